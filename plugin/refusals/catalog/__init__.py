@@ -1,0 +1,1 @@
+"""Files become frozen entries that know their line."""

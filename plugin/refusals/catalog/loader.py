@@ -1,0 +1,138 @@
+"""Loads a catalog's folder, and reports all that is wrong with it in one go."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from refusals.catalog import coherence, links, paths
+from refusals.catalog.decoding import read_text, shown_path
+from refusals.catalog.entry_file import read_entry
+from refusals.catalog.model import Catalog, Entry, Settings
+from refusals.catalog.settings_file import read_settings
+from refusals.diagnostics import Finding, Problem, Where, error, has_errors, in_order, nearest, warning
+
+FOLDERS = {"refusals": "refusal", "topics": "topic"}
+_SUFFIXES = (".yml", ".yaml", ".md")
+_IGNORED = re.compile(
+    r"^[.#]|^~\$|~$|\.(bak|orig|rej|sw[a-p]|tmp|old|save)$|^(thumbs\.db|desktop\.ini|__pycache__|__macosx)$"
+    r"|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+$",
+    re.IGNORECASE,
+)
+
+
+class NoCatalog(Problem):
+    """The folder is not a catalog at all."""
+
+
+def load_catalog(folder: str | Path) -> tuple[Catalog, list[Finding]]:
+    """The catalog, holding the entries that have no errors, and every finding. Raises `NoCatalog`."""
+    root = Path(os.path.abspath(folder))
+    shown = shown_path(root)
+    prefix = "" if shown == "." else f"{shown}/"
+    name = _settings_name(root, shown)
+    try:
+        settings, findings = read_settings(read_text(root / name, prefix + name), prefix + name, os.environ)
+    except Problem as problem:
+        settings, findings = None, list(problem.findings)
+        if findings[0].code == "newer_format":
+            return Catalog(folder=root, settings=Settings()), findings
+    if settings:
+        findings += coherence.check_settings(settings)
+    findings += _misplaced(root, prefix, name)
+    entries: list[Entry] = []
+    unread: set[str] = set()
+    for path in entry_paths(root):
+        entry, faults = _load_entry(root, path, prefix + path, settings)
+        findings += faults
+        if entry:
+            entries.append(entry)
+        elif has_errors(faults):
+            unread.add(f"{FOLDERS[path.partition('/')[0]]}.{Path(path).stem}")
+    settings = settings or Settings()
+    findings += paths.check_paths(entries, settings.base_url)
+    findings += links.check_links(entries, unread)
+    faulty = {finding.file for finding in findings if finding.severity == "error"}
+    sound = {entry.id: entry for entry in entries if entry.where.file not in faulty}
+    catalog = Catalog(
+        folder=root,
+        settings=settings,
+        entries=sound,
+        aliases={f"{entry.family}.{alias}": id for id, entry in sound.items() for alias in entry.aliases},
+        faulty=tuple(entry for entry in entries if entry.where.file in faulty),
+    )
+    return catalog, in_order(findings)
+
+
+def entry_paths(root: Path) -> Iterator[str]:
+    """The files under refusals/ and topics/, but for backups and dotfiles, relative to `root` and in order."""
+
+    def walk(relative: str, above: frozenset[str]) -> Iterator[str]:
+        real = os.path.realpath(root / relative)
+        try:
+            found = [] if real in above else sorted(os.scandir(real), key=lambda item: item.name)
+        except OSError:
+            # Reading it as a file gives the diagnostic.
+            yield f"{relative}/"
+            return
+        for item in found:
+            if not _IGNORED.search(item.name):
+                path = f"{relative}/{item.name}"
+                yield from walk(path, above | {real}) if item.is_dir() else [path]
+
+    for folder in FOLDERS:
+        if (root / folder).is_dir():
+            yield from walk(folder, frozenset())
+
+
+def _settings_name(root: Path, shown: str) -> str:
+    for name in ("catalog.yml", "catalog.yaml"):
+        if os.path.lexists(root / name):
+            return name
+    fix = "name the catalog's folder with --catalog DIR, or start one with `refusals init`."
+    for near in (root / "catalog", root.parent):
+        if os.path.isfile(near / "catalog.yml"):
+            fix = f"the catalog's folder is {shown_path(near)}: name that one."
+    raise NoCatalog(error("no_catalog", Where(), f"there is no catalog.yml in {shown}", fix))
+
+
+def _load_entry(root: Path, path: str, file: str, settings: Settings | None) -> tuple[Entry | None, list[Finding]]:
+    if not path.lower().endswith((*_SUFFIXES, "/")):
+        fix = f"end an entry's name in {', '.join(_SUFFIXES)}, and keep other files elsewhere."
+        return None, [warning("stray_file", Where(file), "this file is not read as an entry", fix)]
+    try:
+        text = read_text(f"{root}/{path}", file)
+    except Problem as problem:
+        return None, list(problem.findings)
+    if path.lower().endswith("/readme.md") and not text.lstrip().startswith("---"):
+        return None, []
+    entry, findings = read_entry(text, file, path, settings or Settings())
+    if entry:
+        # A value that was dropped for being wrong would otherwise be reported again as missing.
+        dropped = any(finding.code in ("invalid_value", "conflicting_keys") for finding in findings)
+        checked = coherence.check_entry(entry, settings)
+        findings += [finding for finding in checked if not (dropped and finding.code == "missing_key")]
+    return entry, findings
+
+
+def _misplaced(root: Path, prefix: str, settings_name: str) -> Iterator[Finding]:
+    """Entries in the wrong place would go unverified without a word."""
+    for item in root.iterdir():
+        if item.name in FOLDERS or item.name == settings_name or _IGNORED.search(item.name):
+            continue
+        where = Where(prefix + item.name)
+        if item.is_dir() and (meant := nearest(item.name, FOLDERS)):
+            yield warning("stray_file", where, "this folder is not read", f"rename it to {meant[0]}.")
+        elif item.name == "catalog.yaml":
+            yield warning("stray_file", where, "catalog.yml is read, and this file is not", "keep one of the two.")
+        elif item.suffix in _SUFFIXES and item.is_file() and _looks_like_entry(item):
+            yield warning(
+                "stray_file", where, "this file is not read as an entry", "move it into refusals/ or topics/."
+            )
+
+
+def _looks_like_entry(path: Path) -> bool:
+    try:
+        return bool(re.search(r"^(before|calls|examples):", read_text(path, path.name), re.MULTILINE))
+    except Problem:
+        return False

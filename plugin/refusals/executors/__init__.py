@@ -1,0 +1,1 @@
+"""The seam between `refusals` and a tool, and the four built-in executors."""

@@ -1,0 +1,1 @@
+"""Adapters that hand our work to other programs."""

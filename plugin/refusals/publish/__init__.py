@@ -1,0 +1,1 @@
+"""A catalog and a report become files, as values in memory."""

@@ -1,0 +1,64 @@
+"""What verifying found, as data. Everything here is already redacted."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from refusals.calls import Reply
+from refusals.diagnostics import Finding
+
+Outcome = Literal["passed", "failed", "broken", "skipped"]
+OUTCOMES: tuple[Outcome, ...] = ("passed", "failed", "broken", "skipped")
+
+# The names that `Result.checked` may hold, each with what it lets a page claim.
+CHECKS = {
+    "refused": "the wrong call is refused",
+    "code": "the code",
+    "status": "the HTTP status",
+    "message": "the message, word for word",
+    "contains": "the quoted words",
+    "fields": "the evidence fields",
+    "landed": "what landed",
+    "after": "the right call succeeds",
+    "calls": "every call succeeds",
+    "expect": "the expected answers",
+    "guards": "the fix keeps its guards",
+    "locks": "the fix calls no locked tool",
+    "arguments": "the fix sends only declared arguments",
+    "agreement": "every executor gives the same message",
+}
+
+
+class Exchange(Struct, frozen=True):
+    """The reply to one step, which is number `step` of its phase. A repeated step keeps its last reply."""
+
+    phase: Literal["before", "readback", "after", "calls"]
+    step: int
+    reply: Reply
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """One example on one executor. `index` is None for a skipped entry that has no examples."""
+
+    entry: str
+    index: int | None
+    executor: str | None
+    outcome: Outcome
+    checked: tuple[str, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+    saved: dict[str, Any] = {}
+    findings: tuple[Finding, ...] = ()
+    skip: str | None = None
+    recorded: bool = False
+    seconds: float = 0.0
+
+
+class Report(Struct, frozen=True):
+    """`findings` is complete: it also holds those of each result."""
+
+    results: tuple[Result, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def summary(self) -> dict[str, int]:
+        return {outcome: sum(result.outcome == outcome for result in self.results) for outcome in OUTCOMES}

@@ -1,0 +1,1 @@
+"""Judgements about a catalog that go beyond its examples."""

@@ -1,0 +1,1 @@
+"""Plays and judges examples, and yields a report."""
