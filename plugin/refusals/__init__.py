@@ -1,5 +1,26 @@
 """One catalog of a tool's errors: verified against the tool, published, and raised at run time."""
 
+from typing import TYPE_CHECKING
+
 from refusals.refused import Refused
 
-__all__ = ["Refused"]
+if TYPE_CHECKING:
+    from refusals.runtime.catalog import Catalog
+    from refusals.runtime.loading import CatalogError, load
+
+__all__ = ["Catalog", "CatalogError", "Refused", "load"]
+
+# Imported on first use, so that code which only catches `Refused` does not pay for the YAML reader.
+_LAZY = {"Catalog": "catalog", "CatalogError": "loading", "load": "loading"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'refusals' has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"refusals.runtime.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
