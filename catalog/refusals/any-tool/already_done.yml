@@ -1,0 +1,24 @@
+title: This has been done already
+kind: finding
+status: 409
+message: The {noun} {name} is already {state}.
+why: Paying, submitting and archiving happen once. An earlier call, perhaps one whose answer you never saw, went through.
+fix: Treat the step as done and go on. `read_journal` shows which role did it.
+landed: nothing
+retry: never
+does_not_mean: The first call failed, or it has now happened twice.
+fields:
+  state: The state that the record is in.
+see: [topic.payables#paying]
+tags: [payables, expenses, archive]
+examples:
+  - title: Resend a payment after a timeout
+    setup:
+      tool: pay_invoice
+      args: {invoice: INV-2041}
+      note: The payment goes through, but its answer is lost.
+    before: {tool: pay_invoice, args: {invoice: INV-2041}}
+    after:
+      tool: read_journal
+      expect: {json: {changes: [{tool: pay_invoice}]}}
+      note: The journal shows one payment.

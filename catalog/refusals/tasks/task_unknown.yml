@@ -1,0 +1,19 @@
+title: The task never existed
+code: task_not_here
+status: 404
+message: Task {task} is not here. No conversation has ever had a task with that id.
+why: Ids are given out when a task is set up, and cannot be worked out from its title.
+fix: Find the task by its title with `list_tasks`, and resend with its id.
+landed: nothing
+retry: after_fix
+does_not_mean: The task finished or was deleted, or nothing is scheduled.
+fields:
+  scheduled_here: The ids of the tasks that are scheduled in this conversation.
+see: [topic.tasks#not-here]
+tags: [tasks, not-found]
+examples:
+  - title: Guess an id from a title
+    before: {tool: get_task, args: {task: bank-feed}}
+    after:
+      - {tool: list_tasks, save: {task: "json.tasks[0].task"}}
+      - {tool: get_task, args: {task: "${task}"}, expect: {json: {title: Reconcile the bank feed}}}

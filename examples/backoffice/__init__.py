@@ -1,0 +1,1 @@
+"""The back office of a fictional instrument maker: a tool set that takes every refusal from catalog/."""
