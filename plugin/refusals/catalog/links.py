@@ -37,9 +37,10 @@ def find_entries(catalog: Catalog, word: str) -> list[Entry]:
     """The entries with this id or former id, or else with this name, code, alias or type URI."""
     if "#" not in word and (entry := catalog.get(word)):
         return [entry]
-    return [entry for entry in catalog.entries.values() if word in _names(entry)]
+    return [entry for entry in catalog.entries.values() if word in names_of(entry)]
 
 
-def _names(entry: Entry) -> tuple[str | None, ...]:
+def names_of(entry: Entry) -> tuple[str | None, ...]:
+    """What people may call an entry, besides its id."""
     wire = (entry.code, entry.type_uri, entry.type_uri and entry.type_uri + "/") if isinstance(entry, Refusal) else ()
     return (entry.name, *entry.aliases, *wire)

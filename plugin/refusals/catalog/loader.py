@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from refusals.catalog import coherence, links, paths
 from refusals.catalog.decoding import read_text, shown_path
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import Catalog, Entry, Settings
+from refusals.catalog.neighbourhood import neighbourhood
 from refusals.catalog.settings_file import read_settings
 from refusals.diagnostics import Finding, Problem, Where, error, has_errors, in_order, nearest, warning
 
@@ -27,6 +28,15 @@ class NoCatalog(Problem):
 
 def load_catalog(folder: str | Path) -> tuple[Catalog, list[Finding]]:
     """The catalog, holding the entries that have no errors, and every finding. Raises `NoCatalog`."""
+    return _load(folder, None)
+
+
+def load_around(folder: str | Path, words: Sequence[str]) -> tuple[Catalog, list[Finding]]:
+    """A quick part of the catalog: the entries that `words` may name, and their neighbours by links."""
+    return _load(folder, words)
+
+
+def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, list[Finding]]:
     root = Path(os.path.abspath(folder))
     shown = shown_path(root)
     prefix = "" if shown == "." else f"{shown}/"
@@ -42,8 +52,13 @@ def load_catalog(folder: str | Path) -> tuple[Catalog, list[Finding]]:
     findings += _misplaced(root, prefix, name)
     entries: list[Entry] = []
     unread: set[str] = set()
-    for path in entry_paths(root):
-        entry, faults = _load_entry(root, path, prefix + path, settings)
+
+    def load(path: str) -> tuple[Entry | None, list[Finding]]:
+        return _load_entry(root, path, prefix + path, settings)
+
+    every = list(entry_paths(root))
+    loaded = {path: load(path) for path in every} if words is None else neighbourhood(root, every, words, load)
+    for path, (entry, faults) in loaded.items():
         findings += faults
         if entry:
             entries.append(entry)
@@ -51,7 +66,8 @@ def load_catalog(folder: str | Path) -> tuple[Catalog, list[Finding]]:
             unread.add(f"{FOLDERS[path.partition('/')[0]]}.{Path(path).stem}")
     settings = settings or Settings()
     findings += paths.check_paths(entries, settings.base_url)
-    findings += links.check_links(entries, unread)
+    if words is None:
+        findings += links.check_links(entries, unread)
     faulty = {finding.file for finding in findings if finding.severity == "error"}
     sound = {entry.id: entry for entry in entries if entry.where.file not in faulty}
     catalog = Catalog(

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from refusals.catalog import messages, variables
-from refusals.diagnostics import Finding, Where, error
+from refusals.diagnostics import Finding, Where, choose, error
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 _LONGEST_NAME = 200
@@ -134,6 +134,11 @@ def _misreadings(node: Any, *, at_root: bool) -> Iterator[tuple[str, str]]:
         header = str(children[1].get("value"))
         if children[1]["type"] == "field" and header != header.lower():
             yield "names a header with capitals", f'header names are lower case: headers."{header.lower()}".'
+    elif kind == "function_expression":
+        from jmespath.functions import Functions
+
+        if node["value"] not in (known := sorted(vars(Functions)["FUNCTION_TABLE"])):
+            yield f'calls "{node["value"]}", which JMESPath does not have', choose(node["value"], known, "functions")
     # These hand their first child's result, not the reply, to the others.
     narrows = kind in ("subexpression", "index_expression", "pipe") or kind.endswith("projection")
     for index, child in enumerate(children):

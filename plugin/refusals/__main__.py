@@ -1,0 +1,3 @@
+from refusals.cli import main
+
+main(prog_name="refusals")

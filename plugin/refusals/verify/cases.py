@@ -1,0 +1,61 @@
+"""Chooses the examples to play."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from refusals.catalog.links import find_entries
+from refusals.catalog.model import Catalog, Entry, Example, Refusal
+from refusals.diagnostics import NOWHERE, Problem, choose, error
+
+
+class Case(Struct, frozen=True):
+    """One example, with the executors to play it on. `index` is None for a skipped entry that has no examples."""
+
+    entry: Entry
+    index: int | None
+    executors: tuple[str, ...]
+
+    @property
+    def example(self) -> Example:
+        return Example(skip=self.entry.skip) if self.index is None else self.entry.examples[self.index]
+
+
+def select(catalog: Catalog, ids: Sequence[str] = (), executor: str | None = None) -> list[Case]:
+    """The cases of the entries named by `ids`, or of all. Raises `Problem` for a name that matches nothing."""
+    found = {word: find_entries(catalog, word) for word in ids}
+    findings = [
+        error("unknown_entry", NOWHERE, f'no entry is called "{word}"', _suggestion(catalog, word))
+        for word, entries in found.items()
+        if not entries
+    ]
+    if executor is not None and executor not in catalog.settings.executors:
+        fix = choose(executor, catalog.settings.executors, "executors")
+        findings.append(error("unknown_executor", NOWHERE, f'catalog.yml has no executor "{executor}"', fix))
+    if findings:
+        raise Problem(*findings)
+    wanted = {entry.id for entries in found.values() for entry in entries}
+    cases = []
+    for entry in catalog.entries.values():
+        if ids and entry.id not in wanted:
+            continue
+        if isinstance(entry, Refusal) and entry.skip and not entry.examples and executor is None:
+            cases.append(Case(entry, None, ()))
+        for index, example in enumerate(entry.examples):
+            if executor is None or executor in example.executor:
+                cases.append(Case(entry, index, example.executor if executor is None else (executor,)))
+    return cases
+
+
+def _suggestion(catalog: Catalog, word: str) -> str:
+    by_id = word.startswith(("refusal.", "topic."))
+    return choose(word, (entry.id if by_id else entry.name for entry in catalog.entries.values()), "entries")
+
+
+def runnable(cases: Sequence[Case]) -> list[Case]:
+    return [case for case in cases if not case.example.skip]
+
+
+def shard(cases: Sequence[Case], number: int, count: int) -> list[Case]:
+    """Part `number` of `count`, from 1. Dealt in turn, so that neighbours that are slow alike are spread."""
+    return list(cases[number - 1 :: count])

@@ -1,0 +1,64 @@
+"""Reads codes, messages and expressions out of a reply."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import jmespath
+
+from refusals.calls import Reply, to_text
+from refusals.catalog.model import ExecutorConfig
+from refusals.catalog.values import REPLY_MEMBERS
+
+_compiled = lru_cache(maxsize=4096)(jmespath.compile)
+
+
+def evaluate(expression: str, reply: Reply) -> Any:
+    """The expression's value. None where it does not apply to this reply, as with length(null)."""
+    try:
+        return _compiled(expression).search({member: getattr(reply, member) for member in REPLY_MEMBERS})
+    except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
+        return None
+
+
+def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
+    """None if the executor does not say where codes are."""
+    if not config.code_at and not config.code_regex:
+        return None
+    found = evaluate(config.code_at, reply) if config.code_at else reply.text
+    texts = [to_text(item) for item in (found if isinstance(found, list) else [found]) if item is not None]
+    if config.code_regex:
+        pattern = re.compile(config.code_regex, re.MULTILINE)
+        return {match[1] for text in texts for match in pattern.finditer(text) if match[1]}
+    return set(texts)
+
+
+def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
+    """None if `message_at` finds no text."""
+    if config.message_at:
+        found = evaluate(config.message_at, reply)
+        found = found[0] if isinstance(found, list) and len(found) == 1 else found
+        return found.strip() if isinstance(found, str) else None
+    for member in ("detail", "message") if isinstance(reply.json, dict) else ():
+        if isinstance(found := reply.json.get(member), str):
+            return found.strip()
+    return reply.text.strip()
+
+
+def members(value: Any) -> Iterator[tuple[str, Any]]:
+    """The name and value of every member of every object, at any depth."""
+    if isinstance(value, dict):
+        yield from value.items()
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from members(item)
+
+
+def shown(reply: Reply) -> str:
+    """A reply for a diagnostic."""
+    label = {"http": "HTTP", "protocol": "JSON-RPC error"}.get(
+        reply.channel or "", "status" if reply.stdout is None else "exit"
+    )
+    head = f"{label} {reply.status}\n" if reply.status is not None else ""
+    return head + (reply.text or ("" if reply.json is None else to_text(reply.json)))

@@ -1,0 +1,207 @@
+"""Plays cases, several at a time, and gathers the report."""
+
+import collections
+import contextlib
+import os
+import re
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec import structs
+
+from refusals.calls import Reply
+from refusals.catalog.model import Catalog, Example, ExecutorConfig
+from refusals.diagnostics import Finding, Problem, error, in_order
+from refusals.executors.supervisor import Stopped
+from refusals.report import CHECKS, Exchange, Outcome, Report, Result
+from refusals.verify.cases import Case, runnable
+from refusals.verify.expectations import levelled
+from refusals.verify.play import Play
+from refusals.verify.replies import message_of
+from refusals.verify.theatre import Theatre, takes_turns
+
+Progress = Callable[[Sequence[Result]], None]
+
+
+def verify(
+    catalog: Catalog, cases: Sequence[Case], jobs: int | None = None, progress: Progress | None = None
+) -> Report:
+    """Results come in the order of `cases`. `progress` is told of each case as it ends, from any thread."""
+    done: dict[int, list[Result]] = {}
+
+    def finish(position: int, results: list[Result]) -> None:
+        done[position] = results
+        if progress:
+            progress(results)
+
+    for position, case in enumerate(cases):
+        if case.example.skip:
+            finish(position, _skipped(case))
+    if runnable(cases):
+        with sigterm_as_exit(), Theatre(catalog) as theatre:
+
+            def play(positions: list[int]) -> None:
+                for position in positions:
+                    finish(position, play_case(theatre, cases[position]))
+
+            _in_parallel(theatre, play, _lanes(catalog, cases), jobs or _cores())
+    results = tuple(result for position in sorted(done) for result in done[position])
+    return Report(results, tuple(in_order(finding for result in results for finding in result.findings)))
+
+
+def play_case(theatre: Theatre, case: Case) -> list[Result]:
+    if case.example.skip:
+        return _skipped(case)
+    results = [_play(theatre, case, executor) for executor in case.executors]
+    if len(results) > 1 and case.example.before and all(result.outcome == "passed" for result in results):
+        return _agreed(theatre.catalog, case.example, results)
+    return results
+
+
+def _skipped(case: Case) -> list[Result]:
+    return [
+        Result(entry=case.entry.id, index=case.index, executor=executor, outcome="skipped", skip=case.example.skip)
+        for executor in case.executors or (None,)
+    ]
+
+
+def _play(theatre: Theatre, case: Case, executor: str) -> Result:
+    started, example = time.monotonic(), case.example
+    play: Play | None = None
+    findings: tuple[Finding, ...] = ()
+    try:
+        with theatre.stage(executor, example.files, example.where) as stage:
+            play = Play(stage, case.entry, example)
+            play.run()
+    except Problem as problem:
+        findings = problem.findings
+    outcome: Outcome = (
+        "broken" if findings and findings[0].code == "call_broken" else "failed" if findings else "passed"
+    )
+    if len(example.executor) > 1:
+        findings = tuple(_on(executor, found) if found.file == case.entry.where.file else found for found in findings)
+    result = Result(entry=case.entry.id, index=case.index, executor=executor, outcome=outcome, findings=findings)
+    if play:
+        redactor, wanted = play.stage.redactor, _expressions(example, play.config)
+        result = structs.replace(
+            result,
+            checked=tuple(check for check in CHECKS if check in play.checked),
+            exchanges=tuple(
+                Exchange(seen.phase, seen.step, redactor.reply(_with_headers(seen.reply, wanted)))
+                for seen in play.exchanges
+            ),
+            saved={name: redactor.data(value) for name, value in play.stage.saved.items()},
+            findings=(*findings, *map(redactor.finding, play.warnings)),
+        )
+    return structs.replace(result, seconds=time.monotonic() - started)
+
+
+def _on(executor: str, finding: Finding) -> Finding:
+    return structs.replace(finding, details=(("executor", executor), *finding.details))
+
+
+def _expressions(example: Example, config: ExecutorConfig) -> str:
+    steps = (*example.steps, *filter(None, [config.readback]))
+    expects = (*(step.expect for step in steps), config.every_refusal)
+    found = [config.code_at, config.message_at, config.refused_if, example.refused_if]
+    found += [*(expect.that for expect in expects if expect), *(text for step in steps for text in step.save.values())]
+    return " ".join(filter(None, found))
+
+
+def _with_headers(reply: Reply, expressions: str) -> Reply:
+    """Keeps only the headers that the entry refers to."""
+    if not reply.headers:
+        return reply
+    named = set(re.findall(r'headers\s*\.\s*"?([\w-]+)', expressions))
+    return structs.replace(reply, headers={name: value for name, value in reply.headers.items() if name in named})
+
+
+def _agreed(catalog: Catalog, example: Example, results: list[Result]) -> list[Result]:
+    def message(result: Result) -> str:
+        return message_of(result.exchanges[0].reply, catalog.settings.executors[result.executor or ""]) or ""
+
+    first = results[0]
+    for other in results[1:]:
+        ours, theirs = levelled([message(first), message(other)], first.saved, other.saved)
+        if ours != theirs:
+            details = tuple((result.executor or "", message(result)) for result in (first, other))
+            fix = "take the words from one source. `save` or `redact` a value that differs from run to run."
+            finding = error(
+                "executors_disagree", example.where.at("before"), "the executors give different messages", fix, details
+            )
+            return [
+                structs.replace(result, outcome="failed", findings=(finding, *result.findings)) for result in results
+            ]
+    return [structs.replace(result, checked=(*result.checked, "agreement")) for result in results]
+
+
+def _lanes(catalog: Catalog, cases: Sequence[Case]) -> list[list[int]]:
+    """Positions to play one after another. Examples that take turns share the first lane, and keep their order."""
+    serial = {name for name, config in catalog.settings.executors.items() if takes_turns(config)}
+    lanes: list[list[int]] = [[]]
+    for position, case in enumerate(cases):
+        if case.example.skip:
+            continue
+        if serial.intersection(case.executors):
+            lanes[0].append(position)
+        else:
+            lanes.append([position])
+    return [lane for lane in lanes if lane]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _in_parallel(theatre: Theatre, play: Callable[[list[int]], None], lanes: list[list[int]], jobs: int) -> None:
+    """On daemon threads, unlike concurrent.futures: Ctrl-C must not wait for a call to someone else's server."""
+    waiting = collections.deque(lanes)
+    crashes: list[BaseException] = []
+
+    def work() -> None:
+        try:
+            while not crashes:
+                try:
+                    lane = waiting.popleft()
+                except IndexError:
+                    return
+                play(lane)
+        except Stopped:
+            return
+        except BaseException as crash:
+            crashes.append(crash)
+
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(jobs, len(lanes)))]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    except BaseException:
+        theatre.supervisor.interrupt()
+        patience = time.monotonic() + 2
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(max(0, patience - time.monotonic()))
+        raise
+    if crashes:
+        raise crashes[0]
+
+
+@contextlib.contextmanager
+def sigterm_as_exit() -> Iterator[None]:
+    """Lets clean-up run on SIGTERM, unless the host has its own plans for the signal."""
+
+    def leave(number: int, _: Any) -> None:
+        raise SystemExit(128 + number)
+
+    ours = threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, leave)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,0 +1,158 @@
+"""Hands out stages that are ready for an example: a new one each time, or a shared one in turn."""
+
+import contextlib
+import itertools
+import threading
+from collections.abc import Iterator, Mapping
+from types import TracebackType
+
+from refusals.catalog import redaction
+from refusals.catalog.model import Catalog, ExecutorConfig
+from refusals.diagnostics import NOWHERE, Problem, Where, error
+from refusals.executors.seam import CannotStart
+from refusals.executors.server import PortTaken
+from refusals.executors.supervisor import Supervisor
+from refusals.verify.play import prepare
+from refusals.verify.preflight import bind
+from refusals.verify.stage import Stage, base_environment
+
+_PORT_TRIES = 3
+
+
+def takes_turns(config: ExecutorConfig) -> bool:
+    """Whether two examples at once would meet: in a shared sandbox, or on a server's fixed port."""
+    fixed_port = config.start is not None and "url" in config.own and "${port" not in str(config.own["url"])
+    return config.shared or fixed_port
+
+
+class Theatre:
+    """Leaving it as a context manager stops all that it started. The catalog must have passed `load_checked`."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.bindings, findings = bind(catalog)
+        if findings:
+            raise Problem(*findings)
+        self.redactor = redaction.for_catalog(catalog)
+        self.environment = base_environment()
+        self.supervisor = Supervisor()
+        # One lock for all: two executors may well name the same server.
+        self._turn = threading.Lock()
+        self._shared: dict[str, Stage] = {}
+        self._started: set[str] = set()
+        self._hopeless: dict[tuple[object, ...], Problem] = {}
+
+    def __enter__(self) -> "Theatre":
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None) -> None:
+        try:
+            if kind and not issubclass(kind, Exception):
+                self.supervisor.interrupt()
+            while self._shared:
+                self._shared.popitem()[1].close()
+        finally:
+            self.supervisor.close()
+
+    @contextlib.contextmanager
+    def stage(self, executor: str, files: Mapping[str, str], where: Where = NOWHERE) -> Iterator[Stage]:
+        """A stage with the executor's files and setup done, and `files` written. Any `Problem` comes out redacted."""
+        config = self.bindings[executor].config
+        with self._turn if takes_turns(config) else contextlib.nullcontext():
+            used = self._shared.pop(executor, None)
+            stage = used or self._open(config, files, where)
+            try:
+                with _redacting(stage):
+                    if used:
+                        prepare(stage, () if config.external else config.reset, "reset")
+                        stage.saved = {name: stage.saved[name] for name in _executor_saves(config) & stage.saved.keys()}
+                        stage.write({**config.files, **files}, where)
+                    prepare(stage, config.setup[_leading_runs(config) :])
+                    with self._leaving_clean(stage):
+                        yield stage
+            except Problem as problem:
+                self._retire(
+                    stage, keep=all(found.code not in ("call_broken", "setup_failed") for found in problem.findings)
+                )
+                raise
+            except BaseException:
+                stage.close()
+                raise
+            self._retire(stage, keep=True)
+
+    @contextlib.contextmanager
+    def _leaving_clean(self, stage: Stage) -> Iterator[None]:
+        """A server that outlives us is reset after each example, because the next may come from another process."""
+        steps = stage.config.reset if stage.config.external else ()
+        try:
+            yield
+        except Problem:
+            with contextlib.suppress(Problem):
+                prepare(stage, steps, "reset")
+            raise
+        prepare(stage, steps, "reset")
+
+    def _retire(self, stage: Stage, *, keep: bool) -> None:
+        if keep and stage.config.shared:
+            self._shared[stage.config.name] = stage
+        else:
+            stage.close()
+
+    def _open(self, config: ExecutorConfig, files: Mapping[str, str], where: Where) -> Stage:
+        # An example's own files may be what stops a server, so it takes two such failures to give up on them all.
+        attempt = (config.name, *files.items())
+        failures = [problem for key, problem in list(self._hopeless.items()) if key[0] == config.name]
+        if config.name not in self._started and (attempt in self._hopeless or len(failures) > 1):
+            raise Problem(*self._hopeless.get(attempt, failures[0]).findings)
+        for tries in itertools.count(1):
+            stage = Stage(self.catalog, self.bindings[config.name], self.supervisor, self.redactor)
+            try:
+                with _redacting(stage):
+                    stage.prepare(self.environment)
+                    stage.write(config.files, config.where)
+                    stage.write(files, where)
+                    prepare(stage, config.setup[: _leading_runs(config)])
+                    stage.start()
+            except CannotStart as failure:
+                stage.close()
+                self.supervisor.check()
+                if isinstance(failure, PortTaken) and "port" in stage.fixed and tries < _PORT_TRIES:
+                    continue
+                raise self._given_up(attempt, stage, failure) from None
+            except BaseException:
+                stage.close()
+                raise
+            self._started.add(config.name)
+            break
+        return stage
+
+    def _given_up(self, attempt: tuple[object, ...], stage: Stage, failure: CannotStart) -> Problem:
+        config = stage.config
+        key = next((key for key in ("start", "command", "app", "target", "url") if key in config.where.keys), "uses")
+        details = (("output", failure.log),) if failure.log else ()
+        message = f'the executor "{config.name}" did not start: {failure}'
+        finding = stage.redactor.finding(error("call_broken", config.where.at(key), message, failure.fix, details))
+        # Logs differ by a time or a process id. The first one stands for all, so that it is reported once.
+        for known in list(self._hopeless.values()):
+            if known.findings[0].message == finding.message:
+                finding = known.findings[0]
+        return Problem(*self._hopeless.setdefault(attempt, Problem(finding)).findings)
+
+
+@contextlib.contextmanager
+def _redacting(stage: Stage) -> Iterator[None]:
+    try:
+        yield
+    except Problem as problem:
+        raise Problem(*map(stage.redactor.finding, problem.findings)) from None
+
+
+def _leading_runs(config: ExecutorConfig) -> int:
+    """How many steps of the executor's setup come before the tool starts."""
+    if config.uses == "cli" and not config.start and not config.shared:
+        return 0
+    return sum(1 for _ in itertools.takewhile(lambda step: step.kind in ("run", None), config.setup))
+
+
+def _executor_saves(config: ExecutorConfig) -> set[str]:
+    return {name for step in config.setup for name in step.save}

@@ -1,0 +1,25 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from kit import CLI_CATALOG, ROOT, write
+
+# The programs that .ci/run installs, and those of this environment even if it is not activated.
+_PROGRAMS = (Path(sys.executable).parent, ROOT / "tests/node_modules/.bin", ROOT / ".tools/bin")
+os.environ["PATH"] = os.pathsep.join([*map(str, _PROGRAMS), os.environ["PATH"]])
+for _name in ("SITE_URL", "GITHUB_WORKSPACE"):
+    os.environ.pop(_name, None)
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_catalog(tmp_path):
+    """Writes files into tmp_path/catalog. Unless one is given, catalog.yml has a single cli executor."""
+    return lambda files: write(tmp_path / "catalog", {"catalog.yml": CLI_CATALOG, **files})

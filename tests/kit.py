@@ -1,0 +1,99 @@
+"""What the tests share: writing a catalog, running the command, and finding outside programs."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from click.testing import CliRunner
+
+from refusals.cli import main
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+CLI_CATALOG = "executors: {local: {uses: cli}}\n"
+
+
+def need(program):
+    """The program's path. Skips the test where it is missing, but never in CI."""
+    if path := shutil.which(program):
+        return path
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; .ci/run installs it")
+
+
+def write(folder, files):
+    """Writes name -> text (dedented) or bytes under `folder`, and returns it."""
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
+    return Path(folder)
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def codes(self):
+        """The diagnostics' codes, from `--format json`."""
+        return [diagnostic["code"] for diagnostic in self.json["diagnostics"]]
+
+
+def refusals(*arguments, cwd=None, env=None):
+    """Runs the command in this process. An exception, which a user would see as a traceback, fails the test."""
+    with contextlib.chdir(cwd or os.getcwd()):
+        result = CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
+    return Ran(result.exit_code, result.stdout, result.stderr)
+
+
+def run(*argv, cwd=None, env=None, timeout=300):
+    """Runs a program in a process of its own. `env` goes on top of ours."""
+    done = subprocess.run(
+        list(map(str, argv)), cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True, timeout=timeout
+    )
+    return Ran(done.returncode, done.stdout, done.stderr)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return found
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def serving(*arguments, port, **options):
+    """Runs Python with `arguments` until the block ends, and enters it once `port` takes connections."""
+    with subprocess.Popen([sys.executable, *map(str, arguments)], **options) as process:
+        try:
+            wait_for(lambda: listens(port), f"port {port}")
+            yield process
+        finally:
+            process.kill()
