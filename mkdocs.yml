@@ -1,0 +1,57 @@
+site_name: refusals
+site_description: Publish a tool's errors as a site, and prove every example against the real tool.
+site_url: !ENV [SITE_URL, "http://127.0.0.1:8000/"]
+docs_dir: site_src
+
+theme:
+  name: material
+  font: false
+  icon:
+    logo: material/sign-direction
+  favicon: assets/favicon.svg
+  features:
+    - content.code.copy
+    - navigation.indexes
+    - navigation.sections
+    - navigation.tabs
+    - search.highlight
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: {icon: material/weather-night, name: Switch to dark mode}
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: {icon: material/weather-sunny, name: Switch to light mode}
+
+extra_css: [assets/site.css]
+
+plugins:
+  - search
+  - refusals
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - md_in_html
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - pymdownx.tabbed: {alternate_style: true}
+  - toc: {permalink: true}
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Manual:
+      - Guides:
+          - manual/runtime.md
+          - manual/guide.md
+  - Example refusals: refusal/
+  - Example topics: topic/

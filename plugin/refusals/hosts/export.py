@@ -1,0 +1,75 @@
+"""A catalog for other generators: pages/ to build, and static/ to lay over the built site."""
+
+import json
+import re
+from collections.abc import Iterator
+from html import escape, unescape
+from pathlib import Path
+
+from refusals.catalog import prose
+from refusals.publish import files, outline
+from refusals.publish.edition import Edition
+from refusals.publish.markup import Templates
+from refusals.publish.outline import EntryPage, Page
+from refusals.publish.pages import Renderer
+from refusals.publish.urls import Urls, relative
+
+_PRE = re.compile(r"(<pre\b.*?</pre>)", re.DOTALL)
+_SECTION = re.compile(r'<h2 id="([^"]+)" class="rf-section">([^\n]*)</h2>')
+# What a Markdown parser, a template engine or a link rewriter would act on, even inside HTML.
+_ACTIVE = re.compile(r"[{\t`]|\.(?=md\")")
+
+
+def exported(edition: Edition, site_url: str | None, templates: Path | None) -> Iterator[files.File]:
+    """`site_url` is where the catalog's root will be served, if not at its `base_url`."""
+    urls = Urls(site_url.rstrip("/") + "/" if site_url else edition.catalog.settings.base_url)
+    renderer = Renderer(edition, Templates([templates.absolute()] if templates else []), nested=True)
+    for page in outline.pages(edition.catalog):
+        yield f"pages/{renderer.source(page)}", _source(renderer, page).encode()
+    for path, source in files.asset_files().items():
+        yield f"pages/{path}", source.read_bytes()
+    for path, content in files.catalog_files(edition, renderer.templates, urls):
+        yield f"static/{path}", content
+
+
+def _source(renderer: Renderer, page: Page) -> str:
+    entry = page.entry if isinstance(page, EntryPage) else None
+    meta: dict[str, object] = {"title": escape(page.title), "description": escape(page.description)}
+    meta["render_macros"] = False
+    if not (entry and entry.sections):
+        meta["hide"] = ["toc"]
+    if not isinstance(page, EntryPage) or page.is_copy:
+        meta["search"] = {"exclude": True}
+    origin = f"{page.path}/index.html"
+    links = {
+        "id": entry and entry.id,
+        "twin": relative(page.twin, origin),
+        "data": entry and relative(f"{page.path}.json", origin),
+        "llms": relative("llms.txt", origin),
+        "assets": [relative(path, origin) for path in files.asset_files()],
+    }
+    parts = renderer.parts(page)
+    parts[0] = "".join(renderer.templates.render(name, **links) for name in ("head.html", "pointer.html")) + parts[0]
+    blocks = [block for index, part in enumerate(parts) for block in ([part] if index % 2 else _inert(part))]
+    front = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in meta.items())
+    return f"---\n{front}---\n\n" + "\n\n".join(blocks) + "\n"
+
+
+def _inert(html: str) -> Iterator[str]:
+    """HTML as one-line blocks. A section's heading is Markdown where that keeps its id, for the table of contents."""
+    position = 0
+    for heading in _SECTION.finditer(html):
+        if re.fullmatch(r"[\w ,.?:-]+", heading[2], re.ASCII) and prose.slug(unescape(heading[2])) == heading[1]:
+            yield from _one_line(html[position : heading.start()])
+            yield f"## {heading[2]}"
+            position = heading.end()
+    yield from _one_line(html[position:])
+
+
+def _one_line(html: str) -> Iterator[str]:
+    if html.strip():
+        pieces = enumerate(_PRE.split(html.strip()))
+        line = "".join(
+            piece.replace("\n", "&#10;") if odd % 2 else re.sub(r"\n\s*", " ", piece) for odd, piece in pieces
+        )
+        yield '<div class="rf-part">' + _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", line) + "</div>"

@@ -1,0 +1,103 @@
+"""Every file that is published as it stands: twins, JSON, redirects, schemas and assets."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from refusals.catalog.model import Catalog, Entry
+from refusals.catalog.paths import files_at, page_path, type_path
+from refusals.publish import documents, llms, outline, schemas
+from refusals.publish.edition import Edition
+from refusals.publish.finding_aids import filter_rows
+from refusals.publish.markup import Templates
+from refusals.publish.outline import FAMILIES, IndexPage
+from refusals.publish.pages import ASSETS, index_data_path
+from refusals.publish.twins import section_twin, twin
+from refusals.publish.urls import Urls, relative, twin_path
+
+File = tuple[str, bytes]
+
+FULL_TEXT = "llms-full.txt"
+
+
+def places(catalog: Catalog, entry: Entry) -> list[str]:
+    """The entry's own path, and then those of its aliases and its type."""
+    paths = [page_path(entry, name) for name in (entry.name, *entry.aliases)]
+    return [*paths, *filter(None, [type_path(entry, catalog.settings.base_url)])]
+
+
+def claimed(catalog: Catalog) -> Iterator[tuple[str, Entry | None]]:
+    """Each path that the catalog needs for itself, pages included, with the entry that needs it."""
+    yield from ((path, None) for path in ("catalog.json", *schema_files(), *map(index_data_path, FAMILIES)))
+    for page in outline.pages(catalog):
+        if isinstance(page, IndexPage):
+            yield from ((f"{page.path}/index.html", None), (page.twin, None))
+    for entry in catalog.entries.values():
+        yield from ((file, entry) for path in places(catalog, entry) for file in files_at(path))
+        for name in (entry.name, *entry.aliases):
+            yield from ((f"{page_path(entry, name)}/{section.id}.md", entry) for section in entry.sections)
+
+
+@cache
+def schema_files() -> dict[str, bytes]:
+    everything = schemas.input_schemas() | schemas.output_schemas()
+    return {f"schema/{name}.json": documents.encoded(schema) for name, schema in everything.items()}
+
+
+def asset_files() -> dict[str, Path]:
+    folder = Path(__file__).with_name("assets")
+    return {f"{ASSETS}/{name}": folder / name for name in ("refusals.css", "refusals.js")}
+
+
+def catalog_files(edition: Edition, templates: Templates, urls: Urls, more: llms.Lists | None = None) -> Iterator[File]:
+    """One at a time, so that a large catalog is never in memory whole. `more` is for llms.txt to list too."""
+    catalog, full = edition.catalog, []
+    for entry in catalog.entries.values():
+        full.append(twin(edition, entry, urls).encode())
+        yield from _entry_files(edition, templates, urls, entry, full[-1])
+    yield FULL_TEXT, b"\n".join(full if urls.root else (twin(edition, e).encode() for e in catalog.entries.values()))
+    del full
+    for page in outline.pages(catalog):
+        if isinstance(page, IndexPage):
+            yield page.twin, llms.index_twin(page, urls).encode()
+    for family in FAMILIES:
+        yield index_data_path(family), msgspec.json.encode(filter_rows(catalog, family))
+    yield "catalog.json", documents.encoded(documents.catalog_document(catalog, urls))
+    yield from schema_files().items()
+    settings, lists = catalog.settings, llms.catalog_lists(catalog) | (more or {})
+    closing = (
+        f"Add `.json` in place of `.md` for an entry as data. `{urls.to('catalog.json', urls.llms)}` lists them all, "
+        f"and `{urls.to(FULL_TEXT, urls.llms)}` holds every entry in full."
+    )
+    for path, text in llms.llms_files(settings.title, settings.summary, lists, urls, closing).items():
+        yield path, text.encode()
+
+
+def _entry_files(edition: Edition, templates: Templates, urls: Urls, entry: Entry, text: bytes) -> Iterator[File]:
+    own, *others = places(edition.catalog, entry)
+    aliases = others[: len(entry.aliases)]
+    for path in (own, *others):
+        if path.endswith(".html") or path in aliases:
+            file = files_at(path)[0]
+            yield file, redirect(templates, file, f"{own}/", urls, entry)
+        if not path.endswith(".html"):
+            yield from ((path + ending, text) for ending in (".md", ".txt", "/index.md"))
+            yield f"{path}.json", documents.encoded(documents.entry_document(edition, entry, urls, path))
+    for section in entry.sections:
+        text = section_twin(edition, entry, section, urls).encode()
+        yield from ((f"{page_path(entry, name)}/{section.id}.md", text) for name in (entry.name, *entry.aliases))
+
+
+def redirect(templates: Templates, file: str, target: str, urls: Urls, entry: Entry | None = None) -> bytes:
+    """A page at `file` that leads to `target`, and that says enough to a client that does not follow."""
+    values = {
+        "entry": entry,
+        "title": entry.title if entry else FAMILIES["refusal"],
+        "gist": outline.gist(entry) if entry else "",
+        "target": relative(target, file),
+        "canonical": urls.to(target, file),
+        "twin": relative(twin_path(entry) if entry else f"{target}index.md", file),
+    }
+    return templates.render("redirect.html", **values).encode()

@@ -1,0 +1,125 @@
+"""The boxes of an example on a page: each step's files, call and replies, with what the fix changed marked."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+from msgspec import UNSET, Struct
+
+from refusals.calls import Call, Reply
+from refusals.catalog import variables
+from refusals.publish import highlight, listings, shell
+from refusals.publish.cases import Case, Move
+
+
+class FileView(Struct):
+    """`whole` is false if `text` is shortened or has control characters spelt out, and so cannot be copied."""
+
+    name: str
+    text: str
+    whole: bool
+    diff: list[tuple[str, str]]
+
+
+class ReplyView(Struct):
+    """`data` is the structured data that came with the words."""
+
+    executor: str
+    outcome: str
+    status: str
+    said: Markup | None
+    data: Markup | None
+
+
+class Panel(Struct):
+    note: str | None
+    repeat: int
+    files: list[FileView]
+    kind: str | None
+    call: Markup | None
+    curl: Markup | None
+    replies: list[ReplyView]
+
+
+class Panels(Struct):
+    shared_files: list[FileView]
+    shared_setup: list[Panel]
+    files: list[FileView]
+    setup: list[Panel]
+    before: Panel | None
+    readback: Panel | None
+    after: list[Panel]
+    calls: list[Panel]
+    origins: list[str]
+
+
+def panels(case: Case) -> Panels:
+    builder = _Builder(case)
+    # In the order played, so that each file is compared with what it replaces.
+    return Panels(
+        shared_files=builder.files(case.shared_files),
+        shared_setup=builder.panels(case.shared_setup),
+        files=builder.files(case.example.files),
+        setup=builder.panels(case.setup),
+        before=builder.panel(case.before) if case.before else None,
+        readback=builder.panel(case.readback) if case.readback else None,
+        after=builder.panels(case.after, diffs=True),
+        calls=builder.panels(case.calls, diffs=True),
+        origins=list(builder.origins.values()),
+    )
+
+
+def _aim(call: Call) -> object:
+    if call.run is not None:
+        return variables.words(call.run)[:2]
+    return call.request.partition("?")[0] if call.request else (call.tool, call.method)
+
+
+def _counterpart(before: Move, after: Sequence[Move]) -> Move | None:
+    """The right call that repeats the wrong one. A different tool is not a change worth marking."""
+    same = [move for move in after if _aim(move.step) == _aim(before.step)]
+    if same or before.step.tool:
+        return same[-1] if same else None
+    return next((move for move in reversed(after) if move.step.kind == before.step.kind), None)
+
+
+class _Builder:
+    def __init__(self, case: Case) -> None:
+        self.case, self.origins = case, case.origins
+        self.written: dict[str, str] = {}
+        self.marked: dict[int, Markup] = {}
+        if case.before and (fixed := _counterpart(case.before, case.after)):
+            old, new = (highlight.call_tokens(listings.of_call(move.sent)) for move in (case.before, fixed))
+            removed, added = highlight.changes(old, new)
+            self.marked[id(case.before)] = highlight.as_html(old, self.origins, removed, "del")
+            self.marked[id(fixed)] = highlight.as_html(new, self.origins, added, "ins")
+
+    def files(self, files: dict[str, str], *, diffs: bool = False) -> list[FileView]:
+        views = []
+        for name, text in files.items():
+            shown = listings.readable(text)
+            diff = highlight.file_diff(self.written[name], text) if diffs and name in self.written else []
+            whole = shown == text.rstrip("\n")
+            views.append(FileView(name, text if whole else shown, whole, diff))
+        self.written |= files
+        return views
+
+    def panels(self, moves: Sequence[Move], *, diffs: bool = False) -> list[Panel]:
+        return [self.panel(move, diffs=diffs) for move in moves]
+
+    def panel(self, move: Move, *, diffs: bool = False) -> Panel:
+        step, call, curl = move.sent, self.marked.get(id(move)), None
+        if step.kind and call is None:
+            call = highlight.as_html(highlight.call_tokens(listings.of_call(step)), self.origins)
+        if step.request:
+            curl = highlight.as_html([("", shell.curl(step, self.case.public_url, self.case.saved))], self.origins)
+        replies = [_reply(executor, reply) for executor, reply in move.replies.items()]
+        # Only a refusal is worth showing as each executor words it.
+        replies = replies if move is self.case.before else replies[:1]
+        return Panel(step.note, step.repeat, self.files(step.files, diffs=diffs), step.kind, call, curl, replies)
+
+
+def _reply(executor: str, reply: Reply) -> ReplyView:
+    parts = listings.of_reply(reply)
+    said = highlight.reply_html(parts[0]) if parts else None
+    data = highlight.reply_html(parts[1]) if len(parts) > 1 and parts[1].data is not UNSET else None
+    return ReplyView(executor, reply.outcome, listings.status_of(reply), said, data)
