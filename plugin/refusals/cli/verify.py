@@ -7,6 +7,7 @@ from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import error, has_errors, in_order, visible
 from refusals.report import Report
+from refusals.review.lint import lint_run
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
 from refusals.verify.recordings import Recordings
@@ -56,7 +57,7 @@ def command(
     entries = {case.entry.id: case.entry for case in chosen}.values() if ids else None
     chosen = cases.shard(chosen, *shard)
     with progress_bar(len(chosen)) as progress:
-        report = verify(catalog, chosen, jobs, progress)
+        report = lint_run(catalog, verify(catalog, chosen, jobs, progress))
     lines = _skips(report) if format == "text" else []
     if record:
         with sigterm_as_exit():
