@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.model import Entry, Example, ExecutorConfig
+from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal
 from refusals.publish import shell
 from refusals.publish.marks import Mark, mark
 from refusals.report import Result
@@ -48,6 +48,8 @@ class Case(Struct, frozen=True, kw_only=True):
     calls: tuple[Move, ...]
     saved: dict[str, Any]
     public_url: str | None
+    # A read-back that only shows that nothing changed is not worth a reader's attention.
+    shows_landed: bool
 
     def _phases(self) -> Iterator[tuple[str, Move]]:
         yield from (("the setup that all examples share", move) for move in self.shared_setup)
@@ -117,6 +119,7 @@ def case(entry: Entry, index: int, results: Sequence[Result], executors: dict[st
         calls=moves("calls", example.calls),
         saved=ran[0].saved if ran else {},
         public_url=config.public_url,
+        shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
     )
 
 

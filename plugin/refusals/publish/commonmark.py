@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from refusals.catalog import prose
 from refusals.diagnostics import visible
@@ -20,7 +21,7 @@ _ATTRIBUTES = re.compile(r"(?:(?<=\))|(?<=\S) +(?=\{[^}\n]*\}$))\{:? *(?:[.#][\w
 
 
 def one_line(text: str) -> str:
-    return visible(re.sub(r"\s*\n\s*", " ", text.strip()))
+    return visible(" ".join(filter(None, map(str.strip, text.split("\n")))))
 
 
 def escaped(text: str) -> str:
@@ -28,6 +29,7 @@ def escaped(text: str) -> str:
     return _ACTIVE.sub(r"\\\g<0>", one_line(text))
 
 
+@lru_cache(maxsize=256)
 def sentence(text: str) -> str:
     """Like `escaped`, except that `code` stays code."""
     parts = CODE_SPAN.split(one_line(text))

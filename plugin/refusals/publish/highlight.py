@@ -6,6 +6,7 @@ from collections.abc import Collection
 from difflib import SequenceMatcher, unified_diff
 from html import escape
 
+import msgspec
 from markupsafe import Markup
 from msgspec import UNSET
 
@@ -13,94 +14,96 @@ from refusals.catalog.variables import VARIABLE
 from refusals.diagnostics import visible
 from refusals.publish.listings import Listing, readable
 
-# A class of the style sheet, or none, and the text.
-Token = tuple[str, str]
-
-_JSON = re.compile(
-    r'(?P<k>"(?:[^"\\\n]|\\.)*"(?=:))|(?P<s>"(?:[^"\\\n]|\\.)*"?)|(?P<n>-?\d[\d.eE+-]*|true|false|null)|\s+|.'
-)
-_WORDS = re.compile(r"\$\{[^}\n]*\}|[\w.-]+|\s+|.")
-_INNERMOST = re.compile(r"([\[{])\n((?:[^\n]{0,60}[^\[{\n]\n){1,8}?) *([\]}])")
+# In JSON that has a member a line: a key, and a value that is no string.
+_MEMBER = re.compile(r'^( *)(?:("[^"\\\n]*(?:\\.[^"\\\n]*)*"): )?(?:(-?\d[\d.eE+-]*|true|false|null)(?=,?$))?', re.M)
+_INNERMOST = re.compile(r"([\[{])\n((?:[^\n]{0,120}[^\[{\n]\n){1,8}?) *([\]}])")
+_TAG = re.compile("<[^>]+>")
+_FIRST_WORD = re.compile(r"[\w./-]+")
+_TOKEN = re.compile(r"<span.*?</span>|&\w+;|\\[^<&]|[\w-]+(?:\.[\w-]+)*|\s+|.")
 _ONE_LINE = 36
-# Comparing takes quadratic time. Past this many tokens or lines, all between the first and last change is marked.
+# Comparing takes quadratic time. Past this many tokens, all between the first and the last change is marked.
 _COMPARED = 600
+_DIFF_LINES = 2400
 
 
 def _pretty(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, indent=2)
+    try:
+        return msgspec.json.format(json.dumps(data, ensure_ascii=False), indent=2)
+    except (UnicodeError, msgspec.DecodeError):
+        return json.dumps(data, ensure_ascii=False, indent=2)
 
 
-def _gathered(text: str) -> str:
-    """Puts short objects and lists on one line."""
-
-    def gather(found: re.Match[str]) -> str:
-        inside = " ".join(line.strip(" ") for line in found[2].split("\n")[:-1])
-        return found[1] + inside + found[3] if len(inside) <= _ONE_LINE else found[0]
-
-    return _INNERMOST.sub(gather, text)
+def _coloured(found: re.Match[str]) -> str:
+    margin, key, value = found.groups()
+    margin += f'<span class="rf-k">{key}</span>: ' if key else ""
+    return f'{margin}<span class="rf-n">{value}</span>' if value else margin
 
 
-def _json_tokens(text: str) -> list[Token]:
-    return [(found.lastgroup or "", found[0]) for found in _JSON.finditer(_gathered(text))]
+def _gathered(found: re.Match[str]) -> str:
+    """Puts a short object or list on one line."""
+    inside = " ".join(line.strip(" ") for line in found[2].split("\n")[:-1])
+    return found[1] + inside + found[3] if len(_TAG.sub("", inside)) <= _ONE_LINE else found[0]
 
 
-def call_tokens(listing: Listing) -> list[Token]:
-    """A call is never shortened: it is there to be copied."""
-    tokens = [("", word) for word in _WORDS.findall(visible(listing.text))]
-    if tokens and (listing.language != "sh" or tokens[0][1][0].isalpha()):
-        tokens[0] = ("c", tokens[0][1])
-    return tokens if listing.data is UNSET else tokens + _json_tokens(visible(_pretty(listing.data)))
+def _json_html(text: str) -> str:
+    return _INNERMOST.sub(_gathered, _MEMBER.sub(_coloured, escape(text, quote=False)))
+
+
+def call_html(listing: Listing, known: Collection[str]) -> Markup:
+    """`known` are the example's variables. A call is never shortened: it is there to be copied."""
+    html = escape(visible(listing.text), quote=False)
+    if word := _FIRST_WORD.match(html):
+        html = f'<span class="rf-c">{word[0]}</span>{html[word.end() :]}'
+    if listing.data is not UNSET:
+        html += _json_html(visible(_pretty(listing.data)))
+    if known:
+        # The first alternative passes over keys, in which nothing is replaced.
+        html = re.sub(
+            rf"<span.*?</span>|{VARIABLE.pattern}",
+            lambda found: f'<span class="rf-v">{found[0]}</span>' if found[1] in known else found[0],
+            html,
+        )
+    return Markup(html)
 
 
 def reply_html(listing: Listing) -> Markup:
     if listing.data is UNSET:
         return Markup(escape(readable(listing.text), quote=False))
-    return as_html([("", visible(listing.text)), *_json_tokens(readable(_pretty(listing.data)))])
+    return Markup(escape(visible(listing.text), quote=False) + _json_html(readable(_pretty(listing.data))))
 
 
-def changes(old: list[Token], new: list[Token]) -> tuple[set[int], set[int]]:
-    """The positions of the tokens that only one side has. Layout does not count."""
-    places = [[index for index, (_, text) in enumerate(side) if not text.isspace()] for side in (old, new)]
-    first, second = ([side[index][1] for index in kept] for side, kept in zip((old, new), places, strict=True))
-    start, end, most = 0, 0, min(len(first), len(second))
-    while start < most and first[start] == second[start]:
+def with_changes(old_html: str, new_html: str) -> tuple[Markup, Markup]:
+    """Two calls, with what only one of them has in <del> and <ins>. Layout does not count."""
+    old, new = _TOKEN.findall(old_html), _TOKEN.findall(new_html)
+    start, end, most = 0, 0, min(len(old), len(new))
+    while start < most and old[start] == new[start]:
         start += 1
-    while end < most - start and first[-1 - end] == second[-1 - end]:
+    while end < most - start and old[-1 - end] == new[-1 - end]:
         end += 1
-    first, second = first[start : len(first) - end], second[start : len(second) - end]
-    removed, added = set(places[0][start : start + len(first)]), set(places[1][start : start + len(second)])
+    places = [[index for index in range(start, len(side) - end) if not side[index].isspace()] for side in (old, new)]
+    first, second = [old[index] for index in places[0]], [new[index] for index in places[1]]
+    removed, added = set(places[0]), set(places[1])
     if 2 < len(first) + len(second) <= _COMPARED and first and second:
         for left, right, size in SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks():
             # Punctuation alone between two changes is no likeness.
             if any(character.isalnum() for text in first[left : left + size] for character in text):
-                removed -= set(places[0][start + left : start + left + size])
-                added -= set(places[1][start + right : start + right + size])
-    return removed, added
+                removed -= set(places[0][left : left + size])
+                added -= set(places[1][right : right + size])
+    return _wrapped(old, removed, "del"), _wrapped(new, added, "ins")
 
 
-def as_html(tokens: list[Token], known: Collection[str] = (), marked: Collection[int] = (), tag: str = "") -> Markup:
-    """`known` are the example's variables. The `marked` tokens are wrapped in `tag`."""
-
-    def variable(found: re.Match[str]) -> str:
-        return f'<span class="rf-v">{found[0]}</span>' if found[1] in known else found[0]
-
-    out, inside = [], False
-    for index, (kind, text) in enumerate(tokens):
-        wanted = index in marked or (inside and text == " " and index + 1 in marked)
-        if wanted != inside:
-            out.append(f"<{tag}>" if wanted else f"</{tag}>")
-            inside = wanted
-        text = escape(text, quote=False)
-        if known and "${" in text:
-            text = VARIABLE.sub(variable, text)
-        out.append(f'<span class="rf-{kind}">{text}</span>' if kind else text)
-    return Markup("".join(out) + f"</{tag}>" * inside)
+def _wrapped(tokens: list[str], marked: set[int], tag: str) -> Markup:
+    marked |= {index + 1 for index in marked if index + 2 in marked and tokens[index + 1] == " "}
+    for index in marked:
+        opening, closing = f"<{tag}>" * (index - 1 not in marked), f"</{tag}>" * (index + 1 not in marked)
+        tokens[index] = opening + tokens[index] + closing
+    return Markup("".join(tokens))
 
 
 def file_diff(old: str, new: str) -> list[tuple[str, str]]:
     """Each line with its sign: `-`, `+`, a space, or `@` for lines left out. Empty if a diff would say nothing."""
-    sides = [visible(text.replace("\r\n", "\n")).removesuffix("\n").split("\n") for text in (old, new)]
-    if max(map(len, sides)) > _COMPARED * 4:
+    before, after = (visible(text.replace("\r\n", "\n")).removesuffix("\n").split("\n") for text in (old, new))
+    if max(len(before), len(after)) > _DIFF_LINES:
         return []
-    lines = list(unified_diff(sides[0], sides[1], lineterm=""))[3:]
+    lines = list(unified_diff(before, after, lineterm=""))[3:]
     return [(line[0], "" if line[0] == "@" else line[1:]) for line in lines]

@@ -60,7 +60,8 @@ def _encoded(parameters: Any) -> str:
 
 def of_reply(reply: Reply) -> list[Listing]:
     """What was said, and then its structured data where that is something else."""
-    head = "".join(f"{name}: {value}\n" for name, value in reply.headers.items())
+    telling = (pair for pair in reply.headers.items() if pair != ("content-type", "application/json"))
+    head = "".join(f"{name}: {value}\n" for name, value in telling)
     head += "\n" if head else ""
     if isinstance(reply.json, dict | list) and (not reply.text or parse_json(reply.text) == reply.json):
         return [Listing("text" if head else "json", head, reply.json)]

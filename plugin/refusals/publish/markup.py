@@ -1,8 +1,8 @@
 """The Jinja environment of our templates, and of a user's that override them."""
 
-import re
 import traceback
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +59,10 @@ class Templates:
             raise
 
 
+@lru_cache(maxsize=256)
 def sentence(text: str) -> Markup:
     """Plain text in which `code` is code."""
-    return Markup(CODE_SPAN.sub(r"<code>\1</code>", re.sub(r"\s*\n\s*", " ", escape(text.strip()))))
+    return Markup(CODE_SPAN.sub(r"<code>\1</code>", escape(one_line(text))))
 
 
 def message(template: str) -> list[tuple[str, str | None]]:

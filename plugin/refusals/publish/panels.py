@@ -88,10 +88,11 @@ class _Builder:
         self.written: dict[str, str] = {}
         self.marked: dict[int, Markup] = {}
         if case.before and (fixed := _counterpart(case.before, case.after)):
-            old, new = (highlight.call_tokens(listings.of_call(move.sent)) for move in (case.before, fixed))
-            removed, added = highlight.changes(old, new)
-            self.marked[id(case.before)] = highlight.as_html(old, self.origins, removed, "del")
-            self.marked[id(fixed)] = highlight.as_html(new, self.origins, added, "ins")
+            both = highlight.with_changes(self.call(case.before.sent), self.call(fixed.sent))
+            self.marked = {id(case.before): both[0], id(fixed): both[1]}
+
+    def call(self, call: Call) -> Markup:
+        return highlight.call_html(listings.of_call(call), self.origins)
 
     def files(self, files: dict[str, str], *, diffs: bool = False) -> list[FileView]:
         views = []
@@ -109,9 +110,10 @@ class _Builder:
     def panel(self, move: Move, *, diffs: bool = False) -> Panel:
         step, call, curl = move.sent, self.marked.get(id(move)), None
         if step.kind and call is None:
-            call = highlight.as_html(highlight.call_tokens(listings.of_call(step)), self.origins)
+            call = self.call(step)
         if step.request:
-            curl = highlight.as_html([("", shell.curl(step, self.case.public_url, self.case.saved))], self.origins)
+            line = shell.curl(step, self.case.public_url, self.case.saved)
+            curl = highlight.call_html(listings.Listing("sh", line), self.origins)
         replies = [_reply(executor, reply) for executor, reply in move.replies.items()]
         # Only a refusal is worth showing as each executor words it.
         replies = replies if move is self.case.before else replies[:1]
