@@ -25,6 +25,7 @@ class Advice(NamedTuple):
     title: str | None = None
     status: int | None = None
     lines: tuple[str, ...] = ()
+    protocol: bool = False
 
 
 class Refused(Exception):
@@ -58,8 +59,8 @@ class Refused(Exception):
         values = (advice.type, advice.title, advice.status, self.message, self.code)
         members = {name: value for name, value in zip(_PROBLEM_MEMBERS, values, strict=True) if value is not None}
         fields = dict(self.fields)
-        if advice.id is None and advice.status is not None:
-            fields.pop("status", None)
+        if advice.status is not None and advice.id is None and fields.get("status") == advice.status:
+            del fields["status"]
         return _joined(members, fields, _PROBLEM_MEMBERS)
 
 
@@ -70,9 +71,16 @@ def advised(code: str | None, message: str, fields: Mapping[str, Any], advice: A
     return refused
 
 
-def entry_id(refused: Refused) -> str | None:
-    """The id of the entry that it was made from."""
-    return refused._advice.id
+def advice_of(refused: Refused) -> Advice:
+    return refused._advice
+
+
+def sole_refusal(fault: BaseException | None) -> Refused | None:
+    """The refusal that `fault` is, or the first in a task group's failure that holds nothing else."""
+    if isinstance(fault, BaseExceptionGroup):
+        found = [sole_refusal(member) for member in fault.exceptions]
+        return found[0] if all(found) else None
+    return fault if isinstance(fault, Refused) else None
 
 
 def structured(refused: Refused) -> dict[str, Any]:

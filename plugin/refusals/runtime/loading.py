@@ -31,7 +31,7 @@ def load(source: "str | os.PathLike[str] | Traversable" = "catalog") -> Catalog:
         if source.is_dir():
             _copy(source, folder)
         catalog = Catalog(_sound(folder, str(source).rstrip("/"), copied=True))
-        catalog._read_recordings()
+        catalog._shelf.read_recordings()
     return catalog
 
 

@@ -18,13 +18,14 @@ def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
     _check(entry, list(dict.fromkeys([*placeholders, *entry.fields])), values)
     words = {name: inline(values[name]) for name in placeholders}
     message = messages.fill(entry.message, words) if entry.message else entry.title
-    advice = Advice(entry.id, entry.type_uri, entry.title, entry.status, tuple(_advice(entry, words)))
+    lines = tuple(_advice(entry, words))
+    advice = Advice(entry.id, entry.type_uri, entry.title, entry.status, lines, entry.channel == "protocol")
     return advised(entry.code, message, {name: values[name] for name in entry.fields}, advice)
 
 
 def _check(entry: Refusal, legal: list[str], values: Mapping[str, Any]) -> None:
     missing = [name for name in legal if name not in values]
-    faults = [f'needs a value for "{name}"' for name in missing]
+    faults = ["needs a value for " + ", ".join(f'"{name}"' for name in missing)] if missing else []
     for name in values:
         if name not in legal:
             hint = "".join(f' (did you mean "{match}"?)' for match in nearest(name, missing))

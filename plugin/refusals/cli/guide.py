@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from refusals.cli.output import catalog_option
+from refusals.diagnostics import NOWHERE, Problem, error
+from refusals.runtime.folder import answer_in, guide_in
+from refusals.runtime.guide import Answer, Guide
+
+ask_option = click.option("--ask", "question", metavar="QUESTION", help="Print the sections that answer it best.")
+
+
+@click.command("guide")
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@catalog_option
+@ask_option
+@click.option("--from", "site", metavar="URL", help="Read a deployed site, and not a folder.")
+@click.option("--mcp", "serve", is_flag=True, help="Serve the guide over MCP, on standard input and output.")
+@click.pass_context
+def command(
+    context: click.Context, ids: tuple[str, ...], folder: Path, question: str | None, site: str | None, serve: bool
+) -> None:
+    """Print entries as an agent gets them, by id, name, code, alias or type URI. With no ID, list them.
+
+    ID#SECTION is one section of a topic. Put -- before a code that starts with a minus sign.
+    """
+    if site is not None and context.get_parameter_source("folder") is not ParameterSource.DEFAULT:
+        raise click.UsageError("give --from or --catalog, not both.")
+    if serve and (ids or question is not None):
+        raise click.UsageError("--mcp serves the whole guide: leave out the ids and --ask.")
+    if serve:
+        _serve(guide_in(folder) if site is None else _guide_at(site))
+    else:
+        show(answer_in(folder, ids, question) if site is None else _guide_at(site).answer(ids, question))
+
+
+def show(answer: Answer) -> None:
+    """Prints what was found, and raises `Problem` for what was not."""
+    click.echo(answer.text, nl=False)
+    if answer.misses:
+        raise Problem(*(error("unknown_entry", NOWHERE, miss.message, miss.fix) for miss in answer.misses))
+
+
+def _guide_at(url: str) -> Guide:
+    from refusals.runtime.site import SiteShelf
+
+    return Guide(SiteShelf(url))
+
+
+def _serve(guide: Guide) -> None:
+    try:
+        from refusals.runtime.mcp_server import guide_server
+    except ImportError as fault:
+        from refusals.executors.mcp import INSTALL_FIX
+
+        raise click.UsageError(f"--mcp needs version 2 of the MCP SDK ({fault}): {INSTALL_FIX}") from None
+    guide_server(guide).run()
