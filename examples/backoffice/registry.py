@@ -32,7 +32,7 @@ class Tool:
         parameters = self.signature.parameters
         for name in arguments:
             if name not in parameters:
-                raise bad_argument(name, f"left out; the tool takes {', '.join(parameters) or 'no arguments'}")
+                raise bad_argument(name, f"renamed or removed: the tool takes {', '.join(parameters) or 'none'}")
         checked = {}
         for name, parameter in parameters.items():
             if name in arguments:

@@ -20,7 +20,7 @@ INSERT INTO bank_account VALUES
   (103, 'Specimen Trust', 'XX00 0000 0103'), (104, 'Specimen Trust', 'XX00 0000 0104'),
   (105, 'Example Savings', 'XX00 0000 0105'), (106, 'Specimen Trust', 'XX00 0000 0106');
 INSERT INTO policy VALUES
-  ('AP-4', 'An invoice over $500 is paid only against a purchase order raised before the work began.', 500,
+  ('AP-4', 'An invoice over 500 USD is paid only against a purchase order raised before the work began.', 500,
    'purchasing lead');
 INSERT INTO invoice VALUES
   ('INV-2041', 102, 3200, 'PO-880', 'open'),

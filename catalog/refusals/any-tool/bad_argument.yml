@@ -1,6 +1,6 @@
 title: An argument does not fit the tool
 status: 400
-message: The argument {argument} must be {expected}.
+message: The argument "{argument}" must be {expected}.
 why: Every argument is checked before anything changes. An unknown one is refused, because ignoring it could drop a guard.
 fix: Change that argument as the message says, keep the others, and resend.
 landed: nothing

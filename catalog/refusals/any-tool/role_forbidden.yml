@@ -1,7 +1,7 @@
 title: Your role may not use this tool
 kind: finding
 status: 403
-message: The {role} role may not use {tool}. It is open to {allowed_roles} only.
+message: "The {role} role may not use {tool}. Roles that may: {allowed_roles}."
 why: Each role sees what its work needs. A clerk pays vendors, for example, without seeing their bank accounts.
 fix: Do what you can without it, and tell your user which role to ask for the rest.
 landed: nothing
@@ -11,6 +11,8 @@ fields:
   allowed_roles: The roles that may use the tool.
 see: [topic.roles]
 tags: [roles]
+# The point of the example is a tool that this role is not shown.
+lint: {ignore: [unlisted_tool]}
 examples:
   - title: A clerk asks for a vendor's bank account
     executor: mcp-clerk

@@ -1,7 +1,7 @@
 title: Health data has its own archiving procedure
 kind: detour
 status: 422
-message: Dataset {dataset} holds health data, in {health_columns}, and is not ready for the archive.
+message: Dataset {dataset} holds health data ({health_columns}) and is not ready for the archive.
 why: Nothing in the archive can be edited, so what protects these people must be done first.
 procedure:
   - "Read these sections of the manual with `guide`: {sections}."

@@ -2,7 +2,7 @@ title: The task has finished
 code: task_not_here
 kind: finding
 status: 404
-message: Task {task} is not here. It finished on {finished_on}, and its last run was {outcome}.
+message: Task {task} is not here. It finished on {finished_on}, with the outcome "{outcome}".
 why: A task leaves the schedule after its last run. Its runs are kept.
 fix: Tell your user when and how it ended. `list_runs` has the history.
 landed: nothing
