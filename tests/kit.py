@@ -24,9 +24,9 @@ CLI_CATALOG = "executors: {local: {uses: cli}}\n"
 
 def need(program):
     """The program's path. Skips the test where it is missing, but never in CI."""
-    if path := shutil.which(program):
-        return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; .ci/run installs it")
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; .ci/run installs it")
+    return path
 
 
 def write(folder, files):

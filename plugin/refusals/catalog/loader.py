@@ -16,10 +16,10 @@ from refusals.diagnostics import Finding, Problem, Where, error, has_errors, in_
 FOLDERS = {"refusals": "refusal", "topics": "topic"}
 _SUFFIXES = (".yml", ".yaml", ".md")
 _IGNORED = re.compile(
-    r"^[.#]|^~\$|~$|\.(bak|orig|rej|sw[a-p]|tmp|old|save)$|^(thumbs\.db|desktop\.ini|__pycache__|__macosx)$"
-    r"|_(BACKUP|BASE|LOCAL|REMOTE)_\d+\.\w+$",
+    r"^[.#]|^~\$|~$|\.(bak|orig|rej|sw[a-p]|tmp|old|save)$|^(thumbs\.db|desktop\.ini|__pycache__|__macosx)$",
     re.IGNORECASE,
 )
+_MERGE_COPY = re.compile(r"_(BACKUP|BASE|LOCAL|REMOTE)_\d+(?=\.\w+$)")
 
 
 class NoCatalog(Problem):
@@ -91,8 +91,10 @@ def entry_paths(root: Path) -> Iterator[str]:
             # Reading it as a file gives the diagnostic.
             yield f"{relative}/"
             return
+        names = {item.name for item in found}
         for item in found:
-            if not _IGNORED.search(item.name):
+            original = _MERGE_COPY.sub("", item.name)
+            if not _IGNORED.search(item.name) and (original == item.name or original not in names):
                 path = f"{relative}/{item.name}"
                 yield from walk(path, above | {real}) if item.is_dir() else [path]
 

@@ -261,6 +261,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     ] = ()
     executors: Annotated[dict[str, ExecutorConfig], Meta(description="Name to the way of calling the tool.")] = {}
     lint: Annotated[Lint, Meta(description="Lint settings.")] = Lint()
+    accept_breaking: Annotated[
+        dict[str, Words], Meta(description="Breaking changes made on purpose: the name that diff gives one, to why.")
+    ] = {}
     where: Where = NOWHERE
 
 

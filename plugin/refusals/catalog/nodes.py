@@ -66,6 +66,9 @@ def compose(text: str, file: str) -> tuple[Node, list[Finding]]:
     except yaml.MarkedYAMLError as failure:
         mark, context = failure.problem_mark, failure.context_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (1, 1)
+        # The scanner looks ahead, and may meet a limit of its own before we meet ours.
+        if "depth" in (failure.problem or ""):
+            composer.limit_depth(limits.DEPTH + 1, line, column)
         raise Misread(failure.problem or "bad syntax", line, column, context.line + 1 if context else None) from None
     except yaml.reader.ReaderError:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
@@ -142,6 +145,8 @@ class _Composer:
             value = self.child(parent, self.next(), depth)
             if not isinstance(key.value, str):
                 raise Misread("braces or brackets here are read as a key", key.line, key.column)
+            if key.plain and key.value[:1].isspace():
+                raise Misread("a no-break space is used for indentation", key.line, key.column)
             if start.flow_style and value.plain and not value.value and not self.has_colon(event):
                 raise Misread(f'"{key.value}" is read as a key with no value', key.line, key.column)
             if key.value == "<<" and key.plain:

@@ -1,5 +1,6 @@
 """From `uses` to an executor class."""
 
+import contextlib
 import sys
 import threading
 from collections.abc import Sequence
@@ -44,7 +45,7 @@ def find_executor(uses: str, module_paths: Sequence[str], where: Where) -> type[
 
 def _import(name: str, module_paths: Sequence[str]) -> Any:
     module, _, attribute = name.partition(":")
-    with _importing:
+    with _importing, contextlib.redirect_stdout(sys.stderr):
         # They stay on the path, for what the module imports later.
         sys.path += [path for path in module_paths if path not in sys.path]
         return getattr(import_module(module.strip()), attribute.strip())

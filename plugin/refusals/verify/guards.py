@@ -1,5 +1,6 @@
 """Whether a fix keeps the guards of the call that it repeats, and stays away from locked tools."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import PurePath
@@ -20,11 +21,7 @@ def repeats(before: Call, after: Call) -> bool:
     if before.request and after.request:
         return _route(before.request) == _route(after.request)
     if before.run and after.run:
-        first, second = _operands(before), _operands(after)
-        if first[0] != second[0]:
-            return False
-        # An option's value may stand before the subcommand, as in `git -C dir push`, so look among all the words.
-        return len(first) == 1 or len(second) == 1 or _leads(before, second) or _leads(after, first)
+        return _same_command(variables.words(before.run), variables.words(after.run))
     return (before.tool, before.method, before.resource) == (after.tool, after.method, after.resource)
 
 
@@ -33,22 +30,22 @@ def _route(request: str) -> tuple[str, str]:
     return method, unquote(urlsplit(target.strip()).path).rstrip("/")
 
 
-def _operands(call: Call) -> list[str]:
-    program, *rest = variables.words(call.run or ())
-    return [PurePath(program).name, *(word for word in rest if not word.startswith("-"))]
+def _same_command(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    if PurePath(first[0]).name != PurePath(second[0]).name:
+        return False
+    (ours, our_last), (theirs, their_last) = _subcommands(first), _subcommands(second)
+    return not ours or not theirs or our_last in theirs or their_last in ours
 
 
-def _leads(call: Call, other: list[str]) -> bool:
-    """Whether the other command has this one's subcommand. A first operand that is a file or a value is none."""
-    words = variables.words(call.run or ())
-    for previous, word in pairwise(words):
-        if word.startswith("-"):
-            continue
-        if word in other[1:2]:
-            return True
-        if not previous.startswith("-") or "=" in previous:
-            return not word.replace("-", "").replace("_", "").isalpha()
-    return False
+def _subcommands(argv: tuple[str, ...]) -> tuple[list[str], str | None]:
+    """The words that may be the subcommand, and the last. One after an option may be its value: `git -C dir push`."""
+    found = []
+    for previous, word in pairwise(argv):
+        if re.fullmatch(r"[A-Za-z][\w:-]*", word):
+            found.append(word)
+            if not previous.startswith("-") or "=" in previous:
+                break
+    return found, found[-1] if found else None
 
 
 def dropped_guards(guards: Iterable[str], before: Call, after: Call, standing: Mapping[str, Any]) -> dict[str, bool]:

@@ -29,7 +29,7 @@ Lines = str | list[str]
 
 
 class StoredReply(Struct, omit_defaults=True):
-    """Where the text is only the JSON written out, `layout` says how, and the text is not stored."""
+    """Where the text is only the JSON written out, `layout` and `newline` say how, and the text is not stored."""
 
     phase: Literal["before", "readback", "after", "calls"]
     outcome: Literal["ok", "refused"]
@@ -42,6 +42,7 @@ class StoredReply(Struct, omit_defaults=True):
     stderr: Lines | None = None
     json: Any = None
     layout: Layout | None = None
+    newline: bool = False
 
 
 class StoredRun(Struct, omit_defaults=True, kw_only=True):
@@ -95,11 +96,12 @@ def _stored(exchange: Exchange) -> StoredReply:
         stored.stdout, stored.stderr = _lines(reply.stdout), _lines(reply.stderr or "") or None
         stored.json = None if reply.json == parse_json(reply.stdout) else reply.json
         return stored
-    stored.json = reply.json
+    stored.json, bare = reply.json, reply.text.removesuffix("\n")
     layouts = (
-        name for name, layout in _LAYOUTS.items() if json.dumps(reply.json, ensure_ascii=False, **layout) == reply.text
+        name for name, layout in _LAYOUTS.items() if json.dumps(reply.json, ensure_ascii=False, **layout) == bare
     )
     stored.layout = next(layouts, None)
+    stored.newline = bool(stored.layout) and bare != reply.text
     stored.text = None if stored.layout else _lines(reply.text)
     return stored
 
@@ -110,7 +112,7 @@ def _reply(stored: StoredReply) -> Reply:
         stdout, stderr = _joined(stored.stdout), _joined(stored.stderr)
         text, data = stdout + stderr, parse_json(stdout) if data is None else data
     elif stored.layout:
-        text = json.dumps(data, ensure_ascii=False, **_LAYOUTS[stored.layout])
+        text = json.dumps(data, ensure_ascii=False, **_LAYOUTS[stored.layout]) + "\n" * stored.newline
     return Reply(stored.outcome, text, data, stored.status, stored.headers, stdout, stderr, channel=stored.channel)
 
 

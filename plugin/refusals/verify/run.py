@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +22,7 @@ from refusals.verify.cases import Case, runnable
 from refusals.verify.expectations import levelled
 from refusals.verify.play import Play
 from refusals.verify.replies import message_of
-from refusals.verify.theatre import Theatre, takes_turns
+from refusals.verify.theatre import Theatre
 
 Progress = Callable[[Sequence[Result]], None]
 
@@ -41,13 +42,14 @@ def verify(
         if case.example.skip:
             finish(position, _skipped(case))
     if runnable(cases):
-        with sigterm_as_exit(), Theatre(catalog) as theatre:
+        # A custom executor runs in this process, and what it prints must not land in a JSON report.
+        with sigterm_as_exit(), contextlib.redirect_stdout(sys.stderr), Theatre(catalog) as theatre:
 
             def play(positions: list[int]) -> None:
                 for position in positions:
                     finish(position, play_case(theatre, cases[position]))
 
-            _in_parallel(theatre, play, _lanes(catalog, cases), jobs or _cores())
+            in_parallel(theatre, play, _lanes(theatre, cases), jobs or _cores())
     results = tuple(result for position in sorted(done) for result in done[position])
     return Report(results, tuple(in_order(finding for result in results for finding in result.findings)))
 
@@ -138,9 +140,9 @@ def _agreed(catalog: Catalog, example: Example, results: list[Result]) -> list[R
     return [structs.replace(result, checked=(*result.checked, "agreement")) for result in results]
 
 
-def _lanes(catalog: Catalog, cases: Sequence[Case]) -> list[list[int]]:
+def _lanes(theatre: Theatre, cases: Sequence[Case]) -> list[list[int]]:
     """Positions to play one after another. Examples that take turns share the first lane, and keep their order."""
-    serial = {name for name, config in catalog.settings.executors.items() if takes_turns(config)}
+    serial = set(filter(theatre.takes_turns, theatre.bindings))
     lanes: list[list[int]] = [[]]
     for position, case in enumerate(cases):
         if case.example.skip:
@@ -156,7 +158,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _in_parallel(theatre: Theatre, play: Callable[[list[int]], None], lanes: list[list[int]], jobs: int) -> None:
+def in_parallel(theatre: Theatre, play: Callable[[list[int]], None], lanes: list[list[int]], jobs: int) -> None:
     """On daemon threads, unlike concurrent.futures: Ctrl-C must not wait for a call to someone else's server."""
     waiting = collections.deque(lanes)
     crashes: list[BaseException] = []

@@ -19,17 +19,12 @@ from refusals.verify.stage import Stage, base_environment
 _PORT_TRIES = 3
 
 
-def takes_turns(config: ExecutorConfig) -> bool:
-    """Whether two examples at once would meet: in a shared sandbox, or on a server's fixed port."""
-    fixed_port = config.start is not None and "url" in config.own and "${port" not in str(config.own["url"])
-    return config.shared or fixed_port
-
-
 class Theatre:
     """Leaving it as a context manager stops all that it started. The catalog must have passed `load_checked`."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+    def __init__(self, catalog: Catalog, *, one_of_many: bool = False) -> None:
+        """`one_of_many`: other processes take turns with this one on the shared executors."""
+        self.catalog, self.one_of_many = catalog, one_of_many
         self.bindings, findings = bind(catalog)
         if findings:
             raise Problem(*findings)
@@ -39,6 +34,7 @@ class Theatre:
         # One lock for all: two executors may well name the same server.
         self._turn = threading.Lock()
         self._shared: dict[str, Stage] = {}
+        self._spoilt: set[str] = set()
         self._started: set[str] = set()
         self._hopeless: dict[tuple[object, ...], Problem] = {}
 
@@ -46,27 +42,39 @@ class Theatre:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None) -> None:
+        if kind and not issubclass(kind, Exception):
+            self.supervisor.interrupt()
+        self.close()
+
+    def close(self) -> None:
         try:
-            if kind and not issubclass(kind, Exception):
-                self.supervisor.interrupt()
             while self._shared:
                 self._shared.popitem()[1].close()
         finally:
             self.supervisor.close()
 
+    def takes_turns(self, executor: str) -> bool:
+        """Whether two examples at once would meet: in a shared sandbox, or on a server's fixed port."""
+        config = self.bindings[executor].config
+        return config.shared or _has_fixed_port(config)
+
     @contextlib.contextmanager
     def stage(self, executor: str, files: Mapping[str, str], where: Where = NOWHERE) -> Iterator[Stage]:
         """A stage with the executor's files and setup done, and `files` written. Any `Problem` comes out redacted."""
         config = self.bindings[executor].config
-        with self._turn if takes_turns(config) else contextlib.nullcontext():
+        with self._turn if self.takes_turns(executor) else contextlib.nullcontext():
             used = self._shared.pop(executor, None)
             stage = used or self._open(config, files, where)
             try:
                 with _redacting(stage):
                     if used:
-                        prepare(stage, () if config.external else config.reset, "reset")
+                        prepare(stage, () if self._hands_over(config) else config.reset, "reset")
                         stage.saved = {name: stage.saved[name] for name in _executor_saves(config) & stage.saved.keys()}
                         stage.write({**config.files, **files}, where)
+                    elif executor in self._spoilt:
+                        # The sandbox is new, and whatever the tool keeps outside it is not.
+                        with contextlib.suppress(Problem):
+                            prepare(stage, config.reset, "reset")
                     prepare(stage, config.setup[_leading_runs(config) :])
                     with self._leaving_clean(stage):
                         yield stage
@@ -82,8 +90,7 @@ class Theatre:
 
     @contextlib.contextmanager
     def _leaving_clean(self, stage: Stage) -> Iterator[None]:
-        """A server that outlives us is reset after each example, because the next may come from another process."""
-        steps = stage.config.reset if stage.config.external else ()
+        steps = stage.config.reset if self._hands_over(stage.config) else ()
         try:
             yield
         except Problem:
@@ -92,11 +99,17 @@ class Theatre:
             raise
         prepare(stage, steps, "reset")
 
+    def _hands_over(self, config: ExecutorConfig) -> bool:
+        """Whether the next example may come from another process, so that `reset` cannot wait for it."""
+        return config.external or (config.shared and self.one_of_many)
+
     def _retire(self, stage: Stage, *, keep: bool) -> None:
-        if keep and stage.config.shared:
+        if keep and stage.config.shared and not (self.one_of_many and _has_fixed_port(stage.config)):
             self._shared[stage.config.name] = stage
-        else:
-            stage.close()
+            return
+        if stage.config.shared and not keep:
+            self._spoilt.add(stage.config.name)
+        stage.close()
 
     def _open(self, config: ExecutorConfig, files: Mapping[str, str], where: Where) -> Stage:
         # An example's own files may be what stops a server, so it takes two such failures to give up on them all.
@@ -147,10 +160,12 @@ def _redacting(stage: Stage) -> Iterator[None]:
         raise Problem(*map(stage.redactor.finding, problem.findings)) from None
 
 
+def _has_fixed_port(config: ExecutorConfig) -> bool:
+    return config.start is not None and "url" in config.own and "${port" not in str(config.own["url"])
+
+
 def _leading_runs(config: ExecutorConfig) -> int:
     """How many steps of the executor's setup come before the tool starts."""
-    if config.uses == "cli" and not config.start and not config.shared:
-        return 0
     return sum(1 for _ in itertools.takewhile(lambda step: step.kind in ("run", None), config.setup))
 
 

@@ -1,0 +1,5 @@
+title: A null code checks nothing
+x-fails: reason_unchecked
+code: null
+before: {tool: post, args: {amount: 101}}
+after: {tool: post, args: {amount: 1}}

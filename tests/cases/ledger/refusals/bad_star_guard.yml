@@ -1,0 +1,5 @@
+title: A star drops the guard
+x-fails: guard_dropped
+code: stale
+before: {tool: post, args: {amount: 1, version: 7}}
+after: {tool: post, args: {amount: 1, version: "*"}}

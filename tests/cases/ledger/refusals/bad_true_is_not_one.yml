@@ -1,0 +1,5 @@
+title: true is not 1
+x-fails: expect_failed
+code: too_much
+before: {tool: post, args: {amount: 101}}
+after: {tool: post, args: [1], expect: {json: {posted: 1}}}

@@ -1,0 +1,130 @@
+"""Isolation and faults under the python executor, with fork and without."""
+
+import sys
+
+import pytest
+
+from kit import refusals, write
+
+TOOL = """
+    import ctypes, os, pathlib, subprocess, sys, threading, time
+    import state
+
+    pathlib.Path("made-at-import").touch(exist_ok=False)
+    THREAD = threading.get_ident()
+
+    def count():
+        state.calls.append(1)
+        os.environ["SEEN"] = os.environ.get("SEEN", "") + "x"
+        os.counted = getattr(os, "counted", 0) + 1
+        return [len(state.calls), os.environ["SEEN"], os.counted, THREAD == threading.get_ident()]
+
+    def noisy():
+        print('{"outcome": "refused"}')
+        os.write(1, b"\\xff" * 300_000)
+        subprocess.run(["echo", "from a child"])
+        return sys.stdin.read()
+
+    def hang(): time.sleep(600)
+    def segfault(): ctypes.string_at(0)
+    def leave(): os._exit(0)
+    def quit(): sys.exit(1)
+    def flood(): return "x" * 17_000_000
+"""
+
+
+@pytest.fixture(params=["fork", "spawn"])
+def verify(request, make_catalog, monkeypatch):
+    monkeypatch.setattr("refusals.executors.python.FORKS", request.param == "fork")
+
+    def run(files, keys=""):
+        settings = f"executors: {{py: {{uses: python, target: tool{keys}}}}}"
+        folder = make_catalog({"catalog.yml": settings, "tool.py": TOOL, "state.py": "calls = []", **files})
+        return refusals("verify", "--catalog", folder, "--format", "json", "--jobs", "1").json
+
+    return run
+
+
+def topics(step, count):
+    return {f"topics/t{number}.yml": f"title: T\ncalls: {step}" for number in range(count)}
+
+
+def test_no_example_sees_anothers_globals(verify):
+    assert verify(topics("{tool: count, expect: {json: [1, x, 1, true]}}", 4))["summary"]["passed"] == 4
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        "import os; path = os.path.abspath('db')",
+        "import os, tempfile; path = os.path.join(tempfile.mkdtemp(dir=os.environ['SCRATCH']), 'db')",
+    ],
+    ids=["working folder", "temporary folder"],
+)
+def test_an_installed_package_that_takes_hold_of_a_file_at_import_is_not_shared(verify, tmp_path, library):
+    site = write(tmp_path / "site-packages", {"library.py": library})
+    tool = "import library\ndef claim(): open(library.path, 'x').close()"
+    keys = f", env: {{PYTHONPATH: {site}, SCRATCH: {tmp_path}}}"
+    assert verify({"tool.py": tool, **topics("{tool: claim}", 4)}, keys)["summary"]["passed"] == 4
+
+
+def test_an_environment_that_names_the_sandbox_is_each_examples_own(verify):
+    tool = "import os\nHOME = os.environ['HOME']\ndef at_home(): return HOME == os.getcwd()"
+    report = verify({"tool.py": tool, **topics("{tool: at_home, expect: {json: true}}", 3)}, ", env: {HOME: '${tmp}'}")
+    assert report["summary"]["passed"] == 3
+
+
+def test_what_a_tool_prints_is_not_its_reply(verify):
+    assert verify(topics("{tool: noisy, expect: {json: ''}}", 2))["summary"]["passed"] == 2
+
+
+@pytest.mark.parametrize(
+    ("tool", "words"),
+    [
+        ("hang", "it timed out after 1.5 s"),
+        ("segfault", "its process was killed by SIGSEGV"),
+        ("leave", "its process exited with code 0"),
+        ("quit", "it raised SystemExit: 1"),
+        ("flood", "the limit of 16 MiB"),
+        ("cuont", 'did you mean "count"?'),
+    ],
+)
+def test_a_fault_breaks_its_own_example_only(verify, tool, words):
+    files = {
+        "refusals/a.yml": f"title: T\ncontains: e\nretry: never\nbefore: {{tool: {tool}}}",
+        **topics("{tool: count}", 1),
+    }
+    report = verify(files, ", refuses_with: Exception" + (", timeout: 1.5" if tool == "hang" else ""))
+    assert [example["outcome"] for example in report["examples"]] == ["broken", "passed"]
+    assert words in report["diagnostics"][0]["message"]
+
+
+def test_a_target_that_cannot_be_imported_is_reported_once(verify):
+    report = verify({"tool.py": "import no_such_dependency", **topics("{tool: count}", 3)})
+    (found,) = report["diagnostics"]
+    assert report["summary"]["broken"] == 3
+    assert 'tool.py", line 1' in found["details"]["output"]
+    assert "tool" not in sys.modules
+
+
+def test_a_context_manager_is_left_and_odd_values_become_json(verify, tmp_path):
+    tool = f"""
+        import contextlib, dataclasses, datetime, decimal, enum, pathlib, types
+
+        @dataclasses.dataclass
+        class Row:
+            day: datetime.date
+
+        class Plain:
+            def __init__(self): self.size = 2
+
+        @contextlib.contextmanager
+        def make():
+            values = [Row(datetime.date(2020, 1, 2)), decimal.Decimal("1.10"), enum.Enum("E", "a").a]
+            values += [{{3}}, Plain(), float("nan")]
+            yield types.SimpleNamespace(odd=lambda: values)
+            pathlib.Path("{tmp_path}/left").touch()
+    """
+    step = "{tool: odd, expect: {json: [{day: 2020-01-02}, '1.10', 1, [3], {size: 2}, nan]}}"
+    assert verify({"tool.py": tool, **topics(step, 1)}, ":make")["diagnostics"] == []
+    assert (tmp_path / "left").exists()

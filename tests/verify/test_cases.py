@@ -1,0 +1,33 @@
+"""Every worked catalog gives the verdicts that its entries state."""
+
+import re
+from functools import cache
+
+import pytest
+
+from kit import CASES, need, refusals
+
+PROGRAMS = {"git": "git", "ruff": "ruff", "mcp-filesystem": "mcp-server-filesystem", "mcp-memory": "mcp-server-memory"}
+ENTRIES = sorted(path for family in ("refusals", "topics") for path in CASES.glob(f"*/{family}/*.*"))
+
+
+@cache
+def report_of(name):
+    if name in PROGRAMS:
+        need(PROGRAMS[name])
+    return refusals("verify", "--catalog", name, "--format", "json", cwd=CASES).json
+
+
+@pytest.mark.parametrize("path", ENTRIES, ids=lambda path: f"{path.parts[-3]}/{path.stem}")
+def test_verdict(path):
+    report, text = report_of(path.parts[-3]), path.read_text()
+    file, id = path.relative_to(CASES).as_posix(), f"{path.parent.name[:-1]}.{path.stem}"
+    errors = [found for found in report["diagnostics"] if found["file"] == file and found["severity"] == "error"]
+    examples = [example for example in report["examples"] if example["entry"] == id]
+    stated = re.findall(r"^x-fails: (\w+)", text, re.MULTILINE)
+    assert bool(stated) == path.stem.startswith("bad_")
+    assert [found["code"] for found in errors] == stated, errors
+    outcome = {(): "passed", ("call_broken",): "broken"}.get(tuple(stated), "failed")
+    assert {example["outcome"] for example in examples} == {outcome}, report["diagnostics"]
+    for checked in re.findall(r"^x-checked: \[(.*)\]", text, re.MULTILINE):
+        assert {tuple(example["checked"]) for example in examples} == {tuple(checked.split(", "))}

@@ -1,0 +1,91 @@
+"""Tables for the rules that have many forms."""
+
+import pytest
+
+from refusals.calls import Call
+from refusals.verify import guards
+from refusals.verify.arguments import undeclared
+
+
+def http(request, **rest):
+    return Call(request=request, **rest)
+
+
+@pytest.mark.parametrize(
+    ("guard", "before", "after", "dropped"),
+    [
+        ("If-Match", http("PUT /a", headers={"If-Match": "1"}), http("PUT /a/?x=1", headers={"if-match": "2"}), False),
+        ("If-Match", http("PUT /a", headers={"If-Match": "1"}), http("PUT /a?x=1", headers={"If-Match": " "}), True),
+        ("If-Match", http("PUT /a", headers={"If-Match": "1"}), http("GET /a"), None),
+        ("If-Match", http("PUT /a", headers={"If-Match": "*"}), http("PUT /a"), None),
+        ("rev", http("PUT /a?rev=1"), http("PUT /a", query={"rev": "2"}), False),
+        ("rev", http("PUT /a", json={"doc": {"rev": 1}}), http("PUT /a", json={"doc": {"rev": 0}}), False),
+        ("rev", http("PUT /a", body='{"rev": 1}'), http("PUT /a", form={"rev": ""}), True),
+        (
+            "rev",
+            Call(tool="t", args={"ops": [{"rev": 1}]}),
+            Call(tool="t", args={"ops": [{"rev": 2}, {"rev": None}]}),
+            True,
+        ),
+        ("rev", Call(tool="t", args={"rev": 1}), Call(tool="t", args={"rev": []}), True),
+        ("rev", Call(tool="t", args={"rev": 1}), Call(tool="u"), None),
+        ("--lease", Call(run="git push --lease=a"), Call(run="git push --lease b"), False),
+        ("--lease", Call(run="git push --lease=a"), Call(run="git push --lease="), True),
+        ("--lease", Call(run="git push --lease a"), Call(run="git push --lease ''"), True),
+        ("lease", Call(run="git push --lease"), Call(run="/usr/bin/git -C dir push --force"), True),
+        ("--lease", Call(run="git push --lease"), Call(run="git fetch origin"), None),
+        ("--lease", Call(run="git push --lease"), Call(run="git commit -m push"), None),
+        ("--lease", Call(run="python tool.py push --lease"), Call(run="python tool.py fetch"), None),
+        ("--lease", Call(run="python -m tool push --lease"), Call(run="python -m tool fetch"), None),
+        ("--lease", Call(run="python -m tool push --lease"), Call(run="python -m tool push"), True),
+        ("--lease", Call(run="git -C dir push --lease"), Call(run="git -C dir fetch"), None),
+        ("--lease", Call(run="tool -v push --lease"), Call(run="tool -v push"), True),
+        ("-n", Call(run="cp -n a.txt b.txt"), Call(run="cp c.txt d.txt"), True),
+    ],
+)
+def test_guards(guard, before, after, dropped):
+    verdicts = guards.dropped_guards([guard], before, after, {}) if guards.repeats(before, after) else {}
+    assert verdicts.get(guard) == dropped
+
+
+@pytest.mark.parametrize(
+    ("lock", "call", "hit"),
+    [
+        ("refund", Call(tool="refund"), True),
+        ("refund", Call(tool="refund_status"), False),
+        ("refund", http("POST /tools/refund"), True),
+        ("DELETE /docs/{id}", http("DELETE /docs/7?force=1"), True),
+        ("DELETE /docs/{id}", http("GET /docs/7"), False),
+        ("git push", Call(run="git -C a push origin"), True),
+        ("git push", Call(run="git fetch"), False),
+    ],
+)
+def test_locks(lock, call, hit):
+    assert bool(guards.locked([lock], call)) == hit
+
+
+CAT = {"properties": {"kind": {"const": "cat"}, "lives": {}}}
+DOG = {"properties": {"kind": {"const": "dog"}, "tricks": {}}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "arguments", "paths"),
+    [
+        ({}, {"a": 1}, ["a"]),
+        ({"properties": {"a": {}}}, {"a": {"anything": 1}}, []),
+        ({"properties": {"a": {"type": "object"}}}, {"a": {"b": 1}}, ["a.b"]),
+        ({"additionalProperties": CAT}, {"a": {"lives": 9, "b": 1}}, ["a.b"]),
+        ({"patternProperties": {"^x-": {}}}, {"x-a": 1, "y": 2}, ["y"]),
+        ({"allOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]}, {"a": 1, "b": 2}, []),
+        ({"properties": {"pet": {"oneOf": [CAT, DOG]}}}, {"pet": {"kind": "cat", "tricks": 1}}, ["pet.tricks"]),
+        ({"properties": {"pet": {"anyOf": [CAT, {"type": "null"}]}}}, {"pet": {"live": 1}}, ["pet.live"]),
+        (
+            {"properties": {"a": {"prefixItems": [CAT], "items": DOG}}},
+            {"a": [{"lives": 1}, {"lives": 1}]},
+            ["a[1].lives"],
+        ),
+        ({"properties": {"next": {"$ref": "#"}}}, {"next": {"next": {"b": 1}}}, ["next.next.b"]),
+    ],
+)
+def test_undeclared_arguments(schema, arguments, paths):
+    assert [path for path, _ in undeclared(arguments, schema)] == paths
