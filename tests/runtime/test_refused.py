@@ -186,8 +186,14 @@ def test_made_by_hand():
     assert Refused(None, "No.", status="draft").problem() == {"detail": "No.", "fields": {"status": "draft"}}
 
 
+class DiskFull(Refused):
+    def __init__(self, free):
+        super().__init__("full", "The disk is full.", free=free)
+
+
 @pytest.mark.parametrize("clone", [lambda value: pickle.loads(pickle.dumps(value)), copy.deepcopy])
 def test_it_survives_a_process_boundary(acme, clone):
-    for refused in (acme.refuse("clash", **CLASH), Refused(code="full", message="Full.", free=0)):
+    for refused in (acme.refuse("clash", **CLASH), Refused(code="full", message="Full.", free=0), DiskFull(0)):
         again = clone(refused)
+        assert (type(again), again.args) == (type(refused), refused.args)
         assert (again.text(), again.problem(), again.fields) == (refused.text(), refused.problem(), refused.fields)

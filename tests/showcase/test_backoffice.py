@@ -92,9 +92,23 @@ def test_the_entry_that_the_catalog_skips(tmp_path):
 
 
 GOOD = {
-    "doc": "handbook", "block": "hours", "workbook": "sales", "tab": "Units", "cell": "B2", "vendor_id": 101,
-    "invoice": "INV-2041", "report": "EXP-31", "country": "Japan", "dataset": "parts-orders-2025", "sale": "S-904",
-    "task": "T-1", "text": "a", "find": "a", "replace": "b", "value": 1, "amount_usd": 1,
+    "doc": "handbook",
+    "block": "hours",
+    "workbook": "sales",
+    "tab": "Units",
+    "cell": "B2",
+    "vendor_id": 101,
+    "invoice": "INV-2041",
+    "report": "EXP-31",
+    "country": "Japan",
+    "dataset": "parts-orders-2025",
+    "sale": "S-904",
+    "task": "T-1",
+    "text": "a",
+    "find": "a",
+    "replace": "b",
+    "value": 1,
+    "amount_usd": 1,
 }
 ANYTHING = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=4),

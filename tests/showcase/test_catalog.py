@@ -19,7 +19,6 @@ def test_it_is_clean_under_strict():
 
 
 def test_it_verifies_with_only_python_and_records_the_same_under_any_site_url(checkout):
-    """The recordings were made on another day too, so this also fails if an answer depends on the clock."""
     (empty := checkout / "empty").mkdir()
     env = {"SITE_URL": "https://team.example/elsewhere", "PATH": str(empty), "BACKOFFICE_ROLE": "support"}
     command = Path(sys.executable).with_name("refusals")
@@ -31,6 +30,11 @@ def test_it_verifies_with_only_python_and_records_the_same_under_any_site_url(ch
         return {path.relative_to(root): path.read_text() for path in root.glob("catalog/replies/*/*")}
 
     assert recordings(checkout) == recordings(ROOT)
+
+
+def test_no_answer_depends_on_the_clock():
+    sql = "\n".join(path.read_text() for path in (ROOT / "examples/backoffice").glob("*.sql"))
+    assert not re.search(r"\.(today|now|utcnow)\(|import time\b|'now'|current_(date|time)|date\(\)", SOURCE + sql, re.I)
 
 
 def test_every_example_has_a_current_recording():

@@ -18,6 +18,11 @@ see: [topic.archival, topic.special_cases#detours]
 tags: [archive, policy]
 examples:
   - title: Archive last year's injury log
+    setup:
+      tool: archive_dataset
+      args: {dataset: parts-orders-2025}
+      expect: {json: {state: archived, keep_until: 2036-12-31}}
+      note: "The ordinary case: a dataset with no health data takes one call."
     before:
       tool: archive_dataset
       args: {dataset: workshop-injuries-2025}
@@ -31,7 +36,3 @@ examples:
       - tool: archive_dataset
         args: {dataset: workshop-injuries-2025, years: 3}
         expect: {json: {state: archived, keep_until: 2029-12-31}}
-      - tool: archive_dataset
-        args: {dataset: parts-orders-2025}
-        expect: {json: {state: archived, keep_until: 2036-12-31}}
-        note: "The ordinary case: a dataset with no health data takes one call."

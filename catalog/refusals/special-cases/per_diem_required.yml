@@ -19,6 +19,11 @@ see: [topic.special_cases#detours]
 tags: [expenses, policy]
 examples:
   - title: Three meals over two days in Osaka
+    setup:
+      tool: submit_report
+      args: {report: EXP-32}
+      expect: {json: {state: submitted, total_usd: 236}}
+      note: "The ordinary case: a report whose meals were at home goes straight through."
     before:
       tool: submit_report
       args: {report: EXP-31}
@@ -31,7 +36,3 @@ examples:
       - tool: submit_report
         args: {report: EXP-31}
         expect: {json: {state: submitted, total_usd: 1392}}
-      - tool: submit_report
-        args: {report: EXP-32}
-        expect: {json: {state: submitted, total_usd: 236}}
-        note: "The ordinary case: a report whose meals were at home goes straight through."
