@@ -1,0 +1,122 @@
+"""The breaking changes: what a client or an agent may have learned, and can no longer count on."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from refusals.catalog.decoding import shown_path
+from refusals.catalog.model import Entry, Example, Refusal
+from refusals.diagnostics import Where
+from refusals.review.diff_change import SETTINGS, Change
+from refusals.review.diff_sides import Side, types_of
+
+ExamplePairs = Sequence[tuple[Example | None, Example | None]]
+
+
+def as_yaml(text: str) -> str:
+    plain = re.fullmatch(r"\w(?:[\w./#-]|:(?=\S))*", text) and text.lower() != "null"
+    return text if plain else json.dumps(text, ensure_ascii=False)
+
+
+def moved_root(base: Side, head: Side) -> Iterator[Change]:
+    """Told once, and not for each entry whose type it changes."""
+    if not base.roots or not head.catalog.settings.where.file or set(base.roots) & set(head.roots):
+        return
+    if head.catalog.settings.base_url in base.roots:
+        return
+    pairs = ((old, head.catalog.get(old.id)) for old in base.catalog.refusals)
+    if any(isinstance(new, Refusal) and not old.type and not new.type for old, new in pairs):
+        yield Change(
+            *("breaking", SETTINGS, "every type URI changed with base_url", base.roots[0]),
+            new=head.roots[0] if head.roots else head.catalog.settings.base_url,
+            where=head.catalog.settings.where.at("base_url"),
+            key="base_url",
+            fix="Keep the old root, and let it redirect if the site has moved.",
+            snippet=f"base_url: {as_yaml(base.roots[0])}",
+        )
+
+
+def gone(id: str, path: str, old: Entry | None, added: Sequence[Entry], base: Side, head: Side) -> Change:
+    """`old` is None if the base's file could not be read."""
+    heir = next((new for new in added if old and _alike(old, new)), None)
+    if old is None or heir is None:
+        fix = "Restore the file and mark it as retired. If it has a new name, list the old one in its aliases."
+        where = Where(shown_path(head.catalog.folder / path))
+        said = old.title if old else None
+        return Change("breaking", id, "the entry is gone", said, where=where, key=id, fix=fix, snippet="retired: {}")
+    lines = [f"aliases: [{', '.join(dict.fromkeys((*heir.aliases, *old.aliases, old.name)))}]"]
+    lines += [change.snippet for change in _wire(old, heir, base, head) if change.snippet]
+    fix = "Keep its promises by adding this to the new entry."
+    what = "the entry is gone, and this may be its new name"
+    where = heir.where.at("title")
+    return Change("breaking", id, what, name=heir.id, where=where, key=id, fix=fix, snippet="\n".join(lines))
+
+
+def _alike(old: Entry, new: Entry) -> bool:
+    if isinstance(old, Refusal) and isinstance(new, Refusal) and old.message and old.message == new.message:
+        return True
+    return old.family == new.family and old.title == new.title
+
+
+def broken(old: Entry, new: Entry, examples: ExamplePairs, base: Side, head: Side) -> Iterator[Change]:
+    def breaking(what: str, name: str | None, at: Where, key: str, fix: str, snippet: str | None = None) -> Change:
+        return Change("breaking", new.id, what, name=name, where=at, key=key, fix=fix, snippet=snippet)
+
+    yield from _wire(old, new, base, head)
+    for alias in old.aliases:
+        if head.catalog.get(id := f"{old.family}.{alias}") is None:
+            snippet = f"aliases: [{', '.join((*new.aliases, alias))}]"
+            yield breaking("an alias is gone", alias, _at(new, "aliases"), id, "Keep it: links use it.", snippet)
+    for section in old.sections:
+        if section.id not in {kept.id for kept in new.sections}:
+            fix = "End the heading that replaces it with the old address."
+            key, snippet = f"{old.id}#{section.id}", f"{{#{section.id}}}"
+            yield breaking("a section's address is gone", section.id, _at(new, "body"), key, fix, snippet)
+    # A retired entry is no longer emitted, so it has no evidence to carry and no example to run.
+    if new.retired:
+        return
+    if isinstance(old, Refusal) and isinstance(new, Refusal):
+        for name in (name for name in old.fields if name not in new.fields):
+            fix = "Keep sending it, beside any field that replaces it."
+            yield breaking("a field is gone", name, _at(new, "fields"), f"{old.id}/fields/{name}", fix)
+    # An example that is deleted leaves the same gap as one that is skipped, if all that remain are skipped.
+    none_runs = bool(new.skip or new.examples) and all(example.skip for example in new.examples)
+    for was, now in examples:
+        if was and not was.skip and (now.skip if now else none_runs):
+            at = now.where.at("skip") if now and "skip" in now.where.keys else _at(new, "skip")
+            fix = "Remove the skip and mend the example. If the tool no longer says this, mark the entry as retired."
+            yield breaking("an example that ran is now skipped", was.title, at, f"{old.id}/skip", fix)
+
+
+def _at(entry: Entry, key: str) -> Where:
+    return entry.where.at(key if key in entry.where.keys else "title")
+
+
+def _wire(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
+    """To state what was not stated before breaks nothing."""
+    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
+        return
+
+    def changed(key: str, was: str, now: str | None, value: str) -> Change:
+        fix = f"Keep the old {key}. For a different refusal, add an entry and mark this one as retired."
+        what, snippet = f"the {key} changed", f"{key}: {value}"
+        return Change("breaking", new.id, what, was, now, None, _at(new, key), f"{old.id}/{key}", fix, snippet)
+
+    if old.code not in (None, new.code):
+        yield changed("code", str(old.code), new.code, as_yaml(str(old.code)))
+    if old.type_uri and not _same_type(old, new, base, head):
+        was = old.type or f"{base.roots[0] if base.roots else 'https://YOUR-SITE/'}refusal/{old.name}"
+        yield changed("type", old.type_uri, new.type_uri, as_yaml(was))
+    if old.status not in (None, new.status) and not (new.retired and new.status is None):
+        yield changed("status", str(old.status), str(new.status) if new.status else None, str(old.status))
+
+
+def _same_type(old: Refusal, new: Refusal, base: Side, head: Side) -> bool:
+    if old.type_uri == new.type_uri or types_of(old, base) & types_of(new, head):
+        return True
+    if not old.type and not new.type:
+        return old.name == new.name and (bool(new.type_uri) or bool(base.roots))
+    # Where only a deploy knows the root, the path is all that there is to go by.
+    implied, side, written = (old, base, new.type) if new.type else (new, head, old.type)
+    known = implied.type or side.roots or not implied.type_uri
+    return not known and str(written).endswith(f"/refusal/{implied.name}")
