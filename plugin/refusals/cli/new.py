@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import click
+
+from refusals.catalog.decoding import shown_path
+from refusals.cli.output import catalog_option
+from refusals.diagnostics import Problem, has_errors, visible
+from refusals.review.drafts.new import Wish, check_name, draft_entry
+from refusals.verify.preflight import load_checked
+
+
+@click.command("new")
+@click.argument("name")
+@click.option("--before", required=True, metavar="STEP", help="The wrong call, which the tool refuses.")
+@click.option("--after", required=True, multiple=True, metavar="STEP", help="The right call. May be repeated.")
+@click.option("--setup", multiple=True, metavar="STEP", help="A call that prepares the state. May be repeated.")
+@click.option("--executor", metavar="NAME", help="The executor to run on. Default: the catalog's.")
+@click.option("--title", help="Default: the reply's own title, else the name.")
+@click.option("--dry-run", is_flag=True, help="Run the calls and print the entry, but write no file.")
+@catalog_option
+def command(
+    name: str,
+    before: str,
+    after: tuple[str, ...],
+    setup: tuple[str, ...],
+    executor: str | None,
+    title: str | None,
+    dry_run: bool,
+    folder: Path,
+) -> None:
+    """Run a wrong call and a right one, and write the entry from what came back. It is verified before it is kept.
+
+    \b
+    A STEP, in single quotes for the shell, is one of:
+      git switch feat                        a command
+      PUT /docs/1 If-Match:v1 title=Mine     a request, with headers and JSON members
+      read_file path=a.txt                   a tool, with arguments
+      {request: GET /docs, save: {id: ...}}  any step, as YAML
+    """
+    catalog, findings = load_checked(folder)
+    if has_errors(findings):
+        raise Problem(*findings)
+    if not dry_run:
+        check_name(catalog, name)
+    wish = Wish(name=name, before=before, after=after, setup=setup, executor=executor, title=title)
+    draft, advice = draft_entry(catalog, wish)
+    closing = "Verified, and not written."
+    if not dry_run:
+        closing = f"Verified, and written to {shown_path(draft.keep(catalog))}. Now fill in `why` and `fix`."
+    click.echo(draft.text, nl=False)
+    click.echo(visible("\n".join(["", closing, *advice])), err=True)

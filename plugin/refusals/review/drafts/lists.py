@@ -1,0 +1,166 @@
+"""Reads a list of error codes: a spreadsheet saved as CSV, or JSON or YAML."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from refusals.diagnostics import Finding, Problem, Where, error, warning
+from refusals.review.error_bodies import folded
+from refusals.review.foreign import Document, Members, as_words
+
+# Each key of an entry, and the folded headings that mean it, best first.
+COLUMNS = {
+    "code": ("code", "errorcode", "errcode", "errorid", "id", "key", "errorname", "name", "error"),
+    "title": ("title", "errortitle", "summary", "shortdescription", "label", "errorname", "name"),
+    "status": ("status", "httpstatus", "statuscode", "httpstatuscode", "httpcode", "http", "responsecode"),
+    "message": ("message", "errormessage", "messagetemplate", "msg", "detail", "text", "errortext", "error"),
+    "why": ("why", "cause", "reason", "description", "errordescription", "explanation", "meaning"),
+    "fix": ("fix", "solution", "resolution", "remedy", "howtofix", "action", "hint", "remediation"),
+    "type": ("type", "typeuri", "problemtype"),
+    "tags": ("tags", "tag", "category", "group"),
+    "since": ("since",),
+}
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50
+
+
+class Row(Struct, frozen=True):
+    """`cells` has keys of `COLUMNS`, and no empty value."""
+
+    cells: dict[str, str]
+    where: Where
+
+
+class Listing(Struct):
+    """`unused` holds the headings that mean nothing to us."""
+
+    rows: list[Row] = []
+    unused: list[str] = []
+    warnings: list[Finding] = []
+
+
+def _columns(headings: list[str], *, coded: bool = False) -> dict[str, int]:
+    """`coded`: the code is known already, so no heading need stand in for it."""
+    names = [folded(re.sub(r"\(.*\)", "", heading)) for heading in headings]
+    found: dict[str, int] = {}
+    for key, synonyms in COLUMNS.items():
+        for synonym in synonyms[:3] if coded and key == "code" else synonyms:
+            if synonym in names and names.index(synonym) not in found.values():
+                found[key] = names.index(synonym)
+                break
+    return found
+
+
+def read_table(text: str, file: str) -> Listing:
+    """Raises `Problem`."""
+    delimiter, start = _header(text, file)
+    lines = text.split("\n")
+    records = _records("\n".join(lines[start:]), delimiter, Where(file, text, start + 1))
+    headings = next(records)[0]
+    columns = _columns(headings)
+    listing = Listing(unused=[name for index, name in enumerate(headings) if name and index not in columns.values()])
+    for cells, where in records:
+        if not any(cells) or cells == headings or (cells[0].startswith("#") and columns["code"] == 0):
+            continue
+        if any(cells[len(headings) :]) or (len(cells) > len(headings) and headings[-1] == "" and cells[-1]):
+            message = f"this row has {len(cells)} cells, and the header has {len(headings)}"
+            raise Problem(error("invalid_value", where, message, f'put a cell that holds "{delimiter}" in quotes.'))
+        row = {key: cells[index] for key, index in columns.items() if index < len(cells) and cells[index]}
+        if row.keys() == {"code"} and len(columns) > 1 and " " in row["code"]:
+            message = "this row reads like a heading or a note, so it is left out"
+            listing.warnings.append(warning("invalid_value", where, message, "if it is a code, give it a title."))
+        else:
+            listing.rows.append(Row(row, where))
+    return listing
+
+
+def _header(text: str, file: str) -> tuple[str, int]:
+    """The delimiter and the line that give the most known headings: a title may stand above them."""
+    best = (0, ",", 0)
+    for number, line in enumerate(text.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]):
+        for delimiter in _DELIMITERS:
+            try:
+                columns = _columns(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+            except csv.Error:
+                continue
+            if "code" in columns and len(columns) > best[0]:
+                best = (len(columns), delimiter, number)
+    if not best[0]:
+        fix = "add a header row, such as: code,title,status,message."
+        raise Problem(error("missing_key", Where(file, text, 1), 'no column is headed "code"', fix))
+    return best[1:]
+
+
+def _records(text: str, delimiter: str, top: Where) -> Iterator[tuple[list[str], Where]]:
+    # Strict, because a quote left open would swallow the rows below it without a word.
+    padded = re.sub(rf'(?m)(^|{re.escape(delimiter)})( *"(?:[^"]|"")*+") +(?={re.escape(delimiter)}|$)', r"\1\2", text)
+    reader = csv.reader(io.StringIO(padded), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        where = Where(top.file, top.text, (top.line or 1) + reader.line_num)
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as failure:
+            fix = 'close the quote that opens in this row, and write a quote inside a quoted cell as "".'
+            raise Problem(error("invalid_value", where, f"this row is not valid CSV: {failure}", fix)) from None
+        yield list(map(_cell, cells)), where
+
+
+def _cell(text: str) -> str:
+    """Spreadsheets keep 007 from becoming 7 with ="007" or '007."""
+    text = text.strip().strip("\u200b\ufeff")
+    found = re.fullmatch(r"""="([^"]*)"|'([-+=\d][^']*)""", text)
+    return found[1] or found[2] or "" if found else text
+
+
+def read_records(document: Document) -> Listing:
+    """A list of codes or of objects, or an object from code to either; alone or inside an envelope."""
+    listing, top = Listing(), Where(document.file, document.text, 1)
+    data = _unwrapped(document.data)
+    if isinstance(data, Members):
+        items = [(code, value, data.where(code)) for code, value in data.items() if not code.startswith("$")]
+    elif isinstance(data, list):
+        items = [("", value, value.where() if isinstance(value, Members) else top) for value in data]
+    else:
+        fix = 'write it as [{"code": "…", "title": "…"}], or name a CSV file or an OpenAPI document.'
+        raise Problem(error("invalid_value", top, "this is not a list of codes", fix))
+    unused: dict[str, None] = {}
+    for code, value, where in items:
+        cells = {"message" if code else "code": as_words(value)}
+        if isinstance(value, dict):
+            headings = list(value)
+            columns = _columns(headings, coded=bool(code))
+            cells = {key: _joined(value[headings[index]], key) for key, index in columns.items()}
+            unused |= {name: None for index, name in enumerate(headings) if index not in columns.values()}
+        elif code and isinstance(value, int):
+            cells = {"status" if 400 <= value < 600 else "code": as_words(value), "name": as_words(code)}
+        if code and cells.get("code"):
+            cells["name"] = as_words(code)
+        listing.rows.append(Row({key: text for key, text in ({"code": as_words(code)} | cells).items() if text}, where))
+    listing.unused = list(map(as_words, unused))
+    return listing
+
+
+def _joined(value: Any, key: str) -> str:
+    if isinstance(value, list):
+        return (", " if key == "tags" else "\n\n").join(filter(None, map(as_words, value)))
+    return str(value) if isinstance(value, float) else as_words(value)
+
+
+def _unwrapped(data: Any) -> Any:
+    while isinstance(data, dict):
+        inner = [value for value in data.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+        named = [
+            value
+            for key, value in data.items()
+            if folded(key) in ("errors", "codes", "errorcodes", "refusals", "data") and isinstance(value, dict | list)
+        ]
+        if len(found := named or inner) != 1:
+            break
+        data = found[0]
+    return data

@@ -1,0 +1,72 @@
+"""Plays a draft before it is kept, and keeps secrets out of its steps."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from refusals.calls import Call
+from refusals.catalog import redaction
+from refusals.catalog.model import Catalog
+from refusals.diagnostics import NOWHERE, Problem, error
+from refusals.review.drafts.draft import Draft, make_draft
+from refusals.verify.cases import Case
+from refusals.verify.run import play_case
+from refusals.verify.theatre import Theatre
+
+_CREDENTIAL = re.compile(r"(?i)(proxy-)?authorization|cookie|.*(api-?key|-token|-secret)")
+
+
+def executor_key(catalog: Catalog, executor: str) -> dict[str, str]:
+    """Nothing, where the entry would run there anyway."""
+    default = catalog.settings.executor or tuple(catalog.settings.executors)
+    return {} if default == (executor,) else {"executor": executor}
+
+
+def proven(theatre: Theatre, name: str, keys: dict[str, Any], executor: str) -> Draft:
+    """The draft, once its very text has passed. It says that nothing landed if it can show that. Raises `Problem`."""
+    if theatre.catalog.settings.executors[executor].readback:
+        try:
+            return _passed(theatre, name, keys | {"landed": "nothing"}, executor)
+        except Problem as problem:
+            if problem.findings[0].code not in ("landed_untrue", "setup_failed"):
+                raise
+    return _passed(theatre, name, keys, executor)
+
+
+def _passed(theatre: Theatre, name: str, keys: dict[str, Any], executor: str) -> Draft:
+    draft = make_draft(theatre.catalog, name, keys)
+    (result,) = play_case(theatre, Case(draft.entry, 0, (executor,)))
+    if result.outcome != "passed":
+        raise Problem(*result.findings)
+    return draft
+
+
+def without_secrets(catalog: Catalog, steps: dict[str, Any], *, rejected: bool) -> dict[str, Any]:
+    """The steps with known secrets as their variables. Raises `Problem` for a credential that has no variable.
+
+    `rejected`: the server did not know the credential that `before` sent, so it is no secret.
+    """
+    redactor = redaction.for_catalog(catalog)
+    redactor.rename(str(catalog.folder), "${catalog}")
+    # A bare [redacted] could not be sent again, and is caught below.
+    redactor.replacements = {text: name for text, name in redactor.replacements.items() if name.startswith("${")}
+    safe: dict[str, Any] = redactor.data(steps)
+    for phase, written in safe.items():
+        for header in () if phase == "files" or (rejected and phase == "before") else _written_credentials(written):
+            message = f"`{phase}` holds the value of {header}, and an entry is published"
+            fix = "put it in an environment variable and write ${env.NAME}, in single quotes for your shell."
+            raise Problem(error("literal_secret", NOWHERE, message, fix))
+    return safe
+
+
+def _written_credentials(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _written_credentials(item)
+    elif isinstance(value, dict):
+        command = redaction.command_headers(
+            Call(run=run if isinstance(run := value.get("run", ""), str) else tuple(map(str, run)))
+        )
+        for name, text in (*(value.get("headers") or {}).items(), *command.items()):
+            if _CREDENTIAL.fullmatch(name) and text and "${" not in str(text):
+                yield name

@@ -1,0 +1,1 @@
+"""What `refusals init` adds to a folder."""
