@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: site serve test lint bench
+.PHONY: site serve test lint reference bench
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -18,6 +18,9 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: $(VENV)/.has-test
+	PYTHONPATH=tests $(BIN)/python -m manual.reference
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks

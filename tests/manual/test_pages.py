@@ -1,0 +1,35 @@
+"""The manual's examples run, and its tables agree with the code."""
+
+import re
+
+import pytest
+
+from kit import ROOT
+from manual.pages import follow
+from manual.reference import PAGES
+from refusals import executors, limits, testing
+
+MANUAL = ROOT / "site_src/manual"
+
+
+@pytest.mark.parametrize("name", ["catalog", "verifying", "executors", "custom-executors", "recordings"])
+def test_a_page_can_be_followed(tmp_path, name):
+    assert follow(f"site_src/manual/{name}.md", tmp_path) >= 2
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_reference_page_is_current(name):
+    assert (MANUAL / name).read_text() == PAGES[name](), "run `make reference`"
+
+
+def test_the_limits_are_the_real_ones():
+    stated = re.findall(r"^\| [^|]+ \| (\d[\d,]*)", (MANUAL / "limits.md").read_text(), re.MULTILINE)
+    sizes = [size // limits.MIB for size in (limits.FILE_BYTES, limits.EXPANDED_SIZE, limits.REPLY_BYTES)]
+    real = [sizes[0], limits.DEPTH, sizes[1], limits.REPEAT, limits.MATCH_STEPS, sizes[2], 30]
+    assert stated == [f"{number:,}" for number in real]
+
+
+def test_the_public_seam_is_what_the_manual_names():
+    assert [*executors.__all__, *testing.__all__] == ["Call", "Executor", "Reply", "Sandbox", "check_executor"]
+    text = (MANUAL / "custom-executors.md").read_text()
+    assert [name for name in vars(executors.Executor) if name[0] != "_" and f"`{name}" not in text] == []
