@@ -51,7 +51,19 @@ nav:
   - Home: index.md
   - Manual:
       - Guides:
+          - manual/catalog.md
+          - manual/verifying.md
+          - manual/recordings.md
           - manual/runtime.md
           - manual/guide.md
+          - manual/agents.md
+          - manual/hosts.md
+          - manual/custom-executors.md
+      - Reference:
+          - manual/keys.md
+          - manual/executors.md
+          - manual/commands.md
+          - manual/site.md
+          - manual/limits.md
   - Example refusals: refusal/
   - Example topics: topic/

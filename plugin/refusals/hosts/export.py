@@ -15,9 +15,11 @@ from refusals.publish.pages import Renderer
 from refusals.publish.urls import Urls, relative
 
 _PRE = re.compile(r"(<pre\b.*?</pre>)", re.DOTALL)
-_SECTION = re.compile(r'<h2 id="([^"]+)" class="rf-section">([^\n]*)</h2>')
-# What a Markdown parser, a template engine or a link rewriter would act on, even inside HTML.
-_ACTIVE = re.compile(r"[{\t`]|\.(?=md\")")
+_SECTION = re.compile(r'<h2 id="([^"]+)" class="rf-section">([^\n]*)<a class="headerlink".*?</h2>')
+# What a Markdown parser or a template engine would act on, even inside HTML.
+_ACTIVE = re.compile(r"[{\t\n`]")
+# Zensical would take it for a link to a page's source.
+_TWIN_LINK = re.compile(r'( href="[^":]*)\.md(?=")')
 
 
 def exported(edition: Edition, site_url: str | None, templates: Path | None) -> Iterator[files.File]:
@@ -68,8 +70,6 @@ def _inert(html: str) -> Iterator[str]:
 
 def _one_line(html: str) -> Iterator[str]:
     if html.strip():
-        pieces = enumerate(_PRE.split(html.strip()))
-        line = "".join(
-            piece.replace("\n", "&#10;") if odd % 2 else re.sub(r"\n\s*", " ", piece) for odd, piece in pieces
-        )
-        yield '<div class="rf-part">' + _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", line) + "</div>"
+        pieces = _PRE.split(html.strip())
+        pieces[::2] = [_TWIN_LINK.sub(r"\1%2Emd", re.sub(r"\n\s*", " ", piece)) for piece in pieces[::2]]
+        yield '<div class="rf-part">' + _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", "".join(pieces)) + "</div>"

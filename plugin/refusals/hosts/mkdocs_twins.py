@@ -1,6 +1,7 @@
 """Twins of a site's ordinary pages."""
 
 import posixpath
+import re
 from html import unescape
 from urllib.parse import unquote
 
@@ -13,6 +14,8 @@ from refusals.catalog import prose
 from refusals.publish.commonmark import escaped, flattened
 from refusals.publish.twins import pointer
 from refusals.publish.urls import Urls, is_external
+
+_LEADING_COMMENTS = re.compile(r"\A(?:<!--.*?-->\s*)+", re.DOTALL)
 
 
 def twin_paths(file: File) -> list[str]:
@@ -42,7 +45,7 @@ def page_twin(page: Page, files: Files, config: MkDocsConfig, urls: Urls) -> str
         return urls.to(twin_paths(file)[0] if file.is_documentation_page() else file.dest_uri, origin) + mark + fragment
 
     text = prose.rewrite_links(flattened(_with_snippets(page.markdown or "", config)), destination).strip("\n")
-    heading, _, rest = text.partition("\n")
+    heading, _, rest = _LEADING_COMMENTS.sub("", text).partition("\n")
     if not heading.startswith("# "):
         heading, rest = f"# {escaped(title_of(page))}", text
     return "\n\n".join([heading, pointer(urls, origin), rest.strip("\n")]).rstrip() + "\n"

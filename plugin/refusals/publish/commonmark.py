@@ -9,7 +9,8 @@ from refusals.diagnostics import visible
 
 CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
-_ACTIVE = re.compile(r"[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)|^[#>+=-]|(?<=^\d)[.)](?= )")
+_ACTIVE = re.compile(r"[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)|^[#>+=-]")
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 # Group 1 is what may stay: an autolink, a line break, or a harmless pair of tags around plain text.
 _ANGLE = re.compile(
     r"(<(?:https?://|mailto:)[^\s<>]+>|<[\w.+-]+@[\w-]+\.[\w.-]+>|<br ?/?>|\](?:\(|: *)<[^<>\n]*>"
@@ -26,14 +27,18 @@ def one_line(text: str) -> str:
 
 def escaped(text: str) -> str:
     """One line that reads as written."""
-    return _ACTIVE.sub(r"\\\g<0>", one_line(text))
+    return _inert(one_line(text))
+
+
+def _inert(text: str) -> str:
+    return _NUMBERED.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", text))
 
 
 @lru_cache(maxsize=256)
 def sentence(text: str) -> str:
     """Like `escaped`, except that `code` stays code."""
     parts = CODE_SPAN.split(one_line(text))
-    return "".join(f"`{part}`" if odd % 2 else _ACTIVE.sub(r"\\\g<0>", part) for odd, part in enumerate(parts))
+    return "".join(f"`{part}`" if odd % 2 else _inert(part) for odd, part in enumerate(parts))
 
 
 def code(text: str) -> str:

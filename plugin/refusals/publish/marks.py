@@ -23,12 +23,6 @@ class Mark(Struct, frozen=True):
     skip: str | None = None
 
     @property
-    def label(self) -> str:
-        if self.outcome in ("failed", "broken"):
-            return "Failed verification"
-        return "Verified" if self.outcome == "passed" else "Partly verified" if self.executors else "Not verified"
-
-    @property
     def sentences(self) -> list[str]:
         """Plain text, with `code` in backticks."""
         if not self.executors and self.outcome in ("skipped", "unverified"):

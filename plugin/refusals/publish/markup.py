@@ -62,7 +62,7 @@ class Templates:
 @lru_cache(maxsize=256)
 def sentence(text: str) -> Markup:
     """Plain text in which `code` is code."""
-    return Markup(CODE_SPAN.sub(r"<code>\1</code>", escape(one_line(text))))
+    return Markup(CODE_SPAN.sub(r"<code>\1</code>", str(escape(one_line(text)))))
 
 
 def message(template: str) -> list[tuple[str, str | None]]:

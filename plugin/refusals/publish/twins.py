@@ -146,7 +146,9 @@ def _case_blocks(case: Case, count: int) -> Iterator[str]:
     yield from _files(case.example.files)
     yield from _moves("Setup step", case.setup, numbered=True)
     yield from _moves("Wrong call", [case.before] if case.before else [])
-    yield from _moves("Read back", [case.readback] if case.readback and (case.shows_landed or case.readback.step.save) else [])
+    yield from _moves(
+        "Read back", [case.readback] if case.readback and (case.shows_landed or case.readback.step.save) else []
+    )
     yield from _moves("Right call", case.after)
     yield from _moves("Call", case.calls)
     yield "\n".join(f"- {sentence(origin)}" for origin in case.origins.values())

@@ -166,8 +166,8 @@
     async update(limit = SHOWN) {
       const rows = await this.rows();
       if (!rows) return void (this.status.textContent = "The filter could not load its data.");
-      const { q, kind, status, tag } = Object.fromEntries(new FormData(this.form));
-      const query = fold(q).slice(0, 4000);
+      const { filter, kind, status, tag } = Object.fromEntries(new FormData(this.form));
+      const query = fold(filter).slice(0, 4000);
       const words = [...new Set(wordsOf(query))];
       const chosen = rows.filter(
         (row) => (!kind || row.kind === kind) && (!status || `${row.status}` === status) && (!tag || row.tags?.includes(tag)),

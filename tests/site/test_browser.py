@@ -1,0 +1,178 @@
+"""The site in Chromium."""
+
+import json
+import os
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from kit import ROOT, free_port, need, serving
+
+PHONE = {"viewport": {"width": 360, "height": 740}}
+PAGES = ["refusal/guard_mismatch/", "refusal/fraud_review/", "refusal/document_locked/", "topic/archival/", "refusal/"]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def live_refusal(showcase):
+    """What Backoffice really answers, when its catalog is published at the showcase's address."""
+    port = free_port()
+    env = os.environ | {"SITE_URL": showcase.url, "BACKOFFICE_DB": ":memory:", "BACKOFFICE_ROLE": "manager"}
+    with serving("-m", "uvicorn", "examples.backoffice.http_app:app", "--port", port, port=port, cwd=ROOT, env=env):
+        url = f"http://127.0.0.1:{port}/documents/launch-plan/blocks/date"
+        return httpx.put(url, json={"text": "Soon.", "if_text": "Old."}, trust_env=False, timeout=60)
+
+
+def found(page):
+    return page.locator(".rf-found a")
+
+
+@pytest.mark.parametrize("device", [{"viewport": {"width": 1280, "height": 720}}, PHONE], ids=["desktop", "phone"])
+def test_a_live_type_uri_leads_to_the_fix_on_the_first_screen(live_refusal, visit, device):
+    page = visit(live_refusal.json()["type"], **device)
+    expect(page.locator("h1")).to_have_text(live_refusal.json()["title"])
+    expect(page.locator("#fix + *")).to_be_in_viewport()
+    before, reply, after = (page.locator(part).first.bounding_box() for part in (".rf-wrong", ".rf-reply", ".rf-right"))
+    if device is PHONE:
+        assert before["y"] < reply["y"] < after["y"]
+    else:
+        assert before["y"] == after["y"]
+        assert before["x"] + before["width"] < after["x"]
+
+
+def test_nothing_is_wider_than_a_phone(showcase, visit):
+    page = visit(showcase.url, **PHONE)
+    for path in ["", *PAGES]:
+        page.goto(showcase.url + path)
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        # Material hides a page's overflow, so the boxes themselves are measured.
+        boxes = "document.querySelectorAll('article :is(h1, h2, p, pre, li, dd, input, select)')"
+        assert (
+            page.evaluate(f"Math.max(...[...{boxes}].map(box => box.getBoundingClientRect().left + box.scrollWidth))")
+            <= 360
+        ), path
+
+
+def test_the_filter(showcase, live_refusal, visit):
+    page = visit(f"{showcase.url}refusal/")
+    box = page.get_by_role("searchbox", name="Filter the refusals")
+    for typed, title in [
+        ("LAST_TAB", "A workbook keeps at least one tab"),
+        ("stale_block", "The block changed after you read it"),
+        ("purchase ord", "The invoice has no purchase order"),
+        (live_refusal.text, "The block changed after you read it"),
+        ("12:00:01 ERROR No vendor has the id 99. Ids run from 1 to 7.", "No vendor has this id"),
+        (
+            "task_not_here: Task t9 is not here. No conversation has ever had a task with that id.",
+            "The task never existed",
+        ),
+        ('Tab "Q3" is the only one in budget', "A workbook keeps at least one tab"),
+        ("vendor_unkown", "No vendor has this id"),
+    ]:
+        box.fill(typed)
+        expect(found(page).first).to_have_text(title)
+    box.fill("zzzz qqqq")
+    expect(page.locator(".rf-count")).to_contain_text("Nothing matches")
+    box.fill("")
+    expect(page.locator(".rf-listing")).to_be_visible()
+    rows = json.loads(showcase.text("catalog.json"))["refusals"]
+    page.get_by_label("Kind").select_option("finding")
+    page.get_by_label("Status").select_option("409")
+    expect(found(page)).to_have_count(sum((row["kind"], row["status"]) == ("finding", 409) for row in rows))
+    box.fill("purchase")
+    box.press("Enter")
+    expect(page).to_have_url(f"{showcase.url}refusal/purchase_order_missing/")
+
+
+def test_a_tag_leads_to_the_filtered_index(showcase, visit):
+    page = visit(f"{showcase.url}refusal/guard_mismatch/")
+    page.locator(".rf-footer").get_by_role("link", name="documents").click()
+    rows = json.loads(showcase.text("catalog.json"))["refusals"]
+    expect(found(page)).to_have_count(sum("documents" in row["tags"] for row in rows))
+
+
+def test_the_filter_reaches_past_the_first_page_of_a_long_index(build, host, visit, tmp_path):
+    url = host(tmp_path / "site")
+    files = {
+        f"catalog/refusals/e{n:03}.yml": f"title: E{n}\nmessage: Limit {n} of {{x}} hit.\nskip: No tool.\n"
+        for n in range(130)
+    }
+    assert not build(tmp_path, files, site_url=url, theme={"name": "mkdocs", "highlightjs": False}).failed
+    page = visit(f"{url}refusal/?filter=limit")
+    expect(found(page)).to_have_count(50)
+    page.get_by_role("button", name="Show more").click()
+    expect(found(page)).to_have_count(130)
+    page.get_by_role("searchbox", name="Filter the refusals").fill("Limit 129 of pens hit.")
+    expect(found(page)).to_have_text(["E129"])
+    page = visit(f"{url}refusal/", java_script_enabled=False)
+    page.get_by_label("Pages of the index").get_by_role("link", name="2").click()
+    page.get_by_role("link", name="E129").click()
+    expect(page.locator("h1")).to_have_text("E129")
+
+
+def test_the_sites_search_finds_a_code(showcase, visit):
+    page = visit(showcase.url)
+    page.get_by_role("textbox", name="Search").click()
+    page.keyboard.type("per_diem_required")
+    expect(page.locator(".md-search-result a[href*='refusal/per_diem_required/']").first).to_be_visible()
+
+
+def test_an_alias_redirects_and_keeps_the_fragment(showcase, visit):
+    expect(visit(f"{showcase.url}refusal/stale_block#why")).to_have_url(f"{showcase.url}refusal/guard_mismatch/#why")
+
+
+@pytest.mark.parametrize("wrong", ["refusal/GUARD_MISMATCH", "refusal/guard-mismach/", "errors/a/GuardMismatch.md"])
+def test_the_404_page_suggests_the_nearest_code(showcase, visit, wrong):
+    page = visit(showcase.url + wrong)
+    page.locator("refusals-suggest li a").first.click()
+    expect(page).to_have_url(f"{showcase.url}refusal/guard_mismatch/")
+
+
+def test_a_copy_button_copies_what_is_shown(showcase, visit):
+    page = visit(f"{showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
+    page.locator(".rf-right summary", has_text="As curl").click()
+    page.locator(".rf-right [data-rf=curl] button").click()
+    expect(page.locator(".rf-copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith("curl ")
+    assert copied == page.locator(".rf-right [data-rf=curl] pre").text_content()
+
+
+def test_without_javascript_nothing_is_lost_and_no_control_is_dead(showcase, visit):
+    page = visit(f"{showcase.url}refusal/", java_script_enabled=False)
+    expect(page.locator("refusals-filter")).to_be_hidden()
+    page.locator(".rf-listing").get_by_role("link", name="The block changed").click()
+    page.locator(".rf-setup summary").first.click()
+    expect(page.get_by_text("Setup step 1", exact=True).first).to_be_visible()
+    expect(page.locator(".rf-copy:visible")).to_have_count(0)
+
+
+def test_filter_and_twin_links_work_under_instant_navigation(build, host, visit, tmp_path):
+    url = host(tmp_path / "site")
+    build(tmp_path, site_url=url, theme={"name": "material", "font": False, "features": ["navigation.instant"]})
+    page = visit(f"{url}refusal/stale/")
+    page.wait_for_load_state("networkidle")
+    page.evaluate("window.stayed = true")
+    page.get_by_role("link", name="All refusals").click()
+    page.get_by_role("searchbox", name="Filter the refusals").fill("quota")
+    found(page).click()
+    expect(page.locator("h1")).to_have_text("The quota is spent")
+    assert page.evaluate("window.stayed")
+    page.get_by_role("link", name="Text", exact=True).click()
+    expect(page.locator("body")).to_contain_text("# The quota is spent")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
+    need("afdocs")
+    page = visit(showcase.url, color_scheme=scheme)
+    for path in ["", *PAGES, "refusal/?filter=task", "refusal/Last_tab"]:
+        page.goto(showcase.url + path)
+        if path.endswith(("task", "tab")):
+            expect(page.locator(".rf-rows a:visible").first).to_contain_text("ta")
+        page.add_script_tag(path=ROOT / "tests/node_modules/axe-core/axe.min.js")
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        violations = page.evaluate("axe.run('article, .rf-agents', {resultTypes: ['violations']})")["violations"]
+        serious = [v for v in violations if v["impact"] in ("serious", "critical")]
+        assert [(v["id"], node["html"], node["failureSummary"]) for v in serious for node in v["nodes"]] == [], path

@@ -1,0 +1,173 @@
+"""The JSON, its schemas, the marks and llms.txt."""
+
+import json
+import re
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+
+from kit import CASES, ROOT
+from refusals.calls import Reply
+from refusals.catalog.loader import entry_paths, load_catalog
+from refusals.catalog.model import Refusal, Topic
+from refusals.catalog.reader import keys_of, type_info
+from refusals.publish import documents, llms
+from refusals.publish.edition import Edition
+from refusals.publish.markup import Templates
+from refusals.publish.outline import EntryPage
+from refusals.publish.pages import Renderer
+from refusals.publish.schemas import input_schemas, output_schemas
+from refusals.publish.twins import section_twin, twin
+from refusals.publish.urls import Urls
+from refusals.report import Exchange, Report, Result
+
+INPUT = {name: Draft202012Validator(schema) for name, schema in input_schemas().items()}
+
+
+def test_schemas_are_schemas():
+    for schema in (input_schemas() | output_schemas()).values():
+        Draft202012Validator.check_schema(schema)
+
+
+@pytest.mark.parametrize(
+    "folder", [ROOT / "catalog", *sorted(p.parent for p in CASES.glob("*/catalog.yml"))], ids=lambda p: p.name
+)
+def test_real_catalogs_fit_the_input_schemas(folder):
+    INPUT["catalog"].validate(yaml.safe_load((folder / "catalog.yml").read_text()))
+    for path in entry_paths(folder):
+        keys = yaml.load((folder / path).read_text().split("\n---\n")[0], yaml.CSafeLoader)
+        INPUT[path.partition("s/")[0]].validate(keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("refusal", "{before: a}"),
+        ("refusal", "{title: a, befor: a}"),
+        ("refusal", "{title: a, kind: oops}"),
+        ("refusal", "{title: a, status: 99}"),
+        ("refusal", "{title: a, name: b}"),
+        ("refusal", "{title: a, before: [a, b]}"),
+        ("refusal", "{title: a, examples: [{calls: a}]}"),
+        ("topic", "{title: a, before: a}"),
+        ("catalog", "{executors: {a: {timeout: 3}}}"),
+    ],
+)
+def test_input_schemas_refuse_what_the_loader_refuses(name, text):
+    assert not INPUT[name].is_valid(yaml.safe_load(text))
+
+
+def test_published_json_fits_the_published_schemas(showcase):
+    def validate(name, path):
+        Draft202012Validator(json.loads(showcase.text(f"schema/published-{name}.json"))).validate(
+            json.loads(showcase.text(path))
+        )
+
+    validate("catalog", "catalog.json")
+    catalog = json.loads(showcase.text("catalog.json"))
+    assert len(catalog["refusals"]) > 10
+    for row in catalog["refusals"] + catalog["topics"]:
+        validate(row["id"].partition(".")[0], row["urls"]["json"].removeprefix(showcase.url))
+
+
+@pytest.mark.parametrize(
+    ("model", "document"), [(Refusal, documents.RefusalDocument), (Topic, documents.TopicDocument)]
+)
+def test_an_entrys_json_has_every_key_but_lint(model, document):
+    assert set(keys_of(type_info(model))) - set(document.__struct_fields__) == {"lint"}
+
+
+def test_text_or_list_is_always_a_list(small):
+    entry = json.loads(small.text("refusal/over_quota.json"))
+    assert (entry["contains"], entry["fix"], entry["why"], entry["code"]) == (["quota"], [], None, "over_quota")
+
+
+TWO = {
+    "catalog.yml": "executors: {a: {uses: cli}, b: {uses: cli}}\nexecutor: [a, b]",
+    "refusals/x.yml": "title: X\ncode: null\nstatus: 400\ncontains: no\nbefore: 'false'\nafter: 'true'",
+}
+
+
+def result(executor, outcome="passed", checked=("refused", "contains"), reply=None):
+    exchanges = (Exchange("before", 0, reply),) if reply else ()
+    return Result(entry="refusal.x", index=0, executor=executor, outcome=outcome, checked=checked, exchanges=exchanges)
+
+
+def views(make_catalog, results, files=TWO):
+    """The entry's twin, JSON and HTML."""
+    catalog, findings = load_catalog(make_catalog(files))
+    assert findings == []
+    edition, entry = Edition(catalog, Report(tuple(results))), catalog.get("refusal.x")
+    document = json.loads(documents.encoded(documents.entry_document(edition, entry, Urls())))
+    return twin(edition, entry), document, "".join(Renderer(edition, Templates()).parts(EntryPage("refusal/x", entry)))
+
+
+@pytest.mark.parametrize(
+    ("results", "outcome", "executors", "words"),
+    [
+        ([], "unverified", [], "Not verified: this example has not been run."),
+        ([result("a")], "unverified", ["a"], "Verified on `a`. Not verified on `b`."),
+        ([result("a"), result("b")], "passed", ["a", "b"], "the quoted words. Not checked: the HTTP status."),
+        ([result("a"), result("b", checked=["refused", "status"])], "passed", ["a", "b"], "the HTTP status (on `b`)"),
+        ([result("a"), result("b", "failed", ["status"])], "failed", ["a"], "Not checked: the HTTP status."),
+        ([result("a", "broken"), result("b", "broken")], "broken", [], "Failed verification"),
+    ],
+)
+def test_a_mark_claims_only_what_passed(make_catalog, results, outcome, executors, words):
+    text, document, html = views(make_catalog, results)
+    verification = document["examples"][0]["verification"]
+    assert (verification["outcome"], verification["executors"]) == (outcome, executors)
+    assert words in text
+    assert ("rf-mark rf-passed" in html) == (outcome == "passed")
+
+
+@pytest.mark.parametrize("said", ["line\n" * 5000, json.dumps(list(range(9000)))], ids=["text", "json"])
+def test_a_long_reply_is_visibly_shortened_except_in_json(make_catalog, said):
+    reply = Reply("refused", said, json.loads(said) if said[0] == "[" else None)
+    text, document, html = views(make_catalog, [result("a", reply=reply)])
+    assert max(len(text), len(html)) < 16_000
+    assert all(re.search(r"\[… [\d,]+ more characters\]", view) for view in (text, html))
+    assert document["examples"][0]["before"]["reply"]["text"] == said
+
+
+def test_control_characters_and_half_a_surrogate_are_spelt_out(make_catalog):
+    reply = Reply("refused", "\x1b[31m\x00\ud83d", {"a": "\ud83d\x7f"})
+    text, document, html = views(make_catalog, [result("a", reply=reply)])
+    assert all(r"\x1b[31m\x00\ud83d" in view.encode().decode() for view in (text, html))
+    assert document["examples"][0]["before"]["reply"]["json"] == reply.json
+
+
+def test_a_changed_file_is_a_diff_and_variables_say_where_they_come_from(make_catalog):
+    entry = """
+        title: X
+        setup: {run: date, save: {when: text}}
+        before: {run: "lint ${when}", files: {a.py: "same\\nold\\n"}}
+        after: {files: {a.py: "same\\nnew\\n"}}
+    """
+    text, _, html = views(make_catalog, [], {"refusals/x.yml": entry})
+    assert "<span>  same\n</span><del>- old\n</del><ins>+ new\n</ins>" in html
+    assert "`${when}` is `text` in the reply to setup step 1." in text
+
+
+def test_guides_text_is_the_twin_with_ids_for_links(project, tmp_path):
+    catalog, _ = load_catalog(project(tmp_path) / "catalog")
+    edition, topic = Edition(catalog), catalog.get("topic.editing")
+    published = twin(edition, topic, Urls("https://x/")).replace("> Index: [llms.txt](https://x/llms.txt)\n\n", "")
+    as_ids = re.sub(
+        r"https://x/(\w+)/(\w+)(?:/(.+?))?\.md", lambda m: f"{m[1]}.{m[2]}" + (f"#{m[3]}" if m[3] else ""), published
+    )
+    assert twin(edition, topic) == as_ids
+    assert "[below](topic.editing#keep)" in section_twin(edition, topic, topic.sections[0])
+
+
+def test_llms_txt_opens_with_advice_and_splits_when_long():
+    links = [llms.Link(f"Entry {number}", f"refusal/e{number}.md", "words " * 30) for number in range(10_000)]
+    files = llms.llms_files(
+        "Acme", None, {"Refusals": links, "Pages": [llms.Link("Home", "index.md")]}, Urls("https://x/")
+    )
+    assert max(map(len, files.values())) < 50_000
+    index = files.pop("llms.txt")
+    assert index.index("Keep your guards") < index.index("## Refusals")
+    assert re.findall(r"\(https://x/(.*?)\)", index) == [*files, "index.md"]
+    assert re.findall(r"\(https://x/(refusal.*?)\)", "".join(files.values())) == [link.path for link in links]

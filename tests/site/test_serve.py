@@ -1,0 +1,55 @@
+"""`mkdocs serve`, for real."""
+
+import os
+
+import httpx
+
+from kit import free_port, serving, wait_for, write
+
+COUNTING = """
+import os
+
+class No(Exception):
+    pass
+
+def say(name, refuse=False):
+    if refuse:
+        with open(os.environ["CALL_LOG"], "a") as log:
+            log.write(name)
+        raise No("Not so.")
+"""
+
+
+def entry(name, title, refuse="true"):
+    calls = f"before: {{tool: say, args: {{name: {name}, refuse: {refuse}}}}}\nafter: {{tool: say, args: [{name}]}}"
+    return {f"catalog/refusals/{name}.yml": f"title: {title}\nmessage: Not so.\n{calls}\n"}
+
+
+def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp_path):
+    log, port = tmp_path / "calls.log", free_port()
+    executor = f"{{uses: python, target: echo_tool, refuses_with: [echo_tool.No], env: {{CALL_LOG: {log}}}}}"
+    files = entry("a", "First") | entry("b", "Second") | {"catalog/refusals/c.yml": "title: [unclosed\n"}
+    files |= {"catalog/catalog.yml": f"executors: {{x: {executor}}}", "catalog/echo_tool.py": COUNTING}
+    project(
+        tmp_path, files | {"catalog/refusals/stale.yml": "title: S\nskip: Not here.\n"}, strict=True, theme="mkdocs"
+    )
+    arguments = ["-m", "mkdocs", "serve", "--livereload", "-a", f"127.0.0.1:{port}"]
+
+    def page(name):
+        # As a type URI, with no slash at its end.
+        return httpx.get(
+            f"http://127.0.0.1:{port}/docs/refusal/{name}", follow_redirects=True, trust_env=False, timeout=60
+        ).text
+
+    with serving(*arguments, port=port, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}):
+        assert "Verified on" in page("a")
+        assert "error[yaml_syntax]" in page("c")
+        assert sorted(log.read_text()) == ["a", "b"]
+
+        write(tmp_path, entry("a", "Renamed"))
+        wait_for(lambda: "Renamed" in page("a"), "the edit")
+        assert log.read_text()[2:] == "a"
+
+        write(tmp_path, entry("b", "Second", refuse="false") | entry("c", "Mended"))
+        wait_for(lambda: "Failed verification" in page("b") and "Mended" in page("c"), "the false example")
+        assert "Verified" not in page("b")
