@@ -9,7 +9,7 @@ from refusals.calls import parse_json
 from refusals.review.foreign import as_words
 
 # All folded, and each in order of trust.
-CODE_KEYS = ("code", "errorcode", "errcode", "type", "errortype", "error", "reason", "status")
+CODE_KEYS = ("code", "errorcode", "errcode", "errno", "type", "errortype", "error", "reason", "status")
 WRAPPERS = ("error", "errors", "detail", "fault")
 _MESSAGE_KEYS = ("detail", "message", "errormessage", "errordescription", "msg", "description", "error")
 _NO_CODES = ("about:blank", "string", "error", "fail", "failed", "failure", "ok", "success")
@@ -39,9 +39,9 @@ def is_uri(text: str) -> bool:
 
 def is_code(text: str, key: str) -> bool:
     """A sentence is no code, and nor is an HTTP status."""
-    if not text or text.lower() in _NO_CODES or re.fullmatch("[1-5][0-9][0-9]", text):
+    if not text or text.lower() in _NO_CODES or re.fullmatch("[45][0-9][0-9]", text):
         return False
-    return "code" in key or bool(re.fullmatch(r"\S{1,300}", text) and not text.isdigit())
+    return "code" in key or key == "errno" or bool(re.fullmatch(r"\S{1,300}", text) and not text.isdigit())
 
 
 def read_body(value: Any, path: str = "json", depth: int = 0) -> Body:

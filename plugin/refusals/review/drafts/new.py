@@ -123,7 +123,9 @@ def _advice(catalog: Catalog, config: ExecutorConfig, seen: Sighting, draft: Dra
     advice, guess, here = [], seen.guess, f'the executor "{config.name}"'
     if guess.code and guess.code_at and not (config.code_at or config.code_regex):
         advice.append(f"The code is not checked yet: add `code_at: {guess.code_at}` to {here}.")
-    if not draft.entry.message and guess.message_at and not config.message_at:
+    # Other entries' messages are found where they are now, and a status's two-word phrase is no message.
+    unworded = not any(entry.message for entry in (*catalog.refusals, draft.entry)) and seen.said.count(" ") > 1
+    if unworded and guess.message_at and not config.message_at:
         advice.append(f"To hold whole messages to their words, add `message_at: {guess.message_at}` to {here}.")
     if (other := describing(catalog, config, seen.reply)) and other.name != draft.entry.name:
         advice.append(f"{other.where.file} describes this reply too. If they are one refusal, keep one entry.")

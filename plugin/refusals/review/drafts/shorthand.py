@@ -36,7 +36,7 @@ def read_step(text: str, option: str, kinds: Collection[str]) -> dict[str, Any]:
     if step is None and text and (not forms or re.match(r"\$\{|\.+/", text) or shutil.which(text.split()[0])):
         step = {"run": text}
     if step is None:
-        fix = f"write it as {''.join(f'{form}; ' for form in forms)}a step's YAML in braces; or a command."
+        fix = f"write it like {''.join(f'{form}; ' for form in forms)}as a step's YAML in braces; or as a command."
         raise Problem(error("invalid_value", where, "this is not a step", fix))
     return step
 
@@ -97,6 +97,12 @@ def _value(text: str, where: Where, *, whole: bool = False) -> Any:
     if (value := parse_json(text)) is not None:
         return value
     node, findings = repair.parse(text, where.file or "")
+    if has_errors(findings) and text[0] in "{[" and "\n" not in text:
+        # Under a key, the reader mends what lacks only quotes, as in {path: ${tmp}/a}.
+        mended, faults = repair.parse(f"step: {text}", "")
+        value = to_data(mended)["step"] if mended and [fault.code for fault in faults] == ["yaml_syntax"] else None
+        if isinstance(value, dict if whole else dict | list):
+            return value
     if node is None or has_errors(findings):
         raise Problem(*findings)
     if whole and not isinstance(node.value, dict):

@@ -62,7 +62,12 @@ def sight(stage: Stage, call: Call, reply: Reply, fixes: Iterable[Call], named: 
         said, whole = (said, whole) if parse_json(reply.text) else (reply.text.strip(), False)
     evidence = reply.json.items() if isinstance(reply.json, dict) else ()
     values = [*_own_values(call, list(fixes)), *_leaves(stage.saved, "value")]
-    values += [pair for pair in _leaves(dict(evidence), "value") if pair[0] not in _NOT_EVIDENCE]
+    # A member that is a sentence is part of the tool's words, and one that is a word or a list is evidence.
+    values += [
+        (name, value)
+        for name, value in _leaves(dict(evidence), "value")
+        if name not in _NOT_EVIDENCE and (" " not in value.replace(", ", ",") or f'"{value}"' in said)
+    ]
     values = [(name, value) for name, value in (*values, *named) if value != said]
     # Cut afterwards, so that no secret is cut in two.
     template = templates.template_of(said, values, redactor)[:_LONGEST_READ]

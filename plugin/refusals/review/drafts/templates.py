@@ -19,6 +19,8 @@ _VOLATILE = {
 _SMALL_WORDS = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
 _QUOTES = "\"'`\u2018\u201c"
 _MOST_WORDS = 400
+# What an SDK or a habit puts before every refusal.
+_LEAD = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal): +)+")
 
 
 def template_of(text: str, values: Iterable[tuple[str, str]], redactor: Redactor) -> str:
@@ -86,7 +88,7 @@ def _words(template: str) -> list[str]:
 
 def likeness(first: str, second: str) -> float:
     """From 0 to 1, whatever the placeholders are called."""
-    ours, theirs = (_words("{}".join(messages.split(template)[0])) for template in (first, second))
+    ours, theirs = (_words("{}".join(messages.split(_LEAD.sub("", text))[0])) for text in (first, second))
     return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
 
 
@@ -115,7 +117,10 @@ def widened(first: str, second: str) -> str:
             taken.append(name := _unused("value", taken))
             inner = f"{{{name}}}"
         out += lead + inner + tail
-    return out
+    pieces, names = messages.split(out)
+    nameless = list(dict.fromkeys(name for name in names if re.fullmatch(r"value\d*", name)))
+    in_order = {name: f"value{number if number > 1 else ''}" for number, name in enumerate(nameless, 1)}
+    return _written(list(pieces), [in_order.get(name, name) for name in names])
 
 
 def _shared(pattern: str, one: str, other: str) -> str:
@@ -136,3 +141,15 @@ def literal_lines(template: str) -> list[str]:
     pieces = (line for piece in messages.split(template)[0] for line in re.split(r"\n|https?://\S*", piece))
     lines = (line.strip(" \t:;,\"'`(").lstrip(".)] ") for line in pieces)
     return [line for line in lines if any(map(str.isalpha, line))]
+
+
+def gist(template: str) -> str:
+    """The first few words that are this refusal's own. Empty if it has none."""
+    clauses = [clause for line in literal_lines(_LEAD.sub("", template)) for clause in re.split(r"[:;.,] ", line)]
+    words: list[str] = []
+    for clause in clauses:
+        words += (word for word in clause.split() if not word.isdigit()) if len(words) < 2 else ()
+    words = words[:6]
+    while len(words) > 1 and _SMALL_WORDS.fullmatch(words[-1]):
+        words.pop()
+    return " ".join(words)

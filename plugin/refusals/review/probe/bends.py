@@ -43,7 +43,7 @@ class Bend(Struct, frozen=True):
 
     def __str__(self) -> str:
         place = "".join(f"[{item}]" if isinstance(item, int) else f".{item}" for item in self.path).lstrip(".")
-        return _WORDS[self.kind].format("the id in its path" if self.part == "path" else place or "the body")
+        return _WORDS[self.kind].format(f"segment {self.path[0]} of its path" if self.part == "path" else place)
 
 
 def operation(step: Step) -> str:

@@ -12,13 +12,12 @@ from refusals.diagnostics import Problem
 from refusals.review.drafts.naming import Names, name_for_code, name_for_words, title_for_name
 from refusals.review.drafts.proving import executor_key, proven, without_secrets
 from refusals.review.drafts.sighting import Sighting, reason_keys
-from refusals.review.drafts.templates import literal_lines
+from refusals.review.drafts.templates import gist
 from refusals.review.probe.findings import Group
 from refusals.review.probe.trying import Seen
 from refusals.verify.theatre import Theatre
 
 _TRIES = 3
-_LEAD = re.compile(r"(?i)^(?:(?:error executing tool|mcp error|error|fatal|-?\d+)\b\W*)+")
 
 
 def write_draft(theatre: Theatre, group: Group, names: Names) -> tuple[bool, str]:
@@ -26,11 +25,13 @@ def write_draft(theatre: Theatre, group: Group, names: Names) -> tuple[bool, str
     assert group.sighting
     sighting, catalog = group.sighting, theatre.catalog
     code = next(iter(sighting.codes), sighting.guess.code)
-    wish = name_for_code(code) or name_for_words(_LEAD.sub("", " ".join(literal_lines(sighting.template)))) or "refusal"
+    wish = name_for_code(code) or name_for_words(gist(sighting.template)) or "refusal"
+    wordy = re.search("[A-Za-z]{2}.*[a-z_]|[a-z]{2}", wish)
+    title = sighting.guess.title or title_for_name(wish if wordy else gist(sighting.template) or wish)
     name, why_not = names.free(wish), ""
     for seen in sorted(group.members, key=lambda seen: len(seen.trial.lead_in.steps))[:_TRIES]:
         try:
-            keys = {"title": sighting.guess.title or title_for_name(wish)} | _keys(theatre, seen, sighting, name)
+            keys = {"title": title} | _keys(theatre, seen, sighting, name)
             path = proven(theatre, name, keys, seen.trial.executor).keep(catalog)
         except Problem as problem:
             why_not = why_not or problem.findings[0].message

@@ -12,8 +12,8 @@ from refusals.review.probe.bends import operation
 from refusals.review.probe.trying import Seen
 
 _OTHERS_SHOWN = 5
-# How alike the words of one refusal must be. A shared code is evidence too.
-_ALIKE, _ALIKE_WITH_CODE = 0.7, 0.4
+# How alike the words of one refusal must be. A shared code is evidence too, and so is a template that fits both.
+_ALIKE, _ALIKE_WITH_EVIDENCE = 0.7, 0.4
 
 
 class Group(Struct):
@@ -27,10 +27,11 @@ class Group(Struct):
         if self.sighting and seen.sighting:
             ours, theirs = self.sighting, seen.sighting
             wider = ours.widened(theirs)
-            least = _ALIKE_WITH_CODE if ours.codes or ours.guess.code else _ALIKE
-            alike = wider is ours or templates.likeness(ours.template, theirs.template) >= least
+            least = _ALIKE_WITH_EVIDENCE if wider is ours or ours.codes or ours.guess.code else _ALIKE
             said = (member.sighting.said for member in (*self.members, seen) if member.sighting)
-            if wider is not ours and not (alike and all(templates.fits(wider.template, text) for text in said)):
+            if templates.likeness(ours.template, theirs.template) < least:
+                return False
+            if wider is not ours and not all(templates.fits(wider.template, text) for text in said):
                 return False
             self.sighting = wider
         self.members.append(seen)
@@ -83,7 +84,7 @@ def finding_of(group: Group, drafted: str | None) -> Finding:
             return warning("leaked_internals", where, f"the answer to {call} shows {first.label}", fix, details)
         case "wordless":
             fix = "make the tool say what was wrong: a bare status leaves the caller guessing."
-            return warning("empty_refusal", where, f"{call} is refused without a word", fix, details)
+            return warning("empty_refusal", where, f"{call} is refused without a word of why", fix, details)
         case "empty":
             fix = "refuse an id that names nothing: an empty answer reads as a record with nothing in it."
             return warning("empty_answer", where, f"{call} succeeds, and answers with nothing", fix, details)

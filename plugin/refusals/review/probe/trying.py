@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from refusals.calls import Reply, Step, describe, to_text
 from refusals.diagnostics import Details
 from refusals.review.drafts.sighting import Sighting, could_be_meant, describing, sight
+from refusals.review.drafts.templates import gist
 from refusals.review.internals import leaked
 from refusals.review.lint_examples import _says_nothing
 from refusals.review.probe.plan import Trial
@@ -80,7 +81,10 @@ def _faults(
         yield "wordless", str(reply.status or ""), None
     elif not known:
         named = [("tool", step.tool or ""), *([("argument", bend.key)] if bend.kind != "unknown" else [])]
-        yield "undocumented", "", sight(stage, step, reply, [trial.right], named)
+        seen = sight(stage, step, reply, [trial.right], named)
+        # An entry for words that only echo the call would fit every refusal.
+        telling = seen.codes or seen.guess.code or gist(seen.template)
+        yield ("undocumented", "", seen) if telling else ("wordless", "", None)
 
 
 def _right_reply(trial: Trial) -> Reply:
