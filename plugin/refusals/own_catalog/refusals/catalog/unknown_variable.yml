@@ -1,0 +1,32 @@
+title: Nothing defines this variable
+why: >-
+  `${name}` is a value that an earlier step saved, or one of `tmp`, `port`, `port2`, `catalog` and `python`. No shell is
+  involved, so the environment is not searched unless you ask for it.
+fix:
+  - "`save` the value in an earlier step, or write `${env.NAME}` for an environment variable."
+  - For a literal `${`, write `$${`.
+landed: nothing
+see: [refusal.unset_variable, refusal.nothing_saved]
+files:
+  catalog/refusals/no_branch.yml: |
+    title: No such branch
+    contains: invalid reference
+    why: git switch only moves to a branch that exists.
+    fix: Add -c to create the branch.
+    landed: nothing
+    before: git switch feat
+    after: git switch -c ${BRANCH}
+before:
+  run: refusals check
+  expect:
+    contains: is not a variable here
+after:
+  files:
+    catalog/refusals/no_branch.yml: |
+      title: No such branch
+      contains: invalid reference
+      why: git switch only moves to a branch that exists.
+      fix: Add -c to create the branch.
+      landed: nothing
+      before: git switch feat
+      after: git switch -c ${env.BRANCH}

@@ -1,0 +1,33 @@
+title: This path leads out of its folder
+why: >-
+  `files` are written into the example's own temporary folder, and the page for a `type` into the site. An absolute
+  path, a `..` or a symbolic link could overwrite something else.
+fix: >-
+  Use a relative path with forward slashes. If the tool reads a fixed place, point it at the example's folder through
+  the executor's `env`, as in `HOME: ${tmp}`.
+landed: nothing
+files:
+  catalog/refusals/no_branch.yml: |
+    title: No such branch
+    contains: invalid reference
+    why: git switch only moves to a branch that exists.
+    fix: Add -c to create the branch.
+    landed: nothing
+    files: {../.gitignore: build}
+    before: git switch feat
+    after: git switch -c feat
+before:
+  run: refusals check
+  expect:
+    contains: is not a file inside the example's folder
+after:
+  files:
+    catalog/refusals/no_branch.yml: |
+      title: No such branch
+      contains: invalid reference
+      why: git switch only moves to a branch that exists.
+      fix: Add -c to create the branch.
+      landed: nothing
+      files: {.gitignore: build}
+      before: git switch feat
+      after: git switch -c feat

@@ -1,0 +1,21 @@
+title: No entry goes by this name
+why: >-
+  `verify`, `probe`, `guide` and `explain` find an entry by its id, name, code, alias or type URI. A word that matches
+  nothing is an error, so that a typo cannot pass as a run with nothing to do.
+fix: >-
+  Use the name that the diagnostic suggests. `refusals guide` lists your entries, and `refusals explain` lists these.
+  Both search with `--ask`.
+landed: nothing
+does_not_mean: The tool never gives this code. The catalog may only lack its entry.
+see: [refusal.dangling_link]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+before:
+  run: refusals verify outofstock
+  expect:
+    contains: out_of_stock
+after: refusals verify out_of_stock

@@ -1,0 +1,30 @@
+title: The fix never tries the operation again
+contains: never repeats the operation
+why: >-
+  For a slip, the proof is that the corrected call works. An `after` that only makes some other call succeeds whether or
+  not the fix is any good.
+fix:
+  - End `after` with the corrected call.
+  - "If that call should not be made again, set `kind` to `finding`, `detour` or `reclassify`, or set `retry: never`."
+landed: nothing
+see: [topic.reading#ignoring]
+files:
+  catalog/refusals/no_branch.yml: |
+    title: No such branch
+    contains: invalid reference
+    why: git switch only moves to a branch that exists.
+    fix: Create the branch first.
+    landed: nothing
+    before: git switch feat
+    after: git branch feat
+before: refusals check --strict
+after:
+  files:
+    catalog/refusals/no_branch.yml: |
+      title: No such branch
+      contains: invalid reference
+      why: git switch only moves to a branch that exists.
+      fix: Create the branch first.
+      landed: nothing
+      before: git switch feat
+      after: [git branch feat, git switch feat]

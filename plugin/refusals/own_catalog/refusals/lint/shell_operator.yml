@@ -1,0 +1,32 @@
+title: No shell runs this command
+contains: no shell runs this command
+why: >-
+  A command is split into words and run directly. `&&`, `|`, `;` and `>` reach the program as plain arguments, so the
+  step does not do what it seems to.
+fix:
+  - Use a list of steps in place of `&&`, `files` in place of `>`, and `stdin` in place of `|`.
+  - "If you need a shell, call one: `sh -c '…'`. If the operator is meant as an argument, quote it."
+landed: nothing
+see: [topic.reading#ignoring]
+files:
+  catalog/refusals/no_branch.yml: |
+    title: No such branch
+    contains: invalid reference
+    why: git switch only moves to a branch that exists.
+    fix: Add -c to create the branch.
+    landed: nothing
+    setup: git init && git add .
+    before: git switch feat
+    after: git switch -c feat
+before: refusals check --strict
+after:
+  files:
+    catalog/refusals/no_branch.yml: |
+      title: No such branch
+      contains: invalid reference
+      why: git switch only moves to a branch that exists.
+      fix: Add -c to create the branch.
+      landed: nothing
+      setup: [git init, git add .]
+      before: git switch feat
+      after: git switch -c feat

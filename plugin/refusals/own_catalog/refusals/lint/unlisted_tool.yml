@@ -1,0 +1,25 @@
+title: "`before` calls a tool that the MCP server does not list"
+contains: which the server does not list
+why: >-
+  A server refuses a misspelt tool too, and loose words may match that refusal by accident. Only `refusals verify` can
+  see this, because it needs the server's list.
+fix:
+  - Correct the tool's name.
+  - If the entry is about a hidden or unknown tool, ignore the rule for this entry.
+landed: The example was played to its end.
+see: [refusal.undeclared_argument, topic.reading#ignoring]
+executor: mcp
+files:
+  catalog/refusals/no_note.yml: |
+    title: No such note
+    contains: note
+    before: {tool: get_note, args: {name: hello}}
+    after: {tool: read_note, args: {name: welcome}}
+before: refusals verify --strict
+after:
+  files:
+    catalog/refusals/no_note.yml: |
+      title: No such note
+      contains: note
+      before: {tool: read_note, args: {name: hello}}
+      after: {tool: read_note, args: {name: welcome}}

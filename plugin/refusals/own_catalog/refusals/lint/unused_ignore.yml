@@ -1,0 +1,32 @@
+title: An exception is no longer needed
+why: >-
+  An ignore that does nothing today would hide a real fault tomorrow. This covers `lint.ignore`, a line of
+  `accept_breaking` that matches no change, and a `coverage --ignore` that matches no code.
+fix: Remove it. If it was meant to match something, correct its spelling.
+landed: nothing
+does_not_mean: Any code can be ignored. Only lint rules can.
+see: [topic.reading#ignoring]
+files:
+  catalog/refusals/no_branch.yml: |
+    title: No such branch
+    contains: invalid reference
+    why: git switch only moves to a branch that exists.
+    fix: Add -c to create the branch.
+    landed: nothing
+    before: git switch feat
+    after: git switch -c feat
+    lint: {ignore: [no_why]}
+before:
+  run: refusals check --strict
+  expect:
+    contains: the rule no_why is ignored
+after:
+  files:
+    catalog/refusals/no_branch.yml: |
+      title: No such branch
+      contains: invalid reference
+      why: git switch only moves to a branch that exists.
+      fix: Add -c to create the branch.
+      landed: nothing
+      before: git switch feat
+      after: git switch -c feat

@@ -1,0 +1,26 @@
+title: A server that refusals did not start is not probed
+contains: a server that we did not start
+why: >-
+  `refusals probe` sends calls that nobody has reviewed, and a bent call can change or delete real data. It only probes
+  servers that it starts on this machine. If that leaves nothing to probe, the warning is an error.
+fix: >-
+  Add an executor that starts a copy of the server: `app`, `command`, or `start` with `${port}`. Choose it with
+  `--executor`.
+landed: No call was sent to that server.
+does_not_mean: "`refusals verify` cannot use that server. It can, because it sends only the calls that you wrote."
+executor: api
+files:
+  catalog/catalog.yml: |
+    executors:
+      api: {uses: http, url: "${env.STAGING_URL}"}
+  catalog/refusals/no_doc.yml: |
+    title: No such document
+    contains: No document has this id
+    before: {request: GET /docs/2}
+    after: {request: GET /docs/1}
+before: refusals probe
+after:
+  files:
+    catalog/catalog.yml: |
+      executors:
+        api: {uses: http, app: api:app}

@@ -1,0 +1,31 @@
+title: The tool has a refusal that no entry describes
+contains: no entry describes the refusal
+why: >-
+  `refusals probe` takes calls that work and bends them: it drops an argument, adds one, or changes a value or its type.
+  Callers make the same slips, and this one got a refusal that has no page.
+fix: Run `refusals probe --write` to draft the entry from the real reply, then fill in its `why` and `fix`.
+landed: The bent calls were sent, each in a sandbox of its own, and no entry was written.
+does_not_mean: The tool is at fault. It refused, as it should.
+see: [refusal.undocumented_code]
+files:
+  tool.py: |
+    from refusals import Refused
+
+
+    def greet(**args):
+        if list(args) != ["name"] or not isinstance(args["name"], str):
+            raise Refused("bad_arguments", "Send name, as text, and nothing else.")
+        return "Hello."
+  catalog/catalog.yml: |
+    executors:
+      tool: {uses: python, target: tool, code_at: json.code}
+  catalog/topics/greeting.yml: |
+    title: Greeting someone
+    calls: {tool: greet, args: {name: Ada}}
+before: refusals probe --strict
+after:
+  files:
+    catalog/refusals/bad_arguments.yml: |
+      title: The arguments are wrong
+      before: {tool: greet}
+      after: {tool: greet, args: {name: Ada}}

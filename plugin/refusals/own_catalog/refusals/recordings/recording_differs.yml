@@ -1,0 +1,24 @@
+title: The tool no longer answers as recorded
+contains: no longer answers as recorded
+why: >-
+  The example still passes, but a reply is not the one in `replies/`. Pages show the recording, so they would show words
+  that the tool no longer says.
+fix:
+  - If the change is meant, run `refusals verify --record`, and commit `replies/`.
+  - If a value differs on every run, such as an id or a time, `save` it or add a `redact` rule to the executor.
+landed: The examples were played, and the recording was left as it was.
+see: [refusal.recording_stale, refusal.wrong_words]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+setup:
+  - refusals verify --record
+  - run: sed -i.bak s/Only/Just/ shop.py
+    note: The tool is reworded.
+before: refusals verify --strict
+after:
+  - refusals verify --record --strict
+  - refusals verify --strict

@@ -1,0 +1,22 @@
+title: A recording belongs to no entry
+contains: this recording belongs to no entry
+why: Recordings are named after their entries. This one's entry was deleted or renamed.
+fix: Run `refusals verify --record` with no ids. It deletes the recordings that belong to no entry.
+landed: nothing
+see: [refusal.recording_stale]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    why: We only sell what is in stock.
+    fix: Order fewer.
+    landed: nothing
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+setup:
+  - refusals verify --record
+  - rm catalog/refusals/out_of_stock.yml
+before: refusals check --strict
+after:
+  - refusals verify --record
+  - refusals check --strict

@@ -1,0 +1,36 @@
+title: The recording is of an older example
+why: >-
+  A recording holds a digest of the example, of the entry's claims and of the executor's settings. Once one of those
+  changes, the recording no longer vouches for it, and pages stop showing it. A recording that cannot be read, as after
+  a merge conflict, is stale too.
+fix: Run `refusals verify --record`, and commit `replies/`.
+landed: nothing
+does_not_mean: The example fails. `refusals check` does not run it.
+see: [refusal.recording_differs, refusal.recording_orphaned]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    why: We only sell what is in stock.
+    fix: Order fewer.
+    landed: nothing
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+setup:
+  - refusals verify --record
+  - files:
+      catalog/refusals/out_of_stock.yml: |
+        title: Not enough in stock
+        why: We only sell what is in stock.
+        fix: Order fewer.
+        landed: nothing
+        before: {tool: order, args: {item: pen, count: 9}}
+        after: {tool: order, args: {item: pen, count: 2}}
+    note: The example is edited.
+before:
+  run: refusals check --strict
+  expect:
+    contains: has changed since this was recorded
+after:
+  - refusals verify --record
+  - refusals check --strict

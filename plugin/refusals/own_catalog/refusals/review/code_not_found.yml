@@ -1,0 +1,37 @@
+title: The tool shows no sign of an entry's code
+contains: the tool shows no sign of the code
+why: >-
+  The catalog has this code, and `refusals coverage` did not find it where you told it to look. Either the tool has
+  dropped it, or the search is too narrow.
+fix:
+  - If the tool no longer emits it, mark the entry as `retired`. Its page stays, for old links.
+  - Widen the search, or pass `--ignore` for a code that a library emits.
+landed: nothing
+does_not_mean: Delete the entry. That would break its links.
+see: [refusal.undocumented_code, refusal.retired_code]
+files:
+  codes.txt: |
+    locked
+  catalog/refusals/locked.yml: |
+    title: The repository is locked
+    skip: It takes two processes.
+  catalog/refusals/no_branch.yml: |
+    title: No such branch
+    contains: invalid reference
+    why: git switch only moves to a branch that exists.
+    fix: Add -c to create the branch.
+    landed: nothing
+    before: git switch feat
+    after: git switch -c feat
+before: refusals coverage --strict --command 'cat codes.txt'
+after:
+  files:
+    catalog/refusals/no_branch.yml: |
+      title: No such branch
+      retired: {since: 2.0}
+      contains: invalid reference
+      why: git switch only moves to a branch that exists.
+      fix: Add -c to create the branch.
+      landed: nothing
+      before: git switch feat
+      after: git switch -c feat

@@ -1,0 +1,39 @@
+title: The executors give different messages
+contains: the executors give different messages
+why: >-
+  An example with several executors promises that a caller gets the same words on each. Only saved values and what is
+  redacted may differ.
+fix:
+  - Make the implementations say the same, best by taking their words from the catalog.
+  - If a part differs from run to run, such as an id or a time, `save` or `redact` it.
+landed: The whole example was played on each executor, and no recording of it was written.
+does_not_mean: The example fails on one of them. It passed on each alone.
+see: [refusal.wrong_words]
+executor: shop
+files:
+  catalog/catalog.yml: |
+    executor: [shop, kiosk]
+    executors:
+      shop: {uses: python, target: shop, code_at: json.code}
+      kiosk: {uses: python, target: kiosk, code_at: json.code}
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+  kiosk.py: |
+    from refusals import Refused
+
+
+    def order(item, count):
+        if count > 3:
+            raise Refused("out_of_stock", "Sold out.")
+before: refusals verify
+after:
+  files:
+    kiosk.py: |
+      from refusals import Refused
+
+
+      def order(item, count):
+          if count > 3:
+              raise Refused("out_of_stock", "Only 3 left.")

@@ -1,0 +1,30 @@
+title: The read-back does not bear out `landed`
+why: >-
+  A caller decides from `landed` whether it is safe to send the call again. For `landed: nothing`, `readback` must
+  answer the same before and after the refused call. For any other sentence, it runs afterwards and needs an `expect`
+  that shows what was applied.
+fix:
+  - Say in `landed` what was applied, and give `readback` an `expect`. Or make the tool undo its work when it refuses.
+  - If only a clock or a request id differs, read back with a call that leaves it out.
+landed: The calls up to the one that failed were sent, and no recording of this example was written.
+see: [refusal.landed_unstated]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    landed: nothing
+    before: {tool: order_all, args: {counts: {ink: 1, pen: 5}}}
+    readback: {tool: list_stock}
+    after: {tool: order_all, args: {counts: {pen: 2}}}
+before:
+  run: refusals verify
+  expect:
+    contains: the refused call changed what `readback` answers
+after:
+  files:
+    catalog/refusals/out_of_stock.yml: |
+      title: Not enough in stock
+      landed: The items before this one were ordered.
+      before: {tool: order_all, args: {counts: {ink: 1, pen: 5}}}
+      readback: {tool: list_stock, expect: {json: {ink: 8, pen: 3}}}
+      after: {tool: order_all, args: {counts: {pen: 2}}}

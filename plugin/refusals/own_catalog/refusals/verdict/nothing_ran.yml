@@ -1,0 +1,24 @@
+title: No example was run
+contains: no example was run
+why: >-
+  A run that proves nothing must not look like one that passed. `refusals verify` fails if there were examples to choose
+  from and all were skipped or left out by `--executor`. A site's build warns.
+fix:
+  - Remove a `skip`, or choose other entries or another executor.
+  - "To build a site from recordings alone, set the plugin's `verify: false`."
+landed: nothing
+does_not_mean: An empty shard is an error. It is not.
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    skip: Not tried yet.
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+before: refusals verify
+after:
+  files:
+    catalog/refusals/out_of_stock.yml: |
+      title: Not enough in stock
+      before: {tool: order, args: {item: pen, count: 5}}
+      after: {tool: order, args: {item: pen, count: 2}}

@@ -1,0 +1,21 @@
+title: "`save` finds nothing in the reply"
+contains: finds nothing to save
+why: >-
+  An expression that gives null or an empty list has missed. Going on would send a later step without its value, and
+  that step might be refused for the wrong reason.
+fix: Compare the expression with the reply in the diagnostic. The body is under `json`, and header names are lower case.
+landed: The calls up to the one that failed were sent, and no recording of this example was written.
+see: [refusal.invalid_expression, refusal.unknown_variable]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    before: {tool: order, args: {item: pen, count: 5}, save: {most: json.remaining}}
+    after: {tool: order, args: {item: pen, count: "${most}"}}
+before: refusals verify
+after:
+  files:
+    catalog/refusals/out_of_stock.yml: |
+      title: Not enough in stock
+      before: {tool: order, args: {item: pen, count: 5}, save: {most: json.left}}
+      after: {tool: order, args: {item: pen, count: "${most}"}}

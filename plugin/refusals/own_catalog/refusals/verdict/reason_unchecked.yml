@@ -1,0 +1,26 @@
+title: Nothing shows why the call was refused
+contains: nothing shows that it is for this reason
+why: >-
+  Any mistake gets a call refused, a typo too. To prove this refusal, at least one of the code, `message` and `contains`
+  must be checked. The code is checked only if the executor says where codes are.
+fix:
+  - Give the executor `code_at` or `code_regex`, which serves every entry.
+  - Give this entry a `message` or `contains`.
+landed: The calls up to the one that failed were sent, and no recording of this example was written.
+does_not_mean: A `status` is enough. Many refusals share one.
+see: [refusal.wrong_code, refusal.wrong_words]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    before: {tool: order, args: {item: pen, count: 5}}
+    after: {tool: order, args: {item: pen, count: 2}}
+  catalog/catalog.yml: |
+    executors:
+      shop: {uses: python, target: shop}
+before: refusals verify
+after:
+  files:
+    catalog/catalog.yml: |
+      executors:
+        shop: {uses: python, target: shop, code_at: json.code}

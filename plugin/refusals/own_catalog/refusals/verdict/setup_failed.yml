@@ -1,0 +1,25 @@
+title: A step that prepares or inspects the example is refused
+why: >-
+  Every `setup`, `reset` and `readback` step must succeed. If one does not, the example is not in the state that it
+  describes, and `before` might be refused for quite another reason.
+fix: Correct the step, or add what it needs before it. Each example starts afresh, with nothing left by the others.
+landed: The calls up to the one that failed were sent, and no recording of this example was written.
+see: [refusal.call_broken]
+executor: shop
+files:
+  catalog/refusals/out_of_stock.yml: |
+    title: Not enough in stock
+    setup: {tool: order, args: {item: pens, count: 3}}
+    before: {tool: order, args: {item: pen, count: 1}}
+    retry: never
+before:
+  run: refusals verify
+  expect:
+    contains: a `setup` step is refused
+after:
+  files:
+    catalog/refusals/out_of_stock.yml: |
+      title: Not enough in stock
+      setup: {tool: order, args: {item: pen, count: 3}}
+      before: {tool: order, args: {item: pen, count: 1}}
+      retry: never

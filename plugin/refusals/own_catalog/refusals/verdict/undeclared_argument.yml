@@ -1,0 +1,26 @@
+title: The fix sends something that the MCP server does not declare
+why: >-
+  Many MCP servers drop an unknown argument without a word, so a misspelt fix succeeds and does something else. `after`
+  may therefore name only listed tools, and only arguments that their schemas declare, at any depth.
+fix: Use the declared name. If the tool really takes any key, make its schema say so with `additionalProperties`.
+landed: The calls were sent, and the server accepted the last one.
+does_not_mean: The server refused the call. It did not, and that is the danger.
+see: [refusal.unlisted_tool, refusal.ignored_argument]
+executor: mcp
+files:
+  catalog/refusals/no_note.yml: |
+    title: No such note
+    contains: No note is called
+    before: {tool: read_note, args: {name: hello}}
+    after: {tool: read_note, args: {name: welcome, limit: 1}}
+before:
+  run: refusals verify
+  expect:
+    contains: does not declare the argument "limit"
+after:
+  files:
+    catalog/refusals/no_note.yml: |
+      title: No such note
+      contains: No note is called
+      before: {tool: read_note, args: {name: hello}}
+      after: {tool: read_note, args: {name: welcome, lines: 1}}

@@ -1,0 +1,49 @@
+title: The call is refused for another reason
+why: >-
+  The codes in the reply must be exactly the entry's `code`, plus any `other_codes`. A `before` that trips over
+  something else would pass for ever and prove nothing. The code is the file's name unless `code` says otherwise.
+fix:
+  - >-
+    Make `before` break this rule and no other, or correct `code`. If two codes always come together, list the second in
+    `other_codes`.
+  - >-
+    If no code was found, check the executor's `code_at` or `code_regex`. For a refusal that carries none, set `code:
+    null`.
+landed: The calls up to the one that failed were sent, and no recording of this example was written.
+see: [refusal.reason_unchecked, refusal.wrong_words]
+examples:
+  - title: "`before` has a second mistake"
+    executor: shop
+    files:
+      catalog/refusals/out_of_stock.yml: |
+        title: Not enough in stock
+        before: {tool: order, args: {item: pens, count: 5}}
+        after: {tool: order, args: {item: pen, count: 2}}
+    before:
+      run: refusals verify
+      expect:
+        contains: unknown_item
+    after:
+      files:
+        catalog/refusals/out_of_stock.yml: |
+          title: Not enough in stock
+          before: {tool: order, args: {item: pen, count: 5}}
+          after: {tool: order, args: {item: pen, count: 2}}
+  - title: The file's name is not the code
+    executor: shop
+    files:
+      catalog/refusals/sold_out.yml: |
+        title: Not enough in stock
+        before: {tool: order, args: {item: pen, count: 5}}
+        after: {tool: order, args: {item: pen, count: 2}}
+    before:
+      run: refusals verify
+      expect:
+        contains: sold_out
+    after:
+      files:
+        catalog/refusals/sold_out.yml: |
+          title: Not enough in stock
+          code: out_of_stock
+          before: {tool: order, args: {item: pen, count: 5}}
+          after: {tool: order, args: {item: pen, count: 2}}

@@ -1,0 +1,27 @@
+title: The refusal comes with another status
+why: >-
+  Clients branch on the status, so the entry's `status` must be the one on the wire. A problem+json body must state that
+  same number. On MCP, `channel: protocol` asks for a JSON-RPC error, and `isError` does not satisfy it.
+fix: "Correct whichever is wrong: the entry, the call or the server."
+landed: The calls up to the one that failed were sent, and no recording of this example was written.
+see: [refusal.wrong_code]
+executor: api
+files:
+  catalog/refusals/no_doc.yml: |
+    title: No such document
+    status: 410
+    contains: No document has this id
+    before: {request: GET /docs/2}
+    after: {request: GET /docs/1}
+before:
+  run: refusals verify
+  expect:
+    contains: is refused with another status
+after:
+  files:
+    catalog/refusals/no_doc.yml: |
+      title: No such document
+      status: 404
+      contains: No document has this id
+      before: {request: GET /docs/2}
+      after: {request: GET /docs/1}
