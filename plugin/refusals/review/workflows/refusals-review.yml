@@ -42,6 +42,7 @@ jobs:
           base="origin/$GITHUB_BASE_REF..."
           # A breaking change fails the step on the last line, once the report is written.
           refusals diff "$base" --format markdown > "$RUNNER_TEMP/diff.md" || true
+          refusals diff "$base" > "$RUNNER_TEMP/diff.txt" || true # Whole, however long.
           cat "$RUNNER_TEMP/diff.md" >> "$GITHUB_STEP_SUMMARY"
           refusals diff "$base" --format github
       - name: Keep the report
@@ -50,7 +51,9 @@ jobs:
         uses: actions/upload-artifact@v7
         with:
           name: refusals-diff
-          path: ${{ runner.temp }}/diff.md
+          path: |
+            ${{ runner.temp }}/diff.md
+            ${{ runner.temp }}/diff.txt
           overwrite: true
       - name: Verify
         id: verify
