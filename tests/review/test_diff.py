@@ -180,6 +180,9 @@ def test_the_fix_for_a_rename_keeps_every_promise(diff, settings):
     fix = diff(both | renamed(), both).json["diagnostics"][0]["fix"]
     keys = yaml.safe_load("\n".join(fix.split("\nTo break")[0].split("\n")[1:]))
     assert keys["aliases"] == ["outdated", "stale"]
+    if settings == FROM_ENV:
+        assert diff(both | renamed(**keys), both).codes == ["invalid_value"]
+        keys["type"] = re.sub("<.*>", "https://example.org", keys["type"])
     assert breaking(diff(both | renamed(**keys), both)) == []
     assert breaking(diff(both | renamed(**keys | {"type": "urn:x"}), both)) == ["refusal.stale/type"] * ("type" in keys)
 
@@ -276,7 +279,7 @@ def test_the_markdown_report_is_in_order(diff):
         new | {"topics/editing.md": TOPIC.replace("Editing", "Editing\nretired: {since: '2'}")}, None, "markdown"
     )
     assert re.findall("^### (.*)", ran.out, re.MULTILINE) == ["Breaking changes", "Reworded", "Added", "Retired"]
-    assert "Your copy is <del>older</del><ins><b>staler</b></ins> than" in ran.out
+    assert "Your copy is <del>older</del> <ins><b>staler</b></ins> than" in ran.out
     assert "status: 412" in ran.out
     assert ran.status == 1
 

@@ -130,7 +130,7 @@ def test_a_rewording_passes_with_a_summary_and_a_preview(repo, tmp_path):
     changes = {"catalog/refusals/no_revision.yml": ENTRY.replace("clone", "repository")}
     outcomes, ran, summary = pull_request(repo, tmp_path, changes)
     assert set(outcomes.values()) == {"success"}, ran
-    assert "<del>clone</del><ins><b>repository</b></ins>" in summary
+    assert "<del>clone</del> <ins><b>repository</b></ins>" in summary
     assert "later" not in summary
     assert "[-clone-]{+repository+}" in (tmp_path / "diff.txt").read_text()
     assert "this repository" in (tmp_path / "checkout/site/refusal/no_revision.md").read_text()

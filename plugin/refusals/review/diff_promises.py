@@ -42,8 +42,8 @@ def gone(id: str, path: str, old: Entry | None, added: Sequence[Entry], base: Si
     if old is None or heir is None:
         fix = "Restore the file and mark it as retired. If it has a new name, list the old one in its aliases."
         where = Where(shown_path(head.catalog.folder / path))
-        said = old.title if old else None
-        return Change("breaking", id, "the entry is gone", said, where=where, key=id, fix=fix, snippet="retired: {}")
+        said, snippet = old.title if old else None, "retired: {since: VERSION}"
+        return Change("breaking", id, "the entry is gone", said, where=where, key=id, fix=fix, snippet=snippet)
     lines = [f"aliases: [{', '.join(dict.fromkeys((*heir.aliases, *old.aliases, old.name)))}]"]
     lines += [change.snippet for change in _wire(old, heir, base, head) if change.snippet]
     fix = "Keep its promises by adding this to the new entry."
@@ -105,8 +105,9 @@ def _wire(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
     if old.code not in (None, new.code):
         yield changed("code", str(old.code), new.code, as_yaml(str(old.code)))
     if old.type_uri and not _same_type(old, new, base, head):
-        was = old.type or f"{base.roots[0] if base.roots else 'https://YOUR-SITE/'}refusal/{old.name}"
-        yield changed("type", old.type_uri, new.type_uri, as_yaml(was))
+        # The stand-in is no URI, so that it cannot be pasted in and pass for the real root.
+        root = base.roots[0] if base.roots else "<the address of the published site>/"
+        yield changed("type", old.type_uri, new.type_uri, as_yaml(old.type or f"{root}refusal/{old.name}"))
     if old.status not in (None, new.status) and not (new.retired and new.status is None):
         yield changed("status", str(old.status), str(new.status) if new.status else None, str(old.status))
 
