@@ -9,7 +9,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ENV = os.environ | {"PATH": os.pathsep.join((os.path.dirname(sys.executable), os.environ["PATH"]))}
+# Every program gets its bytecode cache, as it has on a user's machine.
+ENV = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+ENV |= {"PATH": os.pathsep.join((os.path.dirname(sys.executable), os.environ["PATH"]))}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ Details = tuple[tuple[str, str], ...]
 _LISTED = 40
 
 
-class Where(Struct, frozen=True):
+class Where(Struct, frozen=True, gc=False):
     """A place in a file. For a mapping, `keys` holds the line and column of each key."""
 
     file: str | None = None

@@ -1,5 +1,7 @@
 """Loads a catalog's folder, and reports all that is wrong with it in one go."""
 
+import contextlib
+import gc
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -57,7 +59,8 @@ def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, lis
         return _load_entry(root, path, prefix + path, settings)
 
     every = list(entry_paths(root))
-    loaded = {path: load(path) for path in every} if words is None else neighbourhood(root, every, words, load)
+    with _collector_paused():
+        loaded = {path: load(path) for path in every} if words is None else neighbourhood(root, every, words, load)
     for path, (entry, faults) in loaded.items():
         findings += faults
         if entry:
@@ -78,6 +81,18 @@ def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, lis
         faulty=tuple(entry for entry in entries if entry.where.file in faulty),
     )
     return catalog, in_order(findings)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no cycles, so looking for garbage only costs time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def entry_paths(root: Path) -> Iterator[str]:

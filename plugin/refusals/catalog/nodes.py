@@ -15,7 +15,7 @@ _CONSTANTS = {"": None, "null": None, "true": True, "false": False}
 _NEUTRAL_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq"))}
 
 
-class Node(Struct):
+class Node(Struct, gc=False):
     """A scalar's text, a list of nodes, or a mapping of key to (key node, value node)."""
 
     value: "str | list[Node] | dict[str, tuple[Node, Node]]"

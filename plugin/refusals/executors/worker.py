@@ -5,7 +5,9 @@ importing them leaves no trace outside memory. It is run by path, and imports no
 """
 
 import contextlib
-import importlib
+import gc
+import importlib.util
+import io
 import json
 import os
 import sys
@@ -240,6 +242,25 @@ def preload(names: list[str], own: list[str]) -> bool:
     )
 
 
+def warm_up(own: list[str]) -> None:
+    """Does once, and without the target, what each child would otherwise do cold."""
+    for name in own:
+        with contextlib.suppress(Exception):
+            importlib.util.find_spec(name.partition(":")[0].partition(".")[0])
+    refused = sys.modules.get("refusals.refused")
+
+    def refuse(**fields: Any) -> None:
+        raise refused.Refused("code", "message", **fields) if refused else ValueError()
+
+    target = Target()
+    target.tools, target.refusals = types.SimpleNamespace(accept=dict, refuse=refuse), (Exception,)
+    for tool in ("accept", "refuse") * 20:
+        request = json.loads(json.dumps({"tool": tool, "args": {"a": [1, 0.5, "b", {"c": None}]}}).encode())
+        send(io.BytesIO(), target.call(request))
+    # The collector writes to every object that it visits, which would copy the parent's pages into each child.
+    gc.freeze()
+
+
 def serve(request: Message, source: IO[bytes], sink: IO[bytes]) -> None:
     """One sandbox: opens the target, and answers calls until it is told to close."""
     target, own, me = Target(), request["own"], os.getpid()
@@ -274,7 +295,9 @@ def main(forks: bool, paths: list[str]) -> None:
     for line in iter(source.readline, b""):
         request = json.loads(line)
         if request["do"] == "preload":
-            send(sink, {"clean": preload(request["libraries"], request["own"])})
+            clean = preload(request["libraries"], request["own"])
+            warm_up(request["own"])
+            send(sink, {"clean": clean})
         elif request["do"] == "open":
             child = os.fork() if forks else 0
             if not child:
