@@ -170,3 +170,15 @@ def test_the_fix_shows_the_line_as_it_should_be(written, meant):
 )
 def test_comments_are_still_comments(text):
     assert parse(text, "a.yml")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```yaml\na: 1\n```", "Markdown fence"),
+        ("a: 1\n<<<<<<< HEAD\nb: 1", "merge conflict"),
+        ("a:\u00a01\nb: 2", "no-break"),
+    ],
+)
+def test_the_message_names_what_is_hard_to_see(text, cause):
+    assert cause in parse(text, "a.yml")[1][0].message

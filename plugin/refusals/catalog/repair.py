@@ -13,6 +13,7 @@ _KEY = r"""(?:[\w$./-]+|"[^"]*"|'[^']*')"""
 _LEAD = re.compile(rf"\s*(?:- +)*(?:{_KEY}: +)?")
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 _FLOW_KEY = re.compile(rf"\s*{_KEY}:(?: +|(?=[,}}]))")
+_FOREIGN = re.compile("```|<{7}|={7}|>{7}")
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200b\u202f\u3000]")
 
 
@@ -30,7 +31,7 @@ def parse(text: str, file: str) -> tuple[Node | None, list[Finding]]:
             where = Where(
                 file, text, number, misread.column if number == misread.line else 1, int(number == misread.line)
             )
-            problem_text = "a tab is used for indentation" if re.match(r" *\t", lines[number - 1]) else misread.problem
+            problem_text = _cause(lines[number - 1]) or misread.problem
             fix = "check the indentation, brackets and quotes here, and put text with : # { or , in quotes."
             if mended is not None:
                 fix = f"write the line as:\n{mended}"
@@ -45,13 +46,24 @@ def parse(text: str, file: str) -> tuple[Node | None, list[Finding]]:
     return None, findings
 
 
+def _cause(line: str) -> str | None:
+    """What the parser's own words would not name."""
+    causes = (
+        (r"^ *\t", "a tab is used for indentation"),
+        (r"^```", "this is a Markdown fence, which is no part of the file"),
+        (r"^(<{7}|={7}|>{7})", "this is the marker of a merge conflict"),
+        (rf"(^ *|:){_ODD_SPACE.pattern}", "a no-break or other special space stands where a plain one is needed"),
+    )
+    return next((cause for pattern, cause in causes if re.search(pattern, line)), None)
+
+
 def _mend(lines: list[str], misread: Misread) -> tuple[int, str | None]:
     """The faulty line's number, and a form of it with which parsing gets further."""
     last = min(misread.line, len(lines))
     while last > 1 and not lines[last - 1].strip():
         last -= 1
     for number in dict.fromkeys((last, min(misread.context_line or last, last), max(last - 1, 1))):
-        if len(lines[number - 1]) > _LONGEST_LINE:
+        if len(lines[number - 1]) > _LONGEST_LINE or _FOREIGN.match(lines[number - 1]):
             continue
         for candidate in dict.fromkeys(_candidates(lines, number - 1)):
             if candidate != lines[number - 1] and _parses_past(
