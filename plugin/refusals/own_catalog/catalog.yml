@@ -25,16 +25,15 @@ executors:
   git:
     <<: *command
     files: *git_catalog
-    # The same commit on every machine, whatever the user has configured.
+    redact: {'\(([0-9a-f]{7,})\)': (COMMIT)}
+    # Whatever the user has configured, such as signing, stays out of it.
     env:
       GIT_CONFIG_GLOBAL: /dev/null
       GIT_CONFIG_NOSYSTEM: "1"
       GIT_AUTHOR_NAME: Example
       GIT_AUTHOR_EMAIL: git@example.org
-      GIT_AUTHOR_DATE: 2026-01-01T00:00:00Z
       GIT_COMMITTER_NAME: Example
       GIT_COMMITTER_EMAIL: git@example.org
-      GIT_COMMITTER_DATE: 2026-01-01T00:00:00Z
 
   shop:
     <<: *command
@@ -95,20 +94,32 @@ executors:
           notes:
             uses: mcp
             command: ${python} ${catalog}/../notes.py
+      # Without the SDK, whose words vary by version and whose import would double the time.
       notes.py: |
-        from mcp.server import MCPServer
-        from mcp.types import CallToolResult, TextContent
+        import json
+        import sys
 
-        server = MCPServer("notes", log_level="CRITICAL")
-
-
-        @server.tool()
-        def read_note(name: str, lines: int = 10) -> CallToolResult:
-            text = "Hello." if name == "welcome" else f"No note is called {name}."
-            return CallToolResult(content=[TextContent(type="text", text=text)], is_error=name != "welcome")
+        SCHEMA = {"type": "object", "properties": {"name": {"type": "string"}, "lines": {"type": "integer"}}}
 
 
-        server.run()
+        def answer(method, params):
+            if method == "initialize":
+                about = {"name": "notes", "version": "1"}
+                return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+            if method == "tools/list":
+                return {"tools": [{"name": "read_note", "inputSchema": SCHEMA}]}
+            if method == "tools/call":
+                name = params["arguments"]["name"]
+                text = "Hello." if name == "welcome" else f"No note is called {name}."
+                text = text if params["name"] == "read_note" else f"There is no tool {params['name']}."
+                return {"content": [{"type": "text", "text": text}], "isError": text != "Hello."}
+
+
+        for request in map(json.loads, sys.stdin):
+            if "id" in request:
+                result = answer(request["method"], request.get("params"))
+                reply = {"result": result} if result else {"error": {"code": -32601, "message": "No such method."}}
+                print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 
   # `http` only so that the examples wait for the server, which stands in for the site's host.
   site:

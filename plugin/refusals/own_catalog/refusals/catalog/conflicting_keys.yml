@@ -34,7 +34,7 @@ examples:
           landed: nothing
           before: {request: GET /docs, query: {id: 2}}
           after: {request: GET /docs/1}
-  - title: "`setup` beside `examples`"
+  - title: A step beside the list of examples
     files:
       catalog/refusals/no_branch.yml: |
         title: No such branch

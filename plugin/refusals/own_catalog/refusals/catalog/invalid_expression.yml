@@ -9,7 +9,7 @@ fix: >-
 landed: nothing
 see: [refusal.nothing_saved]
 examples:
-  - title: A path that skips `json`
+  - title: A path that does not start at the reply
     files:
       catalog/catalog.yml: |
         executors:
@@ -23,7 +23,7 @@ examples:
         catalog/catalog.yml: |
           executors:
             shop: {uses: python, target: shop, code_at: json.code}
-  - title: A bare `false`
+  - title: A bare false
     files:
       catalog/catalog.yml: |
         executors:

@@ -58,7 +58,7 @@ examples:
   - title: "A # that would cut the text short"
     files:
       catalog/refusals/no_branch.yml: |
-        title: No such branch, as in issue #12
+        title: No branch called #12
         contains: invalid reference
         why: git switch only moves to a branch that exists.
         fix: Add -c to create the branch.
@@ -72,7 +72,7 @@ examples:
     after:
       files:
         catalog/refusals/no_branch.yml: |
-          title: "No such branch, as in issue #12"
+          title: "No branch called #12"
           contains: invalid reference
           why: git switch only moves to a branch that exists.
           fix: Add -c to create the branch.

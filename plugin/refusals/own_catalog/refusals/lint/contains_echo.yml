@@ -1,4 +1,4 @@
-title: "`contains` only quotes the call"
+title: The quoted words only echo the call
 contains: which any refusal may echo
 why: >-
   Tools repeat their input in all kinds of errors. Text that `before` itself sends would match a refusal for any reason,

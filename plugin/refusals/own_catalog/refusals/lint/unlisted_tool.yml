@@ -1,4 +1,4 @@
-title: "`before` calls a tool that the MCP server does not list"
+title: The wrong call names a tool that the MCP server does not list
 contains: which the server does not list
 why: >-
   A server refuses a misspelt tool too, and loose words may match that refusal by accident. Only `refusals verify` can

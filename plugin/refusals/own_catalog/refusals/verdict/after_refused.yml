@@ -5,7 +5,7 @@ why: >-
 fix:
   - Correct the call, or make `after` a list that starts with the steps it needs.
   - "If no call can succeed, set `retry: never` and remove `after`."
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.expect_failed]
 executor: shop
 files:

@@ -8,8 +8,17 @@ fix:
   - >-
     If this is how the tool refuses, say so: `refuses_with` on the executor for an exit code or an exception, `status`
     on the entry for a 5xx, or `channel: protocol` for a JSON-RPC error.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 does_not_mean: The entry's words are wrong. They were not compared.
+body: |
+  | The reason | What to check |
+  | --- | --- |
+  | A program was not found | No shell runs the command, so there is no `cd` and no `NAME=value`: use the executor's `cwd` and `env`. Name a script of yours from `${catalog}` |
+  | A module cannot be imported | It must be installed, or be in the catalog's folder or that folder's parent. For another place, set `PYTHONPATH` in `env` |
+  | The server does not start, or is not ready | It starts in the example's empty folder: try `cwd: ${catalog}/..`. Use `${port}` in both `start` and `url`. A slow server needs a higher `start_timeout` |
+  | The call timed out | Look for a prompt or a lock that it waits for, or raise the executor's `timeout` |
+  | A redirect | None is followed. Send the request to the final address, minding a trailing slash |
+  | An MCP tool says only "Error executing tool" | The SDK withheld an exception's words. Return a result with `isError` |
 see: [refusal.setup_failed, topic.reading#examples]
 examples:
   - title: An exit code that the executor does not know

@@ -1,4 +1,4 @@
-title: The read-back does not bear out `landed`
+title: The read-back does not bear out what landed
 why: >-
   A caller decides from `landed` whether it is safe to send the call again. For `landed: nothing`, `readback` must
   answer the same before and after the refused call. For any other sentence, it runs afterwards and needs an `expect`
@@ -6,7 +6,7 @@ why: >-
 fix:
   - Say in `landed` what was applied, and give `readback` an `expect`. Or make the tool undo its work when it refuses.
   - If only a clock or a request id differs, read back with a call that leaves it out.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.landed_unstated]
 executor: shop
 files:

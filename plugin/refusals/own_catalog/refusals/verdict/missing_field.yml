@@ -1,10 +1,10 @@
 title: The reply lacks a field that the entry promises
 contains: the reply does not carry the field
 why: >-
-  `fields` tells a caller what evidence it can read from the refusal. Each name must be a member of the reply's JSON, at
-  any depth.
+  `fields` tells a caller what evidence it can read from the refusal. Where the reply has JSON, each name must be a
+  member of it, at any depth.
 fix: Use the name that the reply has, make the tool send the field, or remove it from `fields`.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.field_name]
 executor: shop
 files:

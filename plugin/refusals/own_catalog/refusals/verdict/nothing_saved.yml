@@ -1,10 +1,10 @@
-title: "`save` finds nothing in the reply"
+title: There is nothing in the reply to save
 contains: finds nothing to save
 why: >-
   An expression that gives null or an empty list has missed. Going on would send a later step without its value, and
   that step might be refused for the wrong reason.
 fix: Compare the expression with the reply in the diagnostic. The body is under `json`, and header names are lower case.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.invalid_expression, refusal.unknown_variable]
 executor: shop
 files:

@@ -6,7 +6,7 @@ why: >-
 fix:
   - Give the executor `code_at` or `code_regex`, which serves every entry.
   - Give this entry a `message` or `contains`.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 does_not_mean: A `status` is enough. Many refusals share one.
 see: [refusal.wrong_code, refusal.wrong_words]
 executor: shop

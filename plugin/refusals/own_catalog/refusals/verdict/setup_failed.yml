@@ -3,7 +3,7 @@ why: >-
   Every `setup`, `reset` and `readback` step must succeed. If one does not, the example is not in the state that it
   describes, and `before` might be refused for quite another reason.
 fix: Correct the step, or add what it needs before it. Each example starts afresh, with nothing left by the others.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.call_broken]
 executor: shop
 files:

@@ -9,10 +9,10 @@ fix:
   - >-
     If no code was found, check the executor's `code_at` or `code_regex`. For a refusal that carries none, set `code:
     null`.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.reason_unchecked, refusal.wrong_words]
 examples:
-  - title: "`before` has a second mistake"
+  - title: The wrong call has a second mistake
     executor: shop
     files:
       catalog/refusals/out_of_stock.yml: |

@@ -3,7 +3,7 @@ why: >-
   Clients branch on the status, so the entry's `status` must be the one on the wire. A problem+json body must state that
   same number. On MCP, `channel: protocol` asks for a JSON-RPC error, and `isError` does not satisfy it.
 fix: "Correct whichever is wrong: the entry, the call or the server."
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.wrong_code]
 executor: api
 files:

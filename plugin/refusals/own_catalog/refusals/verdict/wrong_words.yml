@@ -10,7 +10,7 @@ fix:
   - >-
     If the words are not yours, quote a stable part with `contains`. If the message stands elsewhere in the reply, set
     the executor's `message_at`.
-landed: The calls up to the one that failed were sent, and no recording of this example was written.
+landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.wrong_code, refusal.contains_echo]
 executor: shop
 files:
