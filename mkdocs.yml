@@ -58,12 +58,16 @@ nav:
           - manual/guide.md
           - manual/agents.md
           - manual/hosts.md
+          - manual/review.md
+          - manual/coverage.md
+          - manual/github.md
           - manual/custom-executors.md
       - Reference:
           - manual/keys.md
           - manual/executors.md
           - manual/commands.md
           - manual/site.md
+          - manual/lint.md
           - manual/limits.md
   - Example refusals: refusal/
   - Example topics: topic/

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from urllib.parse import unquote
+from urllib.parse import urljoin
 
 import pytest
 
@@ -18,8 +18,8 @@ def assert_complete(site, small):
     page = site.page("refusal/stale")
     assert page.select_one(".rf-before .rf-reply").text == "Document 7 has moved on."
     assert page.select_one("[data-refusals-id]").text == "Someone edited it first"
-    assert unquote(page.find("a", string="Markdown")["href"]) == "../stale.md"
-    assert unquote(page.select_one("link[type='text/markdown']")["href"]) == "../stale.md"
+    for link in (page.find("a", string="Markdown"), page.select_one("link[type='text/markdown']")):
+        assert urljoin("https://example.org/docs/refusal/stale/", link["href"]).endswith("/docs/refusal/stale.md")
     assert page.find("a", string="guards")["href"] == "../../topic/editing/#keep"
     assert "xylophone" in site.page("topic/editing").select_one(".admonition").text
     assert site.broken_links() == []

@@ -214,6 +214,22 @@ def test_entries_are_in_the_navigation_only_while_they_are_few(build, tmp_path, 
     assert links & {"refusal/", "refusal/stale/", "refusal/e1/"} == listed
 
 
+def test_a_navigation_that_mkdocs_makes_has_proper_section_names(small):
+    labels = {label.text.strip() for label in small.page("index.html").select("label.md-nav__link")}
+    assert labels >= {"Refusals", "Topics"}
+
+
+def test_odd_names_and_types_get_their_pages(build, tmp_path):
+    names = ["README", "404", "a.b", "page.html", "E-1_x"]
+    files = {f"catalog/refusals/{name}.yml": f"title: T{name}\nskip: No tool.\n" for name in names}
+    files["catalog/refusals/typed.yml"] = "title: T\nskip: No tool.\ntype: https://example.org/docs/p/old.html#x\n"
+    site = build(tmp_path, files, **UNVERIFIED)
+    assert not site.failed, site.log
+    assert [site.page(f"refusal/{name}/index.html").h1.text for name in names] == [f"T{name}" for name in names]
+    assert 'url=../refusal/typed/"' in site.text("p/old.html")
+    assert site.broken_links() == []
+
+
 def test_the_edit_link_leads_to_the_entry(build, tmp_path):
     site = build(tmp_path, repo_url="https://github.com/o/r", edit_uri="edit/main/docs/", **UNVERIFIED)
     link = site.page("refusal/over_quota").find("a", string="Edit this entry")["href"]

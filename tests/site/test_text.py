@@ -123,6 +123,10 @@ def test_colour_and_marks_leave_json_as_it_was(old, new):
     assert [json.loads(soup.text) for soup in marked] == [old, new]
 
 
+def test_a_fences_title_becomes_a_caption():
+    assert commonmark.flattened('```yaml title="a.yml"\nb: 1\n```') == "a.yml:\n\n```yaml\nb: 1\n```"
+
+
 def test_admonitions_and_tabs_stay_readable():
     body = (
         '!!! warning "Mind"\n    One.\n\n    ```sh\n    !!! kept\n    ```\n\n'

@@ -18,8 +18,6 @@ _PRE = re.compile(r"(<pre\b.*?</pre>)", re.DOTALL)
 _SECTION = re.compile(r'<h2 id="([^"]+)" class="rf-section">([^\n]*)<a class="headerlink".*?</h2>')
 # What a Markdown parser or a template engine would act on, even inside HTML.
 _ACTIVE = re.compile(r"[{\t\n`]")
-# Zensical would take it for a link to a page's source.
-_TWIN_LINK = re.compile(r'( href="[^":]*)\.md(?=")')
 
 
 def exported(edition: Edition, site_url: str | None, templates: Path | None) -> Iterator[files.File]:
@@ -27,14 +25,14 @@ def exported(edition: Edition, site_url: str | None, templates: Path | None) -> 
     urls = Urls(site_url.rstrip("/") + "/" if site_url else edition.catalog.settings.base_url)
     renderer = Renderer(edition, Templates([templates.absolute()] if templates else []), nested=True)
     for page in outline.pages(edition.catalog):
-        yield f"pages/{renderer.source(page)}", _source(renderer, page).encode()
+        yield f"pages/{renderer.source(page)}", _source(renderer, page, urls).encode()
     for path, source in files.asset_files().items():
         yield f"pages/{path}", source.read_bytes()
     for path, content in files.catalog_files(edition, renderer.templates, urls):
         yield f"static/{path}", content
 
 
-def _source(renderer: Renderer, page: Page) -> str:
+def _source(renderer: Renderer, page: Page, urls: Urls) -> str:
     entry = page.entry if isinstance(page, EntryPage) else None
     meta: dict[str, object] = {"title": escape(page.title), "description": escape(page.description)}
     meta["render_macros"] = False
@@ -43,14 +41,16 @@ def _source(renderer: Renderer, page: Page) -> str:
     if not isinstance(page, EntryPage) or page.is_copy:
         meta["search"] = {"exclude": True}
     origin = f"{page.path}/index.html"
+    # A generator takes a relative link to a .md file for one to a page's source.
+    twin = urls.to(page.twin) if urls.root else relative(f"{page.path}.txt", origin) if entry else None
     links = {
         "id": entry and entry.id,
-        "twin": relative(page.twin, origin),
+        "twin": twin,
         "data": entry and relative(f"{page.path}.json", origin),
         "llms": relative("llms.txt", origin),
         "assets": [relative(path, origin) for path in files.asset_files()],
     }
-    parts = renderer.parts(page)
+    parts = renderer.parts(page, twin=twin)
     parts[0] = "".join(renderer.templates.render(name, **links) for name in ("head.html", "pointer.html")) + parts[0]
     blocks = [block for index, part in enumerate(parts) for block in ([part] if index % 2 else _inert(part))]
     front = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in meta.items())
@@ -71,5 +71,5 @@ def _inert(html: str) -> Iterator[str]:
 def _one_line(html: str) -> Iterator[str]:
     if html.strip():
         pieces = _PRE.split(html.strip())
-        pieces[::2] = [_TWIN_LINK.sub(r"\1%2Emd", re.sub(r"\n\s*", " ", piece)) for piece in pieces[::2]]
+        pieces[::2] = [re.sub(r"\n\s*", " ", piece) for piece in pieces[::2]]
         yield '<div class="rf-part">' + _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", "".join(pieces)) + "</div>"

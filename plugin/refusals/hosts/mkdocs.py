@@ -11,6 +11,7 @@ from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin_logger
 from mkdocs.structure.files import Files
+from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils import CountHandler
 from msgspec import structs
@@ -19,6 +20,7 @@ from refusals.catalog.model import Catalog, Settings
 from refusals.catalog.redaction import for_display
 from refusals.catalog.values import NAME
 from refusals.diagnostics import Finding, Problem, as_text, has_errors, in_order
+from refusals.hosts import mkdocs_nav
 from refusals.hosts.mkdocs_build import Build
 from refusals.hosts.mkdocs_mount import Source
 from refusals.publish.edition import Edition
@@ -113,6 +115,10 @@ class RefusalsPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
             (log.error if finding.severity == "error" else log.warning)(as_text(finding))
         if errors and not self._watch:
             raise PluginError(f"refusals: {len(errors):,} error{'s' * (len(errors) > 1)} stopped the build.")
+
+    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
+        if self._build and config.nav is None:
+            mkdocs_nav.name_sections(nav.items, self._build.pages)
 
     # Before macros, which must find its switch already off.
     @event_priority(100)

@@ -109,6 +109,8 @@ class Build:
         twin, data, index = (twin and relative(twin, origin), data and relative(data, origin), relative(index, origin))
         head = self.templates.render("head.html", id=id, twin=twin, data=data, llms=index, assets=())
         pointer = self.templates.render("pointer.html", llms=index if "/" in index else f"./{index}")
+        # A heading's ¶ is not part of the twin, and tools that compare the two should know.
+        output = output.replace('<a class="headerlink"', '<a data-markdown-ignore class="headerlink"')
         return _BODY.sub(lambda tag: tag[0] + pointer, output.replace("</head>", f"{head}</head>", 1), count=1)
 
     def not_found(self, output: str) -> str:

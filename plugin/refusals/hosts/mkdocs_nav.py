@@ -1,9 +1,13 @@
 """A catalog's place in the site's navigation."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from html import escape
 from itertools import groupby
 from typing import Any
+
+from mkdocs.structure import StructureItem
+from mkdocs.structure.nav import Section
+from mkdocs.structure.pages import Page
 
 from refusals.catalog.model import Catalog
 from refusals.catalog.paths import page_path
@@ -47,6 +51,15 @@ def with_catalog(nav: list[Any], catalog: Catalog, folder: str, title: str | Non
         return item
 
     return [expanded(item) for item in nav]
+
+
+def name_sections(items: Iterable[StructureItem], ours: Container[str]) -> None:
+    """Left to itself, MkDocs names a section after its folder: "Refusal"."""
+    for item in items:
+        if isinstance(item, Section):
+            name_sections(item.children, ours)
+            if any(isinstance(child, Page) and child.file.src_uri in ours for child in item.children):
+                item.title = FAMILIES.get(item.title.lower(), item.title)
 
 
 def _paths(item: Any) -> Iterator[str]:

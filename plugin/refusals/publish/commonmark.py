@@ -17,6 +17,7 @@ _ANGLE = re.compile(
     r"|<(kbd|sub|sup|b|i|em|strong|code|mark|var)>[^<]*</\2>|\\\\)|\\?<(?=[A-Za-z/!?])"
 )
 _PANEL = re.compile(r"""( *)(?:(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*?|===[!+]*)(?: +"(.*)")? *$""")
+_TITLED = re.compile(r'( *)((?:```+|~~~+) ?[\w+-]*) .*?\btitle="([^"]+)"')
 _ITEM = re.compile(r" *(?:[-*+:]|\d+[.)]|\[\^[^\]]+\]:) +")
 _ATTRIBUTES = re.compile(r"(?:(?<=\))|(?<=\S) +(?=\{[^}\n]*\}$))\{:? *(?:[.#][\w-]|\w+=)[^}\n]*\}", re.MULTILINE)
 
@@ -99,9 +100,9 @@ def _runs(text: str) -> Iterator[tuple[str, bool]]:
     yield run, in_code
 
 
-def without_html(text: str) -> str:
-    """Markdown in which a bare <id> or a <script> is text."""
-    return in_prose(text, lambda stretch: _ANGLE.sub(lambda found: found[1] or "&lt;", stretch))
+def without_html(text: str, bracket: str = "&lt;") -> str:
+    """Markdown in which a bare <id> or a <script> is text. Python-Markdown needs the default `bracket`."""
+    return in_prose(text, lambda stretch: _ANGLE.sub(lambda found: found[1] or bracket, stretch))
 
 
 def _opens_panel(line: str) -> re.Match[str] | None:
@@ -111,9 +112,21 @@ def _opens_panel(line: str) -> re.Match[str] | None:
 
 def flattened(text: str) -> str:
     """Admonitions become quotations, tabs become labelled stretches, and attribute lists go."""
+    if 'title="' in text:
+        text = "".join(_captioned(text))
     if "{" in text:
         text = in_prose(text, lambda stretch: _ATTRIBUTES.sub("", stretch))
     return _without_panels(text, 8) if re.search(r"!!!|\?\?\?|===", text) else text
+
+
+def _captioned(text: str) -> Iterator[str]:
+    """A fence's title becomes a line above it."""
+    was_fenced = False
+    for line, in_fence in prose.lines(text):
+        if in_fence and not was_fenced and (titled := _TITLED.match(line)):
+            line = f"{titled[1]}{escaped(titled[3])}:\n\n{titled[1]}{titled[2]}\n"
+        was_fenced = in_fence
+        yield line
 
 
 def _without_panels(text: str, depth: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from refusals.catalog.model import Catalog, Entry
-from refusals.catalog.paths import files_at, page_path, type_path
+from refusals.catalog.paths import TWIN_SUFFIXES, page_path, type_path
 from refusals.publish import documents, llms, outline, schemas
 from refusals.publish.edition import Edition
 from refusals.publish.finding_aids import filter_rows
@@ -22,10 +22,13 @@ File = tuple[str, bytes]
 FULL_TEXT = "llms-full.txt"
 
 
-def places(catalog: Catalog, entry: Entry) -> list[str]:
-    """The entry's own path, and then those of its aliases and its type."""
-    paths = [page_path(entry, name) for name in (entry.name, *entry.aliases)]
-    return [*paths, *filter(None, [type_path(entry, catalog.settings.base_url)])]
+def _places(catalog: Catalog, entry: Entry) -> tuple[list[str], list[str]]:
+    """The paths that have the entry's twins, its own first, and the files that redirect to its page."""
+    own, *aliases = (page_path(entry, name) for name in (entry.name, *entry.aliases))
+    paths, redirects = [own, *aliases], [f"{path}/index.html" for path in aliases]
+    if path := type_path(entry, catalog.settings.base_url):
+        (redirects if path.endswith(".html") else paths).append(path)
+    return paths, redirects
 
 
 def claimed(catalog: Catalog) -> Iterator[tuple[str, Entry | None]]:
@@ -35,7 +38,9 @@ def claimed(catalog: Catalog) -> Iterator[tuple[str, Entry | None]]:
         if isinstance(page, IndexPage):
             yield from ((f"{page.path}/index.html", None), (page.twin, None))
     for entry in catalog.entries.values():
-        yield from ((file, entry) for path in places(catalog, entry) for file in files_at(path))
+        paths, redirects = _places(catalog, entry)
+        endings = ("/index.html", "/index.md", *TWIN_SUFFIXES)
+        yield from ((file, entry) for file in (*redirects, *(path + ending for path in paths for ending in endings)))
         for name in (entry.name, *entry.aliases):
             yield from ((f"{page_path(entry, name)}/{section.id}.md", entry) for section in entry.sections)
 
@@ -76,15 +81,11 @@ def catalog_files(edition: Edition, templates: Templates, urls: Urls, more: llms
 
 
 def _entry_files(edition: Edition, templates: Templates, urls: Urls, entry: Entry, text: bytes) -> Iterator[File]:
-    own, *others = places(edition.catalog, entry)
-    aliases = others[: len(entry.aliases)]
-    for path in (own, *others):
-        if path.endswith(".html") or path in aliases:
-            file = files_at(path)[0]
-            yield file, redirect(templates, file, f"{own}/", urls, entry)
-        if not path.endswith(".html"):
-            yield from ((path + ending, text) for ending in (".md", ".txt", "/index.md"))
-            yield f"{path}.json", documents.encoded(documents.entry_document(edition, entry, urls, path))
+    paths, redirects = _places(edition.catalog, entry)
+    yield from ((file, redirect(templates, file, f"{paths[0]}/", urls, entry)) for file in redirects)
+    for path in paths:
+        yield from ((path + ending, text) for ending in (".md", ".txt", "/index.md"))
+        yield f"{path}.json", documents.encoded(documents.entry_document(edition, entry, urls, path))
     for section in entry.sections:
         text = section_twin(edition, entry, section, urls).encode()
         yield from ((f"{page_path(entry, name)}/{section.id}.md", text) for name in (entry.name, *entry.aliases))

@@ -36,8 +36,8 @@ class Renderer:
     def source(self, page: Page) -> str:
         return f"{page.path}/index.md" if self.nested else page.source
 
-    def parts(self, page: Page, edit_url: str | None = None) -> list[str]:
-        """HTML and Markdown by turns, starting and ending with HTML."""
+    def parts(self, page: Page, edit_url: str | None = None, twin: str | None = None) -> list[str]:
+        """HTML and Markdown by turns, starting and ending with HTML. `twin` replaces the link to the twin."""
         origin, gaps = f"{page.path}/index.html", []
 
         def markdown(text: str | Iterable[str] | None, ordered: bool = False) -> Markup:
@@ -57,7 +57,7 @@ class Renderer:
         values = self.entry_values(page) if isinstance(page, EntryPage) else self.index_values(page)
         name = f"{page.entry.family}.html" if isinstance(page, EntryPage) else "index.html"
         values |= {"page": page, "catalog": self.edition.catalog.settings, "kinds": KINDS, "retries": RETRIES}
-        html = self.templates.render(name, **values, markdown=markdown, href=href, edit_url=edit_url)
+        html = self.templates.render(name, **values, markdown=markdown, href=href, edit_url=edit_url, twin=twin)
         first, *others = html.split(_GAP, len(gaps))
         return [first, *(part for pair in zip(gaps, others, strict=False) for part in pair)]
 

@@ -65,7 +65,7 @@ class _Writer:
         return f"[{sentence(target.title)}]({self.destination(target.address)})"
 
     def markdown(self, text: str | None) -> str:
-        text = flattened(without_html((text or "").strip("\n").rstrip()))
+        text = flattened(without_html((text or "").strip("\n").rstrip(), "\\<"))
         return prose.rewrite_links(text, self.destination) if "]" in text else text
 
     def opening(self, title: str, facts: dict[str, str | None]) -> Iterator[str]:
