@@ -6,7 +6,7 @@ fix: >-
   Rename it. If the tool's code has other characters, as `auth/user-not-found` has, put that in `code`. For a heading,
   end it with an id such as `{#limits}`.
 landed: nothing
-does_not_mean: The tool has to change its code. The name and the code need not be the same.
+does_not_mean: "That the tool has to change its code: the name and the code need not be the same."
 files:
   catalog/refusals/no branch.yml: |
     title: No such branch

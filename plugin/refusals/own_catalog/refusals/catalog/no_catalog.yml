@@ -9,7 +9,7 @@ fix:
     `catalog`.
   - If the project has no catalog yet, run `refusals init`.
 landed: nothing
-does_not_mean: The catalog is invalid. Nothing was read, which is why the exit status is 2 and not 1.
+does_not_mean: "That the catalog is invalid: nothing was read, which is why the exit status is 2 and not 1."
 executor: empty
 files:
   docs/errors/catalog.yml: |

@@ -5,7 +5,7 @@ why: >-
 fix: >-
   Copy the line that the diagnostic offers. Where it offers none, put the text in quotes, and indent with spaces only.
 landed: nothing
-does_not_mean: The rest of the file is sound. After a line that cannot be mended, nothing more is read.
+does_not_mean: "That the rest of the file is sound: after a line that cannot be mended, nothing more is read."
 examples:
   - title: A colon in the text
     files:

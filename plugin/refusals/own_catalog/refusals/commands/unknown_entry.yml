@@ -6,7 +6,7 @@ fix: >-
   Use the name that the diagnostic suggests. `refusals guide` lists your entries, and `refusals explain` lists these.
   Both search with `--ask`.
 landed: nothing
-does_not_mean: The tool never gives this code. The catalog may only lack its entry.
+does_not_mean: "That the tool never gives this code: the catalog may only lack its entry."
 see: [refusal.dangling_link]
 executor: shop
 files:

@@ -1,10 +1,10 @@
 title: An exception is no longer needed
 why: >-
-  An ignore that does nothing today would hide a real fault tomorrow. This covers `lint.ignore`, a line of
-  `accept_breaking` that matches no change, and a `coverage --ignore` that matches no code.
+  An ignore that does nothing today would hide a real fault tomorrow. This covers a code in `lint.ignore` that is no
+  lint rule or that nothing triggers, a line of `accept_breaking` that matches no change, and a `coverage --ignore` that
+  matches no code.
 fix: Remove it. If it was meant to match something, correct its spelling.
 landed: nothing
-does_not_mean: Any code can be ignored. Only lint rules can.
 see: [topic.reading#ignoring]
 files:
   catalog/refusals/no_branch.yml: |

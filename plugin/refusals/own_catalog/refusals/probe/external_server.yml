@@ -7,7 +7,7 @@ fix: >-
   Add an executor that starts a copy of the server: `app`, `command`, or `start` with `${port}`. Choose it with
   `--executor`.
 landed: No call was sent to that server.
-does_not_mean: "`refusals verify` cannot use that server. It can, because it sends only the calls that you wrote."
+does_not_mean: "That `refusals verify` cannot use this server: it can, because it sends only the calls that you wrote."
 executor: api
 files:
   catalog/catalog.yml: |

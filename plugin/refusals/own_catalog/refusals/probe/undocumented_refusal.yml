@@ -5,7 +5,7 @@ why: >-
   Callers make the same slips, and this one got a refusal that has no page.
 fix: Run `refusals probe --write` to draft the entry from the real reply, then fill in its `why` and `fix`.
 landed: The bent calls were sent, each in a sandbox of its own, and no entry was written.
-does_not_mean: The tool is at fault. It refused, as it should.
+does_not_mean: "That the tool is at fault: it refused, as it should."
 see: [refusal.undocumented_code]
 files:
   tool.py: |

@@ -5,7 +5,7 @@ why: >-
   a merge conflict, is stale too.
 fix: Run `refusals verify --record`, and commit `replies/`.
 landed: nothing
-does_not_mean: The example fails. `refusals check` does not run it.
+does_not_mean: "That the example fails: only the digest was compared."
 see: [refusal.recording_differs, refusal.recording_orphaned]
 executor: shop
 files:

@@ -7,7 +7,7 @@ fix:
   - If the tool no longer emits it, mark the entry as `retired`. Its page stays, for old links.
   - Widen the search, or pass `--ignore` for a code that a library emits.
 landed: nothing
-does_not_mean: Delete the entry. That would break its links.
+does_not_mean: "That the entry should be deleted: that would break links to it."
 see: [refusal.undocumented_code, refusal.retired_code]
 files:
   codes.txt: |

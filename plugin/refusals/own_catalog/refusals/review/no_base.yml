@@ -6,7 +6,7 @@ fix:
   - "Fetch the history. With GitHub's `actions/checkout`, set `fetch-depth: 0`."
   - Name a ref that exists, or a folder that holds the earlier catalog.
 landed: nothing
-does_not_mean: Something broke. Nothing was compared, which is why the exit status is 2 and not 1.
+does_not_mean: "That a promise was broken: nothing was compared, which is why the exit status is 2 and not 1."
 see: [refusal.breaking_change]
 executor: git
 files:

@@ -7,7 +7,7 @@ fix:
   - "For a preview, that is as it should be: leave out `--strict`."
   - Otherwise set `base_url` to the site's public root, and deploy again.
 landed: nothing
-does_not_mean: The type URIs are dead. They were not tried.
+does_not_mean: "That the type URIs are dead: they were not tried."
 see: [refusal.wrong_page]
 executor: site
 files:

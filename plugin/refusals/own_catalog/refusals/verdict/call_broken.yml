@@ -9,7 +9,7 @@ fix:
     If this is how the tool refuses, say so: `refuses_with` on the executor for an exit code or an exception, `status`
     on the entry for a 5xx, or `channel: protocol` for a JSON-RPC error.
 landed: The example's calls were sent to the tool, up to the one that failed.
-does_not_mean: The entry's words are wrong. They were not compared.
+does_not_mean: "That the entry is wrong: a broken call shows nothing either way."
 body: |
   | The reason | What to check |
   | --- | --- |

@@ -7,7 +7,7 @@ fix:
   - Make the implementations say the same, best by taking their words from the catalog.
   - If a part differs from run to run, such as an id or a time, `save` or `redact` it.
 landed: The whole example was played on each executor, and no recording of it was written.
-does_not_mean: The example fails on one of them. It passed on each alone.
+does_not_mean: "That the example fails on one of them: it passed on each alone."
 see: [refusal.wrong_words]
 executor: shop
 files:

@@ -8,7 +8,7 @@ fix:
   - Remove a `skip`, or choose other entries or another executor.
   - "To build a site from recordings alone, set the plugin's `verify: false`."
 landed: nothing
-does_not_mean: An empty shard is an error. It is not.
+does_not_mean: "That an example failed: none was tried."
 executor: shop
 files:
   catalog/refusals/out_of_stock.yml: |

@@ -4,7 +4,7 @@ why: >-
   may therefore name only listed tools, and only arguments that their schemas declare, at any depth.
 fix: Use the declared name. If the tool really takes any key, make its schema say so with `additionalProperties`.
 landed: The calls were sent, and the server accepted the last one.
-does_not_mean: The server refused the call. It did not, and that is the danger.
+does_not_mean: "That the server refused the call: it did not, and that is the danger."
 see: [refusal.unlisted_tool, refusal.ignored_argument]
 executor: mcp
 files:
