@@ -1,5 +1,6 @@
 """Isolation and faults under the python executor, with fork and without."""
 
+import py_compile
 import sys
 
 import pytest
@@ -128,3 +129,10 @@ def test_a_context_manager_is_left_and_odd_values_become_json(verify, tmp_path):
     step = "{tool: odd, expect: {json: [{day: 2020-01-02}, '1.10', 1, [3], {size: 2}, nan]}}"
     assert verify({"tool.py": tool, **topics(step, 1)}, ":make")["diagnostics"] == []
     assert (tmp_path / "left").exists()
+
+
+def test_stale_bytecode_is_not_what_gets_verified(verify, tmp_path):
+    files = {"tool.py": "def answer(): return 1", **topics("{tool: answer, expect: {json: 1}}", 1)}
+    path = write(tmp_path / "catalog", files) / "tool.py"
+    py_compile.compile(str(path), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    assert verify(files | {"tool.py": "def answer(): return 2"})["summary"]["failed"] == 1

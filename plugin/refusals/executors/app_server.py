@@ -8,7 +8,7 @@ from socketserver import ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIServer, make_server
 
-from refusals.executors.worker import resolve
+from refusals.executors.worker.target import resolve
 
 
 class _WsgiServer(ThreadingMixIn, WSGIServer):

@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -62,8 +61,8 @@ class _Pool:
 class _Worker:
     def __init__(self, sandbox: Sandbox, forks: bool) -> None:
         self.supervisor, self.log, self.preloaded = sandbox._supervisor, Drain(), False
-        script = str(Path(__file__).with_name("worker.py"))
-        argv = [sys.executable, "-P", "-u", script, "fork" if forks else "spawn", *sandbox._module_paths]
+        options = ["fork" if forks else "spawn", str(self.supervisor.folder), *sandbox._module_paths]
+        argv = [sys.executable, "-P", "-u", "-m", "refusals.executors.worker", *options]
         with self.log as stderr:
             self.process = self.supervisor.spawn(
                 argv,

@@ -1,0 +1,72 @@
+"""What a tool returns or raises, as JSON data."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from refusals.refused import Refused, structured
+
+Message = dict[str, Any]
+
+
+def jsonable(value: Any, depth: int = 0) -> Any:
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if depth > 100:
+        raise ValueError("the value is nested too deeply, or holds itself")
+    if isinstance(value, float):
+        return float(value) if value - value == 0 else str(value)
+    if isinstance(value, Mapping):
+        return {str(key): jsonable(item, depth + 1) for key, item in value.items()}
+    # An iterator is used up here: the body of a generator has not run until then.
+    if isinstance(value, list | tuple | Iterator):
+        return [jsonable(item, depth + 1) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted((jsonable(item, depth + 1) for item in value), key=repr)
+    if isinstance(value, bytes | bytearray):
+        return value.decode("utf-8", "backslashreplace")
+    plain = _plain(value)
+    return plain if type(plain) is str else jsonable(plain, depth + 1)
+
+
+def _plain(value: Any) -> Any:
+    kind = type(value)
+    if hasattr(value, "_value_"):
+        return value._value_
+    if isinstance(value, int):
+        return int(value)
+    for method in ("model_dump", "isoformat"):
+        if hasattr(kind, method):
+            return getattr(value, method)()
+    if names := getattr(kind, "__dataclass_fields__", None) or getattr(kind, "__struct_fields__", None):
+        return {name: getattr(value, name) for name in names}
+    if hasattr(kind, "keys") and hasattr(kind, "__getitem__"):
+        return dict(value)
+    if f"{value}" == object.__repr__(value):
+        return _attributes(value)
+    return f"{value}"
+
+
+def _attributes(value: Any) -> Message:
+    found = {}
+    for name in dir(value):
+        if not name.startswith("_") and not (name == "args" and isinstance(value, BaseException)):
+            with contextlib.suppress(Exception):
+                if not callable(item := getattr(value, name)):
+                    found[name] = item
+    return found
+
+
+def evidence(failure: BaseException) -> Message:
+    if isinstance(failure, Refused):
+        return structured(failure)
+    found = _attributes(failure)
+    if callable(errors := getattr(failure, "errors", None)):
+        with contextlib.suppress(Exception):
+            found["errors"] = errors()
+    for name, item in found.items():
+        try:
+            found[name] = jsonable(item)
+        except Exception:
+            found[name] = f"<{type(item).__name__}>"
+    return found
