@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: site serve test lint reference bench
+.PHONY: site serve test lint reference record bench
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -21,6 +21,10 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 reference: $(VENV)/.has-test
 	PYTHONPATH=tests $(BIN)/python -m manual.reference
+
+record: $(VENV)/.has-mcp
+	$(BIN)/refusals verify --record
+	$(BIN)/refusals verify --record --catalog plugin/refusals/own_catalog
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks

@@ -120,7 +120,7 @@ def choose(word: str, choices: Iterable[str], noun: str = "choices") -> str:
     parts = [f'did you mean "{match}"?' for match in nearest(word, choices)]
     if not choices:
         parts.append(f"there are no {noun}.")
-    elif len(choices) <= _LISTED:
+    elif len(choices) <= _LISTED and len(choices) > len(parts):
         parts.append(f"{'The' if parts else 'use one of the'} {noun}: {', '.join(choices)}.")
     return " ".join(parts) or f"use one of the {len(choices)} {noun}."
 

@@ -72,10 +72,12 @@ FAULTS = [
     (executor("uses: 'json:JSONDecoder'"), "unknown_executor", 2, "subclass"),
     (executor("uses: cli, secrets: [tokn], setup: {run: a, save: {token: text}}"), "unknown_variable", 2, '"token"'),
     (executor("uses: http, url: '${host}'"), "unknown_variable", 2, "Known here"),
+    ({"catalog.yml": "executor:\n  e: {uses: cli}", A: ENTRY}, "invalid_value", 2, "`executors`"),
+    ({A: "title: T\nbefore: {tool: a}\nafter: {tool: b}\n"}, "unfit_step", 2, "`run`"),
     ({A: ENTRY + "executor: locl\n"}, "unknown_executor", 5, '"local"'),
     ({"catalog.yml": "executors: {a: {uses: cli}, b: {uses: cli}}", A: ENTRY}, "unknown_executor", 3, "a, b"),
     (
-        {A: "title: T\nbefore: {run: a, tool: b}\nafter: b\n", **executor("uses: python, target: m")},
+        {A: "title: T\nbefore: {run: a, tool: b}\nafter: b\n"},
         "conflicting_keys",
         2,
         "keep one",

@@ -144,6 +144,7 @@ def test_a_partial_load_holds_an_entry_and_its_neighbours(make_catalog):
         ("a:\n\tb: 1", "  b: 1"),
         ("a:\n  b: 1\n\u00a0 c: 2\n  d: 3", "  c: 2"),
         ("a: 1\n b: 2", "b: 2"),
+        ("examples:\n- before: a\n after: b", "  after: b"),
         ("a:1\nb: 2", "a: 1"),
         ("pointer: #/age", 'pointer: "#/age"'),
         ("json: {pointer: #/age, b: 1}\nc: 1", 'json: {pointer: "#/age", b: 1}'),
@@ -158,7 +159,7 @@ def test_a_partial_load_holds_an_entry_and_its_neighbours(make_catalog):
 )
 def test_the_fix_shows_the_line_as_it_should_be(written, meant):
     node, findings = parse(written, "a.yml")
-    assert [finding.fix for finding in findings] == [f"write the line as:\n{meant}"]
+    assert [finding.fix.partition("write the line as:\n")[2] for finding in findings] == [meant]
     lines = written.split("\n")
     lines[findings[0].line - 1] = meant
     assert node is not None

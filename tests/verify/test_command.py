@@ -100,9 +100,9 @@ def test_a_choice_that_runs_nothing_fails(verify, arguments, code):
     assert (ran.status, ran.codes) == (1, [code])
 
 
-def test_a_catalog_with_no_examples_passes_and_counts_its_skips(verify):
+def test_a_catalog_with_no_examples_warns_and_counts_its_skips(verify):
     ran = verify({"refusals/a.yml": "title: T\nskip: A draft."}, "--format", "json")
-    assert (ran.status, ran.json["summary"]["skipped"]) == (0, 1)
+    assert (ran.status, ran.json["summary"]["skipped"], ran.codes) == (0, 1, ["nothing_ran"])
 
 
 def test_a_retired_entry_is_not_run(verify):

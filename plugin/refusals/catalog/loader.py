@@ -49,14 +49,16 @@ def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, lis
         settings, findings = None, list(problem.findings)
         if findings[0].code == "newer_format":
             return Catalog(folder=root, settings=Settings()), findings
-    if settings:
+    # Executors that a slip has lost would otherwise be missed by every example.
+    lost = settings is None or (has_errors(findings) and not settings.executors)
+    if settings and not lost:
         findings += coherence.check_settings(settings)
     findings += _misplaced(root, prefix, name)
     entries: list[Entry] = []
     unread: set[str] = set()
 
     def load(path: str) -> tuple[Entry | None, list[Finding]]:
-        return _load_entry(root, path, prefix + path, settings)
+        return _load_entry(root, path, prefix + path, None if lost else settings)
 
     every = list(entry_paths(root))
     with _collector_paused():

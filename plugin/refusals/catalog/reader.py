@@ -199,6 +199,8 @@ class Reader:
             lead, value = line[: node.column - 1], line[node.column - 1 :].rstrip()
             if "{" not in lead and "[" not in lead and (value[:1] + value[-1:] in ("{}", "[]") or lead.endswith("- ")):
                 fix = f"if it is meant as text, write the line as:\n{lead}{quoted(value)}"
+        if key == "executor" and isinstance(node.value, dict):
+            fix = "`executor` names one. They are defined under `executors`, in catalog.yml."
         elif wanted == "one step" and isinstance(node.value, list):
             fix = "keep one call here and move the earlier ones to `setup`. For argv, write {run: [program, argument]}."
         return self.invalid(node, f"`{key}` takes {wanted}, not {found}", fix)

@@ -35,6 +35,8 @@ def parse(text: str, file: str) -> tuple[Node | None, list[Finding]]:
             fix = "check the indentation, brackets and quotes here, and put text with : # { or , in quotes."
             if mended is not None:
                 fix = f"write the line as:\n{mended}"
+                if mended.strip() == lines[number - 1].strip():
+                    fix = f"indent it by {len(mended) - len(mended.lstrip())} spaces, and {fix}"
             findings.append(
                 error("yaml_syntax", where, f"this is not the YAML that it looks like: {problem_text}", fix)
             )
@@ -62,8 +64,11 @@ def _mend(lines: list[str], misread: Misread) -> tuple[int, str | None]:
     last = min(misread.line, len(lines))
     while last > 1 and not lines[last - 1].strip():
         last -= 1
-    for number in dict.fromkeys((last, min(misread.context_line or last, last), max(last - 1, 1))):
-        if len(lines[number - 1]) > _LONGEST_LINE or _FOREIGN.match(lines[number - 1]):
+    suspects = dict.fromkeys((last, min(misread.context_line or last, last), max(last - 1, 1)))
+    if foreign := [number for number in suspects if _FOREIGN.match(lines[number - 1])]:
+        return foreign[0], None
+    for number in suspects:
+        if len(lines[number - 1]) > _LONGEST_LINE:
             continue
         for candidate in dict.fromkeys(_candidates(lines, number - 1)):
             if candidate != lines[number - 1] and _parses_past(
@@ -100,10 +105,9 @@ def _candidates(lines: list[str], index: int) -> Iterator[str]:
     if re.match(r"[\w-]+:[^\s/]", body):
         yield lead + body.replace(":", ": ", 1)
     above = (earlier for earlier in reversed(lines[max(0, index - 30) : index]) if earlier.strip())
-    indents = {
-        len(found[0]) for earlier in above for found in (re.match(" *", earlier), re.match("[ -]*", earlier)) if found
-    }
-    for width in sorted(indents, key=lambda width: abs(width - len(lead))):
+    # On a tie, the indent of the keys just above comes first.
+    indents = [len(earlier) - len(earlier.lstrip(marks)) for earlier in above for marks in (" -", " ")]
+    for width in sorted(dict.fromkeys(indents), key=lambda width: abs(width - len(lead))):
         yield " " * width + body
 
 

@@ -5,7 +5,7 @@ import click
 
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.cli.progress import progress_bar
-from refusals.diagnostics import error, has_errors, in_order, visible
+from refusals.diagnostics import has_errors, in_order, visible
 from refusals.report import Report
 from refusals.review.lint import lint_run
 from refusals.verify import cases
@@ -49,11 +49,8 @@ def command(
     if has_errors(findings):
         finish(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
     chosen = cases.select(catalog, ids, executor)
-    on_offer = any(case.index is not None for case in (cases.select(catalog, ids) if executor else chosen))
-    if on_offer and not cases.runnable(chosen):
-        why = "every chosen example is skipped" if chosen else f'no chosen example uses "{executor}"'
-        fix = "remove a `skip`, or choose other entries."
-        findings.append(error("nothing_ran", catalog.settings.where.at("executors"), f"no example was run: {why}", fix))
+    if not cases.runnable(chosen):
+        findings.append(cases.nothing_ran(catalog, chosen or cases.select(catalog, ids)))
     entries = {case.entry.id: case.entry for case in chosen}.values() if ids else None
     chosen = cases.shard(chosen, *shard)
     with progress_bar(len(chosen)) as progress:

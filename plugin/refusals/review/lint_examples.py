@@ -118,18 +118,18 @@ def _replies(entry: Entry, example: Example, result: Result) -> Iterator[Finding
         if not in_message and (what := leaked("\n".join([reply.text, *_texts(reply.json)]))):
             fix = "make the tool keep it to its logs. If the tool is not yours, hide it with the executor's `redact`."
             yield warning("leaked_internals", where, f"the recorded reply shows {what}", fix, details)
-        if phase == "before" and _says_nothing(reply):
+        if phase == "before" and says_nothing(reply):
             fix = "make the tool say what was wrong: a bare status leaves the caller guessing."
             yield warning("empty_refusal", where, "the tool refuses without a word", fix, details)
         # 204 is HTTP's way to say that there is nothing to tell.
         last = phase == "after" and step and step is example.after[-1]
-        if last and step and not step.expect and reply.status != 204 and _says_nothing(reply):
+        if last and step and not step.expect and reply.status != 204 and says_nothing(reply):
             message = "the last `after` answers with nothing, as a call that missed its mark would"
             fix = "add an `expect`, or end with a call that shows the result."
             yield warning("empty_answer", where, message, fix, details)
 
 
-def _says_nothing(reply: Reply) -> bool:
+def says_nothing(reply: Reply) -> bool:
     if reply.json is None or (reply.stderr or "").strip():
         return reply.text.strip() in ("", "null")
     return _hollow(reply.json)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from refusals.catalog.links import find_entries
 from refusals.catalog.model import Catalog, Entry, Example, Refusal
-from refusals.diagnostics import NOWHERE, Problem, choose, error
+from refusals.diagnostics import NOWHERE, Finding, Problem, choose, error, warning
 
 
 class Case(Struct, frozen=True):
@@ -59,3 +59,23 @@ def runnable(cases: Sequence[Case]) -> list[Case]:
 def shard(cases: Sequence[Case], number: int, count: int) -> list[Case]:
     """Part `number` of `count`, from 1. Dealt in turn, so that neighbours that are slow alike are spread."""
     return list(cases[number - 1 :: count])
+
+
+def nothing_ran(catalog: Catalog, on_offer: Sequence[Case]) -> Finding:
+    """For a choice with nothing to run. It is an error if there were examples to choose from."""
+    examples = [case for case in on_offer if case.index is not None]
+    if not examples:
+        return warning(
+            "nothing_ran", catalog.settings.where, "no example was run: there is none", "add one to an entry."
+        )
+    if runnable(examples):
+        message = "no example was run: none of those chosen uses this executor"
+        return error("nothing_ran", catalog.settings.where.at("executors"), message, "choose another.")
+    entry, example = examples[0].entry, examples[0].example
+    where = (
+        example.where.at("skip")
+        if "skip" in example.where.keys
+        else entry.where.at("skip" if entry.skip else "retired")
+    )
+    message = "no example was run: every chosen one is skipped"
+    return error("nothing_ran", where, message, "remove a `skip`, or choose other entries.")

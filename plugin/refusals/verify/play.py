@@ -46,6 +46,13 @@ def _not_broken(step: Step, reply: Reply, phase: str) -> None:
         fix = f"mend the server. If it refuses this way on purpose, set `status: {reply.status}`."
     elif reply.channel == "http":
         fix = "send the request to the address that it redirects to."
+    elif "was not found" in (reply.reason or ""):
+        fix = (
+            "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "
+            "them, so for `cd` and `NAME=value` use the executor's `cwd` and `env`."
+        )
+    elif "has no tool" in (reply.reason or ""):
+        fix = "name an attribute of the executor's `target`."
     elif "timed out" in (reply.reason or ""):
         fix = "mend the tool, or raise the executor's `timeout`."
     elif "it raised" in (reply.reason or "") or "`refuses_with`" in (reply.reason or ""):

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,8 @@ def load_checked(folder: str | Path) -> tuple[Catalog, list[Finding]]:
     for name, binding in bindings.items():
         theirs = [example for example in examples if name in example.executor]
         steps = [*binding.config.steps, *(step for example in theirs for step in example.steps)]
-        findings += _unfit_steps(binding, steps)
+        for together in (binding.config.steps, *(example.steps for example in theirs)):
+            findings += islice(_unfit_steps(binding, together), 1)
         findings += _unknown_secrets(binding.config, steps)
     if findings:
         findings = list(map(redaction.for_catalog(catalog).finding, findings))
@@ -99,10 +101,10 @@ def _own_keys(config: ExecutorConfig, kind: type[Executor]) -> tuple[dict[str, A
     return own, reader.findings
 
 
-def _unfit_steps(binding: Binding, steps: list[Step]) -> Iterator[Finding]:
+def _unfit_steps(binding: Binding, steps: tuple[Step, ...]) -> Iterator[Finding]:
     legal = list(dict.fromkeys((*binding.kind.steps, "run")))
     for step in steps:
-        if step.kind and step.kind not in legal:
+        if step.kind and not any(getattr(step, kind) is not None for kind in legal):
             message = (
                 f'the executor "{binding.config.name}" uses {binding.config.uses}, which takes no `{step.kind}` step'
             )

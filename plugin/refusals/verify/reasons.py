@@ -48,7 +48,7 @@ def _code(catalog: Catalog, entry: Refusal, example: Example, found: set[str]) -
     expected = {entry.code} | others
     if codes == expected or ("any" in example.other_codes and codes >= expected):
         return
-    fix = "make `before` fail for this reason, or correct `code`."
+    fix = "make `before` fail for this reason, or correct `code`, which defaults to the file's name."
     if not codes:
         fix = "check the call, and the executor's `code_at` or `code_regex`. If there is no code, set `code: null`."
     elif codes > expected:

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from refusals.calls import to_text
 from refusals.catalog.decoding import shown_path
 from refusals.catalog.model import Catalog, Entry
@@ -18,6 +20,7 @@ from refusals.verify.recording_file import StoredRun
 
 Key = tuple[str, int | None, str | None]
 _RECORD = "run `refusals verify --record`, and commit the result."
+_DELETE = "delete this file."
 
 
 def key_of(result: Result) -> Key:
@@ -70,15 +73,20 @@ class Recordings:
 
     def findings(self, live: Iterable[Result] = ()) -> Iterator[Finding]:
         """What is damaged, stale, orphaned, or unlike the `live` results."""
-        yield from self.unreadable.values()
         for entry in self.entries:
+            if damaged := self.unreadable.get(entry.id):
+                yield (
+                    damaged
+                    if self.slots(entry) or damaged.severity == "error"
+                    else structs.replace(damaged, fix=_DELETE)
+                )
             if (runs := self.stored.get(entry.id)) and {(run.executor, run.digest) for run in runs} - {
                 slot[1:] for slot in self.slots(entry)
             }:
                 message = f"{entry.id}, or its executor, has changed since this was recorded"
                 yield warning("recording_stale", Where(shown_path(self.path(entry))), message, _RECORD)
         for path in self.orphans():
-            yield warning("recording_orphaned", Where(shown_path(path)), "this recording belongs to no entry", _RECORD)
+            yield warning("recording_orphaned", Where(shown_path(path)), "this recording belongs to no entry", _DELETE)
         for result in live:
             recorded = self.current.get(key_of(result))
             if recorded and result.outcome == "passed" and (details := difference(recorded, result)):

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect as mi
 
-from refusals.calls import Call, Reply, Step
+from refusals.calls import Call, Reply, Step, parse_json, to_text
 from refusals.catalog import variables
 from refusals.catalog.model import Catalog
 from refusals.catalog.reader import keys_of, type_info
@@ -149,7 +149,9 @@ class Stage:
             if (value := evaluate(expression, reply)) is None or value == []:
                 message = f"`{expression}` finds nothing to save as ${{{name}}}"
                 fix = "check it against the reply, whose members are status, text, json, headers, stdout, stderr."
-                raise Problem(error("nothing_saved", step.where.at("save").find(expression), message, fix))
+                where, unseen = step.where.at("save").find(expression), parse_json(reply.text) != reply.json
+                details = (("json", to_text(reply.json)),) if unseen and reply.stdout is None else ()
+                raise Problem(error("nothing_saved", where, message, fix, details))
             # A command ends its output with a line feed, which a shell's $(…) would drop too.
             self.saved[name] = value.rstrip("\r\n") if expression in ("stdout", "stderr", "text") else value
         if step.save and self.tool and self.tool.executor:

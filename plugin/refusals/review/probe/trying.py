@@ -11,7 +11,7 @@ from refusals.diagnostics import Details
 from refusals.review.drafts.sighting import Sighting, could_be_meant, describing, sight
 from refusals.review.drafts.templates import gist
 from refusals.review.internals import leaked
-from refusals.review.lint_examples import _says_nothing
+from refusals.review.lint_examples import says_nothing
 from refusals.review.probe.plan import Trial
 from refusals.verify.arguments import undeclared
 from refusals.verify.play import Play
@@ -65,7 +65,7 @@ def _faults(
     if reply.outcome == "ok":
         if bend.kind == "add" and bend.key not in reply.text and _is_no_data(stage, trial, step):
             yield "ignored", {"query": "query parameter", "form": "form field"}.get(bend.part, "key"), None
-        if bend.kind == "unknown" and bend.is_id and _says_nothing(reply) and not _says_nothing(_right_reply(trial)):
+        if bend.kind == "unknown" and bend.is_id and says_nothing(reply) and not says_nothing(_right_reply(trial)):
             yield "empty", "", None
         return
     # The trace of a crash that the client cannot see was taken by us, not given away by the tool.
@@ -77,7 +77,7 @@ def _faults(
         # An empty or unknown id may lead to another route, which proves nothing.
         if not (reply.channel == "http" and (reply.status or 0) < 400):
             yield ("signature", "", None) if _SIGNATURE.match(reason) else ("crash", reason, None)
-    elif _says_nothing(reply):
+    elif says_nothing(reply):
         yield "wordless", str(reply.status or ""), None
     elif not known:
         named = [("tool", step.tool or ""), *([("argument", bend.key)] if bend.kind != "unknown" else [])]
