@@ -1,13 +1,16 @@
 title: A recording belongs to no entry
 contains: this recording belongs to no entry
 why: Recordings are named after their entries. This one's entry was deleted or renamed.
-fix: Run `refusals verify --record` with no ids. It deletes the recordings that belong to no entry.
+fix: >-
+  Run `refusals verify --record` with no ids. It deletes the recordings that belong to no entry. A file that does not
+  read as a recording is left for you to delete.
 landed: nothing
 see: [refusal.recording_stale]
 executor: shop
 files:
   catalog/refusals/out_of_stock.yml: |
     title: Not enough in stock
+    code: out_of_stock
     why: We only sell what is in stock.
     fix: Order fewer.
     landed: nothing
@@ -15,7 +18,7 @@ files:
     after: {tool: order, args: {item: pen, count: 2}}
 setup:
   - refusals verify --record
-  - rm catalog/refusals/out_of_stock.yml
+  - mv catalog/refusals/out_of_stock.yml catalog/refusals/sold_out.yml
 before: refusals check --strict
 after:
   - refusals verify --record

@@ -3,7 +3,7 @@ contains: no example was run
 why: >-
   A run that proves nothing must not look like one that passed. `refusals verify` fails if there were examples to choose
   from and all were skipped or left out by `--executor`. `refusals probe` fails if no example has a `tool` or `request`
-  step to bend. A site's build warns.
+  step to bend. A site's build warns, and so does `verify` where there is no example at all.
 fix:
   - Remove a `skip`, or choose other entries or another executor.
   - "To build a site from recordings alone, set the plugin's `verify: false`."
