@@ -32,6 +32,7 @@ extra_css: [assets/site.css]
 plugins:
   - search
   - refusals
+  - refusals: {catalog: plugin/refusals/own_catalog, prefix: diagnostics, verify: false}
 
 markdown_extensions:
   - admonition
@@ -50,8 +51,13 @@ validation:
 nav:
   - Home: index.md
   - Manual:
+      - Tutorials:
+          - manual/tutorial-http.md
+          - manual/tutorial-mcp.md
       - Guides:
           - manual/catalog.md
+          - manual/writing.md
+          - manual/drafting.md
           - manual/verifying.md
           - manual/recordings.md
           - manual/runtime.md
@@ -60,6 +66,7 @@ nav:
           - manual/hosts.md
           - manual/review.md
           - manual/coverage.md
+          - manual/probe.md
           - manual/github.md
           - manual/custom-executors.md
       - Reference:
@@ -69,5 +76,7 @@ nav:
           - manual/site.md
           - manual/lint.md
           - manual/limits.md
+          - manual/alternatives.md
   - Example refusals: refusal/
   - Example topics: topic/
+  - Diagnostics: diagnostics/refusal/

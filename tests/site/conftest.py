@@ -18,6 +18,7 @@ from mkdocs.exceptions import Abort
 from playwright.sync_api import sync_playwright
 
 from kit import ROOT, need, run, write
+from manual.pages import blocks
 
 TOOL = """
 class No(Exception):
@@ -215,7 +216,9 @@ def showcase(tmp_path_factory, host):
 def browser():
     # Playwright keeps an event loop running on this thread, so it must not outlive the module.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=need("chromium"))
+        chromium = playwright.chromium.launch(executable_path=need("chromium"))
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture
@@ -245,8 +248,7 @@ def manual():
     """The one block of a manual page that is in this language and holds these words."""
 
     def block(page, language, words):
-        text = (ROOT / "site_src/manual" / page).read_text(encoding="utf-8")
-        [found] = [code for code in re.findall(rf"^```{language}\b.*\n((?s:.*?))^```$", text, re.M) if words in code]
+        [found] = [text for kind, _, text in blocks(f"site_src/manual/{page}") if kind == language and words in text]
         return found
 
     return block

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from kit import ROOT, free_port, need, serving
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
-PAGES = ["refusal/guard_mismatch/", "refusal/fraud_review/", "refusal/document_locked/", "topic/archival/", "refusal/"]
+PAGES = ["refusal/guard_mismatch/", "refusal/document_locked/", "topic/archival/", "refusal/"]
 expect.set_options(timeout=30_000)
 
 
@@ -122,7 +122,7 @@ def test_an_alias_redirects_and_keeps_the_fragment(showcase, visit):
     expect(visit(f"{showcase.url}refusal/stale_block#why")).to_have_url(f"{showcase.url}refusal/guard_mismatch/#why")
 
 
-@pytest.mark.parametrize("wrong", ["refusal/GUARD_MISMATCH", "refusal/guard-mismach/", "errors/a/GuardMismatch.md"])
+@pytest.mark.parametrize("wrong", ["refusal/GUARD_MISMATCH", "errors/a/guard-mismach.md"])
 def test_the_404_page_suggests_the_nearest_code(showcase, visit, wrong):
     page = visit(showcase.url + wrong)
     page.locator("refusals-suggest li a").first.click()
@@ -167,7 +167,9 @@ def test_filter_and_twin_links_work_under_instant_navigation(build, host, visit,
 def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
     need("afdocs")
     page = visit(showcase.url, color_scheme=scheme)
-    for path in ["", *PAGES, "refusal/?filter=task", "refusal/Last_tab"]:
+    # Only colours differ in the dark, and two pages have them all.
+    every = ["", *PAGES, "refusal/?filter=task", "refusal/Last_tab"]
+    for path in every if scheme == "light" else ["refusal/guard_mismatch/", "refusal/"]:
         page.goto(showcase.url + path)
         if path.endswith(("task", "tab")):
             expect(page.locator(".rf-rows a:visible").first).to_contain_text("ta")

@@ -142,11 +142,12 @@ def test_a_changed_file_is_a_diff_and_variables_say_where_they_come_from(make_ca
     entry = """
         title: X
         setup: {run: date, save: {when: text}}
-        before: {run: "lint ${when}", files: {a.py: "same\\nold\\n"}}
-        after: {files: {a.py: "same\\nnew\\n"}}
+        before: {run: "lint ${when}", files: {a.py: "same\\nold\\nend\\n"}}
+        after: {files: {a.py: "same\\nnew\\nend\\n"}}
     """
     text, _, html = views(make_catalog, [], {"refusals/x.yml": entry})
     assert "<span>  same\n</span><del>- old\n</del><ins>+ new\n</ins>" in html
+    assert "```diff\n same\n-old\n+new\n end\n```" in text
     assert "`${when}` is `text` in the reply to setup step 1." in text
 
 

@@ -5,11 +5,12 @@ import re
 import yaml
 
 from kit import CASES, ROOT, need, refusals, write
+from manual.pages import blocks
 
 
 def test_the_home_pages_entry_passes_and_its_failure_is_real(tmp_path):
     need("git")
-    entry, failure = re.findall(r"^```\w+\n(.*?)^```", (ROOT / "site_src/index.md").read_text(), re.M | re.S)
+    entry, failure = (text for _, _, text in blocks("site_src/index.md"))
     write(tmp_path, {"catalog/catalog.yml": (CASES / "git/catalog.yml").read_text()})
     assert refusals("verify", cwd=write(tmp_path, {"catalog/refusals/no_branch.yml": entry})).status == 0
     false = entry.replace("before: git switch feat", "before: git switch main")

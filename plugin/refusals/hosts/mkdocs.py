@@ -101,8 +101,11 @@ class RefusalsPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
             report = site_report(catalog, self.config.verify)
         findings = in_order([*findings, *report.findings])
         self._report(findings)
-        passed = report.summary["passed"]
-        log.info(f"{len(catalog.entries):,} entries, {passed:,} verified runs, {report.summary['skipped']:,} skipped")
+        passed = [result for result in report.results if result.outcome == "passed"]
+        recorded = sum(result.recorded for result in passed)
+        log.info(
+            f"{len(catalog.entries):,} entries; {len(passed):,} passes shown, {recorded:,} of them from recordings"
+        )
         return Source(Edition(for_display(catalog), report), self.config.prefix, findings)
 
     def _report(self, findings: list[Finding]) -> None:
@@ -148,6 +151,7 @@ class RefusalsPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
     def on_page_context(self, context: Any, /, *, page: Page, **_: Any) -> None:
         if self._build and (ours := self._build.pages.get(page.file.src_uri)):
             ours.restore(page)
+            self._build.stand_in_nav(page, active=True)
 
     def on_post_page(self, output: str, /, *, page: Page, **_: Any) -> str:
         return self._build.finished(output, page) if self._build else output

@@ -96,6 +96,14 @@ class Build:
             if path not in map(str, listed):
                 listed.insert(0, path)
 
+    def stand_in_nav(self, page: Page, *, active: bool) -> None:
+        """While a page that is not in the navigation is rendered, its index shows the reader where they are."""
+        ours, mount = self.pages[page.file.src_uri].ours, self._mount_of[page.file.src_uri]
+        family = ours.entry.family if isinstance(ours, EntryPage) else ours.family
+        index = self._files.src_uris[f"{mount.folder}{family}/index.md"].page
+        if index and index is not page and not (page.parent or page.previous_page or page.next_page):
+            index.active = active
+
     def finished(self, output: str, page: Page) -> str:
         """Adds the links by which agents find the twin and llms.txt."""
         source, origin = page.file.src_uri, page.file.dest_uri
@@ -106,6 +114,7 @@ class Build:
             if isinstance(ours, EntryPage):
                 data, id = f"{mount.place}{ours.path}.json", ours.entry.id
             page.content = page.markdown = ""
+            self.stand_in_nav(page, active=False)
         twin, data, index = (twin and relative(twin, origin), data and relative(data, origin), relative(index, origin))
         head = self.templates.render("head.html", id=id, twin=twin, data=data, llms=index, assets=())
         pointer = self.templates.render("pointer.html", llms=index if "/" in index else f"./{index}")

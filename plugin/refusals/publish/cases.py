@@ -27,6 +27,8 @@ class Move(Struct, frozen=True):
     step: Step
     sent: Step
     replies: dict[str, Reply] = {}
+    # The earlier text of each file that the step writes again.
+    replaced: dict[str, str] = {}
 
     @property
     def reply(self) -> Reply | None:
@@ -98,12 +100,16 @@ def case(entry: Entry, index: int, results: Sequence[Result], executors: dict[st
     headers = config.own.get("headers")
     headers = headers if isinstance(headers, dict) else {}
 
+    written = config.files | {name: text for step in config.setup for name, text in step.files.items()} | example.files
+
     def moves(phase: str, steps: Sequence[Step | None]) -> tuple[Move, ...]:
-        return tuple(
-            Move(step, _with_headers(step, headers), replies.get((phase, number), {}))
-            for number, step in enumerate(steps)
-            if step
-        )
+        """Called in the order in which the phases are played."""
+        made = []
+        for number, step in enumerate(filter(None, steps)):
+            replaced = {name: written[name] for name in step.files if name in written and phase in ("after", "calls")}
+            made.append(Move(step, _with_headers(step, headers), replies.get((phase, number), {}), replaced))
+            written.update(step.files)
+        return tuple(made)
 
     readback = example.readback or (config.readback if ("readback", 0) in replies else None)
     return Case(

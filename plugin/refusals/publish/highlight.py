@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 from html import escape
 
 import msgspec
@@ -23,7 +23,6 @@ _TOKEN = re.compile(r"<span.*?</span>|&\w+;|\\[^<&]|[\w-]+(?:\.[\w-]+)*|\s+|.")
 _ONE_LINE = 36
 # Comparing takes quadratic time. Past this many tokens, all between the first and the last change is marked.
 _COMPARED = 600
-_DIFF_LINES = 2400
 
 
 def _pretty(data: object) -> str:
@@ -98,12 +97,3 @@ def _wrapped(tokens: list[str], marked: set[int], tag: str) -> Markup:
         opening, closing = f"<{tag}>" * (index - 1 not in marked), f"</{tag}>" * (index + 1 not in marked)
         tokens[index] = opening + tokens[index] + closing
     return Markup("".join(tokens))
-
-
-def file_diff(old: str, new: str) -> list[tuple[str, str]]:
-    """Each line with its sign: `-`, `+`, a space, or `@` for lines left out. Empty if a diff would say nothing."""
-    before, after = (visible(text.replace("\r\n", "\n")).removesuffix("\n").split("\n") for text in (old, new))
-    if max(len(before), len(after)) > _DIFF_LINES:
-        return []
-    lines = list(unified_diff(before, after, lineterm=""))[3:]
-    return [(line[0], "" if line[0] == "@" else line[1:]) for line in lines]

@@ -13,6 +13,7 @@ from refusals.diagnostics import shortened, visible
 from refusals.publish import shell
 
 _LINES, _CHARACTERS = 120, 6000
+_DIFF_LINES = 2400
 
 
 class Listing(Struct, frozen=True):
@@ -94,3 +95,14 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
 
 def http_status(status: int) -> str:
     return f"{status} {_PHRASES.get(status, '')}".strip()
+
+
+def file_diff(old: str, new: str) -> list[tuple[str, str]]:
+    """Each line with its sign: `-`, `+`, a space, or `@` for lines left out. Empty if a diff would say nothing."""
+    from difflib import unified_diff  # Most twins have no diff, and `guide` counts milliseconds.
+
+    before, after = (visible(text.replace("\r\n", "\n")).removesuffix("\n").split("\n") for text in (old, new))
+    if max(len(before), len(after)) > _DIFF_LINES:
+        return []
+    lines = list(unified_diff(before, after, lineterm=""))[3:]
+    return [(line[0], "" if line[0] == "@" else line[1:]) for line in lines]

@@ -83,7 +83,7 @@ def gist(entry: Entry, limit: int = 200) -> str:
     """The line that stands for an entry in a list: what the tool says, or a topic's summary."""
     text = ""
     if isinstance(entry, Refusal):
-        text = wording(entry) or " … ".join(entry.contains)
+        text = wording(entry) or (f"… {' … '.join(entry.contains)} …" if entry.contains else "")
     elif isinstance(entry, Topic):
         text = plain(entry.summary or "")
     text = one_line(text)

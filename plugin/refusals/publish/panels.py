@@ -54,16 +54,15 @@ class Panels(Struct):
 
 def panels(case: Case) -> Panels:
     builder = _Builder(case)
-    # In the order played, so that each file is compared with what it replaces.
     return Panels(
-        shared_files=builder.files(case.shared_files),
+        shared_files=_files(case.shared_files, {}),
         shared_setup=builder.panels(case.shared_setup),
-        files=builder.files(case.example.files),
+        files=_files(case.example.files, {}),
         setup=builder.panels(case.setup),
         before=builder.panel(case.before) if case.before else None,
         readback=builder.panel(case.readback) if case.readback else None,
-        after=builder.panels(case.after, diffs=True),
-        calls=builder.panels(case.calls, diffs=True),
+        after=builder.panels(case.after),
+        calls=builder.panels(case.calls),
         origins=list(builder.origins.values()),
     )
 
@@ -85,7 +84,6 @@ def _counterpart(before: Move, after: Sequence[Move]) -> Move | None:
 class _Builder:
     def __init__(self, case: Case) -> None:
         self.case, self.origins = case, case.origins
-        self.written: dict[str, str] = {}
         self.marked: dict[int, Markup] = {}
         if case.before and (fixed := _counterpart(case.before, case.after)):
             both = highlight.with_changes(self.call(case.before.sent), self.call(fixed.sent))
@@ -94,20 +92,10 @@ class _Builder:
     def call(self, call: Call) -> Markup:
         return highlight.call_html(listings.of_call(call), self.origins)
 
-    def files(self, files: dict[str, str], *, diffs: bool = False) -> list[FileView]:
-        views = []
-        for name, text in files.items():
-            shown = listings.readable(text)
-            diff = highlight.file_diff(self.written[name], text) if diffs and name in self.written else []
-            whole = shown == text.rstrip("\n")
-            views.append(FileView(name, text if whole else shown, whole, diff))
-        self.written |= files
-        return views
+    def panels(self, moves: Sequence[Move]) -> list[Panel]:
+        return [self.panel(move) for move in moves]
 
-    def panels(self, moves: Sequence[Move], *, diffs: bool = False) -> list[Panel]:
-        return [self.panel(move, diffs=diffs) for move in moves]
-
-    def panel(self, move: Move, *, diffs: bool = False) -> Panel:
+    def panel(self, move: Move) -> Panel:
         step, call, curl = move.sent, self.marked.get(id(move)), None
         if step.kind and call is None:
             call = self.call(step)
@@ -117,7 +105,7 @@ class _Builder:
         replies = [_reply(executor, reply) for executor, reply in move.replies.items()]
         # Only a refusal is worth showing as each executor words it.
         replies = replies if move is self.case.before else replies[:1]
-        return Panel(step.note, step.repeat, self.files(step.files, diffs=diffs), step.kind, call, curl, replies)
+        return Panel(step.note, step.repeat, _files(step.files, move.replaced), step.kind, call, curl, replies)
 
 
 def _reply(executor: str, reply: Reply) -> ReplyView:
@@ -125,3 +113,13 @@ def _reply(executor: str, reply: Reply) -> ReplyView:
     said = highlight.reply_html(parts[0]) if parts else None
     data = highlight.reply_html(parts[1]) if len(parts) > 1 and parts[1].data is not UNSET else None
     return ReplyView(executor, reply.outcome, listings.status_of(reply), said, data)
+
+
+def _files(files: dict[str, str], replaced: dict[str, str]) -> list[FileView]:
+    views = []
+    for name, text in files.items():
+        shown = listings.readable(text)
+        whole = shown == text.rstrip("\n")
+        diff = listings.file_diff(replaced[name], text) if name in replaced else []
+        views.append(FileView(name, text if whole else shown, whole, diff))
+    return views

@@ -143,7 +143,7 @@ class _Writer:
 def _case_blocks(case: Case, count: int) -> Iterator[str]:
     title = f": {escaped(case.example.title)}" if case.example.title else f" {case.number}" if count > 1 else ""
     yield f"## Example{title}"
-    yield from _files(case.example.files)
+    yield from _files(case.example.files, {})
     yield from _moves("Setup step", case.setup, numbered=True)
     yield from _moves("Wrong call", [case.before] if case.before else [])
     yield from _moves(
@@ -155,9 +155,14 @@ def _case_blocks(case: Case, count: int) -> Iterator[str]:
     yield " ".join(map(sentence, case.mark.sentences))
 
 
-def _files(files: dict[str, str]) -> Iterator[str]:
+def _files(files: dict[str, str], replaced: dict[str, str]) -> Iterator[str]:
     for name, text in files.items():
-        yield from (f"File {code(name)}:", fenced(listings.readable(text)))
+        # A file of a line or two is clearer whole.
+        if name in replaced and text.count("\n") > 2 and (diff := listings.file_diff(replaced[name], text)):
+            lines = "\n".join("@@" if sign == "@" else sign + line for sign, line in diff)
+            yield from (f"Change {code(name)}:", fenced(listings.readable(lines), "diff"))
+        else:
+            yield from (f"File {code(name)}:", fenced(listings.readable(text)))
 
 
 def _moves(label: str, moves: Sequence[Move], *, numbered: bool = False) -> Iterator[str]:
@@ -166,7 +171,7 @@ def _moves(label: str, moves: Sequence[Move], *, numbered: bool = False) -> Iter
         counted = f" {number}" if numbered or len(moves) > 1 else ""
         repeated = f", sent {step.repeat:,} times" if step.repeat > 1 else ""
         yield f"{label}{counted}{repeated}:" + (f" {sentence(step.note)}" if step.note else "")
-        yield from _files(step.files)
+        yield from _files(step.files, move.replaced)
         if step.kind:
             call = listings.of_call(move.sent)
             yield fenced(call.compact, call.language)

@@ -91,7 +91,8 @@
     if (message || named) return 100 + message + named;
     if (!words.length || !words.every((word) => row.all.includes(word))) return 0;
     const inHeading = words.filter((word) => row.heading.includes(word)).length / words.length;
-    return 1 + inHeading + 2 * row.heading.includes(query) + row.said.includes(query);
+    const inName = row.names.some((name) => name.includes(query));
+    return 1 + inHeading + 3 * inName + 2 * row.heading.includes(query) + row.said.includes(query);
   }
 
   function ranked(rows, rate) {
