@@ -41,6 +41,9 @@ def is_code(text: str, key: str) -> bool:
     """A sentence is no code, and nor is an HTTP status."""
     if not text or text.lower() in _NO_CODES or re.fullmatch("[45][0-9][0-9]", text):
         return False
+    if key == "status":
+        # Google's NOT_FOUND is a code, and a job's "pending" is not.
+        return bool(re.fullmatch("[A-Z_]+", text))
     return "code" in key or key == "errno" or bool(re.fullmatch(r"\S{1,300}", text) and not text.isdigit())
 
 

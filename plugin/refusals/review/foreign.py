@@ -44,7 +44,7 @@ class Document:
 
     def _parsed(self) -> Any:
         fault = None
-        if self.text.lstrip()[:1] in ("{", "["):
+        if self.text.lstrip()[:1] in ("{", "[") or self.path.suffix.lower() == ".json":
             try:
                 return self._json()
             except json.JSONDecodeError as failure:

@@ -1,6 +1,7 @@
 """Turns an OpenAPI document or a list of codes into drafts, for the errors that the catalog lacks."""
 
 import re
+import unicodedata
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from refusals.catalog.decoding import read_text, shown_path
 from refusals.catalog.links import names_of
 from refusals.catalog.model import Catalog
 from refusals.diagnostics import Finding, Problem, Where, error, in_order, warning
-from refusals.publish.commonmark import escaped
 from refusals.review import openapi
 from refusals.review.drafts.draft import Draft, make_draft
 from refusals.review.drafts.lists import Listing, Row, read_records, read_table
@@ -21,7 +21,9 @@ from refusals.review.error_bodies import is_uri
 from refusals.review.foreign import LARGEST, Document, as_words
 
 _LONGEST_TITLE = 100
-_NO_VALUE = ("-", "n/a", "na", "none", "null", "#n/a", "\u2013", "\u2014")
+_STATUS = re.compile(r"(?i)(?:HTTP )?([1-5][0-9][0-9])(?:[.,]0+)?(?:[ :(-]\D*)?")
+_NOISE = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f]")
+_NO_VALUE = ("", "-", "n/a", "na", "none", "null", "#n/a", "\u2013", "\u2014")
 
 
 class Import(Struct):
@@ -41,18 +43,20 @@ def plan_import(catalog: Catalog, path: Path) -> Import:
         nothing = error("missing_key", Where(shown_path(path)), "this file lists no errors", fix)
         raise Problem(nothing, *listing.warnings)
     plan = Import(unused=listing.unused, findings=listing.warnings)
-    names, uncoded, redactor = Names(catalog), Names(), redaction.for_catalog(catalog)
+    old, names, uncoded, redactor = Names(catalog), Names(catalog), Names(), redaction.for_catalog(catalog)
     present = {name for entry in catalog.refusals for name in names_of(entry) if name}
     planned: list[tuple[str, dict[str, Any], Where]] = []
-    for row in {tuple(row.cells.items()): row for row in listing.rows}.values():
-        cells = redactor.data(row.cells)
-        if not (keys := _keys(cells, row.where, plan.findings)):
+    seen: set[str] = set()
+    for row in listing.rows:
+        cells = {key: _NOISE.sub("", text).strip() for key, text in redactor.data(row.cells).items()}
+        if not (keys := _keys(cells, row.where, plan.findings)) or repr(keys) in seen:
             continue
+        seen.add(repr(keys))
         wish = name_for_code(cells.get("name") or keys["code"] or "") or name_for_words(keys["title"]) or "error"
         if keys["code"] is None:
             # Its name is all that a second import can know it by.
             uncoded.take(wish := uncoded.free(wish))
-        if present & {keys["code"], keys.get("type")} or (keys["code"] is None and names.owner(wish)):
+        if present & {keys["code"], keys.get("type")} or (keys["code"] is None and old.owner(wish)):
             plan.known += 1
             continue
         names.take(name := names.free(wish))
@@ -94,12 +98,12 @@ def _keys(cells: dict[str, str], where: Where, findings: list[Finding]) -> dict[
     cells = {key: text for key, text in cells.items() if key == "code" or text.lower() not in _NO_VALUE}
     code, message, title = cells["code"], cells.get("message", ""), cells.get("title", "")
     keys: dict[str, Any] = {"code": code or None} | {key: cells[key] for key in ("why", "fix", "since") if key in cells}
-    if len(title) > _LONGEST_TITLE or "\n" in title:
+    if len(title) > _LONGEST_TITLE or "\n\n" in title:
         keys.setdefault("why", title)
-        title = re.split(r"(?<=\w\w)\.\s|\n", title)[0].strip()
+        title = re.split(r"(?<=\w\w)\.\s|\n\n", title)[0].strip()
         title = title if len(title) <= _LONGEST_TITLE else title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "…"
-    keys["title"] = title.removesuffix(".").strip() or title_for_name(name_for_code(code) or code) or "Error"
-    if status := re.fullmatch(r"(?i)(?:HTTP )?([1-5][0-9][0-9])(?:[.,]0+)?(?:[ :(-]\D*)?", cells.get("status", "")):
+    keys["title"] = " ".join(title.removesuffix(".").split()) or title_for_name(name_for_code(code) or code) or "Error"
+    if status := _STATUS.fullmatch(unicodedata.normalize("NFKC", cells.get("status", ""))):
         keys["status"] = int(status[1])
     elif "status" in cells:
         left_out(f'"{cells["status"]}" is not one HTTP status, so it is left out', "set `status` in the draft.")
@@ -111,8 +115,13 @@ def _keys(cells: dict[str, str], where: Where, findings: list[Finding]) -> dict[
         keys["type"] = cells["type"]
     if tags := tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[,;]", cells.get("tags", "")))))):
         keys["tags"] = tags
-    # What looks like a link to an entry would dangle.
-    return keys | {key: escaped(keys[key]) for key in ("why", "fix") if key in keys and prose.addresses(keys[key])}
+    return keys | {key: _unlinked(keys[key]) for key in ("why", "fix") if key in keys}
+
+
+def _unlinked(markdown: str) -> str:
+    """A relative link led somewhere on another site, and would dangle on ours. A space makes it text."""
+    marked = prose.rewrite_links(markdown, lambda to: to if re.match("https?://|mailto:", to) else f"\0{to}")
+    return re.sub(r"\]([(:]\s*<?)\0", r"] \1", marked)
 
 
 def _drafts(catalog: Catalog, planned: list[tuple[str, dict[str, Any], Where]], findings: list[Finding]) -> list[Draft]:

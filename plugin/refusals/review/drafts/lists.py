@@ -64,14 +64,19 @@ def read_table(text: str, file: str) -> Listing:
     columns = _columns(headings)
     listing = Listing(unused=[name for index, name in enumerate(headings) if name and index not in columns.values()])
     for cells, where in records:
-        if not any(cells) or cells == headings or (cells[0].startswith("#") and columns["code"] == 0):
+        if (
+            not any(map(str.isalnum, "".join(cells)))
+            or cells == headings
+            or (cells[0].startswith("#") and columns["code"] == 0)
+        ):
             continue
         if any(cells[len(headings) :]) or (len(cells) > len(headings) and headings[-1] == "" and cells[-1]):
             message = f"this row has {len(cells)} cells, and the header has {len(headings)}"
             raise Problem(error("invalid_value", where, message, f'put a cell that holds "{delimiter}" in quotes.'))
         row = {key: cells[index] for key, index in columns.items() if index < len(cells) and cells[index]}
-        if row.keys() == {"code"} and len(columns) > 1 and " " in row["code"]:
-            message = "this row reads like a heading or a note, so it is left out"
+        is_total = re.fullmatch(r"(?i)(grand )?total:?", row.get("code", "")) and not row.keys() & {"title", "message"}
+        if is_total or (row.keys() == {"code"} and len(columns) > 1 and " " in row["code"]):
+            message = "this row reads like a heading, a note or a total, so it is left out"
             listing.warnings.append(warning("invalid_value", where, message, "if it is a code, give it a title."))
         else:
             listing.rows.append(Row(row, where))
@@ -141,7 +146,8 @@ def read_records(document: Document) -> Listing:
             cells = {"status" if 400 <= value < 600 else "code": as_words(value), "name": as_words(code)}
         if code and cells.get("code"):
             cells["name"] = as_words(code)
-        listing.rows.append(Row({key: text for key, text in ({"code": as_words(code)} | cells).items() if text}, where))
+        cells["code"] = cells.get("code") or as_words(code)
+        listing.rows.append(Row({key: text for key, text in cells.items() if text}, where))
     listing.unused = list(map(as_words, unused))
     return listing
 

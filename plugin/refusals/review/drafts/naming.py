@@ -15,6 +15,7 @@ from refusals.diagnostics import Problem, Where, error
 
 SCHEMA_FOLDER = "schema"
 _LONGEST = 80
+# Windows cannot hold a file of such a name.
 _DEVICES = re.compile(r"^(con|prn|aux|nul|com[0-9]|lpt[0-9])(?=\.|$)", re.IGNORECASE)
 
 
@@ -57,8 +58,9 @@ def name_for_code(code: str) -> str:
         code = re.split(r"[/#:=]", re.sub(r"\.html?$", "", code.rstrip("/#")))[-1]
     code = re.sub(r"^-(?=\d)", "minus-", _ascii(code))
     name = re.sub(r"[^A-Za-z0-9_.-]+", "-", code)[:_LONGEST].strip("_.-")
-    # Windows cannot hold a file of such a name, and a page whose name ends in .html has no twins.
-    return _DEVICES.sub(r"\1_", re.sub(r"\.(?=html$)", "-", name))
+    # A page whose name ends in .html has no twins, and a_LOCAL_1 passes for a merge tool's copy of a.
+    name = re.sub(r"\.(?=html$)|_(?=(?:BACKUP|BASE|LOCAL|REMOTE)_\d+$)", "-", name)
+    return _DEVICES.sub(r"\1_", name)
 
 
 def name_for_words(words: str) -> str:

@@ -97,7 +97,7 @@ def _value(text: str, where: Where, *, whole: bool = False) -> Any:
     if (value := parse_json(text)) is not None:
         return value
     node, findings = repair.parse(text, where.file or "")
-    if has_errors(findings) and text[0] in "{[" and "\n" not in text:
+    if has_errors(findings) and text[0] + text[-1] in ("{}", "[]") and "\n" not in text:
         # Under a key, the reader mends what lacks only quotes, as in {path: ${tmp}/a}.
         mended, faults = repair.parse(f"step: {text}", "")
         value = to_data(mended)["step"] if mended and [fault.code for fault in faults] == ["yaml_syntax"] else None
