@@ -222,7 +222,7 @@ def test_a_navigation_that_mkdocs_makes_has_proper_section_names(small):
 def test_a_page_outside_the_navigation_marks_its_index_as_current(build, tmp_path):
     site = build(tmp_path, nav=["index.md", "start.md", "refusal/index.md", "topic/index.md"])
     for path, current in (("refusal/stale", "Refusals"), ("topic/editing", "Topics")):
-        assert [link.text.strip() for link in site.page(path).select("a.md-nav__link--active")] == [current]
+        assert [link.text.strip() for link in site.page(path).select(".md-nav__item--active > a")] == [current]
 
 
 def test_odd_names_and_types_get_their_pages(build, tmp_path):

@@ -84,12 +84,14 @@ def test_nothing_was_run_included_or_let_in_as_markup(site):
 
 def test_a_twin_reads_as_written_to_a_commonmark_parser(site):
     twin = rendered(site.text("refusal/odd.md"))
-    assert twin.h1.text == TITLE
+    # An agent reads a twin raw, so `a` is left as it is, which makes it code.
+    title = TITLE.replace("`a`", "a")
+    assert (twin.h1.text, twin.h1.code.text) == (title, "a")
     assert [block.text for block in twin.select("pre")].count(REPLY + "\n") == 3
     assert "a|b<c>`d`" in [code.text for code in twin.select("li code")]
     assert "Send <id>, not <b>; press Ctrl." in twin.text
     assert twin.select("script, img, u, hr, id") == []
-    assert TITLE in [link.text for link in rendered(site.text("llms.txt")).select("a")]
+    assert title in [link.text for link in rendered(site.text("llms.txt")).select("a")]
 
 
 TRICKY = st.lists(st.sampled_from([*"`*_[]()<>&#!\\~-+=.|\"' a1\t", "```", "amp;", "\n", "<b>", "12. "])).map("".join)
@@ -107,6 +109,9 @@ def test_escaped_text_and_code_read_as_written(text):
     assert rendered(commonmark.escaped(text)).p.text == line
     assert rendered(f"[{commonmark.escaped(text)}](x)").a.text == line
     assert rendered(f"a {commonmark.code(text)}").code.text == line
+    shown = rendered(f"# {commonmark.sentence(text)}").h1
+    assert re.sub("[` ]", "", shown.text) == re.sub("[` ]", "", line)
+    assert {tag.name for tag in shown.find_all()} <= {"code"}
 
 
 JSON = st.recursive(

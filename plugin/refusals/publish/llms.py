@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from refusals.catalog.model import Catalog, Entry, Refusal
 from refusals.publish import outline
-from refusals.publish.commonmark import code, escaped
+from refusals.publish.commonmark import code, escaped, sentence
 from refusals.publish.outline import FAMILIES, IndexPage
 from refusals.publish.twins import pointer
 from refusals.publish.urls import Urls, twin_path
@@ -51,7 +51,9 @@ def catalog_lists(catalog: Catalog) -> Lists:
 
 
 def _lines(links: Sequence[Link], urls: Urls, origin: str) -> list[str]:
-    return [f"- [{escaped(link.title)}]({urls.to(link.path, origin)}){link.note and ': '}{link.note}" for link in links]
+    return [
+        f"- [{sentence(link.title)}]({urls.to(link.path, origin)}){link.note and ': '}{link.note}" for link in links
+    ]
 
 
 def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, closing: str = "") -> dict[str, str]:

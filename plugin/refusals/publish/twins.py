@@ -99,7 +99,7 @@ class _Writer:
                 "Type": entry.type_uri and code(entry.type_uri),
             }
         facts |= {"Since": entry.since and escaped(entry.since), "Formerly": ", ".join(map(code, entry.aliases))}
-        yield from self.opening(escaped(entry.title), facts)
+        yield from self.opening(sentence(entry.title), facts)
         if isinstance(entry, Refusal):
             yield from self.refusal_blocks(entry)
         elif isinstance(entry, Topic):
@@ -141,7 +141,7 @@ class _Writer:
 
 
 def _case_blocks(case: Case, count: int) -> Iterator[str]:
-    title = f": {escaped(case.example.title)}" if case.example.title else f" {case.number}" if count > 1 else ""
+    title = f": {sentence(case.example.title)}" if case.example.title else f" {case.number}" if count > 1 else ""
     yield f"## Example{title}"
     yield from _files(case.example.files, {})
     yield from _moves("Setup step", case.setup, numbered=True)
