@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from kit import CASES, need, refusals, write
+from refusals.review.drafts.shorthand import read_step
 
 
 @pytest.fixture
@@ -136,3 +137,39 @@ def test_a_bad_name_or_executor(desk):
     calls = ("--before", "say", "--after", "say ok=true")
     assert "error[invalid_name]" in failure(desk, *calls, name="../x")
     assert 'did you mean "api"?' in failure(desk, *calls, "--executor", "apis")
+
+
+@pytest.mark.parametrize(
+    ("typed", "step"),
+    [
+        ("GET /a v=1.10", {"request": "GET /a", "query": {"v": "1.10"}}),
+        (
+            "{request: PUT /a, headers: {V: 1.10}, json: 1.10}",
+            {"request": "PUT /a", "headers": {"V": "1.10"}, "json": 1.1},
+        ),
+        ('put /a If-Match: "7" Accept:null', {"request": "PUT /a", "headers": {"If-Match": '"7"', "Accept": None}}),
+        ("read {path: ${tmp}/a}", {"tool": "read", "args": {"path": "${tmp}/a"}}),
+        (
+            'add(n="7", tags=[a, b], note=it\'s)',
+            {"tool": "add", "args": {"n": "7", "tags": ["a", "b"], "note": "it's"}},
+        ),
+        ("run: ls", {"run": "ls"}),
+    ],
+)
+def test_a_typed_step_keeps_its_values(typed, step):
+    assert read_step(typed, "--before", ["tool", "request"]) == step
+
+
+def test_a_command_that_reads_like_a_constant(new):
+    assert new("say", "say ok=true", "--setup", "{run: true}").examples[0].setup[0].run == "true"
+
+
+def test_a_field_that_is_a_sentence_stays_in_the_message(desk, new):
+    tool = """
+        from refusals import Refused
+        def page(limit):
+            if limit == "ten":
+                raise Refused("bad", "limit in query: this is no number", location="query", said="this is no number")
+    """
+    write(desk, {"catalog.yml": "executors: {t: {uses: python, target: pages}}", "pages.py": tool})
+    assert new("page limit=ten", "page limit=10").message == "limit in {location}: this is no number"

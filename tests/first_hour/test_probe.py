@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from kit import CASES, ROOT, free_port, need, refusals, write
+from refusals.catalog import messages
 
 
 def probe(folder, *arguments):
@@ -24,7 +25,7 @@ def test_each_kind_of_fault_is_shown_with_its_call(desk):
         "empty_refusal": ["POST /orders\n{}"],
         "leaked_internals": ['POST /orders\n{"item": 7}'],
         "call_broken": ['POST /orders\n{"item": ""}'],
-        "undocumented_refusal": ['POST /orders\n{"item": "no-such-7cd"}', 'POST /orders\n{"item": 7}'],
+        "undocumented_refusal": ['POST /orders\n{"item": "no-such-7cd"}'],
         "ignored_argument": [
             'GET /users/1\nquery {"unknown_7cd": "1"}',
             'POST /orders\n{"item": "tea", "unknown_7cd": "1"}',
@@ -121,7 +122,28 @@ def test_an_entry_removed_from_the_showcase_is_found_and_drafted(tmp_path, entri
     _, found = probe(folder, *arguments, "--write")
     assert list(found) == ["undocumented_refusal"]
     draft = entries(folder)["bad_argument"]
-    assert draft.message.startswith("The argument {")
+    assert messages.split(draft.message)[0] == messages.split(entries(ROOT / "catalog")["bad_argument"].message)[0]
     assert draft.landed == "nothing"
     assert refusals("verify", "bad_argument", "--catalog", folder).status == 0
     assert probe(folder, *arguments)[1] == {}
+
+
+def test_an_echo_is_not_drafted_and_an_empty_value_is_no_new_refusal(make_catalog):
+    tool = """
+        def switch(repo="r", branch="main"):
+            if repo != "r":
+                raise LookupError(f"Error executing tool switch: {repo}")
+            if branch != "main":
+                raise LookupError(f"No branch is called '{branch}'.")
+            return "switched"
+    """
+    entry = """
+        title: No branch
+        message: No branch is called '{name}'.
+        before: {tool: switch, args: {branch: feat}}
+        after: {tool: switch, args: {repo: r, branch: main}}
+    """
+    settings = "executors: {t: {uses: python, target: repos, refuses_with: LookupError}}"
+    folder = make_catalog({"catalog.yml": settings, "repos.py": tool, "refusals/no_branch.yml": entry})
+    assert sorted(probe(folder, "--write")[1]) == ["call_broken", "empty_refusal"]
+    assert [path.name for path in (folder / "refusals").iterdir()] == ["no_branch.yml"]

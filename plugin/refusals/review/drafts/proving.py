@@ -64,9 +64,8 @@ def _written_credentials(value: Any) -> Iterator[str]:
         for item in value:
             yield from _written_credentials(item)
     elif isinstance(value, dict):
-        command = redaction.command_headers(
-            Call(run=run if isinstance(run := value.get("run", ""), str) else tuple(map(str, run)))
-        )
+        run = value.get("run", "")
+        command = redaction.command_headers(Call(run=tuple(map(str, run if isinstance(run, list) else [run]))))
         for name, text in (*(value.get("headers") or {}).items(), *command.items()):
             if _CREDENTIAL.fullmatch(name) and text and "${" not in str(text):
                 yield name

@@ -7,13 +7,14 @@ from typing import Any
 
 from refusals.calls import Step, parse_json
 from refusals.catalog import repair
-from refusals.catalog.nodes import scalar, to_data
+from refusals.catalog.nodes import Node, scalar, to_data
 from refusals.diagnostics import Problem, Where, error, has_errors
 
 _YAML = re.compile(rf"\{{|({'|'.join(Step.__struct_fields__)}):\s")
 _REQUEST = re.compile(r"(?is)(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|QUERY)\s+((?:/|https?://|\$\{)\S*)(.*)")
 _TOOL = re.compile(r"(?s)([A-Za-z_][\w.-]*)(?:\((.*)\)|(\s.*)?)")
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
+_TYPED = ("args", "json", "expect")
 _FORMS = {
     "request": 'PUT /docs/1 If-Match:v1 title=Mine, or PUT /docs/1 {"title": "Mine"}',
     "tool": "read_file path=a.txt, or read_file {path: a.txt}",
@@ -25,8 +26,7 @@ def read_step(text: str, option: str, kinds: Collection[str]) -> dict[str, Any]:
     text = text.strip()
     where = Where(f"<{option}>", text, 1)
     if _YAML.match(text):
-        keys: dict[str, Any] = _value(text, where, whole=True)
-        return keys
+        return _keys(text, where)
     step = None
     if "request" in kinds and (found := _REQUEST.fullmatch(text)):
         step = _request(found[1].upper(), found[2], found[3], where)
@@ -55,7 +55,8 @@ def _request(method: str, target: str, rest: str, where: Where) -> dict[str, Any
             bare = re.fullmatch(_QUOTED, value) and (value[0] == "'" or " " in value)
             step.setdefault("headers", {})[found[1]] = None if value == "null" else value[1:-1] if bare else value
         elif method in ("GET", "HEAD", "DELETE"):
-            step.setdefault("query", {})[found[1]] = _value(found[3], where)
+            parameter = _value(found[3], where)
+            step.setdefault("query", {})[found[1]] = found[3] if isinstance(parameter, float) else parameter
         elif isinstance(step.setdefault("json", {}), dict):
             step["json"][found[1]] = _value(found[3], where)
         else:
@@ -91,20 +92,38 @@ def _items(text: str, gap: str) -> Iterator[str]:
         yield item
 
 
-def _value(text: str, where: Where, *, whole: bool = False) -> Any:
-    if not whole and not text.startswith(("{", "[", '"', "'")):
+def _value(text: str, where: Where) -> Any:
+    if not text.startswith(("{", "[", '"', "'")):
         return scalar(text) if text else ""
-    if (value := parse_json(text)) is not None:
-        return value
+    return value if (value := parse_json(text)) is not None else to_data(_parsed(text, where))
+
+
+def _keys(text: str, where: Where) -> dict[str, Any]:
+    if isinstance(keys := parse_json(text), dict):
+        return keys
+    if not isinstance(pairs := _parsed(text, where).value, dict):
+        raise Problem(error("invalid_value", where, "this is not a step", "write a step's keys in braces."))
+    return {key: to_data(node) if key in _TYPED else _spelt(node) for key, (_, node) in pairs.items()}
+
+
+def _spelt(node: Node) -> Any:
+    """Like `to_data`, but 1.10 stays as it is written, as it would in a catalog's text field."""
+    if isinstance(node.value, dict):
+        return {key: _spelt(item) for key, (_, item) in node.value.items()}
+    if isinstance(node.value, list):
+        return list(map(_spelt, node.value))
+    return node.value if isinstance(value := to_data(node), float) else value
+
+
+def _parsed(text: str, where: Where) -> Node:
     node, findings = repair.parse(text, where.file or "")
-    if has_errors(findings) and text[0] + text[-1] in ("{}", "[]") and "\n" not in text:
+    if node and not has_errors(findings):
+        return node
+    if text[0] + text[-1] in ("{}", "[]") and "\n" not in text:
         # Under a key, the reader mends what lacks only quotes, as in {path: ${tmp}/a}.
         mended, faults = repair.parse(f"step: {text}", "")
-        value = to_data(mended)["step"] if mended and [fault.code for fault in faults] == ["yaml_syntax"] else None
-        if isinstance(value, dict if whole else dict | list):
-            return value
-    if node is None or has_errors(findings):
-        raise Problem(*findings)
-    if whole and not isinstance(node.value, dict):
-        raise Problem(error("invalid_value", where, "this is not a step", "write a step's keys in braces."))
-    return to_data(node)
+        if mended and isinstance(mended.value, dict) and [fault.code for fault in faults] == ["yaml_syntax"]:
+            node = mended.value["step"][1]
+            if not isinstance(node.value, str):
+                return node
+    raise Problem(*findings)

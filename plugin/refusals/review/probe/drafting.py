@@ -50,7 +50,8 @@ def _keys(theatre: Theatre, seen: Seen, sighting: Sighting, name: str) -> dict[s
         "before": _written(trial.bend.step, seen.inherited),
         "after": _written(structs.replace(trial.right, save={}, note=None, files={}), seen.inherited),
     }
-    steps = without_secrets(catalog, {key: value for key, value in steps.items() if value}, rejected=False)
+    steps = {key: value for key, value in steps.items() if value}
+    steps = without_secrets(catalog, steps, rejected=sighting.reply.status == 401)
     reason = reason_keys(sighting, name, catalog, catalog.settings.executors[trial.executor])
     condition = {"refused_if": example.refused_if} if example.refused_if else {}
     return reason | executor_key(catalog, trial.executor) | condition | steps

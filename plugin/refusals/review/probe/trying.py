@@ -69,8 +69,9 @@ def _faults(
             yield "empty", "", None
         return
     # The trace of a crash that the client cannot see was taken by us, not given away by the tool.
-    if (reply.outcome == "refused" or reply.channel) and (what := leaked(f"{safe.text}\n{to_text(safe.json)}")):
-        yield "leak", what, None
+    visible = reply.outcome == "refused" or reply.channel
+    if leak := leaked(f"{safe.text}\n{to_text(safe.json)}") if visible else None:
+        yield "leak", leak, None
     known = describing(stage.catalog, stage.config, reply)
     if reply.outcome == "broken" and not known and not could_be_meant(reply):
         reason = safe.reason or "no reason given"
@@ -79,7 +80,7 @@ def _faults(
             yield ("signature", "", None) if _SIGNATURE.match(reason) else ("crash", reason, None)
     elif says_nothing(reply):
         yield "wordless", str(reply.status or ""), None
-    elif not known:
+    elif not known and not leak:
         named = [("tool", step.tool or ""), *([("argument", bend.key)] if bend.kind != "unknown" else [])]
         seen = sight(stage, step, reply, [trial.right], named)
         # An entry for words that only echo the call would fit every refusal.

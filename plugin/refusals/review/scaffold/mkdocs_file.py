@@ -98,9 +98,8 @@ def _insertion(text: str, root: yaml.MappingNode, plugins: Any, merges: bool) ->
     fresh = f"\n{indent}  {_PLUGIN}: {{}}" if merges else f"\n{indent}  - search\n{indent}  - {_PLUGIN}"
     if plugins is None:
         at = root.end_mark.index
-        # A blank line would join a block of text that keeps its last ones.
-        gap = "\n" if not text[:at].endswith("\n") else ""
-        return at, f"{gap}{'' if re.search(r'[|>][0-9]?[+]', text) else chr(10)}{indent}plugins:{fresh}\n"
+        gap = "\n" if text[:at].endswith("\n") else "\n\n"
+        return at, f"{gap}{indent}plugins:{fresh}\n"
     if isinstance(plugins, yaml.ScalarNode):
         if plugins.value:
             raise ByHand("its `plugins` is not a list")
