@@ -136,9 +136,9 @@ class RefusalsPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
 
     # Other plugins see the whole page between these two, and the search plugin then sees a reduced one.
     @event_priority(100)
-    def _complete(self, html: str, /, *, page: Page, **_: Any) -> str:
+    def _complete(self, html: str, /, *, page: Page, config: MkDocsConfig, **_: Any) -> str:
         ours = self._build and self._build.pages.get(page.file.src_uri)
-        return ours.completed(html, page) if ours else html
+        return ours.completed(html, page, config.theme.name) if ours else html
 
     @event_priority(-100)
     def _set_aside(self, html: str, /, *, page: Page, **_: Any) -> str:

@@ -48,11 +48,12 @@ class Passage:
         self._html = parts[::2]
         return "\n\n".join(part if index % 2 else f"{_TOKEN}{index // 2}" for index, part in enumerate(parts))
 
-    def completed(self, html: str, page: Page) -> str:
+    def completed(self, html: str, page: Page, theme: str | None) -> str:
         parts, self._html = self._html, []
         html = _TOKENS.sub(lambda token: parts[int(token[1] or token[2])], html)
         headings = [AnchorLink(_NOT_TEXT.sub("", title), id, int(level)) for level, id, title in _HEADING.findall(html)]
-        page.toc = _nested(headings)
+        # Material renders a table of contents even where it then hides it.
+        page.toc = _nested(headings[:1] if theme == "material" and "toc" in page.meta.get("hide", ()) else headings)
         page.present_anchor_ids = {*(page.present_anchor_ids or ()), *(heading.id for heading in headings)}
         return html
 

@@ -39,13 +39,19 @@ class Edition:
 
     def __init__(self, catalog: Catalog, report: Report | None = None) -> None:
         self.catalog = catalog
+        self._last: tuple[Entry, list[Case]] | None = None
         self._results: dict[str, list[Result]] = {}
         for result in report.results if report else ():
             self._results.setdefault(result.entry, []).append(result)
 
     def cases(self, entry: Entry) -> list[Case]:
+        # An entry's twin and its JSON are written one after the other.
+        if (last := self._last) and last[0] is entry:
+            return last[1]
         results, executors = self._results.get(entry.id, ()), self.catalog.settings.executors
-        return [case(entry, index, results, executors) for index in range(len(entry.examples))]
+        cases = [case(entry, index, results, executors) for index in range(len(entry.examples))]
+        self._last = entry, cases
+        return cases
 
     def target(self, address: str) -> Target:
         if (entry := self.catalog.get(address)) is None:
