@@ -54,6 +54,7 @@ FAULTS = [
     ({"catalog.yml": "base_url: example.org\n"}, "invalid_value", 1, "https://"),
     (executor("uses: cli, code_regex: 'E[0-9]+'"), "invalid_value", 2, "group 1"),
     (executor("uses: cli, redact: {'(': x}"), "invalid_value", 2, "regex"),
+    (executor("uses: cli, redact: {'[[:digit:]]': x}"), "invalid_value", 2, "Python regex"),
     (executor("uses: cli, refuses_with: [0]"), "invalid_value", 2, "at least 1"),
     (executor("uses: cli, code_at: 'json.['"), "invalid_expression", 2, "single quotes"),
     (executor("uses: cli, code_at: code"), "invalid_expression", 2, "json.code"),
@@ -187,3 +188,8 @@ def test_a_mistyped_command_names_the_nearest():
     ran = refusals("verfy")
     assert ran.status == 2
     assert 'did you mean "verify"?' in ran.err
+
+
+def test_a_reset_that_would_never_run_is_a_warning(make_catalog):
+    ran = refusals("check", "--catalog", make_catalog(executor("uses: cli, reset: a")), "--format", "json")
+    assert (ran.status, ran.codes) == (0, ["conflicting_keys"])

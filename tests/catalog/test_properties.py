@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from markupsafe import escape
 
 from refusals.calls import Reply
 from refusals.catalog import messages, prose, variables
@@ -128,7 +129,8 @@ def test_a_command_splits_as_the_shell_splits_it():
 def test_no_form_of_a_secret_survives(tail, lead):
     secret, redactor = f"Zq7x{tail}", Redactor()
     redactor.hide(secret)
-    for form in (secret, quote(secret), quote_plus(secret), json.dumps(secret), repr(secret)):
+    others = (str(escape(secret)), quote(quote(secret)), re.sub("[+<>&']", lambda c: f"\\u{ord(c[0]):04X}", secret))
+    for form in (secret, quote(secret), quote_plus(secret, "!*"), json.dumps(secret), repr(secret), *others):
         assert "Zq7x" not in redactor.text(lead + form + lead)
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
         assert (

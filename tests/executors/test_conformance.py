@@ -71,7 +71,7 @@ FAULTY = """
         def call(self, call):
             verb, fault = call.args["verb"], self.settings.fault
             if verb == "broken" and fault != "swallows":
-                raise ValueError("crash")
+                raise SystemExit("crash")
             time.sleep(5 if verb == "hangs" else 0)
             self.notes += [1] if verb == "write" else []
             if verb in ("refused", "broken"):

@@ -231,3 +231,19 @@ def test_without_the_extra_it_says_how_to_get_it(make_catalog):
     assert run("python", "-c", without, "check", "--catalog", folder).status == 0
     ran = run("python", "-c", without, "verify", "--catalog", folder)
     assert (ran.status, "[mcp]" in ran.out, ran.err) == (1, True, "")
+
+
+def test_a_running_server_is_waited_for_and_gets_the_path_as_written(verify, running):
+    url, log = running
+    assert verify(f"{url}, ready_path: /up", "{request: GET /files/../x}")["diagnostics"] == []
+    assert log.read_text() == "/up /files/../x "
+    assert "answered 404" in messages(verify(f"{url}, ready_path: /no, start_timeout: 0.1"))[0]
+
+
+def test_reset_follows_a_broken_example_even_if_it_needs_the_login(verify, tmp_path):
+    login = "setup: [{request: GET /}, touch signed-in]"
+    reset = f"reset: ['cat signed-in', 'rm -f {tmp_path}/left']"
+    steps = (f"[touch {tmp_path}/left, {{request: GET /die}}]", f"cat {tmp_path}/left", f"touch {tmp_path}/left")
+    report = verify(f"{START}, isolate: shared, {login}, {reset}", *steps)
+    assert [example["outcome"] for example in report["examples"]] == ["broken", "failed", "passed"]
+    assert not (tmp_path / "left").exists()

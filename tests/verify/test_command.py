@@ -143,3 +143,8 @@ def test_progress_shows_on_a_terminal_only(verify, tmp_path):
     os.close(ours)
     os.close(theirs)
     assert "Verifying" in shown
+
+
+def test_an_unset_variable_in_every_refusal(verify):
+    settings = "executors: {a: {uses: cli, every_refusal: {lacks: '${env.NO_SUCH_WORD}'}}}"
+    assert verify({"catalog.yml": settings, "refusals/a.yml": GOOD}, "--format", "json").codes == ["unset_variable"]

@@ -3,8 +3,12 @@
 import pytest
 
 from refusals.calls import Call
-from refusals.verify import guards
+from refusals.verify import guards, locks
 from refusals.verify.arguments import undeclared
+
+
+def tool(**args):
+    return Call(tool="t", args=args)
 
 
 def http(request, **rest):
@@ -40,6 +44,13 @@ def http(request, **rest):
         ("--lease", Call(run="python -m tool push --lease"), Call(run="python -m tool push"), True),
         ("--lease", Call(run="git -C dir push --lease"), Call(run="git -C dir fetch"), None),
         ("--lease", Call(run="tool -v push --lease"), Call(run="tool -v push"), True),
+        ("--etag", Call(run="t put a --etag old"), Call(run="t put a --etag --force"), True),
+        ("--etag", Call(run="t --json put a --etag old"), Call(run="t --json put b"), True),
+        ("--lease", Call(run="git push --lease origin"), Call(run="git push origin --lease"), False),
+        ("rev", tool(ops=[{"id": 1, "rev": 1}, {"id": 2, "rev": 1}]), tool(ops=[{"id": 1, "rev": 1}, {"id": 2}]), True),
+        ("rev", tool(ops=[{"id": 1, "rev": 1}]), tool(ops=[{"new": 2}, {"id": 1, "rev": 2}]), False),
+        ("rev", tool(rev=1, doc={"rev": 1}), tool(doc={"rev": 1}), True),
+        ("rev", tool(rev=1), tool(options={"rev": 1}), False),
         ("-n", Call(run="cp -n a.txt b.txt"), Call(run="cp c.txt d.txt"), True),
     ],
 )
@@ -57,11 +68,14 @@ def test_guards(guard, before, after, dropped):
         ("DELETE /docs/{id}", http("DELETE /docs/7?force=1"), True),
         ("DELETE /docs/{id}", http("GET /docs/7"), False),
         ("git push", Call(run="git -C a push origin"), True),
+        ("t.sh refund", Call(run="sh bin/t.sh refund"), True),
+        ("git push", Call(run="sh -c 'git push'"), True),
+        ("DELETE /docs/:id", http("DELETE /docs/7"), True),
         ("git push", Call(run="git fetch"), False),
     ],
 )
 def test_locks(lock, call, hit):
-    assert bool(guards.locked([lock], call)) == hit
+    assert bool(locks.locked([lock], call)) == hit
 
 
 CAT = {"properties": {"kind": {"const": "cat"}, "lives": {}}}
@@ -71,6 +85,7 @@ DOG = {"properties": {"kind": {"const": "dog"}, "tricks": {}}}
 @pytest.mark.parametrize(
     ("schema", "arguments", "paths"),
     [
+        ({"properties": None, "anyOf": 3}, {"a": 1}, ["a"]),
         ({}, {"a": 1}, ["a"]),
         ({"properties": {"a": {}}}, {"a": {"anything": 1}}, []),
         ({"properties": {"a": {"type": "object"}}}, {"a": {"b": 1}}, ["a.b"]),

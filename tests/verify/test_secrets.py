@@ -7,6 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from kit import refusals, run, write
+from refusals.catalog.loader import load_catalog
+from refusals.catalog.redaction import for_catalog
 
 ENV_SECRET, SAVED, COOKIE, LITERAL, PIN = (
     "k3y/from+the env",
@@ -110,3 +112,17 @@ def test_checking_needs_no_secret_and_verifying_names_the_missing_one(project, m
     monkeypatch.delenv("KEY")
     assert refusals("check", cwd=project).status == 0
     assert refusals("verify", "--format", "json", cwd=project).codes == ["unset_variable"]
+
+
+def test_a_password_in_the_url_and_part_of_a_key_are_hidden(make_catalog, monkeypatch):
+    monkeypatch.setenv("KEY", "first-line-of-key\nsecond-line-of-key")
+    settings = "executors: {api: {uses: http, url: 'http://clerk:hunter2hunter2@127.0.0.1:1', secrets: KEY}}"
+    basic = base64.b64encode(b"clerk:hunter2hunter2").decode()
+    redactor = for_catalog(load_catalog(make_catalog({"catalog.yml": settings}))[0])
+    assert redactor.text(f"Basic {basic} second-line-of-key") == "Basic [redacted] ${env.KEY}"
+
+
+def test_no_log_holds_one(project, caplog):
+    caplog.set_level("DEBUG")
+    assert refusals("verify", cwd=project).status == 0
+    assert "key=" not in caplog.text

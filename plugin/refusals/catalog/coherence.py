@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from refusals.calls import CALL_KINDS, Expect, Step, as_data
 from refusals.catalog import variables
 from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal, Settings
-from refusals.diagnostics import Finding, Where, choose, error, nearest
+from refusals.diagnostics import Finding, Where, choose, error, nearest, warning
 
 _COMPANIONS = {
     "args": ("tool", "method"),
@@ -26,6 +26,12 @@ def check_settings(settings: Settings) -> Iterator[Finding]:
         yield from _steps([*filter(None, [config.readback]), *config.reset], known)
         yield from _empty_expect(config.every_refusal)
         yield from _unknown(variables.in_expect(config.every_refusal), known, config.where.at("every_refusal"))
+        if config.reset and not config.shared and "isolate" not in config.where.keys:
+            message, fix = (
+                "`reset` never runs, since each example gets a new sandbox",
+                "set `isolate: shared`, or remove it.",
+            )
+            yield warning("conflicting_keys", config.where.at("reset"), message, fix)
         if config.ready_path and not config.start and not config.external:
             message = "`ready_path` is set, and there is no server to wait for"
             yield error("conflicting_keys", config.where.at("ready_path"), message, "add `start`, or remove it.")

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import unquote
 
 from msgspec import Struct, structs
 
@@ -33,12 +33,15 @@ class Redactor:
     def __init__(self, public: str = "") -> None:
         self.public = public
         self.replacements: dict[str, str] = {}
+        # The secrets that have characters which an encoder may escape.
+        self.escapable: dict[str, str] = {}
         self.ports: dict[str, str] = {}
         self.rules: Mapping[str, str] = {}
 
     def copy(self, rules: Mapping[str, str]) -> "Redactor":
         other = Redactor(self.public)
         other.replacements, other.ports, other.rules = dict(self.replacements), dict(self.ports), rules
+        other.escapable = dict(self.escapable)
         return other
 
     def rename(self, text: str, name: str) -> None:
@@ -50,8 +53,18 @@ class Redactor:
             for item in value.values() if isinstance(value, dict) else value:
                 self.hide(item, name)
         elif value is not None and not isinstance(value, bool) and (text := to_text(value).strip()):
-            for form in _forms(text):
+            # A log or a message may keep only some lines of a key.
+            lines = [line for line in map(str.strip, text.split("\n")) if len(line) >= _SHORTEST_ENV]
+            for form in (*_in_base64(text), text, *lines):
                 self.replacements.setdefault(form, name)
+                if not (form.isalnum() and form.isascii()):
+                    self.escapable.setdefault(form, name)
+
+    def hide_login(self, text: object) -> None:
+        """A user and password in a URL are sent as an Authorization header."""
+        if isinstance(text, str) and (found := re.search(r"://([^/@\s]+)@", text)) and "${" not in found[1]:
+            pair = unquote(found[1]) + ("" if ":" in found[1] else ":")
+            self.hide_headers({"authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"})
 
     def hide_env(self, reference: str, value: str) -> None:
         # The site's own address often comes from the environment too, and is public by definition.
@@ -73,11 +86,15 @@ class Redactor:
             self.hide(whole, lead + HIDDEN)
 
     def text(self, text: str, rules: Mapping[str, str] | None = None) -> str:
-        if present := [needle for needle in self.replacements if needle in text]:
+        present = {needle: name for needle, name in self.replacements.items() if needle in text}
+        for secret, name in self.escapable.items():
+            if max(re.findall(r"[A-Za-z0-9]*", secret), key=len) in text:
+                present = dict.fromkeys(_escaped(secret).findall(text), name) | present
+        if present:
             # Longest first and in one pass, so that no piece of a longer secret is left and no name is read again.
             pieces = [text]
             for needle in sorted(present, key=len, reverse=True):
-                pieces = _cut(pieces, needle, self.replacements[needle])
+                pieces = _cut(pieces, needle, present[needle])
             text = "".join(pieces)
         for port, name in self.ports.items():
             if port in text:
@@ -144,22 +161,31 @@ def _cut(pieces: list[str], needle: str, name: str) -> list[str]:
     return out
 
 
-@lru_cache(maxsize=1024)
-def _forms(text: str) -> tuple[str, ...]:
-    """A secret as it may come back: plain, escaped, URL-encoded, or anywhere inside base64."""
+def _in_base64(text: str) -> list[str]:
+    """A secret encoded alone, or at any offset inside something longer."""
     raw = text.encode("utf-8", "backslashreplace")
-    escaped = json.dumps(text)[1:-1]
-    forms = [text, escaped, escaped.replace("/", "\\/"), json.dumps(text, ensure_ascii=False)[1:-1]]
-    forms += [repr(text)[1:-1], html.escape(text), text.replace("'", "'\"'\"'")]
     encoded = [base64.b64encode(raw).decode()]
     for offset, skipped in ((0, 0), (1, 2), (2, 3)):
         # Only the characters that do not depend on the neighbouring bytes.
         core = base64.b64encode(bytes(offset) + raw).decode()[skipped : (offset + len(raw)) * 8 // 6]
         encoded += [core] if len(core) >= 6 else []
-    forms += [*encoded, *(form.replace("+", "-").replace("/", "_") for form in encoded), quote(encoded[0], safe="")]
-    for form in (quote(raw, safe=""), quote(raw), quote_plus(raw), quote(raw, safe="/:@!$&'()*+,;=")):
-        forms += [form, re.sub("%..", lambda escape: escape[0].lower(), form)]
-    return tuple(dict.fromkeys(forms))
+    return [*encoded, *(form.replace("+", "-").replace("/", "_") for form in encoded)]
+
+
+@lru_cache(maxsize=1024)
+def _escaped(secret: str) -> re.Pattern[str]:
+    """Encoders differ in which characters they escape and how, so each character may take any of its forms."""
+
+    def spellings(found: re.Match[str]) -> str:
+        character, number = found[0], ord(found[0])
+        percent = "".join(f"%{byte:02x}" for byte in character.encode("utf-8", "surrogatepass"))
+        escapes = {json.dumps(character)[1:-1], ascii(character)[1:-1], f"\\u{number:04x}", f"\\{character}"}
+        escapes |= {f"\\{escape}" for escape in escapes} | {percent, percent.replace("%", "%25")}
+        escapes |= {f"&#{number};", f"&#0{number};", f"&#x{number:x};", html.escape(character)}
+        escapes |= {" ": {"+"}, "'": {"&apos;", "'\"'\"'"}}.get(character, set())
+        return f"(?i:{'|'.join(map(re.escape, sorted({*escapes, character}, key=len, reverse=True)))})"
+
+    return re.compile(re.sub("[^A-Za-z0-9]", spellings, secret))
 
 
 def _credentials(header: str, value: str) -> Iterator[tuple[str, str, str]]:
@@ -195,6 +221,7 @@ def for_catalog(catalog: Catalog, environ: Mapping[str, str] = os.environ) -> Re
     steps += [step for entry in entries for example in entry.examples for step in example.steps]
     used = {reference for step in steps for reference in variables.in_step(step)}
     for config in configs:
+        redactor.hide_login(config.own.get("url"))
         used.update(variables.references((config.own, config.env, config.start, config.cwd, config.ready_path)))
         for name in (name.removeprefix("env.") for name in config.secrets):
             for value in (environ.get(name), config.env.get(name)):
@@ -209,6 +236,7 @@ def for_catalog(catalog: Catalog, environ: Mapping[str, str] = os.environ) -> Re
                 {name: text for name, text in headers.items() if isinstance(text, str) and "${" not in text}
             )
     for step in steps:
+        redactor.hide_login(step.request)
         if step.run:
             redactor.hide_headers({name: text for name, text in command_headers(step).items() if "${" not in text})
     return redactor

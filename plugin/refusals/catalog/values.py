@@ -1,6 +1,7 @@
 """Checks on single values. The model names one in `Meta(extra={"check": …})`."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
@@ -82,8 +83,10 @@ def _files(files: dict[str, str], where: Where) -> Iterator[Finding]:
 
 def _regex_fault(pattern: str, replacement: str = "") -> str | None:
     try:
-        re.compile(pattern).sub(replacement, "")
-    except (re.error, IndexError, OverflowError, RecursionError) as failure:
+        # Python only warns of [[:digit:]], which it does not read as a class.
+        with warnings.catch_warnings(action="error"):
+            re.compile(pattern).sub(replacement, "")
+    except (re.error, Warning, IndexError, OverflowError, RecursionError) as failure:
         return str(failure)
     return None
 

@@ -11,7 +11,8 @@ from refusals.review.lint import lint_run
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
 from refusals.verify.recordings import Recordings
-from refusals.verify.run import sigterm_as_exit, verify
+from refusals.verify.run import verify
+from refusals.verify.running import sigterm_as_exit
 
 _SKIPS_SHOWN = 20
 

@@ -43,7 +43,7 @@ class Guarded:
             self._within(self.sandbox.start_timeout, start)
         except CannotStart:
             raise
-        except (Exception, SystemExit) as failure:
+        except Exception as failure:
             fix = f"see {self.kind.__name__}.start. A slow tool needs a higher `start_timeout`."
             raise CannotStart(_reason(failure), fix, _trace(failure)) from None
 
@@ -56,7 +56,7 @@ class Guarded:
             reply = self._within(self.sandbox.timeout, lambda: executor.call(call))
             if self._work:
                 reply = _checked(reply)
-        except (Exception, SystemExit) as failure:
+        except Exception as failure:
             return Reply("broken", text=_trace(failure), reason=_reason(failure))
         if too_deep(reply.json):
             return Reply("broken", reason=f"the reply is nested more than {limits.DEPTH * 2} levels deep")
@@ -96,8 +96,11 @@ class Guarded:
         for action, done in iter(self._work.get, None):
             try:
                 done.set_result(action())
-            except BaseException as failure:
+            except Exception as failure:
                 done.set_exception(failure)
+            except BaseException as failure:
+                # On this thread an exit or a cancellation is the executor's own, and must not end the run.
+                done.set_exception(RuntimeError(repr(failure)))
 
 
 def _checked(reply: object) -> Reply:

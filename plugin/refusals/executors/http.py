@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import re
 import socket
 import ssl
+import string
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import httpx
 from msgspec import UNSET, Meta
@@ -66,6 +68,10 @@ class HttpExecutor(Executor):
             with new_client(url, self.sandbox.timeout) as client:
                 sent = [(name.encode(), text.strip().encode()) for name, text in headers.items() if text is not None]
                 request = client.build_request(method, url, headers=sent, content=content)
+                if re.search(r"/\.\.?([/?]|$)", url):
+                    # httpx would resolve the dots, and send another path than the page shows.
+                    raw = url.removeprefix("://".join(urlsplit(url)[:2]))
+                    request.extensions["target"] = quote(raw, safe=string.punctuation).encode()
                 for name in (name for name, text in headers.items() if text is None):
                     request.headers.pop(name, None)
                 return self._exchange(client, request)

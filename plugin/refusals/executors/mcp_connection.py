@@ -1,6 +1,7 @@
 """One connection to an MCP server through the official SDK, made to look synchronous."""
 
 import contextlib
+import hashlib
 import json
 import logging
 import math
@@ -117,7 +118,7 @@ class Connection:
         if call.tool is not None or call.method == "tools/call":
             reply = _tool_reply(result)
         elif call.resource is not None:
-            text = "\n".join(part["text"] for part in result.get("contents", ()) if "text" in part)
+            text = "\n".join(map(_as_text, result.get("contents", ())))
             reply = Reply("ok", text=text, json=parse_json(text))
         else:
             result = {key: value for key, value in result.items() if key not in ("_meta", "resultType")}
@@ -174,9 +175,18 @@ def _as_json(result: BaseModel) -> dict[str, Any]:
     return result.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
+def _as_text(part: dict[str, Any]) -> str:
+    """An image or a blob stands as a digest, so that a readback still shows whether it changed."""
+    if "text" in part:
+        return str(part["text"])
+    if (data := part.get("data", part.get("blob"))) is None:
+        return f"[link {part.get('uri')}]"
+    return f"[{part.get('mimeType') or 'binary'} {hashlib.sha256(data.encode()).hexdigest()[:16]}]"
+
+
 def _tool_reply(result: dict[str, Any]) -> Reply:
     parts = (part.get("resource", part) for part in result.get("content", ()))
-    text = "\n".join(part["text"] for part in parts if "text" in part)
+    text = "\n".join(map(_as_text, parts))
     data = parse_json(text) if result.get("structuredContent") is None else result["structuredContent"]
     if result.get("isError") and _WITHHELD.fullmatch(text):
         return Reply("broken", text=text, reason="the tool crashed, and the server withheld the exception")

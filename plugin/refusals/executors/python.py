@@ -24,6 +24,8 @@ _IMPORT_FIX = (
     "modules are looked for among those installed, in the catalog's folder and in its parent; set PYTHONPATH in `env` "
     "for any other place. The import runs in the example's empty folder unless `cwd` is set, within `start_timeout`."
 )
+# A refusal travels as text and as JSON, with escapes.
+_LONGEST_LINE = 4 * limits.REPLY_BYTES
 Message = dict[str, Any]
 
 
@@ -81,8 +83,8 @@ class _Worker:
 
     def receive(self) -> Message:
         assert self.process.stdout
-        while line := self.process.stdout.readline(limits.REPLY_BYTES):
-            if not line.endswith(b"\n") and len(line) == limits.REPLY_BYTES:
+        while line := self.process.stdout.readline(_LONGEST_LINE):
+            if not line.endswith(b"\n") and len(line) == _LONGEST_LINE:
                 return {"flooded": True}
             if len(line) > 1:
                 with contextlib.suppress(ValueError):
@@ -164,6 +166,8 @@ class Child:
         text = (
             json.dumps(answer.get("json"), ensure_ascii=False) if answer["outcome"] == "ok" else answer.get("text", "")
         )
+        if len(text) > limits.REPLY_BYTES:
+            return Reply("broken", reason=TOO_LARGE)
         return Reply(answer["outcome"], text=text, json=answer.get("json"), reason=reason)
 
     def _kill(self) -> None:

@@ -54,7 +54,7 @@ class Server:
                 foreign_since = foreign_since or time.monotonic()
                 waiting_for = f"port {self.address[1]} was held by another process"
                 if self._listens(self.address[1]) or time.monotonic() - foreign_since > _PROXY_GRACE:
-                    waiting_for = not_ready(self.url or "", self.ready_path) if self.ready_path else ""
+                    waiting_for = _not_ready(self.url or "", self.ready_path) if self.ready_path else ""
                     if not waiting_for:
                         return
             if time.monotonic() > deadline:
@@ -87,7 +87,17 @@ class Server:
         return False
 
 
-def not_ready(url: str, path: str) -> str:
+def wait_for_external(sandbox: Sandbox, url: str, path: str) -> None:
+    deadline = time.monotonic() + sandbox.start_timeout
+    while why := _not_ready(url, path):
+        sandbox._supervisor.check()
+        if time.monotonic() > deadline:
+            message = f"the server was not ready after {sandbox.start_timeout:g} s: {why}"
+            raise CannotStart(message, "start it first, and check `url`, `ready_path` and `start_timeout`.")
+        time.sleep(0.2)
+
+
+def _not_ready(url: str, path: str) -> str:
     """Why `path` on the server does not count as ready, or an empty string."""
     import httpx
 

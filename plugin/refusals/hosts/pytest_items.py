@@ -16,6 +16,7 @@ from refusals.verify.cases import Case, select
 from refusals.verify.preflight import load_checked
 from refusals.verify.recordings import Recordings
 from refusals.verify.run import play_case
+from refusals.verify.running import hushed
 from refusals.verify.theatre import Theatre
 
 
@@ -56,7 +57,8 @@ class Collection:
 
     def pytest_sessionfinish(self) -> None:
         if self.theatre:
-            self.theatre.close()
+            with hushed():
+                self.theatre.close()
 
     def play(self, case: Case) -> None:
         in_worker = hasattr(self.config, "workerinput")
@@ -65,7 +67,7 @@ class Collection:
         if in_worker and any(map(self.theatre.takes_turns, case.executors)):
             # Each pytest-xdist worker's base folder lies in the run's.
             turn = FileLock(Path(self.config.option.basetemp).parent / "refusals.lock")
-        with turn:
+        with turn, hushed():
             results = play_case(self.theatre, case)
         if errors := [found for result in results for found in result.findings if found.severity == "error"]:
             raise Problem(*dict.fromkeys(errors))

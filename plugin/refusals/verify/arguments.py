@@ -7,6 +7,13 @@ from urllib.parse import unquote
 
 Schema = dict[str, Any]
 
+# A keyword of another shape is malformed, and counts as absent.
+_SHAPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("properties", "patternProperties"), dict),
+    **dict.fromkeys(("allOf", "anyOf", "oneOf", "prefixItems", "required"), list),
+    "additionalProperties": (bool, dict),
+}
+
 
 def undeclared(value: Any, schema: Schema) -> Iterator[tuple[str, list[str]]]:
     """The path of each undeclared member, with the names that are legal there."""
@@ -42,6 +49,7 @@ def _parts(schema: Any, value: Any, root: Schema, followed: tuple[str, ...]) -> 
     """The schema and all that it refers to or combines, less the alternatives that `value` has ruled out."""
     if not isinstance(schema, dict):
         return
+    schema = {key: item for key, item in schema.items() if isinstance(item, _SHAPES.get(key, object))}
     yield schema
     if isinstance(reference := schema.get("$ref"), str) and reference not in followed:
         yield from _parts(_resolved(reference, root), value, root, (*followed, reference))

@@ -1,8 +1,8 @@
-"""Whether a fix keeps the guards of the call that it repeats, and stays away from locked tools."""
+"""Whether a fix keeps the guards of the call that it repeats."""
 
 import re
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise, takewhile
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -13,19 +13,22 @@ from refusals.calls import Call, parse_json
 from refusals.catalog import variables
 from refusals.verify.replies import members
 
+# An object, and the keys that lead to it. None stands for any position in a list.
+_Object = tuple[tuple[str | None, ...], dict[str, Any]]
+
 
 def repeats(before: Call, after: Call) -> bool:
     """Whether both are the same tool; the same method and path; or the same program and subcommand."""
     if before.kind != after.kind:
         return False
     if before.request and after.request:
-        return _route(before.request) == _route(after.request)
+        return route(before.request) == route(after.request)
     if before.run and after.run:
         return _same_command(variables.words(before.run), variables.words(after.run))
     return (before.tool, before.method, before.resource) == (after.tool, after.method, after.resource)
 
 
-def _route(request: str) -> tuple[str, str]:
+def route(request: str) -> tuple[str, str]:
     method, _, target = request.strip().partition(" ")
     return method, unquote(urlsplit(target.strip()).path).rstrip("/")
 
@@ -38,12 +41,12 @@ def _same_command(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
 
 
 def _subcommands(argv: tuple[str, ...]) -> tuple[list[str], str | None]:
-    """The words that may be the subcommand, and the last. One after an option may be its value: `git -C dir push`."""
+    """The words that may be the subcommand, and the last. One after a short option may be its value."""
     found = []
     for previous, word in pairwise(argv):
         if re.fullmatch(r"[A-Za-z][\w:-]*", word):
             found.append(word)
-            if not previous.startswith("-") or "=" in previous:
+            if not re.fullmatch(r"-\w+", previous):
                 break
     return found, found[-1] if found else None
 
@@ -55,8 +58,58 @@ def dropped_guards(guards: Iterable[str], before: Call, after: Call, standing: M
         if any(map(_holds, sent := _values(guard, before, standing))):
             kept = _values(guard, after, standing)
             blanked = sum(not _holds(value) for value in kept) > sum(not _holds(value) for value in sent)
-            verdicts[guard] = blanked or not any(map(_holds, kept))
+            verdicts[guard] = blanked or not any(map(_holds, kept)) or _lost_somewhere(guard, before, after)
     return verdicts
+
+
+def _lost_somewhere(guard: str, before: Call, after: Call) -> bool:
+    """Whether the guard's name is still there, and yet a flag has lost its value or an object its guard."""
+    if before.run and after.run:
+        words = variables.words(after.run)
+        value = _after_flag(guard, variables.words(before.run)) or []
+        return len(value) == 1 and value[0] not in words and _after_flag(guard, words) == []
+    old, new = (list(_objects(_data(call), ())) for call in (before, after))
+    guarded = {path for path, item in old if _holds(item.get(guard))}
+    if any(_holds(item.get(guard)) and path not in guarded for path, item in new):
+        # The fix has moved it, which may be the very point.
+        return False
+    shapes = {(path, frozenset(item) - {guard}) for path, item in old if _holds(item.get(guard))}
+
+    def unguarded(objects: list[_Object]) -> int:
+        # In a batch, only an item of the same shape is the same kind of operation.
+        return sum(
+            (path, frozenset(item) - {guard}) in shapes if None in path else path in guarded
+            for path, item in objects
+            if not _holds(item.get(guard))
+        )
+
+    return unguarded(new) > unguarded(old)
+
+
+def _objects(value: Any, path: tuple[str | None, ...]) -> Iterator[_Object]:
+    if isinstance(value, dict):
+        yield path, value
+        for name, item in value.items():
+            yield from _objects(item, (*path, name))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _objects(item, (*path, None))
+
+
+def _data(call: Call) -> Any:
+    return call.args or (parse_json(call.body or "") if call.json is UNSET else call.json)
+
+
+def _flags(guard: str) -> tuple[str, ...]:
+    return (guard,) if guard.startswith("-") else (f"--{guard}", f"-{guard}", guard)
+
+
+def _after_flag(guard: str, words: tuple[str, ...]) -> list[str] | None:
+    """The words from the guard's flag to the next flag, or None if the flag does not stand as a word."""
+    for index, word in enumerate(words):
+        if word in _flags(guard):
+            return list(takewhile(lambda later: not re.match(r"--?[A-Za-z]", later), words[index + 1 :]))
+    return None
 
 
 def _holds(value: Any) -> bool:
@@ -68,8 +121,7 @@ def _holds(value: Any) -> bool:
 def _values(guard: str, call: Call, standing: Mapping[str, Any]) -> list[Any]:
     if call.run:
         return _flag_values(guard, variables.words(call.run))
-    pairs = [*members(call.args), *call.query.items(), *(call.form or {}).items()]
-    pairs += members(parse_json(call.body or "") if call.json is UNSET else call.json)
+    pairs = [*members(_data(call)), *call.query.items(), *(call.form or {}).items()]
     found = [value for name, value in pairs if name == guard]
     if call.request:
         found += [value for name, value in parse_qsl(call.request.partition("?")[2], True) if name == guard]
@@ -79,39 +131,12 @@ def _values(guard: str, call: Call, standing: Mapping[str, Any]) -> list[Any]:
 
 
 def _flag_values(guard: str, words: tuple[str, ...]) -> list[Any]:
-    flags = (guard,) if guard.startswith("-") else (f"--{guard}", f"-{guard}", guard)
     found: list[Any] = []
     for word, following in zip(words[1:], (*words[2:], None), strict=False):
         name, equals, value = word.partition("=")
         header, colon, text = word.partition(":")
-        if name in flags:
+        if name in _flags(guard):
             found.append(value if equals else following if following in ("", "*") else True)
         elif colon and header.lower() == guard.lower():
             found.append(text)
     return found
-
-
-def locked(locks: Iterable[str], call: Call) -> str | None:
-    """The lock that forbids this call: a tool's name, a method and a path with {placeholders}, or a command's start."""
-    for lock in locks:
-        if call.request:
-            method, path = _route(call.request)
-            parts = lock.split()
-            hit = len(parts) <= 2 and parts[:-1] in ([], [method]) and _same_path(parts[-1].rstrip("/"), path)
-        elif call.run:
-            program, *rest = lock.split()
-            words = iter(variables.words(call.run))
-            hit = PurePath(next(words)).name == program and all(word in words for word in rest)
-        else:
-            hit = lock in (call.tool, call.method, call.resource)
-        if hit:
-            return lock
-    return None
-
-
-def _same_path(lock: str, path: str) -> bool:
-    if not lock.startswith("/"):
-        # An API that serves a tool at a route of its name.
-        return path.rpartition("/")[2] == lock
-    ours, theirs = lock.split("/"), path.split("/")
-    return len(ours) == len(theirs) and all(a == b or a.startswith("{") for a, b in zip(ours, theirs, strict=True))

@@ -7,11 +7,10 @@ from typing import Any, Literal
 from msgspec import structs
 
 from refusals.calls import Expect, Reply, Step, describe
-from refusals.catalog import variables
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.diagnostics import Finding, Problem, Where, choose, error, warning
 from refusals.report import Exchange
-from refusals.verify import guards
+from refusals.verify import guards, locks
 from refusals.verify.arguments import undeclared
 from refusals.verify.expectations import beside, same_answer, unmet
 from refusals.verify.reasons import judge_reason
@@ -80,6 +79,13 @@ def _ok(step: Step, reply: Reply, phase: str) -> None:
             raise Problem(error("setup_failed", step.where, f"a `{phase}` step is refused", fix))
 
 
+def _as_tool(step: Step) -> Step:
+    """`method: tools/call` is a tool's call in other words, and the same rules hold for it."""
+    if step.method != "tools/call" or not isinstance(step.args, dict):
+        return step
+    return structs.replace(step, method=None, tool=str(step.args.get("name")), args=step.args.get("arguments") or {})
+
+
 def prepare(stage: Stage, steps: Iterable[Step], phase: str = "setup") -> None:
     """Plays `setup` or `reset` steps. Raises `Problem`."""
     for written in steps:
@@ -129,7 +135,8 @@ class Play:
         readback = self.example.readback or (self.config.readback if entry.nothing_landed else None)
         # Written first, so that the readback does not take our files for the tool's doing.
         self.stage.write(written.files, written.where)
-        self.before = step = self.stage.resolve(written)
+        step = self.stage.resolve(written)
+        self.before = _as_tool(step)
         if step.tool is not None and (tools := self._tools(step)) is not None and step.tool not in tools:
             message = f'`before` calls "{step.tool}", which the server does not list'
             self.warnings.append(
@@ -157,9 +164,8 @@ class Play:
         with _showing(step, reply):
             self._expected(step.expect, reply)
             if every := self.config.every_refusal:
-                _met(
-                    variables.fill_expect(every, self.stage.lookup), reply, step.where, "the executor's `every_refusal`"
-                )
+                every = self.stage.resolve(Step(expect=every, where=every.where)).expect
+                _met(every, reply, step.where, "the executor's `every_refusal`")
 
     def _read_back(self, written: Step) -> tuple[Step, Reply]:
         self.stage.write(written.files, written.where)
@@ -196,7 +202,8 @@ class Play:
             if not written.kind:
                 continue
             step = self.stage.resolve(written)
-            tools = None if step.tool is None else self._tools(step)
+            judged = _as_tool(step)
+            tools = None if judged.tool is None else self._tools(step)
             for _ in range(step.repeat):
                 if (reply := self.send(step, phase)).outcome != "ok":
                     break
@@ -206,12 +213,14 @@ class Play:
                     fix = "correct the call, or add the steps that it needs first."
                     raise Problem(error("after_refused", step.where, f"a step of `{phase}` is refused", fix))
                 self._expected(step.expect, reply)
-                self._allowed(step)
+                self._allowed(judged)
                 if tools is not None:
-                    self._declared(step, tools)
+                    self._declared(judged, tools)
                 self.stage.save(step, reply)
         if steps:
             self.checked.append(phase)
+            if self.refusal and self.refusal.locks and all(locks.can_judge(self.refusal.locks, step) for step in steps):
+                self.checked.append("locks")
 
     def _expected(self, expect: Expect | None, reply: Reply) -> None:
         if expect:
@@ -229,13 +238,9 @@ class Play:
                         error("guard_dropped", step.where, message, fix, (("before", describe(self.before)),))
                     )
                 self.checked.append("guards")
-        if self.refusal and self.refusal.locks:
-            if lock := guards.locked(self.refusal.locks, step):
-                fix = "use a tool that the refusal leaves open, or correct `locks`."
-                raise Problem(
-                    error("locked_tool", step.where, f'the fix calls "{lock}", which this refusal locks', fix)
-                )
-            self.checked.append("locks")
+        if self.refusal and (lock := locks.locked(self.refusal.locks, step)):
+            fix = "use a tool that the refusal leaves open, or correct `locks`."
+            raise Problem(error("locked_tool", step.where, f'the fix calls "{lock}", which this refusal locks', fix))
 
     def _tools(self, step: Step) -> dict[str, Any] | None:
         assert self.stage.tool

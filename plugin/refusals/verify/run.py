@@ -1,27 +1,20 @@
 """Plays cases, several at a time, and gathers the report."""
 
-import collections
-import contextlib
-import os
 import re
-import signal
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from msgspec import structs
 
 from refusals.calls import Reply
 from refusals.catalog.model import Catalog, Example, ExecutorConfig
 from refusals.diagnostics import Finding, Problem, error, in_order
-from refusals.executors.supervisor import Stopped
 from refusals.report import CHECKS, Exchange, Outcome, Report, Result
 from refusals.verify.cases import Case, runnable
 from refusals.verify.expectations import levelled
 from refusals.verify.play import Play
 from refusals.verify.replies import message_of
+from refusals.verify.running import in_parallel, open_theatre
 from refusals.verify.theatre import Theatre
 
 Progress = Callable[[Sequence[Result]], None]
@@ -42,14 +35,13 @@ def verify(
         if case.example.skip:
             finish(position, _skipped(case))
     if runnable(cases):
-        # A custom executor runs in this process, and what it prints must not land in a JSON report.
-        with sigterm_as_exit(), contextlib.redirect_stdout(sys.stderr), Theatre(catalog) as theatre:
+        with open_theatre(catalog) as theatre:
 
             def play(positions: list[int]) -> None:
                 for position in positions:
                     finish(position, play_case(theatre, cases[position]))
 
-            in_parallel(theatre, play, _lanes(theatre, cases), jobs or _cores())
+            in_parallel(theatre, play, _lanes(theatre, cases), jobs)
     results = tuple(result for position in sorted(done) for result in done[position])
     return Report(results, tuple(in_order(finding for result in results for finding in result.findings)))
 
@@ -152,58 +144,3 @@ def _lanes(theatre: Theatre, cases: Sequence[Case]) -> list[list[int]]:
         else:
             lanes.append([position])
     return [lane for lane in lanes if lane]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_parallel(theatre: Theatre, play: Callable[[list[int]], None], lanes: list[list[int]], jobs: int) -> None:
-    """On daemon threads, unlike concurrent.futures: Ctrl-C must not wait for a call to someone else's server."""
-    waiting = collections.deque(lanes)
-    crashes: list[BaseException] = []
-
-    def work() -> None:
-        try:
-            while not crashes:
-                try:
-                    lane = waiting.popleft()
-                except IndexError:
-                    return
-                play(lane)
-        except Stopped:
-            return
-        except BaseException as crash:
-            crashes.append(crash)
-
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(jobs, len(lanes)))]
-    try:
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-    except BaseException:
-        theatre.supervisor.interrupt()
-        patience = time.monotonic() + 2
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(max(0, patience - time.monotonic()))
-        raise
-    if crashes:
-        raise crashes[0]
-
-
-@contextlib.contextmanager
-def sigterm_as_exit() -> Iterator[None]:
-    """Lets clean-up run on SIGTERM, unless the host has its own plans for the signal."""
-
-    def leave(number: int, _: Any) -> None:
-        raise SystemExit(128 + number)
-
-    ours = threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    if ours:
-        signal.signal(signal.SIGTERM, leave)
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -19,7 +19,7 @@ from refusals.diagnostics import Problem, Where, error
 from refusals.executors.guarded import Guarded
 from refusals.executors.janitor import remove_tree
 from refusals.executors.seam import Sandbox
-from refusals.executors.server import Server
+from refusals.executors.server import Server, wait_for_external
 from refusals.executors.supervisor import Supervisor
 from refusals.verify.preflight import Binding, module_paths
 from refusals.verify.replies import evaluate
@@ -84,6 +84,8 @@ class Stage:
             ours = f"http://127.0.0.1:{self.fixed['port']}" if "port" in self.fixed else None
             self.server = Server(self.tool.sandbox, argv, url or ours, self._setting("ready_path"))
             self.server.wait_until_ready()
+        elif url and config.ready_path:
+            wait_for_external(self.tool.sandbox, url, self._setting("ready_path"))
         self.tool.start(settings)
         if served := getattr(self.tool.executor, "app_url", None):
             self.redactor.ports[served.rpartition(":")[2]] = "${port}"
@@ -132,6 +134,7 @@ class Stage:
         """Sends a resolved step once."""
         assert self.tool
         self.supervisor.check()
+        self.redactor.hide_login(step.request)
         self.redactor.hide_headers(command_headers(step) if step.run else step.headers)
         reply = self.tool.call(Call(**{name: getattr(step, name) for name in Call.__struct_fields__}))
         self.supervisor.check()
@@ -204,6 +207,7 @@ class Stage:
             if is_ready(value):
                 typed = _takes_any(keys_of(info)[key].type)
                 self.own[key] = self._filled(value, self.config.where.at(key), typed=typed)
+        self.redactor.hide_login(self.own.get("url"))
         if isinstance(headers := self.own.get("headers"), dict):
             self.redactor.hide_headers(headers)
         try:

@@ -49,7 +49,12 @@ class Theatre:
     def close(self) -> None:
         try:
             while self._shared:
-                self._shared.popitem()[1].close()
+                stage = self._shared.popitem()[1]
+                if not (self._hands_over(stage.config) or self.supervisor.stopped.is_set()):
+                    # For the next run's sake, where the state lives outside the sandbox. No verdict depends on it.
+                    with contextlib.suppress(Problem):
+                        prepare(stage, stage.config.reset, "reset")
+                stage.close()
         finally:
             self.supervisor.close()
 
@@ -72,9 +77,7 @@ class Theatre:
                         stage.saved = {name: stage.saved[name] for name in _executor_saves(config) & stage.saved.keys()}
                         stage.write({**config.files, **files}, where)
                     elif executor in self._spoilt:
-                        # The sandbox is new, and whatever the tool keeps outside it is not.
-                        with contextlib.suppress(Problem):
-                            prepare(stage, config.reset, "reset")
+                        _reset_anew(stage)
                     prepare(stage, config.setup[_leading_runs(config) :])
                     with self._leaving_clean(stage):
                         yield stage
@@ -158,6 +161,16 @@ def _redacting(stage: Stage) -> Iterator[None]:
         yield
     except Problem as problem:
         raise Problem(*map(stage.redactor.finding, problem.findings)) from None
+
+
+def _reset_anew(stage: Stage) -> None:
+    """The sandbox is new, and whatever the tool keeps outside it is not."""
+    try:
+        prepare(stage, stage.config.reset, "reset")
+    except Problem:
+        # It may need the login that `setup` does.
+        prepare(stage, stage.config.setup[_leading_runs(stage.config) :])
+        prepare(stage, stage.config.reset, "reset")
 
 
 def _has_fixed_port(config: ExecutorConfig) -> bool:

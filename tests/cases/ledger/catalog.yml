@@ -15,3 +15,4 @@ executors:
   reworded: {<<: *ledger, target: "ledger:reworded"}
   strict: {<<: *ledger, target: ledger, every_refusal: {contains: guide}}
   elsewhere: {<<: *ledger, target: ledger, message_at: json.code, code_regex: '^too_(\w+)'}
+  exiting: {<<: *ledger, target: ledger, refuses_with: SystemExit}

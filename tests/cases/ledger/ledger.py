@@ -26,6 +26,18 @@ def listing():
     return entries
 
 
+class Book:
+    def __init__(self):
+        self.entries, self.itself = entries, self
+
+    def __repr__(self):
+        return "<Book>"
+
+
+def leave():
+    raise SystemExit("No ledger here.")
+
+
 def lazily():
     yield post(101)
 

@@ -8,6 +8,7 @@ SCHEMA = {
     "properties": {"id": {}, "labels": {"additionalProperties": True}, "edits": {"items": {"$ref": "#/$defs/edit"}}},
     "$defs": {"edit": {"type": "object", "properties": {"old": {}}}},
 }
+calls = []
 PAGES = {None: ("quiet", ""), "": ("crash", "last"), "last": ("find", None)}
 
 
@@ -21,12 +22,15 @@ def answer(method, params):
     if method == "tools/list":
         name, cursor = PAGES[params.get("cursor")]
         return {"tools": [{"name": name, "inputSchema": SCHEMA}]} | ({} if cursor is None else {"nextCursor": cursor})
+    if method == "resources/read" and params["uri"].endswith("calls"):
+        return {"contents": [{"uri": params["uri"], "blob": "AAAA" * len(calls)}]}
     if method == "resources/read":
         return {"contents": [{"uri": params["uri"], "text": '{"vendors": 1}'}]}
     if method == "ping":
         return {}
     if method != "tools/call":
         return None
+    calls.append(params)
     refused = params["arguments"].get("id") != "V1"
     text = {"quiet": "Failed.", "crash": "Error executing tool crash"}.get(params["name"], "No vendor.")
     result = {"isError": refused, "content": [{"type": "text", "text": text if refused else "Found."}]}

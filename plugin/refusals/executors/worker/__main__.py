@@ -55,7 +55,7 @@ def serve(request: Message, source: IO[bytes], sink: IO[bytes]) -> None:
 
 def send(sink: IO[bytes], message: Message) -> None:
     # The leading line feed ends whatever a killed child left half written.
-    sink.write(b"\n" + json.dumps(message).encode() + b"\n")
+    sink.write(b"\n" + json.dumps(message, ensure_ascii=False).encode("utf-8", "surrogatepass") + b"\n")
     sink.flush()
 
 

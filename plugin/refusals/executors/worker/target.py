@@ -99,9 +99,7 @@ class Target:
         try:
             value = self.settled(tool(*arguments) if isinstance(arguments, list) else tool(**arguments))
             value = list(value) if isinstance(value, Iterator) else value
-        except Exception as failure:
-            if not isinstance(failure, self.refusals):
-                raise
+        except self.refusals as failure:
             return {"outcome": "refused", "text": str(failure), "json": evidence(failure)}
         return {"outcome": "ok", "json": jsonable(value)}
 

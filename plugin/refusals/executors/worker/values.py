@@ -9,24 +9,25 @@ from refusals.refused import Refused, structured
 Message = dict[str, Any]
 
 
-def jsonable(value: Any, depth: int = 0) -> Any:
+def jsonable(value: Any, above: tuple[int, ...] = ()) -> Any:
     if value is None or type(value) in (str, int, bool):
         return value
-    if depth > 100:
-        raise ValueError("the value is nested too deeply, or holds itself")
+    if id(value) in above:
+        return "[…]"
+    above = (*above, id(value))
     if isinstance(value, float):
         return float(value) if value - value == 0 else str(value)
     if isinstance(value, Mapping):
-        return {str(key): jsonable(item, depth + 1) for key, item in value.items()}
+        return {str(key): jsonable(item, above) for key, item in value.items()}
     # An iterator is used up here: the body of a generator has not run until then.
     if isinstance(value, list | tuple | Iterator):
-        return [jsonable(item, depth + 1) for item in value]
+        return [jsonable(item, above) for item in value]
     if isinstance(value, set | frozenset):
-        return sorted((jsonable(item, depth + 1) for item in value), key=repr)
+        return sorted((jsonable(item, above) for item in value), key=repr)
     if isinstance(value, bytes | bytearray):
         return value.decode("utf-8", "backslashreplace")
     plain = _plain(value)
-    return plain if type(plain) is str else jsonable(plain, depth + 1)
+    return plain if type(plain) is str else jsonable(plain, above)
 
 
 def _plain(value: Any) -> Any:
@@ -44,7 +45,9 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if f"{value}" == object.__repr__(value):
         return _attributes(value)
-    return f"{value}"
+    # A short __repr__, as an ORM's models have, would hide a change from a readback.
+    state = {} if callable(value) else getattr(value, "__dict__", {})
+    return {name: item for name, item in state.items() if not name.startswith("_")} or f"{value}"
 
 
 def _attributes(value: Any) -> Message:

@@ -16,7 +16,7 @@ from refusals.review.drafts.shorthand import read_step
 from refusals.review.drafts.sighting import Sighting, could_be_meant, describing, reason_keys, sight
 from refusals.verify.play import prepare
 from refusals.verify.replies import evaluate, shown
-from refusals.verify.run import sigterm_as_exit
+from refusals.verify.running import open_theatre
 from refusals.verify.theatre import Theatre
 
 
@@ -43,7 +43,7 @@ def draft_entry(catalog: Catalog, wish: Wish) -> tuple[Draft, list[str]]:
     if faults := list(values.name(wish.name, NOWHERE)):
         raise Problem(*faults)
     try:
-        with sigterm_as_exit(), Theatre(catalog) as theatre:
+        with open_theatre(catalog) as theatre:
             return _drafted(theatre, wish, _executor(catalog, wish.executor))
     except Problem as problem:
         raise Problem(*map(redaction.for_catalog(catalog).finding, problem.findings)) from None

@@ -1,6 +1,5 @@
 """A whole probe: verify the examples, bend their calls, and report."""
 
-import os
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct, structs
@@ -13,8 +12,8 @@ from refusals.review.probe.findings import finding_of, grouped
 from refusals.review.probe.plan import Trial, choose_trials, ours_only
 from refusals.review.probe.trying import Seen, try_bend
 from refusals.verify.cases import Case
-from refusals.verify.run import in_parallel, sigterm_as_exit, verify
-from refusals.verify.theatre import Theatre
+from refusals.verify.run import verify
+from refusals.verify.running import in_parallel, open_theatre
 
 
 class Plan(Struct, frozen=True):
@@ -46,7 +45,7 @@ def probe(
     seen: dict[int, list[Seen]] = {}
     findings: list[Finding] = []
     written, names = 0, Names(catalog)
-    with sigterm_as_exit(), Theatre(_isolated(catalog)) as theatre:
+    with open_theatre(_isolated(catalog)) as theatre:
 
         def play(positions: list[int]) -> None:
             for position in positions:
@@ -56,7 +55,7 @@ def probe(
                     findings.extend(problem.findings)
                 tick()
 
-        in_parallel(theatre, play, [[position] for position in range(len(trials))], jobs or os.cpu_count() or 1)
+        in_parallel(theatre, play, [[position] for position in range(len(trials))], jobs)
         for group in grouped(item for position in sorted(seen) for item in seen[position]):
             kept, outcome = write_draft(theatre, group, names) if write and group.sighting else (False, None)
             written += kept
