@@ -26,6 +26,11 @@ _NOUNS = {
     "EntryLint": "an entry's `lint`",
     "Settings": "catalog.yml",
 }
+_ELSEWHERE = {
+    "a step": ("expect", "save", "args", "repeat", "tool", "request", "run"),
+    "a refusal": ("before", "after", "readback"),
+    "a topic": ("calls",),
+}
 _Record = mi.StructType | mi.DataclassType
 _Pairs = dict[str, tuple[Node, Node]]
 _Sequence = mi.VarTupleType | mi.ListType
@@ -185,9 +190,11 @@ class Reader:
                 kept[key] = pair
             elif not key.startswith("x-"):
                 where = Where(self.file, self.text, pair[0].line, pair[0].column, len(key))
-                fix = choose(key, legal, "legal keys")
+                owner = next((owner for owner, keys in _ELSEWHERE.items() if key in keys and owner != noun), None)
+                fix = choose("" if owner else key, legal, "legal keys")
+                fix = f"`{key}` is a key of {owner}. Move it there, or {fix}" if owner else fix
                 self.findings.append(error("unknown_key", where, f'{noun} has no key "{key}"', fix))
-                kept |= {meant: pair for meant in nearest(key, legal) if meant not in pairs}
+                kept |= {meant: pair for meant in nearest(key, legal) if meant not in pairs and not owner}
         return kept
 
     def mismatch(self, node: Node, info: mi.Type, key: str) -> Any:
@@ -201,6 +208,8 @@ class Reader:
                 fix = f"if it is meant as text, write the line as:\n{lead}{quoted(value)}"
         if key == "executor" and isinstance(node.value, dict):
             fix = "`executor` names one. They are defined under `executors`, in catalog.yml."
+        elif key == "retired":
+            fix = "write {since: VERSION}, with `use: ID` if another entry takes its place."
         elif wanted == "one step" and isinstance(node.value, list):
             fix = "keep one call here and move the earlier ones to `setup`. For argv, write {run: [program, argument]}."
         return self.invalid(node, f"`{key}` takes {wanted}, not {found}", fix)

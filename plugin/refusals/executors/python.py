@@ -139,7 +139,9 @@ class Child:
         request = {"target": self.target, "refuses_with": self.refuses_with, "own": self.own}
         reply = self._ask({"do": "open", "cwd": str(self.sandbox.cwd), **request}, self.sandbox.start_timeout)
         if reply.outcome != "ok":
-            raise CannotStart(f"{self.own[0]} could not be loaded: {reply.reason}", _IMPORT_FIX, reply.text)
+            fix = "name the module, without .py." if self.target.endswith(".py") else _IMPORT_FIX
+            fix = "write it as module.Class, or a built-in's name." if "`refuses_with`" in str(reply.reason) else fix
+            raise CannotStart(f"{self.own[0]} could not be loaded: {reply.reason}", fix, reply.text)
 
     def call(self, tool: str, args: Any, timeout: float) -> Reply:
         if not isinstance(args, dict | list):

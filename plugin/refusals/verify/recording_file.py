@@ -161,7 +161,7 @@ def write(path: Path, runs: list[StoredRun]) -> None:
     except OSError as failure:
         message = f"cannot write this recording: {failure.strerror}"
         raise Problem(
-            error("unreadable_file", Where(shown_path(path)), message, "check the folder's permissions.")
+            error("unwritable_file", Where(shown_path(path)), message, "check the folder's permissions.")
         ) from None
     finally:
         with contextlib.suppress(OSError):

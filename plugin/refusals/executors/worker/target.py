@@ -22,6 +22,13 @@ def resolve(name: str) -> Any:
     return found
 
 
+def _exception_class(name: str) -> type[BaseException]:
+    with contextlib.suppress(ImportError, AttributeError):
+        if isinstance(found := resolve(name), type) and issubclass(found, BaseException):
+            return found
+    raise LookupError(f'`refuses_with` has "{name}", which is no exception class')
+
+
 class Loop:
     """Awaits everything in one task, as an async context manager expects of its entry and exit."""
 
@@ -72,10 +79,7 @@ class Target:
         os.environ["PWD"] = request["cwd"]
         module, colon, _ = request["target"].partition(":")
         tools = resolve(request["target"] if colon else f"{module}:")
-        self.refusals = tuple(map(resolve, request["refuses_with"]))
-        for name, found in zip(request["refuses_with"], self.refusals, strict=True):
-            if not (isinstance(found, type) and issubclass(found, BaseException)):
-                raise TypeError(f"{name} in `refuses_with` is not an exception class")
+        self.refusals = tuple(map(_exception_class, request["refuses_with"]))
         if colon and callable(tools):
             tools = tools()
             if not hasattr(tools, "__aenter__") or isinstance(tools, types.CoroutineType):

@@ -36,7 +36,7 @@ def read_step(text: str, option: str, kinds: Collection[str]) -> dict[str, Any]:
     if step is None and text and (not forms or re.match(r"\$\{|\.+/", text) or shutil.which(text.split()[0])):
         step = {"run": text}
     if step is None:
-        fix = f"write it like {''.join(f'{form}; ' for form in forms)}as a step's YAML in braces; or as a command."
+        fix = f"write it {''.join(f'like {form}; ' for form in forms)}as a step's YAML in braces; or as a command."
         raise Problem(error("invalid_value", where, "this is not a step", fix))
     return step
 
