@@ -5,6 +5,7 @@ import re
 
 import pytest
 import yaml
+from bs4 import BeautifulSoup
 from jsonschema import Draft202012Validator
 
 from kit import CASES, ROOT
@@ -149,6 +150,13 @@ def test_a_changed_file_is_a_diff_and_variables_say_where_they_come_from(make_ca
     assert "<span>  same\n</span><del>- old\n</del><ins>+ new\n</ins>" in html
     assert "```diff\n same\n-old\n+new\n end\n```" in text
     assert "`${when}` is `text` in the reply to setup step 1." in text
+
+
+def test_a_file_that_is_the_wrong_input_is_not_folded_away(make_catalog):
+    entry = "title: X\nfiles: {a.py: A, b.cfg: B, c.py: C}\nbefore: lint a.py\nafter: {files: {b.cfg: D}}"
+    page = BeautifulSoup(views(make_catalog, [], {"refusals/x.yml": entry})[2], "html.parser")
+    shown = {part: [name.text for name in page.select(f"{part} .rf-bar code")] for part in (".rf-wrong", ".rf-setup")}
+    assert shown == {".rf-wrong": ["a.py", "b.cfg"], ".rf-setup": ["c.py"]}
 
 
 def test_guides_text_is_the_twin_with_ids_for_links(project, tmp_path):

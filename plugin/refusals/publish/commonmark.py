@@ -9,7 +9,11 @@ from refusals.diagnostics import visible
 
 CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
-_ACTIVE = re.compile(r"[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)|^[#>+=-]")
+# The look-ahead only makes it quick.
+_ACTIVE = re.compile(
+    r"(?=[\\`*\[\]~<&_#>+=-])"
+    r"(?:[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)|^[#>+=-])"
+)
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 # Group 1 is what may stay: an autolink, a line break, or a harmless pair of tags around plain text.
 _ANGLE = re.compile(

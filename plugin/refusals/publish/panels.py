@@ -53,18 +53,29 @@ class Panels(Struct):
 
 
 def panels(case: Case) -> Panels:
-    builder = _Builder(case)
+    builder, inputs, own = _Builder(case), _inputs(case), case.example.files
+    before = builder.panel(case.before) if case.before else None
+    if before:
+        before.files[:0] = _files(inputs, {})
     return Panels(
-        shared_files=_files(case.shared_files, {}),
+        shared_files=_files({name: text for name, text in case.shared_files.items() if name not in own}, {}),
         shared_setup=builder.panels(case.shared_setup),
-        files=_files(case.example.files, {}),
+        files=_files({name: text for name, text in own.items() if name not in inputs}, {}),
         setup=builder.panels(case.setup),
-        before=builder.panel(case.before) if case.before else None,
+        before=before,
         readback=builder.panel(case.readback) if case.readback else None,
         after=builder.panels(case.after),
         calls=builder.panels(case.calls),
         origins=list(builder.origins.values()),
     )
+
+
+def _inputs(case: Case) -> dict[str, str]:
+    """The example's files that the wrong command names or the fix rewrites: to a linter, they are what is wrong."""
+    if not case.before or case.setup or not case.example.files:
+        return {}
+    named = {*variables.words(case.before.step.run or ()), *(name for move in case.after for name in move.replaced)}
+    return {name: text for name, text in case.example.files.items() if name in named - case.before.step.files.keys()}
 
 
 def _aim(call: Call) -> object:
