@@ -76,6 +76,7 @@ nav:
           - manual/site.md
           - manual/lint.md
           - manual/limits.md
+          - manual/speed.md
           - manual/alternatives.md
   - Example refusals: refusal/
   - Example topics: topic/

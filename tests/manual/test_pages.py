@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from kit import ROOT
-from manual.pages import follow
+from kit import ROOT, refusals
+from manual.pages import blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, limits, testing
 
@@ -33,3 +33,14 @@ def test_the_public_seam_is_what_the_manual_names():
     assert [*executors.__all__, *testing.__all__] == ["Call", "Executor", "Reply", "Sandbox", "check_executor"]
     text = (MANUAL / "custom-executors.md").read_text()
     assert [name for name in vars(executors.Executor) if name[0] != "_" and f"`{name}" not in text] == []
+
+
+def test_the_readmes_entry_verifies(tmp_path):
+    for page in ("site_src/manual/catalog.md", "README.md"):
+        save(tmp_path, *next(block[1:] for block in blocks(page) if block[1]))
+    assert refusals("verify", cwd=tmp_path).out == "1 passed, 0 failed, 0 broken, 0 skipped.\n"
+
+
+def test_the_readme_links_to_every_page_and_to_nothing_else():
+    linked = re.findall(r"\]\(site_src/manual/([^)#]+)", (ROOT / "README.md").read_text())
+    assert set(linked) == {path.name for path in MANUAL.glob("*.md")}
