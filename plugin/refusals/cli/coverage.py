@@ -11,7 +11,7 @@ from refusals.diagnostics import Finding, Problem, has_errors, in_order
 from refusals.report import Report
 from refusals.review import coverage_sources as sources
 from refusals.review.coverage import cover
-from refusals.verify.run import sigterm_as_exit
+from refusals.verify.running import sigterm_as_exit
 
 
 def _regex(_: click.Context, __: click.Parameter, value: str | None) -> re.Pattern[str] | None:
