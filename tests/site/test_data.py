@@ -7,8 +7,9 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 from jsonschema import Draft202012Validator
+from msgspec import structs
 
-from kit import CASES, ROOT
+from kit import CASES, ROOT, refusals, write
 from refusals.calls import Reply
 from refusals.catalog.loader import entry_paths, load_catalog
 from refusals.catalog.model import Refusal, Topic
@@ -109,9 +110,9 @@ def views(make_catalog, results, files=TWO):
     [
         ([], "unverified", [], "Not verified: this example has not been run."),
         ([result("a")], "unverified", ["a"], "Verified on `a`. Not verified on `b`."),
-        ([result("a"), result("b")], "passed", ["a", "b"], "the quoted words. Not checked: the HTTP status."),
+        ([result("a"), result("b")], "passed", ["a", "b"], "the quoted words. Not checked: the HTTP status;"),
         ([result("a"), result("b", checked=["refused", "status"])], "passed", ["a", "b"], "the HTTP status (on `b`)"),
-        ([result("a"), result("b", "failed", ["status"])], "failed", ["a"], "Not checked: the HTTP status."),
+        ([result("a"), result("b", "failed", ["status"])], "failed", ["a"], "Not checked: the HTTP status;"),
         ([result("a", "broken"), result("b", "broken")], "broken", [], "Failed verification"),
     ],
 )
@@ -121,6 +122,38 @@ def test_a_mark_claims_only_what_passed(make_catalog, results, outcome, executor
     assert (verification["outcome"], verification["executors"]) == (outcome, executors)
     assert words in text
     assert ("rf-mark rf-passed" in html) == (outcome == "passed")
+
+
+def test_executors_agree_only_if_they_were_recorded_together(make_catalog):
+    def says(words):
+        write(folder, {"say.py": f"raise SystemExit({words!r})"})
+
+    def verdict(*options):
+        assert refusals("verify", "--record", "--catalog", folder, *options).status == 0
+        checked, _, unchecked = refusals("guide", "x", "--catalog", folder).out.partition("Not checked:")
+        return "same message" in checked, "same message" in unchecked
+
+    entry = "title: X\ncode: null\ncontains: no\nretry: never\nbefore: ${python} ${catalog}/say.py"
+    folder = make_catalog(TWO | {"refusals/x.yml": entry})
+    says("no")
+    assert verdict("--executor", "a") == verdict("--executor", "b") == (False, True)
+    assert verdict() == (True, False)
+    says("no, in other words")
+    assert verdict("--executor", "b") == (False, True)
+
+
+def test_locks_that_no_executor_could_judge_are_listed_as_not_checked(make_catalog):
+    files = TWO | {"refusals/x.yml": TWO["refusals/x.yml"] + "\nlocks: [pay]"}
+    for checked, listed in ((["refused"], True), (["refused", "locks"], False)):
+        document = views(make_catalog, [result("a", checked=checked)], files)[1]
+        assert ("locks" in document["examples"][0]["verification"]["unchecked"]) == listed
+
+
+def test_the_badge_counts_examples_and_says_that_they_are_recordings(make_catalog):
+    entry = "title: X\nexecutor: a\nexamples: [{before: a, after: b}, {before: c, after: d}]"
+    html = views(make_catalog, [structs.replace(result("a"), recorded=True)], TWO | {"refusals/x.yml": entry})[2]
+    badge = BeautifulSoup(html, "html.parser").select_one(".rf-mark.rf-unverified")
+    assert badge.text == "1 of 2 examples verified when recorded"
 
 
 @pytest.mark.parametrize("said", ["line\n" * 5000, json.dumps(list(range(9000)))], ids=["text", "json"])

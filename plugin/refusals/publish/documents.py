@@ -119,7 +119,7 @@ class Verification(Struct):
 
     outcome: Standing
     checked: Annotated[list[str], Meta(description="What was checked on at least one of `executors`.")]
-    unchecked: Annotated[tuple[str, ...], Meta(description="Keys of the entry that none of `executors` checked.")]
+    unchecked: Annotated[tuple[str, ...], Meta(description="What the entry states or implies, and was not checked.")]
     executors: Annotated[tuple[str, ...], Meta(description="The executors on which it passed.")]
     recorded: Annotated[bool, Meta(description="Whether it was verified when its replies were recorded.")]
 

@@ -64,17 +64,24 @@ def mark(entry: Entry, example: Example, results: Sequence[Result]) -> Mark:
         for name in CHECKS
         if (on := tuple(result.executor or "" for result in passed if name in result.checked))
     }
+    # Only a run of all the executors together compares them. One that was recorded later, alone, may have drifted.
+    if len(checked.get("agreement", ())) < len(example.executor):
+        checked.pop("agreement", None)
     return Mark(
         outcome=next((outcome for outcome in worst if outcome in outcomes), otherwise),
         executors=executors,
         lacking=lacking,
         checked=checked,
-        unchecked=tuple(name for name in _stated(entry) if passed and name not in checked),
+        unchecked=tuple(name for name in _stated(entry, example) if passed and name not in checked),
         recorded=any(result.recorded for result in passed),
         skip=next((result.skip for result in results if result.skip), None),
     )
 
 
-def _stated(entry: Entry) -> list[str]:
-    keys = ("code", "status", "message", "contains", "fields", "landed")
-    return [key for key in keys if getattr(entry, key)] if isinstance(entry, Refusal) else []
+def _stated(entry: Entry, example: Example) -> list[str]:
+    """The checks that a reader would take for made."""
+    if not isinstance(entry, Refusal):
+        return []
+    keys = [key for key in ("code", "status", "message", "contains", "fields", "landed") if getattr(entry, key)]
+    implied = {"locks": entry.locks and example.after, "agreement": len(example.executor) > 1}
+    return keys + [name for name, applies in implied.items() if applies]
