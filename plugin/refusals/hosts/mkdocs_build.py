@@ -61,7 +61,9 @@ class Build:
                 self.mounts.remove(mount)
         for mount in self.mounts:
             self._add_mount(mount, files)
-        for file in () if self._rival else ordinary:
+        # A twin would give away the text of a page that mkdocs-encryptcontent locks.
+        locked = any("encrypt" in name for name in self.config.plugins)
+        for file in () if self._rival or locked else ordinary:
             # The page's own source is not copied, so its path is free.
             free = (p for p in twin_paths(file) if p.lower() not in taken or p == self.top + file.src_uri)
             self._twins[file.src_uri] = list(free)
