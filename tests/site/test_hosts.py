@@ -91,6 +91,17 @@ def test_another_plugins_twins_and_llms_txt_are_left_alone(build, small, tmp_pat
     assert site.text("refusal/stale/index.md") == site.text("refusal/stale.md")
 
 
+def test_a_page_that_another_plugin_encrypts_gets_no_twin(build, tmp_path):
+    cipher = (
+        "def on_page_content(html, page, **_):\n    return html.encode().hex() if page.meta.get('password') else html"
+    )
+    files = {"encryptcontent.py": cipher, "docs/private.md": "---\npassword: x\n---\n# Private\n\nLaunch at dawn."}
+    site = build(tmp_path, files, hooks=["encryptcontent.py"], plugins=["refusals"], theme="mkdocs")
+    assert not site.failed, site.log
+    assert [path for path in site.files() if b"Launch at dawn" in (site.folder / path).read_bytes()] == []
+    assert "refusal/stale.md" in site.text("llms.txt")
+
+
 def test_zensical_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual):
     project(tmp_path, plugins=None, theme={"font": False})
     ran = run("sh", "-ec", manual("hosts.md", "sh", "zensical build"), cwd=tmp_path)
@@ -135,7 +146,8 @@ def test_a_damaged_ledger_reaches_nothing_outside_the_export(project, tmp_path):
     digests = json.loads(ledger.read_text())["files"]["static/llms.txt"]
     outside = tmp_path / "copy.txt"
     outside.write_bytes((tmp_path / "out/static/llms.txt").read_bytes())
-    for text in (json.dumps({"files": {"static/../../copy.txt": digests, str(outside): digests}}), "<<<<<<< ours"):
+    claims = {"static/../../copy.txt": [*digests, ""], str(outside): digests}
+    for text in (json.dumps({"files": claims}), "<<<<<<< ours"):
         ledger.write_text(text)
         assert export(tmp_path).status == 0
         assert outside.exists()

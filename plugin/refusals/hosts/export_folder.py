@@ -32,7 +32,7 @@ def write(folder: Path, files: Mapping[str, bytes]) -> int:
 def _write(folder: Path, files: Mapping[str, bytes]) -> int:
     earlier, now = _ledger(folder), {path: [_digest(content)] for path, content in files.items()}
     found = {path: _found(folder, path) for path in earlier | now}
-    ours = {path for path, digest in found.items() if digest in (*earlier.get(path, ()), *now.get(path, ()))}
+    ours = {path for path, digest in found.items() if digest and digest in (*earlier.get(path, ()), *now.get(path, ()))}
     if others := [path for path in files if found[path] is not None and path not in ours]:
         message = "this is not as an export left it, and an export would overwrite it"
         fix = "move it away, or export to another folder. Nothing was written."
