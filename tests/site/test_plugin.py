@@ -272,3 +272,9 @@ def test_a_faulty_template_is_a_diagnostic(build, tmp_path):
     site = build(tmp_path, files, theme={"name": "mkdocs", "custom_dir": "overrides"})
     assert site.failed
     assert "overrides/refusals/topic.html:2" in site.log
+
+
+@pytest.mark.parametrize("other", ["a.html.md", "A.html.json"])
+def test_a_name_that_ends_in_html_has_twins_to_collide_with(make_catalog, other):
+    folder = make_catalog({f"refusals/{name}.yml": "title: A\nskip: No tool." for name in ("a.html", other)})
+    assert "name_collision" in refusals("check", "--format", "json", "--catalog", folder).codes

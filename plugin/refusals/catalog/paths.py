@@ -33,8 +33,6 @@ def type_path(entry: Entry, base_url: str | None) -> str | None:
 
 def files_at(path: str) -> list[str]:
     """The files that a page, or a copy of it, takes up."""
-    if path.endswith(".html"):
-        return [path]
     return [f"{path}/index.html", f"{path}/index.md", *(path + suffix for suffix in TWIN_SUFFIXES)]
 
 
@@ -60,7 +58,8 @@ def check_paths(entries: Iterable[Entry], base_url: str | None) -> Iterator[Find
             if is_safe_path(path) and all(
                 part not in ("", ".") and len(part.encode()) <= 200 for part in path.split("/")
             ):
-                yield from claims.take(files_at(path), "this type", where, "give each entry a type of its own.")
+                files = [path] if path.endswith(".html") else files_at(path)
+                yield from claims.take(files, "this type", where, "give each entry a type of its own.")
             else:
                 fix = "use a plain path under base_url, with no `..`."
                 yield error("unsafe_path", where, f'the page for this type cannot be written at "{path}"', fix)
