@@ -24,6 +24,7 @@ def ids(text):
         ("https://acme.example/docs/refusal/stale_etag", ["refusal.stale_etag"]),
         ("https://acme.example/docs/refusal/stale_etag.md", ["refusal.stale_etag"]),
         ("https://acme.example/problems#review", ["refusal.review"]),
+        ("https://acme.example/docs/refusal/stale_etag/?h=etag#fix", ["refusal.stale_etag"]),
         ("editing#undo", ["topic.editing#undo"]),
         ("https://acme.example/docs/topic/editing/#undo", ["topic.editing#undo"]),
         ("https://acme.example/docs/topic/editing/undo.md", ["topic.editing#undo"]),
@@ -32,6 +33,14 @@ def ids(text):
 )
 def test_every_way_to_name_an_entry(acme, word, found):
     assert ids(acme.guide([word])) == ids(acme.guide(word)) == found
+
+
+@pytest.mark.parametrize("ending", ["", ".md", ".json", "/index.md", "/#fix"])
+def test_the_page_and_twins_at_an_explicit_type_name_its_entry(make_catalog, ending):
+    catalog = refusals.load(
+        make_catalog({"refusals/a.yml": "{title: A, type: 'https://a.example/p/x', skip: No tool.}"})
+    )
+    assert ids(catalog.guide(f"https://a.example/p/x{ending}")) == ["refusal.a"]
 
 
 def test_several_come_in_order_and_once_with_ids_for_links(acme):

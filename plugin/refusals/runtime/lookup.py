@@ -11,7 +11,8 @@ from refusals.catalog.model import Catalog, Entry, Refusal, Section
 # After a topic's id, this asks for all of it, however long.
 WHOLE = "*"
 
-_PAGE = re.compile(r"(refusal|topic)/([^/#]+?)(?:\.(?:md|txt|json)|/|/index\.(?:md|html)|/([^/#]+)\.md)?(?:#(.*))?")
+_ENDING = r"(?:\.(?:md|txt|json)|/|/index\.(?:md|html))"
+_PAGE = re.compile(rf"(refusal|topic)/([^/#]+?)(?:{_ENDING}|/([^/#]+)\.md)?(?:#(.*))?")
 
 
 class Hit(NamedTuple):
@@ -33,17 +34,25 @@ def find(catalog: Catalog, roots: Sequence[str], word: str) -> list[Hit]:
     name, part = word, ""
     if not (entries := links.find_entries(catalog, word)):
         name, part = _split(roots, word)
-        entries = links.find_entries(catalog, name)
+        entries = links.find_entries(catalog, name) or _by_type(catalog, name)
     hits = []
     for entry in entries:
         section = next((section for section in entry.sections if section.id == part), None)
-        if section or part in ("", WHOLE):
+        # An address from a browser may end in one of the page's own anchors, such as #fix.
+        if section or part in ("", WHOLE) or ("://" in word and not entry.sections):
             old = name.removeprefix(f"{entry.family}.")
             hits.append(Hit(entry, section, part == WHOLE, old if old in entry.aliases else None))
     return hits
 
 
+def _by_type(catalog: Catalog, url: str) -> list[Entry]:
+    """An explicit `type` has a copy of the page and its twins."""
+    return links.find_entries(catalog, re.sub(rf"{_ENDING}$", "", url)) if "://" in url else []
+
+
 def _split(roots: Sequence[str], word: str) -> tuple[str, str]:
+    if "://" in word:
+        word = re.sub(r"^([^#?]*)\?[^#]*", r"\1", word)
     for root in (*roots, ""):
         if word.startswith(root) and (page := _PAGE.fullmatch(unquote(word[len(root) :]).lstrip("/"))):
             return f"{page[1]}.{page[2]}", page[3] or page[4] or ""
