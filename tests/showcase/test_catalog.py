@@ -74,3 +74,13 @@ def test_a_fault_in_the_tool_fails_its_entry(checkout, file, old, new, entry, co
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
     assert refusals("verify", entry, "--executor", "python", "--format", "json", cwd=checkout).codes == [code]
+
+
+def test_a_server_that_lists_every_tool_fails_the_topic_on_roles(checkout):
+    path = checkout / "examples/backoffice/mcp_server.py"
+    path.write_text(path.read_text().replace("in permitted(office)", "in TOOLS"))
+    assert refusals("verify", "topic.roles", "--format", "json", cwd=checkout).codes == ["expect_failed"]
+
+
+def test_no_recording_holds_a_schema_that_the_sdk_wrote():
+    assert [path.name for path in ROOT.glob("catalog/replies/*/*") if "inputSchema" in path.read_text()] == []
