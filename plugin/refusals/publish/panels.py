@@ -41,10 +41,13 @@ class Panel(Struct):
 
 
 class Panels(Struct):
+    """`lead_in` is the end of the setup, as far back as each step has a `note` and an `expect`: it makes a point."""
+
     shared_files: list[FileView]
     shared_setup: list[Panel]
     files: list[FileView]
     setup: list[Panel]
+    lead_in: list[Panel]
     before: Panel | None
     readback: Panel | None
     after: list[Panel]
@@ -57,11 +60,14 @@ def panels(case: Case) -> Panels:
     before = builder.panel(case.before) if case.before else None
     if before:
         before.files[:0] = _files(inputs, {})
+    steps = enumerate(case.example.setup, 1)
+    folded = max((number for number, step in steps if not (step.note and step.expect)), default=0)
     return Panels(
         shared_files=_files({name: text for name, text in case.shared_files.items() if name not in own}, {}),
         shared_setup=builder.panels(case.shared_setup),
         files=_files({name: text for name, text in own.items() if name not in inputs}, {}),
-        setup=builder.panels(case.setup),
+        setup=builder.panels(case.setup[:folded]),
+        lead_in=builder.panels(case.setup[folded:]),
         before=before,
         readback=builder.panel(case.readback) if case.readback else None,
         after=builder.panels(case.after),
