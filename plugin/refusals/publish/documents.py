@@ -1,6 +1,7 @@
 """The JSON that we publish. These classes are the contract, and the published schemas come from them."""
 
 import json
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -43,7 +44,8 @@ class Retirement(Struct):
     use: str | None
 
 
-class Row(Struct):
+@dataclass
+class Row:
     id: str
     name: str
     title: str
@@ -53,6 +55,7 @@ class Row(Struct):
     retired: Retirement | None
 
 
+@dataclass
 class RefusalRow(Row):
     code: str | None
     type: str | None
@@ -62,6 +65,7 @@ class RefusalRow(Row):
     kind: Literal["slip", "finding", "detour", "reclassify"]
 
 
+@dataclass
 class TopicRow(Row):
     summary: str | None
     sections: list[SectionRow]
@@ -139,10 +143,23 @@ class ExampleDocument(Struct):
     verification: Verification
 
 
-class RefusalDocument(RefusalRow):
-    """refusal/<name>.json"""
+@dataclass
+class _Whole:
+    """What any entry's own file adds to its row. These are dataclasses, as a Struct takes fields from one base only."""
 
     format_version: int
+    body: str | None
+    see: tuple[str, ...]
+    since: str | None
+    skip: str | None
+    executor: tuple[str, ...]
+    refused_if: str | None
+
+
+@dataclass
+class RefusalDocument(_Whole, RefusalRow):
+    """refusal/<name>.json"""
+
     contains: tuple[str, ...]
     channel: Literal["tool", "protocol"]
     why: str | None
@@ -153,25 +170,13 @@ class RefusalDocument(RefusalRow):
     procedure: tuple[str, ...]
     unlocks: tuple[str, ...]
     locks: tuple[str, ...]
-    body: str | None
-    see: tuple[str, ...]
-    since: str | None
-    skip: str | None
-    executor: tuple[str, ...]
-    refused_if: str | None
     examples: list[ExampleDocument]
 
 
-class TopicDocument(TopicRow):
+@dataclass
+class TopicDocument(_Whole, TopicRow):
     """topic/<name>.json"""
 
-    format_version: int
-    body: str | None
-    see: tuple[str, ...]
-    since: str | None
-    skip: str | None
-    executor: tuple[str, ...]
-    refused_if: str | None
     examples: list[ExampleDocument]
 
 
@@ -209,7 +214,7 @@ def _members(model: type[Row], entry: Entry, urls: Urls, origin: str, **made: An
             SectionRow(s.id, s.title, SectionUrls(f"{page}/#{s.id}", urls.to(twin_path(entry, s), origin)))
             for s in entry.sections
         ]
-    return {name: made[name] if name in made else getattr(entry, name) for name in model.__struct_fields__}
+    return {name: made[name] if name in made else getattr(entry, name) for name in model.__dataclass_fields__}
 
 
 def _example(case: Case) -> ExampleDocument:
