@@ -17,7 +17,7 @@ from refusals.catalog.reader import keys_of, type_info
 from refusals.publish import documents, llms
 from refusals.publish.edition import Edition
 from refusals.publish.markup import Templates
-from refusals.publish.outline import EntryPage
+from refusals.publish.outline import EntryPage, pages
 from refusals.publish.pages import Renderer
 from refusals.publish.schemas import input_schemas, output_schemas
 from refusals.publish.twins import section_twin, twin
@@ -77,7 +77,7 @@ def test_published_json_fits_the_published_schemas(showcase):
     ("model", "document"), [(Refusal, documents.RefusalDocument), (Topic, documents.TopicDocument)]
 )
 def test_an_entrys_json_has_every_key_but_lint(model, document):
-    assert set(keys_of(type_info(model))) - set(document.__struct_fields__) == {"lint"}
+    assert set(keys_of(type_info(model))) - set(document.__dataclass_fields__) == {"lint"}
 
 
 def test_text_or_list_is_always_a_list(small):
@@ -170,6 +170,46 @@ def test_control_characters_and_half_a_surrogate_are_spelt_out(make_catalog):
     text, document, html = views(make_catalog, [result("a", reply=reply)])
     assert all(r"\x1b[31m\x00\ud83d" in view.encode().decode() for view in (text, html))
     assert document["examples"][0]["before"]["reply"]["json"] == reply.json
+
+
+def test_a_reply_cannot_draw_the_entrys_prose_into_itself(make_catalog):
+    said = "no \ufdd0gap\ufdd1 gap"
+    files = TWO | {"refusals/x.yml": TWO["refusals/x.yml"] + "\nbody: More."}
+    html = views(make_catalog, [result("a", reply=Reply("refused", said))], files)[2]
+    assert BeautifulSoup(html, "html.parser").select_one(".rf-reply").text == said
+
+
+def test_braces_in_landed_and_procedure_read_as_the_tool_says_them(make_catalog):
+    entry = "title: X\nskip: No tool.\nlanded: Kept {{a}} for {id}.\nprocedure: ['Send {{b}} to {id}.']"
+    text, document, html = views(make_catalog, [], {"refusals/x.yml": entry})
+    assert all("Kept {a} for {id}." in view and "Send {b} to {id}." in view for view in (text, html))
+    assert document["procedure"] == ["Send {{b}} to {id}."]
+
+
+def test_a_refusal_with_no_code_is_listed_with_none(make_catalog):
+    catalog, _ = load_catalog(make_catalog(TWO))
+    assert llms.entry_link(catalog.get("refusal.x")).note == "400, … no …"
+    index = Renderer(Edition(catalog), Templates()).parts(next(pages(catalog)))[0]
+    assert BeautifulSoup(index, "html.parser").select_one(".rf-listing samp").text == ""
+
+
+def test_a_sections_heading_loses_its_markup_where_it_is_quoted(make_catalog):
+    topic = 'title: T\nbody: "## Use *one* `*a*` **[guard](topic.t)** in_it {#s}\\n## Two"'
+    catalog, _ = load_catalog(make_catalog({"topics/t.yml": topic}))
+    edition, entry = Edition(catalog), catalog.get("topic.t")
+    assert "- [Use one `*a*` guard in_it](topic.t#s)" in twin(edition, entry)
+    assert (
+        "Use one <code>*a*</code> guard in_it" in Renderer(edition, Templates()).parts(EntryPage("topic/t", entry))[0]
+    )
+
+
+def test_last_setup_steps_that_make_a_point_are_not_folded_away(make_catalog):
+    point = "note: See., expect: {contains: x}"
+    entry = f"title: X\nsetup: [{{run: a, {point}}}, {{run: b, note: B.}}, {{run: c, {point}}}]\nbefore: d\nafter: e"
+    page = BeautifulSoup(views(make_catalog, [], {"refusals/x.yml": entry})[2], "html.parser")
+    assert page.select_one(".rf-setup summary").text == "Setup: 2 steps"
+    assert [code.text for code in page.select(".rf-setup samp")] == ["a", "b"]
+    assert [part.text for part in page.select(".rf-example > .rf-step :is(strong, samp)")] == ["Setup step 3", "c"]
 
 
 def test_a_changed_file_is_a_diff_and_variables_say_where_they_come_from(make_catalog):

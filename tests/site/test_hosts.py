@@ -92,9 +92,7 @@ def test_another_plugins_twins_and_llms_txt_are_left_alone(build, small, tmp_pat
 
 
 def test_a_page_that_another_plugin_encrypts_gets_no_twin(build, tmp_path):
-    cipher = (
-        "def on_page_content(html, page, **_):\n    return html.encode().hex() if page.meta.get('password') else html"
-    )
+    cipher = "def on_page_content(html, page, **_):\n    return html.encode().hex() if page.meta else html"
     files = {"encryptcontent.py": cipher, "docs/private.md": "---\npassword: x\n---\n# Private\n\nLaunch at dawn."}
     site = build(tmp_path, files, hooks=["encryptcontent.py"], plugins=["refusals"], theme="mkdocs")
     assert not site.failed, site.log

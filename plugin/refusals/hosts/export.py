@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from html import escape, unescape
+from html import unescape
 from pathlib import Path
 
 from refusals.catalog import prose
@@ -34,12 +34,6 @@ def exported(edition: Edition, site_url: str | None, templates: Path | None) -> 
 
 def _source(renderer: Renderer, page: Page, urls: Urls) -> str:
     entry = page.entry if isinstance(page, EntryPage) else None
-    meta: dict[str, object] = {"title": escape(page.title), "description": escape(page.description)}
-    meta["render_macros"] = False
-    if not (entry and entry.sections):
-        meta["hide"] = ["toc"]
-    if not isinstance(page, EntryPage) or page.is_copy:
-        meta["search"] = {"exclude": True}
     origin = f"{page.path}/index.html"
     # A generator takes a relative link to a .md file for one to a page's source.
     twin = urls.to(page.twin) if urls.root else relative(f"{page.path}.txt", origin) if entry else None
@@ -53,6 +47,7 @@ def _source(renderer: Renderer, page: Page, urls: Urls) -> str:
     parts = renderer.parts(page, twin=twin)
     parts[0] = "".join(renderer.templates.render(name, **links) for name in ("head.html", "pointer.html")) + parts[0]
     blocks = [block for index, part in enumerate(parts) for block in ([part] if index % 2 else _inert(part))]
+    meta = outline.front_matter(page)
     front = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in meta.items())
     return f"---\n{front}---\n\n" + "\n\n".join(blocks) + "\n"
 

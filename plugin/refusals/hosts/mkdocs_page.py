@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from html import escape
 
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink, TableOfContents
@@ -34,17 +33,11 @@ class Passage:
         return isinstance(self.ours, EntryPage) and self.ours.is_copy
 
     def markdown(self, page: Page) -> str:
-        ours = self.ours
-        # Themes write these out unescaped.
-        page.meta.update({"title": escape(ours.title), "description": escape(ours.description), "render_macros": False})
-        if not (isinstance(ours, EntryPage) and ours.entry.sections):
-            page.meta["hide"] = ["toc"]
-        if self._is_copy or not isinstance(ours, EntryPage):
-            page.meta["search"] = {"exclude": True}
+        page.meta.update(outline.front_matter(self.ours))
         if self._is_copy:
             # Keeps it out of the sitemap.
             page.canonical_url = page.abs_url = None
-        parts = self.renderer.parts(ours, page.edit_url)
+        parts = self.renderer.parts(self.ours, page.edit_url)
         self._html = parts[::2]
         return "\n\n".join(part if index % 2 else f"{_TOKEN}{index // 2}" for index, part in enumerate(parts))
 

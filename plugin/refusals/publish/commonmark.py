@@ -14,6 +14,7 @@ _ACTIVE = re.compile(
     r"(?=[\\`*\[\]~<&_#>+=-])"
     r"(?:[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)|^[#>+=-])"
 )
+_DECORATED = re.compile(r"(`[^`]+`)|!?\[([^\]]+)\]\([^)]*\)|(\*\*?)([^\s*](?:[^*]*[^\s*])?)\3")
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 # Group 1 is what may stay: an autolink, a line break, or a harmless pair of tags around plain text.
 _ANGLE = re.compile(
@@ -44,6 +45,13 @@ def sentence(text: str) -> str:
     """Like `escaped`, except that `code` stays code."""
     parts = CODE_SPAN.split(one_line(text))
     return "".join(f"`{part}`" if odd % 2 else _inert(part) for odd, part in enumerate(parts))
+
+
+def heading_words(markdown: str) -> str:
+    """A Markdown heading as text for `sentence`: its words and its code, without links or emphasis."""
+    while (bare := _DECORATED.sub(lambda found: found[1] or found[2] or found[4], markdown)) != markdown:
+        markdown = bare
+    return markdown
 
 
 def code(text: str) -> str:

@@ -4,9 +4,10 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from refusals.catalog import links
+from refusals.catalog import links, messages
 from refusals.catalog.model import Catalog, Entry, Refusal, Section
 from refusals.publish.cases import Case, case
+from refusals.publish.commonmark import heading_words
 from refusals.report import Report, Result
 
 KINDS = {
@@ -31,7 +32,7 @@ class Target(Struct, frozen=True):
     def title(self) -> str:
         if self.entry is None:
             return self.address
-        return f"{self.entry.title}: {self.section.title}" if self.section else self.entry.title
+        return f"{self.entry.title}: {heading_words(self.section.title)}" if self.section else self.entry.title
 
 
 class Edition:
@@ -80,5 +81,12 @@ class Edition:
         return found
 
 
-def landed(refusal: Refusal) -> str | None:
-    return "Nothing was applied." if refusal.nothing_landed else refusal.landed
+def wording(template: str | None) -> str:
+    """A message, `landed` or a step of a procedure as the tool says it, with {placeholders}."""
+    return (
+        messages.fill(template, {name: f"{{{name}}}" for name in messages.placeholders(template)}) if template else ""
+    )
+
+
+def landed(refusal: Refusal) -> str:
+    return "Nothing was applied." if refusal.nothing_landed else wording(refusal.landed)

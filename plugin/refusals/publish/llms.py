@@ -38,7 +38,7 @@ Lists = dict[str, Sequence[Link]]
 def entry_link(entry: Entry) -> Link:
     notes = ["retired"] if entry.retired else []
     if isinstance(entry, Refusal):
-        notes += [code(entry.code or entry.name), str(entry.status or "")]
+        notes += [code(entry.code) if entry.code else "", str(entry.status or "")]
     return Link(entry.title, twin_path(entry), ", ".join(filter(None, [*notes, escaped(outline.gist(entry))])))
 
 

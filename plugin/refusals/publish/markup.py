@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from refusals.catalog import messages
 from refusals.catalog.decoding import read_text, shown_path
 from refusals.diagnostics import Problem, Where, error, visible
-from refusals.publish.commonmark import CODE_SPAN, one_line
+from refusals.publish.commonmark import CODE_SPAN, heading_words, one_line
 from refusals.publish.listings import http_status
 
 _OURS = Path(__file__).with_name("templates")
@@ -40,6 +40,7 @@ class Templates:
             undefined=StrictUndefined,
         )
         self.environment.filters |= {"sentence": sentence, "line": one_line, "message": message, "status": http_status}
+        self.environment.filters["heading_words"] = heading_words
 
     def render(self, name: str, **values: Any) -> str:
         try:

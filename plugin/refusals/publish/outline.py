@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from html import escape
 
 from msgspec import Struct
 
 from refusals.catalog.model import Catalog, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path, type_path
 from refusals.publish.commonmark import one_line
-from refusals.publish.twins import wording
+from refusals.publish.edition import wording
 
 FAMILIES = {"refusal": "Refusals", "topic": "Topics"}
 # An index page holds this many rows. The filter searches all of them.
@@ -74,6 +75,17 @@ class IndexPage(Struct, frozen=True):
 Page = EntryPage | IndexPage
 
 
+def front_matter(page: Page) -> dict[str, object]:
+    """Themes write the title and description out unescaped."""
+    meta: dict[str, object] = {"title": escape(page.title), "description": escape(page.description)}
+    meta["render_macros"] = False
+    if not (isinstance(page, EntryPage) and page.entry.sections):
+        meta["hide"] = ["toc"]
+    if not isinstance(page, EntryPage) or page.is_copy:
+        meta["search"] = {"exclude": True}
+    return meta
+
+
 def index_path(family: str, number: int) -> str:
     """No entry's name starts with a dash."""
     return family if number == 1 else f"{family}/-/{number}"
@@ -83,7 +95,7 @@ def gist(entry: Entry, limit: int = 200) -> str:
     """The line that stands for an entry in a list: what the tool says, or a topic's summary."""
     text = ""
     if isinstance(entry, Refusal):
-        text = wording(entry) or (f"… {' … '.join(entry.contains)} …" if entry.contains else "")
+        text = wording(entry.message) or (f"… {' … '.join(entry.contains)} …" if entry.contains else "")
     elif isinstance(entry, Topic):
         text = plain(entry.summary or "")
     text = one_line(text)

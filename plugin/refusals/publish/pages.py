@@ -1,5 +1,6 @@
 """Renders a page as HTML of our own, with gaps for the Markdown that its host renders."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +12,7 @@ from refusals.catalog.model import Entry, Refusal
 from refusals.catalog.paths import page_path
 from refusals.publish import outline
 from refusals.publish.commonmark import listed, without_html
-from refusals.publish.edition import KINDS, RETRIES, Edition, Target, landed
+from refusals.publish.edition import KINDS, RETRIES, Edition, Target, landed, wording
 from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage, IndexPage, Page
 from refusals.publish.panels import panels
@@ -19,8 +20,8 @@ from refusals.publish.urls import moved, relative
 
 ASSETS = "assets/refusals"
 
-# A noncharacter, which Unicode keeps for this kind of use.
-_GAP = "\ufdd0gap\ufdd1"
+# Random, so that no title or reply can hold it. It is never published.
+_GAP = f"gap{os.urandom(16).hex()}"
 
 
 def index_data_path(family: str) -> str:
@@ -88,6 +89,7 @@ class Renderer:
             "outcomes": Counter(case.mark.outcome for case in cases),
             "introduction": introduction,
             "landed": landed(entry) if isinstance(entry, Refusal) else None,
+            "procedure": [wording(step) for step in entry.procedure] if isinstance(entry, Refusal) else [],
             "successor": edition.target(entry.retired.use) if entry.retired and entry.retired.use else None,
             "see": [edition.target(address) for address in entry.see],
             "backlinks": backlinks,

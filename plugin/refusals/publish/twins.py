@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from refusals.catalog import messages, prose
+from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.diagnostics import visible
 from refusals.publish import listings
 from refusals.publish.cases import Case, Move
-from refusals.publish.commonmark import code, escaped, fenced, flattened, listed, sentence, without_html
-from refusals.publish.edition import KINDS, RETRIES, Edition, Target, landed
+from refusals.publish.commonmark import code, escaped, fenced, flattened, heading_words, listed, sentence, without_html
+from refusals.publish.edition import KINDS, RETRIES, Edition, Target, landed, wording
 from refusals.publish.urls import Urls, twin_path
 
 _DEFINITION = re.compile(r"^ {0,3}(\[[^\]\n]+\]):[ \t]*\S.*$", re.MULTILINE)
@@ -27,12 +27,6 @@ def section_twin(edition: Edition, topic: Entry, section: Section, urls: Urls | 
 def pointer(urls: Urls, origin: str) -> str:
     """The line that leads from any twin to the index."""
     return f"> Index: [llms.txt]({urls.to(urls.llms, origin)})"
-
-
-def wording(refusal: Refusal) -> str:
-    """The message as the tool says it, with {placeholders}."""
-    template = refusal.message or ""
-    return messages.fill(template, {name: f"{{{name}}}" for name in messages.placeholders(template)})
 
 
 def _joined(blocks: Iterable[str]) -> str:
@@ -117,15 +111,16 @@ class _Writer:
 
     def refusal_blocks(self, refusal: Refusal) -> Iterator[str]:
         if refusal.message:
-            yield from ("Message:", fenced(wording(refusal)))
+            yield from ("Message:", fenced(wording(refusal.message)))
         if refusal.contains:
             yield from ("The reply contains:", *map(fenced, refusal.contains))
         yield from _under("Fix", listed([self.markdown(fix) for fix in refusal.fix]))
-        yield from _under("Procedure", listed([self.markdown(step) for step in refusal.procedure], ordered=True))
+        steps = [self.markdown(wording(step)) for step in refusal.procedure]
+        yield from _under("Procedure", listed(steps, ordered=True))
         for label, tools in (("Use now", refusal.unlocks), ("Do not use now", refusal.locks)):
             yield f"{label}: {', '.join(map(code, tools))}" if tools else ""
         yield from _under("Why", self.markdown(refusal.why))
-        yield from _under("What landed", sentence(landed(refusal) or ""))
+        yield from _under("What landed", sentence(landed(refusal)))
         yield from _under("What it does not mean", listed([sentence(text) for text in refusal.does_not_mean]))
         fields = (f"- {code(name)}: {sentence(text)}" for name, text in refusal.fields.items())
         yield from _under("Evidence in the reply", "\n".join(fields))
@@ -136,7 +131,8 @@ class _Writer:
         yield self.markdown(topic.summary)
         if len(topic.sections) > 1:
             yield "Sections:"
-            yield "\n".join(f"- [{sentence(s.title)}]({self.destination(f'#{s.id}')})" for s in topic.sections)
+            for_links = ((sentence(heading_words(s.title)), self.destination(f"#{s.id}")) for s in topic.sections)
+            yield "\n".join(f"- [{words}]({destination})" for words, destination in for_links)
         yield self.markdown(topic.body)
 
 

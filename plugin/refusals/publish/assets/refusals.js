@@ -55,7 +55,7 @@
       const file = location.pathname.endsWith("/index.html") ? "index.html" : "";
       link.href = new URL(`../${row.name}/${file}`, row.source);
       link.textContent = row.title;
-      const facts = [row.kind && (row.code ?? row.name), row.status, row.kind, row.retired && "retired"];
+      const facts = [row.code, row.status, row.kind, row.retired && "retired"];
       [...item.querySelector(".rf-meta").children].forEach((cell, index) => (cell.textContent = facts[index] ?? ""));
       item.querySelector(".rf-gist").textContent = row.gist ?? "";
       return item;
