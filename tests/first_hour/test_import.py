@@ -56,7 +56,10 @@ def separated(delimiter):
         ("a.json", json.dumps(RECORDS)),
         ("a.json", json.dumps({"version": 2, "errors": RECORDS}, indent="\t")),
         ("a.json", json.dumps({record["code"]: {**record, "code": None} for record in RECORDS})),
+        ("a.json", json.dumps({"client": RECORDS[:2], "server": RECORDS[2:]})),
         ("a.yaml", yaml.safe_dump(RECORDS).replace("'007'", "007")),
+        ("a.yaml", f"---\n{yaml.safe_dump(RECORDS)}---\n"),
+        ("a.csv", "# Ours, as of May\n" + CSV + "# The end, for now\n" + CSV.partition("\n")[0].upper()),
     ],
     ids=lambda value: value if len(value) < 8 else "",
 )
@@ -70,6 +73,48 @@ def test_a_list_reads_the_same_however_it_was_saved(imported, name, content):
 def test_bare_codes_and_messages_by_code(imported):
     assert list(imported("a.json", '["E1", -32602]')[1]) == ["E1", "minus-32602"]
     assert imported("b.json", '{"notFound": "No {id} here."}')[1]["notFound"].title == "Not found"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "codes", "told"),
+    [
+        ("a.json", '{"code": "a", "title": "A"}', ["a"], ""),
+        ("a.json", '{"a": {"message": "No a."}, "data": {"message": "No data."}}', ["a", "data"], ""),
+        ("a.json", '{"errors": [{"code": "a"}], "warnings": [{"code": "w"}]}', ["a"], "Not read: warnings."),
+        ("a.json", '[{"code": "a", "message": {"en": "No."}}]', ["a"], "Not read: message."),
+        ("a.json", '{"a": [400, "No."]}', ["a"], '"a" holds a list'),
+        ("a.json", '{"a": "One.", "a": "Two."}', ["a"], '"a" is written twice'),
+        ("a.yml", "a: One.\na: Two.\n", ["a"], '"a" is written twice'),
+        ("a.json", '[{"code": 1.10}, {"code": 1.1}]', ["1.1", "1.10"], ""),
+        ("a.yml", "- code: 1.10\n- code: 1.1\n", ["1.1", "1.10"], ""),
+        ("a.csv", "code,title\n#101,A\n#old,B\n", ["#101"], "left out as a comment"),
+        ("a.csv", "code,title\na,A\n" + ",No code\n" * 21, ["a"], "21 warnings. The first 20 are shown."),
+    ],
+)
+def test_no_row_is_lost_in_silence(imported, name, content, codes, told):
+    ran, found = imported(name, content)
+    assert sorted(entry.code for entry in found.values()) == codes
+    assert told in ran.out + ran.err if told else not ran.err and "Not read" not in ran.out
+
+
+def test_a_type_stands_for_a_code_unless_codes_share_it(imported):
+    existing = {f"refusals/{name}.yml": f"title: Ours\ntype: urn:{name}\nskip: no tool\n" for name in ("a", "b")}
+    _, found = imported("a.csv", "code,type\na,urn:a\nsibling,urn:a\nB1,urn:b\n", existing)
+    assert sorted(found) == ["a", "b", "sibling"]
+
+
+def test_swagger_2(imported):
+    responses = {
+        "404": {"description": "Missing", "examples": {"application/json": {"code": "gone", "message": "It is gone."}}},
+        "409": {"description": "Clash", "schema": {"$ref": "#/definitions/Clash"}},
+    }
+    definitions = {"Clash": {"properties": {"code": {"enum": ["taken"]}}}}
+    document = {"swagger": "2.0", "paths": {"/a": {"get": {"responses": responses}}}, "definitions": definitions}
+    _, found = imported("a.json", json.dumps(document))
+    assert [(e.code, e.status, e.title, e.message) for e in found.values()] == [
+        ("gone", 404, "Missing", "It is gone."),
+        ("taken", 409, "Clash", None),
+    ]
 
 
 def test_nothing_is_replaced_and_a_second_import_adds_nothing(tmp_path, imported):
@@ -117,6 +162,10 @@ def test_what_cannot_be_used_is_told_with_its_line(imported):
         ("a.json", '[\n{"code": "a"}\n{"code": "b"}]', "a.json:3:1"),
         ("a.json", '// ours\n[{"code": "a"}]', "not valid JSON"),
         ("a.json", "[" * 100_000, "error[limit_exceeded]"),
+        ("a.jsonl", '{"code": "a"}\n{"code": "b"}\n', "a.jsonl:2:1"),
+        ("a.yml", "- code: a\n---\n- code: b\n", "a.yml:2:1"),
+        ("a.csv", "code,message\na,A\n\nstatus,code,title\n404,b,B\n", "a.csv:4:1"),
+        ("a.csv", "code,title,message\na,A,A\n\nstatus,code\n404,b\n", "a.csv:4:1"),
         ("a.json", "7", "not a list of codes"),
         ("a.yml", "openapi: 3.0.0\npaths: *none\n", "a.yml:2:8"),
     ],

@@ -34,5 +34,6 @@ def command(file: Path, dry_run: bool, folder: Path) -> None:
     closing = [f"{'Would draft' if dry_run else 'Drafted'} {counted(len(plan.drafts), 'entry', 'entries')}."]
     closing += [f"The catalog already has {plan.known:,}."] if plan.known else []
     closing += [f"{counted(len(plan.findings), 'warning')}."] if plan.findings else []
+    closing += [f"The first {_WARNINGS_SHOWN} are shown."] if plan.findings[_WARNINGS_SHOWN:] else []
     closing += [f"Not read: {', '.join(plan.unused)}."] if plan.unused else []
     click.echo(visible(" ".join(closing)), err=dry_run)

@@ -12,7 +12,7 @@ import yaml
 from refusals import limits
 from refusals.catalog.decoding import read_text, shown_path
 from refusals.catalog.nodes import scalar
-from refusals.diagnostics import Finding, Problem, Where, error
+from refusals.diagnostics import Finding, Problem, Where, error, warning
 
 # The largest public API descriptions have some 40 MiB.
 LARGEST = 128 * limits.MIB
@@ -48,7 +48,8 @@ class Document:
             try:
                 return self._json()
             except json.JSONDecodeError as failure:
-                fault = ("JSON", failure.msg, failure.lineno, failure.colno)
+                problem = failure.msg.replace("Extra data", "a second value starts here, outside any list")
+                fault = ("JSON", problem, failure.lineno, failure.colno)
             except ValueError:
                 fault = ("JSON", "a number has too many digits", 1, 1)
         try:
@@ -72,9 +73,18 @@ class Document:
         places = _json_places(self.text)
 
         def members(pairs: list[tuple[str, Any]]) -> Members:
-            return Members(dict(pairs), self, next(places, {}))
+            found = Members(dict(pairs), self, next(places, {}))
+            for key, value in pairs if len(pairs) > len(found) else ():
+                if value != found[key]:
+                    self.note_twice(found.where(key), key)
+            return found
 
-        return json.loads(self.text, object_pairs_hook=members, parse_constant=str, strict=False)
+        # A fraction keeps its spelling, for 1.10 is a code or a version.
+        return json.loads(self.text, object_pairs_hook=members, parse_constant=str, parse_float=str, strict=False)
+
+    def note_twice(self, where: Where, key: str) -> None:
+        message = f'"{as_words(key)}" is written twice, and only this one is read'
+        self.warnings.append(warning("duplicate_key", where, message, "rename or remove one of them."))
 
 
 class Members(dict[str, Any]):
@@ -131,7 +141,16 @@ class _YamlReader:
 
     def document(self) -> Any:
         self.next()
-        return self.value(self.next(), 0) if type(self.next()) is yaml.DocumentStartEvent else None
+        data = None
+        start: Any
+        while type(start := self.next()) is yaml.DocumentStartEvent:
+            value = self.value(self.next(), 0)
+            if value not in (None, ""):
+                if data is not None:
+                    raise yaml.MarkedYAMLError(problem="a second document starts here", problem_mark=start.start_mark)
+                data = value
+            self.next()
+        return data
 
     def value(self, event: Any, depth: int) -> Any:
         kind = type(event)
@@ -143,6 +162,7 @@ class _YamlReader:
             raise RecursionError
         if kind is yaml.ScalarEvent:
             value = event.value if event.style else None if event.value == "~" else scalar(event.value)
+            value = event.value if isinstance(value, float) else value
         elif kind is yaml.SequenceStartEvent:
             value = []
             while type(item := self.next()) is not yaml.SequenceEndEvent:
@@ -154,13 +174,16 @@ class _YamlReader:
         return value
 
     def members(self, depth: int) -> Members:
-        members = Members({}, self.source, {})
+        members, own = Members({}, self.source, {}), set()
         while type(event := self.next()) is not yaml.MappingEndEvent:
             key, value = self.value(event, depth + 1), self.value(self.next(), depth + 1)
             name = event.value if type(event) is yaml.ScalarEvent else as_words(key)
             if name != "<<":
-                members[name] = value
                 members.places[name] = (event.start_mark.line + 1, event.start_mark.column + 1)
+                if name in own and members[name] != value:
+                    self.source.note_twice(members.where(name), name)
+                members[name] = value
+                own.add(name)
                 continue
             for source in value if isinstance(value, list) else [value]:
                 if isinstance(source, Members):

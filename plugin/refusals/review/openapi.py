@@ -120,7 +120,7 @@ class _Walk:
             yield _from_body(media["example"], media.where("example"))
         named = self.object(media.get("examples"))
         for name, example in named.items():
-            if "/" in name and "schema" in media and "description" in media:
+            if "/" in name and "description" in media:
                 yield _from_body(example, named.where(name))
             elif "value" in (example := self.object(example)):
                 yield _from_body(example["value"], example.where("value"), as_words(example.get("summary")))

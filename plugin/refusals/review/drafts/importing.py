@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,8 @@ def plan_import(catalog: Catalog, path: Path) -> Import:
     present = {name for entry in catalog.refusals for name in names_of(entry) if name}
     planned: list[tuple[str, dict[str, Any], Where]] = []
     seen: set[str] = set()
+    # A type that several codes share does not say which of them an entry is.
+    types = Counter(uri for uri, _ in {(row.cells.get("type"), row.cells.get("code")) for row in listing.rows})
     for row in listing.rows:
         cells = {key: _NOISE.sub("", text).strip() for key, text in redactor.data(row.cells).items()}
         if not (keys := _keys(cells, row.where, plan.findings)) or repr(keys) in seen:
@@ -56,7 +59,8 @@ def plan_import(catalog: Catalog, path: Path) -> Import:
         if keys["code"] is None:
             # Its name is all that a second import can know it by.
             uncoded.take(wish := uncoded.free(wish))
-        if present & {keys["code"], keys.get("type")} or (keys["code"] is None and old.owner(wish)):
+        own_type = keys.get("type") if types[row.cells.get("type")] == 1 else None
+        if present & {keys["code"], own_type} or (keys["code"] is None and old.owner(wish)):
             plan.known += 1
             continue
         names.take(name := names.free(wish))
