@@ -119,6 +119,8 @@ def test_layout_is_no_change(diff, new):
         ({"refusals/stale.yml": None}, ["refusal.stale"]),
         ({"topics/editing.md": None}, ["topic.editing"]),
         (stale(aliases=None), ["refusal.outdated"]),
+        (stale(aliases=None) | {"refusals/outdated.yml": entry(aliases=None)}, ["refusal.outdated"]),
+        (stale(aliases=None) | {"refusals/other.yml": entry()}, ["refusal.outdated"]),
         ({"topics/editing.md": TOPIC.replace("Guards", "Checks")}, ["topic.editing#guards"]),
         (stale(fields={"current": "The ETag now."}), ["refusal.stale/fields/editor"]),
         (stale(code="conflict"), ["refusal.stale/code"]),
@@ -170,6 +172,41 @@ def test_other_changes_are_shown_and_pass(diff, new, expected):
     assert (summary(ran), ran.status) == (expected, 0)
 
 
+SKIPPED = EXAMPLE | {"title": "On Windows", "skip": "Flaky."}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (stale(examples=[EXAMPLE, SKIPPED]), stale(examples=[SKIPPED, EXAMPLE])),
+        (stale(examples=[SKIPPED]), stale(examples=[EXAMPLE | {"title": "On Windows"}], skip="Flaky.")),
+        (stale(body="|a|\n|-|\n\n*One* and __two__"), stale(body="|a|\n| ----- |\n\n_One_ and **two**")),
+    ],
+)
+def test_the_same_examples_and_markdown_in_another_form(diff, old, new):
+    assert summary(diff(new, old)) == summary(diff(old, new)) == []
+
+
+def test_underscores_in_code_are_words(diff):
+    assert summary(diff(stale(why="Send `_a_`."), stale(why="Send `*a*`."))) == ["reworded why"]
+
+
+def test_a_skip_is_not_hidden_by_an_edit_and_a_new_example(diff):
+    new = stale(examples=[OTHER, SKIPPED | {"before": "git switch feature"}])
+    assert breaking(diff(new, stale(examples=[EXAMPLE]))) == ["refusal.stale/skip"]
+
+
+@pytest.mark.parametrize("site_url", [None, "https://example.org/"])
+def test_types_that_only_a_deploy_knows_are_kept_too(diff, site_url):
+    def keys(new):
+        return breaking(diff({"catalog.yml": FROM_ENV} | new, {"catalog.yml": FROM_ENV}, env={"SITE_URL": site_url}))
+
+    assert keys({"catalog.yml": FROM_ENV.replace("/}", "/}errors/")}) == ["base_url"]
+    assert keys({"catalog.yml": FROM_ENV.replace("8000/}", "9000/docs/}")}) == []
+    local = renamed(aliases=["stale", "outdated"], code="stale", type="http://127.0.0.1:8000/refusal/stale")
+    assert keys(local) == ["refusal.stale/type"]
+
+
 def test_stating_a_status_or_a_type_for_the_first_time_breaks_nothing(diff):
     assert breaking(diff({}, {"catalog.yml": CLI_CATALOG, **stale(status=None)})) == []
 
@@ -203,6 +240,7 @@ def test_an_acceptance_is_spent_once_it_is_in_the_base(diff):
     [
         (FROM_ENV, FROM_ENV),
         (FROM_ENV, SETTINGS),
+        (FROM_ENV.replace("base_url: ", "base_url: >-\n  "), SETTINGS),
         (SETTINGS, CLI_CATALOG + "base_url: ${env.SITE_URL:-https://example.org/docs/}"),
     ],
 )

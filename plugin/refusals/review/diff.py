@@ -117,16 +117,16 @@ def _differing(kind: Kind, entry: Entry, old: Mapping[Label, str], new: Mapping[
 
 
 def _entry(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
-    examples = paired(old.examples, new.examples, _doing, lambda example: example.title, _wrong_call, lambda _: True)
+    examples = _paired_examples(old, new)
     broken = list(promises.broken(old, new, examples, base, head))
     yield from broken
     if old.id != new.id:
         yield Change("other", new.id, "renamed, and the old name is an alias", old.id, new.id, where=new.where)
-    for alias in (f"{old.family}.{alias}" for alias in old.aliases):
-        if (other := head.catalog.get(alias)) and other.id != new.id:
-            yield Change("other", new.id, "an alias now leads elsewhere", new.id, other.id, alias, other.where)
     yield from _differing("reworded", new, wording.words_of(old), wording.words_of(new))
     told = {str(change.key).rpartition("/")[2] for change in broken}
+    # A skip may move between an entry and its examples.
+    if examples and all(was and now and was.skip == now.skip for was, now in examples):
+        told.add("skip")
     facts = _differing("other", new, wording.facts_of(old), wording.facts_of(new))
     yield from (change for change in facts if change.what not in told and not _spelt_out(change, old, new))
     if (was := wording.retirement(old)) != (now := wording.retirement(new)):
@@ -142,12 +142,18 @@ def _spelt_out(change: Change, old: Entry, new: Entry) -> bool:
     return change.what == "type" and getattr(old, "type_uri", None) is not None and old.family == new.family
 
 
-def _doing(example: Example) -> str:
-    return json.dumps(wording.parts_of(example))
-
-
-def _wrong_call(example: Example) -> str | None:
-    return wording.parts_of(example).get("before")
+def _paired_examples(old: Entry, new: Entry) -> promises.ExamplePairs:
+    """Examples have no ids, so they are paired by the most that they still share."""
+    return paired(
+        *(old.examples, new.examples),
+        lambda example: (example.title, *wording.parts_of(example).items()),
+        lambda example: (*wording.parts_of(example).items(),),
+        lambda example: example.title,
+        lambda example: wording.parts_of(example).get("before"),
+        lambda example: wording.parts_of(example).get("after"),
+        lambda example: bool(example.skip),
+        lambda _: True,
+    )
 
 
 def _example(old: Example | None, new: Example | None, entry: Entry) -> Iterator[Change]:

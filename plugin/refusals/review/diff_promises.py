@@ -8,9 +8,12 @@ from refusals.catalog.decoding import shown_path
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.diagnostics import Where
 from refusals.review.diff_change import SETTINGS, Change
-from refusals.review.diff_sides import Side, types_of
+from refusals.review.diff_sides import Side, is_local, types_of
 
 ExamplePairs = Sequence[tuple[Example | None, Example | None]]
+
+# It is no URI, so that it cannot be pasted in and pass for the real root.
+_UNKNOWN_ROOT = "<the address of the published site>/"
 
 
 def as_yaml(text: str) -> str:
@@ -20,19 +23,22 @@ def as_yaml(text: str) -> str:
 
 def moved_root(base: Side, head: Side) -> Iterator[Change]:
     """Told once, and not for each entry whose type it changes."""
-    if not base.roots or not head.catalog.settings.where.file or set(base.roots) & set(head.roots):
-        return
-    if head.catalog.settings.base_url in base.roots:
+    settings = head.catalog.settings
+    if base.roots and settings.where.file and not set(base.roots) & {*head.roots, settings.base_url}:
+        was, now = base.roots[0], head.roots[0] if head.roots else settings.base_url
+        snippet = f"base_url: {as_yaml(was)}"
+    elif base.prefix is not None and head.prefix not in (None, base.prefix):
+        was, now, snippet = f"{_UNKNOWN_ROOT}{base.prefix}", f"{_UNKNOWN_ROOT}{head.prefix}", None
+    else:
         return
     pairs = ((old, head.catalog.get(old.id)) for old in base.catalog.refusals)
     if any(isinstance(new, Refusal) and not old.type and not new.type for old, new in pairs):
         yield Change(
-            *("breaking", SETTINGS, "every type URI changed with base_url", base.roots[0]),
-            new=head.roots[0] if head.roots else head.catalog.settings.base_url,
-            where=head.catalog.settings.where.at("base_url"),
+            *("breaking", SETTINGS, "every type URI changed with base_url", was, now),
+            where=settings.where.at("base_url"),
             key="base_url",
             fix="Keep the old root, and let it redirect if the site has moved.",
-            snippet=f"base_url: {as_yaml(base.roots[0])}",
+            snippet=snippet,
         )
 
 
@@ -64,9 +70,13 @@ def broken(old: Entry, new: Entry, examples: ExamplePairs, base: Side, head: Sid
 
     yield from _wire(old, new, base, head)
     for alias in old.aliases:
-        if head.catalog.get(id := f"{old.family}.{alias}") is None:
+        if (owner := head.catalog.get(id := f"{old.family}.{alias}")) is None:
             snippet = f"aliases: [{', '.join((*new.aliases, alias))}]"
             yield breaking("an alias is gone", alias, _at(new, "aliases"), id, "Keep it: links use it.", snippet)
+        elif owner.id != new.id:
+            fix = "Keep it on this entry, and give the other one another name: links use it."
+            what = "an alias now leads to another entry"
+            yield Change("breaking", new.id, what, new.id, owner.id, alias, _at(owner, "aliases"), id, fix)
     for section in old.sections:
         if section.id not in {kept.id for kept in new.sections}:
             fix = "End the heading that replaces it with the old address."
@@ -105,14 +115,21 @@ def _wire(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
     if old.code not in (None, new.code):
         yield changed("code", str(old.code), new.code, as_yaml(str(old.code)))
     if old.type_uri and not _same_type(old, new, base, head):
-        # The stand-in is no URI, so that it cannot be pasted in and pass for the real root.
-        root = base.roots[0] if base.roots else "<the address of the published site>/"
-        yield changed("type", old.type_uri, new.type_uri, as_yaml(old.type or f"{root}refusal/{old.name}"))
+        was = _published_type(old, base)
+        yield changed("type", was, new.type_uri and _published_type(new, head), as_yaml(was))
     if old.status not in (None, new.status) and not (new.retired and new.status is None):
         yield changed("status", str(old.status), str(new.status) if new.status else None, str(old.status))
 
 
+def _published_type(entry: Refusal, side: Side) -> str:
+    root = side.roots[0] if side.roots else f"{_UNKNOWN_ROOT}{side.prefix or ''}"
+    return entry.type or f"{root}refusal/{entry.name}"
+
+
 def _same_type(old: Refusal, new: Refusal, base: Side, head: Side) -> bool:
+    # The local default of base_url is not what a deploy gave the clients.
+    if not old.type and not base.roots and new.type and is_local(new.type):
+        return False
     if old.type_uri == new.type_uri or types_of(old, base) & types_of(new, head):
         return True
     if not old.type and not new.type:

@@ -1,8 +1,8 @@
 """The two catalogs that a diff compares. They are read as data: no executor is looked up, and nothing is run."""
 
+import re
 import tempfile
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from msgspec import Struct, structs
 
@@ -16,7 +16,8 @@ from refusals.review.diff_git import Repository
 from refusals.verify.recording_file import to_result
 from refusals.verify.recordings import Recordings
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_LOOPBACK = re.compile(r"(?i)https?://(127\.0\.0\.1|localhost|\[::1\])(?:[:/]|$)")
+_ANY_ROOT = "https://deployed.invalid"
 
 
 class Run(Struct, frozen=True):
@@ -36,6 +37,8 @@ class Side(Struct, frozen=True, kw_only=True):
     unread: dict[str, str] = {}
     # base_url as it is with no environment, and as it is now. Empty where only a deploy knows it.
     roots: tuple[str, ...] = ()
+    # What base_url adds to an address that it takes from the environment, such as "errors/".
+    prefix: str | None = None
     name: str = ""
     notes: tuple[str, ...] = ()
 
@@ -118,6 +121,7 @@ def _side(catalog: Catalog, findings: list[Finding], name: str) -> Side:
         runs=_runs(catalog),
         unread={id: path for id, path in ids.items() if id not in entries},
         roots=_roots(catalog.settings),
+        prefix=_prefix(catalog.settings),
         name=name,
         notes=tuple(notes),
     )
@@ -141,13 +145,27 @@ def _runs(catalog: Catalog) -> dict[str, list[Run]]:
 def _roots(settings: Settings) -> tuple[str, ...]:
     if settings.base_url is None:
         return ()
-    text, file = settings.where.text, settings.where.file or ""
-    plain = read_settings(text, file, {})[0]
-    default = plain.base_url if plain else None
-    from_environment = "${" in text.split("\n")[(settings.where.at("base_url").line or 1) - 1]
-    if default is None or (from_environment and urlsplit(default).hostname in _LOOPBACK):
+    default = _base_url(settings, None)
+    if default is None or (is_local(default) and default != _base_url(settings, _ANY_ROOT)):
         return ()
     return default, settings.base_url
+
+
+def _prefix(settings: Settings) -> str | None:
+    deployed = _base_url(settings, _ANY_ROOT) or ""
+    return deployed.removeprefix(_ANY_ROOT).lstrip("/") if deployed.startswith(_ANY_ROOT) else None
+
+
+def _base_url(settings: Settings, value: str | None) -> str | None:
+    """What it would be if every variable of the environment had this value, or none had any."""
+    text = settings.where.text
+    environ = dict.fromkeys(re.findall(r"\$\{env\.(\w+)", text), value) if value else {}
+    found = read_settings(text, settings.where.file or "", environ)[0]
+    return found.base_url if found else None
+
+
+def is_local(uri: str) -> bool:
+    return bool(_LOOPBACK.match(uri))
 
 
 def types_of(entry: Refusal, side: Side) -> set[str]:

@@ -13,15 +13,19 @@ from refusals.catalog.model import Entry, Example, Refusal, Topic
 Label = tuple[str, str | None]
 
 _STARTS_BLOCK = re.compile(r"[-*+] |\d+[.)] |#{1,6} |\||!!! |\?\?\? |=== ")
+_TABLE_RULE = re.compile(r"\|[-:| ]+\|")
+_UNDERLINED = re.compile(r"(?<![\w\\/])(__?)(?=[^\s_])([^_]+)(?<=\S)\1(?![\w/])")
 _PHASES = ("setup", "before", "readback", "after", "calls")
 
 
 def unwrapped(text: str | None) -> str:
-    """Markdown with each paragraph on one line. Fenced code stays as it is."""
+    """Markdown with each paragraph on one line, and without what formatters differ on. Fenced code stays as it is."""
     out: list[str] = []
     continues = False
     for line, fenced in prose.lines(text or ""):
         words = " ".join(line.split())
+        if _TABLE_RULE.fullmatch(words):
+            words = re.sub("-+", "---", words.replace(" ", ""))
         if fenced:
             out.append(line.rstrip("\n"))
         elif continues and words and not _STARTS_BLOCK.match(words):
@@ -29,7 +33,11 @@ def unwrapped(text: str | None) -> str:
         elif words:
             out.append(re.sub(r"^[*+] ", "- ", words))
         continues = bool(words) and not fenced and not words.startswith("#")
-    return "\n".join(out)
+    return prose.outside_code("\n".join(out), _starred)
+
+
+def _starred(text: str) -> str:
+    return _UNDERLINED.sub(lambda found: found[2].join(["*" * len(found[1])] * 2), text)
 
 
 def _listed(texts: tuple[str, ...], *, ordered: bool = False) -> str:
