@@ -12,12 +12,12 @@ from refusals.verify.replies import message_of
 
 _MOST_FIXES = 2
 _EXTENSION_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,}")
-_VERDICT = r"not[ _]found|does(?: not|n't) exist|invalid|not valid|bad request"
+_VERDICT = r"not[ _]found|(?:could|can) ?not be found|does(?: not|n['\u2019]t) exist|invalid|not valid|bad request"
 # A verdict, the thing that it is about, and nothing else. A second clause or sentence is taken to say more.
 _THING = r"""(?:[^\s.,:;]+(?:\.[^\s.,:;]+)*)"""
 _BARE = re.compile(
     rf"(?:(?:error|fatal): )?(?:(?:{_THING} ){{0,4}}?(?:is |was )?(?:{_VERDICT})"
-    rf"|(?:invalid|no such)(?: {_THING}){{1,3}}|no(?: {_THING}){{1,2}} found)(?:: \S+)?[.!]?",
+    rf"|(?:invalid|no such|(?:could|can) ?not find)(?: {_THING}){{1,3}}|no(?: {_THING}){{1,2}} found)(?:: \S+)?[.!]?",
     re.IGNORECASE,
 )
 
