@@ -95,6 +95,14 @@ def test_a_credential_must_come_from_a_variable(desk, new):
     assert new(wrong, safe, "--executor", "api", env={"REAL": "the-real-token"}).status == 401
 
 
+@pytest.mark.parametrize("sent", ["?api_key=k3y-k3y", " access_token=k3y-k3y", " Token:k3y-k3y", " X-Auth-Key:k3y-k3y"])
+def test_a_key_in_the_query_or_another_header_is_a_credential_too(desk, sent):
+    after = f"GET /private{sent} Authorization:'Bearer ${{env.REAL:-the-real-token}}'"
+    said = failure(desk, "--executor", "api", "--before", "GET /private", "--after", after)
+    assert "error[literal_secret]" in said
+    assert "k3y" not in said
+
+
 def test_a_known_secret_that_the_shell_expanded_goes_back_into_its_variable(new):
     entry = new("say key=s3cret-s3cret", "say ok=true", env={"TOKEN": "s3cret-s3cret"})
     assert entry.examples[0].before.args == {"key": "${env.TOKEN}"}

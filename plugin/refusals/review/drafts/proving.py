@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import parse_qsl
 
 from refusals.calls import Call
 from refusals.catalog import redaction
@@ -13,7 +14,9 @@ from refusals.verify.cases import Case
 from refusals.verify.run import play_case
 from refusals.verify.theatre import Theatre
 
-_CREDENTIAL = re.compile(r"(?i)(proxy-)?authorization|cookie|.*(api-?key|-token|-secret)")
+_CREDENTIAL = re.compile(r"(?i)(proxy-)?authorization|cookie|token|.*(api[-_]?key|auth-key|-token|-secret)")
+# Narrower, because a `token` or `page_token` in a query is as often a cursor.
+_CREDENTIAL_PARAMETER = re.compile(r"(?i)api[-_]?key|(access|auth|private)[-_]?token|client[-_]?secret")
 
 
 def executor_key(catalog: Catalog, executor: str) -> dict[str, str]:
@@ -66,6 +69,7 @@ def _written_credentials(value: Any) -> Iterator[str]:
     elif isinstance(value, dict):
         run = value.get("run", "")
         command = redaction.command_headers(Call(run=tuple(map(str, run if isinstance(run, list) else [run]))))
-        for name, text in (*(value.get("headers") or {}).items(), *command.items()):
-            if _CREDENTIAL.fullmatch(name) and text and "${" not in str(text):
-                yield name
+        headers = [*(value.get("headers") or {}).items(), *command.items()]
+        query = [*parse_qsl(value.get("request", "").partition("?")[2]), *(value.get("query") or {}).items()]
+        for pattern, pairs in ((_CREDENTIAL, headers), (_CREDENTIAL_PARAMETER, query)):
+            yield from (name for name, text in pairs if pattern.fullmatch(name) and text and "${" not in str(text))
