@@ -28,7 +28,8 @@ before: git rev-parse feat
 after: git rev-parse --git-dir
 """
 PROJECT = {
-    "mkdocs.yml": "site_name: Acme\nsite_url: !ENV [SITE_URL, 'http://127.0.0.1:8000/']\nplugins: [refusals]",
+    "mkdocs.yml": "site_name: Acme\nsite_dir: public\n"
+    "site_url: !ENV [SITE_URL, 'http://127.0.0.1:8000/']\nplugins: [refusals]",
     "docs/index.md": "# Acme",
     "catalog/catalog.yml": "base_url: ${env.SITE_URL:-http://127.0.0.1:8000/}\n"
     "executors: {git: {uses: cli, refuses_with: 128}}",
@@ -83,7 +84,8 @@ def test_actionlint():
 def test_our_workflows_are_the_templates_with_our_install_and_build(name):
     install = 'make .venv/.has-mcp && echo "$PWD/.venv/bin" >> "$GITHUB_PATH"'
     template = (TEMPLATES / name).read_text()
-    expected = template.replace("pip install -r requirements.txt", install).replace("mkdocs build", "make site")
+    expected = template.replace("pip install -r requirements.txt", install)
+    expected = expected.replace("mkdocs build --site-dir site", "make site")
     assert (OURS / name).read_text() == expected
     assert run(need("make"), "--dry-run", ".venv/.has-mcp", "site", cwd=ROOT).status == 0
 

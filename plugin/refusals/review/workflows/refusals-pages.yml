@@ -40,7 +40,7 @@ jobs:
       - name: Build
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}/
-        run: mkdocs build
+        run: mkdocs build --site-dir site
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -62,7 +62,7 @@ jobs:
       - name: Build
         id: build
         if: ${{ !cancelled() && steps.verify.outcome == 'success' }}
-        run: mkdocs build
+        run: mkdocs build --site-dir site
       - name: Keep the site as a preview
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         uses: actions/upload-artifact@v7
