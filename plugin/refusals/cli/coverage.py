@@ -34,9 +34,24 @@ def _commands(_: click.Context, __: click.Parameter, values: tuple[str, ...]) ->
 @click.command("coverage")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @catalog_option
-@click.option("--regex", callback=_regex, metavar="REGEX", help="Finds codes. Its first group is the code.")
-@click.option("--command", "commands", multiple=True, callback=_commands, metavar="CMD", help="Prints the codes.")
-@click.option("--openapi", multiple=True, type=click.Path(path_type=Path), metavar="FILE", help="Declares the codes.")
+@click.option(
+    "--regex", callback=_regex, metavar="REGEX", help="Search with this regex, whose first group is the code."
+)
+@click.option(
+    "--command",
+    "commands",
+    multiple=True,
+    callback=_commands,
+    metavar="CMD",
+    help="Run a command that prints the codes.",
+)
+@click.option(
+    "--openapi",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Read the codes from an OpenAPI document.",
+)
 @click.option("--ignore", multiple=True, metavar="CODE", help="Leave out a code, or a pattern such as 'internal_*'.")
 @judging_options()
 def command(

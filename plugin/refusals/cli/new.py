@@ -15,7 +15,7 @@ from refusals.verify.preflight import load_checked
 @click.option("--after", required=True, multiple=True, metavar="STEP", help="The right call. May be repeated.")
 @click.option("--setup", multiple=True, metavar="STEP", help="A call that prepares the state. May be repeated.")
 @click.option("--executor", metavar="NAME", help="The executor to run on. Default: the catalog's.")
-@click.option("--title", help="Default: the reply's own title, else the name.")
+@click.option("--title", help="The entry's title. Default: the reply's own, else the name.")
 @click.option("--dry-run", is_flag=True, help="Run the calls and print the entry, but write no file.")
 @catalog_option
 def command(
@@ -33,7 +33,7 @@ def command(
     \b
     A STEP, in single quotes for the shell, is one of:
       git switch feat                        a command
-      PUT /docs/1 If-Match:v1 title=Mine     a request, with headers and JSON members
+      PUT /docs/1 If-Match:v1 title=Mine     a request, with headers and JSON
       read_file path=a.txt                   a tool, with arguments
       {request: GET /docs, save: {id: ...}}  any step, as YAML
     """

@@ -23,7 +23,7 @@ from refusals.verify.preflight import load_checked
     metavar="N",
     help="The most bent calls to send.",
 )
-@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Picks the bends and their values.")
+@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Another seed picks other bends.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Calls to try at once. Default: one a core.")
 @click.option("--executor", metavar="NAME", help="Probe on this executor only.")
 @judging_options()
