@@ -142,12 +142,12 @@ class _YamlReader:
     def document(self) -> Any:
         self.next()
         data = None
-        start: Any
         while type(start := self.next()) is yaml.DocumentStartEvent:
             value = self.value(self.next(), 0)
             if value not in (None, ""):
                 if data is not None:
-                    raise yaml.MarkedYAMLError(problem="a second document starts here", problem_mark=start.start_mark)
+                    mark: Any = start.start_mark
+                    raise yaml.MarkedYAMLError(problem="a second document starts here", problem_mark=mark)
                 data = value
             self.next()
         return data
