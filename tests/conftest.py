@@ -10,7 +10,8 @@ from kit import CLI_CATALOG, ROOT, write
 # The programs that .ci/run installs, and those of this environment even if it is not activated.
 _PROGRAMS = (Path(sys.executable).parent, ROOT / "tests/node_modules/.bin", ROOT / ".tools/bin")
 os.environ["PATH"] = os.pathsep.join([*map(str, _PROGRAMS), os.environ["PATH"]])
-for _name in ("SITE_URL", "GITHUB_WORKSPACE"):
+# Without a bytecode cache, each of the hundreds of commands that the tests run would compile our source again.
+for _name in ("SITE_URL", "GITHUB_WORKSPACE", "PYTEST_ADDOPTS", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(_name, None)
 
 settings.register_profile(

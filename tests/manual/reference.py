@@ -80,7 +80,7 @@ def keys_page():
 
 def commands_page():
     parts = ["# Commands\n\nExit status: 0 if all is well, 1 if errors were found, 2 for wrong usage or no catalog.\n"]
-    top = click.Context(main, info_name="refusals", terminal_width=100, max_content_width=100)
+    top = click.Context(main, info_name="refusals", terminal_width=100, **main.context_settings)
     for name in main.list_commands(top):
         command = main.get_command(top, name)
         parts.append(f"## {name}\n\n```text\n{command.get_help(click.Context(command, top, name))}\n```\n")

@@ -46,11 +46,16 @@ def references(value: Any) -> Iterator[str]:
 
 def in_call(call: Call) -> list[str]:
     values = (call.tool, call.method, call.resource, call.request, call.run, call.args)
-    return list(references((*values, call.headers, call.query, call.json, call.form, call.body)))
+    return _in((*values, call.headers, call.query, call.json, call.form, call.body))
 
 
 def in_expect(expect: Expect | None) -> list[str]:
-    return list(references((expect.contains, expect.lacks, expect.json))) if expect else []
+    return _in((expect.contains, expect.lacks, expect.json)) if expect else []
+
+
+def _in(values: tuple[Any, ...]) -> list[str]:
+    # Most steps have none, and repr finds that out far quicker than a walk.
+    return list(references(values)) if "${" in repr(values) else []
 
 
 def in_step(step: Step) -> list[str]:
