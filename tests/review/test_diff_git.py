@@ -65,13 +65,13 @@ def test_the_remotes_default_branch_is_found_whatever_its_name(branched, tmp_pat
 
 
 def test_a_catalog_at_the_root_with_links_and_odd_names(repo):
-    files = {"catalog.yml": CLI_CATALOG, "shared/one.yml": ENTRY, "shared/more/two.yml": ENTRY}
+    files = {"catalog.yml": CLI_CATALOG, "common/one.yml": ENTRY, "common/more/two.yml": ENTRY}
     write(repo.folder, files | {"refusals/größe und maß/three.yml": ENTRY, ".gitattributes": "* export-ignore"})
-    (repo.folder / "refusals/one.yml").symlink_to("../shared/one.yml")
-    (repo.folder / "refusals/more").symlink_to("../shared/more")
+    (repo.folder / "refusals/one.yml").symlink_to("../common/one.yml")
+    (repo.folder / "refusals/more").symlink_to("../common/more")
     repo.commit()
     assert kinds(diff(repo.folder, "--catalog", ".")) == set()
-    write(repo.folder, {"shared/more/two.yml": ENTRY.replace("412", "409")})
+    write(repo.folder, {"common/more/two.yml": ENTRY.replace("412", "409")})
     assert kinds(diff(repo.folder, "--catalog", ".")) == {("breaking", "refusal.two")}
 
 
