@@ -1,6 +1,7 @@
 """Finds the few files that matter to one entry by searching their bytes, which is far quicker than parsing them all."""
 
 import contextlib
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -46,6 +47,9 @@ def _name(word: str) -> str:
 
 
 def _bytes(path: str) -> bytes:
-    with contextlib.suppress(OSError), open(path, "rb", buffering=0) as file:
-        return file.read(limits.FILE_BYTES) or b""
+    with contextlib.suppress(OSError):
+        # A pipe or a device has no size, and opening one could block.
+        if 0 < (size := os.stat(path).st_size) <= limits.FILE_BYTES:
+            with open(path, "rb", buffering=0) as file:
+                return file.read(size) or b""
     return b""

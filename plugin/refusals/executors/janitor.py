@@ -11,6 +11,9 @@ import stat
 import sys
 import time
 
+# In the run's folder: a line with the id of each process group as it starts, and with its negative as it ends.
+LEDGER = "processes"
+
 
 def kill_group(leader: int) -> None:
     """Stops a process that leads its own group, and all of the group."""
@@ -61,9 +64,11 @@ def remove_tree(folder: str) -> None:
 def main(marker: str, folder: str) -> None:
     import psutil  # noqa: F401  Loaded while the run is busy, so that the end is quick.
 
+    sys.stdin.buffer.read()
     leaders: set[int] = set()
-    for line in sys.stdin.buffer:
-        (leaders.add if int(line) > 0 else leaders.discard)(abs(int(line)))
+    with contextlib.suppress(OSError), open(os.path.join(folder, LEDGER)) as ledger:
+        for number in map(int, ledger):
+            (leaders.add if number > 0 else leaders.discard)(abs(number))
     for leader in leaders:
         kill_group(leader)
     sweep(marker)

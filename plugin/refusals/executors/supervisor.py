@@ -41,6 +41,8 @@ class Supervisor:
         self._leaders: dict[int, subprocess.Popen[bytes] | None] = {}
         self._ports: set[int] = set()
         self._deadlines: set[Deadline] = set()
+        # A file and not the janitor's pipe, which would wake it twice for every process.
+        self._ledger = os.open(self.folder / janitor.LEDGER, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._janitor = subprocess.Popen(
             [sys.executable, "-P", janitor.__file__, self.marker, str(self.folder)],
             stdin=subprocess.PIPE,
@@ -49,7 +51,6 @@ class Supervisor:
             # In a run inside a run, the outer janitor must leave this one to finish.
             env={name: value for name, value in os.environ.items() if not name.startswith("REFUSALS_RUN_")},
             start_new_session=True,
-            bufsize=0,
         )
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -123,14 +124,13 @@ class Supervisor:
                         pipe.close()
             self.forget(leader)
         with self._lock:
-            assert self._janitor.stdin
-            self._janitor.stdin.close()
-        self._janitor.wait()
+            os.close(self._ledger)
+            self._ledger = -1
+        self._janitor.communicate()
 
     def _tell(self, number: int) -> None:
-        with self._lock, contextlib.suppress(OSError, ValueError):
-            assert self._janitor.stdin
-            self._janitor.stdin.write(b"%d\n" % number)
+        with self._lock, contextlib.suppress(OSError):
+            os.write(self._ledger, b"%d\n" % number)
 
     def _watch(self) -> None:
         while not self.stopped.wait(0.05):
