@@ -59,7 +59,12 @@ def check_paths(entries: Iterable[Entry], base_url: str | None) -> Iterator[Find
                 part not in ("", ".") and len(part.encode()) <= 200 for part in path.split("/")
             ):
                 files = [path] if path.endswith(".html") else files_at(path)
-                yield from claims.take(files, "this type", where, "give each entry's type a path of its own: a #fragment or a query makes no page.")
+                yield from claims.take(
+                    files,
+                    "this type",
+                    where,
+                    "give each entry's type a path of its own: a #fragment or a query makes no page.",
+                )
             else:
                 fix = "use a plain path under base_url, with no `..`."
                 yield error("unsafe_path", where, f'the page for this type cannot be written at "{path}"', fix)

@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from refusals import limits
 from refusals.calls import Call, Reply, parse_json
-from refusals.executors.pipes import Drain
+from refusals.executors.pipes import collect
 from refusals.executors.seam import Executor, Sandbox
 from refusals.executors.supervisor import kill_group
 
@@ -36,32 +36,23 @@ class CliExecutor(Executor):
 
 def run_command(sandbox: Sandbox, call: Call, refuses_with: Collection[int] = REFUSES_WITH) -> Reply:
     assert isinstance(call.run, tuple)
-    started: list[int] = []
-    known = threading.Event()
-
-    def kill() -> None:
-        known.wait()
-        for leader in started:
-            kill_group(leader)
-
-    out, err = Drain(kill), Drain(kill)
+    pipe = subprocess.PIPE
     try:
-        with out as stdout, err as stderr:
-            stdin = subprocess.DEVNULL if call.stdin is None else subprocess.PIPE
-            process = sandbox.spawn(call.run, stdin=stdin, stdout=stdout, stderr=stderr)
-            started.append(process.pid)
+        stdin = subprocess.DEVNULL if call.stdin is None else pipe
+        process = sandbox.spawn(call.run, stdin=stdin, stdout=pipe, stderr=pipe, bufsize=0)
     except (OSError, ValueError) as failure:
         return Reply("broken", reason=cannot_run(call.run, sandbox, failure))
-    finally:
-        known.set()
-    with sandbox._supervisor.deadline(sandbox.timeout, kill) as deadline:
+    with sandbox._supervisor.deadline(sandbox.timeout, lambda: kill_group(process.pid)) as deadline:
         if process.stdin:
-            _feed(process.stdin, call.stdin or "")
+            threading.Thread(target=_feed, args=(process.stdin, call.stdin or ""), daemon=True).start()
+        streams = collect(process)
+        if streams is None:
+            kill_group(process.pid)
         status = process.wait()
-    stdout_text, stderr_text = out.text(), err.text()
-    reason = None
-    if out.overflowed or err.overflowed:
+    if streams is None:
         return Reply("broken", reason=TOO_LARGE)
+    stdout_text, stderr_text = streams
+    reason = None
     if deadline.passed:
         reason = timed_out(sandbox.timeout)
     elif status and status not in refuses_with:
