@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from refusals.calls import CALL_KINDS, Expect, Step, as_data
 from refusals.catalog import variables
-from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal, Settings
+from refusals.catalog.model import Entry, Example, Refusal, Settings
 from refusals.diagnostics import Finding, Where, choose, error, nearest, warning
 
 _COMPANIONS = {
@@ -56,12 +56,8 @@ def check_entry(entry: Entry, settings: Settings | None) -> Iterator[Finding]:
                 fix = "add one to catalog.yml, such as `executors: {local: {uses: cli}}`."
             yield error("unknown_executor", example.where, "this example has no executor to run on", fix)
         configs = [settings.executors[name] for name in example.executor if name in settings.executors]
-        for saved in [_saved_by(config) for config in configs] or [[]]:
+        for saved in [config.saves for config in configs] or [set()]:
             yield from _steps(_as_played(entry, example), {*variables.BUILT_IN, *saved})
-
-
-def _saved_by(config: ExecutorConfig) -> list[str]:
-    return [name for step in config.setup for name in step.save]
 
 
 def _as_played(entry: Entry, example: Example) -> list[Step]:

@@ -225,9 +225,19 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     where: Where = NOWHERE
 
     @property
+    def fixed_address(self) -> bool:
+        """Whether it has a `url` that names no free port of ours."""
+        return "url" in self.own and "${port" not in str(self.own["url"])
+
+    @property
     def external(self) -> bool:
         """Whether it talks to a server that we did not start."""
-        return "url" in self.own and self.start is None and "${port" not in str(self.own["url"])
+        return self.fixed_address and self.start is None
+
+    @property
+    def saves(self) -> set[str]:
+        """The variables that its `setup` saves."""
+        return {name for step in self.setup for name in step.save}
 
     @property
     def shared(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from xml.etree import ElementTree
 
 from refusals.diagnostics import Finding, as_text, shortened, visible
+from refusals.publish.commonmark import fenced
 from refusals.report import Report, Result
 
 _FINDING_MEMBERS = ("code", "severity", "file", "line", "column", "message", "fix")
@@ -59,19 +60,14 @@ def as_github(report: Report, closing: str) -> str:
 
 
 def as_markdown(report: Report, closing: str) -> str:
-    parts, room = [_fenced(closing) if "\n" in closing else f"**{closing}**"], _MARKDOWN_ROOM
+    parts, room = [fenced(closing) if "\n" in closing else f"**{closing}**"], _MARKDOWN_ROOM
     for number, finding in enumerate(report.findings):
-        block = _fenced(as_text(finding))
+        block = fenced(as_text(finding))
         if (room := room - len(block) - 2) < 0:
             parts.append(f"{len(report.findings) - number:,} more are left out. Run the command to see them all.")
             break
         parts.append(block)
     return "\n\n".join(parts)
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
 
 
 def as_junit(report: Report, closing: str) -> str:

@@ -36,19 +36,19 @@ def route(request: str) -> tuple[str, str]:
 def _same_command(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     if PurePath(first[0]).name != PurePath(second[0]).name:
         return False
-    (ours, our_last), (theirs, their_last) = _subcommands(first), _subcommands(second)
-    return not ours or not theirs or our_last in theirs or their_last in ours
+    ours, theirs = _subcommands(first), _subcommands(second)
+    return not ours or not theirs or ours[-1] in theirs or theirs[-1] in ours
 
 
-def _subcommands(argv: tuple[str, ...]) -> tuple[list[str], str | None]:
-    """The words that may be the subcommand, and the last. One after a short option may be its value."""
+def _subcommands(argv: tuple[str, ...]) -> list[str]:
+    """The words that may be the subcommand. One after a short option may be its value."""
     found = []
     for previous, word in pairwise(argv):
         if re.fullmatch(r"[A-Za-z][\w:-]*", word):
             found.append(word)
             if not re.fullmatch(r"-\w+", previous):
                 break
-    return found, found[-1] if found else None
+    return found
 
 
 def dropped_guards(guards: Iterable[str], before: Call, after: Call, standing: Mapping[str, Any]) -> dict[str, bool]:

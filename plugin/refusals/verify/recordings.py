@@ -80,9 +80,8 @@ class Recordings:
                     if self.slots(entry) or damaged.severity == "error"
                     else structs.replace(damaged, fix=_DELETE)
                 )
-            if (runs := self.stored.get(entry.id)) and {(run.executor, run.digest) for run in runs} - {
-                slot[1:] for slot in self.slots(entry)
-            }:
+            stored = {(run.executor, run.digest) for run in self.stored.get(entry.id, ())}
+            if stored and not stored <= {(executor, digest) for _, executor, digest in self.slots(entry)}:
                 message = f"{entry.id}, or its executor, has changed since this was recorded"
                 yield warning("recording_stale", Where(shown_path(self.path(entry))), message, _RECORD)
         for path in self.orphans():

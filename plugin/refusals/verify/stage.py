@@ -195,7 +195,7 @@ class Stage:
         """The executor's own keys as they stand now. An item that needs a value not yet saved is left out."""
         info = type_info(self.binding.kind.Settings)
         assert isinstance(info, mi.DataclassType)
-        pending = {name for step in self.config.setup for name in step.save} - self.saved.keys()
+        pending = self.config.saves - self.saved.keys()
 
         def is_ready(value: Any) -> bool:
             return pending.isdisjoint(variables.references(value))

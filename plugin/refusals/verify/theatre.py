@@ -74,7 +74,7 @@ class Theatre:
                 with _redacting(stage):
                     if used:
                         prepare(stage, () if self._hands_over(config) else config.reset, "reset")
-                        stage.saved = {name: stage.saved[name] for name in _executor_saves(config) & stage.saved.keys()}
+                        stage.saved = {name: stage.saved[name] for name in config.saves & stage.saved.keys()}
                         stage.write({**config.files, **files}, where)
                     elif executor in self._spoilt:
                         _reset_anew(stage)
@@ -174,13 +174,9 @@ def _reset_anew(stage: Stage) -> None:
 
 
 def _has_fixed_port(config: ExecutorConfig) -> bool:
-    return config.start is not None and "url" in config.own and "${port" not in str(config.own["url"])
+    return config.start is not None and config.fixed_address
 
 
 def _leading_runs(config: ExecutorConfig) -> int:
     """How many steps of the executor's setup come before the tool starts."""
     return sum(1 for _ in itertools.takewhile(lambda step: step.kind in ("run", None), config.setup))
-
-
-def _executor_saves(config: ExecutorConfig) -> set[str]:
-    return {name for step in config.setup for name in step.save}
