@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from kit import CLI_CATALOG, ROOT, write
 
+pytest_plugins = ["fixtures.acme", "fixtures.drafts", "fixtures.git", "fixtures.sites"]
+
 # The programs that .ci/run installs, and those of this environment even if it is not activated.
 _PROGRAMS = (Path(sys.executable).parent, ROOT / "tests/node_modules/.bin", ROOT / ".tools/bin")
 os.environ["PATH"] = os.pathsep.join([*map(str, _PROGRAMS), os.environ["PATH"]])

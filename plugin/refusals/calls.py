@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec import UNSET, Meta, Struct
 
 from refusals import limits
-from refusals.diagnostics import NOWHERE, Where
+from refusals.diagnostics import NOWHERE, Location
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ class Expect(Struct, frozen=True, kw_only=True):
     json: Annotated[
         Any, Meta(description="The reply's JSON. Objects may have more members; lists match in length and order.")
     ] = UNSET
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
 
 class Step(Call, frozen=True, kw_only=True):
@@ -72,7 +72,7 @@ class Step(Call, frozen=True, kw_only=True):
     expect: Annotated[Expect | None, Meta(description="What must be true of the reply.")] = None
     repeat: Annotated[int, Meta(ge=1, description="How many times to send it.", extra={"limit": limits.REPEAT})] = 1
     note: Annotated[str | None, Meta(description="A sentence for the page.")] = None
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
@@ -147,7 +147,7 @@ def too_deep(value: Any) -> bool:
     return True
 
 
-def describe(call: Call) -> str:
+def describe_call(call: Call) -> str:
     """A call in a line or a few, for a diagnostic."""
     if call.run is not None:
         return call.run if isinstance(call.run, str) else shlex.join(call.run)

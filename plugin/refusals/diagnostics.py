@@ -11,7 +11,7 @@ Details = tuple[tuple[str, str], ...]
 _LISTED = 40
 
 
-class Where(Struct, frozen=True, gc=False):
+class Location(Struct, frozen=True, gc=False):
     """A place in a file. For a mapping, `keys` holds the line and column of each key."""
 
     file: str | None = None
@@ -21,26 +21,26 @@ class Where(Struct, frozen=True, gc=False):
     width: int = 0
     keys: dict[str, tuple[int, int]] = {}
 
-    def at(self, key: str) -> "Where":
+    def at(self, key: str) -> "Location":
         """The place of `key`, or this place if the key is not written."""
         if key not in self.keys:
             return self
-        return Where(self.file, self.text, *self.keys[key], width=len(key))
+        return Location(self.file, self.text, *self.keys[key], width=len(key))
 
-    def find(self, snippet: str) -> "Where":
+    def find(self, snippet: str) -> "Location":
         """The first place of `snippet` from here on, or this place."""
         first = self.line or 1
         pattern = re.compile(re.escape(snippet) + r"(?![\w-])")
         for number, line in enumerate(self.text.split("\n")[first - 1 :], first):
             if found := pattern.search(line, self.column - 1 if number == first else 0):
-                return Where(self.file, self.text, number, found.start() + 1, len(snippet))
+                return Location(self.file, self.text, number, found.start() + 1, len(snippet))
         return self
 
     def __repr__(self) -> str:
         return f"<{self.file}:{self.line}:{self.column}>"
 
 
-NOWHERE = Where()
+NOWHERE = Location()
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -69,18 +69,18 @@ class Problem(Exception):
         return "\n\n".join(as_text(finding) for finding in self.findings)
 
 
-def error(code: str, where: Where, message: str, fix: str, details: Details = ()) -> Finding:
+def error(code: str, where: Location, message: str, fix: str, details: Details = ()) -> Finding:
     """Pass `code` as a literal: a test reads the codes from the source."""
     return _finding(code, "error", where, message, fix, details)
 
 
-def warning(code: str, where: Where, message: str, fix: str, details: Details = ()) -> Finding:
+def warning(code: str, where: Location, message: str, fix: str, details: Details = ()) -> Finding:
     """Pass `code` as a literal: a test reads the codes from the source."""
     return _finding(code, "warning", where, message, fix, details)
 
 
 def _finding(
-    code: str, severity: Literal["error", "warning"], where: Where, message: str, fix: str, details: Details
+    code: str, severity: Literal["error", "warning"], where: Location, message: str, fix: str, details: Details
 ) -> Finding:
     lines = where.text.split("\n", where.line) if where.line else []
     return Finding(

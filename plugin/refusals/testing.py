@@ -14,17 +14,17 @@ from msgspec import structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import Catalog
+from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Problem
 from refusals.verify.expectations import same_answer
-from refusals.verify.replies import shown
-from refusals.verify.stage import Stage
-from refusals.verify.theatre import Theatre
+from refusals.verify.pool import SessionPool
+from refusals.verify.replies import describe_reply
+from refusals.verify.session import Session
 
 __all__ = ["check_executor"]
 
 _Step = Mapping[str, Any] | str
-_Send = Callable[[Stage, str], Reply]
+_Send = Callable[[Session, str], Reply]
 _NAME = "tested"
 
 
@@ -53,12 +53,12 @@ def check_executor(
     try:
         catalog, steps = _catalog(config, written, Path(folder).absolute())
 
-        def send(stage: Stage, name: str) -> Reply:
-            stage.write(steps[name].files, steps[name].where)
-            return stage.send(stage.resolve(steps[name]))
+        def send(session: Session, name: str) -> Reply:
+            session.write(steps[name].files, steps[name].where)
+            return session.send(session.resolve(steps[name]))
 
-        with Theatre(catalog) as theatre:
-            faults = [*_outcomes(theatre, send, set(steps)), *(_isolation(theatre, send) if write else ())]
+        with SessionPool(catalog) as pool:
+            faults = [*_outcomes(pool, send, set(steps)), *(_isolation(pool, send) if write else ())]
     except Problem as problem:
         raise AssertionError(f"the executor cannot be used:\n{problem}") from None
     for process in set(psutil.Process().children(recursive=True)) - processes:
@@ -72,7 +72,7 @@ def check_executor(
         raise AssertionError("the executor does not conform:\n" + "\n".join(f"- {fault}" for fault in faults))
 
 
-def _catalog(config: Mapping[str, Any], steps: dict[str, _Step], folder: Path) -> tuple[Catalog, dict[str, Step]]:
+def _catalog(config: Mapping[str, Any], steps: dict[str, _Step], folder: Path) -> tuple[CatalogModel, dict[str, Step]]:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "topics").mkdir()
         files = {
@@ -88,33 +88,34 @@ def _catalog(config: Mapping[str, Any], steps: dict[str, _Step], folder: Path) -
     return structs.replace(catalog, folder=folder), dict(zip(steps, calls, strict=True))
 
 
-def _outcomes(theatre: Theatre, send: _Send, given: set[str]) -> Iterator[str]:
+def _outcomes(pool: SessionPool, send: _Send, given: set[str]) -> Iterator[str]:
     # The second `ok` shows that a refusal leaves the tool usable, and the last that a failure spoils no later sandbox.
     for names in (("ok",), ("refused", "ok"), ("broken",), ("hangs",), ("ok",)):
-        with theatre.stage(_NAME, {}) as stage:
+        with pool.session(_NAME, {}) as session:
             for name in (name for name in names if name in given):
-                reply, expected = send(stage, name), "broken" if name == "hangs" else name
+                reply, expected = send(session, name), "broken" if name == "hangs" else name
                 if reply.outcome != expected:
-                    yield f"`{name}` must be {expected}, and is {reply.outcome}: {reply.reason or shown(reply)}"
+                    why = reply.reason or describe_reply(reply)
+                    yield f"`{name}` must be {expected}, and is {reply.outcome}: {why}"
                 elif name == "refused" and not reply.text.strip():
                     yield "a refusal must have `text`, or no entry's words can be checked"
                 elif expected == "broken" and not reply.reason:
                     yield "a broken reply must have a `reason`"
 
 
-def _isolation(theatre: Theatre, send: _Send) -> Iterator[str]:
-    def read(stage: Stage) -> Reply:
-        return stage.redactor.reply(send(stage, "read"))
+def _isolation(pool: SessionPool, send: _Send) -> Iterator[str]:
+    def read(session: Session) -> Reply:
+        return session.redactor.reply(send(session, "read"))
 
-    if theatre.takes_turns(_NAME):
+    if pool.runs_serially(_NAME):
         yield "`write` and `read` test isolation, and this configuration shares its sandbox"
         return
-    with theatre.stage(_NAME, {}) as first, theatre.stage(_NAME, {}) as second:
+    with pool.session(_NAME, {}) as first, pool.session(_NAME, {}) as second:
         fresh = read(first)
         if send(first, "write").outcome != "ok" or same_answer(fresh, read(first)):
             yield "`write` must succeed, and change what `read` answers in the same sandbox"
         if not same_answer(fresh, read(second)):
             yield "a sandbox sees what was written in another that is open beside it"
-    with theatre.stage(_NAME, {}) as later:
+    with pool.session(_NAME, {}) as later:
         if not same_answer(fresh, read(later)):
             yield "a sandbox sees what was written in an earlier one"

@@ -15,11 +15,11 @@ from markupsafe import escape
 from refusals.calls import Reply
 from refusals.catalog import messages, prose, variables
 from refusals.catalog.entry_file import read_entry
-from refusals.catalog.model import Settings
-from refusals.catalog.nodes import scalar, to_data
-from refusals.catalog.redaction import Redactor
-from refusals.catalog.repair import parse
+from refusals.catalog.model import CatalogSettings
+from refusals.catalog.yaml_nodes import scalar, to_data
+from refusals.catalog.yaml_repair import parse
 from refusals.diagnostics import as_text
+from refusals.redaction import Redactor
 
 
 def joined(*pieces, most=12):
@@ -78,7 +78,7 @@ def test_a_plain_scalar_is_json_or_text(text):
     )
 )
 def test_any_text_gives_an_entry_or_a_diagnostic(text):
-    entry, findings = read_entry(text, "a.yml", "refusals/a.yml", Settings())
+    entry, findings = read_entry(text, "a.yml", "refusals/a.yml", CatalogSettings())
     assert entry or findings
     assert all(finding.fix and as_text(finding) for finding in findings)
 

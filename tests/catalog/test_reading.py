@@ -4,7 +4,7 @@ import pytest
 
 from refusals.calls import as_data
 from refusals.catalog.loader import load_around, load_catalog
-from refusals.catalog.repair import parse
+from refusals.catalog.yaml_repair import parse
 
 TEXT = (
     "---\ntitle: Café ☕\nbefore: a\nafter: {run: b, stdin: x}\nfiles:\n  a.txt: |\n    one\n    two\n---\nBody\nmore\n"

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from kit import free_port, refusals, run, serving, write
-from refusals.verify.for_site import Watch
+from refusals.verify.for_site import IncrementalVerifier
 from refusals.verify.preflight import load_checked
 
 SERVER = """
@@ -147,7 +147,7 @@ def test_a_running_server_is_shared_reset_and_left_alone_by_serve(verify, runnin
     report = verify(f"{url}, reset: {{request: POST /reset}}", *(f"{{request: GET /{n}}}" for n in "abc"), jobs=3)
     assert (report["diagnostics"], log.read_text()) == ([], "/a /reset /b /reset /c /reset ")
     log.write_text("")
-    assert (Watch().report(load_checked(tmp_path / "catalog")[0]).results, log.read_text()) == ((), "")
+    assert (IncrementalVerifier().report(load_checked(tmp_path / "catalog")[0]).results, log.read_text()) == ((), "")
 
 
 def test_a_stranger_on_a_fixed_port_is_not_taken_for_our_server(verify, running):

@@ -16,7 +16,7 @@ from refusals.executors.registry import BUILT_IN, find_executor
 
 MARK = "<!-- Written by `make reference`. Edit the source, not this page. -->\n\n"
 SECTIONS = {
-    model.Settings: "catalog.yml",
+    model.CatalogSettings: "catalog.yml",
     model.Refusal: "Refusals",
     model.Topic: "Topics",
     model.Example: "Examples",

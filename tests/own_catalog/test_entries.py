@@ -11,7 +11,7 @@ import pytest
 from kit import ROOT, need, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.cli.explain import OWN_CATALOG
-from refusals.verify.recordings import Recordings
+from refusals.recordings.store import Recordings
 
 CATALOG = load_catalog(OWN_CATALOG)[0]
 GROUPS = sorted({entry.group for entry in CATALOG.refusals})

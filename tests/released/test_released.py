@@ -9,7 +9,7 @@ import pytest
 from kit import ROOT, run
 from refusals import Refused
 from refusals.catalog.loader import load_catalog
-from refusals.verify.digest import Digests
+from refusals.recordings.digest import Digests
 from released.surface import CATALOG, surface
 
 HERE = Path(__file__).parent
@@ -67,10 +67,10 @@ def test_a_released_pickle_loads():
 
 
 def test_the_plugin_loads_from_its_released_path():
-    assert "catalog" in dict(importlib.import_module("refusals.hosts.mkdocs").RefusalsPlugin.config_scheme)
+    assert "catalog" in dict(importlib.import_module("refusals.mkdocs_plugin.plugin").RefusalsPlugin.config_scheme)
 
 
-@pytest.mark.parametrize("plugin", ["refusals", "refusals.hosts.pytest_plugin"])
+@pytest.mark.parametrize("plugin", ["refusals", "refusals.pytest_plugin.plugin"])
 def test_pytest_keeps_its_option_its_ini_key_and_its_test_ids(plugin, make_catalog):
     project = make_catalog({"topics/hello.yml": "{title: Hello, calls: echo hello}"}).parent
     for option in (["--refusals"], ["-o", "refusals=catalog"]):

@@ -7,7 +7,7 @@ import pytest
 from kit import ROOT, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import DERIVED, Refusal
-from refusals.verify.recordings import recorded_report
+from refusals.recordings.store import recorded_report
 
 CATALOG = load_catalog(ROOT / "catalog")[0]
 SOURCE = "\n".join(path.read_text() for path in (ROOT / "examples/backoffice").rglob("*.py"))

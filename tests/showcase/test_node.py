@@ -7,8 +7,8 @@ import pytest
 
 from kit import ROOT, need, refusals, write
 from refusals.catalog.loader import load_catalog
-from refusals.publish import documents
-from refusals.publish.urls import Urls
+from refusals.publish import json_documents
+from refusals.publish.site_urls import Urls
 
 ENTRY = "catalog/refusals/payables/vendor_unknown.yml"
 
@@ -31,8 +31,8 @@ def both(checkout):
     change(checkout / ENTRY, "executor: [python, mcp]", "executor: [python, node]")
     shutil.rmtree(checkout / "catalog/replies")
     catalog = load_catalog(checkout / "catalog")[0]
-    published = documents.catalog_document(catalog, Urls(catalog.settings.base_url))
-    return write(checkout, {"site/catalog.json": documents.encoded(published)})
+    published = json_documents.catalog_document(catalog, Urls(catalog.settings.base_url))
+    return write(checkout, {"site/catalog.json": json_documents.encoded(published)})
 
 
 def verdict(checkout):

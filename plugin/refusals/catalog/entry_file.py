@@ -7,11 +7,11 @@ from msgspec import inspect as mi
 from msgspec import structs
 
 from refusals.calls import Call, Step
-from refusals.catalog import prose, repair, values
-from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, Entry, Example, Refusal, Settings, Topic
-from refusals.catalog.nodes import Node
+from refusals.catalog import prose, values, yaml_repair
+from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import Reader, keys_of, type_info
-from refusals.diagnostics import Finding, Where, error
+from refusals.catalog.yaml_nodes import Node
+from refusals.diagnostics import Finding, Location, error
 
 _FRONT_MATTER = re.compile(r"(\s*?^---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 
@@ -21,18 +21,21 @@ def example_keys(model: type[Entry]) -> tuple[str, ...]:
     return ("files", "setup", *(REFUSAL_STEPS if model is Refusal else TOPIC_STEPS))
 
 
-def read_entry(text: str, file: str, path: str, settings: Settings) -> tuple[Entry | None, list[Finding]]:
+def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tuple[Entry | None, list[Finding]]:
     """`path` is relative to the catalog's folder, and `file` is how diagnostics name it."""
     model = Refusal if path.startswith("refusals/") else Topic
     name, _, suffix = path.rpartition("/")[2].rpartition(".")
-    findings = list(values.name(name, Where(file)))
+    findings = list(values.name(name, Location(file)))
     keys, body = text, ""
     if suffix.lower() == "md":
         if not (front := _FRONT_MATTER.match(text)):
             fix = "start the file with a line of ---, then `title: …`, then another line of ---."
-            return None, [*findings, error("missing_key", Where(file, text, 1), "this entry has no front matter", fix)]
+            return None, [
+                *findings,
+                error("missing_key", Location(file, text, 1), "this entry has no front matter", fix),
+            ]
         keys, body = front[1], text[front.end() :].strip("\n").rstrip()
-    node, faults = repair.parse(keys, file)
+    node, faults = yaml_repair.parse(keys, file)
     findings += faults
     if node is None:
         return None, findings
@@ -74,7 +77,7 @@ def _read(reader: Reader, node: Node, model: type[Entry]) -> Entry | None:
         return entry
     key, (first, _) = next(iter(single.items()))
     if entry.examples:
-        where = Where(reader.file, reader.text, first.line, first.column, len(key))
+        where = Location(reader.file, reader.text, first.line, first.column, len(key))
         message = f"`{key}` stands on the entry, beside `examples`"
         fix = "move it into each example that needs it. A YAML anchor saves writing it twice."
         reader.findings.append(error("conflicting_keys", where, message, fix))
@@ -83,7 +86,7 @@ def _read(reader: Reader, node: Node, model: type[Entry]) -> Entry | None:
     return structs.replace(entry, examples=(example,))
 
 
-def _completed(example: Example, entry: Entry, settings: Settings) -> Example:
+def _completed(example: Example, entry: Entry, settings: CatalogSettings) -> Example:
     only = tuple(settings.executors) if len(settings.executors) == 1 else ()
     return structs.replace(
         example,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from refusals.catalog import prose
-from refusals.catalog.model import Catalog, Entry, Refusal
+from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.diagnostics import Finding, choose, error
 
 
@@ -33,7 +33,7 @@ def check_links(entries: Collection[Entry], unread: Collection[str]) -> Iterator
             yield error("dangling_link", entry.where.at(key).find(address), message, fix)
 
 
-def find_entries(catalog: Catalog, word: str) -> list[Entry]:
+def find_entries(catalog: CatalogModel, word: str) -> list[Entry]:
     """The entries with this id or former id, or else with this name, code, alias or type URI."""
     if "#" not in word and (entry := catalog.get(word)):
         return [entry]

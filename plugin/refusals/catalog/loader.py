@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from refusals.catalog import coherence, links, paths
-from refusals.catalog.decoding import read_text, shown_path
+from refusals.catalog import consistency, links, paths
 from refusals.catalog.entry_file import read_entry
-from refusals.catalog.model import Catalog, Entry, Settings
-from refusals.catalog.neighbourhood import neighbourhood
+from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
+from refusals.catalog.partial_load import load_related
 from refusals.catalog.settings_file import read_settings
-from refusals.diagnostics import Finding, Problem, Where, error, has_errors, in_order, nearest, warning
+from refusals.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
+from refusals.files import read_text, shown_path
 
 FOLDERS = {"refusals": "refusal", "topics": "topic"}
 _SUFFIXES = (".yml", ".yaml", ".md")
@@ -28,17 +28,17 @@ class NoCatalog(Problem):
     """The folder is not a catalog at all."""
 
 
-def load_catalog(folder: str | Path) -> tuple[Catalog, list[Finding]]:
+def load_catalog(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
     """The catalog, holding the entries that have no errors, and every finding. Raises `NoCatalog`."""
     return _load(folder, None)
 
 
-def load_around(folder: str | Path, words: Sequence[str]) -> tuple[Catalog, list[Finding]]:
+def load_around(folder: str | Path, words: Sequence[str]) -> tuple[CatalogModel, list[Finding]]:
     """A quick part of the catalog: the entries that `words` may name, and their neighbours by links."""
     return _load(folder, words)
 
 
-def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, list[Finding]]:
+def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[CatalogModel, list[Finding]]:
     root = Path(os.path.abspath(folder))
     shown = shown_path(root)
     prefix = "" if shown == "." else f"{shown}/"
@@ -48,11 +48,11 @@ def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, lis
     except Problem as problem:
         settings, findings = None, list(problem.findings)
         if findings[0].code == "newer_format":
-            return Catalog(folder=root, settings=Settings()), findings
+            return CatalogModel(folder=root, settings=CatalogSettings()), findings
     # Executors that a slip has lost would otherwise be missed by every example.
     lost = settings is None or (has_errors(findings) and not settings.executors)
     if settings and not lost:
-        findings += coherence.check_settings(settings)
+        findings += consistency.check_settings(settings)
     findings += _misplaced(root, prefix, name)
     entries: list[Entry] = []
     unread: set[str] = set()
@@ -62,20 +62,20 @@ def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[Catalog, lis
 
     every = list(entry_paths(root))
     with _collector_paused():
-        loaded = {path: load(path) for path in every} if words is None else neighbourhood(root, every, words, load)
+        loaded = {path: load(path) for path in every} if words is None else load_related(root, every, words, load)
     for path, (entry, faults) in loaded.items():
         findings += faults
         if entry:
             entries.append(entry)
         elif has_errors(faults):
             unread.add(f"{FOLDERS[path.partition('/')[0]]}.{Path(path).stem}")
-    settings = settings or Settings()
+    settings = settings or CatalogSettings()
     findings += paths.check_paths(entries, settings.base_url)
     if words is None:
         findings += links.check_links(entries, unread)
     faulty = {finding.file for finding in findings if finding.severity == "error"}
     sound = {entry.id: entry for entry in entries if entry.where.file not in faulty}
-    catalog = Catalog(
+    catalog = CatalogModel(
         folder=root,
         settings=settings,
         entries=sound,
@@ -128,24 +128,26 @@ def _settings_name(root: Path, shown: str) -> str:
     for near in (root / "catalog", root.parent):
         if os.path.isfile(near / "catalog.yml"):
             fix = f"the catalog's folder is {shown_path(near)}: name that one."
-    raise NoCatalog(error("no_catalog", Where(), f"there is no catalog.yml in {shown}", fix))
+    raise NoCatalog(error("no_catalog", Location(), f"there is no catalog.yml in {shown}", fix))
 
 
-def _load_entry(root: Path, path: str, file: str, settings: Settings | None) -> tuple[Entry | None, list[Finding]]:
+def _load_entry(
+    root: Path, path: str, file: str, settings: CatalogSettings | None
+) -> tuple[Entry | None, list[Finding]]:
     if not path.lower().endswith((*_SUFFIXES, "/")):
         fix = f"end an entry's name in {', '.join(_SUFFIXES)}, and keep other files elsewhere."
-        return None, [warning("stray_file", Where(file), "this file is not read as an entry", fix)]
+        return None, [warning("stray_file", Location(file), "this file is not read as an entry", fix)]
     try:
         text = read_text(f"{root}/{path}", file)
     except Problem as problem:
         return None, list(problem.findings)
     if path.lower().endswith("/readme.md") and not text.lstrip().startswith("---"):
         return None, []
-    entry, findings = read_entry(text, file, path, settings or Settings())
+    entry, findings = read_entry(text, file, path, settings or CatalogSettings())
     if entry:
         # A value that was dropped for being wrong would otherwise be reported again as missing.
         dropped = any(finding.code in ("invalid_value", "conflicting_keys") for finding in findings)
-        checked = coherence.check_entry(entry, settings)
+        checked = consistency.check_entry(entry, settings)
         findings += [finding for finding in checked if not (dropped and finding.code == "missing_key")]
     return entry, findings
 
@@ -155,7 +157,7 @@ def _misplaced(root: Path, prefix: str, settings_name: str) -> Iterator[Finding]
     for item in root.iterdir():
         if item.name in FOLDERS or item.name == settings_name or _IGNORED.search(item.name):
             continue
-        where = Where(prefix + item.name)
+        where = Location(prefix + item.name)
         if item.is_dir() and (meant := nearest(item.name, FOLDERS)):
             yield warning("stray_file", where, "this folder is not read", f"rename it to {meant[0]}.")
         elif item.name == "catalog.yaml":

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta, Struct
 
 from refusals.calls import Command, Expect, Expression, Files, Many, Step, Words
-from refusals.diagnostics import NOWHERE, Where
+from refusals.diagnostics import NOWHERE, Location
 
 FORMAT_VERSION = 1
 
@@ -39,7 +39,7 @@ class Example(Struct, frozen=True, kw_only=True):
     other_codes: Annotated[Many[Words], Meta(description="Further codes in the same reply, or `any`.")] = ()
     refused_if: RefusedIf = None
     skip: Annotated[Reason | None, Meta(description="Why this example cannot be run.")] = None
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -52,14 +52,14 @@ class Retired(Struct, frozen=True, kw_only=True):
 
     since: Annotated[str | None, Meta(description="The version or date since which it no longer applies.")] = None
     use: Annotated[Words | None, Meta(description="The id of the entry that takes its place.")] = None
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
 
 class EntryLint(Struct, frozen=True, kw_only=True):
     """Lint settings of one entry."""
 
     ignore: Annotated[Many[Words], Meta(description="Lint codes that do not apply here.")] = ()
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
 
 class Section(Struct, frozen=True):
@@ -94,7 +94,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     name: str = ""
     path: str = ""
     sections: tuple[Section, ...] = ()
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
     @property
     def id(self) -> str:
@@ -222,7 +222,7 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     name: str = ""
     own: dict[str, Any] = {}
     own_nodes: Any = None
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
     @property
     def fixed_address(self) -> bool:
@@ -254,10 +254,10 @@ class Lint(Struct, frozen=True, kw_only=True):
     ignore: Annotated[Many[Words], Meta(description="Lint codes that do not apply to this catalog.")] = ()
     max_words: Annotated[int, Meta(ge=1, description="The most words that a refusal may put before an agent.")] = 120
     banned: Annotated[Many[Words], Meta(description="Words and phrases that no entry may use.")] = ()
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
 
-class Settings(Struct, frozen=True, kw_only=True):
+class CatalogSettings(Struct, frozen=True, kw_only=True):
     """catalog.yml. Once loaded, `base_url` is resolved and ends in a slash."""
 
     format_version: Annotated[int, Meta(ge=1, description="The version of the catalog format.")] = FORMAT_VERSION
@@ -274,14 +274,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     accept_breaking: Annotated[
         dict[str, Words], Meta(description="Breaking changes made on purpose: the name that diff gives one, to why.")
     ] = {}
-    where: Where = NOWHERE
+    where: Location = NOWHERE
 
 
-class Catalog(Struct, frozen=True, kw_only=True):
+class CatalogModel(Struct, frozen=True, kw_only=True):
     """`entries` maps ids to the entries without errors, in path order; `aliases` maps former ids to ids."""
 
     folder: Path
-    settings: Settings
+    settings: CatalogSettings
     entries: dict[str, Entry] = {}
     aliases: dict[str, str] = {}
     faulty: tuple[Entry, ...] = ()

@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 from refusals.catalog.model import Entry, Refusal
 from refusals.catalog.values import is_safe_path
-from refusals.diagnostics import Finding, Where, error
+from refusals.diagnostics import Finding, Location, error
 
-TWIN_SUFFIXES = (".md", ".txt", ".json")
+FORMAT_SUFFIXES = (".md", ".txt", ".json")
 _GENERATED = (
     *("catalog.json", "llms.txt", "llms-full.txt", "index.html", "index.md", "404.html", "sitemap.xml"),
     *(f"{family}/{file}" for family in ("refusal", "topic") for file in ("index.html", "index.md", "llms.txt")),
@@ -33,7 +33,7 @@ def type_path(entry: Entry, base_url: str | None) -> str | None:
 
 def files_at(path: str) -> list[str]:
     """The files that a page, or a copy of it, takes up."""
-    return [f"{path}/index.html", f"{path}/index.md", *(path + suffix for suffix in TWIN_SUFFIXES)]
+    return [f"{path}/index.html", f"{path}/index.md", *(path + suffix for suffix in FORMAT_SUFFIXES)]
 
 
 def check_paths(entries: Iterable[Entry], base_url: str | None) -> Iterator[Finding]:
@@ -78,7 +78,9 @@ class _Claims:
         self.files = dict.fromkeys(_GENERATED, ours)
         self.folders = dict.fromkeys(("refusal", "topic"), ours)
 
-    def take(self, files: list[str], what: str, where: Where, fix: str = "choose another name.") -> Iterator[Finding]:
+    def take(
+        self, files: list[str], what: str, where: Location, fix: str = "choose another name."
+    ) -> Iterator[Finding]:
         owner = f"{what} in {where.file}"
         for file in files:
             folded = file.lower()

@@ -8,10 +8,10 @@ from msgspec import inspect as mi
 
 from refusals.calls import Step
 from refusals.catalog.model import DERIVED, ExecutorConfig
-from refusals.catalog.nodes import Node, scalar, to_data
-from refusals.catalog.repair import quoted
 from refusals.catalog.values import CHECKS
-from refusals.diagnostics import Finding, Where, choose, error, nearest
+from refusals.catalog.yaml_nodes import Node, scalar, to_data
+from refusals.catalog.yaml_repair import quoted
+from refusals.diagnostics import Finding, Location, choose, error, nearest
 
 INVALID: Any = object()
 
@@ -24,7 +24,7 @@ _NOUNS = {
     "Retired": "`retired`",
     "Lint": "`lint`",
     "EntryLint": "an entry's `lint`",
-    "Settings": "catalog.yml",
+    "CatalogSettings": "catalog.yml",
 }
 _ELSEWHERE = {
     "a step": ("expect", "save", "args", "repeat", "tool", "request", "run"),
@@ -58,8 +58,8 @@ class Reader:
         self.deferred = deferred
         self.findings: list[Finding] = []
 
-    def where(self, node: Node) -> Where:
-        return Where(self.file, self.text, node.line, node.column)
+    def where(self, node: Node) -> Location:
+        return Location(self.file, self.text, node.line, node.column)
 
     def read(self, node: Node, info: mi.Type, key: str, omit: Collection[str] = ()) -> Any:
         """The value, or `INVALID` once a finding says why."""
@@ -166,7 +166,7 @@ class Reader:
                 continue
             if (value := self.read(item, field.type, key)) is not INVALID:
                 values[field.name] = value
-        where = Where(self.file, self.text, node.line, node.column, 0, places)
+        where = Location(self.file, self.text, node.line, node.column, 0, places)
         lacking = [key for key, field in fields.items() if field.required and field.name not in values]
         for key in lacking:
             if key not in places:
@@ -189,7 +189,7 @@ class Reader:
             if key in legal:
                 kept[key] = pair
             elif not key.startswith("x-"):
-                where = Where(self.file, self.text, pair[0].line, pair[0].column, len(key))
+                where = Location(self.file, self.text, pair[0].line, pair[0].column, len(key))
                 owner = next((owner for owner, keys in _ELSEWHERE.items() if key in keys and owner != noun), None)
                 fix = choose("" if owner else key, legal, "legal keys")
                 fix = f"`{key}` is a key of {owner}. Move it there, or {fix}" if owner else fix

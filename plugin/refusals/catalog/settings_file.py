@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 from msgspec import structs
 
-from refusals.catalog import repair, variables
-from refusals.catalog.model import FORMAT_VERSION, Settings
-from refusals.catalog.nodes import scalar
+from refusals.catalog import variables, yaml_repair
+from refusals.catalog.model import FORMAT_VERSION, CatalogSettings
 from refusals.catalog.reader import INVALID, Reader, type_info
-from refusals.diagnostics import Finding, Problem, Where, error
+from refusals.catalog.yaml_nodes import scalar
+from refusals.diagnostics import Finding, Location, Problem, error
 
 
-def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Settings | None, list[Finding]]:
+def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[CatalogSettings | None, list[Finding]]:
     """Raises `Problem` for a newer format, whose other keys we cannot judge."""
-    node, findings = repair.parse(text, file)
+    node, findings = yaml_repair.parse(text, file)
     if node is None:
         return None, findings
     if isinstance(node.value, dict) and "format_version" in node.value:
@@ -22,10 +22,10 @@ def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Set
         version = scalar(written.value) if isinstance(written.value, str) else None
         if isinstance(version, int | float) and version > FORMAT_VERSION:
             message = f"this catalog has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
-            where = Where(file, text, written.line, written.column)
+            where = Location(file, text, written.line, written.column)
             raise Problem(error("newer_format", where, message, "upgrade mkdocs-refusals."))
     reader = Reader(file, text)
-    settings = reader.read(node, type_info(Settings), "catalog.yml")
+    settings = reader.read(node, type_info(CatalogSettings), "catalog.yml")
     findings += reader.findings
     if settings is INVALID:
         return None, findings
@@ -38,7 +38,7 @@ def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Set
     return structs.replace(settings, base_url=base_url, executors=executors), findings
 
 
-def _base_url(settings: Settings, environ: Mapping[str, str]) -> str | None:
+def _base_url(settings: CatalogSettings, environ: Mapping[str, str]) -> str | None:
     where = settings.where.at("base_url")
     try:
         url: str = variables.fill(settings.base_url or "", lambda name: variables.from_env(name, environ)).strip()

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from refusals.catalog import messages, variables
-from refusals.diagnostics import Finding, Where, choose, error
+from refusals.diagnostics import Finding, Location, choose, error
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 _LONGEST_NAME = 200
@@ -15,7 +15,7 @@ _LONGEST_NAME = 200
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*|\[\d{1,9}\])*", re.ASCII)
 REPLY_MEMBERS = ("status", "text", "json", "headers", "stdout", "stderr")
 
-Check = Callable[[Any, Where], Iterator[Finding]]
+Check = Callable[[Any, Location], Iterator[Finding]]
 
 
 def is_safe_path(name: str) -> bool:
@@ -23,49 +23,49 @@ def is_safe_path(name: str) -> bool:
     return not re.search(r"^$|^/|/$|^[A-Za-z]:|[\\\0]|(^|/)\.\.(/|$)|(^|/)\.$", name)
 
 
-def name(text: str, where: Where) -> Iterator[Finding]:
+def name(text: str, where: Location) -> Iterator[Finding]:
     if not NAME.fullmatch(text) or len(text) > _LONGEST_NAME:
         legal = re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip("_.-")[:_LONGEST_NAME] or "some_name"
         fix = f'use up to {_LONGEST_NAME} letters, digits, _ . and -, such as "{legal}". A `code` can be any text.'
         yield error("invalid_name", where, f'"{text}" cannot be a name, because a name is part of a URL', fix)
 
 
-def _words(text: str, where: Where) -> Iterator[Finding]:
+def _words(text: str, where: Location) -> Iterator[Finding]:
     if not text.strip():
         yield error("invalid_value", where, "this text is empty", "write the words, or remove the key.")
 
 
-def _reason(text: str, where: Where) -> Iterator[Finding]:
+def _reason(text: str, where: Location) -> Iterator[Finding]:
     if text.strip().lower() in ("", "true", "false", "yes", "no"):
         fix = "say why it cannot be run, or remove `skip` to run it."
         yield error("invalid_value", where, f'`skip` takes a reason, not "{text}"', fix)
 
 
-def _message(text: str, where: Where) -> Iterator[Finding]:
+def _message(text: str, where: Location) -> Iterator[Finding]:
     if not any(character.isalnum() for piece in messages.split(text)[0] for character in piece):
         fix = "write the words around the placeholders, or use `contains`."
         yield error("invalid_value", where, "this message has no literal words, so it would match any reply", fix)
 
 
-def _uri(text: str, where: Where) -> Iterator[Finding]:
+def _uri(text: str, where: Location) -> Iterator[Finding]:
     if not text or re.search(r'[\s<>"\\\x00-\x1f]|\$\{', text):
         fix = "write a URI or URN, with no spaces and no variables."
         yield error("invalid_value", where, f'"{text}" is not a URI', fix)
 
 
-def _request(text: str, where: Where) -> Iterator[Finding]:
+def _request(text: str, where: Location) -> Iterator[Finding]:
     if not re.fullmatch(r"([A-Z][A-Z-]*|\$\{[^}]*\}) +(/|https?://|\$\{)[^\n]*", text.strip()):
         fix = 'write a method in capitals, a space and a path, such as "POST /docs".'
         yield error("invalid_value", where, f'"{text}" is not a request line', fix)
 
 
-def _args(value: Any, where: Where) -> Iterator[Finding]:
+def _args(value: Any, where: Location) -> Iterator[Finding]:
     if isinstance(value, str) and not variables.VARIABLE.fullmatch(value):
         fix = "write them as {name: value}, or as a list for positional ones."
         yield error("invalid_value", where, "`args` takes a mapping or a list, not text", fix)
 
 
-def _command(command: str | tuple[str, ...], where: Where) -> Iterator[Finding]:
+def _command(command: str | tuple[str, ...], where: Location) -> Iterator[Finding]:
     try:
         if not variables.words(command):
             raise ValueError("it is empty")
@@ -74,7 +74,7 @@ def _command(command: str | tuple[str, ...], where: Where) -> Iterator[Finding]:
         yield error("invalid_value", where, f"this command cannot be split into words: {str(failure).lower()}", fix)
 
 
-def _files(files: dict[str, str], where: Where) -> Iterator[Finding]:
+def _files(files: dict[str, str], where: Location) -> Iterator[Finding]:
     for path in files:
         if not is_safe_path(path):
             fix = "use a relative path with forward slashes and no `..`."
@@ -91,20 +91,20 @@ def _regex_fault(pattern: str, replacement: str = "") -> str | None:
     return None
 
 
-def _code_regex(pattern: str, where: Where) -> Iterator[Finding]:
+def _code_regex(pattern: str, where: Location) -> Iterator[Finding]:
     if fault := _regex_fault(pattern) or (None if re.compile(pattern).groups else "it has no group"):
         fix = "write a Python regex in single quotes, with the code in group 1: '^(E[0-9]+):'."
         yield error("invalid_value", where, f"this regex cannot find a code: {fault}", fix)
 
 
-def _redact(rules: dict[str, str], where: Where) -> Iterator[Finding]:
+def _redact(rules: dict[str, str], where: Location) -> Iterator[Finding]:
     for pattern, replacement in rules.items():
         if fault := _regex_fault(pattern, replacement):
             fix = "write a Python regex and its replacement, each in single quotes."
             yield error("invalid_value", where.find(pattern), f"this rule cannot be used: {fault}", fix)
 
 
-def _expression(text: str, where: Where) -> Iterator[Finding]:
+def _expression(text: str, where: Location) -> Iterator[Finding]:
     if fault := _expression_fault(text):
         yield error("invalid_expression", where, f"{text.strip()!r} {fault[0]}", fault[1])
 

@@ -4,8 +4,8 @@ import click
 
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.diagnostics import has_errors, in_order
-from refusals.report import Report
-from refusals.review.lint import lint
+from refusals.lint.run import lint
+from refusals.results import Report
 from refusals.verify.preflight import load_checked
 
 
@@ -26,7 +26,7 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
     if not has_errors(findings):
         findings += lint(catalog)
         if site:
-            from refusals.review.site_check import check_site  # A plain check needs no HTTP client.
+            from refusals.site_check.check import check_site  # A plain check needs no HTTP client.
 
             faults, fetched = check_site(catalog, site)
             findings += faults

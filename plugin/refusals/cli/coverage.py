@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from refusals.catalog import redaction
+from refusals import redaction
 from refusals.catalog.loader import load_catalog
 from refusals.cli.output import catalog_option, counted, finish, judging_options
+from refusals.coverage import sources
+from refusals.coverage.compare import cover
 from refusals.diagnostics import Finding, Problem, has_errors, in_order
-from refusals.report import Report
-from refusals.review import coverage_sources as sources
-from refusals.review.coverage import cover
-from refusals.verify.running import sigterm_as_exit
+from refusals.results import Report
+from refusals.verify.parallel import sigterm_as_exit
 
 
 def _regex(_: click.Context, __: click.Parameter, value: str | None) -> re.Pattern[str] | None:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.formats import report_data
 from refusals.cli.output import catalog_option, finish, judging_options, styled
+from refusals.cli.report_formats import report_data
 from refusals.diagnostics import Problem, has_errors
-from refusals.report import Report
-from refusals.review import diff_report
-from refusals.review.diff import all_wordings, compare
-from refusals.review.diff_sides import read_base, read_head
+from refusals.diff import rendering
+from refusals.diff.compare import all_wordings, compare
+from refusals.diff.sides import read_base, read_head
+from refusals.results import Report
 
 
 @click.command("diff")
@@ -32,14 +32,14 @@ def command(base: str | None, folder: Path, everything: bool, strict: bool, form
     except Problem as problem:
         # Not 1, so that a script can tell a missing base from a breaking change.
         finish(Report(findings=problem.findings), format, strict, "Nothing was compared.", failure=2)
-    report, closing = Report(findings=diff.findings), diff_report.closing(diff)
+    report, closing = Report(findings=diff.findings), rendering.closing(diff)
     if format == "github":
         finish(report, format, strict, closing)
     if format == "json":
-        click.echo(json.dumps(report_data(report) | diff_report.as_data(diff), indent=2))
+        click.echo(json.dumps(report_data(report) | rendering.as_data(diff), indent=2))
     elif format == "markdown":
-        click.echo(diff_report.as_markdown(diff))
+        click.echo(rendering.as_markdown(diff))
     else:
-        blocks = [*(styled(finding) + "\n" for finding in diff.findings), diff_report.as_text(diff), closing]
+        blocks = [*(styled(finding) + "\n" for finding in diff.findings), rendering.as_text(diff), closing]
         click.echo("\n".join(filter(None, blocks)))
     sys.exit(1 if has_errors(diff.findings) or (strict and diff.findings) else 0)

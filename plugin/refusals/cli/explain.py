@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from refusals.cli.guide import ask_option, show
-from refusals.runtime.folder import answer_in
+from refusals.guide.from_folder import answer_in
 
 OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 

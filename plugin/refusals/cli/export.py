@@ -3,13 +3,13 @@ from pathlib import Path
 
 import click
 
-from refusals.catalog.redaction import for_display
 from refusals.cli.output import catalog_option, counted, finish
 from refusals.diagnostics import has_errors, in_order
-from refusals.hosts import export_folder
-from refusals.hosts.export import exported
-from refusals.publish.edition import Edition
-from refusals.report import Report
+from refusals.export import folder_writer
+from refusals.export.content import exported
+from refusals.publish.site_content import SiteContent
+from refusals.redaction import for_display
+from refusals.results import Report
 from refusals.verify.for_site import site_report
 from refusals.verify.preflight import load_checked
 
@@ -41,8 +41,8 @@ def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool
     findings = in_order([*findings, *report.findings])
     closing = "Nothing was exported."
     if not has_errors(findings):
-        files = dict(exported(Edition(for_display(catalog), report), site_url, templates))
-        removed = export_folder.write(directory, files)
+        files = dict(exported(SiteContent(for_display(catalog), report), site_url, templates))
+        removed = folder_writer.write(directory, files)
         closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
         closing += f" Removed {counted(removed, 'file')} of an earlier export." if removed else ""
     finish(Report(findings=tuple(findings)), "text", False, closing)

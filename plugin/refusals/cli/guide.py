@@ -5,8 +5,8 @@ from click.core import ParameterSource
 
 from refusals.cli.output import catalog_option
 from refusals.diagnostics import NOWHERE, Problem, error
-from refusals.runtime.folder import answer_in, guide_in
-from refusals.runtime.guide import Answer, Guide
+from refusals.guide.answers import Answer, Guide
+from refusals.guide.from_folder import answer_in, guide_in
 
 ask_option = click.option("--ask", "question", metavar="QUESTION", help="Print the sections that answer it best.")
 
@@ -43,9 +43,9 @@ def show(answer: Answer) -> None:
 
 
 def _guide_at(url: str) -> Guide:
-    from refusals.runtime.site import SiteShelf
+    from refusals.guide.site_source import SiteSource
 
-    return Guide(SiteShelf(url))
+    return Guide(SiteSource(url))
 
 
 def _serve(guide: Guide) -> None:

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from refusals.catalog.decoding import shown_path
 from refusals.catalog.loader import load_catalog
 from refusals.cli.output import catalog_option, counted, styled
 from refusals.diagnostics import Problem, has_errors, visible
-from refusals.review.drafts.importing import plan_import
+from refusals.files import shown_path
+from refusals.importers.plan import plan_import
 
 _WARNINGS_SHOWN = 20
 

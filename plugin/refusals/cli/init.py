@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from refusals.catalog.decoding import shown_path
 from refusals.diagnostics import visible
 from refusals.executors.mcp import INSTALL_FIX
-from refusals.review.scaffold.project import USES, initialise
+from refusals.files import shown_path
+from refusals.scaffold.project import USES, initialise
 
 _ISOLATE = (
     "catalog/catalog.yml says `isolate: example`: each example gets a new server, so none can affect another. "

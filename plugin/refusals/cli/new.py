@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from refusals.catalog.decoding import shown_path
 from refusals.cli.output import catalog_option
 from refusals.diagnostics import Problem, has_errors, visible
-from refusals.review.drafts.new import Wish, check_name, draft_entry
+from refusals.drafts.new import DraftRequest, check_name, draft_entry
+from refusals.files import shown_path
 from refusals.verify.preflight import load_checked
 
 
@@ -42,7 +42,7 @@ def command(
         raise Problem(*findings)
     if not dry_run:
         check_name(catalog, name)
-    wish = Wish(name=name, before=before, after=after, setup=setup, executor=executor, title=title)
+    wish = DraftRequest(name=name, before=before, after=after, setup=setup, executor=executor, title=title)
     draft, advice = draft_entry(catalog, wish)
     closing = "Verified, and not written."
     if not dry_run:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from refusals.diagnostics import Finding, Problem, as_text
-from refusals.report import Report
+from refusals.results import Report
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,9 +54,9 @@ def finish(report: Report, format: str, strict: bool, closing: str = "", *, fail
             click.echo(styled(finding) + "\n")
         click.echo(closing)
     else:
-        from refusals.cli import formats
+        from refusals.cli import report_formats
 
-        click.echo(formats.WRITERS[format](report, closing))
+        click.echo(report_formats.WRITERS[format](report, closing))
     sys.exit(failure if errors or (strict and warnings) else 0)
 
 

@@ -5,8 +5,8 @@ import click
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order
-from refusals.report import Report
-from refusals.review.probe.run import plan_probe, probe
+from refusals.probe.run import plan_probe, probe
+from refusals.results import Report
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
 

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
-from refusals.report import Result
+from refusals.results import Result
 
 
 @contextlib.contextmanager

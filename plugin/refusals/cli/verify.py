@@ -6,13 +6,13 @@ import click
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
-from refusals.report import Report
-from refusals.review.lint import lint_run
+from refusals.lint.run import lint_run
+from refusals.recordings.store import Recordings
+from refusals.results import Report
 from refusals.verify import cases
+from refusals.verify.parallel import sigterm_as_exit
 from refusals.verify.preflight import load_checked
-from refusals.verify.recordings import Recordings
 from refusals.verify.run import verify
-from refusals.verify.running import sigterm_as_exit
 
 _SKIPS_SHOWN = 20
 

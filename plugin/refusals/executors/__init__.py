@@ -6,7 +6,7 @@ __all__ = ["Call", "Executor", "Reply", "Sandbox"]
 
 if TYPE_CHECKING:
     from refusals.calls import Call, Reply
-    from refusals.executors.seam import Executor, Sandbox
+    from refusals.executors.base import Executor, Sandbox
 else:
     # Imported on first use, to keep the Python worker small.
     def __getattr__(name: str) -> object:
@@ -14,4 +14,4 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module("refusals.executors.seam"), name)
+        return getattr(import_module("refusals.executors.base"), name)

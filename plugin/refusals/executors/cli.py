@@ -13,8 +13,8 @@ from msgspec import Meta
 
 from refusals import limits
 from refusals.calls import Call, Reply, parse_json
+from refusals.executors.base import Executor, Sandbox
 from refusals.executors.pipes import collect
-from refusals.executors.seam import Executor, Sandbox
 from refusals.executors.supervisor import kill_group
 
 REFUSES_WITH = (1, 2)

@@ -16,10 +16,10 @@ from msgspec import UNSET, Meta
 
 from refusals import limits
 from refusals.calls import Call, Parameters, Reply, parse_json
+from refusals.executors.base import CannotStart, Executor
 from refusals.executors.cli import TOO_LARGE, timed_out
 from refusals.executors.pipes import decode
 from refusals.executors.python import Child
-from refusals.executors.seam import CannotStart, Executor
 
 Headers = Annotated[
     dict[str, str | None], Meta(description="Sent with every request. They may use what the executor's `setup` saved.")
@@ -37,7 +37,7 @@ class HttpExecutor(Executor):
 
     steps = ("request",)
     child: Child | None = None
-    # Where the app is served, which the stage needs in order to redact it.
+    # Where the app is served, which the session needs in order to redact it.
     app_url: str | None = None
 
     def start(self) -> None:

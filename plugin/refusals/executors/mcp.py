@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta
 
 from refusals.calls import Call, Reply
-from refusals.executors.seam import CannotStart, Executor
+from refusals.executors.base import CannotStart, Executor
 
 if TYPE_CHECKING:
     from refusals.executors.mcp_connection import Connection

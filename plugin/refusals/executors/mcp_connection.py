@@ -22,10 +22,10 @@ from pydantic import BaseModel, TypeAdapter
 
 from refusals import limits
 from refusals.calls import Call, Reply, parse_json
+from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cli import TOO_LARGE, cannot_run, timed_out
 from refusals.executors.http import check_url, is_local
 from refusals.executors.pipes import Drain
-from refusals.executors.seam import CannotStart, Sandbox
 from refusals.executors.server import START_FIX
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.

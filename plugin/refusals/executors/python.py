@@ -13,9 +13,9 @@ from msgspec import Meta
 from refusals import limits
 from refusals.calls import Call, Reply
 from refusals.diagnostics import nearest
+from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cli import TOO_LARGE, ending, timed_out
 from refusals.executors.pipes import Drain
-from refusals.executors.seam import CannotStart, Executor, Sandbox
 from refusals.executors.supervisor import kill_group
 
 # macOS has fork, and its system libraries crash in a forked child.

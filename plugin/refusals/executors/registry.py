@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from refusals.diagnostics import Problem, Where, choose, error
-from refusals.executors.seam import Executor
+from refusals.diagnostics import Location, Problem, choose, error
+from refusals.executors.base import Executor
 
 BUILT_IN = {
     "python": "refusals.executors.python:PythonExecutor",
@@ -19,7 +19,7 @@ BUILT_IN = {
 _importing = threading.Lock()
 
 
-def find_executor(uses: str, module_paths: Sequence[str], where: Where) -> type[Executor]:
+def find_executor(uses: str, module_paths: Sequence[str], where: Location) -> type[Executor]:
     """Raises `Problem`."""
     name = BUILT_IN.get(uses, uses)
     if ":" not in name:

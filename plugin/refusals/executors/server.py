@@ -9,9 +9,9 @@ import time
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cli import cannot_run, ending
 from refusals.executors.pipes import Drain
-from refusals.executors.seam import CannotStart, Sandbox
 
 START_FIX = (
     "run the command by hand. It starts in the example's empty folder unless `cwd` says otherwise "

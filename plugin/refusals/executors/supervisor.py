@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from refusals.executors import janitor
-from refusals.executors.janitor import kill_group
+from refusals.executors import cleanup
+from refusals.executors.cleanup import kill_group
 
 __all__ = ["Deadline", "Stopped", "Supervisor", "kill_group"]
 
@@ -42,9 +42,9 @@ class Supervisor:
         self._ports: set[int] = set()
         self._deadlines: set[Deadline] = set()
         # A file and not the janitor's pipe, which would wake it twice for every process.
-        self._ledger = os.open(self.folder / janitor.LEDGER, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._ledger = os.open(self.folder / cleanup.LEDGER, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._janitor = subprocess.Popen(
-            [sys.executable, "-P", janitor.__file__, self.marker, str(self.folder)],
+            [sys.executable, "-P", cleanup.__file__, self.marker, str(self.folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -111,7 +111,7 @@ class Supervisor:
         self.stopped.set()
         for leader in list(self._leaders):
             kill_group(leader)
-        janitor.sweep(self.marker)
+        cleanup.sweep(self.marker)
 
     def close(self) -> None:
         self.stopped.set()

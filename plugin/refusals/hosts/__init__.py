@@ -1,1 +1,1 @@
-"""Adapters that hand our work to other programs."""
+"""The first released paths of the two plugins. Installed entry points and `pytest -p` may still name them."""

@@ -5,12 +5,12 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from refusals.catalog.model import Catalog, Entry, Refusal
+from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.publish import outline
 from refusals.publish.commonmark import code, escaped, sentence
+from refusals.publish.markdown_version import pointer
 from refusals.publish.outline import FAMILIES, IndexPage
-from refusals.publish.twins import pointer
-from refusals.publish.urls import Urls, twin_path
+from refusals.publish.site_urls import Urls, markdown_path
 
 # Agents' fetch tools cut a page off at about this many characters.
 LIMIT = 50_000
@@ -39,10 +39,10 @@ def entry_link(entry: Entry) -> Link:
     notes = ["retired"] if entry.retired else []
     if isinstance(entry, Refusal):
         notes += [code(entry.code) if entry.code else "", str(entry.status or "")]
-    return Link(entry.title, twin_path(entry), ", ".join(filter(None, [*notes, escaped(outline.gist(entry))])))
+    return Link(entry.title, markdown_path(entry), ", ".join(filter(None, [*notes, escaped(outline.gist(entry))])))
 
 
-def catalog_lists(catalog: Catalog) -> Lists:
+def catalog_lists(catalog: CatalogModel) -> Lists:
     lists: Lists = {
         title: [entry_link(entry) for entry in outline.in_order(catalog, family)] for family, title in FAMILIES.items()
     }

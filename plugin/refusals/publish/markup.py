@@ -10,8 +10,8 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, St
 from markupsafe import Markup, escape
 
 from refusals.catalog import messages
-from refusals.catalog.decoding import read_text, shown_path
-from refusals.diagnostics import Problem, Where, error, visible
+from refusals.diagnostics import Location, Problem, error, visible
+from refusals.files import read_text, shown_path
 from refusals.publish.commonmark import CODE_SPAN, heading_words, one_line
 from refusals.publish.listings import http_status
 
@@ -54,7 +54,7 @@ class Templates:
             for file, line in reversed(places):
                 if any(Path(file).is_relative_to(folder) for folder in self.folders):
                     shown = shown_path(Path(file))
-                    where = Where(shown, read_text(file, shown), line)
+                    where = Location(shown, read_text(file, shown), line)
                     fix = "mend the template, or remove it to use the built-in one."
                     raise Problem(error("invalid_value", where, f"this template fails: {failure}", fix)) from None
             raise

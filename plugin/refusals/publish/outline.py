@@ -6,10 +6,10 @@ from html import escape
 
 from msgspec import Struct
 
-from refusals.catalog.model import Catalog, Entry, Refusal, Topic
+from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path, type_path
 from refusals.publish.commonmark import one_line
-from refusals.publish.edition import wording
+from refusals.publish.site_content import wording
 
 FAMILIES = {"refusal": "Refusals", "topic": "Topics"}
 # An index page holds this many rows. The filter searches all of them.
@@ -107,13 +107,13 @@ def plain(markdown: str) -> str:
     return _MARKUP.sub(lambda found: found[1] or found[2] or "", markdown)
 
 
-def in_order(catalog: Catalog, family: str) -> list[Entry]:
+def in_order(catalog: CatalogModel, family: str) -> list[Entry]:
     """By folder, and within one by name."""
     entries = (entry for entry in catalog.entries.values() if entry.family == family)
     return sorted(entries, key=lambda entry: entry.group)
 
 
-def pages(catalog: Catalog) -> Iterator[Page]:
+def pages(catalog: CatalogModel) -> Iterator[Page]:
     settings = catalog.settings
     for family in FAMILIES:
         entries = in_order(catalog, family)

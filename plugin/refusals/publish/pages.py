@@ -12,11 +12,11 @@ from refusals.catalog.model import Entry, Refusal
 from refusals.catalog.paths import page_path
 from refusals.publish import outline
 from refusals.publish.commonmark import listed, without_html
-from refusals.publish.edition import KINDS, RETRIES, Edition, Target, landed, wording
 from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage, IndexPage, Page
 from refusals.publish.panels import panels
-from refusals.publish.urls import moved, relative
+from refusals.publish.site_content import KINDS, RETRIES, LinkTarget, SiteContent, landed, wording
+from refusals.publish.site_urls import moved, relative
 
 ASSETS = "assets/refusals"
 
@@ -31,7 +31,9 @@ def index_data_path(family: str) -> str:
 class Renderer:
     """With `nested`, a page's source is <path>/index.md. `index_file` ends links where folders are not served."""
 
-    def __init__(self, edition: Edition, templates: Templates, *, nested: bool = False, index_file: str = "") -> None:
+    def __init__(
+        self, edition: SiteContent, templates: Templates, *, nested: bool = False, index_file: str = ""
+    ) -> None:
         self.edition, self.templates, self.nested, self.index_file = edition, templates, nested, index_file
 
     def source(self, page: Page) -> str:
@@ -48,7 +50,7 @@ class Renderer:
             gaps.append(listed([self.markdown(text, page) for text in texts], ordered=ordered))
             return Markup(_GAP)
 
-        def href(target: Entry | Target | str) -> str:
+        def href(target: Entry | LinkTarget | str) -> str:
             if isinstance(target, str):
                 return relative(target + self.index_file * target.endswith("/"), origin)
             if isinstance(target, Entry):

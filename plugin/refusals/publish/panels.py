@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct
 from refusals.calls import Call, Reply
 from refusals.catalog import variables
 from refusals.publish import highlight, listings, shell
-from refusals.publish.cases import Case, Move
+from refusals.publish.example_view import ExampleView, StepView
 
 
 class FileView(Struct):
@@ -55,7 +55,7 @@ class Panels(Struct):
     origins: list[str]
 
 
-def panels(case: Case) -> Panels:
+def panels(case: ExampleView) -> Panels:
     builder, inputs, own = _Builder(case), _inputs(case), case.example.files
     before = builder.panel(case.before) if case.before else None
     if before:
@@ -76,7 +76,7 @@ def panels(case: Case) -> Panels:
     )
 
 
-def _inputs(case: Case) -> dict[str, str]:
+def _inputs(case: ExampleView) -> dict[str, str]:
     """The example's files that the wrong command names or the fix rewrites: to a linter, they are what is wrong."""
     if not case.before or case.setup or not case.example.files:
         return {}
@@ -90,7 +90,7 @@ def _aim(call: Call) -> object:
     return call.request.partition("?")[0] if call.request else (call.tool, call.method)
 
 
-def _counterpart(before: Move, after: Sequence[Move]) -> Move | None:
+def _counterpart(before: StepView, after: Sequence[StepView]) -> StepView | None:
     """The right call that repeats the wrong one. A different tool is not a change worth marking."""
     same = [move for move in after if _aim(move.step) == _aim(before.step)]
     if same or before.step.tool:
@@ -99,7 +99,7 @@ def _counterpart(before: Move, after: Sequence[Move]) -> Move | None:
 
 
 class _Builder:
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: ExampleView) -> None:
         self.case, self.origins = case, case.origins
         self.marked: dict[int, Markup] = {}
         if case.before and (fixed := _counterpart(case.before, case.after)):
@@ -109,10 +109,10 @@ class _Builder:
     def call(self, call: Call) -> Markup:
         return highlight.call_html(listings.of_call(call), self.origins)
 
-    def panels(self, moves: Sequence[Move]) -> list[Panel]:
+    def panels(self, moves: Sequence[StepView]) -> list[Panel]:
         return [self.panel(move) for move in moves]
 
-    def panel(self, move: Move) -> Panel:
+    def panel(self, move: StepView) -> Panel:
         step, call, curl = move.sent, self.marked.get(id(move)), None
         if step.kind and call is None:
             call = self.call(step)

@@ -8,9 +8,9 @@ from msgspec import inspect as mi
 
 from refusals.calls import Step
 from refusals.catalog.entry_file import example_keys
-from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal, Settings, Topic
+from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Refusal, Topic
 from refusals.catalog.reader import keys_of, type_info
-from refusals.publish.documents import CatalogDocument, RefusalDocument, TopicDocument
+from refusals.publish.json_documents import CatalogDocument, RefusalDocument, TopicDocument
 
 Schema = dict[str, Any]
 
@@ -23,7 +23,7 @@ _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "ex
 def input_schemas() -> dict[str, Schema]:
     """The schemas of catalog.yml, a refusal and a topic, by the names `catalog`, `refusal` and `topic`."""
     return {
-        "catalog": _input(Settings, "catalog.yml"),
+        "catalog": _input(CatalogSettings, "catalog.yml"),
         "refusal": _input(Refusal, "A refusal"),
         "topic": _input(Topic, "A topic"),
     }
@@ -34,7 +34,7 @@ def output_schemas() -> dict[str, Schema]:
     return {f"published-{name}": _DIALECT | msgspec.json.schema(model) for name, model in models.items()}
 
 
-def _input(model: type[Settings | Entry], title: str) -> Schema:
+def _input(model: type[CatalogSettings | Entry], title: str) -> Schema:
     writer = _Writer()
     schema = writer.record(model)
     if issubclass(model, Entry):

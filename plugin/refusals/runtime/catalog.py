@@ -10,14 +10,14 @@ from refusals.refused import Refused
 from refusals.runtime.wording import refusal_from
 
 if TYPE_CHECKING:
-    from refusals.runtime.guide import Guide
-    from refusals.runtime.shelf import FolderShelf
+    from refusals.guide.answers import Guide
+    from refusals.guide.source import FolderSource
 
 
 class Catalog:
     """A tool's words. `refusals.load` makes one; it never changes, and threads may share it."""
 
-    def __init__(self, catalog: model.Catalog) -> None:
+    def __init__(self, catalog: model.CatalogModel) -> None:
         self._catalog = catalog
 
     def refuse(self, name: str, /, **values: Any) -> Refused:
@@ -53,14 +53,14 @@ class Catalog:
 
     # A tool that only refuses never imports what the guide needs.
     @cached_property
-    def _shelf(self) -> "FolderShelf":
-        from refusals.runtime.shelf import FolderShelf
+    def _shelf(self) -> "FolderSource":
+        from refusals.guide.source import FolderSource
 
-        return FolderShelf(self._catalog)
+        return FolderSource(self._catalog)
 
     @cached_property
     def _guide(self) -> "Guide":
-        from refusals.runtime.guide import Guide
+        from refusals.guide.answers import Guide
 
         return Guide(self._shelf)
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from refusals.catalog import model
-from refusals.catalog.decoding import shown_path
 from refusals.catalog.loader import NoCatalog, load_catalog
 from refusals.diagnostics import Finding, as_text, has_errors
+from refusals.files import shown_path
 from refusals.runtime.catalog import Catalog
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _copy(source: "Traversable", folder: Path) -> None:
             (folder / item.name).write_bytes(item.read_bytes())
 
 
-def _sound(folder: Path, name: str, copied: bool = False) -> model.Catalog:
+def _sound(folder: Path, name: str, copied: bool = False) -> model.CatalogModel:
     try:
         catalog, findings = load_catalog(folder)
     except NoCatalog:

@@ -15,9 +15,9 @@ from mcp.server.mcpserver.tools import Tool
 from pydantic import Field, ValidationError
 
 from refusals.diagnostics import Problem
+from refusals.guide.answers import Guide
+from refusals.guide.lookup import Hit
 from refusals.refused import Refused, advice_of, inline, sole_refusal, structured
-from refusals.runtime.guide import Guide
-from refusals.runtime.lookup import Hit
 
 _DESCRIPTION = (
     "Reads this tool's manual. Pass the ids that a refusal names, or a question in `ask`. "

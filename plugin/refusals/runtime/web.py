@@ -11,17 +11,17 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refusals.catalog.paths import page_path
-from refusals.publish import documents
-from refusals.publish.urls import Urls
+from refusals.guide.answers import Guide
+from refusals.guide.source import FolderSource
+from refusals.publish import json_documents
+from refusals.publish.site_urls import Urls
 from refusals.refused import Refused, advice_of, sole_refusal
-from refusals.runtime.guide import Guide
-from refusals.runtime.shelf import FolderShelf
 
 MARKDOWN, PLAIN, JSON, HTML = "text/markdown", "text/plain", "application/json", "text/html"
 _DEFAULT_STATUS = 400
 
 
-def install(app: Starlette, guide: Guide, shelf: FolderShelf, guide_path: str | None) -> None:
+def install(app: Starlette, guide: Guide, shelf: FolderSource, guide_path: str | None) -> None:
     path = None if guide_path is None else guide_path.rstrip("/")
     if path is not None and not path.startswith("/"):
         raise ValueError(f'guide_path must be a path such as "/guide", or None, not {guide_path!r}.')
@@ -80,7 +80,7 @@ def _problem(refused: Refused, scope: Scope, guide_path: str | None) -> Response
     return JSONResponse(body, status, headers, "application/problem+json")
 
 
-def _answer(request: Request, guide: Guide, shelf: FolderShelf) -> Response:
+def _answer(request: Request, guide: Guide, shelf: FolderSource) -> Response:
     query = request.query_params
     if unknown := [name for name in query if name not in ("id", "ask")]:
         raise Refused("bad_argument", "The guide takes `id`, which may be repeated, and `ask`.", unknown=unknown)
@@ -91,8 +91,8 @@ def _answer(request: Request, guide: Guide, shelf: FolderShelf) -> Response:
     text, base_url = answer.or_refuse(), shelf.catalog.settings.base_url
     if media_type == JSON:
         entries = {hit.entry.id: hit.entry for hit in answer.hits}.values()
-        found = [documents.entry_document(shelf.edition(entry), entry, Urls(base_url)) for entry in entries]
-        return Response(documents.encoded({"text": text, "entries": found}), media_type=JSON)
+        found = [json_documents.entry_document(shelf.edition(entry), entry, Urls(base_url)) for entry in entries]
+        return Response(json_documents.encoded({"text": text, "entries": found}), media_type=JSON)
     if media_type == HTML and base_url and len(answer.hits) == 1 and not answer.misses:
         entry, section = answer.hits[0][:2]
         return RedirectResponse(f"{base_url}{page_path(entry)}/" + (f"#{section.id}" if section else ""), 303)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from refusals.catalog.links import find_entries
-from refusals.catalog.model import Catalog, Entry, Example, Refusal
+from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
 from refusals.diagnostics import NOWHERE, Finding, Problem, choose, error, warning
 
 
@@ -21,7 +21,7 @@ class Case(Struct, frozen=True):
         return Example(skip=self.entry.skip) if self.index is None else self.entry.examples[self.index]
 
 
-def select(catalog: Catalog, ids: Sequence[str] = (), executor: str | None = None) -> list[Case]:
+def select(catalog: CatalogModel, ids: Sequence[str] = (), executor: str | None = None) -> list[Case]:
     """The cases of the entries named by `ids`, or of all. Raises `Problem` for a name that matches nothing."""
     found = {word: find_entries(catalog, word) for word in ids}
     findings = [
@@ -47,7 +47,7 @@ def select(catalog: Catalog, ids: Sequence[str] = (), executor: str | None = Non
     return cases
 
 
-def _suggestion(catalog: Catalog, word: str) -> str:
+def _suggestion(catalog: CatalogModel, word: str) -> str:
     by_id = word.startswith(("refusal.", "topic."))
     return choose(word, (entry.id if by_id else entry.name for entry in catalog.entries.values()), "entries")
 
@@ -61,7 +61,7 @@ def shard(cases: Sequence[Case], number: int, count: int) -> list[Case]:
     return list(cases[number - 1 :: count])
 
 
-def nothing_ran(catalog: Catalog, on_offer: Sequence[Case]) -> Finding:
+def nothing_ran(catalog: CatalogModel, on_offer: Sequence[Case]) -> Finding:
     """For a choice with nothing to run. It is an error if there were examples to choose from."""
     examples = [case for case in on_offer if case.index is not None]
     if not examples:

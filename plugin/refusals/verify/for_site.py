@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import structs
 
-from refusals.catalog.model import Catalog
+from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
-from refusals.report import Report, Result
+from refusals.recordings.store import Key, Recordings, key_of
+from refusals.results import Report, Result
 from refusals.verify.cases import Case, runnable, select
-from refusals.verify.recordings import Key, Recordings, key_of
 
 
-def site_report(catalog: Catalog, run: bool) -> Report:
+def site_report(catalog: CatalogModel, run: bool) -> Report:
     cases = select(catalog)
     live = _played(catalog, cases if run else _skipped(cases))
     findings = list(live.findings)
@@ -23,14 +23,14 @@ def site_report(catalog: Catalog, run: bool) -> Report:
     return _merged(Recordings(catalog), live.results, findings)
 
 
-class Watch:
+class IncrementalVerifier:
     """For `mkdocs serve`: runs only what changed or has no recording, and never on a server that we did not start."""
 
     def __init__(self) -> None:
         self._states: dict[str, object] = {}
         self._live: dict[Key, Result] = {}
 
-    def report(self, catalog: Catalog) -> Report:
+    def report(self, catalog: CatalogModel) -> Report:
         recordings = Recordings(catalog)
         states = {id: (entry.where.text, recordings.slots(entry)) for id, entry in catalog.entries.items()}
         changed = {id for id, state in states.items() if self._states.get(id, state) != state}
@@ -56,7 +56,7 @@ def _skipped(cases: Sequence[Case]) -> list[Case]:
     return [case for case in cases if case.example.skip]
 
 
-def _played(catalog: Catalog, cases: Sequence[Case]) -> Report:
+def _played(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
     if not cases:
         return Report()
     from refusals.verify.run import verify  # A build from recordings loads no executor.

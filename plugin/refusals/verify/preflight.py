@@ -9,15 +9,16 @@ from typing import Any
 from msgspec import Struct
 from msgspec import inspect as mi
 
+from refusals import redaction
 from refusals.calls import Step
-from refusals.catalog import redaction, variables
+from refusals.catalog import variables
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import Catalog, ExecutorConfig
-from refusals.catalog.nodes import Node
+from refusals.catalog.model import CatalogModel, ExecutorConfig
 from refusals.catalog.reader import Reader, keys_of, type_info
+from refusals.catalog.yaml_nodes import Node
 from refusals.diagnostics import Finding, Problem, choose, error, in_order
+from refusals.executors.base import Executor
 from refusals.executors.registry import find_executor
-from refusals.executors.seam import Executor
 
 
 class Binding(Struct, frozen=True):
@@ -28,7 +29,7 @@ class Binding(Struct, frozen=True):
     own: dict[str, Any]
 
 
-def load_checked(folder: str | Path) -> tuple[Catalog, list[Finding]]:
+def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
     """Loads a catalog and checks all that can be checked without a call. Raises `NoCatalog`."""
     catalog, findings = load_catalog(folder)
     bindings, faults = bind(catalog)
@@ -46,11 +47,11 @@ def load_checked(folder: str | Path) -> tuple[Catalog, list[Finding]]:
     return catalog, in_order(findings)
 
 
-def module_paths(catalog: Catalog) -> tuple[str, ...]:
+def module_paths(catalog: CatalogModel) -> tuple[str, ...]:
     return str(catalog.folder), str(catalog.folder.parent)
 
 
-def bind(catalog: Catalog) -> tuple[dict[str, Binding], list[Finding]]:
+def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
     bindings: dict[str, Binding] = {}
     findings: list[Finding] = []
     for name, config in catalog.settings.executors.items():

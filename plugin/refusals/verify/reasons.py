@@ -4,14 +4,14 @@ from typing import NoReturn
 
 from refusals.calls import Reply, parse_json, to_text
 from refusals.catalog import messages
-from refusals.catalog.model import Catalog, Example, ExecutorConfig, Refusal
+from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
 from refusals.diagnostics import Finding, Problem, error
 from refusals.verify.expectations import beside
 from refusals.verify.replies import codes_of, members, message_of
 
 
 def judge_reason(
-    catalog: Catalog, entry: Refusal, example: Example, config: ExecutorConfig, reply: Reply, checked: list[str]
+    catalog: CatalogModel, entry: Refusal, example: Example, config: ExecutorConfig, reply: Reply, checked: list[str]
 ) -> None:
     """Appends to `checked` each claim as it is found to hold."""
     if entry.code is not None and (found := codes_of(reply, config)) is not None:
@@ -39,7 +39,7 @@ def _fail(finding: Finding) -> NoReturn:
     raise Problem(finding)
 
 
-def _code(catalog: Catalog, entry: Refusal, example: Example, found: set[str]) -> None:
+def _code(catalog: CatalogModel, entry: Refusal, example: Example, found: set[str]) -> None:
     assert entry.code is not None
     others = set(example.other_codes) - {"any"}
     owners = [other for other in catalog.refusals if other.code in others] if others else []

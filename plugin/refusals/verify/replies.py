@@ -55,7 +55,7 @@ def members(value: Any) -> Iterator[tuple[str, Any]]:
             yield from members(item)
 
 
-def shown(reply: Reply) -> str:
+def describe_reply(reply: Reply) -> str:
     """A reply for a diagnostic."""
     label = {"http": "HTTP", "protocol": "JSON-RPC error"}.get(
         reply.channel or "", "status" if reply.stdout is None else "exit"

@@ -7,21 +7,21 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from refusals.calls import Reply
-from refusals.catalog.model import Catalog, Example, ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
 from refusals.diagnostics import Finding, Problem, error, in_order
-from refusals.report import CHECKS, Exchange, Outcome, Report, Result
+from refusals.recordings.comparison import mask_saved_values
+from refusals.results import CHECKS, Exchange, Outcome, Report, Result
 from refusals.verify.cases import Case, runnable
-from refusals.verify.expectations import levelled
-from refusals.verify.play import Play
+from refusals.verify.example_run import ExampleRun
+from refusals.verify.parallel import in_parallel, open_pool
+from refusals.verify.pool import SessionPool
 from refusals.verify.replies import message_of
-from refusals.verify.running import in_parallel, open_theatre
-from refusals.verify.theatre import Theatre
 
 Progress = Callable[[Sequence[Result]], None]
 
 
 def verify(
-    catalog: Catalog, cases: Sequence[Case], jobs: int | None = None, progress: Progress | None = None
+    catalog: CatalogModel, cases: Sequence[Case], jobs: int | None = None, progress: Progress | None = None
 ) -> Report:
     """Results come in the order of `cases`. `progress` is told of each case as it ends, from any thread."""
     done: dict[int, list[Result]] = {}
@@ -35,23 +35,23 @@ def verify(
         if case.example.skip:
             finish(position, _skipped(case))
     if runnable(cases):
-        with open_theatre(catalog) as theatre:
+        with open_pool(catalog) as pool:
 
             def play(positions: list[int]) -> None:
                 for position in positions:
-                    finish(position, play_case(theatre, cases[position]))
+                    finish(position, run_case(pool, cases[position]))
 
-            in_parallel(theatre, play, _lanes(theatre, cases), jobs)
+            in_parallel(pool, play, _lanes(pool, cases), jobs)
     results = tuple(result for position in sorted(done) for result in done[position])
     return Report(results, tuple(in_order(finding for result in results for finding in result.findings)))
 
 
-def play_case(theatre: Theatre, case: Case) -> list[Result]:
+def run_case(pool: SessionPool, case: Case) -> list[Result]:
     if case.example.skip:
         return _skipped(case)
-    results = [_play(theatre, case, executor) for executor in case.executors]
+    results = [_play(pool, case, executor) for executor in case.executors]
     if len(results) > 1 and case.example.before and all(result.outcome == "passed" for result in results):
-        return _agreed(theatre.catalog, case.example, results)
+        return _agreed(pool.catalog, case.example, results)
     return results
 
 
@@ -62,13 +62,13 @@ def _skipped(case: Case) -> list[Result]:
     ]
 
 
-def _play(theatre: Theatre, case: Case, executor: str) -> Result:
+def _play(pool: SessionPool, case: Case, executor: str) -> Result:
     started, example = time.monotonic(), case.example
-    play: Play | None = None
+    play: ExampleRun | None = None
     findings: tuple[Finding, ...] = ()
     try:
-        with theatre.stage(executor, example.files, example.where) as stage:
-            play = Play(stage, case.entry, example)
+        with pool.session(executor, example.files, example.where) as session:
+            play = ExampleRun(session, case.entry, example)
             play.run()
     except Problem as problem:
         findings = problem.findings
@@ -79,7 +79,7 @@ def _play(theatre: Theatre, case: Case, executor: str) -> Result:
         findings = tuple(_on(executor, found) if found.file == case.entry.where.file else found for found in findings)
     result = Result(entry=case.entry.id, index=case.index, executor=executor, outcome=outcome, findings=findings)
     if play:
-        redactor, wanted = play.stage.redactor, _expressions(example, play.config)
+        redactor, wanted = play.session.redactor, _expressions(example, play.config)
         result = structs.replace(
             result,
             checked=tuple(check for check in CHECKS if check in play.checked),
@@ -87,7 +87,7 @@ def _play(theatre: Theatre, case: Case, executor: str) -> Result:
                 Exchange(seen.phase, seen.step, redactor.reply(_with_headers(seen.reply, wanted)))
                 for seen in play.exchanges
             ),
-            saved={name: redactor.data(value) for name, value in play.stage.saved.items()},
+            saved={name: redactor.data(value) for name, value in play.session.saved.items()},
             findings=(*findings, *map(redactor.finding, play.warnings)),
         )
     return structs.replace(result, seconds=time.monotonic() - started)
@@ -113,13 +113,13 @@ def _with_headers(reply: Reply, expressions: str) -> Reply:
     return structs.replace(reply, headers={name: value for name, value in reply.headers.items() if name in named})
 
 
-def _agreed(catalog: Catalog, example: Example, results: list[Result]) -> list[Result]:
+def _agreed(catalog: CatalogModel, example: Example, results: list[Result]) -> list[Result]:
     def message(result: Result) -> str:
         return message_of(result.exchanges[0].reply, catalog.settings.executors[result.executor or ""]) or ""
 
     first = results[0]
     for other in results[1:]:
-        ours, theirs = levelled([message(first), message(other)], first.saved, other.saved)
+        ours, theirs = mask_saved_values([message(first), message(other)], first.saved, other.saved)
         if ours != theirs:
             details = tuple((result.executor or "", message(result)) for result in (first, other))
             fix = "take the words from one source. `save` or `redact` a value that differs from run to run."
@@ -132,9 +132,9 @@ def _agreed(catalog: Catalog, example: Example, results: list[Result]) -> list[R
     return [structs.replace(result, checked=(*result.checked, "agreement")) for result in results]
 
 
-def _lanes(theatre: Theatre, cases: Sequence[Case]) -> list[list[int]]:
+def _lanes(pool: SessionPool, cases: Sequence[Case]) -> list[list[int]]:
     """Positions to play one after another. Examples that take turns share the first lane, and keep their order."""
-    serial = set(filter(theatre.takes_turns, theatre.bindings))
+    serial = set(filter(pool.runs_serially, pool.bindings))
     lanes: list[list[int]] = [[]]
     for position, case in enumerate(cases):
         if case.example.skip:

@@ -1,0 +1,1 @@
+"""`refusals coverage`: compares the codes that a tool can send with those in the catalog."""

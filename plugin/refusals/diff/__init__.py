@@ -1,0 +1,1 @@
+"""`refusals diff`: compares two versions of a catalog, and finds the breaking changes."""

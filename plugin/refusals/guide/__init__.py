@@ -1,0 +1,1 @@
+"""Gives entries as text for an agent, by name or in answer to a question."""

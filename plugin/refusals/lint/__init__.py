@@ -1,0 +1,1 @@
+"""Warns about entries that are valid but would not help their reader."""

@@ -1,0 +1,39 @@
+"""Spots what a tool should have kept to itself. Each pattern wants the machine's own shape, so that prose is safe."""
+
+import re
+
+_LEAKS = {
+    "a stack trace": (
+        r"Traceback \(most recent call last\)",
+        r'File \\?"[^"\n]{1,300}\\?", line \d+, in ',
+        r"\bat [\w$./<>\[\] ]{1,200} ?\([^()\n]{1,300}\.(?:[cm]?[jt]sx?:\d+:\d+|(?:java|kt|scala):\d+)\)",
+        r"\bat (?:node:[^\s()]{1,300}|(?:file://|/)[^\s()]{1,300}\.\w{1,4}):\d+:\d+",
+        r"\) in [^\n]{1,300}\.cs:line \d+",
+        r"\bgoroutine \d+ \[[\w ,]{1,60}\]:",
+        r"\bthread '[^'\n]{1,100}'(?: \(\d+\))? panicked at ",
+        r"\.rb:\d+:in [`']",
+        r"#\d+ /[^\s(]{1,300}\.php\(\d+\)",
+    ),
+    "an SQL error": (
+        r"\b(?:sqlite3|psycopg2?|asyncpg|pymysql|MySQLdb|sqlalchemy|django\.db)\.[\w.]{0,80}(?:Error|Violation)\b",
+        r"\b(?:UNIQUE|NOT NULL|FOREIGN KEY|CHECK) constraint failed",
+        r"\bviolates (?:unique|not-null|foreign key|check) constraint",
+        r"\bSQLSTATE\b|\bSQLITE_[A-Z]{4,}|\bORA-\d{5}\b|\bSQLException\b|\[SQL: ",
+        r"\bno such (?:table|column): \w|\b(?:relation|column) \\?\"[\w.]{1,130}\\?\" does not exist",
+        r"\bnear \\?\"[^\"\n]{1,100}\": syntax error|\bDuplicate entry '[^\n]{0,200}' for key '",
+        r"You have an error in your SQL syntax|\bsyntax error at or near \\?\"",
+    ),
+    # Not in a URL's path or a request line, not SCIM's /Users/ID, and not the stand-ins that manuals write.
+    "a home path": (
+        r"(?:(?<![\w./}>~-])|(?<=file://))(?<!GET |PUT )(?<!POST )(?<!PATCH )(?<!DELETE )/(?:home|Users)/"
+        r"(?!(?:user|username|you|me|name)/|\d|[\da-f]{8}-)[\w.-]{1,64}/[\w.]",
+        r"(?<![\w./}>~-])/root/[\w.]",
+        r"\b[A-Za-z]:\\{1,2}Users\\{1,2}[\w. -]{1,64}\\",
+    ),
+}
+_PATTERNS = {what: re.compile("|".join(patterns)) for what, patterns in _LEAKS.items()}
+
+
+def find_leak(text: str) -> str | None:
+    """What `text` gives away, in words, such as "a stack trace". None if it gives away nothing."""
+    return next((what for what, pattern in _PATTERNS.items() if pattern.search(text)), None)

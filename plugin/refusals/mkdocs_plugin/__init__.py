@@ -1,0 +1,1 @@
+"""The MkDocs plugin. This is the only package that imports MkDocs."""

@@ -1,0 +1,1 @@
+"""Stores verified replies in the catalog's replies/ folder, and reads them back."""

@@ -1,1 +1,0 @@
-"""Judgements about a catalog that go beyond its examples."""

@@ -1,1 +1,0 @@
-"""What `refusals init` adds to a folder."""

@@ -1,0 +1,1 @@
+"""`refusals init`: adds a site, a catalog and workflows to a folder."""

@@ -1,0 +1,1 @@
+"""`refusals check --site`: checks that a deployed site serves every entry at its URLs."""

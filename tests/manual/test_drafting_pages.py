@@ -1,0 +1,48 @@
+"""The tutorials and the pages on drafting, followed as a reader would."""
+
+import re
+
+import pytest
+import yaml
+
+from kit import ROOT, need
+from manual.pages import follow
+from refusals.drafts.shorthand import read_step
+from refusals.formats.code_lists import COLUMNS
+from refusals.formats.error_bodies import folded
+
+DRAFTING = (ROOT / "site_src/manual/drafting.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "program", "commands"),
+    [
+        ("tutorial-http", "sed", 12),
+        ("tutorial-mcp", "mcp-server-filesystem", 9),
+        ("drafting", "bash", 4),
+        ("probe", "bash", 2),
+        ("writing", "git", 2),
+    ],
+)
+def test_a_page_can_be_followed(tmp_path, page, program, commands):
+    need(program)
+    assert follow(f"site_src/manual/{page}.md", tmp_path) == commands
+
+
+def test_each_short_form_means_what_the_table_says():
+    rows = re.findall(r"^\| (Any|`http`|`mcp`.*?|`python`) \| `(.+?)` \| `(.+)` \|$", DRAFTING, re.MULTILINE)
+    assert len(rows) == 7
+    for executor, typed, meant in rows:
+        assert read_step(typed, "--before", ["request" if "http" in executor else "tool"]) == yaml.safe_load(meant)
+
+
+def test_each_heading_in_the_table_is_read():
+    table = DRAFTING.partition("| Key | Headings")[2].partition("\n\n")[0]
+    rows = re.findall(r"^\| (`.+?) \| (.+) \|$", table, re.MULTILINE)
+    stated = {
+        key: headings.split(", ")
+        for keys, cell in rows
+        for key, headings in zip(re.findall(r"\w+", keys), cell.split("; "), strict=True)
+    }
+    assert stated.keys() == COLUMNS.keys()
+    assert [heading for key in stated for heading in stated[key] if folded(heading) not in COLUMNS[key]] == []

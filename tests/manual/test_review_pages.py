@@ -1,0 +1,18 @@
+import re
+
+import pytest
+
+from kit import ROOT
+from manual.pages import follow
+from refusals.lint.run import CODES
+
+MANUAL = ROOT / "site_src/manual"
+
+
+@pytest.mark.parametrize(("page", "commands"), [("lint", 2), ("review", 5), ("coverage", 2)])
+def test_each_command_prints_what_the_page_shows(repo, page, commands):
+    assert follow(f"site_src/manual/{page}.md", repo.folder) == commands
+
+
+def test_the_lint_page_lists_every_rule():
+    assert sorted(re.findall(r"^\| `(\w+)`", (MANUAL / "lint.md").read_text(), re.MULTILINE)) == sorted(CODES)
