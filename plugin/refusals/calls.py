@@ -1,5 +1,6 @@
 """Steps and replies: what is sent to a tool, and what comes back."""
 
+import enum
 import json
 import shlex
 from typing import Annotated, Any, Literal, TypeVar
@@ -8,75 +9,104 @@ from msgspec import UNSET, Meta, Struct
 
 from refusals import limits
 from refusals.diagnostics import NOWHERE, Location
+from refusals.json_values import to_text
+from refusals.keys import declared_keys, key
 
 T = TypeVar("T")
 
-# `extra` tells the catalog reader how a value may be written and what to check it for.
+# A list that the user may also write as its single item.
 Many = Annotated[tuple[T, ...], Meta(extra={"many": True})]
+# `check` names a function in `catalog.values.CHECKS`.
 Words = Annotated[str, Meta(extra={"check": "words"})]
 Expression = Annotated[str, Meta(extra={"check": "expression"})]
 Command = Annotated[str | tuple[str, ...], Meta(extra={"check": "command"})]
-Files = Annotated[
-    dict[str, str], Meta(description="Name to text, written into the example's folder first.", extra={"check": "files"})
-]
+Files = Annotated[dict[str, str], key("File name to text. Written into the example's folder first.", check="files")]
 Parameters = dict[str, str | tuple[str, ...] | None]
 
-CALL_KINDS = ("tool", "method", "resource", "request", "run")
+_HTTP = ("request",)
 
 
 class Call(Struct, frozen=True, kw_only=True):
-    """One thing to send. Exactly one of `tool`, `method`, `resource`, `request` and `run` is set."""
+    """One thing that an executor sends to a tool. Exactly one of the keys that are marked `is_kind` is set."""
 
-    tool: Annotated[Words | None, Meta(description="The tool to call.")] = None
-    method: Annotated[Words | None, Meta(description="An MCP method, such as tools/list.")] = None
-    resource: Annotated[Words | None, Meta(description="The URI of an MCP resource to read.")] = None
-    request: Annotated[
-        str | None, Meta(description="An HTTP method and a path: POST /docs.", extra={"check": "request"})
-    ] = None
-    run: Annotated[Command | None, Meta(description="A local command, run with no shell. A list is argv.")] = None
+    tool: Annotated[Words | None, key("The tool to call.", is_kind=True)] = None
+    method: Annotated[Words | None, key("An MCP method, such as tools/list.", is_kind=True)] = None
+    resource: Annotated[Words | None, key("The URI of an MCP resource to read.", is_kind=True)] = None
+    request: Annotated[str | None, key("An HTTP method and a path: POST /docs.", is_kind=True, check="request")] = None
+    run: Annotated[Command | None, key("A local command, run with no shell. A list is argv.", is_kind=True)] = None
     args: Annotated[
         dict[str, Any] | list[Any] | str,
-        Meta(description="The arguments. A list is positional.", extra={"check": "args"}),
+        key("The arguments. A list is positional.", check="args", goes_with=("tool", "method"), variables="typed"),
     ] = {}
-    headers: Annotated[dict[str, str | None], Meta(description="HTTP headers. One set to null is left out.")] = {}
-    query: Annotated[Parameters, Meta(description="The query string's parameters.")] = {}
-    json: Annotated[Any, Meta(description="A JSON request body.")] = UNSET
-    form: Annotated[Parameters | None, Meta(description="A URL-encoded request body.")] = None
-    body: Annotated[str | None, Meta(description="A request body, sent as written.")] = None
-    stdin: Annotated[str | None, Meta(description="The command's standard input.")] = None
+    headers: Annotated[dict[str, str | None], key("HTTP headers. One set to null is left out.", goes_with=_HTTP)] = {}
+    query: Annotated[Parameters, key("The query string's parameters.", goes_with=_HTTP)] = {}
+    json: Annotated[Any, key("A JSON request body.", goes_with=_HTTP, one_of="body", variables="typed")] = UNSET
+    form: Annotated[Parameters | None, key("A URL-encoded request body.", goes_with=_HTTP, one_of="body")] = None
+    body: Annotated[str | None, key("A request body, sent as written.", goes_with=_HTTP, one_of="body")] = None
+    stdin: Annotated[str | None, key("The command's standard input.", goes_with=("run",), variables="none")] = None
 
     @property
     def kind(self) -> str | None:
-        """Which of `CALL_KINDS` this is. None for a step that only writes files."""
-        return next((kind for kind in CALL_KINDS if getattr(self, kind) is not None), None)
+        """Which of `CALL_KINDS` this call is. None for a step that only writes files."""
+        for declared in _KIND_KEYS:
+            if declared.value_in(self) is not None:
+                return declared.name
+        return None
+
+
+_KIND_KEYS = tuple(declared for declared in declared_keys(Call) if declared.is_kind)
+CALL_KINDS = tuple(declared.name for declared in _KIND_KEYS)
 
 
 class Expect(Struct, frozen=True, kw_only=True):
     """What must be true of a reply."""
 
-    contains: Annotated[Many[Words], Meta(description="Text that the reply's text must hold.")] = ()
-    lacks: Annotated[Many[Words], Meta(description="Text that the reply's text must not hold.")] = ()
-    status: Annotated[int | None, Meta(description="The HTTP status, exit code or JSON-RPC error code.")] = None
-    that: Annotated[Expression | None, Meta(description="An expression that must be true.")] = None
+    contains: Annotated[Many[Words], key("Text that the reply's text must contain.")] = ()
+    lacks: Annotated[Many[Words], key("Text that the reply's text must not contain.")] = ()
+    status: Annotated[int | None, key("The HTTP status, exit code or JSON-RPC error code.", variables="none")] = None
+    that: Annotated[Expression | None, key("An expression that must be true.", variables="none")] = None
     json: Annotated[
-        Any, Meta(description="The reply's JSON. Objects may have more members; lists match in length and order.")
+        Any,
+        key("The reply's JSON. Objects may have more members; lists match in length and order.", variables="typed"),
     ] = UNSET
     where: Location = NOWHERE
 
 
 class Step(Call, frozen=True, kw_only=True):
-    """A call, with what to write before it and what to check and keep after it."""
+    """A call as an example writes it, with files to write before it and what to check and save after it."""
 
     files: Files = {}
-    save: Annotated[dict[str, Expression], Meta(description="Variable to expression over the reply.")] = {}
-    expect: Annotated[Expect | None, Meta(description="What must be true of the reply.")] = None
-    repeat: Annotated[int, Meta(ge=1, description="How many times to send it.", extra={"limit": limits.REPEAT})] = 1
-    note: Annotated[str | None, Meta(description="A sentence for the page.")] = None
+    save: Annotated[dict[str, Expression], key("Variable name to an expression over the reply.")] = {}
+    expect: Annotated[Expect | None, key("What must be true of the reply.")] = None
+    repeat: Annotated[int, Meta(ge=1), key("How many times to send it.", limit=limits.REPEAT)] = 1
+    note: Annotated[str | None, key("A sentence for the page.")] = None
     where: Location = NOWHERE
 
 
+class Cause(enum.Enum):
+    """Why a call is broken. Code decides by this, and never by the words of `Reply.reason`."""
+
+    TIMEOUT = "timeout"
+    TOO_LARGE = "too_large"
+    NO_ANSWER = "no_answer"
+    CRASH = "crash"
+    PROGRAM_NOT_FOUND = "program_not_found"
+    UNKNOWN_TOOL = "unknown_tool"
+    # The arguments do not fit the signature of the Python function.
+    WRONG_ARGUMENTS = "wrong_arguments"
+    # An exception class or an exit code that is not in the executor's `refuses_with`.
+    NOT_IN_REFUSES_WITH = "not_in_refuses_with"
+    SERVER_ERROR = "server_error"
+    REDIRECT = "redirect"
+    PROTOCOL_ERROR = "protocol_error"
+
+
 class Reply(Struct, frozen=True, omit_defaults=True):
-    """What came back. `reason` says why a call is broken; `channel` is set by the HTTP and MCP executors."""
+    """What came back from a call.
+
+    For a broken call, `reason` says why in words, and `cause` says it as data where the executor knows it. Only the
+    HTTP and MCP executors set `channel`.
+    """
 
     outcome: Literal["ok", "refused", "broken"]
     text: str = ""
@@ -87,74 +117,41 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     stderr: str | None = None
     reason: str | None = None
     channel: Literal["http", "tool", "protocol"] | None = None
+    cause: Cause | None = None
 
 
-def as_data(value: Any) -> Any:
-    """A model as JSON data, without its defaults and its place in a file."""
-    if isinstance(value, Struct):
-        names, defaults = value.__struct_fields__, _defaults(type(value))
-        pairs = ((name, getattr(value, name)) for name in names if name != "where")
-        return {name: as_data(item) for name, item in pairs if name not in defaults or item != defaults[name]}
-    if isinstance(value, dict):
-        return {key: as_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_data(item) for item in value]
-    return value
-
-
-_DEFAULTS: dict[type, dict[str, Any]] = {}
-
-
-def _defaults(model: type[Struct]) -> dict[str, Any]:
-    if model not in _DEFAULTS:
-        from msgspec import NODEFAULT, structs
-
-        _DEFAULTS[model] = {
-            field.name: field.default if field.default_factory is NODEFAULT else field.default_factory()
-            for field in structs.fields(model)
-        }
-    return _DEFAULTS[model]
-
-
-def to_text(value: Any) -> str:
-    """Text as it is, and any other value as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def parse_json(text: str) -> Any:
-    """The value that `text` holds, or None if it is not JSON or is nested past the limit."""
-    try:
-        value = json.loads(text.removeprefix("\ufeff"), parse_constant=str, parse_float=_finite)
-    except (ValueError, RecursionError):
-        return None
-    return None if too_deep(value) else value
-
-
-def _finite(text: str) -> float | str:
-    number = float(text)
-    return text if abs(number) == float("inf") else number
-
-
-def too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(limits.DEPTH * 2):
-        containers = [
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-        ]
-        if not containers:
-            return False
-        level = [item for container in containers for item in container]
-    return True
+def call_target(call: Call) -> Any:
+    """Return the value of the key that gives the call its kind, such as the tool's name. None if it has no kind."""
+    for declared in _KIND_KEYS:
+        target = declared.value_in(call)
+        if target is not None:
+            return target
+    return None
 
 
 def describe_call(call: Call) -> str:
-    """A call in a line or a few, for a diagnostic."""
-    if call.run is not None:
-        return call.run if isinstance(call.run, str) else shlex.join(call.run)
+    """Write a call in a few lines, for a diagnostic."""
+    if isinstance(call.run, tuple):
+        return shlex.join(call.run)
     if call.request is not None:
-        lines = [call.request, *(f"{name}: {value}" for name, value in call.headers.items() if value is not None)]
-        lines += [f"{name} {to_text(value)}" for name, value in (("query", call.query), ("form", call.form)) if value]
-        lines += [] if call.json is UNSET else [json.dumps(call.json, ensure_ascii=False)]
-        return "\n".join([*lines, call.body] if call.body else lines)
-    name = call.tool or call.method or call.resource or ""
-    return f"{name} {to_text(call.args)}" if call.args else name
+        return _describe_request(call.request, call)
+    name = to_text(call_target(call) or "")
+    if call.args:
+        return f"{name} {to_text(call.args)}"
+    return name
+
+
+def _describe_request(request_line: str, call: Call) -> str:
+    lines = [request_line]
+    for name, value in call.headers.items():
+        if value is not None:
+            lines.append(f"{name}: {value}")
+    if call.query:
+        lines.append(f"query {to_text(call.query)}")
+    if call.form:
+        lines.append(f"form {to_text(call.form)}")
+    if call.json is not UNSET:
+        lines.append(json.dumps(call.json, ensure_ascii=False))
+    if call.body:
+        lines.append(call.body)
+    return "\n".join(lines)

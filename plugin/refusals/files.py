@@ -1,4 +1,4 @@
-"""Reads a text file however an editor saved it."""
+"""Reads a text file however an editor saved it, creates new files, and reports failures as diagnostics."""
 
 import codecs
 import os
@@ -8,60 +8,108 @@ from refusals import limits
 from refusals.diagnostics import Location, Problem, error
 
 # UTF-32's marks start with UTF-16's, so they come first.
-_MARKS = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_DOS_END_OF_FILE = "\x1a"
 
 
 def shown_path(path: Path) -> str:
-    """A path as a diagnostic names it: relative to the working folder where it lies inside."""
+    """Return a path as a diagnostic names it: relative to the working folder if it lies inside that folder."""
     absolute = Path(os.path.abspath(path))
-    here = Path.cwd()
-    return (absolute.relative_to(here) if absolute.is_relative_to(here) else absolute).as_posix()
+    working_folder = Path.cwd()
+    if absolute.is_relative_to(working_folder):
+        return absolute.relative_to(working_folder).as_posix()
+    return absolute.as_posix()
 
 
 def read_text(path: str | Path, shown: str, limit: int = limits.FILE_BYTES) -> str:
-    """The file's text, with line feeds. Raises `Problem`."""
+    """Return the file's text, with line feeds as line ends. Diagnostics call it `shown`. Raises `Problem`."""
+    # Opening a pipe or a device could block for ever.
+    if not os.path.isfile(path):
+        why = "it is not a regular file" if os.path.exists(path) else "it does not exist"
+        raise _unreadable(shown, why)
     try:
-        # Opening a pipe or a device could block for ever.
-        if not os.path.isfile(path):
-            raise OSError(0, "it is not a regular file" if os.path.exists(path) else "it does not exist")
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
-            data = file.read() if size <= limit else b""
+            if size > limit:
+                raise _too_large(shown, size, limit)
+            data = file.read()
     except OSError as failure:
-        message = f"cannot read this file: {failure.strerror}"
-        raise Problem(error("unreadable_file", Location(shown), message, "check its path and permissions.")) from None
-    if size > limit:
-        message = f"this file has {size:,} bytes, and the limit is {limit // limits.MIB} MiB"
-        raise Problem(
-            error("limit_exceeded", Location(shown), message, "split it, or move large data into a file of its own.")
-        )
+        raise _unreadable(shown, failure.strerror) from None
     return decode(data, shown)
 
 
+def _unreadable(shown: str, why: str | None) -> Problem:
+    message = f"cannot read this file: {why}"
+    return Problem(error("unreadable_file", Location(shown), message, "check its path and permissions."))
+
+
+def _too_large(shown: str, size: int, limit: int) -> Problem:
+    message = f"this file has {size:,} bytes, and the limit is {limit // limits.MIB} MiB"
+    fix = "split it, or move large data into a file of its own."
+    return Problem(error("limit_exceeded", Location(shown), message, fix))
+
+
 def decode(data: bytes, shown: str) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked(data)
+    """Return the text of a file's bytes in UTF-8, UTF-16 or UTF-32, with line feeds. Raises `Problem`."""
+    encoding = _encoding_of(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as failure:
-        good = _line_feeds(data[: failure.start].decode(encoding, "replace"))
-        text = _line_feeds(data.decode(encoding, "replace"))
-        where = Location(shown, text, good.count("\n") + 1, len(good.rpartition("\n")[2]) + 1, 1)
-        cause = "a legacy encoding such as Windows-1252 or Latin-1" if encoding == "utf-8" else "a damaged form"
-        message = f"byte 0x{data[failure.start]:02X} is not {encoding.upper()}: the file was saved in {cause}"
-        raise Problem(error("bad_encoding", where, message, "save the file as UTF-8.")) from None
-    return _line_feeds(text.lstrip("\ufeff")).removesuffix("\x1a")
+        raise _bad_encoding(data, failure.start, encoding, shown) from None
+    return _with_line_feeds(text.lstrip("\ufeff")).removesuffix(_DOS_END_OF_FILE)
 
 
-def _unmarked(data: bytes) -> str:
-    """UTF-16 without a mark shows in the zero bytes of the first ASCII characters."""
-    zeros = "".join("x" if byte else "0" for byte in data[:4])
-    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros, "utf-8")
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    # UTF-16 without a mark shows in the zero bytes of its first two ASCII characters.
+    is_zero = [byte == 0 for byte in data[:4]]
+    if is_zero == [False, True, False, True]:
+        return "utf-16-le"
+    if is_zero == [True, False, True, False]:
+        return "utf-16-be"
+    return "utf-8"
 
 
-def _line_feeds(text: str) -> str:
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def _bad_encoding(data: bytes, position: int, encoding: str, shown: str) -> Problem:
+    text = _with_line_feeds(data.decode(encoding, "replace"))
+    lines_before = _with_line_feeds(data[:position].decode(encoding, "replace")).split("\n")
+    where = Location(shown, text, line=len(lines_before), column=len(lines_before[-1]) + 1, width=1)
+    saved_in = "a legacy encoding such as Windows-1252 or Latin-1" if encoding == "utf-8" else "a damaged form"
+    message = f"byte 0x{data[position]:02X} is not {encoding.upper()}: the file was saved in {saved_in}"
+    return Problem(error("bad_encoding", where, message, "save the file as UTF-8."))
+
+
+def _with_line_feeds(text: str) -> str:
+    if "\r" not in text:
+        return text
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def create_file(path: Path, text: str) -> None:
+    """Write a new file. Raises `Problem` if it exists already, or if it cannot be written whole."""
+    created = False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "xb") as file:
+            created = True
+            file.write(text.encode())
+    except OSError as failure:
+        if created:
+            os.unlink(path)
+        raise unwritable(path, failure) from None
+
+
+def unwritable(path: Path, failure: OSError) -> Problem:
+    """Make the diagnostic for a file that could not be written."""
+    why = failure.strerror
+    if isinstance(failure, FileExistsError | NotADirectoryError):
+        why = "another file is in the way"
+    message = f"cannot write this file: {why}"
+    return Problem(error("unwritable_file", Location(shown_path(path)), message, "check the path and its permissions."))

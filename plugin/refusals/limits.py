@@ -1,12 +1,21 @@
-"""Bounds on input, set well above real use so that a runaway ends in a diagnostic."""
+"""Bounds on input. They are well above real use, and make endless input end in a diagnostic."""
 
 MIB = 1024 * 1024
 
+# A catalog's file.
 FILE_BYTES = 4 * MIB
 DEPTH = 64
-# Counted with every alias written out, in characters plus NODE_WEIGHT a value.
+# A YAML value with every alias written out, counted in characters plus NODE_WEIGHT for each value.
 EXPANDED_SIZE = 16 * MIB
 NODE_WEIGHT = 64
+
+# A tool's reply.
 REPLY_BYTES = 16 * MIB
+REPLY_DEPTH = 2 * DEPTH
+# A file that holds many replies: a recording, or llms-full.txt.
+COLLECTION_BYTES = 8 * REPLY_BYTES
+
+# A step's `repeat`.
 REPEAT = 1000
+# The work of matching one message that repeats a placeholder.
 MATCH_STEPS = 500_000

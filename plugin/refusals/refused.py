@@ -1,13 +1,13 @@
 """The exception that a tool raises to refuse a call, and its three forms: text, problem details and data."""
 
 import json
-import math
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from refusals import limits
+from refusals.json_values import to_json_data
 
 # The most characters of one value that stand in a sentence, and in the evidence block.
 VALUE_LENGTH = 300
@@ -148,33 +148,14 @@ def _escaped(text: str) -> str:
     return _NOT_PLAIN.sub(spell, text)
 
 
-def _as_json(value: Any, above: tuple[int, ...] = ()) -> Any:
-    """Any value as data that every JSON encoder accepts: reporting a refusal must not itself fail."""
-    if value is None or type(value) in (bool, int):
-        return value
-    if type(value) is float:
-        return value if math.isfinite(value) else str(value)
-    if type(value) is str:
-        return value.encode("utf-8", "backslashreplace").decode()
-    if id(value) in above or len(above) > limits.DEPTH:
-        return "[…]"
-    above = (*above, id(value))
-    if isinstance(value, Mapping):
-        pairs = ((_as_json(key, above), _as_json(item, above)) for key, item in value.items())
-        return {key if isinstance(key, str) else _spelt(key): item for key, item in pairs}
-    if isinstance(value, set | frozenset):
-        return sorted((_as_json(item, above) for item in value), key=lambda v: (v if type(v) is int else 0, str(v)))
-    if isinstance(value, list | tuple) or type(value) in (type({}.keys()), type({}.values())):
-        return [_as_json(item, above) for item in value]
-    return _as_json(_builtin(value), above)
+def _as_json(value: Any) -> Any:
+    """Turn any value into JSON data. Reporting a refusal must not itself fail."""
+    return to_json_data(value, _builtin, limits.DEPTH)
 
 
 def _builtin(value: Any) -> Any:
     """Dates, decimals, enums, dataclasses and pydantic models as their usual JSON; anything else as its `str`."""
     from msgspec import to_builtins
-
-    if isinstance(value, bytes | bytearray):
-        return value.decode("utf-8", "backslashreplace")
 
     def unknown(item: Any) -> Any:
         if hasattr(item, "model_dump") and not isinstance(item, type):

@@ -16,10 +16,11 @@ from refusals.calls import Reply
 from refusals.catalog import messages, prose, variables
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogSettings
-from refusals.catalog.yaml_nodes import scalar, to_data
+from refusals.catalog.yaml_nodes import to_data
 from refusals.catalog.yaml_repair import parse
 from refusals.diagnostics import as_text
 from refusals.redaction import Redactor
+from refusals.yaml_io import read_scalar
 
 
 def joined(*pieces, most=12):
@@ -47,7 +48,7 @@ def test_a_plain_scalar_is_json_or_text(text):
     except ValueError:
         expected = text
     assume(expected not in (float("inf"), float("-inf")))
-    assert (scalar(text), type(scalar(text))) == (expected, type(expected))
+    assert (read_scalar(text), type(read_scalar(text))) == (expected, type(expected))
 
 
 @given(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from refusals.calls import as_data
 from refusals.catalog.loader import load_around, load_catalog
 from refusals.catalog.yaml_repair import parse
+from refusals.keys import as_data
 
 TEXT = (
     "---\ntitle: Café ☕\nbefore: a\nafter: {run: b, stdin: x}\nfiles:\n  a.txt: |\n    one\n    two\n---\nBody\nmore\n"

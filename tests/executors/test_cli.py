@@ -8,7 +8,7 @@ from kit import refusals
 @pytest.fixture(params=["poll", "threads"])
 def verify(request, make_catalog, monkeypatch):
     if request.param == "threads":
-        monkeypatch.setattr("refusals.executors.pipes.select", object())
+        monkeypatch.setattr("refusals.executors.runner.select", object())
 
     def run(calls):
         folder = make_catalog({"topics/a.yml": f"title: T\ncalls: {calls}"})

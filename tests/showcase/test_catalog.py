@@ -6,7 +6,8 @@ import pytest
 
 from kit import ROOT, refusals, run
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import DERIVED, Refusal
+from refusals.catalog.model import Refusal
+from refusals.keys import DERIVED
 from refusals.recordings.store import recorded_report
 
 CATALOG = load_catalog(ROOT / "catalog")[0]

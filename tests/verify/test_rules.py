@@ -55,7 +55,7 @@ def http(request, **rest):
     ],
 )
 def test_guards(guard, before, after, dropped):
-    verdicts = guards.dropped_guards([guard], before, after, {}) if guards.repeats(before, after) else {}
+    verdicts = guards.dropped_guards([guard], before, after, {}) if guards.same_operation(before, after) else {}
     assert verdicts.get(guard) == dropped
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from refusals.calls import CALL_KINDS, Expect, Step, as_data
+from refusals.calls import CALL_KINDS, Expect, Step
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.diagnostics import Finding, Location, choose, error, nearest, warning
+from refusals.keys import as_data
 
 _COMPANIONS = {
     "args": ("tool", "method"),

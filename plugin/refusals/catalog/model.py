@@ -11,8 +11,6 @@ from refusals.diagnostics import NOWHERE, Location
 
 FORMAT_VERSION = 1
 
-# Filled in by the loader, never written in a file.
-DERIVED = frozenset({"where", "name", "path", "sections", "type_uri", "own", "own_nodes"})
 REFUSAL_STEPS = ("before", "readback", "after", "other_codes")
 TOPIC_STEPS = ("calls",)
 

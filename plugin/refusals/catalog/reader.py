@@ -7,11 +7,12 @@ from typing import Any
 from msgspec import inspect as mi
 
 from refusals.calls import Step
-from refusals.catalog.model import DERIVED, ExecutorConfig
+from refusals.catalog.model import ExecutorConfig
 from refusals.catalog.values import CHECKS
-from refusals.catalog.yaml_nodes import Node, scalar, to_data
-from refusals.catalog.yaml_repair import quoted
+from refusals.catalog.yaml_nodes import Node, to_data
 from refusals.diagnostics import Finding, Location, choose, error, nearest
+from refusals.keys import DERIVED
+from refusals.yaml_io import quoted, read_scalar
 
 INVALID: Any = object()
 
@@ -127,7 +128,7 @@ class Reader:
             fix = choose(str(node.value), map(str, info.values), "legal values")
             return self.invalid(node, f'`{key}` cannot be "{node.value}"', fix)
         if isinstance(info, mi.IntType | mi.FloatType):
-            value = scalar(str(node.value))
+            value = read_scalar(str(node.value))
             if type(value) not in (int, float) or (isinstance(info, mi.IntType) and value != int(value)):
                 return self.mismatch(node, info, key)
             if broken := _broken_bound(value, info):

@@ -8,8 +8,8 @@ from msgspec import structs
 from refusals.catalog import variables, yaml_repair
 from refusals.catalog.model import FORMAT_VERSION, CatalogSettings
 from refusals.catalog.reader import INVALID, Reader, type_info
-from refusals.catalog.yaml_nodes import scalar
 from refusals.diagnostics import Finding, Location, Problem, error
+from refusals.yaml_io import read_scalar
 
 
 def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[CatalogSettings | None, list[Finding]]:
@@ -19,7 +19,7 @@ def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Cat
         return None, findings
     if isinstance(node.value, dict) and "format_version" in node.value:
         written = node.value["format_version"][1]
-        version = scalar(written.value) if isinstance(written.value, str) else None
+        version = read_scalar(written.value) if isinstance(written.value, str) else None
         if isinstance(version, int | float) and version > FORMAT_VERSION:
             message = f"this catalog has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
             where = Location(file, text, written.line, written.column)

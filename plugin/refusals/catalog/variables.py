@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec import UNSET, structs
 
-from refusals.calls import Call, Expect, Step, to_text
+from refusals.calls import Call, Expect, Step
+from refusals.json_values import to_text
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")

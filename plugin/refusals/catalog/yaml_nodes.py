@@ -8,10 +8,9 @@ from msgspec import Struct
 
 from refusals import limits
 from refusals.diagnostics import Finding, Location, Problem, error
+from refusals.yaml_io import read_scalar
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,400})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_CONSTANTS = {"": None, "null": None, "true": True, "false": False}
 _NEUTRAL_TAGS = {None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq"))}
 
 
@@ -38,21 +37,9 @@ class Misread(Exception):
         self.problem, self.line, self.column, self.context_line = problem, line, column, context_line
 
 
-def scalar(text: str) -> Any:
-    """What an unquoted scalar stands for."""
-    if text in _CONSTANTS:
-        return _CONSTANTS[text]
-    if not (number := _NUMBER.fullmatch(text)):
-        return text
-    if not number.lastindex:
-        return int(text)
-    value = float(text)
-    return text if abs(value) == float("inf") else value
-
-
 def to_data(node: Node) -> Any:
     if isinstance(node.value, str):
-        return scalar(node.value) if node.plain else node.value
+        return read_scalar(node.value) if node.plain else node.value
     if isinstance(node.value, list):
         return [to_data(item) for item in node.value]
     return {key: to_data(value) for key, (_, value) in node.value.items()}

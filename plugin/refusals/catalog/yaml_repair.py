@@ -1,11 +1,11 @@
 """Reads YAML as people write it: where a line does not parse, finds the line that was meant."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from refusals.catalog.yaml_nodes import Misread, Node, compose
 from refusals.diagnostics import Finding, Location, Problem, error
+from refusals.yaml_io import quoted
 
 _MOST_REPAIRS = 20
 _LONGEST_LINE = 2000
@@ -132,12 +132,6 @@ def _requoted(line: str) -> Iterator[str]:
     elif len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
         yield lead + quoted(value[1:-1])
     yield lead + quoted(value)
-
-
-def quoted(text: str) -> str:
-    if '"' in text or "\\" in text:
-        return "'" + text.replace("'", "''") + "'"
-    return json.dumps(text, ensure_ascii=False)
 
 
 def _flow(text: str, start: int, closer: str) -> tuple[str, int]:

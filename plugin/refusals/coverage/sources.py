@@ -14,11 +14,11 @@ from typing import IO, Any
 from msgspec import Struct
 
 from refusals import limits
-from refusals.calls import parse_json, to_text
 from refusals.diagnostics import NOWHERE, Finding, Location, Problem, error, warning
 from refusals.executors.cleanup import kill_group
 from refusals.files import decode, shown_path
 from refusals.formats import openapi
+from refusals.json_values import parse_json, to_text
 
 COMMAND_SECONDS = 120
 _NOT_SOURCE = ("node_modules", "__pycache__")

@@ -1,14 +1,14 @@
 """The breaking changes: what a client or an agent may have learned, and can no longer count on."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.diagnostics import Location
 from refusals.diff.change import SETTINGS, Change
-from refusals.diff.sides import Side, is_local, types_of
+from refusals.diff.sides import Side, types_of
 from refusals.files import shown_path
+from refusals.urls import is_local
+from refusals.yaml_io import inline_yaml
 
 ExamplePairs = Sequence[tuple[Example | None, Example | None]]
 
@@ -16,17 +16,12 @@ ExamplePairs = Sequence[tuple[Example | None, Example | None]]
 _UNKNOWN_ROOT = "<the address of the published site>/"
 
 
-def as_yaml(text: str) -> str:
-    plain = re.fullmatch(r"\w(?:[\w./#-]|:(?=\S))*", text) and text.lower() != "null"
-    return text if plain else json.dumps(text, ensure_ascii=False)
-
-
 def moved_root(base: Side, head: Side) -> Iterator[Change]:
     """Told once, and not for each entry whose type it changes."""
     settings = head.catalog.settings
     if base.roots and settings.where.file and not set(base.roots) & {*head.roots, settings.base_url}:
         was, now = base.roots[0], head.roots[0] if head.roots else settings.base_url
-        snippet = f"base_url: {as_yaml(was)}"
+        snippet = f"base_url: {inline_yaml(was)}"
     elif base.prefix is not None and head.prefix not in (None, base.prefix):
         was, now, snippet = f"{_UNKNOWN_ROOT}{base.prefix}", f"{_UNKNOWN_ROOT}{head.prefix}", None
     else:
@@ -113,10 +108,10 @@ def _wire(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
         return Change("breaking", new.id, what, was, now, None, _at(new, key), f"{old.id}/{key}", fix, snippet)
 
     if old.code not in (None, new.code):
-        yield changed("code", str(old.code), new.code, as_yaml(str(old.code)))
+        yield changed("code", str(old.code), new.code, inline_yaml(str(old.code)))
     if old.type_uri and not _same_type(old, new, base, head):
         was = _published_type(old, base)
-        yield changed("type", was, new.type_uri and _published_type(new, head), as_yaml(was))
+        yield changed("type", was, new.type_uri and _published_type(new, head), inline_yaml(was))
     if old.status not in (None, new.status) and not (new.retired and new.status is None):
         yield changed("status", str(old.status), str(new.status) if new.status else None, str(old.status))
 

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from refusals.calls import Reply, Step, as_data, parse_json
+from refusals.calls import Reply, Step
 from refusals.catalog import prose, variables
 from refusals.catalog.model import Entry, Example, Refusal, Topic
+from refusals.json_values import parse_json
+from refusals.keys import as_data
 
 # What a text is, and the field or section that it belongs to.
 Label = tuple[str, str | None]

@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.calls import as_data
 from refusals.catalog.model import Entry, Example, ExecutorConfig
 from refusals.diagnostics import Finding, error, in_order, warning
 from refusals.diff import breaking as promises
@@ -14,7 +13,9 @@ from refusals.diff import comparable as wording
 from refusals.diff.change import HEADINGS, SETTINGS, Change, Kind, paired
 from refusals.diff.comparable import Label
 from refusals.diff.sides import Run, Side
+from refusals.keys import as_data
 from refusals.recordings.comparison import mask_saved_values
+from refusals.yaml_io import inline_yaml
 
 _KEYS = {"does not mean": "does_not_mean", "field": "fields", "section": "body", "lint ignores": "lint"}
 _NOT_SETTINGS = ("name", "own", "own_nodes", "where")
@@ -52,7 +53,7 @@ def compare(base: Side, head: Side) -> Diff:
 
 
 def acceptance(change: Change) -> str:
-    return f"accept_breaking:\n  {promises.as_yaml(change.key or '')}: Say why this is safe."
+    return f"accept_breaking:\n  {inline_yaml(change.key or '')}: Say why this is safe."
 
 
 def _finding(change: Change, spent: Mapping[str, str]) -> Finding:

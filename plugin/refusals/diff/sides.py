@@ -15,8 +15,8 @@ from refusals.diff.git import Repository
 from refusals.recordings.file_format import to_result
 from refusals.recordings.store import Recordings
 from refusals.results import Result
+from refusals.urls import is_local
 
-_LOOPBACK = re.compile(r"(?i)https?://(127\.0\.0\.1|localhost|\[::1\])(?:[:/]|$)")
 _ANY_ROOT = "https://deployed.invalid"
 
 
@@ -165,10 +165,6 @@ def _base_url(settings: CatalogSettings, value: str | None) -> str | None:
     environ = dict.fromkeys(re.findall(r"\$\{env\.(\w+)", text), value) if value else {}
     found = read_settings(text, settings.where.file or "", environ)[0]
     return found.base_url if found else None
-
-
-def is_local(uri: str) -> bool:
-    return bool(_LOOPBACK.match(uri))
 
 
 def types_of(entry: Refusal, side: Side) -> set[str]:

@@ -10,7 +10,8 @@ from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, Refusal
 from refusals.diagnostics import Problem, has_errors
 from refusals.drafts.entry_yaml import entry_yaml
-from refusals.drafts.naming import create, schema_comment
+from refusals.drafts.naming import schema_comment
+from refusals.files import create_file
 
 _ORDER = ("title", "code", "type", "status", "channel", "message", "contains", "why", "fix", "landed", "tags", "since")
 _PROMPTS = {"why": "the cause, in a sentence", "fix": "the one thing to do next"}
@@ -22,7 +23,7 @@ class Draft(Struct, frozen=True):
 
     def keep(self, catalog: CatalogModel) -> Path:
         """Raises `Problem`."""
-        create(path := catalog.folder / self.entry.path, self.text)
+        create_file(path := catalog.folder / self.entry.path, self.text)
         return path
 
 

@@ -1,16 +1,14 @@
-"""Finds a draft a name that nothing has taken, and creates its file without ever replacing one."""
+"""Finds a draft a name that nothing has taken."""
 
 import itertools
-import os
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from refusals.catalog.loader import entry_paths
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.paths import FORMAT_SUFFIXES
-from refusals.diagnostics import Location, Problem, error
 from refusals.files import shown_path
 
 SCHEMA_FOLDER = "schema"
@@ -81,23 +79,3 @@ def schema_comment(catalog: CatalogModel) -> str:
     """What makes an editor complete a refusal's keys, where `init` has left the schema."""
     found = (catalog.folder / SCHEMA_FOLDER / "refusal.json").is_file()
     return f"# yaml-language-server: $schema=../{SCHEMA_FOLDER}/refusal.json\n" if found else ""
-
-
-def create(path: Path, text: str) -> None:
-    """Raises `Problem` if the file exists or cannot be written whole."""
-    created = False
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(path, "xb") as file:
-            created = True
-            file.write(text.encode())
-    except OSError as failure:
-        if created:
-            os.unlink(path)
-        raise unwritable(path, failure) from None
-
-
-def unwritable(path: Path, failure: OSError) -> Problem:
-    blocked = isinstance(failure, FileExistsError | NotADirectoryError)
-    message = f"cannot write this file: {'another file is in the way' if blocked else failure.strerror}"
-    return Problem(error("unwritable_file", Location(shown_path(path)), message, "check the path and its permissions."))

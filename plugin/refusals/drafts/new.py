@@ -18,7 +18,7 @@ from refusals.drafts.verification import executor_key, proven, without_secrets
 from refusals.verify.example_run import run_setup
 from refusals.verify.parallel import open_pool
 from refusals.verify.pool import SessionPool
-from refusals.verify.replies import describe_reply, evaluate
+from refusals.verify.replies import apply_refused_if, describe_reply
 
 
 class DraftRequest(Struct, frozen=True, kw_only=True):
@@ -108,8 +108,7 @@ def _observed(pool: SessionPool, outline: Draft, config: ExecutorConfig) -> Obse
         step = session.resolve(example.before)
         for _ in range(step.repeat):
             reply = session.send(step)
-        if reply.outcome == "ok" and config.refused_if and evaluate(config.refused_if, reply):
-            reply = structs.replace(reply, outcome="refused")
+        reply = apply_refused_if(reply, example, config)
         if reply.outcome == "refused" or could_be_meant(reply):
             return observe_refusal(session, step, reply, example.after, ())
         details = (("call", describe_call(step)), ("reply", describe_reply(reply)))

@@ -7,12 +7,13 @@ from urllib.parse import parse_qsl, unquote
 
 from msgspec import UNSET, Struct, structs
 
-from refusals.calls import Call, Reply, parse_json, to_text
+from refusals.calls import Call, Reply
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
 from refusals.diagnostics import Problem
 from refusals.drafts import message_templates
 from refusals.formats.error_bodies import Body, is_uri, read_body
+from refusals.json_values import parse_json, to_text
 from refusals.verify.reasons import judge_reason
 from refusals.verify.replies import codes_of, message_of
 from refusals.verify.session import Session

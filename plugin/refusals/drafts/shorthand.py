@@ -5,10 +5,12 @@ import shutil
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from refusals.calls import Step, parse_json
+from refusals.calls import Step
 from refusals.catalog import yaml_repair
-from refusals.catalog.yaml_nodes import Node, scalar, to_data
+from refusals.catalog.yaml_nodes import Node, to_data
 from refusals.diagnostics import Location, Problem, error, has_errors
+from refusals.json_values import parse_json
+from refusals.yaml_io import read_scalar
 
 _YAML = re.compile(rf"\{{|({'|'.join(Step.__struct_fields__)}):\s")
 _REQUEST = re.compile(r"(?is)(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|QUERY)\s+((?:/|https?://|\$\{)\S*)(.*)")
@@ -94,7 +96,7 @@ def _items(text: str, gap: str) -> Iterator[str]:
 
 def _value(text: str, where: Location) -> Any:
     if not text.startswith(("{", "[", '"', "'")):
-        return scalar(text) if text else ""
+        return read_scalar(text) if text else ""
     return value if (value := parse_json(text)) is not None else to_data(_parsed(text, where))
 
 

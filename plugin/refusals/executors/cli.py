@@ -3,19 +3,18 @@
 import contextlib
 import os
 import signal
-import subprocess
-import threading
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import IO, Annotated
+from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from refusals import limits
-from refusals.calls import Call, Reply, parse_json
+from refusals.calls import Call, Cause, Reply
 from refusals.executors.base import Executor, Sandbox
-from refusals.executors.pipes import collect
-from refusals.executors.supervisor import kill_group
+from refusals.executors.pipes import decode
+from refusals.executors.runner import run_process
+from refusals.json_values import parse_json
 
 REFUSES_WITH = (1, 2)
 TOO_LARGE = f"the reply passed the limit of {limits.REPLY_BYTES // limits.MIB} MiB"
@@ -35,43 +34,31 @@ class CliExecutor(Executor):
 
 
 def run_command(sandbox: Sandbox, call: Call, refuses_with: Collection[int] = REFUSES_WITH) -> Reply:
+    """Run a `run` step in the sandbox. Exit code 0 is ok, one in `refuses_with` is a refusal, and others are broken."""
     assert isinstance(call.run, tuple)
-    pipe = subprocess.PIPE
+    stdin = None if call.stdin is None else call.stdin.encode("utf-8", "backslashreplace")
     try:
-        stdin = subprocess.DEVNULL if call.stdin is None else pipe
-        process = sandbox.spawn(call.run, stdin=stdin, stdout=pipe, stderr=pipe, bufsize=0)
+        finished = run_process(call.run, stdin=stdin, timeout=sandbox.timeout, spawn=sandbox.spawn)
     except (OSError, ValueError) as failure:
-        return Reply("broken", reason=cannot_run(call.run, sandbox, failure))
-    with sandbox._supervisor.deadline(sandbox.timeout, lambda: kill_group(process.pid)) as deadline:
-        if process.stdin:
-            threading.Thread(target=_feed, args=(process.stdin, call.stdin or ""), daemon=True).start()
-        streams = collect(process)
-        if streams is None:
-            kill_group(process.pid)
-        status = process.wait()
-    if streams is None:
-        return Reply("broken", reason=TOO_LARGE)
-    stdout_text, stderr_text = streams
-    reason = None
-    if deadline.passed:
-        reason = timed_out(sandbox.timeout)
-    elif status and status not in refuses_with:
-        listed = ", ".join(map(str, refuses_with))
-        reason = f"it {ending(status)}" + (f", and `refuses_with` is [{listed}]" if status > 0 else "")
-    return Reply(
-        "broken" if reason else "refused" if status else "ok",
-        text=stdout_text + stderr_text,
-        json=parse_json(stdout_text),
-        status=status,
-        stdout=stdout_text,
-        stderr=stderr_text,
-        reason=reason,
-    )
-
-
-def _feed(pipe: IO[bytes], text: str) -> None:
-    with contextlib.suppress(OSError), pipe:
-        pipe.write(text.encode("utf-8", "backslashreplace"))
+        is_missing = isinstance(failure, FileNotFoundError) and os.path.isdir(sandbox.cwd)
+        cause = Cause.PROGRAM_NOT_FOUND if is_missing else None
+        return Reply("broken", reason=cannot_run(call.run, sandbox, failure), cause=cause)
+    if finished.too_large:
+        return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
+    status = finished.status
+    stdout = decode(finished.stdout)
+    stderr = decode(finished.stderr)
+    reply = Reply("ok", text=stdout + stderr, json=parse_json(stdout), status=status, stdout=stdout, stderr=stderr)
+    if finished.timed_out:
+        return structs.replace(reply, outcome="broken", reason=timed_out(sandbox.timeout), cause=Cause.TIMEOUT)
+    if status == 0:
+        return reply
+    if status in refuses_with:
+        return structs.replace(reply, outcome="refused")
+    if status < 0:
+        return structs.replace(reply, outcome="broken", reason=f"it {ending(status)}", cause=Cause.CRASH)
+    reason = f"it {ending(status)}, and `refuses_with` is {list(refuses_with)}"
+    return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.NOT_IN_REFUSES_WITH)
 
 
 def timed_out(seconds: float) -> str:

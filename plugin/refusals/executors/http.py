@@ -15,11 +15,13 @@ import httpx
 from msgspec import UNSET, Meta
 
 from refusals import limits
-from refusals.calls import Call, Parameters, Reply, parse_json
+from refusals.calls import Call, Cause, Parameters, Reply
 from refusals.executors.base import CannotStart, Executor
 from refusals.executors.cli import TOO_LARGE, timed_out
 from refusals.executors.pipes import decode
 from refusals.executors.python import Child
+from refusals.json_values import parse_json
+from refusals.urls import RequestLine, is_local
 
 Headers = Annotated[
     dict[str, str | None], Meta(description="Sent with every request. They may use what the executor's `setup` saved.")
@@ -55,7 +57,7 @@ class HttpExecutor(Executor):
 
     def call(self, call: Call) -> Reply:
         root = self.app_url or self.settings.url
-        method, target = (call.request or "").strip().split(maxsplit=1)
+        method, target = RequestLine.parse(call.request or "")
         url = target if target.startswith(("http://", "https://")) else f"{root.rstrip('/')}/{target.removeprefix('/')}"
         if query := _encoded(call.query):
             url += ("&" if "?" in url else "?") + query
@@ -76,7 +78,11 @@ class HttpExecutor(Executor):
                     request.headers.pop(name, None)
                 return self._exchange(client, request)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as failure:
-            return Reply("broken", reason=f"no answer came from {root}: {failure or type(failure).__name__}")
+            return Reply(
+                "broken",
+                reason=f"no answer came from {root}: {failure or type(failure).__name__}",
+                cause=Cause.NO_ANSWER,
+            )
 
     def _exchange(self, client: httpx.Client, request: httpx.Request) -> Reply:
         sockets: list[socket.socket] = []
@@ -99,13 +105,13 @@ class HttpExecutor(Executor):
                     for chunk in response.iter_bytes():
                         body += chunk
                         if len(body) > limits.REPLY_BYTES:
-                            return Reply("broken", reason=TOO_LARGE)
+                            return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
             except httpx.HTTPError as failure:
                 if not (deadline.passed or isinstance(failure, httpx.TimeoutException)):
                     raise
                 deadline.passed = True
         return (
-            Reply("broken", reason=timed_out(self.sandbox.timeout))
+            Reply("broken", reason=timed_out(self.sandbox.timeout), cause=Cause.TIMEOUT)
             if deadline.passed
             else _reply(response, bytes(body))
         )
@@ -120,11 +126,6 @@ def check_url(url: str) -> None:
         if urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname:
             return
     raise CannotStart(f'`url` is "{url}", which is not an HTTP address', "write it as http://host:port.")
-
-
-def is_local(url: str) -> bool:
-    """Whether a request must bypass the proxy that the environment may name."""
-    return urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1", "0.0.0.0")
 
 
 def new_client(url: str, timeout: float) -> httpx.Client:
@@ -155,12 +156,14 @@ def _reply(response: httpx.Response, body: bytes) -> Reply:
         text = body.decode(response.charset_encoding or "utf-8", "backslashreplace")
     except (LookupError, UnicodeError):
         text = decode(body)
-    status, reason = response.status_code, None
+    status, reason, cause = response.status_code, None, None
     if 300 <= status < 400:
+        cause = Cause.REDIRECT
         reason = (
             f"it answered {status}, a redirect to {response.headers.get('location', 'nowhere')}, which is not followed"
         )
     elif not 200 <= status < 500:
+        cause = Cause.SERVER_ERROR
         reason = f"it answered {status}, a server error"
     headers = dict(response.headers.items())
     if "set-cookie" in headers:
@@ -174,4 +177,5 @@ def _reply(response: httpx.Response, body: bytes) -> Reply:
         headers=headers,
         reason=reason,
         channel="http",
+        cause=cause,
     )

@@ -21,12 +21,14 @@ from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, Se
 from pydantic import BaseModel, TypeAdapter
 
 from refusals import limits
-from refusals.calls import Call, Reply, parse_json
+from refusals.calls import Call, Cause, Reply
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cli import TOO_LARGE, cannot_run, timed_out
-from refusals.executors.http import check_url, is_local
+from refusals.executors.http import check_url
 from refusals.executors.pipes import Drain
 from refusals.executors.server import START_FIX
+from refusals.json_values import parse_json
+from refusals.urls import is_local
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
 for _name in ("mcp", "client"):
@@ -123,7 +125,9 @@ class Connection:
         else:
             result = {key: value for key, value in result.items() if key not in ("_meta", "resultType")}
             reply = Reply("ok", text=json.dumps(result, ensure_ascii=False), json=result)
-        return Reply("broken", reason=TOO_LARGE) if len(reply.text) > limits.REPLY_BYTES else reply
+        return (
+            Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE) if len(reply.text) > limits.REPLY_BYTES else reply
+        )
 
     async def _request(self, call: Call, args: dict[str, Any]) -> dict[str, Any]:
         session = self.client.session
@@ -154,14 +158,22 @@ class Connection:
 
     def _failed(self, cause: BaseException) -> Reply:
         if isinstance(cause, TimeoutError | RequestTimeoutError):
-            return Reply("broken", text=self._log(), reason=timed_out(self.sandbox.timeout))
+            return Reply("broken", text=self._log(), reason=timed_out(self.sandbox.timeout), cause=Cause.TIMEOUT)
         lost = isinstance(cause, ConnectionClosedError | SessionNotFoundError)
         if not isinstance(cause, MCPError) or lost or _MADE_UP.match(cause.message):
             what = "the server died or hung up" if lost else "no valid answer came"
-            return Reply("broken", text=self._log(), reason=f"{what}: {cause or type(cause).__name__}")
+            return Reply(
+                "broken", text=self._log(), reason=f"{what}: {cause or type(cause).__name__}", cause=Cause.NO_ANSWER
+            )
         reason = f"it answered with JSON-RPC error {cause.code}, which a model does not get to read"
         return Reply(
-            "broken", text=cause.message, json=cause.data, status=cause.code, reason=reason, channel="protocol"
+            "broken",
+            text=cause.message,
+            json=cause.data,
+            status=cause.code,
+            reason=reason,
+            channel="protocol",
+            cause=Cause.PROTOCOL_ERROR,
         )
 
     def _log(self) -> str:
@@ -189,7 +201,9 @@ def _tool_reply(result: dict[str, Any]) -> Reply:
     text = "\n".join(map(_as_text, parts))
     data = parse_json(text) if result.get("structuredContent") is None else result["structuredContent"]
     if result.get("isError") and _WITHHELD.fullmatch(text):
-        return Reply("broken", text=text, reason="the tool crashed, and the server withheld the exception")
+        return Reply(
+            "broken", text=text, reason="the tool crashed, and the server withheld the exception", cause=Cause.CRASH
+        )
     return Reply("refused" if result.get("isError") else "ok", text=text, json=data, channel="tool")
 
 

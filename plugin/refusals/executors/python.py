@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from refusals import limits
-from refusals.calls import Call, Reply
+from refusals.calls import Call, Cause, Reply
 from refusals.diagnostics import nearest
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cli import TOO_LARGE, ending, timed_out
@@ -161,7 +161,12 @@ class Child:
         if deadline.passed or "outcome" not in answer:
             self.ended = f"its process {ending(answer['exited'])}" if "exited" in answer else TOO_LARGE
             self.ended = timed_out(timeout) if deadline.passed else self.ended
-            return Reply("broken", text=self.worker.log.tail(), reason=self.ended)
+            return Reply(
+                "broken",
+                text=self.worker.log.tail(),
+                reason=self.ended,
+                cause=Cause.TIMEOUT if deadline.passed else Cause.CRASH,
+            )
         reason = answer.get("reason")
         if near := "tools" in answer and nearest(request["tool"], answer["tools"]):
             reason = f'{reason} (did you mean "{near[0]}"?)'
@@ -169,8 +174,9 @@ class Child:
             json.dumps(answer.get("json"), ensure_ascii=False) if answer["outcome"] == "ok" else answer.get("text", "")
         )
         if len(text) > limits.REPLY_BYTES:
-            return Reply("broken", reason=TOO_LARGE)
-        return Reply(answer["outcome"], text=text, json=answer.get("json"), reason=reason)
+            return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
+        cause = Cause(answer["cause"]) if "cause" in answer else None
+        return Reply(answer["outcome"], text=text, json=answer.get("json"), reason=reason, cause=cause)
 
     def _kill(self) -> None:
         if self.pid:

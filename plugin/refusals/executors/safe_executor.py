@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from refusals import limits
-from refusals.calls import Call, Reply, too_deep
+from refusals.calls import Call, Cause, Reply
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cli import TOO_LARGE, CliExecutor, run_command, timed_out
 from refusals.executors.registry import BUILT_IN
+from refusals.json_values import too_deep
 
 T = TypeVar("T")
 
@@ -57,9 +58,9 @@ class SafeExecutor:
             if self._work:
                 reply = _checked(reply)
         except Exception as failure:
-            return Reply("broken", text=_trace(failure), reason=_reason(failure))
+            return Reply("broken", text=_trace(failure), reason=_reason(failure), cause=_cause(failure))
         if too_deep(reply.json):
-            return Reply("broken", reason=f"the reply is nested more than {limits.DEPTH * 2} levels deep")
+            return Reply("broken", reason=f"the reply is nested more than {limits.REPLY_DEPTH} levels deep")
         return reply
 
     def tools(self) -> dict[str, Any] | Reply | None:
@@ -67,7 +68,7 @@ class SafeExecutor:
         try:
             return self._within(self.sandbox.timeout, self.executor.tools) if self.executor else None
         except Exception as failure:
-            return Reply("broken", reason=_reason(failure))
+            return Reply("broken", reason=_reason(failure), cause=_cause(failure))
 
     def close(self) -> None:
         try:
@@ -108,12 +109,16 @@ def _checked(reply: object) -> Reply:
         raise TypeError(f"`call` must return a Reply, and returned {type(reply).__name__}")
     reply = msgspec.json.decode(msgspec.json.encode(reply), type=Reply)
     if len(reply.text) > limits.REPLY_BYTES:
-        return Reply("broken", reason=TOO_LARGE)
+        return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
     return msgspec.structs.replace(reply, headers={name.lower(): value for name, value in reply.headers.items()})
 
 
 def _reason(failure: BaseException) -> str:
     return str(failure) if isinstance(failure, Hung) else f"the executor raised {type(failure).__name__}: {failure}"
+
+
+def _cause(failure: BaseException) -> Cause:
+    return Cause.TIMEOUT if isinstance(failure, Hung) else Cause.CRASH
 
 
 def _trace(failure: BaseException) -> str:

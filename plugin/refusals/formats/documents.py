@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 
 from refusals import limits
-from refusals.catalog.yaml_nodes import scalar
 from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.files import read_text, shown_path
+from refusals.yaml_io import read_scalar
 
 # The largest public API descriptions have some 40 MiB.
 LARGEST = 128 * limits.MIB
@@ -161,7 +161,7 @@ class _YamlReader:
         if depth > _DEEPEST:
             raise RecursionError
         if kind is yaml.ScalarEvent:
-            value = event.value if event.style else None if event.value == "~" else scalar(event.value)
+            value = event.value if event.style else None if event.value == "~" else read_scalar(event.value)
             value = event.value if isinstance(value, float) else value
         elif kind is yaml.SequenceStartEvent:
             value = []

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.calls import parse_json
 from refusals.formats.documents import as_words
+from refusals.json_values import parse_json
 
 # All folded, and each in order of trust.
 CODE_KEYS = ("code", "errorcode", "errcode", "errno", "type", "errortype", "error", "reason", "status")

@@ -9,10 +9,10 @@ from msgspec import UNSET
 from refusals.calls import Call, Reply, Step, describe_call
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Refusal
+from refusals.catalog.operations import same_operation
 from refusals.diagnostics import Finding, Location, nearest, shortened, warning
 from refusals.lint.leaks import find_leak
 from refusals.results import Result
-from refusals.verify.guards import repeats
 from refusals.verify.replies import describe_reply
 
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|\$\{[^}]*\}""", re.DOTALL)
@@ -79,7 +79,7 @@ def _never_repeated(entry: Refusal, example: Example, before: Step, settings: Ca
     configs = [settings.executors[name] for name in example.executor]
     holders: list[Example | ExecutorConfig | Step] = [example, *example.steps, *configs]
     files = {name.partition("/")[0] for holder in holders for name in holder.files}
-    if not any(repeats(before, step) or _corrects(before, step, entry, files) for step in example.after):
+    if not any(same_operation(before, step) or _corrects(before, step, entry, files) for step in example.after):
         message = "`after` never repeats the operation, so nothing shows that the fix makes it work"
         fix = "end `after` with the corrected call. If that call cannot succeed, set `kind` or `retry: never`."
         yield warning("never_repeated", example.where.at("after"), message, fix)

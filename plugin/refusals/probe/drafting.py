@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.calls import Step, as_data, to_text
+from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.diagnostics import Problem
 from refusals.drafts.message_templates import gist
@@ -13,6 +13,8 @@ from refusals.drafts.naming import Names, name_for_code, name_for_words, title_f
 from refusals.drafts.observation import ObservedRefusal, reason_keys
 from refusals.drafts.verification import executor_key, proven, without_secrets
 from refusals.files import shown_path
+from refusals.json_values import to_text
+from refusals.keys import as_data
 from refusals.probe.findings import Group
 from refusals.probe.trial import Seen
 from refusals.verify.pool import SessionPool

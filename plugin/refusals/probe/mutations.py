@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, structs
 
-from refusals.calls import Step, to_text
+from refusals.calls import Step
 from refusals.catalog import variables
+from refusals.json_values import to_text
 
 Kind = Literal["drop", "add", "retype", "unknown", "empty"]
 Path = tuple[str | int, ...]

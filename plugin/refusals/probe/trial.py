@@ -1,27 +1,25 @@
 """Sends one bent call in a sandbox of its own, and notes what is wrong with the answer."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from refusals.calls import Reply, Step, describe_call, to_text
+from refusals.calls import Cause, Reply, Step, describe_call
 from refusals.diagnostics import Details
 from refusals.drafts.message_templates import gist
 from refusals.drafts.observation import ObservedRefusal, could_be_meant, describing, observe_refusal
+from refusals.json_values import to_text
 from refusals.lint.example_rules import says_nothing
 from refusals.lint.leaks import find_leak
 from refusals.probe.plan import Trial
 from refusals.verify.arguments import undeclared
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.pool import SessionPool
-from refusals.verify.replies import describe_reply, evaluate
+from refusals.verify.replies import apply_refused_if, describe_reply
 from refusals.verify.session import Session
 
 Fault = Literal["undocumented", "crash", "signature", "leak", "wordless", "empty", "ignored"]
-
-_SIGNATURE = re.compile(r"it raised TypeError: \S+\(\) (missing \d+ required|got an unexpected keyword|takes )")
 
 
 class Seen(Struct, frozen=True, kw_only=True):
@@ -43,10 +41,7 @@ def try_bend(pool: SessionPool, trial: Trial) -> list[Seen]:
         ExampleRun(session, trial.case.entry, trial.lead_in).run()
         session.write(trial.right.files, trial.right.where)
         step = session.resolve(trial.bend.step)
-        reply = session.send(step)
-        condition = example.refused_if or session.config.refused_if
-        if reply.outcome == "ok" and condition and evaluate(condition, reply):
-            reply = structs.replace(reply, outcome="refused")
+        reply = apply_refused_if(session.send(step), example, session.config)
         redactor = session.redactor
         safe = redactor.reply(reply)
         details = (("call", redactor.text(describe_call(step))), ("reply", describe_reply(safe) or safe.reason or ""))
@@ -77,7 +72,7 @@ def _faults(
         reason = safe.reason or "no reason given"
         # An empty or unknown id may lead to another route, which proves nothing.
         if not (reply.channel == "http" and (reply.status or 0) < 400):
-            yield ("signature", "", None) if _SIGNATURE.match(reason) else ("crash", reason, None)
+            yield ("signature", "", None) if reply.cause is Cause.WRONG_ARGUMENTS else ("crash", reason, None)
     elif says_nothing(reply):
         yield "wordless", str(reply.status or ""), None
     elif not known and not leak:

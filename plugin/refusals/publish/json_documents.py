@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from refusals.calls import Reply, as_data
+from refusals.calls import Reply
 from refusals.catalog import variables
 from refusals.catalog.model import FORMAT_VERSION, CatalogModel, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path
+from refusals.keys import as_data
 from refusals.publish.example_view import ExampleView, StepView
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path

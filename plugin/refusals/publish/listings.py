@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from msgspec import UNSET, Struct
 
-from refusals.calls import Call, Reply, parse_json
+from refusals.calls import Call, Reply
 from refusals.catalog import variables
 from refusals.diagnostics import shortened, visible
+from refusals.json_values import parse_json
 from refusals.publish import shell
 
 _LINES, _CHARACTERS = 120, 6000

@@ -8,8 +8,9 @@ from urllib.parse import quote, quote_plus
 
 from msgspec import UNSET
 
-from refusals.calls import Call, to_text
+from refusals.calls import Call
 from refusals.catalog import variables
+from refusals.json_values import to_text
 
 # Stands for the server's address where the executor has no `public_url`.
 ADDRESS = "env.API_URL"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from refusals.calls import to_text
+from refusals.json_values import to_text
 
 
 def mask_saved_values(value: Any, first: Mapping[str, Any], second: Mapping[str, Any]) -> Any:

@@ -1,55 +1,73 @@
-"""A fingerprint of all that a verdict depends on, so that a recording cannot vouch for something it never saw."""
+"""Hashes all that an example's verdict depends on. A recording counts only while this digest stays the same.
+
+The hashed form is part of the stored format: a change to it makes every user's recordings stale. It is made from the
+keys as a user writes them, never from the names of Python attributes. A new key is hashed wherever it is set, so an
+entry that does not use it keeps its digest.
+"""
 
 import hashlib
 import json
 from typing import Any
 
-from refusals.calls import Step, as_data
-from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
+from msgspec import Struct
 
-# These lists are part of the stored format: changing one makes every recording stale.
-_CLAIMS = ("code", "type", "status", "message", "contains", "channel", "landed", "locks")
-_EXAMPLE = ("files", "setup", "before", "readback", "after", "calls", "other_codes", "refused_if")
-_EXECUTOR = (
-    *(
-        "uses",
-        "own",
-        "code_at",
-        "code_regex",
-        "message_at",
-        "refused_if",
-        "every_refusal",
-        "files",
-        "setup",
-        "readback",
-    ),
-    *("guards", "start", "cwd", "env", "isolate", "reset", "secrets", "redact", "public_url"),
-)
+from refusals.calls import Step
+from refusals.catalog.model import CatalogModel, Entry, Example, ExecutorConfig, Refusal
+from refusals.keys import written_values
+
+# The keys that cannot change a verdict. An example inherits the entry's `executor`, `refused_if` and `skip`, and
+# `Digests.of` hashes each of `examples` and each `executor` by itself.
+_PROSE = {"title", "body", "why", "fix", "does_not_mean", "procedure", "kind", "retry", "unlocks"}
+_BOOKKEEPING = {"see", "tags", "since", "aliases", "retired", "lint", "skip"}
+_NOT_HASHED: dict[type, set[str]] = {
+    Refusal: {*_PROSE, *_BOOKKEEPING, "executor", "refused_if", "examples"},
+    Example: {"title", "executor", "skip"},
+    Step: {"note"},
+    ExecutorConfig: {"ready_path", "start_timeout", "timeout"},
+}
 
 
 class Digests:
-    """Made from settings as written, never as resolved, so that the environment has no say."""
+    """Makes the digests of one catalog, from its settings as written, so that the environment cannot change them."""
 
     def __init__(self, catalog: CatalogModel) -> None:
-        self.executors = {
-            name: _hash(_picked(config, _EXECUTOR)) for name, config in catalog.settings.executors.items()
-        }
+        self._executors = {name: _hash(_executor_form(config)) for name, config in catalog.settings.executors.items()}
 
     def of(self, entry: Entry, example: Example, executor: str) -> str:
-        claims = _picked(entry, _CLAIMS) | {"fields": sorted(entry.fields)} if isinstance(entry, Refusal) else {}
-        peers = [self.executors.get(name) for name in sorted(example.executor) if name != executor]
-        return _hash([claims, _picked(example, _EXAMPLE), self.executors.get(executor), peers])
+        """Return the digest of one example on one executor."""
+        claims = _refusal_form(entry) if isinstance(entry, Refusal) else {}
+        # The example's other executors count too, because their messages must agree.
+        others = [self._executors.get(name) for name in sorted(example.executor) if name != executor]
+        return _hash([claims, _hashed_form(example), self._executors.get(executor), others])
 
 
-def _picked(holder: object, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: _data(value) for name in names if (value := getattr(holder, name))}
+def _refusal_form(entry: Refusal) -> dict[str, Any]:
+    form: dict[str, Any] = _hashed_form(entry)
+    # Format 1 hashes these two even at their defaults. Of `fields`, only the names are checked.
+    form["channel"] = entry.channel
+    form["fields"] = sorted(entry.fields)
+    return form
 
 
-def _data(value: Any) -> Any:
-    if isinstance(value, Step):
-        return {key: item for key, item in as_data(value).items() if key != "note"}
-    return list(map(_data, value)) if isinstance(value, tuple) else as_data(value)
+def _executor_form(config: ExecutorConfig) -> dict[str, Any]:
+    form: dict[str, Any] = _hashed_form(config)
+    # Format 1 hashes this one even at its default.
+    form["isolate"] = config.isolate
+    if config.own:
+        form["own"] = config.own
+    return form
+
+
+def _hashed_form(value: Any) -> Any:
+    """Turn a model, or a tuple of models, into JSON data with the keys that are set and are hashed."""
+    if isinstance(value, tuple):
+        return [_hashed_form(item) for item in value]
+    if not isinstance(value, Struct):
+        return value
+    not_hashed = _NOT_HASHED.get(type(value), ())
+    return {name: _hashed_form(item) for name, item in written_values(value).items() if name not in not_hashed}
 
 
 def _hash(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:16]
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -11,9 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from refusals import limits
-from refusals.calls import Reply, parse_json
+from refusals.calls import Reply
 from refusals.diagnostics import Location, Problem, error, warning
 from refusals.files import read_text, shown_path
+from refusals.json_values import parse_json
 from refusals.results import Exchange, Result
 
 FORMAT_VERSION = 1

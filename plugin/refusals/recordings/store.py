@@ -9,10 +9,10 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.calls import to_text
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.diagnostics import Details, Finding, Location, Problem, warning
 from refusals.files import shown_path
+from refusals.json_values import to_text
 from refusals.recordings import file_format
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun

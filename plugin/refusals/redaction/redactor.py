@@ -13,10 +13,11 @@ from urllib.parse import unquote
 
 from msgspec import Struct, structs
 
-from refusals.calls import Call, Reply, parse_json, to_text
+from refusals.calls import Call, Reply
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogModel, Entry, ExecutorConfig
 from refusals.diagnostics import Finding, Location
+from refusals.json_values import parse_json, to_text
 
 T = TypeVar("T", bound=Struct)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from importlib import metadata
 from typing import Any
 
-from refusals.calls import parse_json
+from refusals.json_values import parse_json
 
 DISTRIBUTION = "mkdocs-refusals"
 

@@ -10,8 +10,7 @@ from typing import Any
 import yaml
 
 from refusals.diagnostics import Problem
-from refusals.drafts.naming import unwritable
-from refusals.files import read_text
+from refusals.files import read_text, unwritable
 
 _PLUGIN = "refusals"
 _DEEPEST_PARENT = 10

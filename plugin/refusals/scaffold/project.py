@@ -13,11 +13,11 @@ from msgspec import Struct
 
 from refusals.catalog.loader import entry_paths
 from refusals.diagnostics import Problem
-from refusals.drafts.entry_yaml import as_yaml
-from refusals.drafts.naming import SCHEMA_FOLDER, create
-from refusals.files import read_text
+from refusals.drafts.naming import SCHEMA_FOLDER
+from refusals.files import create_file, read_text
 from refusals.publish.schemas import input_schemas
 from refusals.scaffold import install_source, mkdocs_file
+from refusals.yaml_io import to_yaml
 
 USES = ("python", "http", "mcp", "cli")
 _WORKFLOWS = ("refusals-review.yml", "refusals-pages.yml")
@@ -64,7 +64,7 @@ def initialise(root: Path, uses: str) -> Outcome:
         if found := _existing((root / name).parent, (root / name).name):
             outcome.files.append(("kept", found))
         else:
-            create(root / name, text)
+            create_file(root / name, text)
             outcome.files.append(("created", root / name))
     if config:
         _add_plugin(config, outcome)
@@ -96,7 +96,7 @@ def _context(root: Path, config: Path | None) -> dict[str, Any]:
     title = " ".join((name or Path(os.path.abspath(root)).name).split()) or "Errors"
     site_url = (config and mkdocs_file.setting(config, "site_url")) or ""
     return {
-        "title": as_yaml({"title": title}).removeprefix("title: ").rstrip("\n"),
+        "title": to_yaml({"title": title}).removeprefix("title: ").rstrip("\n"),
         "base_url": site_url if re.fullmatch(r"https?://[\w.:-]+[\w./~%-]*", site_url) else _LOCAL_URL,
     }
 

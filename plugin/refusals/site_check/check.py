@@ -10,10 +10,10 @@ import httpx
 from msgspec import Struct
 
 from refusals import limits
-from refusals.calls import parse_json, to_text
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.paths import page_path, type_path
 from refusals.diagnostics import NOWHERE, Finding, Location, error, warning
+from refusals.json_values import parse_json, to_text
 
 _SECONDS = 20
 _AT_ONCE = 8

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from refusals.calls import Expect, Reply, Step, describe_call
 from refusals.catalog.model import Entry, Example, Refusal
+from refusals.catalog.operations import same_operation
 from refusals.diagnostics import Finding, Location, Problem, choose, error, warning
 from refusals.results import Exchange
 from refusals.verify import guards, locks
@@ -230,7 +231,7 @@ class ExampleRun:
             self.checked.append("expect")
 
     def _allowed(self, step: Step) -> None:
-        if self.before and self.config.guards and guards.repeats(self.before, step):
+        if self.before and self.config.guards and same_operation(self.before, step):
             standing = self.session.own.get("headers") or {}
             for guard, dropped in guards.dropped_guards(self.config.guards, self.before, step, standing).items():
                 if dropped:

@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import UNSET
 
-from refusals.calls import Expect, Reply, to_text
+from refusals.calls import Expect, Reply
 from refusals.diagnostics import Details
+from refusals.json_values import to_text
 from refusals.verify.replies import evaluate
 
 

@@ -2,53 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise, takewhile
-from pathlib import PurePath
+from itertools import takewhile
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from msgspec import UNSET
 
-from refusals.calls import Call, parse_json
+from refusals.calls import Call
 from refusals.catalog import variables
-from refusals.verify.replies import members
+from refusals.json_values import members, parse_json
 
 # An object, and the keys that lead to it. None stands for any position in a list.
 _Object = tuple[tuple[str | None, ...], dict[str, Any]]
 
 
-def repeats(before: Call, after: Call) -> bool:
-    """Whether both are the same tool; the same method and path; or the same program and subcommand."""
-    if before.kind != after.kind:
-        return False
-    if before.request and after.request:
-        return route(before.request) == route(after.request)
-    if before.run and after.run:
-        return _same_command(variables.words(before.run), variables.words(after.run))
-    return (before.tool, before.method, before.resource) == (after.tool, after.method, after.resource)
-
-
 def route(request: str) -> tuple[str, str]:
     method, _, target = request.strip().partition(" ")
     return method, unquote(urlsplit(target.strip()).path).rstrip("/")
-
-
-def _same_command(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    if PurePath(first[0]).name != PurePath(second[0]).name:
-        return False
-    ours, theirs = _subcommands(first), _subcommands(second)
-    return not ours or not theirs or ours[-1] in theirs or theirs[-1] in ours
-
-
-def _subcommands(argv: tuple[str, ...]) -> list[str]:
-    """The words that may be the subcommand. One after a short option may be its value."""
-    found = []
-    for previous, word in pairwise(argv):
-        if re.fullmatch(r"[A-Za-z][\w:-]*", word):
-            found.append(word)
-            if not re.fullmatch(r"-\w+", previous):
-                break
-    return found
 
 
 def dropped_guards(guards: Iterable[str], before: Call, after: Call, standing: Mapping[str, Any]) -> dict[str, bool]:

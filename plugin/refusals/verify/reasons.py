@@ -2,12 +2,13 @@
 
 from typing import NoReturn
 
-from refusals.calls import Reply, parse_json, to_text
+from refusals.calls import Reply
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
 from refusals.diagnostics import Finding, Problem, error
+from refusals.json_values import members, parse_json, to_text
 from refusals.verify.expectations import beside
-from refusals.verify.replies import codes_of, members, message_of
+from refusals.verify.replies import codes_of, message_of
 
 
 def judge_reason(

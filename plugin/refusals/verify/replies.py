@@ -1,15 +1,16 @@
 """Reads codes, messages and expressions out of a reply."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import jmespath
+from msgspec import structs
 
-from refusals.calls import Reply, to_text
-from refusals.catalog.model import ExecutorConfig
+from refusals.calls import Reply
+from refusals.catalog.model import Example, ExecutorConfig
 from refusals.catalog.values import REPLY_MEMBERS
+from refusals.json_values import to_text
 
 _compiled = lru_cache(maxsize=4096)(jmespath.compile)
 
@@ -20,6 +21,14 @@ def evaluate(expression: str, reply: Reply) -> Any:
         return _compiled(expression).search({member: getattr(reply, member) for member in REPLY_MEMBERS})
     except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
         return None
+
+
+def apply_refused_if(reply: Reply, example: Example, config: ExecutorConfig) -> Reply:
+    """Turn a success into a refusal if `refused_if` is true of it. The example's expression replaces the executor's."""
+    condition = example.refused_if or config.refused_if
+    if reply.outcome == "ok" and condition and evaluate(condition, reply):
+        return structs.replace(reply, outcome="refused")
+    return reply
 
 
 def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
@@ -44,15 +53,6 @@ def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
         if isinstance(found := reply.json.get(member), str):
             return found.strip()
     return reply.text.strip()
-
-
-def members(value: Any) -> Iterator[tuple[str, Any]]:
-    """The name and value of every member of every object, at any depth."""
-    if isinstance(value, dict):
-        yield from value.items()
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from members(item)
 
 
 def describe_reply(reply: Reply) -> str:

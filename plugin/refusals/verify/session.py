@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect as mi
 
-from refusals.calls import Call, Reply, Step, parse_json, to_text
+from refusals.calls import Call, Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.reader import keys_of, type_info
@@ -20,6 +20,7 @@ from refusals.executors.cleanup import remove_tree
 from refusals.executors.safe_executor import SafeExecutor
 from refusals.executors.server import Server, wait_for_external
 from refusals.executors.supervisor import Supervisor
+from refusals.json_values import parse_json, to_text
 from refusals.redaction import Redactor, command_headers
 from refusals.verify.preflight import Binding, module_paths
 from refusals.verify.replies import evaluate

@@ -14,6 +14,8 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import source_hash
 from typing import Any
 
+from refusals.atomic_write import write_atomically
+
 _STDLIB = os.path.dirname(os.__file__)
 _OURS = os.path.dirname(sys.modules["refusals"].__file__ or "")
 _OUTSIDE_EVENTS = ("sqlite3.connect", "socket.connect", "subprocess.Popen", "tempfile.", "os.mkdir", "mmap.")
@@ -34,9 +36,7 @@ def compile_once_a_run(cache: str) -> None:
             pass
         code = loader.source_to_code(source, loader.path)
         with contextlib.suppress(OSError):
-            with open(scratch := f"{path}.{os.getpid()}", "wb") as file:
-                file.write(marshal.dumps(code))
-            os.replace(scratch, path)
+            write_atomically(path, marshal.dumps(code))
         return code
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment]

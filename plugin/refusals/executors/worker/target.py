@@ -3,12 +3,15 @@
 import contextlib
 import importlib
 import os
+import re
 import traceback
 import types
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
 from refusals.executors.worker.values import Message, evidence, jsonable
+
+_SIGNATURE_MISMATCH = re.compile(r"\S+\(\) (missing \d+ required|got an unexpected keyword|takes )")
 
 
 def resolve(name: str) -> Any:
@@ -99,13 +102,27 @@ class Target:
             tool = getattr(tool, attribute, None)
         if not callable(tool):
             names = [name for name in dir(self.tools) if name[0] != "_" and callable(getattr(self.tools, name, None))]
-            return {"outcome": "broken", "reason": f'the target has no tool "{request["tool"]}"', "tools": names}
+            return {
+                "outcome": "broken",
+                "reason": f'the target has no tool "{request["tool"]}"',
+                "tools": names,
+                "cause": "unknown_tool",
+            }
         try:
             value = self.settled(tool(*arguments) if isinstance(arguments, list) else tool(**arguments))
             value = list(value) if isinstance(value, Iterator) else value
         except self.refusals as failure:
             return {"outcome": "refused", "text": str(failure), "json": evidence(failure)}
+        except TypeError as failure:
+            if _is_signature_mismatch(failure):
+                return crash(failure) | {"cause": "wrong_arguments"}
+            raise
         return {"outcome": "ok", "json": jsonable(value)}
+
+
+def _is_signature_mismatch(failure: TypeError) -> bool:
+    """Python has no exception class for this, and a decorator may stand between us and the signature."""
+    return _SIGNATURE_MISMATCH.match(str(failure)) is not None
 
 
 def crash(failure: BaseException) -> Message:
@@ -116,4 +133,9 @@ def crash(failure: BaseException) -> Message:
     ]
     report.stack = traceback.StackSummary.from_list(theirs[-6:])
     summary = f"{type(failure).__name__}: {failure}".split("\n")[0].removesuffix(": ")
-    return {"outcome": "broken", "reason": f"it raised {summary}", "text": "".join(report.format(chain=False))}
+    return {
+        "outcome": "broken",
+        "reason": f"it raised {summary}",
+        "text": "".join(report.format(chain=False)),
+        "cause": "not_in_refuses_with",
+    }

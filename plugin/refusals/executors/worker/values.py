@@ -1,37 +1,27 @@
 """What a tool returns or raises, as JSON data."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
+from refusals.json_values import to_json_data
 from refusals.refused import Refused, structured
 
 Message = dict[str, Any]
 
 
-def jsonable(value: Any, above: tuple[int, ...] = ()) -> Any:
-    if value is None or type(value) in (str, int, bool):
-        return value
-    if id(value) in above:
-        return "[…]"
-    above = (*above, id(value))
-    if isinstance(value, float):
-        return float(value) if value - value == 0 else str(value)
-    if isinstance(value, Mapping):
-        return {str(key): jsonable(item, above) for key, item in value.items()}
-    # An iterator is used up here: the body of a generator has not run until then.
-    if isinstance(value, list | tuple | Iterator):
-        return [jsonable(item, above) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted((jsonable(item, above) for item in value), key=repr)
-    if isinstance(value, bytes | bytearray):
-        return value.decode("utf-8", "backslashreplace")
-    plain = _plain(value)
-    return plain if type(plain) is str else jsonable(plain, above)
+def jsonable(value: Any) -> Any:
+    """Turn what a tool returned into JSON data that shows all of its state."""
+    return to_json_data(value, _plain)
 
 
 def _plain(value: Any) -> Any:
     kind = type(value)
+    if isinstance(value, float):
+        return float(value)
+    # An iterator is used up here: the body of a generator has not run until then.
+    if isinstance(value, Iterator):
+        return list(value)
     if hasattr(value, "_value_"):
         return value._value_
     if isinstance(value, int):
