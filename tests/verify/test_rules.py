@@ -3,6 +3,7 @@
 import pytest
 
 from refusals.calls import Call
+from refusals.catalog.operations import same_operation
 from refusals.verify import guards, locks
 from refusals.verify.arguments import undeclared
 
@@ -55,7 +56,7 @@ def http(request, **rest):
     ],
 )
 def test_guards(guard, before, after, dropped):
-    verdicts = guards.dropped_guards([guard], before, after, {}) if guards.same_operation(before, after) else {}
+    verdicts = guards.dropped_guards([guard], before, after, {}) if same_operation(before, after) else {}
     assert verdicts.get(guard) == dropped
 
 
