@@ -1,4 +1,4 @@
-"""`refusals verify`: choosing examples, and each form of the report."""
+"""`refusals verify`: selecting examples, and each format of the report."""
 
 import os
 import pty
@@ -52,7 +52,7 @@ def test_a_failure_shows_the_call_the_reply_and_expected_beside_actual(verify):
     assert not any(line.lstrip().startswith("::") for line in ran.out.splitlines())
 
 
-def test_json_goes_alone_to_stdout(verify):
+def test_stdout_contains_only_the_json(verify):
     report = verify(MIXED, "--format", "json").json
     assert report["summary"] == {"passed": 1, "failed": 1, "broken": 1, "skipped": 1}
     assert report["examples"][2] == {
@@ -72,7 +72,7 @@ def test_json_goes_alone_to_stdout(verify):
     ]
 
 
-def test_junit(verify):
+def test_junit_counts_each_outcome_and_escapes_control_characters(verify):
     suite = ElementTree.fromstring(verify(MIXED, "--format", "junit").out)[0]
     assert [suite.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["4", "1", "1", "1"]
     assert "<&\\x1b[2J" in suite.find("*/error").text
@@ -86,7 +86,7 @@ def test_an_invalid_catalog_runs_nothing_and_fails_in_junit_too(verify, tmp_path
 
 
 @pytest.mark.parametrize("word", ["refusal.good", "good", "old", "E1"])
-def test_an_entry_is_chosen_by_any_of_its_names(verify, word):
+def test_an_entry_is_selected_by_any_of_its_names(verify, word):
     ran = verify(MIXED, word, "--format", "json")
     assert (ran.status, [example["entry"] for example in ran.json["examples"]]) == (0, ["refusal.good"])
 
@@ -95,7 +95,7 @@ def test_an_entry_is_chosen_by_any_of_its_names(verify, word):
     ("arguments", "code"),
     [(["good", "godo"], "unknown_entry"), (["--executor", "locl"], "unknown_executor"), (["skipped"], "nothing_ran")],
 )
-def test_a_choice_that_runs_nothing_fails(verify, arguments, code):
+def test_a_selection_that_runs_nothing_fails(verify, arguments, code):
     ran = verify(MIXED, *arguments, "--format", "json")
     assert (ran.status, ran.codes) == (1, [code])
 
@@ -118,33 +118,34 @@ def test_shards_cover_everything_once_and_an_empty_one_is_fine(verify):
     assert verify(MIXED, "--shard", "6/5").status == 2
 
 
-def test_one_executor_of_several(verify):
+def test_running_on_one_executor_of_several_does_not_check_agreement(verify):
     settings = "executor: [a, b]\nexecutors: {a: {uses: cli}, b: {uses: cli}}"
-    examples = verify({"catalog.yml": settings, "refusals/a.yml": GOOD}, "--executor", "b", "--format", "json").json[
-        "examples"
-    ]
+    ran = verify({"catalog.yml": settings, "refusals/a.yml": GOOD}, "--executor", "b", "--format", "json")
+    examples = ran.json["examples"]
     assert [(example["executor"], "agreement" in example["checked"]) for example in examples] == [("b", False)]
 
 
 def test_examples_run_at_the_same_time(verify, tmp_path):
-    os.mkfifo(pipe := tmp_path / "pipe")
+    # Opening a named pipe blocks until its other end is open, so neither example can finish alone.
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
     files = {"topics/a.yml": f"title: T\ncalls: cat {pipe}", "topics/b.yml": f"title: T\ncalls: sh -c 'echo > {pipe}'"}
     assert verify(files, "--jobs", "2").status == 0
 
 
 def test_progress_shows_on_a_terminal_only(verify, tmp_path):
     assert verify({"refusals/a.yml": GOOD}).err == ""
-    ours, theirs = pty.openpty()
+    reader, terminal = pty.openpty()
     argv = [sys.executable, "-m", "refusals", "verify"]
     subprocess.run(
-        argv, cwd=tmp_path, stderr=theirs, stdout=subprocess.DEVNULL, env=os.environ | {"TERM": "xterm"}, check=True
+        argv, cwd=tmp_path, stderr=terminal, stdout=subprocess.DEVNULL, env=os.environ | {"TERM": "xterm"}, check=True
     )
-    shown = os.read(ours, 65536).decode()
-    os.close(ours)
-    os.close(theirs)
+    shown = os.read(reader, 65536).decode()
+    os.close(reader)
+    os.close(terminal)
     assert "Verifying" in shown
 
 
-def test_an_unset_variable_in_every_refusal(verify):
+def test_an_unset_variable_in_every_refusal_is_reported(verify):
     settings = "executors: {a: {uses: cli, every_refusal: {lacks: '${env.NO_SUCH_WORD}'}}}"
     assert verify({"catalog.yml": settings, "refusals/a.yml": GOOD}, "--format", "json").codes == ["unset_variable"]

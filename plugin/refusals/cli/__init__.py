@@ -1,45 +1,57 @@
 """The `refusals` command. Each subcommand is a module here, loaded only when it is run."""
 
 import importlib
+import keyword
 import sys
 from typing import Any
 
 import click
 
+# The summaries are here, so that `refusals --help` imports no subcommand.
 _COMMANDS = {
-    "init": "Start a site, a catalog and workflows.",
-    "new": "Run two calls and write an entry from what came back.",
+    "init": "Create a site, a catalog and workflows.",
+    "new": "Run two calls and write an entry from their replies.",
     "import": "Draft entries from OpenAPI, CSV or JSON.",
     "check": "Load and lint the catalog. Runs nothing.",
-    "verify": "Play the examples against the real tool.",
+    "verify": "Run the examples against the real tool.",
     "guide": "Print entries as an agent gets them.",
-    "explain": "Explain one of our own diagnostics.",
+    "explain": "Explain a diagnostic that refusals reported.",
     "diff": "Show changes to wording and contracts.",
     "coverage": "Compare the codes that a tool can emit with the catalog.",
-    "probe": "Bend verified calls to find undocumented refusals.",
+    "probe": "Change working calls to find errors that are not in the catalog.",
     "export": "Write the pages for another site generator.",
 }
 
 
-class _Commands(click.Group):
+# 128 + SIGINT, as a shell reports Ctrl-C.
+_EXIT_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    """A command group that imports a subcommand only when it is needed, and reports a `Problem` that it raises."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        # `import` is a keyword, so its module is import_.py.
-        module = importlib.import_module(f"refusals.cli.{'import_' if cmd_name == 'import' else cmd_name}")
+        module_name = cmd_name
+        if keyword.iskeyword(cmd_name):
+            module_name += "_"  # The module of `import` is import_.py.
+        module = importlib.import_module(f"refusals.cli.{module_name}")
         command: click.Command = module.command
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args and args[0] not in _COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+        # Shell completion parses resiliently, and must not fail on a name that is half typed.
+        if args and _is_unknown_command(args[0]) and not ctx.resilient_parsing:
             from refusals.diagnostics import choose
 
-            ctx.fail(f'there is no command "{args[0]}": {choose(args[0], _COMMANDS, "commands")}')
+            suggestion = choose(args[0], _COMMANDS, "commands")
+            ctx.fail(f'there is no command "{args[0]}": {suggestion}')
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -52,22 +64,26 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Problem as problem:
-            from refusals.cli.output import stop
+            from refusals.cli.output import exit_with_problem
 
-            stop(problem, ctx.meta.get("format", "text"))
+            exit_with_problem(problem, ctx.meta.get("format", "text"))
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
-            sys.exit(130)
+            sys.exit(_EXIT_INTERRUPTED)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+def _is_unknown_command(argument: str) -> bool:
+    return argument not in _COMMANDS and not argument.startswith("-")
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="mkdocs-refusals", prog_name="refusals")
 def main() -> None:
     """Keep a tool's errors in one catalog, prove every example, and publish it.
 
-    Exit status: 0 if all is well, 1 if errors were found, 2 for wrong usage or no catalog.
+    Exit status: 0 on success, 1 if errors were found, 2 for wrong usage or no catalog.
     """
     for stream in (sys.stdout, sys.stderr):
-        # A tool's words must not crash a terminal that cannot show them.
+        # A tool's reply may contain characters that the terminal cannot encode. That must not crash us.
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -1,3 +1,5 @@
+"""`refusals check`: loads and lints a catalog, and can also check its deployed site."""
+
 from pathlib import Path
 
 import click
@@ -9,7 +11,7 @@ from refusals.results import Report
 from refusals.verify.preflight import load_checked
 
 
-def _site(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+def _validate_site_url(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
     if value is not None and not value.lower().startswith(("http://", "https://")):
         raise click.BadParameter("write the site's address in full, such as https://example.org/docs/.")
     return value
@@ -17,18 +19,25 @@ def _site(_: click.Context, __: click.Parameter, value: str | None) -> str | Non
 
 @click.command("check")
 @catalog_option
-@click.option("--site", callback=_site, metavar="URL", help="Also fetch every type URI and twin from a deployed site.")
+@click.option(
+    "--site",
+    callback=_validate_site_url,
+    metavar="URL",
+    help="Also fetch every type URI, and every version of each page, from a deployed site.",
+)
 @judging_options()
 def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
     """Load and lint the catalog. Runs nothing."""
     catalog, findings = load_checked(folder)
-    checked = counted(len(catalog.entries) + len(catalog.faulty), "entry", "entries")
+    entry_count = len(catalog.entries) + len(catalog.faulty)
+    checked = counted(entry_count, "entry", "entries")
     if not has_errors(findings):
         findings += lint(catalog)
         if site:
             from refusals.site_check.check import check_site  # A plain check needs no HTTP client.
 
-            faults, fetched = check_site(catalog, site)
-            findings += faults
-            checked += f" and {counted(fetched, 'address', 'addresses')}"
-    finish(Report(findings=tuple(in_order(findings))), format, strict, f"Checked {checked}.")
+            site_findings, address_count = check_site(catalog, site)
+            findings += site_findings
+            checked += f" and {counted(address_count, 'address', 'addresses')}"
+    report = Report(findings=tuple(in_order(findings)))
+    finish(report, format, strict, f"Checked {checked}.")

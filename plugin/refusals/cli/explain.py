@@ -1,8 +1,10 @@
+"""`refusals explain`: the guide to this package's own diagnostics."""
+
 from pathlib import Path
 
 import click
 
-from refusals.cli.guide import ask_option, show
+from refusals.cli.guide import ask_option, print_answer
 from refusals.guide.from_folder import answer_in
 
 OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
@@ -12,6 +14,11 @@ OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 @click.argument("codes", nargs=-1, metavar="[CODE]...")
 @ask_option
 def command(codes: tuple[str, ...], question: str | None) -> None:
-    """Explain one of our own diagnostics, such as unknown_key. With no CODE, list them."""
-    # People paste the whole label: error[unknown_key].
-    show(answer_in(OWN_CATALOG, [code.rpartition("[")[2].rstrip("]:") for code in codes], question))
+    """Explain a diagnostic that refusals reported, such as unknown_key. With no CODE, list them all."""
+    bare_codes = [_without_label(code) for code in codes]
+    print_answer(answer_in(OWN_CATALOG, bare_codes, question))
+
+
+def _without_label(code: str) -> str:
+    """Turn `error[unknown_key]:` into `unknown_key`, because people paste the whole label."""
+    return code.rpartition("[")[2].rstrip("]:")

@@ -1,3 +1,5 @@
+"""`refusals export`: writes the site's files for a generator other than MkDocs."""
+
 import re
 from pathlib import Path
 
@@ -13,9 +15,11 @@ from refusals.results import Report
 from refusals.verify.for_site import site_report
 from refusals.verify.preflight import load_checked
 
+_SITE_URL = re.compile(r"https?://[^\s?#<>()]+")
 
-def _address(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
-    if value and not re.fullmatch(r"https?://[^\s?#<>()]+", value):
+
+def _validate_site_url(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
+    if value and not _SITE_URL.fullmatch(value):
         raise click.BadParameter("write an address with no query or fragment, such as https://example.org/docs/.")
     return value
 
@@ -23,7 +27,12 @@ def _address(_: click.Context, __: click.Parameter, value: str | None) -> str | 
 @click.command("export")
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @catalog_option
-@click.option("--site-url", metavar="URL", callback=_address, help="Where twins link to. Default: base_url.")
+@click.option(
+    "--site-url",
+    metavar="URL",
+    callback=_validate_site_url,
+    help="The address that links in the Markdown and text versions start with. Default: base_url.",
+)
 @click.option("--no-verify", is_flag=True, help="Run nothing, and show the recorded replies.")
 @click.option(
     "--templates",
@@ -34,15 +43,21 @@ def _address(_: click.Context, __: click.Parameter, value: str | None) -> str | 
 def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool, templates: Path | None) -> None:
     """Write the site for another generator.
 
-    DIR/pages is for the generator to build, and DIR/static is to lay over what it built.
+    Let the generator build DIR/pages, and then copy DIR/static over the site that it built.
     """
     catalog, findings = load_checked(folder)
-    report = Report() if has_errors(findings) else site_report(catalog, run=not no_verify)
-    findings = in_order([*findings, *report.findings])
-    closing = "Nothing was exported."
+    report = Report()
     if not has_errors(findings):
-        files = dict(exported(SiteContent(for_display(catalog), report), site_url, templates))
-        removed = folder_writer.write(directory, files)
-        closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
-        closing += f" Removed {counted(removed, 'file')} of an earlier export." if removed else ""
-    finish(Report(findings=tuple(findings)), "text", False, closing)
+        report = site_report(catalog, run=not no_verify)
+    findings = in_order([*findings, *report.findings])
+    findings_report = Report(findings=tuple(findings))
+    if has_errors(findings):
+        finish(findings_report, "text", strict=False, closing="Nothing was exported.")
+
+    content = SiteContent(for_display(catalog), report)
+    files = dict(exported(content, site_url, templates))
+    removed_count = folder_writer.write(directory, files)
+    closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
+    if removed_count:
+        closing += f" Removed {counted(removed_count, 'file')} of an earlier export."
+    finish(findings_report, "text", strict=False, closing=closing)

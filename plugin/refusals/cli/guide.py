@@ -1,3 +1,5 @@
+"""`refusals guide`: prints entries as text, or serves them over MCP."""
+
 from pathlib import Path
 
 import click
@@ -15,7 +17,7 @@ ask_option = click.option("--ask", "question", metavar="QUESTION", help="Print t
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @catalog_option
 @ask_option
-@click.option("--from", "site", metavar="URL", help="Read a deployed site, and not a folder.")
+@click.option("--from", "site", metavar="URL", help="Read a deployed site instead of a folder.")
 @click.option("--mcp", "serve", is_flag=True, help="Serve the guide over MCP, on standard input and output.")
 @click.pass_context
 def command(
@@ -29,30 +31,36 @@ def command(
         raise click.UsageError("give --from or --catalog, not both.")
     if serve and (ids or question is not None):
         raise click.UsageError("--mcp serves the whole guide: leave out the ids and --ask.")
+
     if serve:
-        _serve(guide_in(folder) if site is None else _guide_at(site))
+        _serve_over_mcp(_open_guide(folder, site))
+    elif site is None:
+        print_answer(answer_in(folder, ids, question))
     else:
-        show(answer_in(folder, ids, question) if site is None else _guide_at(site).answer(ids, question))
+        print_answer(_open_guide(folder, site).answer(ids, question))
 
 
-def show(answer: Answer) -> None:
-    """Prints what was found, and raises `Problem` for what was not."""
+def print_answer(answer: Answer) -> None:
+    """Print the text that was found, and then raise `Problem` if any id was not found."""
     click.echo(answer.text, nl=False)
-    if answer.misses:
-        raise Problem(*(error("unknown_entry", NOWHERE, miss.message, miss.fix) for miss in answer.misses))
+    findings = [error("unknown_entry", NOWHERE, miss.message, miss.fix) for miss in answer.misses]
+    if findings:
+        raise Problem(*findings)
 
 
-def _guide_at(url: str) -> Guide:
-    from refusals.guide.site_source import SiteSource
+def _open_guide(folder: Path, site_url: str | None) -> Guide:
+    if site_url is None:
+        return guide_in(folder)
+    from refusals.guide.site_source import SiteSource  # Reading a folder needs no HTTP client.
 
-    return Guide(SiteSource(url))
+    return Guide(SiteSource(site_url))
 
 
-def _serve(guide: Guide) -> None:
+def _serve_over_mcp(guide: Guide) -> None:
     try:
         from refusals.runtime.mcp_server import guide_server
-    except ImportError as fault:
+    except ImportError as import_error:
         from refusals.executors.mcp import INSTALL_FIX
 
-        raise click.UsageError(f"--mcp needs version 2 of the MCP SDK ({fault}): {INSTALL_FIX}") from None
+        raise click.UsageError(f"--mcp needs version 2 of the MCP SDK ({import_error}): {INSTALL_FIX}") from None
     guide_server(guide).run()

@@ -1,4 +1,4 @@
-"""The options that commands share, and how a report reaches the terminal."""
+"""Defines the options that commands share, and prints a command's report."""
 
 import os
 import sys
@@ -15,6 +15,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FORMATS = ("text", "json", "github", "markdown")
 
+_EXIT_ERRORS_FOUND = 1
+_EXIT_NO_CATALOG = 2
+_COLOURS = {"error": "red", "warning": "yellow"}
+
 catalog_option = click.option(
     "--catalog",
     "folder",
@@ -27,51 +31,94 @@ catalog_option = click.option(
 
 
 def judging_options(*more_formats: str) -> Callable[[F], F]:
-    """`--strict` and `--format`. A `Problem` that the command raises is reported in the chosen format."""
+    """Make a decorator that adds `--strict` and `--format` to a command that reports findings."""
+    strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+    format_option = click.option(
+        "--format",
+        type=click.Choice((*FORMATS, *more_formats)),
+        default="text",
+        callback=_remember_format,
+        help="The format of the report.",
+    )
 
-    def remember(context: click.Context, _: click.Parameter, value: str) -> str:
-        context.meta["format"] = value
-        return value
+    def add_options(command: F) -> F:
+        return strict_option(format_option(command))
 
-    strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
-    choice = click.Choice((*FORMATS, *more_formats))
-    style = click.option("--format", type=choice, default="text", callback=remember, help="How to report.")
-    return lambda command: strict(style(command))
+    return add_options
+
+
+def _remember_format(context: click.Context, _parameter: click.Parameter, value: str) -> str:
+    # The command group reads this, so that it reports a `Problem` in the chosen format too.
+    context.meta["format"] = value
+    return value
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Write a number with its noun, as in "1 file" or "1,200 files"."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
-def finish(report: Report, format: str, strict: bool, closing: str = "", *, failure: int = 1) -> NoReturn:
-    """Writes the report and exits. `closing` is the command's own last line, in the formats that people read."""
-    errors = sum(finding.severity == "error" for finding in report.findings)
-    warnings = len(report.findings) - errors
-    counts = ", ".join(counted(number, noun) for number, noun in ((errors, "error"), (warnings, "warning")) if number)
-    closing = " ".join(filter(None, (closing, counts and f"{counts}.")))
+def finish(
+    report: Report, format: str, strict: bool, closing: str = "", *, failure: int = _EXIT_ERRORS_FOUND
+) -> NoReturn:
+    """Print the report and exit.
+
+    `closing` is the command's own last line, which appears only in the formats that people read.
+    The exit status is `failure` if there is an error, or a warning under `strict`. Otherwise it is 0.
+    """
+    error_count = sum(finding.severity == "error" for finding in report.findings)
+    warning_count = len(report.findings) - error_count
+    _print_report(report, format, _with_counts(closing, error_count, warning_count))
+    if error_count or (strict and warning_count):
+        sys.exit(failure)
+    sys.exit(0)
+
+
+def _with_counts(closing: str, error_count: int, warning_count: int) -> str:
+    """Add a sentence such as "1 error, 2 warnings." to the closing line."""
+    counts = []
+    if error_count:
+        counts.append(counted(error_count, "error"))
+    if warning_count:
+        counts.append(counted(warning_count, "warning"))
+    if not counts:
+        return closing
+    sentence = ", ".join(counts) + "."
+    if not closing:
+        return sentence
+    return f"{closing} {sentence}"
+
+
+def _print_report(report: Report, format: str, closing: str) -> None:
     if format == "text":
         for finding in report.findings:
             click.echo(styled(finding) + "\n")
         click.echo(closing)
-    else:
-        from refusals.cli import report_formats
+        return
+    from refusals.cli import report_formats  # Plain text needs no XML or Markdown library.
 
-        click.echo(report_formats.WRITERS[format](report, closing))
-    sys.exit(failure if errors or (strict and warnings) else 0)
+    render = report_formats.RENDERERS[format]
+    click.echo(render(report, closing))
 
 
-def stop(problem: Problem, format: str) -> NoReturn:
-    """Ends a command that could not do its work."""
-    status = 2 if problem.findings[0].code == "no_catalog" else 1
+def exit_with_problem(problem: Problem, format: str) -> NoReturn:
+    """Report why a command could not do its work, and exit. Text goes to standard error."""
+    status = _EXIT_ERRORS_FOUND
+    if problem.findings[0].code == "no_catalog":
+        status = _EXIT_NO_CATALOG
     if format != "text":
-        finish(Report(findings=problem.findings), format, True, failure=status)
-    click.echo("\n\n".join(map(styled, problem.findings)), err=True)
+        finish(Report(findings=problem.findings), format, strict=True, failure=status)
+    blocks = [styled(finding) for finding in problem.findings]
+    click.echo("\n\n".join(blocks), err=True)
     sys.exit(status)
 
 
 def styled(finding: Finding) -> str:
-    """click drops the colour again where the output is no terminal."""
-    head, colon, rest = as_text(finding).partition(":")
+    """Render a finding as text, with its label in colour. click removes the colour if the output is not a terminal."""
+    text = as_text(finding)
     if os.environ.get("NO_COLOR"):
-        return head + colon + rest
-    return click.style(head, fg="red" if finding.severity == "error" else "yellow", bold=True) + colon + rest
+        return text
+    label = f"{finding.severity}[{finding.code}]"
+    return click.style(label, fg=_COLOURS[finding.severity], bold=True) + text.removeprefix(label)

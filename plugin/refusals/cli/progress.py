@@ -1,4 +1,4 @@
-"""Shows how far a run has come, where someone is watching."""
+"""Shows a progress bar while examples run."""
 
 import contextlib
 import sys
@@ -9,20 +9,26 @@ from refusals.results import Result
 
 @contextlib.contextmanager
 def progress_bar(total: int) -> Iterator[Callable[[Sequence[Result]], None] | None]:
+    """Show a bar of `total` steps on standard error, and yield the function that advances it by one.
+
+    That function takes the results of the step that has finished. If standard error is not a terminal, yield None.
+    """
     if not sys.stderr.isatty():
         yield None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-    failures = TextColumn("{task.description}", style="red", markup=False)
-    columns = (TextColumn("Verifying"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), failures)
+    failures_column = TextColumn("{task.description}", style="red", markup=False)
+    columns = (TextColumn("Verifying"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), failures_column)
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=total)
-        failed: list[Result] = []
+        failure_count = 0
 
         def advance(results: Sequence[Result]) -> None:
-            failed.extend(result for result in results if result.outcome in ("failed", "broken"))
-            bar.update(task, advance=1, description=f"{len(failed)} failing" if failed else "")
+            nonlocal failure_count
+            failure_count += sum(result.outcome in ("failed", "broken") for result in results)
+            description = f"{failure_count} failing" if failure_count else ""
+            bar.update(task, advance=1, description=description)
 
         yield advance

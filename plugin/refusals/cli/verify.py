@@ -1,8 +1,13 @@
+"""`refusals verify`: runs the examples, and records their replies or compares them with the recordings."""
+
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
+from refusals.catalog.model import Entry
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
@@ -14,62 +19,100 @@ from refusals.verify.parallel import sigterm_as_exit
 from refusals.verify.preflight import load_checked
 from refusals.verify.run import verify
 
-_SKIPS_SHOWN = 20
+_MAX_SKIPS_SHOWN = 20
+_SHARD = re.compile(r"(?P<number>\d{1,9})/(?P<total>\d{1,9})")
 
 
-def _shard(_: click.Context, __: click.Parameter, value: str | None) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", value or "1/1")
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise click.BadParameter("write K/N with K from 1 to N, such as 2/4.")
-    return int(found[1]), int(found[2])
+class Shard(NamedTuple):
+    """The value of `--shard`: part `number` of `total`, counted from 1."""
+
+    number: int
+    total: int
+
+
+def _parse_shard(_context: click.Context, _parameter: click.Parameter, value: str | None) -> Shard:
+    match = _SHARD.fullmatch(value or "1/1")
+    if match:
+        shard = Shard(int(match["number"]), int(match["total"]))
+        if 1 <= shard.number <= shard.total:
+            return shard
+    raise click.BadParameter("write K/N with K from 1 to N, such as 2/4.")
 
 
 @click.command("verify")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @catalog_option
 @click.option("--record", is_flag=True, help="Write the replies of passing examples to replies/ in the catalog.")
-@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Examples to play at once. Default: one a core.")
-@click.option("--shard", callback=_shard, metavar="K/N", help="Play only part K of N.")
-@click.option("--executor", metavar="NAME", help="Play on this executor only.")
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Examples to run at once. Default: one per core.")
+@click.option("--shard", callback=_parse_shard, metavar="K/N", help="Split the examples into N parts, and run part K.")
+@click.option("--executor", metavar="NAME", help="Run on this executor only.")
 @judging_options("junit")
 def command(
     ids: tuple[str, ...],
     folder: Path,
     record: bool,
     jobs: int | None,
-    shard: tuple[int, int],
+    shard: Shard,
     executor: str | None,
     strict: bool,
     format: str,
 ) -> None:
-    """Play the examples against the real tool: all of them, or those of the entries named.
+    """Run the examples against the real tool: all of them, or only those of the given entries.
 
-    This runs the commands that the catalog holds.
+    This runs the commands that are written in the catalog.
     """
     catalog, findings = load_checked(folder)
     if has_errors(findings):
         finish(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
-    chosen = cases.select(catalog, ids, executor)
-    if not cases.runnable(chosen):
-        findings.append(cases.nothing_ran(catalog, chosen or cases.select(catalog, ids)))
-    entries = {case.entry.id: case.entry for case in chosen}.values() if ids else None
-    chosen = cases.shard(chosen, *shard)
-    with progress_bar(len(chosen)) as progress:
-        report = lint_run(catalog, verify(catalog, chosen, jobs, progress))
-    lines = _skips(report) if format == "text" else []
+
+    selected = cases.select(catalog, ids, executor)
+    if not cases.runnable(selected):
+        findings.append(cases.nothing_ran(catalog, selected or cases.select(catalog, ids)))
+    in_shard = cases.shard(selected, shard.number, shard.total)
+    with progress_bar(len(in_shard)) as progress:
+        report = verify(catalog, in_shard, jobs, progress)
+        report = lint_run(catalog, report)
+
+    # None means the recordings of the whole catalog.
+    entries = _entries_of(selected) if ids else None
+    changed_files = None
     if record:
         with sigterm_as_exit():
-            changed = Recordings(catalog, entries).record(report.results)
-        lines += [f"Recorded: {counted(changed, 'file')} changed."] if format == "text" else []
+            changed_files = Recordings(catalog, entries).record(report.results)
     else:
         findings += Recordings(catalog, entries).findings(report.results)
-    lines.append(", ".join(f"{number} {outcome}" for outcome, number in report.summary.items()) + ".")
-    finish(Report(report.results, tuple(in_order((*findings, *report.findings)))), format, strict, "\n".join(lines))
+
+    findings = in_order([*findings, *report.findings])
+    finish(Report(report.results, tuple(findings)), format, strict, _closing(report, format, changed_files))
 
 
-def _skips(report: Report) -> list[str]:
-    reasons = {
-        f"skipped {result.entry}: {' '.join(result.skip.split())}": None for result in report.results if result.skip
-    }
-    more = [f"… and {len(reasons) - _SKIPS_SHOWN:,} more skipped."] if len(reasons) > _SKIPS_SHOWN else []
-    return [*map(visible, list(reasons)[:_SKIPS_SHOWN]), *more]
+def _entries_of(selected: Sequence[cases.Case]) -> list[Entry]:
+    entries_by_id = {case.entry.id: case.entry for case in selected}
+    return list(entries_by_id.values())
+
+
+def _closing(report: Report, format: str, changed_files: int | None) -> str:
+    """Write the last lines of the output. `changed_files` is None without `--record`."""
+    lines = []
+    if format == "text":
+        lines += _skip_lines(report)
+        if changed_files is not None:
+            lines.append(f"Recorded: {counted(changed_files, 'file')} changed.")
+    totals = [f"{number} {outcome}" for outcome, number in report.summary.items()]
+    lines.append(", ".join(totals) + ".")
+    return "\n".join(lines)
+
+
+def _skip_lines(report: Report) -> list[str]:
+    """List the skipped entries. Examples of one entry that are skipped for the same reason share a line."""
+    lines = []
+    for result in report.results:
+        if result.skip:
+            reason = " ".join(result.skip.split())
+            lines.append(f"skipped {result.entry}: {reason}")
+    distinct = list(dict.fromkeys(lines))
+    shown = [visible(line) for line in distinct[:_MAX_SKIPS_SHOWN]]
+    hidden_count = len(distinct) - len(shown)
+    if hidden_count:
+        shown.append(f"… and {hidden_count:,} more skipped.")
+    return shown
