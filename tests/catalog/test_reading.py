@@ -183,3 +183,21 @@ def test_comments_are_still_comments(text):
 )
 def test_the_message_names_what_is_hard_to_see(text, cause):
     assert cause in parse(text, "a.yml")[1][0].message
+
+
+@pytest.mark.parametrize(
+    ("path", "keys", "pieces"),
+    [
+        (
+            "refusals/a.yml",
+            "body: B\nprocedure: [P1, P2]\nfix: [F1, F2]\nwhy: W\nlanded: L\nskip: later",
+            [("why", "W"), ("fix", "F1"), ("fix", "F2"), ("procedure", "P1"), ("procedure", "P2"), ("body", "B")],
+        ),
+        ("topics/a.yml", "body: B\nsummary: S", [("summary", "S"), ("body", "B")]),
+        ("topics/a.yml", 'summary: ""', []),
+    ],
+)
+def test_an_entry_lists_its_markdown_with_the_body_last(make_catalog, path, keys, pieces):
+    catalog, _ = load_catalog(make_catalog({path: f"title: T\n{keys}"}))
+    (entry,) = catalog.entries.values()
+    assert entry.markdown == pieces

@@ -1,1 +1,6 @@
-"""Files become frozen entries that know their line."""
+"""Reads a catalog's files into frozen entries that know their line. Start at `loader.load_catalog`.
+
+A file's text becomes nodes (`yaml_nodes`, `yaml_repair`), and `reader` turns the nodes into the classes of `model`.
+Then come the checks: of single values (`values`), of keys together (`consistency`), and across files (`paths`,
+`links`).
+"""

@@ -1,6 +1,10 @@
-"""The catalog's keys. The reader, the JSON Schemas and the manual's tables all come from these classes."""
+"""The catalog's keys. The reader, the JSON Schemas and the manual's tables all come from these classes.
+
+Declare a key with `keys.key()`. A class's `noun` is what diagnostics call it. The keys of a step are in `calls.py`.
+"""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -8,55 +12,68 @@ from msgspec import Meta, Struct
 
 from refusals.calls import Command, Expect, Expression, Files, Many, Step, Words
 from refusals.diagnostics import NOWHERE, Location
+from refusals.keys import Key, declared_keys, key
 
 FORMAT_VERSION = 1
 
+# The keys of an example that only a refusal may use, and those that only a topic may use.
 REFUSAL_STEPS = ("before", "readback", "after", "other_codes")
 TOPIC_STEPS = ("calls",)
 
 Name = Annotated[str, Meta(extra={"check": "name"})]
-Reason = Annotated[str, Meta(extra={"check": "reason"})]
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
-Executors = Annotated[Many[Words], Meta(description="The executor to run on. With a list, it must hold on each.")]
+HttpStatus = Annotated[int, Meta(ge=100, le=599)]
+Executors = Annotated[Many[Words], key("The executor to run on. With a list, an example must pass on each of them.")]
 RefusedIf = Annotated[
-    Expression | None, Meta(description="An expression that turns a success of before, after or calls into a refusal.")
+    Expression | None,
+    key("An expression. If it is true, a success in `before`, `after` or `calls` is a refusal.", variables="none"),
 ]
+
+_EXAMPLES = "The examples. If there is only one, you can write its keys directly on the entry."
+_NOT_A_LETTER_OR_DIGIT = re.compile(r"[\W_]")
 
 
 class Example(Struct, frozen=True, kw_only=True):
-    """Once loaded, `executor`, `refused_if` and `skip` hold what the example inherits, and every step has a call."""
+    """Calls that prove an entry.
 
-    title: Annotated[str | None, Meta(description="What the example shows.")] = None
+    Once loaded, `executor`, `refused_if` and `skip` hold what the example inherits, and every step has a call.
+    """
+
+    noun: ClassVar[str] = "an example"
+
+    title: Annotated[str | None, key("What the example shows.")] = None
     executor: Executors = ()
     files: Files = {}
-    setup: Annotated[Many[Step], Meta(description="Steps that prepare the state.")] = ()
-    before: Annotated[Step | None, Meta(description="The wrong call, which must be refused.")] = None
-    readback: Annotated[Step | None, Meta(description="A call that shows what landed.")] = None
-    after: Annotated[Many[Step], Meta(description="The right calls, which must succeed.")] = ()
-    calls: Annotated[Many[Step], Meta(description="A topic's calls, which must all succeed.")] = ()
-    other_codes: Annotated[Many[Words], Meta(description="Further codes in the same reply, or `any`.")] = ()
+    setup: Annotated[Many[Step], key("Steps that prepare the state.")] = ()
+    before: Annotated[Step | None, key("The wrong call, which must be refused.")] = None
+    readback: Annotated[Step | None, key("A call that shows what landed.")] = None
+    after: Annotated[Many[Step], key("The right calls, which must succeed.")] = ()
+    calls: Annotated[Many[Step], key("A topic's calls, which must all succeed.")] = ()
+    other_codes: Annotated[Many[Words], key("Other codes that the same reply carries, or `any`.")] = ()
     refused_if: RefusedIf = None
-    skip: Annotated[Reason | None, Meta(description="Why this example cannot be run.")] = None
+    skip: Annotated[str | None, key("Why this example cannot be run.", check="reason")] = None
     where: Location = NOWHERE
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        single = (step for step in (self.before, self.readback) if step)
-        return (*self.setup, *single, *self.after, *self.calls)
+        """All of its steps, from `setup` to `calls`."""
+        return (*self.setup, *_zero_or_one(self.before), *_zero_or_one(self.readback), *self.after, *self.calls)
 
 
 class Retired(Struct, frozen=True, kw_only=True):
     """Marks an entry that no longer applies."""
 
-    since: Annotated[str | None, Meta(description="The version or date since which it no longer applies.")] = None
-    use: Annotated[Words | None, Meta(description="The id of the entry that takes its place.")] = None
+    since: Annotated[str | None, key("The version or date since which it no longer applies.")] = None
+    use: Annotated[Words | None, key("The id of the entry that replaces it.")] = None
     where: Location = NOWHERE
 
 
 class EntryLint(Struct, frozen=True, kw_only=True):
     """Lint settings of one entry."""
 
-    ignore: Annotated[Many[Words], Meta(description="Lint codes that do not apply here.")] = ()
+    noun: ClassVar[str] = "an entry's `lint`"
+
+    ignore: Annotated[Many[Words], key("Lint codes that do not apply here.")] = ()
     where: Location = NOWHERE
 
 
@@ -72,23 +89,20 @@ class Entry(Struct, frozen=True, kw_only=True):
     """What refusals and topics share. `path` is the file's, relative to the catalog's folder."""
 
     family: ClassVar[Literal["refusal", "topic"]]
+    noun: ClassVar[str]
 
-    title: Annotated[Words, Meta(description="What it is about, in a few words.")]
-    body: Annotated[str | None, Meta(description="Markdown. In a .md file, the text after the front matter.")] = None
-    see: Annotated[Many[Words], Meta(description="Ids of related entries, with an optional #section.")] = ()
-    tags: Annotated[Many[Words], Meta(description="Words to filter the index by.")] = ()
-    since: Annotated[str | None, Meta(description="The version or date that brought it in.")] = None
-    aliases: Annotated[Many[Name], Meta(description="Former names, whose URLs keep working.")] = ()
-    retired: Annotated[Retired | None, Meta(description="No longer applies. The page stays; examples are not run.")] = (
-        None
-    )
-    skip: Annotated[Reason | None, Meta(description="Why this entry's examples cannot be run.")] = None
+    title: Annotated[Words, key("What the entry is about, in a few words.")]
+    body: Annotated[str | None, key("Markdown. In a .md file, the text after the front matter.", markdown=True)] = None
+    see: Annotated[Many[Words], key("Ids of related entries, with an optional #section.")] = ()
+    tags: Annotated[Many[Words], key("Words that readers can filter the index by.")] = ()
+    since: Annotated[str | None, key("The version or date in which it was added.")] = None
+    aliases: Annotated[Many[Name], key("Former names. Their URLs keep working.")] = ()
+    retired: Annotated[Retired | None, key("It no longer applies. Its page stays, and its examples do not run.")] = None
+    skip: Annotated[str | None, key("Why this entry's examples cannot be run.", check="reason")] = None
     executor: Executors = ()
     refused_if: RefusedIf = None
-    lint: Annotated[EntryLint, Meta(description="Lint settings of this entry.")] = EntryLint()
-    examples: Annotated[
-        tuple[Example, ...], Meta(description="Examples. A single one's keys may stand on the entry.")
-    ] = ()
+    lint: Annotated[EntryLint, key("Lint settings of this entry.")] = EntryLint()
+    examples: Annotated[tuple[Example, ...], key(_EXAMPLES)] = ()
     name: str = ""
     path: str = ""
     sections: tuple[Section, ...] = ()
@@ -96,6 +110,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
     @property
     def id(self) -> str:
+        """What links call it, such as `refusal.stale`."""
         return f"{self.family}.{self.name}"
 
     @property
@@ -105,118 +120,112 @@ class Entry(Struct, frozen=True, kw_only=True):
 
     @property
     def markdown(self) -> list[tuple[str, str]]:
-        """Each piece of Markdown, with its key."""
-        return [("body", self.body)] if self.body else []
+        """The key and the text of each piece of Markdown. The body comes last."""
+        pieces = []
+        for declared in _markdown_keys(type(self)):
+            texts = declared.value_in(self)
+            if not isinstance(texts, tuple | list):
+                texts = [texts]
+            for text in texts:
+                if text:
+                    pieces.append((declared.name, text))
+        return pieces
 
 
 class Topic(Entry, frozen=True, kw_only=True):
     """A page of the manual that refusals point to."""
 
     family = "topic"
+    noun = "a topic"
 
-    summary: Annotated[str | None, Meta(description="What the topic covers, in a sentence or two.")] = None
-    examples: Annotated[
-        tuple[Example, ...],
-        Meta(description="Examples. A single one's keys may stand on the entry.", extra={"omit": REFUSAL_STEPS}),
-    ] = ()
-
-    @property
-    def markdown(self) -> list[tuple[str, str]]:
-        return [(key, text) for key, text in (("summary", self.summary), ("body", self.body)) if text]
+    summary: Annotated[str | None, key("What the topic covers, in a sentence or two.", markdown=True)] = None
+    examples: Annotated[tuple[Example, ...], key(_EXAMPLES, omit=REFUSAL_STEPS)] = ()
 
 
 class Refusal(Entry, frozen=True, kw_only=True):
-    """One way in which the tool says no. `type` is as written; `type_uri` is what goes on the wire."""
+    """One way in which the tool says no. `type` is as written; `type_uri` is what a reply carries."""
 
     family = "refusal"
+    noun = "a refusal"
 
-    code: Annotated[Words | None, Meta(description="What the wire says. Default: the name. null: it carries none.")] = (
-        None
-    )
-    type: Annotated[
-        str | None,
-        Meta(description="The problem type URI. Default: base_url + refusal/<name>.", extra={"check": "uri"}),
-    ] = None
-    status: Annotated[
-        Annotated[int, Meta(ge=100, le=599)] | None, Meta(description="The HTTP status, checked on HTTP replies.")
-    ] = None
-    message: Annotated[
-        str | None,
-        Meta(description="The exact words. {name} stands for any non-empty text.", extra={"check": "message"}),
-    ] = None
-    contains: Annotated[
-        Many[Words], Meta(description="Text that the reply must hold, where the words are not yours.")
-    ] = ()
+    code: Annotated[Words | None, key("The code in the reply. Default: the entry's name. null: it has no code.")] = None
+    type: Annotated[str | None, key("The problem type URI. Default: base_url + refusal/<name>.", check="uri")] = None
+    status: Annotated[HttpStatus | None, key("The HTTP status, checked on HTTP replies.")] = None
+    message: Annotated[str | None, key("The exact message. {name} matches any non-empty text.", check="message")] = None
+    contains: Annotated[Many[Words], key("Text that the reply must contain, if you do not control the message.")] = ()
     kind: Annotated[
         Literal["slip", "finding", "detour", "reclassify"],
-        Meta(description="A wrong call, something to report, a special procedure, or a different task."),
+        key(
+            "`slip`: the call was wrong. `finding`: the refusal is the answer, so report it and stop. "
+            "`detour`: this case needs a special procedure. `reclassify`: this is a different task."
+        ),
     ] = "slip"
     channel: Annotated[
-        Literal["tool", "protocol"], Meta(description="On MCP: an isError result, or a JSON-RPC error.")
+        Literal["tool", "protocol"],
+        key("How an MCP server sends it. `tool`: as a result with isError. `protocol`: as a JSON-RPC error."),
     ] = "tool"
-    why: Annotated[str | None, Meta(description="Why the tool refuses, in Markdown.")] = None
-    fix: Annotated[Many[Words], Meta(description="One way forward or a list of them, in Markdown.")] = ()
-    landed: Annotated[Words | None, Meta(description="`nothing`, or a sentence that says what was applied.")] = None
+    why: Annotated[str | None, key("Why the tool refuses, in Markdown.", markdown=True)] = None
+    fix: Annotated[Many[Words], key("What to do about it, in Markdown. A list gives alternatives.", markdown=True)] = ()
+    landed: Annotated[Words | None, key("`nothing`, or a sentence that says what was applied.")] = None
     retry: Annotated[
         Literal["never", "after_fix", "later"] | None,
-        Meta(description="Whether to call again. Only with `never` may an example leave out `after`."),
+        key(
+            "Whether to call again. `never`: no call can succeed, so an example may leave out `after`. "
+            "`after_fix`: call again after the fix. `later`: wait, then call again."
+        ),
     ] = None
-    does_not_mean: Annotated[Many[Words], Meta(description="The believable wrong conclusions.")] = ()
-    fields: Annotated[dict[str, str], Meta(description="Evidence that the refusal carries: name to description.")] = {}
-    procedure: Annotated[Many[Words], Meta(description="Ordered steps, in Markdown.")] = ()
-    unlocks: Annotated[Many[Words], Meta(description="Tools to use now.")] = ()
-    locks: Annotated[Many[Words], Meta(description="Tools not to use now.")] = ()
-    examples: Annotated[
-        tuple[Example, ...],
-        Meta(description="Examples. A single one's keys may stand on the entry.", extra={"omit": TOPIC_STEPS}),
-    ] = ()
+    does_not_mean: Annotated[Many[Words], key("Wrong conclusions that a reader could easily draw.")] = ()
+    fields: Annotated[dict[str, str], key("The data that the refusal carries: each name, with its description.")] = {}
+    procedure: Annotated[Many[Words], key("Steps to follow in order, in Markdown.", markdown=True)] = ()
+    unlocks: Annotated[Many[Words], key("Tools to use after this refusal.")] = ()
+    locks: Annotated[Many[Words], key("Tools not to use after this refusal.")] = ()
+    examples: Annotated[tuple[Example, ...], key(_EXAMPLES, omit=TOPIC_STEPS)] = ()
     type_uri: str | None = None
 
     @property
     def nothing_landed(self) -> bool:
-        return re.sub(r"[\W_]", "", self.landed or "").lower() == "nothing"
-
-    @property
-    def markdown(self) -> list[tuple[str, str]]:
-        pieces = [("why", self.why), *(("fix", text) for text in self.fix)]
-        pieces += [*(("procedure", text) for text in self.procedure), ("body", self.body)]
-        return [(key, text) for key, text in pieces if text]
+        """Whether `landed` says "nothing", in any letter case and with any punctuation."""
+        return _NOT_A_LETTER_OR_DIGIT.sub("", self.landed or "").lower() == "nothing"
 
 
 class ExecutorConfig(Struct, frozen=True, kw_only=True):
     """The keys that all executors have. `own` holds the rest as written, with variables unresolved."""
 
-    uses: Annotated[Words, Meta(description="python, cli, http, mcp, an entry point's name, or module:Class.")]
-    code_at: Annotated[Expression | None, Meta(description="An expression that finds the code, or a list of them.")] = (
-        None
-    )
+    noun: ClassVar[str] = "an executor"
+
+    uses: Annotated[Words, key("python, cli, http, mcp, an entry point's name, or module:Class.", variables="none")]
+    code_at: Annotated[
+        Expression | None, key("An expression that finds the code, or a list of codes.", variables="none")
+    ] = None
     code_regex: Annotated[
-        str | None, Meta(description="A regex whose group 1 is a code.", extra={"check": "code_regex"})
+        str | None, key("A regex that finds the code, in its group 1.", check="code_regex", variables="none")
     ] = None
     message_at: Annotated[
-        Expression | None, Meta(description="Finds the message. Default: json.detail, json.message, text.")
+        Expression | None,
+        key("An expression that finds the message. Default: json.detail, json.message, text.", variables="none"),
     ] = None
     refused_if: RefusedIf = None
-    every_refusal: Annotated[Expect | None, Meta(description="What each before's reply must meet.")] = None
-    files: Files = {}
-    setup: Annotated[Many[Step], Meta(description="Steps that come before each example's own.")] = ()
-    readback: Annotated[Step | None, Meta(description="For examples that claim `nothing` landed and have none.")] = None
-    guards: Annotated[Many[Words], Meta(description="Arguments, headers or flags that a fix must not drop.")] = ()
-    start: Annotated[Command | None, Meta(description="A server to launch.")] = None
-    ready_path: Annotated[Words | None, Meta(description="A path that answers 2xx once the server is ready.")] = None
-    start_timeout: Annotated[Seconds, Meta(description="Seconds to wait for a start.", extra={"deferred": True})] = 30
-    cwd: Annotated[Words | None, Meta(description="Where the tool runs. Default: ${tmp}.")] = None
-    env: Annotated[dict[str, str | None], Meta(description="Variables on top of ours. null removes one.")] = {}
-    timeout: Annotated[Seconds, Meta(description="Seconds that a call may take.", extra={"deferred": True})] = 30
+    every_refusal: Annotated[Expect | None, key("What must be true of the reply to every `before`.")] = None
+    files: Annotated[Files, key("File name to text. Written into every example's folder first.", variables="none")] = {}
+    setup: Annotated[Many[Step], key("Steps that run before each example's own steps.")] = ()
+    readback: Annotated[Step | None, key("The readback for examples that have none, with `landed: nothing`.")] = None
+    guards: Annotated[Many[Words], key("Arguments, headers or flags that a fix must not drop.", variables="none")] = ()
+    start: Annotated[Command | None, key("The command that starts a server.")] = None
+    ready_path: Annotated[Words | None, key("A path that answers 2xx once the server is ready.")] = None
+    start_timeout: Annotated[Seconds, key("Seconds to wait for the tool to start.", deferred=True)] = 30
+    cwd: Annotated[Words | None, key("The folder in which the tool runs. Default: ${tmp}.")] = None
+    env: Annotated[dict[str, str | None], key("Environment variables to add or change. null removes one.")] = {}
+    timeout: Annotated[Seconds, key("Seconds that a call may take.", deferred=True)] = 30
     isolate: Annotated[
-        Literal["example", "shared"], Meta(description="A new sandbox for each example, or one for all in turn.")
+        Literal["example", "shared"],
+        key("`example`: each example gets a new sandbox. `shared`: the examples run one at a time in one sandbox."),
     ] = "example"
-    reset: Annotated[Many[Step], Meta(description="Steps between the examples of a shared sandbox.")] = ()
-    secrets: Annotated[Many[Words], Meta(description="Variables never to show: saved ones, or env.NAME.")] = ()
+    reset: Annotated[Many[Step], key("Steps that run between the examples of a shared sandbox.")] = ()
+    secrets: Annotated[Many[Words], key("Variables to hide: saved ones, or env.NAME.", variables="none")] = ()
     redact: Annotated[
-        dict[str, str], Meta(description="Regex to replacement, applied to replies.", extra={"check": "redact"})
+        dict[str, str], key("Regexes to replace in replies, each with its new text.", check="redact", variables="none")
     ] = {}
-    public_url: Annotated[Words | None, Meta(description="The address that pages show for `url`.")] = None
+    public_url: Annotated[Words | None, key("The address that pages show in place of `url`.")] = None
     name: str = ""
     own: dict[str, Any] = {}
     own_nodes: Any = None
@@ -224,7 +233,7 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
 
     @property
     def fixed_address(self) -> bool:
-        """Whether it has a `url` that names no free port of ours."""
+        """Whether it has a `url` that does not use one of the free ports that we choose."""
         return "url" in self.own and "${port" not in str(self.own["url"])
 
     @property
@@ -235,64 +244,84 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     @property
     def saves(self) -> set[str]:
         """The variables that its `setup` saves."""
-        return {name for step in self.setup for name in step.save}
+        names: set[str] = set()
+        for step in self.setup:
+            names.update(step.save)
+        return names
 
     @property
     def shared(self) -> bool:
+        """Whether its examples run one at a time in one sandbox."""
         return self.isolate == "shared" or self.external
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        return (*self.setup, *filter(None, [self.readback]), *self.reset)
+        """All of its steps: `setup`, `readback` and `reset`."""
+        return (*self.setup, *_zero_or_one(self.readback), *self.reset)
 
 
 class Lint(Struct, frozen=True, kw_only=True):
     """Lint settings of the catalog."""
 
-    ignore: Annotated[Many[Words], Meta(description="Lint codes that do not apply to this catalog.")] = ()
-    max_words: Annotated[int, Meta(ge=1, description="The most words that a refusal may put before an agent.")] = 120
-    banned: Annotated[Many[Words], Meta(description="Words and phrases that no entry may use.")] = ()
+    ignore: Annotated[Many[Words], key("Lint codes that do not apply to this catalog.")] = ()
+    max_words: Annotated[int, Meta(ge=1), key("The most words that a refusal may show to an agent.")] = 120
+    banned: Annotated[Many[Words], key("Words and phrases that no entry may use.")] = ()
     where: Location = NOWHERE
 
 
 class CatalogSettings(Struct, frozen=True, kw_only=True):
-    """catalog.yml. Once loaded, `base_url` is resolved and ends in a slash."""
+    """The keys of catalog.yml. Once loaded, `base_url` is resolved and ends in a slash."""
 
-    format_version: Annotated[int, Meta(ge=1, description="The version of the catalog format.")] = FORMAT_VERSION
-    title: Annotated[Words, Meta(description="The name of the tool or API.")] = "Errors"
-    summary: Annotated[str | None, Meta(description="What the tool does, in a sentence.")] = None
-    base_url: Annotated[str | None, Meta(description="The permanent public root, from which type URIs are made.")] = (
-        None
-    )
-    executor: Annotated[
-        Many[Words], Meta(description="The default for entries. Optional where there is only one.")
-    ] = ()
-    executors: Annotated[dict[str, ExecutorConfig], Meta(description="Name to the way of calling the tool.")] = {}
-    lint: Annotated[Lint, Meta(description="Lint settings.")] = Lint()
+    noun: ClassVar[str] = "catalog.yml"
+
+    format_version: Annotated[int, Meta(ge=1), key("The version of the catalog format.")] = FORMAT_VERSION
+    title: Annotated[Words, key("The name of the tool or API.")] = "Errors"
+    summary: Annotated[str | None, key("What the tool does, in a sentence.")] = None
+    base_url: Annotated[str | None, key("The site's permanent public address. Type URIs are made from it.")] = None
+    executor: Annotated[Many[Words], key("The default executor for entries. Optional if there is only one.")] = ()
+    executors: Annotated[dict[str, ExecutorConfig], key("The ways to call the tool, each under a name.")] = {}
+    lint: Annotated[Lint, key("Lint settings.")] = Lint()
     accept_breaking: Annotated[
-        dict[str, Words], Meta(description="Breaking changes made on purpose: the name that diff gives one, to why.")
+        dict[str, Words], key("Breaking changes made on purpose: the name that `refusals diff` shows, with the reason.")
     ] = {}
     where: Location = NOWHERE
 
 
 class CatalogModel(Struct, frozen=True, kw_only=True):
-    """`entries` maps ids to the entries without errors, in path order; `aliases` maps former ids to ids."""
+    """A loaded catalog."""
 
     folder: Path
     settings: CatalogSettings
+    # The entries that have no errors, by id, in the order of their paths.
     entries: dict[str, Entry] = {}
+    # Former id to id.
     aliases: dict[str, str] = {}
+    # The entries that could be read, but have errors.
     faulty: tuple[Entry, ...] = ()
 
     @property
     def refusals(self) -> list[Refusal]:
+        """The refusals among `entries`."""
         return [entry for entry in self.entries.values() if isinstance(entry, Refusal)]
 
     @property
     def topics(self) -> list[Topic]:
+        """The topics among `entries`."""
         return [entry for entry in self.entries.values() if isinstance(entry, Topic)]
 
     def get(self, address: str) -> Entry | None:
-        """The entry with this id or former id. A #section is ignored."""
+        """Return the entry with this id or former id. A #section is ignored."""
         id = address.partition("#")[0]
         return self.entries.get(self.aliases.get(id, id))
+
+
+def _zero_or_one(step: Step | None) -> tuple[Step, ...]:
+    if step is None:
+        return ()
+    return (step,)
+
+
+@cache
+def _markdown_keys(model: type[Entry]) -> list[Key]:
+    marked = [declared for declared in declared_keys(model) if declared.markdown]
+    return sorted(marked, key=lambda declared: declared.name == "body")

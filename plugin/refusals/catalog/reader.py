@@ -1,4 +1,7 @@
-"""Reads nodes as a typed model, and reports every key and value that does not fit."""
+"""Reads YAML nodes as a typed model, and reports every key and value that does not fit.
+
+The reader follows the model's type annotations, so a new key needs no change here.
+"""
 
 from collections.abc import Collection
 from functools import cache
@@ -6,264 +9,254 @@ from typing import Any
 
 from msgspec import inspect as mi
 
-from refusals.calls import Step
+from refusals.catalog import reader_hints, shapes
 from refusals.catalog.model import ExecutorConfig
+from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
-from refusals.catalog.yaml_nodes import Node, to_data
+from refusals.catalog.yaml_nodes import Node, Pairs, to_data
 from refusals.diagnostics import Finding, Location, choose, error, nearest
 from refusals.keys import DERIVED
-from refusals.yaml_io import quoted, read_scalar
+from refusals.yaml_io import read_scalar
 
+# What the reader returns in place of a value, after it has reported why.
 INVALID: Any = object()
 
-_NOUNS = {
-    "Refusal": "a refusal",
-    "Topic": "a topic",
-    "Example": "an example",
-    "Step": "a step",
-    "Expect": "`expect`",
-    "Retired": "`retired`",
-    "Lint": "`lint`",
-    "EntryLint": "an entry's `lint`",
-    "CatalogSettings": "catalog.yml",
-}
-_ELSEWHERE = {
-    "a step": ("expect", "save", "args", "repeat", "tool", "request", "run"),
-    "a refusal": ("before", "after", "readback"),
-    "a topic": ("calls",),
-}
-_Record = mi.StructType | mi.DataclassType
-_Pairs = dict[str, tuple[Node, Node]]
-_Sequence = mi.VarTupleType | mi.ListType
+# Keys with this prefix are the user's own, and are ignored.
+_EXTENSION_PREFIX = "x-"
+_SequenceType = mi.VarTupleType | mi.ListType
+_keys_by_class: dict[type, dict[str, mi.Field]] = {}
 
 type_info = cache(mi.type_info)
 
 
-def keys_of(record: _Record) -> dict[str, mi.Field]:
-    """The keys that a file may hold for this class."""
-    if record.cls not in _KEYS:
-        derived = DERIVED if isinstance(record, mi.StructType) else ()
-        _KEYS[record.cls] = {field.encode_name: field for field in record.fields if field.name not in derived}
-    return _KEYS[record.cls]
-
-
-_KEYS: dict[type, dict[str, mi.Field]] = {}
+def keys_of(record: RecordType) -> dict[str, mi.Field]:
+    """Return the keys that a file may hold for this class, each with its field."""
+    if record.cls not in _keys_by_class:
+        fields = list(record.fields)
+        if isinstance(record, mi.StructType):
+            fields = [field for field in fields if field.name not in DERIVED]
+        _keys_by_class[record.cls] = {field.encode_name: field for field in fields}
+    return _keys_by_class[record.cls]
 
 
 class Reader:
-    """Reads the nodes of one file. A struct comes back as itself; a dataclass as plain data, to be filled in later."""
+    """Reads the nodes of one file, and collects what is wrong with them in `findings`.
+
+    A struct comes back as itself. A dataclass comes back as plain data, whose variables are filled in later. With
+    `deferred`, a scalar that holds a variable is accepted as any type, and is left for when the executor runs.
+    """
 
     def __init__(self, file: str, text: str, *, deferred: bool = False) -> None:
-        self.file, self.text = file, text
-        # Whether a value with a variable is left for when the executor runs.
+        self.file = file
+        self.text = text
         self.deferred = deferred
         self.findings: list[Finding] = []
 
-    def where(self, node: Node) -> Location:
-        return Location(self.file, self.text, node.line, node.column)
+    def where(self, node: Node, width: int = 0) -> Location:
+        """Return the place of a node in this file."""
+        return Location(self.file, self.text, node.line, node.column, width)
 
     def read(self, node: Node, info: mi.Type, key: str, omit: Collection[str] = ()) -> Any:
-        """The value, or `INVALID` once a finding says why."""
+        """Return the node as the type `info`, or `INVALID`.
+
+        `key` is what diagnostics call the value. `omit` names keys of a nested class that are not legal here.
+        """
         if isinstance(info, mi.Metadata):
-            return self.annotated(node, info, key, omit)
-        if isinstance(info, mi.StrType) and isinstance(node.value, str) and not (info.pattern or info.min_length):
+            return self._read_annotated(node, info, key, omit)
+        if isinstance(info, mi.StrType) and isinstance(node.value, str):
             return node.value
         if isinstance(info, mi.AnyType):
             return to_data(node)
         if isinstance(info, mi.UnionType):
-            return self.union(node, info, key)
-        if isinstance(info, mi.StructType) and info.cls is Step and isinstance(node.value, str):
+            if node.is_null and info.includes_none:
+                return None
+            return self.read(node, shapes.best_option(node, info), key)
+        if isinstance(node.value, str) and shapes.is_step(info):
+            # Text in place of a step is short for {run: text}.
             node = Node({"run": (node, node)}, node.line, node.column)
-        if not _same_shape(node, info):
-            return self.mismatch(node, info, key)
-        if isinstance(info, _Record):
-            return self.record(node, info, omit=omit)
-        if isinstance(node.value, list) and isinstance(info, _Sequence):
-            items = [self.item(item, info.item_type, key, omit) for item in node.value]
-            kept = [item for item in items if item is not INVALID]
-            return kept if isinstance(info, mi.ListType) else tuple(kept)
+        if not shapes.same_shape(node, info):
+            return self._wrong_type(node, info, key)
+        if isinstance(info, RecordType):
+            return self.record(node, info, omit=omit, noun=reader_hints.noun_for(info, key))
+        if isinstance(node.value, str):
+            return self._read_scalar(node, info, key)
+        if isinstance(node.value, list) and isinstance(info, _SequenceType):
+            return self._read_list(node.value, info, key, omit)
         if isinstance(node.value, dict) and isinstance(info, mi.DictType):
-            pairs = ((name, self.read(item, info.value_type, name)) for name, (_, item) in node.value.items())
-            return {name: item for name, item in pairs if item is not INVALID}
-        return self.scalar(node, info, key) if isinstance(node.value, str) else to_data(node)
-
-    def item(self, node: Node, info: mi.Type, key: str, omit: Collection[str]) -> Any:
-        if node.plain and node.value == "" and not isinstance(info, mi.AnyType):
-            return self.invalid(node, f"an item of `{key}` is empty", "write its value, or remove the dash.")
-        return self.read(node, info, key, omit)
-
-    def annotated(self, node: Node, info: mi.Metadata, key: str, omit: Collection[str]) -> Any:
-        extra = info.extra or {}
-        if extra.get("deferred") and _has_variable(node):
-            return node.value
-        if extra.get("many") and not isinstance(node.value, list):
-            node = Node([node], node.line, node.column)
-        value = self.read(node, info.type, key, extra.get("omit", omit))
-        if value is INVALID or value is None:
-            return value
-        if "limit" in extra and value > extra["limit"]:
-            message = f"`{key}` is {value:,}, and the limit is {extra['limit']:,}"
-            fix = "configure the tool with a lower threshold for its examples."
-            self.findings.append(error("limit_exceeded", self.where(node), message, fix))
-        if "check" in extra:
-            self.findings += CHECKS[extra["check"]](value, self.where(node))
-        return value
-
-    def union(self, node: Node, info: mi.UnionType, key: str) -> Any:
-        if node.is_null and info.includes_none:
-            return None
-        options = [option for option in info.types if not isinstance(option, mi.NoneType)]
-        fitting = [option for option in options if _same_shape(node, option)] or options
-        if len(fitting) > 1 and isinstance(node.value, str):
-            fitting = [option for option in fitting if _accepts(node, option)] or fitting
-        return self.read(node, fitting[0], key)
-
-    def scalar(self, node: Node, info: mi.Type, key: str) -> Any:
-        if self.deferred and _has_variable(node):
-            return node.value
-        value = to_data(node)
-        if isinstance(info, mi.LiteralType):
-            if node.value in info.values or value in info.values:
-                return node.value if node.value in info.values else value
-            fix = choose(str(node.value), map(str, info.values), "legal values")
-            return self.invalid(node, f'`{key}` cannot be "{node.value}"', fix)
-        if isinstance(info, mi.IntType | mi.FloatType):
-            value = read_scalar(str(node.value))
-            if type(value) not in (int, float) or (isinstance(info, mi.IntType) and value != int(value)):
-                return self.mismatch(node, info, key)
-            if broken := _broken_bound(value, info):
-                return self.invalid(
-                    node, f"`{key}` is {node.value}, and must be {broken}", f"use a number that is {broken}."
-                )
-            return int(value) if isinstance(info, mi.IntType) else value
-        if isinstance(info, mi.BoolType) and not isinstance(value, bool):
-            return self.mismatch(node, info, key)
-        return node.value if isinstance(info, mi.StrType) else value
+            return self._read_dict(node.value, info)
+        return to_data(node)
 
     def record(
-        self, node: Node, info: _Record, *, omit: Collection[str] = (), also: Collection[str] = (), noun: str = ""
+        self, node: Node, info: RecordType, *, omit: Collection[str] = (), also: Collection[str] = (), noun: str = ""
     ) -> Any:
-        """Reads a mapping as a class. `also` names keys that are legal here and read by someone else."""
+        """Read a mapping as a class.
+
+        `also` names keys that are legal here, but that other code reads. `noun` is what diagnostics call the mapping.
+        """
         assert isinstance(node.value, dict)
-        noun = noun or _NOUNS.get(info.cls.__name__, "an executor")
+        noun = noun or reader_hints.noun_for(info, "")
         fields = keys_of(info)
-        values: dict[str, Any] = {}
-        places: dict[str, tuple[int, int]] = {}
-        rest: _Pairs = {}
         pairs = node.value
-        if info.cls is not ExecutorConfig and (pairs.keys() - fields.keys() or (omit and pairs.keys() & omit)):
-            pairs = self.respelt(pairs, [*(name for name in fields if name not in omit), *also], noun)
-        for key, (key_node, item) in pairs.items():
-            if key.startswith("x-") or key in also:
-                continue
-            places[key] = (key_node.line, key_node.column)
-            if key not in fields:
-                rest[key] = (key_node, item)
-                continue
-            field = fields[key]
-            if item.is_null and not isinstance(_bare(field.type), mi.AnyType):
-                if item.value == "" or field.required:
-                    del places[key]
-                continue
-            if (value := self.read(item, field.type, key)) is not INVALID:
-                values[field.name] = value
-        where = Location(self.file, self.text, node.line, node.column, 0, places)
-        lacking = [key for key, field in fields.items() if field.required and field.name not in values]
-        for key in lacking:
-            if key not in places:
-                self.findings.append(
-                    error("missing_key", where, f'{noun} needs the key "{key}"', f"add `{key}:` with its value.")
-                )
+        # An executor's other keys belong to its kind, and are checked when that kind is known.
+        keeps_other_keys = info.cls is ExecutorConfig
+        if not keeps_other_keys and (pairs.keys() - fields.keys() or pairs.keys() & omit):
+            legal = [name for name in fields if name not in omit]
+            pairs = self.correct_keys(pairs, [*legal, *also], noun)
+        values, positions = self._read_fields(pairs, fields, also)
+        where = Location(self.file, self.text, node.line, node.column, 0, positions)
+        missing = self._check_required(fields, values, where, noun)
         if isinstance(info, mi.DataclassType):
             return values
-        if info.cls is ExecutorConfig:
-            own = Node(rest, node.line, node.column)
-            values |= {"own": to_data(own), "own_nodes": own}
+        if keeps_other_keys:
+            others = {key: pairs[key] for key in positions if key not in fields}
+            values["own_nodes"] = Node(others, node.line, node.column)
+            values["own"] = to_data(values["own_nodes"])
         if "where" in info.cls.__struct_fields__:
             values["where"] = where
-        return info.cls(**values, **{fields[key].name: "" for key in lacking})
+        # With empty text for what is missing, the other checks can still run.
+        return info.cls(**values, **dict.fromkeys(missing, ""))
 
-    def respelt(self, pairs: _Pairs, legal: list[str], noun: str) -> _Pairs:
-        """Reports unknown keys. A likely slip is read as the key that was meant, so that one slip gives one error."""
-        kept: _Pairs = {}
+    def correct_keys(self, pairs: Pairs, legal: list[str], noun: str) -> Pairs:
+        """Report the unknown keys, and return the legal ones.
+
+        A likely typo is returned as the key that was meant, so that one typo gives one error.
+        """
+        corrected: Pairs = {}
         for key, pair in pairs.items():
             if key in legal:
-                kept[key] = pair
-            elif not key.startswith("x-"):
-                where = Location(self.file, self.text, pair[0].line, pair[0].column, len(key))
-                owner = next((owner for owner, keys in _ELSEWHERE.items() if key in keys and owner != noun), None)
-                fix = choose("" if owner else key, legal, "legal keys")
-                fix = f"`{key}` is a key of {owner}. Move it there, or {fix}" if owner else fix
-                self.findings.append(error("unknown_key", where, f'{noun} has no key "{key}"', fix))
-                kept |= {meant: pair for meant in nearest(key, legal) if meant not in pairs and not owner}
-        return kept
-
-    def mismatch(self, node: Node, info: mi.Type, key: str) -> Any:
-        wanted = _wanted(info)
-        found = {list: "a list", dict: "a mapping"}.get(type(node.value)) or f'"{node.value}"'
-        fix = f"write {wanted} here."
-        if wanted == "text":
-            line = self.text.split("\n")[node.line - 1]
-            lead, value = line[: node.column - 1], line[node.column - 1 :].rstrip()
-            if "{" not in lead and "[" not in lead and (value[:1] + value[-1:] in ("{}", "[]") or lead.endswith("- ")):
-                fix = f"if it is meant as text, write the line as:\n{lead}{quoted(value)}"
-        if key == "executor" and isinstance(node.value, dict):
-            fix = "`executor` names one. They are defined under `executors`, in catalog.yml."
-        elif key == "retired":
-            fix = "write {since: VERSION}, with `use: ID` if another entry takes its place."
-        elif wanted == "one step" and isinstance(node.value, list):
-            fix = "keep one call here and move the earlier ones to `setup`. For argv, write {run: [program, argument]}."
-        return self.invalid(node, f"`{key}` takes {wanted}, not {found}", fix)
+                corrected[key] = pair
+                continue
+            if key.startswith(_EXTENSION_PREFIX):
+                continue
+            place = reader_hints.proper_place(key, noun)
+            fix = reader_hints.unknown_key_fix(key, legal, place)
+            self.findings.append(error("unknown_key", self.where(pair[0], len(key)), f'{noun} has no key "{key}"', fix))
+            similar = nearest(key, legal)
+            if place is None and similar and similar[0] not in pairs:
+                corrected[similar[0]] = pair
+        return corrected
 
     def invalid(self, node: Node, message: str, fix: str) -> Any:
+        """Report a value that cannot be used, and return `INVALID`."""
         self.findings.append(error("invalid_value", self.where(node), message, fix))
         return INVALID
 
+    def _read_fields(
+        self, pairs: Pairs, fields: dict[str, mi.Field], ignored: Collection[str]
+    ) -> tuple[dict[str, Any], dict[str, tuple[int, int]]]:
+        """Return the valid values by attribute, and the line and column of each key that counts as written."""
+        values = {}
+        positions = {}
+        for key, (key_node, node) in pairs.items():
+            if key.startswith(_EXTENSION_PREFIX) or key in ignored:
+                continue
+            positions[key] = (key_node.line, key_node.column)
+            field = fields.get(key)
+            if field is None:
+                continue
+            if node.is_null and not isinstance(shapes.without_metadata(field.type), mi.AnyType):
+                # `code: null` means something, so it counts as written. `code:` with nothing after it does not.
+                if node.value == "" or field.required:
+                    del positions[key]
+                continue
+            value = self.read(node, field.type, key)
+            if value is not INVALID:
+                values[field.name] = value
+        return values, positions
 
-def _bare(info: mi.Type) -> mi.Type:
-    return _bare(info.type) if isinstance(info, mi.Metadata) else info
+    def _check_required(
+        self, fields: dict[str, mi.Field], values: dict[str, Any], where: Location, noun: str
+    ) -> list[str]:
+        """Return the required attributes that have no value, and report those that are not written at all."""
+        missing = []
+        for key, field in fields.items():
+            if field.name in values or not field.required:
+                continue
+            missing.append(field.name)
+            if key not in where.keys:
+                fix = f"add `{key}:` with its value."
+                self.findings.append(error("missing_key", where, f'{noun} needs the key "{key}"', fix))
+        return missing
+
+    def _read_annotated(self, node: Node, info: mi.Metadata, key: str, omit: Collection[str]) -> Any:
+        """Read a value, and apply the options that `keys.key()` gave it."""
+        options = info.extra or {}
+        if options.get("deferred") and _has_variable(node):
+            return node.value
+        if options.get("many") and not isinstance(node.value, list):
+            node = Node([node], node.line, node.column)
+        value = self.read(node, info.type, key, options.get("omit", omit))
+        if value is INVALID or value is None:
+            return value
+        if "limit" in options and value > options["limit"]:
+            message = f"`{key}` is {value:,}, and the limit is {options['limit']:,}"
+            fix = "configure the tool with a lower threshold for its examples."
+            self.findings.append(error("limit_exceeded", self.where(node), message, fix))
+        if "check" in options:
+            check = CHECKS[options["check"]]
+            self.findings += check(value, self.where(node))
+        return value
+
+    def _read_list(self, nodes: list[Node], info: _SequenceType, key: str, omit: Collection[str]) -> Any:
+        items = []
+        for node in nodes:
+            if node.plain and node.value == "" and not isinstance(info.item_type, mi.AnyType):
+                self.invalid(node, f"an item of `{key}` is empty", "write its value, or remove the dash.")
+                continue
+            item = self.read(node, info.item_type, key, omit)
+            if item is not INVALID:
+                items.append(item)
+        if isinstance(info, mi.ListType):
+            return items
+        return tuple(items)
+
+    def _read_dict(self, pairs: Pairs, info: mi.DictType) -> dict[str, Any]:
+        values = {}
+        for name, (_, node) in pairs.items():
+            value = self.read(node, info.value_type, name)
+            if value is not INVALID:
+                values[name] = value
+        return values
+
+    def _read_scalar(self, node: Node, info: mi.Type, key: str) -> Any:
+        if self.deferred and _has_variable(node):
+            return node.value
+        if isinstance(info, mi.LiteralType):
+            return self._read_literal(node, info, key)
+        if isinstance(info, NumberType):
+            return self._read_number(node, info, key)
+        value = to_data(node)
+        if isinstance(info, mi.BoolType) and not isinstance(value, bool):
+            return self._wrong_type(node, info, key)
+        return value
+
+    def _read_literal(self, node: Node, info: mi.LiteralType, key: str) -> Any:
+        for value in (node.value, to_data(node)):
+            if value in info.values:
+                return value
+        fix = choose(str(node.value), map(str, info.values), "legal values")
+        return self.invalid(node, f'`{key}` cannot be "{node.value}"', fix)
+
+    def _read_number(self, node: Node, info: NumberType, key: str) -> Any:
+        # A number in quotes is accepted too.
+        number = read_scalar(str(node.value))
+        if type(number) not in (int, float):
+            return self._wrong_type(node, info, key)
+        if isinstance(info, mi.IntType):
+            if number != int(number):
+                return self._wrong_type(node, info, key)
+            number = int(number)
+        bound = shapes.broken_bound(number, info)
+        if bound:
+            return self.invalid(node, f"`{key}` is {node.value}, and must be {bound}", f"use a number that is {bound}.")
+        return number
+
+    def _wrong_type(self, node: Node, info: mi.Type, key: str) -> Any:
+        keys = keys_of(info) if isinstance(info, RecordType) else {}
+        wanted = reader_hints.describe_type(info, keys)
+        fix = reader_hints.wrong_type_fix(node, info, key, self.text) or f"write {wanted} here."
+        return self.invalid(node, f"`{key}` takes {wanted}, not {reader_hints.describe_node(node)}", fix)
 
 
 def _has_variable(node: Node) -> bool:
     return isinstance(node.value, str) and "${" in node.value
-
-
-def _same_shape(node: Node, info: mi.Type) -> bool:
-    info = _bare(info)
-    if isinstance(info, mi.UnionType):
-        return any(_same_shape(node, option) for option in info.types)
-    if isinstance(info, _Record | mi.DictType | mi.TypedDictType):
-        return isinstance(node.value, dict)
-    return isinstance(node.value, list if isinstance(info, mi.CollectionType | mi.TupleType) else str)
-
-
-def _accepts(node: Node, info: mi.Type) -> bool:
-    info = _bare(info)
-    if isinstance(info, mi.LiteralType):
-        return node.value in info.values
-    kinds: dict[type, tuple[type, ...]] = {mi.IntType: (int,), mi.FloatType: (int, float), mi.BoolType: (bool,)}
-    return type(to_data(node)) in kinds.get(type(info), (str,))
-
-
-def _broken_bound(value: float, info: mi.IntType | mi.FloatType) -> str | None:
-    bounds = (
-        (info.ge is not None and value < info.ge, f"at least {info.ge}"),
-        (info.gt is not None and value <= info.gt, f"more than {info.gt}"),
-        (info.le is not None and value > info.le, f"at most {info.le}"),
-        (info.lt is not None and value >= info.lt, f"less than {info.lt}"),
-    )
-    return next((words for broken, words in bounds if broken), None)
-
-
-def _wanted(info: mi.Type) -> str:
-    if isinstance(info, mi.StructType) and info.cls is Step:
-        return "one step"
-    if isinstance(info, _Record):
-        return f"a mapping with the keys {', '.join(keys_of(info))}"
-    names: dict[type, str] = {
-        mi.IntType: "a whole number",
-        mi.FloatType: "a number",
-        mi.BoolType: "true or false",
-        mi.DictType: "a mapping",
-    }
-    return "a list" if isinstance(info, mi.CollectionType) else names.get(type(info), "text")

@@ -1,20 +1,35 @@
-"""`${name}` in steps and settings: finding, splitting around and replacing variables."""
+"""Finds and fills in `${name}` in steps and settings, and splits a command into words around them.
+
+The text between the braces is called a reference. The `variables` option of `keys.key()` says how each key is filled.
+"""
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from msgspec import UNSET, structs
+from msgspec import Struct, structs
 
 from refusals.calls import Call, Expect, Step
-from refusals.json_values import to_text
+from refusals.json_values import strings_in, to_text
+from refusals.keys import Key, declared_keys
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
-ENV = re.compile(r"env\.([A-Za-z_][A-Za-z0-9_]*)(?::-((?:(?!\$\{).)*))?", re.DOTALL)
-# Group 1 is the reference, and is None for the escape `$${`.
-VARIABLE = re.compile(r"\$\$\{|\$\{([^}]*)\}")
+ENV = re.compile(r"env\.(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>(?:(?!\$\{).)*))?", re.DOTALL)
+# `reference` is None for the escape `$${`.
+VARIABLE = re.compile(r"\$\$\{|\$\{(?P<reference>[^}]*)\}")
+
+_NEEDS_SHELL_RULES = re.compile(r"""['"\\$]|[^\S ]""")
+_QUOTED_OR_ESCAPED = re.compile(r"""'[^']*'|(?P<double_quoted>"(?:[^"\\]|\\.)*")|\\.""", re.DOTALL)
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+_CONTINUED_LINE = "\\\n"
+_ESCAPES_IN_DOUBLE_QUOTES = {_CONTINUED_LINE: "", "\\$": "$", "\\`": "`"}
+# Takes the place of a variable while a command is split. No command can hold it.
+_NUL = "\0"
+
+_CALL_KEYS = [declared for declared in declared_keys(Call) if declared.variables != "none"]
+_EXPECT_KEYS = [declared for declared in declared_keys(Expect) if declared.variables != "none"]
 
 Lookup = Callable[[str], Any]
 
@@ -23,54 +38,64 @@ class Unset(LookupError):
     """A variable has no value. The argument is the reference, without its braces."""
 
 
+def as_written(reference: str) -> str:
+    """Put a reference in `${` and `}`."""
+    return "${" + reference + "}"
+
+
 def from_env(reference: str, environ: Mapping[str, str]) -> str:
-    """The value of `env.NAME` or `env.NAME:-default`. As in a shell, the default also replaces an empty value."""
-    if not (found := ENV.fullmatch(reference)):
+    """Return the value of `env.NAME` or `env.NAME:-default`. Raises `Unset`."""
+    found = ENV.fullmatch(reference)
+    if found is None:
         raise Unset(reference)
-    value = environ.get(found[1])
-    if not value and found[2] is not None:
-        return found[2]
+    value = environ.get(found["name"])
+    # As in a shell, the default also replaces an empty value.
+    if not value and found["default"] is not None:
+        return found["default"]
     if value is None:
         raise Unset(reference)
     return value
 
 
 def references(value: Any) -> Iterator[str]:
-    """Every reference in the values of a JSON-like structure."""
-    if isinstance(value, str):
-        if "${" in value:
-            yield from (found[1] for found in VARIABLE.finditer(value) if found[1] is not None)
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from references(item)
+    """Yield every reference in a text, or in the values of lists and mappings."""
+    for text in strings_in(value):
+        if "${" not in text:
+            continue
+        for found in VARIABLE.finditer(text):
+            if found["reference"] is not None:
+                yield found["reference"]
 
 
 def in_call(call: Call) -> list[str]:
-    values = (call.tool, call.method, call.resource, call.request, call.run, call.args)
-    return _in((*values, call.headers, call.query, call.json, call.form, call.body))
+    """Return the references that a call uses."""
+    return _references_in(call, _CALL_KEYS)
 
 
 def in_expect(expect: Expect | None) -> list[str]:
-    return _in((expect.contains, expect.lacks, expect.json)) if expect else []
-
-
-def _in(values: tuple[Any, ...]) -> list[str]:
-    # Most steps have none, and repr finds that out far quicker than a walk.
-    return list(references(values)) if "${" in repr(values) else []
+    """Return the references that an expectation uses."""
+    if expect is None:
+        return []
+    return _references_in(expect, _EXPECT_KEYS)
 
 
 def in_step(step: Step) -> list[str]:
+    """Return the references that a step uses, in its call and in its expectation."""
     return in_call(step) + in_expect(step.expect)
 
 
+def _references_in(model: Struct, keys: Sequence[Key]) -> list[str]:
+    values = [getattr(model, declared.attribute) for declared in keys]
+    # Most steps have none, and repr finds that out far quicker than a walk.
+    if "${" not in repr(values):
+        return []
+    return list(references(values))
+
+
 def fill(value: Any, lookup: Lookup, *, typed: bool = True) -> Any:
-    """Replaces each variable once. If `typed`, a variable that is alone in a value keeps its type."""
+    """Replace each variable once. If `typed`, a variable that is alone in a value keeps its type."""
     if isinstance(value, str):
-        if "${" not in value:
-            return value
-        if typed and (alone := VARIABLE.fullmatch(value)) and alone[1] is not None:
-            return lookup(alone[1])
-        return VARIABLE.sub(lambda found: "${" if found[1] is None else to_text(lookup(found[1])), value)
+        return _fill_text(value, lookup, typed)
     if isinstance(value, dict):
         return {key: fill(item, lookup, typed=typed) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -78,61 +103,72 @@ def fill(value: Any, lookup: Lookup, *, typed: bool = True) -> Any:
     return value
 
 
-def words(command: str | tuple[str, ...]) -> tuple[str, ...]:
-    """A command's argv with its variables still in it, each within one word. Raises `ValueError`."""
-    if not isinstance(command, str):
-        return tuple(command)
-    if not re.search(r"""['"\\$]|[^\S ]""", command):
-        return tuple(command.split())
-    held: list[str] = []
+def _fill_text(text: str, lookup: Lookup, typed: bool) -> Any:
+    if "${" not in text:
+        return text
+    alone = VARIABLE.fullmatch(text)
+    if typed and alone and alone["reference"] is not None:
+        return lookup(alone["reference"])
 
-    def hold(found: re.Match[str]) -> str:
-        if found[1] is None:
-            return found[0]
-        held.append(found[0])
-        return "\0"
+    def replacement(found: re.Match[str]) -> str:
+        if found["reference"] is None:
+            return "${"
+        return to_text(lookup(found["reference"]))
 
-    if "\0" in command:
-        raise ValueError("it holds a NUL character")
-    parts = shlex.split(_join_continued(VARIABLE.sub(hold, command)))
-    return tuple(re.sub("\0", lambda _: held.pop(0), part) for part in parts)
-
-
-def _join_continued(command: str) -> str:
-    """What a shell does and shlex does not: joins continued lines, and unescapes $ and ` in double quotes."""
-
-    def mend(found: re.Match[str]) -> str:
-        if found[0][0] == '"':
-            return re.sub(
-                r"\\(.)", lambda pair: {"\n": "", "$": "$", "`": "`"}.get(pair[1], pair[0]), found[0], flags=re.S
-            )
-        return "" if found[0] == "\\\n" else found[0]
-
-    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", mend, command, flags=re.DOTALL)
+    return VARIABLE.sub(replacement, text)
 
 
 def fill_call(call: Call, lookup: Lookup) -> Call:
-    """The call as it is sent: no variables, and `run` as argv."""
-
-    def text(value: Any) -> Any:
-        return fill(value, lookup, typed=False) if value else value
-
-    return Call(
-        tool=text(call.tool),
-        method=text(call.method),
-        resource=text(call.resource),
-        request=text(call.request),
-        run=None if call.run is None else text(words(call.run)),
-        args=fill(call.args, lookup),
-        headers=text(call.headers),
-        query=text(call.query),
-        json=UNSET if call.json is UNSET else fill(call.json, lookup),
-        form=text(call.form),
-        body=text(call.body),
-        stdin=call.stdin,
-    )
+    """Return the call as it is sent: with no variables, with `run` as argv, and without a step's other keys."""
+    values = {declared.attribute: declared.value_in(call) for declared in declared_keys(Call)}
+    # The command is split first, so that a value with spaces or quotes stays one word.
+    if call.run is not None:
+        values["run"] = words(call.run)
+    unfilled = Call(**values)
+    return structs.replace(unfilled, **_filled_values(unfilled, _CALL_KEYS, lookup))
 
 
 def fill_expect(expect: Expect, lookup: Lookup) -> Expect:
-    contains, lacks = fill((expect.contains, expect.lacks), lookup, typed=False)
-    return structs.replace(expect, contains=contains, lacks=lacks, json=fill(expect.json, lookup))
+    """Return the expectation with its variables filled in."""
+    return structs.replace(expect, **_filled_values(expect, _EXPECT_KEYS, lookup))
+
+
+def _filled_values(model: Struct, keys: Sequence[Key], lookup: Lookup) -> dict[str, Any]:
+    values = {}
+    for declared in keys:
+        values[declared.attribute] = fill(declared.value_in(model), lookup, typed=declared.variables == "typed")
+    return values
+
+
+def words(command: str | tuple[str, ...]) -> tuple[str, ...]:
+    """Split a command as a shell does. Its variables stay in it, each within one word. Raises `ValueError`."""
+    if not isinstance(command, str):
+        return tuple(command)
+    if not _NEEDS_SHELL_RULES.search(command):
+        return tuple(command.split())
+    if _NUL in command:
+        raise ValueError("it holds a NUL character")
+    hidden: list[str] = []
+
+    def hide(found: re.Match[str]) -> str:
+        if found["reference"] is None:
+            return found[0]
+        hidden.append(found[0])
+        return _NUL
+
+    def restore(_: re.Match[str]) -> str:
+        return hidden.pop(0)
+
+    without_variables = VARIABLE.sub(hide, command)
+    unescaped = _QUOTED_OR_ESCAPED.sub(_unescape_like_a_shell, without_variables)
+    return tuple(re.sub(_NUL, restore, word) for word in shlex.split(unescaped))
+
+
+def _unescape_like_a_shell(found: re.Match[str]) -> str:
+    """Do what a shell does and shlex does not: join continued lines, and unescape $ and ` in double quotes."""
+    text = found[0]
+    if found["double_quoted"]:
+        return _ESCAPE.sub(lambda escape: _ESCAPES_IN_DOUBLE_QUOTES.get(escape[0], escape[0]), text)
+    if text == _CONTINUED_LINE:
+        return ""
+    return text

@@ -29,6 +29,10 @@ class Node(Struct, gc=False):
         return self.plain and self.value in ("", "null")
 
 
+# A mapping's keys, each with the node of the key and the node of its value.
+Pairs = dict[str, tuple[Node, Node]]
+
+
 class Misread(Exception):
     """YAML does not parse, or would parse as something its author did not mean."""
 

@@ -49,7 +49,7 @@ examples:
     before:
       run: refusals check
       expect:
-        contains: stands on the entry, beside `examples`
+        contains: and `examples`
     after:
       files:
         catalog/refusals/no_branch.yml: |
