@@ -1,14 +1,14 @@
-# There is no base_url: this folder is installed with the package, and any site may mount it.
+# There is no base_url: this folder is installed with the package, and any site may publish it.
 title: refusals diagnostics
-summary: Every error and warning that refusals gives, with a wrong call that causes it and a right one that does not.
+summary: Every error and warning that refusals reports, with a wrong call that causes it and a right call that does not.
 executor: local
 
-# All of them run the real command. They differ in the small project that an example starts from.
+# All executors run the real command. They differ in the small project that an example starts from.
 executors:
   empty: &command
     uses: cli
     code_regex: '^(?:error|warning)\[(\w+)\]'
-    # A fix must leave no warning either.
+    # A fix must also remove every warning.
     refused_if: contains(text, 'warning[')
     every_refusal: {contains: ["= fix: ", "= more: refusals explain "], lacks: Traceback}
     guards: [--strict]
@@ -26,7 +26,7 @@ executors:
     <<: *command
     files: *git_catalog
     redact: {'\(([0-9a-f]{7,})\)': (COMMIT)}
-    # Whatever the user has configured, such as signing, stays out of it.
+    # Ignore the user's own git settings, such as signing.
     env:
       GIT_CONFIG_GLOBAL: /dev/null
       GIT_CONFIG_NOSYSTEM: "1"
@@ -94,7 +94,7 @@ executors:
           notes:
             uses: mcp
             command: ${python} ${catalog}/../notes.py
-      # Without the SDK, whose words vary by version and whose import would double the time.
+      # This does not use the SDK, whose messages vary by version and whose import would double the time.
       notes.py: |
         import json
         import sys
@@ -121,7 +121,7 @@ executors:
                 reply = {"result": result} if result else {"error": {"code": -32601, "message": "No such method."}}
                 print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 
-  # `http` only so that the examples wait for the server, which stands in for the site's host.
+  # This uses `http` only so that the examples wait for the server, which acts as the site's host.
   site:
     <<: *command
     uses: http

@@ -1,7 +1,7 @@
-title: Two keys cannot stand together
+title: Two keys cannot be used together
 why: >-
-  One of the two would be ignored. A step makes one kind of call and has one body. An executor reaches its tool in one
-  way. An entry has either `examples` or the keys of a single example.
+  One of the two would be ignored. A step makes one kind of call and has one body. An executor connects to its tool in
+  one way. An entry has either `examples` or the keys of a single example.
 fix: Keep the key that you meant, and remove or move the other.
 landed: nothing
 examples:
@@ -34,7 +34,7 @@ examples:
           landed: nothing
           before: {request: GET /docs, query: {id: 2}}
           after: {request: GET /docs/1}
-  - title: A step beside the list of examples
+  - title: A step outside the list of examples
     files:
       catalog/refusals/no_branch.yml: |
         title: No such branch

@@ -1,7 +1,7 @@
-title: A link leads to no entry
+title: A link points to an entry that does not exist
 why: >-
-  `see`, `retired.use` and Markdown links name an entry by its id: `refusal.NAME` or `topic.NAME`, with an optional
-  `#section`. An agent that follows a dead link has nowhere to go.
+  `see`, `retired.use` and Markdown links refer to an entry by its id: `refusal.NAME` or `topic.NAME`, with an optional
+  `#section`. An agent that follows a broken link gets no help.
 fix:
   - Correct the id. `refusals guide` lists them all.
   - If the entry was renamed, list its old name in its `aliases`.

@@ -1,7 +1,7 @@
 title: A key is set twice
 why: >-
-  Most YAML readers keep the last value and drop the first, so a claim or a step would go unchecked. In a `.md` entry,
-  the text under the front matter is already the `body`.
+  Most YAML parsers keep the last value and discard the first, so a claim or a step would not be checked. In a `.md`
+  entry, the text after the front matter is already the `body`.
 fix: Keep one of the two. For several values, write one key with a list. For several wrong calls, use `examples`.
 landed: nothing
 files:

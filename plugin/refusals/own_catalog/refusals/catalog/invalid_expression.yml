@@ -1,15 +1,15 @@
-title: This expression cannot do what it says
+title: This expression cannot work as written
 why: >-
-  `save`, `that`, `code_at`, `message_at` and `refused_if` take JMESPath over the reply, whose members are `status`,
-  `text`, `json`, `headers`, `stdout` and `stderr`. A valid expression that can only give null or false is refused too,
-  because a check made of it would never fire.
+  `save`, `that`, `code_at`, `message_at` and `refused_if` take a JMESPath expression, which is evaluated on the reply.
+  The reply's members are `status`, `text`, `json`, `headers`, `stdout` and `stderr`. A valid expression that can only
+  give null or false is also an error, because a check that uses it would never match.
 fix: >-
-  Start from a member of the reply. Put text in `'single quotes'`, numbers and `true` in backticks, and a negated path
-  in parentheses: `!(json.ok)`.
+  Start the path with a member of the reply. Put text in `'single quotes'`, numbers and `true` in backticks, and a
+  negated path in parentheses: `!(json.ok)`.
 landed: nothing
 see: [refusal.nothing_saved]
 examples:
-  - title: A path that does not start at the reply
+  - title: A path that does not start with a member of the reply
     files:
       catalog/catalog.yml: |
         executors:
@@ -23,7 +23,7 @@ examples:
         catalog/catalog.yml: |
           executors:
             shop: {uses: python, target: shop, code_at: json.code}
-  - title: A bare false
+  - title: The literal false without backticks
     files:
       catalog/catalog.yml: |
         executors:

@@ -1,12 +1,12 @@
 title: This name cannot be part of a URL
 why: >-
-  A file's stem, an alias and a section's id all become addresses. A name starts with a letter or a digit, and goes on
-  with letters, digits, `_`, `.` and `-`.
+  A file's name without its extension, an alias and a section's id all become parts of URLs. A name must start with a
+  letter or a digit. The rest may contain letters, digits, `_`, `.` and `-`.
 fix: >-
-  Rename it. If the tool's code has other characters, as `auth/user-not-found` has, put that in `code`. For a heading,
-  end it with an id such as `{#limits}`.
+  Rename it. If the tool's code has other characters, as in `auth/user-not-found`, put the code in `code`. For a
+  heading, add an id such as `{#limits}` at its end.
 landed: nothing
-does_not_mean: "That the tool has to change its code: the name and the code need not be the same."
+does_not_mean: That the tool must change its code. The name and the code can differ.
 files:
   catalog/refusals/no branch.yml: |
     title: No such branch

@@ -1,8 +1,8 @@
-title: The key is right, and its value is not
+title: The key is valid, but its value is not
 why: >-
-  Each key takes one shape of value: text, a number, one of a few words, a list, a step. Some have a grammar too, such
-  as a request line, a command or a regex. The same code covers a step given to `refusals new`, a file given to `import`
-  or `coverage`, and a template of yours that fails.
+  Each key takes one type of value, such as text, a number, one of a few words, a list or a step. Some values also have
+  a syntax, such as a request line, a command or a regex. This code is also used for an invalid step given to
+  `refusals new`, an invalid file given to `import` or `coverage`, and a template of yours that fails.
 fix: Write the value in the form that the diagnostic gives.
 landed: nothing
 see: [refusal.yaml_syntax]

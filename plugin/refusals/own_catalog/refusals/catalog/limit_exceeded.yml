@@ -1,11 +1,11 @@
-title: This is larger than refusals takes
+title: A limit of refusals is exceeded
 why: >-
-  The limits stand well above real use, so that a runaway ends in a diagnostic: 4 MiB a file, 64 levels of nesting, 16
-  MiB with every YAML alias written out, and a `repeat` of 1,000. Matching a `message` whose placeholders repeat is
-  bounded too.
+  The limits are far above normal use. They exist so that an input that is far too large gives a diagnostic. The limits
+  are 4 MiB for a file, 64 levels of nesting, 16 MiB with every YAML alias expanded, and a `repeat` of 1,000. There is
+  also a limit on the work of matching a `message` that repeats a placeholder.
 fix:
-  - Split the file or flatten the value.
-  - To reach a rate limit, start the tool with a low threshold for its examples, and lower `repeat`.
+  - Split the file, or reduce the nesting of the value.
+  - To reach a rate limit, start the tool with a low limit for its examples, and lower `repeat`.
 landed: nothing
 files:
   catalog/catalog.yml: |

@@ -1,7 +1,7 @@
 title: A required key is missing
 why: >-
-  Every entry needs a `title`. A refusal needs an example with a `before` and an `after`, because those are its proof. A
-  step needs a call, an `expect` needs something to check, and an executor needs `uses` and a way to reach the tool.
+  Every entry needs a `title`. A refusal needs an example with a `before` and an `after`, because those calls prove it.
+  A step needs a call, and an `expect` needs something to check. An executor needs `uses` and a way to reach the tool.
 fix:
   - Add the key that the diagnostic names.
   - >-

@@ -1,8 +1,8 @@
 title: Two things need the same file
 why: >-
-  Each name and alias takes up a page and its twins. Sub-folders are not part of the address, and letter case does not
-  count, because the disks of macOS and Windows ignore it. The same code stops `new`, `import`, `export` and a site's
-  build from overwriting a file of yours.
+  Each name and alias gets a page, and that page's Markdown, text and JSON versions. Sub-folders are not part of the
+  address. Letter case is ignored, because the file systems of macOS and Windows ignore it. This code is also used when
+  `new`, `import`, `export` or a site's build would overwrite one of your files.
 fix: Rename one of the two. Two entries with different names may still share a `code`.
 landed: nothing
 see: [refusal.shared_code]

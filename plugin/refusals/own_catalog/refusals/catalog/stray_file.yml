@@ -1,7 +1,7 @@
 title: This file is not read
 why: >-
-  Entries are the `.yml`, `.yaml` and `.md` files under `refusals/` and `topics/`. One that stands anywhere else, or has
-  another ending, would be neither verified nor published. Dotfiles and editors' backups are passed over without a
+  Entries are the `.yml`, `.yaml` and `.md` files under `refusals/` and `topics/`. An entry that is anywhere else, or
+  has another extension, would not be verified or published. Dotfiles and editors' backup files are ignored without a
   warning.
 fix: Move or rename it. If it is not an entry, keep it outside those two folders.
 landed: nothing

@@ -1,8 +1,8 @@
 title: The executor cannot send this kind of step
 why: >-
-  `request` needs an `http` executor. `tool` needs `python`, `mcp` or one of your own. `method` and `resource` need
-  `mcp`. Only `run` works on all of them.
-fix: Name the right `executor` on the entry or the example, or write the step in the form that this executor takes.
+  `request` needs an `http` executor. `tool` needs `python`, `mcp` or a custom executor. `method` and `resource` need
+  `mcp`. Only `run` works on all executors.
+fix: Set the right `executor` on the entry or the example, or write the step in a form that this executor accepts.
 landed: nothing
 see: [refusal.unknown_executor]
 files:

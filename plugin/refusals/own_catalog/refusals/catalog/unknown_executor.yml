@@ -1,7 +1,7 @@
 title: There is no executor to run this on
 why: >-
-  An example runs on an executor that `catalog.yml` names under `executors`. Its `uses` is `python`, `cli`, `http`,
-  `mcp`, the name of an installed executor, or `module:Class`.
+  An example runs on an executor that is defined under `executors` in `catalog.yml`. The executor's `uses` must be
+  `python`, `cli`, `http`, `mcp`, the name of an installed executor, or `module:Class`.
 fix:
   - >-
     Correct the name or `uses`. For an executor of your own, install its package, or keep its module in the catalog's

@@ -1,10 +1,10 @@
 title: There is no such key
 why: >-
-  A misspelt key that was ignored would switch a check off without a word. Each kind of mapping takes its own keys only,
-  so a real key at the wrong depth is unknown too.
+  If a misspelt key were ignored, it would silently turn a check off. Each kind of mapping accepts only its own keys, so
+  a valid key at the wrong level of nesting is also unknown.
 fix:
-  - Use one of the legal keys that the diagnostic lists. If the spelling is right, check the indentation.
-  - To keep data of your own in the file, start its key with `x-`.
+  - Use one of the valid keys that the diagnostic lists. If the spelling is right, check the indentation.
+  - To keep your own data in the file, start its key with `x-`.
 landed: nothing
 see: [refusal.missing_key]
 files:

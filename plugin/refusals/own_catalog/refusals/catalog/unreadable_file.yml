@@ -1,8 +1,8 @@
 title: A file cannot be read
 why: >-
-  The file is missing, is a symbolic link to nothing, is not a regular file, or may not be read by this user. The
-  diagnostic gives the system's reason.
-fix: Check the path, which is taken from the working folder, and the file's permissions.
+  The file is missing, is a broken symbolic link, or is not a regular file, or this user has no permission to read it.
+  The diagnostic gives the operating system's reason.
+fix: Check the path, which is relative to the working folder, and the file's permissions.
 landed: nothing
 see: [refusal.bad_encoding, refusal.unwritable_file]
 files:

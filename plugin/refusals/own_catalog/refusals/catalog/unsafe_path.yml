@@ -1,10 +1,10 @@
-title: This path leads out of its folder
+title: This path points outside its folder
 why: >-
-  `files` are written into the example's own temporary folder, and the page for a `type` into the site. An absolute
-  path, a `..` or a symbolic link could overwrite something else.
+  `files` are written into the example's own temporary folder, and the page for a `type` is written into the site. An
+  absolute path, a `..` or a symbolic link could overwrite a file somewhere else.
 fix: >-
-  Use a relative path with forward slashes. If the tool reads a fixed place, point it at the example's folder through
-  the executor's `env`, as in `HOME: ${tmp}`.
+  Use a relative path with forward slashes. If the tool reads from a fixed location, point it to the example's folder
+  with the executor's `env`, as in `HOME: ${tmp}`.
 landed: nothing
 files:
   catalog/refusals/no_branch.yml: |

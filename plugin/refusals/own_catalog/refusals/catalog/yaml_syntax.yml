@@ -1,11 +1,12 @@
 title: YAML reads this line differently from how it looks
 why: >-
-  In unquoted text, YAML gives a meaning to `: `, to ` #` and to a leading `{`, `[` or quote. Inside braces, commas and
-  `${…}` have one too. Some such lines do not parse, and others parse and silently lose text. Both are reported.
+  In unquoted text, `: `, ` #` and a leading `{`, `[` or quote have a special meaning in YAML. Inside braces, so do
+  commas and `${…}`. Some such lines do not parse, and others parse but silently lose text. Both cases are reported.
 fix: >-
-  Copy the line that the diagnostic offers. Where it offers none, put the text in quotes, and indent with spaces only.
+  Copy the line that the diagnostic suggests. If it suggests none, put the text in quotes, and indent with spaces only.
 landed: nothing
-does_not_mean: "That the rest of the file is sound: after a line that cannot be mended, nothing more is read."
+does_not_mean: >-
+  That the rest of the file is valid. Reading stops at the first line for which no correction can be suggested.
 examples:
   - title: A colon in the text
     files:

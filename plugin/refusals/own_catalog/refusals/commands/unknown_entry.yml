@@ -1,12 +1,12 @@
-title: No entry goes by this name
+title: No entry has this name
 why: >-
-  `verify`, `probe`, `guide` and `explain` find an entry by its id, name, code, alias or type URI. A word that matches
-  nothing is an error, so that a typo cannot pass as a run with nothing to do.
+  `verify`, `probe`, `guide` and `explain` find an entry by its id, name, code, alias or type URI. A name that matches
+  nothing is an error. Otherwise a typo would look like a successful run that had nothing to do.
 fix: >-
-  Use the name that the diagnostic suggests. `refusals guide` lists your entries, and `refusals explain` lists these.
-  Both search with `--ask`.
+  Use the name that the diagnostic suggests. `refusals guide` lists your entries, and `refusals explain` lists the
+  diagnostics of refusals itself. Both commands can search, with `--ask`.
 landed: nothing
-does_not_mean: "That the tool never gives this code: the catalog may only lack its entry."
+does_not_mean: That the tool never returns this code. The catalog may just have no entry for it.
 see: [refusal.dangling_link]
 executor: shop
 files:

@@ -1,8 +1,8 @@
 title: A file cannot be written
 why: >-
-  The folder is read-only, the disk is full, or a file stands where a folder is needed. The diagnostic names the path
+  The folder is read-only, the disk is full, or there is a file where a folder is needed. The diagnostic names the path
   and gives the reason.
-fix: Clear the way or choose another folder, then run the command again.
+fix: Remove the cause or choose another folder, then run the command again.
 landed: Files that the command wrote before this one stay. None is left half written.
 see: [refusal.unreadable_file, refusal.name_collision]
 files:

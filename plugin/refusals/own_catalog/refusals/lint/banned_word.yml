@@ -1,9 +1,9 @@
 title: The entry uses a banned word
 contains: is on the catalog's list of banned words
 why: >-
-  `lint.banned` in `catalog.yml` lists the words and phrases that your team keeps out of its errors. Code spans and the
-  addresses of links are not searched.
-fix: Leave the word out, or reword. If it is a name, put it in backticks.
+  `lint.banned` in `catalog.yml` lists the words and phrases that your team does not want in its errors. Code spans and
+  the addresses of links are not searched.
+fix: Remove the word, or rewrite the sentence. If the word is a name, put it in backticks.
 landed: nothing
 see: [topic.reading#ignoring]
 files:

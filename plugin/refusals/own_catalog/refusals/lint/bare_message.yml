@@ -1,11 +1,11 @@
-title: The message invites a wrong conclusion
+title: The message can lead to a wrong conclusion
 contains: leaves the wrong conclusion open
 why: >-
-  A bare "not found" or "invalid" reads as final. An agent reports that the thing does not exist, when it only looked in
-  the wrong place.
+  A message that says only "not found" or "invalid" sounds final. An agent then reports that the thing does not exist,
+  when it only looked in the wrong place.
 fix:
   - Make the message say where the tool looked, or which rule was broken.
-  - If the words are not yours, add `does_not_mean` with the likely wrong conclusion.
+  - If you do not control the message, add `does_not_mean` with the likely wrong conclusion.
 landed: nothing
 see: [topic.reading#ignoring]
 files:

@@ -1,9 +1,9 @@
-title: The quoted words only echo the call
+title: The quoted text only repeats the call
 contains: which any refusal may echo
 why: >-
-  Tools repeat their input in all kinds of errors. Text that `before` itself sends would match a refusal for any reason,
-  so it proves little.
-fix: Quote the words that the tool uses for this reason.
+  Tools repeat their input in many kinds of errors. Text that `before` itself sends could match a refusal that has any
+  cause, so it proves little.
+fix: Quote the part of the message that is specific to this error.
 landed: nothing
 see: [refusal.wrong_words, topic.reading#ignoring]
 files:

@@ -1,11 +1,11 @@
-title: The right call answers with nothing
+title: The right call gets an empty reply
 why: >-
-  An empty list or an empty reply is also what a call gets when it misses its mark, so it does not show that the fix
-  worked. `check` finds it in the recorded replies. `probe` reports an unknown id that gets an empty success in place of
-  a refusal.
+  A call that finds nothing also gets an empty list or an empty reply, so an empty reply does not show that the fix
+  worked. `check` looks for this in the recorded replies. `probe` reports it when an unknown id gets an empty success
+  instead of a refusal.
 fix:
   - End `after` with a call that shows the result, then run `refusals verify --record`.
-  - "If silence is the right answer, say so with an `expect`, such as `{status: 0}`."
+  - "If an empty reply is correct, state that with an `expect`, such as `{status: 0}`."
 landed: nothing
 see: [refusal.empty_refusal, topic.reading#ignoring]
 executor: shop

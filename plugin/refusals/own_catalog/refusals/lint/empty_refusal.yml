@@ -1,7 +1,7 @@
-title: The tool refuses without a word
+title: The tool refuses with no message
 why: >-
-  A bare status or exit code leaves the caller to guess what was wrong. `check` finds it in the recorded replies, and
-  `probe` in the answers to its bent calls.
+  With only a status or an exit code, the caller must guess what was wrong. `check` looks for this in the recorded
+  replies, and `probe` looks in the replies to the calls that it changed.
 fix: Make the tool say what was wrong and what to do, then run `refusals verify --record`.
 landed: nothing
 see: [refusal.empty_answer, topic.reading#ignoring]

@@ -1,8 +1,8 @@
 title: A field has a name that RFC 9457 advises against
 contains: RFC 9457 advises against the field name
 why: >-
-  Fields become extension members of a problem document. So that formats other than JSON can carry them, a name should
-  start with a letter, have three or more characters, and use only letters, digits and underscores.
+  Fields become extension members of a problem details object. So that formats other than JSON can represent them, a
+  name should start with a letter, have three or more characters, and use only letters, digits and underscores.
 fix:
   - Rename the field, in the tool and in the entry.
   - If clients already read it, ignore the rule for this entry.

@@ -1,8 +1,8 @@
 title: The refusal does not say what landed
 contains: this refusal does not say what landed
 why: >-
-  After a refusal, a caller must know whether any of its call took effect. If it guesses wrong, it does the work twice
-  or leaves it half done.
+  After a refusal, a caller must know whether any part of its call took effect. If it guesses wrong, it does the work
+  twice or leaves it half done.
 fix: "Add `landed: nothing`, or a sentence that says what was applied. With a `readback`, `refusals verify` checks it."
 landed: nothing
 see: [refusal.landed_untrue, topic.reading#ignoring]

@@ -1,10 +1,10 @@
-title: The refusal shows the tool's insides
+title: The refusal shows the tool's internal details
 why: >-
-  A stack trace, an SQL error or a home path gives a caller nothing to act on, and the site would publish it. `check`
-  looks in `message` and in the recorded replies. `probe` looks in the answers to its bent calls.
+  A stack trace, an SQL error or a path in a home folder does not tell a caller what to do, and the site would publish
+  it. `check` looks in `message` and in the recorded replies. `probe` looks in the replies to the calls that it changed.
 fix:
-  - Make the tool say what was wrong in the caller's terms, and keep the rest for its logs.
-  - If the tool is not yours, hide that part with the executor's `redact`.
+  - Make the tool say what was wrong in terms that the caller knows, and write the details only to its logs.
+  - If you do not control the tool, hide that part with the executor's `redact`.
 landed: nothing
 see: [topic.reading#ignoring]
 lint: {ignore: [leaked_internals]}  # The reply quotes the leak that it reports.

@@ -1,8 +1,8 @@
 title: The fix never tries the operation again
 contains: never repeats the operation
 why: >-
-  For a slip, the proof is that the corrected call works. An `after` that only makes some other call succeeds whether or
-  not the fix is any good.
+  A refusal with `kind: slip`, the default, is a mistake that the caller can correct. The proof is that the corrected
+  call works. An `after` that only makes some other call succeeds even if the fix is wrong.
 fix:
   - End `after` with the corrected call.
   - "If that call should not be made again, set `kind` to `finding`, `detour` or `reclassify`, or set `retry: never`."

@@ -1,8 +1,8 @@
-title: The refusal gives no way forward
+title: The refusal does not say what to do next
 contains: this refusal gives no way forward
 why: >-
-  Without a next step, an agent guesses or sends the same call again. A `fix`, a `procedure` or `retry: later` each
-  count as one.
+  Without a next step, an agent guesses or sends the same call again. A `fix`, a `procedure` and `retry: later` each
+  count as a next step.
 fix: "Add `fix`: what to do next, even if that is to stop and tell someone."
 landed: nothing
 see: [refusal.too_many_fixes, topic.reading#ignoring]

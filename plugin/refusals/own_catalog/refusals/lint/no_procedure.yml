@@ -1,8 +1,8 @@
 title: A detour has no procedure
 contains: has no procedure
 why: >-
-  `kind: detour` and `kind: reclassify` tell the caller that a corrected call is not enough. It then needs to know which
-  steps to take.
+  `kind: detour` and `kind: reclassify` tell the caller that correcting the call is not enough. The caller then needs to
+  know which steps to take.
 fix:
   - "Add `procedure`: the steps, in order."
   - If correcting the call is enough, remove `kind`.

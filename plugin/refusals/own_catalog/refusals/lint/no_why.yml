@@ -1,8 +1,8 @@
 title: The refusal does not say why
 contains: this refusal does not say why
 why: >-
-  A caller that is told only what to change will break the same rule in its next call. The reason lets it work out the
-  other cases.
+  If a caller is told only what to change, it will break the same rule in its next call. If it knows the reason, it can
+  handle similar cases too.
 fix: "Add `why`: the rule behind the refusal, in a sentence or two."
 landed: nothing
 see: [refusal.no_fix, topic.reading#ignoring]

@@ -1,8 +1,8 @@
-title: Two entries cannot be told apart
+title: Two entries cannot be distinguished
 contains: no words tell this one from it
 why: >-
-  Entries may share a code, as long as each has words or a status of its own. Otherwise either example would pass for
-  the other, and a reader cannot tell which page is theirs.
+  Entries may share a code, as long as each has its own message, quoted text or status. Otherwise the example of one
+  entry would also pass for the other, and a reader cannot tell which page describes their error.
 fix: Give this entry a `message` or `contains` that only its refusal has, or merge the two entries.
 landed: nothing
 see: [refusal.name_collision, topic.reading#ignoring]

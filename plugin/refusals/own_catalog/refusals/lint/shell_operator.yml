@@ -1,10 +1,10 @@
 title: No shell runs this command
 contains: no shell runs this command
 why: >-
-  A command is split into words and run directly. `&&`, `|`, `;` and `>` reach the program as plain arguments, so the
-  step does not do what it seems to.
+  A command is split into arguments and run directly. `&&`, `|`, `;` and `>` are passed to the program as ordinary
+  arguments, so the step does not do what it seems to do.
 fix:
-  - Use a list of steps in place of `&&`, `files` in place of `>`, and `stdin` in place of `|`.
+  - Use a list of steps instead of `&&`, `files` instead of `>`, and `stdin` instead of `|`.
   - "If you need a shell, call one: `sh -c '…'`. If the operator is meant as an argument, quote it."
 landed: nothing
 see: [topic.reading#ignoring]

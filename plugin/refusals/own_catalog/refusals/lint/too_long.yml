@@ -1,7 +1,8 @@
 title: The refusal is too long
 why: >-
-  An agent gets `message`, `does_not_mean`, `landed`, `fix` and `procedure` with every refusal, and the way forward gets
-  lost in a long one. Together they may have 120 words, or the catalog's `lint.max_words`. `why` may have as many again.
+  An agent gets `message`, `does_not_mean`, `landed`, `fix` and `procedure` with every refusal. In a long refusal, the
+  next step is hard to find. Together these keys may have 120 words, or the catalog's `lint.max_words`. `why` is counted
+  separately, with the same limit.
 fix:
   - Move the background into `body` or a topic, which a reader can ask for.
   - Raise `lint.max_words` in `catalog.yml`.

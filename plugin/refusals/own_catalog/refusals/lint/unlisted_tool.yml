@@ -1,8 +1,8 @@
 title: The wrong call names a tool that the MCP server does not list
 contains: which the server does not list
 why: >-
-  A server refuses a misspelt tool too, and loose words may match that refusal by accident. Only `refusals verify` can
-  see this, because it needs the server's list.
+  A server also refuses a call to a misspelt tool, and a general `message` or `contains` may match that refusal by
+  accident. Only `refusals verify` can detect this, because it needs the server's list of tools.
 fix:
   - Correct the tool's name.
   - If the entry is about a hidden or unknown tool, ignore the rule for this entry.

@@ -1,8 +1,8 @@
-title: An exception is no longer needed
+title: An ignore is no longer needed
 why: >-
-  An ignore that does nothing today would hide a real fault tomorrow. This covers a code in `lint.ignore` that is no
-  lint rule or that nothing triggers, a line of `accept_breaking` that matches no change, and a `coverage --ignore` that
-  matches no code.
+  An ignore that has no effect now could hide a real problem later. This diagnostic is reported for a code in
+  `lint.ignore` that is not a lint rule or that nothing triggers, for a line of `accept_breaking` that matches no
+  change, and for a `coverage --ignore` that matches no code.
 fix: Remove it. If it was meant to match something, correct its spelling.
 landed: nothing
 see: [topic.reading#ignoring]

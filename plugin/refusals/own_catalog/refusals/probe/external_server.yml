@@ -1,13 +1,14 @@
 title: A server that refusals did not start is not probed
 contains: a server that we did not start
 why: >-
-  `refusals probe` sends calls that nobody has reviewed, and a bent call can change or delete real data. It only probes
-  servers that it starts on this machine. If that leaves nothing to probe, the warning is an error.
+  `refusals probe` sends calls that nobody has reviewed, and such a call can change or delete real data. So it only
+  probes servers that it starts on this machine. If that leaves nothing to probe, this diagnostic is an error instead of
+  a warning.
 fix: >-
-  Add an executor that starts a copy of the server: `app`, `command`, or `start` with `${port}`. Choose it with
-  `--executor`.
+  Add an executor that starts a copy of the server, with `app`, `command`, or `start` and `${port}`. Select that
+  executor with `--executor`.
 landed: No call was sent to that server.
-does_not_mean: "That `refusals verify` cannot use this server: it can, because it sends only the calls that you wrote."
+does_not_mean: That `refusals verify` cannot use this server. It can, because it sends only the calls that you wrote.
 executor: api
 files:
   catalog/catalog.yml: |

@@ -1,9 +1,9 @@
 title: The tool accepts an argument that it does not know
 contains: was ignored
 why: >-
-  `refusals probe` added a made-up key to a call that works, and the call succeeded without mentioning it. An agent that
-  misspells `dry_run` or a filter takes that silence for consent.
-fix: Make the tool refuse unknown keys and name the legal ones, and give that refusal an entry.
+  `refusals probe` added an invented key to a working call. The call succeeded, and the reply did not mention the key.
+  An agent that misspells `dry_run` or a filter will believe that the tool applied it.
+fix: Make the tool refuse unknown keys and list the valid ones. Then write an entry for that refusal.
 landed: The bent calls were sent, each in a sandbox of its own, and no entry was written.
 see: [refusal.undeclared_argument]
 files:

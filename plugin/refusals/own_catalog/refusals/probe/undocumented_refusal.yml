@@ -1,11 +1,11 @@
 title: The tool has a refusal that no entry describes
 contains: no entry describes the refusal
 why: >-
-  `refusals probe` takes calls that work and bends them: it drops an argument, adds one, or changes a value or its type.
-  Callers make the same slips, and this one got a refusal that has no page.
+  `refusals probe` changes working calls in small ways: it removes an argument, adds one, or changes a value or its
+  type. Real callers make the same mistakes, and this mistake got a refusal that has no page.
 fix: Run `refusals probe --write` to draft the entry from the real reply, then fill in its `why` and `fix`.
 landed: The bent calls were sent, each in a sandbox of its own, and no entry was written.
-does_not_mean: "That the tool is at fault: it refused, as it should."
+does_not_mean: That the tool has a bug. It was right to refuse the call.
 see: [refusal.undocumented_code]
 files:
   tool.py: |

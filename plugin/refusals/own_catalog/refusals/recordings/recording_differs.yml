@@ -1,10 +1,10 @@
 title: The tool no longer answers as recorded
 contains: no longer answers as recorded
 why: >-
-  The example still passes, but a reply is not the one in `replies/`. Pages show the recording, so they would show words
-  that the tool no longer says.
+  The example still passes, but a reply differs from the one in `replies/`. Pages show the recording, so they would show
+  a reply that the tool no longer gives.
 fix:
-  - If the change is meant, run `refusals verify --record`, and commit `replies/`.
+  - If the change is intended, run `refusals verify --record`, and commit `replies/`.
   - If a value differs on every run, such as an id or a time, `save` it or add a `redact` rule to the executor.
 landed: The examples were played, and the recording was left as it was.
 see: [refusal.recording_stale, refusal.wrong_words]
@@ -17,7 +17,7 @@ files:
 setup:
   - refusals verify --record
   - run: sed -i.bak s/Only/Just/ shop.py
-    note: The tool is reworded.
+    note: The tool's message is changed.
 before: refusals verify --strict
 after:
   - refusals verify --record --strict

@@ -1,9 +1,9 @@
 title: A recording belongs to no entry
 contains: this recording belongs to no entry
-why: Recordings are named after their entries. This one's entry was deleted or renamed.
+why: A recording has the same name as its entry. The entry of this recording was deleted or renamed.
 fix: >-
-  Run `refusals verify --record` with no ids. It deletes the recordings that belong to no entry. A file that does not
-  read as a recording is left for you to delete.
+  Run `refusals verify --record` with no ids. It deletes the recordings that belong to no entry. If a file cannot be
+  read as a recording, the command keeps it, and you must delete it yourself.
 landed: nothing
 see: [refusal.recording_stale]
 executor: shop

@@ -1,11 +1,11 @@
-title: The recording is of an older example
+title: The recording is out of date
 why: >-
-  A recording holds a digest of the example, of the entry's claims and of the executor's settings. Once one of those
-  changes, the recording no longer vouches for it, and pages stop showing it. A recording that cannot be read, as after
-  a merge conflict, is stale too.
+  A recording contains a digest (a hash) of the example, of the entry's claims and of the executor's settings. When one
+  of those changes, the recording no longer proves the example, and pages stop showing it. A recording that cannot be
+  read, for example after a merge conflict, is also stale.
 fix: Run `refusals verify --record`, and commit `replies/`.
 landed: nothing
-does_not_mean: "That the example fails: only the digest was compared."
+does_not_mean: That the example fails. Only the digest was compared.
 see: [refusal.recording_differs, refusal.recording_orphaned]
 executor: shop
 files:

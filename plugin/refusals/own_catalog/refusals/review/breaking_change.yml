@@ -1,12 +1,12 @@
-title: The change breaks a promise
+title: The change can break clients or links
 why: >-
-  Clients branch on codes, statuses, types and fields, and links point to entries and their sections. `refusals diff`
-  fails when one of those is changed or removed. New words are shown for review, and do not fail.
+  Clients depend on codes, statuses, types and fields, and links point to entries and their sections. `refusals diff`
+  fails when one of those is changed or removed. A change of wording is shown for review, and does not fail.
 fix:
   - >-
-    Keep the promise with the lines that the diagnostic offers: an alias and the old `code` for a rename, or `retired`
-    in place of a deletion.
-  - To break it on purpose, add the line that it offers to `accept_breaking` in `catalog.yml`, with your reason.
+    Stay compatible by adding the lines that the diagnostic suggests. For a rename, these are an alias and the old
+    `code`. Instead of deleting an entry, mark it as `retired`.
+  - If the breaking change is intended, add the suggested line to `accept_breaking` in `catalog.yml`, with your reason.
 landed: nothing
 see: [refusal.no_base, refusal.unused_ignore]
 files:

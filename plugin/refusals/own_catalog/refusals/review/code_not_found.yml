@@ -1,13 +1,13 @@
-title: The tool shows no sign of an entry's code
+title: An entry's code was not found in the tool
 contains: the tool shows no sign of the code
 why: >-
-  The catalog has this code, and `refusals coverage` did not find it where you told it to look. Either the tool has
-  dropped it, or the search is too narrow.
+  The catalog has this code, but `refusals coverage` did not find it in the sources that you gave. Either the tool no
+  longer has the code, or the search is too narrow.
 fix:
-  - If the tool no longer emits it, mark the entry as `retired`. Its page stays, for old links.
-  - Widen the search, or pass `--ignore` for a code that a library emits.
+  - If the tool no longer emits the code, mark the entry as `retired`. Its page stays, so old links still work.
+  - Search more sources, or pass `--ignore` for a code that a library emits.
 landed: nothing
-does_not_mean: "That the entry should be deleted: that would break links to it."
+does_not_mean: That the entry should be deleted. That would break links to it.
 see: [refusal.undocumented_code, refusal.retired_code]
 files:
   codes.txt: |

@@ -1,12 +1,12 @@
 title: There is nothing to compare with
 why: >-
-  `refusals diff` compares the catalog with a git ref or with another folder. With no base given, it needs a repository
-  that has the default branch's history, and CI often clones only the last commit.
+  `refusals diff` compares the catalog with a git ref or with another folder. If you give no base, it needs a repository
+  that has the history of the default branch. CI systems often clone only the last commit.
 fix:
   - "Fetch the history. With GitHub's `actions/checkout`, set `fetch-depth: 0`."
-  - Name a ref that exists, or a folder that holds the earlier catalog.
+  - Give a ref that exists, or a folder that contains the earlier catalog.
 landed: nothing
-does_not_mean: "That a promise was broken: nothing was compared, which is why the exit status is 2 and not 1."
+does_not_mean: That there is a breaking change. Nothing was compared, which is why the exit status is 2 and not 1.
 see: [refusal.breaking_change]
 executor: git
 files:

@@ -1,10 +1,10 @@
 title: The search found no code at all
 why: >-
-  A search that finds nothing would pass for full coverage. It is far more likely that the path, the regex or the
+  A search that finds nothing would look like full coverage. It is much more likely that the path, the regex or the
   command is wrong.
 fix: >-
-  Check the paths, which are taken from the working folder. Put `--regex` in single quotes, with the code in its first
-  group.
+  Check the paths, which are relative to the working folder. Put the value of `--regex` in single quotes, and make its
+  first group match the code.
 landed: nothing
 see: [refusal.undocumented_code]
 files:

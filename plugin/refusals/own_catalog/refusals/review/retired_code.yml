@@ -1,9 +1,9 @@
 title: The tool still has a retired code
 contains: the tool still has its code
 why: >-
-  The page of a retired entry tells readers that it no longer applies, and its examples are not run. `refusals coverage`
-  found the code in the tool all the same.
-fix: Remove the code from the tool, or `retired` from the entry.
+  The page of a retired entry tells readers that it no longer applies, and its examples are not run. But
+  `refusals coverage` still found the code in the tool.
+fix: Remove the code from the tool, or remove `retired` from the entry.
 landed: nothing
 see: [refusal.code_not_found]
 files:

@@ -1,11 +1,11 @@
 title: The tool has a code that no entry has
 contains: no entry has the code
 why: >-
-  A caller that meets this code has no page to go to. `refusals coverage` found it in the source, the command's output
-  or the OpenAPI document that you named.
+  A caller that gets this code has no page to read. `refusals coverage` found the code in the source files, the
+  command's output or the OpenAPI document that you gave.
 fix:
   - Write its entry. `refusals new` drafts one from two calls.
-  - If callers never see it, or it is no code at all, leave it out with `--ignore` or tighten `--regex`.
+  - If callers never see it, or it is not a code, exclude it with `--ignore` or make `--regex` stricter.
 landed: nothing
 see: [refusal.code_not_found, refusal.undocumented_refusal]
 files:

@@ -1,12 +1,13 @@
 title: The site does not answer at this address
 why: >-
-  `check --site` and `guide --from` start from `catalog.json` at the address that you give, and then fetch the entries'
-  pages or twins. One of those was missing, was not what a catalog publishes, or got no answer.
+  `check --site` and `guide --from` first fetch `catalog.json` from the address that you give. Then they fetch the
+  entries' pages, or their Markdown, text or JSON versions. One of those files was missing or was not what a catalog
+  publishes, or the request got no answer.
 fix:
   - >-
-    Give the address under which `catalog.json` stands, with the repository's name and the plugin's `prefix` if there
-    are any.
-  - If only some entries are missing, deploy the site again. A new deploy can take some minutes to show.
+    Give the address of the folder that contains `catalog.json`. Include the repository's name and the plugin's
+    `prefix`, if the address has them.
+  - If only some entries are missing, deploy the site again. A new deployment can take some minutes to appear.
 landed: nothing
 see: [refusal.wrong_page]
 executor: site

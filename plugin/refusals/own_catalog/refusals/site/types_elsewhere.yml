@@ -1,13 +1,13 @@
-title: The site's type URIs lead to another host
+title: The site's type URIs point to another host
 contains: so only their paths were checked
 why: >-
-  Type URIs are made from `base_url`, and `check --site` asks only the host that you name. It found the pages at their
-  paths there, but cannot tell whether the URIs that your tool sends lead anywhere.
+  Type URIs are made from `base_url`, but `check --site` sends requests only to the host that you give. It found the
+  pages at the right paths on that host. It cannot tell whether the URIs that your tool sends work.
 fix:
-  - "For a preview, that is as it should be: leave out `--strict`."
+  - For a preview, this is expected. Leave out `--strict`.
   - Otherwise set `base_url` to the site's public root, and deploy again.
 landed: nothing
-does_not_mean: "That the type URIs are dead: they were not tried."
+does_not_mean: That the type URIs do not work. They were not fetched.
 see: [refusal.wrong_page]
 executor: site
 files:

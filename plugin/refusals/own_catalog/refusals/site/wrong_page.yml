@@ -1,7 +1,8 @@
-title: The site answers with something else
+title: The site returns the wrong page
 why: >-
-  Each type URI and twin must be the entry that it names, with the catalog's code, status and type. An old deploy fails
-  this, and so does a host that answers every unknown path with its home page.
+  Each type URI, and each Markdown, text and JSON version of a page, must return the entry that it names, with the
+  catalog's code, status and type. An old deployment fails this check. So does a host that answers every unknown path
+  with its home page.
 fix:
   - Deploy the site that this catalog builds.
   - Make the host serve each file as it is, with no fallback page.
@@ -29,7 +30,7 @@ setup:
         landed: nothing
         before: git switch feat
         after: git switch -c feat
-    note: The catalog changes, and is not deployed.
+    note: The catalog is changed, but the site is not deployed again.
 before:
   run: refusals check --site http://127.0.0.1:${port}/
   expect:

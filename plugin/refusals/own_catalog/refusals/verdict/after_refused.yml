@@ -1,7 +1,7 @@
 title: The right call is refused too
 why: >-
-  Readers copy `after`, so every step of it must succeed, as must a topic's `calls`. It runs in the same sandbox as
-  `before`, with whatever `setup` and `before` left behind.
+  Readers copy `after`, so every step of it must succeed. So must a topic's `calls`. `after` runs in the same sandbox as
+  `before`, in the state that `setup` and `before` left.
 fix:
   - Correct the call, or make `after` a list that starts with the steps it needs.
   - "If no call can succeed, set `retry: never` and remove `after`."

@@ -1,11 +1,11 @@
 title: The wrong call was not refused
 contains: is not refused
 why: >-
-  `before` is the proof that the refusal exists. If the tool accepts it, either the call is not wrong enough, or the
+  `before` proves that the refusal exists. If the tool accepts it, then either the call does not break the rule, or the
   tool no longer has this rule.
 fix:
-  - Change `before`, or add the `setup` that makes it wrong. If the rule is gone, mark the entry as `retired`.
-  - "If the tool reports errors inside a success, such as a 200 with `ok: false`, set `refused_if`."
+  - Change `before`, or add the `setup` that makes it wrong. If the rule no longer exists, mark the entry as `retired`.
+  - "If the tool reports errors inside a successful reply, such as a 200 with `ok: false`, set `refused_if`."
 landed: "`before` was sent and accepted, so it had its full effect on the tool under test."
 see: [refusal.wrong_code]
 executor: shop

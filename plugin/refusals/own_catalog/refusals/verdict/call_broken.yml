@@ -1,24 +1,24 @@
-title: The call broke, and that is not a refusal
+title: The call is broken, which is not a refusal
 why: >-
-  A refusal is the tool saying no on purpose. A crash, a timeout, a missing program, a server that does not start, a
-  redirect, an undocumented 5xx, and an exit code or exception that is not in `refuses_with` prove nothing about the
-  entry, so they never count as one.
+  A refusal is an error that the tool returns on purpose. These prove nothing about the entry, so they never count as a
+  refusal: a crash, a timeout, a missing program, a server that does not start, a redirect, an undocumented 5xx, and an
+  exit code or exception that is not in `refuses_with`.
 fix:
-  - Read the reason and the reply, then mend the call, the executor or the tool.
+  - Read the reason and the reply, then fix the call, the executor or the tool.
   - >-
-    If this is how the tool refuses, say so: `refuses_with` on the executor for an exit code or an exception, `status`
-    on the entry for a 5xx, or `channel: protocol` for a JSON-RPC error.
+    If this is how the tool refuses, declare it. For an exit code or an exception, set `refuses_with` on the executor.
+    For a 5xx, set `status` on the entry. For a JSON-RPC error, set `channel: protocol`.
 landed: The example's calls were sent to the tool, up to the one that failed.
-does_not_mean: "That the entry is wrong: a broken call shows nothing either way."
+does_not_mean: That the entry is wrong. A broken call does not show whether it is right or wrong.
 body: |
   | The reason | What to check |
   | --- | --- |
-  | A program was not found | No shell runs the command, so there is no `cd` and no `NAME=value`: use the executor's `cwd` and `env`. Name a script of yours from `${catalog}` |
+  | A program was not found | No shell runs the command, so there is no `cd` and no `NAME=value`: use the executor's `cwd` and `env`. For your own script, start its path with `${catalog}` |
   | A module cannot be imported | It must be installed, or be in the catalog's folder or that folder's parent. For another place, set `PYTHONPATH` in `env` |
   | The server does not start, or is not ready | It starts in the example's empty folder: try `cwd: ${catalog}/..`. Use `${port}` in both `start` and `url`. A slow server needs a higher `start_timeout` |
-  | The call timed out | Look for a prompt or a lock that it waits for, or raise the executor's `timeout` |
-  | A redirect | None is followed. Send the request to the final address, minding a trailing slash |
-  | An MCP tool says only "Error executing tool" | The SDK withheld an exception's words. Return a result with `isError` |
+  | The call timed out | Look for a prompt or a lock that the call is waiting for, or raise the executor's `timeout` |
+  | A redirect | Redirects are not followed. Send the request to the final address, and check whether it needs a trailing slash |
+  | An MCP tool says only "Error executing tool" | The SDK hid the message of an exception. Return a result with `isError` |
 see: [refusal.setup_failed, topic.reading#examples]
 examples:
   - title: An exit code that the executor does not know

@@ -1,13 +1,13 @@
 title: The executors give different messages
 contains: the executors give different messages
 why: >-
-  An example with several executors promises that a caller gets the same words on each. Only saved values and what is
-  redacted may differ.
+  An example with several executors claims that a caller gets the same message on each of them. Only saved values and
+  redacted values may differ.
 fix:
-  - Make the implementations say the same, best by taking their words from the catalog.
+  - Make the implementations return the same message. The best way is to take the message from the catalog.
   - If a part differs from run to run, such as an id or a time, `save` or `redact` it.
 landed: The whole example was played on each executor, and no recording of it was written.
-does_not_mean: "That the example fails on one of them: it passed on each alone."
+does_not_mean: That the example fails on one of the executors. It passed on each one separately.
 see: [refusal.wrong_words]
 executor: shop
 files:

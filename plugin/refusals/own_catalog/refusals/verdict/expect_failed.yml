@@ -1,8 +1,8 @@
-title: An expectation does not hold
+title: An expectation is not met
 contains: does not hold
 why: >-
-  A step's `expect` is checked against its reply, and the executor's `every_refusal` against each `before`. In `json`,
-  an object may have more members than you list, but a list must match in length and order.
+  A step's `expect` is checked against its reply, and the executor's `every_refusal` is checked against the reply to
+  each `before`. In `json`, an object may have more members than you list, but a list must match in length and order.
 fix: Compare what was expected with the reply, and correct the call, the tool or the expectation.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.invalid_expression]

@@ -1,10 +1,10 @@
-title: The fix works by dropping a safeguard
+title: The fix works by removing a guard
 contains: without its guard
 why: >-
   The executor's `guards` are the arguments, headers and flags that protect a caller, such as `If-Match`. Leaving one
-  out makes the refusal go away, and an agent that copies that fix learns to overwrite other people's work. Null, an
-  empty value and `*` count as leaving it out.
-fix: Send the guard again, with its current value. `save` that value from the refusal or from a read.
+  out avoids the refusal, but an agent that copies that fix learns to overwrite other people's work. Null, an empty
+  value and `*` count as leaving it out.
+fix: Send the guard again, with its current value. `save` that value from the refusal, or from a call that reads it.
 landed: Both calls were sent, and the one without the guard was accepted.
 see: [refusal.locked_tool]
 executor: shop

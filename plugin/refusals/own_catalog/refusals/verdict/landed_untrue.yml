@@ -1,11 +1,13 @@
-title: The read-back does not bear out what landed
+title: The readback does not confirm what landed
 why: >-
-  A caller decides from `landed` whether it is safe to send the call again. For `landed: nothing`, `readback` must
-  answer the same before and after the refused call. For any other sentence, it runs afterwards and needs an `expect`
-  that shows what was applied.
+  A caller uses `landed` to decide whether it is safe to send the call again. For `landed: nothing`, `readback` must
+  give the same reply before and after the refused call. For any other sentence, `readback` runs after the refused call,
+  and needs an `expect` that shows what was applied.
 fix:
-  - Say in `landed` what was applied, and give `readback` an `expect`. Or make the tool undo its work when it refuses.
-  - If only a clock or a request id differs, read back with a call that leaves it out.
+  - >-
+    Say in `landed` what was applied, and give `readback` an `expect`. Or make the tool undo its changes when it
+    refuses.
+  - If only a time or a request id differs, use a `readback` call whose reply does not contain it.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.landed_unstated]
 executor: shop

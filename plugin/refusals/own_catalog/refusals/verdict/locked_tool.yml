@@ -3,7 +3,7 @@ contains: which this refusal locks
 why: >-
   `locks` tells an agent which tools not to use after this refusal. An `after` that calls one of them teaches the
   opposite.
-fix: Use a tool that the refusal leaves open, or take this one out of `locks`.
+fix: Use a tool that the refusal does not lock, or remove this tool from `locks`.
 landed: The calls were sent, and the locked one was accepted.
 see: [refusal.guard_dropped]
 executor: shop

@@ -1,8 +1,8 @@
-title: The reply lacks a field that the entry promises
+title: The reply lacks a field that the entry lists
 contains: the reply does not carry the field
 why: >-
-  `fields` tells a caller what evidence it can read from the refusal. Where the reply has JSON, each name must be a
-  member of it, at any depth.
+  `fields` tells a caller which data it can read from the refusal. If the reply has JSON, each name must be a member of
+  that JSON, at any depth.
 fix: Use the name that the reply has, make the tool send the field, or remove it from `fields`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.field_name]

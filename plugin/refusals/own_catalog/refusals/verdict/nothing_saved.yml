@@ -1,8 +1,8 @@
 title: There is nothing in the reply to save
 contains: finds nothing to save
 why: >-
-  An expression that gives null or an empty list has missed. Going on would send a later step without its value, and
-  that step might be refused for the wrong reason.
+  If an expression gives null or an empty list, it did not find its value. If the example continued, a later step would
+  be sent without that value, and might be refused for the wrong reason.
 fix: Compare the expression with the reply in the diagnostic. The body is under `json`, and header names are lower case.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.invalid_expression, refusal.unknown_variable]

@@ -1,14 +1,14 @@
 title: Nothing shows why the call was refused
 contains: nothing shows that it is for this reason
 why: >-
-  Any mistake gets a call refused, a typo too. To prove this refusal, at least one of the code, `message` and `contains`
-  must be checked. The code is checked only if the executor says where codes are. A `status` is not enough, because many
-  refusals share one.
+  A call can be refused for any mistake, including a typo. To prove this particular refusal, at least one of the code,
+  `message` and `contains` must be checked. The code is checked only if the executor says where to find codes. A
+  `status` is not enough, because many refusals have the same status.
 fix:
-  - Give the executor `code_at` or `code_regex`, which serves every entry.
+  - Give the executor `code_at` or `code_regex`, which applies to every entry.
   - Give this entry a `message` or `contains`.
 landed: The example's calls were sent to the tool, up to the one that failed.
-does_not_mean: "That the entry is wrong: it may be right, and the example does not show it."
+does_not_mean: That the entry is wrong. It may be right, but the example does not prove it.
 see: [refusal.wrong_code, refusal.wrong_words]
 executor: shop
 files:

@@ -1,8 +1,10 @@
 title: A step that prepares or inspects the example is refused
 why: >-
   Every `setup`, `reset` and `readback` step must succeed. If one does not, the example is not in the state that it
-  describes, and `before` might be refused for quite another reason.
-fix: Correct the step, or add what it needs before it. Each example starts afresh, with nothing left by the others.
+  describes, and `before` might be refused for a different reason.
+fix: >-
+  Correct the step, or add the steps that it depends on before it. Each example starts from a clean state, with nothing
+  left by other examples.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.call_broken]
 executor: shop

@@ -1,10 +1,10 @@
 title: The fix sends something that the MCP server does not declare
 why: >-
-  Many MCP servers drop an unknown argument without a word, so a misspelt fix succeeds and does something else. `after`
-  may therefore name only listed tools, and only arguments that their schemas declare, at any depth.
-fix: Use the declared name. If the tool really takes any key, make its schema say so with `additionalProperties`.
+  Many MCP servers silently ignore an unknown argument, so a misspelt fix succeeds but does something else. For that
+  reason, `after` may use only tools that the server lists, and only arguments that their schemas declare, at any depth.
+fix: Use the declared name. If the tool really accepts any key, declare that in its schema with `additionalProperties`.
 landed: The calls were sent, and the server accepted the last one.
-does_not_mean: "That the server refused the call: it did not, and that is the danger."
+does_not_mean: That the server refused the call. It accepted the call, and that is the danger.
 see: [refusal.unlisted_tool, refusal.ignored_argument]
 executor: mcp
 files:

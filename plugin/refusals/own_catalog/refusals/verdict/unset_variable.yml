@@ -1,8 +1,8 @@
 title: An environment variable has no value
 contains: has no value
 why: >-
-  `${env.NAME}` is read when its executor or step runs, so `refusals check` passes without it. Only `base_url` needs its
-  variable as soon as the catalog is read.
+  `${env.NAME}` is read when its executor or step runs, so `refusals check` passes without it. Only a variable in
+  `base_url` is needed as soon as the catalog is loaded.
 fix:
   - Set the variable. In CI, pass the secret to the step that runs `refusals verify` or builds the site.
   - "Give a default: `${env.NAME:-value}`."

@@ -1,14 +1,15 @@
 title: The call is refused for another reason
 why: >-
-  The codes in the reply must be exactly the entry's `code`, plus any `other_codes`. A `before` that trips over
-  something else would pass for ever and prove nothing. The code is the file's name unless `code` says otherwise.
+  The codes in the reply must be exactly the entry's `code`, plus any `other_codes`. Otherwise a `before` that is
+  refused for some other mistake would always pass, and prove nothing. If `code` is not set, the code is the file's
+  name.
 fix:
   - >-
     Make `before` break this rule and no other, or correct `code`. If two codes always come together, list the second in
     `other_codes`.
   - >-
-    If no code was found, check the executor's `code_at` or `code_regex`. For a refusal that carries none, set `code:
-    null`.
+    If no code was found, check the executor's `code_at` or `code_regex`. For a refusal that has no code, set
+    `code: null`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.reason_unchecked, refusal.wrong_words]
 examples:

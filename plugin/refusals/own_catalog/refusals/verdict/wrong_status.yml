@@ -1,7 +1,8 @@
-title: The refusal comes with another status
+title: The refusal has a different status
 why: >-
-  Clients branch on the status, so the entry's `status` must be the one on the wire. A problem+json body must state that
-  same number. On MCP, `channel: protocol` asks for a JSON-RPC error, and `isError` does not satisfy it.
+  Clients depend on the status, so the entry's `status` must be the one that the server sends. A problem+json body must
+  state that same number. On MCP, `channel: protocol` requires a JSON-RPC error, and a result with `isError` does not
+  count as one.
 fix: "Correct whichever is wrong: the entry, the call or the server."
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.wrong_code]

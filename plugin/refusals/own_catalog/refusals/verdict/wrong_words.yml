@@ -1,15 +1,15 @@
-title: The tool does not say what the entry says
+title: The tool's message does not match the entry
 why: >-
   `message` is the tool's whole message, with `{name}` for each part that varies. `contains` is text that the reply must
-  hold. Letter case and punctuation count in both. On MCP the text must hold the message too, because that is what a
-  model reads.
+  contain. Letter case and punctuation matter in both. On MCP the reply's text must also contain the message, because
+  the text is what a model reads.
 fix:
   - >-
-    If the tool's words changed on purpose, copy them into the entry. Otherwise check that `before` fails for this
+    If the tool's message changed on purpose, copy it into the entry. Otherwise check that `before` fails for this
     reason.
   - >-
-    If the words are not yours, quote a stable part with `contains`. If the message stands elsewhere in the reply, set
-    the executor's `message_at`.
+    If you do not control the message, quote a stable part of it with `contains`. If the message is somewhere else in
+    the reply, set the executor's `message_at`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.wrong_code, refusal.contains_echo]
 executor: shop
