@@ -70,6 +70,7 @@ nav:
           - manual/github.md
           - manual/custom-executors.md
       - Reference:
+          - manual/glossary.md
           - manual/keys.md
           - manual/executors.md
           - manual/commands.md

@@ -1,35 +1,64 @@
-"""Follows a page of the manual as its reader would."""
+"""Runs the examples on a page of the manual, in the order in which a reader would."""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
 from kit import ROOT, run
 
+_TITLE = re.compile(r'"(?P<title>[^"]*)"')
+_PROMPT = re.compile(r"^\$ ", re.MULTILINE)
+
+
+class FencedBlock(NamedTuple):
+    """A fenced code block. Its title, if it has one, is usually the name of a file."""
+
+    language: str
+    title: str
+    text: str
+
 
 def blocks(page):
-    """The language, title and text of each fenced block."""
-    fences = [token for token in MarkdownIt().parse((ROOT / page).read_text()) if token.type == "fence"]
-    return [(fence.info.partition(" ")[0], "".join(fence.info.split('"')[1:2]), fence.content) for fence in fences]
+    """List the fenced blocks of a page, whose path is relative to the repository's root."""
+    found = []
+    for token in MarkdownIt().parse((ROOT / page).read_text()):
+        if token.type == "fence":
+            language = token.info.partition(" ")[0]
+            match = _TITLE.search(token.info)
+            title = match["title"] if match else ""
+            found.append(FencedBlock(language, title, token.content))
+    return found
 
 
 def save(folder, name, text):
-    Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-    Path(folder, name).write_text(text)
+    """Write a file under `folder`, and create its parent folders."""
+    path = Path(folder, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
 
 
 def follow(page, folder):
-    """Saves each titled block, runs each `$` line, and returns how many ran. In an output, … stands for any text."""
+    """Save each block that has a title, run each `$` line, and return the number of commands that ran."""
     count = 0
-    for language, title, text in blocks(page):
-        if title:
-            save(folder, title, text)
-        for session in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else ():
-            command, _, shown = session.partition("\n")
-            ran = run("bash", "-c", f"exec 2>&1; {command}", cwd=folder)
-            pattern = ".*".join(map(re.escape, shown.strip("\n").split("…")))
-            assert re.search(f"^{pattern}", ran.out, re.DOTALL | re.MULTILINE), f"$ {command}\n{ran.out}"
-            assert bool(ran.status) == ("error" in shown), f"$ {command}\n{ran.out}"
+    for block in blocks(page):
+        if block.title:
+            save(folder, block.title, block.text)
+        if block.language != "console":
+            continue
+        for command_and_output in _PROMPT.split(block.text)[1:]:
+            command, _, shown_output = command_and_output.partition("\n")
+            _check_command(command, shown_output, folder)
             count += 1
     return count
+
+
+def _check_command(command, shown_output, folder):
+    """Run a command, and compare its output with the page's. In the page's output, … matches any text."""
+    ran = run("bash", "-c", f"exec 2>&1; {command}", cwd=folder)
+    literal_parts = shown_output.strip("\n").split("…")
+    pattern = ".*".join(re.escape(part) for part in literal_parts)
+    transcript = f"$ {command}\n{ran.out}"
+    assert re.search(f"^{pattern}", ran.out, re.DOTALL | re.MULTILINE), transcript
+    assert bool(ran.status) == ("error" in shown_output), transcript

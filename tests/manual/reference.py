@@ -1,4 +1,4 @@
-"""Writes the manual's reference pages from the code: `make reference`. A test holds the committed pages to it."""
+"""Writes the manual's reference pages from the code: `make reference`. A test checks that they are current."""
 
 import json
 
@@ -79,7 +79,7 @@ def keys_page():
 
 
 def commands_page():
-    parts = ["# Commands\n\nExit status: 0 if all is well, 1 if errors were found, 2 for wrong usage or no catalog.\n"]
+    parts = ["# Commands\n\nExit status: 0 on success, 1 if errors were found, 2 for wrong usage or no catalog.\n"]
     top = click.Context(main, info_name="refusals", terminal_width=100, **main.context_settings)
     for name in main.list_commands(top):
         command = main.get_command(top, name)

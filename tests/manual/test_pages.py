@@ -29,13 +29,13 @@ def test_the_limits_are_the_real_ones():
     assert stated == [f"{number:,}" for number in real]
 
 
-def test_the_public_seam_is_what_the_manual_names():
+def test_the_public_executor_interface_is_what_the_manual_names():
     assert [*executors.__all__, *testing.__all__] == ["Call", "Executor", "Reply", "Sandbox", "check_executor"]
     text = (MANUAL / "custom-executors.md").read_text()
     assert [name for name in vars(executors.Executor) if name[0] != "_" and f"`{name}" not in text] == []
 
 
-def test_the_readmes_entry_verifies(tmp_path):
+def test_the_entry_in_the_readme_passes(tmp_path):
     for page in ("site_src/manual/catalog.md", "README.md"):
         save(tmp_path, *next(block[1:] for block in blocks(page) if block[1]))
     assert refusals("verify", cwd=tmp_path).out == "1 passed, 0 failed, 0 broken, 0 skipped.\n"

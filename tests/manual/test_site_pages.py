@@ -19,8 +19,8 @@ def test_the_home_pages_entry_passes_and_its_failure_is_real(tmp_path):
 
 def test_the_settings_and_the_template_build(build, manual, tmp_path):
     config = {}
-    for words in ("site_name", "prefix: billing", "nav:"):
-        config |= yaml.safe_load(manual("site.md", "yaml", words))
+    for marker in ("site_name", "prefix: billing", "nav:"):
+        config |= yaml.safe_load(manual("site.md", "yaml", marker))
     config["theme"]["custom_dir"] = "overrides"
     files = {
         "overrides/refusals/refusal.html": manual("site.md", "jinja", "extends"),
