@@ -3,7 +3,7 @@
 import json
 
 import click
-from msgspec import NODEFAULT, UNSET
+from msgspec import NODEFAULT
 from msgspec import inspect as mi
 
 from kit import ROOT
@@ -14,7 +14,7 @@ from refusals.cli import main
 from refusals.diagnostics import NOWHERE
 from refusals.executors.registry import BUILT_IN, find_executor
 
-MARK = "<!-- Written by `make reference`. Edit the source, not this page. -->\n\n"
+GENERATED_NOTICE = "<!-- Written by `make reference`. Edit the source, not this page. -->\n\n"
 SECTIONS = {
     model.CatalogSettings: "catalog.yml",
     model.Refusal: "Refusals",
@@ -24,16 +24,27 @@ SECTIONS = {
     Expect: "Expectations",
     model.ExecutorConfig: "Executors",
 }
+SCALAR_NAMES = {
+    mi.StrType: "text",
+    mi.IntType: "integer",
+    mi.FloatType: "number",
+    mi.BoolType: "boolean",
+    mi.AnyType: "any",
+}
 
 
 def row(*cells):
-    return "| " + " | ".join(cell.replace("|", "\\|").replace("<", "&lt;") for cell in cells) + " |\n"
+    """Write one row of a Markdown table."""
+    escaped = [cell.replace("|", "\\|").replace("<", "&lt;") for cell in cells]
+    return "| " + " | ".join(escaped) + " |\n"
 
 
 def type_name(info):
+    """Describe the values that a key takes, given msgspec's description of its type."""
     if isinstance(info, mi.Metadata):
-        many = (info.extra or {}).get("many")
-        return f"{type_name(info.type.item_type)}, or a list" if many else type_name(info.type)
+        if (info.extra or {}).get("many"):
+            return f"{type_name(info.type.item_type)}, or a list"
+        return type_name(info.type)
     if isinstance(info, mi.UnionType):
         return " or ".join(type_name(part) for part in info.types if not isinstance(part, mi.NoneType))
     if isinstance(info, mi.LiteralType):
@@ -42,49 +53,63 @@ def type_name(info):
         return f"[{info.cls.__name__.lower()}](#{SECTIONS[info.cls].lower()})"
     if isinstance(info, mi.CollectionType):
         return "list"
-    names = {
-        mi.StrType: "text",
-        mi.IntType: "integer",
-        mi.FloatType: "number",
-        mi.BoolType: "boolean",
-        mi.AnyType: "any",
-    }
-    return names.get(type(info), "mapping")
+    return SCALAR_NAMES.get(type(info), "mapping")
+
+
+def meaning(field):
+    """Return a key's description, followed by "Required." or by its default if that is not empty."""
+    description = field.type.extra_json_schema["description"]
+    if field.required:
+        return f"{description} Required."
+    default = field.default
+    if field.default_factory is not NODEFAULT:
+        default = field.default_factory()
+    if not default or not isinstance(default, str | int | float | list):
+        return description
+    if not isinstance(default, str):
+        default = json.dumps(default)
+    return f"{description} Default: `{default}`."
+
+
+def nested_models(info):
+    """List the models in a key's type that have no section of their own, such as the model of `retired`."""
+    parts = [info, *getattr(info, "types", ()), getattr(info, "item_type", None)]
+    return [part.cls for part in parts if isinstance(part, mi.StructType) and part.cls not in SECTIONS]
 
 
 def rows(cls, prefix=""):
+    """Yield a row for each key of a model. The keys of a nested model follow their parent, as `parent.key`."""
     for key, field in keys_of(type_info(cls)).items():
-        meaning = field.type.extra_json_schema["description"]
-        default = field.default if field.default_factory is NODEFAULT else field.default_factory()
-        if field.required:
-            meaning += " Required."
-        elif default not in (None, UNSET) and default and isinstance(default, str | int | float | list):
-            meaning += f" Default: `{default if isinstance(default, str) else json.dumps(default)}`."
-        yield row(f"`{prefix}{key}`", type_name(field.type), meaning)
-        inner = field.type.type
-        for part in (inner, *getattr(inner, "types", ()), getattr(inner, "item_type", None)):
-            if isinstance(part, mi.StructType) and part.cls not in SECTIONS:
-                yield from rows(part.cls, f"{key}.")
+        yield row(f"`{prefix}{key}`", type_name(field.type), meaning(field))
+        for nested in nested_models(field.type.type):
+            yield from rows(nested, f"{key}.")
 
 
 def table(cls):
+    """Write the table of a model's keys."""
     return row("Key", "Takes", "Meaning") + row("---", "---", "---") + "".join(rows(cls))
 
 
 def keys_page():
+    """Write keys.md."""
     parts = ["# Keys\n\nEvery key of a catalog. [Write a catalog](catalog.md) shows them in use.\n"]
-    parts += [f"## {title}\n\n{table(cls)}" for cls, title in SECTIONS.items()]
-    parts += [f"### uses: {uses}\n\n{table(find_executor(uses, (), NOWHERE).Settings)}" for uses in BUILT_IN]
-    return MARK + "\n".join(parts)
+    for cls, title in SECTIONS.items():
+        parts.append(f"## {title}\n\n{table(cls)}")
+    for uses in BUILT_IN:
+        executor = find_executor(uses, (), NOWHERE)
+        parts.append(f"### uses: {uses}\n\n{table(executor.Settings)}")
+    return GENERATED_NOTICE + "\n".join(parts)
 
 
 def commands_page():
+    """Write commands.md from each command's `--help`."""
     parts = ["# Commands\n\nExit status: 0 on success, 1 if errors were found, 2 for wrong usage or no catalog.\n"]
-    top = click.Context(main, info_name="refusals", terminal_width=100, **main.context_settings)
-    for name in main.list_commands(top):
-        command = main.get_command(top, name)
-        parts.append(f"## {name}\n\n```text\n{command.get_help(click.Context(command, top, name))}\n```\n")
-    return MARK + "\n".join(parts)
+    root_context = click.Context(main, info_name="refusals", terminal_width=100, **main.context_settings)
+    for name in main.list_commands(root_context):
+        command = main.get_command(root_context, name)
+        help_text = command.get_help(click.Context(command, root_context, name))
+        parts.append(f"## {name}\n\n```text\n{help_text}\n```\n")
+    return GENERATED_NOTICE + "\n".join(parts)
 
 
 PAGES = {"keys.md": keys_page, "commands.md": commands_page}

@@ -37,7 +37,8 @@ def test_the_public_executor_interface_is_what_the_manual_names():
 
 def test_the_entry_in_the_readme_passes(tmp_path):
     for page in ("site_src/manual/catalog.md", "README.md"):
-        save(tmp_path, *next(block[1:] for block in blocks(page) if block[1]))
+        first_file = next(block for block in blocks(page) if block.title)
+        save(tmp_path, first_file.title, first_file.text)
     assert refusals("verify", cwd=tmp_path).out == "1 passed, 0 failed, 0 broken, 0 skipped.\n"
 
 

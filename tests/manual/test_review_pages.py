@@ -1,3 +1,5 @@
+"""The examples on the manual's pages about lint, diff and coverage."""
+
 import re
 
 import pytest

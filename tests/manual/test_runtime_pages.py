@@ -1,27 +1,24 @@
+"""The Python examples on the manual's pages about the runtime and the guide."""
+
 import asyncio
 import json
 
-from markdown_it import MarkdownIt
 from mcp import Client
 from starlette.testclient import TestClient
 
 from kit import ROOT, write
-
-
-def blocks(page):
-    tokens = MarkdownIt().parse((ROOT / page).read_text())
-    return [(token.info, token.content) for token in tokens if token.type == "fence"]
+from manual.pages import blocks
 
 
 def run_python(page):
     names = {"__name__": "manual"}
-    exec("\n".join(text for info, text in blocks(page) if info == "python"), names)
+    exec("\n".join(block.text for block in blocks(page) if block.language == "python"), names)
     return names
 
 
 def test_the_runtime_page(tmp_path, monkeypatch, capsys):
     page = "site_src/manual/runtime.md"
-    titled = {info.split('"')[1]: text for info, text in blocks(page) if "title=" in info}
+    titled = {block.title: block.text for block in blocks(page) if block.title}
     monkeypatch.chdir(write(tmp_path, {name: text for name, text in titled.items() if name.startswith("catalog/")}))
     names = run_python(page)
     assert capsys.readouterr().out == titled["Output"]
