@@ -1,6 +1,6 @@
 """What verifying found, as data. Everything here is already redacted."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -8,6 +8,7 @@ from refusals.calls import Reply
 from refusals.diagnostics import Finding
 
 Outcome = Literal["passed", "failed", "broken", "skipped"]
+Phase = Literal["before", "readback", "after", "calls"]
 OUTCOMES: tuple[Outcome, ...] = ("passed", "failed", "broken", "skipped")
 
 # The names that `Result.checked` may hold, each with what it lets a page claim.
@@ -32,13 +33,25 @@ CHECKS = {
 class Exchange(Struct, frozen=True):
     """The reply to one step, which is number `step` of its phase. A repeated step keeps its last reply."""
 
-    phase: Literal["before", "readback", "after", "calls"]
+    phase: Phase
     step: int
     reply: Reply
 
 
+class ResultKey(NamedTuple):
+    """What a result is the result of: an entry's id, the index of one of its examples, and an executor's name."""
+
+    entry: str
+    example_index: int | None
+    executor: str | None
+
+
 class Result(Struct, frozen=True, kw_only=True):
-    """One example on one executor. `index` is None for a skipped entry that has no examples."""
+    """How one example ended on one executor.
+
+    `index` is the example's place in its entry, or None for a skipped entry that has no examples. `recorded` is true if
+    this was read from a recording and not run.
+    """
 
     entry: str
     index: int | None
@@ -52,13 +65,20 @@ class Result(Struct, frozen=True, kw_only=True):
     recorded: bool = False
     seconds: float = 0.0
 
+    @property
+    def key(self) -> ResultKey:
+        """What this is the result of."""
+        return ResultKey(self.entry, self.index, self.executor)
+
 
 class Report(Struct, frozen=True):
-    """`findings` is complete: it also holds those of each result."""
+    """All that a command found. `findings` is complete: it also holds those of each result."""
 
     results: tuple[Result, ...] = ()
     findings: tuple[Finding, ...] = ()
 
     @property
     def summary(self) -> dict[str, int]:
-        return {outcome: sum(result.outcome == outcome for result in self.results) for outcome in OUTCOMES}
+        """The number of results with each outcome."""
+        outcomes = [result.outcome for result in self.results]
+        return {outcome: outcomes.count(outcome) for outcome in OUTCOMES}

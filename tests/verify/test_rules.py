@@ -76,7 +76,7 @@ def test_guards(guard, before, after, dropped):
     ],
 )
 def test_locks(lock, call, hit):
-    assert bool(locks.locked([lock], call)) == hit
+    assert locks.forbids(lock, call) == hit
 
 
 CAT = {"properties": {"kind": {"const": "cat"}, "lives": {}}}

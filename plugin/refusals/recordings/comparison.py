@@ -1,43 +1,85 @@
-"""Compares the replies of two runs, ignoring the values that each run saved differently."""
+"""Compares the replies of two runs, ignoring the values that each run saved differently, such as new ids."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from refusals.json_values import to_text
+from refusals.diagnostics import Details
+from refusals.json_values import to_json, to_text
+from refusals.results import Result
+
+_MASK = "\0"
+# A shorter value, such as the id 1, is masked only as a whole word.
+_SHORTEST_INSIDE_A_WORD = 8
 
 
-def mask_saved_values(value: Any, first: Mapping[str, Any], second: Mapping[str, Any]) -> Any:
-    """`value` with one mark in place of whatever two runs saved differently, so that the runs can be compared."""
-    texts = {text for name in first.keys() | second.keys() for text in _differing(first.get(name), second.get(name))}
+def first_difference(recorded: Result, live: Result) -> Details:
+    """Return the first part of a reply that differs, as a diagnostic shows it. It is empty if there is none."""
+    if len(recorded.exchanges) != len(live.exchanges):
+        return ("recorded", f"{len(recorded.exchanges)} replies"), ("now", f"{len(live.exchanges)} replies")
+    for old, new in zip(_reply_parts(recorded), _reply_parts(live), strict=True):
+        pair = [old, new]
+        if old != new:
+            pair = mask_saved_values(pair, recorded.saved, live.saved)
+        # Compared as JSON, because in Python True equals 1.
+        if json.dumps(pair[0], sort_keys=True) != json.dumps(pair[1], sort_keys=True):
+            return ("recorded", to_text(old)), ("now", to_text(new))
+    return ()
+
+
+def _reply_parts(result: Result) -> Iterator[Any]:
+    for exchange in result.exchanges:
+        reply = exchange.reply
+        yield from (reply.text, reply.json, reply.headers, f"status {reply.status}")
+
+
+def mask_saved_values(value: Any, first_saved: Mapping[str, Any], second_saved: Mapping[str, Any]) -> Any:
+    """Return JSON data with the same mask in place of every value that two runs saved differently."""
+    texts = set(_differing_texts(dict(first_saved), dict(second_saved)))
     if not texts:
         return value
-    edge = "(?<![^\\W_]){}(?![^\\W_])"
-    pattern = re.compile(
-        "|".join((edge if len(text) < 8 else "{}").format(re.escape(text)) for text in sorted(texts, key=len)[::-1])
-    )
+    longest_first = sorted(texts, key=len, reverse=True)
+    pattern = re.compile("|".join(_pattern_for(text) for text in longest_first))
 
-    def level(item: Any) -> Any:
+    def mask(item: Any) -> Any:
         if isinstance(item, dict):
-            return {level(key): level(inner) for key, inner in item.items()}
+            return {mask(name): mask(inner) for name, inner in item.items()}
         if isinstance(item, list | tuple):
-            return [level(inner) for inner in item]
-        return pattern.sub("\0", item) if isinstance(item, str) else "\0" if to_text(item) in texts else item
+            return [mask(inner) for inner in item]
+        if isinstance(item, str):
+            return pattern.sub(_MASK, item)
+        return _MASK if to_text(item) in texts else item
 
-    return level(value)
+    return mask(value)
 
 
-def _differing(first: Any, second: Any) -> Iterator[str]:
+def _pattern_for(text: str) -> str:
+    if len(text) >= _SHORTEST_INSIDE_A_WORD:
+        return re.escape(text)
+    letter_or_digit = r"[^\W_]"
+    return f"(?<!{letter_or_digit}){re.escape(text)}(?!{letter_or_digit})"
+
+
+def _differing_texts(first: Any, second: Any) -> Iterator[str]:
+    """Yield the smallest parts in which two values differ, in each form that a reply may show them."""
     if first == second:
         return
     if isinstance(first, dict) and isinstance(second, dict):
-        for key in first.keys() | second.keys():
-            yield from _differing(first.get(key), second.get(key))
+        for name in first.keys() | second.keys():
+            yield from _differing_texts(first.get(name), second.get(name))
     elif isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
-        for pair in zip(first, second, strict=True):
-            yield from _differing(*pair)
+        for first_item, second_item in zip(first, second, strict=True):
+            yield from _differing_texts(first_item, second_item)
     else:
-        for text in (to_text(value) for value in (first, second) if value not in (None, "")):
-            # An ETag is saved with its quotes, and often shown without them or with them escaped.
-            yield from filter(None, (text, text.strip('"'), json.dumps(text, ensure_ascii=False)[1:-1]))
+        yield from _forms_of(first)
+        yield from _forms_of(second)
+
+
+def _forms_of(value: Any) -> list[str]:
+    if value is None:
+        return []
+    text = to_text(value)
+    # An ETag is saved with its quotes, and often shown without them or with them escaped.
+    forms = (text, text.strip('"'), to_json(text)[1:-1])
+    return [form for form in forms if form]

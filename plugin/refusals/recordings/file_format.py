@@ -1,8 +1,9 @@
-"""The stored form of one entry's replies: JSON, with text as lines so that a pull request shows what changed."""
+"""The stored form of one entry's replies: JSON, with text as lines so that a pull request shows what changed.
 
-import contextlib
+Users commit these files, so every later release must read them. Add members with defaults, and never change one.
+"""
+
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any, Literal
@@ -11,28 +12,37 @@ import msgspec
 from msgspec import Struct
 
 from refusals import limits
+from refusals.atomic_write import write_atomically
 from refusals.calls import Reply
 from refusals.diagnostics import Location, Problem, error, warning
-from refusals.files import read_text, shown_path
-from refusals.json_values import parse_json
-from refusals.results import Exchange, Result
+from refusals.files import read_text, shown_path, unwritable
+from refusals.json_values import parse_json, to_json
+from refusals.results import Exchange, Phase, Result
 
 FORMAT_VERSION = 1
 # Stands for the site's address, which may come from the environment.
 _BASE_URL = "${base_url}"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+# The usual ways to write JSON, each with its arguments for `json.dumps`.
 Layout = Literal["spaced", "compact", "indented"]
 _LAYOUTS: dict[Layout, dict[str, Any]] = {
     "spaced": {},
     "compact": {"separators": (",", ":")},
     "indented": {"indent": 2},
 }
+# Text of several lines is stored as a list of them.
 Lines = str | list[str]
 
 
 class StoredReply(Struct, omit_defaults=True):
-    """Where the text is only the JSON written out, `layout` and `newline` say how, and the text is not stored."""
+    """One reply, with nothing stored twice.
 
-    phase: Literal["before", "readback", "after", "calls"]
+    A command's text is its `stdout` and `stderr`. Where the text is only the JSON written out, `layout` and `newline`
+    say how it was written, and `text` is left out.
+    """
+
+    phase: Phase
     outcome: Literal["ok", "refused"]
     step: int = 0
     channel: Literal["http", "tool", "protocol"] | None = None
@@ -47,6 +57,8 @@ class StoredReply(Struct, omit_defaults=True):
 
 
 class StoredRun(Struct, omit_defaults=True, kw_only=True):
+    """One example on one executor. `digest` says which example it is, and `checked` is names with spaces between."""
+
     executor: str
     digest: str
     checked: str
@@ -54,116 +66,145 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
     replies: list[StoredReply]
 
 
-class Recording(Struct):
+class RecordingFile(Struct):
+    """The whole of a file in replies/."""
+
     format_version: int
     examples: list[StoredRun]
 
 
 def to_stored(result: Result, digest: str, base_url: str | None) -> StoredRun:
+    """Turn a passed result into its stored form."""
     run = StoredRun(
         executor=result.executor or "",
         digest=digest,
         checked=" ".join(result.checked),
         saved=result.saved,
-        replies=[_stored(exchange) for exchange in result.exchanges],
+        replies=[_to_stored_reply(exchange) for exchange in result.exchanges],
     )
-    return _replaced(run, base_url, _BASE_URL) if base_url else run
+    if base_url:
+        return _replace_everywhere(run, base_url, _BASE_URL)
+    return run
 
 
 def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> Result:
-    run = _replaced(run, _BASE_URL, base_url or "")
+    """Turn a stored run back into the result of example `index` of the entry with this id."""
+    run = _replace_everywhere(run, _BASE_URL, base_url or "")
     return Result(
         entry=entry,
         index=index,
         executor=run.executor,
         outcome="passed",
         checked=tuple(run.checked.split()),
-        exchanges=tuple(Exchange(stored.phase, stored.step, _reply(stored)) for stored in run.replies),
+        exchanges=tuple(Exchange(stored.phase, stored.step, _to_reply(stored)) for stored in run.replies),
         saved=run.saved,
         recorded=True,
     )
 
 
-def _replaced(run: StoredRun, old: str, new: str) -> StoredRun:
-    text = json.dumps(msgspec.to_builtins(run), ensure_ascii=False)
-    return msgspec.convert(json.loads(text.replace(old, new)), StoredRun) if old in text else run
+def _replace_everywhere(run: StoredRun, old: str, new: str) -> StoredRun:
+    text = to_json(msgspec.to_builtins(run))
+    if old not in text:
+        return run
+    return msgspec.convert(json.loads(text.replace(old, new)), StoredRun)
 
 
-def _stored(exchange: Exchange) -> StoredReply:
+def _to_stored_reply(exchange: Exchange) -> StoredReply:
     reply = exchange.reply
     assert reply.outcome != "broken"
     stored = StoredReply(exchange.phase, reply.outcome, exchange.step, reply.channel, reply.status, reply.headers)
-    if reply.stdout is not None and reply.text == reply.stdout + (reply.stderr or ""):
-        stored.stdout, stored.stderr = _lines(reply.stdout), _lines(reply.stderr or "") or None
-        stored.json = None if reply.json == parse_json(reply.stdout) else reply.json
+    stored.json = reply.json
+    stderr = reply.stderr or ""
+    if reply.stdout is not None and reply.text == reply.stdout + stderr:
+        stored.stdout = _to_lines(reply.stdout)
+        stored.stderr = _to_lines(stderr) or None
+        if reply.json == parse_json(reply.stdout):
+            stored.json = None
         return stored
-    stored.json, bare = reply.json, reply.text.removesuffix("\n")
-    layouts = (
-        name for name, layout in _LAYOUTS.items() if json.dumps(reply.json, ensure_ascii=False, **layout) == bare
-    )
-    stored.layout = next(layouts, None)
-    stored.newline = bool(stored.layout) and bare != reply.text
-    stored.text = None if stored.layout else _lines(reply.text)
+    stored.layout = _layout_of(reply)
+    if stored.layout:
+        stored.newline = reply.text.endswith("\n")
+    else:
+        stored.text = _to_lines(reply.text)
     return stored
 
 
-def _reply(stored: StoredReply) -> Reply:
-    text, data, stdout, stderr = _joined(stored.text), stored.json, None, None
+def _layout_of(reply: Reply) -> Layout | None:
+    """Return the layout in which the reply's JSON gives exactly its text, if there is one."""
+    text = reply.text.removesuffix("\n")
+    for layout in _LAYOUTS:
+        if _laid_out(reply.json, layout) == text:
+            return layout
+    return None
+
+
+def _laid_out(data: Any, layout: Layout) -> str:
+    return json.dumps(data, ensure_ascii=False, **_LAYOUTS[layout])
+
+
+def _to_reply(stored: StoredReply) -> Reply:
+    reply = Reply(
+        stored.outcome, json=stored.json, status=stored.status, headers=stored.headers, channel=stored.channel
+    )
     if stored.stdout is not None:
-        stdout, stderr = _joined(stored.stdout), _joined(stored.stderr)
-        text, data = stdout + stderr, parse_json(stdout) if data is None else data
-    elif stored.layout:
-        text = json.dumps(data, ensure_ascii=False, **_LAYOUTS[stored.layout]) + "\n" * stored.newline
-    return Reply(stored.outcome, text, data, stored.status, stored.headers, stdout, stderr, channel=stored.channel)
+        stdout = _from_lines(stored.stdout)
+        stderr = _from_lines(stored.stderr)
+        data = parse_json(stdout) if stored.json is None else stored.json
+        return msgspec.structs.replace(reply, text=stdout + stderr, json=data, stdout=stdout, stderr=stderr)
+    if stored.layout is None:
+        return msgspec.structs.replace(reply, text=_from_lines(stored.text))
+    text = _laid_out(stored.json, stored.layout)
+    if stored.newline:
+        text += "\n"
+    return msgspec.structs.replace(reply, text=text)
 
 
-def _lines(text: str) -> Lines:
-    return text.split("\n") if "\n" in text.rstrip("\n") else text
+def _to_lines(text: str) -> Lines:
+    if "\n" in text.rstrip("\n"):
+        return text.split("\n")
+    return text
 
 
-def _joined(lines: Lines | None) -> str:
-    return "\n".join(lines) if isinstance(lines, list) else lines or ""
+def _from_lines(lines: Lines | None) -> str:
+    if isinstance(lines, list):
+        return "\n".join(lines)
+    return lines or ""
 
 
 def read(path: Path) -> list[StoredRun]:
-    """Raises `Problem`: with a warning for a damaged file, and with an error for one that a newer version wrote."""
-    file, text, line = shown_path(path), "", None
+    """Read a recording. Raises `Problem`: a warning if it is damaged, and an error if a newer version wrote it."""
+    file = shown_path(path)
     try:
-        text = read_text(path, file, limits.REPLY_BYTES * 8)
-        data = json.loads(text)
-        if (
-            isinstance(data, dict)
-            and isinstance(version := data.get("format_version"), int)
-            and version > FORMAT_VERSION
-        ):
-            message = f"this recording has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
-            raise Problem(error("newer_format", Location(file), message, "upgrade mkdocs-refusals."))
-        return msgspec.convert(data, Recording).examples
+        text = read_text(path, file, limits.COLLECTION_BYTES)
     except Problem as problem:
-        if problem.findings[0].code == "newer_format":
-            raise
-        why = problem.findings[0].message
+        raise _damaged(Location(file), problem.findings[0].message) from None
+    try:
+        data = json.loads(text)
+        _check_format_version(data, file)
+        return msgspec.convert(data, RecordingFile).examples
     except (ValueError, RecursionError, msgspec.ValidationError) as failure:
-        why, line = str(failure), getattr(failure, "lineno", None)
-    fix = "run `refusals verify --record` to write it anew. After a merge conflict, that is all it takes."
-    raise Problem(warning("recording_stale", Location(file, text, line), f"this recording cannot be read: {why}", fix))
+        line = getattr(failure, "lineno", None)
+        raise _damaged(Location(file, text, line), str(failure)) from None
+
+
+def _check_format_version(data: Any, file: str) -> None:
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        message = f"this recording has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
+        raise Problem(error("newer_format", Location(file), message, "upgrade mkdocs-refusals."))
+
+
+def _damaged(where: Location, why: str) -> Problem:
+    fix = "run `refusals verify --record` to write it again. That also resolves a merge conflict in it."
+    return Problem(warning("recording_stale", where, f"this recording cannot be read: {why}", fix))
 
 
 def write(path: Path, runs: list[StoredRun]) -> None:
-    """Replaces the file in one step, so that an interruption leaves the old one whole."""
-    text = json.dumps(msgspec.to_builtins(Recording(FORMAT_VERSION, runs)), ensure_ascii=False, indent=2)
-    # Half a surrogate pair is legal in JSON and cannot be written as UTF-8.
-    text = re.sub("[\ud800-\udfff]", lambda half: f"\\u{ord(half[0]):04x}", text)
-    scratch = path.with_name(f".{os.getpid()}.tmp")
+    """Write a recording in one step. Raises `Problem`."""
+    text = json.dumps(msgspec.to_builtins(RecordingFile(FORMAT_VERSION, runs)), ensure_ascii=False, indent=2)
+    # Half a surrogate pair is legal in JSON, but only as an escape can it be written in UTF-8.
+    text = _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch.write_bytes(f"{text}\n".encode())
-        scratch.replace(path)
+        write_atomically(path, f"{text}\n".encode())
     except OSError as failure:
-        message = f"cannot write this recording: {failure.strerror}"
-        raise Problem(
-            error("unwritable_file", Location(shown_path(path)), message, "check the folder's permissions.")
-        ) from None
-    finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
+        raise unwritable(path, failure) from None

@@ -1,161 +1,196 @@
-"""Keeps catalog/replies/ in step with the catalog and with what the tool really answers."""
+"""Keeps the catalog's replies/ folder up to date with its entries, and with what the tool really answers."""
 
 import contextlib
-import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from msgspec import structs
 
 from refusals.catalog.model import CatalogModel, Entry
-from refusals.diagnostics import Details, Finding, Location, Problem, warning
+from refusals.diagnostics import Finding, Location, Problem, warning
 from refusals.files import shown_path
-from refusals.json_values import to_text
 from refusals.recordings import file_format
+from refusals.recordings.comparison import first_difference
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
-from refusals.results import Report, Result
+from refusals.results import Report, Result, ResultKey
 
-Key = tuple[str, int | None, str | None]
-_RECORD = "run `refusals verify --record`, and commit the result."
-_DELETE = "delete this file."
+_RECORD_FIX = "run `refusals verify --record`, and commit the result."
+_DELETE_FIX = "delete this file."
 
 
-def key_of(result: Result) -> Key:
-    return result.entry, result.index, result.executor
+class Slot(NamedTuple):
+    """A run that an entry's recording may hold: one example, on one executor, as it is written now."""
+
+    example_index: int
+    executor: str
+    digest: str
 
 
 def recorded_report(catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> Report:
-    """The current recordings of `entries`, or of all. Nothing is run, and nothing is reported."""
+    """Return the current recordings of `entries`, or of all, as a report. Nothing is run, and it has no findings."""
     return Report(tuple(Recordings(catalog, entries).current.values()))
 
 
 class Recordings:
+    """The recordings of some entries, or of all. The files are read once, when this is made.
+
+    `stored` maps an entry's id to all the runs in its file. `current` has only those that still fit their example.
+    """
+
     def __init__(self, catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> None:
-        self.catalog, self.folder, self.digests = catalog, catalog.folder / "replies", Digests(catalog)
-        self.entries = list(catalog.entries.values() if entries is None else entries)
         self.stored: dict[str, list[StoredRun]] = {}
-        self._slots: dict[str, list[tuple[int, str, str]]] = {}
-        self.unreadable: dict[str, Finding] = {}
-        for entry in self.entries if self.folder.is_dir() else ():
-            if (path := self.path(entry)).exists():
-                try:
-                    self.stored[entry.id] = file_format.read(path)
-                except Problem as problem:
-                    self.unreadable[entry.id] = problem.findings[0]
+        self._catalog = catalog
+        self._folder = catalog.folder / "replies"
+        self._entries = list(catalog.entries.values() if entries is None else entries)
+        self._digests = Digests(catalog)
+        self._slots: dict[str, list[Slot]] = {}
+        self._unreadable: dict[str, Finding] = {}
+        if self._folder.is_dir():
+            for entry in self._entries:
+                self._read(entry)
 
     def path(self, entry: Entry) -> Path:
-        return self.folder / entry.family / f"{entry.name}.json"
+        """Return the file for the entry's recording, whether or not it exists."""
+        return self._folder / entry.family / f"{entry.name}.json"
 
-    def slots(self, entry: Entry) -> list[tuple[int, str, str]]:
-        """The index, executor and digest of each run that the entry's file may hold."""
+    def slots(self, entry: Entry) -> list[Slot]:
+        """Return a slot for each executor of each example that is not skipped."""
         if entry.id not in self._slots:
-            self._slots[entry.id] = [
-                (index, executor, self.digests.of(entry, example, executor))
-                for index, example in enumerate(entry.examples)
-                for executor in (() if example.skip else example.executor)
-            ]
+            self._slots[entry.id] = list(self._make_slots(entry))
         return self._slots[entry.id]
 
     @cached_property
-    def current(self) -> dict[Key, Result]:
-        """The recordings whose digest still holds."""
-        found: dict[Key, Result] = {}
-        for entry in self.entries:
-            if runs := {(run.executor, run.digest): run for run in self.stored.get(entry.id, ())}:
-                for index, executor, digest in self.slots(entry):
-                    if run := runs.get((executor, digest)):
-                        result = file_format.to_result(run, entry.id, index, self.catalog.settings.base_url)
-                        found[entry.id, index, executor] = result
-        return found
+    def current(self) -> dict[ResultKey, Result]:
+        """The recorded results whose digest is that of the example as it is written now."""
+        results = {}
+        for entry in self._entries:
+            if entry.id not in self.stored:
+                continue
+            for slot in self.slots(entry):
+                run = self._stored_run(entry, slot)
+                if run is not None:
+                    result = file_format.to_result(run, entry.id, slot.example_index, self._catalog.settings.base_url)
+                    results[result.key] = result
+        return results
 
     def findings(self, live: Iterable[Result] = ()) -> Iterator[Finding]:
-        """What is damaged, stale, orphaned, or unlike the `live` results."""
-        for entry in self.entries:
-            if damaged := self.unreadable.get(entry.id):
-                yield (
-                    damaged
-                    if self.slots(entry) or damaged.severity == "error"
-                    else structs.replace(damaged, fix=_DELETE)
-                )
-            stored = {(run.executor, run.digest) for run in self.stored.get(entry.id, ())}
-            if stored and not stored <= {(executor, digest) for _, executor, digest in self.slots(entry)}:
-                message = f"{entry.id}, or its executor, has changed since this was recorded"
-                yield warning("recording_stale", Location(shown_path(self.path(entry))), message, _RECORD)
-        for path in self.orphans():
-            yield warning(
-                "recording_orphaned", Location(shown_path(path)), "this recording belongs to no entry", _DELETE
-            )
+        """Report the recordings that are damaged, stale, orphaned, or different from the `live` results."""
+        for entry in self._entries:
+            yield from self._check_file(entry)
+        for path in self._orphans():
+            message = "this recording belongs to no entry"
+            yield warning("recording_orphaned", Location(shown_path(path)), message, _DELETE_FIX)
         for result in live:
-            recorded = self.current.get(key_of(result))
-            if recorded and result.outcome == "passed" and (details := difference(recorded, result)):
-                where = self.catalog.entries[result.entry].examples[result.index or 0].where
-                fix = f"if the change is meant, {_RECORD} If a value differs on every run, `save` or `redact` it."
-                yield warning(
-                    "recording_differs", where, f'"{result.executor}" no longer answers as recorded', fix, details
-                )
-
-    def orphans(self) -> list[Path]:
-        if len(self.entries) < len(self.catalog.entries):
-            return []
-        owned = {f"{entry.family}/{entry.name}.json" for entry in (*self.entries, *self.catalog.faulty)}
-        files = [path for family in ("refusal", "topic") for path in sorted(self.folder.glob(f"{family}/[!.]*.json"))]
-        return [path for path in files if f"{path.parent.name}/{path.name}" not in owned]
+            yield from self._check_against(result)
 
     def record(self, results: Iterable[Result]) -> int:
-        """Stores the examples that passed, drops what is stale, and counts the changed files. Raises `Problem`."""
-        if newer := [finding for finding in self.unreadable.values() if finding.severity == "error"]:
-            raise Problem(*newer)
-        live = {key_of(result): result for result in results}
-        spoilt = {key[:2] for key, result in live.items() if result.outcome != "passed"}
-        played = {id for id, _, _ in live}
-        passed = {key: result for key, result in live.items() if key[:2] not in spoilt}
-        changed = 0
-        for entry in self.entries:
-            if entry.id in played or not self.slots(entry):
-                changed += self._record_entry(entry, passed)
-        for path in self.orphans():
+        """Store the examples that passed and drop what is stale. Return how many files changed. Raises `Problem`."""
+        from_newer_version = [finding for finding in self._unreadable.values() if finding.severity == "error"]
+        if from_newer_version:
+            raise Problem(*from_newer_version)
+        results = list(results)
+        ids_that_ran = {result.entry for result in results}
+        passed = _passed_on_every_executor(results)
+        changed_files = 0
+        for entry in self._entries:
+            if entry.id in ids_that_ran or not self.slots(entry):
+                changed_files += self._record_entry(entry, passed)
+        for path in self._orphans():
             # Only a file that reads as a recording is ours to delete.
             with contextlib.suppress(Problem):
                 file_format.read(path)
                 path.unlink()
-                changed += 1
-        return changed
+                changed_files += 1
+        return changed_files
 
-    def _record_entry(self, entry: Entry, passed: dict[Key, Result]) -> bool:
-        before = self.stored.get(entry.id, [])
-        old = {(run.executor, run.digest): run for run in before}
+    def _read(self, entry: Entry) -> None:
+        path = self.path(entry)
+        if not path.exists():
+            return
+        try:
+            self.stored[entry.id] = file_format.read(path)
+        except Problem as problem:
+            self._unreadable[entry.id] = problem.findings[0]
+
+    def _make_slots(self, entry: Entry) -> Iterator[Slot]:
+        for index, example in enumerate(entry.examples):
+            if not example.skip:
+                for executor in example.executor:
+                    yield Slot(index, executor, self._digests.of(entry, example, executor))
+
+    def _stored_run(self, entry: Entry, slot: Slot) -> StoredRun | None:
+        for run in reversed(self.stored.get(entry.id, [])):
+            if run.executor == slot.executor and run.digest == slot.digest:
+                return run
+        return None
+
+    def _check_file(self, entry: Entry) -> Iterator[Finding]:
+        unreadable = self._unreadable.get(entry.id)
+        if unreadable:
+            if unreadable.severity == "warning" and not self.slots(entry):
+                # With no example to run, `--record` would not write it again.
+                unreadable = structs.replace(unreadable, fix=_DELETE_FIX)
+            yield unreadable
+        if entry.id not in self.stored:
+            return
+        wanted = {(slot.executor, slot.digest) for slot in self.slots(entry)}
+        if any((run.executor, run.digest) not in wanted for run in self.stored[entry.id]):
+            message = f"{entry.id}, or its executor, has changed since this was recorded"
+            yield warning("recording_stale", Location(shown_path(self.path(entry))), message, _RECORD_FIX)
+
+    def _check_against(self, live: Result) -> Iterator[Finding]:
+        recorded = self.current.get(live.key)
+        if recorded is None or live.outcome != "passed":
+            return
+        details = first_difference(recorded, live)
+        if details:
+            where = self._catalog.entries[live.entry].examples[live.index or 0].where
+            fix = f"if the change is meant, {_RECORD_FIX} If a value differs on every run, `save` or `redact` it."
+            yield warning("recording_differs", where, f'"{live.executor}" no longer answers as recorded', fix, details)
+
+    def _orphans(self) -> list[Path]:
+        """Return the files that belong to no entry. They are looked for only when all entries are."""
+        if len(self._entries) < len(self._catalog.entries):
+            return []
+        owned = {f"{entry.family}/{entry.name}.json" for entry in (*self._entries, *self._catalog.faulty)}
+        files = []
+        for family in ("refusal", "topic"):
+            files += sorted(self._folder.glob(f"{family}/[!.]*.json"))
+        return [path for path in files if f"{path.parent.name}/{path.name}" not in owned]
+
+    def _record_entry(self, entry: Entry, passed: dict[ResultKey, Result]) -> bool:
+        """Write or delete the entry's file if it has to change, and return whether it did."""
+        # Two examples that differ only in their prose have the same digest, and share one run.
         runs: dict[tuple[str, str], StoredRun] = {}
-        for index, executor, digest in self.slots(entry):
-            result, recorded = passed.get((entry.id, index, executor)), self.current.get((entry.id, index, executor))
-            if result and (not recorded or difference(recorded, result) or set(result.checked) - set(recorded.checked)):
-                runs[executor, digest] = file_format.to_stored(result, digest, self.catalog.settings.base_url)
-            elif recorded:
-                runs.setdefault((executor, digest), old[executor, digest])
-        if list(runs.values()) == before:
+        for slot in self.slots(entry):
+            key = ResultKey(entry.id, slot.example_index, slot.executor)
+            live = passed.get(key)
+            old_run = self._stored_run(entry, slot)
+            if live and _says_more(live, self.current.get(key)):
+                base_url = self._catalog.settings.base_url
+                runs[slot.executor, slot.digest] = file_format.to_stored(live, slot.digest, base_url)
+            elif old_run:
+                runs.setdefault((slot.executor, slot.digest), old_run)
+        new_runs = list(runs.values())
+        if new_runs == self.stored.get(entry.id, []):
             return False
-        if runs:
-            file_format.write(self.path(entry), list(runs.values()))
+        if new_runs:
+            file_format.write(self.path(entry), new_runs)
         else:
             self.path(entry).unlink()
         return True
 
 
-def difference(recorded: Result, live: Result) -> Details:
-    """The first part of a reply that differs by more than saved values, or nothing."""
-    from refusals.recordings.comparison import mask_saved_values  # `guide` reads recordings, and needs no JMESPath.
+def _passed_on_every_executor(results: list[Result]) -> dict[ResultKey, Result]:
+    not_passed = {(result.entry, result.index) for result in results if result.outcome != "passed"}
+    return {result.key: result for result in results if (result.entry, result.index) not in not_passed}
 
-    def parts(result: Result) -> list[Any]:
-        replies = [exchange.reply for exchange in result.exchanges]
-        return [part for reply in replies for part in (reply.text, reply.json, reply.headers, f"status {reply.status}")]
 
-    old, new = parts(recorded), parts(live)
-    if len(old) != len(new):
-        return ("recorded", f"{len(recorded.exchanges)} replies"), ("now", f"{len(live.exchanges)} replies")
-    for pair in zip(old, new, strict=True):
-        first, second = mask_saved_values(pair, recorded.saved, live.saved) if pair[0] != pair[1] else pair
-        if json.dumps(first, sort_keys=True) != json.dumps(second, sort_keys=True):
-            return ("recorded", to_text(pair[0])), ("now", to_text(pair[1]))
-    return ()
+def _says_more(live: Result, recorded: Result | None) -> bool:
+    """Tell whether the live result has other replies than the recording, or has checked more."""
+    if recorded is None or first_difference(recorded, live):
+        return True
+    return not set(live.checked).issubset(recorded.checked)

@@ -1,108 +1,175 @@
-"""Finds the arguments that a tool's JSON Schema does not declare. Many servers drop those without a word."""
+"""Checks that a call sends only arguments that the tool's JSON Schema declares.
+
+Many MCP servers drop other arguments silently, so a fix with a misspelt one would succeed and still be wrong.
+"""
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
+
+from refusals.calls import Step
+from refusals.diagnostics import Problem, choose, error
 
 Schema = dict[str, Any]
 
-# A keyword of another shape is malformed, and counts as absent.
-_SHAPES: dict[str, type | tuple[type, ...]] = {
-    **dict.fromkeys(("properties", "patternProperties"), dict),
-    **dict.fromkeys(("allOf", "anyOf", "oneOf", "prefixItems", "required"), list),
+# A keyword whose value has another type is malformed, and counts as absent.
+_KEYWORD_TYPES: dict[str, type | tuple[type, ...]] = {
+    "properties": dict,
+    "patternProperties": dict,
     "additionalProperties": (bool, dict),
+    "allOf": list,
+    "anyOf": list,
+    "oneOf": list,
+    "prefixItems": list,
+    "required": list,
 }
 
 
-def undeclared(value: Any, schema: Schema) -> Iterator[tuple[str, list[str]]]:
-    """The path of each undeclared member, with the names that are legal there."""
-    yield from _walk(value, [{"type": "object", **schema}], schema, "")
+class UndeclaredArgument(NamedTuple):
+    """An argument that no schema declares, by a path such as `options.notify`, and the names that are legal there."""
+
+    path: str
+    legal_names: list[str]
 
 
-def _walk(value: Any, schemas: list[Any], root: Schema, path: str) -> Iterator[tuple[str, list[str]]]:
+def check_declared(step: Step, tools: dict[str, Schema]) -> None:
+    """Raise `Problem` unless the step's tool is one of `tools`, and declares all of the step's arguments."""
+    assert step.tool is not None
+    if step.tool not in tools:
+        message = f'the server does not list the tool "{step.tool}"'
+        raise Problem(error("undeclared_argument", step.where.at("tool"), message, choose(step.tool, tools, "tools")))
+    argument = next(undeclared(step.args, tools[step.tool]), None)
+    if argument is not None:
+        name = argument.path.rpartition(".")[2]
+        message = f'{step.tool} does not declare the argument "{argument.path}", so the server may have ignored it'
+        fix = choose(name, argument.legal_names, "declared names")
+        raise Problem(error("undeclared_argument", step.where.at("args").find(name), message, fix))
+
+
+def undeclared(arguments: Any, schema: Schema) -> Iterator[UndeclaredArgument]:
+    """Yield each argument, at any depth, that a tool's input schema does not declare."""
+    yield from _undeclared_in(arguments, [{"type": "object", **schema}], schema, "")
+
+
+def _undeclared_in(value: Any, schemas: list[Any], root: Schema, path: str) -> Iterator[UndeclaredArgument]:
+    """Walk a value together with all the schemas that describe it. `root` is what a `$ref` points into."""
     if not isinstance(value, dict | list):
         return
-    parts = [part for schema in schemas for part in _parts(schema, value, root, ())]
+    applicable: list[Schema] = []
+    for schema in schemas:
+        applicable += _expand(schema, value, root, ())
     if isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _walk(
-                item, [found for part in parts for found in _item_schemas(part, index)], root, f"{path}[{index}]"
-            )
+            item_schemas = [_item_schema(schema, index) for schema in applicable]
+            yield from _undeclared_in(item, item_schemas, root, f"{path}[{index}]")
         return
-    objects = [part for part in parts if "properties" in part or "additionalProperties" in part or _is(part, "object")]
-    # A schema that does not speak of objects at all takes any value.
-    for name, item in value.items() if objects else ():
-        here = f"{path}.{name}" if path else name
-        if declared := [found for part in parts for found in _member_schemas(part, name)]:
-            yield from _walk(item, declared, root, here)
+    if not any(_describes_an_object(schema) for schema in applicable):
+        # Such a schema takes any value.
+        return
+    for name, item in value.items():
+        member_path = f"{path}.{name}" if path else name
+        member_schemas = []
+        for schema in applicable:
+            member_schemas += _member_schemas(schema, name)
+        if member_schemas:
+            yield from _undeclared_in(item, member_schemas, root, member_path)
         else:
-            yield here, [legal for part in objects for legal in part.get("properties", {})]
+            yield UndeclaredArgument(member_path, _declared_names(applicable))
 
 
-def _is(schema: Schema, kind: str) -> bool:
-    stated = schema.get("type")
-    return kind in stated if isinstance(stated, list) else stated == kind
-
-
-def _parts(schema: Any, value: Any, root: Schema, followed: tuple[str, ...]) -> Iterator[Schema]:
-    """The schema and all that it refers to or combines, less the alternatives that `value` has ruled out."""
-    if not isinstance(schema, dict):
-        return
-    schema = {key: item for key, item in schema.items() if isinstance(item, _SHAPES.get(key, object))}
-    yield schema
-    if isinstance(reference := schema.get("$ref"), str) and reference not in followed:
-        yield from _parts(_resolved(reference, root), value, root, (*followed, reference))
-    for inner in (*schema.get("allOf", ()), schema.get("then"), schema.get("else")):
-        yield from _parts(inner, value, root, followed)
-    branches = [
-        list(_parts(inner, value, root, followed)) for key in ("anyOf", "oneOf") for inner in schema.get(key, ())
-    ]
-    fitting = [branch for branch in branches if all(_may_fit(part, value) for part in branch)]
-    for branch in fitting or branches:
-        yield from branch
-
-
-def _may_fit(schema: Schema, value: Any) -> bool:
-    if not isinstance(value, dict):
+def _describes_an_object(schema: Schema) -> bool:
+    if "properties" in schema or "additionalProperties" in schema:
         return True
-    tags = {
-        name: inner["enum"] if "enum" in inner else [inner["const"]]
-        for name, inner in schema.get("properties", {}).items()
-        if isinstance(inner, dict) and inner.keys() & {"enum", "const"}
-    }
-    tagged = all(value[name] in legal for name, legal in tags.items() if name in value)
-    return tagged and all(name in value for name in schema.get("required", ()))
+    stated_type = schema.get("type")
+    return stated_type == "object" or (isinstance(stated_type, list) and "object" in stated_type)
 
 
-def _resolved(reference: str, root: Schema) -> Any:
-    found: Any = root if reference.startswith("#") else None
-    for part in unquote(reference).split("/")[1:]:
-        key = part.replace("~1", "/").replace("~0", "~")
-        found = (
-            dict(enumerate(found)).get(int(key))
-            if isinstance(found, list) and key.isdigit()
-            else (found or {}).get(key)
-        )
+def _declared_names(schemas: list[Schema]) -> list[str]:
+    names: list[str] = []
+    for schema in schemas:
+        names += schema.get("properties", {})
+    return names
+
+
+def _expand(schema: Any, value: Any, root: Schema, followed_references: tuple[str, ...]) -> list[Schema]:
+    """Return the schema and all that it refers to or combines, without the alternatives that `value` rules out."""
+    if not isinstance(schema, dict):
+        return []
+    schema = {name: item for name, item in schema.items() if isinstance(item, _KEYWORD_TYPES.get(name, object))}
+    expanded = [schema]
+    reference = schema.get("$ref")
+    if isinstance(reference, str) and reference not in followed_references:
+        expanded += _expand(_resolve(reference, root), value, root, (*followed_references, reference))
+    for inner in (*schema.get("allOf", ()), schema.get("then"), schema.get("else")):
+        expanded += _expand(inner, value, root, followed_references)
+    options = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
+    alternatives = [_expand(option, value, root, followed_references) for option in options]
+    possible = [alternative for alternative in alternatives if not _rules_out(value, alternative)]
+    for alternative in possible or alternatives:
+        expanded += alternative
+    return expanded
+
+
+def _rules_out(value: Any, alternative: list[Schema]) -> bool:
+    """Tell whether the value lacks a required member, or has a tag such as `kind: cat` that names another one."""
+    if not isinstance(value, dict):
+        return False
+    for schema in alternative:
+        if any(name not in value for name in schema.get("required", ())):
+            return True
+        for name, member_schema in schema.get("properties", {}).items():
+            if name in value and not _allows_tag(member_schema, value[name]):
+                return True
+    return False
+
+
+def _allows_tag(schema: Any, tag: Any) -> bool:
+    if not isinstance(schema, dict):
+        return True
+    if "enum" in schema:
+        return tag in schema["enum"]
+    return bool(schema.get("const", tag) == tag)
+
+
+def _resolve(reference: str, root: Schema) -> Any:
+    """Follow a JSON Pointer such as `#/$defs/Pet`. One that leads to another document, or nowhere, gives None."""
+    if not reference.startswith("#"):
+        return None
+    found: Any = root
+    for escaped in unquote(reference).split("/")[1:]:
+        name = escaped.replace("~1", "/").replace("~0", "~")
+        if isinstance(found, list):
+            found = {str(index): item for index, item in enumerate(found)}
+        if not isinstance(found, dict):
+            return None
+        found = found.get(name)
     return found
 
 
 def _member_schemas(schema: Schema, name: str) -> list[Any]:
+    """Return the schemas that an object's schema has for one member. There are none if it is not declared."""
     found = [inner for pattern, inner in schema.get("patternProperties", {}).items() if _matches(pattern, name)]
     if name in schema.get("properties", {}):
         found.append(schema["properties"][name])
-    more = schema.get("additionalProperties", False)
-    return found or ([] if more is False else [more])
+    # Unlike JSON Schema, we take other members as allowed only where the schema says so.
+    additional = schema.get("additionalProperties", False)
+    if not found and additional is not False:
+        found.append(additional)
+    return found
 
 
 def _matches(pattern: str, name: str) -> bool:
     try:
-        return bool(re.search(pattern, name))
+        return re.search(pattern, name) is not None
     except re.error:
         return False
 
 
-def _item_schemas(schema: Schema, index: int) -> list[Any]:
+def _item_schema(schema: Schema, index: int) -> Any:
     items = schema.get("items")
-    leading = items if isinstance(items, list) else schema.get("prefixItems", [])
-    return [leading[index]] if index < len(leading) else [items]
+    # Older drafts of JSON Schema wrote `prefixItems` as a list in `items`.
+    by_position = items if isinstance(items, list) else schema.get("prefixItems", [])
+    if index < len(by_position):
+        return by_position[index]
+    return items

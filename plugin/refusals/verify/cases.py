@@ -1,16 +1,19 @@
-"""Chooses the examples to play."""
+"""Chooses the examples to run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from refusals.catalog.links import find_entries
 from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
-from refusals.diagnostics import NOWHERE, Finding, Problem, choose, error, warning
+from refusals.diagnostics import NOWHERE, Finding, Location, Problem, choose, error, warning
 
 
 class Case(Struct, frozen=True):
-    """One example, with the executors to play it on. `index` is None for a skipped entry that has no examples."""
+    """One example of an entry, with the executors to run it on.
+
+    `index` is the example's place in the entry. It is None for a skipped entry with no examples, which counts as one.
+    """
 
     entry: Entry
     index: int | None
@@ -18,64 +21,74 @@ class Case(Struct, frozen=True):
 
     @property
     def example(self) -> Example:
-        return Example(skip=self.entry.skip) if self.index is None else self.entry.examples[self.index]
+        """The example to run."""
+        if self.index is None:
+            return Example(skip=self.entry.skip)
+        return self.entry.examples[self.index]
 
 
 def select(catalog: CatalogModel, ids: Sequence[str] = (), executor: str | None = None) -> list[Case]:
-    """The cases of the entries named by `ids`, or of all. Raises `Problem` for a name that matches nothing."""
-    found = {word: find_entries(catalog, word) for word in ids}
-    findings = [
-        error("unknown_entry", NOWHERE, f'no entry is called "{word}"', _suggestion(catalog, word))
-        for word, entries in found.items()
-        if not entries
-    ]
+    """Return the cases of the entries that `ids` name, or of all. Raises `Problem` for a name that matches nothing."""
+    findings = []
+    wanted_ids: set[str] = set()
+    for word in dict.fromkeys(ids):
+        entries = find_entries(catalog, word)
+        wanted_ids.update(entry.id for entry in entries)
+        if not entries:
+            findings.append(_unknown_entry(catalog, word))
     if executor is not None and executor not in catalog.settings.executors:
         fix = choose(executor, catalog.settings.executors, "executors")
         findings.append(error("unknown_executor", NOWHERE, f'catalog.yml has no executor "{executor}"', fix))
     if findings:
         raise Problem(*findings)
-    wanted = {entry.id for entries in found.values() for entry in entries}
-    cases = []
+    cases: list[Case] = []
     for entry in catalog.entries.values():
-        if ids and entry.id not in wanted:
-            continue
-        if isinstance(entry, Refusal) and entry.skip and not entry.examples and executor is None:
-            cases.append(Case(entry, None, ()))
-        for index, example in enumerate(entry.examples):
-            if executor is None or executor in example.executor:
-                cases.append(Case(entry, index, example.executor if executor is None else (executor,)))
+        if not ids or entry.id in wanted_ids:
+            cases += _cases_of(entry, executor)
     return cases
 
 
-def _suggestion(catalog: CatalogModel, word: str) -> str:
-    by_id = word.startswith(("refusal.", "topic."))
-    return choose(word, (entry.id if by_id else entry.name for entry in catalog.entries.values()), "entries")
+def _cases_of(entry: Entry, only_executor: str | None) -> Iterator[Case]:
+    if isinstance(entry, Refusal) and entry.skip and not entry.examples and only_executor is None:
+        yield Case(entry, None, ())
+    for index, example in enumerate(entry.examples):
+        if only_executor is None:
+            yield Case(entry, index, example.executor)
+        elif only_executor in example.executor:
+            yield Case(entry, index, (only_executor,))
+
+
+def _unknown_entry(catalog: CatalogModel, word: str) -> Finding:
+    choices = [entry.name for entry in catalog.entries.values()]
+    if word.startswith(("refusal.", "topic.")):
+        choices = list(catalog.entries)
+    return error("unknown_entry", NOWHERE, f'no entry is called "{word}"', choose(word, choices, "entries"))
 
 
 def runnable(cases: Sequence[Case]) -> list[Case]:
+    """Return the cases that are not skipped."""
     return [case for case in cases if not case.example.skip]
 
 
 def shard(cases: Sequence[Case], number: int, count: int) -> list[Case]:
-    """Part `number` of `count`, from 1. Dealt in turn, so that neighbours that are slow alike are spread."""
+    """Return part `number` of `count`, counted from 1. Neighbours, often equally slow, get different parts."""
     return list(cases[number - 1 :: count])
 
 
-def nothing_ran(catalog: CatalogModel, on_offer: Sequence[Case]) -> Finding:
-    """For a choice with nothing to run. It is an error if there were examples to choose from."""
-    examples = [case for case in on_offer if case.index is not None]
-    if not examples:
-        return warning(
-            "nothing_ran", catalog.settings.where, "no example was run: there is none", "add one to an entry."
-        )
-    if runnable(examples):
+def nothing_ran(catalog: CatalogModel, candidates: Sequence[Case]) -> Finding:
+    """Explain why no example was run. It is an error if `candidates` had examples, and otherwise a warning."""
+    with_examples = [case for case in candidates if case.index is not None]
+    if not with_examples:
+        message = "no example was run: there is none"
+        return warning("nothing_ran", catalog.settings.where, message, "add one to an entry.")
+    if runnable(with_examples):
         message = "no example was run: none of those chosen uses this executor"
         return error("nothing_ran", catalog.settings.where.at("executors"), message, "choose another.")
-    entry, example = examples[0].entry, examples[0].example
-    where = (
-        example.where.at("skip")
-        if "skip" in example.where.keys
-        else entry.where.at("skip" if entry.skip else "retired")
-    )
     message = "no example was run: every chosen one is skipped"
-    return error("nothing_ran", where, message, "remove a `skip`, or choose other entries.")
+    return error("nothing_ran", _where_skipped(with_examples[0]), message, "remove a `skip`, or choose other entries.")
+
+
+def _where_skipped(case: Case) -> Location:
+    if "skip" in case.example.where.keys:
+        return case.example.where.at("skip")
+    return case.entry.where.at("skip" if case.entry.skip else "retired")

@@ -1,64 +1,91 @@
-"""Whether a reply meets an `expect`, and whether two replies are the same but for saved values."""
+"""Checks a reply against an `expect`."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
 from refusals.calls import Expect, Reply
-from refusals.diagnostics import Details
-from refusals.json_values import to_text
+from refusals.diagnostics import Details, Location, Problem, error
+from refusals.json_values import to_json, to_text
 from refusals.verify.replies import evaluate
 
 
-def unmet(expect: Expect, reply: Reply) -> Iterator[tuple[str, str, Details]]:
-    """For each part that does not hold: its key, what is wrong, and expected beside actual."""
+class Mismatch(NamedTuple):
+    """One key of an `expect` that is not true of a reply."""
+
+    key: str
+    problem: str
+    details: Details
+
+
+def check_expectation(
+    expect: Expect | None, reply: Reply, *, where: Location | None = None, name: str = "`expect`"
+) -> None:
+    """Raise `Problem` unless the reply meets the expectation. The diagnostic points at the false key, or at `where`."""
+    if expect is None:
+        return
+    mismatch = first_mismatch(expect, reply)
+    if mismatch is not None:
+        message = f"{name} is not met: {mismatch.problem}"
+        fix = "correct the call, the tool or the expectation."
+        raise Problem(error("expect_failed", where or expect.where.at(mismatch.key), message, fix, mismatch.details))
+
+
+def first_mismatch(expect: Expect, reply: Reply) -> Mismatch | None:
+    """Return the first key of `expect` that is not true of the reply, or None if all are."""
     if expect.status is not None and expect.status != reply.status:
-        yield "status", "the status differs", beside(expect.status, reply.status)
+        return Mismatch("status", "the status differs", expected_and_actual(expect.status, reply.status))
     for text in expect.contains:
-        # A variable may have made it empty, and then it would hold for any reply.
+        # A variable may have made it empty, and then any reply would contain it.
         if not text or text not in reply.text:
-            yield "contains", "the reply lacks expected words", (("expected", text),)
+            return Mismatch("contains", "the reply lacks expected text", (("expected", text),))
     for text in expect.lacks:
         if text in reply.text:
-            yield "lacks", "the reply holds words that it should not", (("found", text),)
+            return Mismatch("lacks", "the reply contains text that it should not", (("found", text),))
     if expect.json is not UNSET:
         if reply.json is None and reply.text.strip() != "null":
-            yield "json", "the reply has no JSON", (("expected", _dumped(expect.json)),)
-        elif difference := _difference(expect.json, reply.json, "json"):
-            path, expected, actual = difference
-            yield (
-                "json",
-                f"{path} differs",
-                beside(_dumped(expected), "(absent)" if actual is UNSET else _dumped(actual)),
-            )
-    if expect.that and not (value := evaluate(expect.that, reply)):
-        yield "that", "an expression is not true", beside(expect.that, _dumped(value))
+            return Mismatch("json", "the reply has no JSON", (("expected", to_json(expect.json)),))
+        mismatch = _json_mismatch(expect.json, reply.json, "json")
+        if mismatch is not None:
+            return mismatch
+    if expect.that:
+        value = evaluate(expect.that, reply)
+        if not value:
+            return Mismatch("that", "an expression is not true", expected_and_actual(expect.that, to_json(value)))
+    return None
 
 
-def beside(expected: Any, actual: Any) -> Details:
+def _json_mismatch(expected: Any, actual: Any, path: str) -> Mismatch | None:
+    """An object may have more members than are expected. A list must have the same length and order."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        parts = [(item, actual.get(name, UNSET), f"{path}.{name}") for name, item in expected.items()]
+    elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
+        parts = [(item, actual[index], f"{path}[{index}]") for index, item in enumerate(expected)]
+    elif _same_value(expected, actual):
+        return None
+    else:
+        shown = "(absent)" if actual is UNSET else to_json(actual)
+        return Mismatch("json", f"{path} differs", expected_and_actual(to_json(expected), shown))
+    for expected_part, actual_part, part_path in parts:
+        mismatch = _json_mismatch(expected_part, actual_part, part_path)
+        if mismatch is not None:
+            return mismatch
+    return None
+
+
+def _same_value(expected: Any, actual: Any) -> bool:
+    # In Python, True equals 1.
+    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
+
+
+def expected_and_actual(expected: Any, actual: Any) -> Details:
+    """Return the two details with which a diagnostic shows a difference."""
     return ("expected", to_text(expected)), ("actual", to_text(actual))
 
 
-def _dumped(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _difference(expected: Any, actual: Any, path: str) -> tuple[str, Any, Any] | None:
-    if isinstance(expected, dict) and isinstance(actual, dict):
-        parts = [(item, actual.get(key, UNSET), f"{path}.{key}") for key, item in expected.items()]
-    elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
-        parts = [(item, actual[index], f"{path}[{index}]") for index, item in enumerate(expected)]
-    else:
-        # In Python, True equals 1.
-        same = expected == actual and isinstance(expected, bool) == isinstance(actual, bool)
-        return None if same else (path, expected, actual)
-    return next(filter(None, (_difference(*part) for part in parts)), None)
-
-
 def same_answer(first: Reply, second: Reply) -> bool:
-    def answer(reply: Reply) -> tuple[object, ...]:
-        return reply.status, reply.text, json.dumps(reply.json, sort_keys=True)
-
-    return answer(first) == answer(second)
+    """Tell whether two replies have the same status, text and JSON. Headers may differ."""
+    if first.status != second.status or first.text != second.text:
+        return False
+    return json.dumps(first.json, sort_keys=True) == json.dumps(second.json, sort_keys=True)

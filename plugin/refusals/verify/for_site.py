@@ -1,4 +1,4 @@
-"""The report that a site's pages are made from: the current recording, else the live result, else nothing."""
+"""Makes the report that a site's pages show. For each example that is its recording, else its live result."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,57 +6,83 @@ from msgspec import structs
 
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
-from refusals.recordings.store import Key, Recordings, key_of
-from refusals.results import Report, Result
+from refusals.recordings.store import Recordings
+from refusals.results import Report, Result, ResultKey
 from refusals.verify.cases import Case, runnable, select
 
 
 def site_report(catalog: CatalogModel, run: bool) -> Report:
+    """Return the report for one build. Unless `run` is true, it comes from the recordings alone."""
     cases = select(catalog)
-    live = _played(catalog, cases if run else _skipped(cases))
+    live = _run(catalog, cases if run else _skipped(cases))
     findings = list(live.findings)
     if run and not runnable(cases):
+        message = "no example was run, so no page is verified"
         fix = "add an example that can run, or set the plugin's `verify: false`."
-        findings.append(
-            warning("nothing_ran", catalog.settings.where, "no example was run, so no page is verified", fix)
-        )
-    return _merged(Recordings(catalog), live.results, findings)
+        findings.append(warning("nothing_ran", catalog.settings.where, message, fix))
+    return _merge(Recordings(catalog), live.results, findings)
 
 
 class IncrementalVerifier:
-    """For `mkdocs serve`: runs only what changed or has no recording, and never on a server that we did not start."""
+    """Makes the report for each rebuild of `mkdocs serve`.
+
+    It runs only the examples that changed, failed or have no result yet, and never on a server that we did not start.
+    """
 
     def __init__(self) -> None:
-        self._states: dict[str, object] = {}
-        self._live: dict[Key, Result] = {}
+        # For each entry's id, a value that changes whenever the entry or one of its executors does.
+        self._fingerprints: dict[str, object] = {}
+        self._live: dict[ResultKey, Result] = {}
 
     def report(self, catalog: CatalogModel) -> Report:
+        """Run what is due, and return the report for the whole catalog."""
         recordings = Recordings(catalog)
-        states = {id: (entry.where.text, recordings.slots(entry)) for id, entry in catalog.entries.items()}
-        changed = {id for id, state in states.items() if self._states.get(id, state) != state}
-        self._states |= states
-        self._live = {key: result for key, result in self._live.items() if key[0] in states and key[0] not in changed}
-        failing = {key for key, result in self._live.items() if result.outcome != "passed"}
-        ours = {name for name, config in catalog.settings.executors.items() if not config.external}
-        cases, due = select(catalog), []
+        changed_ids = self._note_changes(catalog, recordings)
+        for key in list(self._live):
+            if key.entry in changed_ids or key.entry not in catalog.entries:
+                del self._live[key]
+        cases = select(catalog)
+        due = []
         for case in runnable(cases):
-            executors = tuple(name for name in case.executors if name in ours)
-            keys = [(case.entry.id, case.index, name) for name in executors]
-            # A failure is tried again on each rebuild, since it may be the tool that was mended.
-            unknown = any(key in failing or (key not in self._live and key not in recordings.current) for key in keys)
-            if executors and (unknown or case.entry.id in changed):
-                due.append(structs.replace(case, executors=executors))
-        played = _played(catalog, due)
-        self._live |= {key_of(result): result for result in played.results}
-        results = [*self._live.values(), *_played(catalog, _skipped(cases)).results]
-        return _merged(recordings, results, played.findings)
+            case = _without_external_executors(catalog, case)
+            if case.executors and (case.entry.id in changed_ids or self._lacks_a_pass(case, recordings)):
+                due.append(case)
+        fresh = _run(catalog, due)
+        for result in fresh.results:
+            self._live[result.key] = result
+        skipped = _run(catalog, _skipped(cases))
+        return _merge(recordings, [*self._live.values(), *skipped.results], fresh.findings)
+
+    def _note_changes(self, catalog: CatalogModel, recordings: Recordings) -> set[str]:
+        """Return the ids of the entries that have changed since they were last seen."""
+        changed_ids = set()
+        for id, entry in catalog.entries.items():
+            fingerprint = (entry.where.text, recordings.slots(entry))
+            if id in self._fingerprints and self._fingerprints[id] != fingerprint:
+                changed_ids.add(id)
+            self._fingerprints[id] = fingerprint
+        return changed_ids
+
+    def _lacks_a_pass(self, case: Case, recordings: Recordings) -> bool:
+        """A failure is tried again on each rebuild, since it may be the tool that was fixed."""
+        for executor in case.executors:
+            key = ResultKey(case.entry.id, case.index, executor)
+            result = self._live.get(key) or recordings.current.get(key)
+            if result is None or result.outcome != "passed":
+                return True
+        return False
+
+
+def _without_external_executors(catalog: CatalogModel, case: Case) -> Case:
+    configs = catalog.settings.executors
+    return structs.replace(case, executors=tuple(name for name in case.executors if not configs[name].external))
 
 
 def _skipped(cases: Sequence[Case]) -> list[Case]:
     return [case for case in cases if case.example.skip]
 
 
-def _played(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
+def _run(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
     if not cases:
         return Report()
     from refusals.verify.run import verify  # A build from recordings loads no executor.
@@ -65,14 +91,16 @@ def _played(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
         report = verify(catalog, cases)
     except Problem as problem:
         return Report(findings=problem.findings)
-    # The only warnings of a play are lint, which a build leaves to `refusals verify`.
-    return structs.replace(report, findings=tuple(found for found in report.findings if found.severity == "error"))
+    # The only warnings of a run are lint, which a build leaves to `refusals verify`.
+    errors = tuple(finding for finding in report.findings if finding.severity == "error")
+    return structs.replace(report, findings=errors)
 
 
-def _merged(recordings: Recordings, live: Sequence[Result], findings: Iterable[Finding]) -> Report:
-    shown = dict(recordings.current)
+def _merge(recordings: Recordings, live: Sequence[Result], findings: Iterable[Finding]) -> Report:
+    """A recording is preferred, so that the site's bytes stay the same. But it never hides a failure."""
+    results = dict(recordings.current)
     for result in live:
-        # A recording never hides a failure.
-        if result.outcome != "passed" or key_of(result) not in shown:
-            shown[key_of(result)] = result
-    return Report(tuple(shown.values()), tuple(in_order((*findings, *recordings.findings(live)))))
+        if result.outcome != "passed" or result.key not in results:
+            results[result.key] = result
+    all_findings = in_order([*findings, *recordings.findings(live)])
+    return Report(tuple(results.values()), tuple(all_findings))

@@ -1,112 +1,172 @@
-"""Whether a fix keeps the guards of the call that it repeats."""
+"""Checks that a fix keeps the guards of the call that it repeats.
+
+A guard is an argument, header or flag that protects against a mistake, such as `If-Match` or `--force-with-lease`.
+Leaving it out would make the call succeed, but an agent that copies such a fix loses the protection.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import takewhile
-from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from itertools import takewhile, zip_longest
+from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from refusals.calls import Call
+from refusals.calls import Call, Step, describe_call
 from refusals.catalog import variables
+from refusals.diagnostics import Problem, error
 from refusals.json_values import members, parse_json
+from refusals.urls import RequestLine
 
-# An object, and the keys that lead to it. None stands for any position in a list.
-_Object = tuple[tuple[str | None, ...], dict[str, Any]]
+_FLAG = re.compile(r"--?[A-Za-z]")
+# Values that switch a guard off, as `If-Match: *` does.
+_BLANK_VALUES = ("", "*")
+
+# The member names that lead to a JSON object. None stands for any position in a list.
+_Path = tuple[str | None, ...]
 
 
-def route(request: str) -> tuple[str, str]:
-    method, _, target = request.strip().partition(" ")
-    return method, unquote(urlsplit(target.strip()).path).rstrip("/")
+class _NestedObject(NamedTuple):
+    path: _Path
+    members: dict[str, Any]
 
 
-def dropped_guards(guards: Iterable[str], before: Call, after: Call, standing: Mapping[str, Any]) -> dict[str, bool]:
-    """For each guard that `before` sent, whether `after` drops it. `standing` are the executor's headers."""
+def check_guards(guards: Iterable[str], before: Call, after: Step, executor_headers: Mapping[str, Any]) -> bool:
+    """Raise `Problem` if `after` drops a guard that `before` sent. Return whether `before` sent any."""
+    verdicts = dropped_guards(guards, before, after, executor_headers)
+    for guard, is_dropped in verdicts.items():
+        if is_dropped:
+            message = f'the fix repeats `before` without its guard "{guard}"'
+            fix = "send the guard again with its current value: an agent will copy this call."
+            raise Problem(error("guard_dropped", after.where, message, fix, (("before", describe_call(before)),)))
+    return bool(verdicts)
+
+
+def dropped_guards(
+    guards: Iterable[str], before: Call, after: Call, executor_headers: Mapping[str, Any]
+) -> dict[str, bool]:
+    """Return, for each guard that `before` sent, whether `after` drops it."""
     verdicts = {}
     for guard in guards:
-        if any(map(_holds, sent := _values(guard, before, standing))):
-            kept = _values(guard, after, standing)
-            blanked = sum(not _holds(value) for value in kept) > sum(not _holds(value) for value in sent)
-            verdicts[guard] = blanked or not any(map(_holds, kept)) or _lost_somewhere(guard, before, after)
+        sent = _values_of(guard, before, executor_headers)
+        if not _is_set(sent):
+            continue
+        kept = _values_of(guard, after, executor_headers)
+        if not _is_set(kept) or _count_blank(kept) > _count_blank(sent):
+            verdicts[guard] = True
+        elif before.run and after.run:
+            verdicts[guard] = _flag_lost_its_value(guard, variables.words(before.run), variables.words(after.run))
+        else:
+            verdicts[guard] = _object_lost_its_guard(guard, _payload(before), _payload(after))
     return verdicts
 
 
-def _lost_somewhere(guard: str, before: Call, after: Call) -> bool:
-    """Whether the guard's name is still there, and yet a flag has lost its value or an object its guard."""
-    if before.run and after.run:
-        words = variables.words(after.run)
-        value = _after_flag(guard, variables.words(before.run)) or []
-        return len(value) == 1 and value[0] not in words and _after_flag(guard, words) == []
-    old, new = (list(_objects(_data(call), ())) for call in (before, after))
-    guarded = {path for path, item in old if _holds(item.get(guard))}
-    if any(_holds(item.get(guard)) and path not in guarded for path, item in new):
-        # The fix has moved it, which may be the very point.
-        return False
-    shapes = {(path, frozenset(item) - {guard}) for path, item in old if _holds(item.get(guard))}
-
-    def unguarded(objects: list[_Object]) -> int:
-        # In a batch, only an item of the same shape is the same kind of operation.
-        return sum(
-            (path, frozenset(item) - {guard}) in shapes if None in path else path in guarded
-            for path, item in objects
-            if not _holds(item.get(guard))
-        )
-
-    return unguarded(new) > unguarded(old)
+def _is_set(value: Any) -> bool:
+    """Tell whether a guard's value protects anything. A list does if one of its items does."""
+    if isinstance(value, list | tuple):
+        return any(_is_set(item) for item in value)
+    if isinstance(value, str):
+        return value.strip() not in _BLANK_VALUES
+    return value not in (None, {})
 
 
-def _objects(value: Any, path: tuple[str | None, ...]) -> Iterator[_Object]:
-    if isinstance(value, dict):
-        yield path, value
-        for name, item in value.items():
-            yield from _objects(item, (*path, name))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _objects(item, (*path, None))
+def _count_blank(values: list[Any]) -> int:
+    return sum(not _is_set(value) for value in values)
 
 
-def _data(call: Call) -> Any:
-    return call.args or (parse_json(call.body or "") if call.json is UNSET else call.json)
+def _payload(call: Call) -> Any:
+    """Return the call's arguments or its JSON body."""
+    if call.args:
+        return call.args
+    if call.json is not UNSET:
+        return call.json
+    return parse_json(call.body or "")
 
 
-def _flags(guard: str) -> tuple[str, ...]:
-    return (guard,) if guard.startswith("-") else (f"--{guard}", f"-{guard}", guard)
+def _values_of(guard: str, call: Call, executor_headers: Mapping[str, Any]) -> list[Any]:
+    """Return every value that the call gives the guard: as a flag, a member, a parameter or a header."""
+    if call.run:
+        return _values_in_command(guard, variables.words(call.run))
+    pairs = [*members(_payload(call)), *call.query.items(), *(call.form or {}).items()]
+    if call.request:
+        pairs += RequestLine.parse(call.request).parameters
+    values = [value for name, value in pairs if name == guard]
+    if call.request:
+        headers = {name.lower(): value for name, value in (*executor_headers.items(), *call.headers.items())}
+        if guard.lower() in headers:
+            values.append(headers[guard.lower()])
+    return values
 
 
-def _after_flag(guard: str, words: tuple[str, ...]) -> list[str] | None:
-    """The words from the guard's flag to the next flag, or None if the flag does not stand as a word."""
-    for index, word in enumerate(words):
-        if word in _flags(guard):
-            return list(takewhile(lambda later: not re.match(r"--?[A-Za-z]", later), words[index + 1 :]))
+def _flag_spellings(guard: str) -> tuple[str, ...]:
+    if guard.startswith("-"):
+        return (guard,)
+    return f"--{guard}", f"-{guard}", guard
+
+
+def _values_in_command(guard: str, argv: tuple[str, ...]) -> list[Any]:
+    """Find `--guard=value`, `--guard` and, as curl takes a header, `Guard: value`."""
+    values: list[Any] = []
+    for word, next_word in zip_longest(argv[1:], argv[2:]):
+        flag, equals, flag_value = word.partition("=")
+        header, colon, header_value = word.partition(":")
+        if flag not in _flag_spellings(guard):
+            if colon and header.lower() == guard.lower():
+                values.append(header_value)
+        elif equals:
+            values.append(flag_value)
+        elif next_word in _BLANK_VALUES:
+            values.append(next_word)
+        else:
+            # We cannot know whether the flag takes a value, so it counts as set.
+            values.append(True)
+    return values
+
+
+def _flag_lost_its_value(guard: str, before: tuple[str, ...], after: tuple[str, ...]) -> bool:
+    """Tell whether `--guard value` became a bare `--guard`, and the value is nowhere else in the command."""
+    old_words = _words_after_flag(guard, before) or []
+    return len(old_words) == 1 and old_words[0] not in after and _words_after_flag(guard, after) == []
+
+
+def _words_after_flag(guard: str, argv: tuple[str, ...]) -> list[str] | None:
+    """Return the words between the guard's flag and the next flag, or None if the flag is not a word of its own."""
+    for index, word in enumerate(argv):
+        if word in _flag_spellings(guard):
+            return list(takewhile(lambda later: not _FLAG.match(later), argv[index + 1 :]))
     return None
 
 
-def _holds(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds, value))
-    return value not in (None, {}) and not (isinstance(value, str) and value.strip() in ("", "*"))
+def _object_lost_its_guard(guard: str, before: Any, after: Any) -> bool:
+    """Tell whether the guard is still somewhere in the JSON, but one object that had it no longer does."""
+    old_objects = list(_objects_in(before, ()))
+    new_objects = list(_objects_in(after, ()))
+
+    def is_guarded(found: _NestedObject) -> bool:
+        return _is_set(found.members.get(guard))
+
+    def role_of(found: _NestedObject) -> tuple[_Path, frozenset[str]]:
+        # In a batch, only items with the same members are the same kind of operation.
+        is_in_list = None in found.path
+        return found.path, frozenset(found.members.keys() - {guard} if is_in_list else ())
+
+    guarded = [found for found in old_objects if is_guarded(found)]
+    guarded_paths = {found.path for found in guarded}
+    if any(is_guarded(found) and found.path not in guarded_paths for found in new_objects):
+        # The fix has moved the guard, which may be the whole point of the fix.
+        return False
+    guarded_roles = {role_of(found) for found in guarded}
+
+    def count_unguarded(objects: list[_NestedObject]) -> int:
+        return sum(not is_guarded(found) and role_of(found) in guarded_roles for found in objects)
+
+    return count_unguarded(new_objects) > count_unguarded(old_objects)
 
 
-def _values(guard: str, call: Call, standing: Mapping[str, Any]) -> list[Any]:
-    if call.run:
-        return _flag_values(guard, variables.words(call.run))
-    pairs = [*members(_data(call)), *call.query.items(), *(call.form or {}).items()]
-    found = [value for name, value in pairs if name == guard]
-    if call.request:
-        found += [value for name, value in parse_qsl(call.request.partition("?")[2], True) if name == guard]
-        headers = {name.lower(): value for name, value in (*standing.items(), *call.headers.items())}
-        found += [headers[guard.lower()]] if guard.lower() in headers else []
-    return found
-
-
-def _flag_values(guard: str, words: tuple[str, ...]) -> list[Any]:
-    found: list[Any] = []
-    for word, following in zip(words[1:], (*words[2:], None), strict=False):
-        name, equals, value = word.partition("=")
-        header, colon, text = word.partition(":")
-        if name in _flags(guard):
-            found.append(value if equals else following if following in ("", "*") else True)
-        elif colon and header.lower() == guard.lower():
-            found.append(text)
-    return found
+def _objects_in(value: Any, path: _Path) -> Iterator[_NestedObject]:
+    if isinstance(value, dict):
+        yield _NestedObject(path, value)
+        for name, item in value.items():
+            yield from _objects_in(item, (*path, name))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _objects_in(item, (*path, None))

@@ -1,40 +1,63 @@
-"""Whether a fix calls what its refusal locks."""
+"""Checks that a fix calls nothing that its refusal locks.
+
+A lock is a tool's name, a method and a path such as `DELETE /docs/{id}`, or a command's words such as `git push`.
+"""
 
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from refusals.calls import Call
+from refusals.calls import Call, Step, call_target
 from refusals.catalog import variables
-from refusals.verify.guards import route
+from refusals.diagnostics import Problem, error
+from refusals.urls import RequestLine
+
+_PLACEHOLDER_STARTS = ("{", ":", "<")
 
 
-def locked(locks: Iterable[str], call: Call) -> str | None:
-    """The lock that forbids this call: a tool's name, a method and a path with placeholders, or a command's words."""
-    return next((lock for lock in locks if _forbids(lock, call)), None)
+def check_locks(locks: Iterable[str], step: Step) -> None:
+    """Raise `Problem` if one of the locks forbids this step."""
+    for lock in locks:
+        if forbids(lock, step):
+            fix = "use a tool that the refusal does not lock, or correct `locks`."
+            raise Problem(error("locked_tool", step.where, f'the fix calls "{lock}", which this refusal locks', fix))
 
 
 def can_judge(locks: Iterable[str], call: Call) -> bool:
-    """A bare name may be an operation's id, which a request does not show."""
-    return not call.request or all(lock.split()[-1].startswith("/") for lock in locks)
+    """Tell whether the locks can be checked against this call. A request does not show an operation's id."""
+    if not call.request:
+        return True
+    return all(lock.split()[-1].startswith("/") for lock in locks)
 
 
-def _forbids(lock: str, call: Call) -> bool:
-    parts = lock.split()
+def forbids(lock: str, call: Call) -> bool:
+    """Tell whether the lock names this call."""
     if call.request:
-        method, path = route(call.request)
-        return parts[:-1] in ([], [method]) and _same_path(parts[-1].rstrip("/"), path)
+        return _forbids_request(lock, RequestLine.parse(call.request))
     if call.run:
-        # In order, and anywhere: the program may be run by an interpreter or by a shell.
-        words = (word for whole in variables.words(call.run) for word in whole.split())
-        return all(any(part in (word, PurePath(word).name) for word in words) for part in parts)
-    return lock in (call.tool, call.method, call.resource)
+        return _forbids_command(lock, variables.words(call.run))
+    return bool(lock == call_target(call))
 
 
-def _same_path(lock: str, path: str) -> bool:
-    if not lock.startswith("/"):
-        # An API that serves a tool at a route of its name.
-        return path.rpartition("/")[2] == lock
-    ours, theirs = lock.split("/"), path.split("/")
-    return len(ours) == len(theirs) and all(
-        a == b or a.startswith(("{", ":", "<")) for a, b in zip(ours, theirs, strict=True)
-    )
+def _forbids_request(lock: str, request: RequestLine) -> bool:
+    *method, locked_path = lock.split()
+    if method and method != [request.method]:
+        return False
+    locked_path = locked_path.rstrip("/")
+    segments = request.route.split("/")
+    if not locked_path.startswith("/"):
+        # Some APIs serve each tool at a route that ends in its name.
+        return segments[-1] == locked_path
+    locked_segments = locked_path.split("/")
+    if len(locked_segments) != len(segments):
+        return False
+    pairs = zip(locked_segments, segments, strict=True)
+    return all(locked == actual or locked.startswith(_PLACEHOLDER_STARTS) for locked, actual in pairs)
+
+
+def _forbids_command(lock: str, argv: tuple[str, ...]) -> bool:
+    """The lock's words must come in order, but anywhere: an interpreter or a shell may be what runs the program."""
+    unmatched = lock.split()
+    for word in " ".join(argv).split():
+        if unmatched and unmatched[0] in (word, PurePath(word).name):
+            unmatched.pop(0)
+    return not unmatched

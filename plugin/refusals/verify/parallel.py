@@ -1,4 +1,4 @@
-"""What a run needs from this process: threads, signals and quiet."""
+"""What a run needs from our own process: worker threads, a clean exit on SIGTERM, and no stray output."""
 
 import collections
 import contextlib
@@ -15,36 +15,44 @@ from refusals.catalog.model import CatalogModel
 from refusals.executors.supervisor import Stopped
 from refusals.verify.pool import SessionPool
 
+_SECONDS_TO_WAIT_AFTER_INTERRUPT = 2
+
 
 @contextlib.contextmanager
 def open_pool(catalog: CatalogModel) -> Iterator[SessionPool]:
+    """Open a pool for a command: it is also closed on SIGTERM, and tools cannot print into the command's output."""
     with sigterm_as_exit(), silenced_output(), SessionPool(catalog) as pool:
         yield pool
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_parallel(pool: SessionPool, play: Callable[[list[int]], None], lanes: list[list[int]], jobs: int | None) -> None:
-    """On daemon threads, unlike concurrent.futures: Ctrl-C must not wait for a call to someone else's server."""
-    waiting = collections.deque(lanes)
+def in_parallel(
+    pool: SessionPool, run_batch: Callable[[list[int]], None], batches: list[list[int]], jobs: int | None
+) -> None:
+    """Call `run_batch` for each batch, on `jobs` threads or else one for each core. Raises what a thread raised."""
+    waiting = collections.deque(batches)
     crashes: list[BaseException] = []
 
     def work() -> None:
-        try:
-            while not crashes:
-                try:
-                    lane = waiting.popleft()
-                except IndexError:
-                    return
-                play(lane)
-        except Stopped:
-            return
-        except BaseException as crash:
-            crashes.append(crash)
+        while not crashes:
+            try:
+                batch = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                run_batch(batch)
+            except Stopped:
+                return
+            except BaseException as crash:
+                crashes.append(crash)
 
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(jobs or _cores(), len(lanes)))]
+    # Daemon threads, unlike those of concurrent.futures: Ctrl-C must not wait for a call to someone else's server.
+    thread_count = min(jobs or _core_count(), len(batches))
+    _run_threads(pool, [threading.Thread(target=work, daemon=True) for _ in range(thread_count)])
+    if crashes:
+        raise crashes[0]
+
+
+def _run_threads(pool: SessionPool, threads: list[threading.Thread]) -> None:
     try:
         for thread in threads:
             thread.start()
@@ -52,38 +60,47 @@ def in_parallel(pool: SessionPool, play: Callable[[list[int]], None], lanes: lis
             thread.join()
     except BaseException:
         pool.supervisor.interrupt()
-        patience = time.monotonic() + 2
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(max(0, patience - time.monotonic()))
+        deadline = time.monotonic() + _SECONDS_TO_WAIT_AFTER_INTERRUPT
+        for thread in threads:
+            if thread.is_alive():
+                thread.join(max(0, deadline - time.monotonic()))
         raise
-    if crashes:
-        raise crashes[0]
+
+
+def _core_count() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @contextlib.contextmanager
 def silenced_output() -> Iterator[None]:
-    """Clients log URLs and replies unredacted, and what a custom executor prints must not land in a JSON report."""
-    before = logging.root.manager.disable
+    """Switch logging off, and send standard output to standard error.
+
+    HTTP and MCP clients log URLs and replies unredacted, and what a custom executor prints must not end up in a report.
+    """
+    previous_level = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
     try:
         with contextlib.redirect_stdout(sys.stderr):
             yield
     finally:
-        logging.disable(before)
+        logging.disable(previous_level)
 
 
 @contextlib.contextmanager
 def sigterm_as_exit() -> Iterator[None]:
-    """Lets clean-up run on SIGTERM, unless the host has its own plans for the signal."""
+    """Turn SIGTERM into `SystemExit`, so that clean-up runs. A handler that the host program has set is left alone."""
 
-    def leave(number: int, _: Any) -> None:
+    def exit_on_signal(number: int, _: Any) -> None:
         raise SystemExit(128 + number)
 
-    ours = threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    if ours:
-        signal.signal(signal.SIGTERM, leave)
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, exit_on_signal)
     try:
         yield
     finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""Reads codes, messages and expressions out of a reply."""
+"""Reads a reply: its outcome for an entry, its codes, its message, and the value of an expression."""
 
 import re
 from functools import lru_cache
@@ -8,19 +8,32 @@ import jmespath
 from msgspec import structs
 
 from refusals.calls import Reply
-from refusals.catalog.model import Example, ExecutorConfig
+from refusals.catalog.model import Example, ExecutorConfig, Refusal
 from refusals.catalog.values import REPLY_MEMBERS
 from refusals.json_values import to_text
 
-_compiled = lru_cache(maxsize=4096)(jmespath.compile)
+_compile_expression = lru_cache(maxsize=4096)(jmespath.compile)
 
 
 def evaluate(expression: str, reply: Reply) -> Any:
-    """The expression's value. None where it does not apply to this reply, as with length(null)."""
+    """Return the expression's value. It is None where it does not apply to this reply, as with length(null)."""
+    reply_members = {member: getattr(reply, member) for member in REPLY_MEMBERS}
     try:
-        return _compiled(expression).search({member: getattr(reply, member) for member in REPLY_MEMBERS})
+        return _compile_expression(expression).search(reply_members)
     except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
         return None
+
+
+def as_documented(reply: Reply, entry: Refusal) -> Reply:
+    """Turn a broken reply into a refusal if the entry says that it is one: a 5xx or a JSON-RPC error."""
+    if reply.outcome != "broken":
+        return reply
+    is_server_error = reply.channel == "http" and reply.status is not None and reply.status >= 500
+    is_stated_status = is_server_error and reply.status == entry.status
+    is_stated_channel = reply.channel == "protocol" and entry.channel == "protocol"
+    if is_stated_status or is_stated_channel:
+        return structs.replace(reply, outcome="refused", reason=None, cause=None)
+    return reply
 
 
 def apply_refused_if(reply: Reply, example: Example, config: ExecutorConfig) -> Reply:
@@ -32,33 +45,55 @@ def apply_refused_if(reply: Reply, example: Example, config: ExecutorConfig) -> 
 
 
 def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
-    """None if the executor does not say where codes are."""
+    """Return the codes in a reply, or None if the executor has neither `code_at` nor `code_regex`."""
     if not config.code_at and not config.code_regex:
         return None
     found = evaluate(config.code_at, reply) if config.code_at else reply.text
-    texts = [to_text(item) for item in (found if isinstance(found, list) else [found]) if item is not None]
-    if config.code_regex:
-        pattern = re.compile(config.code_regex, re.MULTILINE)
-        return {match[1] for text in texts for match in pattern.finditer(text) if match[1]}
-    return set(texts)
+    if not isinstance(found, list):
+        found = [found]
+    texts = [to_text(item) for item in found if item is not None]
+    if not config.code_regex:
+        return set(texts)
+    codes: set[str] = set()
+    for text in texts:
+        matches = re.finditer(config.code_regex, text, re.MULTILINE)
+        codes.update(match[1] for match in matches if match[1])
+    return codes
 
 
 def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
-    """None if `message_at` finds no text."""
+    """Return the reply's message: what `message_at` finds, else json.detail, json.message or the whole text.
+
+    It is None if `message_at` finds no text.
+    """
     if config.message_at:
         found = evaluate(config.message_at, reply)
-        found = found[0] if isinstance(found, list) and len(found) == 1 else found
+        if isinstance(found, list) and len(found) == 1:
+            found = found[0]
         return found.strip() if isinstance(found, str) else None
-    for member in ("detail", "message") if isinstance(reply.json, dict) else ():
-        if isinstance(found := reply.json.get(member), str):
-            return found.strip()
+    if isinstance(reply.json, dict):
+        for member in ("detail", "message"):
+            found = reply.json.get(member)
+            if isinstance(found, str):
+                return found.strip()
     return reply.text.strip()
 
 
 def describe_reply(reply: Reply) -> str:
-    """A reply for a diagnostic."""
-    label = {"http": "HTTP", "protocol": "JSON-RPC error"}.get(
-        reply.channel or "", "status" if reply.stdout is None else "exit"
-    )
-    head = f"{label} {reply.status}\n" if reply.status is not None else ""
-    return head + (reply.text or ("" if reply.json is None else to_text(reply.json)))
+    """Write a reply for a diagnostic: a line with its status, then its text."""
+    body = reply.text
+    if not body and reply.json is not None:
+        body = to_text(reply.json)
+    if reply.status is None:
+        return body
+    return f"{_status_label(reply)} {reply.status}\n{body}"
+
+
+def _status_label(reply: Reply) -> str:
+    if reply.channel == "http":
+        return "HTTP"
+    if reply.channel == "protocol":
+        return "JSON-RPC error"
+    if reply.stdout is not None:
+        return "exit"
+    return "status"

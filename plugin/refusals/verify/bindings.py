@@ -1,0 +1,149 @@
+"""Joins each executor in catalog.yml to its class, and reads the keys that only this class knows.
+
+Those are the executor's "own keys", such as `url` for `http`: the fields of the class's `Settings` dataclass.
+"""
+
+import dataclasses
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec import inspect as mi
+
+from refusals.catalog import variables
+from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.reader import Reader, keys_of, type_info
+from refusals.diagnostics import Finding, Problem, error
+from refusals.executors.base import Executor
+from refusals.executors.registry import find_executor
+from refusals.keys import declared_keys
+from refusals.verify.scope import Scope
+
+_COMMON_KEYS = [declared.name for declared in declared_keys(ExecutorConfig)]
+
+
+class Binding(Struct, frozen=True):
+    """One executor of a catalog: its keys in catalog.yml, and the class that `uses` names."""
+
+    config: ExecutorConfig
+    kind: type[Executor]
+    # Checked, with their variables still in them.
+    own_keys: dict[str, Any]
+
+    def filled_keys(self, scope: Scope) -> dict[str, Any]:
+        """Return the own keys with their variables filled in. Raises `Problem`.
+
+        A key, or an item of a mapping, that needs a value which `setup` has not saved yet is left out. That is how a
+        login is sent without the header that will carry its token.
+        """
+        not_saved_yet = self.config.saves - scope.saved.keys()
+
+        def is_ready(value: Any) -> bool:
+            return not_saved_yet.isdisjoint(variables.references(value))
+
+        fields = _own_fields(self.kind)
+        filled = {}
+        for key, value in self.own_keys.items():
+            if isinstance(value, dict):
+                value = {name: item for name, item in value.items() if is_ready(item)}
+            if is_ready(value):
+                filled[key] = scope.fill(value, self.config.where.at(key), typed=_takes_any_value(fields[key].type))
+        return filled
+
+    def to_settings(self, filled_keys: dict[str, Any]) -> Any:
+        """Make the class's `Settings` from the result of `filled_keys`. Raises `Problem`."""
+        try:
+            return msgspec.convert(filled_keys, self.kind.Settings, strict=False)
+        except msgspec.ValidationError as failure:
+            message = f"with its variables filled in, the executor's keys are not valid: {failure}"
+            fix = "correct the key or its variable."
+            raise Problem(error("invalid_value", self.config.where, message, fix)) from None
+
+
+def module_paths(catalog: CatalogModel) -> tuple[str, ...]:
+    """Return the folders in which a Python target or a custom executor is looked for, besides the installed ones."""
+    return str(catalog.folder), str(catalog.folder.parent)
+
+
+def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
+    """Return a binding for each executor whose class is found, and all that is wrong with the executors."""
+    bindings: dict[str, Binding] = {}
+    findings: list[Finding] = []
+    for name, config in catalog.settings.executors.items():
+        if not config.uses:
+            # The loader has reported that already.
+            continue
+        try:
+            kind = find_executor(config.uses, module_paths(catalog), config.where.at("uses"))
+            _check_settings_class(config, kind)
+        except Problem as problem:
+            findings += problem.findings
+            continue
+        own_keys, key_findings = _read_own_keys(config, kind)
+        bindings[name] = Binding(config, kind, own_keys)
+        findings += key_findings
+    return bindings, findings
+
+
+def _settings_info(kind: type[Executor]) -> mi.DataclassType:
+    info = type_info(kind.Settings)
+    assert isinstance(info, mi.DataclassType)
+    return info
+
+
+def _own_fields(kind: type[Executor]) -> dict[str, mi.Field]:
+    return keys_of(_settings_info(kind))
+
+
+def _check_settings_class(config: ExecutorConfig, kind: type[Executor]) -> None:
+    try:
+        usable = dataclasses.is_dataclass(kind.Settings) and _own_fields(kind).keys().isdisjoint(_COMMON_KEYS)
+    except (TypeError, NameError):
+        usable = False
+    if not usable:
+        message = f"{kind.__name__}.Settings cannot be read as keys"
+        fix = "make it a dataclass whose fields have JSON types, and names other than those that all executors have."
+        raise Problem(error("unknown_executor", config.where.at("uses"), message, fix))
+
+
+def _read_own_keys(config: ExecutorConfig, kind: type[Executor]) -> tuple[dict[str, Any], list[Finding]]:
+    reader = Reader(config.where.file or "", config.where.text, deferred=True)
+    # Passed on so that a misspelt common key is offered as a correction too.
+    unwritten = [key for key in _COMMON_KEYS if key not in config.where.keys]
+    noun = f"the {config.uses} executor"
+    own_keys = reader.record(config.own_nodes, _settings_info(kind), also=unwritten, noun=noun)
+    findings = reader.findings
+    options = {key: _options_of(field) for key, field in _own_fields(kind).items()}
+
+    alternatives = [key for key in options if "one_of" in options[key]]
+    chosen = [key for key in alternatives if own_keys.get(key) is not None]
+    if len(chosen) > 1:
+        message = f"an executor has both `{chosen[0]}` and `{chosen[1]}`"
+        findings.append(error("conflicting_keys", config.where.at(chosen[1]), message, "keep one."))
+    if alternatives and not chosen and not findings:
+        names = " or ".join(f"`{key}`" for key in alternatives)
+        fix = "add the one that says where the tool is."
+        findings.append(error("missing_key", config.where, f"{noun} needs {names}", fix))
+
+    for key in options:
+        if options[key].get("check") == "command" and own_keys.get(key) and not findings:
+            own_keys[key] = variables.words(own_keys[key])
+    return own_keys, findings
+
+
+def _options_of(field: mi.Field) -> dict[str, Any]:
+    """Return what the field's `keys.key()` declares."""
+    if isinstance(field.type, mi.Metadata):
+        return field.type.extra or {}
+    return {}
+
+
+def _takes_any_value(info: mi.Type) -> bool:
+    """Only there can a variable keep its JSON type. Elsewhere it is filled in as text, and converted afterwards."""
+    if isinstance(info, mi.AnyType):
+        return True
+    inner_types = list(getattr(info, "types", ()))
+    for attribute in ("type", "item_type", "value_type"):
+        if hasattr(info, attribute):
+            inner_types.append(getattr(info, attribute))
+    return any(_takes_any_value(inner) for inner in inner_types)

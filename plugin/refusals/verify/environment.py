@@ -1,0 +1,38 @@
+"""The environment variables that a tool runs with."""
+
+import os
+import sys
+from collections.abc import Mapping
+
+_PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LC_ALL": "C.UTF-8", "LANG": "C.UTF-8"}
+_REMOVED = {
+    # These would bring back colour or a translation.
+    "FORCE_COLOR",
+    "CLICOLOR_FORCE",
+    "PY_COLORS",
+    "LANGUAGE",
+    # The tool runs in another folder.
+    "PWD",
+    # When a git hook runs us, these would point the tool's git at the user's own repository.
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_WORK_TREE",
+}
+
+
+def base_environment() -> dict[str, str]:
+    """Return our own environment, changed so that a tool's output is the same on every machine."""
+    environment = {name: value for name, value in os.environ.items() if name not in _REMOVED}
+    environment |= _PLAIN_OUTPUT
+    # Programs installed beside us are found even if the virtual environment is not activated.
+    scripts_folder = os.path.dirname(sys.executable)
+    path = environment.get("PATH", os.defpath)
+    if scripts_folder not in path.split(os.pathsep):
+        environment["PATH"] = path + os.pathsep + scripts_folder
+    return environment
+
+
+def with_overrides(environment: Mapping[str, str], overrides: Mapping[str, str | None]) -> dict[str, str]:
+    """Lay an executor's `env` over an environment. None removes a variable."""
+    merged = {**environment, **overrides}
+    return {name: value for name, value in merged.items() if value is not None}

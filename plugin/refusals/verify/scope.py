@@ -1,0 +1,89 @@
+"""The variables of one session, and filling them into steps and settings."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from refusals.calls import Expect, Step
+from refusals.catalog import variables
+from refusals.diagnostics import Location, Problem, error
+from refusals.executors.supervisor import Supervisor
+from refusals.redaction import Redactor
+
+PORT_VARIABLES = ("port", "port2")
+
+
+class Scope:
+    """Gives each `${name}` its value: one that a step saved, a built-in one, a free port or `env.NAME`.
+
+    It tells the redactor of each value that must not be published.
+    """
+
+    def __init__(self, sandbox_folder: Path, catalog_folder: Path, supervisor: Supervisor, redactor: Redactor) -> None:
+        self.saved: dict[str, Any] = {}
+        # A port is taken when it is first used.
+        self.ports: dict[str, int] = {}
+        self._paths = {"tmp": str(sandbox_folder), "catalog": str(catalog_folder), "python": sys.executable}
+        self._supervisor = supervisor
+        self._redactor = redactor
+        for name, path in self._paths.items():
+            redactor.rename(path, f"${{{name}}}")
+
+    def lookup(self, reference: str) -> Any:
+        """Return the value of `${reference}`. Raises `variables.Unset`."""
+        if reference in self.saved:
+            return self.saved[reference]
+        if reference in self._paths:
+            return self._paths[reference]
+        if reference in PORT_VARIABLES:
+            return self._port(reference)
+        value = variables.from_env(reference, os.environ)
+        self._redactor.hide_env(reference, value)
+        return value
+
+    def fill(self, value: Any, where: Location, *, typed: bool = False) -> Any:
+        """Replace the variables in a value, as `variables.fill` does. Raises `Problem` for one that has no value."""
+        try:
+            return variables.fill(value, self.lookup, typed=typed)
+        except variables.Unset as unset:
+            raise _unset_variable(str(unset), where) from None
+
+    def fill_step(self, step: Step) -> Step:
+        """Return the step as it is sent, with no variables in its call or its `expect`. Raises `Problem`."""
+        try:
+            call = variables.fill_call(step, self.lookup)
+        except variables.Unset as unset:
+            raise _unset_variable(str(unset), step.where) from None
+        return structs.replace(step, **structs.asdict(call), expect=self.fill_expect(step.expect, step.where))
+
+    def fill_expect(self, expect: Expect | None, where: Location) -> Expect | None:
+        """Return the expectation with no variables in it. Raises `Problem`."""
+        if expect is None:
+            return None
+        try:
+            return variables.fill_expect(expect, self.lookup)
+        except variables.Unset as unset:
+            raise _unset_variable(str(unset), where) from None
+
+    def release_ports(self) -> None:
+        """Let other sessions use this one's ports."""
+        for port in self.ports.values():
+            self._supervisor.release_port(port)
+
+    def _port(self, name: str) -> int:
+        if name not in self.ports:
+            self.ports[name] = self._supervisor.free_port()
+            self._redactor.ports[str(self.ports[name])] = f"${{{name}}}"
+        return self.ports[name]
+
+
+def _unset_variable(reference: str, where: Location) -> Problem:
+    variable = f"${{{reference}}}"
+    if reference.startswith("env."):
+        fix = f"set {reference.removeprefix('env.')} in the environment, or give a default: ${{{reference}:-value}}."
+    else:
+        fix = "only the executor's own keys and later steps can use what `setup` saves."
+    return Problem(error("unset_variable", where.find(variable), f"{variable} has no value", fix))

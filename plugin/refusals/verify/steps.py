@@ -1,0 +1,94 @@
+"""What every phase does with a step: sends it, and reports a reply that is broken or wrongly refused."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from msgspec import structs
+
+from refusals.calls import Cause, Reply, Step, describe_call
+from refusals.diagnostics import Details, Problem, error
+from refusals.verify.expectations import check_expectation
+from refusals.verify.replies import describe_reply
+from refusals.verify.session import Session
+
+_DEFAULT_HINT = "a crash, a timeout or a lost connection is not a refusal: fix the call or the tool."
+_REFUSES_WITH_HINT = (
+    "fix the call or the tool. If this is how the tool refuses, add it to the executor's `refuses_with`."
+)
+_HINTS = {
+    Cause.PROTOCOL_ERROR: (
+        "make the server answer with isError. If it is meant to be a JSON-RPC error, set `channel: protocol`."
+    ),
+    Cause.SERVER_ERROR: "fix the server. If it refuses this way on purpose, set `status: {status}`.",
+    Cause.REDIRECT: "send the request to the address that it redirects to.",
+    Cause.PROGRAM_NOT_FOUND: (
+        "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "
+        "them, so for `cd` and `NAME=value` use the executor's `cwd` and `env`."
+    ),
+    Cause.UNKNOWN_TOOL: "name an attribute of the executor's `target`.",
+    Cause.TIMEOUT: "fix the tool, or raise the executor's `timeout`.",
+    Cause.WRONG_ARGUMENTS: _REFUSES_WITH_HINT,
+    Cause.NOT_IN_REFUSES_WITH: _REFUSES_WITH_HINT,
+}
+
+
+def run_setup(session: Session, steps: Iterable[Step], phase: str = "setup") -> None:
+    """Run `setup` or `reset` steps, which must all succeed. Raises `Problem`."""
+    for written in steps:
+        step = prepare_step(session, written)
+        if step.kind is None:
+            continue
+        reply = send_successfully(session, step, phase)
+        with showing_exchange(step, reply):
+            check_expectation(step.expect, reply)
+            session.save(step, reply)
+
+
+def prepare_step(session: Session, written: Step) -> Step:
+    """Write the step's files, and return the step with its variables filled in. Raises `Problem`."""
+    session.write(written.files, written.where)
+    return session.resolve(written)
+
+
+def send_successfully(session: Session, step: Step, phase: str) -> Reply:
+    """Send a step as often as it repeats, and return the last reply. Raises `Problem` unless all are ok."""
+    for _ in range(step.repeat):
+        reply = session.send(step)
+        require_not_broken(step, reply, phase)
+        if reply.outcome != "ok":
+            fix = f"every `{phase}` step must succeed: correct it, or add what it needs before it."
+            details = exchange_details(step, reply)
+            raise Problem(error("setup_failed", step.where, f"a `{phase}` step is refused", fix, details))
+    return reply
+
+
+def require_not_broken(step: Step, reply: Reply, phase: str) -> None:
+    """Raise `Problem` for a broken reply, with the hint that fits its cause."""
+    if reply.outcome != "broken":
+        return
+    message = f"`{phase}` is broken: {reply.reason or 'no reason given'}"
+    hint = _DEFAULT_HINT
+    if reply.cause in _HINTS:
+        hint = _HINTS[reply.cause].replace("{status}", str(reply.status))
+    raise Problem(error("call_broken", step.where, message, hint, exchange_details(step, reply)))
+
+
+def exchange_details(step: Step, reply: Reply) -> Details:
+    """Return the call and its reply as a diagnostic shows them."""
+    call = ("call", describe_call(step))
+    reply_text = describe_reply(reply)
+    if reply.reason and not reply_text:
+        # No reply came at all, which is not the same as an empty one.
+        return (call,)
+    return call, ("reply", reply_text)
+
+
+@contextlib.contextmanager
+def showing_exchange(step: Step, reply: Reply) -> Iterator[None]:
+    """Add the call and its reply to each finding that the block raises."""
+    try:
+        yield
+    except Problem as problem:
+        exchange = exchange_details(step, reply)
+        findings = [structs.replace(finding, details=exchange + finding.details) for finding in problem.findings]
+        raise Problem(*findings) from None
