@@ -156,7 +156,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_other(folder, monkeypat
         raise KeyboardInterrupt
 
     monkeypatch.setenv("HINT", " Try harder.")
-    monkeypatch.setattr("pathlib.Path.replace", interrupt)
+    monkeypatch.setattr("os.replace", interrupt)
     assert (verify(folder, "--record").status, stored(folder)) == (130, first)
 
 

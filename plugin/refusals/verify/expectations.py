@@ -27,7 +27,7 @@ def check_expectation(
         return
     mismatch = first_mismatch(expect, reply)
     if mismatch is not None:
-        message = f"{name} is not met: {mismatch.problem}"
+        message = f"{name} does not hold: {mismatch.problem}"
         fix = "correct the call, the tool or the expectation."
         raise Problem(error("expect_failed", where or expect.where.at(mismatch.key), message, fix, mismatch.details))
 
