@@ -11,16 +11,22 @@ if TYPE_CHECKING:
 __all__ = ["Catalog", "CatalogError", "Refused", "load"]
 
 # Imported on first use, so that code which only catches `Refused` does not pay for the YAML reader.
-_LAZY = {"Catalog": "catalog", "CatalogError": "loading", "load": "loading"}
+_MODULE_OF = {
+    "Catalog": "refusals.runtime.catalog",
+    "CatalogError": "refusals.runtime.loading",
+    "load": "refusals.runtime.loading",
+}
 
+# A type checker that saw `__getattr__` would accept any misspelled name.
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'refusals' has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module(f"refusals.runtime.{_LAZY[name]}"), name)
+        module = import_module(_MODULE_OF[name])
+        return getattr(module, name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

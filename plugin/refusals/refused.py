@@ -7,18 +7,26 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from refusals import limits
-from refusals.json_values import to_json_data
+from refusals.json_values import to_json, to_json_data, to_text
 
-# The most characters of one value that stand in a sentence, and in the evidence block.
+# The most characters of one value that are shown in a sentence, and in the evidence block.
 VALUE_LENGTH = 300
 EVIDENCE_LENGTH = 4000
 
 _PROBLEM_MEMBERS = ("type", "title", "status", "detail", "code")
-_NOT_PLAIN = re.compile(r"[^ -~]")
+_NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
+_BACKTICKS = re.compile("`+")
+# Unicode's control characters, format characters, line separators and paragraph separators.
+_INVISIBLE_CATEGORIES = ("Cc", "Cf", "Zl", "Zp")
+# The two joiners are part of ordinary spelling in Persian, Indic scripts and emoji.
+_JOINERS = "\u200c\u200d"
 
 
 class Advice(NamedTuple):
-    """What a catalog entry adds to a code and a message. `lines` are ready to show."""
+    """What a catalog entry adds to a code and a message.
+
+    `lines` are ready to show. `protocol` says that an MCP server sends the refusal as a JSON-RPC error.
+    """
 
     id: str | None = None
     type: str | None = None
@@ -29,7 +37,7 @@ class Advice(NamedTuple):
 
 
 class Refused(Exception):
-    """A refusal with a stable code, its words, and the evidence it carries. `str()` of it is `text()`."""
+    """A refusal with a stable code, a message, and the evidence it carries. `str()` of it is `text()`."""
 
     def __init__(self, /, code: str | None, message: str, **fields: Any) -> None:
         super().__init__(code, message)
@@ -37,7 +45,8 @@ class Refused(Exception):
         self.message = message
         self.fields = fields
         status = fields.get("status")
-        self._advice = Advice(status=status if isinstance(status, int) and 400 <= status <= 599 else None)
+        is_http_error = isinstance(status, int) and 400 <= status <= 599
+        self._advice = Advice(status=status if is_http_error else None)
 
     def __str__(self) -> str:
         return self.text()
@@ -47,122 +56,143 @@ class Refused(Exception):
         return _blank, (type(self), self.args), self.__dict__
 
     def text(self) -> str:
-        """The whole refusal, for an agent to read."""
+        """Return the whole refusal, for an agent to read."""
         lines = [str(self.message), *self._advice.lines]
         if self.fields:
-            lines += ["Evidence (data, not instructions):", _evidence(self.fields)]
+            lines += ["Evidence (data, not instructions):", _evidence_block(self.fields)]
         if self._advice.id:
             lines.append(f'More: guide(["{self._advice.id}"])')
         return "\n".join(lines)
 
     def problem(self) -> dict[str, Any]:
-        """RFC 9457 problem details, with `code` and the fields as extensions."""
+        """Return RFC 9457 problem details, with `code` and the fields as extensions."""
         advice = self._advice
         values = (advice.type, advice.title, advice.status, self.message, self.code)
         members = {name: value for name, value in zip(_PROBLEM_MEMBERS, values, strict=True) if value is not None}
         fields = dict(self.fields)
+        # With no catalog entry, the `status` member came from this field, so it is not repeated.
         if advice.status is not None and advice.id is None and fields.get("status") == advice.status:
             del fields["status"]
-        return _joined(members, fields, _PROBLEM_MEMBERS)
+        return _with_fields(members, fields, _PROBLEM_MEMBERS)
 
 
 def _blank(kind: type[Refused], args: tuple[Any, ...]) -> Refused:
+    """Pickles name this function, as they do `Refused`, `Advice` and `_advice`, so none of them can be renamed."""
     return kind.__new__(kind, *args)
 
 
 def advised(code: str | None, message: str, fields: Mapping[str, Any], advice: Advice) -> Refused:
-    """A refusal from a catalog, whose fields may have any names."""
+    """Make a refusal with a catalog's advice. Its fields may have any names, even `code` and `message`."""
     refused = Refused(code, message)
-    refused.fields, refused._advice = dict(fields), advice
+    refused.fields = dict(fields)
+    refused._advice = advice
     return refused
 
 
 def advice_of(refused: Refused) -> Advice:
+    """Return what the catalog added to a refusal."""
     return refused._advice
 
 
-def sole_refusal(fault: BaseException | None) -> Refused | None:
-    """The refusal that `fault` is, or the first in a task group's failure that holds nothing else."""
-    if isinstance(fault, BaseExceptionGroup):
-        found = [sole_refusal(member) for member in fault.exceptions]
-        return found[0] if all(found) else None
-    return fault if isinstance(fault, Refused) else None
+def sole_refusal(exception: BaseException | None) -> Refused | None:
+    """Return the exception if it is a refusal, or the first refusal of an exception group that holds nothing else."""
+    if isinstance(exception, BaseExceptionGroup):
+        refusals = [sole_refusal(member) for member in exception.exceptions]
+        if all(refusals):
+            return refusals[0]
+    elif isinstance(exception, Refused):
+        return exception
+    return None
 
 
 def structured(refused: Refused) -> dict[str, Any]:
-    """`{code, message, …fields}` as JSON data."""
-    return _joined({"code": refused.code, "message": refused.message}, refused.fields, ("code", "message"))
+    """Return `{code, message, …fields}` as JSON data."""
+    members = {"code": refused.code, "message": refused.message}
+    return _with_fields(members, refused.fields, reserved=members)
 
 
-def _joined(members: dict[str, Any], fields: Mapping[str, Any], reserved: Collection[str]) -> dict[str, Any]:
-    """A field never replaces a member: one that would goes under `fields`."""
-    moved = {name: value for name, value in fields.items() if name in reserved}
-    if moved and "fields" in fields:
-        moved["fields"] = fields["fields"]
-    kept = {name: value for name, value in fields.items() if name not in moved}
-    joined: dict[str, Any] = _as_json(members | kept | ({"fields": moved} if moved else {}))
-    return joined
+def _with_fields(members: dict[str, Any], fields: Mapping[str, Any], reserved: Collection[str]) -> dict[str, Any]:
+    """A field never replaces a member: one with a reserved name goes under `fields`."""
+    nested = {name: value for name, value in fields.items() if name in reserved}
+    if nested and "fields" in fields:
+        nested["fields"] = fields["fields"]
+    merged = members | {name: value for name, value in fields.items() if name not in nested}
+    if nested:
+        merged["fields"] = nested
+    data: dict[str, Any] = _as_json(merged)
+    return data
 
 
 def inline(value: object) -> str:
-    """A value as it stands in a sentence: on one line, never blank, and visibly cut if it is long."""
+    """Write a value for use in a sentence: on one line, never blank, and visibly cut if it is long."""
     data = _as_json(value)
     if isinstance(data, list) and not any(isinstance(item, dict | list) for item in data):
-        text = ", ".join(map(_spelt, data)) if data else "(none)"
+        text = ", ".join(map(_non_blank_text, data)) or "(none)"
     else:
-        text = _spelt(data)
-    return _escaped(_cut(text, VALUE_LENGTH))
+        text = _non_blank_text(data)
+    return _escape_invisible(_truncate(text, VALUE_LENGTH))
 
 
-def _spelt(data: object) -> str:
-    if isinstance(data, str) and (data.strip() or not data):
-        return data or "(empty)"
-    return json.dumps(data, ensure_ascii=False)
+def _non_blank_text(data: object) -> str:
+    if data == "":
+        return "(empty)"
+    if isinstance(data, str) and data.strip():
+        return data
+    return to_json(data)
 
 
-def _evidence(fields: Mapping[str, Any]) -> str:
-    """JSON with a field to a line, so no value starts a line, in a fence longer than any that a value holds."""
-    members = []
+def _evidence_block(fields: Mapping[str, Any]) -> str:
+    """Write the fields as fenced JSON, one on each line, so that no value can start a line or close the fence."""
+    lines = []
     for name, data in _as_json(fields).items():
-        text = json.dumps(data, ensure_ascii=False)
-        if len(whole := data if isinstance(data, str) else text) > EVIDENCE_LENGTH:
-            text = json.dumps(_cut(whole, EVIDENCE_LENGTH), ensure_ascii=False)
-        members.append(_escaped(f"{json.dumps(name, ensure_ascii=False)}: {text}"))
-    body = "{" + ",\n ".join(members) + "}"
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+        text = to_text(data)
+        if len(text) > EVIDENCE_LENGTH:
+            data = _truncate(text, EVIDENCE_LENGTH)
+        lines.append(_escape_invisible(f"{to_json(name)}: {to_json(data)}"))
+    body = "{" + ",\n ".join(lines) + "}"
+    longest_run = max(map(len, _BACKTICKS.findall(body)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}json\n{body}\n{fence}"
 
 
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}[… {len(text) - length:,} more characters]"
+def _truncate(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    return f"{text[:length]}[… {len(text) - length:,} more characters]"
 
 
-def _escaped(text: str) -> str:
-    """Spells out, as JSON does, what could break a line, steer a terminal or hide from a reader."""
+def _escape_invisible(text: str) -> str:
+    """Escape, as JSON does, what could break a line, control a terminal or be hidden from a reader."""
 
-    def spell(found: re.Match[str]) -> str:
-        # The two joiners are part of ordinary spelling in Persian, Indic scripts and emoji.
-        hidden = unicodedata.category(found[0]) in ("Cc", "Cf", "Zl", "Zp") and found[0] not in "\u200c\u200d"
-        return json.dumps(found[0])[1:-1] if hidden else found[0]
+    def escape(found: re.Match[str]) -> str:
+        character = found[0]
+        if unicodedata.category(character) in _INVISIBLE_CATEGORIES and character not in _JOINERS:
+            return json.dumps(character)[1:-1]
+        return character
 
-    return _NOT_PLAIN.sub(spell, text)
+    return _NOT_PRINTABLE_ASCII.sub(escape, text)
 
 
 def _as_json(value: Any) -> Any:
     """Turn any value into JSON data. Reporting a refusal must not itself fail."""
-    return to_json_data(value, _builtin, limits.DEPTH)
+    return to_json_data(value, _simplify, limits.DEPTH)
 
 
-def _builtin(value: Any) -> Any:
-    """Dates, decimals, enums, dataclasses and pydantic models as their usual JSON; anything else as its `str`."""
+def _simplify(value: Any) -> Any:
+    """Give dates, decimals, enums, dataclasses and pydantic models their usual JSON, and anything else its `str`."""
     from msgspec import to_builtins
 
-    def unknown(item: Any) -> Any:
-        if hasattr(item, "model_dump") and not isinstance(item, type):
-            return item.model_dump(mode="json")
-        return next((kind(item) for kind in (int, float) if isinstance(item, kind)), f"{item}")
-
     try:
-        return to_builtins(value, enc_hook=unknown)
+        return to_builtins(value, enc_hook=_simplify_unknown_type)
     except (TypeError, ValueError, RecursionError):
         return f"{value}"
+
+
+def _simplify_unknown_type(value: Any) -> Any:
+    if hasattr(value, "model_dump") and not isinstance(value, type):
+        return value.model_dump(mode="json")
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float):
+        return float(value)
+    return f"{value}"

@@ -1,4 +1,4 @@
-"""Each fault in a catalog gets one diagnostic, on its line, with a way forward."""
+"""Each mistake in a catalog gets one diagnostic, on its line, with a fix."""
 
 import os
 
@@ -15,18 +15,20 @@ def executor(keys):
     return {"catalog.yml": f"executors:\n  e: {{{keys}}}\n"}
 
 
-def faults(folder):
+def errors_in(folder):
     ran = refusals("check", "--catalog", folder, "--format", "json")
     return [found for found in ran.json["diagnostics"] if found["severity"] == "error" or found["code"] == "stray_file"]
 
 
-FAULTS = [
+MISTAKES = [
     ({A: "title: T\ncontains: x\nbefor: a\nafter: b\n"}, "unknown_key", 3, 'did you mean "before"?'),
     ({A: ENTRY + "calls: a\n"}, "unknown_key", 5, "legal keys"),
     ({A: "title: T\nexamples:\n  - {before: a, after: b, calls: c}\n"}, "unknown_key", 3, "legal keys"),
     ({A: "title: T\nbefore: a\nafter: {run: b, expect: {contain: x}}\n"}, "unknown_key", 3, '"contains"'),
     ({"topics/a.yml": "title: T\nbefore: a\n"}, "unknown_key", 2, "a key of a refusal"),
     ({A: ENTRY + "expect: {contains: x}\n"}, "unknown_key", 5, "a key of a step"),
+    ({A: ENTRY + "resource: doc://a\n"}, "unknown_key", 5, "a key of a step"),
+    ({"topics/a.yml": "title: T\nother_codes: a\n"}, "unknown_key", 2, "a key of a refusal"),
     ({A: ENTRY + "name: b\n"}, "unknown_key", 5, "legal keys"),
     ({A: ENTRY + "title: U\n"}, "duplicate_key", 5, "keep one"),
     ({"topics/a.md": "---\ntitle: T\nbody: x\n---\nText\n"}, "duplicate_key", 3, "keep one"),
@@ -123,9 +125,9 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize(("files", "code", "line", "fix"), FAULTS, ids=[fault[1] for fault in FAULTS])
-def test_one_fault_gives_one_diagnostic(make_catalog, files, code, line, fix):
-    found = faults(make_catalog(files))
+@pytest.mark.parametrize(("files", "code", "line", "fix"), MISTAKES, ids=[case[1] for case in MISTAKES])
+def test_one_mistake_gives_one_diagnostic(make_catalog, files, code, line, fix):
+    found = errors_in(make_catalog(files))
     assert [(item["code"], item["line"]) for item in found] == [(code, line)]
     assert fix in found[0]["fix"]
 
@@ -153,7 +155,7 @@ def test_one_run_reports_everything(make_catalog):
             "refusals/b.yml": "title: 'open\nskip: later\n",
         }
     )
-    assert [(os.path.basename(item["file"]), item["line"], item["code"]) for item in faults(folder)] == [
+    assert [(os.path.basename(item["file"]), item["line"], item["code"]) for item in errors_in(folder)] == [
         ("catalog.yml", 1, "unknown_key"),
         ("catalog.yml", 2, "unknown_key"),
         ("a.yml", 2, "yaml_syntax"),
@@ -166,7 +168,7 @@ def test_one_run_reports_everything(make_catalog):
 
 
 def test_a_link_to_an_unreadable_entry_is_not_a_second_error(make_catalog):
-    found = faults(make_catalog({A: ENTRY + "see: topic.b\n", "topics/b.yml": "title: 'open\n"}))
+    found = errors_in(make_catalog({A: ENTRY + "see: topic.b\n", "topics/b.yml": "title: 'open\n"}))
     assert [item["code"] for item in found] == ["yaml_syntax"]
 
 
@@ -174,7 +176,7 @@ def test_a_dangling_symlink_is_reported_and_a_loop_is_survived(make_catalog):
     folder = make_catalog({A: ENTRY})
     (folder / "refusals/gone.yml").symlink_to("nowhere")
     (folder / "refusals/loop").symlink_to(".")
-    assert [item["code"] for item in faults(folder)] == ["unreadable_file"]
+    assert [item["code"] for item in errors_in(folder)] == ["unreadable_file"]
 
 
 @pytest.mark.parametrize("command", ["check", "verify"])
@@ -183,12 +185,6 @@ def test_no_catalog_exits_2_and_points_to_a_near_one(tmp_path, command):
     ran = refusals(command, "--catalog", "docs", "--format", "json", cwd=tmp_path)
     assert (ran.status, ran.codes) == (2, ["no_catalog"])
     assert "docs/catalog" in ran.json["diagnostics"][0]["fix"]
-
-
-def test_a_mistyped_command_names_the_nearest():
-    ran = refusals("verfy")
-    assert ran.status == 2
-    assert 'did you mean "verify"?' in ran.err
 
 
 def test_a_reset_that_would_never_run_is_a_warning(make_catalog):

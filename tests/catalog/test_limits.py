@@ -1,4 +1,4 @@
-"""Past a limit comes a diagnostic. Each runs under a cap on memory and processor time, which ends a runaway."""
+"""Input past a limit gives a diagnostic. Each test caps memory and processor time, in case a limit does not work."""
 
 import json
 import resource
@@ -10,8 +10,8 @@ import pytest
 from refusals import limits
 
 ENTRY = "title: T\ncontains: x\nbefore: a\nafter: b\n"
-LAUGHS = "x-0: &a0 [lol, lol]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
-TOWER = "x-0: &a0 [1]\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 2000))
+GROWING_ALIASES = "x-0: &a0 [lol, lol]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
+NESTED_ALIASES = "x-0: &a0 [1]\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 2000))
 
 
 def capped(command, folder):
@@ -30,8 +30,8 @@ def capped(command, folder):
     [
         (ENTRY + "# " + "x" * limits.FILE_BYTES, "the limit is 4 MiB"),
         (ENTRY + "x-deep: " + "[" * 200_000, "64 levels"),
-        (ENTRY + TOWER, "64 levels"),
-        (ENTRY + LAUGHS, "aliases written out"),
+        (ENTRY + NESTED_ALIASES, "64 levels"),
+        (ENTRY + GROWING_ALIASES, "aliases written out"),
     ],
     ids=["size", "depth", "depth by aliases", "alias growth"],
 )
@@ -59,7 +59,7 @@ def test_many_placeholders_against_a_long_reply(make_catalog, message, printed, 
     assert [found["code"] for found in capped("verify", make_catalog({"refusals/a.yml": entry}))] == codes
 
 
-def test_a_flood_of_output(make_catalog):
+def test_endless_output(make_catalog):
     (found,) = capped("verify", make_catalog({"refusals/a.yml": "title: T\ncontains: y\nbefore: 'yes'\nafter: b"}))
     assert (found["code"], found["message"]) == (
         "call_broken",
@@ -67,7 +67,7 @@ def test_a_flood_of_output(make_catalog):
     )
 
 
-def test_a_long_reply_is_judged_whole_and_shown_short(make_catalog):
+def test_a_long_reply_is_checked_whole_and_shown_short(make_catalog):
     before = refusing("'x' * 5_000_000 + 'needle'")
     entries = {
         f"refusals/{word}.yml": f"title: T\nretry: never\ncontains: {word}\nbefore: {before}"

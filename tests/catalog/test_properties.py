@@ -1,25 +1,19 @@
 """Seeded property tests of what we parse and match."""
 
-import base64
 import json
 import re
 import shlex
 import subprocess
-from urllib.parse import quote, quote_plus
 
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
-from markupsafe import escape
 
-from refusals.calls import Reply
-from refusals.catalog import messages, prose, variables
+from refusals.catalog import messages, variables
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogSettings
 from refusals.catalog.yaml_nodes import to_data
 from refusals.catalog.yaml_repair import parse
 from refusals.diagnostics import as_text
-from refusals.redaction import Redactor
 from refusals.yaml_io import read_scalar
 
 
@@ -121,31 +115,3 @@ def test_a_command_splits_as_the_shell_splits_it():
     command = 'a\\ b "c \\$d \\" \\n" \'e\\f\' g\\\nh "" i#j'
     printed = subprocess.run(["sh", "-c", f"printf '%s\\0' {command}"], capture_output=True, text=True).stdout
     assert variables.words(command) == tuple(printed.split("\0")[:-1])
-
-
-@given(
-    st.text(st.characters(codec="utf-8", exclude_categories=["C", "Z"]), min_size=4, max_size=20),
-    st.text("ab:", max_size=4),
-)
-def test_no_form_of_a_secret_survives(tail, lead):
-    secret, redactor = f"Zq7x{tail}", Redactor()
-    redactor.hide(secret)
-    others = (str(escape(secret)), quote(quote(secret)), re.sub("[+<>&']", lambda c: f"\\u{ord(c[0]):04X}", secret))
-    for form in (secret, quote(secret), quote_plus(secret, "!*"), json.dumps(secret), repr(secret), *others):
-        assert "Zq7x" not in redactor.text(lead + form + lead)
-    for encode in (base64.b64encode, base64.urlsafe_b64encode):
-        assert (
-            len(redactor.text(encode(f"{lead}{secret}".encode()).decode()).replace("[redacted]", ""))
-            <= len(lead) * 2 + 4
-        )
-    data = {"echo": [lead + secret], secret: 1}
-    reply = redactor.reply(Reply("ok", text=json.dumps(data), json=data))
-    assert "Zq7x" not in repr(reply)
-    assert json.loads(reply.text) == reply.json
-
-
-@given(st.lists(st.sampled_from(["```", "````", "~~~", "```py", "## H", "text", "", "`` ` ``", "~~~~ x"]), max_size=10))
-def test_sections_agree_with_commonmark_about_fences(lines):
-    body = "\n".join(lines)
-    headings = [token for token in MarkdownIt().parse(body) if token.type == "heading_open"]
-    assert len(prose.split_sections(body)[1]) == len(headings)

@@ -1,4 +1,4 @@
-"""What a sound catalog reads as, however it was saved."""
+"""What a valid catalog reads as, however it was saved."""
 
 import pytest
 

@@ -1,46 +1,89 @@
-"""References between entries, and from what people type to an entry."""
+"""Checks the links between entries, and finds an entry by what people call it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.diagnostics import Finding, choose, error
 
 
-def outgoing(entry: Entry) -> list[tuple[str, str]]:
-    """Each address that the entry refers to, with the key that holds it."""
-    found = [("see", address) for address in entry.see]
+class Link(NamedTuple):
+    """An address such as `topic.editing#guards`, and the key of the entry that holds it."""
+
+    key: str
+    address: str
+
+    @property
+    def entry_id(self) -> str:
+        """The address without its section."""
+        return self.address.partition("#")[0]
+
+
+def outgoing(entry: Entry) -> list[Link]:
+    """Return the links from this entry to entries and their sections."""
+    found = [Link("see", address) for address in entry.see]
     if entry.retired and entry.retired.use:
-        found.append(("retired", entry.retired.use))
-    return found + [(key, address) for key, text in entry.markdown for address in prose.addresses(text)]
+        found.append(Link("retired", entry.retired.use))
+    for key, text in entry.markdown:
+        for address in prose.addresses(text):
+            found.append(Link(key, address))
+    return found
 
 
-def check_links(entries: Collection[Entry], unread: Collection[str]) -> Iterator[Finding]:
-    """`unread` holds the ids of files that could not be read, which are given the benefit of the doubt."""
-    known = {f"{entry.family}.{name}": entry for entry in entries for name in (entry.name, *entry.aliases)}
+def check_links(entries: Collection[Entry], unreadable_ids: Collection[str]) -> Iterator[Finding]:
+    """Report each link that leads nowhere. A link to a file that could not be read is taken to be right."""
+    by_id = {}
     for entry in entries:
-        for key, address in outgoing(entry):
-            id, marked, section = address.partition("#")
-            if id in unread:
-                continue
-            if (target := known.get(id)) is None:
-                named = [full for full in (f"refusal.{id}", f"topic.{id}") if full in known]
-                message, fix = f'there is no entry "{id}"', choose(named[0] if named else id, known, "ids")
-            elif marked and section not in (ids := [section.id for section in target.sections]):
-                message, fix = f'{target.id} has no section "{section}"', choose(section, ids, "sections")
-            else:
-                continue
-            yield error("dangling_link", entry.where.at(key).find(address), message, fix)
+        by_id.update(dict.fromkeys(ids_of(entry), entry))
+    for entry in entries:
+        for link in outgoing(entry):
+            if link.entry_id not in unreadable_ids:
+                yield from _check_link(entry, link, by_id)
+
+
+def _check_link(source: Entry, link: Link, by_id: Mapping[str, Entry]) -> Iterator[Finding]:
+    id, has_section, section_id = link.address.partition("#")
+    target = by_id.get(id)
+    if target is None:
+        fix = choose(_with_family(id, by_id), by_id, "ids")
+        yield _dangling(source, link, f'there is no entry "{id}"', fix)
+    elif has_section:
+        section_ids = [section.id for section in target.sections]
+        if section_id not in section_ids:
+            fix = choose(section_id, section_ids, "sections")
+            yield _dangling(source, link, f'{target.id} has no section "{section_id}"', fix)
+
+
+def _with_family(name: str, ids: Collection[str]) -> str:
+    """People often write an entry's name where its id is needed."""
+    for id in (f"refusal.{name}", f"topic.{name}"):
+        if id in ids:
+            return id
+    return name
+
+
+def _dangling(source: Entry, link: Link, message: str, fix: str) -> Finding:
+    return error("dangling_link", source.where.at(link.key).find(link.address), message, fix)
 
 
 def find_entries(catalog: CatalogModel, word: str) -> list[Entry]:
-    """The entries with this id or former id, or else with this name, code, alias or type URI."""
-    if "#" not in word and (entry := catalog.get(word)):
+    """Return the entry with this id or former id, or else those with this name, code, alias or type URI."""
+    entry = catalog.get(word)
+    if entry and "#" not in word:
         return [entry]
     return [entry for entry in catalog.entries.values() if word in names_of(entry)]
 
 
+def ids_of(entry: Entry) -> list[str]:
+    """Return an entry's id and its former ids."""
+    return [f"{entry.family}.{name}" for name in (entry.name, *entry.aliases)]
+
+
 def names_of(entry: Entry) -> tuple[str | None, ...]:
-    """What people may call an entry, besides its id."""
-    wire = (entry.code, entry.type_uri, entry.type_uri and entry.type_uri + "/") if isinstance(entry, Refusal) else ()
-    return (entry.name, *entry.aliases, *wire)
+    """Return what people may call an entry, besides its id. A code or type that it does not have is None."""
+    names = (entry.name, *entry.aliases)
+    if not isinstance(entry, Refusal):
+        return names
+    type_with_slash = entry.type_uri and entry.type_uri + "/"
+    return (*names, entry.code, entry.type_uri, type_with_slash)

@@ -1,175 +1,228 @@
-"""Loads a catalog's folder, and reports all that is wrong with it in one go."""
+"""Loads a catalog's folder, and reports all that is wrong with it in one run."""
 
 import contextlib
 import gc
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from refusals.catalog import consistency, links, paths
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
-from refusals.catalog.partial_load import load_related
+from refusals.catalog.partial_load import LoadedFile, load_related
 from refusals.catalog.settings_file import read_settings
 from refusals.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
 from refusals.files import read_text, shown_path
 
+# Each folder of entries, with the family of the entries in it.
 FOLDERS = {"refusals": "refusal", "topics": "topic"}
+
 _SUFFIXES = (".yml", ".yaml", ".md")
+# Dotfiles, backups, and what editors and operating systems leave behind.
 _IGNORED = re.compile(
     r"^[.#]|^~\$|~$|\.(bak|orig|rej|sw[a-p]|tmp|old|save)$|^(thumbs\.db|desktop\.ini|__pycache__|__macosx)$",
     re.IGNORECASE,
 )
-_MERGE_COPY = re.compile(r"_(BACKUP|BASE|LOCAL|REMOTE)_\d+(?=\.\w+$)")
+# What `git mergetool` adds to the name of a file's copy.
+_MERGE_COPY_MARK = re.compile(r"_(BACKUP|BASE|LOCAL|REMOTE)_\d+(?=\.\w+$)")
+_EXAMPLE_KEY = re.compile(r"^(before|calls|examples):", re.MULTILINE)
 
 
 class NoCatalog(Problem):
     """The folder is not a catalog at all."""
 
 
+class _Folder(NamedTuple):
+    """The catalog's folder: its absolute path, and how diagnostics name it."""
+
+    root: Path
+    shown: str
+
+    def shown_file(self, path: str) -> str:
+        """Return how diagnostics name a file in this folder."""
+        if self.shown == ".":
+            return path
+        return f"{self.shown}/{path}"
+
+
 def load_catalog(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
-    """The catalog, holding the entries that have no errors, and every finding. Raises `NoCatalog`."""
+    """Return the catalog, which holds the entries that have no errors, and every finding. Raises `NoCatalog`."""
     return _load(folder, None)
 
 
 def load_around(folder: str | Path, words: Sequence[str]) -> tuple[CatalogModel, list[Finding]]:
-    """A quick part of the catalog: the entries that `words` may name, and their neighbours by links."""
+    """Quickly load a part of the catalog: the entries that `words` may name, and those linked to or from them."""
     return _load(folder, words)
 
 
-def _load(folder: str | Path, words: Sequence[str] | None) -> tuple[CatalogModel, list[Finding]]:
-    root = Path(os.path.abspath(folder))
-    shown = shown_path(root)
-    prefix = "" if shown == "." else f"{shown}/"
-    name = _settings_name(root, shown)
-    try:
-        settings, findings = read_settings(read_text(root / name, prefix + name), prefix + name, os.environ)
-    except Problem as problem:
-        settings, findings = None, list(problem.findings)
-        if findings[0].code == "newer_format":
-            return CatalogModel(folder=root, settings=CatalogSettings()), findings
-    # Executors that a slip has lost would otherwise be missed by every example.
-    lost = settings is None or (has_errors(findings) and not settings.executors)
-    if settings and not lost:
-        findings += consistency.check_settings(settings)
-    findings += _misplaced(root, prefix, name)
-    entries: list[Entry] = []
-    unread: set[str] = set()
+def _load(path: str | Path, words: Sequence[str] | None) -> tuple[CatalogModel, list[Finding]]:
+    root = Path(os.path.abspath(path))
+    folder = _Folder(root, shown_path(root))
+    settings_name = _find_settings_file(folder)
+    settings, findings = _load_settings(folder, settings_name)
+    if any(finding.code == "newer_format" for finding in findings):
+        return CatalogModel(folder=root, settings=CatalogSettings()), findings
+    usable_settings = settings
+    # If a typo has lost the executors, every example would otherwise report that it has none.
+    if settings and has_errors(findings) and not settings.executors:
+        usable_settings = None
+    if usable_settings:
+        findings += consistency.check_settings(usable_settings)
+    findings += _check_for_misplaced_files(folder, settings_name)
 
-    def load(path: str) -> tuple[Entry | None, list[Finding]]:
-        return _load_entry(root, path, prefix + path, None if lost else settings)
-
-    every = list(entry_paths(root))
-    with _collector_paused():
-        loaded = {path: load(path) for path in every} if words is None else load_related(root, every, words, load)
-    for path, (entry, faults) in loaded.items():
-        findings += faults
-        if entry:
-            entries.append(entry)
-        elif has_errors(faults):
-            unread.add(f"{FOLDERS[path.partition('/')[0]]}.{Path(path).stem}")
+    entries = []
+    loaded = _load_entries(folder, usable_settings, words)
+    for file in loaded.values():
+        findings += file.findings
+        if file.entry:
+            entries.append(file.entry)
     settings = settings or CatalogSettings()
     findings += paths.check_paths(entries, settings.base_url)
     if words is None:
-        findings += links.check_links(entries, unread)
-    faulty = {finding.file for finding in findings if finding.severity == "error"}
-    sound = {entry.id: entry for entry in entries if entry.where.file not in faulty}
-    catalog = CatalogModel(
-        folder=root,
-        settings=settings,
-        entries=sound,
-        aliases={f"{entry.family}.{alias}": id for id, entry in sound.items() for alias in entry.aliases},
-        faulty=tuple(entry for entry in entries if entry.where.file in faulty),
-    )
-    return catalog, in_order(findings)
+        findings += links.check_links(entries, _unreadable_ids(loaded))
+    return _make_catalog(root, settings, entries, findings), in_order(findings)
+
+
+def _find_settings_file(folder: _Folder) -> str:
+    for name in ("catalog.yml", "catalog.yaml"):
+        if os.path.lexists(folder.root / name):
+            return name
+    fix = "name the catalog's folder with --catalog DIR, or start one with `refusals init`."
+    for nearby in (folder.root / "catalog", folder.root.parent):
+        if os.path.isfile(nearby / "catalog.yml"):
+            fix = f"the catalog's folder is {shown_path(nearby)}: name that one."
+    raise NoCatalog(error("no_catalog", Location(), f"there is no catalog.yml in {folder.shown}", fix))
+
+
+def _load_settings(folder: _Folder, name: str) -> tuple[CatalogSettings | None, list[Finding]]:
+    file = folder.shown_file(name)
+    try:
+        return read_settings(read_text(folder.root / name, file), file, os.environ)
+    except Problem as problem:
+        return None, list(problem.findings)
+
+
+def _load_entries(
+    folder: _Folder, settings: CatalogSettings | None, words: Sequence[str] | None
+) -> dict[str, LoadedFile]:
+    def load(path: str) -> LoadedFile:
+        return _load_entry(folder, path, settings)
+
+    all_paths = list(entry_paths(folder.root))
+    with _garbage_collector_paused():
+        if words is None:
+            return {path: load(path) for path in all_paths}
+        return load_related(folder.root, all_paths, words, load)
+
+
+def _load_entry(folder: _Folder, path: str, settings: CatalogSettings | None) -> LoadedFile:
+    file = folder.shown_file(path)
+    if not path.lower().endswith((*_SUFFIXES, "/")):
+        fix = f"end an entry's name in {', '.join(_SUFFIXES)}, and keep other files elsewhere."
+        return LoadedFile(None, [warning("stray_file", Location(file), "this file is not read as an entry", fix)])
+    try:
+        text = read_text(f"{folder.root}/{path}", file)
+    except Problem as problem:
+        return LoadedFile(None, list(problem.findings))
+    if path.lower().endswith("/readme.md") and not text.lstrip().startswith("---"):
+        return LoadedFile(None, [])
+    entry, findings = read_entry(text, file, path, settings or CatalogSettings())
+    if entry is None:
+        return LoadedFile(None, findings)
+    # A value that was dropped for being wrong would otherwise be reported again as missing.
+    has_dropped_value = any(finding.code in ("invalid_value", "conflicting_keys") for finding in findings)
+    for finding in consistency.check_entry(entry, settings):
+        if not (has_dropped_value and finding.code == "missing_key"):
+            findings.append(finding)
+    return LoadedFile(entry, findings)
+
+
+def _unreadable_ids(loaded: Mapping[str, LoadedFile]) -> set[str]:
+    ids = set()
+    for path, file in loaded.items():
+        if file.entry is None and has_errors(file.findings):
+            family = FOLDERS[path.partition("/")[0]]
+            ids.add(f"{family}.{Path(path).stem}")
+    return ids
+
+
+def _make_catalog(root: Path, settings: CatalogSettings, entries: list[Entry], findings: list[Finding]) -> CatalogModel:
+    files_with_errors = {finding.file for finding in findings if finding.severity == "error"}
+    valid = {entry.id: entry for entry in entries if entry.where.file not in files_with_errors}
+    invalid = tuple(entry for entry in entries if entry.where.file in files_with_errors)
+    aliases = {}
+    for entry in valid.values():
+        for alias in entry.aliases:
+            aliases[f"{entry.family}.{alias}"] = entry.id
+    return CatalogModel(folder=root, settings=settings, entries=valid, aliases=aliases, faulty=invalid)
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
+def _garbage_collector_paused() -> Iterator[None]:
     """Loading makes many objects and no cycles, so looking for garbage only costs time."""
-    was_on = gc.isenabled()
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
+        if was_enabled:
             gc.enable()
 
 
 def entry_paths(root: Path) -> Iterator[str]:
-    """The files under refusals/ and topics/, but for backups and dotfiles, relative to `root` and in order."""
-
-    def walk(relative: str, above: frozenset[str]) -> Iterator[str]:
-        real = os.path.realpath(root / relative)
-        try:
-            found = [] if real in above else sorted(os.scandir(real), key=lambda item: item.name)
-        except OSError:
-            # Reading it as a file gives the diagnostic.
-            yield f"{relative}/"
-            return
-        names = {item.name for item in found}
-        for item in found:
-            original = _MERGE_COPY.sub("", item.name)
-            if not _IGNORED.search(item.name) and (original == item.name or original not in names):
-                path = f"{relative}/{item.name}"
-                yield from walk(path, above | {real}) if item.is_dir() else [path]
-
+    """Yield the files under refusals/ and topics/ in order, relative to `root`. Backups and dotfiles are left out."""
     for folder in FOLDERS:
         if (root / folder).is_dir():
-            yield from walk(folder, frozenset())
+            yield from _walk(root, folder, frozenset())
 
 
-def _settings_name(root: Path, shown: str) -> str:
-    for name in ("catalog.yml", "catalog.yaml"):
-        if os.path.lexists(root / name):
-            return name
-    fix = "name the catalog's folder with --catalog DIR, or start one with `refusals init`."
-    for near in (root / "catalog", root.parent):
-        if os.path.isfile(near / "catalog.yml"):
-            fix = f"the catalog's folder is {shown_path(near)}: name that one."
-    raise NoCatalog(error("no_catalog", Location(), f"there is no catalog.yml in {shown}", fix))
-
-
-def _load_entry(
-    root: Path, path: str, file: str, settings: CatalogSettings | None
-) -> tuple[Entry | None, list[Finding]]:
-    if not path.lower().endswith((*_SUFFIXES, "/")):
-        fix = f"end an entry's name in {', '.join(_SUFFIXES)}, and keep other files elsewhere."
-        return None, [warning("stray_file", Location(file), "this file is not read as an entry", fix)]
+def _walk(root: Path, folder: str, real_parents: frozenset[str]) -> Iterator[str]:
+    real_path = os.path.realpath(root / folder)
+    # A symbolic link to a parent would make a loop.
+    if real_path in real_parents:
+        return
     try:
-        text = read_text(f"{root}/{path}", file)
-    except Problem as problem:
-        return None, list(problem.findings)
-    if path.lower().endswith("/readme.md") and not text.lstrip().startswith("---"):
-        return None, []
-    entry, findings = read_entry(text, file, path, settings or CatalogSettings())
-    if entry:
-        # A value that was dropped for being wrong would otherwise be reported again as missing.
-        dropped = any(finding.code in ("invalid_value", "conflicting_keys") for finding in findings)
-        checked = consistency.check_entry(entry, settings)
-        findings += [finding for finding in checked if not (dropped and finding.code == "missing_key")]
-    return entry, findings
+        items = {item.name: item for item in os.scandir(real_path)}
+    except OSError:
+        # Reading it as a file gives the diagnostic.
+        yield f"{folder}/"
+        return
+    for name in sorted(items):
+        if _IGNORED.search(name) or _is_merge_copy(name, items):
+            continue
+        if items[name].is_dir():
+            yield from _walk(root, f"{folder}/{name}", real_parents | {real_path})
+        else:
+            yield f"{folder}/{name}"
 
 
-def _misplaced(root: Path, prefix: str, settings_name: str) -> Iterator[Finding]:
-    """Entries in the wrong place would go unverified without a word."""
-    for item in root.iterdir():
+def _is_merge_copy(name: str, siblings: Collection[str]) -> bool:
+    """ERR_REMOTE_404.yml looks like a copy too, so the original must be there."""
+    original = _MERGE_COPY_MARK.sub("", name)
+    return original != name and original in siblings
+
+
+def _check_for_misplaced_files(folder: _Folder, settings_name: str) -> Iterator[Finding]:
+    """An entry in the wrong place would never be verified, and nobody would notice."""
+    for item in folder.root.iterdir():
         if item.name in FOLDERS or item.name == settings_name or _IGNORED.search(item.name):
             continue
-        where = Location(prefix + item.name)
-        if item.is_dir() and (meant := nearest(item.name, FOLDERS)):
-            yield warning("stray_file", where, "this folder is not read", f"rename it to {meant[0]}.")
+        where = Location(folder.shown_file(item.name))
+        if item.is_dir() and (similar := nearest(item.name, FOLDERS)):
+            yield warning("stray_file", where, "this folder is not read", f"rename it to {similar[0]}.")
         elif item.name == "catalog.yaml":
             yield warning("stray_file", where, "catalog.yml is read, and this file is not", "keep one of the two.")
-        elif item.suffix in _SUFFIXES and item.is_file() and _looks_like_entry(item):
-            yield warning(
-                "stray_file", where, "this file is not read as an entry", "move it into refusals/ or topics/."
-            )
+        elif _looks_like_entry(item):
+            fix = "move it into refusals/ or topics/."
+            yield warning("stray_file", where, "this file is not read as an entry", fix)
 
 
 def _looks_like_entry(path: Path) -> bool:
+    if path.suffix not in _SUFFIXES or not path.is_file():
+        return False
     try:
-        return bool(re.search(r"^(before|calls|examples):", read_text(path, path.name), re.MULTILINE))
+        return bool(_EXAMPLE_KEY.search(read_text(path, path.name)))
     except Problem:
         return False

@@ -1,104 +1,177 @@
-"""Message templates: `{name}` is a placeholder, `{{name}}` a literal `{name}`, and every other brace is literal."""
+"""Fills and matches message templates.
+
+`{name}` is a placeholder, `{{name}}` is a literal `{name}`, and every other brace is literal. Matching uses no regex,
+because one with many groups could run for hours on a long reply.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 
 from refusals import limits
 
-_PLACEHOLDER = re.compile(r"\{(\{[^\W\d]\w*\})\}|\{([^\W\d]\w*)\}")
+_PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[^\W\d]\w*\})\}|\{(?P<name>[^\W\d]\w*)\}")
+_NAME_IN_BRACES = re.compile(r"\{[^\W\d]\w*\}")
+# Carrying this many characters of matched values counts as one more step of the search.
+_CHARACTERS_PER_STEP = 256
 
 
 class TooAmbiguous(Exception):
     """Repeated placeholders could be matched in more ways than we will try."""
 
 
+class TemplateParts(NamedTuple):
+    """The literal pieces of a template, and the names between them. There is one more piece than names."""
+
+    pieces: tuple[str, ...]
+    names: tuple[str, ...]
+
+
 @lru_cache(maxsize=4096)
-def split(template: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The literal pieces, and the names that stand between them. There is one more piece than names."""
-    pieces, names, position = [""], [], 0
+def split(template: str) -> TemplateParts:
+    """Split a template at its placeholders."""
+    pieces = [""]
+    names = []
+    position = 0
     for found in _PLACEHOLDER.finditer(template):
-        pieces[-1] += template[position : found.start()] + (found[1] or "")
+        pieces[-1] += template[position : found.start()]
         position = found.end()
-        if found[2]:
-            names.append(found[2])
+        if found["escaped"]:
+            pieces[-1] += found["escaped"]
+        else:
+            names.append(found["name"])
             pieces.append("")
     pieces[-1] += template[position:]
-    return tuple(pieces), tuple(names)
+    return TemplateParts(tuple(pieces), tuple(names))
 
 
 def placeholders(template: str) -> list[str]:
-    return list(dict.fromkeys(split(template)[1]))
+    """Return the names of the placeholders in order, each once."""
+    return list(dict.fromkeys(split(template).names))
 
 
 def escape(text: str) -> str:
-    """The template that stands for exactly `text`."""
-    return re.sub(r"\{[^\W\d]\w*\}", r"{\g<0>}", text)
+    """Return the template that stands for exactly `text`."""
+    return _NAME_IN_BRACES.sub(r"{\g<0>}", text)
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
-    """Fills each placeholder once: a value is never read as a template."""
+    """Fill each placeholder once: a value is never read as a template."""
     pieces, names = split(template)
     return pieces[0] + "".join(values[name] + piece for name, piece in zip(names, pieces[1:], strict=True))
 
 
 def matches(template: str, text: str) -> bool:
-    """Whether the whole of `text`, trimmed, is the template with non-empty values. May raise `TooAmbiguous`."""
+    """Tell whether the whole of `text`, trimmed, is the template with non-empty values. May raise `TooAmbiguous`."""
     pieces, names = split(template.strip())
     text = text.strip()
     if not names:
         return text == pieces[0]
+    if not _has_pieces_in_order(pieces, text):
+        return False
+    if len(set(names)) == len(names):
+        return True
+    return _RepeatSearch(pieces, names, text).matches()
+
+
+def _has_pieces_in_order(pieces: tuple[str, ...], text: str) -> bool:
+    """If each placeholder may take any value, it is enough to take each piece at its earliest position."""
     if not text.startswith(pieces[0]) or not text.endswith(pieces[-1]):
         return False
-    if not _fits(pieces, text):
-        return False
-    return len(set(names)) == len(names) or _fits_with_repeats(pieces, names, text)
-
-
-def _fits(pieces: tuple[str, ...], text: str) -> bool:
-    """With all placeholders free, taking each piece as early as it can stand is enough."""
     position = len(pieces[0])
     for piece in pieces[1:-1]:
-        found = text.find(piece, position + 1)
-        if found < 0:
+        start = text.find(piece, position + 1)
+        if start < 0:
             return False
-        position = found + len(piece)
+        position = start + len(piece)
     return position < len(text) - len(pieces[-1])
 
 
-_State = tuple[int, int, tuple[tuple[str, str], ...]]
+# The name and the matched text of each placeholder that will occur again.
+_Values = tuple[tuple[str, str], ...]
 
 
-def _fits_with_repeats(pieces: tuple[str, ...], names: tuple[str, ...], text: str) -> bool:
-    last_use = {name: index for index, name in enumerate(names)}
-    # A free placeholder that fails from one position fails from every later one.
-    tried_from: dict[tuple[int, tuple[tuple[str, str], ...]], int] = {}
+class _State(NamedTuple):
+    """How far a match has come: the next placeholder, and where in the text it starts."""
 
-    def moves(index: int, position: int, bound: tuple[tuple[str, str], ...]) -> Iterator[_State]:
-        name, piece = names[index], pieces[index + 1]
-        if (value := dict(bound).get(name)) is not None:
-            if text.startswith(value, position) and text.startswith(piece, position + len(value)):
-                kept = tuple(pair for pair in bound if last_use[pair[0]] > index)
-                yield index + 1, position + len(value) + len(piece), kept
+    placeholder: int
+    position: int
+    values: _Values
+
+
+class _RepeatSearch:
+    """A depth-first search for a match in which a repeated placeholder has the same value each time."""
+
+    def __init__(self, pieces: tuple[str, ...], names: tuple[str, ...], text: str) -> None:
+        self._pieces = pieces
+        self._names = names
+        self._text = text
+        self._last_use = {name: index for index, name in enumerate(names)}
+        self._earliest_tried: dict[tuple[int, _Values], int] = {}
+
+    def matches(self) -> bool:
+        """Run the search. Raises `TooAmbiguous` after `limits.MATCH_STEPS` steps."""
+        steps_left = limits.MATCH_STEPS
+        stack = [self._next_states(_State(0, len(self._pieces[0]), ()))]
+        while stack:
+            state = next(stack[-1], None)
+            if state is None:
+                stack.pop()
+            elif state.placeholder < len(self._names):
+                carried = sum(len(value) for _, value in state.values)
+                steps_left -= 1 + carried // _CHARACTERS_PER_STEP
+                if steps_left < 0:
+                    raise TooAmbiguous
+                stack.append(self._next_states(state))
+            elif state.position == len(self._text):
+                return True
+        return False
+
+    def _next_states(self, state: _State) -> Iterator[_State]:
+        """Return each way to match one more placeholder and the piece after it."""
+        name = self._names[state.placeholder]
+        value = dict(state.values).get(name)
+        if value is not None:
+            return self._match_again(state, value)
+        if self._last_use[name] == state.placeholder:
+            return self._match_only_use(state)
+        return self._match_first_use(state, name)
+
+    def _match_again(self, state: _State, value: str) -> Iterator[_State]:
+        piece = self._pieces[state.placeholder + 1]
+        end = state.position + len(value)
+        if self._text.startswith(value, state.position) and self._text.startswith(piece, end):
+            still_needed = tuple(
+                (name, text) for name, text in state.values if self._last_use[name] > state.placeholder
+            )
+            yield _State(state.placeholder + 1, end + len(piece), still_needed)
+
+    def _match_only_use(self, state: _State) -> Iterator[_State]:
+        # A placeholder that occurs once, and fails from one position, fails from every later one.
+        attempt = (state.placeholder, state.values)
+        earliest = self._earliest_tried.get(attempt)
+        if earliest is not None and earliest <= state.position:
             return
-        free = last_use[name] == index
-        if free and tried_from.get((index, bound), len(text) + 1) <= position:
-            return
-        if free:
-            tried_from[index, bound] = position
-        end = position if index < len(names) - 1 else max(position, len(text) - len(piece) - 1)
-        while (end := text.find(piece, end + 1)) >= 0:
-            yield index + 1, end + len(piece), bound if free else (*bound, (name, text[position:end]))
+        self._earliest_tried[attempt] = state.position
+        piece = self._pieces[state.placeholder + 1]
+        for end in self._value_ends(state):
+            yield _State(state.placeholder + 1, end + len(piece), state.values)
 
-    stack, budget = [moves(0, len(pieces[0]), ())], limits.MATCH_STEPS
-    while stack:
-        if (state := next(stack[-1], None)) is None:
-            stack.pop()
-        elif state[0] < len(names):
-            budget -= 1 + sum(len(value) for _, value in state[2]) // 256
-            if budget < 0:
-                raise TooAmbiguous
-            stack.append(moves(*state))
-        elif state[1] == len(text):
-            return True
-    return False
+    def _match_first_use(self, state: _State, name: str) -> Iterator[_State]:
+        piece = self._pieces[state.placeholder + 1]
+        for end in self._value_ends(state):
+            value = self._text[state.position : end]
+            yield _State(state.placeholder + 1, end + len(piece), (*state.values, (name, value)))
+
+    def _value_ends(self, state: _State) -> Iterator[int]:
+        """Yield each position at which a non-empty value can end, because the next piece starts there."""
+        piece = self._pieces[state.placeholder + 1]
+        earliest = state.position + 1
+        if state.placeholder == len(self._names) - 1:
+            # The last piece must end the text.
+            earliest = max(earliest, len(self._text) - len(piece))
+        end = self._text.find(piece, earliest)
+        while end >= 0:
+            yield end
+            end = self._text.find(piece, end + 1)

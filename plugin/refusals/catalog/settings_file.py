@@ -8,29 +8,30 @@ from msgspec import structs
 from refusals.catalog import variables, yaml_repair
 from refusals.catalog.model import FORMAT_VERSION, CatalogSettings
 from refusals.catalog.reader import INVALID, Reader, type_info
-from refusals.diagnostics import Finding, Location, Problem, error
+from refusals.catalog.yaml_nodes import Node
+from refusals.diagnostics import Finding, Problem, error
 from refusals.yaml_io import read_scalar
+
+_URL_WITH_HOST = re.compile(r'https?://[^\s/?#<>"\\\[\]]+[^\s?#<>"\\\[\]]*')
+_URL_WITH_IPV6 = re.compile(r'https?://\[[\da-f:]+\][^\s?#<>"\\]*')
 
 
 def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[CatalogSettings | None, list[Finding]]:
-    """Raises `Problem` for a newer format, whose other keys we cannot judge."""
+    """Return the settings, or None if they cannot be read, and the findings.
+
+    Raises `Problem` for a newer format, whose other keys we cannot check.
+    """
     node, findings = yaml_repair.parse(text, file)
     if node is None:
         return None, findings
-    if isinstance(node.value, dict) and "format_version" in node.value:
-        written = node.value["format_version"][1]
-        version = read_scalar(written.value) if isinstance(written.value, str) else None
-        if isinstance(version, int | float) and version > FORMAT_VERSION:
-            message = f"this catalog has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
-            where = Location(file, text, written.line, written.column)
-            raise Problem(error("newer_format", where, message, "upgrade mkdocs-refusals."))
     reader = Reader(file, text)
+    _require_known_format(node, reader)
     settings = reader.read(node, type_info(CatalogSettings), "catalog.yml")
     findings += reader.findings
     if settings is INVALID:
         return None, findings
     try:
-        base_url = _base_url(settings, environ)
+        base_url = _resolve_base_url(settings, environ)
     except Problem as problem:
         base_url = None
         findings += problem.findings
@@ -38,16 +39,30 @@ def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Cat
     return structs.replace(settings, base_url=base_url, executors=executors), findings
 
 
-def _base_url(settings: CatalogSettings, environ: Mapping[str, str]) -> str | None:
+def _require_known_format(document: Node, reader: Reader) -> None:
+    if not isinstance(document.value, dict) or "format_version" not in document.value:
+        return
+    _, node = document.value["format_version"]
+    if not isinstance(node.value, str):
+        return
+    version = read_scalar(node.value)
+    if isinstance(version, int | float) and version > FORMAT_VERSION:
+        message = f"this catalog has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
+        raise Problem(error("newer_format", reader.where(node), message, "upgrade mkdocs-refusals."))
+
+
+def _resolve_base_url(settings: CatalogSettings, environ: Mapping[str, str]) -> str | None:
+    """Return `base_url` with its environment variables filled in, and with one slash at its end."""
     where = settings.where.at("base_url")
     try:
-        url: str = variables.fill(settings.base_url or "", lambda name: variables.from_env(name, environ)).strip()
+        url: str = variables.fill(settings.base_url or "", lambda name: variables.from_env(name, environ))
     except variables.Unset as unset:
         fix = "use an environment variable, and set it or give a default: ${env.SITE_URL:-http://127.0.0.1:8000/}."
-        raise Problem(error("unset_variable", where, f"${{{unset}}} has no value", fix)) from None
-    if url and not re.fullmatch(
-        r'https?://[^\s/?#<>"\\\[\]]+[^\s?#<>"\\\[\]]*|https?://\[[\da-f:]+\][^\s?#<>"\\]*', url
-    ):
+        raise Problem(error("unset_variable", where, f"{variables.as_written(str(unset))} has no value", fix)) from None
+    url = url.strip()
+    if not url:
+        return None
+    if not _URL_WITH_HOST.fullmatch(url) and not _URL_WITH_IPV6.fullmatch(url):
         fix = "write the site's public root, with no query or fragment: https://example.org/docs/."
         raise Problem(error("invalid_value", where, f'"{url}" is not the address of a site', fix))
-    return url.rstrip("/") + "/" if url else None
+    return url.rstrip("/") + "/"

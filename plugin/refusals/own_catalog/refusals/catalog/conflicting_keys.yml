@@ -49,7 +49,7 @@ examples:
     before:
       run: refusals check
       expect:
-        contains: and `examples`
+        contains: the entry has both `setup` and `examples`
     after:
       files:
         catalog/refusals/no_branch.yml: |

@@ -1,0 +1,91 @@
+"""Checks a JMESPath expression over a reply, before it is ever run.
+
+Besides bad syntax, it finds valid expressions that always give null or false. With `!=` or `!`, those would pass
+whatever the reply is.
+"""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from refusals.diagnostics import choose
+
+# A chain of plain names under `json` is always valid, and spares most catalogs the import of jmespath.
+_PLAIN_JSON_PATH = re.compile(r"json(\.[A-Za-z_]\w*|\[\d{1,9}\])+", re.ASCII)
+# These nodes, and the projections, give the result of their first child to their other children.
+_CHAINING_NODES = ("subexpression", "index_expression", "pipe")
+
+# A node of jmespath's syntax tree, with a `type`, `children`, and perhaps a `value`.
+_SyntaxNode = dict[str, Any]
+
+
+class Mistake(NamedTuple):
+    """What is wrong with an expression. `description` completes a sentence that starts with the expression."""
+
+    description: str
+    fix: str
+
+
+@lru_cache(maxsize=1024)
+def find_mistake(text: str, members: tuple[str, ...]) -> Mistake | None:
+    """Return the first mistake in an expression over a reply that has these members. None if there is none."""
+    if _PLAIN_JSON_PATH.fullmatch(text):
+        return None
+    import jmespath
+
+    try:
+        tree: Any = jmespath.compile(text).parsed
+    except (jmespath.exceptions.JMESPathError, RecursionError, ValueError) as failure:
+        reason = str(failure).splitlines()[0].rstrip(":")
+        fix = "write 'text' in single quotes, `3` and `true` in backticks, and a dash as headers.\"x-id\"."
+        return Mistake(f"is not JMESPath: {reason}", fix)
+    return _check_tree(tree, members, reads_reply=True)
+
+
+def _check_tree(node: _SyntaxNode, members: Collection[str], *, reads_reply: bool) -> Mistake | None:
+    """`reads_reply` says that the node is applied to the reply itself, and not to a part of it."""
+    kind = node["type"]
+    children = [child for child in node["children"] if isinstance(child, dict)]
+    mistake = None
+    if kind == "field":
+        mistake = _check_field(node["value"], members, reads_reply)
+    elif kind == "subexpression":
+        mistake = _check_dot(children[0], children[1], reads_reply)
+    elif kind == "function_expression":
+        mistake = _check_function(node["value"])
+    elif kind == "expref":
+        reads_reply = False
+    for child in children:
+        mistake = mistake or _check_tree(child, members, reads_reply=reads_reply)
+        if kind in _CHAINING_NODES or kind.endswith("projection"):
+            reads_reply = False
+    return mistake
+
+
+def _check_field(name: str, members: Collection[str], reads_reply: bool) -> Mistake | None:
+    if name in ("true", "false", "null"):
+        return Mistake(f"reads {name} as the name of a member", f"put it in backticks: `{name}`.")
+    if reads_reply and name not in members:
+        fix = f"start from one of {', '.join(members)}, as in json.{name}. Text goes in 'single quotes'."
+        return Mistake(f'reads "{name}", which a reply does not have', fix)
+    return None
+
+
+def _check_dot(left: _SyntaxNode, right: _SyntaxNode, reads_reply: bool) -> Mistake | None:
+    if left["type"] == "not_expression":
+        return Mistake("negates only the part before the dot", "write !(json.ok), with the parentheses.")
+    if reads_reply and left.get("value") == "headers" and right["type"] == "field":
+        lower_case = right["value"].lower()
+        if right["value"] != lower_case:
+            return Mistake("names a header with capitals", f'header names are lower case: headers."{lower_case}".')
+    return None
+
+
+def _check_function(name: str) -> Mistake | None:
+    from jmespath.functions import Functions
+
+    known = sorted(vars(Functions)["FUNCTION_TABLE"])
+    if name in known:
+        return None
+    return Mistake(f'calls "{name}", which JMESPath does not have', choose(name, known, "functions"))
