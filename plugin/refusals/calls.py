@@ -86,26 +86,42 @@ class Step(Call, frozen=True, kw_only=True):
 class Cause(enum.Enum):
     """Why a call is broken. Code decides by this, and never by the words of `Reply.reason`."""
 
+    # Any executor.
     TIMEOUT = "timeout"
     TOO_LARGE = "too_large"
-    NO_ANSWER = "no_answer"
+    TOO_DEEP = "too_deep"
+    # The tool's process died, an MCP tool raised an exception, or the executor itself did.
     CRASH = "crash"
+    # The executor cannot send `args` of this type, such as a list to an MCP tool. The tool was not called.
+    UNSUPPORTED_ARGS = "unsupported_args"
+
+    # Commands and Python functions.
     PROGRAM_NOT_FOUND = "program_not_found"
+    # The program did not start for another reason, such as its permissions or a missing working folder.
+    CANNOT_RUN = "cannot_run"
     UNKNOWN_TOOL = "unknown_tool"
     # The arguments do not fit the signature of the Python function.
     WRONG_ARGUMENTS = "wrong_arguments"
     # An exception class or an exit code that is not in the executor's `refuses_with`.
     NOT_IN_REFUSES_WITH = "not_in_refuses_with"
+    # `refuses_with` has a name that is not an exception class. This is found as the executor starts.
+    INVALID_REFUSES_WITH = "invalid_refuses_with"
+
+    # HTTP and MCP servers.
+    NO_ANSWER = "no_answer"
     SERVER_ERROR = "server_error"
     REDIRECT = "redirect"
+    # A JSON-RPC error.
     PROTOCOL_ERROR = "protocol_error"
+    # The MCP server asked the client for more input.
+    INPUT_REQUIRED = "input_required"
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
     """What came back from a call.
 
-    For a broken call, `reason` says why in words, and `cause` says it as data where the executor knows it. Only the
-    HTTP and MCP executors set `channel`.
+    For a broken call, `reason` says why in words, and `cause` says it as data. The built-in executors always set
+    both, and a user's own executor may leave `cause` out. Only the HTTP and MCP executors set `channel`.
     """
 
     outcome: Literal["ok", "refused", "broken"]

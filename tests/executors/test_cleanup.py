@@ -1,4 +1,4 @@
-"""Nothing that we start outlives us, however we end."""
+"""No process or folder is left after a run, however it ends."""
 
 import os
 import signal
@@ -50,7 +50,8 @@ def test_no_process_folder_or_recording_is_left(make_catalog, tmp_path, ending, 
     steps = {"py": f"{{tool: spawn, args: [{int(bool(ending))}]}}", "cli": command, "mcp": command}
     topics = {f"topics/{name}.yml": f"title: T\nexecutor: {name}\ncalls: {step}" for name, step in steps.items()}
     folder = make_catalog({"catalog.yml": SETTINGS, "spawner.py": SPAWNER, "pids": "", **topics})
-    (scratch := tmp_path / "scratch").mkdir()
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
     with subprocess.Popen(
         [sys.executable, "-m", "refusals", "verify", "--record", "--jobs", "3", "--catalog", folder],
         env=os.environ | {"TMPDIR": str(scratch)},
@@ -65,6 +66,6 @@ def test_no_process_folder_or_recording_is_left(make_catalog, tmp_path, ending, 
         assert process.wait(60) == status
         assert b"Traceback" not in process.stderr.read()
     if ending == signal.SIGKILL:
-        wait_for(lambda: all(map(is_gone, started)) and not os.listdir(scratch), "the janitor")
+        wait_for(lambda: all(map(is_gone, started)) and not os.listdir(scratch), "the cleanup process")
     assert ([pid for pid in started if not is_gone(pid)], os.listdir(scratch)) == ([], [])
     assert (folder / "replies").exists() == (ending is None)

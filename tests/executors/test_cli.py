@@ -23,11 +23,11 @@ def test_both_streams_are_read_whole_while_input_is_fed(verify):
     assert verify(step).codes == []
 
 
-def test_a_process_in_the_background_neither_holds_up_the_step_nor_dies(verify):
+def test_a_process_in_the_background_does_not_delay_the_step_and_keeps_running(verify):
     start = "{run: [sh, -c, 'while echo tick; do sleep 0.05; done & echo $! > pid']}"
     alive = "{run: [sh, -c, 'sleep 0.3; ps -o stat= -p $(cat pid)'], expect: {lacks: Z}}"
     assert verify(f"[{start}, {alive}]").codes == []
 
 
-def test_a_flood_is_cut_off(verify):
+def test_endless_output_is_cut_off(verify):
     assert "16 MiB" in verify("'yes'").json["diagnostics"][0]["message"]

@@ -1,4 +1,4 @@
-"""The built-in executors pass the kit, and faulty ones do not."""
+"""The built-in executors pass `check_executor`, and executors with a bug do not."""
 
 import pytest
 
@@ -47,35 +47,35 @@ MCP_SERVER = """
 VERBS = ("ok", "refused", "broken", "hangs", "write", "read")
 TOOL_STEPS = {verb: {"tool": "act", "args": {"verb": verb}} for verb in VERBS}
 COMMANDS = dict(zip(VERBS, ("true", "cat absent", "sh -c 'exit 9'", "sleep 600", "touch a", "ls"), strict=True))
-FAULTY = """
+BUGGY = """
     import subprocess, threading, time
     from dataclasses import dataclass
     from refusals.executors import Executor, Reply
 
-    class Faulty(Executor):
+    class Buggy(Executor):
         @dataclass
         class Settings:
-            fault: str = "none"
+            bug: str = "none"
             port: int = 0
 
-        everyones, left = [], []
+        shared_notes, leaked = [], []
 
         def start(self):
             print("noise")
-            self.notes = self.everyones if self.settings.fault == "shares" else []
-            if self.settings.fault == "cannot start":
+            self.notes = self.shared_notes if self.settings.bug == "shares" else []
+            if self.settings.bug == "cannot start":
                 raise OSError("no licence")
-            if self.settings.fault == "leaks" and not self.left:
-                self.left.append(subprocess.Popen(["sleep", "600"]))
+            if self.settings.bug == "leaks" and not self.leaked:
+                self.leaked.append(subprocess.Popen(["sleep", "600"]))
 
         def call(self, call):
-            verb, fault = call.args["verb"], self.settings.fault
-            if verb == "broken" and fault != "swallows":
+            verb, bug = call.args["verb"], self.settings.bug
+            if verb == "broken" and bug != "hides crashes":
                 raise SystemExit("crash")
             time.sleep(5 if verb == "hangs" else 0)
             self.notes += [1] if verb == "write" else []
             if verb in ("refused", "broken"):
-                return None if fault == "no reply" else Reply("refused", "" if fault == "mute" else "No.")
+                return None if bug == "no reply" else Reply("refused", "" if bug == "no text" else "No.")
             return Reply("ok", str(self.notes), json=self.settings.port)
 """
 
@@ -96,21 +96,21 @@ def test_a_built_in_executor_conforms(tmp_path, config, steps):
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"),
+    ("bug", "words"),
     [
         ("shares", "sees what was written"),
-        ("swallows", "`broken` must be broken, and is refused"),
-        ("mute", "must have `text`"),
+        ("hides crashes", "`broken` must be broken, and is refused"),
+        ("no text", "must have `text`"),
         ("no reply", "must return a Reply"),
         ("cannot start", "OSError: no licence"),
         ("leaks", "the process sleep outlived"),
     ],
 )
-def test_the_kit_names_the_fault(tmp_path, fault, words):
-    folder = write(tmp_path, {"faulty.py": FAULTY})
+def test_the_check_names_the_bug(tmp_path, bug, words):
+    folder = write(tmp_path, {"buggy.py": BUGGY})
     with pytest.raises(AssertionError, match=words):
-        check_executor({"uses": "faulty:Faulty", "fault": fault, "timeout": 0.5}, **TOOL_STEPS, folder=folder)
-    for process in __import__("faulty").Faulty.left:
+        check_executor({"uses": "buggy:Buggy", "bug": bug, "timeout": 0.5}, **TOOL_STEPS, folder=folder)
+    for process in __import__("buggy").Buggy.leaked:
         process.kill()
         process.wait()
 
@@ -126,6 +126,6 @@ def test_the_kit_names_the_fault(tmp_path, fault, words):
 )
 def test_own_keys_are_read_like_ours(make_catalog, keys, codes):
     topic = "title: T\ncalls: {tool: act, args: {verb: ok}, expect: {json: '${port}'}}"
-    settings = f"executors: {{e: {{uses: 'faulty:Faulty', {keys}}}}}"
-    folder = make_catalog({"catalog.yml": settings, "faulty.py": FAULTY, "topics/a.yml": topic})
+    settings = f"executors: {{e: {{uses: 'buggy:Buggy', {keys}}}}}"
+    folder = make_catalog({"catalog.yml": settings, "buggy.py": BUGGY, "topics/a.yml": topic})
     assert refusals("verify", "--catalog", folder, "--format", "json").codes == codes

@@ -1,4 +1,4 @@
-"""Isolation and faults under the python executor, with fork and without."""
+"""Isolation, failures and values under the python executor, with fork and without."""
 
 import py_compile
 import sys
@@ -30,13 +30,13 @@ TOOL = """
     def segfault(): ctypes.string_at(0)
     def leave(): os._exit(0)
     def quit(): sys.exit(1)
-    def flood(): return "x" * 17_000_000
+    def too_large(): return "x" * 17_000_000
 """
 
 
 @pytest.fixture(params=["fork", "spawn"])
 def verify(request, make_catalog, monkeypatch):
-    monkeypatch.setattr("refusals.executors.python.FORKS", request.param == "fork")
+    monkeypatch.setattr("refusals.executors.worker_pool.CAN_FORK", request.param == "fork")
 
     def run(files, keys=""):
         settings = f"executors: {{py: {{uses: python, target: tool{keys}}}}}"
@@ -62,7 +62,7 @@ def test_no_example_sees_anothers_globals(verify):
     ],
     ids=["working folder", "temporary folder"],
 )
-def test_an_installed_package_that_takes_hold_of_a_file_at_import_is_not_shared(verify, tmp_path, library):
+def test_an_installed_package_that_picks_a_file_path_at_import_is_not_shared(verify, tmp_path, library):
     site = write(tmp_path / "site-packages", {"library.py": library})
     tool = "import library\ndef claim(): open(library.path, 'x').close()"
     keys = f", env: {{PYTHONPATH: {site}, SCRATCH: {tmp_path}}}"
@@ -86,11 +86,11 @@ def test_what_a_tool_prints_is_not_its_reply(verify):
         ("segfault", "its process was killed by SIGSEGV"),
         ("leave", "its process exited with code 0"),
         ("quit", "it raised SystemExit: 1"),
-        ("flood", "the limit of 16 MiB"),
+        ("too_large", "the limit of 16 MiB"),
         ("cuont", 'did you mean "count"?'),
     ],
 )
-def test_a_fault_breaks_its_own_example_only(verify, tool, words):
+def test_a_failure_breaks_its_own_example_only(verify, tool, words):
     files = {
         "refusals/a.yml": f"title: T\ncontains: e\nretry: never\nbefore: {{tool: {tool}}}",
         **topics("{tool: count}", 1),
@@ -129,6 +129,46 @@ def test_a_context_manager_is_left_and_odd_values_become_json(verify, tmp_path):
     step = "{tool: odd, expect: {json: [{day: 2020-01-02}, '1.10', 1, [3], {size: 2}, nan]}}"
     assert verify({"tool.py": tool, **topics(step, 1)}, ":make")["diagnostics"] == []
     assert (tmp_path / "left").exists()
+
+
+def test_keys_and_sets_become_json_as_they_do_at_run_time(verify):
+    tool = """
+        import enum
+
+        class Colour(enum.Enum):
+            RED = "red"
+
+        def values():
+            return {"flags": {True: 1, None: 2}, "colours": {Colour.RED: 3}, "numbers": {100, 9, 10, -1}}
+    """
+    expected = "{flags: {'true': 1, 'null': 2}, colours: {red: 3}, numbers: [-1, 9, 10, 100]}"
+    report = verify({"tool.py": tool, **topics(f"{{tool: values, expect: {{json: {expected}}}}}", 1)})
+    assert (report["diagnostics"], report["summary"]["passed"]) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("tool", "keys", "fix"),
+    [
+        ("", ", refuses_with: NoSuchError", "write it as module.Class"),
+        ("", ".py", "without .py"),
+        ("raise ValueError('see `refuses_with`')", "", "set PYTHONPATH"),
+    ],
+    ids=["unknown exception class", "file name", "the tool's words look like ours"],
+)
+def test_the_hint_for_a_target_that_does_not_load_fits_the_cause(verify, tool, keys, fix):
+    (found,) = verify({"tool.py": tool, **topics("{tool: count}", 1)}, keys)["diagnostics"]
+    assert fix in found["fix"]
+
+
+def test_the_worker_imports_nothing_large(verify):
+    tool = """
+        import sys
+
+        def large_modules():
+            return sorted({"asyncio", "click", "httpx", "msgspec", "psutil", "yaml"} & set(sys.modules))
+    """
+    report = verify({"tool.py": tool, **topics("{tool: large_modules, expect: {json: []}}", 2)})
+    assert (report["diagnostics"], report["summary"]["passed"]) == ([], 2)
 
 
 def test_stale_bytecode_is_not_what_gets_verified(verify, tmp_path):

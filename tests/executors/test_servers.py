@@ -19,8 +19,8 @@ SERVER = """
                 log.write(self.path + " ")
             self.send_response(404 if self.path == "/no" else 500 if self.path == "/mcp" else 200)
             self.end_headers()
-            while self.path in ("/drip", "/flood"):
-                self.wfile.write(b"x" * (1 if self.path == "/drip" else 1 << 20))
+            while self.path in ("/slow", "/endless"):
+                self.wfile.write(b"x" * (1 if self.path == "/slow" else 1 << 20))
                 time.sleep(0.01)
             self.wfile.write(b"caf\\xe9")
 
@@ -109,8 +109,8 @@ def test_leading_run_steps_come_before_the_server_and_later_ones_after(verify):
     assert verify(f"{keys}, {setup}", "{request: GET /, expect: {contains: 'caf\\xe9'}}")["diagnostics"] == []
 
 
-def test_a_dead_dripping_or_flooding_server_breaks_one_example_even_if_shared(verify):
-    steps = [f"{{request: GET /{path}}}" for path in ("die", "drip", "flood", "")]
+def test_a_crash_or_a_slow_or_endless_answer_breaks_one_example_even_if_shared(verify):
+    steps = [f"{{request: GET /{path}}}" for path in ("die", "slow", "endless", "")]
     report = verify(START + ", timeout: 3, isolate: shared", *steps)
     assert [example["outcome"] for example in report["examples"]] == ["broken", "broken", "broken", "passed"]
     for message, words in zip(messages(report), ("no answer came", "timed out after 3 s", "16 MiB"), strict=True):
@@ -118,13 +118,13 @@ def test_a_dead_dripping_or_flooding_server_breaks_one_example_even_if_shared(ve
 
 
 def test_a_server_that_loses_the_race_for_its_port_gets_another(verify, tmp_path):
-    # The first time, a rival from outside the server's tree takes the port and answers wrongly.
+    # The first time, a process from outside the server's tree takes the port and answers wrongly.
     racer = f"""
         import os, socket, subprocess, sys, time
         if not os.path.exists("{tmp_path}/raced"):
             open("{tmp_path}/raced", "w").close()
-            rival = f"{{sys.executable}} -m http.server -b 127.0.0.1 {{sys.argv[1]}} >/dev/null 2>&1 &"
-            subprocess.run(rival, shell=True)
+            other = f"{{sys.executable}} -m http.server -b 127.0.0.1 {{sys.argv[1]}} >/dev/null 2>&1 &"
+            subprocess.run(other, shell=True)
             while socket.socket().connect_ex(("127.0.0.1", int(sys.argv[1]))):
                 time.sleep(0.02)
             time.sleep(0.3)
@@ -150,7 +150,7 @@ def test_a_running_server_is_shared_reset_and_left_alone_by_serve(verify, runnin
     assert (IncrementalVerifier().report(load_checked(tmp_path / "catalog")[0]).results, log.read_text()) == ((), "")
 
 
-def test_a_stranger_on_a_fixed_port_is_not_taken_for_our_server(verify, running):
+def test_another_process_on_a_fixed_port_is_not_mistaken_for_our_server(verify, running):
     url, log = running
     assert "already listens" in messages(verify(f"{url}, start: sleep 600", "{request: GET /}"))[0]
     assert log.read_text() == ""
@@ -181,7 +181,7 @@ def test_mcp_over_streamable_http(verify):
     assert ["withheld" in messages(report)[0], "input_required" in messages(report)[1]] == [True, True]
 
 
-def test_an_http_failure_does_not_pass_for_a_json_rpc_error(verify):
+def test_an_http_failure_is_not_mistaken_for_a_json_rpc_error(verify):
     server = """
         import http.server, json, sys
 

@@ -1,4 +1,13 @@
-"""The seam between `refusals` and a tool. Subclass `Executor` to verify a kind of tool that is not built in."""
+"""Executors send calls to a tool. Subclass `Executor` to verify a kind of tool that is not built in.
+
+Where to look:
+
+- The interface is in `base`. `registry` finds a class by name, and `safe_executor` wraps it for the verifier.
+- The built-in executors are `cli`, `python`, `http` and `mcp`. `failures` has the broken replies that they share.
+- A Python target, or the `app` of `http`, runs in a process of its own: `target_process`, `worker_pool` and `worker`.
+- `server` starts the server of a `start` key, and `runner` runs a command to its end.
+- `supervisor` and `cleanup` make sure that no process or folder is left after a run.
+"""
 
 from typing import TYPE_CHECKING
 

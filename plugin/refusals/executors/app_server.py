@@ -1,4 +1,7 @@
-"""Serves an ASGI or WSGI app on a free local port. It is the Python target behind the `app` key of `http`."""
+"""Serves an ASGI or WSGI app on a free local port.
+
+For the `app` key of `http`, this module is loaded in a worker as a Python target, and `serve` is called as its tool.
+"""
 
 import inspect
 import socket
@@ -8,7 +11,10 @@ from socketserver import ThreadingMixIn
 from typing import Any
 from wsgiref.simple_server import WSGIServer, make_server
 
-from refusals.executors.worker.target import resolve
+from refusals.executors.worker.target import import_object
+
+# An ASGI app takes `scope`, `receive` and `send`. A WSGI app takes two arguments.
+_ASGI_PARAMETERS = 3
 
 
 class _WsgiServer(ThreadingMixIn, WSGIServer):
@@ -22,21 +28,33 @@ class _WsgiServer(ThreadingMixIn, WSGIServer):
 
 
 def serve(name: str) -> int:
-    """Starts the app on a thread, and returns its port once it takes requests."""
-    app = resolve(name)
+    """Start the app on a thread, and return its port once it takes requests. `name` may also be an app's factory."""
+    app = import_object(name)
     if not callable(app):
         raise TypeError(f"{name} is not an ASGI or WSGI app")
-    if inspect.isfunction(app) and _needs(app) == 0:
+    is_factory = inspect.isfunction(app) and _count_required_parameters(app) == 0
+    if is_factory:
         app = app()
-    if inspect.iscoroutinefunction(app) or inspect.iscoroutinefunction(type(app).__call__) or _needs(app) == 3:
+    if _is_asgi(app):
         return _serve_asgi(app)
+    return _serve_wsgi(app)
+
+
+def _is_asgi(app: Any) -> bool:
+    if inspect.iscoroutinefunction(app) or inspect.iscoroutinefunction(type(app).__call__):
+        return True
+    return _count_required_parameters(app) == _ASGI_PARAMETERS
+
+
+def _count_required_parameters(function: Any) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(parameter.default is parameter.empty for parameter in parameters)
+
+
+def _serve_wsgi(app: Any) -> int:
     server = make_server("127.0.0.1", 0, app, _WsgiServer)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return server.server_port
-
-
-def _needs(function: Any) -> int:
-    return sum(parameter.default is parameter.empty for parameter in inspect.signature(function).parameters.values())
 
 
 def _serve_asgi(app: Any) -> int:

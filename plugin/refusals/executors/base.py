@@ -1,4 +1,4 @@
-"""An executor sends calls to a tool that lives in a sandbox. It never sees an entry."""
+"""The interface of every executor. An executor sends calls to a tool in a sandbox, and never sees an entry."""
 
 import subprocess
 from collections.abc import Sequence
@@ -7,35 +7,48 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from refusals.calls import Call, Reply
-from refusals.executors.supervisor import Supervisor, kill_group
+from refusals.executors.cleanup import kill_group
+from refusals.executors.supervisor import Supervisor
+
+# The most seconds that an executor gets to close. A shorter `timeout` applies too.
+CLOSE_TIMEOUT = 5
 
 
 class CannotStart(Exception):
-    """The tool did not come up. `log` is what it printed."""
+    """The tool did not start. `fix` tells the user what to do, and `log` is what the tool printed."""
 
     def __init__(self, message: str, fix: str, log: str = "") -> None:
         super().__init__(message)
-        self.fix, self.log = fix, log
+        self.fix = fix
+        self.log = log
 
 
 @dataclass(kw_only=True)
 class Sandbox:
-    """Where one example runs, or many in turn. Its folder is removed and its processes are stopped afterwards."""
+    """The folder, environment and time limits in which one example runs, or many in turn.
+
+    The verifier makes it and gives it to an executor. Afterwards its folder is removed and its processes are stopped.
+    """
 
     folder: Path
     cwd: Path
     env: dict[str, str]
     timeout: float
     start_timeout: float
-    # The rest serves the built-in executors and is not public.
+
+    # The rest is for the built-in executors, and is not public.
     _supervisor: Supervisor
+    # Where the user's modules are looked for, after those that are installed.
     _module_paths: tuple[str, ...] = ()
+    # True if `env` holds this sandbox's folder or port, so that no other sandbox has the same environment.
     _env_is_own: bool = False
     _processes: list["subprocess.Popen[bytes]"] = field(default_factory=list)
 
     def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-        """`subprocess.Popen` in the sandbox, for a process whose whole tree ends when the sandbox does."""
-        process = self._supervisor.spawn(argv, **{"cwd": self.cwd, "env": self.env, **options})
+        """Start a process as `subprocess.Popen` does. It and all its children are stopped when the sandbox ends."""
+        options.setdefault("cwd", self.cwd)
+        options.setdefault("env", self.env)
+        process = self._supervisor.spawn(argv, **options)
         self._processes.append(process)
         return process
 
@@ -44,11 +57,14 @@ class Sandbox:
             process = self._processes.pop()
             kill_group(process.pid)
             process.wait()
-            self._supervisor.forget(process.pid)
+            self._supervisor.untrack(process.pid)
 
 
 class Executor:
-    """One instance serves one sandbox, on one thread: `start`, any number of `call`s, then `close`."""
+    """Sends calls to one kind of tool.
+
+    One instance serves one sandbox, on one thread: `start`, any number of `call`s, then `close`.
+    """
 
     @dataclass(frozen=True)
     class Settings:
@@ -62,15 +78,15 @@ class Executor:
         self.sandbox = sandbox
 
     def start(self) -> None:
-        """Brings the tool up. An exception makes the example broken."""
+        """Start the tool. An exception makes the example broken."""
 
     def call(self, call: Call) -> Reply:
-        """Sends one call. An exception, or taking longer than `sandbox.timeout`, makes the call broken."""
+        """Send one call. An exception, or taking longer than `sandbox.timeout`, makes the call broken."""
         raise NotImplementedError(f"{type(self).__name__} has no `call` method")
 
     def tools(self) -> dict[str, Any] | None:
-        """Each tool's name and the JSON Schema of its arguments, or None if the tool does not list them."""
+        """Return each tool's name and the JSON Schema of its arguments, or None if the tool does not list them."""
         return None
 
     def close(self) -> None:
-        """Frees what `start` took. It is also called after a failed start."""
+        """Free what `start` took. This is also called after a failed start."""

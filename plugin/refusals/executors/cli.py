@@ -1,81 +1,79 @@
 """The `cli` executor, and the `run` steps of every executor."""
 
-import contextlib
 import os
-import signal
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
 from msgspec import Meta, structs
 
-from refusals import limits
 from refusals.calls import Call, Cause, Reply
+from refusals.executors import failures
 from refusals.executors.base import Executor, Sandbox
-from refusals.executors.pipes import decode
-from refusals.executors.runner import run_process
+from refusals.executors.runner import Finished, decode_output, run_process
 from refusals.json_values import parse_json
+from refusals.keys import key
 
-REFUSES_WITH = (1, 2)
-TOO_LARGE = f"the reply passed the limit of {limits.REPLY_BYTES // limits.MIB} MiB"
+_DEFAULT_REFUSES_WITH = (1, 2)
+_ExitCode = Annotated[int, Meta(ge=1)]
+# The user may also write a single code, without a list.
+_ExitCodes = Annotated[list[_ExitCode], Meta(extra={"many": True})]
 
 
 class CliExecutor(Executor):
+    """Runs commands. It differs from the `run` steps of other executors only in that `refuses_with` can be set."""
+
     @dataclass(frozen=True)
     class Settings:
-        refuses_with: Annotated[
-            list[Annotated[int, Meta(ge=1)]], Meta(description="The exit codes of a refusal.", extra={"many": True})
-        ] = field(default_factory=lambda: list(REFUSES_WITH))
+        """The keys of `uses: cli`."""
+
+        refuses_with: Annotated[_ExitCodes, key("The exit codes of a refusal.")] = field(
+            default_factory=lambda: list(_DEFAULT_REFUSES_WITH)
+        )
 
     steps = ("run",)
 
     def call(self, call: Call) -> Reply:
+        """Run the step's command."""
         return run_command(self.sandbox, call, self.settings.refuses_with)
 
 
-def run_command(sandbox: Sandbox, call: Call, refuses_with: Collection[int] = REFUSES_WITH) -> Reply:
+def run_command(sandbox: Sandbox, call: Call, refuses_with: Collection[int] = _DEFAULT_REFUSES_WITH) -> Reply:
     """Run a `run` step in the sandbox. Exit code 0 is ok, one in `refuses_with` is a refusal, and others are broken."""
     assert isinstance(call.run, tuple)
-    stdin = None if call.stdin is None else call.stdin.encode("utf-8", "backslashreplace")
+    stdin = None
+    if call.stdin is not None:
+        stdin = call.stdin.encode("utf-8", "backslashreplace")
     try:
         finished = run_process(call.run, stdin=stdin, timeout=sandbox.timeout, spawn=sandbox.spawn)
     except (OSError, ValueError) as failure:
-        is_missing = isinstance(failure, FileNotFoundError) and os.path.isdir(sandbox.cwd)
-        cause = Cause.PROGRAM_NOT_FOUND if is_missing else None
-        return Reply("broken", reason=cannot_run(call.run, sandbox, failure), cause=cause)
+        return _not_started(call.run, sandbox, failure)
+    return _as_reply(finished, refuses_with, sandbox.timeout)
+
+
+def _not_started(argv: Sequence[str], sandbox: Sandbox, failure: Exception) -> Reply:
+    reason = failures.describe_spawn_error(argv, sandbox.cwd, failure)
+    # A missing working folder raises FileNotFoundError too.
+    if isinstance(failure, FileNotFoundError) and os.path.isdir(sandbox.cwd):
+        return failures.broken(Cause.PROGRAM_NOT_FOUND, reason)
+    return failures.broken(Cause.CANNOT_RUN, reason)
+
+
+def _as_reply(finished: Finished, refuses_with: Collection[int], timeout: float) -> Reply:
     if finished.too_large:
-        return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
+        return failures.too_large()
     status = finished.status
-    stdout = decode(finished.stdout)
-    stderr = decode(finished.stderr)
+    stdout = decode_output(finished.stdout)
+    stderr = decode_output(finished.stderr)
     reply = Reply("ok", text=stdout + stderr, json=parse_json(stdout), status=status, stdout=stdout, stderr=stderr)
     if finished.timed_out:
-        return structs.replace(reply, outcome="broken", reason=timed_out(sandbox.timeout), cause=Cause.TIMEOUT)
+        return structs.replace(reply, outcome="broken", reason=failures.describe_timeout(timeout), cause=Cause.TIMEOUT)
     if status == 0:
         return reply
     if status in refuses_with:
         return structs.replace(reply, outcome="refused")
+    reason = f"it {failures.describe_exit(status)}"
     if status < 0:
-        return structs.replace(reply, outcome="broken", reason=f"it {ending(status)}", cause=Cause.CRASH)
-    reason = f"it {ending(status)}, and `refuses_with` is {list(refuses_with)}"
+        return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.CRASH)
+    reason += f", and `refuses_with` is {list(refuses_with)}"
     return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.NOT_IN_REFUSES_WITH)
-
-
-def timed_out(seconds: float) -> str:
-    return f"it timed out after {seconds:g} s"
-
-
-def ending(status: int) -> str:
-    if status >= 0:
-        return f"exited with code {status}"
-    with contextlib.suppress(ValueError):
-        return f"was killed by {signal.Signals(-status).name}"
-    return f"was killed by signal {-status}"
-
-
-def cannot_run(argv: Sequence[str], sandbox: Sandbox, failure: Exception) -> str:
-    if not os.path.isdir(sandbox.cwd):
-        return f"the working folder {sandbox.cwd} does not exist"
-    if isinstance(failure, FileNotFoundError):
-        return f'the program "{argv[0]}" was not found' + (f" from {sandbox.cwd}" if "/" in argv[0] else " on PATH")
-    return f'"{argv[0]}" cannot be run: {getattr(failure, "strerror", None) or failure}'

@@ -1,181 +1,249 @@
 """The `http` executor. It follows no redirect and keeps no cookie, so a page shows all that was sent."""
 
 import contextlib
-import json
 import re
 import socket
 import ssl
 import string
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 import httpx
-from msgspec import UNSET, Meta
+from msgspec import UNSET, structs
 
 from refusals import limits
 from refusals.calls import Call, Cause, Parameters, Reply
+from refusals.executors import failures
 from refusals.executors.base import CannotStart, Executor
-from refusals.executors.cli import TOO_LARGE, timed_out
-from refusals.executors.pipes import decode
-from refusals.executors.python import Child
-from refusals.json_values import parse_json
+from refusals.executors.target_process import TargetProcess
+from refusals.json_values import parse_json, to_json
+from refusals.keys import key
 from refusals.urls import RequestLine, is_local
 
-Headers = Annotated[
-    dict[str, str | None], Meta(description="Sent with every request. They may use what the executor's `setup` saved.")
-]
+# A header whose value is None is left out, even if httpx would add it.
+_Headers = dict[str, str | None]
+# `.` or `..` as a whole part of a path.
+_DOT_SEGMENT = re.compile(r"/\.\.?(?:[/?]|$)")
 
 
 class HttpExecutor(Executor):
+    """Sends `request` steps to the server at `url`, or to an `app` that it serves in a process of its own."""
+
     @dataclass(frozen=True)
     class Settings:
-        url: Annotated[str | None, Meta(description="The API's root.", extra={"one_of": "server"})] = None
-        app: Annotated[
-            str | None, Meta(description="module:attribute of an ASGI or WSGI app.", extra={"one_of": "server"})
-        ] = None
-        headers: Headers = field(default_factory=dict)
+        """The keys of `uses: http`."""
+
+        url: Annotated[str | None, key("The API's root.", one_of="server")] = None
+        app: Annotated[str | None, key("module:attribute of an ASGI or WSGI app.", one_of="server")] = None
+        headers: Annotated[
+            _Headers, key("Sent with every request. They may use what the executor's `setup` saved.")
+        ] = field(default_factory=dict)
 
     steps = ("request",)
-    child: Child | None = None
     # Where the app is served, which the session needs in order to redact it.
     app_url: str | None = None
+    _app_process: TargetProcess | None = None
 
     def start(self) -> None:
-        if not self.settings.app:
+        """Serve the `app`, or check the form of the `url`."""
+        if self.settings.app:
+            self._serve_app(self.settings.app)
+        else:
             check_url(self.settings.url)
-            return
-        self.child = Child(self.sandbox, "refusals.executors.app_server", [], self.settings.app)
-        self.child.open()
-        reply = self.child.call("serve", [self.settings.app], self.sandbox.start_timeout)
-        if reply.outcome != "ok":
-            fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
-            log = "\n".join(filter(None, (self.child.worker.log.tail(), reply.text)))
-            raise CannotStart(f"{self.settings.app} could not be served: {reply.reason}", fix, log)
-        self.app_url = f"http://127.0.0.1:{reply.json}"
 
     def call(self, call: Call) -> Reply:
+        """Send one request, on a connection of its own."""
         root = self.app_url or self.settings.url
-        method, target = RequestLine.parse(call.request or "")
-        url = target if target.startswith(("http://", "https://")) else f"{root.rstrip('/')}/{target.removeprefix('/')}"
-        if query := _encoded(call.query):
-            url += ("&" if "?" in url else "?") + query
-        content, content_type = _body(call)
+        request_line = RequestLine.parse(call.request or "")
+        url = _full_url(root, request_line, call.query)
+        body = _encode_body(call)
         # The executor's credentials go to its own server only.
-        standing = self.settings.headers if urlsplit(url)[:2] == urlsplit(root)[:2] else {}
-        layers = ({"content-type": content_type}, standing, call.headers)
-        headers = {name.lower(): value for layer in layers for name, value in layer.items()}
+        executor_headers = self.settings.headers if _origin(url) == _origin(root) else {}
+        headers = _merge_headers({"content-type": body.content_type}, executor_headers, call.headers)
         try:
             with new_client(url, self.sandbox.timeout) as client:
-                sent = [(name.encode(), text.strip().encode()) for name, text in headers.items() if text is not None]
-                request = client.build_request(method, url, headers=sent, content=content)
-                if re.search(r"/\.\.?([/?]|$)", url):
-                    # httpx would resolve the dots, and send another path than the page shows.
-                    raw = url.removeprefix("://".join(urlsplit(url)[:2]))
-                    request.extensions["target"] = quote(raw, safe=string.punctuation).encode()
-                for name in (name for name, text in headers.items() if text is None):
-                    request.headers.pop(name, None)
-                return self._exchange(client, request)
+                request = _build_request(client, request_line.method, url, headers, body.content)
+                return self._send(client, request)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as failure:
-            return Reply(
-                "broken",
-                reason=f"no answer came from {root}: {failure or type(failure).__name__}",
-                cause=Cause.NO_ANSWER,
-            )
-
-    def _exchange(self, client: httpx.Client, request: httpx.Request) -> Reply:
-        sockets: list[socket.socket] = []
-
-        def trace(event: str, info: dict[str, Any]) -> None:
-            if event.endswith(("connect_tcp.complete", "start_tls.complete")):
-                sockets.append(info["return_value"].get_extra_info("socket"))
-
-        def hang_up() -> None:
-            for connection in sockets:
-                with contextlib.suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
-
-        # httpx times each read, so a server that drips its answer would never time out.
-        request.extensions["trace"] = trace
-        body = bytearray()
-        with self.sandbox._supervisor.deadline(self.sandbox.timeout, hang_up) as deadline:
-            try:
-                with contextlib.closing(client.send(request, stream=True)) as response:
-                    for chunk in response.iter_bytes():
-                        body += chunk
-                        if len(body) > limits.REPLY_BYTES:
-                            return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
-            except httpx.HTTPError as failure:
-                if not (deadline.passed or isinstance(failure, httpx.TimeoutException)):
-                    raise
-                deadline.passed = True
-        return (
-            Reply("broken", reason=timed_out(self.sandbox.timeout), cause=Cause.TIMEOUT)
-            if deadline.passed
-            else _reply(response, bytes(body))
-        )
+            return failures.broken(Cause.NO_ANSWER, f"no answer came from {root}: {failure or type(failure).__name__}")
 
     def close(self) -> None:
-        if self.child:
-            self.child.close()
+        """Stop the app, if we serve one."""
+        if self._app_process is not None:
+            self._app_process.close()
+
+    def _serve_app(self, app: str) -> None:
+        process = TargetProcess(self.sandbox, "refusals.executors.app_server", user_code=app)
+        self._app_process = process
+        process.open(refuses_with=())
+        reply = process.call("serve", [app], self.sandbox.start_timeout)
+        if reply.outcome != "ok":
+            fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
+            log = "\n".join(text for text in (process.log.tail(), reply.text) if text)
+            raise CannotStart(f"{app} could not be served: {reply.reason}", fix, log)
+        port = reply.json
+        self.app_url = f"http://127.0.0.1:{port}"
+
+    def _send(self, client: httpx.Client, request: httpx.Request) -> Reply:
+        timeout = self.sandbox.timeout
+        # httpx times each read, so a server that sends its answer byte by byte would never time out.
+        sockets = _RequestSockets()
+        request.extensions["trace"] = sockets.on_trace_event
+        with self.sandbox._supervisor.deadline(timeout, sockets.shut_down) as deadline:
+            try:
+                with contextlib.closing(client.send(request, stream=True)) as response:
+                    body = _read_body(response)
+            except httpx.HTTPError as failure:
+                if deadline.passed or isinstance(failure, httpx.TimeoutException):
+                    return failures.timed_out(timeout)
+                raise
+        if body is None:
+            return failures.too_large()
+        # A body with no stated length ends without an error when its socket is shut down.
+        if deadline.passed:
+            return failures.timed_out(timeout)
+        return _as_reply(response, body)
+
+
+class _RequestSockets:
+    """Collects the sockets that httpx opens for a request, so that another thread can end the request."""
+
+    def __init__(self) -> None:
+        self._sockets: list[socket.socket] = []
+
+    def on_trace_event(self, event: str, info: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._sockets.append(info["return_value"].get_extra_info("socket"))
+
+    def shut_down(self) -> None:
+        for connection in self._sockets:
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
 
 def check_url(url: str) -> None:
+    """Raise `CannotStart` unless an executor's `url` is an HTTP or HTTPS address."""
     with contextlib.suppress(ValueError):
-        if urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname:
             return
     raise CannotStart(f'`url` is "{url}", which is not an HTTP address', "write it as http://host:port.")
 
 
 def new_client(url: str, timeout: float) -> httpx.Client:
-    """One connection a call: after a crash, a server may reset the next request on a kept one."""
-    trust = _trust() if url.startswith("https") else _no_trust()
-    return httpx.Client(timeout=timeout, verify=trust, trust_env=not is_local(url))
+    """Make a client for one request. A connection is not reused: after a crash, a server may reset it."""
+    ssl_context = _ssl_context(with_certificates=url.startswith("https"))
+    return httpx.Client(timeout=timeout, verify=ssl_context, trust_env=not is_local(url))
 
 
-_trust = cache(httpx.create_ssl_context)
-# Loading the certificates takes longer than a local call does.
-_no_trust = cache(lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+@cache
+def _ssl_context(*, with_certificates: bool) -> ssl.SSLContext:
+    if with_certificates:
+        return httpx.create_ssl_context()
+    # This one trusts no server. Loading the certificates takes longer than a local call does.
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _encoded(parameters: Parameters) -> str:
-    return urlencode({name: value for name, value in parameters.items() if value is not None}, doseq=True)
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
 
 
-def _body(call: Call) -> tuple[bytes | None, str | None]:
+def _full_url(root: str, request_line: RequestLine, parameters: Parameters) -> str:
+    url = request_line.target
+    if not request_line.is_absolute:
+        url = root.rstrip("/") + "/" + url.removeprefix("/")
+    query = _url_encode(parameters)
+    if not query:
+        return url
+    separator = "&" if "?" in url else "?"
+    return url + separator + query
+
+
+def _url_encode(parameters: Parameters) -> str:
+    given = {name: value for name, value in parameters.items() if value is not None}
+    return urlencode(given, doseq=True)
+
+
+class _RequestBody(NamedTuple):
+    content: bytes | None = None
+    content_type: str | None = None
+
+
+def _encode_body(call: Call) -> _RequestBody:
     if call.json is not UNSET:
-        return json.dumps(call.json, ensure_ascii=False).encode(), "application/json"
+        return _RequestBody(to_json(call.json).encode(), "application/json")
     if call.form is not None:
-        return _encoded(call.form).encode(), "application/x-www-form-urlencoded"
-    return (None if call.body is None else call.body.encode()), None
+        return _RequestBody(_url_encode(call.form).encode(), "application/x-www-form-urlencoded")
+    if call.body is not None:
+        return _RequestBody(call.body.encode())
+    return _RequestBody()
 
 
-def _reply(response: httpx.Response, body: bytes) -> Reply:
+def _merge_headers(*sources: _Headers) -> _Headers:
+    """A later source replaces a header of an earlier one, whatever the case of its name."""
+    merged = {}
+    for source in sources:
+        for name, value in source.items():
+            merged[name.lower()] = value
+    return merged
+
+
+def _build_request(
+    client: httpx.Client, method: str, url: str, headers: _Headers, content: bytes | None
+) -> httpx.Request:
+    encoded = [(name.encode(), value.strip().encode()) for name, value in headers.items() if value is not None]
+    request = client.build_request(method, url, headers=encoded, content=content)
+    if _DOT_SEGMENT.search(url):
+        # httpx would resolve the dots, and send another path than the page shows.
+        target = url.removeprefix(_origin(url))
+        request.extensions["target"] = quote(target, safe=string.punctuation).encode()
+    for name, value in headers.items():
+        if value is None:
+            request.headers.pop(name, None)
+    return request
+
+
+def _read_body(response: httpx.Response) -> bytes | None:
+    """Return the body, or None as soon as it passes the limit."""
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > limits.REPLY_BYTES:
+            return None
+    return bytes(body)
+
+
+def _as_reply(response: httpx.Response, body: bytes) -> Reply:
+    """A 2xx status is ok, a 4xx status is a refusal, and any other is broken."""
+    status = response.status_code
+    text = _decode_body(body, response.charset_encoding)
+    headers = _response_headers(response)
+    reply = Reply("ok", text=text, json=parse_json(text), status=status, headers=headers, channel="http")
+    if response.is_success:
+        return reply
+    if response.is_client_error:
+        return structs.replace(reply, outcome="refused")
+    if response.is_redirect:
+        location = response.headers.get("location", "nowhere")
+        reason = f"it answered {status}, a redirect to {location}, which is not followed"
+        return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.REDIRECT)
+    reason = f"it answered {status}, a server error"
+    return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.SERVER_ERROR)
+
+
+def _decode_body(body: bytes, charset: str | None) -> str:
     try:
-        text = body.decode(response.charset_encoding or "utf-8", "backslashreplace")
+        return body.decode(charset or "utf-8", "backslashreplace")
     except (LookupError, UnicodeError):
-        text = decode(body)
-    status, reason, cause = response.status_code, None, None
-    if 300 <= status < 400:
-        cause = Cause.REDIRECT
-        reason = (
-            f"it answered {status}, a redirect to {response.headers.get('location', 'nowhere')}, which is not followed"
-        )
-    elif not 200 <= status < 500:
-        cause = Cause.SERVER_ERROR
-        reason = f"it answered {status}, a server error"
+        return body.decode("utf-8", "backslashreplace")
+
+
+def _response_headers(response: httpx.Response) -> dict[str, str]:
     headers = dict(response.headers.items())
     if "set-cookie" in headers:
         # Commas cannot join these: a cookie's date holds one.
         headers["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
-    return Reply(
-        "broken" if reason else "ok" if status < 300 else "refused",
-        text=text,
-        json=parse_json(text),
-        status=status,
-        headers=headers,
-        reason=reason,
-        channel="http",
-        cause=cause,
-    )
+    return headers

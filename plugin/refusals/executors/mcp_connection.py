@@ -1,103 +1,131 @@
-"""One connection to an MCP server through the official SDK, made to look synchronous."""
+"""One connection to an MCP server through the official SDK, with a synchronous interface."""
 
 import contextlib
-import hashlib
-import json
 import logging
 import math
-import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 import httpx2
 import mcp_types
 from anyio.abc import TaskStatus
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 from pydantic import BaseModel, TypeAdapter
 
 from refusals import limits
 from refusals.calls import Call, Cause, Reply
+from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
-from refusals.executors.cli import TOO_LARGE, cannot_run, timed_out
 from refusals.executors.http import check_url
-from refusals.executors.pipes import Drain
+from refusals.executors.log_tail import LogTail
+from refusals.executors.mcp_replies import JsonObject, reply_from_exception, reply_from_result
 from refusals.executors.server import START_FIX
-from refusals.json_values import parse_json
 from refusals.urls import is_local
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
-for _name in ("mcp", "client"):
-    logging.getLogger(_name).addHandler(logging.NullHandler())
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+logging.getLogger("client").addHandler(logging.NullHandler())
 
-_ANY_RESULT = TypeAdapter(dict[str, Any])
-_MOST_PAGES = 1000
-# The SDK's transports make these up when HTTP or parsing fails, and they look like a server's own errors.
-_MADE_UP = re.compile(
-    r"Not Found$|Session terminated$|Server returned an error response$|Unexpected content type: |Failed to parse "
-    r"(SSE message|JSON response): |Server response contains undecodable text$|server answered a request with 202"
-)
-_WITHHELD = re.compile(r"(Error executing tool [^\s:]+(: |$))+")
+_ANY_RESULT: TypeAdapter[Any] = TypeAdapter(JsonObject)
+_MAX_PAGES = 1000
+_URL_FIX = "check `url` (it often ends in /mcp) and `headers`, and that the server is up."
 
 
-class Connection:
-    def __init__(self, sandbox: Sandbox, headers: Callable[[], Mapping[str, str | None]]) -> None:
-        self.sandbox, self.headers = sandbox, headers
-        self.log: Drain | None = None
-        self.exits = contextlib.ExitStack()
+class _Connected(NamedTuple):
+    """A client that is ready for requests. Setting `disconnect` closes it."""
+
+    client: Client
+    disconnect: anyio.Event
+
+
+class McpConnection:
+    """Runs the SDK's asynchronous client on a thread of its own, and sends it one call at a time."""
+
+    def __init__(self, sandbox: Sandbox, get_headers: Callable[[], Mapping[str, str | None]]) -> None:
+        self._sandbox = sandbox
+        self._get_headers = get_headers
+        # Only a server that we start has a log.
+        self._log: LogTail | None = None
+        self._exit_stack = contextlib.ExitStack()
 
     def open(self, command: Sequence[str] | None, url: str | None) -> None:
+        """Start the server's `command`, or connect to its `url`. Raises `CannotStart`."""
         if url is not None:
             check_url(url)
-        self.sandbox._supervisor.check()
-        self.portal = self.exits.enter_context(start_blocking_portal())
+        self._sandbox._supervisor.check()
+        self._portal = self._exit_stack.enter_context(start_blocking_portal())
         try:
-            held, (self.client, done) = self.portal.start_task(self._hold, command, url)
+            task, connected = self._portal.start_task(self._stay_connected, command, url)
         except Exception as failure:
-            cause = _cause(failure)
-            why = (
-                f"it did not answer within {self.sandbox.start_timeout:g} s"
-                if isinstance(cause, TimeoutError)
-                else cause
-            )
-            if command and isinstance(cause, OSError) and not isinstance(cause, TimeoutError):
-                raise CannotStart(cannot_run(command, self.sandbox, cause), START_FIX) from None
-            fix = (
-                START_FIX
-                if command
-                else "check `url` (it often ends in /mcp) and `headers`, and that the server is up."
-            )
-            raise CannotStart(f"the MCP server did not connect: {why}", fix, self._log()) from None
-        self.exits.callback(held.exception)
-        self.exits.callback(self.portal.call, done.set)
+            raise self._cannot_connect(command, _unwrap(failure)) from None
+        self._client: Client = connected.client
+        # These run in reverse order: tell the task to disconnect, then wait for it to end.
+        self._exit_stack.callback(task.exception)
+        self._exit_stack.callback(self._portal.call, connected.disconnect.set)
 
-    async def _hold(self, command: Sequence[str] | None, url: str | None, *, task_status: TaskStatus[Any]) -> None:
-        """One task enters and leaves the client, as its cancel scopes demand."""
-        transport = self._over_stdio(command) if command else self._over_http(url or "")
-        with anyio.fail_after(self.sandbox.start_timeout) as scope:
+    def call(self, call: Call) -> Reply:
+        """Send a `tool`, `resource` or `method` step."""
+        if not isinstance(call.args, dict):
+            return failures.broken(Cause.UNSUPPORTED_ARGS, "MCP takes `args` as a mapping")
+        try:
+            result = self._portal.call(self._request, call, call.args)
+        except Exception as failure:
+            return reply_from_exception(_unwrap(failure), self._sandbox.timeout, self._read_log)
+        return reply_from_result(call, result)
+
+    def close(self) -> None:
+        """Disconnect, and end the client's thread."""
+        self._exit_stack.close()
+
+    def _cannot_connect(self, command: Sequence[str] | None, failure: BaseException) -> CannotStart:
+        # TimeoutError is a kind of OSError, so it comes first.
+        if isinstance(failure, TimeoutError):
+            why = f"it did not answer within {self._sandbox.start_timeout:g} s"
+        elif command and isinstance(failure, OSError):
+            return CannotStart(failures.describe_spawn_error(command, self._sandbox.cwd, failure), START_FIX)
+        else:
+            why = str(failure)
+        fix = START_FIX if command else _URL_FIX
+        return CannotStart(f"the MCP server did not connect: {why}", fix, self._read_log())
+
+    def _read_log(self) -> str:
+        if self._log is None:
+            return ""
+        return self._log.tail()
+
+    async def _stay_connected(
+        self, command: Sequence[str] | None, url: str | None, *, task_status: TaskStatus[_Connected]
+    ) -> None:
+        """Connect, and wait to be told to disconnect. The client's cancel scopes need one task to do both."""
+        transport = self._stdio_transport(command) if command else self._http_transport(url or "")
+        with anyio.fail_after(self._sandbox.start_timeout) as scope:
             async with Client(transport, cache=None) as client:
-                scope.deadline, done = math.inf, anyio.Event()
-                task_status.started((client, done))
-                await done.wait()
+                # The time limit is for connecting only.
+                scope.deadline = math.inf
+                disconnect = anyio.Event()
+                task_status.started(_Connected(client, disconnect))
+                await disconnect.wait()
 
     @contextlib.asynccontextmanager
-    async def _over_stdio(self, command: Sequence[str]) -> AsyncIterator[Any]:
-        env = {**self.sandbox.env, self.sandbox._supervisor.marker: "1"}
-        parameters = StdioServerParameters(command=command[0], args=list(command[1:]), env=env, cwd=self.sandbox.cwd)
-        self.log = Drain()
+    async def _stdio_transport(self, command: Sequence[str]) -> AsyncIterator[Any]:
+        # The SDK starts this process, so only the marker lets the supervisor find it.
+        env = {**self._sandbox.env, self._sandbox._supervisor.marker: "1"}
+        parameters = StdioServerParameters(command=command[0], args=list(command[1:]), env=env, cwd=self._sandbox.cwd)
+        self._log = LogTail()
         async with contextlib.AsyncExitStack() as stack:
-            with self.log as fd, open(fd, "w", closefd=False) as errlog:
-                streams = await stack.enter_async_context(stdio_client(parameters, errlog))
+            with self._log as descriptor, open(descriptor, "w", closefd=False) as stderr:
+                streams = await stack.enter_async_context(stdio_client(parameters, stderr))
             yield streams
 
     @contextlib.asynccontextmanager
-    async def _over_http(self, url: str) -> AsyncIterator[Any]:
+    async def _http_transport(self, url: str) -> AsyncIterator[Any]:
         async def add_headers(request: httpx2.Request) -> None:
-            request.headers.update({name: value for name, value in self.headers().items() if value is not None})
+            headers = {name: value for name, value in self._get_headers().items() if value is not None}
+            request.headers.update(headers)
 
         hooks = {"request": [add_headers]}
         async with (
@@ -108,104 +136,55 @@ class Connection:
         ):
             yield streams
 
-    def call(self, call: Call) -> Reply:
-        if not isinstance(call.args, dict):
-            return Reply("broken", reason="MCP takes `args` as a mapping")
-        try:
-            result = self.portal.call(self._request, call, call.args)
-        except Exception as failure:
-            return self._failed(_cause(failure))
-        if result.get("resultType") == "input_required":
-            return Reply("broken", json=result, reason="it answered input_required, and an example cannot answer back")
-        if call.tool is not None or call.method == "tools/call":
-            reply = _tool_reply(result)
-        elif call.resource is not None:
-            text = "\n".join(map(_as_text, result.get("contents", ())))
-            reply = Reply("ok", text=text, json=parse_json(text))
-        else:
-            result = {key: value for key, value in result.items() if key not in ("_meta", "resultType")}
-            reply = Reply("ok", text=json.dumps(result, ensure_ascii=False), json=result)
-        return (
-            Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE) if len(reply.text) > limits.REPLY_BYTES else reply
-        )
-
-    async def _request(self, call: Call, args: dict[str, Any]) -> dict[str, Any]:
-        session = self.client.session
-        with anyio.fail_after(self.sandbox.timeout):
+    async def _request(self, call: Call, args: JsonObject) -> JsonObject:
+        session = self._client.session
+        with anyio.fail_after(self._sandbox.timeout):
             if call.tool is not None:
                 return _as_json(await session.call_tool(call.tool, args, allow_input_required=True))
             if call.resource is not None:
                 return _as_json(await session.read_resource(call.resource, allow_input_required=True))
-            method = call.method or ""
-            result = page = await self._page(method, args)
-            for _ in range(_MOST_PAGES):
-                # An empty string is a cursor like any other.
-                if "cursor" in args or page.get("nextCursor") is None:
-                    return result
-                page = await self._page(method, {**args, "cursor": page["nextCursor"]})
-                lists = {key: result.get(key, []) + items for key, items in page.items() if isinstance(items, list)}
-                result = page | lists
-            raise RuntimeError(f"{method} had not ended after {_MOST_PAGES} pages")
+            return await self._request_all_pages(call.method or "", args)
 
-    async def _page(self, method: str, args: dict[str, Any]) -> dict[str, Any]:
-        session = self.client.session
+    async def _request_all_pages(self, method: str, args: JsonObject) -> JsonObject:
+        result = await self._request_page(method, args)
+        # A step that gives a cursor asks for that page only.
+        if "cursor" in args:
+            return result
+        for _ in range(_MAX_PAGES):
+            cursor = result.get("nextCursor")
+            # An empty string is a cursor like any other.
+            if cursor is None:
+                return result
+            page = await self._request_page(method, {**args, "cursor": cursor})
+            result = _join_pages(result, page)
+        raise RuntimeError(f"{method} had not ended after {_MAX_PAGES} pages")
+
+    async def _request_page(self, method: str, args: JsonObject) -> JsonObject:
+        session = self._client.session
         if method == "tools/list":
-            # The typed call lets the SDK learn output schemas, and which arguments travel as headers.
-            return _as_json(await session.list_tools(params=mcp_types.PaginatedRequestParams.model_validate(args)))
-        request = mcp_types.Request[dict[str, Any], str](method=method, params=args)
-        result: dict[str, Any] = await session.send_request(request, _ANY_RESULT)
+            # The typed call lets the SDK learn output schemas, and which arguments are sent as headers.
+            params = mcp_types.PaginatedRequestParams.model_validate(args)
+            return _as_json(await session.list_tools(params=params))
+        request = mcp_types.Request[JsonObject, str](method=method, params=args)
+        result: JsonObject = await session.send_request(request, _ANY_RESULT)
         return result
 
-    def _failed(self, cause: BaseException) -> Reply:
-        if isinstance(cause, TimeoutError | RequestTimeoutError):
-            return Reply("broken", text=self._log(), reason=timed_out(self.sandbox.timeout), cause=Cause.TIMEOUT)
-        lost = isinstance(cause, ConnectionClosedError | SessionNotFoundError)
-        if not isinstance(cause, MCPError) or lost or _MADE_UP.match(cause.message):
-            what = "the server died or hung up" if lost else "no valid answer came"
-            return Reply(
-                "broken", text=self._log(), reason=f"{what}: {cause or type(cause).__name__}", cause=Cause.NO_ANSWER
-            )
-        reason = f"it answered with JSON-RPC error {cause.code}, which a model does not get to read"
-        return Reply(
-            "broken",
-            text=cause.message,
-            json=cause.data,
-            status=cause.code,
-            reason=reason,
-            channel="protocol",
-            cause=Cause.PROTOCOL_ERROR,
-        )
 
-    def _log(self) -> str:
-        return self.log.tail() if self.log else ""
-
-    def close(self) -> None:
-        self.exits.close()
+def _join_pages(earlier: JsonObject, page: JsonObject) -> JsonObject:
+    """Return the page, with the earlier items at the start of each of its lists."""
+    joined = dict(page)
+    for name, value in page.items():
+        if isinstance(value, list):
+            joined[name] = earlier.get(name, []) + value
+    return joined
 
 
-def _as_json(result: BaseModel) -> dict[str, Any]:
+def _as_json(result: BaseModel) -> JsonObject:
     return result.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
-def _as_text(part: dict[str, Any]) -> str:
-    """An image or a blob stands as a digest, so that a readback still shows whether it changed."""
-    if "text" in part:
-        return str(part["text"])
-    if (data := part.get("data", part.get("blob"))) is None:
-        return f"[link {part.get('uri')}]"
-    return f"[{part.get('mimeType') or 'binary'} {hashlib.sha256(data.encode()).hexdigest()[:16]}]"
-
-
-def _tool_reply(result: dict[str, Any]) -> Reply:
-    parts = (part.get("resource", part) for part in result.get("content", ()))
-    text = "\n".join(map(_as_text, parts))
-    data = parse_json(text) if result.get("structuredContent") is None else result["structuredContent"]
-    if result.get("isError") and _WITHHELD.fullmatch(text):
-        return Reply(
-            "broken", text=text, reason="the tool crashed, and the server withheld the exception", cause=Cause.CRASH
-        )
-    return Reply("refused" if result.get("isError") else "ok", text=text, json=data, channel="tool")
-
-
-def _cause(failure: BaseException) -> BaseException:
-    return _cause(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure
+def _unwrap(failure: BaseException) -> BaseException:
+    """Return the first real exception inside the exception groups that the SDK's tasks raise."""
+    while isinstance(failure, BaseExceptionGroup):
+        failure = failure.exceptions[0]
+    return failure

@@ -1,4 +1,4 @@
-"""From `uses` to an executor class."""
+"""Finds the executor class that a `uses` key names."""
 
 import contextlib
 import sys
@@ -16,36 +16,47 @@ BUILT_IN = {
     "http": "refusals.executors.http:HttpExecutor",
     "mcp": "refusals.executors.mcp:McpExecutor",
 }
-_importing = threading.Lock()
+_import_lock = threading.Lock()
 
 
 def find_executor(uses: str, module_paths: Sequence[str], where: Location) -> type[Executor]:
-    """Raises `Problem`."""
-    name = BUILT_IN.get(uses, uses)
-    if ":" not in name:
-        from importlib.metadata import entry_points
+    """Import the class for `uses`: a built-in name, an entry point's name, or `module:Class`. Raises `Problem`."""
+    if uses in BUILT_IN:
+        return _load_class(BUILT_IN[uses], (), where)
+    if ":" in uses:
+        return _load_class(uses, module_paths, where)
+    return _load_class(_find_entry_point(uses, where), module_paths, where)
 
-        installed = {point.name: point.value for point in entry_points(group="refusals.executors")}
-        if uses not in installed:
-            fix = choose(uses, [*BUILT_IN, *installed], "installed kinds") + " Or name your own as module:Class."
-            raise Problem(error("unknown_executor", where, f'no executor of the kind "{uses}" is installed', fix))
-        name = installed[uses]
+
+def _find_entry_point(uses: str, where: Location) -> str:
+    """Return the `module:Class` that an installed package offers under this name."""
+    from importlib.metadata import entry_points
+
+    installed = {point.name: point.value for point in entry_points(group="refusals.executors")}
+    if uses not in installed:
+        message = f'no executor of the kind "{uses}" is installed'
+        fix = choose(uses, [*BUILT_IN, *installed], "installed kinds") + " Or name your own as module:Class."
+        raise Problem(error("unknown_executor", where, message, fix))
+    return installed[uses]
+
+
+def _load_class(name: str, module_paths: Sequence[str], where: Location) -> type[Executor]:
     try:
-        found = _import(name, () if uses in BUILT_IN else module_paths)
+        found = _import_attribute(name, module_paths)
     except (Exception, SystemExit) as failure:
         message = f"{name} cannot be imported: {type(failure).__name__}: {failure}"
         fix = "install its package, or put the module in the catalog's folder or that folder's parent."
         raise Problem(error("unknown_executor", where, message, fix)) from None
-    if not (isinstance(found, type) and issubclass(found, Executor)):
-        raise Problem(
-            error("unknown_executor", where, f"{name} is not an executor", "subclass refusals.executors.Executor.")
-        )
+    if not isinstance(found, type) or not issubclass(found, Executor):
+        fix = "subclass refusals.executors.Executor."
+        raise Problem(error("unknown_executor", where, f"{name} is not an executor", fix))
     return found
 
 
-def _import(name: str, module_paths: Sequence[str]) -> Any:
+def _import_attribute(name: str, module_paths: Sequence[str]) -> Any:
     module, _, attribute = name.partition(":")
-    with _importing, contextlib.redirect_stdout(sys.stderr):
-        # They stay on the path, for what the module imports later.
+    # What the module prints must not end up in our report.
+    with _import_lock, contextlib.redirect_stdout(sys.stderr):
+        # The folders stay on the path, for what the module imports later.
         sys.path += [path for path in module_paths if path not in sys.path]
         return getattr(import_module(module.strip()), attribute.strip())

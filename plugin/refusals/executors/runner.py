@@ -16,6 +16,7 @@ from refusals.executors.cleanup import kill_group
 _CHUNK_BYTES = 65536
 # A process left in the background may hold the pipes for ever. We read on for this long after the command has ended.
 _GRACE_SECONDS = 1.0
+_POLL_MILLISECONDS = 100
 
 Process = subprocess.Popen[bytes]
 
@@ -56,6 +57,11 @@ def run_process(
         process.wait()
 
 
+def decode_output(data: bytes) -> str:
+    """Decode what a process printed. Bytes that are not UTF-8 stay visible and distinct, as \\xNN."""
+    return data.decode("utf-8", "backslashreplace")
+
+
 def _finish(process: Process, stdin: bytes | None, timeout: float, limit: float) -> Finished:
     if process.stdin is not None:
         threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
@@ -89,6 +95,7 @@ class _OutputReader:
         self.too_large = False
 
     def read_by_polling(self) -> None:
+        """Read both pipes on this thread."""
         poller = select.poll()
         for descriptor in self.open_pipes:
             poller.register(descriptor, select.POLLIN)
@@ -101,7 +108,7 @@ class _OutputReader:
                     self._time_out()
             # Decided before the read, so that one more read follows even if this thread was held up.
             grace_is_over = time.monotonic() - last_seen_alive > _GRACE_SECONDS
-            for descriptor, _ in poller.poll(100):
+            for descriptor, _ in poller.poll(_POLL_MILLISECONDS):
                 if not self._read_chunk(descriptor):
                     poller.unregister(descriptor)
                     self.open_pipes.pop(descriptor).close()
@@ -111,10 +118,12 @@ class _OutputReader:
         self._wait_for_exit()
 
     def read_on_threads(self) -> None:
+        """Read each pipe on a thread of its own."""
         threads = []
         for pipe in self.open_pipes.values():
-            threads.append(threading.Thread(target=self._read_all, args=(pipe,), daemon=True))
-            threads[-1].start()
+            thread = threading.Thread(target=self._read_all, args=(pipe,), daemon=True)
+            thread.start()
+            threads.append(thread)
         self._wait_for_exit()
         for thread in threads:
             thread.join(_GRACE_SECONDS)
@@ -125,7 +134,7 @@ class _OutputReader:
                 pass
 
     def _read_chunk(self, descriptor: int) -> bool:
-        """Return False at the end of the pipe."""
+        """Add one chunk to the output. Returns False at the end of the pipe."""
         chunk = os.read(descriptor, _CHUNK_BYTES)
         self.output[descriptor] += chunk
         if len(self.output[descriptor]) > self.limit:

@@ -1,126 +1,167 @@
-"""Holds an executor to the seam's promises: an exception or a hang is a broken call, never our crash."""
+"""Wraps an executor, so that an exception or a hang in it gives a broken call and never stops the run."""
 
+import contextlib
 import queue
 import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from refusals import limits
 from refusals.calls import Call, Cause, Reply
-from refusals.executors.base import CannotStart, Executor, Sandbox
-from refusals.executors.cli import TOO_LARGE, CliExecutor, run_command, timed_out
+from refusals.executors import failures
+from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Executor, Sandbox
+from refusals.executors.cli import CliExecutor, run_command
 from refusals.executors.registry import BUILT_IN
 from refusals.json_values import too_deep
 
 T = TypeVar("T")
 
-
-class Hung(Exception):
-    pass
+_SHOWN_FRAMES = 4
 
 
 class SafeExecutor:
+    """An executor as the verifier uses it: with time limits, with its replies checked, and with `run` steps added."""
+
     def __init__(self, kind: type[Executor], sandbox: Sandbox) -> None:
-        self.kind, self.sandbox = kind, sandbox
+        self.kind = kind
+        self.sandbox = sandbox
         self.executor: Executor | None = None
-        # The built-in ones keep their own deadlines. Any other gets a thread that we can walk away from.
-        self._work: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] | None = None
-        if f"{kind.__module__}:{kind.__name__}" not in BUILT_IN.values():
-            self._work = queue.SimpleQueue()
-            threading.Thread(target=self._serve, daemon=True).start()
+        # The built-in executors keep their own deadlines. Any other gets a thread, which we abandon if it hangs.
+        self._thread: _ExecutorThread | None = None
+        self._is_built_in = f"{kind.__module__}:{kind.__name__}" in BUILT_IN.values()
+        if not self._is_built_in:
+            self._thread = _ExecutorThread()
 
     def start(self, settings: Any) -> None:
-        """Raises `CannotStart`."""
+        """Create the executor and start its tool. Raises `CannotStart`."""
 
-        def start() -> None:
+        def create_and_start() -> None:
             self.executor = self.kind(settings, self.sandbox)
             self.executor.start()
 
         try:
-            self._within(self.sandbox.start_timeout, start)
+            self._run(create_and_start, self.sandbox.start_timeout)
         except CannotStart:
             raise
         except Exception as failure:
             fix = f"see {self.kind.__name__}.start. A slow tool needs a higher `start_timeout`."
-            raise CannotStart(_reason(failure), fix, _trace(failure)) from None
+            raise CannotStart(_describe(failure), fix, _format_traceback(failure)) from None
 
     def call(self, call: Call) -> Reply:
+        """Send one call. A `run` step may also be sent before `start`."""
         executor = self.executor
         if call.run is not None and not isinstance(executor, CliExecutor):
             return run_command(self.sandbox, call)
         assert executor
         try:
-            reply = self._within(self.sandbox.timeout, lambda: executor.call(call))
-            if self._work:
-                reply = _checked(reply)
+            reply = self._run(lambda: executor.call(call), self.sandbox.timeout)
+            if not self._is_built_in:
+                reply = _validate(reply)
         except Exception as failure:
-            return Reply("broken", text=_trace(failure), reason=_reason(failure), cause=_cause(failure))
+            return failures.broken(_cause_of(failure), _describe(failure), _format_traceback(failure))
         if too_deep(reply.json):
-            return Reply("broken", reason=f"the reply is nested more than {limits.REPLY_DEPTH} levels deep")
+            return failures.broken(Cause.TOO_DEEP, f"the reply is nested more than {limits.REPLY_DEPTH} levels deep")
         return reply
 
     def tools(self) -> dict[str, Any] | Reply | None:
-        """The tools' schemas, None if they are not listed, or a broken reply."""
+        """Return the tools' schemas, None if they are not listed, or a broken reply if listing them failed."""
+        if not self.executor:
+            return None
         try:
-            return self._within(self.sandbox.timeout, self.executor.tools) if self.executor else None
+            return self._run(self.executor.tools, self.sandbox.timeout)
         except Exception as failure:
-            return Reply("broken", reason=_reason(failure), cause=_cause(failure))
+            return failures.broken(_cause_of(failure), _describe(failure))
 
     def close(self) -> None:
+        """Close the executor, and end its thread."""
         try:
-            if self.executor:
-                self._within(min(self.sandbox.timeout, 5), self.executor.close)
-        except Exception:
-            # The verdict stands, and the sandbox stops whatever is left.
-            pass
+            # A failure here does not change the example's result, and the sandbox stops whatever is left.
+            with contextlib.suppress(Exception):
+                if self.executor:
+                    self._run(self.executor.close, min(self.sandbox.timeout, CLOSE_TIMEOUT))
         finally:
-            if self._work:
-                self._work.put(None)
+            if self._thread is not None:
+                self._thread.stop()
 
-    def _within(self, seconds: float, action: Callable[[], T]) -> T:
-        if not self._work:
-            return action()
-        done: Future[T] = Future()
-        self._work.put((action, done))
+    def _run(self, function: Callable[[], T], timeout: float) -> T:
+        if self._thread is None:
+            return function()
+        return self._thread.run(function, timeout)
+
+
+class _ExecutorTimeout(Exception):
+    """The executor did not return in time. A `TimeoutError` could also be the executor's own."""
+
+
+class _Task(NamedTuple):
+    function: Callable[[], Any]
+    future: Future[Any]
+
+
+class _ExecutorThread:
+    """Runs functions in turn on one thread. Unlike a `ThreadPoolExecutor`, it lets Python exit while one hangs."""
+
+    def __init__(self) -> None:
+        # None ends the thread.
+        self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
+        threading.Thread(target=self._run_tasks, daemon=True).start()
+
+    def run(self, function: Callable[[], T], timeout: float) -> T:
+        """Return what the function returns, or raise what it raises. Raises `_ExecutorTimeout` if it is too slow."""
+        future: Future[T] = Future()
+        self._tasks.put(_Task(function, future))
         try:
-            done.exception(seconds)
+            # Unlike `result`, this raises TimeoutError only if the wait timed out.
+            future.exception(timeout)
         except TimeoutError:
-            raise Hung(timed_out(seconds)) from None
-        return done.result()
+            raise _ExecutorTimeout(failures.describe_timeout(timeout)) from None
+        return future.result()
 
-    def _serve(self) -> None:
-        assert self._work
-        for action, done in iter(self._work.get, None):
+    def stop(self) -> None:
+        """End the thread once it has run the functions that it was given."""
+        self._tasks.put(None)
+
+    def _run_tasks(self) -> None:
+        for task in iter(self._tasks.get, None):
             try:
-                done.set_result(action())
+                task.future.set_result(task.function())
             except Exception as failure:
-                done.set_exception(failure)
+                task.future.set_exception(failure)
             except BaseException as failure:
                 # On this thread an exit or a cancellation is the executor's own, and must not end the run.
-                done.set_exception(RuntimeError(repr(failure)))
+                task.future.set_exception(RuntimeError(repr(failure)))
 
 
-def _checked(reply: object) -> Reply:
+def _validate(reply: object) -> Reply:
+    """Give the reply of a user's executor the form that ours have. Raises if it is not a valid `Reply`."""
     if not isinstance(reply, Reply):
         raise TypeError(f"`call` must return a Reply, and returned {type(reply).__name__}")
+    # This checks the type of each field, and leaves only JSON data.
     reply = msgspec.json.decode(msgspec.json.encode(reply), type=Reply)
-    if len(reply.text) > limits.REPLY_BYTES:
-        return Reply("broken", reason=TOO_LARGE, cause=Cause.TOO_LARGE)
-    return msgspec.structs.replace(reply, headers={name.lower(): value for name, value in reply.headers.items()})
+    headers = {name.lower(): value for name, value in reply.headers.items()}
+    return failures.within_size_limit(msgspec.structs.replace(reply, headers=headers))
 
 
-def _reason(failure: BaseException) -> str:
-    return str(failure) if isinstance(failure, Hung) else f"the executor raised {type(failure).__name__}: {failure}"
+def _describe(failure: Exception) -> str:
+    if isinstance(failure, _ExecutorTimeout):
+        return str(failure)
+    return f"the executor raised {type(failure).__name__}: {failure}"
 
 
-def _cause(failure: BaseException) -> Cause:
-    return Cause.TIMEOUT if isinstance(failure, Hung) else Cause.CRASH
+def _cause_of(failure: Exception) -> Cause:
+    if isinstance(failure, _ExecutorTimeout):
+        return Cause.TIMEOUT
+    return Cause.CRASH
 
 
-def _trace(failure: BaseException) -> str:
-    frames = [frame for frame in traceback.extract_tb(failure.__traceback__) if frame.filename != __file__]
-    return "".join(traceback.format_list([frame for frame in frames if "concurrent" not in frame.filename][-4:]))
+def _format_traceback(failure: Exception) -> str:
+    """Format the last frames, without those of this module and of `concurrent.futures`."""
+    frames = []
+    for frame in traceback.extract_tb(failure.__traceback__):
+        if frame.filename != __file__ and "concurrent" not in frame.filename:
+            frames.append(frame)
+    return "".join(traceback.format_list(frames[-_SHOWN_FRAMES:]))

@@ -7,129 +7,180 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
-from refusals.executors.cli import cannot_run, ending
-from refusals.executors.pipes import Drain
+from refusals.executors.log_tail import LogTail
 
 START_FIX = (
     "run the command by hand. It starts in the example's empty folder unless `cwd` says otherwise "
     "(try `cwd: ${catalog}/..`), and a slow server needs a higher `start_timeout`."
 )
-# How long a port may answer for a process outside our tree, as with a container, before we believe it is ours.
-_PROXY_GRACE = 3.0
+# A process outside our tree may listen for the server, as with a container. After this long we accept it as ours.
+_PROXY_GRACE_SECONDS = 3.0
+_STOP_SECONDS = 2
+_READY_REQUEST_SECONDS = 2
+# What servers print when they cannot have their port.
+_PORT_IN_USE = re.compile("address already in use|EADDRINUSE", re.IGNORECASE)
 
 
 class PortTaken(CannotStart):
-    """Someone else listens where the server was to."""
+    """Another process listens on the server's port."""
+
+
+class _Address(NamedTuple):
+    host: str
+    port: int
 
 
 class Server:
+    """A server process in a sandbox. Creating it starts the process, or raises `CannotStart`."""
+
     def __init__(self, sandbox: Sandbox, argv: Sequence[str], url: str | None, ready_path: str | None) -> None:
-        self.sandbox, self.url, self.ready_path = sandbox, url, ready_path
-        self.address = _address(url) if url else None
-        if self.address and _accepts(self.address):
-            fix = "stop it, or use ${port} in both `start` and `url` to get a free port."
-            raise PortTaken(f"something already listens on port {self.address[1]}", fix)
-        self.log = Drain()
+        self._sandbox = sandbox
+        self._url = url
+        self._ready_path = ready_path
+        # When the port first took a connection.
+        self._port_open_since: float | None = None
+        if url:
+            _require_free_port(_address_of(url))
+        self.log = LogTail()
         try:
             with self.log as output:
-                self.process = sandbox.spawn(argv, stdout=output, stderr=output)
+                self._process = sandbox.spawn(argv, stdout=output, stderr=output)
         except (OSError, ValueError) as failure:
-            raise CannotStart(cannot_run(argv, sandbox, failure), START_FIX) from None
+            raise CannotStart(failures.describe_spawn_error(argv, sandbox.cwd, failure), START_FIX) from None
 
     def wait_until_ready(self) -> None:
-        if not self.address:
+        """Wait until the server listens, and answers at `ready_path` if there is one. Raises `CannotStart`."""
+        if not self._url:
             return
-        deadline, foreign_since = time.monotonic() + self.sandbox.start_timeout, None
+        address = _address_of(self._url)
+        timeout = self._sandbox.start_timeout
+        deadline = time.monotonic() + timeout
         while True:
-            self.sandbox._supervisor.check()
-            if self.death:
-                log = self.log.tail()
-                taken = re.search("address already in use|EADDRINUSE", log, re.IGNORECASE) or _accepts(self.address)
-                raise (PortTaken if taken else CannotStart)(f"{self.death} before it was ready", START_FIX, log)
-            waiting_for = f"nothing listened on port {self.address[1]}"
-            if _accepts(self.address):
-                foreign_since = foreign_since or time.monotonic()
-                waiting_for = f"port {self.address[1]} was held by another process"
-                if self._listens(self.address[1]) or time.monotonic() - foreign_since > _PROXY_GRACE:
-                    waiting_for = _not_ready(self.url or "", self.ready_path) if self.ready_path else ""
-                    if not waiting_for:
-                        return
+            self._sandbox._supervisor.check()
+            self._require_running(address)
+            problem = self._why_not_ready(self._url, address)
+            if problem is None:
+                return
             if time.monotonic() > deadline:
-                message = f"the server was not ready after {self.sandbox.start_timeout:g} s: {waiting_for}"
-                raise CannotStart(message, START_FIX, self.log.tail())
+                raise CannotStart(_describe_not_ready(timeout, problem), START_FIX, self.log.tail())
             time.sleep(0.02)
 
     @property
     def death(self) -> str | None:
-        """How the server ended, if it has."""
-        status = self.process.poll()
-        return None if status is None else f"the server {ending(status)}"
+        """How the server ended, in words. None while it runs."""
+        status = self._process.poll()
+        if status is None:
+            return None
+        return f"the server {failures.describe_exit(status)}"
 
     def ask_to_stop(self) -> None:
-        """A wrapper such as `docker run` needs the chance to stop what it started elsewhere."""
+        """Send SIGTERM and wait a moment, so that a wrapper such as `docker run` can stop what it started elsewhere."""
         if self.death is None and sys.platform != "win32":
-            self.process.terminate()
+            self._process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self.process.wait(2)
+                self._process.wait(_STOP_SECONDS)
 
-    def _listens(self, port: int) -> bool:
+    def _require_running(self, address: _Address) -> None:
+        if self.death is None:
+            return
+        message = f"{self.death} before it was ready"
+        log = self.log.tail()
+        if _PORT_IN_USE.search(log) or _accepts_connections(address):
+            raise PortTaken(message, START_FIX, log)
+        raise CannotStart(message, START_FIX, log)
+
+    def _why_not_ready(self, url: str, address: _Address) -> str | None:
+        """Return what we still wait for, or None if the server is ready."""
+        if not _accepts_connections(address):
+            return f"nothing listened on port {address.port}"
+        if self._port_open_since is None:
+            self._port_open_since = time.monotonic()
+        if not self._owns_port(address.port) and time.monotonic() - self._port_open_since <= _PROXY_GRACE_SECONDS:
+            return f"port {address.port} was held by another process"
+        if self._ready_path:
+            return _why_ready_path_fails(url, self._ready_path)
+        return None
+
+    def _owns_port(self, port: int) -> bool:
+        """Tell whether the server's process, or one that it started, listens on the port."""
         import psutil
 
         with contextlib.suppress(psutil.Error):
-            leader = psutil.Process(self.process.pid)
+            leader = psutil.Process(self._process.pid)
             for process in (leader, *leader.children(recursive=True)):
-                sockets = process.net_connections("tcp")
-                if any(item.status == psutil.CONN_LISTEN and item.laddr[1] == port for item in sockets if item.laddr):
-                    return True
+                for connection in process.net_connections("tcp"):
+                    if connection.status == psutil.CONN_LISTEN and connection.laddr and connection.laddr[1] == port:
+                        return True
         return False
 
 
 def wait_for_external(sandbox: Sandbox, url: str, path: str) -> None:
+    """Wait until a server that we did not start answers at `path`. Raises `CannotStart`."""
     deadline = time.monotonic() + sandbox.start_timeout
-    while why := _not_ready(url, path):
+    while True:
+        problem = _why_ready_path_fails(url, path)
+        if problem is None:
+            return
         sandbox._supervisor.check()
         if time.monotonic() > deadline:
-            message = f"the server was not ready after {sandbox.start_timeout:g} s: {why}"
-            raise CannotStart(message, "start it first, and check `url`, `ready_path` and `start_timeout`.")
+            fix = "start it first, and check `url`, `ready_path` and `start_timeout`."
+            raise CannotStart(_describe_not_ready(sandbox.start_timeout, problem), fix)
         time.sleep(0.2)
 
 
-def _not_ready(url: str, path: str) -> str:
-    """Why `path` on the server does not count as ready, or an empty string."""
+def _describe_not_ready(timeout: float, problem: str) -> str:
+    return f"the server was not ready after {timeout:g} s: {problem}"
+
+
+def _why_ready_path_fails(url: str, path: str) -> str | None:
+    """Return what went wrong with a GET of `path`, or None if it succeeded."""
+    # Imported here because httpx is slow to load, and most catalogs do not need it.
     import httpx
 
     from refusals.executors.http import new_client
 
+    path = "/" + path.lstrip("/")
     parts = urlsplit(url)
-    origin, path = f"{parts.scheme}://{parts.netloc}", "/" + path.lstrip("/")
-    why = ""
-    # `url` may have a path, such as /mcp or /v1, and a health route may stand beside it or under it.
-    for base in dict.fromkeys((origin, url.rstrip("/"))):
+    # `url` may have a path, such as /mcp or /v1, and a health route may be beside that path or under it.
+    bases = [f"{parts.scheme}://{parts.netloc}"]
+    if url.rstrip("/") not in bases:
+        bases.append(url.rstrip("/"))
+    problems = []
+    for base in bases:
         try:
-            with new_client(url, 2) as client, client.stream("GET", base + path) as response:
+            with new_client(url, _READY_REQUEST_SECONDS) as client, client.stream("GET", base + path) as response:
                 if response.is_success:
-                    return ""
-                why = why or f"GET {path} answered {response.status_code}"
+                    return None
+                problems.append(f"GET {path} answered {response.status_code}")
         except (httpx.HTTPError, httpx.InvalidURL) as failure:
-            why = why or f"GET {path} failed: {failure}"
-    return why
+            problems.append(f"GET {path} failed: {failure}")
+    return problems[0]
 
 
-def _address(url: str) -> tuple[str, int]:
+def _address_of(url: str) -> _Address:
     try:
         parts = urlsplit(url)
-        return parts.hostname or "127.0.0.1", parts.port or (443 if parts.scheme == "https" else 80)
+        default_port = 443 if parts.scheme == "https" else 80
+        return _Address(parts.hostname or "127.0.0.1", parts.port or default_port)
     except ValueError as failure:
         raise CannotStart(f"`url` cannot be used: {failure}", "write it as http://127.0.0.1:${port}.") from None
 
 
-def _accepts(address: tuple[str, int]) -> bool:
+def _require_free_port(address: _Address) -> None:
+    if _accepts_connections(address):
+        fix = "stop it, or use ${port} in both `start` and `url` to get a free port."
+        raise PortTaken(f"something already listens on port {address.port}", fix)
+
+
+def _accepts_connections(address: _Address) -> bool:
     try:
-        with socket.create_connection(address, 1) as connection:
-            # A client can be given the very port that it dials, and so connect to itself.
+        with socket.create_connection(address, timeout=1) as connection:
+            # The system can give a client the very port that it connects to, and then it is connected to itself.
             return bool(connection.getsockname() != connection.getpeername())
     except OSError:
         return False

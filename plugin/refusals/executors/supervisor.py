@@ -1,4 +1,4 @@
-"""Owns the processes, ports, folders and deadlines of one run, so that none of them outlives it."""
+"""Owns the processes, ports, folders and deadlines of one run, so that none of them is left when the run ends."""
 
 import contextlib
 import itertools
@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from refusals.executors import cleanup
-from refusals.executors.cleanup import kill_group
+from refusals.executors.runner import Process
 
-__all__ = ["Deadline", "Stopped", "Supervisor", "kill_group"]
+_MARKER_PREFIX = "REFUSALS_RUN_"
+_DEADLINE_CHECK_SECONDS = 0.05
 
 
 class Stopped(BaseException):
@@ -24,81 +25,106 @@ class Stopped(BaseException):
 
 
 class Deadline:
-    def __init__(self, seconds: float, action: Callable[[], None]) -> None:
-        self.at, self.action, self.passed = time.monotonic() + seconds, action, False
+    """A time limit on a block of code. `Supervisor.deadline` makes it, and sets `passed` when the time is over."""
+
+    def __init__(self, seconds: float, on_timeout: Callable[[], None]) -> None:
+        self.ends_at = time.monotonic() + seconds
+        self.on_timeout = on_timeout
+        self.passed = False
 
 
 class Supervisor:
+    """Starts the processes of one run and hands out its folders and ports. `close` removes them all.
+
+    All threads of the run share it. If we are killed before `close`, a separate process does the same work: see the
+    module `cleanup`.
+    """
+
     def __init__(self) -> None:
         self.folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="refusals-")))
-        # Every process that we start inherits this variable, which is how the janitor finds strays.
-        self.marker = f"REFUSALS_RUN_{os.urandom(6).hex().upper()}"
+        # Every process that we start inherits this variable. That is how we find one that has left its group.
+        self.marker = _MARKER_PREFIX + os.urandom(6).hex().upper()
         self.stopped = threading.Event()
         # What executors keep from one sandbox to the next.
-        self.kept: dict[object, Any] = {}
+        self.cache: dict[object, Any] = {}
         self._lock = threading.Lock()
-        self._numbers = itertools.count(1)
-        self._leaders: dict[int, subprocess.Popen[bytes] | None] = {}
+        self._folder_numbers = itertools.count(1)
+        # The leader of each process group. The value is None for a process that another one started.
+        self._groups: dict[int, Process | None] = {}
         self._ports: set[int] = set()
         self._deadlines: set[Deadline] = set()
-        # A file and not the janitor's pipe, which would wake it twice for every process.
-        self._ledger = os.open(self.folder / cleanup.LEDGER, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self._janitor = subprocess.Popen(
+        # A file and not the cleanup process's pipe, which would wake it twice for every process.
+        self._process_log = os.open(self.folder / cleanup.PROCESS_LOG, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._cleanup_process = self._start_cleanup_process()
+        threading.Thread(target=self._enforce_deadlines, daemon=True).start()
+
+    def _start_cleanup_process(self) -> Process:
+        # In a run inside a run, the outer cleanup must not kill this process before it has finished.
+        env = {name: value for name, value in os.environ.items() if not name.startswith(_MARKER_PREFIX)}
+        return subprocess.Popen(
             [sys.executable, "-P", cleanup.__file__, self.marker, str(self.folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            # In a run inside a run, the outer janitor must leave this one to finish.
-            env={name: value for name, value in os.environ.items() if not name.startswith("REFUSALS_RUN_")},
+            env=env,
             start_new_session=True,
         )
-        threading.Thread(target=self._watch, daemon=True).start()
+
+    def check(self) -> None:
+        """Raise `Stopped` if the run was interrupted or closed."""
+        if self.stopped.is_set():
+            raise Stopped
 
     def new_folder(self) -> Path:
+        """Make an empty folder for a sandbox."""
         self.check()
         # A fixed width, so that no sandbox's path is the start of another's.
-        folder = self.folder / f"{next(self._numbers):06}"
+        folder = self.folder / f"{next(self._folder_numbers):06}"
         folder.mkdir()
         return folder
 
     def free_port(self) -> int:
+        """Reserve a local port that nothing listens on, and that no other sandbox of this run has."""
         while True:
-            with socket.socket() as probe:
-                probe.bind(("127.0.0.1", 0))
-                port: int = probe.getsockname()[1]
+            with socket.socket() as unused:
+                unused.bind(("127.0.0.1", 0))
+                port: int = unused.getsockname()[1]
             with self._lock:
                 if port not in self._ports:
                     self._ports.add(port)
                     return port
 
     def release_port(self, port: int) -> None:
+        """Let `free_port` give out this port again."""
         self._ports.discard(port)
 
-    def check(self) -> None:
-        if self.stopped.is_set():
-            raise Stopped
-
-    def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
+    def spawn(self, argv: Sequence[str], **options: Any) -> Process:
+        """Start and track a process that leads a new group. `options` go to `subprocess.Popen`, and must have `env`."""
         self.check()
         options["env"] = {**options["env"], self.marker: "1"}
-        process = subprocess.Popen(argv, **{"stdin": subprocess.DEVNULL, **options, "start_new_session": True})
-        self.adopt(process.pid, process)
+        options["start_new_session"] = True
+        options.setdefault("stdin", subprocess.DEVNULL)
+        process = subprocess.Popen(argv, **options)
+        self.track(process.pid, process)
         return process
 
-    def adopt(self, leader: int, process: "subprocess.Popen[bytes] | None" = None) -> None:
-        self._leaders[leader] = process
-        self._tell(leader)
+    def track(self, leader: int, process: Process | None = None) -> None:
+        """Make sure that a process group is killed when the run ends."""
+        self._groups[leader] = process
+        self._write_to_process_log(leader)
+        # The run may have been interrupted while the process started.
         if self.stopped.is_set():
-            kill_group(leader)
+            cleanup.kill_group(leader)
 
-    def forget(self, leader: int) -> None:
-        self._leaders.pop(leader, None)
-        self._tell(-leader)
+    def untrack(self, leader: int) -> None:
+        """Note that a process group has ended. The system may now give its id to a process that is not ours."""
+        self._groups.pop(leader, None)
+        self._write_to_process_log(-leader)
 
     @contextlib.contextmanager
-    def deadline(self, seconds: float, action: Callable[[], None]) -> Iterator[Deadline]:
-        """Calls `action` from another thread if the block takes longer than `seconds`."""
-        deadline = Deadline(seconds, action)
+    def deadline(self, seconds: float, on_timeout: Callable[[], None]) -> Iterator[Deadline]:
+        """Call `on_timeout` from another thread if the block takes longer than `seconds`."""
+        deadline = Deadline(seconds, on_timeout)
         self._deadlines.add(deadline)
         try:
             yield deadline
@@ -107,35 +133,45 @@ class Supervisor:
                 self._deadlines.discard(deadline)
 
     def interrupt(self) -> None:
-        """Stops every process at once, which frees the threads that wait for them."""
+        """Kill every process at once, which frees the threads that wait for them."""
         self.stopped.set()
-        for leader in list(self._leaders):
-            kill_group(leader)
-        cleanup.sweep(self.marker)
+        for leader in list(self._groups):
+            cleanup.kill_group(leader)
+        cleanup.kill_marked(self.marker)
 
     def close(self) -> None:
+        """Kill every process, and wait until the run's folder is removed."""
         self.stopped.set()
-        for leader, process in list(self._leaders.items()):
-            kill_group(leader)
-            if process:
-                process.wait()
-                for pipe in filter(None, (process.stdin, process.stdout)):
-                    with contextlib.suppress(OSError):
-                        pipe.close()
-            self.forget(leader)
+        for leader, process in list(self._groups.items()):
+            if process is None:
+                cleanup.kill_group(leader)
+                self.untrack(leader)
+            else:
+                self.stop(process)
         with self._lock:
-            os.close(self._ledger)
-            self._ledger = -1
-        self._janitor.communicate()
+            os.close(self._process_log)
+            self._process_log = -1
+        # This closes its standard input, which is its signal to clean up.
+        self._cleanup_process.communicate()
 
-    def _tell(self, number: int) -> None:
+    def stop(self, process: Process) -> None:
+        """Kill the group of a process from `spawn`, wait for it, and close its input and output pipes."""
+        cleanup.kill_group(process.pid)
+        process.wait()
+        for pipe in (process.stdin, process.stdout):
+            if pipe is not None:
+                with contextlib.suppress(OSError):
+                    pipe.close()
+        self.untrack(process.pid)
+
+    def _write_to_process_log(self, number: int) -> None:
         with self._lock, contextlib.suppress(OSError):
-            os.write(self._ledger, b"%d\n" % number)
+            os.write(self._process_log, b"%d\n" % number)
 
-    def _watch(self) -> None:
-        while not self.stopped.wait(0.05):
+    def _enforce_deadlines(self) -> None:
+        while not self.stopped.wait(_DEADLINE_CHECK_SECONDS):
             with self._lock:
                 for deadline in list(self._deadlines):
-                    if not deadline.passed and deadline.at < time.monotonic():
+                    if not deadline.passed and deadline.ends_at < time.monotonic():
                         deadline.passed = True
-                        deadline.action()
+                        deadline.on_timeout()

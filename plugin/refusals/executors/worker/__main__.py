@@ -1,87 +1,125 @@
-"""Forks a child for each sandbox, and speaks JSON lines over standard input and output."""
+"""The worker's main loop. It forks a child for each sandbox, and answers the requests that `protocol` describes."""
 
 import contextlib
 import gc
 import importlib.util
 import io
-import json
 import os
 import sys
 import types
-from typing import IO, Any
+from typing import IO, Any, NamedTuple, NoReturn
 
-from refusals.executors.worker.imports import compile_once_a_run, libraries, preload
-from refusals.executors.worker.target import Target, crash
-from refusals.executors.worker.values import Message
+from refusals.executors.worker import protocol
+from refusals.executors.worker.imports import loaded_libraries, preload, use_run_bytecode_cache
+from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.refused import Refused
 
+# Python optimizes a function only after it has run several times.
+_WARM_UP_ROUNDS = 20
 
-def warm_up(own: list[str]) -> None:
-    """Does once, and without the target, what each child would otherwise do cold."""
-    for name in own:
-        with contextlib.suppress(Exception):
-            importlib.util.find_spec(name.partition(":")[0].partition(".")[0])
+
+class _Streams(NamedTuple):
+    requests: IO[bytes]
+    responses: IO[bytes]
+
+
+def main(mode: str, cache_folder: str, module_paths: list[str]) -> None:
+    """Answer requests until standard input is closed."""
+    streams = _take_standard_streams()
+    sys.path += module_paths
+    use_run_bytecode_cache(cache_folder)
+    while request := protocol.read_request(streams.requests):
+        if request["type"] == "preload":
+            _preload(request, streams)
+        elif request["type"] == "open" and mode == protocol.FORK_MODE:
+            _serve_in_child(request, streams)
+        elif request["type"] == "open":
+            _serve_and_exit(request, streams, new_session=False)
+        # Any other request was meant for a child that has died, and `Exited` has answered it.
+
+
+def _take_standard_streams() -> _Streams:
+    """Keep standard input and output for the protocol. The target gets no input, and its output goes to our log."""
+    streams = _Streams(requests=os.fdopen(os.dup(0), "rb"), responses=os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return streams
+
+
+def _preload(request: protocol.Preload, streams: _Streams) -> None:
+    safe_to_fork = preload(request["libraries"], request["user_package"])
+    _warm_up(request["user_package"])
+    protocol.write_response(streams.responses, protocol.Preloaded(type="preloaded", safe_to_fork=safe_to_fork))
+
+
+def _warm_up(user_package: str) -> None:
+    """Fill Python's caches once, with a dummy target, so that each child need not do it."""
+    with contextlib.suppress(Exception):
+        importlib.util.find_spec(user_package)
 
     def refuse(**fields: Any) -> None:
         raise Refused("code", "message", **fields)
 
-    target = Target()
-    target.tools, target.refusals = types.SimpleNamespace(accept=dict, refuse=refuse), (Refused,)
-    for tool in ("accept", "refuse") * 20:
-        request = json.loads(json.dumps({"tool": tool, "args": {"a": [1, 0.5, "b", {"c": None}]}}).encode())
-        send(io.BytesIO(), target.call(request))
+    target = LoadedTarget()
+    target.tools = types.SimpleNamespace(accept=dict, refuse=refuse)
+    target.refusal_classes = (Refused,)
+    for tool in ("accept", "refuse") * _WARM_UP_ROUNDS:
+        stream = io.BytesIO()
+        request = protocol.CallTool(type="call", tool=tool, args={"a": [1, 0.5, "b", {"c": None}]})
+        protocol.write_request(stream, request)
+        stream.seek(0)
+        protocol.read_request(stream)
+        protocol.write_response(stream, _handle(target, request))
     # The collector writes to every object that it visits, which would copy the parent's pages into each child.
     gc.freeze()
 
 
-def serve(request: Message, source: IO[bytes], sink: IO[bytes]) -> None:
-    """One sandbox: opens the target, and answers calls until it is told to close."""
-    target, own, me = Target(), request["own"], os.getpid()
-    send(sink, {"pid": me})
-    while request["do"] != "close":
-        try:
-            answer = getattr(target, request["do"])(request)
-        except BaseException as failure:
-            answer = crash(failure)
-        if os.getpid() != me:
-            os._exit(0)
-        send(sink, answer)
-        request = json.loads(source.readline() or '{"do": "close"}')
+def _serve_in_child(request: protocol.Open, streams: _Streams) -> None:
+    child_pid = os.fork()
+    if child_pid == 0:
+        _serve_and_exit(request, streams, new_session=True)
+    _, wait_status = os.waitpid(child_pid, 0)
+    status = os.waitstatus_to_exitcode(wait_status)
+    protocol.write_response(streams.responses, protocol.Exited(type="exited", status=status))
+
+
+def _serve_and_exit(request: protocol.Open, streams: _Streams, *, new_session: bool) -> NoReturn:
+    try:
+        if new_session:
+            os.setsid()
+        _serve_sandbox(request, streams)
+    finally:
+        # Whatever happens, a child must not return into the worker's loop.
+        os._exit(0)
+
+
+def _serve_sandbox(open_request: protocol.Open, streams: _Streams) -> None:
+    """Load the target, and answer calls until the sandbox closes."""
+    pid = os.getpid()
+    protocol.write_response(streams.responses, protocol.Started(type="started", pid=pid))
+    target = LoadedTarget()
+    request: protocol.Request | None = open_request
+    while request is not None and (request["type"] == "open" or request["type"] == "call"):
+        result = _handle(target, request)
+        # If the tool forked, two processes return here, and only one may answer.
+        if os.getpid() != pid:
+            return
+        protocol.write_response(streams.responses, result)
+        request = protocol.read_request(streams.requests)
     with contextlib.suppress(BaseException):
-        target.exits.close()
-    if request.get("learn"):
-        send(sink, {"libraries": libraries(own)})
+        target.close()
+    if request is not None and request["type"] == "close" and request["report_libraries"]:
+        names = loaded_libraries(open_request["user_package"])
+        protocol.write_response(streams.responses, protocol.Libraries(type="libraries", names=names))
 
 
-def send(sink: IO[bytes], message: Message) -> None:
-    # The leading line feed ends whatever a killed child left half written.
-    sink.write(b"\n" + json.dumps(message, ensure_ascii=False).encode("utf-8", "surrogatepass") + b"\n")
-    sink.flush()
+def _handle(target: LoadedTarget, request: protocol.Open | protocol.CallTool) -> protocol.Result:
+    try:
+        if request["type"] == "open":
+            return target.open(request)
+        return target.call(request)
+    except BaseException as failure:
+        return result_from_exception(failure, "not_in_refuses_with")
 
 
-def main(forks: bool, cache: str, paths: list[str]) -> None:
-    # The target gets no input, and what it prints joins our standard error.
-    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.path += paths
-    compile_once_a_run(cache)
-    for line in iter(source.readline, b""):
-        request = json.loads(line)
-        if request["do"] == "preload":
-            clean = preload(request["libraries"], request["own"])
-            warm_up(request["own"])
-            send(sink, {"clean": clean})
-        elif request["do"] == "open":
-            child = os.fork() if forks else 0
-            if not child:
-                try:
-                    if forks:
-                        os.setsid()
-                    serve(request, source, sink)
-                finally:
-                    os._exit(0)
-            send(sink, {"exited": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])})
-
-
-main(sys.argv[1] == "fork", sys.argv[2], sys.argv[3:])
+main(mode=sys.argv[1], cache_folder=sys.argv[2], module_paths=sys.argv[3:])

@@ -1,7 +1,7 @@
-"""Makes imports cheap without letting one sandbox share anything with another.
+"""Makes imports quick without letting one sandbox share any state with another.
 
-The target's own modules are run anew in each child. Only libraries are loaded ahead of the fork, and only while
-importing them leaves no trace outside memory.
+The user's own modules are run again in each child. Only libraries are loaded before the fork, and only if importing
+them has no effect outside memory.
 """
 
 import contextlib
@@ -10,88 +10,133 @@ import marshal
 import os
 import sys
 import types
+from collections.abc import Iterator
 from importlib.machinery import SourceFileLoader
 from importlib.util import source_hash
 from typing import Any
 
 from refusals.atomic_write import write_atomically
 
-_STDLIB = os.path.dirname(os.__file__)
-_OURS = os.path.dirname(sys.modules["refusals"].__file__ or "")
-_OUTSIDE_EVENTS = ("sqlite3.connect", "socket.connect", "subprocess.Popen", "tempfile.", "os.mkdir", "mmap.")
+_STDLIB_FOLDER = os.path.dirname(os.__file__)
+_REFUSALS_FOLDER = os.path.dirname(sys.modules["refusals"].__file__ or "")
+# The starts of the names of audit events that reach outside the process. The event `open` is judged by its arguments.
+_EXTERNAL_EVENTS = ("sqlite3.connect", "socket.connect", "subprocess.Popen", "tempfile.", "os.mkdir", "mmap.")
 
 
-def compile_once_a_run(cache: str) -> None:
-    """Python trusts cached bytecode by size and second, so after a quick edit it could run yesterday's tool."""
-    usual = SourceFileLoader.get_code
+def use_run_bytecode_cache(cache_folder: str) -> None:
+    """Compile the user's modules once for each run, into `cache_folder`, and ignore their `__pycache__`.
+
+    Python trusts cached bytecode if the source has the same size and the same time in seconds. After a quick edit, it
+    could run the old code.
+    """
+    default_get_code = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> Any:
-        if _is_library(loader.path) or loader.path.startswith(_OURS):
-            return usual(loader, name)
+        if _is_library_file(loader.path) or loader.path.startswith(_REFUSALS_FOLDER):
+            return default_get_code(loader, name)
         source = loader.get_data(loader.path)
-        path = os.path.join(cache, f"{source_hash(os.fsencode(loader.path) + source).hex()}.code")
+        digest = source_hash(os.fsencode(loader.path) + source).hex()
+        cached_path = os.path.join(cache_folder, f"{digest}.code")
         try:
-            return marshal.loads(loader.get_data(path))
+            return marshal.loads(loader.get_data(cached_path))
         except OSError:
             pass
         code = loader.source_to_code(source, loader.path)
         with contextlib.suppress(OSError):
-            write_atomically(path, marshal.dumps(code))
+            write_atomically(cached_path, marshal.dumps(code))
         return code
 
     SourceFileLoader.get_code = get_code  # type: ignore[assignment]
 
 
-def libraries(own: list[str]) -> list[str]:
-    """The loaded modules that belong to Python, to an installed package other than the target's, or to us."""
-    tops = {name.partition(":")[0].partition(".")[0] for name in own}
-    return [
-        name
-        for name, module in list(sys.modules.items())
-        if name.partition(".")[0] == "refusals" or (name.partition(".")[0] not in tops and _is_installed(module))
-    ]
+def loaded_libraries(user_package: str) -> list[str]:
+    """Return the loaded modules that belong to Python, to us, or to an installed package other than the user's."""
+    names = []
+    for name, module in list(sys.modules.items()):
+        package = name.partition(".")[0]
+        if package == "refusals" or (package != user_package and _is_library(module)):
+            names.append(name)
+    return names
 
 
-def _is_installed(module: object) -> bool:
-    return _is_library(getattr(module, "__dict__", {}).get("__file__") or _STDLIB)
+def _is_library(module: object) -> bool:
+    # Read from `__dict__`, because asking a lazy module for an attribute would run its code.
+    file = getattr(module, "__dict__", {}).get("__file__")
+    # A module with no file is built into Python.
+    return not file or _is_library_file(file)
 
 
-def _is_library(file: str) -> bool:
-    return file.startswith(_STDLIB) or "site-packages" in file or "dist-packages" in file
+def _is_library_file(file: str) -> bool:
+    return file.startswith(_STDLIB_FOLDER) or "site-packages" in file or "dist-packages" in file
 
 
-def preload(names: list[str], own: list[str]) -> bool:
-    """Imports libraries, and says whether children may inherit them without sharing any state."""
-    traces: list[str] = []
-    at_start = set(sys.modules)
+def preload(libraries: list[str], user_package: str) -> bool:
+    """Import libraries, and tell whether children can inherit them without sharing any state."""
+    modules_before = set(sys.modules)
+    with _recording_side_effects() as side_effects:
+        open_files_before = _count_open_files()
+        for name in libraries:
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+    user_modules = set(sys.modules) - modules_before - set(loaded_libraries(user_package))
+    started_a_thread = len(sys._current_frames()) > 1
+    if side_effects or user_modules or started_a_thread:
+        return False
+    return _count_open_files() == open_files_before
 
-    def note(what: str) -> None:
-        frame: types.FrameType | None = sys._getframe()
-        while frame and frame.f_code.co_name != "<module>":
-            frame = frame.f_back
-        if frame and frame.f_globals["__name__"].partition(".")[0] not in (*sys.stdlib_module_names, "__main__"):
-            traces.append(what)
 
-    def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if watching and (event == "open" or event.startswith(_OUTSIDE_EVENTS)):
-            path = str(arguments[0]) if arguments else ""
-            reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR) and os.path.isabs(path)
-            if not reads and "__pycache__" not in path and not path.isdigit():
-                note(event)
+def _count_open_files() -> int:
+    return len(os.listdir("/dev/fd"))
 
+
+@contextlib.contextmanager
+def _recording_side_effects() -> Iterator[list[str]]:
+    """Yield a list, which gets the name of each thing that an import in the block does outside memory."""
+    side_effects: list[str] = []
+    is_recording = True
+    real_getcwd = os.getcwd
+
+    def on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if is_recording and _is_side_effect(event, arguments) and _is_importing_third_party():
+            side_effects.append(event)
+
+    # A library that remembers the working folder would use the worker's, and not the sandbox's. No audit event says so.
     def getcwd() -> str:
-        if watching:
-            note("getcwd")
+        if is_recording and _is_importing_third_party():
+            side_effects.append("getcwd")
         return real_getcwd()
 
-    watching, real_getcwd, os.getcwd = True, os.getcwd, getcwd
-    sys.addaudithook(audit)
-    descriptors = len(os.listdir("/dev/fd"))
-    for name in names:
-        with contextlib.suppress(Exception):
-            importlib.import_module(name)
-    watching, os.getcwd = False, real_getcwd
-    only_libraries = sys.modules.keys() - libraries(own) <= at_start
-    return (
-        only_libraries and not traces and len(sys._current_frames()) == 1 and len(os.listdir("/dev/fd")) == descriptors
-    )
+    os.getcwd = getcwd
+    # An audit hook cannot be removed, so it is switched off instead.
+    sys.addaudithook(on_audit_event)
+    try:
+        yield side_effects
+    finally:
+        is_recording = False
+        os.getcwd = real_getcwd
+
+
+def _is_side_effect(event: str, arguments: tuple[Any, ...]) -> bool:
+    if event != "open" and not event.startswith(_EXTERNAL_EVENTS):
+        return False
+    path = str(arguments[0]) if arguments else ""
+    # Python writes its own bytecode cache. A number is a file descriptor that is already open.
+    if "__pycache__" in path or path.isdigit():
+        return False
+    if event != "open":
+        return True
+    flags = arguments[2]
+    is_write = bool(flags & (os.O_WRONLY | os.O_RDWR))
+    # A relative path means another file in each sandbox.
+    return is_write or not os.path.isabs(path)
+
+
+def _is_importing_third_party() -> bool:
+    """Tell whether the innermost module that is being imported is from outside the standard library."""
+    frame: types.FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame is None:
+        return False
+    package = frame.f_globals["__name__"].partition(".")[0]
+    return package != "__main__" and package not in sys.stdlib_module_names

@@ -9,133 +9,172 @@ import types
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
-from refusals.executors.worker.values import Message, evidence, jsonable
+from refusals.executors.worker.protocol import CallTool, CauseValue, Open, Result
+from refusals.executors.worker.values import exception_as_json, value_as_json
 
-_SIGNATURE_MISMATCH = re.compile(r"\S+\(\) (missing \d+ required|got an unexpected keyword|takes )")
-
-
-def resolve(name: str) -> Any:
-    """`module`, `module:attribute`, `module.Attribute` or a built-in's name."""
-    module, colon, attributes = name.partition(":")
-    if not colon:
-        module, _, attributes = name.rpartition(".")
-    found: Any = importlib.import_module(module or "builtins")
-    for attribute in filter(None, attributes.split(".")):
-        found = getattr(found, attribute)
-    return found
+# How Python words the TypeError for arguments that do not fit. It has no exception class for this, and we cannot check
+# the signature ourselves, because a decorator may hide it.
+_SIGNATURE_MISMATCH = re.compile(r"\S+\(\) (?:missing \d+ required|got an unexpected keyword|takes )")
+_WORKER_FOLDER = os.path.dirname(__file__)
+_SHOWN_FRAMES = 6
 
 
-def _exception_class(name: str) -> type[BaseException]:
-    with contextlib.suppress(ImportError, AttributeError):
-        if isinstance(found := resolve(name), type) and issubclass(found, BaseException):
-            return found
-    raise LookupError(f'`refuses_with` has "{name}", which is no exception class')
+class LoadedTarget:
+    """A target in the process of one sandbox. The attributes of `tools` are what a step can call."""
+
+    def __init__(self) -> None:
+        self.tools: Any = None
+        self.refusal_classes: tuple[type[BaseException], ...] = ()
+        self._async_runner: _AsyncRunner | None = None
+        self._exit_stack = contextlib.ExitStack()
+
+    def open(self, request: Open) -> Result:
+        """Import the target, and call it if it is a factory. Raises whatever the user's code raises."""
+        os.chdir(request["cwd"])
+        os.environ["PWD"] = request["cwd"]
+        names_an_attribute = ":" in request["target"]
+        if names_an_attribute:
+            self.tools = import_object(request["target"])
+        else:
+            self.tools = import_object(request["target"] + ":")
+        for name in request["refuses_with"]:
+            exception_class = _find_exception_class(name)
+            if exception_class is None:
+                failure = LookupError(f'`refuses_with` has "{name}", which is no exception class')
+                return result_from_exception(failure, "invalid_refuses_with")
+            self.refusal_classes += (exception_class,)
+        if names_an_attribute and callable(self.tools):
+            self.tools = self._call_factory(self.tools)
+        return Result(type="result", outcome="ok")
+
+    def call(self, request: CallTool) -> Result:
+        """Call one tool. Raises whatever it raises, unless that is a refusal or its arguments do not fit."""
+        tool = self.tools
+        for attribute in request["tool"].split("."):
+            tool = getattr(tool, attribute, None)
+        if not callable(tool):
+            return self._unknown_tool(request["tool"])
+        try:
+            value = self._run_to_end(tool, request["args"])
+        except self.refusal_classes as failure:
+            return Result(type="result", outcome="refused", text=str(failure), json=exception_as_json(failure))
+        except TypeError as failure:
+            if _SIGNATURE_MISMATCH.match(str(failure)):
+                return result_from_exception(failure, "wrong_arguments")
+            raise
+        return Result(type="result", outcome="ok", json=value_as_json(value))
+
+    def close(self) -> None:
+        """Leave the context manager that the target's factory returned, if it returned one."""
+        self._exit_stack.close()
+
+    def _call_factory(self, factory: Any) -> Any:
+        """Return the tools that a factory makes. It may be async, and may return a context manager of either kind."""
+        made = factory()
+        # Some objects can be both awaited and entered with `async with`. Those are entered.
+        if isinstance(made, types.CoroutineType) or not hasattr(made, "__aenter__"):
+            made = self._await_if_needed(made)
+        if hasattr(made, "__aenter__"):
+            tools = self._await_if_needed(made.__aenter__())
+            self._exit_stack.callback(lambda: self._await_if_needed(made.__aexit__(None, None, None)))
+            return tools
+        if hasattr(made, "__enter__"):
+            return self._exit_stack.enter_context(made)
+        return made
+
+    def _run_to_end(self, tool: Any, args: dict[str, Any] | list[Any]) -> Any:
+        value = tool(*args) if isinstance(args, list) else tool(**args)
+        value = self._await_if_needed(value)
+        # A generator can refuse only once its body runs.
+        if isinstance(value, Iterator):
+            return list(value)
+        return value
+
+    def _await_if_needed(self, value: Any) -> Any:
+        if isinstance(value, types.AsyncGeneratorType):
+            value = _collect(value)
+        if not isinstance(value, Awaitable):
+            return value
+        if self._async_runner is None:
+            self._async_runner = _AsyncRunner()
+        return self._async_runner.run(value)
+
+    def _unknown_tool(self, tool: str) -> Result:
+        known = []
+        for name in dir(self.tools):
+            if not name.startswith("_") and callable(getattr(self.tools, name, None)):
+                known.append(name)
+        reason = f'the target has no tool "{tool}"'
+        return Result(type="result", outcome="broken", reason=reason, cause="unknown_tool", tools=known)
 
 
-class Loop:
+class _AsyncRunner:
     """Awaits everything in one task, as an async context manager expects of its entry and exit."""
 
     def __init__(self) -> None:
+        # Imported here because it is large, and most targets do not need it.
         import asyncio
 
-        self.loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(self.loop)
-        self.queue: asyncio.Queue[Any] = asyncio.Queue()
-        self.task = self.loop.create_task(self._drive())
-
-    async def _drive(self) -> None:
-        while True:
-            awaitable, done = await self.queue.get()
-            try:
-                done.set_result((await awaitable, None))
-            except BaseException as failure:
-                done.set_result((None, failure))
+        self._loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._loop)
+        self._queue: asyncio.Queue[Any] = asyncio.Queue()
+        # The loop keeps only a weak reference to a task.
+        self._task = self._loop.create_task(self._await_each())
 
     def run(self, awaitable: Awaitable[Any]) -> Any:
-        done = self.loop.create_future()
-        self.queue.put_nowait((awaitable, done))
-        value, failure = self.loop.run_until_complete(done)
+        """Return the awaitable's value, or raise its exception."""
+        done = self._loop.create_future()
+        self._queue.put_nowait((awaitable, done))
+        value, failure = self._loop.run_until_complete(done)
         if failure is not None:
             raise failure
         return value
 
+    async def _await_each(self) -> None:
+        while True:
+            awaitable, done = await self._queue.get()
+            try:
+                done.set_result((await awaitable, None))
+            except BaseException as failure:
+                # Passed as a result, because asyncio treats SystemExit and CancelledError in its own way.
+                done.set_result((None, failure))
 
-async def _collected(items: AsyncIterator[Any]) -> list[Any]:
+
+async def _collect(items: AsyncIterator[Any]) -> list[Any]:
     return [item async for item in items]
 
 
-class Target:
-    def __init__(self) -> None:
-        self.loop: Loop | None = None
-        self.exits = contextlib.ExitStack()
-
-    def settled(self, value: Any) -> Any:
-        if isinstance(value, types.AsyncGeneratorType):
-            value = _collected(value)
-        if not isinstance(value, Awaitable):
-            return value
-        self.loop = self.loop or Loop()
-        return self.loop.run(value)
-
-    def open(self, request: Message) -> Message:
-        os.chdir(request["cwd"])
-        os.environ["PWD"] = request["cwd"]
-        module, colon, _ = request["target"].partition(":")
-        tools = resolve(request["target"] if colon else f"{module}:")
-        self.refusals = tuple(map(_exception_class, request["refuses_with"]))
-        if colon and callable(tools):
-            tools = tools()
-            if not hasattr(tools, "__aenter__") or isinstance(tools, types.CoroutineType):
-                tools = self.settled(tools)
-            manager = tools
-            if hasattr(manager, "__aenter__"):
-                tools = self.settled(manager.__aenter__())
-                self.exits.callback(lambda: self.settled(manager.__aexit__(None, None, None)))
-            elif hasattr(manager, "__enter__"):
-                tools = self.exits.enter_context(manager)
-        self.tools = tools
-        return {"outcome": "ok"}
-
-    def call(self, request: Message) -> Message:
-        tool, arguments = self.tools, request["args"]
-        for attribute in request["tool"].split("."):
-            tool = getattr(tool, attribute, None)
-        if not callable(tool):
-            names = [name for name in dir(self.tools) if name[0] != "_" and callable(getattr(self.tools, name, None))]
-            return {
-                "outcome": "broken",
-                "reason": f'the target has no tool "{request["tool"]}"',
-                "tools": names,
-                "cause": "unknown_tool",
-            }
-        try:
-            value = self.settled(tool(*arguments) if isinstance(arguments, list) else tool(**arguments))
-            value = list(value) if isinstance(value, Iterator) else value
-        except self.refusals as failure:
-            return {"outcome": "refused", "text": str(failure), "json": evidence(failure)}
-        except TypeError as failure:
-            if _is_signature_mismatch(failure):
-                return crash(failure) | {"cause": "wrong_arguments"}
-            raise
-        return {"outcome": "ok", "json": jsonable(value)}
+def import_object(name: str) -> Any:
+    """Import `module:attribute`, `module.Attribute` or a built-in's name. `module:` gives the module itself."""
+    if ":" in name:
+        module, _, attributes = name.partition(":")
+    else:
+        module, _, attributes = name.rpartition(".")
+    found: Any = importlib.import_module(module or "builtins")
+    for attribute in attributes.split("."):
+        if attribute:
+            found = getattr(found, attribute)
+    return found
 
 
-def _is_signature_mismatch(failure: TypeError) -> bool:
-    """Python has no exception class for this, and a decorator may stand between us and the signature."""
-    return _SIGNATURE_MISMATCH.match(str(failure)) is not None
+def _find_exception_class(name: str) -> type[BaseException] | None:
+    try:
+        found = import_object(name)
+    except (ImportError, AttributeError):
+        return None
+    if isinstance(found, type) and issubclass(found, BaseException):
+        return found
+    return None
 
 
-def crash(failure: BaseException) -> Message:
+def result_from_exception(failure: BaseException, cause: CauseValue) -> Result:
+    """Make the broken result for an exception. Its traceback shows the last frames of the user's code."""
     report = traceback.TracebackException.from_exception(failure)
-    ours = os.path.dirname(__file__)
-    theirs = [
-        frame for frame in report.stack if not frame.filename.startswith(ours) and "importlib" not in frame.filename
-    ]
-    report.stack = traceback.StackSummary.from_list(theirs[-6:])
-    summary = f"{type(failure).__name__}: {failure}".split("\n")[0].removesuffix(": ")
-    return {
-        "outcome": "broken",
-        "reason": f"it raised {summary}",
-        "text": "".join(report.format(chain=False)),
-        "cause": "not_in_refuses_with",
-    }
+    user_frames = []
+    for frame in report.stack:
+        if not frame.filename.startswith(_WORKER_FOLDER) and "importlib" not in frame.filename:
+            user_frames.append(frame)
+    report.stack = traceback.StackSummary.from_list(user_frames[-_SHOWN_FRAMES:])
+    first_line = f"{type(failure).__name__}: {failure}".split("\n")[0]
+    reason = f"it raised {first_line.removesuffix(': ')}"
+    return Result(type="result", outcome="broken", reason=reason, text="".join(report.format(chain=False)), cause=cause)

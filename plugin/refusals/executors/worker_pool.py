@@ -1,0 +1,128 @@
+"""Starts worker processes and reuses them, because a fork is much quicker than a new Python.
+
+This is our side. The code that runs inside a worker is in the package `worker`.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+
+from refusals.executors.base import Sandbox
+from refusals.executors.cleanup import kill_group
+from refusals.executors.log_tail import LogTail
+from refusals.executors.worker import protocol
+
+# macOS has fork, but its system libraries crash in a forked child.
+CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
+
+
+class Worker:
+    """A running worker process. If it `forks`, it can serve many sandboxes in turn. Otherwise it serves one."""
+
+    def __init__(self, sandbox: Sandbox, forks: bool) -> None:
+        self.log = LogTail()
+        self.has_preloaded = False
+        self._supervisor = sandbox._supervisor
+        mode = protocol.FORK_MODE if forks else protocol.SINGLE_USE_MODE
+        # A worker that forks lives longer than this sandbox's folder.
+        cwd = self._supervisor.folder if forks else sandbox.cwd
+        arguments = [mode, str(self._supervisor.folder), *sandbox._module_paths]
+        with self.log as stderr:
+            self._process = self._supervisor.spawn(
+                [sys.executable, "-P", "-u", "-m", "refusals.executors.worker", *arguments],
+                cwd=cwd,
+                env=sandbox.env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+            )
+
+    def send(self, request: protocol.Request) -> None:
+        """Send a request. If the worker has ended, the next `receive` says so."""
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):
+            protocol.write_request(self._process.stdin, request)
+
+    def receive(self) -> protocol.Response:
+        """Wait for the next response."""
+        assert self._process.stdout
+        response = protocol.read_response(self._process.stdout)
+        if response is None:
+            return protocol.Exited(type="exited", status=self._process.wait())
+        return response
+
+    def kill(self) -> None:
+        """Kill the worker. Another thread may call this, to end a `receive` that takes too long."""
+        kill_group(self._process.pid)
+
+    def discard(self) -> None:
+        """Kill the worker, and free what it holds."""
+        self._supervisor.stop(self._process)
+
+
+class WorkerPool:
+    """The idle workers of one target and one environment. All threads of a run share it.
+
+    The first sandbox that closes reports which libraries the target imported. From then on, each worker imports those
+    once, before it forks.
+    """
+
+    def __init__(self, user_package: str, forks: bool) -> None:
+        self.user_package = user_package
+        self._forks = forks
+        self._idle: list[Worker] = []
+        # None until a sandbox has reported them. Empty if nothing is to be preloaded.
+        self._libraries: list[str] | None = None if forks else []
+
+    @classmethod
+    def for_sandbox(cls, sandbox: Sandbox, target: str, user_code: str) -> "WorkerPool":
+        """Return the pool whose workers can serve this sandbox. See `TargetProcess` for the arguments."""
+        user_module = user_code.partition(":")[0]
+        user_package = user_module.partition(".")[0]
+        # A library may read the environment as it is imported, so a worker serves one environment only.
+        if not CAN_FORK or sandbox._env_is_own:
+            return cls(user_package, forks=False)
+        cache_key = (target, user_code, *sandbox.env.items())
+        pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_package, forks=True))
+        return pool
+
+    @property
+    def needs_libraries(self) -> bool:
+        """Whether the pool still has to learn which libraries the target imports."""
+        return self._libraries is None
+
+    def set_libraries(self, libraries: list[str]) -> None:
+        """Note which libraries to preload. Only the first report counts."""
+        if self._libraries is None:
+            self._libraries = libraries
+
+    def take(self, sandbox: Sandbox) -> Worker:
+        """Return an idle worker, or a new one."""
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = Worker(sandbox, self._forks)
+        libraries = self._libraries
+        if libraries and not worker.has_preloaded and not self._preload(worker, libraries, sandbox):
+            # Its children would share state. From now on each child imports the libraries itself.
+            worker.discard()
+            self._libraries = []
+            return Worker(sandbox, self._forks)
+        worker.log.clear()
+        return worker
+
+    def give_back(self, worker: Worker) -> None:
+        """Keep a worker for the next sandbox, if it can serve another. Its child must have ended normally."""
+        if self._forks:
+            self._idle.append(worker)
+        else:
+            worker.discard()
+
+    def _preload(self, worker: Worker, libraries: list[str], sandbox: Sandbox) -> bool:
+        """Make the worker import the libraries. Returns whether it is still safe to fork."""
+        worker.has_preloaded = True
+        worker.send(protocol.Preload(type="preload", libraries=libraries, user_package=self.user_package))
+        with sandbox._supervisor.deadline(sandbox.start_timeout, worker.kill):
+            response = worker.receive()
+        return response["type"] == "preloaded" and response["safe_to_fork"]
