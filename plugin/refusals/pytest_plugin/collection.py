@@ -1,9 +1,9 @@
-"""Collects each example of a catalog as a pytest test."""
+"""Collects each example of a catalog as a pytest test, and runs it."""
 
 import contextlib
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 from refusals.catalog.loader import FOLDERS, NoCatalog
-from refusals.diagnostics import Problem, as_text
+from refusals.diagnostics import Finding, Problem, as_text
 from refusals.recordings.store import Recordings
 from refusals.verify.cases import Case, select
 from refusals.verify.parallel import silenced_output
@@ -19,92 +19,145 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 from refusals.verify.run import run_case
 
+_NOT_A_WORD = re.compile(r"\W+")
+_MAX_TITLE_LENGTH = 60
 
-class Collection:
-    """The plugin for one catalog."""
 
-    def __init__(self, config: pytest.Config, folder: Path, always: bool) -> None:
-        self.config, self.folder = config, folder
+class CatalogPlugin:
+    """The pytest hooks for one catalog. It also holds the sessions that the catalog's tests share."""
+
+    def __init__(self, config: pytest.Config, folder: Path) -> None:
+        self._config = config
+        self._folder = folder
         try:
-            self.catalog, findings = load_checked(folder)
+            self._catalog, findings = load_checked(folder)
         except NoCatalog as problem:
             raise pytest.UsageError(f"--refusals: {problem.findings[0].message}") from None
-        self.errors = [finding for finding in findings if finding.severity == "error"]
-        self.told = False
-        self.cases: dict[Path, list[Case]] = {}
-        for case in select(self.catalog):
-            self.cases.setdefault(folder / case.entry.path, []).append(case)
-        self.pool: SessionPool | None = None
-        named = [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
-        if always and not any(path.is_relative_to(folder) for path in named):
-            config.args.append(str(folder))
+        # A catalog with errors has no tests. The first of its files that pytest collects reports them all.
+        self.errors = _errors_in(findings)
+        self.errors_were_reported = False
+        self._cases_by_file: dict[Path, list[Case]] = {}
+        for case in select(self._catalog):
+            self._cases_by_file.setdefault(folder / case.entry.path, []).append(case)
+        self._is_xdist_worker = hasattr(config, "workerinput")
+        # Made for the first test that runs.
+        self._pool: SessionPool | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """A folder called `build` or `dist` would hide its examples without a word."""
+        """Make pytest enter each folder that holds entries. By default it silently skips `build`, `dist` and others."""
         path = collection_path.resolve()
-        holds_entries = any(path.is_relative_to(self.folder / name) for name in FOLDERS) or self.folder.is_relative_to(
-            path
-        )
-        ignored = (Path(name).resolve() for name in self.config.getoption("ignore") or ())
-        return False if holds_entries and path.is_dir() and not any(map(path.is_relative_to, ignored)) else None
+        if self._may_hold_entries(path) and path.is_dir() and not self._is_ignored_by_user(path):
+            return False
+        # None leaves the decision to pytest.
+        return None
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "EntryFile | None":
-        path = file_path if file_path.is_relative_to(self.folder) else file_path.resolve()
-        if path in self.cases or (self.errors and path.is_relative_to(self.folder)):
-            return EntryFile.from_parent(parent, path=file_path, collection=self, cases=self.cases.get(path, []))
+        """Collect a file that has examples. If the catalog has errors, collect any of its files, to report them."""
+        path = file_path
+        if not path.is_relative_to(self._folder):
+            # pytest may have reached the catalog through a symbolic link.
+            path = path.resolve()
+        cases = self._cases_by_file.get(path, [])
+        if cases or (self.errors and path.is_relative_to(self._folder)):
+            return EntryFile.from_parent(parent, path=file_path, plugin=self, cases=cases)
         return None
 
     def pytest_sessionfinish(self) -> None:
-        if self.pool:
+        """Stop all that the examples started."""
+        if self._pool is not None:
             with silenced_output():
-                self.pool.close()
+                self._pool.close()
 
-    def play(self, case: Case) -> None:
-        in_worker = hasattr(self.config, "workerinput")
-        self.pool = self.pool or SessionPool(self.catalog, one_of_many=in_worker)
-        turn: Any = contextlib.nullcontext()
-        if in_worker and any(map(self.pool.runs_serially, case.executors)):
-            # Each pytest-xdist worker's base folder lies in the run's.
-            turn = FileLock(Path(self.config.option.basetemp).parent / "refusals.lock")
-        with turn, silenced_output():
-            results = run_case(self.pool, case)
-        if errors := [found for result in results for found in result.findings if found.severity == "error"]:
+    def run_example(self, case: Case) -> None:
+        """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
+        if self._pool is None:
+            self._pool = SessionPool(self._catalog, one_of_many=self._is_xdist_worker)
+        with self._lock_for(case, self._pool), silenced_output():
+            results = run_case(self._pool, case)
+        errors: list[Finding] = []
+        for result in results:
+            errors += _errors_in(result.findings)
+        if errors:
+            # Several executors may fail in the same way.
             raise Problem(*dict.fromkeys(errors))
-        for finding in Recordings(self.catalog, [case.entry]).findings(results):
+        for finding in Recordings(self._catalog, [case.entry]).findings(results):
             warnings.warn(as_text(finding), stacklevel=1)
+
+    def _may_hold_entries(self, path: Path) -> bool:
+        if self._folder.is_relative_to(path):
+            return True
+        return any(path.is_relative_to(self._folder / name) for name in FOLDERS)
+
+    def _is_ignored_by_user(self, path: Path) -> bool:
+        ignored_paths = self._config.getoption("ignore") or ()
+        return any(path.is_relative_to(Path(ignored).resolve()) for ignored in ignored_paths)
+
+    def _lock_for(self, case: Case, pool: SessionPool) -> contextlib.AbstractContextManager[object]:
+        """Return a lock that all pytest-xdist workers share, if the example must not run at the same time as others."""
+        if self._is_xdist_worker and any(pool.runs_serially(executor) for executor in case.executors):
+            # Each worker's base folder is inside the run's.
+            run_folder = Path(self._config.option.basetemp).parent
+            return FileLock(run_folder / "refusals.lock")
+        return contextlib.nullcontext()
 
 
 class EntryFile(pytest.File):
-    def __init__(self, *, collection: Collection, cases: list[Case], **node: Any) -> None:
-        super().__init__(**node)
-        self.collection, self.cases = collection, cases
+    """An entry's file in pytest's tree of tests."""
+
+    def __init__(self, *, plugin: CatalogPlugin, cases: list[Case], **node_options: Any) -> None:
+        super().__init__(**node_options)
+        self._plugin = plugin
+        self._cases = cases
 
     def collect(self) -> Iterator["ExampleItem"]:
-        if self.collection.errors and not self.collection.told:
-            self.collection.told = True
-            raise self.CollectError(str(Problem(*self.collection.errors)))
-        for case in () if self.collection.errors else self.cases:
-            title = re.sub(r"\W+", "-", case.example.title or "").strip("-").lower()[:60]
-            label = "-".join(filter(None, (str(case.index or 0), title)))
-            yield ExampleItem.from_parent(self, name=f"{case.entry.id}[{label}]", collection=self.collection, case=case)
+        """Yield a test for each example, or report the catalog's errors."""
+        plugin = self._plugin
+        if not plugin.errors:
+            for case in self._cases:
+                yield ExampleItem.from_parent(self, name=_test_name(case), plugin=plugin, case=case)
+        elif not plugin.errors_were_reported:
+            plugin.errors_were_reported = True
+            raise self.CollectError(str(Problem(*plugin.errors)))
 
 
 class ExampleItem(pytest.Item):
-    def __init__(self, *, collection: Collection, case: Case, **node: Any) -> None:
-        super().__init__(**node)
-        self.collection, self.case = collection, case
+    """The test for one example. It has the marker `refusals`, and `-k` matches its entry's tags."""
+
+    def __init__(self, *, plugin: CatalogPlugin, case: Case, **node_options: Any) -> None:
+        super().__init__(**node_options)
+        self._plugin = plugin
+        self._case = case
         self.extra_keyword_matches.update(case.entry.tags)
         self.add_marker("refusals")
         if case.example.skip:
             self.add_marker(pytest.mark.skip(reason=case.example.skip))
 
     def runtest(self) -> None:
-        self.collection.play(self.case)
+        """Run the example."""
+        self._plugin.run_example(self._case)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        """Show a failed example as its diagnostics."""
         # No traceback: with --showlocals, its frames would show what we redact.
-        return str(excinfo.value) if isinstance(excinfo.value, Problem) else super().repr_failure(excinfo, style)
+        if isinstance(excinfo.value, Problem):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, (self.case.example.where.line or 1) - 1, f"example {self.name}"
+        """Return the example's file, its line counted from 0, and the heading for a failure."""
+        line = self._case.example.where.line or 1
+        return self.path, line - 1, f"example {self.name}"
+
+
+def _errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error"]
+
+
+def _test_name(case: Case) -> str:
+    """Return a name such as `refusal.not_found[0-a-missing-file]`."""
+    label = str(case.index or 0)
+    title = _NOT_A_WORD.sub("-", case.example.title or "").strip("-").lower()
+    if title:
+        label += "-" + title[:_MAX_TITLE_LENGTH]
+    return f"{case.entry.id}[{label}]"

@@ -1,4 +1,4 @@
-"""pytest's entry point. It loads nothing more unless a catalog is named."""
+"""pytest's entry point. Every pytest run loads it, so it imports nothing more unless a catalog is named."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Add the `--refusals` option and the `refusals` ini key."""
     parser.getgroup("refusals").addoption(
         "--refusals",
         action="append",
@@ -18,13 +19,28 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    asked = [config.invocation_params.dir / folder for folder in config.getoption("refusals") or ()]
-    standing: list[Path] = config.getini("refusals")
-    if asked or standing:
-        from refusals.pytest_plugin.collection import Collection
+    """Register a `CatalogPlugin` for each catalog. Folders on the command line replace those of the ini file."""
+    option_values = config.getoption("refusals") or ()
+    from_command_line = [config.invocation_params.dir / folder for folder in option_values]
+    from_ini_file: list[Path] = config.getini("refusals")
+    folders = from_command_line or from_ini_file
+    if not folders:
+        return
+    from refusals.pytest_plugin.collection import CatalogPlugin
 
-        config.addinivalue_line("markers", "refusals: an example of a refusals catalog")
-        for folder in dict.fromkeys(path.resolve() for path in asked or standing):
-            # Naming some test files must not bring in a catalog that only the ini file names.
-            always = bool(asked) or config.args_source is not pytest.Config.ArgsSource.ARGS
-            config.pluginmanager.register(Collection(config, folder, always), f"refusals:{folder}")
+    config.addinivalue_line("markers", "refusals: an example of a refusals catalog")
+    names_test_files = config.args_source is pytest.Config.ArgsSource.ARGS
+    for folder in dict.fromkeys(path.resolve() for path in folders):
+        config.pluginmanager.register(CatalogPlugin(config, folder), f"refusals:{folder}")
+        # Naming some test files must not bring in a catalog that only the ini file names.
+        if from_command_line or not names_test_files:
+            _add_to_collected_paths(config, folder)
+
+
+def _add_to_collected_paths(config: pytest.Config, folder: Path) -> None:
+    """Make pytest collect the whole catalog, unless the user has named a part of it."""
+    for argument in config.args:
+        file_name = argument.partition("::")[0]
+        if (config.invocation_params.dir / file_name).resolve().is_relative_to(folder):
+            return
+    config.args.append(str(folder))
