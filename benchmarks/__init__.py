@@ -1,1 +1,1 @@
-"""Measures `refusals` beside its peers, on the same content and in the same run: `make bench`."""
+"""Measures `refusals` and comparable tools, its peers, on the same content and in the same run: `make bench`."""

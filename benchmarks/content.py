@@ -1,16 +1,23 @@
-"""Seeded catalogs with varied text, and the same examples in the forms that the peers take."""
+"""Generates catalogs with varied text, and the same examples in the forms that the peers take.
 
+The random numbers are seeded, so every run gets the same files.
+"""
+
+import itertools
 import json
 import random
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_SYLLABLES = [consonant + vowel for consonant, vowel in itertools.product("bdfgklmnprstvz", "aeiou")]
+_VOCABULARY_SIZE = 8000
+_MAX_WORDS_PER_ENTRY = 150
+_EXAMPLES_PER_ENTRY = 2
+_TAGS = 20
 
-TOOL = '''"""Checks a record against the rule of its table."""
+_TOOL = '''"""Checks a record against the rule of its table."""
 
 import os
 
@@ -25,7 +32,7 @@ def submit(table, record, field, limit):
         raise Refused(table, f"The {field} of {record['name']} is over {limit}.", limit=limit, sent=record[field])
     return {"table": table, "stored": record}
 '''
-SYBIL_CONFTEST = """from sybil import Sybil
+_SYBIL_CONFTEST = """from sybil import Sybil
 from sybil.parsers.markdown import PythonCodeBlockParser
 
 pytest_collect_file = Sybil(parsers=[PythonCodeBlockParser()], patterns=["*.md"]).pytest()
@@ -40,103 +47,147 @@ assert bench_tool.submit(**{after!r})["table"] == {code!r}
 """
 
 
+class CallPair(NamedTuple):
+    """The arguments of a call that the tool refuses, and of one that it accepts."""
+
+    wrong: dict[str, Any]
+    right: dict[str, Any]
+
+
 @dataclass
-class Sample:
+class SampleEntry:
+    """One generated entry. `field` is the member of a record that its rule limits, and `prose` has its text keys."""
+
     name: str
     field: str
     prose: dict[str, Any]
-    calls: list[tuple[dict[str, Any], dict[str, Any]]]
+    calls: list[CallPair]
 
 
-def samples(count: int) -> Iterator[Sample]:
-    dice = random.Random(7)
-    vocabulary = ["".join(dice.choices(_SYLLABLES, k=dice.randint(1, 4))) for _ in range(8000)]
-    # Word frequencies fall off as they do in real text.
-    words = iter(dice.choices(vocabulary, [1 / rank for rank in range(1, 8001)], k=count * 150))
+class _TextGenerator:
+    """Makes words and sentences from an invented vocabulary."""
 
-    def text(fewest: int, most: int) -> str:
-        return " ".join(next(words) for _ in range(dice.randint(fewest, most))).capitalize()
+    def __init__(self, rng: random.Random, word_count: int) -> None:
+        self._rng = rng
+        self.vocabulary = [self._invent_word() for _ in range(_VOCABULARY_SIZE)]
+        # Word frequencies fall off as they do in real text.
+        weights = [1 / rank for rank in range(1, _VOCABULARY_SIZE + 1)]
+        self._words = iter(rng.choices(self.vocabulary, weights, k=word_count))
 
+    def word(self) -> str:
+        return next(self._words)
+
+    def sentence(self, min_words: int, max_words: int) -> str:
+        length = self._rng.randint(min_words, max_words)
+        return " ".join(self.word() for _ in range(length)).capitalize()
+
+    def _invent_word(self) -> str:
+        length = self._rng.randint(1, 4)
+        return "".join(self._rng.choices(_SYLLABLES, k=length))
+
+
+def sample_entries(count: int) -> Iterator[SampleEntry]:
+    """Yield `count` entries. The same count always gives the same entries."""
+    rng = random.Random(7)
+    text = _TextGenerator(rng, count * _MAX_WORDS_PER_ENTRY)
     for number in range(count):
-        name, field, limit = f"{next(words)}_{number}", f"{next(words)}_count", dice.randint(10, 999)
+        name = f"{text.word()}_{number}"
+        field = f"{text.word()}_count"
+        limit = rng.randint(10, 999)
         prose = {
-            "title": text(3, 7),
-            "why": text(15, 35) + ".",
-            "fix": text(8, 20) + ".",
-            "tags": [vocabulary[number % 20]],
+            "title": text.sentence(3, 7),
+            "why": text.sentence(15, 35) + ".",
+            "fix": text.sentence(8, 20) + ".",
+            "tags": [text.vocabulary[number % _TAGS]],
         }
-        calls = []
-        for _ in range(2):
-            record = {"name": text(1, 3), "note": text(3, 10), "labels": [next(words), next(words)]}
-            common = {"table": name, "field": field, "limit": limit}
-            wrong, right = ({**common, "record": {**record, field: value}} for value in (limit + 1, limit))
-            calls.append((wrong, right))
-        yield Sample(name, field, prose, calls)
+        calls = [_call_pair(text, name, field, limit) for _ in range(_EXAMPLES_PER_ENTRY)]
+        yield SampleEntry(name, field, prose, calls)
 
 
-def save(folder: Path, files: Mapping[str, str]) -> Path:
+def _call_pair(text: _TextGenerator, table: str, field: str, limit: int) -> CallPair:
+    record = {"name": text.sentence(1, 3), "note": text.sentence(3, 10), "labels": [text.word(), text.word()]}
+
+    def arguments(value: int) -> dict[str, Any]:
+        return {"table": table, "field": field, "limit": limit, "record": {**record, field: value}}
+
+    return CallPair(wrong=arguments(limit + 1), right=arguments(limit))
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> Path:
+    """Write files under a folder, and return that folder."""
     for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
     return folder
 
 
-def _yaml(keys: Mapping[str, Any], examples: list[dict[str, Any]]) -> str:
-    lines = [f"{key}: {json.dumps(value)}" for key, value in keys.items()] + ["examples:"]
-    for example in examples:
-        lines += [f"  {' ' if n else '-'} {key}: {json.dumps(value)}" for n, (key, value) in enumerate(example.items())]
-    return "\n".join(lines) + "\n"
-
-
 def python_catalog(count: int) -> dict[str, str]:
+    """Return the files of a catalog for a Python tool, and of that tool."""
     settings = "base_url: https://example.org/\nexecutors: {py: {uses: python, target: bench_tool, code_at: json.code}}"
-    files = {"catalog/catalog.yml": settings, "bench_tool.py": TOOL}
+    files = {"catalog/catalog.yml": settings, "bench_tool.py": _TOOL}
     previous: list[str] = []
-    for sample in samples(count):
-        examples = [
-            {
-                "before": {"tool": "submit", "args": wrong},
-                "after": {"tool": "submit", "args": right, "expect": {"json": {"table": sample.name}}},
-            }
-            for wrong, right in sample.calls
-        ]
-        keys = sample.prose | {"message": f"The {sample.field} of {{name}} is over {{limit}}.", "see": previous}
-        files[f"catalog/refusals/{sample.name}.yml"] = _yaml(keys, examples)
-        previous = [f"refusal.{sample.name}"]
+    for entry in sample_entries(count):
+        examples = []
+        for calls in entry.calls:
+            before = {"tool": "submit", "args": calls.wrong}
+            after = {"tool": "submit", "args": calls.right, "expect": {"json": {"table": entry.name}}}
+            examples.append({"before": before, "after": after})
+        keys = entry.prose | {"message": f"The {entry.field} of {{name}} is over {{limit}}.", "see": previous}
+        files[f"catalog/refusals/{entry.name}.yml"] = _entry_yaml(keys, examples)
+        previous = [f"refusal.{entry.name}"]
     return files
 
 
 def sybil_pages(count: int) -> dict[str, str]:
-    files = {"conftest.py": SYBIL_CONFTEST, "bench_tool.py": TOOL}
-    for sample in samples(count):
-        blocks = [
-            _SYBIL_EXAMPLE.format(
-                before=wrong,
-                after=right,
-                code=sample.name,
-                message=f"The {sample.field} of {wrong['record']['name']} is over {wrong['limit']}.",
-            )
-            for wrong, right in sample.calls
-        ]
-        files[f"pages/{sample.name}.md"] = "\n".join([f"# {sample.prose['title']}\n\n{sample.prose['why']}\n", *blocks])
+    """Return the examples of `python_catalog` as Markdown pages that Sybil runs."""
+    files = {"conftest.py": _SYBIL_CONFTEST, "bench_tool.py": _TOOL}
+    for entry in sample_entries(count):
+        blocks = [f"# {entry.prose['title']}\n\n{entry.prose['why']}\n"]
+        for wrong, right in entry.calls:
+            message = f"The {entry.field} of {wrong['record']['name']} is over {wrong['limit']}."
+            blocks.append(_SYBIL_EXAMPLE.format(before=wrong, after=right, code=entry.name, message=message))
+        files[f"pages/{entry.name}.md"] = "\n".join(blocks)
     return files
 
 
 def command_catalog(count: int, program: str) -> dict[str, str]:
-    """A catalog for `ruff` or `ls`, and in commands.txt the same commands, a line each."""
+    """Return the files of a catalog for `ruff` or `ls`.
+
+    For `xargs`, commands.txt has the arguments of the same commands, and sources/ has the files that they read.
+    """
     files = {"catalog/catalog.yml": "executors: {cli: {uses: cli}}"}
-    lines = []
-    for sample in samples(count):
+    refusal_text = "No such file" if program == "ls" else "imported but unused"
+    argument_lines = []
+    for entry in sample_entries(count):
         examples = []
-        for number in range(2):
-            stem = f"{sample.name}_{number}"
-            sources = {f"{stem}.py": f"import {sample.name}\n", f"{stem}_ok.py": f"{sample.field} = {number}\n"}
-            wrong, right = (f"ruff check --isolated --no-cache --select F {name}" for name in sources)
-            if program == "ls":
-                wrong, right = f"ls {stem}.txt", f"ls {stem}.py"
-            examples.append({"files": sources, "before": wrong, "after": right})
-            files |= {f"sources/{name}": text for name, text in sources.items()}
-            lines += [shlex.join(command.split()[1:]) for command in (wrong, right)]
-        words = "No such file" if program == "ls" else "imported but unused"
-        files[f"catalog/refusals/{sample.name}.yml"] = _yaml(sample.prose | {"contains": words}, examples)
-    return files | {"commands.txt": "\n".join(lines) + "\n"}
+        for number in range(_EXAMPLES_PER_ENTRY):
+            stem = f"{entry.name}_{number}"
+            sources = {f"{stem}.py": f"import {entry.name}\n", f"{stem}_ok.py": f"{entry.field} = {number}\n"}
+            wrong, right = _wrong_and_right_arguments(program, stem)
+            examples.append({"files": sources, "before": f"{program} {wrong}", "after": f"{program} {right}"})
+            argument_lines += [wrong, right]
+            for name, text in sources.items():
+                files[f"sources/{name}"] = text
+        files[f"catalog/refusals/{entry.name}.yml"] = _entry_yaml(entry.prose | {"contains": refusal_text}, examples)
+    files["commands.txt"] = "\n".join(argument_lines) + "\n"
+    return files
+
+
+def _wrong_and_right_arguments(program: str, stem: str) -> tuple[str, str]:
+    if program == "ls":
+        return f"{stem}.txt", f"{stem}.py"
+    check = "check --isolated --no-cache --select F"
+    return f"{check} {stem}.py", f"{check} {stem}_ok.py"
+
+
+def _entry_yaml(keys: Mapping[str, Any], examples: list[dict[str, Any]]) -> str:
+    """Write each value as JSON. The input of a benchmark must not change when our YAML writer does."""
+    lines = [f"{key}: {json.dumps(value)}" for key, value in keys.items()]
+    lines.append("examples:")
+    for example in examples:
+        indent = "  - "
+        for key, value in example.items():
+            lines.append(f"{indent}{key}: {json.dumps(value)}")
+            indent = "    "
+    return "\n".join(lines) + "\n"
