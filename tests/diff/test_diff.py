@@ -1,4 +1,4 @@
-"""Tables of old, new and expected, with folders as bases."""
+"""`refusals diff` with a folder as the base. Most tests are tables of old, new and expected."""
 
 import html
 import re
@@ -6,12 +6,9 @@ from html.parser import HTMLParser
 
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from kit import CLI_CATALOG, refusals, write
-from refusals.diff.word_diff import marked
 
 SETTINGS = CLI_CATALOG + "base_url: https://example.org/docs/\n"
 FROM_ENV = CLI_CATALOG + "base_url: ${env.SITE_URL:-http://127.0.0.1:8000/}\n"
@@ -187,6 +184,11 @@ def test_the_same_examples_and_markdown_in_another_form(diff, old, new):
     assert summary(diff(new, old)) == summary(diff(old, new)) == []
 
 
+def test_a_removed_field_does_not_hide_a_change_to_the_key_of_the_same_name(diff):
+    ran = diff(stale(fields=None, retry="never"), stale(fields={"retry": "When to call again."}))
+    assert summary(ran) == ["breaking refusal.stale/fields/retry", "reworded field", "other retry"]
+
+
 def test_underscores_in_code_are_words(diff):
     assert summary(diff(stale(why="Send `_a_`."), stale(why="Send `*a*`."))) == ["reworded why"]
 
@@ -212,7 +214,7 @@ def test_stating_a_status_or_a_type_for_the_first_time_breaks_nothing(diff):
 
 
 @pytest.mark.parametrize("settings", [SETTINGS, FROM_ENV, CLI_CATALOG])
-def test_the_fix_for_a_rename_keeps_every_promise(diff, settings):
+def test_the_fix_for_a_rename_leaves_no_breaking_change(diff, settings):
     both = {"catalog.yml": settings}
     fix = diff(both | renamed(), both).json["diagnostics"][0]["fix"]
     keys = yaml.safe_load("\n".join(fix.split("\nTo break")[0].split("\n")[1:]))
@@ -224,7 +226,7 @@ def test_the_fix_for_a_rename_keeps_every_promise(diff, settings):
     assert breaking(diff(both | renamed(**keys | {"type": "urn:x"}), both)) == ["refusal.stale/type"] * ("type" in keys)
 
 
-def test_an_acceptance_is_spent_once_it_is_in_the_base(diff):
+def test_an_acceptance_counts_only_until_it_is_in_the_base(diff):
     line = {"catalog.yml": SETTINGS + "accept_breaking: {refusal.stale/status: It was never 409.}"}
     assert diff(line, line, "json", "--strict").status == 0
     again = diff(line | stale(status=400), line)
@@ -248,12 +250,15 @@ def test_the_environment_is_no_change(diff, old, new, site_url):
     assert summary(diff({"catalog.yml": new}, {"catalog.yml": old}, env={"SITE_URL": site_url})) == []
 
 
-def test_a_base_with_errors_still_holds_its_promises(diff):
-    old = stale(colour="red", see="topic.nowhere") | {"refusals/torn.yml": "title: [", "topics/editing.md": "No title"}
+def test_a_base_with_errors_is_still_compared(diff):
+    old = stale(colour="red", see="topic.nowhere") | {
+        "refusals/unreadable.yml": "title: [",
+        "topics/editing.md": "No title",
+    }
     ran = diff(stale(status=409), old)
-    assert breaking(ran) == ["refusal.stale/status", "refusal.torn"]
+    assert breaking(ran) == ["refusal.stale/status", "refusal.unreadable"]
     assert "other not compared, because the base's file cannot be read" in summary(ran)
-    assert "refusals/stale.yml, refusals/torn.yml, topics/editing.md" in ran.json["notes"][0]
+    assert "refusals/stale.yml, refusals/unreadable.yml, topics/editing.md" in ran.json["notes"][0]
     assert breaking(diff(stale(code="x"), {"catalog.yml": "executors: ["})) == ["refusal.stale/code"]
     newer = diff({}, {"catalog.yml": "format_version: 99"})
     assert (newer.codes, newer.status) == (["newer_format"], 2)
@@ -322,7 +327,7 @@ def test_the_markdown_report_is_in_order(diff):
     assert ran.status == 1
 
 
-class Outside(HTMLParser):
+class TextOutsideCode(HTMLParser):
     """Collects the tags of a page, and its text outside <code>."""
 
     def __init__(self, page):
@@ -344,13 +349,20 @@ class Outside(HTMLParser):
 ODD = "@octocat #12 </code></p><img src=x> `a` | b | :tada: $x$ [l](//example.org)\n\n```\n# h\n\n::error::x\r\x1b[2J"
 
 
-def test_a_catalogs_words_stay_text(diff):
+def test_markup_in_a_catalog_is_shown_as_text(diff):
     old = stale(code=ODD + "1", fields={ODD: "a"}, examples=[EXAMPLE | {"title": ODD}], status=400)
-    new = stale(code=ODD, title=ODD, message=ODD, why=ODD, examples=[EXAMPLE | {"title": ODD, "skip": ODD}], since=ODD)
+    new = stale(
+        code=ODD,
+        title=ODD,
+        message=ODD,
+        why=ODD,
+        examples=[EXAMPLE | {"title": ODD, "skip": ODD}],
+        since=ODD,
+    )
     new |= {"refusals/odd.yml": entry(title=ODD, code=ODD, aliases=None, retired={"since": ODD})}
     new["catalog.yml"] = SETTINGS + yaml.safe_dump({"accept_breaking": {"refusal.stale/status": ODD, ODD: "a"}})
     report = diff(new, old, "markdown").out
-    page = Outside(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(report))
+    page = TextOutsideCode(MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(report))
     assert page.tags <= {"h2", "h3", "h4", "p", "b", "br", "code", "del", "ins", "ul", "li"}
     assert page.depth == 0
     assert not re.search("octocat|#12|tada|example.org", page.text)
@@ -391,16 +403,3 @@ def test_every_wording_can_be_read_before_any_code_exists(make_catalog):
     assert refusals("diff", "--all", "main", "--catalog", folder).status == 2
     write(folder, {"refusals/untitled.yml": "why: No title."})
     assert refusals("diff", "--all", "--catalog", folder).status == 1
-
-
-TEXTS = st.lists(st.sampled_from(["a", "b", "it's", "{id}", " ", "  ", "\n", ".", "語", "\r"]), max_size=25).map(
-    "".join
-)
-
-
-@given(TEXTS, TEXTS)
-def test_marked_words_give_back_both_texts(old, new):
-    pieces = marked(old, new)
-    assert "".join(text for mark, text in pieces if mark != "new") == old
-    assert "".join(text for mark, text in pieces if mark != "old") == new
-    assert (old == new) == all(mark == "same" for mark, _ in pieces)

@@ -1,6 +1,9 @@
+"""`refusals diff` with a git ref as the base."""
+
 import pytest
 
 from kit import CLI_CATALOG, refusals, write
+from refusals import limits
 
 ENTRY = "title: Stale\nstatus: 412\nskip: No tool yet.\n"
 FILES = {"catalog/catalog.yml": CLI_CATALOG, "catalog/refusals/stale.yml": ENTRY}
@@ -17,7 +20,7 @@ def kinds(ran):
 
 @pytest.fixture
 def branched(repo):
-    """On the branch `work`, which breaks a promise. main has gained an entry since."""
+    """On the branch `work`, which has a breaking change. main has gained an entry since."""
     repo.commit(FILES)
     repo.git("branch", "work")
     repo.commit({"catalog/refusals/later.yml": ENTRY.replace("Stale", "Later")})
@@ -75,6 +78,11 @@ def test_a_catalog_at_the_root_with_links_and_odd_names(repo):
     assert kinds(diff(repo.folder, "--catalog", ".")) == {("breaking", "refusal.two")}
 
 
+def test_gits_output_has_no_size_limit(repo):
+    repo.commit(FILES | {"catalog/refusals/picture.png": bytes(limits.REPLY_BYTES + 1)})
+    assert diff(write(repo.folder, BREAK)).codes == ["breaking_change"]
+
+
 def test_a_base_with_no_catalog(repo):
     for prepare in (lambda: None, lambda: repo.git("commit", "-q", "--allow-empty", "-m", "Start")):
         prepare()
@@ -83,7 +91,7 @@ def test_a_base_with_no_catalog(repo):
         assert ran.json["notes"] == ["The base has no catalog, so every entry is new."]
 
 
-def test_a_catalog_that_moved_keeps_its_promises(branched):
+def test_a_catalog_that_moved_is_still_compared(branched):
     branched.git("mv", "catalog", "errors")
     ran = diff(branched.folder, "--catalog", "errors")
     assert kinds(ran) == {("breaking", "refusal.stale")}
@@ -107,7 +115,7 @@ def test_a_branch_wins_over_a_folder_that_is_no_catalog(branched):
 
 
 @pytest.mark.parametrize("branches", ["--single-branch", "--no-single-branch"])
-def test_a_shallow_clone_is_told_a_command_that_works(branched, tmp_path, branches):
+def test_a_shallow_clone_gets_a_fix_that_works(branched, tmp_path, branches):
     branched.git("switch", "-q", "main")
     branched.git("clone", "-q", "--depth=1", branches, "--branch=work", branched.folder.as_uri(), tmp_path / "clone")
     ran = diff(tmp_path / "clone")

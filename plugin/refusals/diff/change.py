@@ -1,31 +1,36 @@
-"""One difference between two catalogs, as data."""
+"""The differences between two catalogs, as data."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import Literal, TypeVar
+import enum
 
 from msgspec import Struct
 
-from refusals.diagnostics import NOWHERE, Location
+from refusals.diagnostics import NOWHERE, Finding, Location
 
-T = TypeVar("T")
-
-Kind = Literal["breaking", "accepted", "reworded", "added", "retired", "other"]
-# In the order of a report.
-HEADINGS: dict[Kind, str] = {
-    "breaking": "Breaking changes",
-    "accepted": "Breaking changes accepted on purpose",
-    "reworded": "Reworded",
-    "added": "Added",
-    "retired": "Retired",
-    "other": "Other changes",
-}
+# Stands in `Change.entry` for a change to the catalog's settings.
 SETTINGS = "catalog.yml"
 
 
-class Change(Struct, frozen=True):
-    """`what` and `fix` are our words alone. The catalog's words stand in the other members, so they can be escaped."""
+class ChangeKind(enum.Enum):
+    """How much a change matters. A report lists the kinds in this order."""
 
-    kind: Kind
+    BREAKING = "breaking"
+    # A breaking change that `accept_breaking` allows.
+    ACCEPTED = "accepted"
+    REWORDED = "reworded"
+    ADDED = "added"
+    RETIRED = "retired"
+    OTHER = "other"
+
+
+class Change(Struct, frozen=True):
+    """One difference.
+
+    `what` and `fix` are for people, and no code decides by them. They never quote the catalog: its text is in the other
+    members, where it can be escaped and redacted.
+    """
+
+    kind: ChangeKind
+    # The id of the entry, or `SETTINGS`.
     entry: str
     what: str
     old: str | None = None
@@ -33,26 +38,22 @@ class Change(Struct, frozen=True):
     # Which field, section or example it is about.
     name: str | None = None
     where: Location = NOWHERE
-    # For a breaking change: its key in `accept_breaking`, how to keep the promise, and the YAML that does so.
-    key: str | None = None
+
+    # The remaining members are for breaking changes.
+    # Its key in `accept_breaking`, and the reason that is given there.
+    accept_key: str | None = None
+    reason: str | None = None
+    # How to avoid the change, and the YAML that does so.
     fix: str | None = None
     snippet: str | None = None
-    reason: str | None = None
+    # The key of the entry whose change this reports in full, so that it is not also listed under "Other changes".
+    covers_key: str | None = None
 
 
-def paired(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> list[tuple[T | None, T | None]]:
-    """Pairs items by the first key that they share, in order. A key of None matches nothing."""
-    partners: dict[int, int] = {}
-    for key in keys:
-        waiting: dict[Hashable, list[int]] = {}
-        taken = set(partners.values())
-        for index, item in enumerate(old):
-            if index not in taken:
-                waiting.setdefault(key(item), []).append(index)
-        for index, item in enumerate(new):
-            if index not in partners and (value := key(item)) is not None and waiting.get(value):
-                partners[index] = waiting[value].pop(0)
-    pairs: list[tuple[T | None, T | None]] = [
-        (old[partners[index]] if index in partners else None, item) for index, item in enumerate(new)
-    ]
-    return pairs + [(item, None) for index, item in enumerate(old) if index not in partners.values()]
+class Diff(Struct, frozen=True):
+    """The result of a comparison. `base` names the base, and is None for `--all`, where everything counts as added."""
+
+    base: str | None
+    changes: tuple[Change, ...]
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()

@@ -1,135 +1,244 @@
-"""What an entry says and shows, in a form that does not depend on how its file is laid out."""
+"""Turns entries, examples and replies into labelled texts that do not depend on how a file is laid out.
+
+A key that this module does not name is compared as a plain value.
+"""
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from msgspec import UNSET
 
 from refusals.calls import Reply, Step
 from refusals.catalog import prose, variables
 from refusals.catalog.model import Entry, Example, Refusal, Topic
+from refusals.diff.markdown import bulleted, normalized, numbered
 from refusals.json_values import parse_json
-from refusals.keys import as_data
+from refusals.keys import as_data, declared_keys, written_values
 
-# What a text is, and the field or section that it belongs to.
-Label = tuple[str, str | None]
+# The keys of an entry that are not facts. `wording_of` compares the first set.
+_WORDING_KEYS = {
+    "title",
+    "summary",
+    "message",
+    "contains",
+    "why",
+    "fix",
+    "procedure",
+    "landed",
+    "does_not_mean",
+    "fields",
+    "body",
+}
+# Examples inherit `executor` and `refused_if`, so those two are compared there.
+_NOT_FACTS = {*_WORDING_KEYS, "retired", "examples", "executor", "refused_if"}
+# A report lists these facts first, in this order.
+_FACT_ORDER = (
+    "code",
+    "type",
+    "status",
+    "kind",
+    "channel",
+    "retry",
+    "unlocks",
+    "locks",
+    "aliases",
+    "see",
+    "tags",
+    "since",
+    "lint",
+    "skip",
+)
+# Lists of names, whose order means nothing.
+_UNORDERED_FACTS = {"unlocks", "locks", "aliases", "see", "tags"}
 
-_STARTS_BLOCK = re.compile(r"[-*+] |\d+[.)] |#{1,6} |\||!!! |\?\?\? |=== ")
-_TABLE_RULE = re.compile(r"\|[-:| ]+\|")
-_UNDERLINED = re.compile(r"(?<![\w\\/])(__?)(?=[^\s_])([^_]+)(?<=\S)\1(?![\w/])")
 _PHASES = ("setup", "before", "readback", "after", "calls")
+# The keys of an example that are not plain values. `examples.py` compares `title` and `skip`.
+_SPECIAL_EXAMPLE_KEYS = {*_PHASES, "files", "executor", "other_codes", "title", "skip"}
+_NEEDS_NO_QUOTES = re.compile(r"[^\s'\"\\]+")
 
 
-def unwrapped(text: str | None) -> str:
-    """Markdown with each paragraph on one line, and without what formatters differ on. Fenced code stays as it is."""
-    out: list[str] = []
-    continues = False
-    for line, fenced in prose.lines(text or ""):
-        words = " ".join(line.split())
-        if _TABLE_RULE.fullmatch(words):
-            words = re.sub("-+", "---", words.replace(" ", ""))
-        if fenced:
-            out.append(line.rstrip("\n"))
-        elif continues and words and not _STARTS_BLOCK.match(words):
-            out[-1] += " " + (words.removeprefix("> ") if out[-1].startswith(">") else words)
-        elif words:
-            out.append(re.sub(r"^[*+] ", "- ", words))
-        continues = bool(words) and not fenced and not words.startswith("#")
-    return prose.outside_code("\n".join(out), _starred)
+class Label(NamedTuple):
+    """Says which text of an entry or an example this is."""
+
+    # What a report calls it.
+    what: str
+    # The key that a report points to. With none, it points to the whole entry or example.
+    key: str = ""
+    # The field or section that it belongs to.
+    name: str | None = None
+
+    @classmethod
+    def of(cls, key: str) -> "Label":
+        """Return the label of a text that a report calls by its key."""
+        return cls(key, key)
 
 
-def _starred(text: str) -> str:
-    return _UNDERLINED.sub(lambda found: found[2].join(["*" * len(found[1])] * 2), text)
+# A text that is empty is left out.
+Texts = dict[Label, str]
 
 
-def _listed(texts: tuple[str, ...], *, ordered: bool = False) -> str:
-    if len(texts) == 1 and not ordered:
-        return unwrapped(texts[0])
-    return "\n".join(f"{f'{number}.' if ordered else '-'} {unwrapped(text)}" for number, text in enumerate(texts, 1))
+def differing(old: Mapping[Label, str], new: Mapping[Label, str]) -> Iterator[Label]:
+    """Yield the labels whose texts differ: first those that `new` has, then those that only `old` has."""
+    for label in {**new, **old}:
+        if old.get(label) != new.get(label):
+            yield label
 
 
-def words_of(entry: Entry) -> dict[Label, str]:
-    """Every text of an entry that a reader gets."""
-    said: dict[Label, str] = {("title", None): unwrapped(entry.title)}
+def plain_text(value: Any) -> str:
+    """Write the value of any key: text as it is, no value as an empty string, and anything else as JSON."""
+    if value is None or value is UNSET:
+        return ""
+    if isinstance(value, str):
+        return value
+    return sorted_json(as_data(value))
+
+
+def sorted_json(value: Any, indent: int | None = None) -> str:
+    """Write JSON with its members sorted, so that their order does not count as a change."""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, indent=indent)
+
+
+def _without_empty(texts: Texts) -> Texts:
+    return {label: text for label, text in texts.items() if text}
+
+
+def wording_of(entry: Entry) -> Texts:
+    """Return the prose of an entry: every text that a reader gets."""
+    texts = {Label.of("title"): normalized(entry.title)}
     if isinstance(entry, Refusal):
-        # The message is exact, down to its spaces.
-        said["message", None] = entry.message or ""
-        said["contains", None] = "\n".join(sorted(entry.contains))
-        said["why", None] = unwrapped(entry.why)
-        said["fix", None] = _listed(entry.fix)
-        said["procedure", None] = _listed(entry.procedure, ordered=True)
-        said["landed", None] = "nothing" if entry.nothing_landed else unwrapped(entry.landed)
-        said["does not mean", None] = _listed(entry.does_not_mean)
-        said |= {("field", name): unwrapped(text) for name, text in entry.fields.items()}
-        said["body", None] = unwrapped(entry.body)
+        texts |= _refusal_wording(entry)
     elif isinstance(entry, Topic):
-        said["summary", None] = unwrapped(entry.summary)
-        said["body", None] = unwrapped(prose.split_sections(entry.body or "")[0])
-        said |= {("section", part.id): f"{part.title}\n{unwrapped(part.text)}".strip() for part in entry.sections}
-    return {label: text for label, text in said.items() if text}
+        texts |= _topic_wording(entry)
+    return _without_empty(texts)
 
 
-def facts_of(entry: Entry) -> dict[Label, str]:
-    """The keys that are not prose. The order of a list of names means nothing."""
-    facts: dict[str, Any] = {"aliases": entry.aliases, "see": entry.see, "tags": entry.tags, "since": entry.since}
-    facts |= {"lint ignores": entry.lint.ignore, "skip": unwrapped(entry.skip)}
-    if isinstance(entry, Refusal):
-        names = ("code", "type", "status", "kind", "channel", "retry", "unlocks", "locks")
-        facts = {name: getattr(entry, name) for name in names} | facts
-    return {
-        (key, None): ", ".join(sorted(set(value))) if isinstance(value, tuple) else str(value)
-        for key, value in facts.items()
-        if value
+def _refusal_wording(entry: Refusal) -> Texts:
+    landed = "nothing" if entry.nothing_landed else normalized(entry.landed)
+    texts = {
+        # The message is exact, down to its spaces.
+        Label.of("message"): entry.message or "",
+        Label.of("contains"): "\n".join(sorted(entry.contains)),
+        Label.of("why"): normalized(entry.why),
+        Label.of("fix"): bulleted(entry.fix),
+        Label.of("procedure"): numbered(entry.procedure),
+        Label.of("landed"): landed,
+        Label("does not mean", "does_not_mean"): bulleted(entry.does_not_mean),
     }
+    for name, description in entry.fields.items():
+        texts[Label("field", "fields", name)] = normalized(description)
+    texts[Label.of("body")] = normalized(entry.body)
+    return texts
 
 
-def retirement(entry: Entry) -> str | None:
+def _topic_wording(entry: Topic) -> Texts:
+    introduction, _ = prose.split_sections(entry.body or "")
+    texts = {Label.of("summary"): normalized(entry.summary), Label.of("body"): normalized(introduction)}
+    for section in entry.sections:
+        texts[Label("section", "body", section.id)] = f"{section.title}\n{normalized(section.text)}".strip()
+    return texts
+
+
+def facts_of(entry: Entry) -> Texts:
+    """Return the keys of an entry that are not prose, such as its code and its tags."""
+    values = {declared.name: declared.value_in(entry) for declared in declared_keys(type(entry))}
+    facts: Texts = {}
+    for key in dict.fromkeys([*_FACT_ORDER, *values]):
+        if key not in values or key in _NOT_FACTS:
+            continue
+        if key == "lint":
+            facts[Label("lint ignores", key)] = _unordered(entry.lint.ignore)
+        elif key == "skip":
+            facts[Label.of(key)] = normalized(entry.skip)
+        elif key in _UNORDERED_FACTS:
+            facts[Label.of(key)] = _unordered(values[key])
+        else:
+            facts[Label.of(key)] = plain_text(values[key])
+    return _without_empty(facts)
+
+
+def _unordered(names: Iterable[str]) -> str:
+    return ", ".join(sorted(set(names)))
+
+
+def retirement_of(entry: Entry) -> str | None:
+    """Write an entry's `retired` as a few sentences. None if the entry is not retired."""
     if not entry.retired:
         return None
-    since, use = entry.retired.since, entry.retired.use
-    return " ".join(filter(None, ["Retired.", since and f"Since {since}.", use and f"Use {use}."]))
+    sentences = ["Retired."]
+    if entry.retired.since:
+        sentences.append(f"Since {entry.retired.since}.")
+    if entry.retired.use:
+        sentences.append(f"Use {entry.retired.use}.")
+    return " ".join(sentences)
 
 
-def parts_of(example: Example) -> dict[str, str]:
-    """What an example does, part by part."""
-    parts = {phase: "\n".join(_as_json(_step(step)) for step in _steps(example, phase)) for phase in _PHASES}
-    parts["files"] = "\n".join(f"{name}:\n{text}" for name, text in sorted(example.files.items()))
-    parts["executor"] = ", ".join(sorted(example.executor))
-    parts["other codes"] = ", ".join(sorted(example.other_codes))
-    parts["refused_if"] = example.refused_if or ""
-    return {part: text for part, text in parts.items() if text}
+def parts_of(example: Example) -> Texts:
+    """Return what an example does, key by key. Its title, its `skip` and the notes of its steps are left out."""
+    parts: Texts = {}
+    for phase in _PHASES:
+        parts[Label.of(phase)] = _phase_text(getattr(example, phase))
+    parts[Label.of("files")] = "\n".join(f"{name}:\n{text}" for name, text in sorted(example.files.items()))
+    parts[Label.of("executor")] = ", ".join(sorted(example.executor))
+    parts[Label("other codes")] = ", ".join(sorted(example.other_codes))
+    for key, value in written_values(example).items():
+        if key not in _SPECIAL_EXAMPLE_KEYS:
+            parts[Label.of(key)] = plain_text(value)
+    return _without_empty(parts)
 
 
 def notes_of(example: Example) -> str:
-    return "\n".join(unwrapped(step.note) for step in example.steps if step.note)
+    """Return the notes of an example's steps, one on each line."""
+    return "\n".join(normalized(step.note) for step in example.steps if step.note)
 
 
-def _steps(example: Example, phase: str) -> Iterator[Step]:
-    steps = getattr(example, phase)
-    yield from steps if isinstance(steps, tuple) else filter(None, [steps])
+def _phase_text(steps: tuple[Step, ...] | Step | None) -> str:
+    if steps is None:
+        return ""
+    if isinstance(steps, Step):
+        return _step_text(steps)
+    return "\n".join(_step_text(step) for step in steps)
 
 
-def _step(step: Step) -> Any:
-    data = {key: value for key, value in as_data(step).items() if key != "note"}
+def _step_text(step: Step) -> str:
+    """A step that is only a command is written as that command, and any other step as JSON."""
+    data = as_data(step)
+    data.pop("note", None)
     if step.run:
         try:
             words = variables.words(step.run)
         except ValueError:
-            return data
-        data["run"] = " ".join(word if re.fullmatch(r"[^\s'\"\\]+", word) else repr(word) for word in words)
-    return data["run"] if data.keys() == {"run"} else data
+            # The base may have errors, such as a quote that is never closed.
+            return sorted_json(data)
+        data["run"] = " ".join(_quoted_if_needed(word) for word in words)
+    if data.keys() == {"run"}:
+        return plain_text(data["run"])
+    return sorted_json(data)
 
 
-def _as_json(value: Any, indent: int | None = None) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True, indent=indent)
+def _quoted_if_needed(word: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    return repr(word)
 
 
 def reply_text(reply: Reply) -> str:
-    """All of a reply as one text. JSON is laid out alike, whatever its order and spacing were."""
-    lines = [] if reply.status is None else [f"{'exit' if reply.stdout is not None else 'status'} {reply.status}"]
-    lines += [f"{name}: {value}" for name, value in sorted(reply.headers.items())]
-    if reply.json is None or parse_json(reply.text) != reply.json:
+    """Write a whole reply as one text. JSON always gets the same layout, whatever its order and spacing were."""
+    is_from_command = reply.stdout is not None
+    lines = []
+    if reply.status is not None:
+        word = "exit" if is_from_command else "status"
+        lines.append(f"{word} {reply.status}")
+    for name, value in sorted(reply.headers.items()):
+        lines.append(f"{name}: {value}")
+    text_is_the_json = reply.json is not None and parse_json(reply.text) == reply.json
+    if not text_is_the_json:
         lines.append(reply.text.rstrip("\n"))
-    if reply.json is not None and (reply.stdout is None or not reply.stderr):
-        lines.append(_as_json(reply.json, 1))
+    if reply.json is None or (is_from_command and reply.stderr):
+        return "\n".join(lines)
+    if isinstance(reply.json, str):
+        lines.append(reply.json)
+    else:
+        lines.append(sorted_json(reply.json, indent=1))
     return "\n".join(lines)

@@ -3,78 +3,130 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Literal
+from typing import Literal, NamedTuple
 
-Mark = Literal["same", "old", "new"]
-Piece = tuple[Mark, str]
-
-# Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_WORD = re.compile(r"\{\w+\}|(?:[^\W\u3040-\u9fff]|(?<=\w)['\u2019-](?=\w))+|\s+|.", re.DOTALL)
+_TOKEN = re.compile(
+    r"""
+    \{\w+\}                                                # A placeholder.
+    | (?:[^\W\u3040-\u9fff] | (?<=\w)['\u2019-](?=\w))+    # A word, with its apostrophes and hyphens.
+    | \s+
+    | .                                                    # Also Chinese and Japanese, which have no spaces.
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 # The matcher's time grows with the product of the two lengths.
-_MOST_PAIRS = 1_000_000
+_MAX_COMPARISONS = 1_000_000
+
+# These are in characters.
 _CONTEXT = 100
-_LONGEST_PIECE = 1200
-_MOST_CHARACTERS = 5000
+_MAX_PIECE = 1200
+_MAX_TOTAL = 5000
+_MARKUP_PER_PIECE = 20
 
 
-def marked(old: str, new: str) -> list[Piece]:
-    """The pieces of both texts, in order. Without the "new" ones they are `old`, and the other way round."""
-    pieces: list[Piece] = []
-    for was, now in _stretches(old.splitlines(keepends=True), new.splitlines(keepends=True)):
-        for first, second in [(was, now)] if was == now else _stretches(_WORD.findall(was), _WORD.findall(now)):
-            pieces += [("same", first)] if first == second else [("old", first), ("new", second)]
-    return _joined(pieces)
+class Piece(NamedTuple):
+    """A part of a text that is in both versions ("same"), or only in the "old" or the "new" one."""
+
+    mark: Literal["same", "old", "new"]
+    text: str
 
 
-def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
-    start, end, shorter = 0, 0, min(len(old), len(new))
-    while start < shorter and old[start] == new[start]:
-        start += 1
-    while end < shorter - start and old[-end - 1] == new[-end - 1]:
-        end += 1
-    first, second = old[start : len(old) - end], new[start : len(new) - end]
-    yield "".join(old[:start]), "".join(new[:start])
-    if len(first) * len(second) > _MOST_PAIRS:
-        yield "".join(first), "".join(second)
+def mark_changes(old: str, new: str) -> list[Piece]:
+    """Split both texts into pieces, in order. Without the "new" pieces they give `old`, and the other way round."""
+    pieces = []
+    for old_lines, new_lines in _aligned(old.splitlines(keepends=True), new.splitlines(keepends=True)):
+        if old_lines == new_lines:
+            pieces.append(Piece("same", old_lines))
+            continue
+        for old_words, new_words in _aligned(_TOKEN.findall(old_lines), _TOKEN.findall(new_lines)):
+            if old_words == new_words:
+                pieces.append(Piece("same", old_words))
+            else:
+                pieces += [Piece("old", old_words), Piece("new", new_words)]
+    return _merged([piece for piece in pieces if piece.text])
+
+
+def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each part of `old` with the part of `new` that takes its place. Either may be empty."""
+    shorter = min(len(old), len(new))
+    prefix = 0
+    while prefix < shorter and old[prefix] == new[prefix]:
+        prefix += 1
+    suffix = 0
+    while prefix + suffix < shorter and old[-suffix - 1] == new[-suffix - 1]:
+        suffix += 1
+    common_start = "".join(old[:prefix])
+    common_end = "".join(old[len(old) - suffix :])
+    old_middle = old[prefix : len(old) - suffix]
+    new_middle = new[prefix : len(new) - suffix]
+
+    yield common_start, common_start
+    if len(old_middle) * len(new_middle) > _MAX_COMPARISONS:
+        yield "".join(old_middle), "".join(new_middle)
     else:
-        for _, a, b, c, d in SequenceMatcher(str.isspace, first, second).get_opcodes():
-            yield "".join(first[a:b]), "".join(second[c:d])
-    yield "".join(old[len(old) - end :]), "".join(new[len(new) - end :])
+        matcher = SequenceMatcher(str.isspace, old_middle, new_middle)
+        for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            yield "".join(old_middle[old_start:old_end]), "".join(new_middle[new_start:new_end])
+    yield common_end, common_end
 
 
-def _joined(pieces: list[Piece]) -> list[Piece]:
-    """Changes with only a space between them read better as one."""
-    pieces = [piece for piece in pieces if piece[1]]
-    out: list[Piece] = []
-    waiting = {"old": "", "new": ""}
-    for index, (mark, text) in enumerate([*pieces, ("same", "")]):
-        following = pieces[index + 1][0] if index + 1 < len(pieces) else "same"
-        if mark != "same":
-            waiting[mark] += text
-        elif text == " " and any(waiting.values()) and following != "same":
-            waiting = {side: held + text for side, held in waiting.items()}
+def _merged(pieces: list[Piece]) -> list[Piece]:
+    """Join neighbouring pieces. Two changes with only a space between them are easier to read as one."""
+    merged: list[Piece] = []
+    removed = ""
+    added = ""
+    for index, piece in enumerate(pieces):
+        change_follows = index + 1 < len(pieces) and pieces[index + 1].mark != "same"
+        if piece.mark == "old":
+            removed += piece.text
+        elif piece.mark == "new":
+            added += piece.text
+        elif piece.text == " " and (removed or added) and change_follows:
+            removed += " "
+            added += " "
         else:
-            out += [piece for piece in (("old", waiting["old"]), ("new", waiting["new"])) if piece[1]]
-            waiting = {"old": "", "new": ""}
-            if out and out[-1][0] == "same":
-                text = out.pop()[1] + text
-            out += [("same", text)] if text else []
-    return out
+            _extend(merged, Piece("old", removed), Piece("new", added), piece)
+            removed = ""
+            added = ""
+    _extend(merged, Piece("old", removed), Piece("new", added))
+    return merged
 
 
-def for_reading(old: str, new: str, *, limited: bool) -> list[Piece]:
-    """Like `marked`, with long unchanged stretches left out. If `limited`, long changes are cut short too."""
-    pieces, out, room = marked(old, new), list[Piece](), _MOST_CHARACTERS
+def _extend(merged: list[Piece], *pieces: Piece) -> None:
+    """Append the pieces that are not empty, and join each to the last one if it has the same mark."""
+    for piece in pieces:
+        if merged and merged[-1].mark == piece.mark:
+            merged[-1] = Piece(piece.mark, merged[-1].text + piece.text)
+        elif piece.text:
+            merged.append(piece)
+
+
+def pieces_for_display(old: str, new: str, *, limited: bool) -> list[Piece]:
+    """Like `mark_changes`, with long unchanged parts left out. If `limited`, long changes are cut short too."""
+    pieces = mark_changes(old, new)
+    shown = []
+    room = _MAX_TOTAL
     for index, (mark, text) in enumerate(pieces):
         if limited and room < 0:
-            return [*out, ("same", " [… more changes]")]
+            shown.append(Piece("same", " [… more changes]"))
+            break
         if mark == "same" and len(text) > 3 * _CONTEXT:
-            lead = text[:_CONTEXT].rsplit(" ", 1)[0] + " " if index else ""
-            text = lead + "[…]" + (" " + text[-_CONTEXT:].split(" ", 1)[-1] if index + 1 < len(pieces) else "")
-        elif limited and len(text) > _LONGEST_PIECE:
-            text = f"{text[:_LONGEST_PIECE]} [… {len(text) - _LONGEST_PIECE:,} more characters]"
+            text = _context_only(text, after_change=index > 0, before_change=index + 1 < len(pieces))
+        elif limited and len(text) > _MAX_PIECE:
+            text = f"{text[:_MAX_PIECE]} [… {len(text) - _MAX_PIECE:,} more characters]"
         elif mark != "same" and text.isspace():
             text = text.replace(" ", "␣").replace("\t", "⇥").replace("\n", "↵")
-        out.append((mark, text))
-        room -= len(text) + 20
-    return out
+        shown.append(Piece(mark, text))
+        room -= len(text) + _MARKUP_PER_PIECE
+    return shown
+
+
+def _context_only(text: str, *, after_change: bool, before_change: bool) -> str:
+    """Keep only the whole words that are next to a change."""
+    parts = []
+    if after_change:
+        parts.append(text[:_CONTEXT].rsplit(" ", 1)[0])
+    parts.append("[…]")
+    if before_change:
+        parts.append(text[-_CONTEXT:].split(" ", 1)[-1])
+    return " ".join(parts)

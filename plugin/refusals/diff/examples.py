@@ -1,0 +1,112 @@
+"""Compares the examples of two versions of an entry, and their recorded replies."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from refusals.catalog.model import Entry, Example
+from refusals.diff.change import Change, ChangeKind
+from refusals.diff.comparable import Label, differing, notes_of, parts_of, reply_text
+from refusals.diff.markdown import normalized
+from refusals.diff.pairing import Pair, pair_up
+from refusals.diff.sides import RecordedRun
+from refusals.recordings.comparison import mask_saved_values
+from refusals.results import Exchange
+
+# From the closest match to the loosest.
+_EXAMPLE_MATCHES: list[Callable[[Example], Hashable]] = [
+    lambda example: (example.title, *parts_of(example).items()),
+    lambda example: tuple(parts_of(example).items()),
+    lambda example: example.title,
+    lambda example: parts_of(example).get(Label.of("before")),
+    lambda example: parts_of(example).get(Label.of("after")),
+    lambda example: bool(example.skip),
+    lambda example: True,
+]
+_RUN_MATCHES: list[Callable[[RecordedRun], Hashable]] = [
+    lambda run: (run.result.executor, run.digest),
+    lambda run: run.title and (run.result.executor, run.title),
+    lambda run: run.result.executor,
+]
+
+
+def pair_examples(old: Entry, new: Entry) -> list[Pair[Example]]:
+    """Pair each example with the one that is most like it, because examples have no ids."""
+    return pair_up(old.examples, new.examples, _EXAMPLE_MATCHES)
+
+
+def example_changes(old: Example | None, new: Example | None, entry: Entry) -> Iterator[Change]:
+    """Yield the changes within one pair of examples. `entry` is the new version of their entry."""
+    if old is not None and new is not None:
+        yield from _changes_within_example(old, new, entry)
+    elif new is not None:
+        yield Change(ChangeKind.ADDED, entry.id, "example", new=_example_text(new), name=new.title, where=new.where)
+    elif old is not None:
+        text = _example_text(old)
+        yield Change(ChangeKind.OTHER, entry.id, "example removed", old=text, name=old.title, where=entry.where)
+
+
+def _example_text(example: Example) -> str:
+    return "\n".join(f"{label.what}: {text}" for label, text in parts_of(example).items())
+
+
+def _changes_within_example(old: Example, new: Example, entry: Entry) -> Iterator[Change]:
+    def compare(kind: ChangeKind, label: Label, old_text: str, new_text: str) -> Iterator[Change]:
+        if old_text == new_text:
+            return
+        yield Change(
+            kind,
+            entry.id,
+            f"example's {label.what}",
+            old=old_text or None,
+            new=new_text or None,
+            name=None if label.key == "title" else new.title,
+            where=new.where.at(label.key),
+        )
+
+    yield from compare(ChangeKind.REWORDED, Label.of("title"), normalized(old.title), normalized(new.title))
+    yield from compare(ChangeKind.REWORDED, Label("notes"), notes_of(old), notes_of(new))
+    old_parts = parts_of(old)
+    new_parts = parts_of(new)
+    for label in differing(old_parts, new_parts):
+        yield from compare(ChangeKind.OTHER, label, old_parts.get(label, ""), new_parts.get(label, ""))
+    # A new skip is a breaking change, and an inherited one is a fact of the entry.
+    if "skip" in old.where.keys:
+        yield from compare(ChangeKind.OTHER, Label.of("skip"), normalized(old.skip), normalized(new.skip))
+
+
+def reply_changes(old: Sequence[RecordedRun], new: Sequence[RecordedRun], entry: Entry) -> Iterator[Change]:
+    """Yield the changes to an entry's recorded replies. A change that several runs share is yielded once."""
+    if old and not new:
+        yield Change(ChangeKind.OTHER, entry.id, "its recorded replies are removed", where=entry.where)
+    reported = set()
+    for old_run, new_run in pair_up(old, new, _RUN_MATCHES):
+        if new_run is None:
+            continue
+        for change in _changes_within_run(old_run, new_run, entry):
+            if (change.old, change.new) not in reported:
+                reported.add((change.old, change.new))
+                yield change
+
+
+def _changes_within_run(old: RecordedRun | None, new: RecordedRun, entry: Entry) -> Iterator[Change]:
+    for exchange in new.result.exchanges:
+        what = f"recorded reply to {exchange.phase}"
+        new_text = reply_text(exchange.reply)
+        old_text = _earlier_reply_text(old, exchange)
+        if old is None or old_text is None:
+            # Of a new recording, only the refusal itself is worth a reader's time.
+            if exchange.phase == "before":
+                yield Change(ChangeKind.ADDED, entry.id, what, new=new_text, name=new.title, where=entry.where)
+            continue
+        old_masked, new_masked = mask_saved_values([old_text, new_text], old.result.saved, new.result.saved)
+        if old_masked != new_masked:
+            kind = ChangeKind.REWORDED
+            yield Change(kind, entry.id, what, old=old_text, new=new_text, name=new.title, where=entry.where)
+
+
+def _earlier_reply_text(run: RecordedRun | None, exchange: Exchange) -> str | None:
+    if run is None:
+        return None
+    for earlier in reversed(run.result.exchanges):
+        if earlier.phase == exchange.phase and earlier.step == exchange.step:
+            return reply_text(earlier.reply)
+    return None
