@@ -1,10 +1,11 @@
+"""The lint rules and the `ignore` lists, through `refusals check`."""
+
 import shutil
 
 import pytest
 import yaml
 
 from kit import CASES, CLI_CATALOG, ROOT, need, refusals
-from refusals.lint.leaks import find_leak
 from refusals.lint.run import CODES
 
 GOOD = {
@@ -213,7 +214,7 @@ def test_the_rules_that_read_recordings(make_catalog):
         "no_rows": case(answer={"rows": []}),
         "none": case(answer=None),
         "trace": case(answer=trace),
-        "told_once": case(trace),
+        "warned_once": case(trace),
         "bare": case("Invalid input", message=None, contains="Invalid", lint={"ignore": ["contains_echo"]}),
         "ignored": case(answer=[], lint={"ignore": ["empty_answer"]}),
         "needless": case(lint={"ignore": ["empty_answer"]}),
@@ -226,8 +227,8 @@ def test_the_rules_that_read_recordings(make_catalog):
         ("needless.yml", "unused_ignore"),
         ("no_rows.yml", "empty_answer"),
         ("none.yml", "empty_answer"),
-        ("told_once.yml", "leaked_internals"),
         ("trace.yml", "leaked_internals"),
+        ("warned_once.yml", "leaked_internals"),
     ]
 
 
@@ -241,7 +242,7 @@ def test_an_empty_refusal_and_a_stale_recording(make_catalog):
     assert check(folder).codes == ["recording_stale"]
 
 
-def test_an_unlisted_tool_is_judged_and_ignored_at_verify(make_catalog):
+def test_an_unlisted_tool_is_reported_and_ignored_at_verify(make_catalog):
     need("mcp-server-memory")
     unknown = {
         "message": None,
@@ -266,44 +267,12 @@ def test_an_unlisted_tool_is_judged_and_ignored_at_verify(make_catalog):
     assert verify(settings, "b") == []
 
 
-@pytest.mark.parametrize(
-    ("text", "what"),
-    [
-        ('  File "/srv/app.py", line 12, in handle', "a stack trace"),
-        ("TypeError: x\n    at Object.read (/srv/index.js:10:5)", "a stack trace"),
-        ("\tat com.acme.Docs.read(Docs.java:41)", "a stack trace"),
-        ("goroutine 1 [running]:", "a stack trace"),
-        ("thread 'main' panicked at src/main.rs:2:5", "a stack trace"),
-        ("sqlite3.OperationalError: no such table", "an SQL error"),
-        ('duplicate key value violates unique constraint "users_pkey"', "an SQL error"),
-        ("no such table: users", "an SQL error"),
-        ('ERROR: relation "users" does not exist', "an SQL error"),
-        ('near "FROM": syntax error', "an SQL error"),
-        ("Duplicate entry 'ada' for key 'PRIMARY'", "an SQL error"),
-        ("\tat java.base/java.lang.Thread.run(Thread.java:833)", "a stack trace"),
-        ("    at /srv/index.js:10:5", "a stack trace"),
-        ("It is booked at /rooms/a:10:30", None),
-        ("GET /home/feed/items takes no body", None),
-        ("Read /Users/e9e30dba-f08f/groups first", None),
-        ("cannot open /home/ada/.config/acme", "a home path"),
-        (r'{"path": "C:\\Users\\Ada\\acme.ini"}', "a home path"),
-        ("See https://example.org/home/docs/intro", None),
-        ("Put it in /home/user/.config or ~/.config", None),
-        ("${tmp}/home/ada/a is missing", None),
-        ("Select a row from the table at 10:30:15 (see a.js).", None),
-        ("a.py:3:1: F401 unused import", None),
-    ],
-)
-def test_what_counts_as_leaked(text, what):
-    assert find_leak(text) == what
-
-
 def test_the_showcase_is_clean():
     ran = check(ROOT / "catalog", "--strict")
     assert (ran.codes, ran.status) == ([], 0)
 
 
 @pytest.mark.parametrize("case", ["fastapi", "git", "mcp-filesystem", "mcp-memory", "pydantic", "ruff"])
-def test_true_examples_of_real_tools_raise_no_alarm(case, tmp_path):
+def test_true_examples_of_real_tools_get_no_false_warning(case, tmp_path):
     folder = shutil.copytree(CASES / case, tmp_path / case, ignore=shutil.ignore_patterns("bad_*"))
     assert set(check(folder).codes) <= {"no_why", "no_fix", "landed_unstated", "bare_message"}

@@ -1,13 +1,19 @@
-"""Spots what a tool should have kept to itself. Each pattern wants the machine's own shape, so that prose is safe."""
+"""Finds internal details in a tool's reply: stack traces, SQL errors and home paths.
+
+Each pattern needs the exact form that a program prints, so that prose about such things does not match.
+"""
 
 import re
 
 _LEAKS = {
     "a stack trace": (
+        # Python
         r"Traceback \(most recent call last\)",
         r'File \\?"[^"\n]{1,300}\\?", line \d+, in ',
+        # JavaScript and the JVM
         r"\bat [\w$./<>\[\] ]{1,200} ?\([^()\n]{1,300}\.(?:[cm]?[jt]sx?:\d+:\d+|(?:java|kt|scala):\d+)\)",
         r"\bat (?:node:[^\s()]{1,300}|(?:file://|/)[^\s()]{1,300}\.\w{1,4}):\d+:\d+",
+        # C#, Go, Rust, Ruby and PHP
         r"\) in [^\n]{1,300}\.cs:line \d+",
         r"\bgoroutine \d+ \[[\w ,]{1,60}\]:",
         r"\bthread '[^'\n]{1,100}'(?: \(\d+\))? panicked at ",
@@ -23,7 +29,7 @@ _LEAKS = {
         r"\bnear \\?\"[^\"\n]{1,100}\": syntax error|\bDuplicate entry '[^\n]{0,200}' for key '",
         r"You have an error in your SQL syntax|\bsyntax error at or near \\?\"",
     ),
-    # Not in a URL's path or a request line, not SCIM's /Users/ID, and not the stand-ins that manuals write.
+    # Not in a URL's path or a request line, not SCIM's /Users/ID, and not a placeholder such as /home/user/.
     "a home path": (
         r"(?:(?<![\w./}>~-])|(?<=file://))(?<!GET |PUT )(?<!POST )(?<!PATCH )(?<!DELETE )/(?:home|Users)/"
         r"(?!(?:user|username|you|me|name)/|\d|[\da-f]{8}-)[\w.-]{1,64}/[\w.]",
@@ -31,9 +37,12 @@ _LEAKS = {
         r"\b[A-Za-z]:\\{1,2}Users\\{1,2}[\w. -]{1,64}\\",
     ),
 }
-_PATTERNS = {what: re.compile("|".join(patterns)) for what, patterns in _LEAKS.items()}
+_PATTERNS = {description: re.compile("|".join(patterns)) for description, patterns in _LEAKS.items()}
 
 
 def find_leak(text: str) -> str | None:
-    """What `text` gives away, in words, such as "a stack trace". None if it gives away nothing."""
-    return next((what for what, pattern in _PATTERNS.items() if pattern.search(text)), None)
+    """Return what `text` leaks, as words for a message, such as "a stack trace". None if it leaks nothing."""
+    for description, pattern in _PATTERNS.items():
+        if pattern.search(text):
+            return description
+    return None

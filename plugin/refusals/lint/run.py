@@ -5,93 +5,121 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from msgspec import structs
 
 from refusals import redaction
-from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint, Refusal
+from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
 from refusals.diagnostics import Finding, Location, choose, in_order, warning
-from refusals.lint import example_rules, wording_rules
+from refusals.lint.base import LintContext
+from refusals.lint.rules import RULES, VERIFY_CODES
 from refusals.recordings.store import Recordings
 from refusals.results import Report, Result
 
-_FROM_ENTRIES = (
-    *("no_why", "no_fix", "too_many_fixes", "no_procedure", "landed_unstated", "shared_code", "field_name"),
-    *("too_long", "banned_word", "contains_echo", "never_repeated", "shell_operator"),
-)
-# Without recordings, the silence of these rules does not show that an ignore can go.
-_FROM_REPLIES = ("bare_message", "leaked_internals", "empty_refusal", "empty_answer")
-_AT_VERIFY = ("unlisted_tool",)
-CODES = (*_FROM_ENTRIES, *_FROM_REPLIES, *_AT_VERIFY)
+_RULE_CODES = {rule.code for rule in RULES}
+_NEED_RECORDINGS = {rule.code for rule in RULES if rule.reads_recordings}
+# The codes that an `ignore` list may hold.
+CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES))
+
+# The id of each entry, to the codes that were checked on all of it. Only an ignore of these can be called unused.
+_CheckedCodes = Mapping[str, Collection[str]]
 
 
 def lint(catalog: CatalogModel) -> list[Finding]:
-    """The warnings about a catalog that has no errors. Replies are taken from its recordings."""
+    """Return the warnings about a catalog that has no errors. Replies are taken from its recordings."""
     recordings = Recordings(catalog)
     recorded: dict[str, list[Result]] = {}
     for result in recordings.current.values():
         recorded.setdefault(result.entry, []).append(result)
-    findings = list(wording_rules.shared_codes(catalog))
-    for config in catalog.settings.executors.values():
-        findings += example_rules.of_executor(config)
-    judged: dict[str, Collection[str]] = {}
-    for entry in catalog.entries.values():
-        results = recorded.get(entry.id, [])
-        if not entry.retired:
-            findings += wording_rules.of_entry(entry, catalog.settings, results)
-            findings += example_rules.of_entry(entry, catalog.settings, results)
-        complete = len(results) == len(recordings.slots(entry))
-        judged[entry.id] = (*_FROM_ENTRIES, *_FROM_REPLIES) if complete else _FROM_ENTRIES
-    findings = [*_ignoring(catalog, findings, judged), *_unknown_codes(catalog), *recordings.findings()]
-    return in_order(map(redaction.for_catalog(catalog).finding, findings)) if findings else []
+    context = LintContext(catalog, recorded)
+
+    findings: list[Finding] = []
+    for rule in RULES:
+        findings += rule.run(context)
+    findings = _apply_ignores(catalog, findings, _codes_checked_by_lint(context, recordings))
+    findings += _unknown_ignores(catalog)
+    findings += recordings.findings()
+    if not findings:
+        return []
+    redactor = redaction.for_catalog(catalog)
+    return in_order(redactor.finding(finding) for finding in findings)
+
+
+def _codes_checked_by_lint(context: LintContext, recordings: Recordings) -> _CheckedCodes:
+    without_recordings = _RULE_CODES - _NEED_RECORDINGS
+    checked = {}
+    for entry in context.catalog.entries.values():
+        is_fully_recorded = len(context.results_of(entry)) == len(recordings.slots(entry))
+        checked[entry.id] = _RULE_CODES if is_fully_recorded else without_recordings
+    return checked
 
 
 def lint_run(catalog: CatalogModel, report: Report) -> Report:
-    """The report of `verify`, with the ignores applied to the one rule that needs a live server."""
+    """Apply the `ignore` lists to the report of `verify`, for the rules that need a live server."""
     passed = {(result.entry, result.index, result.executor) for result in report.results if result.outcome == "passed"}
-
-    def played(entry: Entry) -> bool:
-        examples = [(index, example) for index, example in enumerate(entry.examples) if not example.skip]
-        return all((entry.id, index, name) in passed for index, example in examples for name in example.executor)
-
-    judged = {id: _AT_VERIFY if played(entry) else () for id, entry in catalog.entries.items()}
-    return structs.replace(report, findings=tuple(_ignoring(catalog, report.findings, judged)))
+    checked: dict[str, Collection[str]] = {}
+    for entry in catalog.entries.values():
+        all_passed = passed.issuperset(_expected_runs(entry))
+        checked[entry.id] = VERIFY_CODES if all_passed else ()
+    return structs.replace(report, findings=tuple(_apply_ignores(catalog, report.findings, checked)))
 
 
-def _ignoring(
-    catalog: CatalogModel, findings: Sequence[Finding], judged: Mapping[str, Collection[str]]
-) -> Iterator[Finding]:
-    """What is not ignored, and each ignore that did nothing. `judged` has the rules that saw all of an entry."""
-    common = catalog.settings.lint
-    own = {entry.where.file: entry.lint.ignore for entry in catalog.entries.values()}
-    used: set[tuple[str | None, str]] = set()
+def _expected_runs(entry: Entry) -> Iterator[tuple[str, int, str]]:
+    """Yield the entry's id, the example's index and the executor's name for each run of a full `verify`."""
+    for index, example in enumerate(entry.examples):
+        if not example.skip:
+            for executor in example.executor:
+                yield entry.id, index, executor
+
+
+def _apply_ignores(catalog: CatalogModel, findings: Sequence[Finding], checked: _CheckedCodes) -> list[Finding]:
+    """Return the findings that are not ignored, and a warning for each ignore that had no effect."""
+    ignored_in_file = {entry.where.file: entry.lint.ignore for entry in catalog.entries.values()}
+    used_in_file: set[tuple[str | None, str]] = set()
+    used_in_settings: set[str] = set()
+    kept = []
     for finding in findings:
-        if finding.code in CODES and finding.code in own.get(finding.file, ()):
-            used.add((finding.file, finding.code))
-        elif finding.code in CODES and finding.code in common.ignore:
-            used.add((None, finding.code))
+        if finding.code not in CODES:
+            kept.append(finding)
+        elif finding.code in ignored_in_file.get(finding.file, ()):
+            used_in_file.add((finding.file, finding.code))
+        elif finding.code in catalog.settings.lint.ignore:
+            used_in_settings.add(finding.code)
         else:
-            yield finding
-    for id, entry in catalog.entries.items():
+            kept.append(finding)
+    kept += _unused_in_entries(catalog, used_in_file, checked)
+    kept += _unused_in_settings(catalog, used_in_settings, checked)
+    return kept
+
+
+def _unused_in_entries(
+    catalog: CatalogModel, used: set[tuple[str | None, str]], checked: _CheckedCodes
+) -> Iterator[Finding]:
+    for entry in catalog.entries.values():
         for code in entry.lint.ignore:
-            if code in judged[id] and (entry.where.file, code) not in used:
-                yield _unused(entry.lint, code, "this entry does not break it")
-    # A catalog with no refusals yet has had no use for any ignore.
-    if any(isinstance(entry, Refusal) for entry in catalog.entries.values()):
-        for code in common.ignore:
-            if (None, code) not in used and all(code in codes for codes in judged.values()):
-                yield _unused(common, code, "no entry needs that")
+            if code in checked[entry.id] and (entry.where.file, code) not in used:
+                yield _unused_ignore(entry.lint, code, "this entry does not break it")
 
 
-def _place(settings: Lint | EntryLint, code: str) -> Location:
-    return settings.where.at("ignore").find(code)
+def _unused_in_settings(catalog: CatalogModel, used: set[str], checked: _CheckedCodes) -> Iterator[Finding]:
+    # A catalog with no refusals yet has had no chance to use an ignore.
+    if not catalog.refusals:
+        return
+    for code in catalog.settings.lint.ignore:
+        if code not in used and all(code in codes for codes in checked.values()):
+            yield _unused_ignore(catalog.settings.lint, code, "no entry needs that")
 
 
-def _unused(settings: Lint | EntryLint, code: str, why: str) -> Finding:
+def _unused_ignore(settings: Lint | EntryLint, code: str, reason: str) -> Finding:
     fix = "remove it from `ignore`, so that the rule applies again."
-    return warning("unused_ignore", _place(settings, code), f"the rule {code} is ignored, and {why}", fix)
+    return warning("unused_ignore", _place_of(code, settings), f"the rule {code} is ignored, and {reason}", fix)
 
 
-def _unknown_codes(catalog: CatalogModel) -> Iterator[Finding]:
-    lists: list[Lint | EntryLint] = [catalog.settings.lint, *(entry.lint for entry in catalog.entries.values())]
-    for settings in lists:
+def _unknown_ignores(catalog: CatalogModel) -> Iterator[Finding]:
+    all_settings: list[Lint | EntryLint] = [catalog.settings.lint]
+    all_settings += [entry.lint for entry in catalog.entries.values()]
+    for settings in all_settings:
         for code in settings.ignore:
             if code not in CODES:
                 message = f'"{code}" is not a lint rule, so it cannot be ignored'
-                yield warning("unused_ignore", _place(settings, code), message, choose(code, CODES, "rules"))
+                yield warning("unused_ignore", _place_of(code, settings), message, choose(code, CODES, "rules"))
+
+
+def _place_of(code: str, settings: Lint | EntryLint) -> Location:
+    return settings.where.at("ignore").find(code)

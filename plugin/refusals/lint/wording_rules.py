@@ -1,157 +1,209 @@
-"""The lint rules about what an entry says."""
+"""The lint rules about what one entry says."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from refusals.catalog import messages, prose
-from refusals.catalog.model import CatalogModel, CatalogSettings, Entry, Refusal
-from refusals.diagnostics import Finding, warning
+from refusals.catalog.model import Entry, Refusal
+from refusals.diagnostics import Finding, Location, warning
+from refusals.lint.base import LintContext
 from refusals.lint.leaks import find_leak
-from refusals.results import Result
 from refusals.verify.replies import message_of
 
-_MOST_FIXES = 2
-_EXTENSION_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,}")
+_MAX_FIXES = 2
+_KINDS_WITH_PROCEDURE = ("detour", "reclassify")
+_RFC_9457_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,}")
+_TOO_LONG_FIX = "move the background into `body` or a topic, or raise `lint.max_words` in catalog.yml."
+_URL = re.compile(r"https?://\S+")
+
+# A bare message is a verdict, its subject, and nothing else. A second clause or sentence is taken to say more.
 _VERDICT = r"not[ _]found|(?:could|can) ?not be found|does(?: not|n['\u2019]t) exist|invalid|not valid|bad request"
-# A verdict, the thing that it is about, and nothing else. A second clause or sentence is taken to say more.
-_THING = r"""(?:[^\s.,:;]+(?:\.[^\s.,:;]+)*)"""
-_BARE = re.compile(
-    rf"(?:(?:error|fatal): )?(?:(?:{_THING} ){{0,4}}?(?:is |was )?(?:{_VERDICT})"
-    rf"|(?:invalid|no such|(?:could|can) ?not find)(?: {_THING}){{1,3}}|no(?: {_THING}){{1,2}} found)(?:: \S+)?[.!]?",
-    re.IGNORECASE,
+_SUBJECT_WORD = r"(?:[^\s.,:;]+(?:\.[^\s.,:;]+)*)"
+_BARE_FORMS = (
+    # "Document 7 was not found"
+    rf"(?:{_SUBJECT_WORD} ){{0,4}}?(?:is |was )?(?:{_VERDICT})",
+    # "No such file"
+    rf"(?:invalid|no such|(?:could|can) ?not find)(?: {_SUBJECT_WORD}){{1,3}}",
+    # "No user found"
+    rf"no(?: {_SUBJECT_WORD}){{1,2}} found",
 )
+_BARE_MESSAGE = re.compile(rf"(?:(?:error|fatal): )?(?:{'|'.join(_BARE_FORMS)})(?:: \S+)?[.!]?", re.IGNORECASE)
+_ONLY_VERDICT = re.compile(_VERDICT, re.IGNORECASE)
+_BARE_LENGTH_LIMIT = 200
 
 
-def of_entry(entry: Entry, settings: CatalogSettings, recorded: Sequence[Result]) -> Iterator[Finding]:
-    yield from _banned(entry, settings.lint.banned)
-    if isinstance(entry, Refusal):
-        yield from _missing_parts(entry)
-        yield from _bare(entry, settings, recorded)
-        yield from _too_long(entry, settings.lint.max_words)
-        if what := find_leak(entry.message or ""):
-            fix = "say what was wrong in the caller's terms, and leave the rest to your logs."
-            yield warning("leaked_internals", entry.where.at("message"), f"this message shows {what}", fix)
-        for name in entry.fields:
-            if not _EXTENSION_NAME.fullmatch(name):
-                message = f'RFC 9457 advises against the field name "{name}"'
-                fix = "start with a letter, and use three or more letters, digits and underscores."
-                yield warning("field_name", entry.where.at("fields").find(name), message, fix)
-
-
-def _missing_parts(entry: Refusal) -> Iterator[Finding]:
-    title = entry.where.at("title")
+def no_why(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal with no `why`."""
     if not (entry.why or "").strip():
         fix = "add `why`: the rule behind the refusal, so that the next call does not break it too."
-        yield warning("no_why", title, "this refusal does not say why", fix)
-    if entry.kind in ("detour", "reclassify") and not entry.procedure:
+        yield warning("no_why", entry.where.at("title"), "this refusal does not say why", fix)
+
+
+def no_procedure(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal whose `kind` calls for a `procedure`, and that has none."""
+    if entry.kind in _KINDS_WITH_PROCEDURE and not entry.procedure:
         fix = "add `procedure`: the steps to take now, in order."
         yield warning("no_procedure", entry.where.at("kind"), f"this {entry.kind} has no procedure", fix)
-    elif not (entry.fix or entry.procedure or entry.retry == "later"):
-        fix = "add `fix`: what to do next, even if that is to stop and tell someone."
-        yield warning("no_fix", title, "this refusal gives no way forward", fix)
-    if len(entry.fix) > _MOST_FIXES:
+
+
+def no_fix(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal that does not say what to do next. Some kinds get `no_procedure` instead."""
+    if entry.fix or entry.procedure or entry.retry == "later" or entry.kind in _KINDS_WITH_PROCEDURE:
+        return
+    fix = "add `fix`: what to do next, even if that is to stop and tell someone."
+    yield warning("no_fix", entry.where.at("title"), "this refusal gives no way forward", fix)
+
+
+def too_many_fixes(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal that offers so many fixes that a caller must guess."""
+    if len(entry.fix) > _MAX_FIXES:
         fix = "keep the best one or two. Steps to take in order belong in `procedure`."
         yield warning("too_many_fixes", entry.where.at("fix"), f"this refusal offers {len(entry.fix)} fixes", fix)
+
+
+def landed_unstated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal with no `landed`."""
     if not entry.landed:
         fix = "add `landed: nothing`, or a sentence that says what was applied."
-        yield warning("landed_unstated", title, "this refusal does not say what landed", fix)
+        yield warning("landed_unstated", entry.where.at("title"), "this refusal does not say what landed", fix)
 
 
-def _bare(entry: Refusal, settings: CatalogSettings, recorded: Sequence[Result]) -> Iterator[Finding]:
+def bare_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a message such as "Not found", unless `does_not_mean` rules out the wrong conclusion."""
     if entry.does_not_mean:
         return
-    said = [entry.message] if entry.message else list(_recorded_messages(settings, recorded))
-    # `contains` is only a part of the message, so it counts where it is the verdict alone and no more is known.
-    if not said and all(re.fullmatch(_VERDICT, text.strip(" ."), re.IGNORECASE) for text in entry.contains):
-        said = list(entry.contains)
-    if bare := next((text for text in said if len(text) < 200 and _BARE.fullmatch(text)), None):
-        where = entry.where.at(next(key for key in ("message", "contains", "title") if getattr(entry, key)))
-        fix = "add `does_not_mean` with the likely wrong conclusion, or make the message say where it looked and why."
-        yield warning("bare_message", where, f'"{bare}" leaves the wrong conclusion open', fix)
+    where = entry.where.at("title")
+    if entry.message:
+        where = entry.where.at("message")
+    elif entry.contains:
+        where = entry.where.at("contains")
+    fix = "add `does_not_mean` with the likely wrong conclusion, or make the message say where it looked and why."
+    for text in _known_messages(entry, context):
+        if len(text) < _BARE_LENGTH_LIMIT and _BARE_MESSAGE.fullmatch(text):
+            yield warning("bare_message", where, f'"{text}" leaves the wrong conclusion open', fix)
+            return
 
 
-def _recorded_messages(settings: CatalogSettings, recorded: Sequence[Result]) -> Iterator[str]:
-    for result in recorded:
+def _known_messages(entry: Refusal, context: LintContext) -> Sequence[str]:
+    if entry.message:
+        return [entry.message]
+    recorded = list(_recorded_messages(entry, context))
+    if recorded:
+        return recorded
+    # `contains` is only a part of the message, so it counts only where it is the verdict alone.
+    if all(_ONLY_VERDICT.fullmatch(text.strip(" .")) for text in entry.contains):
+        return entry.contains
+    return []
+
+
+def _recorded_messages(entry: Refusal, context: LintContext) -> Iterator[str]:
+    executors = context.catalog.settings.executors
+    for result in context.results_of(entry):
         for exchange in result.exchanges:
             if exchange.phase == "before":
-                yield message_of(exchange.reply, settings.executors[result.executor or ""]) or ""
+                yield message_of(exchange.reply, executors[result.executor or ""]) or ""
 
 
-def _too_long(entry: Refusal, most: int) -> Iterator[Finding]:
-    told = {
-        "message": [entry.message or ""],
-        "does_not_mean": entry.does_not_mean,
-        "landed": [entry.landed or ""],
-        "fix": entry.fix,
-        "procedure": entry.procedure,
+def too_long_for_an_agent(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn if the texts that an agent gets with the refusal have more than `lint.max_words` words together."""
+    limit = context.catalog.settings.lint.max_words
+    counts = {
+        "message": _count_words(entry.message),
+        "does_not_mean": _count_words(*entry.does_not_mean),
+        "landed": _count_words(entry.landed),
+        "fix": _count_words(*entry.fix),
+        "procedure": _count_words(*entry.procedure),
     }
-    counts = {key: sum(len(text.split()) for text in texts) for key, texts in told.items()}
-    fix = "move the background into `body` or a topic, or raise `lint.max_words` in catalog.yml."
-    if (total := sum(counts.values())) > most:
+    total = sum(counts.values())
+    if total > limit:
+        longest_key = max(counts, key=lambda key: counts[key])
         parts = ", ".join(f"{key} {count}" for key, count in counts.items() if count)
-        message = f"this refusal puts {total} words before an agent ({parts}), and the limit is {most}"
-        yield warning("too_long", entry.where.at(max(counts, key=counts.__getitem__)), message, fix)
-    if (total := len((entry.why or "").split())) > most:
-        yield warning("too_long", entry.where.at("why"), f"`why` has {total} words, and the limit is {most}", fix)
+        message = f"this refusal gives an agent {total} words to read ({parts}), and the limit is {limit}"
+        yield warning("too_long", entry.where.at(longest_key), message, _TOO_LONG_FIX)
 
 
-def _banned(entry: Entry, banned: Sequence[str]) -> Iterator[Finding]:
+def too_long_why(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn if `why` has more than `lint.max_words` words."""
+    limit = context.catalog.settings.lint.max_words
+    total = _count_words(entry.why)
+    if total > limit:
+        yield warning(
+            "too_long", entry.where.at("why"), f"`why` has {total} words, and the limit is {limit}", _TOO_LONG_FIX
+        )
+
+
+def _count_words(*texts: str | None) -> int:
+    return sum(len(text.split()) for text in texts if text)
+
+
+def leak_in_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn if `message` shows a stack trace, an SQL error or a home path."""
+    leak = find_leak(entry.message or "")
+    if leak:
+        fix = "say what was wrong in the caller's terms, and leave the rest to your logs."
+        yield warning("leaked_internals", entry.where.at("message"), f"this message shows {leak}", fix)
+
+
+def field_name(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a name in `fields` that RFC 9457 advises against."""
+    for name in entry.fields:
+        if not _RFC_9457_NAME.fullmatch(name):
+            message = f'RFC 9457 advises against the field name "{name}"'
+            fix = "start with a letter, and use three or more letters, digits and underscores."
+            yield warning("field_name", entry.where.at("fields").find(name), message, fix)
+
+
+def banned_word(entry: Entry, context: LintContext) -> Iterator[Finding]:
+    """Warn of each word or phrase from `lint.banned` in an entry's prose."""
+    banned = context.catalog.settings.lint.banned
     if not banned:
         return
-    texts = [("title", entry.title), *entry.markdown]
+    pattern = _pattern_of_phrases(banned)
+    for where, text in _prose_of(entry):
+        for found in pattern.finditer(_without_code_and_urls(text)):
+            phrase = " ".join(found["phrase"].split())
+            first_line = found["phrase"].partition("\n")[0]
+            message = f'"{phrase}" is on the catalog\'s list of banned words'
+            yield warning("banned_word", where.find(first_line), message, "leave it out, or reword.")
+
+
+def _pattern_of_phrases(phrases: Sequence[str]) -> re.Pattern[str]:
+    """The pattern matches whole words, also across a line break or inside `_emphasis_`."""
+    alternatives = []
+    for phrase in phrases:
+        words = [re.escape(word) for word in phrase.split()]
+        alternatives.append(r"\s+".join(words))
+    return re.compile(rf"(?<![\w-])_*(?P<phrase>{'|'.join(alternatives)})_*(?![\w-])", re.IGNORECASE)
+
+
+def _prose_of(entry: Entry) -> Iterator[tuple[Location, str]]:
+    yield entry.where.at("title"), entry.title
+    for key, text in entry.markdown:
+        yield entry.where.at(key), text
     if isinstance(entry, Refusal):
-        texts += [("message", " … ".join(messages.split(entry.message or "")[0])), ("landed", entry.landed or "")]
-        texts += [("does_not_mean", text) for text in entry.does_not_mean]
-        texts += [("fields", text) for text in entry.fields.values()]
-    pieces = [(entry.where.at(key), text) for key, text in texts]
+        # The names of placeholders are not prose.
+        fixed_parts = messages.split(entry.message or "")[0]
+        yield entry.where.at("message"), " … ".join(fixed_parts)
+        yield entry.where.at("landed"), entry.landed or ""
+        for text in entry.does_not_mean:
+            yield entry.where.at("does_not_mean"), text
+        for text in entry.fields.values():
+            yield entry.where.at("fields"), text
     for example in entry.examples:
-        pieces += [(example.where.at("title"), example.title)] if example.title else []
-        pieces += [(step.where.at("note"), step.note) for step in example.steps if step.note]
-    pattern = "|".join(r"\s+".join(map(re.escape, phrase.split())) for phrase in banned)
-    for where, text in pieces:
-        for found in re.finditer(rf"(?<![\w-])_*({pattern})_*(?![\w-])", _spoken(text), re.IGNORECASE):
-            message = f'"{" ".join(found[1].split())}" is on the catalog\'s list of banned words'
-            yield warning("banned_word", where.find(found[1].split("\n")[0]), message, "leave it out, or reword.")
+        if example.title:
+            yield example.where.at("title"), example.title
+        for step in example.steps:
+            if step.note:
+                yield step.where.at("note"), step.note
 
 
-def _spoken(text: str) -> str:
-    """Markdown without its code and the addresses of its links."""
-    stretches: list[str] = []
+def _without_code_and_urls(markdown: str) -> str:
+    parts: list[str] = []
 
-    def keep(stretch: str) -> str:
-        stretches.append(re.sub(r"https?://\S+", "…", stretch))
-        return stretch
+    def collect(part: str) -> str:
+        parts.append(_URL.sub("…", part))
+        return part
 
-    prose.outside_code(prose.rewrite_links(text, lambda _: "…"), keep)
-    return " … ".join(stretches)
-
-
-def shared_codes(catalog: CatalogModel) -> Iterator[Finding]:
-    by_code: dict[str, list[Refusal]] = {}
-    for entry in catalog.refusals:
-        if entry.code is not None and not entry.retired:
-            by_code.setdefault(entry.code, []).append(entry)
-    for code, entries in by_code.items():
-        words = {entry.id: _own_words(entry) for entry in entries}
-        for entry in entries:
-            ours = words[entry.id]
-            alike = (
-                other
-                for other in entries
-                if other is not entry and ours <= words[other.id] and not _other_status(entry, other)
-            )
-            if other := next(alike, None):
-                message = f'{other.id} has the code "{code}" too, and no words tell this one from it'
-                fix = "give this entry a `message` or `contains` of its own, or merge the two."
-                yield warning(
-                    "shared_code", entry.where.at("code" if "code" in entry.where.keys else "title"), message, fix
-                )
-
-
-def _own_words(entry: Refusal) -> set[object]:
-    """What a reply must hold to be this entry. The names of placeholders are not on the wire."""
-    return {*entry.contains, *([messages.split(entry.message)[0]] if entry.message else [])}
-
-
-def _other_status(first: Refusal, second: Refusal) -> bool:
-    return None not in (first.status, second.status) and first.status != second.status
+    without_link_targets = prose.rewrite_links(markdown, lambda _: "…")
+    prose.outside_code(without_link_targets, collect)
+    return " … ".join(parts)

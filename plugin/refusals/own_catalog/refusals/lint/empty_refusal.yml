@@ -25,7 +25,7 @@ setup:
 before:
   run: refusals check --strict
   expect:
-    contains: the tool refuses without a word
+    contains: the tool refuses with no message
 after:
   - files:
       greet.sh: |

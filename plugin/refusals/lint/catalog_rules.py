@@ -1,0 +1,56 @@
+"""The lint rules that read several entries at once, or catalog.yml."""
+
+from collections.abc import Iterator
+
+from refusals.catalog import messages
+from refusals.catalog.model import CatalogModel, Refusal
+from refusals.diagnostics import Finding, warning
+from refusals.lint.shell import check_command, check_steps
+
+
+def shared_code(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of a refusal that has the same code as another, with no words and no status to tell them apart."""
+    by_code: dict[str, list[Refusal]] = {}
+    for entry in catalog.refusals:
+        if entry.code is not None and not entry.retired:
+            by_code.setdefault(entry.code, []).append(entry)
+    for code, entries in by_code.items():
+        for entry, other in _ambiguous_pairs(entries):
+            key = "code" if "code" in entry.where.keys else "title"
+            message = f'{other.id} has the code "{code}" too, and no words tell this one from it'
+            fix = "give this entry a `message` or `contains` of its own, or merge the two."
+            yield warning("shared_code", entry.where.at(key), message, fix)
+
+
+def _ambiguous_pairs(entries: list[Refusal]) -> Iterator[tuple[Refusal, Refusal]]:
+    """Yield each entry with the first other one whose replies would match it too."""
+    words = {entry.id: _required_words(entry) for entry in entries}
+    for entry in entries:
+        for other in entries:
+            if other is not entry and words[entry.id] <= words[other.id] and not _differ_in_status(entry, other):
+                yield entry, other
+                break
+
+
+def _required_words(entry: Refusal) -> set[object]:
+    """Return what a reply must hold to match this entry. The names of placeholders are not in a reply."""
+    words: set[object] = set(entry.contains)
+    if entry.message:
+        fixed_parts = messages.split(entry.message)[0]
+        words.add(fixed_parts)
+    return words
+
+
+def _differ_in_status(first: Refusal, second: Refusal) -> bool:
+    if first.status is None or second.status is None:
+        return False
+    return first.status != second.status
+
+
+def shell_operator_in_executor(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of `|`, `&&` and the like in the commands of an executor."""
+    for config in catalog.settings.executors.values():
+        yield from check_steps(config.steps)
+        yield from check_command(config.start, config.where.at("start"))
+        if config.uses == "mcp":
+            yield from check_command(config.own.get("command"), config.where.at("command"))

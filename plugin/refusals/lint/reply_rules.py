@@ -1,0 +1,50 @@
+"""The lint rules about one recorded reply."""
+
+from collections.abc import Iterator
+
+from refusals.catalog.model import Refusal
+from refusals.diagnostics import Details, Finding, shortened, warning
+from refusals.json_values import strings_in
+from refusals.lint.base import RecordedReply
+from refusals.lint.example_rules import says_nothing
+from refusals.lint.leaks import find_leak
+from refusals.verify.replies import describe_reply
+
+_NO_CONTENT = 204
+
+
+def leak_in_reply(recorded: RecordedReply) -> Iterator[Finding]:
+    """Warn if a reply shows a stack trace, an SQL error or a home path."""
+    entry = recorded.entry
+    if isinstance(entry, Refusal) and recorded.phase == "before" and find_leak(entry.message or ""):
+        # `wording_rules.leak_in_message` reports this one.
+        return
+    leak = find_leak("\n".join([recorded.reply.text, *strings_in(recorded.reply.json)]))
+    if leak:
+        fix = "make the tool keep it to its logs. If the tool is not yours, hide it with the executor's `redact`."
+        yield warning("leaked_internals", recorded.where, f"the recorded reply shows {leak}", fix, _details(recorded))
+
+
+def empty_refusal(recorded: RecordedReply) -> Iterator[Finding]:
+    """Warn if the tool refuses the wrong call with no message."""
+    if recorded.phase == "before" and says_nothing(recorded.reply):
+        fix = "make the tool say what was wrong: a status alone does not tell the caller what to change."
+        yield warning("empty_refusal", recorded.where, "the tool refuses with no message", fix, _details(recorded))
+
+
+def empty_answer(recorded: RecordedReply) -> Iterator[Finding]:
+    """Warn if the last step of `after` gets an empty reply, and has no `expect` to show that this is right."""
+    step = recorded.step
+    if recorded.phase != "after" or step is None or step is not recorded.example.after[-1]:
+        return
+    # 204 is HTTP's way to say that the reply is empty on purpose.
+    if step.expect or recorded.reply.status == _NO_CONTENT:
+        return
+    if says_nothing(recorded.reply):
+        message = "the last `after` answers with nothing, as a call that had no effect would"
+        fix = "add an `expect`, or end with a call that shows the result."
+        yield warning("empty_answer", recorded.where, message, fix, _details(recorded))
+
+
+def _details(recorded: RecordedReply) -> Details:
+    return (("reply", shortened(describe_reply(recorded.reply), lines=12, characters=800)),)
