@@ -1,3 +1,5 @@
+"""`refusals coverage`, with codes from source files, commands and OpenAPI documents."""
+
 import re
 import shlex
 import sys
@@ -148,6 +150,17 @@ def test_a_command_that_hangs_is_stopped_with_its_children(cover, monkeypatch, t
     wait_for(ended, "the child to end", 10)
 
 
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_command_that_prints_too_much_is_stopped_at_once(cover, stream):
+    then = f"import sys, time; print('x' * 17 * 2**20, file=sys.{stream}, flush=True); time.sleep(600)"
+    [problem] = cover({}, "--command", printing("stale", then)).json["diagnostics"]
+    assert problem["message"].endswith("printed more than 16 MiB")
+
+
+def test_a_child_that_the_command_leaves_behind_is_not_waited_for(cover):
+    assert cover({}, "--command", "sh -c 'sleep 600 & echo stale; echo auth/no-user'").codes == []
+
+
 @pytest.mark.parametrize(
     "arguments", [[], ["src"], ["--regex", "a"], ["--regex", "(", "."], ["--command", "'"], ["--command", " "]]
 )
@@ -169,6 +182,6 @@ def test_ruffs_own_list_of_rules():
 
 
 @given(st.text("ab\n E1", max_size=40), st.sampled_from([r"E\d", r"a\s*(E1)|(b)", r"(?<=(a)\n)b"]))
-def test_each_match_is_where_it_is_said_to_be(text, pattern):
+def test_each_match_has_the_right_line_and_column(text, pattern):
     for code, line, column in sources._matches(re.compile(pattern), text):
         assert text.split("\n")[line - 1][column - 1 :].startswith(code)

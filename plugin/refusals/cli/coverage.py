@@ -1,29 +1,37 @@
+"""The `refusals coverage` command."""
+
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from refusals import redaction
 from refusals.catalog.loader import load_catalog
+from refusals.catalog.model import CatalogModel
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.coverage import sources
-from refusals.coverage.compare import cover
+from refusals.coverage.compare import measure_coverage
 from refusals.diagnostics import Finding, Problem, has_errors, in_order
 from refusals.results import Report
 from refusals.verify.parallel import sigterm_as_exit
 
+_NOT_COMPARED = "Nothing was compared."
 
-def _regex(_: click.Context, __: click.Parameter, value: str | None) -> re.Pattern[str] | None:
+
+def _compile_regex(context: click.Context, parameter: click.Parameter, value: str | None) -> re.Pattern[str] | None:
+    if value is None:
+        return None
     try:
-        return None if value is None else re.compile(value, re.MULTILINE)
+        return re.compile(value, re.MULTILINE)
     except (re.error, OverflowError) as failure:
         raise click.BadParameter(f"this is not a regex: {failure}.") from None
 
 
-def _commands(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
+def _split_commands(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
     try:
-        commands = list(map(shlex.split, values))
+        commands = [shlex.split(value) for value in values]
     except ValueError as failure:
         raise click.BadParameter(f"it cannot be split into words: {failure}.") from None
     if not all(commands):
@@ -35,13 +43,13 @@ def _commands(_: click.Context, __: click.Parameter, values: tuple[str, ...]) ->
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @catalog_option
 @click.option(
-    "--regex", callback=_regex, metavar="REGEX", help="Search with this regex, whose first group is the code."
+    "--regex", callback=_compile_regex, metavar="REGEX", help="Search with this regex, whose first group is the code."
 )
 @click.option(
     "--command",
     "commands",
     multiple=True,
-    callback=_commands,
+    callback=_split_commands,
     metavar="CMD",
     help="Run a command that prints the codes.",
 )
@@ -76,21 +84,43 @@ def command(
     if regex and not (paths or commands):
         raise click.UsageError("--regex needs a PATH or a --command to search.")
     catalog, findings = load_catalog(folder)
-    redactor = redaction.for_catalog(catalog)
-
-    def told(more: list[Finding]) -> Report:
-        return Report(findings=tuple(in_order(map(redactor.finding, [*findings, *more]))))
-
     if has_errors(findings):
-        finish(told([]), format, strict, "Nothing was compared.")
+        finish(_report(catalog, findings), format, strict, _NOT_COMPARED)
     try:
-        found = [sources.in_sources(paths, regex, catalog.folder)] if paths and regex else []
-        found += map(sources.in_openapi, openapi)
-        with sigterm_as_exit():
-            found += [(sources.from_command(argv, None if paths else regex), []) for argv in commands]
+        searches = _run_searches(paths, regex, commands, openapi, catalog.folder)
     except Problem as problem:
-        finish(told(list(problem.findings)), format, strict, "Nothing was compared.")
-    coverage = cover(catalog, [sighting for sightings, _ in found for sighting in sightings], ignore)
-    findings += [finding for _, faults in found for finding in faults]
-    closing = f"Documented: {sum(map(bool, coverage.codes.values())):,} of {counted(len(coverage.codes), 'code')}."
-    finish(told(coverage.findings), format, strict, closing)
+        finish(_report(catalog, [*findings, *problem.findings]), format, strict, _NOT_COMPARED)
+    found = []
+    for search in searches:
+        found += search.codes
+        findings += search.warnings
+    coverage = measure_coverage(catalog, found, ignore)
+    closing = f"Documented: {coverage.documented:,} of {counted(len(coverage.codes), 'code')}."
+    finish(_report(catalog, findings + coverage.findings), format, strict, closing)
+
+
+def _run_searches(
+    paths: Sequence[str],
+    regex: re.Pattern[str] | None,
+    commands: Sequence[list[str]],
+    openapi: Sequence[Path],
+    catalog_folder: Path,
+) -> list[sources.CodeSearch]:
+    searches = []
+    output_regex = regex
+    if paths and regex:
+        searches.append(sources.in_sources(paths, regex, catalog_folder))
+        # The regex is written for the source files, and not for a command's output.
+        output_regex = None
+    for path in openapi:
+        searches.append(sources.in_openapi(path))
+    with sigterm_as_exit():
+        for argv in commands:
+            searches.append(sources.from_command(argv, output_regex))
+    return searches
+
+
+def _report(catalog: CatalogModel, findings: Sequence[Finding]) -> Report:
+    redactor = redaction.for_catalog(catalog)
+    redacted = [redactor.finding(finding) for finding in findings]
+    return Report(findings=tuple(in_order(redacted)))

@@ -1,1 +1,4 @@
-"""`refusals coverage`: compares the codes that a tool can send with those in the catalog."""
+"""`refusals coverage`: compares the codes that a tool can send with those in the catalog.
+
+`sources` finds the tool's codes, with `source_files` to list and read its files. `compare` checks them both ways.
+"""

@@ -1,4 +1,4 @@
-"""Compares the codes that a tool can emit with those in the catalog, both ways."""
+"""Compares the codes that a tool can send with those in the catalog, both ways."""
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -9,81 +9,136 @@ from refusals.catalog.model import CatalogModel, Refusal
 from refusals.coverage.sources import FoundCode
 from refusals.diagnostics import NOWHERE, Details, Finding, error, nearest, warning
 
-_PLACES_SHOWN = 10
-# Each suggestion compares a code with every entry.
-_MOST_SUGGESTIONS = 50
+_MAX_OTHER_PLACES = 10
+# Each suggestion compares a code with every entry, which is slow.
+_MAX_SUGGESTIONS = 50
 
 
 class Coverage(Struct, frozen=True):
-    """`codes` maps each code that was found to the ids of the entries that document it."""
+    """The result of a comparison. `codes` maps each code that was found to the ids of the entries that document it."""
 
     codes: dict[str, list[str]]
     findings: list[Finding]
 
+    @property
+    def documented(self) -> int:
+        """How many of the codes have an entry."""
+        return sum(1 for ids in self.codes.values() if ids)
 
-def cover(catalog: CatalogModel, sightings: Sequence[FoundCode], ignore: Sequence[str] = ()) -> Coverage:
-    """`ignore` holds codes, or patterns with *, that are left out both ways."""
 
-    def ignoring(code: str) -> list[str]:
-        return [pattern for pattern in ignore if code == pattern or fnmatchcase(code, pattern)]
+class _EntryLookup:
+    """Finds the refusals that document a code."""
 
-    on_wire, in_source = _indexes(catalog)
-    seen: dict[str, list[FoundCode]] = {}
-    for sighting in sightings:
-        seen.setdefault(sighting.code, []).append(sighting)
+    def __init__(self, catalog: CatalogModel) -> None:
+        # By what a reply holds: the code or the type URI.
+        self.by_code: dict[str, list[Refusal]] = {}
+        # By what `catalog.refuse()` takes: a name, an alias or an id.
+        self.by_name: dict[str, Refusal] = {}
+        for entry in catalog.refusals:
+            for code in {entry.code, entry.type_uri}:
+                if code:
+                    self.by_code.setdefault(code, []).append(entry)
+            for name in (entry.name, *entry.aliases):
+                self.by_name[name] = entry
+                self.by_name[f"refusal.{name}"] = entry
+
+    def entries_for(self, code: str, places: Sequence[FoundCode]) -> list[Refusal]:
+        if code in self.by_code:
+            return self.by_code[code]
+        if code in self.by_name and any(place.in_source for place in places):
+            return [self.by_name[code]]
+        return []
+
+
+class _IgnoreList:
+    """The values of `--ignore`. It remembers which of them have matched a code."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.patterns = patterns
+        self.used: set[str] = set()
+
+    def covers(self, code: str) -> bool:
+        matching = [pattern for pattern in self.patterns if code == pattern or fnmatchcase(code, pattern)]
+        self.used.update(matching)
+        return bool(matching)
+
+    def unused_warnings(self) -> Iterator[Finding]:
+        for pattern in self.patterns:
+            if pattern not in self.used:
+                yield warning("unused_ignore", NOWHERE, f'--ignore "{pattern}" matches no code', "remove it.")
+
+
+def measure_coverage(catalog: CatalogModel, found: Sequence[FoundCode], ignore: Sequence[str] = ()) -> Coverage:
+    """Report each code that has no entry, and each entry whose code was not found.
+
+    `ignore` holds codes, or patterns with *, that are left out both ways.
+    """
+    lookup = _EntryLookup(catalog)
+    ignore_list = _IgnoreList(ignore)
     codes: dict[str, list[str]] = {}
     findings: list[Finding] = []
-    used = {pattern for code in seen for pattern in ignoring(code)}
-    for code, places in seen.items():
-        if ignoring(code):
+    for code, places in _group_by_code(found).items():
+        if ignore_list.covers(code):
             continue
-        named = in_source.get(code, []) if any(place.in_source for place in places) else []
-        entries = on_wire.get(code) or named
+        entries = lookup.entries_for(code, places)
         codes[code] = [entry.id for entry in entries]
         if not entries:
-            likely = nearest(code, on_wire) if len(findings) < _MOST_SUGGESTIONS else []
-            fix = "".join(f'did you mean "{match}"? If not, ' for match in likely)
-            fix += "write an entry with this `code`, or leave it out with --ignore."
-            findings.append(
-                error("undocumented_code", places[0].where, f'no entry has the code "{code}"', fix, _at(places))
-            )
+            suggestions = nearest(code, lookup.by_code) if len(findings) < _MAX_SUGGESTIONS else []
+            findings.append(_undocumented_code(code, places, suggestions))
         elif all(entry.retired for entry in entries):
-            message = f'{entries[0].id} is retired, and the tool still has its code "{code}"'
-            fix = "remove the code from the tool, or `retired` from the entry."
-            findings.append(warning("retired_code", places[0].where, message, fix, _at(places)))
-    found = {id for ids in codes.values() for id in ids}
-    for entry in catalog.refusals:
-        if entry.code is None or entry.retired or entry.id in found:
-            continue
-        if patterns := ignoring(entry.code):
-            used.update(patterns)
-        else:
-            where = entry.where.at("code" if "code" in entry.where.keys else "title")
-            fix = "if the tool no longer emits it, mark the entry as `retired`. Otherwise widen the search."
-            findings.append(warning("code_not_found", where, f'the tool shows no sign of the code "{entry.code}"', fix))
-    for pattern in (pattern for pattern in ignore if pattern not in used):
-        findings.append(warning("unused_ignore", NOWHERE, f'--ignore "{pattern}" matches no code', "remove it."))
+            findings.append(_retired_code(code, places, entries[0]))
+    findings += _codes_not_found(catalog, codes, ignore_list)
+    findings += ignore_list.unused_warnings()
     return Coverage(codes, findings)
 
 
-def _indexes(catalog: CatalogModel) -> tuple[dict[str, list[Refusal]], dict[str, list[Refusal]]]:
-    """Entries by what the wire says, and by what `catalog.refuse()` takes."""
-    on_wire: dict[str, list[Refusal]] = {}
-    in_source: dict[str, list[Refusal]] = {}
+def _group_by_code(found: Sequence[FoundCode]) -> dict[str, list[FoundCode]]:
+    places: dict[str, list[FoundCode]] = {}
+    for place in found:
+        places.setdefault(place.code, []).append(place)
+    return places
+
+
+def _undocumented_code(code: str, places: Sequence[FoundCode], suggestions: list[str]) -> Finding:
+    fix = "write an entry with this `code`, or leave it out with --ignore."
+    if suggestions:
+        fix = f'did you mean "{suggestions[0]}"? If not, {fix}'
+    return error("undocumented_code", places[0].where, f'no entry has the code "{code}"', fix, _details(places))
+
+
+def _retired_code(code: str, places: Sequence[FoundCode], entry: Refusal) -> Finding:
+    message = f'{entry.id} is retired, and the tool still has its code "{code}"'
+    fix = "remove the code from the tool, or `retired` from the entry."
+    return warning("retired_code", places[0].where, message, fix, _details(places))
+
+
+def _codes_not_found(catalog: CatalogModel, codes: dict[str, list[str]], ignore_list: _IgnoreList) -> Iterator[Finding]:
+    found_ids = set()
+    for ids in codes.values():
+        found_ids.update(ids)
     for entry in catalog.refusals:
-        for word in {entry.code, entry.type_uri}:
-            if word:
-                on_wire.setdefault(word, []).append(entry)
-        for name in (entry.name, *entry.aliases):
-            in_source[name] = in_source[f"refusal.{name}"] = [entry]
-    return on_wire, in_source
+        if entry.code is None or entry.retired or entry.id in found_ids or ignore_list.covers(entry.code):
+            continue
+        key = "code" if "code" in entry.where.keys else "title"
+        fix = "if the tool no longer emits it, mark the entry as `retired`. Otherwise widen the search."
+        yield warning("code_not_found", entry.where.at(key), f'the tool shows no sign of the code "{entry.code}"', fix)
 
 
-def _at(places: Sequence[FoundCode]) -> Details:
-    def lines() -> Iterator[str]:
-        for place in places[1 : _PLACES_SHOWN + 1]:
-            yield f"{place.where.file}:{place.where.line}" if place.where.file else place.origin
-        if (more := len(places) - _PLACES_SHOWN - 1) > 0:
-            yield f"and {more:,} more"
+def _details(places: Sequence[FoundCode]) -> Details:
+    """A diagnostic points to the first place. Its details list the others."""
+    first, *others = places
+    lines = [_describe_place(place) for place in others[:_MAX_OTHER_PLACES]]
+    if len(others) > _MAX_OTHER_PLACES:
+        lines.append(f"and {len(others) - _MAX_OTHER_PLACES:,} more")
+    details = []
+    if first.origin:
+        details.append(("in", first.origin))
+    if lines:
+        details.append(("also", "\n".join(lines)))
+    return tuple(details)
 
-    return tuple((label, text) for label, text in (("in", places[0].origin), ("also", "\n".join(lines()))) if text)
+
+def _describe_place(place: FoundCode) -> str:
+    if place.where.file:
+        return f"{place.where.file}:{place.where.line}"
+    return place.origin
