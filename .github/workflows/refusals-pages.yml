@@ -1,4 +1,4 @@
-# Publishes the site from the default branch, then checks that every type URI and twin leads to its entry.
+# Publishes the site from the default branch, then checks the type URI and the published versions of each entry.
 # Do this once: Settings > Pages > Source > GitHub Actions.
 name: Publish refusals
 

@@ -1,3 +1,5 @@
+"""`refusals init`, in a new folder and in an existing project."""
+
 import json
 import re
 
@@ -108,6 +110,16 @@ def test_a_config_that_cannot_be_added_to_is_left_with_a_note(tmp_path, text):
     assert (tmp_path / "mkdocs.yml").read_text() == text
 
 
+def test_a_linked_config_stays_a_link_and_keeps_its_permissions(tmp_path):
+    real = write(tmp_path, {"config/site.yml": "site_name: Acme\nplugins: []\n"}) / "config/site.yml"
+    real.chmod(0o640)
+    (tmp_path / "mkdocs.yml").symlink_to(real)
+    refusals("init", tmp_path)
+    assert (tmp_path / "mkdocs.yml").is_symlink()
+    assert real.read_text() == "site_name: Acme\nplugins: [refusals]\n"
+    assert real.stat().st_mode & 0o777 == 0o640
+
+
 def test_an_existing_catalog_gets_no_starter(tmp_path):
     write(tmp_path, {"catalog/catalog.yaml": "title: Ours"})
     refusals("init", tmp_path)
@@ -142,5 +154,5 @@ def test_a_file_in_the_way_is_reported_and_kept(tmp_path):
         ({}, "git+https://HOST/OWNER/REPOSITORY", False),
     ],
 )
-def test_the_requirement_names_where_we_came_from(record, line, portable):
+def test_the_requirement_names_the_source_of_this_install(record, line, portable):
     assert requirement(record, mcp=False) == (f"mkdocs-refusals @ {line}", portable)

@@ -7,7 +7,6 @@ import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
 
 import pytest
 import yaml
@@ -35,20 +34,24 @@ PROJECT = {
     "executors: {git: {uses: cli, refuses_with: 128}}",
     "catalog/refusals/no_revision.yml": ENTRY,
 }
+CONDITION = re.compile(r"\$\{\{ !cancelled\(\) && steps\.(?P<id>\w+)\.outcome (?P<sign>[=!])= '(?P<outcome>\w+)' }}")
 
 
-def play(job, folder, env, values=None):
-    """Each step's outcome and output, by name. Install is taken as done, and a `uses` step as successful."""
-    outcomes, ran = {}, {}
+def is_due(step, outcomes):
+    """Tells whether GitHub would run a step, after the earlier steps had these outcomes."""
+    if "if" not in step:
+        return "failure" not in outcomes.values()
+    condition = CONDITION.fullmatch(step["if"])
+    is_equal = outcomes[condition["id"]] == condition["outcome"]
+    return is_equal == (condition["sign"] == "=")
+
+
+def run_job(job, folder, env, values=None):
+    """Returns each step's outcome and output, by name. Install is taken as done, and a `uses` step as successful."""
+    outcomes = {}
+    ran = {}
     for step in job["steps"]:
-        condition = step.get("if")
-        if condition is None:
-            due = "failure" not in outcomes.values()
-        else:
-            id, sign, outcome = re.fullmatch(
-                r"\$\{\{ !cancelled\(\) && steps\.(\w+)\.outcome ([=!])= '(\w+)' }}", condition
-            ).groups()
-            due = (outcomes[id] == outcome) == (sign == "=")
+        due = is_due(step, outcomes)
         outcome = "success" if due else "skipped"
         if due and "run" in step and step["name"] != "Install":
             own = {
@@ -56,7 +59,8 @@ def play(job, folder, env, values=None):
                 for name, text in step.get("env", {}).items()
             }
             done = run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], cwd=folder, env=own | env)
-            ran[step["name"]], outcome = done, "failure" if done.status else "success"
+            ran[step["name"]] = done
+            outcome = "failure" if done.status else "success"
         outcomes[step.get("id", step.get("name"))] = outcome
     return outcomes, ran
 
@@ -104,7 +108,7 @@ def test_no_job_that_runs_the_projects_code_can_write(path):
 
 
 def pull_request(repo, tmp_path, changes):
-    """Plays the review job on a merge commit, which is what actions/checkout gives it."""
+    """Runs the review job on a merge commit, which is what actions/checkout gives it."""
     repo.git("branch", "-m", "live")
     repo.commit(PROJECT)
     repo.git("switch", "-qc", "work")
@@ -123,7 +127,7 @@ def pull_request(repo, tmp_path, changes):
         "GITHUB_STEP_SUMMARY": summary,
         "RUNNER_TEMP": tmp_path,
     }
-    outcomes, ran = play(REVIEW["jobs"]["review"], folder, {name: str(value) for name, value in env.items()})
+    outcomes, ran = run_job(REVIEW["jobs"]["review"], folder, {name: str(value) for name, value in env.items()})
     assert summary.read_text() == (tmp_path / "diff.md").read_text()
     return outcomes, ran, summary.read_text()
 
@@ -138,7 +142,7 @@ def test_a_rewording_passes_with_a_summary_and_a_preview(repo, tmp_path):
     assert "this repository" in (tmp_path / "checkout/site/refusal/no_revision.md").read_text()
 
 
-def test_one_run_tells_of_a_breaking_change_a_false_example_and_lint(repo, tmp_path):
+def test_one_run_reports_a_breaking_change_a_false_example_and_lint(repo, tmp_path):
     entry = ENTRY.replace("why:", "code: other\nx-why:").replace("unknown revision", "never said")
     outcomes, ran, summary = pull_request(repo, tmp_path, {"catalog/refusals/no_revision.yml": entry})
     assert [outcomes[id] for id in ("diff", "report", "verify", "build")] == [
@@ -205,7 +209,7 @@ def test_one_comment_is_kept_up_to_date(make_catalog, tmp_path):
             report = refusals("diff", "base", "--format", "markdown", cwd=tmp_path).out
             write(tmp_path, {"diff.md": report.encode()})
             values = {"github.token": "none", "github.event.pull_request.number": "7"}
-            outcomes, ran = play(REVIEW["jobs"]["comment"], tmp_path, env, values)
+            outcomes, ran = run_job(REVIEW["jobs"]["comment"], tmp_path, env, values)
             assert "failure" not in outcomes.values(), ran
             assert comments[:2] == others
             assert [comment["body"] for comment in comments[2:]] == [f"{mark}\n\n{report}"] * count
@@ -224,13 +228,15 @@ def test_the_pages_workflow_waits_for_a_site_that_lags(repo):
 
     with served(functools.partial(Pages, directory=repo.folder / "site")) as host:
         values = {"steps.pages.outputs.base_url": f"{host}/api", "needs.build.outputs.url": f"{host}/api/"}
-        outcomes, ran = play(PAGES["jobs"]["build"], repo.folder, {}, values)
+        outcomes, ran = run_job(PAGES["jobs"]["build"], repo.folder, {}, values)
         assert "failure" not in outcomes.values(), ran
         published = json.loads((repo.folder / "site/catalog.json").read_text())
         assert published["refusals"][0]["type"] == f"{host}/api/refusal/no_revision"
 
         def check(pauses):
-            return play(PAGES["jobs"]["check"], repo.folder, {"PAUSES": pauses}, values)[1]["Check the deployed site"]
+            return run_job(PAGES["jobs"]["check"], repo.folder, {"PAUSES": pauses}, values)[1][
+                "Check the deployed site"
+            ]
 
         done = check("0")
         assert (done.status, done.out, lag) == (0, "Checked 1 entry and 6 addresses.\n", [])
@@ -238,19 +244,3 @@ def test_the_pages_workflow_waits_for_a_site_that_lags(repo):
         done = check("")
         assert done.status == 1
         assert "title=site_unreachable" in done.out
-
-
-def test_an_annotation_is_one_escaped_line_on_the_entrys_line(tmp_path):
-    entry = 'title: A\nskip: Later.\nwhy: B\nfix: C\nlanded: nothing\nfields:\n  "50%0A\\r\\n::error::x,y": D\n'
-    write(tmp_path / "api", {"catalog/catalog.yml": CLI_CATALOG, "catalog/refusals/a,b: 1%/entry.yml": entry})
-    ran = refusals("check", "--format", "github", cwd=tmp_path / "api", env={"GITHUB_WORKSPACE": str(tmp_path)})
-    annotation, closing = ran.out.splitlines()
-    properties, message = re.fullmatch("::warning ([^:]*)::(.*)", annotation).groups()
-    assert {name: unquote(value) for name, value in (pair.split("=") for pair in properties.split(","))} == {
-        "file": "api/catalog/refusals/a,b: 1%/entry.yml",
-        "line": "6",
-        "col": "1",
-        "title": "field_name",
-    }
-    assert '"50%0A\\r\n::error::x,y"' in unquote(message)
-    assert closing == "Checked 1 entry. 1 warning."

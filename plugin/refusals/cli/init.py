@@ -1,3 +1,5 @@
+"""The `refusals init` command."""
+
 import shlex
 import textwrap
 from importlib.util import find_spec
@@ -8,9 +10,10 @@ import click
 from refusals.diagnostics import visible
 from refusals.executors.mcp import INSTALL_FIX
 from refusals.files import shown_path
-from refusals.scaffold.project import USES, initialise
+from refusals.scaffold.project import USES, FileAction, InitResult, initialise
 
-_ISOLATE = (
+_NOTE_WIDTH = 100
+_ISOLATE_NOTE = (
     "catalog/catalog.yml says `isolate: example`: each example gets a new server, so none can affect another. "
     "If yours is slow to start, choose `isolate: shared` and list the steps that restore its state in `reset`."
 )
@@ -24,16 +27,33 @@ def command(root: Path, uses: str) -> None:
 
     In an existing project it adds what is missing. It replaces no file.
     """
-    outcome = initialise(root, uses)
-    for verb, path in outcome.files:
-        click.echo(visible(f"{verb:8} {shown_path(path)}"))
-    notes = [*([_ISOLATE] if outcome.has_starter and uses in ("http", "mcp") else []), *outcome.notes]
+    result = initialise(root, uses)
+    for file in result.files:
+        click.echo(visible(f"{file.action.value:8} {shown_path(file.path)}"))
+    for note in _notes(result, uses):
+        wrapped = textwrap.fill(note, _NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
+        click.echo("\n" + visible(wrapped))
+    if all(file.action is FileAction.KEPT for file in result.files):
+        click.echo("\nNothing was missing.")
+        return
+    click.echo("\nNext:")
+    for next_command in _next_commands(root):
+        click.echo(visible(f"  {next_command}"))
+
+
+def _notes(result: InitResult, uses: str) -> list[str]:
+    notes = []
+    if result.has_starter and uses in ("http", "mcp"):
+        notes.append(_ISOLATE_NOTE)
+    notes += result.notes
     if uses == "mcp" and not find_spec("mcp"):
         notes.append(f"To verify an MCP server, {INSTALL_FIX}")
-    for note in notes:
-        click.echo("\n" + visible(textwrap.fill(note, 100, break_long_words=False, break_on_hyphens=False)))
-    steps = ["refusals verify", "mkdocs serve"]
-    if (folder := shown_path(root)) != ".":
-        steps.insert(0, f"cd {shlex.quote(folder)}")
-    changed = any(verb != "kept" for verb, _ in outcome.files)
-    click.echo(visible("\n  ".join(["\nNext:", *steps])) if changed else "\nNothing was missing.")
+    return notes
+
+
+def _next_commands(root: Path) -> list[str]:
+    commands = ["refusals verify", "mkdocs serve"]
+    folder = shown_path(root)
+    if folder != ".":
+        commands.insert(0, f"cd {shlex.quote(folder)}")
+    return commands

@@ -2,140 +2,233 @@
 
 import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import yaml
 
+from refusals.atomic_write import write_atomically
 from refusals.diagnostics import Problem
 from refusals.files import read_text, unwritable
 
 _PLUGIN = "refusals"
-_DEEPEST_PARENT = 10
+_PLUGIN_IN_MAPPING = f"{_PLUGIN}: {{}}"
+_MAX_INHERIT_DEPTH = 10
+_STANDARD_TAG = "tag:yaml.org,2002:"
+_LINE_END = re.compile(r"\r?\n|\Z")
+# The indentation of an item, and its dash if it has one.
+_ITEM_PREFIX = re.compile(r" *(?:- )?")
 
 
-class ByHand(Exception):
-    """The file cannot be changed safely. The argument says why."""
+class CannotEdit(Exception):
+    """The file cannot be changed safely, so the user must do it. The argument says why."""
 
 
-def setting(path: Path, key: str) -> str | None:
-    """A top-level setting, where it is plain text."""
+class _Insertion(NamedTuple):
+    position: int
+    text: str
+
+
+def read_setting(path: Path, key: str) -> str | None:
+    """Return a top-level setting if it is plain text, and None otherwise."""
     try:
-        node = _member(_root(read_text(path, path.name)), key)
-    except (ByHand, Problem):
+        root = _parse(read_text(path, path.name))
+    except (CannotEdit, Problem):
         return None
-    return node.value if isinstance(node, yaml.ScalarNode) and node.tag.endswith(":str") else None
+    node = _value_of(root, key)
+    if isinstance(node, yaml.ScalarNode) and node.tag.endswith(":str"):
+        return str(node.value)
+    return None
 
 
 def add_plugin(path: Path) -> bool:
-    """Whether the file had to change. Raises `ByHand` or `Problem`."""
+    """Add `refusals` to `plugins`. Return False if it is there already. Raises `CannotEdit` or `Problem`."""
     try:
-        whole = path.read_bytes().decode()
+        content = path.read_bytes().decode()
     except (OSError, UnicodeDecodeError):
-        raise ByHand("it cannot be read as UTF-8") from None
-    text = whole.removeprefix("\ufeff")
-    root = _root(text)
-    own = _member(root, "plugins")
-    inherited = _inherited(path, root, 0) if own is None or isinstance(own, yaml.MappingNode) else None
-    if _PLUGIN in _names(own) or (_PLUGIN in _names(inherited) and (own is None or type(own) is type(inherited))):
+        raise CannotEdit("it cannot be read as UTF-8") from None
+    text = content.removeprefix("\ufeff")
+    byte_order_mark = content.removesuffix(text)
+    root = _parse(text)
+    plugins = _value_of(root, "plugins")
+    inherited = None
+    # MkDocs merges a mapping with the one that it inherits. Any other value replaces it.
+    if plugins is None or isinstance(plugins, yaml.MappingNode):
+        inherited = _inherited_plugins(path, root)
+    if _has_plugin(plugins, inherited):
         return False
-    if own is None and isinstance(inherited, yaml.SequenceNode):
-        raise ByHand("its `plugins` list comes from the file that it inherits")
-    at, addition = _insertion(text, root, own, isinstance(inherited, yaml.MappingNode))
-    changed = text[:at] + addition.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[at:]
-    # Only a change that is seen to add the plugin and to leave all else alone is kept.
-    after = _root(changed)
-    names = _names(_member(after, "plugins"))
-    if _others(after) != _others(root) or names[-1:] != [_PLUGIN] or names[: len(_names(own))] != _names(own):
-        raise ByHand("its `plugins` are written in a way that cannot be added to")
-    _replace(path, whole.removesuffix(text) + changed)
+    if plugins is None:
+        insertion = _new_plugins_key(text, root, inherited)
+    else:
+        insertion = _addition_to_plugins(text, root, plugins)
+    edited = _insert(text, insertion)
+    _check_edit(root, _parse(edited))
+    _write(path, byte_order_mark + edited)
     return True
 
 
-def _root(text: str) -> yaml.MappingNode:
+def _parse(text: str) -> yaml.MappingNode:
     try:
         root = yaml.compose(text, yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError):
-        raise ByHand("it is not YAML that can be added to") from None
+        raise CannotEdit("it is not YAML that can be added to") from None
     if not isinstance(root, yaml.MappingNode) or root.flow_style:
-        raise ByHand("it is not a block of settings")
+        raise CannotEdit("it is not a block of settings")
     return root
 
 
-def _member(root: yaml.MappingNode, name: str) -> Any:
-    return next((value for key, value in reversed(root.value) if key.value == name), None)
+def _value_of(root: yaml.MappingNode, name: str) -> yaml.Node | None:
+    pairs: list[tuple[yaml.Node, yaml.Node]] = root.value
+    # If a key is written twice, the last one counts.
+    for key, value in reversed(pairs):
+        if key.value == name:
+            return value
+    return None
 
 
-def _inherited(path: Path, root: yaml.MappingNode, depth: int) -> Any:
-    if not isinstance(parent := _member(root, "INHERIT"), yaml.ScalarNode) or depth > _DEEPEST_PARENT:
-        return None
-    try:
-        root = _root(read_text(path := path.parent / parent.value, parent.value))
-    except Problem:
-        raise ByHand("the file that it inherits cannot be read") from None
-    return _member(root, "plugins") or _inherited(path, root, depth + 1)
+def _inherited_plugins(path: Path, root: yaml.MappingNode) -> yaml.Node | None:
+    """Follow `INHERIT` to the nearest file that has `plugins`."""
+    for _ in range(_MAX_INHERIT_DEPTH + 1):
+        parent = _value_of(root, "INHERIT")
+        if not isinstance(parent, yaml.ScalarNode):
+            return None
+        path = path.parent / parent.value
+        try:
+            root = _parse(read_text(path, parent.value))
+        except Problem:
+            raise CannotEdit("the file that it inherits cannot be read") from None
+        plugins = _value_of(root, "plugins")
+        if plugins is not None:
+            return plugins
+    return None
 
 
-def _names(plugins: Any) -> list[str]:
+def _has_plugin(plugins: yaml.Node | None, inherited: yaml.Node | None) -> bool:
+    if _PLUGIN in _plugin_names(plugins):
+        return True
+    inherited_ones_apply = plugins is None or type(plugins) is type(inherited)
+    return inherited_ones_apply and _PLUGIN in _plugin_names(inherited)
+
+
+def _plugin_names(plugins: yaml.Node | None) -> list[str]:
     if isinstance(plugins, yaml.MappingNode):
         return [key.value for key, _ in plugins.value]
-    items = plugins.value if isinstance(plugins, yaml.SequenceNode) else []
-    return [
-        name for item in items for name in ([item.value] if isinstance(item, yaml.ScalarNode) else _names(item)[:1])
-    ]
+    if not isinstance(plugins, yaml.SequenceNode):
+        return []
+    names = []
+    for item in plugins.value:
+        if isinstance(item, yaml.ScalarNode):
+            names.append(item.value)
+        else:
+            # A plugin with options is a mapping whose first key is its name.
+            names += _plugin_names(item)[:1]
+    return names
 
 
-def _others(root: yaml.MappingNode) -> list[str]:
-    return [yaml.serialize(item) for pair in root.value if pair[0].value != "plugins" for item in pair]
+def _new_plugins_key(text: str, root: yaml.MappingNode, inherited: yaml.Node | None) -> _Insertion:
+    if isinstance(inherited, yaml.SequenceNode):
+        raise CannotEdit("its `plugins` list comes from the file that it inherits")
+    indent = _indent_of(root)
+    items = _new_list(indent)
+    if isinstance(inherited, yaml.MappingNode):
+        items = f"\n{indent}  {_PLUGIN_IN_MAPPING}"
+    end = root.end_mark.index
+    blank_line = "\n" if text[:end].endswith("\n") else "\n\n"
+    return _Insertion(end, f"{blank_line}{indent}plugins:{items}\n")
 
 
-def _insertion(text: str, root: yaml.MappingNode, plugins: Any, merges: bool) -> tuple[int, str]:
-    indent = " " * root.start_mark.column
+def _new_list(indent: str) -> str:
     # MkDocs has `search` by default, and loses it once any list is written.
-    fresh = f"\n{indent}  {_PLUGIN}: {{}}" if merges else f"\n{indent}  - search\n{indent}  - {_PLUGIN}"
-    if plugins is None:
-        at = root.end_mark.index
-        gap = "\n" if text[:at].endswith("\n") else "\n\n"
-        return at, f"{gap}{indent}plugins:{fresh}\n"
-    if isinstance(plugins, yaml.ScalarNode):
+    return f"\n{indent}  - search\n{indent}  - {_PLUGIN}"
+
+
+def _indent_of(root: yaml.MappingNode) -> str:
+    return " " * int(root.start_mark.column)
+
+
+def _addition_to_plugins(text: str, root: yaml.MappingNode, plugins: yaml.Node) -> _Insertion:
+    if not isinstance(plugins, yaml.CollectionNode):
         if plugins.value:
-            raise ByHand("its `plugins` is not a list")
-        return _line_end(text, plugins.end_mark.index), fresh
-    key = next(key for key, value in root.value if key.value == "plugins" and value is plugins)
-    if plugins.start_mark.index < key.start_mark.index or not plugins.tag.startswith("tag:yaml.org,2002:"):
-        raise ByHand("its `plugins` come from elsewhere")
-    item = _PLUGIN if isinstance(plugins, yaml.SequenceNode) else f"{_PLUGIN}: {{}}"
-    if not plugins.value:
-        return plugins.end_mark.index - 1, item
+            raise CannotEdit("its `plugins` is not a list")
+        line_end = _LINE_END.search(text, plugins.end_mark.index)
+        assert line_end
+        return _Insertion(line_end.start(), _new_list(_indent_of(root)))
+    if _is_alias(plugins, root) or not plugins.tag.startswith(_STANDARD_TAG):
+        raise CannotEdit("its `plugins` come from elsewhere")
+    item = _PLUGIN if isinstance(plugins, yaml.SequenceNode) else _PLUGIN_IN_MAPPING
+    nodes = _child_nodes(plugins)
+    if not nodes:
+        # Inside `[]` or `{}`.
+        return _Insertion(plugins.end_mark.index - 1, item)
     if plugins.flow_style:
-        last = plugins.value[-1]
-        return (last[1] if isinstance(last, tuple) else last).end_mark.index, f", {item}"
-    # The block ends where the next key starts. Comments just above that key belong to it.
-    lines = text[plugins.start_mark.index - plugins.start_mark.column : plugins.end_mark.index].split("\n")
-    while not lines[-1].strip() or re.match(rf" {{0,{len(indent)}}}#", lines[-1]):
+        return _Insertion(nodes[-1].end_mark.index, f", {item}")
+    prefix = _ITEM_PREFIX.match(text, _line_start(nodes[0]))
+    assert prefix
+    return _Insertion(_end_of_block(text, plugins, _indent_of(root)), f"\n{prefix[0]}{item}")
+
+
+def _is_alias(plugins: yaml.Node, root: yaml.MappingNode) -> bool:
+    """An alias has the position of its anchor, which comes before the key."""
+    for key, value in root.value:
+        if key.value == "plugins" and value is plugins:
+            return bool(plugins.start_mark.index < key.start_mark.index)
+    return False
+
+
+def _child_nodes(collection: yaml.CollectionNode) -> list[yaml.Node]:
+    """Return the items of a list, or the keys and values of a mapping, in the order of the file."""
+    if isinstance(collection, yaml.SequenceNode):
+        return list(collection.value)
+    nodes = []
+    for key, value in collection.value:
+        nodes += [key, value]
+    return nodes
+
+
+def _line_start(node: yaml.Node) -> int:
+    return int(node.start_mark.index - node.start_mark.column)
+
+
+def _end_of_block(text: str, block: yaml.Node, key_indent: str) -> int:
+    """For the parser, a block ends where the next key starts. But the comments just above that key belong to it."""
+    top_level_comment = re.compile(rf" {{0,{len(key_indent)}}}#")
+    start = _line_start(block)
+    lines = text[start : block.end_mark.index].split("\n")
+    while not lines[-1].strip() or top_level_comment.match(lines[-1]):
         lines.pop()
-    at = plugins.start_mark.index - plugins.start_mark.column + len("\n".join(lines).removesuffix("\r"))
-    first = plugins.value[0]
-    mark = (first[0] if isinstance(first, tuple) else first).start_mark
-    lead = re.match(r" *(- )?", text[mark.index - mark.column :])
-    return at, f"\n{lead[0] if lead else ''}{item}"
+    return start + len("\n".join(lines).removesuffix("\r"))
 
 
-def _line_end(text: str, index: int) -> int:
-    return index + len(re.split(r"\r?\n", text[index:], maxsplit=1)[0])
+def _insert(text: str, insertion: _Insertion) -> str:
+    addition = insertion.text
+    if "\r\n" in text:
+        addition = addition.replace("\n", "\r\n")
+    return text[: insertion.position] + addition + text[insertion.position :]
 
 
-def _replace(path: Path, text: str) -> None:
-    """In one step, so that a full disk leaves the old file whole."""
-    real = os.path.realpath(path)
+def _check_edit(old: yaml.MappingNode, new: yaml.MappingNode) -> None:
+    """Raise unless the edit adds the plugin and leaves everything else as it was."""
+    old_names = _plugin_names(_value_of(old, "plugins"))
+    new_names = _plugin_names(_value_of(new, "plugins"))
+    adds_plugin = new_names[-1:] == [_PLUGIN] and new_names[: len(old_names)] == old_names
+    if not adds_plugin or _other_settings(new) != _other_settings(old):
+        raise CannotEdit("its `plugins` are written in a way that cannot be added to")
+
+
+def _other_settings(root: yaml.MappingNode) -> list[str]:
+    texts = []
+    for key, value in root.value:
+        if key.value != "plugins":
+            texts += [yaml.serialize(key), yaml.serialize(value)]
+    return texts
+
+
+def _write(path: Path, text: str) -> None:
+    # If mkdocs.yml is a symbolic link, it stays one, and the file that it leads to is changed.
+    real_path = os.path.realpath(path)
+    if not os.access(real_path, os.W_OK):
+        raise CannotEdit("it is read-only")
     try:
-        if not os.access(real, os.W_OK):
-            raise ByHand("it is read-only")
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(real), prefix=".refusals-") as folder:
-            (fresh := Path(folder, path.name)).write_bytes(text.encode())
-            shutil.copymode(real, fresh)
-            os.replace(fresh, real)
+        write_atomically(real_path, text.encode())
     except OSError as failure:
         raise unwritable(path, failure) from None

@@ -1,12 +1,13 @@
-"""Adds to a folder what it lacks of a working site. It replaces nothing, so a second run changes nothing."""
+"""Adds the files that a folder lacks for a working site. It replaces none, so a second run changes nothing."""
 
+import enum
 import json
 import os
 import re
 from collections.abc import Iterator
-from importlib.resources import files
+from importlib import resources
 from pathlib import Path
-from typing import Any, Literal
+from typing import NamedTuple
 
 import jinja2
 from msgspec import Struct
@@ -17,12 +18,20 @@ from refusals.drafts.naming import SCHEMA_FOLDER
 from refusals.files import create_file, read_text
 from refusals.publish.schemas import input_schemas
 from refusals.scaffold import install_source, mkdocs_file
-from refusals.yaml_io import to_yaml
+from refusals.scaffold.install_source import Requirement
+from refusals.yaml_io import inline_yaml
 
+# The executors that have a starter tool, in `templates/<name>.py.jinja`.
 USES = ("python", "http", "mcp", "cli")
-_WORKFLOWS = ("refusals-review.yml", "refusals-pages.yml")
-_CONFIGS = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
+
+_WORKFLOW_FOLDER = ".github/workflows"
+_REVIEW_WORKFLOW = "refusals-review.yml"
+_WORKFLOWS = (_REVIEW_WORKFLOW, "refusals-pages.yml")
+_SITE_CONFIGS = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
 _LOCAL_URL = "http://127.0.0.1:8000/"
+# A URL that can be written as the default in `${env.SITE_URL:-…}` with no quoting.
+_SIMPLE_URL = re.compile(r"https?://[\w.:-]+[\w./~%-]*")
+_REQUIRES_US = re.compile(r"^[^#\n]*mkdocs[-_.]refusals", re.IGNORECASE | re.MULTILINE)
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("refusals.scaffold"),
@@ -32,102 +41,170 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-class Outcome(Struct):
-    """What happened to each file, and what is left for the user to do."""
+class FileAction(enum.Enum):
+    """What `init` did with a file."""
 
-    files: list[tuple[Literal["created", "changed", "kept"], Path]] = []
+    CREATED = "created"
+    CHANGED = "changed"
+    KEPT = "kept"
+
+
+class ProjectFile(NamedTuple):
+    """One file of the project, and what `init` did with it."""
+
+    action: FileAction
+    path: Path
+
+
+class InitResult(Struct):
+    """What happened to each file, and notes on what is left for the user to do."""
+
+    # Whether the catalog is new, and so got the starter tool and its entries.
+    has_starter: bool
+    files: list[ProjectFile] = []
     notes: list[str] = []
-    has_starter: bool = False
+
+    def has_created(self, path: Path) -> bool:
+        """Tell whether this run created the file."""
+        return ProjectFile(FileAction.CREATED, path) in self.files
 
 
-def initialise(root: Path, uses: str) -> Outcome:
-    """Raises `Problem`."""
-    outcome, catalog = Outcome(), root / "catalog"
-    config = _existing(root, *_CONFIGS)
-    requirement, portable = install_source.requirement(install_source.installed_from(), mcp=uses == "mcp")
-    context = _context(root, config) | {"uses": uses, "requirement": requirement, "portable": portable}
+def initialise(root: Path, uses: str) -> InitResult:
+    """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`."""
+    site_config = _find_file(root, *_SITE_CONFIGS)
+    requirement = install_source.requirement(install_source.install_record(), mcp=uses == "mcp")
     # An existing catalog has its own executors, on which the starter's entries would fail.
-    settings = _existing(catalog, "catalog.yml", "catalog.yaml")
-    outcome.has_starter = not (settings or _existing(catalog, "starter.py") or any(entry_paths(catalog)))
-    wanted = {"requirements.txt": "requirements.txt", ".gitignore": "gitignore"}
-    if outcome.has_starter:
-        wanted["catalog/starter.py"] = f"{uses}.py"
-        wanted["catalog/refusals/note_unknown.yml"] = "note_unknown.yml"
-        wanted["catalog/topics/notes.md"] = "notes.md"
-    wanted[f"catalog/{settings.name if settings else 'catalog.yml'}"] = "catalog.yml"
-    if not config:
-        wanted["mkdocs.yml"] = "mkdocs.yml"
-        wanted |= {} if _existing(root / "docs", "README.md") else {"docs/index.md": "index.md"}
-    context["starter"] = outcome.has_starter
-    texts = {name: _TEMPLATES.get_template(f"{template}.jinja").render(context) for name, template in wanted.items()}
-    for name, text in (*texts.items(), *_fixed_files()):
-        if found := _existing((root / name).parent, (root / name).name):
-            outcome.files.append(("kept", found))
-        else:
-            create_file(root / name, text)
-            outcome.files.append(("created", root / name))
-    if config:
-        _add_plugin(config, outcome)
-    outcome.notes += _requirement_notes(root, outcome, requirement, portable)
-    above = [folder for folder in Path(os.path.abspath(root)).parents if (folder / ".git").exists()]
-    if (
-        above
-        and not (root / ".git").exists()
-        and ("created", root / ".github/workflows" / _WORKFLOWS[0]) in outcome.files
-    ):
-        outcome.notes.append(
-            "GitHub reads workflows only at the repository's root: move .github/workflows there, "
-            "and correct the folder that they work in."
-        )
-    return outcome
+    result = InitResult(has_starter=not _has_catalog(root / "catalog"))
+
+    context = {
+        "title": inline_yaml(_title(root, site_config)),
+        "base_url": _base_url(site_config),
+        "uses": uses,
+        "requirement": requirement,
+    }
+    texts = {}
+    for name, template in _choose_templates(root, uses, site_config, result.has_starter).items():
+        texts[name] = _TEMPLATES.get_template(template).render(context)
+    texts.update(_fixed_files())
+    for name, text in texts.items():
+        result.files.append(_create_unless_present(root / name, text))
+    if site_config:
+        _add_plugin(site_config, result)
+    result.notes += _requirement_notes(root, result, requirement)
+    result.notes += _workflow_notes(root, result)
+    return result
 
 
-def _existing(folder: Path, *names: str) -> Path | None:
-    """Whatever the letter case: two files that differ in it only cannot be checked out everywhere."""
+def _find_file(folder: Path, *names: str) -> Path | None:
+    """Find the first of `names`. Letter case is ignored, as it is on some systems that check the project out."""
     try:
         present = {name.lower(): name for name in sorted(os.listdir(folder))}
     except OSError:
         return None
-    return next((folder / present[name.lower()] for name in names if name.lower() in present), None)
+    for name in names:
+        if name.lower() in present:
+            return folder / present[name.lower()]
+    return None
 
 
-def _context(root: Path, config: Path | None) -> dict[str, Any]:
-    name = config and mkdocs_file.setting(config, "site_name")
-    title = " ".join((name or Path(os.path.abspath(root)).name).split()) or "Errors"
-    site_url = (config and mkdocs_file.setting(config, "site_url")) or ""
-    return {
-        "title": to_yaml({"title": title}).removeprefix("title: ").rstrip("\n"),
-        "base_url": site_url if re.fullmatch(r"https?://[\w.:-]+[\w./~%-]*", site_url) else _LOCAL_URL,
-    }
+def _has_catalog(folder: Path) -> bool:
+    if _find_file(folder, "catalog.yml", "catalog.yaml", "starter.py"):
+        return True
+    return any(entry_paths(folder))
+
+
+def _title(root: Path, site_config: Path | None) -> str:
+    name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
+    return " ".join(name.split()) or "Errors"
+
+
+def _base_url(site_config: Path | None) -> str:
+    site_url = _site_setting(site_config, "site_url")
+    if _SIMPLE_URL.fullmatch(site_url):
+        return site_url
+    return _LOCAL_URL
+
+
+def _site_setting(site_config: Path | None, key: str) -> str:
+    if site_config is None:
+        return ""
+    return mkdocs_file.read_setting(site_config, key) or ""
+
+
+def _choose_templates(root: Path, uses: str, site_config: Path | None, has_starter: bool) -> dict[str, str]:
+    """Return the path of each file that the project should have, with the name of its template."""
+    templates = {"requirements.txt": "requirements.txt.jinja", ".gitignore": "gitignore.jinja"}
+    if has_starter:
+        templates["catalog/starter.py"] = f"{uses}.py.jinja"
+        templates["catalog/refusals/note_unknown.yml"] = "note_unknown.yml.jinja"
+        templates["catalog/topics/notes.md"] = "notes.md.jinja"
+    settings = _find_file(root / "catalog", "catalog.yml", "catalog.yaml") or Path("catalog.yml")
+    templates[f"catalog/{settings.name}"] = "catalog.yml.jinja"
+    if site_config is None:
+        templates["mkdocs.yml"] = "mkdocs.yml.jinja"
+        # MkDocs uses a README.md as the index page.
+        if not _find_file(root / "docs", "README.md"):
+            templates["docs/index.md"] = "index.md.jinja"
+    return templates
 
 
 def _fixed_files() -> Iterator[tuple[str, str]]:
+    """Yield the path and text of the files that are the same in every project."""
     for name, schema in input_schemas().items():
         yield f"catalog/{SCHEMA_FOLDER}/{name}.json", json.dumps(schema, indent=2) + "\n"
     for name in _WORKFLOWS:
-        yield f".github/workflows/{name}", (files("refusals.scaffold") / "workflows" / name).read_text("utf-8")
+        workflow = resources.files("refusals.scaffold") / "workflows" / name
+        yield f"{_WORKFLOW_FOLDER}/{name}", workflow.read_text("utf-8")
 
 
-def _add_plugin(config: Path, outcome: Outcome) -> None:
+def _create_unless_present(path: Path, text: str) -> ProjectFile:
+    existing = _find_file(path.parent, path.name)
+    if existing:
+        return ProjectFile(FileAction.KEPT, existing)
+    create_file(path, text)
+    return ProjectFile(FileAction.CREATED, path)
+
+
+def _add_plugin(site_config: Path, result: InitResult) -> None:
+    action = FileAction.KEPT
     try:
-        changed = mkdocs_file.add_plugin(config)
-    except mkdocs_file.ByHand as why:
-        changed = False
-        outcome.notes.append(f"Add `refusals` to `plugins` in {config.name} yourself: {why}.")
-    outcome.files.append(("changed" if changed else "kept", config))
+        if mkdocs_file.add_plugin(site_config):
+            action = FileAction.CHANGED
+    except mkdocs_file.CannotEdit as reason:
+        result.notes.append(f"Add `refusals` to `plugins` in {site_config.name} yourself: {reason}.")
+    result.files.append(ProjectFile(action, site_config))
 
 
-def _requirement_notes(root: Path, outcome: Outcome, requirement: str, portable: bool) -> Iterator[str]:
+def _requirement_notes(root: Path, result: InitResult, requirement: Requirement) -> Iterator[str]:
     path = root / "requirements.txt"
     advice = "GitHub's runners cannot reach that source: put a git URL in its place, as in git+https://HOST/OWNER/REPO."
-    if ("created", path) in outcome.files:
-        yield from [] if portable else [f"requirements.txt has `{requirement}`. {advice}"]
-        return
+    if result.has_created(path):
+        if not requirement.is_portable:
+            yield f"requirements.txt has `{requirement.line}`. {advice}"
+    elif not _requires_us(path):
+        note = f"The workflows install requirements.txt, so add `{requirement.line}` to it."
+        if not requirement.is_portable:
+            note += f" {advice}"
+        yield note
+
+
+def _requires_us(requirements_file: Path) -> bool:
     try:
-        listed = re.search(r"(?im)^[^#\n]*mkdocs[-_.]refusals", read_text(path, path.name))
+        text = read_text(requirements_file, requirements_file.name)
     except Problem:
-        listed = None
-    if not listed:
-        yield f"The workflows install requirements.txt, so add `{requirement}` to it." + (
-            "" if portable else f" {advice}"
+        return False
+    return _REQUIRES_US.search(text) is not None
+
+
+def _workflow_notes(root: Path, result: InitResult) -> Iterator[str]:
+    if result.has_created(root / _WORKFLOW_FOLDER / _REVIEW_WORKFLOW) and _is_below_repository_root(root):
+        yield (
+            "GitHub reads workflows only at the repository's root: move .github/workflows there, "
+            "and correct the folder that they work in."
         )
+
+
+def _is_below_repository_root(folder: Path) -> bool:
+    if (folder / ".git").exists():
+        return False
+    return any((parent / ".git").exists() for parent in Path(os.path.abspath(folder)).parents)
