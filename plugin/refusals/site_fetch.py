@@ -1,14 +1,19 @@
 """Fetches the files of a deployed site, for `check --site` and `guide --from`."""
 
 import re
+import threading
 
 import httpx
 
 from refusals import limits
+from refusals.diagnostics import NOWHERE, Finding, error
 from refusals.urls import is_local
 
 _TIMEOUT_SECONDS = 30
+_QUERY_OR_FRAGMENT = re.compile("[?#]")
 _FILE_AT_ROOT = re.compile(r"/(catalog\.json|llms\.txt|index\.html)$")
+_CREDENTIALS = re.compile(r"//[^/]*@")
+_WRONG_ADDRESS_FIX = "give the address of the folder that holds catalog.json, with https:// and any prefix."
 
 
 class FetchFailed(Exception):
@@ -21,8 +26,18 @@ class FetchFailed(Exception):
 
 def site_root(url: str) -> str:
     """Return the folder that an address stands for, with a final slash. People also paste a file at the root."""
-    without_query = re.split("[?#]", url)[0]
+    without_query = _QUERY_OR_FRAGMENT.split(url)[0]
     return _FILE_AT_ROOT.sub("", without_query).rstrip("/") + "/"
+
+
+def without_credentials(url: str) -> str:
+    """Return a URL as a diagnostic may show it: with no user name or password."""
+    return _CREDENTIALS.sub("//", url, count=1)
+
+
+def site_unreachable(url: str, what_happened: str, fix: str = _WRONG_ADDRESS_FIX) -> Finding:
+    """Make the diagnostic for a file without which the site cannot be read."""
+    return error("site_unreachable", NOWHERE, f"{without_credentials(url)} {what_happened}", fix)
 
 
 class SiteFetcher:
@@ -30,14 +45,9 @@ class SiteFetcher:
 
     def __init__(self, url: str) -> None:
         self.root = site_root(url)
-        self._client = httpx.Client(
-            follow_redirects=True,
-            timeout=_TIMEOUT_SECONDS,
-            # A cache on the way may still hold the site from before the last deploy.
-            headers={"Cache-Control": "no-cache"},
-            # A proxy cannot reach a preview on this machine.
-            mounts=_no_proxy_for(self.root),
-        )
+        self._lock = threading.Lock()
+        # The first fetch makes it, and so reports a malformed address or proxy setting like any other failure.
+        self._client: httpx.Client | None = None
 
     def __enter__(self) -> "SiteFetcher":
         return self
@@ -47,12 +57,13 @@ class SiteFetcher:
 
     def close(self) -> None:
         """Close the connections."""
-        self._client.close()
+        if self._client is not None:
+            self._client.close()
 
     def text(self, url: str) -> str:
         """Return the text at a whole URL. Raises `FetchFailed`."""
         try:
-            with self._client.stream("GET", url) as response:
+            with self._shared_client().stream("GET", url) as response:
                 if not response.is_success:
                     raise FetchFailed(f"answered {response.status_code}")
                 body = _read_within_limit(response)
@@ -62,15 +73,25 @@ class SiteFetcher:
             raise FetchFailed(f"could not be fetched ({why})", timed_out=timed_out) from None
         return body.decode("utf-8-sig", "replace")
 
+    def _shared_client(self) -> httpx.Client:
+        with self._lock:
+            if self._client is None:
+                self._client = _new_client(self.root)
+            return self._client
 
-def _no_proxy_for(root: str) -> dict[str, None]:
-    if not is_local(root):
-        return {}
-    try:
-        return {f"all://{httpx.URL(root).netloc.decode()}": None}
-    except httpx.InvalidURL:
-        # The first fetch reports it.
-        return {}
+
+def _new_client(root: str) -> httpx.Client:
+    without_proxy: dict[str, None] = {}
+    # A proxy cannot reach a preview on this machine.
+    if is_local(root):
+        without_proxy[f"all://{httpx.URL(root).netloc.decode()}"] = None
+    return httpx.Client(
+        follow_redirects=True,
+        timeout=_TIMEOUT_SECONDS,
+        # A cache on the way may still hold the site from before the last deploy.
+        headers={"Cache-Control": "no-cache"},
+        mounts=without_proxy,
+    )
 
 
 def _read_within_limit(response: httpx.Response) -> bytearray:

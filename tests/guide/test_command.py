@@ -1,17 +1,17 @@
+"""`refusals guide` and `refusals explain`, over a folder, a deployed site and MCP."""
+
 import asyncio
 import json
 import re
 import shlex
 import shutil
 import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 import refusals as library
+from fixtures.sites import QuietFileHandler, http_server
 from kit import ROOT, free_port, refusals, write
 from refusals.catalog.loader import load_catalog
 
@@ -21,7 +21,8 @@ def ids(text):
 
 
 def test_the_quick_path_prints_what_a_full_load_gives():
-    catalog, whole = library.load(ROOT / "catalog"), load_catalog(ROOT / "catalog")[0]
+    catalog = library.load(ROOT / "catalog")
+    whole, _ = load_catalog(ROOT / "catalog")
     words = [*whole.entries, "stale_block", "task_not_here", "archival#consent", "archival#*", "refusal.task*"]
     for word in [*words, "http://127.0.0.1:8000/refusal/last_tab", "http://127.0.0.1:8000/topic/tasks/history.md"]:
         assert refusals("guide", word, cwd=ROOT).out == catalog.guide(word), word
@@ -68,11 +69,6 @@ def test_explain_needs_no_catalog(tmp_path):
     assert "refusal.unknown_key" in miss.err
 
 
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture(scope="module")
 def host(tmp_path_factory, acme_folder):
     """The folder and the address of a server that has the built site under /preview/, away from its base_url."""
@@ -84,13 +80,11 @@ def host(tmp_path_factory, acme_folder):
     config = {"site_name": "Acme", "site_dir": "public/preview", "plugins": [plugin]}
     write(project, {"mkdocs.yml": json.dumps(config), "docs/index.md": "# Acme\n"})
     build(load_config(str(project / "mkdocs.yml")))
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=project / "public")) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield project / "public", f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with http_server(QuietFileHandler, directory=project / "public") as url:
+        yield project / "public", url
 
 
-def test_from_prints_the_twin(host, tmp_path):
+def test_from_prints_the_markdown_version(host, tmp_path):
     folder, url = host
     for address in ("/preview", "/preview/", "/preview/catalog.json"):
         ran = refusals("guide", "--from", url + address, "stale_etag", cwd=tmp_path)
@@ -116,6 +110,14 @@ def test_a_site_answers_as_its_folder_does(host, acme_folder, arguments):
     assert re.findall(r"^- `.*|.*renamed.*", there.out, re.M) == re.findall(r"^- `.*|.*renamed.*", here.out, re.M)
 
 
+def test_a_site_with_windows_line_endings_reads_the_same(host, tmp_path):
+    folder, url = host
+    markdown = (folder / "preview/refusal/gone.md").read_bytes()
+    copy = write(folder / tmp_path.name, {"refusal/gone.md": markdown.replace(b"\n", b"\r\n")})
+    shutil.copy(folder / "preview/catalog.json", copy)
+    assert refusals("guide", "--from", f"{url}/{copy.name}", "gone").out == markdown.decode()
+
+
 def test_a_site_lists_what_its_folder_does(host, acme):
     assert refusals("guide", "--from", host[1] + "/preview").out == acme.guide()
 
@@ -134,7 +136,10 @@ def test_a_site_that_is_not_ours(host, tmp_path, files, code, words):
     folder = host[0] / tmp_path.name
     shutil.copy(host[0] / "preview/catalog.json", write(folder, {"refusal/gone.md": ""}))
     for name, text in files.items():
-        (folder / name).write_text(text) if text else (folder / name).unlink()
+        if text:
+            (folder / name).write_text(text)
+        else:
+            (folder / name).unlink()
     ran = refusals("guide", "--from", f"{host[1]}/{tmp_path.name}".replace("//", "//me:hunter2@"), "gone")
     assert (ran.status, ran.out) == (1, "")
     assert f"error[{code}]" in ran.err

@@ -1,3 +1,5 @@
+"""The guide's answers: by name, for a question, and when nothing is found."""
+
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,7 +38,7 @@ def test_every_way_to_name_an_entry(acme, word, found):
 
 
 @pytest.mark.parametrize("ending", ["", ".md", ".json", "/index.md", "/#fix"])
-def test_the_page_and_twins_at_an_explicit_type_name_its_entry(make_catalog, ending):
+def test_the_page_and_its_other_versions_at_an_explicit_type_name_its_entry(make_catalog, ending):
     catalog = refusals.load(
         make_catalog({"refusals/a.yml": "{title: A, type: 'https://a.example/p/x', skip: No tool.}"})
     )

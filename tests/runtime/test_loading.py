@@ -1,3 +1,5 @@
+"""`refusals.load`: the public names, what it imports, its errors, and package data."""
+
 import json
 import re
 import shutil
@@ -79,7 +81,8 @@ import importlib.resources, json, refusals
 catalog = refusals.load(importlib.resources.files("acme") / "catalog")
 print(json.dumps(catalog.guide("vendor_unknown")))
 """
-    (scratch := tmp_path / "scratch").mkdir()
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
     ran = run(sys.executable, "-c", program, cwd=scratch, env={"PYTHONPATH": str(path), "TMPDIR": str(scratch)})
     assert "No vendor has the id 2041." in json.loads(ran.out)
     assert not list(scratch.iterdir())

@@ -1,3 +1,5 @@
+"""`Catalog.install` on the MCP SDK's high-level and low-level servers, as a real client sees it."""
+
 import asyncio
 
 import pytest
@@ -11,20 +13,20 @@ from refusals import Refused
 MODES = ["auto", "legacy"]
 
 
-def ask(server, method, *arguments, mode="auto"):
+def send(server, method, *arguments, mode="auto"):
     """What a real client gets, a JSON-RPC error included."""
 
     async def session():
         async with Client(server, mode=mode) as client:
             try:
                 return await getattr(client, method)(*arguments)
-            except MCPError as fault:
-                return fault
+            except MCPError as failure:
+                return failure
 
     return asyncio.run(session())
 
 
-def raising(acme, how):
+def fail(acme, how):
     refused = acme.refuse("stale_etag", id=7, current="v2")
     if how == "protocol":
         raise acme.refuse("bad_params", thing="cursor")
@@ -32,9 +34,11 @@ def raising(acme, how):
         raise RuntimeError("private") from refused
     if how == "own":
         raise ToolError("own words") from refused
-    raise {"group": ExceptionGroup("tasks", [refused]), "mixed": ExceptionGroup("tasks", [refused, OSError()])}.get(
-        how, refused
-    )
+    if how == "group":
+        raise ExceptionGroup("tasks", [refused])
+    if how == "mixed":
+        raise ExceptionGroup("tasks", [refused, OSError()])
+    raise refused
 
 
 def high_level(acme, installed=True):
@@ -44,11 +48,11 @@ def high_level(acme, installed=True):
 
     @server.tool()
     def edit(how: str = "plain") -> int:
-        return 1 if how == "fine" else raising(acme, how)
+        return 1 if how == "fine" else fail(acme, how)
 
     @server.resource("doc://{how}")
     async def document(how: str) -> str:
-        return raising(acme, how)
+        return fail(acme, how)
 
     return server
 
@@ -59,7 +63,7 @@ def low_level(acme):
         return types.ListToolsResult(tools=[types.Tool(name=name, input_schema={"type": "object"})], next_cursor=cursor)
 
     async def call_tool(context, params):
-        raising(acme, (params.arguments or {}).get("how"))
+        fail(acme, (params.arguments or {}).get("how"))
 
     server = Server("acme", on_list_tools=list_tools, on_call_tool=call_tool)
     acme.install(server)
@@ -74,42 +78,46 @@ def server(request, acme):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("how", ["plain", "group"])
 def test_a_refusal_arrives_whole(server, acme, how, mode):
-    result = ask(server, "call_tool", "edit", {"how": how}, mode=mode)
+    result = send(server, "call_tool", "edit", {"how": how}, mode=mode)
     assert result.is_error
     assert [part.text for part in result.content] == [acme.refuse("stale_etag", id=7, current="v2").text()]
     assert result.structured_content == {"code": "stale_etag", "message": "Document 7 is now at v2.", "current": "v2"}
 
 
 def test_without_the_install_its_words_are_lost(acme):
-    assert ask(high_level(acme, installed=False), "call_tool", "edit").content[0].text == "Error executing tool edit"
+    assert send(high_level(acme, installed=False), "call_tool", "edit").content[0].text == "Error executing tool edit"
 
 
 def test_other_outcomes_are_left_alone(acme):
-    said = {how: ask(high_level(acme), "call_tool", "edit", {"how": how}) for how in ("fine", "crash", "mixed", "own")}
-    assert said["fine"].structured_content == {"result": 1}
-    assert said["crash"].content[0].text == said["mixed"].content[0].text == "Error executing tool edit"
-    assert said["own"].content[0].text == "Error executing tool edit: own words"
+    results = {
+        how: send(high_level(acme), "call_tool", "edit", {"how": how}) for how in ("fine", "crash", "mixed", "own")
+    }
+    assert results["fine"].structured_content == {"result": 1}
+    assert results["crash"].content[0].text == results["mixed"].content[0].text == "Error executing tool edit"
+    assert results["own"].content[0].text == "Error executing tool edit: own words"
 
 
 def test_a_protocol_entry_is_a_json_rpc_error(server, acme):
-    fault = ask(server, "call_tool", "edit", {"how": "protocol"})
-    assert (fault.code, fault.message) == (-32001, acme.refuse("bad_params", thing="cursor").text())
-    assert fault.data == {"code": "-32001", "message": "No cursor.", "thing": "cursor"}
+    failure = send(server, "call_tool", "edit", {"how": "protocol"})
+    assert (failure.code, failure.message) == (-32001, acme.refuse("bad_params", thing="cursor").text())
+    assert failure.data == {"code": "-32001", "message": "No cursor.", "thing": "cursor"}
 
 
 def test_a_resource_may_refuse(acme):
-    fault = ask(high_level(acme), "read_resource", "doc://plain")
-    assert (fault.code, fault.data["code"]) == (-32602, "stale_etag")
-    assert fault.message.startswith("Document 7 is now at v2.\n")
+    failure = send(high_level(acme), "read_resource", "doc://plain")
+    assert (failure.code, failure.data["code"]) == (-32602, "stale_etag")
+    assert failure.message.startswith("Document 7 is now at v2.\n")
 
 
 def test_guide_is_listed_once_on_the_last_page(server):
     async def names():
         async with Client(server) as client:
-            pages = [await client.list_tools()]
-            while pages[-1].next_cursor:
-                pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
-            return [tool for page in pages for tool in page.tools if tool.name == "guide"]
+            page = await client.list_tools()
+            tools = list(page.tools)
+            while page.next_cursor:
+                page = await client.list_tools(cursor=page.next_cursor)
+                tools += page.tools
+            return [tool for tool in tools if tool.name == "guide"]
 
     (tool,) = asyncio.run(names())
     assert list(tool.input_schema["properties"]) == ["ids", "ask"]
@@ -124,7 +132,7 @@ def test_the_guide_tool_answers_as_the_library_does(server, acme, arguments):
         expected = acme.guide(arguments.get("ids") or (), ask=arguments.get("ask"))
     except Refused as miss:
         expected = miss.text()
-    assert ask(server, "call_tool", "guide", arguments).content[0].text == expected
+    assert send(server, "call_tool", "guide", arguments).content[0].text == expected
 
 
 @pytest.mark.parametrize(
@@ -136,7 +144,7 @@ def test_the_guide_tool_answers_as_the_library_does(server, acme, arguments):
     ],
 )
 def test_a_wrong_guide_call_is_refused(server, arguments, code, words):
-    result = ask(server, "call_tool", "guide", arguments)
+    result = send(server, "call_tool", "guide", arguments)
     assert (result.is_error, result.structured_content["code"]) == (True, code)
     assert words in result.content[0].text
 
@@ -149,7 +157,7 @@ def test_a_server_keeps_a_guide_of_its_own(acme):
         return f"ours: {topic}"
 
     acme.install(server)
-    assert ask(server, "call_tool", "guide", {"topic": "x"}).content[0].text == "ours: x"
+    assert send(server, "call_tool", "guide", {"topic": "x"}).content[0].text == "ours: x"
 
 
 def test_what_cannot_be_installed_in_says_why(acme):

@@ -1,3 +1,5 @@
+"""`Catalog.refuse`, and the text, problem details and data of the `Refused` that it makes."""
+
 import copy
 import dataclasses
 import datetime
@@ -178,7 +180,7 @@ def test_a_field_never_replaces_a_member(acme):
     assert (problem["message"], problem["self"]) == ("hi", "/x")
 
 
-def test_made_by_hand():
+def test_a_refusal_made_without_a_catalog():
     assert str(Refused("full", "The disk is full.")) == "The disk is full."
     refused = Refused(code="full", message="The disk is full.", free=0, status=507)
     assert refused.problem() == {"status": 507, "detail": "The disk is full.", "code": "full", "free": 0}

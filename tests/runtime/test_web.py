@@ -1,3 +1,5 @@
+"""`Catalog.install` on FastAPI and Starlette apps: problem details, and the guide's route."""
+
 import asyncio
 
 import pytest
@@ -10,7 +12,7 @@ from starlette.routing import Mount, Route
 from starlette.testclient import TestClient
 
 from refusals import Refused
-from refusals.runtime.web import negotiate
+from refusals.runtime.accept_header import negotiate
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +115,8 @@ def test_a_browser_is_sent_to_the_page(client):
 
 
 def test_a_miss_and_a_wrong_parameter_are_problems(client):
-    miss, wrong = client.get("/guide/revew"), client.get("/guide?q=vault")
+    miss = client.get("/guide/revew")
+    wrong = client.get("/guide?q=vault")
     assert (miss.status_code, miss.json()["nearest"]) == (404, ["refusal.review"])
     assert (wrong.status_code, wrong.json()["unknown"]) == (400, ["q"])
 

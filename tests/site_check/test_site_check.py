@@ -1,51 +1,41 @@
-import functools
+"""`refusals check --site`, against a built site that each test damages in one way."""
+
 import json
 import shutil
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
+from fixtures.sites import QuietFileHandler, http_server
 from kit import free_port, refusals, write
 
-WHOLE = "why: Because.\nfix: Try again.\nlanded: nothing\nskip: No tool yet.\n"
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 64
-
-
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+OTHER_KEYS = "why: Because.\nfix: Try again.\nlanded: nothing\nskip: No tool yet.\n"
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     """A project, the folder that a server serves, and the address under which the project's site belongs."""
     served = tmp_path_factory.mktemp("served")
-    with Server(("127.0.0.1", 0), functools.partial(Quiet, directory=served)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/docs/"
+    with http_server(QuietFileHandler, directory=served) as origin:
+        url = f"{origin}/docs/"
         files = {
             "mkdocs.yml": "site_name: Acme\nplugins: [{refusals: {verify: false}}]",
             "docs/index.md": "# Acme",
             "catalog/catalog.yml": f"base_url: ${{env.SITE_URL:-{url}}}",
-            "catalog/refusals/stale.yml": f"title: Stale\nstatus: 412\naliases: [outdated]\n{WHOLE}",
-            "catalog/refusals/quota.yml": f"title: Quota\ntype: {url}problems/quota\n{WHOLE}",
-            "catalog/refusals/urn.yml": f"title: Not ours to fetch\ntype: urn:acme:urn\n{WHOLE}",
+            "catalog/refusals/stale.yml": f"title: Stale\nstatus: 412\naliases: [outdated]\n{OTHER_KEYS}",
+            "catalog/refusals/quota.yml": f"title: Quota\ntype: {url}problems/quota\n{OTHER_KEYS}",
+            "catalog/refusals/urn.yml": f"title: Not ours to fetch\ntype: urn:acme:urn\n{OTHER_KEYS}",
             "catalog/topics/editing.md": "---\ntitle: Editing\n---\n## Größe {#größe}\n\nKeep it small.",
         }
         project = write(tmp_path_factory.mktemp("project"), files)
         build(load_config(str(project / "mkdocs.yml")))
         yield project, served, url
-        server.shutdown()
 
 
 @pytest.fixture
 def site(built):
+    """A fresh copy of the built site in the served folder, for a test to damage."""
     project, served, _ = built
     for folder in served.iterdir():
         shutil.rmtree(folder)
@@ -56,7 +46,7 @@ def check(built, url=None, env=None):
     return refusals("check", "--site", url or built[2], "--format", "json", cwd=built[0], env=env)
 
 
-def test_a_whole_site_passes(built, site):
+def test_a_complete_site_passes(built, site):
     assert (
         refusals("check", "--strict", "--site", built[2], cwd=built[0]).out == "Checked 4 entries and 32 addresses.\n"
     )
@@ -70,7 +60,7 @@ def test_a_whole_site_passes(built, site):
         *("refusal/outdated.md", "problems/quota.json", "topic/editing/größe.md"),
     ],
 )
-def test_a_missing_twin(built, site, path):
+def test_a_missing_file(built, site, path):
     (site / path).unlink()
     ran = check(built)
     assert (ran.codes, ran.status) == (["site_unreachable"], 1)
@@ -105,7 +95,7 @@ def test_an_older_contract(built, site):
     assert check(built).json["diagnostics"][0]["message"].endswith("has the status 409, and the catalog has 412")
 
 
-def test_type_uris_with_a_wrong_prefix_are_dead(built, site):
+def test_type_uris_with_a_wrong_prefix_are_reported(built, site):
     site.rename(site.with_name("moved"))
     found = check(built, built[2].replace("docs", "moved")).json["diagnostics"]
     assert [item["message"] for item in found] == [
@@ -124,6 +114,11 @@ def test_type_uris_on_another_host_are_not_fetched(built, site):
 
 def test_a_site_built_with_another_root(built, site):
     assert check(built, env={"SITE_URL": "https://example.org/"}).codes == ["types_elsewhere"]
+
+
+@pytest.mark.parametrize("default", ["http://localhost:8000/", "https://127.0.0.1/", "http://0.0.0.0:8000/"])
+def test_a_local_base_url_is_taken_for_a_default_and_not_reported(built, site, default):
+    assert check(built, env={"SITE_URL": default}).codes == []
 
 
 def test_no_site_is_one_error_that_shows_no_password(built, site):

@@ -1,163 +1,206 @@
-"""Answers a request for more: entries by name, the best sections for a question, or a list of what there is."""
+"""Answers a request to the guide: entries by name, the best sections for a question, or a list of what there is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from refusals.catalog import prose
-from refusals.catalog.model import Entry, Refusal
-from refusals.diagnostics import visible
-from refusals.guide import lookup
+from refusals.catalog.model import Entry
+from refusals.guide import contents, lookup, site_format
 from refusals.guide.lookup import Hit
 from refusals.guide.source import GuideSource
 from refusals.refused import Advice, advised, inline
 
 if TYPE_CHECKING:
-    from refusals.guide.search import Index
+    from refusals.guide.search import ScoredHit, SearchIndex
 
 # A topic of more characters than this answers with its outline.
-LONG_TOPIC = 4000
-MOST_LISTED = 100
-MOST_ANSWERS = 3
+_LONG_TOPIC = 4000
+_MOST_ANSWERS = 3
 # An answer to a question leaves out what scores under this share of the best.
-_GOOD_ENOUGH = 0.6
-_BETWEEN = "\n\n---\n\n"
+_LEAST_SHARE_OF_BEST = 0.6
+_RETIRED_WEIGHT = 0.5
+# A name that is at least this similar to a wrong one is taken for what was meant.
+_CLOSE_SPELLING = 0.7
+_SEPARATOR = "\n\n---\n\n"
+_PATH_OR_FAMILY_PREFIX = re.compile(r"^(.*/|refusal\.|topic\.)")
 
 
 class Miss(NamedTuple):
-    """A name, or with `asked` a question, that nothing answers to."""
+    """A name or a question for which the guide has nothing, with the nearest addresses that it does have."""
 
     wanted: str
     nearest: list[str]
-    asked: bool = False
+    is_question: bool = False
 
     @property
     def message(self) -> str:
-        lacks = "nothing with the words of" if self.asked else "no entry or section"
-        return f'the guide has {lacks} "{inline(self.wanted)}"'
+        """What was not found, as a diagnostic words it."""
+        if self.is_question:
+            return f'the guide has nothing with the words of "{inline(self.wanted)}"'
+        return f'the guide has no entry or section "{inline(self.wanted)}"'
 
     @property
     def fix(self) -> str:
+        """What to try next, as a diagnostic words it."""
         if not self.nearest:
             return "the catalog has no entries yet."
         return f"try the nearest, {' or '.join(self.nearest)}. Ask with no id to list what there is."
 
     @property
     def sentences(self) -> str:
-        return f"T{self.message[1:]}. {self.fix[0].upper()}{self.fix[1:]}"
+        """The message and the fix as whole sentences, for an agent."""
+        return f"{_capitalized(self.message)}. {_capitalized(self.fix)}"
+
+
+def _capitalized(text: str) -> str:
+    # `str.capitalize` would put the rest in lower case.
+    return text[0].upper() + text[1:]
 
 
 class Answer(NamedTuple):
-    """`text` is what was found, and is empty if nothing was."""
+    """What the guide found for one request, and what it did not. `text` is empty if it found nothing."""
 
     text: str
     hits: Sequence[Hit] = ()
     misses: Sequence[Miss] = ()
 
-    def or_refuse(self) -> str:
-        """The text, followed by word of each miss. Raises `Refused` if there are only misses."""
-        missed = [miss.sentences for miss in self.misses]
+    def text_or_refuse(self) -> str:
+        """Return the text, followed by a note on each miss. Raises `Refused` if there are only misses."""
+        notes = [miss.sentences for miss in self.misses]
         if self.text:
-            return _BETWEEN.join([self.text.rstrip("\n"), *missed]) + "\n"
-        nearest = list(dict.fromkeys(address for miss in self.misses for address in miss.nearest))
-        advice = Advice(title="Not in the guide", status=404)
-        raise advised("unknown_entry", " ".join(missed), {"nearest": nearest}, advice)
+            return _SEPARATOR.join([self.text.rstrip("\n"), *notes]) + "\n"
+        nearest = []
+        for miss in self.misses:
+            nearest += miss.nearest
+        fields = {"nearest": list(dict.fromkeys(nearest))}
+        raise advised("unknown_entry", " ".join(notes), fields, Advice(title="Not in the guide", status=404))
+
+
+@dataclass
+class _NamedEntries:
+    """What the words of a request name."""
+
+    # By address. These are shown in full.
+    hits: dict[str, Hit] = field(default_factory=dict)
+    # By id. These match a word such as `refusal.task*`, and get a line each.
+    listed: dict[str, Entry] = field(default_factory=dict)
+    misses: list[Miss] = field(default_factory=list)
 
 
 class Guide:
-    def __init__(self, shelf: GuideSource) -> None:
-        self.shelf = shelf
-        self.catalog = shelf.catalog
+    """Answers requests from one source. The command, the library, the MCP tool and the web route all use it."""
+
+    def __init__(self, source: GuideSource) -> None:
+        self.catalog = source.catalog
+        self._source = source
 
     def find(self, word: str) -> list[Hit]:
-        return lookup.find(self.catalog, self.shelf.roots, word.strip())
+        """Return the entries or sections that one word names."""
+        return lookup.find(self.catalog, self._source.roots, word.strip())
 
     def answer(self, words: Sequence[object], question: str | None = None) -> Answer:
-        """With both, the question is put to those entries only."""
-        hits: dict[str, Hit] = {}
-        misses: list[Miss] = []
-        listed: dict[str, Entry] = {}
-        for word in dict.fromkeys(filter(None, (str(word).strip() for word in words))):
-            if found := self.find(word):
-                hits |= {hit.address: hit for hit in found if hit.address not in hits}
-            elif matching := self._starting(word):
-                listed |= matching
-            else:
-                misses.append(Miss(word, self._nearest(word)))
+        """Answer with the entries that `words` name, or the best for `question`, or with neither the contents.
+
+        With both, only the named entries are searched.
+        """
+        named = self._look_up(words)
         if question and question.strip():
-            if misses and not hits and not listed:
-                return Answer("", (), misses)
-            best = self._best(question, [*hits, *listed])
-            if not best:
-                misses.append(Miss(question, self._nearest(question), asked=True))
-            hits, listed = {hit.address: hit for hit in best}, {}
-        elif not (hits or listed or misses):
-            return Answer(self._contents())
-        texts = [self.text(hit).rstrip("\n") for hit in hits.values()]
-        texts += ["\n".join(map(_line, listed.values()))] if listed else []
-        return Answer(_BETWEEN.join(texts) + "\n" if texts else "", list(hits.values()), misses)
+            return self._answer_question(question, named)
+        if named.hits or named.listed or named.misses:
+            return self._render(list(named.hits.values()), named.listed.values(), named.misses)
+        return Answer(contents.catalog_contents(self.catalog))
 
     def text(self, hit: Hit) -> str:
-        page = self.shelf.page(hit.entry, hit.section)
-        if len(page) > LONG_TOPIC and len(hit.entry.sections) > 1 and not (hit.section or hit.whole):
-            page = _outline(hit.entry, page)
-        return f"`{hit.former}` has been renamed, and is now `{hit.entry.id}`.\n\n{page}" if hit.former else page
+        """Return the Markdown for one hit. A long topic gives its outline, unless all of it is wanted."""
+        text = self._source.markdown(hit.entry, hit.section)
+        is_long_topic = len(text) > _LONG_TOPIC and len(hit.entry.sections) > 1
+        if is_long_topic and not hit.section and not hit.whole:
+            # The page's own list of sections has links, which from a site are not addresses.
+            text = contents.topic_outline(hit.entry, site_format.topic_opening(text))
+        if hit.former_name:
+            return f"`{hit.former_name}` has been renamed, and is now `{hit.entry.id}`.\n\n{text}"
+        return text
+
+    def _look_up(self, words: Sequence[object]) -> _NamedEntries:
+        named = _NamedEntries()
+        for word in dict.fromkeys(str(word).strip() for word in words):
+            if word:
+                self._add_word(word, named)
+        return named
+
+    def _add_word(self, word: str, named: _NamedEntries) -> None:
+        hits = self.find(word)
+        for hit in hits:
+            named.hits.setdefault(hit.address, hit)
+        if hits:
+            return
+        matching = self._match_wildcard(word)
+        named.listed |= matching
+        if not matching:
+            named.misses.append(Miss(word, self._nearest(word)))
+
+    def _match_wildcard(self, word: str) -> dict[str, Entry]:
+        if not word.endswith("*"):
+            return {}
+        start = word.removesuffix("*")
+        entries = self.catalog.entries.items()
+        return {id: entry for id, entry in entries if id.startswith(start) or entry.name.startswith(start)}
+
+    def _answer_question(self, question: str, named: _NamedEntries) -> Answer:
+        scope = {*named.hits, *named.listed}
+        misses = list(named.misses)
+        if misses and not scope:
+            return Answer("", misses=misses)
+        hits = self._best_hits(question, scope)
+        if not hits:
+            misses.append(Miss(question, self._nearest(question), is_question=True))
+        return self._render(hits, (), misses)
+
+    def _render(self, hits: list[Hit], listed: Collection[Entry], misses: list[Miss]) -> Answer:
+        texts = [self.text(hit).rstrip("\n") for hit in hits]
+        if listed:
+            texts.append(contents.entry_list(listed))
+        if not texts:
+            return Answer("", hits, misses)
+        return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
 
     @cached_property
-    def _index(self) -> "Index":
-        from refusals.guide.search import Index
+    def _index(self) -> "SearchIndex":
+        # A request by name does not wait for SQLite.
+        from refusals.guide.search import SearchIndex
 
-        return Index(self.shelf.passages())
+        return SearchIndex(self._source.search_documents())
 
-    def _starting(self, word: str) -> dict[str, Entry]:
-        entries = self.catalog.entries.items() if word.endswith("*") else ()
-        return {id: entry for id, entry in entries if id.startswith(word[:-1]) or entry.name.startswith(word[:-1])}
+    def _best_hits(self, question: str, scope: Collection[str] = ()) -> list[Hit]:
+        """`scope` holds the addresses to search. If it is empty, everything is searched."""
+        ranked = self._rank(question, scope)[:_MOST_ANSWERS]
+        if not ranked:
+            return []
+        least_score = ranked[0].score * _LEAST_SHARE_OF_BEST
+        best = [result.hit for result in ranked if result.score >= least_score]
+        # A topic's own document is its opening, and a section that matches is the better answer.
+        topics_with_a_section = {hit.entry.id for hit in best if hit.section}
+        return [hit for hit in best if hit.section or hit.entry.id not in topics_with_a_section]
 
-    def _best(self, question: str, within: Sequence[str]) -> list[Hit]:
-        scope, scored = set(within), []
-        for address, score in self._index.ranked(question):
-            id = address.partition("#")[0]
-            if not scope or not scope.isdisjoint((address, id)):
-                scored.append((score / 2 if self.catalog.entries[id].retired else score, address))
-        scored.sort(key=lambda pair: -pair[0])
-        best = [address for score, address in scored[:MOST_ANSWERS] if score >= scored[0][0] * _GOOD_ENOUGH]
-        # A topic's own passage is its opening, which a section of it says better.
-        topics = {address.partition("#")[0] for address in best if "#" in address}
-        return [hit for address in best if address not in topics for hit in self.find(address)[:1]]
+    def _rank(self, question: str, scope: Collection[str]) -> list["ScoredHit"]:
+        results = []
+        for result in self._index.search(question):
+            hit = result.hit
+            if scope and hit.address not in scope and hit.entry.id not in scope:
+                continue
+            if hit.entry.retired:
+                result = result._replace(score=result.score * _RETIRED_WEIGHT)
+            results.append(result)
+        return sorted(results, key=lambda result: -result.score)
 
     def _nearest(self, word: str) -> list[str]:
-        """By spelling if that is close, else by meaning, else by spelling however far."""
-        return (
-            lookup.nearest(self.catalog, self.shelf.roots, word, 0.7)
-            or [hit.address for hit in self._best(re.sub(r"^(.*/|refusal\.|topic\.)", "", word), ())[:2]]
-            or lookup.nearest(self.catalog, self.shelf.roots, word, 0)
-        )
-
-    def _contents(self) -> str:
-        settings = self.catalog.settings
-        how = "Ask for any of these by its id, or ask a question." if self.catalog.entries else "There are no entries."
-        blocks = [f"# {settings.title}", (settings.summary or "").strip(), how]
-        for heading, entries in (("Topics", self.catalog.topics), ("Refusals", self.catalog.refusals)):
-            blocks += [f"## {heading}", "\n".join(_some(entries))] if entries else []
-        return visible("\n\n".join(filter(None, blocks))) + "\n"
-
-
-def _some(entries: Sequence[Entry]) -> Iterator[str]:
-    yield from map(_line, entries[:MOST_LISTED])
-    if (more := len(entries) - MOST_LISTED) > 0:
-        yield f"- … and {more:,} more. `{entries[0].family}.*` lists them all; so does any start of an id with a `*`."
-
-
-def _line(entry: Entry) -> str:
-    code = entry.code if isinstance(entry, Refusal) and entry.code != entry.name else None
-    notes = ", ".join(filter(None, [code and f"code {code}", "retired" if entry.retired else None]))
-    return visible(f"- `{entry.id}`: {' '.join(entry.title.split())}" + (f" ({notes})" if notes else ""))
-
-
-def _outline(topic: Entry, page: str) -> str:
-    sections = "\n".join(f"- `{topic.id}#{section.id}`: {section.title}" for section in topic.sections)
-    how = f"This topic is long. Ask for the sections that you need, or for all of it as `{topic.id}#{lookup.WHOLE}`."
-    # The page's own list of sections has links, which from a site are not addresses.
-    opening = re.sub(r"\n\nSections:\n(\n- .*)+", "", prose.split_sections(page)[0], count=1)
-    return visible(f"{opening}\n\n## Sections\n\n{how}\n\n{sections}\n")
+        """Suggest by spelling if that is close, else by meaning, else by spelling however far."""
+        by_spelling = lookup.nearest(self.catalog, self._source.roots, word, _CLOSE_SPELLING)
+        if by_spelling:
+            return by_spelling
+        by_meaning = self._best_hits(_PATH_OR_FAMILY_PREFIX.sub("", word))
+        if by_meaning:
+            return [hit.address for hit in by_meaning[: lookup.MOST_SUGGESTIONS]]
+        return lookup.nearest(self.catalog, self._source.roots, word, cutoff=0)

@@ -10,7 +10,7 @@ from refusals.guide.source import FolderSource
 
 
 def guide_in(folder: str | Path) -> Guide:
-    """Raises `Problem` if the catalog has errors."""
+    """Load the whole catalog, and return its guide. Raises `Problem` if the catalog has errors."""
     catalog, findings = loader.load_catalog(folder)
     if has_errors(findings):
         raise Problem(*findings)
@@ -18,11 +18,25 @@ def guide_in(folder: str | Path) -> Guide:
 
 
 def answer_in(folder: str | Path, words: Sequence[str], question: str | None = None) -> Answer:
-    if words and not question and not any(word.endswith("*") and "#" not in word for word in words):
-        catalog, findings = loader.load_around(
-            folder, list(dict.fromkeys([*words, *(word.partition("#")[0] for word in words)]))
-        )
-        guide = Guide(FolderSource(catalog))
-        if not has_errors(findings) and all(map(guide.find, words)):
-            return guide.answer(words)
+    """Answer one request. If it only names entries, read just the files that their text needs."""
+    if words and not question and not any(map(_is_wildcard, words)):
+        answer = _answer_from_partial_load(folder, words)
+        if answer is not None:
+            return answer
     return guide_in(folder).answer(words, question)
+
+
+def _is_wildcard(word: str) -> bool:
+    # `topic.editing#*` names one topic.
+    return word.endswith("*") and "#" not in word
+
+
+def _answer_from_partial_load(folder: str | Path, words: Sequence[str]) -> Answer | None:
+    """Return None after an error or a miss: reporting either takes the whole catalog."""
+    without_sections = [word.partition("#")[0] for word in words]
+    names = list(dict.fromkeys([*words, *without_sections]))
+    catalog, findings = loader.load_around(folder, names)
+    guide = Guide(FolderSource(catalog))
+    if has_errors(findings) or not all(map(guide.find, words)):
+        return None
+    return guide.answer(words)

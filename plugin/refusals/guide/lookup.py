@@ -1,90 +1,174 @@
-"""From what someone types to the entries and sections that it means, or else to the nearest ones."""
+"""Finds the entries and sections that someone's word means, or else those that are spelled most like it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from refusals.catalog import links
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 
-# After a topic's id, this asks for all of it, however long.
+# After a topic's id and a #, this asks for all of it, however long.
 WHOLE = "*"
+MOST_SUGGESTIONS = 2
 
-_ENDING = r"(?:\.(?:md|txt|json)|/|/index\.(?:md|html))"
-_PAGE = re.compile(rf"(refusal|topic)/([^/#]+?)(?:{_ENDING}|/([^/#]+)\.md)?(?:#(.*))?")
+_MOST_CHARACTERS_COMPARED = 500
+_MOST_CLOSE_SPELLINGS = 6
+# A further suggestion may be this much less similar than the best one.
+_SIMILARITY_MARGIN = 0.1
+
+# What may follow the path of an entry's page.
+_PAGE_ENDING = r"(?:\.(?:md|txt|json)|/|/index\.(?:md|html))"
+_ENDING_OF_URL = re.compile(rf"{_PAGE_ENDING}$")
+_PAGE_PATH = re.compile(
+    r"(?P<family>refusal|topic)/(?P<name>[^/#]+?)"
+    rf"(?:{_PAGE_ENDING}|/(?P<section_file>[^/#]+)\.md)?"
+    r"(?:#(?P<fragment>.*))?"
+)
+_URL_WITH_QUERY = re.compile(r"^(?P<before_query>[^#?]*)\?[^#]*")
+_FAMILY_PREFIX = re.compile(r"^(refusal|topic)s?[./]", re.IGNORECASE)
+_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]")
 
 
 class Hit(NamedTuple):
-    """`former` is the name that it was asked for by, if that is no longer its name."""
+    """An entry, or one section of it, that answers a request."""
 
     entry: Entry
     section: Section | None = None
+    # Whether a long topic is wanted in full, and not as an outline.
     whole: bool = False
-    former: str | None = None
+    # The name in the request, if that is no longer the entry's name.
+    former_name: str | None = None
 
     @property
     def address(self) -> str:
-        return f"{self.entry.id}#{self.section.id}" if self.section else self.entry.id
+        """The entry's id, followed by `#section` if there is one."""
+        if self.section is None:
+            return self.entry.id
+        return f"{self.entry.id}#{self.section.id}"
+
+
+class _ParsedWord(NamedTuple):
+    name: str
+    section_id: str
 
 
 def find(catalog: CatalogModel, roots: Sequence[str], word: str) -> list[Hit]:
-    """`word` is an id, name, code, alias, type URI or page's URL, with an optional #section."""
-    # A code or a type URI may itself hold a #.
-    name, part = word, ""
-    if not (entries := links.find_entries(catalog, word)):
-        name, part = _split(roots, word)
-        entries = links.find_entries(catalog, name) or _by_type(catalog, name)
+    """Return what `word` names. It is an id, name, code, alias, type URI or page's URL, with an optional #section.
+
+    `roots` are the URLs under which the catalog's pages are served.
+    """
+    # A code or a type URI may itself hold a #, so the whole word is tried first.
+    wanted = _ParsedWord(word, section_id="")
+    entries = links.find_entries(catalog, word)
+    if not entries:
+        wanted = _parse(roots, word)
+        entries = links.find_entries(catalog, wanted.name) or _find_by_type_url(catalog, wanted.name)
+    whole = wanted.section_id == WHOLE
     hits = []
     for entry in entries:
-        section = next((section for section in entry.sections if section.id == part), None)
+        section = _find_section(entry, wanted.section_id)
         # An address from a browser may end in one of the page's own anchors, such as #fix.
-        if section or part in ("", WHOLE) or ("://" in word and not entry.sections):
-            old = name.removeprefix(f"{entry.family}.")
-            hits.append(Hit(entry, section, part == WHOLE, old if old in entry.aliases else None))
+        is_page_anchor = _is_url(word) and not entry.sections
+        if section or whole or not wanted.section_id or is_page_anchor:
+            hits.append(Hit(entry, section, whole, _former_name(entry, wanted.name)))
     return hits
 
 
-def _by_type(catalog: CatalogModel, url: str) -> list[Entry]:
-    """An explicit `type` has a copy of the page and its twins."""
-    return links.find_entries(catalog, re.sub(rf"{_ENDING}$", "", url)) if "://" in url else []
+def _is_url(word: str) -> bool:
+    return "://" in word
 
 
-def _split(roots: Sequence[str], word: str) -> tuple[str, str]:
-    if "://" in word:
-        word = re.sub(r"^([^#?]*)\?[^#]*", r"\1", word)
+def _parse(roots: Sequence[str], word: str) -> _ParsedWord:
+    if _is_url(word):
+        word = _URL_WITH_QUERY.sub(r"\g<before_query>", word)
     for root in (*roots, ""):
-        if word.startswith(root) and (page := _PAGE.fullmatch(unquote(word[len(root) :]).lstrip("/"))):
-            return f"{page[1]}.{page[2]}", page[3] or page[4] or ""
-    name, _, part = word.partition("#")
-    return name, part
+        if not word.startswith(root):
+            continue
+        page = _PAGE_PATH.fullmatch(unquote(word.removeprefix(root)).lstrip("/"))
+        if page:
+            section_id = page["section_file"] or page["fragment"] or ""
+            return _ParsedWord(f"{page['family']}.{page['name']}", section_id)
+    name, _, section_id = word.partition("#")
+    return _ParsedWord(name, section_id)
+
+
+def _find_by_type_url(catalog: CatalogModel, url: str) -> list[Entry]:
+    """An explicit `type` has a copy of the entry's page, and of its Markdown, text and JSON versions."""
+    if not _is_url(url):
+        return []
+    return links.find_entries(catalog, _ENDING_OF_URL.sub("", url))
+
+
+def _find_section(entry: Entry, section_id: str) -> Section | None:
+    for section in entry.sections:
+        if section.id == section_id:
+            return section
+    return None
+
+
+def _former_name(entry: Entry, name_or_id: str) -> str | None:
+    name = name_or_id.removeprefix(f"{entry.family}.")
+    if name in entry.aliases:
+        return name
+    return None
 
 
 def nearest(catalog: CatalogModel, roots: Sequence[str], word: str, cutoff: float) -> list[str]:
-    """The one or two addresses that are spelt most like `word`. A known topic's are among its sections."""
+    """Return the one or two addresses that are spelled most like `word`, and at least as similar as `cutoff`.
+
+    If `word` names a topic and only its section is wrong, they are sections of that topic, however different.
+    """
+    wanted = _parse(roots, word[:_MOST_CHARACTERS_COMPARED])
+    entries = links.find_entries(catalog, wanted.name)
+    if not entries:
+        return _closest(_bare_name(wanted.name), _entry_spellings(catalog), cutoff)
+    sections = _section_spellings(entries)
+    if sections:
+        return _closest(wanted.section_id, sections, cutoff=0)
+    return [entry.id for entry in entries[:MOST_SUGGESTIONS]]
+
+
+def _bare_name(name: str) -> str:
+    if _is_url(name):
+        name = name.rstrip("/").rpartition("/")[2]
+    return _FAMILY_PREFIX.sub("", name)
+
+
+def _entry_spellings(catalog: CatalogModel) -> dict[str, str]:
+    """Map each name, alias and code to the id of the first entry that has it."""
+    ids: dict[str, str] = {}
+    for entry in catalog.entries.values():
+        names = [entry.name, *entry.aliases]
+        if isinstance(entry, Refusal) and entry.code:
+            names.append(entry.code)
+        for name in names:
+            ids.setdefault(_normalized(name), entry.id)
+    return ids
+
+
+def _section_spellings(entries: Sequence[Entry]) -> dict[str, str]:
+    addresses = {}
+    for entry in entries:
+        for section in entry.sections:
+            addresses[_normalized(section.id)] = Hit(entry, section).address
+    return addresses
+
+
+def _closest(word: str, addresses_by_spelling: dict[str, str], cutoff: float) -> list[str]:
+    # A request that finds its entry does not wait for this import.
     from difflib import SequenceMatcher, get_close_matches
 
-    name, part = _split(roots, word[:500])
-    if entries := links.find_entries(catalog, name):
-        spellings = {_bare(s.id): f"{entry.id}#{s.id}" for entry in entries for s in entry.sections}
-        wanted, cutoff = _bare(part), 0
-        if not spellings:
-            return [entry.id for entry in entries[:2]]
-    else:
-        spellings = {_bare(text): entry.id for entry in reversed(catalog.entries.values()) for text in _names(entry)}
-        last = name.rstrip("/").rpartition("/")[2] if "://" in name else name
-        wanted = _bare(re.sub(r"^(refusal|topic)s?[./]", "", last, flags=re.IGNORECASE))
-    matches = get_close_matches(wanted, spellings, 6, cutoff)
-    scores = [SequenceMatcher(None, match, wanted).ratio() for match in matches]
-    close = (spellings[match] for match, score in zip(matches, scores, strict=True) if score >= scores[0] - 0.1)
-    return list(dict.fromkeys(close))[:2]
+    wanted = _normalized(word)
+    spellings = get_close_matches(wanted, addresses_by_spelling, _MOST_CLOSE_SPELLINGS, cutoff)
+    scores = [SequenceMatcher(None, spelling, wanted).ratio() for spelling in spellings]
+    addresses = []
+    for spelling, score in zip(spellings, scores, strict=True):
+        address = addresses_by_spelling[spelling]
+        if score >= scores[0] - _SIMILARITY_MARGIN and address not in addresses:
+            addresses.append(address)
+    return addresses[:MOST_SUGGESTIONS]
 
 
-def _names(entry: Entry) -> Iterator[str]:
-    yield from (entry.name, *entry.aliases)
-    if isinstance(entry, Refusal) and entry.code:
-        yield entry.code
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
+def _normalized(text: str) -> str:
+    return _NOT_LETTER_OR_DIGIT.sub("", text.lower())

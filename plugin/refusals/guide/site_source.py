@@ -1,14 +1,12 @@
-"""The shelf over a deployed site: catalog.json for the names, and the twins for the text."""
+"""Reads a deployed site for the guide: catalog.json for the names, and the Markdown versions for the text."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-import httpx
 import msgspec
 
-from refusals import limits
 from refusals.catalog import prose
 from refusals.catalog.model import (
     FORMAT_VERSION,
@@ -22,111 +20,125 @@ from refusals.catalog.model import (
 )
 from refusals.catalog.paths import page_path
 from refusals.diagnostics import NOWHERE, Problem, error, visible
-from refusals.guide.source import SearchDocument, heading
+from refusals.guide import site_format
+from refusals.guide.source import SearchDocument, entry_search_document, section_search_document
 from refusals.publish.json_documents import CatalogDocument, RefusalRow, TopicRow
 from refusals.publish.site_urls import markdown_path
+from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
 
-_SECONDS = 30
-# llms-full.txt holds every entry.
-_MOST_BYTES = 8 * limits.REPLY_BYTES
-_ID = re.compile(r"^- Id: `([^`]+)`$", re.MULTILINE)
+_LINK_DESTINATION = re.compile(r"\]\([^)\s]*\)")
 
 
-class _Versioned(msgspec.Struct):
+class _FormatVersion(msgspec.Struct):
+    """The one member of catalog.json that every format has."""
+
     format_version: int
 
 
 class SiteSource:
-    """Fetches only under the address that it is given, so a preview or a mirror reads as itself. Raises `Problem`."""
+    """The entries of a deployed site. Making it, and each of its methods, may raise `Problem`.
+
+    It fetches only under the address that it is given, so a preview or a mirror gives its own text.
+    """
 
     def __init__(self, url: str) -> None:
-        self._root = re.sub(r"/(catalog\.json|llms\.txt|index\.html)$", "", re.split("[?#]", url)[0]).rstrip("/") + "/"
-        document = self._document()
-        rows: list[RefusalRow | TopicRow] = [*document.refusals, *document.topics]
-        entries = {entry.id: entry for entry in map(_entry, rows)}
-        self.catalog = CatalogModel(
-            folder=Path(),
-            settings=CatalogSettings(title=document.title, summary=document.summary, base_url=document.base_url),
-            entries=entries,
-            aliases={f"{entry.family}.{alias}": id for id, entry in entries.items() for alias in entry.aliases},
-        )
-        linked = (row.urls.html.removesuffix(page_path(_entry(row))) for row in rows[:1])
-        self.roots: tuple[str, ...] = tuple(filter(None, [self._root, document.base_url, *linked]))
+        self._root = site_root(url)
+        document = self._fetch_catalog_json()
+        self.catalog = _catalog_from(document)
+        roots = (self._root, document.base_url, _root_of_links(document))
+        self.roots: tuple[str, ...] = tuple(root for root in roots if root)
 
-    def page(self, entry: Entry, section: Section | None) -> str:
+    def markdown(self, entry: Entry, section: Section | None) -> str:
+        """Fetch the Markdown version of an entry, or of one of its sections."""
         path = markdown_path(entry, section)
         text = self._fetch(path)
-        if not _ID.search(text):
-            raise self._fault(path, "is not an entry's text", "check that the host serves .md files as they are.")
-        return visible(text.replace("\r\n", "\n"))
+        if site_format.id_in_markdown(text) is None:
+            fix = "check that the host serves .md files as they are."
+            raise Problem(site_unreachable(self._root + path, "is not an entry's text", fix))
+        return visible(text)
 
-    def passages(self) -> Iterator[SearchDocument]:
-        texts = dict(_twins(self._fetch("llms-full.txt").replace("\r\n", "\n")))
+    def search_documents(self) -> Iterator[SearchDocument]:
+        """Yield a document for each entry and each section, from llms-full.txt."""
+        markdown_by_id = site_format.split_full_text(self._fetch("llms-full.txt"))
         for entry in self.catalog.entries.values():
-            opening, parts = prose.split_sections(texts.get(entry.id, ""))
+            markdown = markdown_by_id.get(entry.id, "")
             if isinstance(entry, Refusal):
-                said = (part.text for part in parts if not re.match("Example|See also|Referred", part.title))
-                opening = "\n".join([entry.message or "", *entry.tags, *said])
-            yield entry.id, heading(entry), _unlinked(opening)
-            # A twin keeps its topic's sections in order, and puts its own after them.
-            for section, part in zip(entry.sections, parts, strict=False):
-                yield (
-                    f"{entry.id}#{section.id}",
-                    f"{section.title} {section.id}",
-                    f"{entry.title}\n{_unlinked(part.text)}",
-                )
+                yield _refusal_document(entry, markdown)
+            else:
+                yield from _topic_documents(entry, markdown)
 
-    def _document(self) -> CatalogDocument:
+    def _fetch_catalog_json(self) -> CatalogDocument:
         text = self._fetch("catalog.json")
         try:
-            if (version := msgspec.json.decode(text, type=_Versioned).format_version) > FORMAT_VERSION:
-                message = f"this site has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
-                raise Problem(error("newer_format", NOWHERE, message, "upgrade mkdocs-refusals."))
+            _check_format_version(msgspec.json.decode(text, type=_FormatVersion).format_version)
             return msgspec.json.decode(text, type=CatalogDocument)
-        except (msgspec.DecodeError, RecursionError) as fault:
-            raise self._fault("catalog.json", f"is not a published catalog ({fault})") from None
+        except (msgspec.DecodeError, RecursionError) as failure:
+            what_happened = f"is not a published catalog ({failure})"
+            raise Problem(site_unreachable(self._root + "catalog.json", what_happened)) from None
 
     def _fetch(self, path: str) -> str:
-        body = bytearray()
+        # Nobody closes a source, so it keeps no connection open.
         try:
-            with httpx.stream("GET", self._root + quote(path), follow_redirects=True, timeout=_SECONDS) as response:
-                if not response.is_success:
-                    raise self._fault(path, f"answered {response.status_code}")
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > _MOST_BYTES:
-                        raise self._fault(path, f"is larger than {_MOST_BYTES // limits.MIB} MiB")
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as fault:
-            raise self._fault(path, f"could not be fetched ({fault or type(fault).__name__})") from None
-        return body.decode("utf-8-sig", "replace")
-
-    def _fault(self, path: str, what: str, fix: str | None = None) -> Problem:
-        shown = re.sub(r"//[^/]*@", "//", self._root + path, count=1)
-        fix = fix or "give the address under which catalog.json stands, with https:// and any prefix."
-        return Problem(error("site_unreachable", NOWHERE, f"{shown} {what}", fix))
+            with SiteFetcher(self._root) as fetcher:
+                text = fetcher.text(self._root + quote(path))
+        except FetchFailed as failure:
+            raise Problem(site_unreachable(self._root + path, str(failure))) from None
+        return text.replace("\r\n", "\n")
 
 
-def _entry(row: RefusalRow | TopicRow) -> Entry:
-    retired = Retired(since=row.retired.since, use=row.retired.use) if row.retired else None
+def _check_format_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        message = f"this site has format {version}, and this version of refusals reads up to {FORMAT_VERSION}"
+        raise Problem(error("newer_format", NOWHERE, message, "upgrade mkdocs-refusals."))
+
+
+def _rows(document: CatalogDocument) -> list[RefusalRow | TopicRow]:
+    return [*document.refusals, *document.topics]
+
+
+def _catalog_from(document: CatalogDocument) -> CatalogModel:
+    entries = {entry.id: entry for entry in map(_entry_from, _rows(document))}
+    aliases = {}
+    for entry in entries.values():
+        for alias in entry.aliases:
+            aliases[f"{entry.family}.{alias}"] = entry.id
+    settings = CatalogSettings(title=document.title, summary=document.summary, base_url=document.base_url)
+    return CatalogModel(folder=Path(), settings=settings, entries=entries, aliases=aliases)
+
+
+def _entry_from(row: RefusalRow | TopicRow) -> Entry:
     entry: Entry
     if isinstance(row, RefusalRow):
         entry = Refusal(title=row.title, code=row.code, type_uri=row.type, message=row.message)
     else:
-        entry = Topic(title=row.title, sections=tuple(Section(s.id, s.title, "") for s in row.sections))
+        sections = tuple(Section(section.id, section.title, "") for section in row.sections)
+        entry = Topic(title=row.title, sections=sections)
+    retired = None
+    if row.retired:
+        retired = Retired(since=row.retired.since, use=row.retired.use)
     return msgspec.structs.replace(entry, name=row.name, aliases=row.aliases, tags=row.tags, retired=retired)
 
 
-def _twins(text: str) -> Iterator[tuple[str, str]]:
-    """The id and the text of each twin in llms-full.txt."""
-    chunks: list[list[str]] = [[]]
-    for line, fenced in prose.lines(text):
-        if not fenced and _ID.match(line):
-            chunks.append([])
-        chunks[-1].append(line)
-    for first, *rest in chunks[1:]:
-        # The next twin's title stands before its id.
-        yield first.split("`")[1], re.sub(r"\n# .*\s*(> .*\s*)?\Z", "", "".join(rest))
+def _root_of_links(document: CatalogDocument) -> str | None:
+    """The site's own links start at its `site_url`, which need not be its `base_url`."""
+    rows = _rows(document)
+    if not rows:
+        return None
+    return rows[0].urls.html.removesuffix(page_path(_entry_from(rows[0])))
 
 
-def _unlinked(text: str) -> str:
-    return re.sub(r"\]\([^)\s]*\)", "]", text)
+def _refusal_document(refusal: Refusal, markdown: str) -> SearchDocument:
+    text = "\n".join([refusal.message or "", *refusal.tags, *site_format.refusal_prose(markdown)])
+    return entry_search_document(refusal, _without_link_destinations(text))
+
+
+def _topic_documents(topic: Entry, markdown: str) -> Iterator[SearchDocument]:
+    opening, published_sections = prose.split_sections(markdown)
+    yield entry_search_document(topic, _without_link_destinations(opening))
+    # The Markdown version keeps the topic's sections in order, and puts its own, such as "See also", after them.
+    for section, published in zip(topic.sections, published_sections, strict=False):
+        yield section_search_document(topic, section, _without_link_destinations(published.text))
+
+
+def _without_link_destinations(text: str) -> str:
+    return _LINK_DESTINATION.sub("]", text)

@@ -1,69 +1,103 @@
-"""Where the guide gets its text: the seam, and the shelf over a loaded catalog."""
+"""Where the guide gets its text: the interface, and the source that reads a loaded catalog."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
+from refusals.guide.lookup import Hit
 from refusals.publish import markdown_version
 from refusals.publish.site_content import SiteContent
 from refusals.recordings.store import recorded_report
 from refusals.redaction import for_display
 
-# An address, its heading, and the words under it.
-SearchDocument = tuple[str, str, str]
+
+class SearchDocument(NamedTuple):
+    """The words by which a question finds an entry or a section. Those in `heading` count for more."""
+
+    hit: Hit
+    heading: str
+    text: str
 
 
 class GuideSource(Protocol):
-    """`catalog` need only hold what names an entry. `roots` are the addresses under which its pages stand."""
+    """The text of a catalog's entries, from a folder (`FolderSource`) or from a deployed site (`SiteSource`)."""
 
+    # Its entries need only hold what names them.
     catalog: CatalogModel
+    # The URLs under which its pages are served.
     roots: tuple[str, ...]
 
-    def page(self, entry: Entry, section: Section | None) -> str: ...
+    def markdown(self, entry: Entry, section: Section | None) -> str:
+        """Return the Markdown version of an entry, or of one of its sections."""
 
-    def passages(self) -> Iterator[SearchDocument]: ...
+    def search_documents(self) -> Iterator[SearchDocument]:
+        """Yield a document for each entry and each section."""
 
 
 class FolderSource:
+    """Renders the entries of a loaded catalog, with the replies that are recorded in its folder."""
+
     def __init__(self, catalog: CatalogModel) -> None:
         self.catalog = for_display(catalog)
-        self.roots: tuple[str, ...] = tuple(filter(None, [catalog.settings.base_url]))
+        self.roots: tuple[str, ...] = ()
+        if catalog.settings.base_url:
+            self.roots = (catalog.settings.base_url,)
         # A recording's digest is of the example as it is written.
-        self._written = catalog
-        self._editions: dict[str, SiteContent] = {}
+        self._as_written = catalog
+        self._with_all_recordings: SiteContent | None = None
 
     def read_recordings(self) -> None:
-        """Reads them all now, for a catalog whose folder is about to go."""
-        edition = SiteContent(self.catalog, recorded_report(self._written, list(self._written.entries.values())))
-        self._editions = dict.fromkeys(self.catalog.entries, edition)
+        """Read every recording now, for a catalog whose folder is about to be deleted."""
+        self._with_all_recordings = self._with_recordings(list(self._as_written.entries.values()))
 
-    def edition(self, entry: Entry) -> SiteContent:
-        """One that holds this entry's recorded replies."""
-        if entry.id not in self._editions:
-            report = recorded_report(self._written, [self._written.entries[entry.id]])
-            return SiteContent(self.catalog, report)
-        return self._editions[entry.id]
+    def content_for(self, entry: Entry) -> SiteContent:
+        """Return the catalog with at least this entry's recorded replies, ready to render."""
+        if self._with_all_recordings is not None:
+            return self._with_all_recordings
+        return self._with_recordings([self._as_written.entries[entry.id]])
 
-    def page(self, entry: Entry, section: Section | None) -> str:
+    def _with_recordings(self, entries: list[Entry]) -> SiteContent:
+        return SiteContent(self.catalog, recorded_report(self._as_written, entries))
+
+    def markdown(self, entry: Entry, section: Section | None) -> str:
+        """Render an entry, or one of its sections."""
         if section:
             return markdown_version.section_markdown(SiteContent(self.catalog), entry, section)
-        return markdown_version.entry_markdown(self.edition(entry), entry)
+        return markdown_version.entry_markdown(self.content_for(entry), entry)
 
-    def passages(self) -> Iterator[SearchDocument]:
+    def search_documents(self) -> Iterator[SearchDocument]:
+        """Yield a document for each entry and each section, from the words in the catalog."""
         for entry in self.catalog.entries.values():
-            if isinstance(entry, Refusal):
-                words = [entry.message, *entry.contains, entry.landed, *entry.does_not_mean, *entry.fields.values()]
-                words += [text for _, text in entry.markdown]
-            else:
-                words = [prose.split_sections(text)[0] for _, text in entry.markdown]
-            words += [*entry.tags, *(example.title for example in entry.examples)]
-            yield entry.id, heading(entry), "\n".join(filter(None, words))
+            yield entry_search_document(entry, _searchable_text(entry))
             for section in entry.sections:
-                yield f"{entry.id}#{section.id}", f"{section.title} {section.id}", f"{entry.title}\n{section.text}"
+                yield section_search_document(entry, section, section.text)
 
 
-def heading(entry: Entry) -> str:
-    """The words that name an entry."""
-    code = entry.code if isinstance(entry, Refusal) else None
-    return " ".join(dict.fromkeys(filter(None, [entry.title, entry.name, code, *entry.aliases])))
+def _searchable_text(entry: Entry) -> str:
+    texts: list[str | None] = []
+    if isinstance(entry, Refusal):
+        texts += [entry.message, *entry.contains, entry.landed, *entry.does_not_mean, *entry.fields.values()]
+        texts += [markdown for _, markdown in entry.markdown]
+    else:
+        # A topic's sections are documents of their own.
+        for _, markdown in entry.markdown:
+            opening, _ = prose.split_sections(markdown)
+            texts.append(opening)
+    texts += entry.tags
+    texts += [example.title for example in entry.examples]
+    return "\n".join(text for text in texts if text)
+
+
+def entry_search_document(entry: Entry, text: str) -> SearchDocument:
+    """Make an entry's document. Its heading is every word that names the entry."""
+    names = [entry.title, entry.name]
+    if isinstance(entry, Refusal) and entry.code:
+        names.append(entry.code)
+    names += entry.aliases
+    return SearchDocument(Hit(entry), " ".join(dict.fromkeys(names)), text)
+
+
+def section_search_document(topic: Entry, section: Section, text: str) -> SearchDocument:
+    """Make a section's document. The topic's title finds it too."""
+    return SearchDocument(Hit(topic, section), f"{section.title} {section.id}", f"{topic.title}\n{text}")

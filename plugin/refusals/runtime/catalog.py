@@ -15,32 +15,35 @@ if TYPE_CHECKING:
 
 
 class Catalog:
-    """A tool's words. `refusals.load` makes one; it never changes, and threads may share it."""
+    """A tool's refusals and guide. `refusals.load` makes one; it never changes, and threads may share it."""
 
     def __init__(self, catalog: model.CatalogModel) -> None:
         self._catalog = catalog
 
     def refuse(self, name: str, /, **values: Any) -> Refused:
-        """The refusal with this name, to raise. `values` are exactly its placeholders and fields."""
-        return refusal_from(self._refusal(name), values)
+        """Make the refusal with this name, for you to raise. `values` are exactly its placeholders and fields."""
+        return refusal_from(_find_refusal(self._catalog, name), values)
 
     def guide(self, ids: Iterable[str] | str = (), *, ask: str | None = None) -> str:
-        """The text of these entries, the best sections for `ask`, or with neither a list of what there is.
+        """Return the text of these entries, the best sections for `ask`, or with neither a list of what there is.
 
         Raises `Refused`, naming the nearest ids, if nothing at all is found.
         """
-        return self._guide.answer([ids] if isinstance(ids, str) else list(ids), ask).or_refuse()
+        if isinstance(ids, str):
+            ids = [ids]
+        return self._guide.answer(list(ids), ask).text_or_refuse()
 
     def install(self, app: Any, *, guide_path: str | None = "/guide") -> None:
-        """Makes an MCP server or a Starlette or FastAPI app send a raised `Refused` as it is, and adds `guide`.
+        """Make an MCP server or a Starlette or FastAPI app send a raised `Refused` as it is, and add `guide` to it.
 
         `guide_path` is a web app's guide route; None adds no route.
         """
-        packages = {kind.__module__.partition(".")[0] for kind in type(app).__mro__}
+        # Neither framework need be installed, so `isinstance` cannot be used.
+        packages = {base.__module__.partition(".")[0] for base in type(app).__mro__}
         if "starlette" in packages and hasattr(app, "add_exception_handler"):
             from refusals.runtime import web
 
-            web.install(app, self._guide, self._shelf, guide_path)
+            web.install(app, self._guide, self._source, guide_path)
         elif "mcp" in packages and (hasattr(app, "add_tool") or hasattr(app, "add_request_handler")):
             from refusals.runtime import mcp_server
 
@@ -53,7 +56,7 @@ class Catalog:
 
     # A tool that only refuses never imports what the guide needs.
     @cached_property
-    def _shelf(self) -> "FolderSource":
+    def _source(self) -> "FolderSource":
         from refusals.guide.source import FolderSource
 
         return FolderSource(self._catalog)
@@ -62,23 +65,36 @@ class Catalog:
     def _guide(self) -> "Guide":
         from refusals.guide.answers import Guide
 
-        return Guide(self._shelf)
-
-    def _refusal(self, name: str) -> model.Refusal:
-        named = self._catalog.get(f"refusal.{name}") if "#" not in name else None
-        found = [named] if named else links.find_entries(self._catalog, name)
-        refusals = [entry for entry in found if isinstance(entry, model.Refusal)]
-        current = [entry for entry in refusals if not entry.retired]
-        if len(current) == 1:
-            return current[0]
-        if current:
-            raise LookupError(f'several refusals have the code "{name}": name one of {_names(current)}.')
-        if refusals and (retired := refusals[0].retired):
-            instead = f"raise {retired.use}" if retired.use else "remove `retired` from its entry"
-            raise LookupError(f"{refusals[0].id} is retired, so the tool may no longer raise it: {instead}.")
-        legal = [entry.name for entry in self._catalog.refusals if not entry.retired]
-        raise LookupError(f'the catalog has no refusal "{name}": {choose(name, legal, "refusals")}')
+        return Guide(self._source)
 
 
-def _names(entries: list[model.Refusal]) -> str:
-    return ", ".join(entry.name for entry in entries)
+def _find_refusal(catalog: model.CatalogModel, name: str) -> model.Refusal:
+    """Return the one refusal that the tool may raise by this name. Raises `LookupError`."""
+    refusals = [entry for entry in _entries_named(catalog, name) if isinstance(entry, model.Refusal)]
+    current = [refusal for refusal in refusals if not refusal.retired]
+    if len(current) == 1:
+        return current[0]
+    if current:
+        names = ", ".join(refusal.name for refusal in current)
+        raise LookupError(f'several refusals have the code "{name}": name one of {names}.')
+    if refusals and refusals[0].retired:
+        raise _retired_error(refusals[0].id, refusals[0].retired)
+    legal = [refusal.name for refusal in catalog.refusals if not refusal.retired]
+    raise LookupError(f'the catalog has no refusal "{name}": {choose(name, legal, "refusals")}')
+
+
+def _entries_named(catalog: model.CatalogModel, name: str) -> list[model.Entry]:
+    """A refusal's own name or alias wins over another's code."""
+    # `get` would ignore everything after a #, which a code or a type URI may hold.
+    if "#" not in name:
+        entry = catalog.get(f"refusal.{name}")
+        if entry is not None:
+            return [entry]
+    return links.find_entries(catalog, name)
+
+
+def _retired_error(id: str, retired: model.Retired) -> LookupError:
+    fix = "remove `retired` from its entry"
+    if retired.use:
+        fix = f"raise {retired.use}"
+    return LookupError(f"{id} is retired, so the tool may no longer raise it: {fix}.")

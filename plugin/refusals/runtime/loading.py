@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from refusals.catalog import model
 from refusals.catalog.loader import NoCatalog, load_catalog
 from refusals.diagnostics import Finding, as_text, has_errors
 from refusals.files import shown_path
@@ -21,45 +20,65 @@ class CatalogError(Exception):
 
 
 def load(source: "str | os.PathLike[str] | Traversable" = "catalog") -> Catalog:
-    """Reads the catalog in a folder, or in package data. It runs no example. Raises `CatalogError`."""
+    """Read the catalog in a folder, or in package data. It runs no example. Raises `CatalogError`."""
     if isinstance(source, str | os.PathLike):
-        return Catalog(_sound(Path(source), os.fspath(source)))
+        return _load_folder(source)
+    return _load_package_data(source)
+
+
+def _load_folder(folder: str | os.PathLike[str]) -> Catalog:
+    try:
+        model, findings = load_catalog(Path(folder))
+    except NoCatalog:
+        raise _no_catalog_error(os.path.abspath(folder)) from None
+    if has_errors(findings):
+        raise _invalid_catalog_error(os.fspath(folder), findings)
+    return Catalog(model)
+
+
+def _load_package_data(source: "Traversable") -> Catalog:
+    """Load a temporary copy, since package data may be inside a zip file. Errors name the original."""
     from tempfile import TemporaryDirectory
 
-    with TemporaryDirectory(prefix="refusals-") as scratch:
-        folder = Path(scratch, "catalog")
+    original = str(source).rstrip("/")
+    with TemporaryDirectory(prefix="refusals-") as temporary:
+        copy = Path(temporary, "catalog")
         if source.is_dir():
-            _copy(source, folder)
-        catalog = Catalog(_sound(folder, str(source).rstrip("/"), copied=True))
-        catalog._shelf.read_recordings()
+            _copy_folder(source, copy)
+        try:
+            model, findings = load_catalog(copy)
+        except NoCatalog:
+            raise _no_catalog_error(original) from None
+        if has_errors(findings):
+            findings = [_in_original(finding, copy, original) for finding in findings]
+            raise _invalid_catalog_error(original, findings)
+        catalog = Catalog(model)
+        catalog._source.read_recordings()
     return catalog
 
 
-def _copy(source: "Traversable", folder: Path) -> None:
+def _copy_folder(source: "Traversable", folder: Path) -> None:
     """`importlib.resources.as_file` cannot do this for a folder before Python 3.12."""
     folder.mkdir()
     for item in source.iterdir():
         if item.is_dir():
-            _copy(item, folder / item.name)
+            _copy_folder(item, folder / item.name)
         else:
             (folder / item.name).write_bytes(item.read_bytes())
 
 
-def _sound(folder: Path, name: str, copied: bool = False) -> model.CatalogModel:
-    try:
-        catalog, findings = load_catalog(folder)
-    except NoCatalog:
-        place = name if copied else os.path.abspath(folder)
-        raise CatalogError(
-            f"there is no catalog.yml in {place}. Name the catalog's folder; a relative path starts at the working "
-            'directory, so a tool should use Path(__file__).parent / "catalog" or importlib.resources.files(…).'
-        ) from None
-    if has_errors(findings):
-        if copied:
-            findings = [_moved(finding, shown_path(folder), name) for finding in findings]
-        raise CatalogError("\n\n".join([f"the catalog in {name} has errors", *map(as_text, findings)]))
-    return catalog
+def _in_original(finding: Finding, copy: Path, original: str) -> Finding:
+    if not finding.file:
+        return finding
+    return structs.replace(finding, file=finding.file.replace(shown_path(copy), original, 1))
 
 
-def _moved(finding: Finding, copy: str, original: str) -> Finding:
-    return structs.replace(finding, file=finding.file and finding.file.replace(copy, original, 1))
+def _no_catalog_error(place: str) -> CatalogError:
+    return CatalogError(
+        f"there is no catalog.yml in {place}. Name the catalog's folder; a relative path starts at the working "
+        'directory, so a tool should use Path(__file__).parent / "catalog" or importlib.resources.files(…).'
+    )
+
+
+def _invalid_catalog_error(place: str, findings: list[Finding]) -> CatalogError:
+    return CatalogError("\n\n".join([f"the catalog in {place} has errors", *map(as_text, findings)]))

@@ -8,54 +8,86 @@ from refusals.catalog.model import Refusal
 from refusals.diagnostics import nearest
 from refusals.refused import Advice, Refused, advised, inline
 
-_RETRY = {"never": "Do not send this call again.", "later": "Send the same call again later."}
+_RETRY_ADVICE = {"never": "Do not send this call again.", "later": "Send the same call again later."}
 
 
 def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
-    """Raises `TypeError` unless `values` are exactly the entry's placeholders and fields."""
-    templates = (entry.message or "", entry.landed or "", *entry.procedure)
-    placeholders = [name for template in templates for name in messages.placeholders(template)]
-    _check(entry, list(dict.fromkeys([*placeholders, *entry.fields])), values)
-    words = {name: inline(values[name]) for name in placeholders}
-    message = messages.fill(entry.message, words) if entry.message else entry.title
-    lines = tuple(_advice(entry, words))
-    advice = Advice(entry.id, entry.type_uri, entry.title, entry.status, lines, entry.channel == "protocol")
-    return advised(entry.code, message, {name: values[name] for name in entry.fields}, advice)
+    """Fill in an entry's text. Raises `TypeError` unless `values` are exactly its placeholders and fields."""
+    placeholders = _placeholders(entry)
+    legal_names = list(dict.fromkeys([*placeholders, *entry.fields]))
+    _check_values(entry, legal_names, values)
+    shown_values = {name: inline(values[name]) for name in placeholders}
+    message = entry.title
+    if entry.message:
+        message = messages.fill(entry.message, shown_values)
+    advice = Advice(
+        id=entry.id,
+        type=entry.type_uri,
+        title=entry.title,
+        status=entry.status,
+        lines=tuple(_advice_lines(entry, shown_values)),
+        protocol=entry.channel == "protocol",
+    )
+    fields = {name: values[name] for name in entry.fields}
+    return advised(entry.code, message, fields, advice)
 
 
-def _check(entry: Refusal, legal: list[str], values: Mapping[str, Any]) -> None:
-    missing = [name for name in legal if name not in values]
-    faults = ["needs a value for " + ", ".join(f'"{name}"' for name in missing)] if missing else []
+def _placeholders(entry: Refusal) -> list[str]:
+    names: list[str] = []
+    for template in (entry.message or "", entry.landed or "", *entry.procedure):
+        names += messages.placeholders(template)
+    return names
+
+
+def _check_values(entry: Refusal, legal_names: list[str], values: Mapping[str, Any]) -> None:
+    mistakes = []
+    missing = [name for name in legal_names if name not in values]
+    if missing:
+        mistakes.append("needs a value for " + ", ".join(f'"{name}"' for name in missing))
     for name in values:
-        if name not in legal:
-            hint = "".join(f' (did you mean "{match}"?)' for match in nearest(name, missing))
-            faults.append(f'has no placeholder or field "{name}"{hint}')
-    if faults:
-        raise TypeError(f"{entry.id} {' and '.join(faults)}. It takes: {', '.join(legal) or 'no values'}.")
+        if name not in legal_names:
+            mistakes.append(_describe_unknown_name(name, missing))
+    if mistakes:
+        takes = ", ".join(legal_names) or "no values"
+        raise TypeError(f"{entry.id} {' and '.join(mistakes)}. It takes: {takes}.")
 
 
-def _advice(entry: Refusal, words: Mapping[str, str]) -> Iterator[str]:
+def _describe_unknown_name(name: str, missing: list[str]) -> str:
+    text = f'has no placeholder or field "{name}"'
+    for suggestion in nearest(name, missing):
+        text += f' (did you mean "{suggestion}"?)'
+    return text
+
+
+def _advice_lines(entry: Refusal, shown_values: Mapping[str, str]) -> Iterator[str]:
     yield from _labelled("This does not mean", entry.does_not_mean)
-    if entry.landed:
-        yield f"Landed: {'nothing.' if entry.nothing_landed else messages.fill(entry.landed, words).strip()}"
+    if entry.nothing_landed:
+        yield "Landed: nothing."
+    elif entry.landed:
+        yield f"Landed: {messages.fill(entry.landed, shown_values).strip()}"
     yield from _labelled("Fix", entry.fix)
     if entry.procedure:
         yield "Procedure:"
         for number, step in enumerate(entry.procedure, 1):
-            yield _item(f"{number}. ", messages.fill(step, words))
+            yield _list_item(f"{number}. ", messages.fill(step, shown_values))
     if entry.unlocks:
         yield f"Use now: {', '.join(entry.unlocks)}"
     if entry.locks:
         yield f"Do not use now: {', '.join(entry.locks)}"
-    if entry.retry in _RETRY:
-        yield _RETRY[entry.retry]
+    if entry.retry in _RETRY_ADVICE:
+        yield _RETRY_ADVICE[entry.retry]
 
 
-def _labelled(label: str, texts: Sequence[str]) -> list[str]:
-    if len(texts) > 1:
-        return [f"{label}:", *(_item("- ", text) for text in texts)]
-    return [f"{label}: {text.strip()}" for text in texts]
+def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
+    """One text follows its label on the same line, and several make a list under it."""
+    if len(texts) == 1:
+        yield f"{label}: {texts[0].strip()}"
+    elif texts:
+        yield f"{label}:"
+        for text in texts:
+            yield _list_item("- ", text)
 
 
-def _item(marker: str, text: str) -> str:
-    return marker + text.strip().replace("\n", "\n" + " " * len(marker))
+def _list_item(marker: str, text: str) -> str:
+    indent = " " * len(marker)
+    return marker + text.strip().replace("\n", "\n" + indent)
