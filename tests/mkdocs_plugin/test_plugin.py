@@ -2,30 +2,31 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
 
 from kit import refusals
 
-QUIET = {"theme": {"name": "mkdocs", "highlightjs": False}}
-UNVERIFIED = {"plugins": [{"refusals": {"verify": False}}], **QUIET}
+LIGHT_THEME = {"theme": {"name": "mkdocs", "highlightjs": False}}
+UNVERIFIED = {"plugins": [{"refusals": {"verify": False}}], **LIGHT_THEME}
 
 
-def skipped(count):
+def skipped_entries(count):
     return {f"catalog/refusals/e{n}.yml": f"title: Entry {n}\nskip: No tool.\n" for n in range(count)}
 
 
 def test_every_url_of_the_contract_is_a_file(small):
-    twins = [".md", ".txt", ".json", "/index.md", "/index.html"]
+    endings = [".md", ".txt", ".json", "/index.md", "/index.html"]
     pages = ["refusal/stale", "refusal/old_name", "refusal/over_quota", "topic/editing", "problems/v1/out-of-date"]
-    expected = {page + ending for page in pages for ending in twins}
+    expected = {page + ending for page, ending in product(pages, endings)}
     expected |= {"topic/editing/keep.md", "topic/editing/order-of-edits.md", "refusal/index.html", "topic/index.html"}
     expected |= {"catalog.json", "llms.txt", "llms-full.txt", "schema/refusal.json", "schema/published-topic.json"}
     assert expected - small.files() == set()
     assert small.broken_links() == []
 
 
-def test_copies_of_a_twin_are_the_same_bytes(small):
+def test_copies_of_a_markdown_version_are_the_same_bytes(small):
     copies = ["stale.txt", "stale/index.md", "old_name.md", "old_name.txt", "../problems/v1/out-of-date.md"]
     assert {small.text(f"refusal/{copy}") for copy in copies} == {small.text("refusal/stale.md")}
     assert small.text("refusal/old_name.json") == small.text("refusal/stale.json")
@@ -63,13 +64,13 @@ def test_pages_are_in_the_sitemap_and_the_search_index_once(small):
     assert not any(location.startswith("problems") for location in found)
 
 
-def test_links_in_prose_reach_pages_in_html_and_twins_in_twins(small):
+def test_links_in_prose_lead_from_html_to_html_and_from_markdown_to_markdown(small):
     for path, up in (("refusal/stale", "../../"), ("problems/v1/out-of-date", "../../../")):
         links = [link["href"] for link in small.page(path).select("#why + p a")]
         assert links == [f"{up}topic/editing/#keep", f"{up}start/#first-steps"]
-    twin = small.text("refusal/stale.md")
-    assert "[guards](https://example.org/docs/topic/editing/keep.md)" in twin
-    assert "[start](https://example.org/docs/start.md#first-steps)" in twin
+    markdown = small.text("refusal/stale.md")
+    assert "[guards](https://example.org/docs/topic/editing/keep.md)" in markdown
+    assert "[start](https://example.org/docs/start.md#first-steps)" in markdown
     assert "[start](https://example.org/docs/start.md)" in small.text("index.md")
 
 
@@ -86,7 +87,7 @@ def test_a_page_may_link_to_entries_sections_and_published_files(build, tmp_path
     assert site.broken_links() == []
 
 
-def test_a_false_example_stops_the_build(build, tmp_path):
+def test_a_failing_example_stops_the_build(build, tmp_path):
     entry = "title: No\nbefore: {tool: say}\nafter: {tool: say}\n"
     site = build(tmp_path, {"catalog/refusals/false.yml": entry})
     assert site.failed
@@ -97,7 +98,7 @@ def test_a_false_example_stops_the_build(build, tmp_path):
 
 def test_a_build_that_was_to_verify_warns_if_nothing_ran(build, tmp_path):
     files = {"catalog/refusals/stale.yml": "title: Stale\nskip: No tool.\n"}
-    assert "warning[nothing_ran]" in build(tmp_path, files, **QUIET).log
+    assert "warning[nothing_ran]" in build(tmp_path, files, **LIGHT_THEME).log
 
 
 def test_a_missing_catalog_says_which_option_to_set(build, tmp_path):
@@ -168,7 +169,9 @@ def test_urls_do_not_depend_on_use_directory_urls(build, small, tmp_path):
         (None, "", "../"),
     ],
 )
-def test_twins_link_through_site_url_else_base_url_else_relatively(build, tmp_path, site_url, base_url, root):
+def test_markdown_versions_link_through_site_url_else_base_url_else_relatively(
+    build, tmp_path, site_url, base_url, root
+):
     settings = {"catalog/catalog.yml": f"base_url: {base_url}\nexecutors: {{x: {{uses: python, target: echo_tool}}}}\n"}
     site = build(tmp_path, settings, site_url=site_url, **UNVERIFIED)
     assert f"[guards]({root}topic/editing/keep.md)" in site.text("refusal/stale.md")
@@ -183,7 +186,7 @@ def test_two_catalogs_share_one_llms_txt_and_one_404_page(build, tmp_path):
         {"refusals": {"catalog": "more", "prefix": "/api/v2/", "verify": False}},
         {"refusals": {"verify": False}},
     ]
-    site = build(tmp_path, other, plugins=plugins, **QUIET)
+    site = build(tmp_path, other, plugins=plugins, **LIGHT_THEME)
     assert not site.failed, site.log
     assert site.page("api/v2/refusal/stale").h1.text == "Other"
     assert "(https://example.org/docs/api/v2/llms.txt)" in site.text("llms.txt")
@@ -194,7 +197,7 @@ def test_two_catalogs_share_one_llms_txt_and_one_404_page(build, tmp_path):
     assert 'url=refusal/"' in site.text("api/v2/index.html")
     assert site.broken_links() == []
     plugins[0]["refusals"]["prefix"] = ""
-    assert "error[name_collision]" in build(tmp_path, other, plugins=plugins, **QUIET).log
+    assert "error[name_collision]" in build(tmp_path, other, plugins=plugins, **LIGHT_THEME).log
 
 
 @pytest.mark.parametrize(
@@ -208,7 +211,7 @@ def test_two_catalogs_share_one_llms_txt_and_one_404_page(build, tmp_path):
     ],
 )
 def test_entries_are_in_the_navigation_only_while_they_are_few(build, tmp_path, nav, extra, listed):
-    site = build(tmp_path, skipped(extra), nav=nav, **UNVERIFIED)
+    site = build(tmp_path, skipped_entries(extra), nav=nav, **UNVERIFIED)
     assert not site.failed, site.log
     links = {link.get("href") for link in site.page("index.html").select("a")}
     assert links & {"refusal/", "refusal/stale/", "refusal/e1/"} == listed
@@ -244,7 +247,7 @@ def test_the_edit_link_leads_to_the_entry(build, tmp_path):
 
 def test_a_catalog_inside_docs_dir_is_not_published_raw(build, tmp_path):
     files = {"docs/errors/catalog.yml": "title: x\n", "docs/errors/topics/a.md": "---\ntitle: A\n---\nText.\n"}
-    site = build(tmp_path, files, plugins=[{"refusals": {"catalog": "docs/errors", "verify": False}}], **QUIET)
+    site = build(tmp_path, files, plugins=[{"refusals": {"catalog": "docs/errors", "verify": False}}], **LIGHT_THEME)
     assert "topic/a/index.html" in site.files()
     assert not any(path.startswith("errors/") for path in site.files())
 
@@ -267,7 +270,7 @@ def test_secrets_in_calls_are_in_no_published_file(build, tmp_path):
     assert [p for p in site.files() if re.search(b"sesame-4711|hunter2", (site.folder / p).read_bytes())] == []
 
 
-def test_a_faulty_template_is_a_diagnostic(build, tmp_path):
+def test_an_error_in_a_template_is_a_diagnostic(build, tmp_path):
     files = {"overrides/refusals/topic.html": "<h1>x</h1>\n{{ entry.tittle }}\n"}
     site = build(tmp_path, files, theme={"name": "mkdocs", "custom_dir": "overrides"})
     assert site.failed
@@ -275,6 +278,6 @@ def test_a_faulty_template_is_a_diagnostic(build, tmp_path):
 
 
 @pytest.mark.parametrize("other", ["a.html.md", "A.html.json"])
-def test_a_name_that_ends_in_html_has_twins_to_collide_with(make_catalog, other):
+def test_a_name_that_ends_in_html_collides_with_a_name_that_needs_the_same_files(make_catalog, other):
     folder = make_catalog({f"refusals/{name}.yml": "title: A\nskip: No tool." for name in ("a.html", other)})
     assert "name_collision" in refusals("check", "--format", "json", "--catalog", folder).codes

@@ -1,4 +1,4 @@
-"""`mkdocs serve`, for real."""
+"""Runs a real `mkdocs serve`, and edits the catalog under it."""
 
 import os
 
@@ -6,7 +6,7 @@ import httpx
 
 from kit import free_port, serving, wait_for, write
 
-COUNTING = """
+LOGGING_TOOL = """
 import os
 
 class No(Exception):
@@ -26,10 +26,11 @@ def entry(name, title, refuse="true"):
 
 
 def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp_path):
-    log, port = tmp_path / "calls.log", free_port()
+    log = tmp_path / "calls.log"
+    port = free_port()
     executor = f"{{uses: python, target: echo_tool, refuses_with: [echo_tool.No], env: {{CALL_LOG: {log}}}}}"
     files = entry("a", "First") | entry("b", "Second") | {"catalog/refusals/c.yml": "title: [unclosed\n"}
-    files |= {"catalog/catalog.yml": f"executors: {{x: {executor}}}", "catalog/echo_tool.py": COUNTING}
+    files |= {"catalog/catalog.yml": f"executors: {{x: {executor}}}", "catalog/echo_tool.py": LOGGING_TOOL}
     project(
         tmp_path, files | {"catalog/refusals/stale.yml": "title: S\nskip: Not here.\n"}, strict=True, theme="mkdocs"
     )
@@ -50,6 +51,6 @@ def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp
         wait_for(lambda: "Renamed" in page("a"), "the edit")
         assert log.read_text()[2:] == "a"
 
-        write(tmp_path, entry("b", "Second", refuse="false") | entry("c", "Mended"))
-        wait_for(lambda: "Failed verification" in page("b") and "Mended" in page("c"), "the false example")
+        write(tmp_path, entry("b", "Second", refuse="false") | entry("c", "Repaired"))
+        wait_for(lambda: "Failed verification" in page("b") and "Repaired" in page("c"), "the failing example")
         assert "Verified" not in page("b")

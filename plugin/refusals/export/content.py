@@ -1,6 +1,5 @@
-"""A catalog for other generators: pages/ to build, and static/ to lay over the built site."""
+"""Makes the files of an export: pages/ for a site generator to build, and static/ to copy over the built site."""
 
-import json
 import re
 from collections.abc import Iterator
 from html import unescape
@@ -13,58 +12,113 @@ from refusals.publish.outline import EntryPage, Page
 from refusals.publish.pages import Renderer
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, relative
+from refusals.yaml_io import FlowMapping, to_yaml
 
-_PRE = re.compile(r"(<pre\b.*?</pre>)", re.DOTALL)
-_SECTION = re.compile(r'<h2 id="([^"]+)" class="rf-section">([^\n]*)<a class="headerlink".*?</h2>')
+# A user's template may move or drop a section's heading, so only the rendered HTML shows where it is.
+_SECTION_HEADING = re.compile(
+    r'<h2 id="(?P<id>[^"]+)" class="rf-section">(?P<title>[^\n]*)<a class="headerlink".*?</h2>'
+)
+_PLAIN_TITLE = re.compile(r"[\w ,.?:-]+", re.ASCII)
+_PRE_ELEMENT = re.compile(r"(<pre\b.*?</pre>)", re.DOTALL)
+_LINE_BREAK = re.compile(r"\n\s*")
 # What a Markdown parser or a template engine would act on, even inside HTML.
-_ACTIVE = re.compile(r"[{\t\n`]")
+_SPECIAL_CHARACTER = re.compile(r"[{\t\n`]")
 
 
-def exported(edition: SiteContent, site_url: str | None, templates: Path | None) -> Iterator[static_files.File]:
-    """`site_url` is where the catalog's root will be served, if not at its `base_url`."""
-    urls = Urls(site_url.rstrip("/") + "/" if site_url else edition.catalog.settings.base_url)
-    renderer = Renderer(edition, Templates([templates.absolute()] if templates else []), nested=True)
-    for page in outline.pages(edition.catalog):
-        yield f"pages/{renderer.source(page)}", _source(renderer, page, urls).encode()
-    for path, source in static_files.asset_files().items():
-        yield f"pages/{path}", source.read_bytes()
-    for path, content in static_files.catalog_files(edition, renderer.templates, urls):
-        yield f"static/{path}", content
+def exported(content: SiteContent, site_url: str | None, templates: Path | None) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and the bytes of each file of the export.
+
+    `site_url` is where the catalog's root will be served, if not at its `base_url`. `templates` holds overrides.
+    """
+    urls = Urls(content.catalog.settings.base_url)
+    if site_url:
+        urls = Urls(site_url.rstrip("/") + "/")
+    override_folders = [templates.absolute()] if templates else []
+    renderer = Renderer(content, Templates(override_folders), nested=True)
+    for page in outline.pages(content.catalog):
+        yield f"pages/{renderer.source(page)}", _page_source(renderer, page, urls).encode()
+    for path, asset in static_files.asset_files().items():
+        yield f"pages/{path}", asset.read_bytes()
+    for path, data in static_files.catalog_files(content, renderer.templates, urls):
+        yield f"static/{path}", data
 
 
-def _source(renderer: Renderer, page: Page, urls: Urls) -> str:
-    entry = page.entry if isinstance(page, EntryPage) else None
+def _page_source(renderer: Renderer, page: Page, urls: Urls) -> str:
+    """Write a page as Markdown that holds our HTML, in a form that a generator leaves as it is."""
+    markdown_link = _markdown_version_link(page, urls)
+    parts = renderer.parts(page, twin=markdown_link)
+    parts[0] = _links_for_agents(renderer.templates, page, markdown_link) + parts[0]
+    blocks: list[str] = []
+    for index, part in enumerate(parts):
+        is_html = index % 2 == 0
+        if is_html:
+            blocks += _html_blocks(part)
+        else:
+            blocks.append(part)
+    return f"---\n{_front_matter(page)}---\n\n" + "\n\n".join(blocks) + "\n"
+
+
+def _markdown_version_link(page: Page, urls: Urls) -> str | None:
+    """A generator would take a relative link to a .md file for a link to a page's source, and rewrite it."""
+    if urls.root:
+        return urls.to(page.twin)
+    if isinstance(page, EntryPage):
+        return relative(f"{page.path}.txt", f"{page.path}/index.html")
+    return None
+
+
+def _links_for_agents(templates: Templates, page: Page, markdown_link: str | None) -> str:
+    """An export cannot reach the theme's <head>, so these links and the assets go at the top of the page."""
     origin = f"{page.path}/index.html"
-    # A generator takes a relative link to a .md file for one to a page's source.
-    twin = urls.to(page.twin) if urls.root else relative(f"{page.path}.txt", origin) if entry else None
-    links = {
-        "id": entry and entry.id,
-        "twin": twin,
-        "data": entry and relative(f"{page.path}.json", origin),
+    values = {
+        "id": None,
+        "twin": markdown_link,
+        "data": None,
         "llms": relative("llms.txt", origin),
         "assets": [relative(path, origin) for path in static_files.asset_files()],
     }
-    parts = renderer.parts(page, twin=twin)
-    parts[0] = "".join(renderer.templates.render(name, **links) for name in ("head.html", "pointer.html")) + parts[0]
-    blocks = [block for index, part in enumerate(parts) for block in ([part] if index % 2 else _inert(part))]
-    meta = outline.front_matter(page)
-    front = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in meta.items())
-    return f"---\n{front}---\n\n" + "\n\n".join(blocks) + "\n"
+    if isinstance(page, EntryPage):
+        values["id"] = page.entry.id
+        values["data"] = relative(f"{page.path}.json", origin)
+    return templates.render("head.html", **values) + templates.render("pointer.html", **values)
 
 
-def _inert(html: str) -> Iterator[str]:
-    """HTML as one-line blocks. A section's heading is Markdown where that keeps its id, for the table of contents."""
+def _front_matter(page: Page) -> str:
+    """Write each key and its value on one line."""
+    keys = {}
+    for key, value in outline.front_matter(page).items():
+        if isinstance(value, list):
+            value = tuple(value)
+        elif isinstance(value, dict):
+            value = FlowMapping(value)
+        keys[key] = value
+    return to_yaml(keys)
+
+
+def _html_blocks(html: str) -> Iterator[str]:
+    """Split HTML into one-line blocks. Sections' headings become Markdown, to be in the table of contents."""
     position = 0
-    for heading in _SECTION.finditer(html):
-        if re.fullmatch(r"[\w ,.?:-]+", heading[2], re.ASCII) and prose.slug(unescape(heading[2])) == heading[1]:
-            yield from _one_line(html[position : heading.start()])
-            yield f"## {heading[2]}"
+    for heading in _SECTION_HEADING.finditer(html):
+        if _keeps_its_id_as_markdown(heading["title"], heading["id"]):
+            yield from _one_line_block(html[position : heading.start()])
+            yield f"## {heading['title']}"
             position = heading.end()
-    yield from _one_line(html[position:])
+    yield from _one_line_block(html[position:])
 
 
-def _one_line(html: str) -> Iterator[str]:
-    if html.strip():
-        pieces = _PRE.split(html.strip())
-        pieces[::2] = [re.sub(r"\n\s*", " ", piece) for piece in pieces[::2]]
-        yield '<div class="rf-part">' + _ACTIVE.sub(lambda found: f"&#{ord(found[0])};", "".join(pieces)) + "</div>"
+def _keeps_its_id_as_markdown(title: str, id: str) -> bool:
+    return _PLAIN_TITLE.fullmatch(title) is not None and prose.slug(unescape(title)) == id
+
+
+def _one_line_block(html: str) -> Iterator[str]:
+    if not html.strip():
+        return
+    pieces = _PRE_ELEMENT.split(html.strip())
+    # Every second piece is a <pre> element, whose line breaks must stay.
+    pieces[::2] = [_LINE_BREAK.sub(" ", piece) for piece in pieces[::2]]
+    escaped = _SPECIAL_CHARACTER.sub(_character_reference, "".join(pieces))
+    yield f'<div class="rf-part">{escaped}</div>'
+
+
+def _character_reference(character: re.Match[str]) -> str:
+    return f"&#{ord(character[0])};"

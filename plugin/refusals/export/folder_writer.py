@@ -1,4 +1,7 @@
-"""Writes an export into a folder that may hold the user's own files, and touches none of those."""
+"""Writes an export into a folder that may hold the user's own files, and touches none of those.
+
+A manifest in the folder lists what earlier exports wrote. A file is ours only while its content matches the manifest.
+"""
 
 import hashlib
 import json
@@ -7,11 +10,58 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from refusals.diagnostics import Location, Problem, error
-from refusals.files import read_text, shown_path
+from refusals.atomic_write import write_atomically
+from refusals.diagnostics import Finding, Location, Problem, error
+from refusals.files import read_text, shown_path, unwritable
+
+_MANIFEST_NAME = ".refusals-export.json"
+# Stands for the digest of a folder or a symbolic link, which is never ours.
+_NOT_A_PLAIN_FILE = ""
 
 # Maps each path that an export wrote to the digests that it may have.
-LEDGER = ".refusals-export.json"
+_Manifest = dict[str, list[str]]
+
+
+def write(folder: Path, files: Mapping[str, bytes]) -> int:
+    """Write the files, remove those that only an earlier export had, and return how many were removed.
+
+    Raises `Problem` if a file cannot be written, and before writing anything if a user's file is in the way.
+    """
+    try:
+        return _update_folder(folder, files)
+    except OSError as failure:
+        raise unwritable(Path(failure.filename or folder), failure) from None
+
+
+def _update_folder(folder: Path, files: Mapping[str, bytes]) -> int:
+    new_manifest = {path: [_digest(content)] for path, content in files.items()}
+    old_and_new = _read_manifest(folder)
+    for path, digests in new_manifest.items():
+        old_and_new.setdefault(path, []).extend(digests)
+    on_disk = {path: _digest_on_disk(folder, path) for path in old_and_new}
+    ours = {path for path, digest in on_disk.items() if digest and digest in old_and_new[path]}
+
+    in_the_way = [path for path in files if on_disk[path] is not None and path not in ours]
+    if in_the_way:
+        raise Problem(*(_collision(folder / path) for path in in_the_way))
+
+    # Both old and new count as ours until the end, so that an interrupted export can be run again.
+    _write_manifest(folder, old_and_new)
+    obsolete = sorted(ours - files.keys())
+    for path in obsolete:
+        _remove(folder, path)
+    for path, content in files.items():
+        # Where a disk ignores letter case, removing an obsolete file may have removed this one.
+        if on_disk[path] not in new_manifest[path] or not (folder / path).exists():
+            _write_file(folder / path, content)
+    _write_manifest(folder, new_manifest)
+    return len(obsolete)
+
+
+def _collision(path: Path) -> Finding:
+    message = "no export wrote this file, or it was changed afterwards, and this export would overwrite it"
+    fix = "move it away, or export to another folder. Nothing was written."
+    return error("name_collision", Location(shown_path(path)), message, fix)
 
 
 def _digest(content: bytes) -> str:
@@ -19,67 +69,45 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:24]
 
 
-def write(folder: Path, files: Mapping[str, bytes]) -> int:
-    """Returns how many files of an earlier export it removed. Raises `Problem` before it would overwrite another."""
-    try:
-        return _write(folder, files)
-    except OSError as failure:
-        where = Location(shown_path(Path(failure.filename or folder)))
-        fix = "export to a folder that you can write to."
-        raise Problem(error("unwritable_file", where, f"this cannot be written: {failure.strerror}", fix)) from None
-
-
-def _write(folder: Path, files: Mapping[str, bytes]) -> int:
-    earlier, now = _ledger(folder), {path: [_digest(content)] for path, content in files.items()}
-    found = {path: _found(folder, path) for path in earlier | now}
-    ours = {path for path, digest in found.items() if digest and digest in (*earlier.get(path, ()), *now.get(path, ()))}
-    if others := [path for path in files if found[path] is not None and path not in ours]:
-        message = "this is not as an export left it, and an export would overwrite it"
-        fix = "move it away, or export to another folder. Nothing was written."
-        raise Problem(*(error("name_collision", Location(shown_path(folder / path)), message, fix) for path in others))
-    # Both old and new count as ours until the end, so that an interrupted export can be run again.
-    _keep_ledger(folder, {path: [*earlier.get(path, ()), *now.get(path, ())] for path in found})
-    stale = sorted(ours - files.keys())
-    for path in stale:
-        (folder / path).unlink()
-        with suppress(OSError):
-            for parent in Path(path).parents[:-2]:
-                (folder / parent).rmdir()
-    for path, content in files.items():
-        if [found[path]] != now[path] or not (folder / path).exists():
-            _replace(folder / path, content)
-    _keep_ledger(folder, now)
-    return len(stale)
-
-
-def _found(folder: Path, path: str) -> str | None:
-    """The digest of the file that is there. Empty for a folder or a link, and None for nothing."""
+def _digest_on_disk(folder: Path, path: str) -> str | None:
+    """Return the digest of the file at `path`, or None if nothing is there."""
     target = folder / path
-    top = os.path.realpath(folder / path.partition("/")[0])
-    if os.path.realpath(target) != os.path.join(top, *path.split("/")[1:]) or target.is_dir():
-        return ""
-    return _digest(target.read_bytes()) if target.exists() else None
+    # pages/ and static/ may be links themselves. Below them, a link or a `..` could lead out of the export.
+    top_folder, *rest = path.split("/")
+    direct_path = os.path.join(os.path.realpath(folder / top_folder), *rest)
+    if os.path.realpath(target) != direct_path or target.is_dir():
+        return _NOT_A_PLAIN_FILE
+    if not target.exists():
+        return None
+    return _digest(target.read_bytes())
 
 
-def _ledger(folder: Path) -> dict[str, list[str]]:
-    """One that cannot be read claims nothing."""
+def _read_manifest(folder: Path) -> _Manifest:
+    """A manifest that cannot be read lists nothing."""
     try:
-        listed = json.loads(read_text(folder / LEDGER, LEDGER))["files"]
+        listed = json.loads(read_text(folder / _MANIFEST_NAME, _MANIFEST_NAME))["files"]
         return {path: list(listed[path]) for path in listed if path.startswith(("pages/", "static/"))}
     except (Problem, ValueError, LookupError, TypeError, AttributeError):
         return {}
 
 
-def _keep_ledger(folder: Path, files: dict[str, list[str]]) -> None:
-    rows = ",\n".join(f"{json.dumps(path)}: {json.dumps(files[path])}" for path in sorted(files))
-    _replace(folder / LEDGER, f'{{"files": {{\n{rows}\n}}}}\n'.encode())
+def _write_manifest(folder: Path, manifest: _Manifest) -> None:
+    lines = [f"{json.dumps(path)}: {json.dumps(manifest[path])}" for path in sorted(manifest)]
+    text = '{"files": {\n' + ",\n".join(lines) + "\n}}\n"
+    _write_file(folder / _MANIFEST_NAME, text.encode())
 
 
-def _replace(target: Path, content: bytes) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".refusals-{os.getpid()}.tmp")
+def _write_file(target: Path, content: bytes) -> None:
     try:
-        partial.write_bytes(content)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+        write_atomically(target, content)
+    except OSError as failure:
+        # The failure itself may name a temporary file.
+        raise unwritable(target, failure) from None
+
+
+def _remove(folder: Path, path: str) -> None:
+    """Remove a file and the folders that it leaves empty, except pages/ and static/ themselves."""
+    (folder / path).unlink()
+    with suppress(OSError):
+        for parent in Path(path).parents[:-2]:
+            (folder / parent).rmdir()

@@ -1,198 +1,162 @@
-"""One build of a site with its catalogs: what all pages share, and the files that are written last."""
+"""Holds the state of one build of a site with its catalogs, from the list of files to the last file written."""
 
-import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 from refusals.diagnostics import Finding
-from refusals.files import shown_path
-from refusals.mkdocs_plugin import navigation
-from refusals.mkdocs_plugin.mount import Mount, Promised, Source
+from refusals.mkdocs_plugin import navigation, theme_html
+from refusals.mkdocs_plugin.mount import DeferredFile, Mount, PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
-from refusals.mkdocs_plugin.page_markdown import page_twin, title_of, twin_paths
-from refusals.publish import llms
-from refusals.publish import static_files as published
-from refusals.publish.commonmark import escaped
+from refusals.mkdocs_plugin.page_markdown import markdown_paths
+from refusals.mkdocs_plugin.site_paths import SitePaths
+from refusals.mkdocs_plugin.site_writer import SiteWriter
+from refusals.mkdocs_plugin.theme_html import AgentLinks
+from refusals.publish import static_files
 from refusals.publish.markup import Templates
-from refusals.publish.outline import FAMILIES, EntryPage
-from refusals.publish.pages import index_data_path
-from refusals.publish.site_urls import Urls, relative
-
-_BODY = re.compile(r"<body\b[^>]*>")
+from refusals.publish.outline import EntryPage
+from refusals.publish.site_urls import Urls
 
 
-class Build:
-    """`locale` is the folder of a further language under mkdocs-static-i18n, or empty."""
+class SiteBuild:
+    """One build of the site, in one language. The plugin makes it in `on_files`, and its later hooks call it."""
 
-    def __init__(self, sources: Sequence[Source], config: MkDocsConfig, locale: str, dirty: bool) -> None:
-        self.config, self.dirty, self.top = config, dirty, locale and f"{locale}/"
-        overrides = config.theme.custom_dir
-        self.templates = Templates([Path(overrides, "refusals")] if overrides else [])
-        self.mounts = [Mount(source, config, self.templates, locale) for source in sources]
-        self.pages: dict[str, CatalogPage] = {}
-        self._mount_of: dict[str, Mount] = {}
-        self._files = Files([])
-        self._theirs: dict[str, str] = {}
-        self._twins: dict[str, list[str]] = {}
-        # Such as mkdocs-llmstxt, which then writes llms.txt and the twins of ordinary pages.
-        self._rival = any("llms" in name for name in config.plugins)
-
-    def add_files(self, files: Files) -> list[Finding]:
+    def __init__(
+        self, catalogs: Sequence[PreparedCatalog], files: Files, config: MkDocsConfig, paths: SitePaths
+    ) -> None:
         self._files = files
-        for mount in self.mounts:
-            mount.drop_own_sources(files)
-        for file in files:
-            if file.inclusion is not InclusionLevel.EXCLUDED:
-                owner = (
-                    shown_path(Path(file.abs_src_path)) if file.abs_src_path else f"{file.src_uri} of another plugin"
-                )
-                self._theirs |= {file.dest_uri.lower(): owner, (self.top + file.src_uri).lower(): owner}
-        ordinary, taken, findings = files.documentation_pages(), dict(self._theirs), []
-        for mount in list(self.mounts):
-            if collisions := list(mount.collisions(taken)):
-                findings += collisions
-                self.mounts.remove(mount)
-        for mount in self.mounts:
-            self._add_mount(mount, files)
-        # A twin would give away the text of a page that mkdocs-encryptcontent locks.
-        locked = any("encrypt" in name for name in self.config.plugins)
-        for file in () if self._rival or locked else ordinary:
-            # The page's own source is not copied, so its path is free.
-            free = (p for p in twin_paths(file) if p.lower() not in taken or p == self.top + file.src_uri)
-            self._twins[file.src_uri] = list(free)
-        if "llms.txt" not in files.src_uris:
-            files.append(Promised.generated(self.config, "llms.txt", content=b""))
-        self._add_assets(files)
+        self._config = config
+        self._paths = paths
+        self._templates = _site_templates(config)
+        self._mounts = [Mount(catalog, config, self._templates, paths.language_folder) for catalog in catalogs]
+        # The keys of these three are source paths.
+        self.catalog_pages: dict[str, CatalogPage] = {}
+        self._mount_of_page: dict[str, Mount] = {}
+        self._markdown_paths: dict[str, list[str]] = {}
+
+    def add_files(self) -> list[Finding]:
+        """Add our files to the site's. A catalog that collides with other files is left out, and reported."""
+        for mount in self._mounts:
+            mount.remove_catalog_sources(self._files)
+        self._paths.reserve(self._files)
+        ordinary_pages = self._files.documentation_pages()
+        owners = dict(self._paths.owners)
+        findings = self._drop_colliding_mounts(owners)
+        for mount in self._mounts:
+            self._add_mount(mount)
+        self._plan_markdown_versions(ordinary_pages, owners)
+        if "llms.txt" not in self._files.src_uris:
+            self._files.append(DeferredFile.generated(self._config, "llms.txt", content=b""))
+        self._add_assets()
         return findings
 
-    def _add_mount(self, mount: Mount, files: Files) -> None:
-        if not self._is_free(f"{mount.place}llms.txt"):
+    def _drop_colliding_mounts(self, owners: dict[str, str]) -> list[Finding]:
+        findings = []
+        for mount in list(self._mounts):
+            collisions = mount.claim_paths(owners)
+            if collisions:
+                findings += collisions
+                self._mounts.remove(mount)
+        return findings
+
+    def _add_mount(self, mount: Mount) -> None:
+        if not self._paths.is_free(f"{mount.built_folder}llms.txt"):
             mount.urls = Urls(mount.urls.root, "refusal/llms.txt")
-        for path in (mount.urls.llms, published.FULL_TEXT):
-            if mount.folder + path not in files.src_uris:
-                mount.promise(files, path)
-        passages = mount.add_files(files)
-        self.pages |= passages
-        self._mount_of |= dict.fromkeys(passages, mount)
-        if isinstance(self.config.nav, list):
-            title = mount.catalog.settings.title if len(self.mounts) > 1 else None
-            self.config.nav = navigation.with_catalog(self.config.nav, mount.catalog, mount.folder, title)
+        for path in (mount.urls.llms, static_files.FULL_TEXT):
+            if mount.source_folder + path not in self._files.src_uris:
+                mount.add_deferred_file(self._files, path)
+        pages = mount.add_files(self._files)
+        self.catalog_pages |= pages
+        self._mount_of_page |= dict.fromkeys(pages, mount)
+        if isinstance(self._config.nav, list):
+            title = mount.catalog.settings.title if len(self._mounts) > 1 else None
+            self._config.nav = navigation.with_catalog(self._config.nav, mount.catalog, mount.source_folder, title)
 
-    def _is_free(self, path: str) -> bool:
-        """Whether a file that we can do without is ours to write."""
-        return path.lower() not in self._theirs and not (self._rival and path == f"{self.top}llms.txt")
+    def _plan_markdown_versions(self, ordinary_pages: Sequence[File], owners: dict[str, str]) -> None:
+        # A Markdown version would give away the text of a page that mkdocs-encryptcontent locks.
+        has_encryption_plugin = any("encrypt" in name for name in self._config.plugins)
+        if has_encryption_plugin or self._paths.has_llms_plugin:
+            return
+        for file in ordinary_pages:
+            # The page's own source is not copied, so its path is free.
+            own_path = self._paths.language_folder + file.src_uri
+            free_paths = [path for path in markdown_paths(file) if path == own_path or path.lower() not in owners]
+            self._markdown_paths[file.src_uri] = free_paths
 
-    def _add_assets(self, files: Files) -> None:
-        for path, source in published.asset_files().items():
-            if path not in files.src_uris:
-                files.append(File.generated(self.config, path, abs_src_path=str(source)))
-            # First, so that the site's own style sheets have the last word.
-            listed: list[Any] = self.config.extra_css if path.endswith(".css") else self.config.extra_javascript
-            if path not in map(str, listed):
-                listed.insert(0, path)
+    def _add_assets(self) -> None:
+        for path, source in static_files.asset_files().items():
+            if path not in self._files.src_uris:
+                self._files.append(File.generated(self._config, path, abs_src_path=str(source)))
+            setting: list[Any] = self._config.extra_javascript
+            if path.endswith(".css"):
+                setting = self._config.extra_css
+            if path not in map(str, setting):
+                # First, so that the site's own style sheets override ours.
+                setting.insert(0, path)
 
-    def stand_in_nav(self, page: Page, *, active: bool) -> None:
-        """While a page that is not in the navigation is rendered, its index shows the reader where they are."""
-        ours, mount = self.pages[page.file.src_uri].ours, self._mount_of[page.file.src_uri]
-        family = ours.entry.family if isinstance(ours, EntryPage) else ours.family
-        index = self._files.src_uris[f"{mount.folder}{family}/index.md"].page
-        if index and index is not page and not (page.parent or page.previous_page or page.next_page):
+    def highlight_index(self, page: Page, *, active: bool) -> None:
+        """While a catalog page that is not in the navigation is rendered, mark its index there as the current page."""
+        planned = self.catalog_pages[page.file.src_uri].planned
+        mount = self._mount_of_page[page.file.src_uri]
+        family = planned.entry.family if isinstance(planned, EntryPage) else planned.family
+        index = self._files.src_uris[f"{mount.source_folder}{family}/index.md"].page
+        is_in_nav = page.parent or page.previous_page or page.next_page
+        if index and index is not page and not is_in_nav:
             index.active = active
 
-    def finished(self, output: str, page: Page) -> str:
-        """Adds the links by which agents find the twin and llms.txt."""
-        source, origin = page.file.src_uri, page.file.dest_uri
-        index, twin, data, id = f"{self.top}llms.txt", next(iter(self._twins.get(source, ())), None), None, None
-        if mount := self._mount_of.get(source):
-            ours = self.pages[source].ours
-            index, twin = mount.place + mount.urls.llms, mount.place + ours.twin
-            if isinstance(ours, EntryPage):
-                data, id = f"{mount.place}{ours.path}.json", ours.entry.id
-            page.content = page.markdown = ""
-            self.stand_in_nav(page, active=False)
-        twin, data, index = (twin and relative(twin, origin), data and relative(data, origin), relative(index, origin))
-        head = self.templates.render("head.html", id=id, twin=twin, data=data, llms=index, assets=())
-        pointer = self.templates.render("pointer.html", llms=index if "/" in index else f"./{index}")
-        # A heading's ¶ is not part of the twin, and tools that compare the two should know.
-        output = output.replace('<a class="headerlink"', '<a data-markdown-ignore class="headerlink"')
-        return _BODY.sub(lambda tag: tag[0] + pointer, output.replace("</head>", f"{head}</head>", 1), count=1)
+    def finish_page(self, html: str, page: Page) -> str:
+        """Return a rendered page with the links by which agents find its Markdown version and llms.txt."""
+        source = page.file.src_uri
+        if source in self.catalog_pages:
+            links = self._catalog_page_links(source)
+            self.highlight_index(page, active=False)
+            # MkDocs keeps every page until the build ends, and this text is no longer needed.
+            page.content = ""
+            page.markdown = ""
+        else:
+            links = self._ordinary_page_links(source)
+        return theme_html.with_agent_links(html, page.file.dest_uri, links, self._templates)
 
-    def not_found(self, output: str) -> str:
-        """The 404 page is served at any depth, so its links start at the server's root."""
-        root = urlsplit(self.config.site_url or "/").path.rstrip("/") + "/"
-        block = self.templates.render(
-            "not_found.html",
-            sources=[root + mount.place + index_data_path(family) for mount in self.mounts for family in FAMILIES],
-            indexes=[(mount.catalog.settings.title, f"{root}{mount.place}refusal/") for mount in self.mounts],
-        )
-        if found := re.search(r"</h1>(?:\s*<p\b.*?</p>)?|(?=</body>)", output):
-            return output[: found.end()] + block + output[found.end() :]
-        return output
+    def _catalog_page_links(self, source: str) -> AgentLinks:
+        planned = self.catalog_pages[source].planned
+        mount = self._mount_of_page[source]
+        llms_txt = mount.built_folder + mount.urls.llms
+        markdown = mount.built_folder + planned.twin
+        if isinstance(planned, EntryPage):
+            json = f"{mount.built_folder}{planned.path}.json"
+            return AgentLinks(llms_txt, markdown, json, planned.entry.id)
+        return AgentLinks(llms_txt, markdown)
 
-    def join_sitemap(self, listed: list[File]) -> None:
-        """mkdocs-static-i18n lists only the pages that it saw, and asks each for its translations."""
-        for source, passage in self.pages.items():
-            if not (isinstance(passage.ours, EntryPage) and passage.ours.is_copy):
-                listed.append(self._files.src_uris[source])
-                listed[-1].alternates = {}  # type: ignore[attr-defined]
+    def _ordinary_page_links(self, source: str) -> AgentLinks:
+        paths = self._markdown_paths.get(source)
+        if paths:
+            return AgentLinks(self._paths.llms_txt, markdown=paths[0])
+        return AgentLinks(self._paths.llms_txt)
 
-    def write(self) -> None:
-        folders = set()
-        for path, content in self._last_files():
-            target = os.path.join(self.config.site_dir, path)
-            if (folder := os.path.dirname(target)) not in folders:
-                os.makedirs(folder, exist_ok=True)
-                folders.add(folder)
-            with open(target, "wb") as file:
-                file.write(content)
+    def finish_404_page(self, html: str) -> str:
+        """Return the theme's 404 page with suggestions from every catalog."""
+        return theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
 
-    def _last_files(self) -> Iterator[published.File]:
-        urls = Urls(self._site_root(), f"{self.top}llms.txt")
-        pages = [page for source in self._twins if (page := self._files.src_uris.get(source)) and page.page]
-        links = []
-        for file in pages:
-            assert file.page
-            paths = self._twins[file.src_uri]
-            if file.page.markdown is not None:
-                text = page_twin(file.page, self._files, self.config, urls).encode()
-                yield from ((path, text) for path in paths if self._is_unwritten(path))
-            note = escaped(str(file.page.meta.get("description") or ""))
-            links += [llms.Link(title_of(file.page), path.removeprefix(self.top), note) for path in paths[:1]]
-        catalogs = [
-            llms.Link(m.catalog.settings.title, m.folder + m.urls.llms, escaped(m.catalog.settings.summary or ""))
-            for m in self.mounts
-            if m.folder
-        ]
-        more: llms.Lists = {"Catalogs": catalogs, "Pages": links}
-        for mount in self.mounts:
-            yield from self._mount_files(mount, None if mount.folder else more)
-        if all(mount.folder for mount in self.mounts) and self._is_free(urls.llms):
-            title, summary = self.config.site_name, self.config.site_description
-            for path, words in llms.llms_files(title, summary, more, Urls(urls.root and urls.root + self.top)).items():
-                yield self.top + path, words.encode()
+    def add_to_i18n_sitemap(self, sitemap_files: list[File]) -> None:
+        """Add our pages to the sitemap of mkdocs-static-i18n, which lists only the pages that it saw."""
+        for source, page in self.catalog_pages.items():
+            if not page.is_copy:
+                file = self._files.src_uris[source]
+                # That sitemap asks each file for its translations.
+                file.alternates = {}  # type: ignore[attr-defined]
+                sitemap_files.append(file)
 
-    def _mount_files(self, mount: Mount, more: llms.Lists | None) -> Iterator[published.File]:
-        for path, content in published.catalog_files(mount.source.edition, self.templates, mount.urls, more):
-            if self._is_free(mount.place + path) and (
-                path != published.FULL_TEXT or self._is_unwritten(mount.place + path)
-            ):
-                yield mount.place + path, content
-        if self._is_free(home := f"{mount.place}index.html") and self._is_unwritten(home):
-            yield home, published.redirect(self.templates, "index.html", "refusal/", mount.urls)
+    def write_remaining_files(self) -> None:
+        """Write the files that do not go through MkDocs. Raises `Problem` if a template has an error."""
+        writer = SiteWriter(self._config, self._mounts, self._paths, self._templates)
+        writer.write_all(self._files, self._markdown_paths)
 
-    def _is_unwritten(self, path: str) -> bool:
-        """Another plugin may have got there first. In a dirty build, what is there is our own."""
-        return self.dirty or not os.path.lexists(os.path.join(self.config.site_dir, path))
 
-    def _site_root(self) -> str | None:
-        if self.config.site_url:
-            return self.config.site_url.rstrip("/") + "/"
-        roots = ((mount.urls.root or "", mount.folder) for mount in self.mounts)
-        return next((root.removesuffix(folder) for root, folder in roots if root.endswith(f"/{folder}")), None)
+def _site_templates(config: MkDocsConfig) -> Templates:
+    if config.theme.custom_dir:
+        return Templates([Path(config.theme.custom_dir, "refusals")])
+    return Templates([])

@@ -1,4 +1,4 @@
-"""A catalog's place in the site's navigation."""
+"""Puts a catalog's pages into the site's navigation."""
 
 from collections.abc import Container, Iterable, Iterator
 from html import escape
@@ -9,62 +9,86 @@ from mkdocs.structure import StructureItem
 from mkdocs.structure.nav import Section
 from mkdocs.structure.pages import Page
 
-from refusals.catalog.model import CatalogModel
+from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.paths import page_path
 from refusals.publish import outline
 from refusals.publish.outline import FAMILIES
 
 # A theme writes the whole navigation into every page, so time and size grow with the square of this.
-MOST_ENTRIES = 60
+_MOST_ENTRIES = 60
 
 
-def sections(catalog: CatalogModel, folder: str) -> dict[str, Any]:
-    """For each family with entries, what `<folder><family>/` stands for in `nav`."""
-    found: dict[str, Any] = {}
-    for family in FAMILIES:
-        index, entries = f"{folder}{family}/index.md", outline.in_order(catalog, family)
-        items: list[Any] = [index]
-        for group, members in groupby(entries, lambda entry: entry.group):
-            pages = [f"{folder}{page_path(entry)}.md" for entry in members]
-            items += [{escape(outline.group_title(group)): pages}] if group else pages
-        if entries:
-            found[family] = items if len(catalog.entries) <= MOST_ENTRIES else index
-    return found
+def lists_entries(catalog: CatalogModel) -> bool:
+    """Tell whether the navigation names each entry. For a large catalog it names only the indexes."""
+    return len(catalog.entries) <= _MOST_ENTRIES
 
 
 def with_catalog(nav: list[Any], catalog: CatalogModel, folder: str, title: str | None) -> list[Any]:
-    """Expands `refusal/` and `topic/`. A `nav` that names nothing of the catalog gets it last, under `title`."""
-    ours = sections(catalog, folder)
-    if not any(path.startswith(tuple(f"{folder}{family}/" for family in FAMILIES)) for path in _paths(nav)):
-        added = [{FAMILIES[family]: items} for family, items in ours.items()]
-        return [*nav, *([{escape(title): added}] if title and added else added)]
+    """Return the `nav` setting with its items `<folder>refusal/` and `<folder>topic/` expanded.
 
-    def expanded(item: Any, titled: bool = False) -> Any:
-        if isinstance(item, dict):
-            return {title: expanded(value, titled=True) for title, value in item.items()}
-        if isinstance(item, list):
-            return [expanded(value) for value in item]
-        for family, name in FAMILIES.items():
-            if item == f"{folder}{family}/":
-                items = ours.get(family, f"{item}index.md")
-                return items if titled else {name: items}
-        return item
-
-    return [expanded(item) for item in nav]
+    A `nav` that names nothing of the catalog gets it at the end, under `title` if there is one.
+    """
+    sections = _family_sections(catalog, folder)
+    family_folders = tuple(f"{folder}{family}/" for family in FAMILIES)
+    if any(path.startswith(family_folders) for path in _paths_in(nav)):
+        return [_expanded(item, sections, folder) for item in nav]
+    added = [{FAMILIES[family]: section} for family, section in sections.items()]
+    if title and added:
+        return [*nav, {escape(title): added}]
+    return [*nav, *added]
 
 
-def name_sections(items: Iterable[StructureItem], ours: Container[str]) -> None:
-    """Left to itself, MkDocs names a section after its folder: "Refusal"."""
-    for item in items:
-        if isinstance(item, Section):
-            name_sections(item.children, ours)
-            if any(isinstance(child, Page) and child.file.src_uri in ours for child in item.children):
-                item.title = FAMILIES.get(item.title.lower(), item.title)
+def _family_sections(catalog: CatalogModel, folder: str) -> dict[str, Any]:
+    """For each family with entries, return what `<folder><family>/` stands for in `nav`."""
+    sections: dict[str, Any] = {}
+    for family in FAMILIES:
+        entries = outline.in_order(catalog, family)
+        if not entries:
+            continue
+        index = f"{folder}{family}/index.md"
+        if lists_entries(catalog):
+            sections[family] = [index, *_entry_items(entries, folder)]
+        else:
+            sections[family] = index
+    return sections
 
 
-def _paths(item: Any) -> Iterator[str]:
+def _entry_items(entries: list[Entry], folder: str) -> Iterator[Any]:
+    for group, members in groupby(entries, lambda entry: entry.group):
+        pages = [f"{folder}{page_path(entry)}.md" for entry in members]
+        if group:
+            yield {escape(outline.group_title(group)): pages}
+        else:
+            yield from pages
+
+
+def _expanded(item: Any, sections: dict[str, Any], folder: str, *, has_title: bool = False) -> Any:
+    if isinstance(item, dict):
+        return {title: _expanded(value, sections, folder, has_title=True) for title, value in item.items()}
+    if isinstance(item, list):
+        return [_expanded(value, sections, folder) for value in item]
+    for family, family_title in FAMILIES.items():
+        if item == f"{folder}{family}/":
+            section = sections.get(family, f"{item}index.md")
+            return section if has_title else {family_title: section}
+    return item
+
+
+def _paths_in(item: Any) -> Iterator[str]:
     if isinstance(item, str):
         yield item.lstrip("/")
-    elif isinstance(item, dict | list):
-        for value in item.values() if isinstance(item, dict) else item:
-            yield from _paths(value)
+    elif isinstance(item, dict):
+        yield from _paths_in(list(item.values()))
+    elif isinstance(item, list):
+        for value in item:
+            yield from _paths_in(value)
+
+
+def rename_sections(items: Iterable[StructureItem], catalog_sources: Container[str]) -> None:
+    """In a navigation that MkDocs made by itself, change a section named after our folder: "Refusal" to "Refusals"."""
+    for item in items:
+        if not isinstance(item, Section):
+            continue
+        rename_sections(item.children, catalog_sources)
+        if any(isinstance(child, Page) and child.file.src_uri in catalog_sources for child in item.children):
+            item.title = FAMILIES.get(item.title.lower(), item.title)

@@ -1,4 +1,7 @@
-"""One of our pages on its way through MkDocs. Only its prose meets Markdown; tokens stand in for the rest."""
+"""Takes one catalog page through MkDocs' page hooks.
+
+Only the author's prose goes through the site's Markdown renderer. Placeholders stand in for our own HTML meanwhile.
+"""
 
 import re
 import zlib
@@ -6,70 +9,103 @@ import zlib
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink, TableOfContents
 
+from refusals.catalog.model import CatalogModel
 from refusals.catalog.paths import page_path
 from refusals.publish import outline
 from refusals.publish.outline import EntryPage
 from refusals.publish.pages import Renderer
 from refusals.publish.search_data import search_page
 
-_TOKEN = "refusalsx7f3agap"
-_TOKENS = re.compile(rf"<p>{_TOKEN}(\d+)</p>|{_TOKEN}(\d+)")
-_HEADING = re.compile(r'<h([123])[^>]*? id="([^"]+)"[^>]*>(.*?)</h\1>')
-_NOT_TEXT = re.compile(r'<a class="headerlink".*?</a>|<[^>]+>')
+_PLACEHOLDER_PREFIX = "refusalsx7f3agap"
+_PLACEHOLDER = re.compile(rf"<p>{_PLACEHOLDER_PREFIX}(?P<alone>\d+)</p>|{_PLACEHOLDER_PREFIX}(?P<inline>\d+)")
+# Headings come from the site's Markdown extensions and from templates that a user may override, so only the finished
+# HTML has them all.
+_HEADING = re.compile(r'<h(?P<level>[123])[^>]*? id="(?P<id>[^"]+)"[^>]*>(?P<title>.*?)</h(?P=level)>')
+_PERMALINK_OR_TAG = re.compile(r'<a class="headerlink".*?</a>|<[^>]+>')
 
 
 class CatalogPage:
-    """`root` is the public address of the catalog's root, if the site has one."""
+    """An entry's page or an index, during one build. The plugin calls the methods in the order in which they stand.
 
-    __slots__ = ("_html", "_stored", "ours", "renderer", "root")
+    `root` is the public address of the catalog's root, if the site has one.
+    """
 
-    def __init__(self, ours: outline.Page, renderer: Renderer, root: str | None) -> None:
-        self.ours, self.renderer, self.root = ours, renderer, root
-        self._html: list[str] = []
-        self._stored = b""
+    __slots__ = ("_catalog", "_compressed_html", "_html_parts", "_renderer", "_root", "planned")
+
+    def __init__(self, planned: outline.Page, catalog: CatalogModel, renderer: Renderer, root: str | None) -> None:
+        self.planned = planned
+        self._catalog = catalog
+        self._renderer = renderer
+        self._root = root
+        self._html_parts: list[str] = []
+        self._compressed_html = b""
 
     @property
-    def _is_copy(self) -> bool:
-        return isinstance(self.ours, EntryPage) and self.ours.is_copy
+    def is_copy(self) -> bool:
+        """Whether this is the second page of an entry, at the path of its explicit `type`."""
+        return isinstance(self.planned, EntryPage) and self.planned.is_copy
 
-    def markdown(self, page: Page) -> str:
-        page.meta.update(outline.front_matter(self.ours))
-        if self._is_copy:
+    def to_markdown(self, page: Page) -> str:
+        """Set the page's metadata, and return its prose with a placeholder for each part of our HTML."""
+        page.meta.update(outline.front_matter(self.planned))
+        if self.is_copy:
             # Keeps it out of the sitemap.
-            page.canonical_url = page.abs_url = None
-        parts = self.renderer.parts(self.ours, page.edit_url)
-        self._html = parts[::2]
-        return "\n\n".join(part if index % 2 else f"{_TOKEN}{index // 2}" for index, part in enumerate(parts))
+            page.canonical_url = None
+            page.abs_url = None
+        # HTML and Markdown alternate, and HTML comes first.
+        parts = list(self._renderer.parts(self.planned, page.edit_url))
+        self._html_parts = parts[::2]
+        parts[::2] = [f"{_PLACEHOLDER_PREFIX}{number}" for number in range(len(self._html_parts))]
+        return "\n\n".join(parts)
 
-    def completed(self, html: str, page: Page, theme: str | None) -> str:
-        parts, self._html = self._html, []
-        html = _TOKENS.sub(lambda token: parts[int(token[1] or token[2])], html)
-        headings = [AnchorLink(_NOT_TEXT.sub("", title), id, int(level)) for level, id, title in _HEADING.findall(html)]
+    def fill_placeholders(self, html: str, page: Page, theme: str | None) -> str:
+        """Put our HTML back into the rendered prose, and give the page its table of contents and anchors."""
+        html = _PLACEHOLDER.sub(self._html_for, html)
+        self._html_parts = []
+        headings = _headings_in(html)
+        page.present_anchor_ids = {heading.id for heading in headings}.union(page.present_anchor_ids or ())
         # Material renders a table of contents even where it then hides it.
-        page.toc = _nested(headings[:1] if theme == "material" and "toc" in page.meta.get("hide", ()) else headings)
-        page.present_anchor_ids = {*(page.present_anchor_ids or ()), *(heading.id for heading in headings)}
+        if theme == "material" and "toc" in page.meta.get("hide", ()):
+            headings = headings[:1]
+        page.toc = _table_of_contents(headings)
         return html
 
-    def set_aside(self, html: str) -> str:
-        """MkDocs holds every page until all are rendered, which for a large catalog is most of its memory."""
-        self._stored = zlib.compress(html.encode(), 1)
-        if not isinstance(self.ours, EntryPage) or self._is_copy:
+    def _html_for(self, placeholder: re.Match[str]) -> str:
+        return self._html_parts[int(placeholder["alone"] or placeholder["inline"])]
+
+    def swap_for_search_text(self, html: str) -> str:
+        """Keep the page's HTML compressed, and return the short text that the search plugin should index.
+
+        MkDocs holds every page until all are rendered, which for a large catalog is most of its memory.
+        """
+        self._compressed_html = zlib.compress(html.encode(), 1)
+        if not isinstance(self.planned, EntryPage) or self.is_copy:
             return ""
-        return search_page(self.renderer.edition.catalog, self.renderer.templates, self.ours)
+        return search_page(self._catalog, self._renderer.templates, self.planned)
 
     def restore(self, page: Page) -> None:
-        page.content, self._stored = zlib.decompress(self._stored).decode(), b""
-        if isinstance(self.ours, EntryPage) and self._is_copy and self.root:
-            page.canonical_url = f"{self.root}{page_path(self.ours.entry)}/"
+        """Give the page its full HTML again, just before the theme renders it."""
+        page.content = zlib.decompress(self._compressed_html).decode()
+        self._compressed_html = b""
+        if isinstance(self.planned, EntryPage) and self.is_copy and self._root:
+            page.canonical_url = f"{self._root}{page_path(self.planned.entry)}/"
 
 
-def _nested(headings: list[AnchorLink]) -> TableOfContents:
-    top: list[AnchorLink] = []
+def _headings_in(html: str) -> list[AnchorLink]:
+    headings = []
+    for heading in _HEADING.finditer(html):
+        title = _PERMALINK_OR_TAG.sub("", heading["title"])
+        headings.append(AnchorLink(title, heading["id"], int(heading["level"])))
+    return headings
+
+
+def _table_of_contents(headings: list[AnchorLink]) -> TableOfContents:
+    top_level: list[AnchorLink] = []
     for heading in headings:
-        siblings = top
+        siblings = top_level
         while siblings and siblings[-1].level < heading.level:
             siblings = siblings[-1].children
         siblings.append(heading)
-    if top:
-        top[0].active = True  # type: ignore[attr-defined]
-    return TableOfContents(top)
+    if top_level:
+        top_level[0].active = True  # type: ignore[attr-defined]
+    return TableOfContents(top_level)

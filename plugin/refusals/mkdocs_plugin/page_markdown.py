@@ -1,4 +1,4 @@
-"""Twins of a site's ordinary pages."""
+"""Makes the Markdown versions of a site's ordinary pages, which are those that do not come from a catalog."""
 
 import posixpath
 import re
@@ -16,44 +16,61 @@ from refusals.publish.markdown_version import pointer
 from refusals.publish.site_urls import Urls, is_external
 
 _LEADING_COMMENTS = re.compile(r"\A(?:<!--.*?-->\s*)+", re.DOTALL)
+_SNIPPETS_EXTENSION = "pymdownx.snippets"
+# Every snippet marker, such as --8<--, holds this.
+_SNIPPET_MARK = "8<"
 
 
-def twin_paths(file: File) -> list[str]:
-    """Where agents look: the page's address plus .md, and index.md inside it."""
+def markdown_paths(file: File) -> list[str]:
+    """Return where agents look for a page's Markdown: its address plus .md, and index.md inside it.
+
+    Links use the first.
+    """
     stem = file.dest_uri.removesuffix(".html")
     folder = stem.removesuffix("/index")
     if folder == stem:
         return [f"{stem}.md"]
-    return [f"{stem}.md", f"{folder}.md"] if file.name == "index" else [f"{folder}.md", f"{stem}.md"]
+    if file.name == "index":
+        return [f"{stem}.md", f"{folder}.md"]
+    return [f"{folder}.md", f"{stem}.md"]
 
 
 def title_of(page: Page) -> str:
+    """Return a page's title as plain text."""
     return unescape(str(page.title or page.file.name))
 
 
-def page_twin(page: Page, files: Files, config: MkDocsConfig, urls: Urls) -> str:
-    """`urls` is rooted at the site. The text is the page's Markdown as other plugins left it."""
-    origin = twin_paths(page.file)[0]
-
-    def destination(link: str) -> str:
-        path, mark, fragment = link.partition("#")
-        if not path or is_external(link):
-            return link
-        source = posixpath.normpath(posixpath.join(posixpath.dirname(page.file.src_uri), unquote(path))).lstrip("/")
-        if (file := files.get_file_from_path(source)) is None:
-            return urls.follow(link, page.file.dest_uri, origin)
-        return urls.to(twin_paths(file)[0] if file.is_documentation_page() else file.dest_uri, origin) + mark + fragment
-
-    text = prose.rewrite_links(flattened(_with_snippets(page.markdown or "", config)), destination).strip("\n")
-    heading, _, rest = _LEADING_COMMENTS.sub("", text).partition("\n")
+def page_markdown(page: Page, files: Files, config: MkDocsConfig, urls: Urls) -> str:
+    """Write a page's Markdown version, from its source as other plugins left it. `urls` is rooted at the site."""
+    text = flattened(_with_snippets(page.markdown or "", config))
+    text = prose.rewrite_links(text, lambda link: _link_destination(link, page.file, files, urls)).strip("\n")
+    heading, _, body = _LEADING_COMMENTS.sub("", text).partition("\n")
     if not heading.startswith("# "):
-        heading, rest = f"# {escaped(title_of(page))}", text
-    return "\n\n".join([heading, pointer(urls, origin), rest.strip("\n")]).rstrip() + "\n"
+        heading = f"# {escaped(title_of(page))}"
+        body = text
+    index_link = pointer(urls, markdown_paths(page.file)[0])
+    return "\n\n".join([heading, index_link, body.strip("\n")]).rstrip() + "\n"
+
+
+def _link_destination(link: str, written_in: File, files: Files, urls: Urls) -> str:
+    """A link to another page's source becomes a link to that page's Markdown version."""
+    path, hash_sign, fragment = link.partition("#")
+    if not path or is_external(link):
+        return link
+    origin = markdown_paths(written_in)[0]
+    source = posixpath.join(posixpath.dirname(written_in.src_uri), unquote(path))
+    target = files.get_file_from_path(posixpath.normpath(source).lstrip("/"))
+    if target is None:
+        return urls.follow(link, written_in.dest_uri, origin)
+    target_path = target.dest_uri
+    if target.is_documentation_page():
+        target_path = markdown_paths(target)[0]
+    return urls.to(target_path, origin) + hash_sign + fragment
 
 
 def _with_snippets(text: str, config: MkDocsConfig) -> str:
-    name = "pymdownx.snippets"
-    if "8<" not in text or name not in config.markdown_extensions:
+    if _SNIPPET_MARK not in text or _SNIPPETS_EXTENSION not in config.markdown_extensions:
         return text
-    markdown = Markdown(extensions=[name], extension_configs={name: config.mdx_configs.get(name, {})})
+    options = config.mdx_configs.get(_SNIPPETS_EXTENSION, {})
+    markdown = Markdown(extensions=[_SNIPPETS_EXTENSION], extension_configs={_SNIPPETS_EXTENSION: options})
     return "\n".join(markdown.preprocessors["snippet"].run(text.split("\n")))

@@ -1,4 +1,4 @@
-"""The MkDocs plugin: its options and hooks. The work is in the mkdocs_* modules."""
+"""The MkDocs plugin's options and hooks. The hooks load the catalogs, and pass the rest of the work to `SiteBuild`."""
 
 import logging
 from pathlib import Path
@@ -20,8 +20,10 @@ from refusals.catalog.model import CatalogModel, CatalogSettings
 from refusals.catalog.values import NAME
 from refusals.diagnostics import Finding, Problem, as_text, has_errors, in_order
 from refusals.mkdocs_plugin import navigation
-from refusals.mkdocs_plugin.build import Build
-from refusals.mkdocs_plugin.mount import Source
+from refusals.mkdocs_plugin.build import SiteBuild
+from refusals.mkdocs_plugin.mount import PreparedCatalog
+from refusals.mkdocs_plugin.page import CatalogPage
+from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import for_display
 from refusals.results import Report
@@ -31,144 +33,216 @@ from refusals.verify.preflight import load_checked
 log = get_plugin_logger("refusals")
 
 
-class _Prefix(config_options.Type[str]):
+class _PrefixOption(config_options.Type[str]):
+    """A folder inside the site, without slashes at its ends."""
+
     def run_validation(self, value: object) -> str:
-        prefix = super().run_validation("" if value is None else value).strip("/")
+        if value is None:
+            return ""
+        prefix = super().run_validation(value).strip("/")
         if prefix and not all(NAME.fullmatch(part) for part in prefix.split("/")):
             raise ValidationError(f'"{value}" is not a folder inside the site, such as errors or api/v2.')
         return prefix
 
 
-class Options(Config):  # type: ignore[no-untyped-call]
+class PluginOptions(Config):  # type: ignore[no-untyped-call]
+    """The plugin's options in mkdocs.yml."""
+
     catalog = config_options.Type(str, default="catalog")
-    prefix = _Prefix(str, default="")
+    prefix = _PrefixOption(str, default="")
     verify = config_options.Type(bool, default=True)
 
 
-class RefusalsPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
-    """Where it is listed twice, the first instance builds for both: a site has one 404 page and one llms.txt."""
+class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call]
+    """Verifies a catalog and adds it to the site.
+
+    Where it is listed twice, the first instance builds for both: a site has one 404 page and one llms.txt.
+    """
 
     supports_multiple_instances = True
 
     def __init__(self) -> None:
-        self._watch: IncrementalVerifier | None = None
+        # Only `mkdocs serve` has one.
+        self._live_verifier: IncrementalVerifier | None = None
         self._dirty = False
-        self._sources: list[Source] = []
-        self._build: Build | None = None
+        self._catalogs: list[PreparedCatalog] = []
+        # Only the first instance has one, from `on_files` to `on_post_build`.
+        self._build: SiteBuild | None = None
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
-        self._watch, self._dirty = IncrementalVerifier() if command == "serve" else None, dirty
+        """Note how MkDocs was started. A plugin with this hook is kept between the builds of `mkdocs serve`."""
+        self._live_verifier = IncrementalVerifier() if command == "serve" else None
+        self._dirty = dirty
 
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> LiveReloadServer:
-        if (folder := self._folder(config)).is_dir():
+        """Rebuild the site when a file of the catalog changes."""
+        folder = self._catalog_folder(config)
+        if folder.is_dir():
             server.watch(str(folder))
         return server
 
     # After mkdocs-static-i18n, which cannot take generated files.
     @event_priority(-101)
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
+        """Load and verify the catalog of every instance, and add their pages to the site."""
         instances = [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
         self._build = None
         if instances[0] is not self:
             return files
         # That plugin builds the site again for each further language, and the examples have run by then.
-        i18n: Any = config.plugins.get("i18n")
-        again = getattr(i18n, "building", False)
-        if not again:
+        i18n_plugin = config.plugins.get("i18n")
+        if not getattr(i18n_plugin, "building", False):
             # Frees the last build's catalog first.
-            self._sources = []
-            self._sources = [instance._source(config) for instance in instances]
-        locale = i18n.current_language if i18n and not getattr(i18n, "is_default_language_build", True) else ""
-        self._build = Build(self._sources, config, locale, self._dirty)
-        self._report(self._build.add_files(files))
+            self._catalogs = []
+            self._catalogs = [instance._prepare_catalog(config) for instance in instances]
+        paths = SitePaths(config, _language_folder(i18n_plugin), dirty=self._dirty)
+        self._build = SiteBuild(self._catalogs, files, config, paths)
+        self._report(self._build.add_files())
         return files
 
-    def _folder(self, config: MkDocsConfig) -> Path:
-        return (Path(config.config_file_path or "mkdocs.yml").absolute().parent / self.config.catalog).resolve()
+    def _catalog_folder(self, config: MkDocsConfig) -> Path:
+        project_folder = Path(config.config_file_path or "mkdocs.yml").absolute().parent
+        return (project_folder / self.config.catalog).resolve()
 
-    def _source(self, config: MkDocsConfig) -> Source:
-        folder = self._folder(config)
-        try:
-            catalog, findings = load_checked(folder)
-        except Problem as problem:
-            fix = "set the plugin's `catalog` to its folder, relative to mkdocs.yml, or start one with `refusals init`."
-            catalog = CatalogModel(folder=folder, settings=CatalogSettings())
-            findings = [structs.replace(finding, fix=fix) for finding in problem.findings]
-        report = Report()
-        if self._watch and self.config.verify:
-            report = self._watch.report(catalog)
-        elif self._watch or not has_errors(findings):
-            report = site_report(catalog, self.config.verify)
+    def _prepare_catalog(self, config: MkDocsConfig) -> PreparedCatalog:
+        catalog, findings = _load_or_empty(self._catalog_folder(config))
+        report = self._verify(catalog, findings)
         findings = in_order([*findings, *report.findings])
         self._report(findings)
-        passed = [result for result in report.results if result.outcome == "passed"]
-        recorded = sum(result.recorded for result in passed)
-        log.info(
-            f"{len(catalog.entries):,} entries; {len(passed):,} passes shown, {recorded:,} of them from recordings"
-        )
-        return Source(SiteContent(for_display(catalog), report), self.config.prefix, findings)
+        _log_summary(catalog, report)
+        return PreparedCatalog(SiteContent(for_display(catalog), report), self.config.prefix, findings)
+
+    def _verify(self, catalog: CatalogModel, findings: list[Finding]) -> Report:
+        if self._live_verifier is None and has_errors(findings):
+            # The build is about to stop.
+            return Report()
+        if self._live_verifier is not None and self.config.verify:
+            return self._live_verifier.report(catalog)
+        return site_report(catalog, self.config.verify)
 
     def _report(self, findings: list[Finding]) -> None:
-        """Errors stop a build. The development server stays up, under `strict` too, so that they can be mended."""
-        if self._watch and findings:
-            for logger in (logging.getLogger("mkdocs"), logging.getLogger("properdocs")):
-                logger.handlers = [handler for handler in logger.handlers if not isinstance(handler, CountHandler)]
-        errors = [finding for finding in findings if finding.severity == "error"]
+        """Errors stop a build. The development server stays up, under `strict` too, so that they can be fixed."""
+        is_serving = self._live_verifier is not None
+        if is_serving and findings:
+            _stop_counting_warnings()
+        error_count = 0
         for finding in findings:
-            (log.error if finding.severity == "error" else log.warning)(as_text(finding))
-        if errors and not self._watch:
-            raise PluginError(f"refusals: {len(errors):,} error{'s' * (len(errors) > 1)} stopped the build.")
+            if finding.severity == "error":
+                error_count += 1
+                log.error(as_text(finding))
+            else:
+                log.warning(as_text(finding))
+        if error_count and not is_serving:
+            noun = "error" if error_count == 1 else "errors"
+            raise PluginError(f"refusals: {error_count:,} {noun} stopped the build.")
 
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
+        """Give our sections their proper titles, if MkDocs made the navigation by itself."""
         if self._build and config.nav is None:
-            navigation.name_sections(nav.items, self._build.pages)
+            navigation.rename_sections(nav.items, self._build.catalog_pages)
 
-    # Before macros, which must find its switch already off.
+    def _catalog_page(self, page: Page) -> CatalogPage | None:
+        if self._build is None:
+            return None
+        return self._build.catalog_pages.get(page.file.src_uri)
+
+    # Before the macros plugin, which must find `render_macros` already off.
     @event_priority(100)
     def on_page_markdown(self, markdown: str, /, *, page: Page, **_: Any) -> str:
-        if not (self._build and (ours := self._build.pages.get(page.file.src_uri))):
+        """Supply the Markdown of a catalog page."""
+        catalog_page = self._catalog_page(page)
+        if catalog_page is None:
             return markdown
         try:
-            return ours.markdown(page)
+            return catalog_page.to_markdown(page)
         except Problem as problem:
             self._report(list(problem.findings))
             return markdown
 
     # Other plugins see the whole page between these two, and the search plugin then sees a reduced one.
     @event_priority(100)
-    def _complete(self, html: str, /, *, page: Page, config: MkDocsConfig, **_: Any) -> str:
-        ours = self._build and self._build.pages.get(page.file.src_uri)
-        return ours.completed(html, page, config.theme.name) if ours else html
+    def _fill_placeholders(self, html: str, /, *, page: Page, config: MkDocsConfig, **_: Any) -> str:
+        catalog_page = self._catalog_page(page)
+        if catalog_page is None:
+            return html
+        return catalog_page.fill_placeholders(html, page, config.theme.name)
 
     @event_priority(-100)
-    def _set_aside(self, html: str, /, *, page: Page, **_: Any) -> str:
-        ours = self._build and self._build.pages.get(page.file.src_uri)
-        return ours.set_aside(html) if ours else html
+    def _swap_for_search_text(self, html: str, /, *, page: Page, **_: Any) -> str:
+        catalog_page = self._catalog_page(page)
+        if catalog_page is None:
+            return html
+        return catalog_page.swap_for_search_text(html)
 
-    on_page_content = CombinedEvent(_complete, _set_aside)
+    on_page_content = CombinedEvent(_fill_placeholders, _swap_for_search_text)
 
+    # After the search plugin has read the reduced page.
     @event_priority(-50)
     def on_page_context(self, context: Any, /, *, page: Page, **_: Any) -> None:
-        if self._build and (ours := self._build.pages.get(page.file.src_uri)):
-            ours.restore(page)
-            self._build.stand_in_nav(page, active=True)
+        """Give a catalog page its full HTML again, for the theme to render."""
+        catalog_page = self._catalog_page(page)
+        if self._build and catalog_page:
+            catalog_page.restore(page)
+            self._build.highlight_index(page, active=True)
 
     def on_post_page(self, output: str, /, *, page: Page, **_: Any) -> str:
-        return self._build.finished(output, page) if self._build else output
+        """Add the links for agents to every page."""
+        if self._build is None:
+            return output
+        return self._build.finish_page(output, page)
 
     def on_template_context(self, context: Any, /, *, template_name: str, **_: Any) -> None:
+        """Add our pages to the sitemap, if mkdocs-static-i18n writes it."""
         if self._build and template_name == "sitemap.xml" and "i18n_alternates" in context:
-            self._build.join_sitemap(context["i18n_alternates"][context["i18n_current_language"]])
+            language = context["i18n_current_language"]
+            self._build.add_to_i18n_sitemap(context["i18n_alternates"][language])
 
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
-        return self._build.not_found(output) if self._build and template_name == "404.html" else output
+        """Add suggestions to the 404 page."""
+        if self._build and template_name == "404.html":
+            return self._build.finish_404_page(output)
+        return output
 
-    # After plugins that write twins of their own, and before mkdocs-static-i18n starts on the next language.
+    # After plugins that write Markdown versions too, and before mkdocs-static-i18n starts on the next language.
     @event_priority(-90)
     def on_post_build(self, **_: Any) -> None:
-        build, self._build = self._build, None
+        """Write the files that do not go through MkDocs, and end the build."""
+        build = self._build
+        self._build = None
+        if build is None:
+            return
         try:
-            if build:
-                build.write()
+            build.write_remaining_files()
         except Problem as problem:
             self._report(list(problem.findings))
+
+
+def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
+    """Where there is no catalog, return an empty one, so that `mkdocs serve` can go on."""
+    try:
+        catalog, findings = load_checked(folder)
+    except Problem as problem:
+        fix = "set the plugin's `catalog` to its folder, relative to mkdocs.yml, or start one with `refusals init`."
+        catalog = CatalogModel(folder=folder, settings=CatalogSettings())
+        findings = [structs.replace(finding, fix=fix) for finding in problem.findings]
+    return catalog, findings
+
+
+def _language_folder(i18n_plugin: Any) -> str:
+    """mkdocs-static-i18n builds each language but the default one into a folder of its own."""
+    if getattr(i18n_plugin, "is_default_language_build", True):
+        return ""
+    return f"{i18n_plugin.current_language}/"
+
+
+def _log_summary(catalog: CatalogModel, report: Report) -> None:
+    passed = [result for result in report.results if result.outcome == "passed"]
+    recorded = sum(result.recorded for result in passed)
+    log.info(f"{len(catalog.entries):,} entries; {len(passed):,} passes shown, {recorded:,} of them from recordings")
+
+
+def _stop_counting_warnings() -> None:
+    """Under `strict`, MkDocs and its fork ProperDocs abort a build if this handler has counted anything."""
+    for name in ("mkdocs", "properdocs"):
+        logger = logging.getLogger(name)
+        logger.handlers = [handler for handler in logger.handlers if not isinstance(handler, CountHandler)]

@@ -19,5 +19,5 @@ files:
 before:
   run: refusals export build/errors --no-verify
   expect:
-    contains: cannot be written
+    contains: cannot write this file
 after: refusals export out/errors --no-verify

@@ -1,0 +1,106 @@
+"""Writes the files that do not go through MkDocs: Markdown, text and JSON versions, redirects and llms.txt."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import Files
+from mkdocs.structure.pages import Page
+
+from refusals.mkdocs_plugin.mount import Mount
+from refusals.mkdocs_plugin.page_markdown import page_markdown, title_of
+from refusals.mkdocs_plugin.site_paths import SitePaths
+from refusals.publish import llms, static_files
+from refusals.publish.commonmark import escaped
+from refusals.publish.markup import Templates
+from refusals.publish.site_urls import Urls
+
+
+class SiteWriter:
+    """Writes into `site_dir` after MkDocs has built the pages, and leaves other owners' files alone."""
+
+    def __init__(self, config: MkDocsConfig, mounts: Sequence[Mount], paths: SitePaths, templates: Templates) -> None:
+        self._config = config
+        self._mounts = mounts
+        self._paths = paths
+        self._templates = templates
+        self._urls = Urls(_site_root(config, mounts), paths.llms_txt)
+        self._folders_made: set[str] = set()
+
+    def write_all(self, files: Files, markdown_paths: Mapping[str, list[str]]) -> None:
+        """Write every file. `markdown_paths` maps an ordinary page's source to the paths of its Markdown version."""
+        page_links = []
+        for source, paths in markdown_paths.items():
+            file = files.src_uris.get(source)
+            if file is None or file.page is None:
+                continue
+            self._write_page_markdown(file.page, paths, files)
+            if paths:
+                page_links.append(self._page_link(file.page, paths[0]))
+
+        # The llms.txt at the site's root lists these too. A catalog with no prefix writes that file, if there is one.
+        prefixed = [mount for mount in self._mounts if mount.source_folder]
+        site_lists: llms.Lists = {"Catalogs": [_catalog_link(mount) for mount in prefixed], "Pages": page_links}
+        for mount in self._mounts:
+            self._write_catalog(mount, None if mount.source_folder else site_lists)
+        if len(prefixed) == len(self._mounts):
+            self._write_site_llms_txt(site_lists)
+
+    def _write_page_markdown(self, page: Page, paths: list[str], files: Files) -> None:
+        # A dirty build does not read the pages that have not changed.
+        if page.markdown is None:
+            return
+        content = page_markdown(page, files, self._config, self._urls).encode()
+        for path in paths:
+            if self._paths.is_unwritten(path):
+                self._write(path, content)
+
+    def _page_link(self, page: Page, path: str) -> llms.Link:
+        description = escaped(str(page.meta.get("description") or ""))
+        return llms.Link(title_of(page), path.removeprefix(self._paths.language_folder), description)
+
+    def _write_catalog(self, mount: Mount, extra_lists: llms.Lists | None) -> None:
+        for path, content in static_files.catalog_files(mount.content, self._templates, mount.urls, extra_lists):
+            built_path = mount.built_folder + path
+            if path == static_files.FULL_TEXT and not self._paths.is_unwritten(built_path):
+                continue
+            if self._paths.is_free(built_path):
+                self._write(built_path, content)
+        home_page = f"{mount.built_folder}index.html"
+        if self._paths.is_free(home_page) and self._paths.is_unwritten(home_page):
+            self._write(home_page, static_files.redirect(self._templates, "index.html", "refusal/", mount.urls))
+
+    def _write_site_llms_txt(self, lists: llms.Lists) -> None:
+        if not self._paths.is_free(self._paths.llms_txt):
+            return
+        folder = self._paths.language_folder
+        urls = Urls()
+        if self._urls.root:
+            urls = Urls(self._urls.root + folder)
+        for path, text in llms.llms_files(self._config.site_name, self._config.site_description, lists, urls).items():
+            self._write(folder + path, text.encode())
+
+    def _write(self, path: str, content: bytes) -> None:
+        target = os.path.join(self._config.site_dir, path)
+        folder = os.path.dirname(target)
+        if folder not in self._folders_made:
+            os.makedirs(folder, exist_ok=True)
+            self._folders_made.add(folder)
+        with open(target, "wb") as file:
+            file.write(content)
+
+
+def _catalog_link(mount: Mount) -> llms.Link:
+    settings = mount.catalog.settings
+    return llms.Link(settings.title, mount.source_folder + mount.urls.llms, escaped(settings.summary or ""))
+
+
+def _site_root(config: MkDocsConfig, mounts: Sequence[Mount]) -> str | None:
+    """Return the site's public address: `site_url`, or else a catalog's `base_url` without its prefix."""
+    if config.site_url:
+        return config.site_url.rstrip("/") + "/"
+    for mount in mounts:
+        root = mount.urls.root
+        if root and root.endswith(f"/{mount.source_folder}"):
+            return root.removesuffix(mount.source_folder)
+    return None

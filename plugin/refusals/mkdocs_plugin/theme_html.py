@@ -1,0 +1,67 @@
+"""Adds our links and the 404 page's suggestions to the HTML that a theme has rendered."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from refusals.mkdocs_plugin.mount import Mount
+from refusals.publish.markup import Templates
+from refusals.publish.outline import FAMILIES
+from refusals.publish.pages import index_data_path
+from refusals.publish.site_urls import relative
+
+_BODY_TAG = re.compile(r"<body\b[^>]*>")
+# Ends after the 404 page's title and its first paragraph. With no title, it is at the end of the body.
+_PLACE_FOR_SUGGESTIONS = re.compile(r"</h1>(?:\s*<p\b.*?</p>)?|(?=</body>)")
+
+
+class AgentLinks(NamedTuple):
+    """The files to which a page leads agents. Each path is relative to the site's root."""
+
+    llms_txt: str
+    markdown: str | None = None
+    json: str | None = None
+    entry_id: str | None = None
+
+
+def with_agent_links(html: str, built_path: str, links: AgentLinks, templates: Templates) -> str:
+    """Add the links to the <head> of the page at `built_path`, and a line about llms.txt to its <body>."""
+    llms_txt = relative(links.llms_txt, built_path)
+    markdown = _relative_or_none(links.markdown, built_path)
+    json = _relative_or_none(links.json, built_path)
+    head = templates.render("head.html", id=links.entry_id, twin=markdown, data=json, llms=llms_txt, assets=())
+    if "/" not in llms_txt:
+        llms_txt = f"./{llms_txt}"
+    line_for_agents = templates.render("pointer.html", llms=llms_txt)
+    # A heading's ¶ is not part of the Markdown version, and tools that compare the two should know.
+    html = html.replace('<a class="headerlink"', '<a data-markdown-ignore class="headerlink"')
+    html = html.replace("</head>", f"{head}</head>", 1)
+    return _insert_after(_BODY_TAG, line_for_agents, html)
+
+
+def _relative_or_none(path: str | None, origin: str) -> str | None:
+    if path is None:
+        return None
+    return relative(path, origin)
+
+
+def with_suggestions(html: str, site_url: str | None, mounts: Sequence[Mount], templates: Templates) -> str:
+    """Add the "Did you mean" block to the 404 page."""
+    # The 404 page is served at any depth, so its links start at the server's root.
+    root = urlsplit(site_url or "/").path.rstrip("/") + "/"
+    data_files = []
+    indexes = []
+    for mount in mounts:
+        folder = root + mount.built_folder
+        data_files += [folder + index_data_path(family) for family in FAMILIES]
+        indexes.append((mount.catalog.settings.title, f"{folder}refusal/"))
+    block = templates.render("not_found.html", sources=data_files, indexes=indexes)
+    return _insert_after(_PLACE_FOR_SUGGESTIONS, block, html)
+
+
+def _insert_after(pattern: re.Pattern[str], addition: str, html: str) -> str:
+    found = pattern.search(html)
+    if found is None:
+        return html
+    return html[: found.end()] + addition + html[found.end() :]

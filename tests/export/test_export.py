@@ -1,0 +1,107 @@
+"""`refusals export`: what it writes, what it leaves alone, and a real build of it by another generator."""
+
+import json
+import re
+import stat
+import sys
+
+import pytest
+import yaml
+
+from fixtures.sites import assert_complete
+from kit import refusals, run, write
+
+
+def test_zensical_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual):
+    project(tmp_path, plugins=None, theme={"font": False})
+    ran = run("sh", "-ec", manual("hosts.md", "sh", "zensical build"), cwd=tmp_path)
+    assert ran.status == 0, ran.out + ran.err
+    site = built(tmp_path / "site")
+    assert_complete(site, small)
+    assert site.page("topic/editing").select("h2#order-of-edits, h2#keep")[1].text == "Guards¶"
+
+
+def test_an_export_does_not_need_mkdocs(project, tmp_path):
+    script = "import sys; sys.modules['mkdocs'] = None; from refusals.cli import main; main(['export', 'out'])"
+    assert run(sys.executable, "-c", script, cwd=project(tmp_path)).status == 0
+
+
+def export(folder, *more):
+    return refusals("export", "out", "--no-verify", *more, cwd=folder)
+
+
+def test_an_export_removes_only_what_it_wrote(project, tmp_path):
+    assert export(project(tmp_path)).status == 0
+    out = write(tmp_path / "out", {"pages/mine.md": "Mine", "static/refusal/over_quota.txt": "Edited"})
+    (tmp_path / "catalog/refusals/quota/over_quota.yml").unlink()
+    assert "Removed 4 files" in export(tmp_path).out
+    assert sorted(path.name for path in out.rglob("over_quota*")) == ["over_quota.txt"]
+    assert (out / "pages/mine.md").read_text() == "Mine"
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_an_export_overwrites_no_file_of_the_users(project, tmp_path, again):
+    project(tmp_path)
+    if again:
+        assert export(tmp_path).status == 0
+    write(tmp_path, {"out/static/llms.txt": "Mine", "catalog/topics/new.yml": "title: New"})
+    ran = export(tmp_path)
+    assert (ran.status, re.findall(r"error\[(\w+)", ran.err)) == (1, ["name_collision"])
+    assert (tmp_path / "out/static/llms.txt").read_text() == "Mine"
+    assert not (tmp_path / "out/pages/topic/new").exists()
+
+
+def test_a_damaged_manifest_reaches_nothing_outside_the_export(project, tmp_path):
+    export(project(tmp_path))
+    manifest = tmp_path / "out/.refusals-export.json"
+    digests = json.loads(manifest.read_text())["files"]["static/llms.txt"]
+    outside = tmp_path / "copy.txt"
+    outside.write_bytes((tmp_path / "out/static/llms.txt").read_bytes())
+    claims = {"static/../../copy.txt": [*digests, ""], str(outside): digests}
+    for text in (json.dumps({"files": claims}), "<<<<<<< ours"):
+        manifest.write_text(text)
+        assert export(tmp_path).status == 0
+        assert outside.exists()
+
+
+def test_a_failing_example_stops_an_export(project, tmp_path):
+    project(tmp_path, {"catalog/refusals/false.yml": "title: No\nbefore: {tool: say}\nafter: {tool: say}\n"})
+    ran = refusals("export", "out", cwd=tmp_path)
+    assert ran.status == 1
+    assert "before_succeeded" in ran.out
+    assert not (tmp_path / "out").exists()
+
+
+def test_export_options(project, tmp_path):
+    project(tmp_path, {"mine/topic.html": "<h1>Mine: {{ entry.title }}</h1>"})
+    assert export(tmp_path, "--site-url", "https://a.example/v2", "--templates", "mine").status == 0
+    assert "(https://a.example/v2/llms.txt)" in (tmp_path / "out/static/refusal/stale.md").read_text()
+    assert "Mine: Editing" in (tmp_path / "out/pages/topic/editing/index.md").read_text()
+    assert export(tmp_path, "--site-url", "a.example").status == 2
+
+
+@pytest.mark.parametrize("title", ["Plain", "no", "1e3", "2024-01-01", "a: b #c", "--- x", "{{ x }}", "[Größe] \\n"])
+def test_front_matter_reads_back_as_written(project, tmp_path, title):
+    project(tmp_path, {"catalog/topics/odd.yml": f"title: {json.dumps(title)}"})
+    assert export(tmp_path).status == 0
+    page = (tmp_path / "out/pages/topic/odd/index.md").read_text(encoding="utf-8")
+    front_matter = page.partition("\n---\n")[0]
+    assert yaml.safe_load(front_matter) == {"title": title, "description": "", "render_macros": False, "hide": ["toc"]}
+
+
+def test_a_rewritten_file_keeps_its_permissions(project, tmp_path):
+    export(project(tmp_path))
+    index = tmp_path / "out/static/llms.txt"
+    index.chmod(0o640)
+    write(tmp_path, {"catalog/topics/new.yml": "title: New"})
+    assert export(tmp_path).status == 0
+    assert "topic/new.md" in index.read_text()
+    assert stat.S_IMODE(index.stat().st_mode) == 0o640
+
+
+def test_a_file_where_a_folder_is_needed_is_a_diagnostic(project, tmp_path):
+    project(tmp_path, {"out/static": "A file."})
+    ran = export(tmp_path)
+    assert (ran.status, re.findall(r"error\[(\w+)", ran.err)) == (1, ["unwritable_file"])
+    assert "another file is in the way" in ran.err
+    assert "out/static/refusal/" in ran.err
