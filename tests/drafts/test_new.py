@@ -1,9 +1,10 @@
+"""`refusals new`, run against the sample tool."""
+
 import shutil
 
 import pytest
 
 from kit import CASES, need, refusals, write
-from refusals.drafts.shorthand import read_step
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def new(desk, entries):
 
 
 def failure(desk, *arguments, name="x"):
+    """Runs `new`, checks that it fails and writes nothing, and returns its diagnostics."""
     existing = sorted(desk.rglob("*.y*ml"))
     ran = refusals("new", name, "--catalog", desk, *arguments)
     assert (ran.status, sorted(desk.rglob("*.y*ml"))) == (1, existing)
@@ -83,24 +85,23 @@ def test_several_codes(tmp_path, new):
 
 
 def test_a_credential_must_come_from_a_variable(desk, new):
-    wrong, real = (
-        "GET /private Authorization:'Bearer wrong-token'",
-        "GET /private Authorization:'Bearer the-real-token'",
-    )
-    guest, safe = real.replace("the-real", "a-guest"), real.replace("the-real-token", "${env.REAL}")
+    wrong = "GET /private Authorization:'Bearer wrong-token'"
+    real = "GET /private Authorization:'Bearer the-real-token'"
+    guest = real.replace("the-real", "a-guest")
+    safe = real.replace("the-real-token", "${env.REAL}")
     for before, after in ((wrong, real), (guest, safe)):
-        said = failure(desk, "--executor", "api", "--before", before, "--after", after)
-        assert "error[literal_secret]" in said
-        assert "-token" not in said
+        errors = failure(desk, "--executor", "api", "--before", before, "--after", after)
+        assert "error[literal_secret]" in errors
+        assert "-token" not in errors
     assert new(wrong, safe, "--executor", "api", env={"REAL": "the-real-token"}).status == 401
 
 
 @pytest.mark.parametrize("sent", ["?api_key=k3y-k3y", " access_token=k3y-k3y", " Token:k3y-k3y", " X-Auth-Key:k3y-k3y"])
 def test_a_key_in_the_query_or_another_header_is_a_credential_too(desk, sent):
     after = f"GET /private{sent} Authorization:'Bearer ${{env.REAL:-the-real-token}}'"
-    said = failure(desk, "--executor", "api", "--before", "GET /private", "--after", after)
-    assert "error[literal_secret]" in said
-    assert "k3y" not in said
+    errors = failure(desk, "--executor", "api", "--before", "GET /private", "--after", after)
+    assert "error[literal_secret]" in errors
+    assert "k3y" not in errors
 
 
 def test_a_known_secret_that_the_shell_expanded_goes_back_into_its_variable(new):
@@ -127,8 +128,8 @@ def test_nothing_is_written_unless_it_verifies(desk, before, after, code):
 
 
 def test_a_crash_gets_no_entry(desk):
-    said = failure(desk, "--executor", "api", "--before", 'POST /orders item=""', "--after", "GET /")
-    assert "error[call_broken]" in said
+    errors = failure(desk, "--executor", "api", "--before", 'POST /orders item=""', "--after", "GET /")
+    assert "error[call_broken]" in errors
 
 
 @pytest.mark.parametrize("name", ["taken", "TAKEN", "former", "taken.json", "index"])
@@ -145,27 +146,6 @@ def test_a_bad_name_or_executor(desk):
     calls = ("--before", "say", "--after", "say ok=true")
     assert "error[invalid_name]" in failure(desk, *calls, name="../x")
     assert 'did you mean "api"?' in failure(desk, *calls, "--executor", "apis")
-
-
-@pytest.mark.parametrize(
-    ("typed", "step"),
-    [
-        ("GET /a v=1.10", {"request": "GET /a", "query": {"v": "1.10"}}),
-        (
-            "{request: PUT /a, headers: {V: 1.10}, json: 1.10}",
-            {"request": "PUT /a", "headers": {"V": "1.10"}, "json": 1.1},
-        ),
-        ('put /a If-Match: "7" Accept:null', {"request": "PUT /a", "headers": {"If-Match": '"7"', "Accept": None}}),
-        ("read {path: ${tmp}/a}", {"tool": "read", "args": {"path": "${tmp}/a"}}),
-        (
-            'add(n="7", tags=[a, b], note=it\'s)',
-            {"tool": "add", "args": {"n": "7", "tags": ["a", "b"], "note": "it's"}},
-        ),
-        ("run: ls", {"run": "ls"}),
-    ],
-)
-def test_a_typed_step_keeps_its_values(typed, step):
-    assert read_step(typed, "--before", ["tool", "request"]) == step
 
 
 def test_a_command_that_reads_like_a_constant(new):

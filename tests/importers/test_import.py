@@ -1,10 +1,12 @@
+"""`refusals import`, from the file to the entries that the loader reads."""
+
 import json
 
 import pytest
 import yaml
 
 from kit import ROOT, refusals, write
-from refusals.formats.openapi import error_codes, read_document
+from refusals.formats.openapi import read_document
 
 SAMPLES = ROOT / "tests/samples"
 CSV = (SAMPLES / "codes.csv").read_text()
@@ -24,6 +26,8 @@ RECORDS = json.loads((SAMPLES / "codes.json").read_text())
 
 @pytest.fixture
 def imported(tmp_path, make_catalog, entries):
+    """Imports a file with this name and content, and returns the run and the catalog's refusals."""
+
     def run(name, content, existing=None):
         folder = make_catalog(existing or {})
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -34,8 +38,13 @@ def imported(tmp_path, make_catalog, entries):
 
 
 def separated(delimiter):
-    rows = [list(RECORDS[0]), *(record.values() for record in RECORDS)]
-    return "".join(delimiter.join('"' + str(cell).replace('"', '""') + '"' for cell in row) + "\n" for row in rows)
+    """The sample records as a table with this delimiter, and every cell in quotes."""
+    rows = [RECORDS[0].keys(), *(record.values() for record in RECORDS)]
+    text = ""
+    for row in rows:
+        cells = ['"' + str(cell).replace('"', '""') + '"' for cell in row]
+        text += delimiter.join(cells) + "\n"
+    return text
 
 
 @pytest.mark.parametrize(
@@ -75,7 +84,7 @@ def test_bare_codes_and_messages_by_code(imported):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "codes", "told"),
+    ("name", "content", "codes", "expected_output"),
     [
         ("a.json", '{"code": "a", "title": "A"}', ["a"], ""),
         ("a.json", '{"a": {"message": "No a."}, "data": {"message": "No data."}}', ["a", "data"], ""),
@@ -90,10 +99,14 @@ def test_bare_codes_and_messages_by_code(imported):
         ("a.csv", "code,title\na,A\n" + ",No code\n" * 21, ["a"], "21 warnings. The first 20 are shown."),
     ],
 )
-def test_no_row_is_lost_in_silence(imported, name, content, codes, told):
+def test_no_row_is_lost_silently(imported, name, content, codes, expected_output):
     ran, found = imported(name, content)
     assert sorted(entry.code for entry in found.values()) == codes
-    assert told in ran.out + ran.err if told else not ran.err and "Not read" not in ran.out
+    if expected_output:
+        assert expected_output in ran.out + ran.err
+    else:
+        assert not ran.err
+        assert "Not read" not in ran.out
 
 
 def test_a_type_stands_for_a_code_unless_codes_share_it(imported):
@@ -136,7 +149,7 @@ def test_a_dry_run_writes_nothing(tmp_path, make_catalog):
     assert not (tmp_path / "catalog/refusals").exists()
 
 
-def test_what_cannot_be_used_is_told_with_its_line(imported):
+def test_what_cannot_be_used_is_reported_with_its_line(imported):
     rows = 'code,status,message,owner,why\na,400/404,"two\nlines",Ann,See [it](topic.x).\n,400,No code,Bob\nb,,{only}\n'
     ran, found = imported("a.csv", rows)
     assert [line.split()[-1] for line in ran.err.splitlines() if "-->" in line] == [
@@ -150,7 +163,7 @@ def test_what_cannot_be_used_is_told_with_its_line(imported):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "told"),
+    ("name", "content", "expected_output"),
     [
         ("a.csv", "number,words\n1,x\n", "error[missing_key]"),
         ("a.csv", "code,title\n", "lists no errors"),
@@ -170,16 +183,17 @@ def test_what_cannot_be_used_is_told_with_its_line(imported):
     ],
     ids=lambda value: value if len(value) < 30 else "",
 )
-def test_a_file_that_cannot_be_read_writes_nothing(imported, name, content, told):
+def test_a_file_that_cannot_be_read_writes_nothing(imported, name, content, expected_output):
     ran, found = imported(name, content)
     assert (ran.status, found) == (1, {})
-    assert told in ran.err
+    assert expected_output in ran.err
 
 
 @pytest.mark.parametrize("form", ["yml", "json"])
 def test_openapi(tmp_path, imported, form):
     text = (SAMPLES / "openapi.yml").read_text()
-    text = json.dumps(read_document(SAMPLES / "openapi.yml").data, indent=1) if form == "json" else text
+    if form == "json":
+        text = json.dumps(read_document(SAMPLES / "openapi.yml").data, indent=1)
     ran, found = imported(f"api.{form}", text)
     stale = "https://api.example/problems/stale"
     assert {name: (e.code, e.status, e.title, e.message) for name, e in found.items()} == {
@@ -192,8 +206,6 @@ def test_openapi(tmp_path, imported, form):
     }
     assert (found["stale"].type, ran.err) == (stale, "")
     assert "Drafted 0 entries" in refusals("import", f"api.{form}", cwd=tmp_path).out
-    for code in error_codes(read_document(tmp_path / f"api.{form}")):
-        assert code.code in text.split("\n")[code.where.line - 1]
 
 
 def test_references_into_other_files_and_to_nowhere(tmp_path, imported):

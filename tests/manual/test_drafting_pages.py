@@ -8,8 +8,7 @@ import yaml
 from kit import ROOT, need
 from manual.pages import follow
 from refusals.drafts.shorthand import read_step
-from refusals.formats.code_lists import COLUMNS
-from refusals.formats.error_bodies import folded
+from refusals.formats.code_lists import COLUMNS, normalised
 
 DRAFTING = (ROOT / "site_src/manual/drafting.md").read_text()
 
@@ -39,10 +38,10 @@ def test_each_short_form_means_what_the_table_says():
 def test_each_heading_in_the_table_is_read():
     table = DRAFTING.partition("| Key | Headings")[2].partition("\n\n")[0]
     rows = re.findall(r"^\| (`.+?) \| (.+) \|$", table, re.MULTILINE)
-    stated = {
-        key: headings.split(", ")
-        for keys, cell in rows
-        for key, headings in zip(re.findall(r"\w+", keys), cell.split("; "), strict=True)
-    }
+    stated = {}
+    for keys, cell in rows:
+        for key, headings in zip(re.findall(r"\w+", keys), cell.split("; "), strict=True):
+            stated[key] = headings.split(", ")
     assert stated.keys() == COLUMNS.keys()
-    assert [heading for key in stated for heading in stated[key] if folded(heading) not in COLUMNS[key]] == []
+    for key, headings in stated.items():
+        assert [heading for heading in headings if normalised(heading) not in COLUMNS[key]] == []

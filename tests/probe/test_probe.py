@@ -1,3 +1,5 @@
+"""`refusals probe`, run against tools that it starts itself."""
+
 import shutil
 
 import pytest
@@ -7,6 +9,7 @@ from refusals.catalog import messages
 
 
 def probe(folder, *arguments):
+    """Runs `probe`, and returns the run and its diagnostics by code."""
     ran = refusals("probe", "--catalog", folder, "--format", "json", *arguments)
     found = {}
     for diagnostic in ran.json["diagnostics"]:
@@ -15,13 +18,17 @@ def probe(folder, *arguments):
 
 
 def topic(folder, calls, executor="api"):
+    """Adds a topic with these calls to the catalog."""
     return write(folder, {"topics/t.yml": f"title: T\nexecutor: {executor}\ncalls: {calls}\n"})
 
 
-def test_each_kind_of_fault_is_shown_with_its_call(desk):
+def test_each_kind_of_defect_is_shown_with_its_call(desk):
     ran, found = probe(topic(desk, "[{request: POST /orders, json: {item: tea}}, {request: GET /users/1}]"))
     assert ran.status == 1
-    assert {code: sorted(item["details"]["call"] for item in items) for code, items in found.items()} == {
+    calls = {}
+    for code, diagnostics in found.items():
+        calls[code] = sorted(diagnostic["details"]["call"] for diagnostic in diagnostics)
+    assert calls == {
         "empty_refusal": ["POST /orders\n{}"],
         "leaked_internals": ['POST /orders\n{"item": 7}'],
         "call_broken": ['POST /orders\n{"item": ""}'],
@@ -43,16 +50,16 @@ def test_it_is_seeded_and_bounded(desk):
         for seed, jobs in ((1, 1), (1, 2), (2, 2))
     ]
     assert runs[0] == runs[1] != runs[2]
-    assert "Sent 2 bent calls of 5" in runs[0]
+    assert "Sent 2 changed calls of 5" in runs[0]
 
 
-def test_a_shared_server_is_new_for_each_bent_call(desk):
+def test_a_shared_server_is_new_for_each_changed_call(desk):
     ran, found = probe(topic(desk, "{request: POST /once, json: {a: b}}", "shared"))
     assert (ran.status, list(found)) == (0, ["ignored_argument"])
     assert refusals("probe", "--catalog", desk, "--limit", 9, "--strict").status == 1
 
 
-def test_a_draft_does_not_lean_on_what_the_old_before_saved(make_catalog, entries):
+def test_a_draft_does_not_depend_on_what_the_old_before_saved(make_catalog, entries):
     tool = """
         from refusals import Refused
         def put(version=None, size=1):
@@ -93,7 +100,7 @@ def test_a_server_that_we_did_not_start_is_never_called(desk, executor, request_
     assert (ran.status, list(found)) == (1, ["external_server"])
 
 
-def test_only_calls_that_work_are_bent(desk):
+def test_only_calls_that_work_are_changed(desk):
     assert list(probe(topic(desk, "{request: GET /typed}"))[1]) == ["after_refused"]
     assert list(probe(topic(desk, "git status", "git"))[1]) == ["nothing_ran"]
 
@@ -147,3 +154,23 @@ def test_an_echo_is_not_drafted_and_an_empty_value_is_no_new_refusal(make_catalo
     folder = make_catalog({"catalog.yml": settings, "repos.py": tool, "refusals/no_branch.yml": entry})
     assert sorted(probe(folder, "--write")[1]) == ["call_broken", "empty_refusal"]
     assert [path.name for path in (folder / "refusals").iterdir()] == ["no_branch.yml"]
+
+
+def test_crashes_are_grouped_by_the_class_of_their_exception(make_catalog):
+    tool = """
+        class StorageError(Exception):
+            pass
+
+        def store(text="a", size=1, **others):
+            if text != "a":
+                raise StorageError(f"cannot store {text!r}\\nHint: try again")
+            if size != 1:
+                raise OverflowError(size)
+            return others
+    """
+    folder = make_catalog({"catalog.yml": "executors: {t: {uses: python, target: storage}}", "storage.py": tool})
+    _, found = probe(topic(folder, "{tool: store, args: {text: a, size: 1}}", "t"))
+    assert [crash["details"]["also"].split("\n") for crash in found["call_broken"]] == [
+        ["store with an empty text", "store with an unknown value for text"],
+        ["store with an unknown value for size"],
+    ]

@@ -1,4 +1,4 @@
-"""A WSGI app and a few functions, with a fault of each kind for `new` and `probe` to meet."""
+"""A WSGI app and a few functions, with a defect of each kind for `new` and `probe` to find."""
 
 import json
 import os
@@ -12,25 +12,30 @@ TRACE = 'Traceback (most recent call last):\n  File "desk.py", line 1, in fetch'
 
 
 def log():
+    """Shows what has landed."""
     return LOG
 
 
 def say(words="", ok=False, **fields):
     """Refuses with the words that it is given."""
     if not ok:
-        ticket, token = random.randrange(10**9), os.environ.get("DESK_TOKEN")
-        text = words.replace("TICKET", str(ticket)).replace("FOLDER", os.getcwd()).replace("TOKEN", token or "")
+        text = words.replace("TICKET", str(random.randrange(10**9)))
+        text = text.replace("FOLDER", os.getcwd())
+        text = text.replace("TOKEN", os.environ.get("DESK_TOKEN", ""))
         raise Refused("said", f"Cannot: {text}", **fields)
 
 
 def half(ok=False):
+    """Changes the log, even when it refuses."""
     LOG.append("half")
     if not ok:
         raise Refused("half", "Only half was done.")
 
 
 def answer(environ):
-    path, credential = environ["PATH_INFO"], environ.get("HTTP_AUTHORIZATION")
+    """The status and the JSON body for a request."""
+    path = environ["PATH_INFO"]
+    credential = environ.get("HTTP_AUTHORIZATION")
     body = json.loads(environ["wsgi.input"].read(int(environ.get("CONTENT_LENGTH") or 0)) or "{}")
     if path == "/private":
         if credential == "Bearer a-guest-token":
@@ -57,6 +62,7 @@ def answer(environ):
 
 
 def app(environ, start_response):
+    """The WSGI app."""
     status, body = answer(environ)
     start_response(f"{status} {HTTPStatus(status).phrase}", [("Content-Type", "application/json")])
     return [json.dumps(body).encode()]

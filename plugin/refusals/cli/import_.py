@@ -1,3 +1,5 @@
+"""`refusals import`: drafts entries from a file that lists errors."""
+
 from pathlib import Path
 
 import click
@@ -6,7 +8,7 @@ from refusals.catalog.loader import load_catalog
 from refusals.cli.output import catalog_option, counted, styled
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.files import shown_path
-from refusals.importers.plan import plan_import
+from refusals.importers.plan import ImportPlan, plan_import
 
 _WARNINGS_SHOWN = 20
 
@@ -24,16 +26,28 @@ def command(file: Path, dry_run: bool, folder: Path) -> None:
     if has_errors(findings):
         raise Problem(*findings)
     plan = plan_import(catalog, file)
-    for finding in plan.findings[:_WARNINGS_SHOWN]:
+    for finding in plan.warnings[:_WARNINGS_SHOWN]:
         click.echo(styled(finding) + "\n", err=True)
     for draft in plan.drafts:
         if dry_run:
-            click.echo(f"--- # {visible(shown_path(catalog.folder / draft.entry.path))}\n{draft.text}", nl=False)
+            path = catalog.folder / draft.entry.path
+            click.echo(f"--- # {visible(shown_path(path))}\n{draft.text}", nl=False)
         else:
-            click.echo(f"wrote {visible(shown_path(draft.keep(catalog)))}")
-    closing = [f"{'Would draft' if dry_run else 'Drafted'} {counted(len(plan.drafts), 'entry', 'entries')}."]
-    closing += [f"The catalog already has {plan.known:,}."] if plan.known else []
-    closing += [f"{counted(len(plan.findings), 'warning')}."] if plan.findings else []
-    closing += [f"The first {_WARNINGS_SHOWN} are shown."] if plan.findings[_WARNINGS_SHOWN:] else []
-    closing += [f"Not read: {', '.join(plan.unused)}."] if plan.unused else []
-    click.echo(visible(" ".join(closing)), err=dry_run)
+            path = draft.write(catalog)
+            click.echo(f"wrote {visible(shown_path(path))}")
+    # In a dry run, the standard output is YAML and nothing else.
+    click.echo(visible(_summary(plan, dry_run)), err=dry_run)
+
+
+def _summary(plan: ImportPlan, dry_run: bool) -> str:
+    verb = "Would draft" if dry_run else "Drafted"
+    sentences = [f"{verb} {counted(len(plan.drafts), 'entry', 'entries')}."]
+    if plan.already_present:
+        sentences.append(f"The catalog already has {plan.already_present:,}.")
+    if plan.warnings:
+        sentences.append(f"{counted(len(plan.warnings), 'warning')}.")
+    if len(plan.warnings) > _WARNINGS_SHOWN:
+        sentences.append(f"The first {_WARNINGS_SHOWN} are shown.")
+    if plan.unused_headings:
+        sentences.append(f"Not read: {', '.join(plan.unused_headings)}.")
+    return " ".join(sentences)

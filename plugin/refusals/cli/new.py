@@ -1,10 +1,12 @@
+"""`refusals new`: writes an entry from the real reply to a wrong call."""
+
 from pathlib import Path
 
 import click
 
 from refusals.cli.output import catalog_option
 from refusals.diagnostics import Problem, has_errors, visible
-from refusals.drafts.new import DraftRequest, check_name, draft_entry
+from refusals.drafts.new import DraftRequest, check_name_is_free, draft_entry
 from refusals.files import shown_path
 from refusals.verify.preflight import load_checked
 
@@ -28,7 +30,7 @@ def command(
     dry_run: bool,
     folder: Path,
 ) -> None:
-    """Run a wrong call and a right one, and write the entry from what came back. It is verified before it is kept.
+    """Run a wrong call and a right one, and write the entry from what came back. It is verified first.
 
     \b
     A STEP, in single quotes for the shell, is one of:
@@ -41,11 +43,13 @@ def command(
     if has_errors(findings):
         raise Problem(*findings)
     if not dry_run:
-        check_name(catalog, name)
-    wish = DraftRequest(name=name, before=before, after=after, setup=setup, executor=executor, title=title)
-    draft, advice = draft_entry(catalog, wish)
-    closing = "Verified, and not written."
-    if not dry_run:
-        closing = f"Verified, and written to {shown_path(draft.keep(catalog))}. Now fill in `why` and `fix`."
+        check_name_is_free(catalog, name)
+    request = DraftRequest(name=name, before=before, after=after, setup=setup, executor=executor, title=title)
+    draft, advice = draft_entry(catalog, request)
+    if dry_run:
+        summary = "Verified, and not written."
+    else:
+        path = draft.write(catalog)
+        summary = f"Verified, and written to {shown_path(path)}. Now fill in `why` and `fix`."
     click.echo(draft.text, nl=False)
-    click.echo(visible("\n".join(["", closing, *advice])), err=True)
+    click.echo(visible("\n".join(["", summary, *advice])), err=True)

@@ -1,3 +1,5 @@
+"""`refusals probe`: looks for errors that are not in the catalog."""
+
 from pathlib import Path
 
 import click
@@ -5,7 +7,8 @@ import click
 from refusals.cli.output import catalog_option, counted, finish, judging_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order
-from refusals.probe.run import plan_probe, probe
+from refusals.probe.plan import ProbePlan, plan_probe
+from refusals.probe.run import run_probe
 from refusals.results import Report
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
@@ -21,9 +24,9 @@ from refusals.verify.preflight import load_checked
     default=200,
     show_default=True,
     metavar="N",
-    help="The most bent calls to send.",
+    help="The most changed calls to send.",
 )
-@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Another seed picks other bends.")
+@click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Another seed picks other changes.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Calls to try at once. Default: one a core.")
 @click.option("--executor", metavar="NAME", help="Probe on this executor only.")
 @judging_options()
@@ -38,17 +41,31 @@ def command(
     strict: bool,
     format: str,
 ) -> None:
-    """Bend the calls that work, in all examples or those of the entries named, and report what nobody documented.
+    """Change working calls in small ways, and report errors that are not in the catalog.
 
-    Each bent call has a new sandbox. A server that refusals did not start is never probed.
+    The calls come from all examples, or from those of the entries named. Each changed call has a new sandbox. A server
+    that refusals did not start is never probed.
     """
     catalog, findings = load_checked(folder)
     if has_errors(findings):
         finish(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
     plan = plan_probe(catalog, cases.select(catalog, ids, executor), seed, limit, jobs)
-    with progress_bar(len(plan.trials)) as progress:
-        found, written = probe(catalog, plan.trials, jobs, write, lambda: progress(()) if progress else None)
-    closing = f"Sent {counted(len(plan.trials), 'bent call')}"
-    closing += f" of {plan.possible:,}: raise --limit or change --seed for more." if plan.possible > limit else "."
-    closing += f" Drafted {counted(written, 'entry', 'entries')}." if write else ""
-    finish(Report(findings=tuple(in_order((*findings, *plan.findings, *found)))), format, strict, closing)
+    with progress_bar(len(plan.trials)) as advance:
+
+        def after_trial() -> None:
+            if advance:
+                advance(())
+
+        result = run_probe(catalog, plan.trials, jobs=jobs, write=write, after_trial=after_trial)
+    summary = _calls_sent(plan)
+    if write:
+        summary += f" Drafted {counted(result.entries_written, 'entry', 'entries')}."
+    all_findings = in_order((*findings, *plan.findings, *result.findings))
+    finish(Report(findings=tuple(all_findings)), format, strict, summary)
+
+
+def _calls_sent(plan: ProbePlan) -> str:
+    sent = f"Sent {counted(len(plan.trials), 'changed call')}"
+    if plan.possible_trials > len(plan.trials):
+        return f"{sent} of {plan.possible_trials:,}: raise --limit or change --seed for more."
+    return f"{sent}."

@@ -10,29 +10,44 @@ from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, Refusal
 from refusals.diagnostics import Problem, has_errors
 from refusals.drafts.entry_yaml import entry_yaml
-from refusals.drafts.naming import schema_comment
+from refusals.drafts.naming import SCHEMA_FOLDER
 from refusals.files import create_file
 
-_ORDER = ("title", "code", "type", "status", "channel", "message", "contains", "why", "fix", "landed", "tags", "since")
+# These keys come first in the file, in this order. The others, such as the steps, follow in the order given.
+_LEADING_KEYS = (
+    "title",
+    "code",
+    "type",
+    "status",
+    "channel",
+    "message",
+    "contains",
+    "why",
+    "fix",
+    "landed",
+    "tags",
+    "since",
+)
+# Each of these is written as a comment if the draft has no value for it.
 _PROMPTS = {"why": "the cause, in a sentence", "fix": "the one thing to do next"}
 
 
 class Draft(Struct, frozen=True):
+    """The text of a new entry's file, and the valid entry that it holds."""
+
     entry: Refusal
     text: str
 
-    def keep(self, catalog: CatalogModel) -> Path:
-        """Raises `Problem`."""
-        create_file(path := catalog.folder / self.entry.path, self.text)
+    def write(self, catalog: CatalogModel) -> Path:
+        """Create the entry's file and return its path. Raises `Problem`, and never replaces a file."""
+        path = catalog.folder / self.entry.path
+        create_file(path, self.text)
         return path
 
 
 def make_draft(catalog: CatalogModel, name: str, keys: dict[str, Any]) -> Draft:
-    """Raises `Problem` unless the text is a valid entry."""
-    said = {key: keys[key] for key in _ORDER if key in keys and (key, keys[key]) != ("code", name)}
-    prompts = "".join(f"# {key}: {prompt}\n" for key, prompt in _PROMPTS.items() if key not in keys)
-    rest = {key: value for key, value in keys.items() if key not in _ORDER}
-    text = schema_comment(catalog) + entry_yaml(said) + prompts + entry_yaml(rest)
+    """Lay out the keys as a file, and read that back as the loader would. Raises `Problem` if it is not valid."""
+    text = _schema_comment(catalog) + _lay_out(name, keys)
     entry, findings = read_entry(text, f"<draft of {name}>", f"refusals/{name}.yml", catalog.settings)
     if entry and not has_errors(findings):
         findings += consistency.check_entry(entry, catalog.settings)
@@ -40,3 +55,28 @@ def make_draft(catalog: CatalogModel, name: str, keys: dict[str, Any]) -> Draft:
         raise Problem(*findings)
     assert isinstance(entry, Refusal)
     return Draft(entry, text)
+
+
+def executor_key(catalog: CatalogModel, executor: str) -> dict[str, str]:
+    """Return the `executor` key for a draft, or no key if the entry would run on that executor anyway."""
+    default = catalog.settings.executor or tuple(catalog.settings.executors)
+    if default == (executor,):
+        return {}
+    return {"executor": executor}
+
+
+def _lay_out(name: str, keys: dict[str, Any]) -> str:
+    leading = {key: keys[key] for key in _LEADING_KEYS if key in keys}
+    # The code defaults to the file's name.
+    if leading.get("code") == name:
+        del leading["code"]
+    prompts = [f"# {key}: {prompt}\n" for key, prompt in _PROMPTS.items() if key not in keys]
+    others = {key: value for key, value in keys.items() if key not in _LEADING_KEYS}
+    return entry_yaml(leading) + "".join(prompts) + entry_yaml(others)
+
+
+def _schema_comment(catalog: CatalogModel) -> str:
+    """Return the comment that makes an editor complete a refusal's keys, if `init` has written the schema."""
+    if not (catalog.folder / SCHEMA_FOLDER / "refusal.json").is_file():
+        return ""
+    return f"# yaml-language-server: $schema=../{SCHEMA_FOLDER}/refusal.json\n"

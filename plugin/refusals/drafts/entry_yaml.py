@@ -5,28 +5,35 @@ from typing import Any
 from refusals.yaml_io import FlowMapping, to_yaml
 
 _STEP_KEYS = ("setup", "before", "readback", "after")
-_WIDEST_FLOW = 100
+_MAX_ONE_LINE_WIDTH = 100
 
 
 def entry_yaml(keys: dict[str, Any]) -> str:
-    """An entry's keys, with each step in its shortest form."""
-    return to_yaml({key: _steps(value) if key in _STEP_KEYS else value for key, value in keys.items()})
+    """Write an entry's keys as YAML, in the order given."""
+    shortened = dict(keys)
+    for key in _STEP_KEYS:
+        if key in keys:
+            shortened[key] = _shortest_form(keys[key])
+    return to_yaml(shortened)
 
 
-def _steps(steps: dict[str, Any] | list[dict[str, Any]]) -> Any:
+def _shortest_form(steps: dict[str, Any] | list[dict[str, Any]]) -> Any:
+    """A list of one step is written as that step, and a step that is only a command as that command."""
     if isinstance(steps, list):
-        return _steps(steps[0]) if len(steps) == 1 else list(map(_steps, steps))
+        if len(steps) == 1:
+            return _shortest_form(steps[0])
+        return [_shortest_form(step) for step in steps]
     if steps.keys() == {"run"} and isinstance(steps["run"], str):
         return steps["run"]
-    return _fitted(steps)
+    return _on_one_line_where_it_fits(steps)
 
 
-def _fitted(value: Any) -> Any:
+def _on_one_line_where_it_fits(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(_fitted, value))
+        return [_on_one_line_where_it_fits(item) for item in value]
     if not isinstance(value, dict):
         return value
     line = to_yaml(FlowMapping(value))
-    if len(line) <= _WIDEST_FLOW and "\\n" not in line:
+    if len(line) <= _MAX_ONE_LINE_WIDTH and "\\n" not in line:
         return FlowMapping(value)
-    return {key: _fitted(item) for key, item in value.items()}
+    return {key: _on_one_line_where_it_fits(item) for key, item in value.items()}

@@ -1,155 +1,211 @@
-"""Makes a message template from real words, by putting a placeholder wherever something varies."""
+"""Makes a message template from a real message, and reads the literal words out of a template."""
 
 import re
-from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from refusals.catalog import messages
 from refusals.redaction import Redactor
 
-Span = tuple[int, int, str]
+# The placeholder for a value that has no better name.
+UNNAMED = "value"
+# The placeholder for the name of an argument, and not for its value.
+ARGUMENT_NAME = "argument"
 
+# Text that differs from run to run, by the name of its placeholder.
 _VOLATILE = {
     "id": r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{12,}\b",
     "time": r"\b(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
     "address": r"\b0x[0-9a-f]{8,}\b",
 }
-# A small word, or an argument's name, may be part of the sentence: it is taken for a value only where it stands apart.
-_SMALL_WORDS = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
-_QUOTES = "\"'`\u2018\u201c"
-_MOST_WORDS = 400
-# What an SDK or a habit puts before every refusal.
-_LEAD = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal): +)+")
+_STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
+_OPENING_QUOTES = "\"'`\u2018\u201c"
+# What an SDK or a convention puts before every refusal.
+_GENERIC_PREFIX = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal): +)+")
+_VARIABLE = re.compile(r"\$\{(?:env\.)?(?P<name>.*)\}")
+_LINE_BREAK_OR_LINK = re.compile(r"\n|https?://\S*")
+_END_OF_CLAUSE = re.compile(r"[:;.,] ")
+_MIN_PHRASE_WORDS = 2
+_MAX_PHRASE_WORDS = 6
 
 
-def template_of(text: str, values: Iterable[tuple[str, str]], redactor: Redactor) -> str:
-    """`values` are names with their text, best first. All that `redactor` would hide becomes a placeholder too."""
-    spans: list[Span] = []
-    for name, value in values:
-        spans += ((*found.span(), name) for found in _occurrences(value, text, is_key=name == "argument"))
-    spans += ((*found.span(), name) for name, pattern in _VOLATILE.items() for found in re.finditer(pattern, text))
-    spans += _hidden(text, redactor)
-    joined: list[Span] = []
-    for start, end, name in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]), joined[-1][2])
-        elif end > start:
-            joined.append((start, end, name))
-    pieces, names, named, position = [], [], dict[str, str](), 0
-    for start, end, name in joined:
-        # {{name}} is a literal, so braces round a value go with it.
-        if start > position and text[start - 1] + text[end : end + 1] == "{}":
-            start, end = start - 1, end + 1
-        pieces.append(text[position:start])
-        names.append(named.setdefault(text[start:end], _unused(name, named.values())))
-        position = end
-    return _written([*pieces, text[position:]], names)
+class NamedValue(NamedTuple):
+    """Text that may be repeated in a message, and the name of the placeholder that would replace it."""
+
+    name: str
+    text: str
 
 
-def _occurrences(value: str, text: str, *, is_key: bool) -> list[re.Match[str]]:
-    if not any(map(str.isalnum, value)) or value not in text:
+class _Span(NamedTuple):
+    """A part of a message that becomes a placeholder."""
+
+    start: int
+    end: int
+    name: str
+
+
+def make_template(message: str, values: Iterable[NamedValue], redactor: Redactor) -> str:
+    """Put a placeholder in the message wherever something varies.
+
+    That is each of `values`, ids, times, addresses, and all that `redactor` would hide. Of two values with the same
+    text, the first gives the name.
+    """
+    spans = []
+    for name, text in values:
+        for found in _occurrences(text, message, is_argument_name=name == ARGUMENT_NAME):
+            spans.append(_Span(found.start(), found.end(), name))
+    for name, pattern in _VOLATILE.items():
+        spans.extend(_spans_matching(pattern, message, name))
+    spans.extend(_redacted_spans(message, redactor))
+    return _replace_spans(message, _join_overlapping(spans))
+
+
+def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re.Match[str]]:
+    """Find where the message repeats a value, and does not just happen to use the same word."""
+    if not any(map(str.isalnum, value)) or value not in message:
         return []
-    found = list(re.finditer(rf"(?<![\w-])(?<!\w[.']){re.escape(value)}(?![\w-]|[.']\w)", text))
-    quoted = [match for match in found if match.start() and text[match.start() - 1] in _QUOTES]
+    whole_word = rf"(?<![\w-])(?<!\w[.']){re.escape(value)}(?![\w-]|[.']\w)"
+    matches = list(re.finditer(whole_word, message))
     if not value.isalpha():
-        return found
-    last = [match for match in found if text[: match.start()].endswith(": ") and match.end() == len(text)]
-    return quoted or last or ([] if is_key or _SMALL_WORDS.fullmatch(value) else found)
+        return matches
+    quoted = [match for match in matches if _is_quoted(match)]
+    if quoted:
+        return quoted
+    after_last_colon = [match for match in matches if _ends_message_after_colon(match)]
+    if after_last_colon:
+        return after_last_colon
+    # A stop word, or an argument's name, may be part of the sentence. It counts only where it stands apart, as above.
+    if is_argument_name or _STOP_WORD.fullmatch(value):
+        return []
+    return matches
 
 
-def _hidden(text: str, redactor: Redactor) -> Iterator[Span]:
-    patterns = [(re.escape(needle), name) for needle, name in redactor.replacements.items() if needle in text]
-    patterns += [(rf"(?<![\w.]){port}(?!\w)", name) for port, name in redactor.ports.items()]
-    for pattern, name in (*patterns, *((rule, "") for rule in redactor.rules)):
-        variable = re.fullmatch(r"\$\{(?:env\.)?(.*)\}", name)
-        yield from (
-            (*found.span(), variable[1].lower() if variable else "value") for found in re.finditer(pattern, text)
-        )
+def _is_quoted(match: re.Match[str]) -> bool:
+    return match.start() > 0 and match.string[match.start() - 1] in _OPENING_QUOTES
 
 
-def _unused(wish: str, taken: Iterable[str]) -> str:
-    name = re.sub(r"\W+", "_", wish, flags=re.ASCII).strip("_")
-    name, taken = name if name[:1].isalpha() else "value", set(taken)
-    return next(
-        free for number in range(1, len(taken) + 2) if (free := f"{name}{number if number > 1 else ''}") not in taken
-    )
+def _ends_message_after_colon(match: re.Match[str]) -> bool:
+    return match.end() == len(match.string) and match.string[: match.start()].endswith(": ")
 
 
-def _written(pieces: list[str], names: list[str]) -> str:
-    return messages.escape(pieces[0]) + "".join(
-        f"{{{name}}}{messages.escape(piece)}" for name, piece in zip(names, pieces[1:], strict=True)
-    )
+def _spans_matching(pattern: str | re.Pattern[str], message: str, name: str) -> Iterator[_Span]:
+    for found in re.finditer(pattern, message):
+        yield _Span(found.start(), found.end(), name)
 
 
-def _words(template: str) -> list[str]:
-    return re.findall(r"\s*\S+", template)[:_MOST_WORDS]
+def _redacted_spans(message: str, redactor: Redactor) -> Iterator[_Span]:
+    for text, replacement in redactor.replacements.items():
+        if text in message:
+            yield from _spans_matching(re.escape(text), message, _name_for_replacement(replacement))
+    for port, replacement in redactor.ports.items():
+        yield from _spans_matching(rf"(?<![\w.]){port}(?!\w)", message, _name_for_replacement(replacement))
+    for rule in redactor.rules:
+        yield from _spans_matching(rule, message, UNNAMED)
 
 
-def likeness(first: str, second: str) -> float:
-    """From 0 to 1, whatever the placeholders are called."""
-    ours, theirs = (_words("{}".join(messages.split(_LEAD.sub("", text))[0])) for text in (first, second))
-    return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
+def _name_for_replacement(replacement: str) -> str:
+    """Text that is redacted as `${env.TOKEN}` gets the placeholder `{token}`."""
+    variable = _VARIABLE.fullmatch(replacement)
+    if variable is None:
+        return UNNAMED
+    return variable["name"].lower()
 
 
-def widened(first: str, second: str) -> str:
-    """The first template, with a placeholder wherever the words of the second differ."""
-    ours, theirs = _words(first), _words(second)
-    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
-    # Runs of [ours, theirs]. A placeholder is never empty, so words that only one has take a neighbour with them.
-    runs: list[list[str]] = []
-    for kind, start, end, their_start, their_end in blocks:
-        pairs = [[word, word] for word in ours[start:end]]
-        for pair in pairs if kind == "equal" else [["".join(ours[start:end]), "".join(theirs[their_start:their_end])]]:
-            if runs and (not all(pair) or not all(runs[-1]) or (pair[0] != pair[1] and runs[-1][0] != runs[-1][1])):
-                runs[-1] = [runs[-1][0] + pair[0], runs[-1][1] + pair[1]]
-            else:
-                runs.append(pair)
-    taken, out = messages.placeholders(first), ""
-    for one, other in runs:
-        if one == other:
-            out += one
-            continue
-        lead = _shared(r"^[^\w{]*", one[:-1], other[:-1])
-        tail = _shared(r"^[^\w}]*", one[len(lead) + 1 :][::-1], other[len(lead) + 1 :][::-1])[::-1]
-        inner = one[len(lead) : len(one) - len(tail)]
-        if not re.fullmatch(r"\{\w+\}", inner) or first.count(inner) > 1 or not messages.placeholders(inner):
-            taken.append(name := _unused("value", taken))
-            inner = f"{{{name}}}"
-        out += lead + inner + tail
-    pieces, names = messages.split(out)
-    nameless = list(dict.fromkeys(name for name in names if re.fullmatch(r"value\d*", name)))
-    in_order = {name: f"value{number if number > 1 else ''}" for number, name in enumerate(nameless, 1)}
-    return _written(list(pieces), [in_order.get(name, name) for name in names])
+def _join_overlapping(spans: list[_Span]) -> list[_Span]:
+    """Join spans that overlap or touch. The one that starts first, or else the longest, gives the name."""
+    joined: list[_Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if joined and span.start <= joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(span.end, joined[-1].end))
+        elif span.end > span.start:
+            joined.append(span)
+    return joined
 
 
-def _shared(pattern: str, one: str, other: str) -> str:
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))
-    found = re.match(pattern, "".join(letter for letter, _ in same))
-    return found[0] if found else ""
+def _replace_spans(message: str, spans: list[_Span]) -> str:
+    """Write the template. Spans with the same text get the same placeholder."""
+    literals = []
+    names = []
+    names_by_text: dict[str, str] = {}
+    position = 0
+    for start, end, preferred_name in spans:
+        # {{name}} is a literal, so braces round a value become part of its placeholder.
+        if start > position and message[start - 1] == "{" and message.startswith("}", end):
+            start -= 1
+            end += 1
+        text = message[start:end]
+        if text not in names_by_text:
+            names_by_text[text] = unused_placeholder(preferred_name, names_by_text.values())
+        literals.append(message[position:start])
+        names.append(names_by_text[text])
+        position = end
+    literals.append(message[position:])
+    return join_template(literals, names)
 
 
-def fits(template: str, text: str) -> bool:
+def unused_placeholder(preferred: str, taken: Collection[str]) -> str:
+    """Return a legal name for a placeholder that is not in `taken`: such as `id`, or else `id2`."""
+    base = re.sub(r"\W+", "_", preferred, flags=re.ASCII).strip("_")
+    if not base[:1].isalpha():
+        base = UNNAMED
+    name = base
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{base}{number}"
+    return name
+
+
+def join_template(literals: Sequence[str], names: Sequence[str]) -> str:
+    """Write a template from its literal pieces and the placeholders between them. It undoes `messages.split`."""
+    template = messages.escape(literals[0])
+    for name, literal in zip(names, literals[1:], strict=True):
+        template += "{" + name + "}" + messages.escape(literal)
+    return template
+
+
+def fits(template: str, message: str) -> bool:
+    """Tell whether the message matches the template. One that is too ambiguous to try does not."""
     try:
-        return messages.matches(template, text)
+        return messages.matches(template, message)
     except messages.TooAmbiguous:
         return False
 
 
+def has_literal_words(template: str) -> bool:
+    """Tell whether the template has a letter or a digit outside its placeholders."""
+    literals, _ = messages.split(template)
+    return any(map(str.isalnum, "".join(literals)))
+
+
+def without_generic_prefix(template: str) -> str:
+    """Remove a prefix such as `Error executing tool read: ` or `fatal: `."""
+    return _GENERIC_PREFIX.sub("", template)
+
+
 def literal_lines(template: str) -> list[str]:
-    """The stretches of plain words, each within one line. A link is left out, because it may name a version."""
-    pieces = (line for piece in messages.split(template)[0] for line in re.split(r"\n|https?://\S*", piece))
-    lines = (line.strip(" \t:;,\"'`(").lstrip(".)] ") for line in pieces)
-    return [line for line in lines if any(map(str.isalpha, line))]
+    """Return the runs of literal words, each within one line. A link is left out, because it may name a version."""
+    literals, _ = messages.split(template)
+    lines = []
+    for literal in literals:
+        for line in _LINE_BREAK_OR_LINK.split(literal):
+            trimmed = line.strip(" \t:;,\"'`(").lstrip(".)] ")
+            if any(map(str.isalpha, trimmed)):
+                lines.append(trimmed)
+    return lines
 
 
-def gist(template: str) -> str:
-    """The first few words that are this refusal's own. Empty if it has none."""
-    clauses = [clause for line in literal_lines(_LEAD.sub("", template)) for clause in re.split(r"[:;.,] ", line)]
+def key_phrase(template: str) -> str:
+    """Return the first few words that are this refusal's own, to name it by. It is empty if there are none."""
+    clauses = []
+    for line in literal_lines(without_generic_prefix(template)):
+        clauses.extend(_END_OF_CLAUSE.split(line))
     words: list[str] = []
     for clause in clauses:
-        words += (word for word in clause.split() if not word.isdigit()) if len(words) < 2 else ()
-    words = words[:6]
-    while len(words) > 1 and _SMALL_WORDS.fullmatch(words[-1]):
+        if len(words) >= _MIN_PHRASE_WORDS:
+            break
+        words.extend(word for word in clause.split() if not word.isdigit())
+    words = words[:_MAX_PHRASE_WORDS]
+    while len(words) > 1 and _STOP_WORD.fullmatch(words[-1]):
         words.pop()
     return " ".join(words)

@@ -1,20 +1,23 @@
-"""Drafts an entry from what a wrong call really gets back."""
+"""Drafts an entry from what a wrong call really gets back. This is the work of `refusals new`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
 from refusals import redaction
-from refusals.calls import CALL_KINDS, describe_call
+from refusals.calls import CALL_KINDS, Reply, Step, describe_call
 from refusals.catalog import paths, values
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
 from refusals.diagnostics import NOWHERE, Problem, choose, error
-from refusals.drafts.draft import Draft, make_draft
-from refusals.drafts.naming import Names, title_for_name
-from refusals.drafts.observation import ObservedRefusal, could_be_meant, describing, observe_refusal, reason_keys
+from refusals.drafts.credentials import without_secrets
+from refusals.drafts.draft import Draft, executor_key, make_draft
+from refusals.drafts.matching import find_matching_entry
+from refusals.drafts.naming import TakenNames, title_for_name
+from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
+from refusals.drafts.reason_keys import reads_codes, reason_keys
 from refusals.drafts.shorthand import read_step
-from refusals.drafts.verification import executor_key, proven, without_secrets
+from refusals.drafts.verification import make_verified_draft
 from refusals.verify.example_run import run_setup
 from refusals.verify.parallel import open_pool
 from refusals.verify.pool import SessionPool
@@ -22,7 +25,7 @@ from refusals.verify.replies import apply_refused_if, describe_reply
 
 
 class DraftRequest(Struct, frozen=True, kw_only=True):
-    """What the user typed."""
+    """The arguments of `refusals new`, as the user typed them."""
 
     name: str
     before: str
@@ -32,75 +35,103 @@ class DraftRequest(Struct, frozen=True, kw_only=True):
     title: str | None = None
 
 
-def check_name(catalog: CatalogModel, name: str) -> None:
-    """Raises `Problem` if the name is taken."""
-    if owner := Names(catalog).owner(name):
+class NewEntry(NamedTuple):
+    """A verified draft, and sentences of advice for its author."""
+
+    draft: Draft
+    advice: list[str]
+
+
+def check_name_is_free(catalog: CatalogModel, name: str) -> None:
+    """Raise `Problem` if an entry, an alias or a file of the site has the name."""
+    owner = TakenNames(catalog).owner_of(name)
+    if owner:
         fix = "choose another name, or add --dry-run to print the entry and copy from it."
         raise Problem(error("name_collision", NOWHERE, f'the name "{name}" is taken by {owner}', fix))
 
 
-def draft_entry(catalog: CatalogModel, wish: DraftRequest) -> tuple[Draft, list[str]]:
-    """A verified draft, and advice for its author. Writes nothing. Raises `Problem`."""
-    if faults := list(values.name(wish.name, NOWHERE)):
-        raise Problem(*faults)
+def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
+    """Run the calls, draft the entry and verify it, but write nothing. Raises `Problem`, with secrets redacted."""
+    name_findings = list(values.name(request.name, NOWHERE))
+    if name_findings:
+        raise Problem(*name_findings)
     try:
         with open_pool(catalog) as pool:
-            return _drafted(pool, wish, _executor(catalog, wish.executor))
+            return _draft_on_executor(pool, request, _choose_executor(catalog, request.executor))
     except Problem as problem:
-        raise Problem(*map(redaction.for_catalog(catalog).finding, problem.findings)) from None
+        redactor = redaction.for_catalog(catalog)
+        raise Problem(*map(redactor.finding, problem.findings)) from None
 
 
-def _executor(catalog: CatalogModel, name: str | None) -> ExecutorConfig:
+def _choose_executor(catalog: CatalogModel, name: str | None) -> ExecutorConfig:
     executors = catalog.settings.executors
-    chosen = [name] if name else catalog.settings.executor[:1] or list(executors)
-    if len(chosen) == 1 and chosen[0] in executors:
-        return executors[chosen[0]]
-    message = f'catalog.yml has no executor "{name}"' if name else "catalog.yml names no default executor"
-    fix = f"pass --executor: {choose(name or '', executors, 'executors')}"
-    fix = fix if executors else "add one to catalog.yml, such as `executors: {local: {uses: cli}}`."
+    if name:
+        candidates: Sequence[str] = [name]
+        message = f'catalog.yml has no executor "{name}"'
+    else:
+        candidates = catalog.settings.executor[:1] or list(executors)
+        message = "catalog.yml names no default executor"
+    if len(candidates) == 1 and candidates[0] in executors:
+        return executors[candidates[0]]
+    if executors:
+        fix = f"pass --executor: {choose(name or '', executors, 'executors')}"
+    else:
+        fix = "add one to catalog.yml, such as `executors: {local: {uses: cli}}`."
     raise Problem(error("unknown_executor", catalog.settings.where.at("executors"), message, fix))
 
 
-def _drafted(pool: SessionPool, wish: DraftRequest, config: ExecutorConfig) -> tuple[Draft, list[str]]:
-    catalog, name = pool.catalog, wish.name
-    steps = _steps(wish, config, pool.bindings[config.name].kind.steps)
-    head = {"title": wish.title or title_for_name(name)} | executor_key(catalog, config.name)
-    outline = make_draft(catalog, name, head | steps)
-    seen = _observed(pool, outline, config)
-    steps = without_secrets(catalog, steps, rejected=seen.reply.status == 401)
-    if seen.guess.title and not wish.title:
-        head["title"] = seen.guess.title
+def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: ExecutorConfig) -> NewEntry:
+    catalog = pool.catalog
+    name = request.name
+    steps = _read_steps(request, config, pool.bindings[config.name].kind.steps)
+    heading = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
+    # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
+    (example,) = make_draft(catalog, name, heading | steps).entry.examples
+    observed = _run_before(pool, example, config)
+    steps = without_secrets(catalog, steps, observed.reply)
+    if observed.guess.title and not request.title:
+        heading["title"] = observed.guess.title
 
-    def attempt(seen: ObservedRefusal) -> Draft:
-        return proven(pool, name, head | reason_keys(seen, name, catalog, config) | steps, config.name)
+    def draft_for(refusal: ObservedRefusal) -> Draft:
+        keys = heading | reason_keys(refusal, name, catalog, config) | steps
+        return make_verified_draft(pool, name, keys, config.name)
 
     try:
-        draft = attempt(seen)
+        draft = draft_for(observed)
     except Problem as problem:
         if problem.findings[0].code != "wrong_words":
             raise
-        # Something in the words differs from run to run, and a second look shows what.
-        draft = attempt(seen.widened(_observed(pool, outline, config)))
-    others = [entry for entry in catalog.entries.values() if entry.id != draft.entry.id]
-    clashes = paths.check_paths([*others, draft.entry], catalog.settings.base_url)
-    if draft.entry.type and (clash := next(clashes, None)):
-        raise Problem(structs.replace(clash, fix="add this example to the entry that has the type."))
-    return draft, _advice(catalog, config, seen, draft)
+        # Something in the words differs from run to run, and a second run shows what.
+        draft = draft_for(observed.merged_with(_run_before(pool, example, config)))
+    _check_type_is_free(catalog, draft)
+    return NewEntry(draft, _advice(catalog, config, observed, draft))
 
 
-def _steps(wish: DraftRequest, config: ExecutorConfig, kinds: Sequence[str]) -> dict[str, Any]:
-    typed = {"setup": wish.setup, "before": [wish.before], "after": wish.after}
-    steps = {key: [read_step(text, f"--{key}", kinds) for text in texts] for key, texts in typed.items() if texts}
-    for key, written in steps.items():
-        for kind in (kind for step in written for kind in CALL_KINDS if kind in step and kind not in (*kinds, "run")):
-            message = f'--{key} has a `{kind}` step, and the executor "{config.name}" uses {config.uses}'
-            fix = f"write the step with {' or '.join(f'`{legal}`' for legal in kinds or ['run'])}, or pass --executor."
-            raise Problem(error("unfit_step", NOWHERE, message, fix))
-    return steps | {"before": steps["before"][0]}
+def _read_steps(request: DraftRequest, config: ExecutorConfig, kinds: Sequence[str]) -> dict[str, Any]:
+    """Return the draft's `setup`, `before` and `after` as data. `kinds` are the steps that the executor takes."""
+    typed = {"setup": request.setup, "before": [request.before], "after": request.after}
+    steps: dict[str, Any] = {}
+    for phase, texts in typed.items():
+        if texts:
+            steps[phase] = [read_step(text, f"--{phase}", kinds) for text in texts]
+    for phase, written in steps.items():
+        for step in written:
+            _check_executor_takes(step, phase, config, kinds)
+    (steps["before"],) = steps["before"]
+    return steps
 
 
-def _observed(pool: SessionPool, outline: Draft, config: ExecutorConfig) -> ObservedRefusal:
-    (example,) = outline.entry.examples
+def _check_executor_takes(step: dict[str, Any], phase: str, config: ExecutorConfig, kinds: Sequence[str]) -> None:
+    for kind in CALL_KINDS:
+        # A command can run beside any executor.
+        if kind in step and kind not in kinds and kind != "run":
+            message = f'--{phase} has a `{kind}` step, and the executor "{config.name}" uses {config.uses}'
+            legal = " or ".join(f"`{name}`" for name in kinds or ["run"])
+            raise Problem(error("unfit_step", NOWHERE, message, f"write the step with {legal}, or pass --executor."))
+
+
+def _run_before(pool: SessionPool, example: Example, config: ExecutorConfig) -> ObservedRefusal:
+    """Run the example's `setup` and `before`, and describe the refusal. Raises `Problem` if there is none."""
     assert example.before
     with pool.session(config.name, {}) as session:
         run_setup(session, example.setup)
@@ -109,24 +140,47 @@ def _observed(pool: SessionPool, outline: Draft, config: ExecutorConfig) -> Obse
         for _ in range(step.repeat):
             reply = session.send(step)
         reply = apply_refused_if(reply, example, config)
-        if reply.outcome == "refused" or could_be_meant(reply):
-            return observe_refusal(session, step, reply, example.after, ())
-        details = (("call", describe_call(step)), ("reply", describe_reply(reply)))
-        if reply.outcome == "ok":
-            fix = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
-            raise Problem(error("before_succeeded", NOWHERE, "--before is not refused", fix, details))
-        fix = "a crash is not a refusal: mend the call or the tool, or see the executor's `refuses_with`."
-        raise Problem(error("call_broken", NOWHERE, f"--before is broken: {reply.reason}", fix, details))
+        if reply.outcome != "refused" and not may_be_deliberate(reply):
+            raise _not_refused(step, reply)
+        return observe_refusal(session, step, reply, example.after)
 
 
-def _advice(catalog: CatalogModel, config: ExecutorConfig, seen: ObservedRefusal, draft: Draft) -> list[str]:
-    advice, guess, here = [], seen.guess, f'the executor "{config.name}"'
-    if guess.code and guess.code_at and not (config.code_at or config.code_regex):
-        advice.append(f"The code is not checked yet: add `code_at: {guess.code_at}` to {here}.")
-    # Other entries' messages are found where they are now, and a status's two-word phrase is no message.
-    unworded = not any(entry.message for entry in (*catalog.refusals, draft.entry)) and seen.said.count(" ") > 1
-    if unworded and guess.message_at and not config.message_at:
-        advice.append(f"To hold whole messages to their words, add `message_at: {guess.message_at}` to {here}.")
-    if (other := describing(catalog, config, seen.reply)) and other.name != draft.entry.name:
+def _not_refused(step: Step, reply: Reply) -> Problem:
+    details = (("call", describe_call(step)), ("reply", describe_reply(reply)))
+    if reply.outcome == "ok":
+        fix = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
+        return Problem(error("before_succeeded", NOWHERE, "--before is not refused", fix, details))
+    fix = "a crash is not a refusal: fix the call or the tool, or see the executor's `refuses_with`."
+    return Problem(error("call_broken", NOWHERE, f"--before is broken: {reply.reason}", fix, details))
+
+
+def _check_type_is_free(catalog: CatalogModel, draft: Draft) -> None:
+    """Raise if the page that the draft's `type` needs belongs to another entry."""
+    if not draft.entry.type:
+        return
+    others = [entry for entry in catalog.entries.values() if entry.id != draft.entry.id]
+    collision = next(paths.check_paths([*others, draft.entry], catalog.settings.base_url), None)
+    if collision:
+        raise Problem(structs.replace(collision, fix="add this example to the entry that has the type."))
+
+
+def _advice(catalog: CatalogModel, config: ExecutorConfig, observed: ObservedRefusal, draft: Draft) -> list[str]:
+    advice = []
+    guess = observed.guess
+    executor = f'the executor "{config.name}"'
+    if guess.code and guess.code_at and not reads_codes(config):
+        advice.append(f"The code is not checked yet: add `code_at: {guess.code_at}` to {executor}.")
+    if guess.message_at and not config.message_at and _message_at_would_help(catalog, observed, draft):
+        advice.append(f"To check whole messages word for word, add `message_at: {guess.message_at}` to {executor}.")
+    other = find_matching_entry(catalog, config, observed.reply)
+    if other and other.name != draft.entry.name:
         advice.append(f"{other.where.file} describes this reply too. If they are one refusal, keep one entry.")
     return advice
+
+
+def _message_at_would_help(catalog: CatalogModel, observed: ObservedRefusal, draft: Draft) -> bool:
+    # An entry's `message` is found where it is now, and `message_at` would look elsewhere.
+    if any(entry.message for entry in (*catalog.refusals, draft.entry)):
+        return False
+    # A status's two-word phrase, such as "Not Found", is no message.
+    return observed.message.count(" ") > 1

@@ -6,126 +6,156 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from refusals.calls import Step
-from refusals.catalog import yaml_repair
-from refusals.catalog.yaml_nodes import Node, to_data
-from refusals.diagnostics import Location, Problem, error, has_errors
-from refusals.json_values import parse_json
-from refusals.yaml_io import read_scalar
+from refusals.diagnostics import Location, Problem, error
+from refusals.drafts.shorthand_values import read_step_keys, read_value
+from refusals.urls import RequestLine
 
-_YAML = re.compile(rf"\{{|({'|'.join(Step.__struct_fields__)}):\s")
-_REQUEST = re.compile(r"(?is)(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|QUERY)\s+((?:/|https?://|\$\{)\S*)(.*)")
-_TOOL = re.compile(r"(?s)([A-Za-z_][\w.-]*)(?:\((.*)\)|(\s.*)?)")
-_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'"""
-_TYPED = ("args", "json", "expect")
-_FORMS = {
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "QUERY")
+# With these, name=value is a query parameter. With the others it is a member of the JSON body.
+_METHODS_WITHOUT_BODY = ("GET", "HEAD", "DELETE")
+_EXAMPLES = {
     "request": 'PUT /docs/1 If-Match:v1 title=Mine, or PUT /docs/1 {"title": "Mine"}',
     "tool": "read_file path=a.txt, or read_file {path: a.txt}",
 }
 
+_STEP_KEY = "|".join(Step.__struct_fields__)
+_YAML_START = re.compile(rf"\{{|({_STEP_KEY}):\s")
+_PROGRAM_PATH_START = re.compile(r"\$\{|\.+/")
+_TARGET_AND_ITEMS = re.compile(r"(?is)(?P<target>(?:/|https?://|\$\{)\S*)(?P<items>.*)")
+_TOOL_CALL = re.compile(r"(?s)(?P<name>[A-Za-z_][\w.-]*)(?:\((?P<in_parentheses>.*)\)|(?P<after_space>\s.*)?)")
+_HEADER = re.compile(r"(?s)(?P<name>[\w.-]+):(?P<value>.*)")
+_ASSIGNMENT = re.compile(r"(?s)(?P<name>[\w.-]+)=(?P<value>.*)")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
+# A quote that follows a letter, as in "it's", opens nothing.
+_QUOTED_OR_CHARACTER = re.compile(rf"(?s)(?<!\w)(?:{_QUOTED.pattern})|.")
+_SPACE = re.compile(r"\s")
+_SPACE_OR_COMMA = re.compile(r"[\s,]")
+
 
 def read_step(text: str, option: str, kinds: Collection[str]) -> dict[str, Any]:
-    """The step's keys. `kinds` are the steps that the executor takes. Raises `Problem`."""
+    """Return the keys of the step that was typed for an option. Raises `Problem`.
+
+    `kinds` are the kinds of step that the executor takes, such as "request".
+    """
     text = text.strip()
     where = Location(f"<{option}>", text, 1)
-    if _YAML.match(text):
-        return _keys(text, where)
-    step = None
-    if "request" in kinds and (found := _REQUEST.fullmatch(text)):
-        step = _request(found[1].upper(), found[2], found[3], where)
-    elif "tool" in kinds and (found := _TOOL.fullmatch(text)):
-        step = _tool(found[1], found[2] or found[3] or "", where, called=found[2] is not None)
-    forms = [form for kind, form in _FORMS.items() if kind in kinds]
-    if step is None and text and (not forms or re.match(r"\$\{|\.+/", text) or shutil.which(text.split()[0])):
-        step = {"run": text}
-    if step is None:
-        fix = f"write it {''.join(f'like {form}; ' for form in forms)}as a step's YAML in braces; or as a command."
-        raise Problem(error("invalid_value", where, "this is not a step", fix))
-    return step
+    if _YAML_START.match(text):
+        return read_step_keys(text, where)
+    call = _read_call(text, kinds, where)
+    if call is not None:
+        return call
+    examples = [example for kind, example in _EXAMPLES.items() if kind in kinds]
+    # Where the text may be a mistyped request or tool call, it is a command only if it names a program.
+    if text and (not examples or _starts_with_program(text)):
+        return {"run": text}
+    short_forms = "".join(f"like {example}; " for example in examples)
+    fix = f"write it {short_forms}as a step's YAML in braces; or as a command."
+    raise Problem(error("invalid_value", where, "this is not a step", fix))
 
 
-def _request(method: str, target: str, rest: str, where: Location) -> dict[str, Any] | None:
+def _starts_with_program(text: str) -> bool:
+    return bool(_PROGRAM_PATH_START.match(text) or shutil.which(text.split()[0]))
+
+
+def _read_call(text: str, kinds: Collection[str], where: Location) -> dict[str, Any] | None:
+    """Return the keys of a request or a tool call, or None if the text is neither."""
+    if "request" in kinds:
+        line = RequestLine.parse(text)
+        method = line.method.upper()
+        rest = _TARGET_AND_ITEMS.fullmatch(line.target)
+        if method in _METHODS and rest:
+            return _read_request(method, rest["target"], rest["items"], where)
+    if "tool" in kinds:
+        return _read_tool_call(text, where)
+    return None
+
+
+def _read_request(method: str, target: str, typed_items: str, where: Location) -> dict[str, Any] | None:
+    """Each item after the target is a JSON body, a `Header:value` or a `name=value`."""
     step: dict[str, Any] = {"request": f"{method} {target}"}
-    items = _items(rest, r"\s")
+    items = _split_items(typed_items, _SPACE)
     for item in items:
-        if item[0] in "{[" and "json" not in step:
-            step["json"] = _value(item, where)
-        elif not (found := re.fullmatch(r"(?s)([\w.-]+)([:=])(.*)", item)):
-            return None
-        elif found[2] == ":":
-            value = found[3] or next(items, "")
-            # An ETag's double quotes are part of it, so only a value with spaces loses them.
-            bare = re.fullmatch(_QUOTED, value) and (value[0] == "'" or " " in value)
-            step.setdefault("headers", {})[found[1]] = None if value == "null" else value[1:-1] if bare else value
-        elif method in ("GET", "HEAD", "DELETE"):
-            parameter = _value(found[3], where)
-            step.setdefault("query", {})[found[1]] = found[3] if isinstance(parameter, float) else parameter
-        elif isinstance(step.setdefault("json", {}), dict):
-            step["json"][found[1]] = _value(found[3], where)
+        header = _HEADER.fullmatch(item)
+        assignment = _ASSIGNMENT.fullmatch(item)
+        if item.startswith(("{", "[")) and "json" not in step:
+            step["json"] = read_value(item, where)
+        elif header:
+            # With a space after the colon, the value is the next item.
+            value = header["value"] or next(items, "")
+            step.setdefault("headers", {})[header["name"]] = _header_value(value)
+        elif assignment and method in _METHODS_WITHOUT_BODY:
+            step.setdefault("query", {})[assignment["name"]] = _query_value(assignment["value"], where)
+        elif assignment and isinstance(step.get("json", {}), dict):
+            step.setdefault("json", {})[assignment["name"]] = read_value(assignment["value"], where)
         else:
             return None
     return step
 
 
-def _tool(name: str, rest: str, where: Location, *, called: bool) -> dict[str, Any] | None:
-    items = list(_items(rest, r"[\s,]" if called else r"\s"))
-    pairs = [found for item in items if (found := re.fullmatch(r"(?s)([\w.-]+)=(.*)", item))]
-    if len(pairs) == len(items) and not any(pair[1].startswith("-") for pair in pairs):
-        args: Any = {pair[1]: _value(pair[2], where) for pair in pairs}
-    elif len(items) == 1 and items[0][0] in ("{" if called else "{["):
-        args = _value(items[0], where)
-    elif called and not pairs:
-        args = [_value(item, where) for item in items]
-    else:
+def _header_value(text: str) -> str | None:
+    if text == "null":
         return None
-    return {"tool": name} | ({"args": args} if args else {})
+    # An ETag's double quotes are part of it, so only a value with spaces loses them.
+    if _QUOTED.fullmatch(text) and (text.startswith("'") or " " in text):
+        return text[1:-1]
+    return text
 
 
-def _items(text: str, gap: str) -> Iterator[str]:
-    """Splits at `gap`, but not inside quotes or brackets."""
-    item, depth = "", 0
-    for token in re.findall(rf"(?s)(?<!\w)(?:{_QUOTED})|.", text):
-        depth += (token in ("{", "[")) - (token in ("}", "]"))
-        if depth > 0 or not re.fullmatch(gap, token):
+def _query_value(text: str, where: Location) -> Any:
+    value = read_value(text, where)
+    # A query is sent as text, in which 1.10 is not 1.1.
+    if isinstance(value, float):
+        return text
+    return value
+
+
+def _read_tool_call(text: str, where: Location) -> dict[str, Any] | None:
+    call = _TOOL_CALL.fullmatch(text)
+    if call is None:
+        return None
+    if call["in_parentheses"] is not None:
+        items = list(_split_items(call["in_parentheses"], _SPACE_OR_COMMA))
+        args = _read_arguments(items, where, in_parentheses=True)
+    else:
+        items = list(_split_items(call["after_space"] or "", _SPACE))
+        args = _read_arguments(items, where, in_parentheses=False)
+    if args is None:
+        return None
+    if not args:
+        return {"tool": call["name"]}
+    return {"tool": call["name"], "args": args}
+
+
+def _read_arguments(items: list[str], where: Location, *, in_parentheses: bool) -> Any:
+    """Return the arguments as an object or a list, or None if the items are not arguments."""
+    matches = map(_ASSIGNMENT.fullmatch, items)
+    assignments = [match for match in matches if match]
+    # An item such as --depth=1 belongs to a command.
+    has_option = any(assignment["name"].startswith("-") for assignment in assignments)
+    if len(assignments) == len(items) and not has_option:
+        return {assignment["name"]: read_value(assignment["value"], where) for assignment in assignments}
+    # In parentheses, a list is one positional argument and not all of them.
+    openings = "{" if in_parentheses else "{["
+    if len(items) == 1 and items[0][0] in openings:
+        return read_value(items[0], where)
+    if in_parentheses and not assignments:
+        return [read_value(item, where) for item in items]
+    return None
+
+
+def _split_items(text: str, separator: re.Pattern[str]) -> Iterator[str]:
+    """Split the text at each separator that is not inside quotes or brackets."""
+    item = ""
+    depth = 0
+    for token in _QUOTED_OR_CHARACTER.findall(text):
+        if token in ("{", "["):
+            depth += 1
+        elif token in ("}", "]"):
+            depth -= 1
+        if depth > 0 or not separator.fullmatch(token):
             item += token
         elif item:
             yield item
             item = ""
     if item:
         yield item
-
-
-def _value(text: str, where: Location) -> Any:
-    if not text.startswith(("{", "[", '"', "'")):
-        return read_scalar(text) if text else ""
-    return value if (value := parse_json(text)) is not None else to_data(_parsed(text, where))
-
-
-def _keys(text: str, where: Location) -> dict[str, Any]:
-    if isinstance(keys := parse_json(text), dict):
-        return keys
-    if not isinstance(pairs := _parsed(text, where).value, dict):
-        raise Problem(error("invalid_value", where, "this is not a step", "write a step's keys in braces."))
-    return {key: to_data(node) if key in _TYPED else _spelt(node) for key, (_, node) in pairs.items()}
-
-
-def _spelt(node: Node) -> Any:
-    """Like `to_data`, but 1.10 stays as it is written, as it would in a catalog's text field."""
-    if isinstance(node.value, dict):
-        return {key: _spelt(item) for key, (_, item) in node.value.items()}
-    if isinstance(node.value, list):
-        return list(map(_spelt, node.value))
-    return node.value if isinstance(value := to_data(node), float) else value
-
-
-def _parsed(text: str, where: Location) -> Node:
-    node, findings = yaml_repair.parse(text, where.file or "")
-    if node and not has_errors(findings):
-        return node
-    if text[0] + text[-1] in ("{}", "[]") and "\n" not in text:
-        # Under a key, the reader mends what lacks only quotes, as in {path: ${tmp}/a}.
-        mended, faults = yaml_repair.parse(f"step: {text}", "")
-        if mended and isinstance(mended.value, dict) and [fault.code for fault in faults] == ["yaml_syntax"]:
-            node = mended.value["step"][1]
-            if not isinstance(node.value, str):
-                return node
-    raise Problem(*findings)

@@ -1,82 +1,144 @@
-"""Guesses where the code, title and message stand in an error's JSON, by the habits of well-known APIs."""
+"""Guesses where the code, title and message are in an error's JSON, by the conventions of well-known APIs."""
 
 import re
 from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.formats.documents import as_words
+from refusals.formats.code_lists import normalised
+from refusals.formats.documents import scalar_text
 from refusals.json_values import parse_json
 
-# All folded, and each in order of trust.
+# All of these are normalised, and the most reliable comes first.
 CODE_KEYS = ("code", "errorcode", "errcode", "errno", "type", "errortype", "error", "reason", "status")
-WRAPPERS = ("error", "errors", "detail", "fault")
+WRAPPER_KEYS = ("error", "errors", "detail", "fault")
 _MESSAGE_KEYS = ("detail", "message", "errormessage", "errordescription", "msg", "description", "error")
-_NO_CODES = ("about:blank", "string", "error", "fail", "failed", "failure", "ok", "success")
+_STATUS_KEYS = ("status", "statuscode", "code")
+
+# What documentation tools write as the example of any text.
+_DUMMY_TEXT = "string"
+_NOT_CODES = ("about:blank", _DUMMY_TEXT, "error", "fail", "failed", "failure", "ok", "success")
+_MAX_DEPTH = 4
+
+_URI = re.compile(r'(https?://|urn:|tag:|/)[^\s<>"\\\x00-\x1f]+')
+_ERROR_STATUS = re.compile("[45][0-9][0-9]")
+_CONSTANT_NAME = re.compile("[A-Z_]+")
+_ONE_WORD = re.compile(r"\S{1,300}")
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
-class Body(Struct, frozen=True, kw_only=True):
-    """`holder[key]` is the code. `code_at` and `message_at` are expressions over the reply."""
+class ErrorBody(Struct, frozen=True, kw_only=True):
+    """What an error's JSON seems to say. A part that was not found is empty."""
 
     code: str = ""
     status: int | None = None
     title: str | None = None
     message: str | None = None
     type: str | None = None
-    holder: Any = None
-    key: str = ""
+    # The object that holds the code, and the code's key in it.
+    code_parent: Any = None
+    code_key: str = ""
+    # Expressions over the reply, as an executor's `code_at` and `message_at` take them.
     code_at: str | None = None
     message_at: str | None = None
 
 
-def folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
-
-
 def is_uri(text: str) -> bool:
-    return bool(re.fullmatch(r'(https?://|urn:|tag:|/)[^\s<>"\\\x00-\x1f]+', text)) and "${" not in text
+    """Tell whether the text can be an entry's `type`: a URI or an absolute path, with no variable in it."""
+    return _URI.fullmatch(text) is not None and "${" not in text
 
 
 def is_code(text: str, key: str) -> bool:
-    """A sentence is no code, and nor is an HTTP status."""
-    if not text or text.lower() in _NO_CODES or re.fullmatch("[45][0-9][0-9]", text):
+    """Tell whether the text under a normalised key is an error code. A sentence is not, and nor is an HTTP status."""
+    if not text or text.lower() in _NOT_CODES or _ERROR_STATUS.fullmatch(text):
         return False
     if key == "status":
         # Google's NOT_FOUND is a code, and a job's "pending" is not.
-        return bool(re.fullmatch("[A-Z_]+", text))
-    return "code" in key or key == "errno" or bool(re.fullmatch(r"\S{1,300}", text) and not text.isdigit())
+        return _CONSTANT_NAME.fullmatch(text) is not None
+    if "code" in key or key == "errno":
+        return True
+    return _ONE_WORD.fullmatch(text) is not None and not text.isdigit()
 
 
-def read_body(value: Any, path: str = "json", depth: int = 0) -> Body:
-    if isinstance(value, str) and (value := parse_json(value) or value) and isinstance(value, str):
-        return Body(message=as_words(value) or None, message_at=path)
-    if isinstance(value, list) and value and depth < 4:
-        return read_body(value[0], f"{path}[0]", depth + 1)
-    if not isinstance(value, dict):
-        return Body()
-    keys = {folded(key): key for key in value}
-    texts = {name: as_words(value[key]) for name, key in keys.items()}
-    code = next((name for name in CODE_KEYS if is_code(texts.get(name, ""), name)), None)
-    said = (name for name in _MESSAGE_KEYS if name != code and texts.get(name) not in (None, "", "string"))
-    message = next(said, None)
-    status = next((texts[name] for name in ("status", "statuscode", "code") if name in texts), "")
-    body = Body(
-        code=texts[code] if code else "",
-        status=int(status) if re.fullmatch("[45][0-9][0-9]", status) else None,
-        title=texts.get("title") if texts.get("title") not in ("", "string") else None,
-        message=texts[message] if message else None,
-        type=texts["type"] if is_uri(texts.get("type", "")) else None,
-        holder=value if code else None,
-        key=keys[code] if code else "",
-        code_at=_member(path, keys[code]) if code else None,
-        message_at=_member(path, keys[message]) if message else None,
-    )
-    for key in (keys[name] for name in WRAPPERS if name in keys and depth < 4 and not (code and message)):
-        if isinstance(value[key], dict | list):
-            inner = structs.asdict(read_body(value[key], _member(path, key), depth + 1))
-            body = structs.replace(body, **{name: item for name, item in inner.items() if not getattr(body, name)})
+def read_error_body(value: Any, path: str = "json", depth: int = 0) -> ErrorBody:
+    """Guess the parts of an error from its JSON, or from text. `path` is the expression that leads to `value`."""
+    if isinstance(value, str) and value:
+        value = parse_json(value) or value
+        if isinstance(value, str):
+            return ErrorBody(message=scalar_text(value) or None, message_at=path)
+    if isinstance(value, list) and value and depth < _MAX_DEPTH:
+        return read_error_body(value[0], f"{path}[0]", depth + 1)
+    if isinstance(value, dict):
+        return _read_object(value, path, depth)
+    return ErrorBody()
+
+
+def _read_object(value: dict[str, Any], path: str, depth: int) -> ErrorBody:
+    """Read the object's own members, and look inside wrappers such as `error` if the code or message is missing."""
+    written_keys = {normalised(key): key for key in value}
+    body = _read_own_members(value, written_keys, path)
+    if (body.code and body.message) or depth >= _MAX_DEPTH:
+        return body
+    for name in WRAPPER_KEYS:
+        key = written_keys.get(name)
+        if key is not None and isinstance(value[key], dict | list):
+            inner = read_error_body(value[key], _member_path(path, key), depth + 1)
+            body = _fill_gaps(body, inner)
     return body
 
 
-def _member(path: str, key: str) -> str:
-    return f"{path}.{key}" if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else f'{path}."{key}"'
+def _read_own_members(value: dict[str, Any], written_keys: dict[str, str], path: str) -> ErrorBody:
+    texts = {name: scalar_text(value[key]) for name, key in written_keys.items()}
+    parts: dict[str, Any] = {"status": _status(texts)}
+    code_name = _name_of_code(texts)
+    if code_name:
+        parts["code"] = texts[code_name]
+        parts["code_parent"] = value
+        parts["code_key"] = written_keys[code_name]
+        parts["code_at"] = _member_path(path, written_keys[code_name])
+    message_name = _name_of_message(texts, code_name)
+    if message_name:
+        parts["message"] = texts[message_name]
+        parts["message_at"] = _member_path(path, written_keys[message_name])
+    if _is_real_text(texts.get("title")):
+        parts["title"] = texts["title"]
+    if is_uri(texts.get("type", "")):
+        parts["type"] = texts["type"]
+    return ErrorBody(**parts)
+
+
+def _name_of_code(texts: dict[str, str]) -> str | None:
+    for name in CODE_KEYS:
+        if is_code(texts.get(name, ""), name):
+            return name
+    return None
+
+
+def _name_of_message(texts: dict[str, str], code_name: str | None) -> str | None:
+    for name in _MESSAGE_KEYS:
+        if name != code_name and _is_real_text(texts.get(name)):
+            return name
+    return None
+
+
+def _status(texts: dict[str, str]) -> int | None:
+    """Return the HTTP error status under the first of `_STATUS_KEYS` that is there."""
+    present = [texts[name] for name in _STATUS_KEYS if name in texts]
+    if present and _ERROR_STATUS.fullmatch(present[0]):
+        return int(present[0])
+    return None
+
+
+def _is_real_text(text: str | None) -> bool:
+    return bool(text) and text != _DUMMY_TEXT
+
+
+def _fill_gaps(outer: ErrorBody, inner: ErrorBody) -> ErrorBody:
+    missing = {name: part for name, part in structs.asdict(inner).items() if not getattr(outer, name)}
+    return structs.replace(outer, **missing)
+
+
+def _member_path(path: str, key: str) -> str:
+    if _IDENTIFIER.fullmatch(key):
+        return f"{path}.{key}"
+    return f'{path}."{key}"'

@@ -1,160 +1,199 @@
-"""The ways to get a right call slightly wrong. Pure functions over a step as it is written, variables and all."""
+"""Lists the mutations of a working call. This is pure: it works on a step as it is written, with its variables."""
 
+import enum
 import re
-from collections.abc import Iterator, Mapping
-from random import Random
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from msgspec import UNSET, Struct, structs
 
 from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.json_values import to_text
+from refusals.probe.routes import id_positions
+from refusals.probe.wrong_values import MutationKind, WrongValue, WrongValueMaker
+from refusals.urls import RequestLine
 
-Kind = Literal["drop", "add", "retype", "unknown", "empty"]
-Path = tuple[str | int, ...]
+# The keys and indexes that lead to a value inside JSON data.
+KeyPath = tuple[str | int, ...]
 
-_DEEPEST = 5
+_MAX_DEPTH = 5
 _ID_KEY = re.compile(r"(?i:(^|[_-])(id|uuid|key|name|path|slug|ref|uri|file))$|[a-z](Id|ID|Key|Name|Path)$")
-_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-_WORDS = {
-    "drop": "without {}",
-    "add": "with the unknown key {}",
-    "retype": "with another type for {}",
-    "unknown": "with an unknown value for {}",
-    "empty": "with an empty {}",
+_DESCRIPTIONS = {
+    MutationKind.DROP: "without {}",
+    MutationKind.ADD_KEY: "with the unknown key {}",
+    MutationKind.WRONG_TYPE: "with another type for {}",
+    MutationKind.UNKNOWN_VALUE: "with an unknown value for {}",
+    MutationKind.EMPTY: "with an empty {}",
 }
 
 
-class Mutation(Struct, frozen=True):
-    """`part` is the step's key that is bent, or `path` for a request's; `path` leads into it."""
+class CallPart(enum.Enum):
+    """The parts of a call that can be changed. Each value is the step's key that holds the part."""
 
-    kind: Kind
-    part: str
-    path: Path
+    ARGS = "args"
+    JSON = "json"
+    FORM = "form"
+    HEADERS = "headers"
+    QUERY = "query"
+    URL_PATH = "request"
+
+
+class Mutation(Struct, frozen=True):
+    """One small change to a working call. `step` is the changed call.
+
+    `path` leads to the changed value inside `part`. For `CallPart.URL_PATH` it is the index of the segment.
+    """
+
+    kind: MutationKind
+    part: CallPart
+    path: KeyPath
     step: Step
 
     @property
     def key(self) -> str:
-        return next((item for item in reversed(self.path) if isinstance(item, str)), "")
+        """The name of the innermost member on the way to the changed value, or an empty string."""
+        for item in reversed(self.path):
+            if isinstance(item, str):
+                return item
+        return ""
 
     @property
-    def is_id(self) -> bool:
-        return self.part == "path" or bool(_ID_KEY.search(self.key))
+    def changes_an_id(self) -> bool:
+        """Whether the changed value seems to name something that the tool looks up."""
+        return self.part is CallPart.URL_PATH or bool(_ID_KEY.search(self.key))
 
-    def __str__(self) -> str:
-        place = "".join(f"[{item}]" if isinstance(item, int) else f".{item}" for item in self.path).lstrip(".")
-        return _WORDS[self.kind].format(f"segment {self.path[0]} of its path" if self.part == "path" else place)
+    def describe(self) -> str:
+        """Say what was changed, in words that follow the name of the operation: `without items[0].id`."""
+        if self.part is CallPart.URL_PATH:
+            return _DESCRIPTIONS[self.kind].format(f"segment {self.path[0]} of its path")
+        place = ""
+        for item in self.path:
+            place += f"[{item}]" if isinstance(item, int) else f".{item}"
+        return _DESCRIPTIONS[self.kind].format(place.lstrip("."))
 
 
-def operation(step: Step) -> str:
-    """What is called: a tool, or a method and a path with its ids left out."""
-    if not step.request:
-        return step.tool or ""
-    method, segments, _ = _route(step.request)
-    return f"{method} " + "/".join("{id}" if _is_id(segments, index) else part for index, part in enumerate(segments))
+class _Edit(NamedTuple):
+    """Puts `value` at `path`. With UNSET as the value, it removes what is there."""
+
+    kind: MutationKind
+    path: KeyPath
+    value: Any
 
 
 def mutations_of(written: Step, saved: Mapping[str, Any], seed: int) -> Iterator[Mutation]:
-    """`saved` tells what type each variable had when the step passed."""
+    """Yield every mutation of a tool call, or of a request to a path on the executor's own server.
+
+    `saved` has the values that the variables had when the step passed, which show their types.
+    """
     step = structs.replace(written, expect=None, save={}, repeat=1, note=None)
-    noise = Random(seed).getrandbits(128)
+    mutator = _Mutator(step, saved, WrongValueMaker(seed))
     if step.tool is not None:
-        parts = ["args"]
-    elif step.request and step.request.split()[-1].startswith("/"):
-        yield from _path_bends(step, saved, noise)
-        has_body = step.json is not UNSET or step.form is not None or step.body is not None
-        parts = [*(["json"] if step.json is not UNSET else []), *(["form"] if step.form else []), "headers"]
-        parts += ["query"] if step.query or not has_body else []
-    else:
+        yield from mutator.mutate_part(CallPart.ARGS)
         return
-    for part in parts:
-        whole = getattr(step, part)
-        for kind, path, value in _changes(whole, (), saved, noise, text_only=part not in ("args", "json")):
-            if part == "headers" and (kind in ("add", "retype") or str(path[0]).lower().startswith("content-")):
+    line = RequestLine.parse(step.request or "")
+    if not line.target.startswith("/"):
+        return
+    yield from mutator.mutate_url_path(line)
+    for part in _parts_of_request(step):
+        yield from mutator.mutate_part(part)
+
+
+def _parts_of_request(step: Step) -> Iterator[CallPart]:
+    if step.json is not UNSET:
+        yield CallPart.JSON
+    if step.form:
+        yield CallPart.FORM
+    yield CallPart.HEADERS
+    # A request with no body takes its arguments in the query, so an unknown key is tried there.
+    has_body = step.json is not UNSET or step.form is not None or step.body is not None
+    if step.query or not has_body:
+        yield CallPart.QUERY
+
+
+class _Mutator:
+    """Makes the mutations of one step."""
+
+    def __init__(self, step: Step, saved: Mapping[str, Any], wrong_values: WrongValueMaker) -> None:
+        self._step = step
+        self._saved = saved
+        self._wrong_values = wrong_values
+
+    def mutate_url_path(self, line: RequestLine) -> Iterator[Mutation]:
+        segments = line.address.split("/")
+        query = line.target.removeprefix(line.address)
+        for index in id_positions(segments):
+            original = to_text(self._real_value(segments[index], if_not_saved=""))
+            for kind, text in self._wrong_values.for_path_segment(original):
+                path = "/".join([*segments[:index], text, *segments[index + 1 :]])
+                changed = structs.replace(self._step, request=f"{line.method} {path}{query}")
+                yield Mutation(kind, CallPart.URL_PATH, (index,), changed)
+
+    def mutate_part(self, part: CallPart) -> Iterator[Mutation]:
+        data = getattr(self._step, part.value)
+        for edit in self._edits(data, (), part):
+            if part is CallPart.HEADERS and not _is_useful_for_headers(edit):
                 continue
-            yield Mutation(kind, part, path, structs.replace(step, **{part: _changed(whole, path, value)}))
+            changed = structs.replace(self._step, **{part.value: _edited(data, edit.path, edit.value)})
+            yield Mutation(edit.kind, part, edit.path, changed)
+
+    def _edits(self, value: Any, path: KeyPath, part: CallPart) -> Iterator[_Edit]:
+        """Yield the edits of the value at `path`, and of all that is inside it."""
+        if isinstance(value, dict):
+            yield _Edit(MutationKind.ADD_KEY, (*path, self._wrong_values.unknown_key), "1")
+        if path:
+            for wrong in self._replacements(self._real_value(value, if_not_saved=value), part):
+                yield _Edit(wrong.kind, path, wrong.value)
+        if len(path) >= _MAX_DEPTH:
+            return
+        for key, item in _items_to_change(value, is_top_level=not path):
+            is_last_positional = not path and key == len(value) - 1
+            if isinstance(key, str) or is_last_positional:
+                yield _Edit(MutationKind.DROP, (*path, key), UNSET)
+            yield from self._edits(item, (*path, key), part)
+
+    def _replacements(self, value: Any, part: CallPart) -> Iterable[WrongValue]:
+        if part in (CallPart.ARGS, CallPart.JSON):
+            return self._wrong_values.for_json(value)
+        # A tuple is a parameter that is sent several times.
+        if value in (None, "") or isinstance(value, tuple):
+            return ()
+        return self._wrong_values.for_text(to_text(value))
+
+    def _real_value(self, value: Any, if_not_saved: Any) -> Any:
+        """Return what a value that is one variable stood for, and any other value as it is."""
+        if not isinstance(value, str):
+            return value
+        variable = variables.VARIABLE.fullmatch(value)
+        if variable is None:
+            return value
+        return self._saved.get(variable[1], if_not_saved)
 
 
-def _route(request: str) -> tuple[str, list[str], str]:
-    method, target = request.split(maxsplit=1)
-    path, mark, query = target.partition("?")
-    return method, path.split("/"), mark + query
-
-
-def _is_id(segments: list[str], index: int) -> bool:
-    return bool(re.search(r"\$\{|\d", segments[index])) and not re.fullmatch(r"v\d+(\.\d+)*", segments[index])
-
-
-def _path_bends(step: Step, saved: Mapping[str, Any], noise: int) -> Iterator[Mutation]:
-    method, segments, query = _route(step.request or "")
-    named = [index for index, segment in enumerate(segments) if segment and not re.fullmatch(r"api|v[\d.]+", segment)]
-    # Where nothing looks like an id, REST's habit puts one after each collection's name.
-    for index in [index for index in named if _is_id(segments, index)] or named[1::2]:
-        alone = variables.VARIABLE.fullmatch(segments[index])
-        old = to_text(saved.get(alone[1], "")) if alone else segments[index]
-        changes: list[tuple[Kind, str]] = [("unknown", _unknown_text(old, noise))]
-        changes += [("retype", "text")] if old.isdigit() or _UUID.fullmatch(old) else []
-        for kind, new in changes:
-            request = f"{method} {'/'.join([*segments[:index], new, *segments[index + 1 :]])}{query}"
-            yield Mutation(kind, "path", (index,), structs.replace(step, request=request))
-
-
-def _changes(
-    value: Any, path: Path, saved: Mapping[str, Any], noise: int, *, text_only: bool
-) -> Iterator[tuple[Kind, Path, Any]]:
+def _items_to_change(value: Any, *, is_top_level: bool) -> Iterable[tuple[str | int, Any]]:
     if isinstance(value, dict):
-        yield "add", (*path, f"unknown_{noise % 4096:x}"), "1"
-    if path:
-        alone = variables.VARIABLE.fullmatch(value) if isinstance(value, str) else None
-        real = saved.get(alone[1], value) if alone else value
-        for kind, new in _replacements(real, noise, text_only=text_only):
-            yield kind, path, new
-    if len(path) < _DEEPEST and isinstance(value, dict | list):
-        # Positional arguments all differ, and a list's items are alike.
-        items = value.items() if isinstance(value, dict) else enumerate(value[:1] if path else value)
-        for key, item in items:
-            if isinstance(key, str) or (not path and key == len(value) - 1):
-                yield "drop", (*path, key), UNSET
-            yield from _changes(item, (*path, key), saved, noise, text_only=text_only)
+        return value.items()
+    if not isinstance(value, list):
+        return ()
+    # Positional arguments all differ, and the items of an inner list are alike.
+    if is_top_level:
+        return enumerate(value)
+    return enumerate(value[:1])
 
 
-def _replacements(value: Any, noise: int, *, text_only: bool) -> Iterator[tuple[Kind, Any]]:
-    if text_only:
-        if value not in (None, "") and not isinstance(value, tuple):
-            yield from (("unknown", _unknown_text(to_text(value), noise)), ("empty", ""))
-            if re.fullmatch(r"-?[\d.]+|true|false", to_text(value)):
-                yield "retype", "text"
-        return
-    if value is not None:
-        yield "retype", 7 if isinstance(value, str) else "text"
-    if isinstance(value, str | list | dict) and value:
-        yield "empty", type(value)()
-    if isinstance(value, str) and value:
-        yield "unknown", _unknown_text(value, noise)
-    elif type(value) is int:
-        yield "unknown", int(_unknown_text("1", noise))
+def _is_useful_for_headers(edit: _Edit) -> bool:
+    """Servers rightly ignore unknown headers, headers have no types, and Content-Type is not an argument."""
+    if edit.kind in (MutationKind.ADD_KEY, MutationKind.WRONG_TYPE):
+        return False
+    return not str(edit.path[0]).lower().startswith("content-")
 
 
-def _unknown_text(old: str, noise: int) -> str:
-    """A value of the same shape, so that it gets past validation and is looked up."""
-    digits = f"{noise:032x}"
-    if old.isdigit():
-        return str(9000 + noise % 1000)
-    if _UUID.fullmatch(old):
-        return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
-    # Only the last part of a path changes, so the call stays in the folder that it was in.
-    folder, slash, last = (f"{old}/" if old == "${tmp}" else old).rpartition("/")
-    suffix = found[0] if (found := re.search(r"\.[A-Za-z]\w{0,4}$", last)) else ""
-    inside = folder + slash if folder.count("${") == folder.count("}") else ""
-    return f"{inside}no-such-{noise % 4096:x}{suffix}"
-
-
-def _changed(whole: Any, path: Path, value: Any) -> Any:
-    """A copy with `value` at `path`, or with nothing there if it is UNSET."""
-    copy, (key, *rest) = whole.copy(), path
-    if rest:
-        copy[key] = _changed(whole[key], tuple(rest), value)
+def _edited(data: Any, path: KeyPath, value: Any) -> Any:
+    """Return a copy of the data with `value` at `path`, or with nothing there if it is UNSET."""
+    copy = data.copy()
+    key = path[0]
+    if len(path) > 1:
+        copy[key] = _edited(data[key], path[1:], value)
     elif value is UNSET:
         del copy[key]
     else:

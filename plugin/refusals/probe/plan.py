@@ -1,94 +1,129 @@
-"""Chooses what to probe: examples whose server is ours, and of their bends a seeded few."""
+"""Chooses what to probe: the examples that are safe and that pass, and a seeded sample of their mutations."""
 
 import itertools
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 
 from msgspec import Struct, structs
 
-from refusals.calls import Step
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
-from refusals.diagnostics import Finding, Location, error, warning
-from refusals.probe.mutations import Mutation, mutations_of, operation
+from refusals.calls import Reply, Step
+from refusals.catalog.model import CatalogModel, Example
+from refusals.diagnostics import Finding, error, has_errors
+from refusals.probe.mutations import Mutation, mutations_of
+from refusals.probe.own_servers import on_own_servers
+from refusals.probe.routes import operation_name
 from refusals.results import Result
 from refusals.verify.cases import Case
-
-_LOOPBACK = re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\]|0\.0\.0\.0)(:(\d+|\$\{port2?\}))?(/|$)")
-_OUR_PORT = re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\]):\$\{port2?\}(/|$)")
+from refusals.verify.run import verify
 
 
 class Trial(Struct, frozen=True):
-    """One bend of step number `position` of an example's `after` or `calls`. `passed` is its unbent run."""
+    """One mutation to send, of step number `position` in an example's `after` or `calls`.
+
+    `case` has one executor, and `original_result` is its run with no mutation.
+    """
 
     case: Case
     position: int
-    bend: Mutation
-    passed: Result
+    mutation: Mutation
+    original_result: Result
 
     @property
     def executor(self) -> str:
+        """The name of the executor to run on."""
         return self.case.executors[0]
 
     @property
-    def right(self) -> Step:
-        return right_steps(self.case.example)[self.position]
+    def original_step(self) -> Step:
+        """The working call, as the example has it."""
+        return _working_steps(self.case.example)[self.position]
 
     @property
-    def lead_in(self) -> Example:
-        """The example, up to the step that is bent."""
+    def original_reply(self) -> Reply:
+        """The reply that the working call got."""
+        for exchange in self.original_result.exchanges:
+            if exchange.phase in ("after", "calls") and exchange.step == self.position:
+                return exchange.reply
+        raise AssertionError("an example that passed has a reply to each of its calls")
+
+    @property
+    def preparation(self) -> Example:
+        """The example without the mutated step and those after it. Running it prepares the state for that step."""
         example = self.case.example
         return structs.replace(example, after=example.after[: self.position], calls=example.calls[: self.position])
 
 
-def right_steps(example: Example) -> tuple[Step, ...]:
+class ProbePlan(Struct, frozen=True):
+    """The trials to run, how many there were to choose from, and findings about examples that cannot be probed."""
+
+    trials: list[Trial]
+    possible_trials: int
+    findings: list[Finding]
+
+
+def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: int, jobs: int | None) -> ProbePlan:
+    """Choose at most `limit` trials. This verifies the cases, because only a working call is worth changing."""
+    chosen_cases, findings = cases_to_probe(catalog, cases)
+    report = verify(catalog, chosen_cases, jobs)
+    findings.extend(finding for finding in report.findings if finding.severity == "error")
+    passed = []
+    for case, result in zip(chosen_cases, report.results, strict=True):
+        if result.outcome == "passed":
+            passed.append((case, result))
+    by_operation = _trials_by_operation(passed, seed)
+    trials = _sample(by_operation, seed, limit)
+    if not trials and not has_errors(findings):
+        findings.append(_nothing_to_probe(catalog))
+    return ProbePlan(trials, sum(map(len, by_operation)), findings)
+
+
+def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[Case], list[Finding]]:
+    """Return a case for each example and executor that can be probed, and findings about external servers.
+
+    This runs nothing and sends nothing.
+    """
+    candidates = []
+    for case in cases:
+        has_call_to_change = any(step.tool or step.request for step in _working_steps(case.example))
+        if case.example.skip or not has_call_to_change:
+            continue
+        for executor in case.executors:
+            candidates.append(structs.replace(case, executors=(executor,)))
+    return on_own_servers(catalog, candidates)
+
+
+def _working_steps(example: Example) -> tuple[Step, ...]:
     return example.after or example.calls
 
 
-def ours_only(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[Case], list[Finding]]:
-    """A case for each executor on which there is a call to bend, and a finding for each server that is not ours."""
-    kept: list[Case] = []
-    foreign: dict[str, Location] = {}
-    for case in cases:
-        if case.example.skip or not any(step.tool or step.request for step in right_steps(case.example)):
-            continue
-        for name in case.executors:
-            reasons = dict(_foreign(catalog.settings.executors[name], case))
-            foreign |= reasons
-            kept += [] if reasons else [structs.replace(case, executors=(name,))]
-    fix = "add an executor that starts a copy of the server, with `start` and ${port}, `app` or `command`."
-    findings = []
-    for what, where in foreign.items():
-        message = f"{what} a server that we did not start, and a bent call could damage its data"
-        findings.append(
-            warning("external_server", where, message, fix) if kept else error("external_server", where, message, fix)
-        )
-    return kept, findings
-
-
-def _foreign(config: ExecutorConfig, case: Case) -> Iterator[tuple[str, Location]]:
-    url = config.own.get("url")
-    if url is not None and not (_LOOPBACK if config.start else _OUR_PORT).match(str(url)):
-        yield f'the executor "{config.name}" is not probed: it talks to', config.where.at("url")
-        return
-    for step in (*config.steps, *case.example.steps):
-        target = (step.request or "/").split(maxsplit=1)[-1]
-        if target.startswith(("http", "${env.")) and not _OUR_PORT.match(target):
-            yield f"{case.entry.id} is not probed: a step names", step.where.at("request")
-
-
-def choose_trials(passed: Sequence[tuple[Case, Result]], seed: int, limit: int) -> tuple[list[Trial], int]:
-    """At most `limit` trials, spread over the operations, and how many there were to choose from."""
+def _trials_by_operation(passed: Sequence[tuple[Case, Result]], seed: int) -> list[list[Trial]]:
+    """Return every possible trial, in one list for each operation of each executor."""
     by_operation: dict[tuple[str, str], dict[object, Trial]] = {}
-    # The same bend of the same operation is tried once, where it has the shortest way there.
-    for case, result in sorted(passed, key=lambda pair: len(pair[0].example.steps)):
-        for position, step in enumerate(right_steps(case.example)):
-            for bend in mutations_of(step, result.saved, seed):
-                trials = by_operation.setdefault((case.executors[0], operation(step)), {})
-                trials.setdefault((bend.kind, bend.part, bend.path), Trial(case, position, bend, result))
+    # The same mutation of the same operation is tried once, in the example that has the fewest steps.
+    shortest_first = sorted(passed, key=lambda pair: len(pair[0].example.steps))
+    for case, result in shortest_first:
+        for position, step in enumerate(_working_steps(case.example)):
+            operation = (case.executors[0], operation_name(step))
+            for mutation in mutations_of(step, result.saved, seed):
+                trials = by_operation.setdefault(operation, {})
+                change = (mutation.kind, mutation.part, mutation.path)
+                trials.setdefault(change, Trial(case, position, mutation, result))
+    return [list(trials.values()) for trials in by_operation.values()]
+
+
+def _sample(by_operation: list[list[Trial]], seed: int, limit: int) -> list[Trial]:
+    """Pick a random trial from each operation in turn, up to the limit. The picked ones keep their original order."""
     random = Random(seed)
-    hands = [random.sample(list(trials.values()), len(trials)) for trials in by_operation.values()]
-    random.shuffle(hands)
-    dealt = [trial for turn in itertools.zip_longest(*hands) for trial in turn if trial]
-    chosen = set(map(id, dealt[:limit]))
-    return [trial for trials in by_operation.values() for trial in trials.values() if id(trial) in chosen], len(dealt)
+    shuffled = [random.sample(trials, len(trials)) for trials in by_operation]
+    random.shuffle(shuffled)
+    in_turns: list[Trial] = []
+    for one_of_each in itertools.zip_longest(*shuffled):
+        in_turns.extend(trial for trial in one_of_each if trial is not None)
+    picked = set(map(id, in_turns[:limit]))
+    return [trial for trial in itertools.chain.from_iterable(by_operation) if id(trial) in picked]
+
+
+def _nothing_to_probe(catalog: CatalogModel) -> Finding:
+    message = "there is no call to change: no chosen example has a `tool` or `request` step in `after` or `calls`"
+    fix = "write one with `refusals new`. Commands are not probed, and nor are skipped examples."
+    return error("nothing_ran", catalog.settings.where.at("executors"), message, fix)

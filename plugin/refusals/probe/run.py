@@ -1,70 +1,79 @@
-"""A whole probe: verify the examples, bend their calls, and report."""
+"""Runs the trials of a probe, and reports what they show."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from refusals.catalog.model import CatalogModel
-from refusals.diagnostics import Finding, Problem, error, has_errors, in_order
-from refusals.drafts.naming import Names
+from refusals.diagnostics import Finding, Problem, in_order
+from refusals.drafts.naming import TakenNames
+from refusals.probe.defects import TrialDefect
 from refusals.probe.drafting import write_draft
-from refusals.probe.findings import finding_of, grouped
-from refusals.probe.plan import Trial, choose_trials, ours_only
-from refusals.probe.trial import Seen, try_bend
-from refusals.verify.cases import Case
+from refusals.probe.findings import finding_for
+from refusals.probe.groups import group_defects
+from refusals.probe.plan import Trial
+from refusals.probe.trial import run_trial
 from refusals.verify.parallel import in_parallel, open_pool
-from refusals.verify.run import verify
+from refusals.verify.pool import SessionPool
 
 
-class Plan(Struct, frozen=True):
-    """`possible` counts the bends that there were to choose from."""
+class ProbeResult(NamedTuple):
+    """What a probe found, and how many entries it wrote."""
 
-    trials: list[Trial]
-    possible: int
     findings: list[Finding]
+    entries_written: int
 
 
-def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: int, jobs: int | None) -> Plan:
-    """Verifies the cases, because only a call that works shows anything when it is bent."""
-    ours, findings = ours_only(catalog, cases)
-    report = verify(catalog, ours, jobs)
-    findings += (finding for finding in report.findings if finding.severity == "error")
-    passed = [pair for pair in zip(ours, report.results, strict=True) if pair[1].outcome == "passed"]
-    trials, possible = choose_trials(passed, seed, limit)
-    if not trials and not has_errors(findings):
-        message = "there is no call to bend: no chosen example has a `tool` or `request` step in `after` or `calls`"
-        fix = "write one with `refusals new`. Commands are not probed, and nor are skipped examples."
-        findings.append(error("nothing_ran", catalog.settings.where.at("executors"), message, fix))
-    return Plan(trials, possible, findings)
+def run_probe(
+    catalog: CatalogModel, trials: Sequence[Trial], *, jobs: int | None, write: bool, after_trial: Callable[[], None]
+) -> ProbeResult:
+    """Run the trials, and with `write` draft an entry for each undocumented refusal.
+
+    `after_trial` is called once for each trial, from any thread.
+    """
+    names = TakenNames(catalog)
+    entries_written = 0
+    with open_pool(_with_new_sandboxes(catalog)) as pool:
+        defects, findings = _run_trials(pool, trials, jobs, after_trial)
+        for group in group_defects(defects):
+            finding = finding_for(group)
+            if write and group.refusal:
+                outcome = write_draft(pool, group, names)
+                finding = structs.replace(finding, fix=outcome.fix)
+                if outcome.is_written:
+                    entries_written += 1
+            findings.append(pool.redactor.finding(finding))
+    return ProbeResult(in_order(findings), entries_written)
 
 
-def probe(
-    catalog: CatalogModel, trials: Sequence[Trial], jobs: int | None, write: bool, tick: Callable[[], None]
-) -> tuple[list[Finding], int]:
-    """The findings, and how many entries were written. `tick` is called after each trial, from any thread."""
-    seen: dict[int, list[Seen]] = {}
+def _run_trials(
+    pool: SessionPool, trials: Sequence[Trial], jobs: int | None, after_trial: Callable[[], None]
+) -> tuple[list[TrialDefect], list[Finding]]:
+    """Return the defects in the order of the trials, and the findings of trials that failed before their call."""
+    defects_by_trial: dict[int, list[TrialDefect]] = {}
     findings: list[Finding] = []
-    written, names = 0, Names(catalog)
-    with open_pool(_isolated(catalog)) as pool:
 
-        def play(positions: list[int]) -> None:
-            for position in positions:
-                try:
-                    seen[position] = try_bend(pool, trials[position])
-                except Problem as problem:
-                    findings.extend(problem.findings)
-                tick()
+    def run_batch(indexes: list[int]) -> None:
+        for index in indexes:
+            try:
+                defects_by_trial[index] = run_trial(pool, trials[index])
+            except Problem as problem:
+                findings.extend(problem.findings)
+            after_trial()
 
-        in_parallel(pool, play, [[position] for position in range(len(trials))], jobs)
-        for group in grouped(item for position in sorted(seen) for item in seen[position]):
-            kept, outcome = write_draft(pool, group, names) if write and group.sighting else (False, None)
-            written += kept
-            findings.append(pool.redactor.finding(finding_of(group, outcome)))
-    return in_order(findings), written
+    # No trial shares a sandbox with another, so each is a batch of its own.
+    batches = [[index] for index in range(len(trials))]
+    in_parallel(pool, run_batch, batches, jobs)
+    defects = []
+    for index in sorted(defects_by_trial):
+        defects.extend(defects_by_trial[index])
+    return defects, findings
 
 
-def _isolated(catalog: CatalogModel) -> CatalogModel:
-    """`reset` undoes what examples do, and need not undo what a bent call does."""
-    executors = catalog.settings.executors
-    executors = {name: structs.replace(config, isolate="example") for name, config in executors.items()}
+def _with_new_sandboxes(catalog: CatalogModel) -> CatalogModel:
+    """Isolate every executor. Its `reset` undoes what examples do, and need not undo what a changed call does."""
+    executors = {}
+    for name, config in catalog.settings.executors.items():
+        executors[name] = structs.replace(config, isolate="example")
     return structs.replace(catalog, settings=structs.replace(catalog.settings, executors=executors))

@@ -1,98 +1,130 @@
-"""Sends one bent call in a sandbox of its own, and notes what is wrong with the answer."""
+"""Sends one changed call in a sandbox of its own, and notes what is wrong with the reply."""
 
+import re
 from collections.abc import Iterator
-from typing import Any, Literal
-
-from msgspec import Struct
+from typing import Any
 
 from refusals.calls import Cause, Reply, Step, describe_call
-from refusals.diagnostics import Details
-from refusals.drafts.message_templates import gist
-from refusals.drafts.observation import ObservedRefusal, could_be_meant, describing, observe_refusal
+from refusals.catalog.model import Example
+from refusals.drafts.matching import find_matching_entry
+from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
+from refusals.drafts.observation import may_be_deliberate, observe_refusal
 from refusals.json_values import to_text
 from refusals.lint.example_rules import says_nothing
 from refusals.lint.leaks import find_leak
+from refusals.probe.defects import Defect, DefectKind, TrialDefect
+from refusals.probe.mutations import CallPart
 from refusals.probe.plan import Trial
+from refusals.probe.wrong_values import MutationKind
 from refusals.verify.arguments import undeclared
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.pool import SessionPool
 from refusals.verify.replies import apply_refused_if, describe_reply
 from refusals.verify.session import Session
 
-Fault = Literal["undocumented", "crash", "signature", "leak", "wordless", "empty", "ignored"]
+_NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field"}
+# The line of a Python traceback that names the exception. For an exception group it follows a bar.
+_EXCEPTION_LINE = re.compile(r"(?m)^(?:  \| )?(?:[\w<>]+\.)*(?P<name>\w+)(?::|$)")
 
 
-class Seen(Struct, frozen=True, kw_only=True):
-    """A fault that a trial showed. `label` tells its kinds apart. All but `sighting` is redacted."""
-
-    trial: Trial
-    fault: Fault
-    label: str = ""
-    details: Details = ()
-    sighting: ObservedRefusal | None = None
-    # What the example's own `before` and `readback` saved, which a draft has no step for.
-    inherited: dict[str, Any] = {}
-
-
-def try_bend(pool: SessionPool, trial: Trial) -> list[Seen]:
-    """Raises `Problem` if the example does not get as far as the bent step."""
+def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:
+    """Send the trial's call and return the reply's defects. Raises `Problem` if a step before that call fails."""
     example = trial.case.example
     with pool.session(trial.executor, example.files, example.where) as session:
-        ExampleRun(session, trial.case.entry, trial.lead_in).run()
-        session.write(trial.right.files, trial.right.where)
-        step = session.resolve(trial.bend.step)
+        ExampleRun(session, trial.case.entry, trial.preparation).run()
+        session.write(trial.original_step.files, trial.original_step.where)
+        step = session.resolve(trial.mutation.step)
         reply = apply_refused_if(session.send(step), example, session.config)
-        redactor = session.redactor
-        safe = redactor.reply(reply)
-        details = (("call", redactor.text(describe_call(step))), ("reply", describe_reply(safe) or safe.reason or ""))
-        names = [name for early in (example.before, example.readback) if early for name in early.save]
-        inherited = {name: redactor.data(session.saved[name]) for name in names}
-        return [
-            Seen(trial=trial, fault=fault, label=label, details=details, sighting=sighting, inherited=inherited)
-            for fault, label, sighting in _faults(session, trial, step, reply, safe)
-        ]
+        redacted = session.redactor.reply(reply)
+        details = (
+            ("call", session.redactor.text(describe_call(step))),
+            ("reply", describe_reply(redacted) or redacted.reason or ""),
+        )
+        inherited = _values_saved_by_refusal(session, example)
+        if reply.outcome == "ok":
+            defects = _defects_of_success(session, trial, step, reply)
+        else:
+            defects = _defects_of_failure(session, trial, step, reply, redacted)
+        return [TrialDefect(defect=item, trial=trial, details=details, inherited_values=inherited) for item in defects]
 
 
-def _faults(
-    session: Session, trial: Trial, step: Step, reply: Reply, safe: Reply
-) -> Iterator[tuple[Fault, str, ObservedRefusal | None]]:
-    bend = trial.bend
-    if reply.outcome == "ok":
-        if bend.kind == "add" and bend.key not in reply.text and _is_no_data(session, trial, step):
-            yield "ignored", {"query": "query parameter", "form": "form field"}.get(bend.part, "key"), None
-        if bend.kind == "unknown" and bend.is_id and says_nothing(reply) and not says_nothing(_right_reply(trial)):
-            yield "empty", "", None
-        return
-    # The trace of a crash that the client cannot see was taken by us, not given away by the tool.
-    visible = reply.outcome == "refused" or reply.channel
-    if leak := find_leak(f"{safe.text}\n{to_text(safe.json)}") if visible else None:
-        yield "leak", leak, None
-    known = describing(session.catalog, session.config, reply)
-    if reply.outcome == "broken" and not known and not could_be_meant(reply):
-        reason = safe.reason or "no reason given"
-        # An empty or unknown id may lead to another route, which proves nothing.
-        if not (reply.channel == "http" and (reply.status or 0) < 400):
-            yield ("signature", "", None) if reply.cause is Cause.WRONG_ARGUMENTS else ("crash", reason, None)
-    elif says_nothing(reply):
-        yield "wordless", str(reply.status or ""), None
-    elif not known and not leak:
-        named = [("tool", step.tool or ""), *([("argument", bend.key)] if bend.kind != "unknown" else [])]
-        seen = observe_refusal(session, step, reply, [trial.right], named)
-        # An entry for words that only echo the call would fit every refusal.
-        telling = seen.codes or seen.guess.code or gist(seen.template)
-        yield ("undocumented", "", seen) if telling else ("wordless", "", None)
+def _values_saved_by_refusal(session: Session, example: Example) -> dict[str, Any]:
+    values = {}
+    for step in (example.before, example.readback):
+        if step is not None:
+            for name in step.save:
+                values[name] = session.redactor.data(session.saved[name])
+    return values
 
 
-def _right_reply(trial: Trial) -> Reply:
-    own = (seen for seen in trial.passed.exchanges if seen.phase in ("after", "calls"))
-    return next(seen.reply for seen in own if seen.step == trial.position)
+def _defects_of_success(session: Session, trial: Trial, step: Step, reply: Reply) -> Iterator[Defect]:
+    mutation = trial.mutation
+    if mutation.kind is MutationKind.ADD_KEY:
+        if mutation.key not in reply.text and _added_key_is_illegal(session, trial, step):
+            yield Defect(kind=DefectKind.IGNORED_ARGUMENT, label=_NOUNS_FOR_KEY.get(mutation.part, "key"))
+    elif mutation.kind is MutationKind.UNKNOWN_VALUE and mutation.changes_an_id:
+        answer_became_empty = says_nothing(reply) and not says_nothing(trial.original_reply)
+        if answer_became_empty:
+            yield Defect(kind=DefectKind.EMPTY_ANSWER)
 
 
-def _is_no_data(session: Session, trial: Trial, step: Step) -> bool:
-    """Whether the added key stands among fixed names, and not in a map that takes any."""
+def _added_key_is_illegal(session: Session, trial: Trial, step: Step) -> bool:
+    """Tell whether the added key stands among fixed names, and not in a map that takes any."""
     assert session.tool
-    path = trial.bend.path
-    tools = session.tool.tools() if step.tool else None
-    if isinstance(tools, dict) and step.tool in tools:
-        return any(found.endswith(trial.bend.key) for found, _ in undeclared(step.args, tools[step.tool]))
+    if step.tool:
+        schemas = session.tool.tools()
+        if isinstance(schemas, dict) and step.tool in schemas:
+            return any(path.endswith(trial.mutation.key) for path, _ in undeclared(step.args, schemas[step.tool]))
+    # With no schema, only the top level and the items of a list are taken to have fixed names.
+    path = trial.mutation.path
     return len(path) == 1 or isinstance(path[-2], int)
+
+
+def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply, redacted: Reply) -> Iterator[Defect]:
+    leak = _leak_seen_by_caller(redacted)
+    if leak:
+        yield Defect(kind=DefectKind.LEAKED_INTERNALS, label=leak)
+    is_documented = find_matching_entry(session.catalog, session.config, reply) is not None
+    if reply.outcome == "broken" and not is_documented and not may_be_deliberate(reply):
+        # An empty or unknown id may be redirected to another route, which proves nothing.
+        is_redirect = reply.channel == "http" and (reply.status or 0) < 400
+        if not is_redirect:
+            yield _crash(redacted)
+    elif says_nothing(reply):
+        yield Defect(kind=DefectKind.EMPTY_REFUSAL, label=str(reply.status or ""))
+    elif not is_documented and not leak:
+        yield _undocumented_refusal(session, trial, step, reply)
+
+
+def _leak_seen_by_caller(reply: Reply) -> str | None:
+    # The trace of a crash that the client cannot see was taken by us, and not given away by the tool.
+    if reply.outcome != "refused" and not reply.channel:
+        return None
+    return find_leak(f"{reply.text}\n{to_text(reply.json)}")
+
+
+def _crash(reply: Reply) -> Defect:
+    if reply.cause is Cause.WRONG_ARGUMENTS:
+        return Defect(kind=DefectKind.WRONG_ARGUMENTS)
+    return Defect(kind=DefectKind.CRASH, label=reply.reason or "no reason given", exception=_exception_class(reply))
+
+
+def _exception_class(reply: Reply) -> str | None:
+    """Return the class of the exception that a Python tool raised. The text of such a reply is Python's traceback."""
+    if reply.cause is not Cause.NOT_IN_REFUSES_WITH:
+        return None
+    found = _EXCEPTION_LINE.search(reply.text)
+    if found is None:
+        return None
+    return found["name"]
+
+
+def _undocumented_refusal(session: Session, trial: Trial, step: Step, reply: Reply) -> Defect:
+    more_values = [NamedValue("tool", step.tool or "")]
+    if trial.mutation.kind is not MutationKind.UNKNOWN_VALUE:
+        more_values.append(NamedValue(ARGUMENT_NAME, trial.mutation.key))
+    refusal = observe_refusal(session, step, reply, [trial.original_step], more_values)
+    if refusal.codes or refusal.guess.code or key_phrase(refusal.template):
+        return Defect(kind=DefectKind.UNDOCUMENTED_REFUSAL, refusal=refusal)
+    # An entry for words that only echo the call would fit every refusal.
+    return Defect(kind=DefectKind.EMPTY_REFUSAL)

@@ -4,7 +4,7 @@ why: >-
   `refusals probe` added an invented key to a working call. The call succeeded, and the reply did not mention the key.
   An agent that misspells `dry_run` or a filter will believe that the tool applied it.
 fix: Make the tool refuse unknown keys and list the valid ones. Then write an entry for that refusal.
-landed: The bent calls were sent, each in a sandbox of its own, and no entry was written.
+landed: The changed calls were sent, each in a sandbox of its own, and no entry was written.
 see: [refusal.undeclared_argument]
 files:
   catalog/catalog.yml: |

@@ -4,7 +4,7 @@ why: >-
   `refusals probe` changes working calls in small ways: it removes an argument, adds one, or changes a value or its
   type. Real callers make the same mistakes, and this mistake got a refusal that has no page.
 fix: Run `refusals probe --write` to draft the entry from the real reply, then fill in its `why` and `fix`.
-landed: The bent calls were sent, each in a sandbox of its own, and no entry was written.
+landed: The changed calls were sent, each in a sandbox of its own, and no entry was written.
 does_not_mean: That the tool has a bug. It was right to refuse the call.
 see: [refusal.undocumented_code]
 files:

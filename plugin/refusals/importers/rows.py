@@ -1,0 +1,111 @@
+"""Turns the cells of one imported row into the keys of an entry."""
+
+import re
+import unicodedata
+from typing import Any
+
+from refusals.catalog import prose
+from refusals.diagnostics import Finding, Location, warning
+from refusals.drafts.message_templates import has_literal_words
+from refusals.drafts.naming import name_for_code, title_for_name
+from refusals.formats.code_lists import CodeRow
+from refusals.formats.error_bodies import is_uri
+from refusals.redaction import Redactor
+
+_MAX_TITLE_LENGTH = 100
+_MEANS_NO_VALUE = ("", "-", "n/a", "na", "none", "null", "#n/a", "\u2013", "\u2014")
+_COLOUR_OR_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f]")
+# Such as 404, 404.0, HTTP 404 or 404 Not Found.
+_STATUS = re.compile(r"(?i)(?:HTTP )?(?P<number>[1-5][0-9][0-9])(?:[.,]0+)?(?:[ :(-]\D*)?")
+_END_OF_SENTENCE = re.compile(r"(?<=\w\w)\.\s|\n\n")
+_ABSOLUTE_LINK = re.compile("https?://|mailto:")
+# No cleaned cell holds this character, so it can mark the start of a link's target.
+_MARK = "\0"
+_MARKED_TARGET = re.compile(rf"\](?P<opening>[(:]\s*<?){_MARK}")
+
+
+def clean_row(row: CodeRow, redactor: Redactor) -> CodeRow:
+    """Return the row without secrets, terminal colours and control characters."""
+    cells = {}
+    for key, text in redactor.data(row.cells).items():
+        cells[key] = _COLOUR_OR_CONTROL.sub("", text).strip()
+    return CodeRow(cells, row.where)
+
+
+def entry_keys(row: CodeRow, warnings: list[Finding]) -> dict[str, Any] | None:
+    """Return the entry's keys for a clean row, or None if it is unusable. What is left out is added to `warnings`."""
+    if "code" not in row.cells:
+        fix = "give it a code, or write its entry with `refusals new`."
+        warnings.append(warning("invalid_value", row.where, "this row has no code, so it is left out", fix))
+        return None
+    code = row.cells["code"]
+    cells = {key: text for key, text in row.cells.items() if text.lower() not in _MEANS_NO_VALUE}
+    keys: dict[str, Any] = {"code": code or None}
+    keys |= _prose_keys(cells, code)
+    if "status" in cells:
+        keys |= _status_key(cells["status"], row.where, warnings)
+    if "message" in cells:
+        keys |= _message_key(cells["message"], row.where, warnings)
+    if is_uri(cells.get("type", "")):
+        keys["type"] = cells["type"]
+    tags = _tags(cells.get("tags", ""))
+    if tags:
+        keys["tags"] = tags
+    return keys
+
+
+def _prose_keys(cells: dict[str, str], code: str) -> dict[str, str]:
+    """Return `title`, and `why`, `fix` and `since` where the row has them."""
+    keys: dict[str, str] = {key: cells[key] for key in ("why", "fix", "since") if key in cells}
+    title = cells.get("title", "")
+    if len(title) > _MAX_TITLE_LENGTH or "\n\n" in title:
+        # This is a description, and only its start can be the title.
+        keys.setdefault("why", title)
+        title = _first_sentence(title)
+    title = " ".join(title.removesuffix(".").split())
+    keys["title"] = title or title_for_name(name_for_code(code) or code) or "Error"
+    for key in ("why", "fix"):
+        if key in keys:
+            keys[key] = _without_relative_links(keys[key])
+    return keys
+
+
+def _first_sentence(text: str) -> str:
+    sentence = _END_OF_SENTENCE.split(text)[0].strip()
+    if len(sentence) <= _MAX_TITLE_LENGTH:
+        return sentence
+    return sentence[:_MAX_TITLE_LENGTH].rsplit(" ", 1)[0] + "…"
+
+
+def _status_key(text: str, where: Location, warnings: list[Finding]) -> dict[str, int]:
+    status = _STATUS.fullmatch(unicodedata.normalize("NFKC", text))
+    if status:
+        return {"status": int(status["number"])}
+    message = f'"{text}" is not one HTTP status, so it is left out'
+    warnings.append(warning("invalid_value", where, message, "set `status` in the draft."))
+    return {}
+
+
+def _message_key(template: str, where: Location, warnings: list[Finding]) -> dict[str, str]:
+    if has_literal_words(template):
+        return {"message": template}
+    message = "this message has no literal words, so it is left out"
+    warnings.append(warning("invalid_value", where, message, "set `message` in the draft."))
+    return {}
+
+
+def _tags(text: str) -> tuple[str, ...]:
+    tags = map(str.strip, re.split("[,;]", text))
+    return tuple(dict.fromkeys(tag for tag in tags if tag))
+
+
+def _without_relative_links(markdown: str) -> str:
+    """A relative link led somewhere on another site, and would be broken on ours. A space after `]` makes it text."""
+    marked = prose.rewrite_links(markdown, _mark_if_relative)
+    return _MARKED_TARGET.sub(r"] \g<opening>", marked)
+
+
+def _mark_if_relative(target: str) -> str:
+    if _ABSOLUTE_LINK.match(target):
+        return target
+    return _MARK + target

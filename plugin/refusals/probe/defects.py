@@ -1,0 +1,46 @@
+"""What a probe can find wrong with the reply to a changed call."""
+
+import enum
+from typing import Any
+
+from msgspec import Struct
+
+from refusals.diagnostics import Details
+from refusals.drafts.observation import ObservedRefusal
+from refusals.probe.plan import Trial
+
+
+class DefectKind(enum.Enum):
+    """The kinds of defect. `findings.py` has the diagnostic for each."""
+
+    UNDOCUMENTED_REFUSAL = enum.auto()
+    CRASH = enum.auto()
+    # Python itself rejected the list of arguments, with a TypeError.
+    WRONG_ARGUMENTS = enum.auto()
+    LEAKED_INTERNALS = enum.auto()
+    EMPTY_REFUSAL = enum.auto()
+    EMPTY_ANSWER = enum.auto()
+    IGNORED_ARGUMENT = enum.auto()
+
+
+class Defect(Struct, frozen=True, kw_only=True):
+    """One thing that is wrong with a reply. All but `refusal` is redacted."""
+
+    kind: DefectKind
+    # What sets it apart from others of its kind: the reason for a crash, what was leaked, the status of an empty
+    # refusal, or the noun for an ignored argument.
+    label: str = ""
+    # For a crash of a Python tool, the class of the exception.
+    exception: str | None = None
+    # Set for an undocumented refusal only.
+    refusal: ObservedRefusal | None = None
+
+
+class TrialDefect(Struct, frozen=True, kw_only=True):
+    """A defect, with the trial that showed it. `details` has the redacted call and reply."""
+
+    defect: Defect
+    trial: Trial
+    details: Details
+    # What the example's own `before` and `readback` saved, redacted. A draft has no step that saves these.
+    inherited_values: dict[str, Any]
