@@ -148,7 +148,7 @@ def test_without_javascript_nothing_is_lost_and_no_control_is_dead(showcase, vis
     expect(page.locator(".rf-copy:visible")).to_have_count(0)
 
 
-def test_filter_and_twin_links_work_under_instant_navigation(build, host, visit, tmp_path):
+def test_filter_and_text_version_links_work_under_instant_navigation(build, host, visit, tmp_path):
     url = host(tmp_path / "site")
     build(tmp_path, site_url=url, theme={"name": "material", "font": False, "features": ["navigation.instant"]})
     page = visit(f"{url}refusal/stale/")

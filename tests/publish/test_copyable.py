@@ -11,12 +11,12 @@ from kit import free_port, need, run, serving, write
 from refusals.calls import Call
 from refusals.publish import shell
 
-MIRROR = """
+ECHO_SERVER = """
 import json, sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-class Mirror(BaseHTTPRequestHandler):
+class Echo(BaseHTTPRequestHandler):
     def answer(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
         kind, url = self.headers.get("content-type", ""), urlsplit(self.path)
@@ -37,7 +37,7 @@ class Mirror(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_PUT = do_DELETE = answer
 
-HTTPServer(("127.0.0.1", int(sys.argv[1])), Mirror).serve_forever()
+HTTPServer(("127.0.0.1", int(sys.argv[1])), Echo).serve_forever()
 """
 AWKWARD = 'it\'s "$HOME" `id` \\ *;&=+% é !x $${kept}'
 SAVE = {"n": "json.number", "e-tag": "json.etag", "lines": "json.lines", "list": "json.list"}
@@ -53,7 +53,7 @@ REQUESTS = [
 SHOW = "import json, sys; print(json.dumps([sys.argv[1:], sys.stdin.buffer.read().decode()]))"
 COMMANDS = [
     {"run": ["${python}", "-c", SHOW, AWKWARD, "", "~", "a|b", "x${lines}y", "${e-tag}", "\x1b[0m"], "stdin": "no end"},
-    {"run": f"${{python}} -c '{SHOW}' > ${{env.MIRROR_KEY}} #", "stdin": "$HOME `id` ${n}\n'\n"},
+    {"run": f"${{python}} -c '{SHOW}' > ${{env.ECHO_KEY}} #", "stdin": "$HOME `id` ${n}\n'\n"},
     {"run": ["${python}", "-c", SHOW], "stdin": "EOF\n"},
 ]
 
@@ -61,30 +61,32 @@ COMMANDS = [
 @pytest.fixture(scope="module")
 def offered(build, tmp_path_factory):
     """Each line that the page offers, the reply that the executor got, and the variables that the page names."""
-    folder, port = write(tmp_path_factory.mktemp("copy"), {"mirror.py": MIRROR}), free_port()
+    folder = write(tmp_path_factory.mktemp("copy"), {"echo_server.py": ECHO_SERVER})
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
-    executor = {"uses": "http", "url": url, "headers": {"X-Key": "${env.MIRROR_KEY}"}}
+    executor = {"uses": "http", "url": url, "headers": {"X-Key": "${env.ECHO_KEY}"}}
     topic = {"title": "Calls", "setup": {"request": "GET /values", "save": SAVE}, "calls": REQUESTS + COMMANDS}
     files = {
         "catalog/catalog.yml": json.dumps({"executors": {"api": executor}}),
         "catalog/refusals/stale.yml": "title: Stale\nskip: Not here.\n",
         "catalog/topics/calls.yml": json.dumps(topic),
     }
-    with serving(folder / "mirror.py", port, port=port), pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MIRROR_KEY", "k 1")
+    with serving(folder / "echo_server.py", port, port=port), pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ECHO_KEY", "k 1")
         site = build(folder, files)
         assert not site.failed, site.log
         lines = [code.text for code in site.page("topic/calls").select("[data-rf=curl], [data-rf=run]")][1:]
         replies = [call["reply"]["json"] for call in json.loads(site.text("topic/calls.json"))["examples"][0]["calls"]]
         values = {"n": "7", "e_tag": 'W/"a\\b"', "lines": "one\ntwo & $HOME", "list": '[1, "x"]'}
-        yield list(zip(lines, replies, strict=True)), values | {"API_URL": url, "MIRROR_KEY": "k 1", "no_proxy": "*"}
+        yield list(zip(lines, replies, strict=True)), values | {"API_URL": url, "ECHO_KEY": "k 1", "no_proxy": "*"}
 
 
 @pytest.mark.parametrize("program", ["sh", "bash"])
 @pytest.mark.parametrize("number", range(len(REQUESTS + COMMANDS)))
 def test_a_copied_line_sends_what_the_executor_sent(offered, tmp_path, number, program):
     need("curl")
-    (line, reply), env = offered[0][number], offered[1]
+    lines_and_replies, env = offered
+    line, reply = lines_and_replies[number]
     ran = run(need(program), "-c", line, cwd=tmp_path, env=env)
     assert ran.status == 0, ran.err
     assert json.loads(ran.out.rpartition("\n\n")[2]) == reply, line

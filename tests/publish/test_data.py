@@ -1,4 +1,4 @@
-"""The JSON, its schemas, the marks and llms.txt."""
+"""The JSON, its schemas, what pages claim about verification, and llms.txt."""
 
 import json
 import re
@@ -77,7 +77,7 @@ def test_published_json_fits_the_published_schemas(showcase):
     ("model", "document"), [(Refusal, json_documents.RefusalDocument), (Topic, json_documents.TopicDocument)]
 )
 def test_an_entrys_json_has_every_key_but_lint(model, document):
-    assert set(keys_of(type_info(model))) - set(document.__dataclass_fields__) == {"lint"}
+    assert set(keys_of(type_info(model))) - set(document.__struct_fields__) == {"lint"}
 
 
 def test_text_or_list_is_always_a_list(small):
@@ -97,15 +97,16 @@ def result(executor, outcome="passed", checked=("refused", "contains"), reply=No
 
 
 def views(make_catalog, results, files=TWO):
-    """The entry's twin, JSON and HTML."""
+    """The entry's Markdown version, JSON and HTML."""
     catalog, findings = load_catalog(make_catalog(files))
     assert findings == []
-    edition, entry = SiteContent(catalog, Report(tuple(results))), catalog.get("refusal.x")
-    document = json.loads(json_documents.encoded(json_documents.entry_document(edition, entry, Urls())))
+    content = SiteContent(catalog, Report(tuple(results)))
+    entry = catalog.get("refusal.x")
+    document = json.loads(json_documents.encoded(json_documents.entry_document(content, entry, Urls())))
     return (
-        entry_markdown(edition, entry),
+        entry_markdown(content, entry),
         document,
-        "".join(Renderer(edition, Templates()).parts(EntryPage("refusal/x", entry))),
+        "".join(Renderer(content, Templates()).parts(EntryPage("refusal/x", entry))),
     )
 
 
@@ -120,7 +121,7 @@ def views(make_catalog, results, files=TWO):
         ([result("a", "broken"), result("b", "broken")], "broken", [], "Failed verification"),
     ],
 )
-def test_a_mark_claims_only_what_passed(make_catalog, results, outcome, executors, words):
+def test_a_page_claims_only_what_passed(make_catalog, results, outcome, executors, words):
     text, document, html = views(make_catalog, results)
     verification = document["examples"][0]["verification"]
     assert (verification["outcome"], verification["executors"]) == (outcome, executors)
@@ -160,13 +161,13 @@ def test_the_badge_counts_examples_and_says_that_they_are_recordings(make_catalo
     assert badge.text == "1 of 2 examples verified when recorded"
 
 
-@pytest.mark.parametrize("said", ["line\n" * 5000, json.dumps(list(range(9000)))], ids=["text", "json"])
-def test_a_long_reply_is_visibly_shortened_except_in_json(make_catalog, said):
-    reply = Reply("refused", said, json.loads(said) if said[0] == "[" else None)
+@pytest.mark.parametrize("output", ["line\n" * 5000, json.dumps(list(range(9000)))], ids=["text", "json"])
+def test_a_long_reply_is_visibly_shortened_except_in_json(make_catalog, output):
+    reply = Reply("refused", output, json.loads(output) if output[0] == "[" else None)
     text, document, html = views(make_catalog, [result("a", reply=reply)])
     assert max(len(text), len(html)) < 16_000
     assert all(re.search(r"\[… [\d,]+ more characters\]", view) for view in (text, html))
-    assert document["examples"][0]["before"]["reply"]["text"] == said
+    assert document["examples"][0]["before"]["reply"]["text"] == output
 
 
 def test_control_characters_and_half_a_surrogate_are_spelt_out(make_catalog):
@@ -177,10 +178,10 @@ def test_control_characters_and_half_a_surrogate_are_spelt_out(make_catalog):
 
 
 def test_a_reply_cannot_draw_the_entrys_prose_into_itself(make_catalog):
-    said = "no \ufdd0gap\ufdd1 gap"
+    output = "no \ufdd0gap\ufdd1 gap"
     files = TWO | {"refusals/x.yml": TWO["refusals/x.yml"] + "\nbody: More."}
-    html = views(make_catalog, [result("a", reply=Reply("refused", said))], files)[2]
-    assert BeautifulSoup(html, "html.parser").select_one(".rf-reply").text == said
+    html = views(make_catalog, [result("a", reply=Reply("refused", output))], files)[2]
+    assert BeautifulSoup(html, "html.parser").select_one(".rf-reply").text == output
 
 
 def test_braces_in_landed_and_procedure_read_as_the_tool_says_them(make_catalog):
@@ -200,16 +201,17 @@ def test_a_refusal_with_no_code_is_listed_with_none(make_catalog):
 def test_a_sections_heading_loses_its_markup_where_it_is_quoted(make_catalog):
     topic = 'title: T\nbody: "## Use *one* `*a*` **[guard](topic.t)** in_it {#s}\\n## Two"'
     catalog, _ = load_catalog(make_catalog({"topics/t.yml": topic}))
-    edition, entry = SiteContent(catalog), catalog.get("topic.t")
-    assert "- [Use one `*a*` guard in_it](topic.t#s)" in entry_markdown(edition, entry)
+    content = SiteContent(catalog)
+    entry = catalog.get("topic.t")
+    assert "- [Use one `*a*` guard in_it](topic.t#s)" in entry_markdown(content, entry)
     assert (
-        "Use one <code>*a*</code> guard in_it" in Renderer(edition, Templates()).parts(EntryPage("topic/t", entry))[0]
+        "Use one <code>*a*</code> guard in_it" in Renderer(content, Templates()).parts(EntryPage("topic/t", entry))[0]
     )
 
 
-def test_last_setup_steps_that_make_a_point_are_not_folded_away(make_catalog):
-    point = "note: See., expect: {contains: x}"
-    entry = f"title: X\nsetup: [{{run: a, {point}}}, {{run: b, note: B.}}, {{run: c, {point}}}]\nbefore: d\nafter: e"
+def test_last_setup_steps_with_a_note_and_an_expect_are_not_folded_away(make_catalog):
+    both = "note: See., expect: {contains: x}"
+    entry = f"title: X\nsetup: [{{run: a, {both}}}, {{run: b, note: B.}}, {{run: c, {both}}}]\nbefore: d\nafter: e"
     page = BeautifulSoup(views(make_catalog, [], {"refusals/x.yml": entry})[2], "html.parser")
     assert page.select_one(".rf-setup summary").text == "Setup: 2 steps"
     assert [code.text for code in page.select(".rf-setup samp")] == ["a", "b"]
@@ -236,17 +238,18 @@ def test_a_file_that_is_the_wrong_input_is_not_folded_away(make_catalog):
     assert shown == {".rf-wrong": ["a.py", "b.cfg"], ".rf-setup": ["c.py"]}
 
 
-def test_guides_text_is_the_twin_with_ids_for_links(project, tmp_path):
+def test_guides_text_is_the_markdown_version_with_ids_for_links(project, tmp_path):
     catalog, _ = load_catalog(project(tmp_path) / "catalog")
-    edition, topic = SiteContent(catalog), catalog.get("topic.editing")
-    published = entry_markdown(edition, topic, Urls("https://x/")).replace(
+    content = SiteContent(catalog)
+    topic = catalog.get("topic.editing")
+    published = entry_markdown(content, topic, Urls("https://x/")).replace(
         "> Index: [llms.txt](https://x/llms.txt)\n\n", ""
     )
     as_ids = re.sub(
         r"https://x/(\w+)/(\w+)(?:/(.+?))?\.md", lambda m: f"{m[1]}.{m[2]}" + (f"#{m[3]}" if m[3] else ""), published
     )
-    assert entry_markdown(edition, topic) == as_ids
-    assert "[below](topic.editing#keep)" in section_markdown(edition, topic, topic.sections[0])
+    assert entry_markdown(content, topic) == as_ids
+    assert "[below](topic.editing#keep)" in section_markdown(content, topic, topic.sections[0])
 
 
 def test_llms_txt_opens_with_advice_and_splits_when_long():

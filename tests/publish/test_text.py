@@ -1,4 +1,4 @@
-"""Text stays text, in pages and twins, with snippets and macros switched on."""
+"""Text stays text, in pages and Markdown versions, with snippets and macros switched on."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from kit import need, refusals, run
 from refusals.publish import commonmark, highlight
-from refusals.publish.listings import Listing
+from refusals.publish.code_blocks import CodeBlock
 
 TITLE = 'Error: <script>alert(1)</script> `a` {{ 6*7 }} {% x %} --8<-- "secret.txt" | *b* [c](d) &amp; #'
 REPLY = (
@@ -82,15 +82,15 @@ def test_nothing_was_run_included_or_let_in_as_markup(site):
             assert not re.search(r"INCLUDED|<script>alert|<img src=x|<u>|<i>\"", site.text(path)), path
 
 
-def test_a_twin_reads_as_written_to_a_commonmark_parser(site):
-    twin = rendered(site.text("refusal/odd.md"))
-    # An agent reads a twin raw, so `a` is left as it is, which makes it code.
+def test_a_markdown_version_reads_as_written_to_a_commonmark_parser(site):
+    markdown = rendered(site.text("refusal/odd.md"))
+    # An agent reads the Markdown raw, so `a` is left as it is, which makes it code.
     title = TITLE.replace("`a`", "a")
-    assert (twin.h1.text, twin.h1.code.text) == (title, "a")
-    assert [block.text for block in twin.select("pre")].count(REPLY + "\n") == 3
-    assert "a|b<c>`d`" in [code.text for code in twin.select("li code")]
-    assert "Send <id>, not <b>; press Ctrl." in twin.text
-    assert twin.select("script, img, u, hr, id") == []
+    assert (markdown.h1.text, markdown.h1.code.text) == (title, "a")
+    assert [block.text for block in markdown.select("pre")].count(REPLY + "\n") == 3
+    assert "a|b<c>`d`" in [code.text for code in markdown.select("li code")]
+    assert "Send <id>, not <b>; press Ctrl." in markdown.text
+    assert markdown.select("script, img, u, hr, id") == []
     assert title in [link.text for link in rendered(site.text("llms.txt")).select("a")]
 
 
@@ -123,8 +123,8 @@ JSON = st.recursive(
 
 @given(JSON, JSON)
 def test_colour_and_marks_leave_json_as_it_was(old, new):
-    calls = [highlight.call_html(Listing("json", "", data), ["id"]) for data in (old, new)]
-    marked = [BeautifulSoup(f"<pre>{html}</pre>", "html.parser") for html in highlight.with_changes(*calls)]
+    calls = highlight.compared_calls_html(CodeBlock("json", "", old), CodeBlock("json", "", new), ["id"])
+    marked = [BeautifulSoup(f"<pre>{html}</pre>", "html.parser") for html in calls]
     assert [json.loads(soup.text) for soup in marked] == [old, new]
 
 

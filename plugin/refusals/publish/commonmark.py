@@ -1,160 +1,224 @@
-"""Writes text into Markdown so that it stays text, and turns a site's Markdown into plain CommonMark."""
+"""Writes text into Markdown so that it stays text, and turns a site's Markdown into plain CommonMark.
+
+This uses patterns and not markdown-it-py: each change is a small edit of the source, which a parser cannot write back,
+and `refusals guide` would have to wait for the import.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from refusals.catalog import prose
 from refusals.diagnostics import visible
+from refusals.publish.markdown_scan import ContainerStart, change_prose, container_start
 
-CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+CODE_SPAN = re.compile(r"(?<!`)`(?P<code>[^`\n]+)`(?!`)")
 
-# The look-ahead only makes it quick.
-_ACTIVE = re.compile(
-    r"(?=[\\`*\[\]~<&_#>+=-])"
-    r"(?:[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)|^[#>+=-])"
+_NEEDS_BACKSLASH = re.compile(
+    r"""
+    (?=[\\`*\[\]~<&_#>+=-])             # This look-ahead only makes it quick.
+    (?: [\\`*\[\]~]
+      | <(?=\S)                         # A tag.
+      | &(?=\#?\w+;)                    # An entity.
+      | (?<![^\W_])_ | _(?![^\W_])      # An underscore that is not inside a word.
+      | \#(?=\#*$)                      # The end of a heading.
+      | ^[#>+=-]                        # The start of a heading, a quotation or a list.
+    )
+    """,
+    re.VERBOSE,
 )
-_DECORATED = re.compile(r"(`[^`]+`)|!?\[([^\]]+)\]\([^)]*\)|(\*\*?)([^\s*](?:[^*]*[^\s*])?)\3")
-_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
-# Group 1 is what may stay: an autolink, a line break, or a harmless pair of tags around plain text.
-_ANGLE = re.compile(
-    r"(<(?:https?://|mailto:)[^\s<>]+>|<[\w.+-]+@[\w-]+\.[\w.-]+>|<br ?/?>|\](?:\(|: *)<[^<>\n]*>"
-    r"|<(kbd|sub|sup|b|i|em|strong|code|mark|var)>[^<]*</\2>|\\\\)|\\?<(?=[A-Za-z/!?])"
+_LIST_NUMBER = re.compile(r"^(?P<number>\d+)(?P<punctuation>[.)])(?= |$)")
+_BACKTICKS = re.compile("`+")
+_START_OF_FURTHER_LINE = re.compile(r"\n(?=[^\n])")
+
+_MARKUP_IN_HEADING = re.compile(
+    r"""
+    (?P<code_span>`[^`]+`)
+    | !?\[(?P<link_text>[^\]]+)\]\([^)]*\)
+    | (?P<stars>\*\*?)(?P<emphasized>[^\s*](?:[^*]*[^\s*])?)(?P=stars)
+    """,
+    re.VERBOSE,
 )
-_PANEL = re.compile(r"""( *)(?:(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*?|===[!+]*)(?: +"(.*)")? *$""")
-_TITLED = re.compile(r'( *)((?:```+|~~~+) ?[\w+-]*) .*?\btitle="([^"]+)"')
-_ITEM = re.compile(r" *(?:[-*+:]|\d+[.)]|\[\^[^\]]+\]:) +")
-_ATTRIBUTES = re.compile(r"(?:(?<=\))|(?<=\S) +(?=\{[^}\n]*\}$))\{:? *(?:[.#][\w-]|\w+=)[^}\n]*\}", re.MULTILINE)
+_ANY_MARKUP = re.compile(
+    r"""
+    !?\[(?P<link_text>[^\]\n]*)\]\([^)\n]*\)
+    | `+(?P<code>[^`\n]+)`+
+    | \*\*
+    | \{:?[ ]*\#[^}\n]*\}                 # A heading's {#id}.
+    | ^[ ]*(?:\#+|!!!|===|```)\S*[ ]      # The start of a heading, an admonition, a tab or a fence.
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+_FENCE_WITH_TITLE = re.compile(r'(?P<indent> *)(?P<fence>(?:```+|~~~+) ?[\w+-]*) .*?\btitle="(?P<title>[^"]+)"')
+# Such as `{ .button }` after a link, or `{#id}` at the end of a line.
+_ATTRIBUTE_LIST = re.compile(r"(?:(?<=\))|(?<=\S) +(?=\{[^}\n]*\}$))\{:? *(?:[.#][\w-]|\w+=)[^}\n]*\}", re.MULTILINE)
+_CONTAINER_MARKER = re.compile(r"!!!|\?\?\?|===")
+_MAX_CONTAINER_DEPTH = 8
 
 
 def one_line(text: str) -> str:
-    return visible(" ".join(filter(None, map(str.strip, text.split("\n")))))
+    """Join the lines with spaces, and spell out control characters."""
+    lines = map(str.strip, text.split("\n"))
+    return visible(" ".join([line for line in lines if line]))
 
 
 def escaped(text: str) -> str:
-    """One line that reads as written."""
-    return _inert(one_line(text))
+    """Write plain text as one line of Markdown that reads as it was written."""
+    return _escape(one_line(text))
 
 
-def _inert(text: str) -> str:
-    return _NUMBERED.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", text))
+def _escape(line: str) -> str:
+    line = _NEEDS_BACKSLASH.sub(r"\\\g<0>", line)
+    return _LIST_NUMBER.sub(r"\g<number>\\\g<punctuation>", line)
 
 
 @lru_cache(maxsize=256)
 def sentence(text: str) -> str:
-    """Like `escaped`, except that `code` stays code."""
-    parts = CODE_SPAN.split(one_line(text))
-    return "".join(f"`{part}`" if odd % 2 else _inert(part) for odd, part in enumerate(parts))
-
-
-def heading_words(markdown: str) -> str:
-    """A Markdown heading as text for `sentence`: its words and its code, without links or emphasis."""
-    while (bare := _DECORATED.sub(lambda found: found[1] or found[2] or found[4], markdown)) != markdown:
-        markdown = bare
+    """Write plain text as `escaped` does, except that `code` stays code."""
+    markdown = ""
+    # `split` puts the inside of each code span at an odd position.
+    for position, part in enumerate(CODE_SPAN.split(one_line(text))):
+        if position % 2:
+            markdown += f"`{part}`"
+        else:
+            markdown += _escape(part)
     return markdown
 
 
 def code(text: str) -> str:
+    """Write any text as a code span."""
     text = one_line(text)
     if "`" not in text:
         return f"`{text}`"
-    ticks = "`" * (_longest_run(text) + 1)
-    return f"{ticks} {text} {ticks}"
+    backticks = "`" * (_most_backticks_in_a_row(text) + 1)
+    return f"{backticks} {text} {backticks}"
 
 
 def fenced(text: str, language: str = "text") -> str:
-    ticks = "`" * max(3, _longest_run(text) + 1)
-    return "\n".join((ticks + language, text.removesuffix("\n"), ticks))
+    """Write any text as a fenced block of code."""
+    fence = "`" * max(3, _most_backticks_in_a_row(text) + 1)
+    return "\n".join([fence + language, text.removesuffix("\n"), fence])
 
 
-def _longest_run(text: str) -> int:
-    return max(map(len, re.findall("`+", text))) if "`" in text else 0
+def _most_backticks_in_a_row(text: str) -> int:
+    if "`" not in text:
+        return 0
+    return max(map(len, _BACKTICKS.findall(text)))
 
 
-def listed(items: Sequence[str], *, ordered: bool = False) -> str:
-    """A list that CommonMark and Python-Markdown read alike. One item needs no bullet."""
+def markdown_list(items: Sequence[str], *, ordered: bool = False) -> str:
+    """Write a list that CommonMark and Python-Markdown read alike. A single item gets no bullet."""
     if len(items) == 1 and not ordered:
         return items[0]
-    if not any("\n" in item for item in items):
-        return "\n".join(f"{number}. {item}" if ordered else f"- {item}" for number, item in enumerate(items, 1))
-    out = []
+    has_long_items = any("\n" in item for item in items)
+    written = []
     for number, item in enumerate(items, 1):
-        marker = (f"{number}." if ordered else "-").ljust(3) + " "
-        out.append(marker + re.sub(r"\n(?=[^\n])", "\n    ", item))
-    return "\n\n".join(out)
+        marker = f"{number}." if ordered else "-"
+        if has_long_items:
+            # Python-Markdown needs an indent of four, and CommonMark needs it to match the first line.
+            marker = marker.ljust(3)
+            item = _START_OF_FURTHER_LINE.sub("\n    ", item)
+        written.append(f"{marker} {item}")
+    separator = "\n\n" if has_long_items else "\n"
+    return separator.join(written)
 
 
-def in_prose(text: str, change: Callable[[str], str]) -> str:
-    """Applies `change` to what is not code, whether fenced, indented or inline."""
-    if "    " not in text and "\t" not in text:
-        return prose.outside_code(text, change)
-    return "".join(run if is_code else prose.outside_code(run, change) for run, is_code in _runs(text))
+def heading_words(markdown: str) -> str:
+    """Turn a Markdown heading into text for `sentence`: its words and its code, without links or emphasis."""
+    # Each pass removes one level, such as the emphasis around a link.
+    while True:
+        simpler = _MARKUP_IN_HEADING.sub(_words_of_heading_markup, markdown)
+        if simpler == markdown:
+            return markdown
+        markdown = simpler
 
 
-def _runs(text: str) -> Iterator[tuple[str, bool]]:
-    """Splits around indented code, which stands four columns inside its list item or panel."""
-    margins, run, in_code, may_start = [0], "", False, True
-    for line, in_fence in prose.lines(text):
-        wide, is_code = line.expandtabs(4).rstrip(), in_code and not in_fence
-        if wide and not in_fence:
-            indent = len(wide) - len(wide.lstrip())
-            margins = [margin for margin in margins if margin <= indent]
-            is_code = indent >= margins[-1] + 4 and (may_start or in_code)
-            if not is_code and (item := _ITEM.match(wide)):
-                margins.append(item.end())
-            elif not is_code and _opens_panel(wide):
-                margins.append(indent + 4)
-        if is_code != in_code:
-            yield run, in_code
-            run, in_code = "", is_code
-        run += line
-        may_start = not wide
-    yield run, in_code
+def _words_of_heading_markup(found: re.Match[str]) -> str:
+    return found["code_span"] or found["link_text"] or found["emphasized"]
 
 
-def without_html(text: str, bracket: str = "&lt;") -> str:
-    """Markdown in which a bare <id> or a <script> is text. Python-Markdown needs the default `bracket`."""
-    return in_prose(text, lambda stretch: _ANGLE.sub(lambda found: found[1] or bracket, stretch))
-
-
-def _opens_panel(line: str) -> re.Match[str] | None:
-    found = _PANEL.match(line)
-    return found if found and (found[2] or found[3]) else None
+def plain_text(markdown: str) -> str:
+    """Remove most markup. The result is good enough for a list or a search index."""
+    return _ANY_MARKUP.sub(lambda found: found["link_text"] or found["code"] or "", markdown)
 
 
 def flattened(text: str) -> str:
-    """Admonitions become quotations, tabs become labelled stretches, and attribute lists go."""
+    """Replace MkDocs' extensions with CommonMark.
+
+    An admonition becomes a quotation, a tab gets a bold label, a fence's title becomes a line above it, and attribute
+    lists are removed.
+    """
     if 'title="' in text:
-        text = "".join(_captioned(text))
+        text = "".join(_move_fence_titles(text))
     if "{" in text:
-        text = in_prose(text, lambda stretch: _ATTRIBUTES.sub("", stretch))
-    return _without_panels(text, 8) if re.search(r"!!!|\?\?\?|===", text) else text
+        text = change_prose(text, lambda part: _ATTRIBUTE_LIST.sub("", part))
+    if _CONTAINER_MARKER.search(text):
+        text = _flatten_containers(text, _MAX_CONTAINER_DEPTH)
+    return text
 
 
-def _captioned(text: str) -> Iterator[str]:
-    """A fence's title becomes a line above it."""
-    was_fenced = False
+def _move_fence_titles(text: str) -> Iterator[str]:
+    was_in_fence = False
     for line, in_fence in prose.lines(text):
-        if in_fence and not was_fenced and (titled := _TITLED.match(line)):
-            line = f"{titled[1]}{escaped(titled[3])}:\n\n{titled[1]}{titled[2]}\n"
-        was_fenced = in_fence
-        yield line
+        opens_fence = in_fence and not was_in_fence
+        was_in_fence = in_fence
+        titled = _FENCE_WITH_TITLE.match(line) if opens_fence else None
+        if titled:
+            yield f"{titled['indent']}{escaped(titled['title'])}:\n\n"
+            yield f"{titled['indent']}{titled['fence']}\n"
+        else:
+            yield line
 
 
-def _without_panels(text: str, depth: int) -> str:
-    lines, out, position = list(prose.lines(text)), [], 0
-    while position < len(lines):
-        line, in_fence = lines[position]
-        position += 1
-        if in_fence or not depth or not (panel := _opens_panel(line.rstrip())):
-            out.append(line)
+def _flatten_containers(text: str, depth_left: int) -> str:
+    """Rewrite each admonition and tab, and those inside it."""
+    remaining: deque[tuple[str, bool]] = deque(prose.lines(text))
+    written = []
+    while remaining:
+        line, in_fence = remaining.popleft()
+        start = None
+        if depth_left and not in_fence:
+            start = container_start(line.rstrip())
+        if start is None:
+            written.append(line)
             continue
-        margin, inside = re.compile(rf"{panel[1]}(?:    |\t)|[ \t]*(?=\n)"), []
-        while position < len(lines) and (found := margin.match(lines[position][0])):
-            inside.append(lines[position][0][found.end() :])
-            position += 1
-        label = ": ".join(dict.fromkeys(filter(None, [(panel[2] or "").capitalize(), panel[3]])))
-        body = f"**{label}**\n\n" + _without_panels("".join(inside).strip("\n"), depth - 1)
-        lead = panel[1] + ("> " if panel[2] else "")
-        out += [(lead + row if row else lead.rstrip()) + "\n" for row in body.rstrip("\n").split("\n")] + ["\n"]
-    return "".join(out).rstrip("\n")
+        body = _take_container_body(remaining, start)
+        written.append(_container_as_commonmark(start, _flatten_containers(body, depth_left - 1)))
+    return "".join(written).rstrip("\n")
+
+
+def _take_container_body(remaining: deque[tuple[str, bool]], start: ContainerStart) -> str:
+    """Remove the container's lines from `remaining`, and return them without their indent."""
+    indent_or_blank = re.compile(rf"{start.indent}(?:    |\t)|[ \t]*(?=\n)")
+    body = []
+    while remaining:
+        line, _ = remaining[0]
+        indent = indent_or_blank.match(line)
+        if indent is None:
+            break
+        body.append(line[indent.end() :])
+        remaining.popleft()
+    return "".join(body).strip("\n")
+
+
+def _container_as_commonmark(start: ContainerStart, body: str) -> str:
+    prefix = start.indent
+    if start.kind:
+        prefix += "> "
+    text = f"**{_container_label(start)}**\n\n{body}"
+    written = []
+    for line in text.rstrip("\n").split("\n"):
+        if line:
+            written.append(prefix + line)
+        else:
+            written.append(prefix.rstrip())
+    return "\n".join(written) + "\n\n"
+
+
+def _container_label(start: ContainerStart) -> str:
+    kind = (start.kind or "").capitalize()
+    if kind and start.title and start.title != kind:
+        return f"{kind}: {start.title}"
+    return start.title or kind

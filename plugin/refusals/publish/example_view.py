@@ -1,4 +1,4 @@
-"""An example joined to what verifying it gave: the one view behind its page, its twin and its JSON."""
+"""Joins an example to its results. An entry's page, its Markdown version and its JSON all show this one view."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,38 +9,44 @@ from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal
 from refusals.publish import shell
-from refusals.publish.verification import Mark, mark
+from refusals.publish.verification import VerificationSummary, summarize
 from refusals.results import Result
 
-_BUILT_IN = {
+_BUILT_IN_VARIABLES = {
     "tmp": "is the example's own folder.",
     "port": "is a free port.",
     "port2": "is a second free port.",
     "catalog": "is the catalog's folder.",
     "python": "is the Python interpreter.",
 }
+# A file that these phases write again is shown as a change to its earlier text.
+_PHASES_WITH_DIFFS = ("after", "calls")
 
 
 class StepView(Struct, frozen=True):
-    """A step as written and as `sent`, with the executor's headers. `replies` maps executors to what they answered."""
+    """One step of an example, with its replies."""
 
     step: Step
+    # The step with the executor's headers added.
     sent: Step
+    # Each executor's name, with what it answered. Those that passed come first.
     replies: dict[str, Reply] = {}
     # The earlier text of each file that the step writes again.
-    replaced: dict[str, str] = {}
+    earlier_files: dict[str, str] = {}
 
     @property
     def reply(self) -> Reply | None:
+        """The first executor's reply, or None if the step has not been run."""
         return next(iter(self.replies.values()), None)
 
 
 class ExampleView(Struct, frozen=True, kw_only=True):
-    """`shared_files` and `shared_setup` are the executor's, and come before the example's own."""
+    """One example with everything that is shown about it. `build_example_view` makes it."""
 
     number: int
     example: Example
-    mark: Mark
+    verification: VerificationSummary
+    # These two are the executor's, and come before the example's own.
     shared_files: dict[str, str]
     shared_setup: tuple[StepView, ...]
     setup: tuple[StepView, ...]
@@ -50,96 +56,163 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     calls: tuple[StepView, ...]
     saved: dict[str, Any]
     public_url: str | None
-    # A read-back that only shows that nothing changed is not worth a reader's attention.
+    # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
 
-    def _phases(self) -> Iterator[tuple[str, StepView]]:
-        yield from (("the setup that all examples share", move) for move in self.shared_setup)
-        yield from ((f"setup step {number}", move) for number, move in enumerate(self.setup, 1))
-        yield from (("the wrong call", move) for move in [self.before] if move)
-        yield from (("the read-back", move) for move in [self.readback] if move)
-        for name, moves in (("right call", self.after), ("call", self.calls)):
-            for number, move in enumerate(moves, 1):
-                yield f"{name} {number}" if len(moves) > 1 else f"the {name}", move
-
-    @property
-    def origins(self) -> dict[str, str]:
-        """For each variable in the calls, a sentence that says where it comes from."""
+    def variable_notes(self) -> dict[str, str]:
+        """Return each variable that the calls use, with a sentence that says where its value comes from."""
+        used = []
         sources: dict[str, list[str]] = {}
-        used: dict[str, None] = {}
-        for phase, move in self._phases():
-            used |= dict.fromkeys(variables.in_call(move.sent))
-            for name, expression in move.step.save.items():
-                sources.setdefault(name, []).append(f"`{expression}` in the reply to {phase}")
-        return {reference: _origin(reference, sources.get(reference)) for reference in used}
+        for label, view in self._labelled_steps():
+            used += variables.in_call(view.sent)
+            for name, expression in view.step.save.items():
+                sources.setdefault(name, []).append(f"`{expression}` in the reply to {label}")
+        return {reference: _variable_note(reference, sources.get(reference)) for reference in used}
+
+    def _labelled_steps(self) -> Iterator[tuple[str, StepView]]:
+        """Yield each step in the order in which they run, with the words by which a sentence refers to it."""
+        for view in self.shared_setup:
+            yield "the setup that all examples share", view
+        for number, view in enumerate(self.setup, 1):
+            yield f"setup step {number}", view
+        if self.before:
+            yield "the wrong call", self.before
+        if self.readback:
+            yield "the read-back", self.readback
+        yield from _labelled("right call", self.after)
+        yield from _labelled("call", self.calls)
 
 
-def _origin(reference: str, sources: list[str] | None) -> str:
-    name = shell.name_of(reference)
+def _labelled(noun: str, views: Sequence[StepView]) -> Iterator[tuple[str, StepView]]:
+    if len(views) == 1:
+        yield f"the {noun}", views[0]
+        return
+    for number, view in enumerate(views, 1):
+        yield f"{noun} {number}", view
+
+
+def _variable_note(reference: str, sources: list[str] | None) -> str:
+    subject = "`${" + reference + "}`"
+    shell_name = shell.variable_name(reference)
     if sources:
-        renamed = f" In a shell it is `${name}`." if name != reference else ""
-        return f"`${{{reference}}}` is {', and later '.join(sources)}.{renamed}"
+        note = f"{subject} is {', and later '.join(sources)}."
+        if shell_name != reference:
+            note += f" In a shell it is `${shell_name}`."
+        return note
     if reference.startswith("env."):
-        return f"`${{{reference}}}` is the environment variable `{name}`."
-    return f"`${{{reference}}}` {_BUILT_IN.get(reference, 'is set by the executor.')}"
+        return f"{subject} is the environment variable `{shell_name}`."
+    meaning = _BUILT_IN_VARIABLES.get(reference, "is set by the executor.")
+    return f"{subject} {meaning}"
 
 
-def case(entry: Entry, index: int, results: Sequence[Result], executors: dict[str, ExecutorConfig]) -> ExampleView:
-    """`results` are the entry's."""
+def build_example_view(
+    entry: Entry, index: int, entry_results: Sequence[Result], executors: dict[str, ExecutorConfig]
+) -> ExampleView:
+    """Join the entry's example at `index` to its results, which are among those of the whole entry."""
     example = entry.examples[index]
-    by_executor = {result.executor: result for result in results if result.index == index and not example.skip}
-    own = [by_executor[name] for name in example.executor if name in by_executor]
-    # The first that passed speaks for the example.
-    ran = sorted((result for result in own if result.exchanges), key=lambda result: result.outcome != "passed")
-    config = executors.get((ran[0].executor if ran else next(iter(example.executor), None)) or "")
-    config = config or ExecutorConfig(uses="")
-    replies: dict[tuple[str, int], dict[str, Reply]] = {}
-    for result in ran:
-        for exchange in result.exchanges:
-            replies.setdefault((exchange.phase, exchange.step), {})[result.executor or ""] = exchange.reply
-    headers = config.own.get("headers")
-    headers = headers if isinstance(headers, dict) else {}
-
-    written = config.files | {name: text for step in config.setup for name, text in step.files.items()} | example.files
-
-    def moves(phase: str, steps: Sequence[Step | None]) -> tuple[StepView, ...]:
-        """Called in the order in which the phases are played."""
-        made = []
-        for number, step in enumerate(filter(None, steps)):
-            replaced = {name: written[name] for name in step.files if name in written and phase in ("after", "calls")}
-            made.append(StepView(step, _with_headers(step, headers), replies.get((phase, number), {}), replaced))
-            written.update(step.files)
-        return tuple(made)
-
-    readback = example.readback or (config.readback if ("readback", 0) in replies else None)
+    results = _results_of(example, index, entry_results)
+    # The first executor that passed stands for all of them.
+    answered = [result for result in results if result.exchanges]
+    answered.sort(key=lambda result: result.outcome != "passed")
+    config = _shown_executor(example, answered, executors)
+    builder = _StepViewBuilder(example, config, answered)
+    readback = example.readback
+    if readback is None and builder.has_replies("readback"):
+        readback = config.readback
     return ExampleView(
         number=index + 1,
         example=example,
-        mark=mark(entry, example, own),
+        verification=summarize(entry, example, results),
         shared_files=config.files,
-        shared_setup=tuple(_shared_setup(config.setup, headers)),
-        setup=moves("setup", example.setup),
-        before=next(iter(moves("before", [example.before])), None),
-        readback=next(iter(moves("readback", [readback])), None),
-        after=moves("after", example.after),
-        calls=moves("calls", example.calls),
-        saved=ran[0].saved if ran else {},
+        shared_setup=builder.shared_setup(),
+        setup=builder.steps("setup", example.setup),
+        before=builder.single_step("before", example.before),
+        readback=builder.single_step("readback", readback),
+        after=builder.steps("after", example.after),
+        calls=builder.steps("calls", example.calls),
+        saved=answered[0].saved if answered else {},
         public_url=config.public_url,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
     )
 
 
-def _shared_setup(steps: Sequence[Step], headers: dict[str, Any]) -> Iterator[StepView]:
-    """A header that needs what the setup saves is not sent until then."""
-    for number, step in enumerate(steps):
-        unsaved = {name for later in steps[number:] for name in later.save}
-        ready = {name: value for name, value in headers.items() if unsaved.isdisjoint(variables.references(value))}
-        yield StepView(step, _with_headers(step, ready))
+def _results_of(example: Example, index: int, entry_results: Sequence[Result]) -> list[Result]:
+    """Return the example's results, in the order in which it names its executors."""
+    if example.skip:
+        return []
+    by_executor = {result.executor: result for result in entry_results if result.index == index}
+    return [by_executor[name] for name in example.executor if name in by_executor]
+
+
+def _shown_executor(
+    example: Example, answered: Sequence[Result], executors: dict[str, ExecutorConfig]
+) -> ExecutorConfig:
+    """Return the executor whose files, setup, headers and address are shown with the example."""
+    name = ""
+    if answered:
+        name = answered[0].executor or ""
+    elif example.executor:
+        name = example.executor[0]
+    return executors.get(name) or ExecutorConfig(uses="")
+
+
+class _StepViewBuilder:
+    """Makes the views of one example's steps. It follows their files, so ask for phases in the order that they run."""
+
+    def __init__(self, example: Example, config: ExecutorConfig, results: Sequence[Result]) -> None:
+        self._shared_setup = config.setup
+        headers = config.own.get("headers")
+        self._headers: dict[str, Any] = headers if isinstance(headers, dict) else {}
+        self._files = dict(config.files)
+        for step in config.setup:
+            self._files |= step.files
+        self._files |= example.files
+        self._replies: dict[tuple[str, int], dict[str, Reply]] = {}
+        for result in results:
+            for exchange in result.exchanges:
+                by_executor = self._replies.setdefault((exchange.phase, exchange.step), {})
+                by_executor[result.executor or ""] = exchange.reply
+
+    def has_replies(self, phase: str) -> bool:
+        return (phase, 0) in self._replies
+
+    def shared_setup(self) -> tuple[StepView, ...]:
+        views = []
+        unsaved: set[str] = set()
+        # A header that needs a variable is not sent until the last step that saves it has run.
+        for step in reversed(self._shared_setup):
+            unsaved.update(step.save)
+            ready = {}
+            for name, value in self._headers.items():
+                if unsaved.isdisjoint(variables.references(value)):
+                    ready[name] = value
+            views.append(StepView(step, _with_headers(step, ready)))
+        return tuple(reversed(views))
+
+    def steps(self, phase: str, steps: Sequence[Step]) -> tuple[StepView, ...]:
+        return tuple(self._view(phase, position, step) for position, step in enumerate(steps))
+
+    def single_step(self, phase: str, step: Step | None) -> StepView | None:
+        if step is None:
+            return None
+        return self._view(phase, 0, step)
+
+    def _view(self, phase: str, position: int, step: Step) -> StepView:
+        earlier_files = {}
+        if phase in _PHASES_WITH_DIFFS:
+            earlier_files = {name: self._files[name] for name in step.files if name in self._files}
+        self._files |= step.files
+        replies = self._replies.get((phase, position), {})
+        return StepView(step, _with_headers(step, self._headers), replies, earlier_files)
 
 
 def _with_headers(step: Step, headers: dict[str, Any]) -> Step:
+    """Add the executor's headers to an HTTP step. The step's own win, whatever their letter case."""
     if step.request is None or not headers:
         return step
-    own = {name.lower() for name in step.headers}
-    inherited = {name: str(value) for name, value in headers.items() if name.lower() not in own and value is not None}
+    own_names = {name.lower() for name in step.headers}
+    inherited = {}
+    for name, value in headers.items():
+        if value is not None and name.lower() not in own_names:
+            inherited[name] = str(value)
     return structs.replace(step, headers=inherited | step.headers)

@@ -1,99 +1,212 @@
-"""Listings as HTML: JSON in colour, variables, and what a fix changed. Pygments would take a fifth of a build."""
+"""Turns code blocks into HTML, with colours for JSON and variables, and with what a fix changed marked.
+
+A block is first split into `CodeSpan`s, and only the last step writes HTML. Pygments would take a fifth of a build.
+"""
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from html import escape
 
 import msgspec
 from markupsafe import Markup
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from refusals.catalog.variables import VARIABLE
 from refusals.diagnostics import visible
-from refusals.publish.listings import Listing, readable
+from refusals.json_values import to_json
+from refusals.publish.code_blocks import CodeBlock, readable
 
-# In JSON that has a member a line: a key, and a value that is no string.
-_MEMBER = re.compile(r'^( *)(?:("[^"\\\n]*(?:\\.[^"\\\n]*)*"): )?(?:(-?\d[\d.eE+-]*|true|false|null)(?=,?$))?', re.M)
-_INNERMOST = re.compile(r"([\[{])\n((?:[^\n]{0,120}[^\[{\n]\n){1,8}?) *([\]}])")
-_TAG = re.compile("<[^>]+>")
+# The classes that assets/refusals.css colours.
+_COMMAND_CLASS = "rf-c"
+_VARIABLE_CLASS = "rf-v"
+_JSON_CLASSES = {"key": "rf-k", "literal": "rf-n"}
+
 _FIRST_WORD = re.compile(r"[\w./-]+")
-_TOKEN = re.compile(r"<span.*?</span>|&\w+;|\\[^<&]|[\w-]+(?:\.[\w-]+)*|\s+|.")
-_ONE_LINE = 36
-# Comparing takes quadratic time. Past this many tokens, all between the first and the last change is marked.
-_COMPARED = 600
+_JSON_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+_JSON_TOKEN = re.compile(
+    rf"""
+    (?P<key>{_JSON_STRING})(?=:[ ])
+    | {_JSON_STRING} | ".*  # Any other string, even one that was cut short, hides the numbers in it.
+    | (?P<literal>-?\d[\d.eE+-]*|true|false|null)(?=,?$|,[ ]|[\]}}])
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+# In indented JSON: an object or a list of up to eight lines, with no other one open inside it.
+_INNERMOST_CONTAINER = re.compile(r"(?P<open>[\[{])\n(?P<lines>(?:[^\n]{0,120}[^\[{\n]\n){1,8}?) *(?P<close>[\]}])")
+_MAX_INLINE_LENGTH = 36
+
+# The units in which two calls are compared: a backslash escape, a word, white space, or any other character.
+_COMPARED_UNIT = re.compile(r"\\[^<>&]|[\w-]+(?:\.[\w-]+)*|\s+|.")
+_LETTER_DIGIT_OR_OPERATOR = re.compile(r"[^\W_]|[<>&]")
+# Comparing takes quadratic time. Past this many units, everything between the first and the last change is marked.
+_MAX_COMPARED_UNITS = 600
 
 
-def _pretty(data: object) -> str:
+class CodeSpan(Struct, frozen=True):
+    """A piece of code in one colour. Plain text has no `css_class`."""
+
+    text: str
+    css_class: str | None = None
+
+
+def call_html(block: CodeBlock, known_variables: Collection[str]) -> Markup:
+    """Write a call as HTML. It is never shortened, because it is there to be copied."""
+    return _html(_call_spans(block, known_variables))
+
+
+def reply_html(block: CodeBlock) -> Markup:
+    """Write a reply as HTML, shortened if it is long."""
+    if block.data is UNSET:
+        return _html([CodeSpan(readable(block.text))])
+    head = CodeSpan(visible(block.text))
+    body = _json_spans(readable(_indented_json(block.data)))
+    return _html([head, *body])
+
+
+def compared_calls_html(old: CodeBlock, new: CodeBlock, known_variables: Collection[str]) -> tuple[Markup, Markup]:
+    """Write two calls as HTML, with what only one of them has in <del> or <ins>. White space does not count."""
+    old_units = _split_into_units(_call_spans(old, known_variables))
+    new_units = _split_into_units(_call_spans(new, known_variables))
+    removed, added = _changed_positions(old_units, new_units)
+    return _marked_html(old_units, removed, "del"), _marked_html(new_units, added, "ins")
+
+
+def _call_spans(block: CodeBlock, known_variables: Collection[str]) -> list[CodeSpan]:
+    text = visible(block.text)
+    spans = []
+    first_word = _FIRST_WORD.match(text)
+    if first_word:
+        spans.append(CodeSpan(first_word[0], _COMMAND_CLASS))
+        text = text[first_word.end() :]
+    spans.append(CodeSpan(text))
+    if block.data is not UNSET:
+        spans += _json_spans(visible(_indented_json(block.data)))
+    if not known_variables:
+        return spans
+    with_variables: list[CodeSpan] = []
+    for span in spans:
+        with_variables += _split_at_variables(span, known_variables)
+    return with_variables
+
+
+def _split_at_variables(span: CodeSpan, known_variables: Collection[str]) -> Iterator[CodeSpan]:
+    # This passes over JSON keys, in which no variable is replaced.
+    if span.css_class:
+        yield span
+        return
+    position = 0
+    for variable in VARIABLE.finditer(span.text):
+        if variable[1] in known_variables:
+            yield CodeSpan(span.text[position : variable.start()])
+            yield CodeSpan(variable[0], _VARIABLE_CLASS)
+            position = variable.end()
+    yield CodeSpan(span.text[position:])
+
+
+def _indented_json(data: object) -> str:
     try:
-        return msgspec.json.format(json.dumps(data, ensure_ascii=False), indent=2)
+        return msgspec.json.format(to_json(data), indent=2)
     except (UnicodeError, msgspec.DecodeError):
+        # msgspec is quicker, but it refuses NaN and half of a surrogate pair.
         return json.dumps(data, ensure_ascii=False, indent=2)
 
 
-def _coloured(found: re.Match[str]) -> str:
-    margin, key, value = found.groups()
-    margin += f'<span class="rf-k">{key}</span>: ' if key else ""
-    return f'{margin}<span class="rf-n">{value}</span>' if value else margin
+def _json_spans(indented_json: str) -> list[CodeSpan]:
+    """Colour the keys, numbers, booleans and nulls. The JSON may have been cut short, so no parser can read it."""
+    text = _INNERMOST_CONTAINER.sub(_inline_if_short, indented_json)
+    spans = []
+    position = 0
+    for token in _JSON_TOKEN.finditer(text):
+        if token.lastgroup:
+            spans.append(CodeSpan(text[position : token.start()]))
+            spans.append(CodeSpan(token[0], _JSON_CLASSES[token.lastgroup]))
+            position = token.end()
+    spans.append(CodeSpan(text[position:]))
+    return spans
 
 
-def _gathered(found: re.Match[str]) -> str:
-    """Puts a short object or list on one line."""
-    inside = " ".join(line.strip(" ") for line in found[2].split("\n")[:-1])
-    return found[1] + inside + found[3] if len(_TAG.sub("", inside)) <= _ONE_LINE else found[0]
+def _inline_if_short(container: re.Match[str]) -> str:
+    lines = container["lines"].removesuffix("\n").split("\n")
+    inside = " ".join(line.strip(" ") for line in lines)
+    if len(escape(inside, quote=False)) > _MAX_INLINE_LENGTH:
+        return container[0]
+    return container["open"] + inside + container["close"]
 
 
-def _json_html(text: str) -> str:
-    return _INNERMOST.sub(_gathered, _MEMBER.sub(_coloured, escape(text, quote=False)))
+def _split_into_units(spans: Sequence[CodeSpan]) -> list[CodeSpan]:
+    """A coloured span is one unit, so that a mark never starts or ends inside it."""
+    units = []
+    for span in spans:
+        if span.css_class:
+            units.append(span)
+        else:
+            units.extend(map(CodeSpan, _COMPARED_UNIT.findall(span.text)))
+    return units
 
 
-def call_html(listing: Listing, known: Collection[str]) -> Markup:
-    """`known` are the example's variables. A call is never shortened: it is there to be copied."""
-    html = escape(visible(listing.text), quote=False)
-    if word := _FIRST_WORD.match(html):
-        html = f'<span class="rf-c">{word[0]}</span>{html[word.end() :]}'
-    if listing.data is not UNSET:
-        html += _json_html(visible(_pretty(listing.data)))
-    if known:
-        # The first alternative passes over keys, in which nothing is replaced.
-        html = re.sub(
-            rf"<span.*?</span>|{VARIABLE.pattern}",
-            lambda found: f'<span class="rf-v">{found[0]}</span>' if found[1] in known else found[0],
-            html,
-        )
-    return Markup(html)
+def _changed_positions(old: list[CodeSpan], new: list[CodeSpan]) -> tuple[set[int], set[int]]:
+    """Return the positions of the units that only `old` has, and of those that only `new` has."""
+    same_at_start = _common_start(old, new)
+    same_at_end = _common_start(old[same_at_start:][::-1], new[same_at_start:][::-1])
+    old_positions = _non_blank_positions(old, same_at_start, len(old) - same_at_end)
+    new_positions = _non_blank_positions(new, same_at_start, len(new) - same_at_end)
+    removed = set(old_positions)
+    added = set(new_positions)
+    if not removed or not added or not 2 < len(removed) + len(added) <= _MAX_COMPARED_UNITS:
+        return removed, added
+    old_middle = [old[position] for position in old_positions]
+    new_middle = [new[position] for position in new_positions]
+    matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=False)
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        # Punctuation alone between two changes is not worth showing as unchanged.
+        if not all(map(_is_punctuation, old_middle[old_start : old_start + size])):
+            removed.difference_update(old_positions[old_start : old_start + size])
+            added.difference_update(new_positions[new_start : new_start + size])
+    return removed, added
 
 
-def reply_html(listing: Listing) -> Markup:
-    if listing.data is UNSET:
-        return Markup(escape(readable(listing.text), quote=False))
-    return Markup(escape(visible(listing.text), quote=False) + _json_html(readable(_pretty(listing.data))))
+def _common_start(first: list[CodeSpan], second: list[CodeSpan]) -> int:
+    """Count the units at the start of both lists that are the same."""
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
 
 
-def with_changes(old_html: str, new_html: str) -> tuple[Markup, Markup]:
-    """Two calls, with what only one of them has in <del> and <ins>. Layout does not count."""
-    old, new = _TOKEN.findall(old_html), _TOKEN.findall(new_html)
-    start, end, most = 0, 0, min(len(old), len(new))
-    while start < most and old[start] == new[start]:
-        start += 1
-    while end < most - start and old[-1 - end] == new[-1 - end]:
-        end += 1
-    places = [[index for index in range(start, len(side) - end) if not side[index].isspace()] for side in (old, new)]
-    first, second = [old[index] for index in places[0]], [new[index] for index in places[1]]
-    removed, added = set(places[0]), set(places[1])
-    if 2 < len(first) + len(second) <= _COMPARED and first and second:
-        for left, right, size in SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks():
-            # Punctuation alone between two changes is no likeness.
-            if any(character.isalnum() for text in first[left : left + size] for character in text):
-                removed -= set(places[0][left : left + size])
-                added -= set(places[1][right : right + size])
-    return _wrapped(old, removed, "del"), _wrapped(new, added, "ins")
+def _non_blank_positions(units: list[CodeSpan], start: int, end: int) -> list[int]:
+    return [position for position in range(start, end) if not units[position].text.isspace()]
 
 
-def _wrapped(tokens: list[str], marked: set[int], tag: str) -> Markup:
-    marked |= {index + 1 for index in marked if index + 2 in marked and tokens[index + 1] == " "}
-    for index in marked:
-        opening, closing = f"<{tag}>" * (index - 1 not in marked), f"</{tag}>" * (index + 1 not in marked)
-        tokens[index] = opening + tokens[index] + closing
-    return Markup("".join(tokens))
+def _is_punctuation(unit: CodeSpan) -> bool:
+    return not unit.css_class and not _LETTER_DIGIT_OR_OPERATOR.search(unit.text)
+
+
+def _marked_html(units: list[CodeSpan], changed: set[int], tag: str) -> Markup:
+    """Write the units as HTML, with each run of changed ones inside `tag`."""
+    marked = set(changed)
+    for position in changed:
+        # One space between two changes joins them.
+        if position + 2 in changed and units[position + 1].text == " ":
+            marked.add(position + 1)
+    pieces = list(map(_span_html, units))
+    for position in marked:
+        if position - 1 not in marked:
+            pieces[position] = f"<{tag}>{pieces[position]}"
+        if position + 1 not in marked:
+            pieces[position] += f"</{tag}>"
+    return Markup("".join(pieces))
+
+
+def _html(spans: Sequence[CodeSpan]) -> Markup:
+    return Markup("".join(map(_span_html, spans)))
+
+
+def _span_html(span: CodeSpan) -> str:
+    html = escape(span.text, quote=False)
+    if span.css_class:
+        return f'<span class="{span.css_class}">{html}</span>'
+    return html

@@ -1,21 +1,26 @@
-"""The JSON that we publish. These classes are the contract, and the published schemas come from them."""
+"""Defines and fills the JSON that we publish.
+
+These classes are a public contract. The published schemas come from them, and include their names and docstrings.
+The rows of catalog.json are written out by hand. The documents of an entry, an example and a step get a member for each
+key of their model, so a new key needs no edit here.
+"""
 
 import json
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct
 
-from refusals.calls import Reply
+from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.model import FORMAT_VERSION, CatalogModel, Entry, Refusal, Topic
+from refusals.catalog.model import FORMAT_VERSION, CatalogModel, Entry, Example, Refusal, Section, Topic
 from refusals.catalog.paths import page_path
 from refusals.keys import as_data
 from refusals.publish.example_view import ExampleView, StepView
+from refusals.publish.json_members import absent_instead_of_null, member_types, member_values
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path
-from refusals.publish.verification import Standing
+from refusals.publish.verification import VerificationOutcome
 
 
 class EntryUrls(Struct):
@@ -28,6 +33,8 @@ class EntryUrls(Struct):
 
 
 class SectionUrls(Struct):
+    """The section on its topic's page, and as a Markdown file of its own."""
+
     html: str
     md: str
 
@@ -41,12 +48,15 @@ class SectionRow(Struct):
 
 
 class Retirement(Struct):
+    """Since when an entry no longer applies, and the id of the entry that takes its place."""
+
     since: str | None
     use: str | None
 
 
-@dataclass
-class Row:
+class EntryRow(Struct):
+    """The members that catalog.json has for every entry."""
+
     id: str
     name: str
     title: str
@@ -56,8 +66,9 @@ class Row:
     retired: Retirement | None
 
 
-@dataclass
-class RefusalRow(Row):
+class RefusalRow(EntryRow):
+    """A refusal, in brief."""
+
     code: str | None
     type: str | None
     status: int | None
@@ -66,8 +77,9 @@ class RefusalRow(Row):
     kind: Literal["slip", "finding", "detour", "reclassify"]
 
 
-@dataclass
-class TopicRow(Row):
+class TopicRow(EntryRow):
+    """A topic, in brief."""
+
     summary: str | None
     sections: list[SectionRow]
 
@@ -96,107 +108,63 @@ class ReplyDocument(Struct):
     stderr: str | None
 
 
-class StepDocument(Struct, kw_only=True):
-    """The keys that the step was written with, and its reply on the first executor that passed."""
-
-    tool: str | UnsetType = UNSET
-    method: str | UnsetType = UNSET
-    resource: str | UnsetType = UNSET
-    request: str | UnsetType = UNSET
-    run: Annotated[list[str], Meta(description="The command's words.")] | UnsetType = UNSET
-    args: dict[str, Any] | list[Any] | str | UnsetType = UNSET
-    headers: dict[str, str | None] | UnsetType = UNSET
-    query: dict[str, str | list[str] | None] | UnsetType = UNSET
-    json: Any = UNSET
-    form: dict[str, str | list[str] | None] | UnsetType = UNSET
-    body: str | UnsetType = UNSET
-    stdin: str | UnsetType = UNSET
-    files: dict[str, str] | UnsetType = UNSET
-    save: dict[str, str] | UnsetType = UNSET
-    expect: dict[str, Any] | UnsetType = UNSET
-    repeat: int | UnsetType = UNSET
-    note: str | UnsetType = UNSET
-    reply: ReplyDocument | None
-
-
 class Verification(Struct):
     """`passed` only if the example passed on every executor that it names."""
 
-    outcome: Standing
+    outcome: VerificationOutcome
     checked: Annotated[list[str], Meta(description="What was checked on at least one of `executors`.")]
     unchecked: Annotated[tuple[str, ...], Meta(description="What the entry states or implies, and was not checked.")]
     executors: Annotated[tuple[str, ...], Meta(description="The executors on which it passed.")]
     recorded: Annotated[bool, Meta(description="Whether it was verified when its replies were recorded.")]
 
 
-class ExampleDocument(Struct):
-    title: str | None
-    executor: tuple[str, ...]
-    files: dict[str, str]
-    setup: list[StepDocument]
-    before: StepDocument | None
-    readback: StepDocument | None
-    after: list[StepDocument]
-    calls: list[StepDocument]
-    other_codes: tuple[str, ...]
-    refused_if: str | None
-    skip: str | None
-    verification: Verification
+def _define(name: str, description: str, members: list[Any], base: type[Struct] = Struct) -> Any:
+    """Make a class. Each member is a name and a type, and perhaps a default."""
+    namespace = {"__doc__": description}
+    return msgspec.defstruct(name, members, bases=(base,), module=__name__, namespace=namespace, kw_only=True)
 
 
-@dataclass
-class _Whole:
-    """What any entry's own file adds to its row. These are dataclasses, as a Struct takes fields from one base only."""
-
-    format_version: int
-    body: str | None
-    see: tuple[str, ...]
-    since: str | None
-    skip: str | None
-    executor: tuple[str, ...]
-    refused_if: str | None
+def _define_step_document() -> Any:
+    types = member_types(Step)
+    types["run"] = Annotated[list[str], Meta(description="The command's words.")]
+    members: list[Any] = [(name, absent_instead_of_null(annotation), UNSET) for name, annotation in types.items()]
+    members.append(("reply", ReplyDocument | None))
+    description = "The keys that the step was written with, and its reply on the first executor that passed."
+    return _define("StepDocument", description, members)
 
 
-@dataclass
-class RefusalDocument(_Whole, RefusalRow):
-    """refusal/<name>.json"""
-
-    contains: tuple[str, ...]
-    channel: Literal["tool", "protocol"]
-    why: str | None
-    fix: tuple[str, ...]
-    landed: Annotated[str | None, Meta(description="`nothing`, or a sentence that says what was applied.")]
-    retry: Literal["never", "after_fix", "later"] | None
-    does_not_mean: tuple[str, ...]
-    procedure: tuple[str, ...]
-    unlocks: tuple[str, ...]
-    locks: tuple[str, ...]
-    examples: list[ExampleDocument]
+def _define_example_document() -> Any:
+    types = member_types(Example) | {
+        "setup": list[StepDocument],
+        "before": StepDocument | None,
+        "readback": StepDocument | None,
+        "after": list[StepDocument],
+        "calls": list[StepDocument],
+        "verification": Verification,
+    }
+    return _define("ExampleDocument", "The keys of an example, and how it was verified.", list(types.items()))
 
 
-@dataclass
-class TopicDocument(_Whole, TopicRow):
-    """topic/<name>.json"""
-
-    examples: list[ExampleDocument]
-
-
-def catalog_document(catalog: CatalogModel, urls: Urls) -> CatalogDocument:
-    settings = catalog.settings
-    refusals = [RefusalRow(**_members(RefusalRow, entry, urls, "")) for entry in catalog.refusals]
-    topics = [TopicRow(**_members(TopicRow, entry, urls, "")) for entry in catalog.topics]
-    return CatalogDocument(FORMAT_VERSION, settings.title, settings.summary, settings.base_url, refusals, topics)
+def _define_entry_document(name: str, model: type[Entry], row: type[EntryRow]) -> Any:
+    """An entry's own file has its row, the format's version, its other keys but `lint`, and last its examples."""
+    types: dict[str, Any] = {"format_version": int}
+    types |= member_types(model, leave_out={*row.__struct_fields__, "lint", "examples"})
+    if "landed" in types:
+        description = "`nothing`, or a sentence that says what was applied."
+        types["landed"] = Annotated[str | None, Meta(description=description)]
+    types["examples"] = list[ExampleDocument]
+    return _define(name, f"{model.family}/<name>.json", list(types.items()), base=row)
 
 
-def entry_document(edition: SiteContent, entry: Entry, urls: Urls, path: str = "") -> RefusalDocument | TopicDocument:
-    """`path` is where it will stand, if that is not the entry's own place."""
-    model = RefusalDocument if isinstance(entry, Refusal) else TopicDocument
-    examples = [_example(case) for case in edition.cases(entry)]
-    origin = path or page_path(entry)
-    return model(**_members(model, entry, urls, origin, format_version=FORMAT_VERSION, examples=examples))
+# A type checker cannot see into classes that are made at run time.
+StepDocument: Any = _define_step_document()
+ExampleDocument: Any = _define_example_document()
+RefusalDocument: Any = _define_entry_document("RefusalDocument", Refusal, RefusalRow)
+TopicDocument: Any = _define_entry_document("TopicDocument", Topic, TopicRow)
 
 
 def encoded(document: object) -> bytes:
+    """Write a document as the bytes of an indented JSON file."""
     try:
         return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
     except (UnicodeError, OverflowError):
@@ -204,47 +172,95 @@ def encoded(document: object) -> bytes:
         return json.dumps(msgspec.to_builtins(document), indent=1).encode() + b"\n"
 
 
-def _members(model: type[Row], entry: Entry, urls: Urls, origin: str, **made: Any) -> dict[str, Any]:
-    page = urls.to(page_path(entry), origin)
-    made["urls"] = EntryUrls(page, f"{page}.md", f"{page}.txt", f"{page}.json")
-    made["retired"] = entry.retired and Retirement(entry.retired.since, entry.retired.use)
-    if isinstance(entry, Refusal):
-        made |= {"type": entry.type_uri, "landed": "nothing" if entry.nothing_landed else entry.landed}
-    elif isinstance(entry, Topic):
-        made["sections"] = [
-            SectionRow(s.id, s.title, SectionUrls(f"{page}/#{s.id}", urls.to(markdown_path(entry, s), origin)))
-            for s in entry.sections
-        ]
-    return {name: made[name] if name in made else getattr(entry, name) for name in model.__dataclass_fields__}
-
-
-def _example(case: ExampleView) -> ExampleDocument:
-    example, mark = case.example, case.mark
-    return ExampleDocument(
-        title=example.title,
-        executor=example.executor,
-        files=example.files,
-        setup=[_step(move) for move in case.setup],
-        before=_step(case.before) if case.before else None,
-        readback=_step(case.readback) if case.readback else None,
-        after=[_step(move) for move in case.after],
-        calls=[_step(move) for move in case.calls],
-        other_codes=example.other_codes,
-        refused_if=example.refused_if,
-        skip=example.skip or mark.skip,
-        verification=Verification(mark.outcome, list(mark.checked), mark.unchecked, mark.executors, mark.recorded),
+def catalog_document(catalog: CatalogModel, urls: Urls) -> CatalogDocument:
+    """Return the content of catalog.json."""
+    return CatalogDocument(
+        format_version=FORMAT_VERSION,
+        title=catalog.settings.title,
+        summary=catalog.settings.summary,
+        base_url=catalog.settings.base_url,
+        refusals=[RefusalRow(**_row_values(RefusalRow, entry, urls)) for entry in catalog.refusals],
+        topics=[TopicRow(**_row_values(TopicRow, entry, urls)) for entry in catalog.topics],
     )
 
 
-def _step(move: StepView) -> StepDocument:
-    written = as_data(move.step)
-    if move.step.run is not None:
-        written["run"] = list(variables.words(move.step.run))
-    reply = next((_reply(executor, reply) for executor, reply in move.replies.items()), None)
-    return StepDocument(**written, reply=reply)
+def entry_document(content: SiteContent, entry: Entry, urls: Urls, path: str = "") -> EntryRow:
+    """Return an entry's `RefusalDocument` or `TopicDocument`. `path` is where it will be, if not at the entry's own."""
+    document_class: type[EntryRow] = RefusalDocument if isinstance(entry, Refusal) else TopicDocument
+    computed = _computed_members(entry, urls, origin=path or page_path(entry))
+    computed["format_version"] = FORMAT_VERSION
+    computed["examples"] = [_example_document(view) for view in content.example_views(entry)]
+    return document_class(**member_values(document_class, entry, computed))
 
 
-def _reply(executor: str, reply: Reply) -> ReplyDocument:
+def _row_values(row_class: type[EntryRow], entry: Entry, urls: Urls) -> dict[str, Any]:
+    return member_values(row_class, entry, _computed_members(entry, urls, origin="catalog.json"))
+
+
+def _computed_members(entry: Entry, urls: Urls, origin: str) -> dict[str, Any]:
+    """Return the members that are not simply the value of one of the entry's keys."""
+    page_url = urls.to(page_path(entry), origin)
+    members: dict[str, Any] = {
+        "id": entry.id,
+        "name": entry.name,
+        "urls": EntryUrls(html=page_url, md=f"{page_url}.md", txt=f"{page_url}.txt", json=f"{page_url}.json"),
+        "sections": [_section_row(entry, section, urls, origin) for section in entry.sections],
+    }
+    if entry.retired:
+        members["retired"] = Retirement(entry.retired.since, entry.retired.use)
+    if isinstance(entry, Refusal):
+        members["type"] = entry.type_uri
+        if entry.nothing_landed:
+            members["landed"] = "nothing"
+    return members
+
+
+def _section_row(topic: Entry, section: Section, urls: Urls, origin: str) -> SectionRow:
+    html_url = f"{urls.to(page_path(topic), origin)}/#{section.id}"
+    markdown_url = urls.to(markdown_path(topic, section), origin)
+    return SectionRow(section.id, section.title, SectionUrls(html_url, markdown_url))
+
+
+def _example_document(view: ExampleView) -> Any:
+    summary = view.verification
+    computed = {
+        "setup": list(map(_step_document, view.setup)),
+        "before": _step_document(view.before),
+        "readback": _step_document(view.readback),
+        "after": list(map(_step_document, view.after)),
+        "calls": list(map(_step_document, view.calls)),
+        "skip": view.example.skip or summary.skip,
+        "verification": Verification(
+            outcome=summary.outcome,
+            checked=list(summary.checked),
+            unchecked=summary.unchecked,
+            executors=summary.passed_on,
+            recorded=summary.recorded,
+        ),
+    }
+    return ExampleDocument(**member_values(ExampleDocument, view.example, computed))
+
+
+def _step_document(view: StepView | None) -> Any:
+    if view is None:
+        return None
+    written = as_data(view.step)
+    if view.step.run is not None:
+        written["run"] = list(variables.words(view.step.run))
+    return StepDocument(**written, reply=_first_reply(view.replies))
+
+
+def _first_reply(replies: dict[str, Reply]) -> ReplyDocument | None:
+    if not replies:
+        return None
+    executor, reply = next(iter(replies.items()))
     return ReplyDocument(
-        executor, reply.outcome, reply.status, reply.text, reply.json, reply.headers, reply.stdout, reply.stderr
+        executor=executor,
+        outcome=reply.outcome,
+        status=reply.status,
+        text=reply.text,
+        json=reply.json,
+        headers=reply.headers,
+        stdout=reply.stdout,
+        stderr=reply.stderr,
     )

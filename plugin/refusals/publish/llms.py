@@ -1,4 +1,4 @@
-"""llms.txt, and the twins of the indexes: lists of links for agents."""
+"""Writes the lists of links for agents: llms.txt, and the Markdown versions of the indexes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -13,7 +13,9 @@ from refusals.publish.outline import FAMILIES, IndexPage
 from refusals.publish.site_urls import Urls, markdown_path
 
 # Agents' fetch tools cut a page off at about this many characters.
-LIMIT = 50_000
+_MAX_CHARACTERS = 50_000
+# This leaves room for the headings of a part.
+_MAX_LIST_CHARACTERS = _MAX_CHARACTERS - 2000
 
 _ADVICE = """\
 When a call is refused:
@@ -25,77 +27,122 @@ When a call is refused:
 
 
 class Link(Struct, frozen=True):
-    """`path` is relative to the folder of llms.txt. `note` is Markdown."""
+    """One line of a list in llms.txt. `path` is relative to the folder of llms.txt, and `note` is Markdown."""
 
     title: str
     path: str
     note: str = ""
 
 
+# Each heading, with the links under it.
 Lists = dict[str, Sequence[Link]]
 
 
 def entry_link(entry: Entry) -> Link:
-    notes = ["retired"] if entry.retired else []
-    if isinstance(entry, Refusal):
-        notes += [code(entry.code) if entry.code else "", str(entry.status or "")]
-    return Link(entry.title, markdown_path(entry), ", ".join(filter(None, [*notes, escaped(outline.gist(entry))])))
+    """Link to an entry's Markdown version, with a note by which an agent can recognize it."""
+    notes = []
+    if entry.retired:
+        notes.append("retired")
+    if isinstance(entry, Refusal) and entry.code:
+        notes.append(code(entry.code))
+    if isinstance(entry, Refusal) and entry.status:
+        notes.append(str(entry.status))
+    summary = escaped(outline.summary_line(entry))
+    if summary:
+        notes.append(summary)
+    return Link(entry.title, markdown_path(entry), ", ".join(notes))
 
 
 def catalog_lists(catalog: CatalogModel) -> Lists:
-    lists: Lists = {
-        title: [entry_link(entry) for entry in outline.in_order(catalog, family)] for family, title in FAMILIES.items()
-    }
-    indexes = (page for page in outline.pages(catalog) if isinstance(page, IndexPage))
-    return lists | {"Indexes": [Link(page.title, page.twin) for page in indexes]}
-
-
-def _lines(links: Sequence[Link], urls: Urls, origin: str) -> list[str]:
-    return [
-        f"- [{sentence(link.title)}]({urls.to(link.path, origin)}){link.note and ': '}{link.note}" for link in links
-    ]
+    """Return the lists of a catalog's refusals, topics and index pages."""
+    lists: Lists = {}
+    for family, heading in FAMILIES.items():
+        lists[heading] = [entry_link(entry) for entry in outline.in_order(catalog, family)]
+    lists["Indexes"] = [Link(page.title, page.markdown_path) for page in outline.index_pages(catalog)]
+    return lists
 
 
 def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, closing: str = "") -> dict[str, str]:
-    """llms.txt and, where it would be too long, the parts under llms/ that its longest lists move to."""
-    opening = [f"# {escaped(title)}", f"> {escaped(summary or f'What {title} refuses, why, and what to do.')}", _ADVICE]
-    sections = {name: "\n".join(_lines(links, urls, urls.llms)) for name, links in lists.items() if links}
-    files = {}
+    """Return the path and text of llms.txt. If it would be too long, its longest lists move to parts under llms/.
 
-    def whole() -> str:
-        listed = (f"## {name}\n\n{text}" for name, text in sections.items())
-        return "\n\n".join(filter(None, [*opening, closing, *listed])) + "\n"
-
-    for name in sorted(sections, key=lambda name: -len(sections[name])):
-        if len(whole()) < LIMIT:
+    `closing` is the last paragraph before the lists.
+    """
+    summary = summary or f"What {title} refuses, why, and what to do."
+    opening = [f"# {escaped(title)}", f"> {escaped(summary)}", _ADVICE]
+    if closing:
+        opening.append(closing)
+    sections = {heading: _link_list(links, urls, urls.llms) for heading, links in lists.items() if links}
+    part_files = {}
+    longest_first = sorted(sections, key=lambda heading: -len(sections[heading]))
+    for heading in longest_first:
+        if len(_llms_text(opening, sections)) < _MAX_CHARACTERS:
             break
-        parts = []
-        for number, chunk in enumerate(_chunks(lists[name], urls), 1):
-            path, heading = f"llms/{name.lower()}-{number}.txt", f"{name}, part {number}"
-            body = "\n".join(_lines(chunk, urls, path))
-            files[path] = f"# {escaped(title)}\n\n{pointer(urls, path)}\n\n## {heading}\n\n{body}\n"
-            ends = (code(link.path.rpartition("/")[2].removesuffix(".md")) for link in (chunk[0], chunk[-1]))
-            parts.append(Link(heading, path, " to ".join(ends)))
-        sections[name] = "\n".join(_lines(parts, urls, urls.llms))
-    return {urls.llms: whole()} | files
+        links_to_parts = []
+        for number, links in enumerate(_split_into_parts(lists[heading], urls), 1):
+            part = Link(f"{heading}, part {number}", f"llms/{heading.lower()}-{number}.txt", _name_range(links))
+            part_files[part.path] = _part_text(title, part, links, urls)
+            links_to_parts.append(part)
+        sections[heading] = _link_list(links_to_parts, urls, urls.llms)
+    return {urls.llms: _llms_text(opening, sections)} | part_files
 
 
-def _chunks(links: Sequence[Link], urls: Urls) -> Iterator[Sequence[Link]]:
-    start, size = 0, 0
-    for index, line in enumerate(_lines(links, urls, "llms/part")):
-        if size and size + len(line) > LIMIT - 2000:
-            yield links[start:index]
-            start, size = index, 0
-        size += len(line) + 1
-    yield links[start:]
+def _llms_text(opening: list[str], sections: dict[str, str]) -> str:
+    blocks = list(opening)
+    for heading, text in sections.items():
+        blocks += [f"## {heading}", text]
+    return "\n\n".join(blocks) + "\n"
 
 
-def index_twin(page: IndexPage, urls: Urls) -> str:
-    blocks = [f"# {page.title}", pointer(urls, page.twin), escaped(page.description)]
-    for group, entries in groupby(page.entries, lambda entry: entry.group):
-        blocks += [f"## {escaped(outline.group_title(group))}"] if group else []
-        blocks.append("\n".join(_lines([entry_link(entry) for entry in entries], urls, page.twin)))
+def _part_text(title: str, part: Link, links: Sequence[Link], urls: Urls) -> str:
+    opening = [f"# {escaped(title)}", pointer(urls, part.path)]
+    return _llms_text(opening, {part.title: _link_list(links, urls, part.path)})
+
+
+def _split_into_parts(links: Sequence[Link], urls: Urls) -> Iterator[list[Link]]:
+    part: list[Link] = []
+    size = 0
+    for link in links:
+        # All parts are in one folder, so a line has the same length in each.
+        length = len(_link_line(link, urls, "llms/part"))
+        if part and size + length > _MAX_LIST_CHARACTERS:
+            yield part
+            part = []
+            size = 0
+        part.append(link)
+        size += length + 1
+    yield part
+
+
+def _name_range(links: Sequence[Link]) -> str:
+    """Write "`first` to `last`", so that an agent can choose a part."""
+    return f"{code(_file_stem(links[0]))} to {code(_file_stem(links[-1]))}"
+
+
+def _file_stem(link: Link) -> str:
+    return link.path.rpartition("/")[2].removesuffix(".md")
+
+
+def _link_list(links: Sequence[Link], urls: Urls, origin: str) -> str:
+    return "\n".join([_link_line(link, urls, origin) for link in links])
+
+
+def _link_line(link: Link, urls: Urls, origin: str) -> str:
+    line = f"- [{sentence(link.title)}]({urls.to(link.path, origin)})"
+    if link.note:
+        line += f": {link.note}"
+    return line
+
+
+def index_markdown(page: IndexPage, urls: Urls) -> str:
+    """Write the Markdown version of one page of an index."""
+    origin = page.markdown_path
+    blocks = [f"# {page.title}", pointer(urls, origin), escaped(page.description)]
     if page.number < page.count:
-        following = outline.index_path(page.family, page.number + 1) + "/index.md"
-        blocks.insert(3, f"Page {page.number} of {page.count}. [Next page]({urls.to(following, page.twin)})")
+        next_page = outline.index_path(page.family, page.number + 1) + "/index.md"
+        blocks.append(f"Page {page.number} of {page.count}. [Next page]({urls.to(next_page, origin)})")
+    for group, entries in groupby(page.entries, lambda entry: entry.group):
+        if group:
+            blocks.append(f"## {escaped(outline.group_title(group))}")
+        links = [entry_link(entry) for entry in entries]
+        blocks.append(_link_list(links, urls, origin))
     return "\n\n".join(blocks) + "\n"

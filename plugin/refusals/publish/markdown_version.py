@@ -1,4 +1,4 @@
-"""An entry as plain CommonMark, for agents. `refusals guide` waits for these imports, so they stay light."""
+"""Writes an entry as plain CommonMark, for agents. `refusals guide` waits for these imports, so keep them light."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,173 +6,218 @@ from collections.abc import Iterable, Iterator, Sequence
 from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.diagnostics import visible
-from refusals.publish import listings
-from refusals.publish.commonmark import code, escaped, fenced, flattened, heading_words, listed, sentence, without_html
-from refusals.publish.example_view import ExampleView, StepView
-from refusals.publish.site_content import KINDS, RETRIES, LinkTarget, SiteContent, landed, wording
+from refusals.publish.code_blocks import http_status
+from refusals.publish.commonmark import code, escaped, fenced, flattened, heading_words, markdown_list, sentence
+from refusals.publish.markdown_examples import example_blocks
+from refusals.publish.markdown_scan import without_html
+from refusals.publish.site_content import (
+    KIND_MEANINGS,
+    RETRY_MEANINGS,
+    LinkTarget,
+    SiteContent,
+    landed_sentence,
+    with_placeholders,
+)
 from refusals.publish.site_urls import Urls, markdown_path
 
-_DEFINITION = re.compile(r"^ {0,3}(\[[^\]\n]+\]):[ \t]*\S.*$", re.MULTILINE)
+# Such as `[label]: https://example.org`.
+_LINK_DEFINITION = re.compile(r"^ {0,3}(?P<label>\[[^\]\n]+\]):[ \t]*\S.*$", re.MULTILINE)
 
 
-def entry_markdown(edition: SiteContent, entry: Entry, urls: Urls | None = None) -> str:
-    """With no `urls`, links to entries are ids, and there is no pointer to llms.txt: the text of `guide`."""
-    return _joined(_Writer(edition, entry, urls, markdown_path(entry)).entry_blocks())
+def entry_markdown(content: SiteContent, entry: Entry, urls: Urls | None = None) -> str:
+    """Write the Markdown version of an entry.
+
+    With no `urls`, this is the text for `refusals guide`: links to entries are ids, and none leads to llms.txt.
+    """
+    writer = _MarkdownWriter(content, entry, urls, markdown_path(entry))
+    return _join_blocks(writer.entry_blocks())
 
 
-def section_markdown(edition: SiteContent, topic: Entry, section: Section, urls: Urls | None = None) -> str:
-    return _joined(_Writer(edition, topic, urls, markdown_path(topic, section)).section_blocks(section))
+def section_markdown(content: SiteContent, topic: Entry, section: Section, urls: Urls | None = None) -> str:
+    """Write one `##` section of a topic as a file of its own. `urls` works as in `entry_markdown`."""
+    writer = _MarkdownWriter(content, topic, urls, markdown_path(topic, section))
+    return _join_blocks(writer.section_blocks(section))
 
 
 def pointer(urls: Urls, origin: str) -> str:
-    """The line that leads from any twin to the index."""
+    """Return the line that links the Markdown file `origin` to llms.txt."""
     return f"> Index: [llms.txt]({urls.to(urls.llms, origin)})"
 
 
-def _joined(blocks: Iterable[str]) -> str:
-    return visible("\n\n".join(filter(None, blocks))) + "\n"
+def _join_blocks(blocks: Iterable[str]) -> str:
+    text = "\n\n".join([block for block in blocks if block])
+    return visible(text) + "\n"
 
 
-def _under(heading: str, text: str | None) -> list[str]:
-    return [f"## {heading}", text] if text else []
+def _with_heading(heading: str, text: str) -> str:
+    """With no text there is no heading either."""
+    if not text:
+        return ""
+    return f"## {heading}\n\n{text}"
 
 
-class _Writer:
-    def __init__(self, edition: SiteContent, entry: Entry, urls: Urls | None, origin: str) -> None:
-        self.edition, self.entry, self.urls, self.origin = edition, entry, urls, origin
+def _entry_facts(entry: Entry) -> dict[str, str]:
+    """Return the labels and values of the list under the title."""
+    facts = {"Id": code(entry.id)}
+    if isinstance(entry, Refusal):
+        facts |= _refusal_facts(entry)
+    if entry.since:
+        facts["Since"] = escaped(entry.since)
+    facts["Formerly"] = ", ".join(map(code, entry.aliases))
+    return facts
 
-    def destination(self, link: str) -> str:
-        if link.startswith("#") and any(section.id == link[1:] for section in self.entry.sections):
-            link = self.entry.id + link
-        if link.startswith("#"):
-            return link
-        if not prose.is_address(link):
-            urls = self.urls or Urls(self.edition.catalog.settings.base_url)
-            return urls.follow(link, markdown_path(self.entry), self.origin)
-        target = self.edition.target(link)
-        if self.urls is None:
-            return target.address
-        absent = link.partition("#")[0].replace(".", "/", 1) + ".md"
-        return self.urls.to(markdown_path(target.entry, target.section) if target.entry else absent, self.origin)
 
-    def link(self, target: LinkTarget) -> str:
-        return f"[{sentence(target.title)}]({self.destination(target.address)})"
+def _refusal_facts(refusal: Refusal) -> dict[str, str]:
+    facts = {}
+    if refusal.code:
+        facts["Code"] = code(refusal.code)
+    if refusal.status:
+        facts["Status"] = http_status(refusal.status)
+    facts["Kind"] = f"{refusal.kind} ({KIND_MEANINGS[refusal.kind]})"
+    if refusal.retry:
+        facts["Retry"] = RETRY_MEANINGS[refusal.retry]
+    if refusal.channel == "protocol":
+        facts["Channel"] = "JSON-RPC error"
+    if refusal.type_uri:
+        facts["Type"] = code(refusal.type_uri)
+    return facts
 
-    def markdown(self, text: str | None) -> str:
-        text = flattened(without_html((text or "").strip("\n").rstrip(), "\\<"))
-        return prose.rewrite_links(text, self.destination) if "]" in text else text
 
-    def opening(self, title: str, facts: dict[str, str | None]) -> Iterator[str]:
-        yield f"# {title}"
-        yield pointer(self.urls, self.origin) if self.urls else ""
-        yield "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
-        if retired := self.entry.retired:
-            since = f" since {escaped(retired.since)}" if retired.since else ""
-            instead = f" See {self.link(self.edition.target(retired.use))} instead." if retired.use else ""
-            yield f"**Retired{since}.** This no longer applies.{instead}"
+class _MarkdownWriter:
+    """Yields the blocks of one Markdown file, whose path is `origin`. Empty blocks are left out later."""
 
-    def section_blocks(self, section: Section) -> Iterator[str]:
-        whole = self.link(LinkTarget(self.entry.id, self.entry))
-        facts: dict[str, str | None] = {"Id": code(f"{self.entry.id}#{section.id}"), "Part of": whole}
-        yield from self.opening(self.markdown(section.title), facts)
-        # A reference link's definition may stand in another section.
-        definitions = _DEFINITION.finditer(self.entry.body or "")
-        needed = [found[0] for found in definitions if found[1] in section.text and found[0] not in section.text]
-        yield self.markdown("\n\n".join([section.text, *needed]))
+    def __init__(self, content: SiteContent, entry: Entry, urls: Urls | None, origin: str) -> None:
+        self._content = content
+        self._entry = entry
+        self._urls = urls
+        self._origin = origin
 
     def entry_blocks(self) -> Iterator[str]:
-        entry = self.entry
-        facts: dict[str, str | None] = {"Id": code(entry.id)}
+        entry = self._entry
+        yield from self._opening_blocks(sentence(entry.title), _entry_facts(entry))
         if isinstance(entry, Refusal):
-            facts |= {
-                "Code": entry.code and code(entry.code),
-                "Status": listings.http_status(entry.status) if entry.status else None,
-                "Kind": f"{entry.kind} ({KINDS[entry.kind]})",
-                "Retry": RETRIES.get(entry.retry or ""),
-                "Channel": "JSON-RPC error" if entry.channel == "protocol" else None,
-                "Type": entry.type_uri and code(entry.type_uri),
-            }
-        facts |= {"Since": entry.since and escaped(entry.since), "Formerly": ", ".join(map(code, entry.aliases))}
-        yield from self.opening(sentence(entry.title), facts)
-        if isinstance(entry, Refusal):
-            yield from self.refusal_blocks(entry)
+            yield from self._refusal_blocks(entry)
         elif isinstance(entry, Topic):
-            yield from self.topic_blocks(entry)
-        for case in self.edition.cases(entry):
-            yield from _case_blocks(case, len(entry.examples))
+            yield from self._topic_blocks(entry)
+        for view in self._content.example_views(entry):
+            yield from example_blocks(view, len(entry.examples))
         if entry.skip and not entry.examples:
             yield sentence(f"Not verified: {entry.skip}")
-        backlinks, more = self.edition.backlinks(entry)
-        yield from _under("See also", self.links([self.edition.target(address) for address in entry.see]))
-        yield from _under("Referred to by", self.links(backlinks) + (f"\n- and {more:,} more" if more else ""))
+        yield _with_heading("See also", self._link_list(self._content.see_also(entry)))
+        yield _with_heading("Referred to by", self._backlink_list())
 
-    def links(self, targets: Sequence[LinkTarget]) -> str:
-        return "\n".join(f"- {self.link(target)}" for target in targets)
+    def section_blocks(self, section: Section) -> Iterator[str]:
+        topic = self._entry
+        facts = {"Id": code(f"{topic.id}#{section.id}"), "Part of": self._link(LinkTarget(topic.id, topic))}
+        yield from self._opening_blocks(self._prose(section.title), facts)
+        # The definition of a reference link may stand in another section.
+        texts = [section.text]
+        for definition in _LINK_DEFINITION.finditer(topic.body or ""):
+            if definition["label"] in section.text and definition[0] not in section.text:
+                texts.append(definition[0])
+        yield self._prose("\n\n".join(texts))
 
-    def refusal_blocks(self, refusal: Refusal) -> Iterator[str]:
+    def _opening_blocks(self, title: str, facts: dict[str, str]) -> Iterator[str]:
+        yield f"# {title}"
+        if self._urls:
+            yield pointer(self._urls, self._origin)
+        yield "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
+        yield self._retirement_notice()
+
+    def _retirement_notice(self) -> str:
+        retired = self._entry.retired
+        if retired is None:
+            return ""
+        status = "Retired"
+        if retired.since:
+            status += f" since {escaped(retired.since)}"
+        notice = f"**{status}.** This no longer applies."
+        successor = self._content.successor(self._entry)
+        if successor:
+            notice += f" See {self._link(successor)} instead."
+        return notice
+
+    def _refusal_blocks(self, refusal: Refusal) -> Iterator[str]:
         if refusal.message:
-            yield from ("Message:", fenced(wording(refusal.message)))
+            yield "Message:"
+            yield fenced(with_placeholders(refusal.message))
         if refusal.contains:
-            yield from ("The reply contains:", *map(fenced, refusal.contains))
-        yield from _under("Fix", listed([self.markdown(fix) for fix in refusal.fix]))
-        steps = [self.markdown(wording(step)) for step in refusal.procedure]
-        yield from _under("Procedure", listed(steps, ordered=True))
-        for label, tools in (("Use now", refusal.unlocks), ("Do not use now", refusal.locks)):
-            yield f"{label}: {', '.join(map(code, tools))}" if tools else ""
-        yield from _under("Why", self.markdown(refusal.why))
-        yield from _under("What landed", sentence(landed(refusal)))
-        yield from _under("What it does not mean", listed([sentence(text) for text in refusal.does_not_mean]))
-        fields = (f"- {code(name)}: {sentence(text)}" for name, text in refusal.fields.items())
-        yield from _under("Evidence in the reply", "\n".join(fields))
-        body = self.markdown(refusal.body)
-        yield from [body] if body.startswith("## ") else _under("Details", body)
+            yield "The reply contains:"
+            yield from map(fenced, refusal.contains)
+        yield from self._fix_blocks(refusal)
+        yield _with_heading("Why", self._prose(refusal.why))
+        yield _with_heading("What landed", sentence(landed_sentence(refusal)))
+        wrong_conclusions = [sentence(text) for text in refusal.does_not_mean]
+        yield _with_heading("What it does not mean", markdown_list(wrong_conclusions))
+        fields = [f"- {code(name)}: {sentence(text)}" for name, text in refusal.fields.items()]
+        yield _with_heading("Evidence in the reply", "\n".join(fields))
+        body = self._prose(refusal.body)
+        # The author's own first heading takes the place of ours.
+        if body.startswith("## "):
+            yield body
+        else:
+            yield _with_heading("Details", body)
 
-    def topic_blocks(self, topic: Topic) -> Iterator[str]:
-        yield self.markdown(topic.summary)
+    def _fix_blocks(self, refusal: Refusal) -> Iterator[str]:
+        fixes = [self._prose(fix) for fix in refusal.fix]
+        yield _with_heading("Fix", markdown_list(fixes))
+        steps = [self._prose(with_placeholders(step)) for step in refusal.procedure]
+        yield _with_heading("Procedure", markdown_list(steps, ordered=True))
+        if refusal.unlocks:
+            yield "Use now: " + ", ".join(map(code, refusal.unlocks))
+        if refusal.locks:
+            yield "Do not use now: " + ", ".join(map(code, refusal.locks))
+
+    def _topic_blocks(self, topic: Topic) -> Iterator[str]:
+        yield self._prose(topic.summary)
         if len(topic.sections) > 1:
             yield "Sections:"
-            for_links = ((sentence(heading_words(s.title)), self.destination(f"#{s.id}")) for s in topic.sections)
-            yield "\n".join(f"- [{words}]({destination})" for words, destination in for_links)
-        yield self.markdown(topic.body)
+            yield "\n".join(map(self._section_item, topic.sections))
+        yield self._prose(topic.body)
 
+    def _section_item(self, section: Section) -> str:
+        title = sentence(heading_words(section.title))
+        destination = self._destination(f"#{section.id}")
+        return f"- [{title}]({destination})"
 
-def _case_blocks(case: ExampleView, count: int) -> Iterator[str]:
-    title = f": {sentence(case.example.title)}" if case.example.title else f" {case.number}" if count > 1 else ""
-    yield f"## Example{title}"
-    yield from _files(case.example.files, {})
-    yield from _moves("Setup step", case.setup, numbered=True)
-    yield from _moves("Wrong call", [case.before] if case.before else [])
-    yield from _moves(
-        "Read back", [case.readback] if case.readback and (case.shows_landed or case.readback.step.save) else []
-    )
-    yield from _moves("Right call", case.after)
-    yield from _moves("Call", case.calls)
-    yield "\n".join(f"- {sentence(origin)}" for origin in case.origins.values())
-    yield " ".join(map(sentence, case.mark.sentences))
+    def _backlink_list(self) -> str:
+        backlinks = self._content.backlinks(self._entry)
+        text = self._link_list(backlinks.shown)
+        if backlinks.left_out:
+            text += f"\n- and {backlinks.left_out:,} more"
+        return text
 
+    def _link_list(self, targets: Sequence[LinkTarget]) -> str:
+        return "\n".join(f"- {self._link(target)}" for target in targets)
 
-def _files(files: dict[str, str], replaced: dict[str, str]) -> Iterator[str]:
-    for name, text in files.items():
-        # A file of a line or two is clearer whole.
-        if name in replaced and text.count("\n") > 2 and (diff := listings.file_diff(replaced[name], text)):
-            lines = "\n".join("@@" if sign == "@" else sign + line for sign, line in diff)
-            yield from (f"Change {code(name)}:", fenced(listings.readable(lines), "diff"))
-        else:
-            yield from (f"File {code(name)}:", fenced(listings.readable(text)))
+    def _link(self, target: LinkTarget) -> str:
+        return f"[{sentence(target.title)}]({self._destination(target.address)})"
 
+    def _prose(self, markdown: str | None) -> str:
+        """Turn the author's Markdown into CommonMark with no HTML, and with links that work from this file."""
+        text = (markdown or "").strip("\n").rstrip()
+        text = flattened(without_html(text, bracket="\\<"))
+        if "]" not in text:
+            return text
+        return prose.rewrite_links(text, self._destination)
 
-def _moves(label: str, moves: Sequence[StepView], *, numbered: bool = False) -> Iterator[str]:
-    for number, move in enumerate(moves, 1):
-        step = move.step
-        counted = f" {number}" if numbered or len(moves) > 1 else ""
-        repeated = f", sent {step.repeat:,} times" if step.repeat > 1 else ""
-        yield f"{label}{counted}{repeated}:" + (f" {sentence(step.note)}" if step.note else "")
-        yield from _files(step.files, move.replaced)
-        if step.kind:
-            call = listings.of_call(move.sent)
-            yield fenced(call.compact, call.language)
-        if reply := move.reply:
-            status, said = listings.status_of(reply), listings.of_reply(reply)
-            word = {"ok": "Reply", "refused": "Refusal", "broken": "Broken reply"}[reply.outcome]
-            yield word + (f" ({status})" if status else "") + (":" if said else ": no output.")
-            yield from (fenced(listings.readable(part.compact), part.language) for part in said)
+    def _destination(self, link: str) -> str:
+        """Rewrite where a link leads: to a #fragment, to an entry's id, or to a path or URL."""
+        if link.startswith("#"):
+            if not any(section.id == link[1:] for section in self._entry.sections):
+                return link
+            link = self._entry.id + link
+        if prose.is_address(link):
+            return self._entry_destination(link)
+        urls = self._urls or Urls(self._content.catalog.settings.base_url)
+        return urls.follow(link, markdown_path(self._entry), self._origin)
+
+    def _entry_destination(self, address: str) -> str:
+        target = self._content.target(address)
+        if self._urls is None:
+            return target.address
+        if target.entry is not None:
+            return self._urls.to(markdown_path(target.entry, target.section), self._origin)
+        # The catalog has no such entry, so link to where it would be.
+        entry_id = address.partition("#")[0]
+        return self._urls.to(entry_id.replace(".", "/", 1) + ".md", self._origin)

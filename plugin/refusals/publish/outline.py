@@ -1,4 +1,4 @@
-"""The pages of a catalog and their places, before any is rendered."""
+"""Lists the pages of a catalog and their paths, before any page is rendered."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,127 +8,179 @@ from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path, type_path
-from refusals.publish.commonmark import one_line
-from refusals.publish.site_content import wording
+from refusals.publish.commonmark import one_line, plain_text
+from refusals.publish.site_content import with_placeholders
 
+# Each family of entries, with the title of its index.
 FAMILIES = {"refusal": "Refusals", "topic": "Topics"}
-# An index page holds this many rows. The filter searches all of them.
-ROWS = 100
+# The filter searches the rows of all pages, not only the one that it is on.
+ROWS_PER_PAGE = 100
 
-_MARKUP = re.compile(r"!?\[([^\]\n]*)\]\([^)\n]*\)|`+([^`\n]+)`+|\*\*|\{:? *#[^}\n]*\}|^ *(?:#+|!!!|===|```)\S* ", re.M)
+_WORD_SEPARATOR = re.compile("[-_]")
 
 
 class EntryPage(Struct, frozen=True):
-    """An entry at its own path, or at that of its explicit `type`."""
+    """The page of an entry, at the entry's own path or at that of its explicit `type`."""
 
     path: str
     entry: Entry
 
     @property
     def is_copy(self) -> bool:
+        """Whether this is the entry's second page, at the path of its `type`."""
         return self.path != page_path(self.entry)
 
     @property
     def title(self) -> str:
+        """The entry's title, on one line."""
         return one_line(self.entry.title)
 
     @property
     def description(self) -> str:
-        return gist(self.entry)
+        """The text for the page's `<meta name="description">`."""
+        return summary_line(self.entry)
 
     @property
     def source(self) -> str:
+        """The path of the file that the host builds the page from."""
         return f"{self.path}.md"
 
     @property
-    def twin(self) -> str:
+    def markdown_path(self) -> str:
+        """The path at which the page's Markdown version is published."""
         return f"{self.path}.md"
+
+    twin = markdown_path
 
 
 class IndexPage(Struct, frozen=True):
-    """Page `number` of the `count` that list a family."""
+    """One page of the list of all refusals, or of all topics."""
 
     family: str
+    # This is page `number` of `count`.
     number: int
     count: int
+    # How many entries all the pages have together.
     total: int
     entries: Sequence[Entry]
     description: str
 
     @property
     def path(self) -> str:
+        """The page's folder, relative to the catalog's root."""
         return index_path(self.family, self.number)
 
     @property
     def title(self) -> str:
-        return FAMILIES[self.family] + (f", page {self.number}" if self.number > 1 else "")
+        """The family's title, with the number of any page after the first."""
+        if self.number > 1:
+            return f"{FAMILIES[self.family]}, page {self.number}"
+        return FAMILIES[self.family]
 
     @property
     def source(self) -> str:
+        """The path of the file that the host builds the page from."""
         return f"{self.path}/index.md"
 
     @property
-    def twin(self) -> str:
+    def markdown_path(self) -> str:
+        """The path at which the page's Markdown version is published."""
         return f"{self.path}/index.md"
+
+    twin = markdown_path
 
 
 Page = EntryPage | IndexPage
 
 
+def pages(catalog: CatalogModel) -> Iterator[Page]:
+    """Yield every page: for each family, its index and then its entries."""
+    for family in FAMILIES:
+        yield from _index_pages_of(catalog, family)
+        for entry in in_order(catalog, family):
+            yield EntryPage(page_path(entry), entry)
+            copy_path = type_path(entry, catalog.settings.base_url)
+            # A `type` that ends in .html gets a redirect instead.
+            if copy_path and not copy_path.endswith(".html"):
+                yield EntryPage(copy_path, entry)
+
+
+def index_pages(catalog: CatalogModel) -> Iterator[IndexPage]:
+    """Yield the pages of the indexes only."""
+    for family in FAMILIES:
+        yield from _index_pages_of(catalog, family)
+
+
+def _index_pages_of(catalog: CatalogModel, family: str) -> Iterator[IndexPage]:
+    entries = in_order(catalog, family)
+    description = one_line(_index_description(family, catalog.settings.title))
+    # A family with no entries still has one page.
+    starts = range(0, max(len(entries), 1), ROWS_PER_PAGE)
+    for number, start in enumerate(starts, 1):
+        yield IndexPage(
+            family=family,
+            number=number,
+            count=len(starts),
+            total=len(entries),
+            entries=entries[start : start + ROWS_PER_PAGE],
+            description=description,
+        )
+
+
+def _index_description(family: str, tool: str) -> str:
+    if family == "refusal":
+        return f"Each way in which {tool} says no, with its fix."
+    return f"The background to the refusals of {tool}."
+
+
+def index_path(family: str, number: int) -> str:
+    """Return the folder of one page of an index."""
+    if number == 1:
+        return family
+    # No entry's name starts with a dash, so this path is free.
+    return f"{family}/-/{number}"
+
+
+def in_order(catalog: CatalogModel, family: str) -> list[Entry]:
+    """Return a family's entries by folder, and within a folder by name."""
+    entries = [entry for entry in catalog.entries.values() if entry.family == family]
+    return sorted(entries, key=lambda entry: entry.group)
+
+
+def group_title(group: str) -> str:
+    """Turn a folder such as `special-cases/travel` into the heading "Special cases / travel"."""
+    words = _WORD_SEPARATOR.sub(" ", group).replace("/", " / ")
+    return words[:1].upper() + words[1:]
+
+
 def front_matter(page: Page) -> dict[str, object]:
-    """Themes write the title and description out unescaped."""
-    meta: dict[str, object] = {"title": escape(page.title), "description": escape(page.description)}
-    meta["render_macros"] = False
-    if not (isinstance(page, EntryPage) and page.entry.sections):
+    """Return the settings that the host's theme and plugins read from the top of a page."""
+    meta: dict[str, object] = {
+        # Themes write these two out unescaped.
+        "title": escape(page.title),
+        "description": escape(page.description),
+        "render_macros": False,
+    }
+    if isinstance(page, IndexPage) or not page.entry.sections:
         meta["hide"] = ["toc"]
-    if not isinstance(page, EntryPage) or page.is_copy:
+    if isinstance(page, IndexPage) or page.is_copy:
         meta["search"] = {"exclude": True}
     return meta
 
 
-def index_path(family: str, number: int) -> str:
-    """No entry's name starts with a dash."""
-    return family if number == 1 else f"{family}/-/{number}"
+def summary_line(entry: Entry, limit: int = 200) -> str:
+    """Return the line that describes an entry in a list: what the tool says, or a topic's summary."""
+    text = one_line(_summary_text(entry))
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip() + "…"
 
 
-def gist(entry: Entry, limit: int = 200) -> str:
-    """The line that stands for an entry in a list: what the tool says, or a topic's summary."""
-    text = ""
-    if isinstance(entry, Refusal):
-        text = wording(entry.message) or (f"… {' … '.join(entry.contains)} …" if entry.contains else "")
-    elif isinstance(entry, Topic):
-        text = plain(entry.summary or "")
-    text = one_line(text)
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
-
-
-def plain(markdown: str) -> str:
-    """Markdown's words, near enough for a list or a search index."""
-    return _MARKUP.sub(lambda found: found[1] or found[2] or "", markdown)
-
-
-def in_order(catalog: CatalogModel, family: str) -> list[Entry]:
-    """By folder, and within one by name."""
-    entries = (entry for entry in catalog.entries.values() if entry.family == family)
-    return sorted(entries, key=lambda entry: entry.group)
-
-
-def pages(catalog: CatalogModel) -> Iterator[Page]:
-    settings = catalog.settings
-    for family in FAMILIES:
-        entries = in_order(catalog, family)
-        starts = range(0, len(entries) or 1, ROWS)
-        about = f"Each way in which {settings.title} says no, with its fix."
-        about = one_line(about if family == "refusal" else f"The background to the refusals of {settings.title}.")
-        for number, start in enumerate(starts, 1):
-            yield IndexPage(family, number, len(starts), len(entries), entries[start : start + ROWS], about)
-        for entry in entries:
-            yield EntryPage(page_path(entry), entry)
-            if (path := type_path(entry, settings.base_url)) and not path.endswith(".html"):
-                yield EntryPage(path, entry)
-
-
-def group_title(group: str) -> str:
-    """`special-cases/travel` as "Special cases / travel"."""
-    words = re.sub("[-_]", " ", group).replace("/", " / ")
-    return words[:1].upper() + words[1:]
+def _summary_text(entry: Entry) -> str:
+    if isinstance(entry, Topic):
+        return plain_text(entry.summary or "")
+    if isinstance(entry, Refusal) and entry.message:
+        return with_placeholders(entry.message)
+    if isinstance(entry, Refusal) and entry.contains:
+        return f"… {' … '.join(entry.contains)} …"
+    return ""

@@ -1,7 +1,9 @@
-"""Renders a page as HTML of our own, with gaps for the Markdown that its host renders."""
+"""Renders a page as our own HTML, with the author's Markdown between the parts for the host to render.
+
+The host is MkDocs, or the generator that builds an export.
+"""
 
 import os
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,106 +13,205 @@ from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal
 from refusals.catalog.paths import page_path
 from refusals.publish import outline
-from refusals.publish.commonmark import listed, without_html
+from refusals.publish.commonmark import markdown_list
+from refusals.publish.markdown_scan import without_html
 from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage, IndexPage, Page
-from refusals.publish.panels import panels
-from refusals.publish.site_content import KINDS, RETRIES, LinkTarget, SiteContent, landed, wording
-from refusals.publish.site_urls import moved, relative
+from refusals.publish.panels import example_panels
+from refusals.publish.site_content import (
+    KIND_MEANINGS,
+    RETRY_MEANINGS,
+    LinkTarget,
+    SiteContent,
+    landed_sentence,
+    with_placeholders,
+)
+from refusals.publish.site_urls import markdown_path, rebase_link, relative
+from refusals.publish.verification import badge
 
-ASSETS = "assets/refusals"
-
-# Random, so that no title or reply can hold it. It is never published.
-_GAP = f"gap{os.urandom(16).hex()}"
+# A template gives one string, so this stands wherever it called markdown(). It is random, so that no title or reply can
+# hold it, and it is never published.
+_PLACEHOLDER = f"markdown{os.urandom(16).hex()}"
 
 
 def index_data_path(family: str) -> str:
+    """Return the path of the JSON that the filter of a family's index loads."""
     return f"{family}/-/index.json"
 
 
 class Renderer:
-    """With `nested`, a page's source is <path>/index.md. `index_file` ends links where folders are not served."""
+    """Renders the pages of one catalog.
+
+    Args:
+        nested: A page's source is `<path>/index.md`, and not `<path>.md`.
+        index_file: The file name to end links with, on a host that does not serve folders.
+    """
 
     def __init__(
-        self, edition: SiteContent, templates: Templates, *, nested: bool = False, index_file: str = ""
+        self, content: SiteContent, templates: Templates, *, nested: bool = False, index_file: str = ""
     ) -> None:
-        self.edition, self.templates, self.nested, self.index_file = edition, templates, nested, index_file
+        self.content = content
+        self.edition = content
+        self.templates = templates
+        self.nested = nested
+        self.index_file = index_file
 
     def source(self, page: Page) -> str:
-        return f"{page.path}/index.md" if self.nested else page.source
+        """Return the path of the file that the host builds the page from."""
+        if self.nested:
+            return f"{page.path}/index.md"
+        return page.source
 
     def parts(self, page: Page, edit_url: str | None = None, twin: str | None = None) -> list[str]:
-        """HTML and Markdown by turns, starting and ending with HTML. `twin` replaces the link to the twin."""
-        origin, gaps = f"{page.path}/index.html", []
+        """Render a page as HTML and Markdown by turns, starting and ending with HTML.
 
-        def markdown(text: str | Iterable[str] | None, ordered: bool = False) -> Markup:
-            texts = [text] if isinstance(text, str) else list(text or ())
-            if not any(texts):
-                return Markup()
-            gaps.append(listed([self.markdown(text, page) for text in texts], ordered=ordered))
-            return Markup(_GAP)
+        The last argument replaces the link to the page's Markdown version.
+        """
+        if isinstance(page, EntryPage):
+            template = f"{page.entry.family}.html"
+            values = _entry_values(self.content, page.entry)
+        else:
+            template = "index.html"
+            values = _index_values(self.content, page)
+        functions = _TemplateFunctions(self, page)
+        html = self.templates.render(
+            template,
+            **values,
+            page=page,
+            catalog=self.content.catalog.settings,
+            kinds=KIND_MEANINGS,
+            retries=RETRY_MEANINGS,
+            markdown=functions.markdown,
+            href=functions.href,
+            edit_url=edit_url,
+            markdown_url=twin,
+        )
+        first_html, *later_html = html.split(_PLACEHOLDER, len(functions.markdown_parts))
+        parts = [first_html]
+        for markdown_part, html_part in zip(functions.markdown_parts, later_html, strict=False):
+            parts += [markdown_part, html_part]
+        return parts
 
-        def href(target: Entry | LinkTarget | str) -> str:
-            if isinstance(target, str):
-                return relative(target + self.index_file * target.endswith("/"), origin)
-            if isinstance(target, Entry):
-                return href(page_path(target) + "/")
-            return href(target.entry) + (f"#{target.section.id}" if target.section else "") if target.entry else "#"
 
-        values = self.entry_values(page) if isinstance(page, EntryPage) else self.index_values(page)
-        name = f"{page.entry.family}.html" if isinstance(page, EntryPage) else "index.html"
-        values |= {"page": page, "catalog": self.edition.catalog.settings, "kinds": KINDS, "retries": RETRIES}
-        html = self.templates.render(name, **values, markdown=markdown, href=href, edit_url=edit_url, twin=twin)
-        first, *others = html.split(_GAP, len(gaps))
-        return [first, *(part for pair in zip(gaps, others, strict=False) for part in pair)]
+class _TemplateFunctions:
+    """The `markdown()` and `href()` that the template of one page calls. Users' templates rely on both."""
 
-    def markdown(self, text: str, page: Page) -> str:
-        """Links to ids become links to source files, which the host checks and resolves."""
-        source = self.source(page)
-        written_in = f"{page_path(page.entry)}.md" if isinstance(page, EntryPage) else page.source
+    def __init__(self, renderer: Renderer, page: Page) -> None:
+        self._renderer = renderer
+        self._page = page
+        self.markdown_parts: list[str] = []
 
-        def destination(link: str) -> str:
-            if not prose.is_address(link):
-                return moved(link, written_in, source)
-            if (entry := self.edition.catalog.get(link)) is None:
-                return "#"
-            return relative(self.source(EntryPage(page_path(entry), entry)), source) + "".join(link.partition("#")[1:])
+    def markdown(self, text: str | Iterable[str] | None, ordered: bool = False) -> Markup:
+        """Keep a text, or a list of texts, for the host to render in this place."""
+        texts = [text] if isinstance(text, str) else list(text or ())
+        if not any(texts):
+            return Markup()
+        items = [self._prepare_markdown(item) for item in texts]
+        self.markdown_parts.append(markdown_list(items, ordered=ordered))
+        return Markup(_PLACEHOLDER)
 
+    def href(self, target: Entry | LinkTarget | str) -> str:
+        """Return the link from this page to an entry, a section, or a path under the catalog's root."""
+        if isinstance(target, Entry):
+            return self.href(page_path(target) + "/")
+        if isinstance(target, str):
+            if target.endswith("/"):
+                target += self._renderer.index_file
+            return relative(target, f"{self._page.path}/index.html")
+        if not target.entry:
+            return "#"
+        if target.section:
+            return f"{self.href(target.entry)}#{target.section.id}"
+        return self.href(target.entry)
+
+    def _prepare_markdown(self, text: str) -> str:
         text = without_html(text.strip("\n").rstrip())
-        return prose.rewrite_links(text, destination) if "]" in text else text
+        if "]" not in text:
+            return text
+        return prose.rewrite_links(text, self._destination)
 
-    def entry_values(self, page: EntryPage) -> dict[str, Any]:
-        entry, edition = page.entry, self.edition
-        cases = edition.cases(entry)
-        introduction, sections = prose.split_sections(entry.body) if entry.body else ("", ())
-        taken = {section.id for section in sections}
-        backlinks, more = edition.backlinks(entry)
-        return {
-            "entry": entry,
-            "examples": [(case, panels(case)) for case in cases],
-            "outcomes": Counter(case.mark.outcome for case in cases),
-            "introduction": introduction,
-            "landed": landed(entry) if isinstance(entry, Refusal) else None,
-            "procedure": [wording(step) for step in entry.procedure] if isinstance(entry, Refusal) else [],
-            "successor": edition.target(entry.retired.use) if entry.retired and entry.retired.use else None,
-            "see": [edition.target(address) for address in entry.see],
-            "backlinks": backlinks,
-            "more_backlinks": more,
-            # The author's headings keep their ids.
-            "anchor": lambda id: f"rf-{id}" if id in taken else id,
-        }
+    def _destination(self, link: str) -> str:
+        """A link to an id becomes a link to a source file, which the host checks and resolves."""
+        source = self._renderer.source(self._page)
+        if not prose.is_address(link):
+            return rebase_link(link, self._written_in(), source)
+        entry = self._renderer.content.catalog.get(link)
+        if entry is None:
+            return "#"
+        target_source = self._renderer.source(EntryPage(page_path(entry), entry))
+        _, hash_sign, fragment = link.partition("#")
+        return relative(target_source, source) + hash_sign + fragment
 
-    def index_values(self, page: IndexPage) -> dict[str, Any]:
-        everything = outline.in_order(self.edition.catalog, page.family) if page.number == 1 else []
-        refusals = [entry for entry in everything if isinstance(entry, Refusal)]
-        return {
-            "gist": outline.gist,
-            "group_title": outline.group_title,
-            "data": index_data_path(page.family),
-            "numbers": {number: outline.index_path(page.family, number) + "/" for number in range(1, page.count + 1)},
-            "choices": {
-                "kind": [kind for kind in KINDS if any(refusal.kind == kind for refusal in refusals)],
-                "status": sorted({refusal.status for refusal in refusals if refusal.status}),
-                "tag": sorted({tag for entry in everything for tag in entry.tags}),
-            },
-        }
+    def _written_in(self) -> str:
+        """Return the file that the author's relative links start from."""
+        if isinstance(self._page, EntryPage):
+            return markdown_path(self._page.entry)
+        return self._page.source
+
+
+def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
+    """Return the values for entry.html, and for refusal.html and topic.html, which extend it."""
+    views = content.example_views(entry)
+    introduction, sections = prose.split_sections(entry.body or "")
+    section_ids = {section.id for section in sections}
+
+    def anchor(heading_id: str) -> str:
+        # The author's headings keep their ids, so ours give way.
+        if heading_id in section_ids:
+            return f"rf-{heading_id}"
+        return heading_id
+
+    values = {
+        "entry": entry,
+        "examples": [example_panels(view) for view in views],
+        "badge": badge(entry, [view.verification for view in views]),
+        "introduction": introduction,
+        "landed": None,
+        "procedure": [],
+        "successor": content.successor(entry),
+        "see": content.see_also(entry),
+        "backlinks": content.backlinks(entry),
+        "anchor": anchor,
+    }
+    if isinstance(entry, Refusal):
+        values["landed"] = landed_sentence(entry)
+        values["procedure"] = [with_placeholders(step) for step in entry.procedure]
+    return values
+
+
+def _index_values(content: SiteContent, page: IndexPage) -> dict[str, Any]:
+    """Return the values for index.html."""
+    page_paths = {number: outline.index_path(page.family, number) + "/" for number in range(1, page.count + 1)}
+    filter_choices = {}
+    # Only the first page has the filter.
+    if page.number == 1:
+        filter_choices = _filter_choices(outline.in_order(content.catalog, page.family))
+    return {
+        "summary_line": outline.summary_line,
+        "group_title": outline.group_title,
+        "filter_data_path": index_data_path(page.family),
+        "filter_choices": filter_choices,
+        "page_paths": page_paths,
+    }
+
+
+def _filter_choices(entries: list[Entry]) -> dict[str, list[Any]]:
+    """Return the filter's drop-down lists, each with its values. A list that could change nothing is left out."""
+    kinds: set[str] = set()
+    statuses = set()
+    tags: set[str] = set()
+    for entry in entries:
+        tags.update(entry.tags)
+        if isinstance(entry, Refusal):
+            kinds.add(entry.kind)
+            if entry.status:
+                statuses.add(entry.status)
+    choices: dict[str, list[Any]] = {}
+    # Every refusal has a kind, so a single kind would select them all.
+    if len(kinds) > 1:
+        choices["kind"] = [kind for kind in KIND_MEANINGS if kind in kinds]
+    if statuses:
+        choices["status"] = sorted(statuses)
+    if tags:
+        choices["tag"] = sorted(tags)
+    return choices

@@ -1,142 +1,232 @@
-"""The boxes of an example on a page: each step's files, call and replies, with what the fix changed marked."""
+"""Lays out an example for templates/example.html: a panel for each step, with its files, call and replies."""
 
 from collections.abc import Sequence
 
 from markupsafe import Markup
-from msgspec import UNSET, Struct
+from msgspec import Struct
 
-from refusals.calls import Call, Reply
+from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.publish import highlight, listings, shell
+from refusals.catalog.operations import same_operation
+from refusals.publish import code_blocks, highlight
+from refusals.publish.code_blocks import CodeBlock, FileDiffLine
+from refusals.publish.curl import curl_command
 from refusals.publish.example_view import ExampleView, StepView
 
 
-class FileView(Struct):
-    """`whole` is false if `text` is shortened or has control characters spelt out, and so cannot be copied."""
+class FilePanel(Struct):
+    """A file that an example writes. `diff` is empty unless it changes an earlier one."""
 
     name: str
     text: str
-    whole: bool
-    diff: list[tuple[str, str]]
+    # False if `text` is shortened or has control characters spelled out.
+    can_be_copied: bool
+    diff: list[FileDiffLine]
 
 
-class ReplyView(Struct):
-    """`data` is the structured data that came with the words."""
+class ReplyPanel(Struct):
+    """One executor's reply to a step. `main` and `structured` are the HTML of its `ReplyBlocks`."""
 
     executor: str
     outcome: str
+    label: str
     status: str
-    said: Markup | None
-    data: Markup | None
+    main: Markup | None
+    structured: Markup | None
 
 
-class Panel(Struct):
+class CurlPanel(Struct):
+    """An HTTP call as a curl command."""
+
+    html: Markup
+    needs_api_url: bool
+
+
+class StepPanel(Struct):
+    """The box for one step. A step that only writes files has no `kind` and no `call`."""
+
     note: str | None
     repeat: int
-    files: list[FileView]
+    files: list[FilePanel]
     kind: str | None
     call: Markup | None
-    curl: Markup | None
-    replies: list[ReplyView]
+    curl: CurlPanel | None
+    replies: list[ReplyPanel]
 
 
-class Panels(Struct):
-    """`lead_in` is the end of the setup, as far back as each step has a `note` and an `expect`: it makes a point."""
+class ExamplePanels(Struct):
+    """All the panels of one example, in the order of the page."""
 
-    shared_files: list[FileView]
-    shared_setup: list[Panel]
-    files: list[FileView]
-    setup: list[Panel]
-    lead_in: list[Panel]
-    before: Panel | None
-    readback: Panel | None
-    after: list[Panel]
-    calls: list[Panel]
-    origins: list[str]
+    view: ExampleView
+    # These four are folded away under "Setup".
+    shared_files: list[FilePanel]
+    shared_setup: list[StepPanel]
+    files: list[FilePanel]
+    folded_setup: list[StepPanel]
+    visible_setup: list[StepPanel]
+    before: StepPanel | None
+    readback: StepPanel | None
+    after: list[StepPanel]
+    calls: list[StepPanel]
+    variable_notes: list[str]
+
+    @property
+    def folded_summary(self) -> str:
+        """What is folded away, such as "2 steps, 1 file". Empty if nothing is."""
+        counts = {
+            "step": len(self.shared_setup) + len(self.folded_setup),
+            "file": len(self.shared_files) + len(self.files),
+        }
+        phrases = []
+        for noun, count in counts.items():
+            if count == 1:
+                phrases.append(f"1 {noun}")
+            elif count > 1:
+                phrases.append(f"{count} {noun}s")
+        return ", ".join(phrases)
 
 
-def panels(case: ExampleView) -> Panels:
-    builder, inputs, own = _Builder(case), _inputs(case), case.example.files
-    before = builder.panel(case.before) if case.before else None
-    if before:
-        before.files[:0] = _files(inputs, {})
-    steps = enumerate(case.example.setup, 1)
-    folded = max((number for number, step in steps if not (step.note and step.expect)), default=0)
-    return Panels(
-        shared_files=_files({name: text for name, text in case.shared_files.items() if name not in own}, {}),
-        shared_setup=builder.panels(case.shared_setup),
-        files=_files({name: text for name, text in own.items() if name not in inputs}, {}),
-        setup=builder.panels(case.setup[:folded]),
-        lead_in=builder.panels(case.setup[folded:]),
+def example_panels(view: ExampleView) -> ExamplePanels:
+    """Make the panels of an example."""
+    builder = _PanelBuilder(view)
+    input_files = _input_files(view)
+    before = None
+    if view.before:
+        before = builder.panel(view.before)
+        before.files = _file_panels(input_files, {}) + before.files
+    folded = _count_folded_steps(view.example.setup)
+    return ExamplePanels(
+        view=view,
+        shared_files=_file_panels(_without(view.shared_files, view.example.files), {}),
+        shared_setup=builder.panels(view.shared_setup),
+        files=_file_panels(_without(view.example.files, input_files), {}),
+        folded_setup=builder.panels(view.setup[:folded]),
+        visible_setup=builder.panels(view.setup[folded:]),
         before=before,
-        readback=builder.panel(case.readback) if case.readback else None,
-        after=builder.panels(case.after),
-        calls=builder.panels(case.calls),
-        origins=list(builder.origins.values()),
+        readback=builder.panel(view.readback) if view.readback else None,
+        after=builder.panels(view.after),
+        calls=builder.panels(view.calls),
+        variable_notes=list(builder.variable_notes.values()),
     )
 
 
-def _inputs(case: ExampleView) -> dict[str, str]:
-    """The example's files that the wrong command names or the fix rewrites: to a linter, they are what is wrong."""
-    if not case.before or case.setup or not case.example.files:
+def _without(files: dict[str, str], left_out: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in files.items() if name not in left_out}
+
+
+def _count_folded_steps(setup: Sequence[Step]) -> int:
+    """The last steps stay in view if each has both a `note` and an `expect`, because they explain something."""
+    count = len(setup)
+    while count and setup[count - 1].note and setup[count - 1].expect:
+        count -= 1
+    return count
+
+
+def _input_files(view: ExampleView) -> dict[str, str]:
+    """Return the example's files that the wrong command names or the fix rewrites. To a linter, they are the error."""
+    if not view.before or view.setup or not view.example.files:
         return {}
-    named = {*variables.words(case.before.step.run or ()), *(name for move in case.after for name in move.replaced)}
-    return {name: text for name, text in case.example.files.items() if name in named - case.before.step.files.keys()}
+    names = set(variables.words(view.before.step.run or ()))
+    for step_view in view.after:
+        names.update(step_view.earlier_files)
+    names.difference_update(view.before.step.files)
+    return {name: text for name, text in view.example.files.items() if name in names}
 
 
-def _aim(call: Call) -> object:
-    if call.run is not None:
-        return variables.words(call.run)[:2]
-    return call.request.partition("?")[0] if call.request else (call.tool, call.method)
+def _corrected_call(before: Step, after: Sequence[StepView]) -> StepView | None:
+    """Return the right call to compare with the wrong one: the last of those that are most like it."""
+    candidates = [view for view in after if same_operation(before, view.step)]
+    if before.run is not None:
+        # `python a.py` and `python b.py` are the same operation, but the same script is the better comparison.
+        start = variables.words(before.run)[:2]
+        same_start = [view for view in candidates if variables.words(view.step.run or ())[:2] == start]
+        candidates = same_start or candidates
+    # A different tool is not a change worth marking, but a different path or subcommand is.
+    if not candidates and not before.tool:
+        candidates = [view for view in after if view.step.kind == before.kind]
+    if not candidates:
+        return None
+    return candidates[-1]
 
 
-def _counterpart(before: StepView, after: Sequence[StepView]) -> StepView | None:
-    """The right call that repeats the wrong one. A different tool is not a change worth marking."""
-    same = [move for move in after if _aim(move.step) == _aim(before.step)]
-    if same or before.step.tool:
-        return same[-1] if same else None
-    return next((move for move in reversed(after) if move.step.kind == before.step.kind), None)
+class _PanelBuilder:
+    """Makes the step panels of one example, and marks what differs between its wrong call and its right one."""
+
+    def __init__(self, view: ExampleView) -> None:
+        self._view = view
+        self.variable_notes = view.variable_notes()
+        # By the `id` of a step's view, because two steps may be equal.
+        self._compared_html: dict[int, Markup] = {}
+        if view.before:
+            self._compare_with_fix(view.before)
+
+    def _compare_with_fix(self, before: StepView) -> None:
+        corrected = _corrected_call(before.step, self._view.after)
+        if corrected is None:
+            return
+        wrong = code_blocks.call_block(before.sent)
+        right = code_blocks.call_block(corrected.sent)
+        wrong_html, right_html = highlight.compared_calls_html(wrong, right, self.variable_notes)
+        self._compared_html = {id(before): wrong_html, id(corrected): right_html}
+
+    def panels(self, step_views: Sequence[StepView]) -> list[StepPanel]:
+        return [self.panel(step_view) for step_view in step_views]
+
+    def panel(self, step_view: StepView) -> StepPanel:
+        step = step_view.sent
+        return StepPanel(
+            note=step.note,
+            repeat=step.repeat,
+            files=_file_panels(step.files, step_view.earlier_files),
+            kind=step.kind,
+            call=self._call_html(step_view),
+            curl=self._curl_panel(step),
+            replies=self._reply_panels(step_view),
+        )
+
+    def _call_html(self, step_view: StepView) -> Markup | None:
+        if id(step_view) in self._compared_html:
+            return self._compared_html[id(step_view)]
+        if step_view.sent.kind is None:
+            return None
+        return highlight.call_html(code_blocks.call_block(step_view.sent), self.variable_notes)
+
+    def _curl_panel(self, step: Step) -> CurlPanel | None:
+        if not step.request:
+            return None
+        command = curl_command(step, self._view.public_url, self._view.saved)
+        html = highlight.call_html(CodeBlock("sh", command.text), self.variable_notes)
+        return CurlPanel(html, command.needs_api_url)
+
+    def _reply_panels(self, step_view: StepView) -> list[ReplyPanel]:
+        replies = list(step_view.replies.items())
+        # Only the refusal is worth showing in the words of each executor.
+        if step_view is not self._view.before:
+            replies = replies[:1]
+        return [_reply_panel(executor, reply) for executor, reply in replies]
 
 
-class _Builder:
-    def __init__(self, case: ExampleView) -> None:
-        self.case, self.origins = case, case.origins
-        self.marked: dict[int, Markup] = {}
-        if case.before and (fixed := _counterpart(case.before, case.after)):
-            both = highlight.with_changes(self.call(case.before.sent), self.call(fixed.sent))
-            self.marked = {id(case.before): both[0], id(fixed): both[1]}
-
-    def call(self, call: Call) -> Markup:
-        return highlight.call_html(listings.of_call(call), self.origins)
-
-    def panels(self, moves: Sequence[StepView]) -> list[Panel]:
-        return [self.panel(move) for move in moves]
-
-    def panel(self, move: StepView) -> Panel:
-        step, call, curl = move.sent, self.marked.get(id(move)), None
-        if step.kind and call is None:
-            call = self.call(step)
-        if step.request:
-            line = shell.curl(step, self.case.public_url, self.case.saved)
-            curl = highlight.call_html(listings.Listing("sh", line), self.origins)
-        replies = [_reply(executor, reply) for executor, reply in move.replies.items()]
-        # Only a refusal is worth showing as each executor words it.
-        replies = replies if move is self.case.before else replies[:1]
-        return Panel(step.note, step.repeat, _files(step.files, move.replaced), step.kind, call, curl, replies)
+def _reply_panel(executor: str, reply: Reply) -> ReplyPanel:
+    blocks = code_blocks.reply_blocks(reply)
+    return ReplyPanel(
+        executor=executor,
+        outcome=reply.outcome,
+        label=code_blocks.REPLY_LABELS[reply.outcome],
+        status=code_blocks.reply_status(reply),
+        main=highlight.reply_html(blocks.main) if blocks.main else None,
+        structured=highlight.reply_html(blocks.structured) if blocks.structured else None,
+    )
 
 
-def _reply(executor: str, reply: Reply) -> ReplyView:
-    parts = listings.of_reply(reply)
-    said = highlight.reply_html(parts[0]) if parts else None
-    data = highlight.reply_html(parts[1]) if len(parts) > 1 and parts[1].data is not UNSET else None
-    return ReplyView(executor, reply.outcome, listings.status_of(reply), said, data)
-
-
-def _files(files: dict[str, str], replaced: dict[str, str]) -> list[FileView]:
-    views = []
+def _file_panels(files: dict[str, str], earlier_files: dict[str, str]) -> list[FilePanel]:
+    panels = []
     for name, text in files.items():
-        shown = listings.readable(text)
-        whole = shown == text.rstrip("\n")
-        diff = listings.file_diff(replaced[name], text) if name in replaced else []
-        views.append(FileView(name, text if whole else shown, whole, diff))
-    return views
+        diff = []
+        if name in earlier_files:
+            diff = code_blocks.file_diff(earlier_files[name], text)
+        shown = code_blocks.readable(text)
+        if shown == text.rstrip("\n"):
+            panels.append(FilePanel(name, text, can_be_copied=True, diff=diff))
+        else:
+            panels.append(FilePanel(name, shown, can_be_copied=False, diff=diff))
+    return panels

@@ -1,4 +1,4 @@
-"""JSON Schemas of the files that users write and of the JSON that we publish."""
+"""Makes the JSON Schemas of the files that users write, and of the JSON that we publish."""
 
 from collections.abc import Collection
 from typing import Any
@@ -15,97 +15,147 @@ from refusals.publish.json_documents import CatalogDocument, RefusalDocument, To
 Schema = dict[str, Any]
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-# A text field keeps its spelling, and an editor's YAML parser reads `404` or `true` as something else.
+# We read a text field as it is spelled, but an editor's YAML parser reads `404` or `true` as something else.
 _TEXT = {"type": ["string", "number", "boolean"]}
+_NULL = {"type": "null"}
+_TEXT_WITH_VARIABLE = {"type": "string", "pattern": r"\$\{"}
+_SIMPLE_TYPES: dict[type, Schema] = {
+    mi.StrType: _TEXT,
+    mi.BoolType: {"type": "boolean"},
+    mi.NoneType: _NULL,
+    mi.AnyType: {},
+}
+# msgspec's name for each bound, with JSON Schema's.
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 
 
 def input_schemas() -> dict[str, Schema]:
-    """The schemas of catalog.yml, a refusal and a topic, by the names `catalog`, `refusal` and `topic`."""
+    """Return the schemas of catalog.yml, a refusal and a topic, by the names `catalog`, `refusal` and `topic`."""
     return {
-        "catalog": _input(CatalogSettings, "catalog.yml"),
-        "refusal": _input(Refusal, "A refusal"),
-        "topic": _input(Topic, "A topic"),
+        "catalog": _input_schema(CatalogSettings, "catalog.yml"),
+        "refusal": _input_schema(Refusal, "A refusal"),
+        "topic": _input_schema(Topic, "A topic"),
     }
 
 
 def output_schemas() -> dict[str, Schema]:
-    models = {"catalog": CatalogDocument, "refusal": RefusalDocument, "topic": TopicDocument}
-    return {f"published-{name}": _DIALECT | msgspec.json.schema(model) for name, model in models.items()}
+    """Return the schemas of catalog.json and of an entry's JSON, by the names of their files."""
+    return {
+        "published-catalog": _DIALECT | msgspec.json.schema(CatalogDocument),
+        "published-refusal": _DIALECT | msgspec.json.schema(RefusalDocument),
+        "published-topic": _DIALECT | msgspec.json.schema(TopicDocument),
+    }
 
 
-def _input(model: type[CatalogSettings | Entry], title: str) -> Schema:
-    writer = _Writer()
-    schema = writer.record(model)
+def _input_schema(model: type[CatalogSettings | Entry], title: str) -> Schema:
+    builder = _InputSchemaBuilder()
+    schema = builder.model_schema(model)
     if issubclass(model, Entry):
-        keys = writer.definitions["Example"]["properties"]
-        schema["properties"] |= {key: keys[key] for key in example_keys(model)}
-    return _DIALECT | {"title": title} | schema | {"$defs": writer.definitions}
+        # The keys of a single example may stand on the entry itself.
+        example_properties = builder.definitions["Example"]["properties"]
+        for key in example_keys(model):
+            schema["properties"][key] = example_properties[key]
+    return _DIALECT | {"title": title} | schema | {"$defs": builder.definitions}
 
 
-class _Writer:
-    """Follows the rules by which catalog/reader.py reads the same classes."""
+class _InputSchemaBuilder:
+    """Describes a model by the rules that catalog/reader.py reads it with, which msgspec's own schemas do not know.
+
+    `omit` names keys of an example that are not legal in this family of entries.
+    """
 
     def __init__(self) -> None:
         self.definitions: dict[str, Schema] = {}
 
-    def record(self, model: type, omit: Collection[str] = ()) -> Schema:
+    def model_schema(self, model: type, omit: Collection[str] = ()) -> Schema:
         info = type_info(model)
         assert isinstance(info, mi.StructType)
-        fields = {key: field for key, field in keys_of(info).items() if key not in omit}
+        properties = {}
+        required = []
+        for key, field in keys_of(info).items():
+            if key in omit:
+                continue
+            properties[key] = self._key_schema(field)
+            if field.required:
+                required.append(key)
         return {
             "type": "object",
-            "properties": {key: self.key(field) for key, field in fields.items()},
-            "required": [key for key, field in fields.items() if field.required],
+            "properties": properties,
+            "required": required,
             "patternProperties": {"^x-": {}},
             # Each executor has keys of its own.
             "additionalProperties": model is ExecutorConfig,
         }
 
-    def key(self, field: mi.Field) -> Schema:
-        schema = self.of(field.type)
-        notes = {name: schema.pop(name) for name in ["description"] if name in schema}
+    def _key_schema(self, field: mi.Field) -> Schema:
+        schema = self._type_schema(field.type)
+        notes = {}
+        if "description" in schema:
+            notes["description"] = schema.pop("description")
         if isinstance(field.default, str | int | float):
             notes["default"] = field.default
-        return notes | (schema if field.required or not schema else _any_of(schema, {"type": "null"}))
+        # An optional key may be null. An empty schema allows that already.
+        if schema and not field.required:
+            schema = _any_of(schema, _NULL)
+        return notes | schema
 
-    def of(self, info: mi.Type, omit: Collection[str] = ()) -> Schema:
+    def _type_schema(self, info: mi.Type, omit: Collection[str] = ()) -> Schema:
         if isinstance(info, mi.Metadata):
-            extra = info.extra or {}
-            schema = self.of(info.type, extra.get("omit", omit))
-            if "limit" in extra:
-                schema["maximum"] = extra["limit"]
-            if extra.get("many"):
-                schema = _any_of(schema["items"], schema)
-            if extra.get("deferred"):
-                schema = _any_of(schema, {"type": "string", "pattern": r"\$\{"})
-            return schema | (info.extra_json_schema or {})
+            return self._annotated_schema(info, omit)
         if isinstance(info, mi.UnionType):
-            return _any_of(*(self.of(option) for option in info.types))
+            return _any_of(*map(self._type_schema, info.types))
         if isinstance(info, mi.StructType):
-            name = info.cls.__name__
-            if name not in self.definitions:
-                self.definitions[name] = self.record(info.cls, omit if info.cls is Example else ())
-            reference = {"$ref": f"#/$defs/{name}"}
-            return _any_of(_TEXT, reference) if info.cls is Step else reference
+            return self._reference(info.cls, omit)
         if isinstance(info, mi.VarTupleType | mi.ListType):
-            return {"type": "array", "items": self.of(info.item_type, omit)}
+            return {"type": "array", "items": self._type_schema(info.item_type, omit)}
         if isinstance(info, mi.DictType):
-            return {"type": "object", "additionalProperties": self.of(info.value_type)}
+            return {"type": "object", "additionalProperties": self._type_schema(info.value_type)}
         if isinstance(info, mi.LiteralType):
             return {"enum": list(info.values)}
-        if isinstance(info, mi.IntType | mi.FloatType):
-            bounds = {word: getattr(info, key) for key, word in _BOUNDS.items() if getattr(info, key) is not None}
-            return {"type": "integer" if isinstance(info, mi.IntType) else "number"} | bounds
-        simple: dict[type, Schema] = {
-            mi.StrType: _TEXT,
-            mi.BoolType: {"type": "boolean"},
-            mi.NoneType: {"type": "null"},
-            mi.AnyType: {},
-        }
-        return dict(simple[type(info)])
+        if isinstance(info, mi.IntType):
+            return {"type": "integer"} | _bounds(info)
+        if isinstance(info, mi.FloatType):
+            return {"type": "number"} | _bounds(info)
+        return dict(_SIMPLE_TYPES[type(info)])
+
+    def _annotated_schema(self, info: mi.Metadata, omit: Collection[str]) -> Schema:
+        """Apply the options of `keys.key` and `calls.Many`."""
+        options = info.extra or {}
+        schema = self._type_schema(info.type, options.get("omit", omit))
+        if "limit" in options:
+            schema["maximum"] = options["limit"]
+        if options.get("many"):
+            schema = _any_of(schema["items"], schema)
+        if options.get("deferred"):
+            schema = _any_of(schema, _TEXT_WITH_VARIABLE)
+        return schema | (info.extra_json_schema or {})
+
+    def _reference(self, model: type, omit: Collection[str]) -> Schema:
+        """Refer to a nested model, which is defined once under `$defs`."""
+        name = model.__name__
+        if name not in self.definitions:
+            self.definitions[name] = self.model_schema(model, omit if model is Example else ())
+        reference = {"$ref": f"#/$defs/{name}"}
+        if model is Step:
+            # A step may be written as one line of text.
+            return _any_of(_TEXT, reference)
+        return reference
+
+
+def _bounds(info: mi.IntType | mi.FloatType) -> Schema:
+    bounds = {}
+    for attribute, keyword in _BOUNDS.items():
+        bound = getattr(info, attribute)
+        if bound is not None:
+            bounds[keyword] = bound
+    return bounds
 
 
 def _any_of(*schemas: Schema) -> Schema:
-    options = [option for schema in schemas for option in schema.get("anyOf", [schema])]
-    return {"anyOf": [option for index, option in enumerate(options) if option not in options[:index]]}
+    """Allow any of the schemas, in one flat list with no repeats."""
+    options = []
+    for schema in schemas:
+        for option in schema.get("anyOf", [schema]):
+            if option not in options:
+                options.append(option)
+    return {"anyOf": options}

@@ -1,67 +1,105 @@
-"""What readers search: the data behind the index's filter and the 404 page, and the text for a site's own search."""
+"""Writes what readers search: the data for the index's filter and the 404 page, and the text for a site's search."""
 
 from typing import Any
+
+from msgspec import Struct
 
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.publish import outline
-from refusals.publish.commonmark import one_line
+from refusals.publish.commonmark import one_line, plain_text
 from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage
 
-# A browser indexes about a megabyte in a second or two. Entries share this many characters of search text.
-_SEARCH_BUDGET = 800_000
-_LEAST_SHARE = 80
+# A browser indexes about a megabyte in a second or two. All entries share this many characters of search text.
+_SEARCH_CHARACTERS = 800_000
+_MIN_CHARACTERS_PER_ENTRY = 80
 
 
 def filter_rows(catalog: CatalogModel, family: str) -> list[dict[str, Any]]:
-    """Read by assets/refusals.js, and no public format."""
-    share = _share(catalog)
-    return [
-        {key: value for key, value in _row(entry, share).items() if value}
-        for entry in outline.in_order(catalog, family)
-    ]
+    """Return a row for each entry of a family. Only assets/refusals.js reads them: they are not a public format."""
+    limit = _characters_per_entry(catalog)
+    return [_filter_row(entry, limit) for entry in outline.in_order(catalog, family)]
 
 
-def _row(entry: Entry, share: int) -> dict[str, Any]:
+def _filter_row(entry: Entry, limit: int) -> dict[str, Any]:
+    words = f"{entry.group} {_prose(entry)[:limit]}".lower().split()
     row = {
         "name": entry.name,
         "title": one_line(entry.title),
-        "gist": outline.gist(entry),
+        "gist": outline.summary_line(entry),
         "tags": entry.tags,
         "aliases": entry.aliases,
         "retired": bool(entry.retired),
-        "words": " ".join(dict.fromkeys(f"{entry.group} {_prose(entry)[:share]}".lower().split())),
+        "words": " ".join(dict.fromkeys(words)),
     }
     if isinstance(entry, Refusal):
-        pieces = messages.split(entry.message)[0] if entry.message else ()
-        row |= {"code": entry.code, "type": entry.type, "status": entry.status, "kind": entry.kind}
-        row |= {"pieces": [piece for piece in pieces if piece.strip()], "contains": entry.contains}
-    return row
+        row |= {
+            "code": entry.code,
+            "type": entry.type,
+            "status": entry.status,
+            "kind": entry.kind,
+            "pieces": _literal_pieces(entry.message),
+            "contains": entry.contains,
+        }
+    return {name: value for name, value in row.items() if value}
 
 
-def _share(catalog: CatalogModel) -> int:
-    return max(_LEAST_SHARE, _SEARCH_BUDGET // max(1, len(catalog.entries)))
+def _literal_pieces(message: str | None) -> list[str]:
+    """Return the words between a message's placeholders, by which a pasted error is recognized."""
+    if not message:
+        return []
+    pieces, _ = messages.split(message)
+    return [piece for piece in pieces if piece.strip()]
+
+
+def _characters_per_entry(catalog: CatalogModel) -> int:
+    equal_share = _SEARCH_CHARACTERS // max(1, len(catalog.entries))
+    return max(_MIN_CHARACTERS_PER_ENTRY, equal_share)
 
 
 def _prose(entry: Entry) -> str:
-    return outline.plain(" \n".join(text for _, text in entry.markdown))
+    return plain_text(" \n".join(text for _, text in entry.markdown))
+
+
+class _SearchSection(Struct):
+    """A section of a topic, which a site's search lists as a result of its own."""
+
+    id: str
+    title: str
+    text: str
 
 
 def search_page(catalog: CatalogModel, templates: Templates, page: EntryPage) -> str:
-    """A page reduced to the words that should find it. Calls and replies would swamp the index and slow the build."""
-    entry, share = page.entry, _share(catalog)
-    names, sections = [entry.name, *entry.aliases], []
-    if isinstance(entry, Refusal):
-        names = [entry.code or "", *names]
-        text = " ".join([outline.gist(entry, 400), _prose(entry), *entry.does_not_mean])
-    else:
-        assert isinstance(entry, Topic)
-        text = outline.plain(f"{entry.summary or ''} {(entry.body or '').partition('## ')[0]}")
-        sections = [(s.id, outline.plain(s.title), _cut(outline.plain(s.text), share)) for s in entry.sections]
-    text = " ".join([*dict.fromkeys(filter(None, names)), _cut(text, share)])
+    """Return a page's HTML reduced to the words that should find it.
+
+    Calls and replies are left out, because they would fill the index and slow the build.
+    """
+    entry = page.entry
+    limit = _characters_per_entry(catalog)
+    names = [entry.name, *entry.aliases]
+    if isinstance(entry, Refusal) and entry.code:
+        names.insert(0, entry.code)
+    text = " ".join([*dict.fromkeys(names), _cut(_search_text(entry), limit)])
+    sections = []
+    for section in entry.sections:
+        section_text = _cut(plain_text(section.text), limit)
+        sections.append(_SearchSection(section.id, plain_text(section.title), section_text))
     return templates.render("search.html", title=page.title, text=text, sections=sections)
 
 
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length].rpartition(" ")[0] or text[:length]
+def _search_text(entry: Entry) -> str:
+    if isinstance(entry, Refusal):
+        return " ".join([outline.summary_line(entry, limit=400), _prose(entry), *entry.does_not_mean])
+    assert isinstance(entry, Topic)
+    introduction = (entry.body or "").partition("## ")[0]
+    return plain_text(f"{entry.summary or ''} {introduction}")
+
+
+def _cut(text: str, limit: int) -> str:
+    """Shorten text to `limit` characters, at the end of a word if possible."""
+    if len(text) <= limit:
+        return text
+    start = text[:limit]
+    whole_words = start.rpartition(" ")[0]
+    return whole_words or start

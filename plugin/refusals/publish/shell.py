@@ -1,160 +1,163 @@
-"""Calls as lines for a POSIX shell. A `${variable}` becomes a shell variable that never splits."""
+"""Quotes words for a POSIX shell, and writes a `run` step as a command.
 
-import json
+A catalog's `${variable}` becomes a shell variable, quoted so that it never splits into several words.
+"""
+
 import re
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
-from urllib.parse import quote, quote_plus
+from collections.abc import Callable
 
-from msgspec import UNSET
+from msgspec import Struct
 
 from refusals.calls import Call
 from refusals.catalog import variables
-from refusals.json_values import to_text
 
-# Stands for the server's address where the executor has no `public_url`.
-ADDRESS = "env.API_URL"
+_DEFAULT_VALUES = {"tmp": "$PWD", "python": "python3"}
 
-_DEFAULTS = {"tmp": "$PWD", "python": "python3"}
-_BARE = re.compile(r"[\w@%+:,./-][\w@%+=:,./-]*", re.ASCII)
-_UNSEEN = re.compile("([\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+)")
-_RESERVED = re.compile(r"if|then|else|elif|fi|do|done|case|esac|while|until|for|in|time|select|function|\w+=.*")
-_ESCAPE_QUOTES = r"""sed 's/[\\"]/\\&/g'"""
-_ESCAPE_ALL = "python3 -c 'import json, sys; print(json.dumps(sys.stdin.read())[1:-1])'"
-
-
-class _Expansion(str):
-    """Shell text, already quoted."""
+_NEEDS_NO_QUOTES = re.compile(r"[\w@%+:,./-][\w@%+=:,./-]*", re.ASCII)
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\!]')
+_NEEDS_BACKSLASH_IN_DEFAULT = re.compile(r'[\\$`"]')
+# The group makes `split` keep these runs, at the odd positions.
+_CONTROL_CHARACTERS = re.compile("([\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+)")
+_KEYWORD_OR_ASSIGNMENT = re.compile(
+    r"if|then|else|elif|fi|do|done|case|esac|while|until|for|in|time|select|function|\w+=.*"
+)
 
 
-def name_of(reference: str) -> str:
-    """The shell variable that stands for a reference."""
-    return found[1] if (found := variables.ENV.fullmatch(reference)) else reference.replace("-", "_")
+class Expansion(Struct, frozen=True):
+    """Shell code that gives a value, such as `${id}`. It goes inside double quotes as it is."""
+
+    code: str
 
 
-def _expansion(reference: str) -> _Expansion:
-    default = _DEFAULTS.get(reference)
-    if (found := variables.ENV.fullmatch(reference)) and found[2]:
-        default = re.sub(r'[\\$`"]', r"\\\g<0>", found[2]).replace("'", '"\\\'"')
-    return _Expansion(f'"${{{name_of(reference)}{f":-{default}" if default else ""}}}"')
+# A part of one word: literal text, or an expansion.
+WordPart = str | Expansion
 
 
-def _pieces(text: str, literal: Callable[[str], str] = str) -> Iterator[str]:
+def command(call: Call) -> str:
+    """Write a `run` step as a shell command, with its standard input."""
+    program, *arguments = variables.words(call.run or ())
+    words = [_program_word(program)]
+    for argument in arguments:
+        words.append(word(*split_variables(argument)))
+    line = " ".join(words)
+    if call.stdin is None:
+        return line
+    if _fits_here_document(call.stdin):
+        return f"{line} <<'EOF'\n{call.stdin}EOF"
+    return f"printf %s {word(call.stdin)} | {line}"
+
+
+def _program_word(program: str) -> str:
+    """Without quotes, a shell would read a program named `time` or `a=b` as its own syntax."""
+    if _KEYWORD_OR_ASSIGNMENT.fullmatch(program) and _NEEDS_NO_QUOTES.fullmatch(program):
+        return f"'{program}'"
+    return word(*split_variables(program))
+
+
+def _fits_here_document(text: str) -> bool:
+    return text.endswith("\n") and "EOF" not in text.split("\n") and not _CONTROL_CHARACTERS.search(text)
+
+
+def variable_name(reference: str) -> str:
+    """Return the shell's name for a variable: `TOKEN` for `env.TOKEN`, and `e_tag` for `e-tag`."""
+    from_environment = variables.ENV.fullmatch(reference)
+    if from_environment:
+        return from_environment[1]
+    return reference.replace("-", "_")
+
+
+def expansion(reference: str) -> Expansion:
+    """Return the shell code for a variable, with its default value if it has one."""
+    name = variable_name(reference)
+    default = _default_value(reference)
+    if default:
+        return Expansion("${" + name + ":-" + default + "}")
+    return Expansion("${" + name + "}")
+
+
+def _default_value(reference: str) -> str | None:
+    from_environment = variables.ENV.fullmatch(reference)
+    if not from_environment:
+        return _DEFAULT_VALUES.get(reference)
+    default = _NEEDS_BACKSLASH_IN_DEFAULT.sub(r"\\\g<0>", from_environment[2] or "")
+    return default.replace("'", '"\\\'"')
+
+
+def split_variables(text: str, encode: Callable[[str], str] = str) -> list[WordPart]:
+    """Split text into literal parts and expansions. `encode` is applied to each literal part."""
+    parts: list[WordPart] = []
     position = 0
     for found in variables.VARIABLE.finditer(text):
-        yield literal(text[position : found.start()])
-        yield literal("${") if found[1] is None else _expansion(found[1])
+        parts.append(encode(text[position : found.start()]))
+        reference = found[1]
+        if reference is None:
+            # The escape `$${`.
+            parts.append(encode("${"))
+        else:
+            parts.append(expansion(reference))
         position = found.end()
-    yield literal(text[position:])
+    parts.append(encode(text[position:]))
+    return parts
 
 
-def _quoted(text: str) -> str:
-    if not text or _BARE.fullmatch(text):
+def word(*parts: WordPart) -> str:
+    """Quote the parts so that the shell reads them as exactly one word."""
+    merged = _merge_literals(parts)
+    if _fits_double_quotes(merged):
+        return '"' + "".join(map(_unquoted, merged)) + '"'
+    return "".join(map(_quoted, merged)) or "''"
+
+
+def _merge_literals(parts: tuple[WordPart, ...]) -> list[WordPart]:
+    merged: list[WordPart] = []
+    literal = ""
+    for part in parts:
+        if isinstance(part, Expansion):
+            merged += [literal, part]
+            literal = ""
+        else:
+            literal += part
+    return [*merged, literal]
+
+
+def _fits_double_quotes(parts: list[WordPart]) -> bool:
+    """A word with an expansion is easiest to read in one pair of double quotes, if its text is safe there."""
+    has_expansion = False
+    for part in parts:
+        if isinstance(part, Expansion):
+            has_expansion = True
+        elif _SPECIAL_IN_DOUBLE_QUOTES.search(part) or _CONTROL_CHARACTERS.search(part):
+            return False
+    return has_expansion
+
+
+def _unquoted(part: WordPart) -> str:
+    if isinstance(part, Expansion):
+        return part.code
+    return part
+
+
+def _quoted(part: WordPart) -> str:
+    if isinstance(part, Expansion):
+        return f'"{part.code}"'
+    quoted = ""
+    for position, run in enumerate(_CONTROL_CHARACTERS.split(part)):
+        if position % 2:
+            quoted += _printf(run)
+        else:
+            quoted += _quoted_text(run)
+    return quoted
+
+
+def _quoted_text(text: str) -> str:
+    if not text or _NEEDS_NO_QUOTES.fullmatch(text):
         return text
-    if len(parts := _UNSEEN.split(text)) > 1:
-        return "".join(_printed(part) if odd % 2 else _quoted(part) for odd, part in enumerate(parts))
-    if "'" in text and not re.search(r'["$`\\!]', text):
+    if "'" in text and not _SPECIAL_IN_DOUBLE_QUOTES.search(text):
         return f'"{text}"'
     return "'" + text.replace("'", "'\\''") + "'"
 
 
-def _printed(text: str) -> str:
+def _printf(control_characters: str) -> str:
     """A page cannot hold control characters, so the shell makes them."""
-    octal = "".join(f"\\{byte:03o}" for byte in text.encode(errors="surrogatepass"))
+    octal = "".join(f"\\{byte:03o}" for byte in control_characters.encode(errors="surrogatepass"))
     return f"\"$(printf '{octal}')\""
-
-
-def _word(*pieces: str) -> str:
-    runs = [""]
-    for piece in pieces:
-        if isinstance(piece, _Expansion):
-            runs += [piece, ""]
-        else:
-            runs[-1] += piece
-    if len(runs) > 1 and not any(re.search(r'["$`\\!]', run) or _UNSEEN.search(run) for run in runs[::2]):
-        return '"' + "".join(run[1:-1] if odd % 2 else run for odd, run in enumerate(runs)) + '"'
-    return "".join(run if odd % 2 else _quoted(run) for odd, run in enumerate(runs)) or "''"
-
-
-def command(call: Call) -> str:
-    """A `run` step, with its standard input."""
-    words = [_word(*_pieces(word)) for word in variables.words(call.run or ())]
-    if _RESERVED.fullmatch(words[0]) and _BARE.fullmatch(words[0]):
-        words[0] = f"'{words[0]}'"
-    line = " ".join(words)
-    if call.stdin is None:
-        return line
-    if call.stdin.endswith("\n") and "EOF" not in call.stdin.split("\n") and not _UNSEEN.search(call.stdin):
-        return f"{line} <<'EOF'\n{call.stdin}EOF"
-    return f"printf %s {_word(call.stdin)} | {line}"
-
-
-def pairs(parameters: Mapping[str, Any] | None) -> list[tuple[str, str]]:
-    """A query's or form's names and values, with lists spread and nulls left out."""
-    spread = (
-        (name, value if isinstance(value, tuple | list) else [value]) for name, value in (parameters or {}).items()
-    )
-    return [(name, value) for name, values in spread for value in values if value is not None]
-
-
-def curl(call: Call, address: str | None, saved: Mapping[str, Any]) -> str:
-    """A `request` step. `saved` tells which variables hold text and which hold other JSON."""
-    method, _, path = (call.request or "").strip().partition(" ")
-    path = path.strip()
-    if path.startswith("/") or not re.match("https?://", variables.fill(path, lambda name: to_text(saved.get(name)))):
-        path = (address or f"${{{ADDRESS}}}").rstrip("/") + path
-    url = list(_pieces(path, lambda text: quote(text, safe="%/:?#[]@!$&'()*+,;=")))
-    query, options = pairs(call.query), []
-    if any(variables.references([value for _, value in query])):
-        options += [f"--url-query {_word(quote_plus(name), '=', *_pieces(value))}" for name, value in query]
-    elif query:
-        encoded = (f"{quote_plus(name)}={quote_plus(''.join(_pieces(value)))}" for name, value in query)
-        url.append(("&" if "?" in path else "?") + "&".join(encoded))
-    headers = {name: value for name, value in call.headers.items() if value is not None}
-    options += [f"-H {_word(name, ': ' if value else ';', *_pieces(value))}" for name, value in headers.items()]
-    typed = any(name.lower() == "content-type" for name in headers)
-    if call.json is not UNSET:
-        options += [] if typed else ["-H 'Content-Type: application/json'"]
-        options.append(f"--data-raw {_word(*_json(call.json, saved))}")
-    elif call.body is not None:
-        # Otherwise curl would call it a form.
-        options += [] if typed else ["-H Content-Type:"]
-        options.append(f"--data-raw {_word(*_pieces(call.body))}")
-    options += [f"--data-urlencode {_word(quote_plus(name), '=', *_pieces(value))}" for name, value in pairs(call.form)]
-    verb = ["-X", _word(*_pieces(method))]
-    if not any(option.startswith("--data") for option in options):
-        verb = {"GET": [], "HEAD": ["--head"]}.get(method, verb)
-    return " \\\n  ".join([" ".join(["curl -i", *(["-g"] if "[" in path else []), *verb, _word(*url)]), *options])
-
-
-def _json(value: Any, saved: Mapping[str, Any]) -> Iterator[str]:
-    if isinstance(value, dict | list | tuple):
-        keyed = isinstance(value, dict)
-        yield "{" if keyed else "["
-        for index, item in enumerate(value):
-            yield (", " if index else "") + (json.dumps(item, ensure_ascii=False) + ": " if keyed else "")
-            yield from _json(value[item] if keyed else item, saved)
-        yield "}" if keyed else "]"
-    elif not isinstance(value, str):
-        yield json.dumps(value)
-    elif (alone := variables.VARIABLE.fullmatch(value)) and alone[1] and not _is_text(alone[1], saved):
-        yield _expansion(alone[1])
-    else:
-        references = variables.references(value)
-        yield '"'
-        for piece in _pieces(value, lambda text: json.dumps(text, ensure_ascii=False)[1:-1]):
-            yield _in_string(piece, saved.get(next(references), "")) if isinstance(piece, _Expansion) else piece
-        yield '"'
-
-
-def _is_text(reference: str, saved: Mapping[str, Any]) -> bool:
-    return reference not in ("port", "port2") and isinstance(saved.get(reference, ""), str)
-
-
-def _in_string(expansion: _Expansion, value: Any) -> _Expansion:
-    """A value such as an ETag holds quotes, which would end the JSON string."""
-    text = to_text(value)
-    if not re.search(r'["\\\x00-\x1f]', text):
-        return expansion
-    escape = _ESCAPE_ALL if re.search(r"[\x00-\x1f]", text) else _ESCAPE_QUOTES
-    return _Expansion(f'"$(printf %s {expansion} | {escape})"')

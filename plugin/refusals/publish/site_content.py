@@ -1,4 +1,4 @@
-"""A catalog and its report, indexed for publishing."""
+"""Holds a catalog and its report, and answers what every format asks of them."""
 
 from functools import cached_property
 
@@ -7,22 +7,23 @@ from msgspec import Struct
 from refusals.catalog import links, messages
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 from refusals.publish.commonmark import heading_words
-from refusals.publish.example_view import ExampleView, case
+from refusals.publish.example_view import ExampleView, build_example_view
 from refusals.results import Report, Result
 
-KINDS = {
+# How a page explains each value of `kind` and `retry`.
+KIND_MEANINGS = {
     "slip": "the call was wrong",
     "finding": "report it, and do not retry",
     "detour": "this case needs a special procedure",
     "reclassify": "this is a different task",
 }
-RETRIES = {"never": "never", "after_fix": "after the fix", "later": "later"}
+RETRY_MEANINGS = {"never": "never", "after_fix": "after the fix", "later": "later"}
 # A topic that every refusal points to would otherwise be mostly a list.
 BACKLINKS_SHOWN = 40
 
 
 class LinkTarget(Struct, frozen=True):
-    """What an address leads to. `entry` is None if the catalog lacks it."""
+    """What an address such as `topic.editing#guards` leads to. `entry` is None if the catalog has no such entry."""
 
     address: str
     entry: Entry | None
@@ -30,63 +31,102 @@ class LinkTarget(Struct, frozen=True):
 
     @property
     def title(self) -> str:
+        """The text of a link to it."""
         if self.entry is None:
             return self.address
-        return f"{self.entry.title}: {heading_words(self.section.title)}" if self.section else self.entry.title
+        if self.section is None:
+            return self.entry.title
+        return f"{self.entry.title}: {heading_words(self.section.title)}"
+
+
+class Backlinks(Struct, frozen=True):
+    """The entries that an entry lists under "Referred to by", and how many more there are."""
+
+    shown: list[LinkTarget]
+    left_out: int
 
 
 class SiteContent:
-    """`catalog` must have been through `redaction.for_display`. It may be a part of the whole."""
+    """A catalog and its report, indexed for publishing.
+
+    `catalog` must have been through `redaction.for_display`. It may hold only some of the entries.
+    """
 
     def __init__(self, catalog: CatalogModel, report: Report | None = None) -> None:
         self.catalog = catalog
-        self._last: tuple[Entry, list[ExampleView]] | None = None
+        self._last_views: tuple[Entry, list[ExampleView]] | None = None
         self._results: dict[str, list[Result]] = {}
-        for result in report.results if report else ():
-            self._results.setdefault(result.entry, []).append(result)
+        if report is not None:
+            for result in report.results:
+                self._results.setdefault(result.entry, []).append(result)
 
-    def cases(self, entry: Entry) -> list[ExampleView]:
-        # An entry's twin and its JSON are written one after the other.
-        if (last := self._last) and last[0] is entry:
-            return last[1]
-        results, executors = self._results.get(entry.id, ()), self.catalog.settings.executors
-        cases = [case(entry, index, results, executors) for index in range(len(entry.examples))]
-        self._last = entry, cases
-        return cases
+    def example_views(self, entry: Entry) -> list[ExampleView]:
+        """Return the entry's examples, each joined to its results."""
+        # An entry's Markdown version and its JSON are written one after the other, so the last answer is kept.
+        if self._last_views is not None:
+            last_entry, last_views = self._last_views
+            if last_entry is entry:
+                return last_views
+        results = self._results.get(entry.id, ())
+        executors = self.catalog.settings.executors
+        views = [build_example_view(entry, index, results, executors) for index in range(len(entry.examples))]
+        self._last_views = (entry, views)
+        return views
 
     def target(self, address: str) -> LinkTarget:
-        if (entry := self.catalog.get(address)) is None:
+        """Find the entry and section at an address. A former id gives the current one."""
+        entry = self.catalog.get(address)
+        if entry is None:
             return LinkTarget(address, None)
-        wanted = address.partition("#")[2]
-        section = next((section for section in entry.sections if section.id == wanted), None)
-        return LinkTarget(f"{entry.id}#{section.id}" if section else entry.id, entry, section)
+        section_id = address.partition("#")[2]
+        for section in entry.sections:
+            if section.id == section_id:
+                return LinkTarget(f"{entry.id}#{section.id}", entry, section)
+        return LinkTarget(entry.id, entry)
+
+    def see_also(self, entry: Entry) -> list[LinkTarget]:
+        """Return the targets of the entry's `see`."""
+        return [self.target(address) for address in entry.see]
+
+    def successor(self, entry: Entry) -> LinkTarget | None:
+        """Return what takes the place of a retired entry, if it names anything."""
+        if entry.retired and entry.retired.use:
+            return self.target(entry.retired.use)
+        return None
 
     def referrers(self, entry: Entry) -> list[Entry]:
-        """The entries that refer to this one."""
+        """Return the entries that refer to this one."""
         return list(self._referrers.get(entry.id, {}).values())
 
-    def backlinks(self, entry: Entry) -> tuple[list[LinkTarget], int]:
-        """The referrers that `see` does not already name, and how many more there are."""
-        named = {self.target(address).address.partition("#")[0] for address in entry.see}
+    def backlinks(self, entry: Entry) -> Backlinks:
+        """Return the referrers that the entry's `see` does not already name."""
+        named = {target.entry.id for target in self.see_also(entry) if target.entry}
         others = [LinkTarget(other.id, other) for other in self.referrers(entry) if other.id not in named]
-        return others[:BACKLINKS_SHOWN], max(0, len(others) - BACKLINKS_SHOWN)
+        shown = others[:BACKLINKS_SHOWN]
+        return Backlinks(shown, left_out=len(others) - len(shown))
 
     @cached_property
     def _referrers(self) -> dict[str, dict[str, Entry]]:
-        found: dict[str, dict[str, Entry]] = {}
+        """Each entry's id, with the entries that refer to it by their own ids."""
+        referrers: dict[str, dict[str, Entry]] = {}
         for entry in self.catalog.entries.values():
             for _, address in links.outgoing(entry):
-                if (target := self.catalog.get(address)) and target is not entry:
-                    found.setdefault(target.id, {})[entry.id] = entry
-        return found
+                target = self.catalog.get(address)
+                if target is not None and target is not entry:
+                    referrers.setdefault(target.id, {})[entry.id] = entry
+        return referrers
 
 
-def wording(template: str | None) -> str:
-    """A message, `landed` or a step of a procedure as the tool says it, with {placeholders}."""
-    return (
-        messages.fill(template, {name: f"{{{name}}}" for name in messages.placeholders(template)}) if template else ""
-    )
+def with_placeholders(template: str | None) -> str:
+    """Write a message, `landed` or a step of a procedure as the tool does, but with its {placeholders} left in."""
+    if not template:
+        return ""
+    unfilled = {name: "{" + name + "}" for name in messages.placeholders(template)}
+    return messages.fill(template, unfilled)
 
 
-def landed(refusal: Refusal) -> str:
-    return "Nothing was applied." if refusal.nothing_landed else wording(refusal.landed)
+def landed_sentence(refusal: Refusal) -> str:
+    """Return the text under "What landed", which is empty if the refusal does not say."""
+    if refusal.nothing_landed:
+        return "Nothing was applied."
+    return with_placeholders(refusal.landed)

@@ -1,4 +1,4 @@
-"""The addresses of what we publish."""
+"""Makes the links between published files."""
 
 import posixpath
 import re
@@ -9,45 +9,67 @@ from msgspec import Struct
 from refusals.catalog.model import Entry, Section
 from refusals.catalog.paths import page_path
 
+_SCHEME_OR_HOST = re.compile(r"[A-Za-z][\w+.-]*:|//")
+_README = re.compile(r"(?P<slash>^|/)README\.md(?=#|$)")
+_QUERY_OR_FRAGMENT = re.compile(r"[#?].*", re.DOTALL)
+
 
 class Urls(Struct, frozen=True):
-    """`root` is the catalog's public root, ending in a slash. With none, addresses are relative."""
+    """Where a catalog is served. Links are absolute if that is known, and otherwise relative."""
 
+    # The public address of the catalog's root, ending in a slash.
     root: str | None = None
+    # The path of the index for agents.
     llms: str = "llms.txt"
 
     def to(self, path: str, origin: str = "") -> str:
-        """The address of `path` as written in the file `origin`. Both are relative to the catalog's root."""
-        return self.root + quote(path) if self.root else relative(path, origin)
+        """Return the link to `path` from the file `origin`. Both are relative to the catalog's root."""
+        if self.root:
+            return self.root + quote(path)
+        return relative(path, origin)
 
     def follow(self, link: str, source: str, origin: str) -> str:
-        """The address for a link that an author wrote in the page `source`."""
+        """Rewrite a link that an author wrote in the page `source`, so that it works in the file `origin`."""
         if is_external(link):
             return link
-        link = re.sub(r"(^|/)README\.md(?=#|$)", r"\1index.md", link)
-        return urljoin(self.root + source, link) if self.root else moved(link, source, origin)
+        link = _README.sub(r"\g<slash>index.md", link)
+        if self.root:
+            return urljoin(self.root + source, link)
+        return rebase_link(link, source, origin)
 
 
 def markdown_path(entry: Entry, section: Section | None = None) -> str:
-    return f"{page_path(entry)}/{section.id}.md" if section else f"{page_path(entry)}.md"
+    """Return the path of the Markdown version of an entry, or of one of its sections."""
+    if section is None:
+        return f"{page_path(entry)}.md"
+    return f"{page_path(entry)}/{section.id}.md"
 
 
 def is_external(link: str) -> bool:
-    return bool(re.match(r"[A-Za-z][\w+.-]*:|//", link))
+    """Tell whether a link has a scheme or a host of its own."""
+    return _SCHEME_OR_HOST.match(link) is not None
 
 
 def relative(path: str, origin: str) -> str:
-    """From the file `origin` to `path`, which is a folder if it ends in a slash."""
-    here, there = origin.split("/")[:-1], path.split("/")
-    while here and len(there) > 1 and here[0] == there[0]:
-        del here[0], there[0]
-    return "../" * len(here) + quote("/".join(there)) or "./"
+    """Return the relative link from the file `origin` to `path`, which is a folder if it ends in a slash."""
+    origin_folders = origin.split("/")[:-1]
+    parts = path.split("/")
+    while origin_folders and len(parts) > 1 and origin_folders[0] == parts[0]:
+        del origin_folders[0]
+        del parts[0]
+    link = "../" * len(origin_folders) + quote("/".join(parts))
+    return link or "./"
 
 
-def moved(link: str, source: str, origin: str) -> str:
-    """A link that was written in `source`, as it must read in `origin`."""
-    if is_external(link) or link.startswith(("/", "#")) or posixpath.dirname(source) == posixpath.dirname(origin):
+def rebase_link(link: str, source: str, origin: str) -> str:
+    """Rewrite a relative link in the file `source`, so that it leads to the same place from the file `origin`."""
+    if is_external(link) or link.startswith(("/", "#")):
         return link
-    folder = relative(source.rpartition("/")[0] + "/", origin)
-    path, rest = re.match(r"([^#?]*)(.*)", link, re.DOTALL).groups()  # type: ignore[union-attr]
-    return posixpath.normpath(folder + path) + "/" * path.endswith("/") + rest
+    if posixpath.dirname(source) == posixpath.dirname(origin):
+        return link
+    source_folder = relative(source.rpartition("/")[0] + "/", origin)
+    path = _QUERY_OR_FRAGMENT.sub("", link)
+    rebased = posixpath.normpath(source_folder + path)
+    if path.endswith("/"):
+        rebased += "/"
+    return rebased + link.removeprefix(path)

@@ -1,109 +1,183 @@
-"""Every file that is published as it stands: twins, JSON, redirects, schemas and assets."""
+"""Yields every file that a host publishes unchanged: Markdown versions, JSON, redirects, schemas and assets."""
 
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from refusals.catalog.model import CatalogModel, Entry
-from refusals.catalog.paths import FORMAT_SUFFIXES, page_path, type_path
+from refusals.catalog.model import CatalogModel, Entry, Section
+from refusals.catalog.paths import files_at, page_path, type_path
 from refusals.publish import json_documents, llms, outline, schemas
 from refusals.publish.markdown_version import entry_markdown, section_markdown
 from refusals.publish.markup import Templates
-from refusals.publish.outline import FAMILIES, IndexPage
-from refusals.publish.pages import ASSETS, index_data_path
+from refusals.publish.outline import FAMILIES
+from refusals.publish.pages import index_data_path
 from refusals.publish.search_data import filter_rows
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path, relative
 
+# A path under the catalog's root, and the file's content.
 File = tuple[str, bytes]
 
 FULL_TEXT = "llms-full.txt"
 
-
-def _places(catalog: CatalogModel, entry: Entry) -> tuple[list[str], list[str]]:
-    """The paths that have the entry's twins, its own first, and the files that redirect to its page."""
-    own, *aliases = (page_path(entry, name) for name in (entry.name, *entry.aliases))
-    paths, redirects = [own, *aliases], [f"{path}/index.html" for path in aliases]
-    if path := type_path(entry, catalog.settings.base_url):
-        (redirects if path.endswith(".html") else paths).append(path)
-    return paths, redirects
+_ASSET_NAMES = ("refusals.css", "refusals.js")
+# An entry's Markdown version is published three times, because agents and hosts look in different places.
+_MARKDOWN_ENDINGS = (".md", ".txt", "/index.md")
 
 
-def claimed(catalog: CatalogModel) -> Iterator[tuple[str, Entry | None]]:
-    """Each path that the catalog needs for itself, pages included, with the entry that needs it."""
-    yield from ((path, None) for path in ("catalog.json", *schema_files(), *map(index_data_path, FAMILIES)))
-    for page in outline.pages(catalog):
-        if isinstance(page, IndexPage):
-            yield from ((f"{page.path}/index.html", None), (page.twin, None))
+class ClaimedPath(NamedTuple):
+    """A path that the catalog needs. `entry` is None if the file belongs to the catalog as a whole."""
+
+    path: str
+    entry: Entry | None = None
+
+
+class _EntryPaths(NamedTuple):
+    # The paths that have the entry's Markdown, text and JSON versions, without a suffix. Its own is first.
+    versions: list[str]
+    # The HTML files that redirect to its page.
+    redirects: list[str]
+
+
+def _entry_paths(catalog: CatalogModel, entry: Entry) -> _EntryPaths:
+    paths = _EntryPaths(versions=[page_path(entry)], redirects=[])
+    for alias in entry.aliases:
+        alias_path = page_path(entry, alias)
+        paths.versions.append(alias_path)
+        paths.redirects.append(f"{alias_path}/index.html")
+    path_of_type = type_path(entry, catalog.settings.base_url)
+    if path_of_type and path_of_type.endswith(".html"):
+        paths.redirects.append(path_of_type)
+    elif path_of_type:
+        paths.versions.append(path_of_type)
+    return paths
+
+
+def _section_path(entry: Entry, name: str, section: Section) -> str:
+    return f"{page_path(entry, name)}/{section.id}.md"
+
+
+def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
+    """Yield each path that the catalog needs for itself, pages included, so that a host can find collisions."""
+    yield ClaimedPath("catalog.json")
+    for path in schema_files():
+        yield ClaimedPath(path)
+    for family in FAMILIES:
+        yield ClaimedPath(index_data_path(family))
+    for page in outline.index_pages(catalog):
+        yield ClaimedPath(f"{page.path}/index.html")
+        yield ClaimedPath(page.markdown_path)
     for entry in catalog.entries.values():
-        paths, redirects = _places(catalog, entry)
-        endings = ("/index.html", "/index.md", *FORMAT_SUFFIXES)
-        yield from ((file, entry) for file in (*redirects, *(path + ending for path in paths for ending in endings)))
-        for name in (entry.name, *entry.aliases):
-            yield from ((f"{page_path(entry, name)}/{section.id}.md", entry) for section in entry.sections)
+        for path in _claimed_by_entry(catalog, entry):
+            yield ClaimedPath(path, entry)
+
+
+def _claimed_by_entry(catalog: CatalogModel, entry: Entry) -> Iterator[str]:
+    paths = _entry_paths(catalog, entry)
+    yield from paths.redirects
+    for path in paths.versions:
+        yield from files_at(path)
+    for name in (entry.name, *entry.aliases):
+        for section in entry.sections:
+            yield _section_path(entry, name, section)
 
 
 @cache
 def schema_files() -> dict[str, bytes]:
-    everything = schemas.input_schemas() | schemas.output_schemas()
-    return {f"schema/{name}.json": json_documents.encoded(schema) for name, schema in everything.items()}
+    """Return the path and content of each JSON Schema."""
+    by_name = schemas.input_schemas() | schemas.output_schemas()
+    return {f"schema/{name}.json": json_documents.encoded(schema) for name, schema in by_name.items()}
 
 
 def asset_files() -> dict[str, Path]:
+    """Return the published path of the style sheet and the script, each with the file to copy."""
     folder = Path(__file__).with_name("assets")
-    return {f"{ASSETS}/{name}": folder / name for name in ("refusals.css", "refusals.js")}
+    return {f"assets/refusals/{name}": folder / name for name in _ASSET_NAMES}
 
 
 def catalog_files(
-    edition: SiteContent, templates: Templates, urls: Urls, more: llms.Lists | None = None
+    content: SiteContent, templates: Templates, urls: Urls, more: llms.Lists | None = None
 ) -> Iterator[File]:
-    """One at a time, so that a large catalog is never in memory whole. `more` is for llms.txt to list too."""
-    catalog, full = edition.catalog, []
-    for entry in catalog.entries.values():
-        full.append(entry_markdown(edition, entry, urls).encode())
-        yield from _entry_files(edition, templates, urls, entry, full[-1])
-    yield (
-        FULL_TEXT,
-        b"\n".join(full if urls.root else (entry_markdown(edition, e).encode() for e in catalog.entries.values())),
-    )
-    del full
-    for page in outline.pages(catalog):
-        if isinstance(page, IndexPage):
-            yield page.twin, llms.index_twin(page, urls).encode()
+    """Yield all files but pages and assets, one at a time, so that a large catalog is never in memory whole.
+
+    `more` has further lists for llms.txt.
+    """
+    catalog = content.catalog
+    yield from _all_entry_files(content, templates, urls)
+    for page in outline.index_pages(catalog):
+        yield page.markdown_path, llms.index_markdown(page, urls).encode()
     for family in FAMILIES:
         yield index_data_path(family), msgspec.json.encode(filter_rows(catalog, family))
     yield "catalog.json", json_documents.encoded(json_documents.catalog_document(catalog, urls))
     yield from schema_files().items()
-    settings, lists = catalog.settings, llms.catalog_lists(catalog) | (more or {})
+    yield from _llms_files(catalog, urls, more or {})
+
+
+def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> Iterator[File]:
+    """Yield the files of each entry, and then the one file that holds the text of them all."""
+    full_text = []
+    for entry in content.catalog.entries.values():
+        markdown = entry_markdown(content, entry, urls).encode()
+        yield from _entry_files(content, templates, urls, entry, markdown)
+        if urls.root:
+            full_text.append(markdown)
+        else:
+            # Relative links would not work from another folder, so this text links by id.
+            full_text.append(entry_markdown(content, entry).encode())
+    yield FULL_TEXT, b"\n".join(full_text)
+
+
+def _entry_files(
+    content: SiteContent, templates: Templates, urls: Urls, entry: Entry, markdown: bytes
+) -> Iterator[File]:
+    paths = _entry_paths(content.catalog, entry)
+    for file in paths.redirects:
+        yield file, redirect(templates, file, f"{page_path(entry)}/", urls, entry)
+    for path in paths.versions:
+        for ending in _MARKDOWN_ENDINGS:
+            yield path + ending, markdown
+        document = json_documents.entry_document(content, entry, urls, path)
+        yield f"{path}.json", json_documents.encoded(document)
+    for section in entry.sections:
+        text = section_markdown(content, entry, section, urls).encode()
+        for name in (entry.name, *entry.aliases):
+            yield _section_path(entry, name, section), text
+
+
+def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator[File]:
     closing = (
         f"Add `.json` in place of `.md` for an entry as data. `{urls.to('catalog.json', urls.llms)}` lists them all, "
         f"and `{urls.to(FULL_TEXT, urls.llms)}` holds every entry in full."
     )
-    for path, text in llms.llms_files(settings.title, settings.summary, lists, urls, closing).items():
+    lists = llms.catalog_lists(catalog) | more
+    files = llms.llms_files(catalog.settings.title, catalog.settings.summary, lists, urls, closing)
+    for path, text in files.items():
         yield path, text.encode()
 
 
-def _entry_files(edition: SiteContent, templates: Templates, urls: Urls, entry: Entry, text: bytes) -> Iterator[File]:
-    paths, redirects = _places(edition.catalog, entry)
-    yield from ((file, redirect(templates, file, f"{paths[0]}/", urls, entry)) for file in redirects)
-    for path in paths:
-        yield from ((path + ending, text) for ending in (".md", ".txt", "/index.md"))
-        yield f"{path}.json", json_documents.encoded(json_documents.entry_document(edition, entry, urls, path))
-    for section in entry.sections:
-        text = section_markdown(edition, entry, section, urls).encode()
-        yield from ((f"{page_path(entry, name)}/{section.id}.md", text) for name in (entry.name, *entry.aliases))
-
-
 def redirect(templates: Templates, file: str, target: str, urls: Urls, entry: Entry | None = None) -> bytes:
-    """A page at `file` that leads to `target`, and that says enough to a client that does not follow."""
-    values = {
-        "entry": entry,
-        "title": entry.title if entry else FAMILIES["refusal"],
-        "gist": outline.gist(entry) if entry else "",
-        "target": relative(target, file),
-        "canonical": urls.to(target, file),
-        "twin": relative(markdown_path(entry) if entry else f"{target}index.md", file),
-    }
-    return templates.render("redirect.html", **values).encode()
+    """Write the page at `file` that redirects to `target`. It says enough to a client that does not follow it.
+
+    With no `entry`, the target is the index of refusals.
+    """
+    if entry is None:
+        title = FAMILIES["refusal"]
+        summary = ""
+        markdown_version = f"{target}index.md"
+    else:
+        title = entry.title
+        summary = outline.summary_line(entry)
+        markdown_version = markdown_path(entry)
+    html = templates.render(
+        "redirect.html",
+        entry=entry,
+        title=title,
+        summary=summary,
+        target=relative(target, file),
+        canonical=urls.to(target, file),
+        markdown_url=relative(markdown_version, file),
+    )
+    return html.encode()

@@ -1,4 +1,4 @@
-"""What may be claimed about an example: never more than was checked."""
+"""Works out what a page may claim about an example, which is never more than was checked."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -8,80 +8,178 @@ from msgspec import Struct
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.results import CHECKS, Result
 
-Standing = Literal["passed", "failed", "broken", "skipped", "unverified"]
+VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverified"]
+# Chooses the colour: the end of a CSS class such as `rf-passed`.
+BadgeStyle = Literal["passed", "failed", "unverified"]
+
+_WORST_FIRST: tuple[VerificationOutcome, ...] = ("failed", "broken", "skipped")
+# Keys of a refusal that have a check of the same name.
+_KEYS_WITH_A_CHECK = ("code", "status", "message", "contains", "fields", "landed")
 
 
-class Mark(Struct, frozen=True):
-    """`checked` maps each check to the executors that made it; `lacking` are the executors that did not pass."""
+class VerificationSummary(Struct, frozen=True):
+    """The results of one example on all its executors, taken together."""
 
-    outcome: Standing
-    executors: tuple[str, ...] = ()
-    lacking: tuple[str, ...] = ()
+    outcome: VerificationOutcome
+    passed_on: tuple[str, ...] = ()
+    not_passed_on: tuple[str, ...] = ()
+    # The name of each check, with the executors that made it.
     checked: dict[str, tuple[str, ...]] = {}
     unchecked: tuple[str, ...] = ()
     recorded: bool = False
     skip: str | None = None
 
     @property
-    def sentences(self) -> list[str]:
-        """Plain text, with `code` in backticks."""
-        if not self.executors and self.outcome in ("skipped", "unverified"):
-            return [f"Not verified: {self.skip}" if self.skip else "Not verified: this example has not been run."]
-        out = []
+    def style(self) -> BadgeStyle:
+        """The colour in which a page shows the outcome."""
         if self.outcome in ("failed", "broken"):
-            out.append("Failed verification: the tool does not do what this example says.")
-        if self.executors:
-            out.append(f"Verified on {_names(self.executors)}{' when its replies were recorded' * self.recorded}.")
-        if self.lacking:
-            out.append(f"Not verified on {_names(self.lacking)}{f': {self.skip}' if self.skip else '.'}")
+            return "failed"
+        if self.outcome == "passed":
+            return "passed"
+        return "unverified"
+
+    @property
+    def sentences(self) -> list[str]:
+        """The summary in words: plain text, with `code` in backticks."""
+        if not self.passed_on and self.outcome in ("skipped", "unverified"):
+            reason = self.skip or "this example has not been run."
+            return [f"Not verified: {reason}"]
+        sentences = []
+        if self.outcome in ("failed", "broken"):
+            sentences.append("Failed verification: the tool does not do what this example says.")
+        if self.passed_on:
+            sentences.append(self._passed_sentence())
+        if self.not_passed_on:
+            sentences.append(self._not_passed_sentence())
         if self.checked:
-            claims = (
-                CHECKS[name] + ("" if on == self.executors else f" (on {_names(on)})")
-                for name, on in self.checked.items()
-            )
-            out.append(f"Checked: {'; '.join(claims)}.")
+            sentences.append(self._checked_sentence())
         if self.unchecked:
-            out.append(f"Not checked: {'; '.join(CHECKS[name] for name in self.unchecked)}.")
-        return out
+            claims = "; ".join(CHECKS[name] for name in self.unchecked)
+            sentences.append(f"Not checked: {claims}.")
+        return sentences
+
+    def _passed_sentence(self) -> str:
+        if self.recorded:
+            return f"Verified on {_names(self.passed_on)} when its replies were recorded."
+        return f"Verified on {_names(self.passed_on)}."
+
+    def _not_passed_sentence(self) -> str:
+        if self.skip:
+            return f"Not verified on {_names(self.not_passed_on)}: {self.skip}"
+        return f"Not verified on {_names(self.not_passed_on)}."
+
+    def _checked_sentence(self) -> str:
+        claims = []
+        for name, executors in self.checked.items():
+            claim = CHECKS[name]
+            if executors != self.passed_on:
+                claim += f" (on {_names(executors)})"
+            claims.append(claim)
+        return f"Checked: {'; '.join(claims)}."
 
 
 def _names(executors: Sequence[str]) -> str:
+    """Write "`a`, `b` and `c`"."""
     *others, last = (f"`{name}`" for name in executors)
-    return f"{', '.join(others)} and {last}" if others else last
+    if not others:
+        return last
+    return f"{', '.join(others)} and {last}"
 
 
-def mark(entry: Entry, example: Example, results: Sequence[Result]) -> Mark:
+def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> VerificationSummary:
+    """Combine an example's results, of which there is at most one for each executor."""
     if example.skip:
-        return Mark("skipped", skip=example.skip)
+        return VerificationSummary("skipped", skip=example.skip)
     passed = [result for result in results if result.outcome == "passed"]
-    executors = tuple(result.executor or "" for result in passed)
-    lacking = tuple(name for name in example.executor if name not in executors)
-    outcomes = {result.outcome for result in results}
-    worst: tuple[Standing, ...] = ("failed", "broken", "skipped")
-    otherwise: Standing = "passed" if passed and not lacking else "unverified"
-    checked = {
-        name: on
-        for name in CHECKS
-        if (on := tuple(result.executor or "" for result in passed if name in result.checked))
-    }
-    # Only a run of all the executors together compares them. One that was recorded later, alone, may have drifted.
-    if len(checked.get("agreement", ())) < len(example.executor):
-        checked.pop("agreement", None)
-    return Mark(
-        outcome=next((outcome for outcome in worst if outcome in outcomes), otherwise),
-        executors=executors,
-        lacking=lacking,
+    passed_on = tuple(result.executor or "" for result in passed)
+    not_passed_on = tuple(name for name in example.executor if name not in passed_on)
+    checked = _executors_by_check(example, passed)
+    unchecked: tuple[str, ...] = ()
+    if passed:
+        unchecked = tuple(name for name in _expected_checks(entry, example) if name not in checked)
+    return VerificationSummary(
+        outcome=_overall_outcome(results, not_passed_on),
+        passed_on=passed_on,
+        not_passed_on=not_passed_on,
         checked=checked,
-        unchecked=tuple(name for name in _stated(entry, example) if passed and name not in checked),
+        unchecked=unchecked,
         recorded=any(result.recorded for result in passed),
-        skip=next((result.skip for result in results if result.skip), None),
+        skip=_first_skip_reason(results),
     )
 
 
-def _stated(entry: Entry, example: Example) -> list[str]:
-    """The checks that a reader would take for made."""
+def _overall_outcome(results: Sequence[Result], not_passed_on: Sequence[str]) -> VerificationOutcome:
+    outcomes = {result.outcome for result in results}
+    for outcome in _WORST_FIRST:
+        if outcome in outcomes:
+            return outcome
+    if "passed" in outcomes and not not_passed_on:
+        return "passed"
+    return "unverified"
+
+
+def _first_skip_reason(results: Sequence[Result]) -> str | None:
+    for result in results:
+        if result.skip:
+            return result.skip
+    return None
+
+
+def _executors_by_check(example: Example, passed: Sequence[Result]) -> dict[str, tuple[str, ...]]:
+    checked = {}
+    for name in CHECKS:
+        executors = tuple(result.executor or "" for result in passed if name in result.checked)
+        if executors:
+            checked[name] = executors
+    # Only a run of all the executors together compares them. One that was recorded later, alone, may differ by now.
+    if len(checked.get("agreement", ())) < len(example.executor):
+        checked.pop("agreement", None)
+    return checked
+
+
+def _expected_checks(entry: Entry, example: Example) -> list[str]:
+    """Return the checks that a reader of the entry would assume were made."""
     if not isinstance(entry, Refusal):
         return []
-    keys = [key for key in ("code", "status", "message", "contains", "fields", "landed") if getattr(entry, key)]
-    implied = {"locks": entry.locks and example.after, "agreement": len(example.executor) > 1}
-    return keys + [name for name, applies in implied.items() if applies]
+    names = [key for key in _KEYS_WITH_A_CHECK if getattr(entry, key)]
+    if entry.locks and example.after:
+        names.append("locks")
+    if len(example.executor) > 1:
+        names.append("agreement")
+    return names
+
+
+class Badge(Struct, frozen=True):
+    """The label under a page's title that says whether the entry's examples are verified."""
+
+    style: BadgeStyle
+    text: str
+
+
+def badge(entry: Entry, summaries: Sequence[VerificationSummary]) -> Badge | None:
+    """Return the badge for the summaries of all an entry's examples, or None if it has no examples."""
+    if not summaries:
+        return None
+    styles = [summary.style for summary in summaries]
+    if "failed" in styles:
+        return Badge("failed", "Failed verification")
+    passed = styles.count("passed")
+    text = _badge_text(entry, summaries, passed)
+    if any(summary.recorded for summary in summaries):
+        text += " when recorded"
+    if passed == len(summaries):
+        return Badge("passed", text)
+    return Badge("unverified", text)
+
+
+def _badge_text(entry: Entry, summaries: Sequence[VerificationSummary], passed: int) -> str:
+    total = len(summaries)
+    if passed == total:
+        if isinstance(entry, Refusal):
+            return "Verified"
+        return "Example verified" if total == 1 else "Examples verified"
+    if total > 1:
+        return f"{passed} of {total} examples verified"
+    if summaries[0].passed_on:
+        return "Partly verified"
+    return "Not verified"

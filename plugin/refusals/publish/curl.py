@@ -1,0 +1,195 @@
+"""Writes a `request` step as a curl command that sends what the HTTP executor sends."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from msgspec import UNSET, Struct
+
+from refusals.calls import Call
+from refusals.catalog import variables
+from refusals.json_values import to_json, to_text
+from refusals.publish import shell
+from refusals.publish.code_blocks import parameter_pairs, query_separator
+from refusals.publish.shell import Expansion, WordPart
+from refusals.urls import RequestLine
+
+# Stands for the server's address where the executor has no `public_url`.
+_ADDRESS_VARIABLE = "env.API_URL"
+_PORT_VARIABLES = ("port", "port2")
+
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
+# Commands that escape their input for the inside of a JSON string.
+_ESCAPE_QUOTES = r"""sed 's/[\\"]/\\&/g'"""
+_ESCAPE_EVERYTHING = "python3 -c 'import json, sys; print(json.dumps(sys.stdin.read())[1:-1])'"
+
+
+class CurlCommand(Struct, frozen=True):
+    """A command to copy. With `needs_api_url`, the reader must first set `API_URL` to the server's address."""
+
+    text: str
+    needs_api_url: bool
+
+
+def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any]) -> CurlCommand:
+    """Write a `request` step for curl. `saved` tells which variables hold text and which hold other JSON."""
+    request = RequestLine.parse(call.request or "")
+    url = _whole_url(request, public_url, saved)
+    url_parts = shell.split_variables(url, _encode_url)
+    query = parameter_pairs(call.query)
+    options = []
+    if any(variables.references([value for _, value in query])):
+        # Only curl can encode a value that is not known until the command runs.
+        options += _parameter_options("--url-query", query)
+    elif query:
+        url_parts.append(query_separator(url) + _encode_query(query))
+    body_options = _body_options(call, saved)
+    options += _header_options(call)
+    options += body_options
+
+    words = ["curl", "-i"]
+    if "[" in url:
+        # Otherwise curl reads brackets as a range of URLs.
+        words.append("-g")
+    words += _method_options(request.method, has_body=bool(body_options))
+    words.append(shell.word(*url_parts))
+    text = " \\\n  ".join([" ".join(words), *options])
+    return CurlCommand(text, _needs_api_url(call, url))
+
+
+def _whole_url(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]) -> str:
+    """Put the server's address before the target, unless the target is a whole URL or a variable that holds one."""
+    if not request.target.startswith("/"):
+        filled = variables.fill(request.target, lambda name: to_text(saved.get(name)))
+        if RequestLine(request.method, filled).is_absolute:
+            return request.target
+    address = public_url or "${" + _ADDRESS_VARIABLE + "}"
+    return address.rstrip("/") + request.target
+
+
+def _needs_api_url(call: Call, url: str) -> bool:
+    references = [*variables.references(url), *variables.in_call(call)]
+    return shell.expansion(_ADDRESS_VARIABLE) in map(shell.expansion, references)
+
+
+def _encode_url(text: str) -> str:
+    return quote(text, safe="%/:?#[]@!$&'()*+,;=")
+
+
+def _encode_query(query: list[tuple[str, str]]) -> str:
+    """Encode a query that has no variables."""
+    encoded = []
+    for name, value in query:
+        # This only turns the escape `$${` into `${`.
+        literal = variables.fill(value, str)
+        encoded.append(f"{quote_plus(name)}={quote_plus(literal)}")
+    return "&".join(encoded)
+
+
+def _method_options(method: str, *, has_body: bool) -> list[str]:
+    if method == "GET" and not has_body:
+        return []
+    if method == "HEAD" and not has_body:
+        return ["--head"]
+    return ["-X", shell.word(*shell.split_variables(method))]
+
+
+def _parameter_options(flag: str, parameters: list[tuple[str, str]]) -> list[str]:
+    """With both of the flags that come here, curl encodes the value and not the name."""
+    options = []
+    for name, value in parameters:
+        argument = shell.word(quote_plus(name), "=", *shell.split_variables(value))
+        options.append(f"{flag} {argument}")
+    return options
+
+
+def _header_options(call: Call) -> list[str]:
+    options = []
+    has_content_type = False
+    for name, value in call.headers.items():
+        if value is None:
+            continue
+        if name.lower() == "content-type":
+            has_content_type = True
+        # To curl, `Name;` is an empty header, and `Name:` removes one.
+        separator = ": " if value else ";"
+        options.append(f"-H {shell.word(name, separator, *shell.split_variables(value))}")
+    if has_content_type:
+        return options
+    if call.json is not UNSET:
+        options.append("-H 'Content-Type: application/json'")
+    elif call.body is not None:
+        # Otherwise curl would call it a form.
+        options.append("-H Content-Type:")
+    return options
+
+
+def _body_options(call: Call, saved: Mapping[str, Any]) -> list[str]:
+    if call.json is not UNSET:
+        return [f"--data-raw {shell.word(*_json_parts(call.json, saved))}"]
+    if call.body is not None:
+        return [f"--data-raw {shell.word(*shell.split_variables(call.body))}"]
+    return _parameter_options("--data-urlencode", parameter_pairs(call.form))
+
+
+def _json_parts(value: Any, saved: Mapping[str, Any]) -> Iterator[WordPart]:
+    """Yield a value as JSON on one line, with an expansion in the place of each variable."""
+    if isinstance(value, dict):
+        yield "{"
+        for position, (name, item) in enumerate(value.items()):
+            if position:
+                yield ", "
+            yield f"{to_json(name)}: "
+            yield from _json_parts(item, saved)
+        yield "}"
+    elif isinstance(value, list | tuple):
+        yield "["
+        for position, item in enumerate(value):
+            if position:
+                yield ", "
+            yield from _json_parts(item, saved)
+        yield "]"
+    elif isinstance(value, str):
+        yield from _json_string_parts(value, saved)
+    else:
+        yield json.dumps(value)
+
+
+def _json_string_parts(text: str, saved: Mapping[str, Any]) -> Iterator[WordPart]:
+    # A variable that is alone in a value keeps its JSON type, so a number gets no quotes.
+    alone = variables.VARIABLE.fullmatch(text)
+    if alone and alone[1] and not _holds_text(alone[1], saved):
+        yield shell.expansion(alone[1])
+        return
+    references = variables.references(text)
+    yield '"'
+    for part in shell.split_variables(text, _escape_for_json):
+        if isinstance(part, Expansion):
+            value = saved.get(next(references), "")
+            yield _escape_when_run(part, to_text(value))
+        else:
+            yield part
+    yield '"'
+
+
+def _holds_text(reference: str, saved: Mapping[str, Any]) -> bool:
+    if reference in _PORT_VARIABLES:
+        return False
+    return isinstance(saved.get(reference, ""), str)
+
+
+def _escape_for_json(text: str) -> str:
+    return to_json(text)[1:-1]
+
+
+def _escape_when_run(expansion: Expansion, saved_value: str) -> Expansion:
+    """A value such as an ETag holds quotes, which would end the JSON string. The saved one shows what to expect."""
+    if _CONTROL_CHARACTER.search(saved_value):
+        escape = _ESCAPE_EVERYTHING
+    elif '"' in saved_value or "\\" in saved_value:
+        escape = _ESCAPE_QUOTES
+    else:
+        return expansion
+    return Expansion(f'$(printf %s "{expansion.code}" | {escape})')
