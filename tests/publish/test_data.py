@@ -253,9 +253,9 @@ def test_guides_text_is_the_markdown_version_with_ids_for_links(project, tmp_pat
 
 
 def test_llms_txt_opens_with_advice_and_splits_when_long():
-    links = [llms.Link(f"Entry {number}", f"refusal/e{number}.md", "words " * 30) for number in range(10_000)]
+    links = [llms.LlmsLink(f"Entry {number}", f"refusal/e{number}.md", "words " * 30) for number in range(10_000)]
     files = llms.llms_files(
-        "Acme", None, {"Refusals": links, "Pages": [llms.Link("Home", "index.md")]}, Urls("https://x/")
+        "Acme", None, {"Refusals": links, "Pages": [llms.LlmsLink("Home", "index.md")]}, Urls("https://x/")
     )
     assert max(map(len, files.values())) < 50_000
     index = files.pop("llms.txt")

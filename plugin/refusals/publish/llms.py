@@ -26,7 +26,7 @@ When a call is refused:
 4. Follow its fix. A refusal of the kind `finding` is to be reported, not retried."""
 
 
-class Link(Struct, frozen=True):
+class LlmsLink(Struct, frozen=True):
     """One line of a list in llms.txt. `path` is relative to the folder of llms.txt, and `note` is Markdown."""
 
     title: str
@@ -34,11 +34,12 @@ class Link(Struct, frozen=True):
     note: str = ""
 
 
+Link = LlmsLink
 # Each heading, with the links under it.
-Lists = dict[str, Sequence[Link]]
+Lists = dict[str, Sequence[LlmsLink]]
 
 
-def entry_link(entry: Entry) -> Link:
+def entry_link(entry: Entry) -> LlmsLink:
     """Link to an entry's Markdown version, with a note by which an agent can recognize it."""
     notes = []
     if entry.retired:
@@ -50,7 +51,7 @@ def entry_link(entry: Entry) -> Link:
     summary = escaped(outline.summary_line(entry))
     if summary:
         notes.append(summary)
-    return Link(entry.title, markdown_path(entry), ", ".join(notes))
+    return LlmsLink(entry.title, markdown_path(entry), ", ".join(notes))
 
 
 def catalog_lists(catalog: CatalogModel) -> Lists:
@@ -58,7 +59,7 @@ def catalog_lists(catalog: CatalogModel) -> Lists:
     lists: Lists = {}
     for family, heading in FAMILIES.items():
         lists[heading] = [entry_link(entry) for entry in outline.in_order(catalog, family)]
-    lists["Indexes"] = [Link(page.title, page.markdown_path) for page in outline.index_pages(catalog)]
+    lists["Indexes"] = [LlmsLink(page.title, page.markdown_path) for page in outline.index_pages(catalog)]
     return lists
 
 
@@ -79,7 +80,7 @@ def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, closin
             break
         links_to_parts = []
         for number, links in enumerate(_split_into_parts(lists[heading], urls), 1):
-            part = Link(f"{heading}, part {number}", f"llms/{heading.lower()}-{number}.txt", _name_range(links))
+            part = LlmsLink(f"{heading}, part {number}", f"llms/{heading.lower()}-{number}.txt", _name_range(links))
             part_files[part.path] = _part_text(title, part, links, urls)
             links_to_parts.append(part)
         sections[heading] = _link_list(links_to_parts, urls, urls.llms)
@@ -93,13 +94,13 @@ def _llms_text(opening: list[str], sections: dict[str, str]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _part_text(title: str, part: Link, links: Sequence[Link], urls: Urls) -> str:
+def _part_text(title: str, part: LlmsLink, links: Sequence[LlmsLink], urls: Urls) -> str:
     opening = [f"# {escaped(title)}", pointer(urls, part.path)]
     return _llms_text(opening, {part.title: _link_list(links, urls, part.path)})
 
 
-def _split_into_parts(links: Sequence[Link], urls: Urls) -> Iterator[list[Link]]:
-    part: list[Link] = []
+def _split_into_parts(links: Sequence[LlmsLink], urls: Urls) -> Iterator[list[LlmsLink]]:
+    part: list[LlmsLink] = []
     size = 0
     for link in links:
         # All parts are in one folder, so a line has the same length in each.
@@ -113,20 +114,20 @@ def _split_into_parts(links: Sequence[Link], urls: Urls) -> Iterator[list[Link]]
     yield part
 
 
-def _name_range(links: Sequence[Link]) -> str:
+def _name_range(links: Sequence[LlmsLink]) -> str:
     """Write "`first` to `last`", so that an agent can choose a part."""
     return f"{code(_file_stem(links[0]))} to {code(_file_stem(links[-1]))}"
 
 
-def _file_stem(link: Link) -> str:
+def _file_stem(link: LlmsLink) -> str:
     return link.path.rpartition("/")[2].removesuffix(".md")
 
 
-def _link_list(links: Sequence[Link], urls: Urls, origin: str) -> str:
+def _link_list(links: Sequence[LlmsLink], urls: Urls, origin: str) -> str:
     return "\n".join([_link_line(link, urls, origin) for link in links])
 
 
-def _link_line(link: Link, urls: Urls, origin: str) -> str:
+def _link_line(link: LlmsLink, urls: Urls, origin: str) -> str:
     line = f"- [{sentence(link.title)}]({urls.to(link.path, origin)})"
     if link.note:
         line += f": {link.note}"
