@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: site serve test lint reference record bench
+.PHONY: site serve check test lint reference record bench
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
 
 serve: $(VENV)/.has-mcp
 	$(BIN)/mkdocs serve
+
+check: lint
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --dist loadfile

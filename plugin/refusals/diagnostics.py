@@ -137,7 +137,7 @@ def nearest(word: str, choices: Iterable[str], count: int = 1) -> list[str]:
     return [by_lower_case[match] for match in matches]
 
 
-def choose(word: str, choices: Iterable[str], noun: str = "choices") -> str:
+def suggest_choice(word: str, choices: Iterable[str], noun: str = "choices") -> str:
     """Write a fix that names the choice nearest to `word` and, if the choices are few, all of them."""
     choices = list(choices)
     if not choices:

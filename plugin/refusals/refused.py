@@ -81,7 +81,7 @@ def _blank(kind: type[Refused], args: tuple[Any, ...]) -> Refused:
     return kind.__new__(kind, *args)
 
 
-def advised(code: str | None, message: str, fields: Mapping[str, Any], advice: Advice) -> Refused:
+def with_advice(code: str | None, message: str, fields: Mapping[str, Any], advice: Advice) -> Refused:
     """Make a refusal with a catalog's advice. Its fields may have any names, even `code` and `message`."""
     refused = Refused(code, message)
     refused.fields = dict(fields)

@@ -102,16 +102,16 @@ def test_escaped_text_is_a_template_of_itself(text):
 
 @given(joined("a", " ", "'", '"', "${v}", "$${", "\\", "\n", "$(x)"))
 def test_a_value_is_put_in_once_and_stays_one_word(value):
-    argv = variables.fill(variables.words("echo x${v} '${v}' $${v}"), {"v": value}.get, typed=False)
+    argv = variables.fill(variables.split_command("echo x${v} '${v}' $${v}"), {"v": value}.get, typed=False)
     assert argv == ("echo", f"x{value}", value, "${v}")
 
 
 @given(st.lists(joined("a", " ", "'", '"', "\\", "\n", "#", "é", "$a", most=5), min_size=1, max_size=4))
 def test_quoted_words_split_back(words):
-    assert variables.words(shlex.join(words)) == tuple(words)
+    assert variables.split_command(shlex.join(words)) == tuple(words)
 
 
 def test_a_command_splits_as_the_shell_splits_it():
     command = 'a\\ b "c \\$d \\" \\n" \'e\\f\' g\\\nh "" i#j'
     printed = subprocess.run(["sh", "-c", f"printf '%s\\0' {command}"], capture_output=True, text=True).stdout
-    assert variables.words(command) == tuple(printed.split("\0")[:-1])
+    assert variables.split_command(command) == tuple(printed.split("\0")[:-1])

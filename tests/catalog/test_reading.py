@@ -2,7 +2,7 @@
 
 import pytest
 
-from refusals.catalog.loader import load_around, load_catalog
+from refusals.catalog.loader import load_catalog, load_partial
 from refusals.catalog.yaml_repair import parse
 from refusals.keys import as_data
 
@@ -125,8 +125,8 @@ def test_a_partial_load_holds_an_entry_and_its_neighbours(make_catalog):
         }
     )
     for word in ("refusal.a", "a", "E/1", "old"):
-        assert {"refusal.a", "topic.source", "topic.target"} <= load_around(folder, [word])[0].entries.keys()
-    assert "refusal.ab" not in load_around(folder, ["refusal.a"])[0].entries
+        assert {"refusal.a", "topic.source", "topic.target"} <= load_partial(folder, [word])[0].entries.keys()
+    assert "refusal.ab" not in load_partial(folder, ["refusal.a"])[0].entries
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_a_merged_template_fits_both(first, second):
 def test_a_name_made_from_any_code_is_legal(code):
     name = name_for_code(code)
     if name:
-        assert list(values.name(name, NOWHERE)) == []
+        assert list(values.check_name(name, NOWHERE)) == []
 
 
 @given(st.sampled_from(["", "t ", "t(", "PUT /a ", "tool: "]), joined(*"{}[]()\"', :=", "a", "a=", "${x}"))

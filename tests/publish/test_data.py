@@ -16,12 +16,12 @@ from refusals.catalog.model import Refusal, Topic
 from refusals.catalog.reader import keys_of, type_info
 from refusals.publish import json_documents, llms
 from refusals.publish.markdown_version import entry_markdown, section_markdown
-from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage, pages
 from refusals.publish.pages import Renderer
 from refusals.publish.schemas import input_schemas, output_schemas
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls
+from refusals.publish.templating import Templates
 from refusals.results import Exchange, Report, Result
 
 INPUT = {name: Draft202012Validator(schema) for name, schema in input_schemas().items()}

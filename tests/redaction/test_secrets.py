@@ -60,7 +60,7 @@ def leaks(text):
     return [form for form in forms if form in text]
 
 
-def test_no_recording_page_twin_or_guide_holds_one(project):
+def test_no_recording_page_markdown_or_guide_holds_one(project):
     assert refusals("verify", "--record", cwd=project).status == 0
     recording = (project / "catalog/replies/refusal/a.json").read_text()
     assert leaks(recording) == []

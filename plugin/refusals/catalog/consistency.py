@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from refusals.calls import CALL_KINDS, Expect, Step
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Refusal
-from refusals.diagnostics import Finding, Location, choose, error, nearest, warning
+from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
 from refusals.keys import declared_keys, written_values
 
 # A step with no call may have only these keys.
@@ -80,7 +80,7 @@ def _check_unused_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:
 def _check_executor_names(names: Iterable[str], where: Location, settings: CatalogSettings) -> Iterator[Finding]:
     for name in names:
         if name not in settings.executors:
-            fix = choose(name, settings.executors, "executors")
+            fix = suggest_choice(name, settings.executors, "executors")
             yield error("unknown_executor", where.find(name), f'catalog.yml has no executor "{name}"', fix)
 
 

@@ -40,7 +40,7 @@ def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tu
     model = Refusal if path.startswith("refusals/") else Topic
     file_name = path.rpartition("/")[2]
     name, _, suffix = file_name.rpartition(".")
-    findings = list(values.name(name, Location(file)))
+    findings = list(values.check_name(name, Location(file)))
     parts = _split_file(text, suffix)
     if parts is None:
         fix = "start the file with a line of ---, then `title: …`, then another line of ---."

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from refusals.diagnostics import choose
+from refusals.diagnostics import suggest_choice
 
 # A chain of plain names under `json` is always valid, and spares most catalogs the import of jmespath.
 _PLAIN_JSON_PATH = re.compile(r"json(\.[A-Za-z_]\w*|\[\d{1,9}\])+", re.ASCII)
@@ -88,4 +88,4 @@ def _check_function(name: str) -> Mistake | None:
     known = sorted(vars(Functions)["FUNCTION_TABLE"])
     if name in known:
         return None
-    return Mistake(f'calls "{name}", which JMESPath does not have', choose(name, known, "functions"))
+    return Mistake(f'calls "{name}", which JMESPath does not have', suggest_choice(name, known, "functions"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal
-from refusals.diagnostics import Finding, choose, error
+from refusals.diagnostics import Finding, error, suggest_choice
 
 
 class Link(NamedTuple):
@@ -46,12 +46,12 @@ def _check_link(source: Entry, link: Link, by_id: Mapping[str, Entry]) -> Iterat
     id, has_section, section_id = link.address.partition("#")
     target = by_id.get(id)
     if target is None:
-        fix = choose(_with_family(id, by_id), by_id, "ids")
+        fix = suggest_choice(_with_family(id, by_id), by_id, "ids")
         yield _dangling(source, link, f'there is no entry "{id}"', fix)
     elif has_section:
         section_ids = [section.id for section in target.sections]
         if section_id not in section_ids:
-            fix = choose(section_id, section_ids, "sections")
+            fix = suggest_choice(section_id, section_ids, "sections")
             yield _dangling(source, link, f'{target.id} has no section "{section_id}"', fix)
 
 

@@ -18,6 +18,10 @@ from refusals.files import read_text, shown_path
 
 # Each folder of entries, with the family of the entries in it.
 FOLDERS = {"refusals": "refusal", "topics": "topic"}
+RECORDINGS_FOLDER = "replies"
+SETTINGS_FILES = ("catalog.yml", "catalog.yaml")
+# Everything in a catalog's folder that is ours to read.
+CATALOG_PARTS = (*SETTINGS_FILES, *FOLDERS, RECORDINGS_FOLDER)
 
 _SUFFIXES = (".yml", ".yaml", ".md")
 # Dotfiles, backups, and what editors and operating systems leave behind.
@@ -52,7 +56,7 @@ def load_catalog(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
     return _load(folder, None)
 
 
-def load_around(folder: str | Path, words: Sequence[str]) -> tuple[CatalogModel, list[Finding]]:
+def load_partial(folder: str | Path, words: Sequence[str]) -> tuple[CatalogModel, list[Finding]]:
     """Quickly load a part of the catalog: the entries that `words` may name, and those linked to or from them."""
     return _load(folder, words)
 
@@ -86,7 +90,7 @@ def _load(path: str | Path, words: Sequence[str] | None) -> tuple[CatalogModel, 
 
 
 def _find_settings_file(folder: _Folder) -> str:
-    for name in ("catalog.yml", "catalog.yaml"):
+    for name in SETTINGS_FILES:
         if os.path.lexists(folder.root / name):
             return name
     fix = "name the catalog's folder with --catalog DIR, or start one with `refusals init`."
@@ -156,7 +160,7 @@ def _make_catalog(root: Path, settings: CatalogSettings, entries: list[Entry], f
     for entry in valid.values():
         for alias in entry.aliases:
             aliases[f"{entry.family}.{alias}"] = entry.id
-    return CatalogModel(folder=root, settings=settings, entries=valid, aliases=aliases, faulty=invalid)
+    return CatalogModel(folder=root, settings=settings, entries=valid, aliases=aliases, invalid_entries=invalid)
 
 
 @contextlib.contextmanager

@@ -297,7 +297,7 @@ class CatalogModel(Struct, frozen=True, kw_only=True):
     # Former id to id.
     aliases: dict[str, str] = {}
     # The entries that could be read, but have errors.
-    faulty: tuple[Entry, ...] = ()
+    invalid_entries: tuple[Entry, ...] = ()
 
     @property
     def refusals(self) -> list[Refusal]:

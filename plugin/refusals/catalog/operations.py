@@ -19,7 +19,7 @@ def same_operation(first: Call, second: Call) -> bool:
     if first.request and second.request:
         return _same_route(RequestLine.parse(first.request), RequestLine.parse(second.request))
     if first.run and second.run:
-        return _same_command(variables.words(first.run), variables.words(second.run))
+        return _same_command(variables.split_command(first.run), variables.split_command(second.run))
     return bool(call_target(first) == call_target(second))
 
 

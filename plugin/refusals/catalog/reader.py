@@ -14,7 +14,7 @@ from refusals.catalog.model import ExecutorConfig
 from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
 from refusals.catalog.yaml_nodes import Node, Pairs, to_data
-from refusals.diagnostics import Finding, Location, choose, error, nearest
+from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice
 from refusals.keys import DERIVED
 from refusals.yaml_io import read_scalar
 
@@ -234,7 +234,7 @@ class Reader:
         for value in (node.value, to_data(node)):
             if value in info.values:
                 return value
-        fix = choose(str(node.value), map(str, info.values), "legal values")
+        fix = suggest_choice(str(node.value), map(str, info.values), "legal values")
         return self.invalid(node, f'`{key}` cannot be "{node.value}"', fix)
 
     def _read_number(self, node: Node, info: NumberType, key: str) -> Any:

@@ -8,7 +8,7 @@ from refusals.calls import CALL_KINDS
 from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, Refusal, Topic
 from refusals.catalog.shapes import RecordType, is_step
 from refusals.catalog.yaml_nodes import Node
-from refusals.diagnostics import choose
+from refusals.diagnostics import suggest_choice
 from refusals.yaml_io import quoted
 
 _STEP_NOUN = "a step"
@@ -47,8 +47,8 @@ def proper_place(key: str, noun: str) -> str | None:
 def unknown_key_fix(key: str, legal: Iterable[str], place: str | None) -> str:
     """Say where the key belongs if `place` is known, or else which legal key is most like it."""
     if place is None:
-        return choose(key, legal, "legal keys")
-    return f"`{key}` is a key of {place}. Move it there, or {choose('', legal, 'legal keys')}"
+        return suggest_choice(key, legal, "legal keys")
+    return f"`{key}` is a key of {place}. Move it there, or {suggest_choice('', legal, 'legal keys')}"
 
 
 def describe_type(info: mi.Type, keys: Iterable[str]) -> str:

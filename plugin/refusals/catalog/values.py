@@ -30,12 +30,12 @@ _UNSAFE_PATH = re.compile(
 Check = Callable[[Any, Location], Iterator[Finding]]
 
 
-def is_safe_path(name: str) -> bool:
+def is_safe_path(path: str) -> bool:
     """Tell whether a relative path stays inside its folder on every system."""
-    return not _UNSAFE_PATH.search(name)
+    return not _UNSAFE_PATH.search(path)
 
 
-def name(text: str, where: Location) -> Iterator[Finding]:
+def check_name(text: str, where: Location) -> Iterator[Finding]:
     """Check the name or an alias of an entry."""
     if NAME.fullmatch(text) and len(text) <= _LONGEST_NAME:
         return
@@ -82,7 +82,7 @@ def _check_args(value: Any, where: Location) -> Iterator[Finding]:
 
 def _check_command(command: str | tuple[str, ...], where: Location) -> Iterator[Finding]:
     try:
-        if variables.words(command):
+        if variables.split_command(command):
             return
         reason = "it is empty"
     except ValueError as failure:
@@ -138,7 +138,7 @@ CHECKS: dict[str, Check] = {
     "expression": _check_expression,
     "files": _check_files,
     "message": _check_message,
-    "name": name,
+    "name": check_name,
     "reason": _check_skip_reason,
     "redact": _check_redact,
     "request": _check_request,

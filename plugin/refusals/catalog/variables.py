@@ -123,7 +123,7 @@ def fill_call(call: Call, lookup: Lookup) -> Call:
     values = {declared.attribute: declared.value_in(call) for declared in declared_keys(Call)}
     # The command is split first, so that a value with spaces or quotes stays one word.
     if call.run is not None:
-        values["run"] = words(call.run)
+        values["run"] = split_command(call.run)
     unfilled = Call(**values)
     return structs.replace(unfilled, **_filled_values(unfilled, _CALL_KEYS, lookup))
 
@@ -140,7 +140,7 @@ def _filled_values(model: Struct, keys: Sequence[Key], lookup: Lookup) -> dict[s
     return values
 
 
-def words(command: str | tuple[str, ...]) -> tuple[str, ...]:
+def split_command(command: str | tuple[str, ...]) -> tuple[str, ...]:
     """Split a command as a shell does. Its variables stay in it, each within one word. Raises `ValueError`."""
     if not isinstance(command, str):
         return tuple(command)

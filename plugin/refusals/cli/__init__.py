@@ -48,9 +48,9 @@ class _LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         # Shell completion parses resiliently, and must not fail on a name that is half typed.
         if args and _is_unknown_command(args[0]) and not ctx.resilient_parsing:
-            from refusals.diagnostics import choose
+            from refusals.diagnostics import suggest_choice
 
-            suggestion = choose(args[0], _COMMANDS, "commands")
+            suggestion = suggest_choice(args[0], _COMMANDS, "commands")
             ctx.fail(f'there is no command "{args[0]}": {suggestion}')
         return super().resolve_command(ctx, args)
 

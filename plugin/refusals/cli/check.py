@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, counted, finish, judging_options
+from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
 from refusals.diagnostics import has_errors, in_order
 from refusals.lint.run import lint
 from refusals.results import Report
@@ -25,11 +25,11 @@ def _validate_site_url(_context: click.Context, _parameter: click.Parameter, val
     metavar="URL",
     help="Also fetch every type URI, and every version of each page, from a deployed site.",
 )
-@judging_options()
+@report_options()
 def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
     """Load and lint the catalog. Runs nothing."""
     catalog, findings = load_checked(folder)
-    entry_count = len(catalog.entries) + len(catalog.faulty)
+    entry_count = len(catalog.entries) + len(catalog.invalid_entries)
     checked = counted(entry_count, "entry", "entries")
     if not has_errors(findings):
         findings += lint(catalog)
@@ -40,4 +40,4 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
             findings += site_findings
             checked += f" and {counted(address_count, 'address', 'addresses')}"
     report = Report(findings=tuple(in_order(findings)))
-    finish(report, format, strict, f"Checked {checked}.")
+    exit_with_report(report, format, strict, f"Checked {checked}.")

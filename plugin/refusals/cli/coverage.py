@@ -10,12 +10,12 @@ import click
 from refusals import redaction
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
-from refusals.cli.output import catalog_option, counted, finish, judging_options
+from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
 from refusals.coverage import sources
 from refusals.coverage.compare import measure_coverage
 from refusals.diagnostics import Finding, Problem, has_errors, in_order
 from refusals.results import Report
-from refusals.verify.parallel import sigterm_as_exit
+from refusals.verify.process_state import sigterm_as_exit
 
 _NOT_COMPARED = "Nothing was compared."
 
@@ -61,7 +61,7 @@ def _split_commands(context: click.Context, parameter: click.Parameter, values: 
     help="Read the codes from an OpenAPI document.",
 )
 @click.option("--ignore", multiple=True, metavar="CODE", help="Leave out a code, or a pattern such as 'internal_*'.")
-@judging_options()
+@report_options()
 def command(
     paths: tuple[str, ...],
     folder: Path,
@@ -85,18 +85,18 @@ def command(
         raise click.UsageError("--regex needs a PATH or a --command to search.")
     catalog, findings = load_catalog(folder)
     if has_errors(findings):
-        finish(_report(catalog, findings), format, strict, _NOT_COMPARED)
+        exit_with_report(_report(catalog, findings), format, strict, _NOT_COMPARED)
     try:
         searches = _run_searches(paths, regex, commands, openapi, catalog.folder)
     except Problem as problem:
-        finish(_report(catalog, [*findings, *problem.findings]), format, strict, _NOT_COMPARED)
+        exit_with_report(_report(catalog, [*findings, *problem.findings]), format, strict, _NOT_COMPARED)
     found = []
     for search in searches:
         found += search.codes
         findings += search.warnings
     coverage = measure_coverage(catalog, found, ignore)
     closing = f"Documented: {coverage.documented:,} of {counted(len(coverage.codes), 'code')}."
-    finish(_report(catalog, findings + coverage.findings), format, strict, closing)
+    exit_with_report(_report(catalog, findings + coverage.findings), format, strict, closing)
 
 
 def _run_searches(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, finish, judging_options, styled
+from refusals.cli.output import catalog_option, coloured_text, exit_with_report, report_options
 from refusals.cli.report_formats import report_data
 from refusals.diagnostics import Problem, has_errors
 from refusals.diff import rendering
@@ -23,7 +23,7 @@ _NO_BASE_STATUS = 2
 @click.argument("base", required=False)
 @catalog_option
 @click.option("--all", "list_all", is_flag=True, help="List every wording in the catalog, with no comparison.")
-@judging_options()
+@report_options()
 def command(base: str | None, folder: Path, list_all: bool, strict: bool, format: str) -> None:
     """Show changes to wording and contracts. A breaking change exits 1. Runs nothing.
 
@@ -36,10 +36,12 @@ def command(base: str | None, folder: Path, list_all: bool, strict: bool, format
     try:
         diff = all_wordings(head) if list_all else compare(read_base(base, folder), head)
     except Problem as problem:
-        finish(Report(findings=problem.findings), format, strict, "Nothing was compared.", failure=_NO_BASE_STATUS)
+        exit_with_report(
+            Report(findings=problem.findings), format, strict, "Nothing was compared.", failure=_NO_BASE_STATUS
+        )
     report = Report(findings=diff.findings)
     if format == "github":
-        finish(report, format, strict, rendering.closing_line(diff))
+        exit_with_report(report, format, strict, rendering.closing_line(diff))
     elif format == "json":
         click.echo(json.dumps(report_data(report) | rendering.as_json_data(diff), indent=2))
     elif format == "markdown":
@@ -52,7 +54,7 @@ def command(base: str | None, folder: Path, list_all: bool, strict: bool, format
 
 def _print_text(diff: Diff) -> None:
     for finding in diff.findings:
-        click.echo(styled(finding) + "\n")
+        click.echo(coloured_text(finding) + "\n")
     changes = rendering.as_text(diff)
     if changes:
         click.echo(changes)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusals.cli.guide import ask_option, print_answer
-from refusals.guide.from_folder import answer_in
+from refusals.guide.from_folder import answer_from_folder
 
 OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 
@@ -16,7 +16,7 @@ OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 def command(codes: tuple[str, ...], question: str | None) -> None:
     """Explain a diagnostic that refusals reported, such as unknown_key. With no CODE, list them all."""
     bare_codes = [_without_label(code) for code in codes]
-    print_answer(answer_in(OWN_CATALOG, bare_codes, question))
+    print_answer(answer_from_folder(OWN_CATALOG, bare_codes, question))
 
 
 def _without_label(code: str) -> str:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, counted, finish
+from refusals.cli.output import catalog_option, counted, exit_with_report
 from refusals.diagnostics import has_errors, in_order
 from refusals.export import folder_writer
-from refusals.export.content import exported
+from refusals.export.content import export_files
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import for_display
 from refusals.results import Report
@@ -52,12 +52,12 @@ def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool
     findings = in_order([*findings, *report.findings])
     findings_report = Report(findings=tuple(findings))
     if has_errors(findings):
-        finish(findings_report, "text", strict=False, closing="Nothing was exported.")
+        exit_with_report(findings_report, "text", strict=False, closing="Nothing was exported.")
 
     content = SiteContent(for_display(catalog), report)
-    files = dict(exported(content, site_url, templates))
+    files = dict(export_files(content, site_url, templates))
     removed_count = folder_writer.write(directory, files)
     closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
     if removed_count:
         closing += f" Removed {counted(removed_count, 'file')} of an earlier export."
-    finish(findings_report, "text", strict=False, closing=closing)
+    exit_with_report(findings_report, "text", strict=False, closing=closing)

@@ -8,7 +8,7 @@ from click.core import ParameterSource
 from refusals.cli.output import catalog_option
 from refusals.diagnostics import NOWHERE, Problem, error
 from refusals.guide.answers import Answer, Guide
-from refusals.guide.from_folder import answer_in, guide_in
+from refusals.guide.from_folder import answer_from_folder, load_guide
 
 ask_option = click.option("--ask", "question", metavar="QUESTION", help="Print the sections that answer it best.")
 
@@ -35,7 +35,7 @@ def command(
     if serve:
         _serve_over_mcp(_open_guide(folder, site))
     elif site is None:
-        print_answer(answer_in(folder, ids, question))
+        print_answer(answer_from_folder(folder, ids, question))
     else:
         print_answer(_open_guide(folder, site).answer(ids, question))
 
@@ -50,7 +50,7 @@ def print_answer(answer: Answer) -> None:
 
 def _open_guide(folder: Path, site_url: str | None) -> Guide:
     if site_url is None:
-        return guide_in(folder)
+        return load_guide(folder)
     from refusals.guide.site_source import SiteSource  # Reading a folder needs no HTTP client.
 
     return Guide(SiteSource(site_url))

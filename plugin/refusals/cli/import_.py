@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusals.catalog.loader import load_catalog
-from refusals.cli.output import catalog_option, counted, styled
+from refusals.cli.output import catalog_option, coloured_text, counted
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.files import shown_path
 from refusals.importers.plan import ImportPlan, plan_import
@@ -27,7 +27,7 @@ def command(file: Path, dry_run: bool, folder: Path) -> None:
         raise Problem(*findings)
     plan = plan_import(catalog, file)
     for finding in plan.warnings[:_WARNINGS_SHOWN]:
-        click.echo(styled(finding) + "\n", err=True)
+        click.echo(coloured_text(finding) + "\n", err=True)
     for draft in plan.drafts:
         if dry_run:
             path = catalog.folder / draft.entry.path

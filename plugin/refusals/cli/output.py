@@ -30,7 +30,7 @@ catalog_option = click.option(
 )
 
 
-def judging_options(*more_formats: str) -> Callable[[F], F]:
+def report_options(*more_formats: str) -> Callable[[F], F]:
     """Make a decorator that adds `--strict` and `--format` to a command that reports findings."""
     strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
     format_option = click.option(
@@ -60,7 +60,7 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun}"
 
 
-def finish(
+def exit_with_report(
     report: Report, format: str, strict: bool, closing: str = "", *, failure: int = _EXIT_ERRORS_FOUND
 ) -> NoReturn:
     """Print the report and exit.
@@ -94,7 +94,7 @@ def _with_counts(closing: str, error_count: int, warning_count: int) -> str:
 def _print_report(report: Report, format: str, closing: str) -> None:
     if format == "text":
         for finding in report.findings:
-            click.echo(styled(finding) + "\n")
+            click.echo(coloured_text(finding) + "\n")
         click.echo(closing)
         return
     from refusals.cli import report_formats  # Plain text needs no XML or Markdown library.
@@ -109,13 +109,13 @@ def exit_with_problem(problem: Problem, format: str) -> NoReturn:
     if problem.findings[0].code == "no_catalog":
         status = _EXIT_NO_CATALOG
     if format != "text":
-        finish(Report(findings=problem.findings), format, strict=True, failure=status)
-    blocks = [styled(finding) for finding in problem.findings]
+        exit_with_report(Report(findings=problem.findings), format, strict=True, failure=status)
+    blocks = [coloured_text(finding) for finding in problem.findings]
     click.echo("\n\n".join(blocks), err=True)
     sys.exit(status)
 
 
-def styled(finding: Finding) -> str:
+def coloured_text(finding: Finding) -> str:
     """Render a finding as text, with its label in colour. click removes the colour if the output is not a terminal."""
     text = as_text(finding)
     if os.environ.get("NO_COLOR"):

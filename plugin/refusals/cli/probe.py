@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, counted, finish, judging_options
+from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order
 from refusals.probe.plan import ProbePlan, plan_probe
@@ -29,7 +29,7 @@ from refusals.verify.preflight import load_checked
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Another seed picks other changes.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Calls to try at once. Default: one a core.")
 @click.option("--executor", metavar="NAME", help="Probe on this executor only.")
-@judging_options()
+@report_options()
 def command(
     ids: tuple[str, ...],
     folder: Path,
@@ -48,7 +48,7 @@ def command(
     """
     catalog, findings = load_checked(folder)
     if has_errors(findings):
-        finish(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
+        exit_with_report(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
     plan = plan_probe(catalog, cases.select(catalog, ids, executor), seed, limit, jobs)
     with progress_bar(len(plan.trials)) as advance:
 
@@ -61,7 +61,7 @@ def command(
     if write:
         summary += f" Drafted {counted(result.entries_written, 'entry', 'entries')}."
     all_findings = in_order((*findings, *plan.findings, *result.findings))
-    finish(Report(findings=tuple(all_findings)), format, strict, summary)
+    exit_with_report(Report(findings=tuple(all_findings)), format, strict, summary)
 
 
 def _calls_sent(plan: ProbePlan) -> str:

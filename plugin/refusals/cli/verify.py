@@ -8,15 +8,15 @@ from typing import NamedTuple
 import click
 
 from refusals.catalog.model import Entry
-from refusals.cli.output import catalog_option, counted, finish, judging_options
+from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
-from refusals.lint.run import lint_run
+from refusals.lint.run import apply_ignore_lists
 from refusals.recordings.store import Recordings
 from refusals.results import Report
 from refusals.verify import cases
-from refusals.verify.parallel import sigterm_as_exit
 from refusals.verify.preflight import load_checked
+from refusals.verify.process_state import sigterm_as_exit
 from refusals.verify.run import verify
 
 _MAX_SKIPS_SHOWN = 20
@@ -46,7 +46,7 @@ def _parse_shard(_context: click.Context, _parameter: click.Parameter, value: st
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Examples to run at once. Default: one per core.")
 @click.option("--shard", callback=_parse_shard, metavar="K/N", help="Split the examples into N parts, and run part K.")
 @click.option("--executor", metavar="NAME", help="Run on this executor only.")
-@judging_options("junit")
+@report_options("junit")
 def command(
     ids: tuple[str, ...],
     folder: Path,
@@ -63,7 +63,7 @@ def command(
     """
     catalog, findings = load_checked(folder)
     if has_errors(findings):
-        finish(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
+        exit_with_report(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
 
     selected = cases.select(catalog, ids, executor)
     if not cases.runnable(selected):
@@ -71,7 +71,7 @@ def command(
     in_shard = cases.shard(selected, shard.number, shard.total)
     with progress_bar(len(in_shard)) as progress:
         report = verify(catalog, in_shard, jobs, progress)
-        report = lint_run(catalog, report)
+        report = apply_ignore_lists(catalog, report)
 
     # None means the recordings of the whole catalog.
     entries = _entries_of(selected) if ids else None
@@ -83,7 +83,7 @@ def command(
         findings += Recordings(catalog, entries).findings(report.results)
 
     findings = in_order([*findings, *report.findings])
-    finish(Report(report.results, tuple(findings)), format, strict, _closing(report, format, changed_files))
+    exit_with_report(Report(report.results, tuple(findings)), format, strict, _closing(report, format, changed_files))
 
 
 def _entries_of(selected: Sequence[cases.Case]) -> list[Entry]:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from refusals import limits
+from refusals.catalog.loader import CATALOG_PARTS
 from refusals.diagnostics import Problem
 from refusals.files import decode
 
-_CATALOG_PARTS = ("refusals", "topics", "replies", "catalog.yml", "catalog.yaml")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
 # A file counts as binary if these first bytes hold a null character.
 _SAMPLE_BYTES = 8192
@@ -28,7 +28,7 @@ def files_in(top: Path, catalog_folder: Path) -> Iterator[Path]:
 
     The catalog's own files are left out, because they name every code. `catalog_folder` must be resolved.
     """
-    catalog_parts = [catalog_folder / name for name in _CATALOG_PARTS]
+    catalog_parts = [catalog_folder / name for name in CATALOG_PARTS]
     for file in _walk(top):
         if not file.is_file():
             continue

@@ -207,7 +207,7 @@ def _step_text(step: Step) -> str:
     data.pop("note", None)
     if step.run:
         try:
-            words = variables.words(step.run)
+            words = variables.split_command(step.run)
         except ValueError:
             # The base may have errors, such as a quote that is never closed.
             return sorted_json(data)

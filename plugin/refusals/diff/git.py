@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from refusals.diagnostics import NOWHERE, Problem, choose, error
+from refusals.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.executors.runner import Finished, run_process
 
 USE_A_FOLDER = "name a folder that holds the earlier catalog: `refusals diff DIR`."
@@ -85,7 +85,7 @@ class Repository:
         if self.is_shallow:
             raise _too_shallow(f'"{ref}"')
         refs = self._ask("for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes", "refs/tags")
-        fix = choose(ref, refs.split(), "refs") + " If it is only on a remote, run `git fetch`."
+        fix = suggest_choice(ref, refs.split(), "refs") + " If it is only on a remote, run `git fetch`."
         raise no_base(f'"{ref}" is neither a git ref nor a folder', fix)
 
     def _default_branch(self) -> str:

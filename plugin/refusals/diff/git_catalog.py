@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from refusals.catalog.loader import CATALOG_PARTS, SETTINGS_FILES
 from refusals.diff.git import USE_A_FOLDER, Repository, no_base
 
-_SETTINGS_FILES = ("catalog.yml", "catalog.yaml")
-_CATALOG_PARTS = (*_SETTINGS_FILES, "refusals", "topics", "replies")
 _SYMLINK_MODE = "120000"
 _MAX_LINK_DEPTH = 4
 
@@ -41,7 +40,7 @@ def find_catalog(repository: Repository, commit: str) -> PurePosixPath | None:
     The catalog may have moved since then, which must not make every entry look new.
     """
     current = repository.catalog_path
-    if any(repository.has_file(commit, current / name) for name in _SETTINGS_FILES):
+    if any(repository.has_file(commit, current / name) for name in SETTINGS_FILES):
         return current
     candidates = _catalogs_that_are_gone(repository, commit)
     if not candidates:
@@ -60,7 +59,7 @@ def _catalogs_that_are_gone(repository: Repository, commit: str) -> list[PurePos
         folders.update(path.parents)
     catalogs = []
     for path in paths:
-        if path.name not in _SETTINGS_FILES or (repository.root / path).exists():
+        if path.name not in SETTINGS_FILES or (repository.root / path).exists():
             continue
         if path.parent / "refusals" in folders or path.parent / "topics" in folders:
             catalogs.append(path.parent)
@@ -69,7 +68,7 @@ def _catalogs_that_are_gone(repository: Repository, commit: str) -> list[PurePos
 
 def copy_catalog(repository: Repository, commit: str, folder: PurePosixPath, target: Path) -> None:
     """Write the files of the catalog in a commit's `folder` under `target`. Raises `Problem` or `OSError`."""
-    requests = [_Request(f"{commit}:{folder / name}", PurePosixPath(name)) for name in _CATALOG_PARTS]
+    requests = [_Request(f"{commit}:{folder / name}", PurePosixPath(name)) for name in CATALOG_PARTS]
     # Each round copies the files that were asked for, and lists the folders for the next round.
     depth = 0
     while requests:

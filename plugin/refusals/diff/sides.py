@@ -67,7 +67,9 @@ def read_head(folder: Path, *, allow_drafts: bool = False) -> Side:
 
 
 def _without_draft_errors(findings: list[Finding], catalog: CatalogModel) -> list[Finding]:
-    drafts = {(entry.where.file, entry.where.line) for entry in catalog.faulty if entry.title and not entry.examples}
+    drafts = {
+        (entry.where.file, entry.where.line) for entry in catalog.invalid_entries if entry.title and not entry.examples
+    }
     kept = []
     for finding in findings:
         lacks_an_example = finding.code == "missing_key" and (finding.file, finding.line) in drafts
@@ -161,7 +163,7 @@ def _make_side(catalog: CatalogModel, files_with_errors: list[str], name: str) -
 
 def _with_invalid_entries(catalog: CatalogModel) -> CatalogModel:
     """Clients may rely on a published entry even if it breaks one of today's rules, so it is compared too."""
-    by_id: dict[str, Entry] = {entry.id: entry for entry in catalog.faulty}
+    by_id: dict[str, Entry] = {entry.id: entry for entry in catalog.invalid_entries}
     by_id |= catalog.entries
     entries = {id: by_id[id] for id in sorted(by_id)}
     aliases = {}
@@ -170,7 +172,7 @@ def _with_invalid_entries(catalog: CatalogModel) -> CatalogModel:
             alias_id = f"{entry.family}.{alias}"
             if alias_id not in entries:
                 aliases[alias_id] = id
-    return structs.replace(catalog, entries=entries, aliases=aliases, faulty=())
+    return structs.replace(catalog, entries=entries, aliases=aliases, invalid_entries=())
 
 
 def _unreadable_entries(catalog: CatalogModel, files_with_errors: list[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from refusals import redaction
 from refusals.calls import CALL_KINDS, Reply, Step, describe_call
 from refusals.catalog import paths, values
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
-from refusals.diagnostics import NOWHERE, Problem, choose, error
+from refusals.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.drafts.credentials import without_secrets
 from refusals.drafts.draft import Draft, executor_key, make_draft
 from refusals.drafts.matching import find_matching_entry
@@ -18,10 +18,10 @@ from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, obse
 from refusals.drafts.reason_keys import reads_codes, reason_keys
 from refusals.drafts.shorthand import read_step
 from refusals.drafts.verification import make_verified_draft
-from refusals.verify.example_run import run_setup
-from refusals.verify.parallel import open_pool
 from refusals.verify.pool import SessionPool
+from refusals.verify.process_state import open_pool
 from refusals.verify.replies import apply_refused_if, describe_reply
+from refusals.verify.steps import run_setup
 
 
 class DraftRequest(Struct, frozen=True, kw_only=True):
@@ -52,7 +52,7 @@ def check_name_is_free(catalog: CatalogModel, name: str) -> None:
 
 def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
     """Run the calls, draft the entry and verify it, but write nothing. Raises `Problem`, with secrets redacted."""
-    name_findings = list(values.name(request.name, NOWHERE))
+    name_findings = list(values.check_name(request.name, NOWHERE))
     if name_findings:
         raise Problem(*name_findings)
     try:
@@ -74,7 +74,7 @@ def _choose_executor(catalog: CatalogModel, name: str | None) -> ExecutorConfig:
     if len(candidates) == 1 and candidates[0] in executors:
         return executors[candidates[0]]
     if executors:
-        fix = f"pass --executor: {choose(name or '', executors, 'executors')}"
+        fix = f"pass --executor: {suggest_choice(name or '', executors, 'executors')}"
     else:
         fix = "add one to catalog.yml, such as `executors: {local: {uses: cli}}`."
     raise Problem(error("unknown_executor", catalog.settings.where.at("executors"), message, fix))

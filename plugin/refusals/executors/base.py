@@ -41,7 +41,7 @@ class Sandbox:
     # Where the user's modules are looked for, after those that are installed.
     _module_paths: tuple[str, ...] = ()
     # True if `env` holds this sandbox's folder or port, so that no other sandbox has the same environment.
-    _env_is_own: bool = False
+    _env_is_unique: bool = False
     _processes: list["subprocess.Popen[bytes]"] = field(default_factory=list)
 
     def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":

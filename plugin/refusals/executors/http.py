@@ -67,7 +67,9 @@ class HttpExecutor(Executor):
                 request = _build_request(client, request_line.method, url, headers, body.content)
                 return self._send(client, request)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as failure:
-            return failures.broken(Cause.NO_ANSWER, f"no answer came from {root}: {failure or type(failure).__name__}")
+            return failures.broken(
+                Cause.NO_ANSWER, f"no answer came from {root}: {str(failure) or type(failure).__name__}"
+            )
 
     def close(self) -> None:
         """Stop the app, if we serve one."""

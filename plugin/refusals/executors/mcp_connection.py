@@ -56,7 +56,7 @@ class McpConnection:
         """Start the server's `command`, or connect to its `url`. Raises `CannotStart`."""
         if url is not None:
             check_url(url)
-        self._sandbox._supervisor.check()
+        self._sandbox._supervisor.raise_if_stopped()
         self._portal = self._exit_stack.enter_context(start_blocking_portal())
         try:
             task, connected = self._portal.start_task(self._stay_connected, command, url)

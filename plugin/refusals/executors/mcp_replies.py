@@ -49,7 +49,7 @@ def reply_from_exception(failure: BaseException, timeout: float, read_log: Calla
     """Make the broken reply for a request that raised. Reading the log takes time, so it is read only if needed."""
     if isinstance(failure, TimeoutError | RequestTimeoutError):
         return failures.timed_out(timeout, read_log())
-    detail = failure or type(failure).__name__
+    detail = str(failure) or type(failure).__name__
     if isinstance(failure, ConnectionClosedError | SessionNotFoundError):
         return failures.broken(Cause.NO_ANSWER, f"the server exited or closed the connection: {detail}", read_log())
     if not isinstance(failure, MCPError) or _TRANSPORT_ERROR.match(failure.message):

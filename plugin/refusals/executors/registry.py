@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from refusals.diagnostics import Location, Problem, choose, error
+from refusals.diagnostics import Location, Problem, error, suggest_choice
 from refusals.executors.base import Executor
 
 BUILT_IN = {
@@ -35,7 +35,7 @@ def _find_entry_point(uses: str, where: Location) -> str:
     installed = {point.name: point.value for point in entry_points(group="refusals.executors")}
     if uses not in installed:
         message = f'no executor of the kind "{uses}" is installed'
-        fix = choose(uses, [*BUILT_IN, *installed], "installed kinds") + " Or name your own as module:Class."
+        fix = suggest_choice(uses, [*BUILT_IN, *installed], "installed kinds") + " Or name your own as module:Class."
         raise Problem(error("unknown_executor", where, message, fix))
     return installed[uses]
 

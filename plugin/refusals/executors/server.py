@@ -61,7 +61,7 @@ class Server:
         timeout = self._sandbox.start_timeout
         deadline = time.monotonic() + timeout
         while True:
-            self._sandbox._supervisor.check()
+            self._sandbox._supervisor.raise_if_stopped()
             self._require_running(address)
             problem = self._why_not_ready(self._url, address)
             if problem is None:
@@ -71,7 +71,7 @@ class Server:
             time.sleep(0.02)
 
     @property
-    def death(self) -> str | None:
+    def exit_description(self) -> str | None:
         """How the server ended, in words. None while it runs."""
         status = self._process.poll()
         if status is None:
@@ -80,15 +80,15 @@ class Server:
 
     def ask_to_stop(self) -> None:
         """Send SIGTERM and wait a moment, so that a wrapper such as `docker run` can stop what it started elsewhere."""
-        if self.death is None and sys.platform != "win32":
+        if self.exit_description is None and sys.platform != "win32":
             self._process.terminate()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_STOP_SECONDS)
 
     def _require_running(self, address: _Address) -> None:
-        if self.death is None:
+        if self.exit_description is None:
             return
-        message = f"{self.death} before it was ready"
+        message = f"{self.exit_description} before it was ready"
         log = self.log.tail()
         if _PORT_IN_USE.search(log) or _accepts_connections(address):
             raise PortTaken(message, START_FIX, log)
@@ -126,7 +126,7 @@ def wait_for_external(sandbox: Sandbox, url: str, path: str) -> None:
         problem = _why_ready_path_fails(url, path)
         if problem is None:
             return
-        sandbox._supervisor.check()
+        sandbox._supervisor.raise_if_stopped()
         if time.monotonic() > deadline:
             fix = "start it first, and check `url`, `ready_path` and `start_timeout`."
             raise CannotStart(_describe_not_ready(sandbox.start_timeout, problem), fix)

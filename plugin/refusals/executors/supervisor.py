@@ -70,14 +70,14 @@ class Supervisor:
             start_new_session=True,
         )
 
-    def check(self) -> None:
+    def raise_if_stopped(self) -> None:
         """Raise `Stopped` if the run was interrupted or closed."""
         if self.stopped.is_set():
             raise Stopped
 
     def new_folder(self) -> Path:
         """Make an empty folder for a sandbox."""
-        self.check()
+        self.raise_if_stopped()
         # A fixed width, so that no sandbox's path is the start of another's.
         folder = self.folder / f"{next(self._folder_numbers):06}"
         folder.mkdir()
@@ -100,7 +100,7 @@ class Supervisor:
 
     def spawn(self, argv: Sequence[str], **options: Any) -> Process:
         """Start and track a process that leads a new group. `options` go to `subprocess.Popen`, and must have `env`."""
-        self.check()
+        self.raise_if_stopped()
         options["env"] = {**options["env"], self.marker: "1"}
         options["start_new_session"] = True
         options.setdefault("stdin", subprocess.DEVNULL)

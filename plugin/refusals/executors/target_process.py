@@ -122,7 +122,7 @@ class TargetProcess:
         self._worker.kill()
 
 
-def _as_reply(result: protocol.Result, request: protocol.Open | protocol.CallTool) -> Reply:
+def _as_reply(result: protocol.Answer, request: protocol.Open | protocol.CallTool) -> Reply:
     data = result.get("json")
     if result["outcome"] == "ok":
         return Reply("ok", text=to_json(data), json=data)

@@ -81,7 +81,7 @@ class WorkerPool:
         user_module = user_code.partition(":")[0]
         user_package = user_module.partition(".")[0]
         # A library may read the environment as it is imported, so a worker serves one environment only.
-        if not CAN_FORK or sandbox._env_is_own:
+        if not CAN_FORK or sandbox._env_is_unique:
             return cls(user_package, forks=False)
         cache_key = (target, user_code, *sandbox.env.items())
         pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_package, forks=True))

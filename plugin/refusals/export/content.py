@@ -7,11 +7,11 @@ from pathlib import Path
 
 from refusals.catalog import prose
 from refusals.publish import outline, static_files
-from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage, Page
 from refusals.publish.pages import Renderer
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, relative
+from refusals.publish.templating import Templates
 from refusals.yaml_io import FlowMapping, to_yaml
 
 # A user's template may move or drop a section's heading, so only the rendered HTML shows where it is.
@@ -25,7 +25,7 @@ _LINE_BREAK = re.compile(r"\n\s*")
 _SPECIAL_CHARACTER = re.compile(r"[{\t\n`]")
 
 
-def exported(content: SiteContent, site_url: str | None, templates: Path | None) -> Iterator[tuple[str, bytes]]:
+def export_files(content: SiteContent, site_url: str | None, templates: Path | None) -> Iterator[tuple[str, bytes]]:
     """Yield the path and the bytes of each file of the export.
 
     `site_url` is where the catalog's root will be served, if not at its `base_url`. `templates` holds overrides.
@@ -46,7 +46,7 @@ def exported(content: SiteContent, site_url: str | None, templates: Path | None)
 def _page_source(renderer: Renderer, page: Page, urls: Urls) -> str:
     """Write a page as Markdown that holds our HTML, in a form that a generator leaves as it is."""
     markdown_link = _markdown_version_link(page, urls)
-    parts = renderer.parts(page, twin=markdown_link)
+    parts = renderer.parts(page, markdown_url=markdown_link)
     parts[0] = _links_for_agents(renderer.templates, page, markdown_link) + parts[0]
     blocks: list[str] = []
     for index, part in enumerate(parts):
@@ -61,7 +61,7 @@ def _page_source(renderer: Renderer, page: Page, urls: Urls) -> str:
 def _markdown_version_link(page: Page, urls: Urls) -> str | None:
     """A generator would take a relative link to a .md file for a link to a page's source, and rewrite it."""
     if urls.root:
-        return urls.to(page.twin)
+        return urls.to(page.markdown_path)
     if isinstance(page, EntryPage):
         return relative(f"{page.path}.txt", f"{page.path}/index.html")
     return None
@@ -72,7 +72,7 @@ def _links_for_agents(templates: Templates, page: Page, markdown_link: str | Non
     origin = f"{page.path}/index.html"
     values = {
         "id": None,
-        "twin": markdown_link,
+        "markdown_url": markdown_link,
         "data": None,
         "llms": relative("llms.txt", origin),
         "assets": [relative(path, origin) for path in static_files.asset_files()],

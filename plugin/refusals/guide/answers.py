@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from refusals.catalog.model import Entry
-from refusals.guide import contents, lookup, site_format
+from refusals.catalog.model import Entry, Topic
+from refusals.guide import contents, lookup
 from refusals.guide.lookup import Hit
 from refusals.guide.source import GuideSource
-from refusals.refused import Advice, advised, inline
+from refusals.refused import Advice, inline, with_advice
 
 if TYPE_CHECKING:
     from refusals.guide.search import ScoredHit, SearchIndex
@@ -75,7 +75,7 @@ class Answer(NamedTuple):
         for miss in self.misses:
             nearest += miss.nearest
         fields = {"nearest": list(dict.fromkeys(nearest))}
-        raise advised("unknown_entry", " ".join(notes), fields, Advice(title="Not in the guide", status=404))
+        raise with_advice("unknown_entry", " ".join(notes), fields, Advice(title="Not in the guide", status=404))
 
 
 @dataclass
@@ -116,9 +116,9 @@ class Guide:
         """Return the Markdown for one hit. A long topic gives its outline, unless all of it is wanted."""
         text = self._source.markdown(hit.entry, hit.section)
         is_long_topic = len(text) > _LONG_TOPIC and len(hit.entry.sections) > 1
-        if is_long_topic and not hit.section and not hit.whole:
+        if isinstance(hit.entry, Topic) and is_long_topic and not hit.section and not hit.whole:
             # The page's own list of sections has links, which from a site are not addresses.
-            text = contents.topic_outline(hit.entry, site_format.topic_opening(text))
+            text = contents.topic_outline(hit.entry, self._source.topic_opening(hit.entry, text))
         if hit.former_name:
             return f"`{hit.former_name}` has been renamed, and is now `{hit.entry.id}`.\n\n{text}"
         return text

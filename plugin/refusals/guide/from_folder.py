@@ -9,7 +9,7 @@ from refusals.guide.answers import Answer, Guide
 from refusals.guide.source import FolderSource
 
 
-def guide_in(folder: str | Path) -> Guide:
+def load_guide(folder: str | Path) -> Guide:
     """Load the whole catalog, and return its guide. Raises `Problem` if the catalog has errors."""
     catalog, findings = loader.load_catalog(folder)
     if has_errors(findings):
@@ -17,13 +17,13 @@ def guide_in(folder: str | Path) -> Guide:
     return Guide(FolderSource(catalog))
 
 
-def answer_in(folder: str | Path, words: Sequence[str], question: str | None = None) -> Answer:
+def answer_from_folder(folder: str | Path, words: Sequence[str], question: str | None = None) -> Answer:
     """Answer one request. If it only names entries, read just the files that their text needs."""
     if words and not question and not any(map(_is_wildcard, words)):
         answer = _answer_from_partial_load(folder, words)
         if answer is not None:
             return answer
-    return guide_in(folder).answer(words, question)
+    return load_guide(folder).answer(words, question)
 
 
 def _is_wildcard(word: str) -> bool:
@@ -35,7 +35,7 @@ def _answer_from_partial_load(folder: str | Path, words: Sequence[str]) -> Answe
     """Return None after an error or a miss: reporting either takes the whole catalog."""
     without_sections = [word.partition("#")[0] for word in words]
     names = list(dict.fromkeys([*words, *without_sections]))
-    catalog, findings = loader.load_around(folder, names)
+    catalog, findings = loader.load_partial(folder, names)
     guide = Guide(FolderSource(catalog))
     if has_errors(findings) or not all(map(guide.find, words)):
         return None

@@ -57,6 +57,10 @@ class SiteSource:
             raise Problem(site_unreachable(self._root + path, "is not an entry's text", fix))
         return visible(text)
 
+    def topic_opening(self, topic: Topic, markdown: str) -> str:
+        """Cut the opening out of the fetched file, which is all that a site has of it."""
+        return site_format.topic_opening(markdown)
+
     def search_documents(self) -> Iterator[SearchDocument]:
         """Yield a document for each entry and each section, from llms-full.txt."""
         markdown_by_id = site_format.split_full_text(self._fetch("llms-full.txt"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from refusals.catalog import prose
-from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
+from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
 from refusals.guide.lookup import Hit
 from refusals.publish import markdown_version
 from refusals.publish.site_content import SiteContent
@@ -30,6 +30,9 @@ class GuideSource(Protocol):
 
     def markdown(self, entry: Entry, section: Section | None) -> str:
         """Return the Markdown version of an entry, or of one of its sections."""
+
+    def topic_opening(self, topic: Topic, markdown: str) -> str:
+        """Return the part of a topic's `markdown` that comes before its first section."""
 
     def search_documents(self) -> Iterator[SearchDocument]:
         """Yield a document for each entry and each section."""
@@ -65,6 +68,10 @@ class FolderSource:
         if section:
             return markdown_version.section_markdown(SiteContent(self.catalog), entry, section)
         return markdown_version.entry_markdown(self.content_for(entry), entry)
+
+    def topic_opening(self, topic: Topic, markdown: str) -> str:
+        """Render a topic up to its first section."""
+        return markdown_version.topic_opening_markdown(SiteContent(self.catalog), topic)
 
     def search_documents(self) -> Iterator[SearchDocument]:
         """Yield a document for each entry and each section, from the words in the catalog."""

@@ -1,9 +1,8 @@
 """The lint rules about the steps of an entry's examples."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
-from refusals.calls import Call, Reply, Step, describe_call
+from refusals.calls import Call, Step, describe_call
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.catalog.operations import same_operation
@@ -95,7 +94,7 @@ def _have_same_shape(old_segments: list[str], new_segments: list[str]) -> bool:
 
 
 def _without_options(command: str | tuple[str, ...]) -> list[str]:
-    return [word for word in variables.words(command) if not word.startswith("-")]
+    return [word for word in variables.split_command(command) if not word.startswith("-")]
 
 
 def _corrects_command(before: list[str], after: list[str], files: Collection[str]) -> bool:
@@ -110,17 +109,3 @@ def _is_typo(wrong: str, right: str) -> bool:
     if not wrong or wrong[:2].lower() != right[:2].lower():
         return False
     return bool(nearest(wrong, [right]))
-
-
-def says_nothing(reply: Reply) -> bool:
-    """Tell whether a reply has no content: no text, or JSON that holds only empty values."""
-    has_stderr = bool((reply.stderr or "").strip())
-    if reply.json is None or has_stderr:
-        return reply.text.strip() in ("", "null")
-    return _is_empty(reply.json)
-
-
-def _is_empty(value: Any) -> bool:
-    if isinstance(value, dict):
-        return all(_is_empty(member) for member in value.values())
-    return value is None or value in ("", [])

@@ -6,9 +6,8 @@ from refusals.catalog.model import Refusal
 from refusals.diagnostics import Details, Finding, shortened, warning
 from refusals.json_values import strings_in
 from refusals.lint.base import RecordedReply
-from refusals.lint.example_rules import says_nothing
 from refusals.lint.leaks import find_leak
-from refusals.verify.replies import describe_reply
+from refusals.verify.replies import describe_reply, is_empty_reply
 
 _NO_CONTENT = 204
 
@@ -27,7 +26,7 @@ def leak_in_reply(recorded: RecordedReply) -> Iterator[Finding]:
 
 def empty_refusal(recorded: RecordedReply) -> Iterator[Finding]:
     """Warn if the tool refuses the wrong call with no message."""
-    if recorded.phase == "before" and says_nothing(recorded.reply):
+    if recorded.phase == "before" and is_empty_reply(recorded.reply):
         fix = "make the tool say what was wrong: a status alone does not tell the caller what to change."
         yield warning("empty_refusal", recorded.where, "the tool refuses with no message", fix, _details(recorded))
 
@@ -40,7 +39,7 @@ def empty_answer(recorded: RecordedReply) -> Iterator[Finding]:
     # 204 is HTTP's way to say that the reply is empty on purpose.
     if step.expect or recorded.reply.status == _NO_CONTENT:
         return
-    if says_nothing(recorded.reply):
+    if is_empty_reply(recorded.reply):
         message = "the last `after` answers with nothing, as a call that had no effect would"
         fix = "add an `expect`, or end with a call that shows the result."
         yield warning("empty_answer", recorded.where, message, fix, _details(recorded))

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from refusals import redaction
 from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
-from refusals.diagnostics import Finding, Location, choose, in_order, warning
+from refusals.diagnostics import Finding, Location, in_order, suggest_choice, warning
 from refusals.lint.base import LintContext
 from refusals.lint.rules import RULES, VERIFY_CODES
 from refusals.recordings.store import Recordings
@@ -50,7 +50,7 @@ def _codes_checked_by_lint(context: LintContext, recordings: Recordings) -> _Che
     return checked
 
 
-def lint_run(catalog: CatalogModel, report: Report) -> Report:
+def apply_ignore_lists(catalog: CatalogModel, report: Report) -> Report:
     """Apply the `ignore` lists to the report of `verify`, for the rules that need a live server."""
     passed = {(result.entry, result.index, result.executor) for result in report.results if result.outcome == "passed"}
     checked: dict[str, Collection[str]] = {}
@@ -118,7 +118,7 @@ def _unknown_ignores(catalog: CatalogModel) -> Iterator[Finding]:
         for code in settings.ignore:
             if code not in CODES:
                 message = f'"{code}" is not a lint rule, so it cannot be ignored'
-                yield warning("unused_ignore", _place_of(code, settings), message, choose(code, CODES, "rules"))
+                yield warning("unused_ignore", _place_of(code, settings), message, suggest_choice(code, CODES, "rules"))
 
 
 def _place_of(code: str, settings: Lint | EntryLint) -> Location:

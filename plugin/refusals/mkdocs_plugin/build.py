@@ -17,9 +17,9 @@ from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.mkdocs_plugin.site_writer import SiteWriter
 from refusals.mkdocs_plugin.theme_html import AgentLinks
 from refusals.publish import static_files
-from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage
 from refusals.publish.site_urls import Urls
+from refusals.publish.templating import Templates
 
 
 class SiteBuild:
@@ -125,7 +125,7 @@ class SiteBuild:
         planned = self.catalog_pages[source].planned
         mount = self._mount_of_page[source]
         llms_txt = mount.built_folder + mount.urls.llms
-        markdown = mount.built_folder + planned.twin
+        markdown = mount.built_folder + planned.markdown_path
         if isinstance(planned, EntryPage):
             json = f"{mount.built_folder}{planned.path}.json"
             return AgentLinks(llms_txt, markdown, json, planned.entry.id)

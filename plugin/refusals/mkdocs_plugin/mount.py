@@ -9,7 +9,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 from msgspec import Struct
 
-from refusals.catalog.loader import FOLDERS
+from refusals.catalog.loader import FOLDERS, RECORDINGS_FOLDER
 from refusals.catalog.model import Entry
 from refusals.catalog.values import NAME
 from refusals.diagnostics import Finding, Location, as_text, error
@@ -17,11 +17,11 @@ from refusals.files import shown_path
 from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.publish import outline, static_files
-from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage
 from refusals.publish.pages import Renderer
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls
+from refusals.publish.templating import Templates
 
 
 class PreparedCatalog(Struct, frozen=True):
@@ -59,7 +59,7 @@ class Mount:
 
     def remove_catalog_sources(self, files: Files) -> None:
         """Take the catalog's own files out of the site. Inside docs_dir they would be published, secrets and all."""
-        folders = [folder + os.sep for folder in (*FOLDERS, "replies")]
+        folders = [folder + os.sep for folder in (*FOLDERS, RECORDINGS_FOLDER)]
         names = ("catalog.yml", "catalog.yaml", *folders)
         catalog_paths = tuple(os.path.join(self.catalog.folder, name) for name in names)
         for file in list(files):
@@ -150,7 +150,7 @@ class Mount:
                     errors_by_page.setdefault(path, []).append(as_text(finding))
         for path, errors in errors_by_page.items():
             if f"{self.source_folder}{path}.md" not in files.src_uris:
-                text = self._templates.render("fault.html", texts=errors)
+                text = self._templates.render("load_errors.html", texts=errors)
                 self._add_page(files, f"{path}.md", path, in_nav=False, text=text)
 
     def _pages_of_unloaded_entry(self, finding: Finding) -> Iterator[str]:

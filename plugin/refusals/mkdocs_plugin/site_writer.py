@@ -12,8 +12,8 @@ from refusals.mkdocs_plugin.page_markdown import page_markdown, title_of
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish import llms, static_files
 from refusals.publish.commonmark import escaped
-from refusals.publish.markup import Templates
 from refusals.publish.site_urls import Urls
+from refusals.publish.templating import Templates
 
 
 class SiteWriter:
@@ -55,9 +55,9 @@ class SiteWriter:
             if self._paths.is_unwritten(path):
                 self._write(path, content)
 
-    def _page_link(self, page: Page, path: str) -> llms.Link:
+    def _page_link(self, page: Page, path: str) -> llms.LlmsLink:
         description = escaped(str(page.meta.get("description") or ""))
-        return llms.Link(title_of(page), path.removeprefix(self._paths.language_folder), description)
+        return llms.LlmsLink(title_of(page), path.removeprefix(self._paths.language_folder), description)
 
     def _write_catalog(self, mount: Mount, extra_lists: llms.Lists | None) -> None:
         for path, content in static_files.catalog_files(mount.content, self._templates, mount.urls, extra_lists):
@@ -90,9 +90,9 @@ class SiteWriter:
             file.write(content)
 
 
-def _catalog_link(mount: Mount) -> llms.Link:
+def _catalog_link(mount: Mount) -> llms.LlmsLink:
     settings = mount.catalog.settings
-    return llms.Link(settings.title, mount.source_folder + mount.urls.llms, escaped(settings.summary or ""))
+    return llms.LlmsLink(settings.title, mount.source_folder + mount.urls.llms, escaped(settings.summary or ""))
 
 
 def _site_root(config: MkDocsConfig, mounts: Sequence[Mount]) -> str | None:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from refusals.mkdocs_plugin.mount import Mount
-from refusals.publish.markup import Templates
 from refusals.publish.outline import FAMILIES
 from refusals.publish.pages import index_data_path
 from refusals.publish.site_urls import relative
+from refusals.publish.templating import Templates
 
 _BODY_TAG = re.compile(r"<body\b[^>]*>")
 # Ends after the 404 page's title and its first paragraph. With no title, it is at the end of the body.
@@ -30,7 +30,7 @@ def with_agent_links(html: str, built_path: str, links: AgentLinks, templates: T
     llms_txt = relative(links.llms_txt, built_path)
     markdown = _relative_or_none(links.markdown, built_path)
     json = _relative_or_none(links.json, built_path)
-    head = templates.render("head.html", id=links.entry_id, twin=markdown, data=json, llms=llms_txt, assets=())
+    head = templates.render("head.html", id=links.entry_id, markdown_url=markdown, data=json, llms=llms_txt, assets=())
     if "/" not in llms_txt:
         llms_txt = f"./{llms_txt}"
     line_for_agents = templates.render("pointer.html", llms=llms_txt)

@@ -14,8 +14,9 @@ from refusals.probe.findings import finding_for
 from refusals.probe.groups import group_defects
 from refusals.probe.plan import Trial
 from refusals.probe.trial import run_trial
-from refusals.verify.parallel import in_parallel, open_pool
+from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
+from refusals.verify.process_state import open_pool
 
 
 class ProbeResult(NamedTuple):

@@ -10,7 +10,6 @@ from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
 from refusals.drafts.observation import may_be_deliberate, observe_refusal
 from refusals.json_values import to_text
-from refusals.lint.example_rules import says_nothing
 from refusals.lint.leaks import find_leak
 from refusals.probe.defects import Defect, DefectKind, TrialDefect
 from refusals.probe.mutations import CallPart
@@ -19,7 +18,7 @@ from refusals.probe.wrong_values import MutationKind
 from refusals.verify.arguments import undeclared
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.pool import SessionPool
-from refusals.verify.replies import apply_refused_if, describe_reply
+from refusals.verify.replies import apply_refused_if, describe_reply, is_empty_reply
 from refusals.verify.session import Session
 
 _NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field"}
@@ -63,7 +62,7 @@ def _defects_of_success(session: Session, trial: Trial, step: Step, reply: Reply
         if mutation.key not in reply.text and _added_key_is_illegal(session, trial, step):
             yield Defect(kind=DefectKind.IGNORED_ARGUMENT, label=_NOUNS_FOR_KEY.get(mutation.part, "key"))
     elif mutation.kind is MutationKind.UNKNOWN_VALUE and mutation.changes_an_id:
-        answer_became_empty = says_nothing(reply) and not says_nothing(trial.original_reply)
+        answer_became_empty = is_empty_reply(reply) and not is_empty_reply(trial.original_reply)
         if answer_became_empty:
             yield Defect(kind=DefectKind.EMPTY_ANSWER)
 
@@ -90,7 +89,7 @@ def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply
         is_redirect = reply.channel == "http" and (reply.status or 0) < 400
         if not is_redirect:
             yield _crash(redacted)
-    elif says_nothing(reply):
+    elif is_empty_reply(reply):
         yield Defect(kind=DefectKind.EMPTY_REFUSAL, label=str(reply.status or ""))
     elif not is_documented and not leak:
         yield _undocumented_refusal(session, trial, step, reply)

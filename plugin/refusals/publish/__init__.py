@@ -15,7 +15,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
    - `shell` and `curl` write a call as a command that a reader can copy.
 4. Write each format.
    - HTML: `panels` lays out an example, `highlight` colours its code, and `pages` fills in the Jinja files of
-     `templates/`, which `markup` loads. `assets/` has the style sheet and the script.
+     `templates/`, which `templating` loads. `assets/` has the style sheet and the script.
    - Markdown: `markdown_version` writes an entry and `markdown_examples` its examples. `llms` writes the lists of links
      for agents. `commonmark` escapes text, and `markdown_scan` keeps changes out of the code in an author's Markdown.
    - JSON: `json_documents` defines and fills the documents. `json_members` derives most of their members from the

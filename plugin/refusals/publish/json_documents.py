@@ -246,7 +246,7 @@ def _step_document(view: StepView | None) -> Any:
         return None
     written = as_data(view.step)
     if view.step.run is not None:
-        written["run"] = list(variables.words(view.step.run))
+        written["run"] = list(variables.split_command(view.step.run))
     return StepDocument(**written, reply=_first_reply(view.replies))
 
 

@@ -34,7 +34,6 @@ class LlmsLink(Struct, frozen=True):
     note: str = ""
 
 
-Link = LlmsLink
 # Each heading, with the links under it.
 Lists = dict[str, Sequence[LlmsLink]]
 

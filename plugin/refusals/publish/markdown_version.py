@@ -39,6 +39,12 @@ def section_markdown(content: SiteContent, topic: Entry, section: Section, urls:
     return _join_blocks(writer.section_blocks(section))
 
 
+def topic_opening_markdown(content: SiteContent, topic: Topic) -> str:
+    """Write a topic up to its first section, for the outline that `refusals guide` gives of a long one."""
+    writer = _MarkdownWriter(content, topic, None, markdown_path(topic))
+    return _join_blocks(writer.topic_opening_blocks(topic)).rstrip("\n")
+
+
 def pointer(urls: Urls, origin: str) -> str:
     """Return the line that links the Markdown file `origin` to llms.txt."""
     return f"> Index: [llms.txt]({urls.to(urls.llms, origin)})"
@@ -116,6 +122,12 @@ class _MarkdownWriter:
             if definition["label"] in section.text and definition[0] not in section.text:
                 texts.append(definition[0])
         yield self._prose("\n\n".join(texts))
+
+    def topic_opening_blocks(self, topic: Topic) -> Iterator[str]:
+        yield from self._opening_blocks(sentence(topic.title), _entry_facts(topic))
+        yield self._prose(topic.summary)
+        introduction, _ = prose.split_sections(topic.body or "")
+        yield self._prose(introduction)
 
     def _opening_blocks(self, title: str, facts: dict[str, str]) -> Iterator[str]:
         yield f"# {title}"

@@ -50,8 +50,6 @@ class EntryPage(Struct, frozen=True):
         """The path at which the page's Markdown version is published."""
         return f"{self.path}.md"
 
-    twin = markdown_path
-
 
 class IndexPage(Struct, frozen=True):
     """One page of the list of all refusals, or of all topics."""
@@ -86,8 +84,6 @@ class IndexPage(Struct, frozen=True):
     def markdown_path(self) -> str:
         """The path at which the page's Markdown version is published."""
         return f"{self.path}/index.md"
-
-    twin = markdown_path
 
 
 Page = EntryPage | IndexPage

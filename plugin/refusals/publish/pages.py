@@ -15,7 +15,6 @@ from refusals.catalog.paths import page_path
 from refusals.publish import outline
 from refusals.publish.commonmark import markdown_list
 from refusals.publish.markdown_scan import without_html
-from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage, IndexPage, Page
 from refusals.publish.panels import example_panels
 from refusals.publish.site_content import (
@@ -27,6 +26,7 @@ from refusals.publish.site_content import (
     with_placeholders,
 )
 from refusals.publish.site_urls import markdown_path, rebase_link, relative
+from refusals.publish.templating import Templates
 from refusals.publish.verification import badge
 
 # A template gives one string, so this stands wherever it called markdown(). It is random, so that no title or reply can
@@ -51,7 +51,6 @@ class Renderer:
         self, content: SiteContent, templates: Templates, *, nested: bool = False, index_file: str = ""
     ) -> None:
         self.content = content
-        self.edition = content
         self.templates = templates
         self.nested = nested
         self.index_file = index_file
@@ -62,7 +61,7 @@ class Renderer:
             return f"{page.path}/index.md"
         return page.source
 
-    def parts(self, page: Page, edit_url: str | None = None, twin: str | None = None) -> list[str]:
+    def parts(self, page: Page, edit_url: str | None = None, markdown_url: str | None = None) -> list[str]:
         """Render a page as HTML and Markdown by turns, starting and ending with HTML.
 
         The last argument replaces the link to the page's Markdown version.
@@ -84,7 +83,7 @@ class Renderer:
             markdown=functions.markdown,
             href=functions.href,
             edit_url=edit_url,
-            markdown_url=twin,
+            markdown_url=markdown_url,
         )
         first_html, *later_html = html.split(_PLACEHOLDER, len(functions.markdown_parts))
         parts = [first_html]

@@ -126,7 +126,7 @@ def _input_files(view: ExampleView) -> dict[str, str]:
     """Return the example's files that the wrong command names or the fix rewrites. To a linter, they are the error."""
     if not view.before or view.setup or not view.example.files:
         return {}
-    names = set(variables.words(view.before.step.run or ()))
+    names = set(variables.split_command(view.before.step.run or ()))
     for step_view in view.after:
         names.update(step_view.earlier_files)
     names.difference_update(view.before.step.files)
@@ -138,8 +138,8 @@ def _corrected_call(before: Step, after: Sequence[StepView]) -> StepView | None:
     candidates = [view for view in after if same_operation(before, view.step)]
     if before.run is not None:
         # `python a.py` and `python b.py` are the same operation, but the same script is the better comparison.
-        start = variables.words(before.run)[:2]
-        same_start = [view for view in candidates if variables.words(view.step.run or ())[:2] == start]
+        start = variables.split_command(before.run)[:2]
+        same_start = [view for view in candidates if variables.split_command(view.step.run or ())[:2] == start]
         candidates = same_start or candidates
     # A different tool is not a change worth marking, but a different path or subcommand is.
     if not candidates and not before.tool:

@@ -8,8 +8,8 @@ from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.publish import outline
 from refusals.publish.commonmark import one_line, plain_text
-from refusals.publish.markup import Templates
 from refusals.publish.outline import EntryPage
+from refusals.publish.templating import Templates
 
 # A browser indexes about a megabyte in a second or two. All entries share this many characters of search text.
 _SEARCH_CHARACTERS = 800_000

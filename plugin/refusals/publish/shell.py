@@ -35,7 +35,7 @@ WordPart = str | Expansion
 
 def command(call: Call) -> str:
     """Write a `run` step as a shell command, with its standard input."""
-    program, *arguments = variables.words(call.run or ())
+    program, *arguments = variables.split_command(call.run or ())
     words = [_program_word(program)]
     for argument in arguments:
         words.append(word(*split_variables(argument)))

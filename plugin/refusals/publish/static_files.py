@@ -11,15 +11,15 @@ from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.catalog.paths import files_at, page_path, type_path
 from refusals.publish import json_documents, llms, outline, schemas
 from refusals.publish.markdown_version import entry_markdown, section_markdown
-from refusals.publish.markup import Templates
 from refusals.publish.outline import FAMILIES
 from refusals.publish.pages import index_data_path
 from refusals.publish.search_data import filter_rows
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path, relative
+from refusals.publish.templating import Templates
 
 # A path under the catalog's root, and the file's content.
-File = tuple[str, bytes]
+PublishedFile = tuple[str, bytes]
 
 FULL_TEXT = "llms-full.txt"
 
@@ -100,7 +100,7 @@ def asset_files() -> dict[str, Path]:
 
 def catalog_files(
     content: SiteContent, templates: Templates, urls: Urls, more: llms.Lists | None = None
-) -> Iterator[File]:
+) -> Iterator[PublishedFile]:
     """Yield all files but pages and assets, one at a time, so that a large catalog is never in memory whole.
 
     `more` has further lists for llms.txt.
@@ -116,7 +116,7 @@ def catalog_files(
     yield from _llms_files(catalog, urls, more or {})
 
 
-def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> Iterator[File]:
+def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> Iterator[PublishedFile]:
     """Yield the files of each entry, and then the one file that holds the text of them all."""
     full_text = []
     for entry in content.catalog.entries.values():
@@ -132,7 +132,7 @@ def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> 
 
 def _entry_files(
     content: SiteContent, templates: Templates, urls: Urls, entry: Entry, markdown: bytes
-) -> Iterator[File]:
+) -> Iterator[PublishedFile]:
     paths = _entry_paths(content.catalog, entry)
     for file in paths.redirects:
         yield file, redirect(templates, file, f"{page_path(entry)}/", urls, entry)
@@ -147,7 +147,7 @@ def _entry_files(
             yield _section_path(entry, name, section), text
 
 
-def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator[File]:
+def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator[PublishedFile]:
     closing = (
         f"Add `.json` in place of `.md` for an entry as data. `{urls.to('catalog.json', urls.llms)}` lists them all, "
         f"and `{urls.to(FULL_TEXT, urls.llms)}` holds every entry in full."

@@ -14,9 +14,9 @@ from refusals.catalog.loader import FOLDERS, NoCatalog
 from refusals.diagnostics import Finding, Problem, as_text
 from refusals.recordings.store import Recordings
 from refusals.verify.cases import Case, select
-from refusals.verify.parallel import silenced_output
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
+from refusals.verify.process_state import silenced_output
 from refusals.verify.run import run_case
 
 _NOT_A_WORD = re.compile(r"\W+")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.diagnostics import Finding, Location, Problem, warning
 from refusals.files import shown_path
@@ -43,7 +44,7 @@ class Recordings:
     def __init__(self, catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> None:
         self.stored: dict[str, list[StoredRun]] = {}
         self._catalog = catalog
-        self._folder = catalog.folder / "replies"
+        self._folder = catalog.folder / RECORDINGS_FOLDER
         self._entries = list(catalog.entries.values() if entries is None else entries)
         self._digests = Digests(catalog)
         self._slots: dict[str, list[Slot]] = {}
@@ -155,7 +156,7 @@ class Recordings:
         """Return the files that belong to no entry. They are looked for only when all entries are."""
         if len(self._entries) < len(self._catalog.entries):
             return []
-        owned = {f"{entry.family}/{entry.name}.json" for entry in (*self._entries, *self._catalog.faulty)}
+        owned = {f"{entry.family}/{entry.name}.json" for entry in (*self._entries, *self._catalog.invalid_entries)}
         files = []
         for family in ("refusal", "topic"):
             files += sorted(self._folder.glob(f"{family}/[!.]*.json"))

@@ -49,7 +49,7 @@ def _all_steps(catalog: CatalogModel) -> list[Step]:
     steps: list[Step] = []
     for config in catalog.settings.executors.values():
         steps += config.steps
-    for entry in (*catalog.entries.values(), *catalog.faulty):
+    for entry in (*catalog.entries.values(), *catalog.invalid_entries):
         for example in entry.examples:
             steps += example.steps
     return steps

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from refusals.catalog import links, model
-from refusals.diagnostics import choose
+from refusals.diagnostics import suggest_choice
 from refusals.refused import Refused
 from refusals.runtime.wording import refusal_from
 
@@ -80,7 +80,7 @@ def _find_refusal(catalog: model.CatalogModel, name: str) -> model.Refusal:
     if refusals and refusals[0].retired:
         raise _retired_error(refusals[0].id, refusals[0].retired)
     legal = [refusal.name for refusal in catalog.refusals if not refusal.retired]
-    raise LookupError(f'the catalog has no refusal "{name}": {choose(name, legal, "refusals")}')
+    raise LookupError(f'the catalog has no refusal "{name}": {suggest_choice(name, legal, "refusals")}')
 
 
 def _entries_named(catalog: model.CatalogModel, name: str) -> list[model.Entry]:

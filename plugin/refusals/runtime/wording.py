@@ -6,7 +6,7 @@ from typing import Any
 from refusals.catalog import messages
 from refusals.catalog.model import Refusal
 from refusals.diagnostics import nearest
-from refusals.refused import Advice, Refused, advised, inline
+from refusals.refused import Advice, Refused, inline, with_advice
 
 _RETRY_ADVICE = {"never": "Do not send this call again.", "later": "Send the same call again later."}
 
@@ -29,7 +29,7 @@ def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
         protocol=entry.channel == "protocol",
     )
     fields = {name: values[name] for name in entry.fields}
-    return advised(entry.code, message, fields, advice)
+    return with_advice(entry.code, message, fields, advice)
 
 
 def _placeholders(entry: Refusal) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from refusals.calls import Step
-from refusals.diagnostics import Problem, choose, error
+from refusals.diagnostics import Problem, error, suggest_choice
 
 Schema = dict[str, Any]
 
@@ -38,12 +38,14 @@ def check_declared(step: Step, tools: dict[str, Schema]) -> None:
     assert step.tool is not None
     if step.tool not in tools:
         message = f'the server does not list the tool "{step.tool}"'
-        raise Problem(error("undeclared_argument", step.where.at("tool"), message, choose(step.tool, tools, "tools")))
+        raise Problem(
+            error("undeclared_argument", step.where.at("tool"), message, suggest_choice(step.tool, tools, "tools"))
+        )
     argument = next(undeclared(step.args, tools[step.tool]), None)
     if argument is not None:
         name = argument.path.rpartition(".")[2]
         message = f'{step.tool} does not declare the argument "{argument.path}", so the server may have ignored it'
-        fix = choose(name, argument.legal_names, "declared names")
+        fix = suggest_choice(name, argument.legal_names, "declared names")
         raise Problem(error("undeclared_argument", step.where.at("args").find(name), message, fix))
 
 

@@ -127,7 +127,7 @@ def _read_own_keys(config: ExecutorConfig, kind: type[Executor]) -> tuple[dict[s
 
     for key in options:
         if options[key].get("check") == "command" and own_keys.get(key) and not findings:
-            own_keys[key] = variables.words(own_keys[key])
+            own_keys[key] = variables.split_command(own_keys[key])
     return own_keys, findings
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from refusals.catalog.links import find_entries
 from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
-from refusals.diagnostics import NOWHERE, Finding, Location, Problem, choose, error, warning
+from refusals.diagnostics import NOWHERE, Finding, Location, Problem, error, suggest_choice, warning
 
 
 class Case(Struct, frozen=True):
@@ -37,7 +37,7 @@ def select(catalog: CatalogModel, ids: Sequence[str] = (), executor: str | None 
         if not entries:
             findings.append(_unknown_entry(catalog, word))
     if executor is not None and executor not in catalog.settings.executors:
-        fix = choose(executor, catalog.settings.executors, "executors")
+        fix = suggest_choice(executor, catalog.settings.executors, "executors")
         findings.append(error("unknown_executor", NOWHERE, f'catalog.yml has no executor "{executor}"', fix))
     if findings:
         raise Problem(*findings)
@@ -62,7 +62,7 @@ def _unknown_entry(catalog: CatalogModel, word: str) -> Finding:
     choices = [entry.name for entry in catalog.entries.values()]
     if word.startswith(("refusal.", "topic.")):
         choices = list(catalog.entries)
-    return error("unknown_entry", NOWHERE, f'no entry is called "{word}"', choose(word, choices, "entries"))
+    return error("unknown_entry", NOWHERE, f'no entry is called "{word}"', suggest_choice(word, choices, "entries"))
 
 
 def runnable(cases: Sequence[Case]) -> list[Case]:

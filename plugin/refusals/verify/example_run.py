@@ -7,15 +7,14 @@ from msgspec import structs
 from refusals.calls import Reply, Step
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.catalog.operations import same_operation
-from refusals.diagnostics import Finding, Problem, choose, error, warning
+from refusals.diagnostics import Finding, Problem, error, suggest_choice, warning
 from refusals.results import Exchange
 from refusals.verify import arguments, guards, landed, locks
 from refusals.verify.expectations import check_expectation
 from refusals.verify.reasons import judge_reason
 from refusals.verify.replies import apply_refused_if, as_documented
 from refusals.verify.session import Session
-from refusals.verify.steps import prepare_step, require_not_broken, send_successfully, showing_exchange
-from refusals.verify.steps import run_setup as run_setup
+from refusals.verify.steps import prepare_step, require_not_broken, run_setup, send_successfully, showing_exchange
 
 _SuccessPhase = Literal["after", "calls"]
 
@@ -158,7 +157,7 @@ class ExampleRun:
         listed_tools = self._listed_tools(step)
         if listed_tools is not None and step.tool not in listed_tools:
             message = f'`before` calls "{step.tool}", which the server does not list'
-            fix = choose(step.tool, listed_tools, "tools")
+            fix = suggest_choice(step.tool, listed_tools, "tools")
             self.warnings.append(warning("unlisted_tool", step.where.at("tool"), message, fix))
 
     def _listed_tools(self, step: Step) -> dict[str, Any] | None:

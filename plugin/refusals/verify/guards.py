@@ -54,7 +54,9 @@ def dropped_guards(
         if not _is_set(kept) or _count_blank(kept) > _count_blank(sent):
             verdicts[guard] = True
         elif before.run and after.run:
-            verdicts[guard] = _flag_lost_its_value(guard, variables.words(before.run), variables.words(after.run))
+            verdicts[guard] = _flag_lost_its_value(
+                guard, variables.split_command(before.run), variables.split_command(after.run)
+            )
         else:
             verdicts[guard] = _object_lost_its_guard(guard, _payload(before), _payload(after))
     return verdicts
@@ -85,7 +87,7 @@ def _payload(call: Call) -> Any:
 def _values_of(guard: str, call: Call, executor_headers: Mapping[str, Any]) -> list[Any]:
     """Return every value that the call gives the guard: as a flag, a member, a parameter or a header."""
     if call.run:
-        return _values_in_command(guard, variables.words(call.run))
+        return _values_in_command(guard, variables.split_command(call.run))
     pairs = [*members(_payload(call)), *call.query.items(), *(call.form or {}).items()]
     if call.request:
         pairs += RequestLine.parse(call.request).parameters

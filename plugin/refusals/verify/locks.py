@@ -34,7 +34,7 @@ def forbids(lock: str, call: Call) -> bool:
     if call.request:
         return _forbids_request(lock, RequestLine.parse(call.request))
     if call.run:
-        return _forbids_command(lock, variables.words(call.run))
+        return _forbids_command(lock, variables.split_command(call.run))
     return bool(lock == call_target(call))
 
 

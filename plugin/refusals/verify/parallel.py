@@ -1,28 +1,15 @@
-"""What a run needs from our own process: worker threads, a clean exit on SIGTERM, and no stray output."""
+"""Runs batches of examples on threads."""
 
 import collections
-import contextlib
-import logging
 import os
-import signal
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
-from refusals.catalog.model import CatalogModel
 from refusals.executors.supervisor import Stopped
 from refusals.verify.pool import SessionPool
 
 _SECONDS_TO_WAIT_AFTER_INTERRUPT = 2
-
-
-@contextlib.contextmanager
-def open_pool(catalog: CatalogModel) -> Iterator[SessionPool]:
-    """Open a pool for a command: it is also closed on SIGTERM, and tools cannot print into the command's output."""
-    with sigterm_as_exit(), silenced_output(), SessionPool(catalog) as pool:
-        yield pool
 
 
 def in_parallel(
@@ -71,36 +58,3 @@ def _core_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-@contextlib.contextmanager
-def silenced_output() -> Iterator[None]:
-    """Switch logging off, and send standard output to standard error.
-
-    HTTP and MCP clients log URLs and replies unredacted, and what a custom executor prints must not end up in a report.
-    """
-    previous_level = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            yield
-    finally:
-        logging.disable(previous_level)
-
-
-@contextlib.contextmanager
-def sigterm_as_exit() -> Iterator[None]:
-    """Turn SIGTERM into `SystemExit`, so that clean-up runs. A handler that the host program has set is left alone."""
-
-    def exit_on_signal(number: int, _: Any) -> None:
-        raise SystemExit(128 + number)
-
-    is_main_thread = threading.current_thread() is threading.main_thread()
-    if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, exit_on_signal)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)

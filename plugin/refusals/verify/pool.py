@@ -112,7 +112,7 @@ class SessionPool:
                 self._start_tool(session, files, where)
             except CannotStart as failure:
                 session.close()
-                self.supervisor.check()
+                self.supervisor.raise_if_stopped()
                 another_port_may_help = isinstance(failure, PortTaken) and "port" in session.scope.ports
                 if not another_port_may_help or tries == _PORT_TRIES:
                     raise self._start_failures.record_failure(session, files, failure) from None

@@ -7,7 +7,7 @@ from refusals import redaction
 from refusals.calls import Step
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
-from refusals.diagnostics import Finding, choose, error, in_order
+from refusals.diagnostics import Finding, error, in_order, suggest_choice
 from refusals.verify.bindings import Binding, bind
 
 
@@ -30,7 +30,7 @@ def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
 
 def _examples_on(catalog: CatalogModel, executor: str) -> list[Example]:
     examples = []
-    for entry in (*catalog.entries.values(), *catalog.faulty):
+    for entry in (*catalog.entries.values(), *catalog.invalid_entries):
         examples += [example for example in entry.examples if executor in example.executor]
     return examples
 
@@ -62,6 +62,6 @@ def _check_secret_names(config: ExecutorConfig, examples: list[Example]) -> Iter
     for name in config.secrets:
         is_from_environment = name in config.env or name.startswith("env.") or name.isupper()
         if name not in saved and not is_from_environment:
-            fix = choose(name, sorted(saved), "saved variables") + " Name an environment variable as env.NAME."
+            fix = suggest_choice(name, sorted(saved), "saved variables") + " Name an environment variable as env.NAME."
             where = config.where.at("secrets").find(name)
             yield error("unknown_variable", where, f'no step saves the secret "{name}"', fix)

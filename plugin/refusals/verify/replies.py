@@ -97,3 +97,17 @@ def _status_label(reply: Reply) -> str:
     if reply.stdout is not None:
         return "exit"
     return "status"
+
+
+def is_empty_reply(reply: Reply) -> bool:
+    """Tell whether a reply has no content: no text, or JSON that holds only empty values."""
+    has_stderr = bool((reply.stderr or "").strip())
+    if reply.json is None or has_stderr:
+        return reply.text.strip() in ("", "null")
+    return _is_empty(reply.json)
+
+
+def _is_empty(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(_is_empty(member) for member in value.values())
+    return value is None or value in ("", [])

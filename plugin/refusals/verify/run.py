@@ -12,8 +12,9 @@ from refusals.results import CHECKS, Exchange, Outcome, Report, Result
 from refusals.verify.agreement import with_agreement
 from refusals.verify.cases import Case, runnable
 from refusals.verify.example_run import ExampleRun
-from refusals.verify.parallel import in_parallel, open_pool
+from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
+from refusals.verify.process_state import open_pool
 
 Progress = Callable[[Sequence[Result]], None]
 

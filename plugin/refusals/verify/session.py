@@ -65,7 +65,7 @@ class Session:
             start_timeout=self._seconds("start_timeout"),
             _supervisor=self._supervisor,
             _module_paths=module_paths(self.catalog),
-            _env_is_own=not variables_in_env.isdisjoint(("tmp", *PORT_VARIABLES)),
+            _env_is_unique=not variables_in_env.isdisjoint(("tmp", *PORT_VARIABLES)),
         )
         self.tool = SafeExecutor(self._binding.kind, sandbox)
 
@@ -105,18 +105,18 @@ class Session:
     def send(self, step: Step) -> Reply:
         """Send a resolved step once."""
         assert self.tool
-        self._supervisor.check()
+        self._supervisor.raise_if_stopped()
         self.redactor.hide_login(step.request)
         self.redactor.hide_headers(command_headers(step) if step.run else step.headers)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
         reply = self.tool.call(call)
-        self._supervisor.check()
+        self._supervisor.raise_if_stopped()
         self.redactor.hide_headers(reply.headers)
         # This cannot wait for `save`: a check may fail first, and show this reply.
         for name in step.save.keys() & self.config.secrets:
             self.redactor.hide(evaluate(step.save[name], reply), f"${{{name}}}")
-        if self._server and self._server.death:
-            reason = self._server.death
+        if self._server and self._server.exit_description:
+            reason = self._server.exit_description
             if reply.reason:
                 reason = f"{reply.reason}, and {reason}"
             return Reply("broken", text=self._server.log.tail(), reason=reason, cause=Cause.CRASH)
@@ -150,7 +150,7 @@ class Session:
             remove_tree(str(self.folder))
 
     def _start_server(self, sandbox: Sandbox, command: str | tuple[str, ...], url: str | None) -> None:
-        argv = self.scope.fill(variables.words(command), self.config.where.at("start"))
+        argv = self.scope.fill(variables.split_command(command), self.config.where.at("start"))
         if not url and "port" in self.scope.ports:
             url = f"http://127.0.0.1:{self.scope.ports['port']}"
         self._server = Server(sandbox, argv, url, self._setting("ready_path"))

@@ -113,7 +113,7 @@ def _serve_sandbox(open_request: protocol.Open, streams: _Streams) -> None:
         protocol.write_response(streams.responses, protocol.Libraries(type="libraries", names=names))
 
 
-def _handle(target: LoadedTarget, request: protocol.Open | protocol.CallTool) -> protocol.Result:
+def _handle(target: LoadedTarget, request: protocol.Open | protocol.CallTool) -> protocol.Answer:
     try:
         if request["type"] == "open":
             return target.open(request)

@@ -7,8 +7,8 @@ and responses come from its standard output.
 | Request    | Handled by               | Responses                                  |
 | ---------- | ------------------------ | ------------------------------------------ |
 | `Preload`  | The worker, once at most | `Preloaded`                                |
-| `Open`     | A child, forked for it   | `Started`, then `Result`                   |
-| `CallTool` | That child               | `Result`                                   |
+| `Open`     | A child, forked for it   | `Started`, then `Answer`                   |
+| `CallTool` | That child               | `Answer`                                   |
 | `Close`    | That child, which exits  | `Libraries` if asked for, then `Exited`    |
 
 If a process dies, `Exited` comes in place of any response. After its child has ended, the worker takes the next `Open`
@@ -78,7 +78,7 @@ class Started(TypedDict):
     pid: int
 
 
-class Result(TypedDict):
+class Answer(TypedDict):
     """What came of an `Open` or a `CallTool`."""
 
     type: Literal["result"]
@@ -116,7 +116,7 @@ class TooLong(TypedDict):
 
 
 Request = Preload | Open | CallTool | Close
-Response = Preloaded | Started | Result | Libraries | Exited | TooLong
+Response = Preloaded | Started | Answer | Libraries | Exited | TooLong
 
 
 def write_request(stream: IO[bytes], request: Request) -> None:

@@ -9,7 +9,7 @@ import types
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
-from refusals.executors.worker.protocol import CallTool, CauseValue, Open, Result
+from refusals.executors.worker.protocol import Answer, CallTool, CauseValue, Open
 from refusals.executors.worker.values import exception_as_json, value_as_json
 
 # How Python words the TypeError for arguments that do not fit. It has no exception class for this, and we cannot check
@@ -28,7 +28,7 @@ class LoadedTarget:
         self._async_runner: _AsyncRunner | None = None
         self._exit_stack = contextlib.ExitStack()
 
-    def open(self, request: Open) -> Result:
+    def open(self, request: Open) -> Answer:
         """Import the target, and call it if it is a factory. Raises whatever the user's code raises."""
         os.chdir(request["cwd"])
         os.environ["PWD"] = request["cwd"]
@@ -45,9 +45,9 @@ class LoadedTarget:
             self.refusal_classes += (exception_class,)
         if names_an_attribute and callable(self.tools):
             self.tools = self._call_factory(self.tools)
-        return Result(type="result", outcome="ok")
+        return Answer(type="result", outcome="ok")
 
-    def call(self, request: CallTool) -> Result:
+    def call(self, request: CallTool) -> Answer:
         """Call one tool. Raises whatever it raises, unless that is a refusal or its arguments do not fit."""
         tool = self.tools
         for attribute in request["tool"].split("."):
@@ -57,12 +57,12 @@ class LoadedTarget:
         try:
             value = self._run_to_end(tool, request["args"])
         except self.refusal_classes as failure:
-            return Result(type="result", outcome="refused", text=str(failure), json=exception_as_json(failure))
+            return Answer(type="result", outcome="refused", text=str(failure), json=exception_as_json(failure))
         except TypeError as failure:
             if _SIGNATURE_MISMATCH.match(str(failure)):
                 return result_from_exception(failure, "wrong_arguments")
             raise
-        return Result(type="result", outcome="ok", json=value_as_json(value))
+        return Answer(type="result", outcome="ok", json=value_as_json(value))
 
     def close(self) -> None:
         """Leave the context manager that the target's factory returned, if it returned one."""
@@ -99,13 +99,13 @@ class LoadedTarget:
             self._async_runner = _AsyncRunner()
         return self._async_runner.run(value)
 
-    def _unknown_tool(self, tool: str) -> Result:
+    def _unknown_tool(self, tool: str) -> Answer:
         known = []
         for name in dir(self.tools):
             if not name.startswith("_") and callable(getattr(self.tools, name, None)):
                 known.append(name)
         reason = f'the target has no tool "{tool}"'
-        return Result(type="result", outcome="broken", reason=reason, cause="unknown_tool", tools=known)
+        return Answer(type="result", outcome="broken", reason=reason, cause="unknown_tool", tools=known)
 
 
 class _AsyncRunner:
@@ -167,7 +167,7 @@ def _find_exception_class(name: str) -> type[BaseException] | None:
     return None
 
 
-def result_from_exception(failure: BaseException, cause: CauseValue) -> Result:
+def result_from_exception(failure: BaseException, cause: CauseValue) -> Answer:
     """Make the broken result for an exception. Its traceback shows the last frames of the user's code."""
     report = traceback.TracebackException.from_exception(failure)
     user_frames = []
@@ -177,4 +177,4 @@ def result_from_exception(failure: BaseException, cause: CauseValue) -> Result:
     report.stack = traceback.StackSummary.from_list(user_frames[-_SHOWN_FRAMES:])
     first_line = f"{type(failure).__name__}: {failure}".split("\n")[0]
     reason = f"it raised {first_line.removesuffix(': ')}"
-    return Result(type="result", outcome="broken", reason=reason, text="".join(report.format(chain=False)), cause=cause)
+    return Answer(type="result", outcome="broken", reason=reason, text="".join(report.format(chain=False)), cause=cause)

@@ -6,7 +6,7 @@ why: >-
 fix:
   - Correct the tool's name.
   - If the entry is about a hidden or unknown tool, ignore the rule for this entry.
-landed: The example was played to its end.
+landed: The example was run to its end.
 see: [refusal.undeclared_argument, topic.reading#ignoring]
 executor: mcp
 files:

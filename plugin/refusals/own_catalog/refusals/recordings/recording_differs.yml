@@ -6,7 +6,7 @@ why: >-
 fix:
   - If the change is intended, run `refusals verify --record`, and commit `replies/`.
   - If a value differs on every run, such as an id or a time, `save` it or add a `redact` rule to the executor.
-landed: The examples were played, and the recording was left as it was.
+landed: The examples were run, and the recording was left as it was.
 see: [refusal.recording_stale, refusal.wrong_words]
 executor: shop
 files:

@@ -6,7 +6,7 @@ why: >-
 fix:
   - Make the implementations return the same message. The best way is to take the message from the catalog.
   - If a part differs from run to run, such as an id or a time, `save` or `redact` it.
-landed: The whole example was played on each executor, and no recording of it was written.
+landed: The whole example was run on each executor, and no recording of it was written.
 does_not_mean: That the example fails on one of the executors. It passed on each one separately.
 see: [refusal.wrong_words]
 executor: shop
