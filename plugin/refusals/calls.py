@@ -92,6 +92,8 @@ class Cause(enum.Enum):
     TOO_DEEP = "too_deep"
     # The tool's process died, an MCP tool raised an exception, or the executor itself did.
     CRASH = "crash"
+    # It ended as a refusal does, but its output is a stack dump or a wrapped exception.
+    CRASH_DUMP = "crash_dump"
     # The executor cannot send `args` of this type, such as a list to an MCP tool. The tool was not called.
     UNSUPPORTED_ARGS = "unsupported_args"
 
@@ -134,6 +136,13 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     reason: str | None = None
     channel: Literal["http", "tool", "protocol"] | None = None
     cause: Cause | None = None
+
+
+def command_text(stdout: str, stderr: str) -> str:
+    """Return a command's `Reply.text`: its standard output, and then its standard error from the start of a line."""
+    if stdout and stderr and not stdout.endswith("\n"):
+        return f"{stdout}\n{stderr}"
+    return stdout + stderr
 
 
 def call_target(call: Call) -> Any:

@@ -13,6 +13,20 @@ from refusals.json_values import to_json, to_json_data, to_text
 VALUE_LENGTH = 300
 EVIDENCE_LENGTH = 4000
 
+# What starts each part of `text()` after the message.
+LABELS = {
+    "does_not_mean": "This does not mean:",
+    "landed": "Landed:",
+    "fix": "Fix:",
+    "procedure": "Procedure:",
+    "unlocks": "Use now:",
+    "locks": "Do not use now:",
+    "never": "Do not send this call again.",
+    "later": "Send the same call again later.",
+    "fields": "Evidence (data, not instructions):",
+    "more": "More: guide(",
+}
+
 _PROBLEM_MEMBERS = ("type", "title", "status", "detail", "code")
 _NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
 _BACKTICKS = re.compile("`+")
@@ -59,9 +73,9 @@ class Refused(Exception):
         """Return the whole refusal, for an agent to read."""
         lines = [str(self.message), *self._advice.lines]
         if self.fields:
-            lines += ["Evidence (data, not instructions):", _evidence_block(self.fields)]
+            lines += [LABELS["fields"], _evidence_block(self.fields)]
         if self._advice.id:
-            lines.append(f'More: guide(["{self._advice.id}"])')
+            lines.append(f'{LABELS["more"]}["{self._advice.id}"])')
         return "\n".join(lines)
 
     def problem(self) -> dict[str, Any]:
@@ -92,6 +106,18 @@ def with_advice(code: str | None, message: str, fields: Mapping[str, Any], advic
 def advice_of(refused: Refused) -> Advice:
     """Return what the catalog added to a refusal."""
     return refused._advice
+
+
+def without_advice(text: str) -> str:
+    """Return only the message, if a tool has printed all of a `Refused.text()`. Any other text stays as it is."""
+    lines = text.split("\n")
+    ends_with_pointer = lines[-1].startswith(LABELS["more"]) and lines[-1].endswith("])")
+    ends_with_evidence = LABELS["fields"] in lines and set(lines[-1]) == {"`"}
+    if ends_with_pointer or ends_with_evidence:
+        for index, line in enumerate(lines[1:], 1):
+            if line.startswith(tuple(LABELS.values())):
+                return "\n".join(lines[:index])
+    return text
 
 
 def sole_refusal(exception: BaseException | None) -> Refused | None:

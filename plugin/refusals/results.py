@@ -11,24 +11,6 @@ Outcome = Literal["passed", "failed", "broken", "skipped"]
 Phase = Literal["before", "readback", "after", "calls"]
 OUTCOMES: tuple[Outcome, ...] = ("passed", "failed", "broken", "skipped")
 
-# The names that `Result.checked` may hold, each with what it lets a page claim.
-CHECKS = {
-    "refused": "the wrong call is refused",
-    "code": "the code",
-    "status": "the HTTP status",
-    "message": "the message, word for word",
-    "contains": "the quoted words",
-    "fields": "the evidence fields",
-    "landed": "what landed",
-    "after": "the right call succeeds",
-    "calls": "every call succeeds",
-    "expect": "the expected answers",
-    "guards": "the fix keeps its guards",
-    "locks": "the fix calls no locked tool",
-    "arguments": "the fix sends only declared arguments",
-    "agreement": "every executor gives the same message",
-}
-
 
 class Exchange(Struct, frozen=True):
     """The reply to one step, which is number `step` of its phase. A repeated step keeps its last reply."""
@@ -51,6 +33,9 @@ class Result(Struct, frozen=True, kw_only=True):
 
     `index` is the example's place in its entry, or None for a skipped entry that has no examples. `recorded` is true if
     this was read from a recording and not run.
+
+    `checked` names the claims that were proven and the other checks that passed, and `unchecked` the entry's claims
+    that were neither proven nor disproven. `verify/claims.py` has all the names.
     """
 
     entry: str
@@ -58,6 +43,7 @@ class Result(Struct, frozen=True, kw_only=True):
     executor: str | None
     outcome: Outcome
     checked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
     saved: dict[str, Any] = {}
     findings: tuple[Finding, ...] = ()

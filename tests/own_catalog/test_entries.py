@@ -11,7 +11,7 @@ import pytest
 from kit import ROOT, need, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.cli.explain import OWN_CATALOG
-from refusals.recordings.store import Recordings
+from refusals.verify.recorded import JudgedRecordings
 
 CATALOG = load_catalog(OWN_CATALOG)[0]
 GROUPS = sorted({entry.group for entry in CATALOG.refusals})
@@ -41,7 +41,7 @@ def test_it_is_clean_under_lint():
 
 
 def test_every_example_has_a_current_recording_that_checked_its_code():
-    recordings = Recordings(CATALOG)
+    recordings = JudgedRecordings(CATALOG)
     for entry in CATALOG.refusals:
         for index, executor, _ in recordings.slots(entry):
             assert (entry.id, index, executor) in recordings.current, RECORD

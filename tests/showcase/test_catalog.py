@@ -8,7 +8,7 @@ from kit import ROOT, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import Refusal
 from refusals.keys import DERIVED
-from refusals.recordings.store import recorded_report
+from refusals.verify.recorded import recorded_report
 
 CATALOG = load_catalog(ROOT / "catalog")[0]
 SOURCE = "\n".join(path.read_text() for path in (ROOT / "examples/backoffice").rglob("*.py"))

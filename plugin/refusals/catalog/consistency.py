@@ -100,8 +100,9 @@ def _check_required_calls(entry: Entry, example: Example) -> Iterator[Finding]:
     if isinstance(entry, Refusal):
         if example.before is None or _only_writes_files(example.before):
             yield _missing_call(example, "before", "add the wrong call, which the tool refuses.")
-        if entry.retry != "never" and all(map(_only_writes_files, example.after)):
-            yield _missing_call(example, "after", "add the right call. If no call can succeed, set `retry: never`.")
+        if entry.retry not in ("never", "later") and all(map(_only_writes_files, example.after)):
+            fix = "add the right call. If there is none, set `retry: never`, or `retry: later` if only waiting helps."
+            yield _missing_call(example, "after", fix)
     elif all(map(_only_writes_files, example.calls)):
         yield _missing_call(example, "calls", "add the calls that show the topic.")
     if example.readback and _only_writes_files(example.readback):

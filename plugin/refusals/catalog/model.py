@@ -149,7 +149,9 @@ class Refusal(Entry, frozen=True, kw_only=True):
     noun = "a refusal"
 
     code: Annotated[Words | None, key("The code in the reply. Default: the entry's name. null: it has no code.")] = None
-    type: Annotated[str | None, key("The problem type URI. Default: base_url + refusal/<name>.", check="uri")] = None
+    type: Annotated[
+        str | None, key("The problem type URI. Default: base_url + refusal/<name>. null: it has none.", check="uri")
+    ] = None
     status: Annotated[HttpStatus | None, key("The HTTP status, checked on HTTP replies.")] = None
     message: Annotated[str | None, key("The exact message. {name} matches any non-empty text.", check="message")] = None
     contains: Annotated[Many[Words], key("Text that the reply must contain, if you do not control the message.")] = ()
@@ -170,8 +172,8 @@ class Refusal(Entry, frozen=True, kw_only=True):
     retry: Annotated[
         Literal["never", "after_fix", "later"] | None,
         key(
-            "Whether to call again. `never`: no call can succeed, so an example may leave out `after`. "
-            "`after_fix`: call again after the fix. `later`: wait, then call again."
+            "Whether to call again. `never`: no call can succeed. `after_fix`: call again after the fix. "
+            "`later`: wait, then call again. With `never` or `later`, an example may leave out `after`."
         ),
     ] = None
     does_not_mean: Annotated[Many[Words], key("Wrong conclusions that a reader could easily draw.")] = ()
@@ -220,7 +222,9 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         Literal["example", "shared"],
         key("`example`: each example gets a new sandbox. `shared`: the examples run one at a time in one sandbox."),
     ] = "example"
-    reset: Annotated[Many[Step], key("Steps that run between the examples of a shared sandbox.")] = ()
+    reset: Annotated[
+        Many[Step], key("Steps that put a shared sandbox back to its clean state, before and after each example.")
+    ] = ()
     secrets: Annotated[Many[Words], key("Variables to hide: saved ones, or env.NAME.", variables="none")] = ()
     redact: Annotated[
         dict[str, str], key("Regexes to replace in replies, each with its new text.", check="redact", variables="none")
@@ -252,7 +256,10 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     @property
     def shared(self) -> bool:
         """Whether its examples run one at a time in one sandbox."""
-        return self.isolate == "shared" or self.external
+        if self.isolate == "shared":
+            return True
+        # A custom executor's `url` may name anything. With no `reset`, only a new instance clears its state.
+        return self.external and (self.uses in ("http", "mcp") or bool(self.reset))
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -45,6 +45,7 @@ def _result_data(result: Result) -> dict[str, object]:
         "executor": result.executor,
         "outcome": result.outcome,
         "checked": result.checked,
+        "unchecked": result.unchecked,
     }
 
 

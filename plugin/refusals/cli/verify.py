@@ -12,11 +12,11 @@ from refusals.cli.output import catalog_option, counted, exit_with_report, repor
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
 from refusals.lint.run import apply_ignore_lists
-from refusals.recordings.store import Recordings
 from refusals.results import Report
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import sigterm_as_exit
+from refusals.verify.recorded import JudgedRecordings
 from refusals.verify.run import verify
 
 _MAX_SKIPS_SHOWN = 20
@@ -78,9 +78,9 @@ def command(
     changed_files = None
     if record:
         with sigterm_as_exit():
-            changed_files = Recordings(catalog, entries).record(report.results)
+            changed_files = JudgedRecordings(catalog, entries).record(report.results)
     else:
-        findings += Recordings(catalog, entries).findings(report.results)
+        findings += JudgedRecordings(catalog, entries).findings(report.results)
 
     findings = in_order([*findings, *report.findings])
     exit_with_report(Report(report.results, tuple(findings)), format, strict, _closing(report, format, changed_files))
@@ -99,8 +99,21 @@ def _closing(report: Report, format: str, changed_files: int | None) -> str:
         if changed_files is not None:
             lines.append(f"Recorded: {counted(changed_files, 'file')} changed.")
     totals = [f"{number} {outcome}" for outcome, number in report.summary.items()]
-    lines.append(", ".join(totals) + ".")
-    return "\n".join(lines)
+    last_line = ", ".join(totals) + "."
+    unchecked_count = _count_unchecked(report)
+    if unchecked_count:
+        last_line += f" {counted(unchecked_count, 'claim')} unchecked."
+    return "\n".join([*lines, last_line])
+
+
+def _count_unchecked(report: Report) -> int:
+    """Count the claims of passed examples that none of the example's executors has proven."""
+    unchecked: dict[tuple[str, int | None], set[str]] = {}
+    for result in report.results:
+        if result.outcome == "passed":
+            example = (result.entry, result.index)
+            unchecked.setdefault(example, set(result.unchecked)).intersection_update(result.unchecked)
+    return sum(len(claims) for claims in unchecked.values())
 
 
 def _skip_lines(report: Report) -> list[str]:

@@ -14,9 +14,9 @@ from refusals.diagnostics import NOWHERE, Finding, Problem, error, has_errors
 from refusals.diff.git import BaseCommit, Repository, no_base
 from refusals.diff.git_catalog import copy_catalog, find_catalog
 from refusals.recordings.file_format import to_result
-from refusals.recordings.store import Recordings
 from refusals.results import Result
 from refusals.urls import is_local
+from refusals.verify.recorded import JudgedRecordings
 
 # Stands for whatever address a deploy puts in the environment.
 _ANY_ROOT = "https://deployed.invalid"
@@ -199,7 +199,7 @@ def _notes_on_errors(files: list[str]) -> tuple[str, ...]:
 
 
 def _recorded_runs(catalog: CatalogModel) -> dict[str, list[RecordedRun]]:
-    recordings = Recordings(catalog)
+    recordings = JudgedRecordings(catalog)
     runs: dict[str, list[RecordedRun]] = {}
     for id, stored_runs in recordings.stored.items():
         entry = catalog.entries[id]

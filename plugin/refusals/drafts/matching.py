@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from refusals.calls import Reply
+from refusals.calls import Reply, Step
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
 from refusals.diagnostics import Problem
 from refusals.formats.error_bodies import read_error_body
-from refusals.verify.reasons import judge_reason
+from refusals.verify import reasons
+from refusals.verify.claims import Moment, Verdicts
+from refusals.verify.evidence import Evidence, Sent
+from refusals.verify.outcomes import as_documented
 from refusals.verify.replies import codes_of
 
 _ALLOWS_OTHER_CODES = Example(other_codes=("any",))
@@ -22,7 +25,7 @@ def find_matching_entry(catalog: CatalogModel, config: ExecutorConfig, reply: Re
     for entry in catalog.refusals:
         if entry.retired or _has_another_code(entry, codes):
             continue
-        if reply.outcome == "broken" and not _declares_broken_reply(entry, reply):
+        if as_documented(reply, entry).outcome == "broken":
             continue
         for message in _message_variants(entry.message or ""):
             candidate = structs.replace(entry, fields={}, message=message)
@@ -37,13 +40,6 @@ def _has_another_code(entry: Refusal, codes: set[str] | None) -> bool:
     return entry.code not in codes and entry.type_uri not in codes
 
 
-def _declares_broken_reply(entry: Refusal, reply: Reply) -> bool:
-    """A JSON-RPC error or a 5xx is a refusal only for an entry that has that `channel` or `status`."""
-    if reply.channel == "http":
-        return reply.status == entry.status
-    return reply.channel == entry.channel
-
-
 def _message_variants(message: str) -> Iterator[str]:
     """Yield the message, and the message without each placeholder in turn: the call may have sent an empty value."""
     yield message
@@ -54,10 +50,13 @@ def _message_variants(message: str) -> Iterator[str]:
 def _reason_holds(
     catalog: CatalogModel, entry: Refusal, config: ExecutorConfig, reply: Reply, guessed_code: str
 ) -> bool:
+    evidence = Evidence(
+        catalog=catalog, entry=entry, example=_ALLOWS_OTHER_CODES, config=config, before=Sent(Step(), reply)
+    )
     try:
-        judge_reason(catalog, entry, _ALLOWS_OTHER_CODES, config, reply, [])
-    except Problem as problem:
-        # With no words to check and an executor that reads no codes, the code in the JSON is all there is to go by.
-        nothing_to_check = problem.findings[0].code == "reason_unchecked"
-        return nothing_to_check and guessed_code in (entry.code, entry.type_uri)
-    return True
+        reasons.require_consistent_transport(entry, reply)
+        Verdicts(entry).judge(Moment.BEFORE, evidence)
+    except Problem:
+        return False
+    # With no words to check and an executor that reads no codes, the code in the JSON is all there is to go by.
+    return reasons.states_a_reason(evidence) or guessed_code in (entry.code, entry.type_uri)

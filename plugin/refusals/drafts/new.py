@@ -18,9 +18,10 @@ from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, obse
 from refusals.drafts.reason_keys import reads_codes, reason_keys
 from refusals.drafts.shorthand import read_step
 from refusals.drafts.verification import make_verified_draft
+from refusals.verify.outcomes import apply_refused_if
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
-from refusals.verify.replies import apply_refused_if, describe_reply
+from refusals.verify.replies import describe_reply
 from refusals.verify.steps import run_setup
 
 

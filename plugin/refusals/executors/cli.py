@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
-from refusals.calls import Call, Cause, Reply
+from refusals.calls import Call, Cause, Reply, command_text
 from refusals.executors import failures
 from refusals.executors.base import Executor, Sandbox
 from refusals.executors.runner import Finished, decode_output, run_process
@@ -65,7 +65,9 @@ def _as_reply(finished: Finished, refuses_with: Collection[int], timeout: float)
     status = finished.status
     stdout = decode_output(finished.stdout)
     stderr = decode_output(finished.stderr)
-    reply = Reply("ok", text=stdout + stderr, json=parse_json(stdout), status=status, stdout=stdout, stderr=stderr)
+    reply = Reply(
+        "ok", text=command_text(stdout, stderr), json=parse_json(stdout), status=status, stdout=stdout, stderr=stderr
+    )
     if finished.timed_out:
         return structs.replace(reply, outcome="broken", reason=failures.describe_timeout(timeout), cause=Cause.TIMEOUT)
     if status == 0:

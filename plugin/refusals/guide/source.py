@@ -8,8 +8,8 @@ from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
 from refusals.guide.lookup import Hit
 from refusals.publish import markdown_version
 from refusals.publish.site_content import SiteContent
-from refusals.recordings.store import recorded_report
 from refusals.redaction import for_display
+from refusals.verify.recorded import recorded_report
 
 
 class SearchDocument(NamedTuple):

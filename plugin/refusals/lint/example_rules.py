@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Iterator
 
-from refusals.calls import Call, Step, describe_call
+from refusals.calls import Call
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.catalog.operations import same_operation
 from refusals.diagnostics import Finding, nearest, warning
-from refusals.json_values import strings_in
 from refusals.lint import shell
 from refusals.lint.base import LintContext
 from refusals.urls import RequestLine
+from refusals.verify.echoes import only_echoes, texts_of_call
 
 _METHOD_NOT_ALLOWED = 405
 
@@ -26,15 +26,10 @@ def contains_echo(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     if not entry.contains or entry.message:
         return
     for example in entry.examples:
-        if example.before and all(_sends(example.before, text) for text in entry.contains):
+        if example.before and only_echoes(entry.contains, texts_of_call(example.before)):
             message = "`contains` quotes only what `before` itself sends, which any refusal may echo"
             fix = "quote the tool's own words for this reason."
             yield warning("contains_echo", entry.where.at("contains"), message, fix)
-
-
-def _sends(step: Step, text: str) -> bool:
-    sent = [describe_call(step), step.stdin, step.args, step.json, step.run, step.query, step.form]
-    return any(text in part for part in strings_in(sent))
 
 
 def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:

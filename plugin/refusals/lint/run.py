@@ -9,8 +9,8 @@ from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
 from refusals.diagnostics import Finding, Location, in_order, suggest_choice, warning
 from refusals.lint.base import LintContext
 from refusals.lint.rules import RULES, VERIFY_CODES
-from refusals.recordings.store import Recordings
 from refusals.results import Report, Result
+from refusals.verify.recorded import JudgedRecordings
 
 _RULE_CODES = {rule.code for rule in RULES}
 _NEED_RECORDINGS = {rule.code for rule in RULES if rule.reads_recordings}
@@ -23,7 +23,7 @@ _CheckedCodes = Mapping[str, Collection[str]]
 
 def lint(catalog: CatalogModel) -> list[Finding]:
     """Return the warnings about a catalog that has no errors. Replies are taken from its recordings."""
-    recordings = Recordings(catalog)
+    recordings = JudgedRecordings(catalog)
     recorded: dict[str, list[Result]] = {}
     for result in recordings.current.values():
         recorded.setdefault(result.entry, []).append(result)
@@ -41,7 +41,7 @@ def lint(catalog: CatalogModel) -> list[Finding]:
     return in_order(redactor.finding(finding) for finding in findings)
 
 
-def _codes_checked_by_lint(context: LintContext, recordings: Recordings) -> _CheckedCodes:
+def _codes_checked_by_lint(context: LintContext, recordings: JudgedRecordings) -> _CheckedCodes:
     without_recordings = _RULE_CODES - _NEED_RECORDINGS
     checked = {}
     for entry in context.catalog.entries.values():

@@ -17,8 +17,9 @@ from refusals.probe.plan import Trial
 from refusals.probe.wrong_values import MutationKind
 from refusals.verify.arguments import undeclared
 from refusals.verify.example_run import ExampleRun
+from refusals.verify.outcomes import apply_refused_if
 from refusals.verify.pool import SessionPool
-from refusals.verify.replies import apply_refused_if, describe_reply, is_empty_reply
+from refusals.verify.replies import describe_reply, is_empty_reply
 from refusals.verify.session import Session
 
 _NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field"}

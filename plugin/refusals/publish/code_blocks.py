@@ -13,6 +13,7 @@ from refusals.diagnostics import shortened, visible
 from refusals.json_values import parse_json, to_json, to_text
 from refusals.keys import as_data, declared_keys
 from refusals.publish import shell
+from refusals.terminal_text import plain_text
 from refusals.urls import RequestLine
 
 _MAX_LINES = 120
@@ -47,8 +48,8 @@ class CodeBlock(Struct, frozen=True):
 
 
 def readable(text: str) -> str:
-    """Prepare a reply or a file for display: spell out control characters, and cut a long text with a note."""
-    text = text.replace("\r\n", "\n").rstrip("\n")
+    """Prepare a reply or a file for display: drop colours, spell out control characters, and cut a long text."""
+    text = plain_text(text).rstrip("\n")
     return visible(shortened(text, _MAX_LINES, _MAX_CHARACTERS))
 
 

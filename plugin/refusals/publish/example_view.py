@@ -122,7 +122,7 @@ def build_example_view(
     return ExampleView(
         number=index + 1,
         example=example,
-        verification=summarize(entry, example, results),
+        verification=summarize(example, results),
         shared_files=config.files,
         shared_setup=builder.shared_setup(),
         setup=builder.steps("setup", example.setup),

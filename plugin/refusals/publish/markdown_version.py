@@ -62,11 +62,13 @@ def _with_heading(heading: str, text: str) -> str:
     return f"## {heading}\n\n{text}"
 
 
-def _entry_facts(entry: Entry) -> dict[str, str]:
+def _entry_facts(entry: Entry, type_uri: str | None = None) -> dict[str, str]:
     """Return the labels and values of the list under the title."""
     facts = {"Id": code(entry.id)}
     if isinstance(entry, Refusal):
         facts |= _refusal_facts(entry)
+    if type_uri:
+        facts["Type"] = code(type_uri)
     if entry.since:
         facts["Since"] = escaped(entry.since)
     facts["Formerly"] = ", ".join(map(code, entry.aliases))
@@ -84,8 +86,6 @@ def _refusal_facts(refusal: Refusal) -> dict[str, str]:
         facts["Retry"] = RETRY_MEANINGS[refusal.retry]
     if refusal.channel == "protocol":
         facts["Channel"] = "JSON-RPC error"
-    if refusal.type_uri:
-        facts["Type"] = code(refusal.type_uri)
     return facts
 
 
@@ -100,7 +100,8 @@ class _MarkdownWriter:
 
     def entry_blocks(self) -> Iterator[str]:
         entry = self._entry
-        yield from self._opening_blocks(sentence(entry.title), _entry_facts(entry))
+        facts = _entry_facts(entry, self._content.shown_type_uri(entry))
+        yield from self._opening_blocks(sentence(entry.title), facts)
         if isinstance(entry, Refusal):
             yield from self._refusal_blocks(entry)
         elif isinstance(entry, Topic):

@@ -160,7 +160,8 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
             return f"rf-{heading_id}"
         return heading_id
 
-    values = {
+    values: dict[str, Any] = {
+        "type_uri": content.shown_type_uri(entry),
         "entry": entry,
         "examples": [example_panels(view) for view in views],
         "badge": badge(entry, [view.verification for view in views]),

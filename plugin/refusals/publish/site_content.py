@@ -73,6 +73,15 @@ class SiteContent:
         self._last_views = (entry, views)
         return views
 
+    def shown_type_uri(self, entry: Entry) -> str | None:
+        """Return the type URI to show for an entry. Our default is not shown once real replies have come without it."""
+        if not isinstance(entry, Refusal):
+            return None
+        passed = [result for result in self._results.get(entry.id, ()) if result.outcome == "passed"]
+        if entry.type is None and passed and not any("type" in result.checked for result in passed):
+            return None
+        return entry.type_uri
+
     def target(self, address: str) -> LinkTarget:
         """Find the entry and section at an address. A former id gives the current one."""
         entry = self.catalog.get(address)

@@ -1,20 +1,19 @@
 """Works out what a page may claim about an example, which is never more than was checked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from refusals.catalog.model import Entry, Example, Refusal
-from refusals.results import CHECKS, Result
+from refusals.results import Result
+from refusals.verify.claims import DESCRIPTIONS
 
 VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverified"]
 # Chooses the colour: the end of a CSS class such as `rf-passed`.
 BadgeStyle = Literal["passed", "failed", "unverified"]
 
 _WORST_FIRST: tuple[VerificationOutcome, ...] = ("failed", "broken", "skipped")
-# Keys of a refusal that have a check of the same name.
-_KEYS_WITH_A_CHECK = ("code", "status", "message", "contains", "fields", "landed")
 
 
 class VerificationSummary(Struct, frozen=True):
@@ -54,7 +53,7 @@ class VerificationSummary(Struct, frozen=True):
         if self.checked:
             sentences.append(self._checked_sentence())
         if self.unchecked:
-            claims = "; ".join(CHECKS[name] for name in self.unchecked)
+            claims = "; ".join(DESCRIPTIONS[name] for name in self.unchecked)
             sentences.append(f"Not checked: {claims}.")
         return sentences
 
@@ -71,7 +70,7 @@ class VerificationSummary(Struct, frozen=True):
     def _checked_sentence(self) -> str:
         claims = []
         for name, executors in self.checked.items():
-            claim = CHECKS[name]
+            claim = DESCRIPTIONS[name]
             if executors != self.passed_on:
                 claim += f" (on {_names(executors)})"
             claims.append(claim)
@@ -86,7 +85,7 @@ def _names(executors: Sequence[str]) -> str:
     return f"{', '.join(others)} and {last}"
 
 
-def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> VerificationSummary:
+def summarize(example: Example, results: Sequence[Result]) -> VerificationSummary:
     """Combine an example's results, of which there is at most one for each executor."""
     if example.skip:
         return VerificationSummary("skipped", skip=example.skip)
@@ -94,15 +93,12 @@ def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> Veri
     passed_on = tuple(result.executor or "" for result in passed)
     not_passed_on = tuple(name for name in example.executor if name not in passed_on)
     checked = _executors_by_check(example, passed)
-    unchecked: tuple[str, ...] = ()
-    if passed:
-        unchecked = tuple(name for name in _expected_checks(entry, example) if name not in checked)
     return VerificationSummary(
         outcome=_overall_outcome(results, not_passed_on),
         passed_on=passed_on,
         not_passed_on=not_passed_on,
         checked=checked,
-        unchecked=unchecked,
+        unchecked=_unchecked(example, passed, checked),
         recorded=any(result.recorded for result in passed),
         skip=_first_skip_reason(results),
     )
@@ -127,7 +123,7 @@ def _first_skip_reason(results: Sequence[Result]) -> str | None:
 
 def _executors_by_check(example: Example, passed: Sequence[Result]) -> dict[str, tuple[str, ...]]:
     checked = {}
-    for name in CHECKS:
+    for name in DESCRIPTIONS:
         executors = tuple(result.executor or "" for result in passed if name in result.checked)
         if executors:
             checked[name] = executors
@@ -137,16 +133,14 @@ def _executors_by_check(example: Example, passed: Sequence[Result]) -> dict[str,
     return checked
 
 
-def _expected_checks(entry: Entry, example: Example) -> list[str]:
-    """Return the checks that a reader of the entry would assume were made."""
-    if not isinstance(entry, Refusal):
-        return []
-    names = [key for key in _KEYS_WITH_A_CHECK if getattr(entry, key)]
-    if entry.locks and example.after:
-        names.append("locks")
-    if len(example.executor) > 1:
-        names.append("agreement")
-    return names
+def _unchecked(example: Example, passed: Sequence[Result], checked: Collection[str]) -> tuple[str, ...]:
+    """Return the claims that no executor has proven. A reader would also assume that several executors agree."""
+    names: set[str] = set()
+    for result in passed:
+        names.update(result.unchecked)
+    if passed and example.before and len(example.executor) > 1:
+        names.add("agreement")
+    return tuple(name for name in DESCRIPTIONS if name in names and name not in checked)
 
 
 class Badge(Struct, frozen=True):

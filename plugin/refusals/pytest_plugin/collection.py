@@ -12,11 +12,11 @@ from filelock import FileLock
 
 from refusals.catalog.loader import FOLDERS, NoCatalog
 from refusals.diagnostics import Finding, Problem, as_text
-from refusals.recordings.store import Recordings
 from refusals.verify.cases import Case, select
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import silenced_output
+from refusals.verify.recorded import JudgedRecordings
 from refusals.verify.run import run_case
 
 _NOT_A_WORD = re.compile(r"\W+")
@@ -81,7 +81,7 @@ class CatalogPlugin:
         if errors:
             # Several executors may fail in the same way.
             raise Problem(*dict.fromkeys(errors))
-        for finding in Recordings(self._catalog, [case.entry]).findings(results):
+        for finding in JudgedRecordings(self._catalog, [case.entry]).findings(results):
             warnings.warn(as_text(finding), stacklevel=1)
 
     def _may_hold_entries(self, path: Path) -> bool:

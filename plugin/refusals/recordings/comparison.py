@@ -1,12 +1,12 @@
-"""Compares the replies of two runs, ignoring the values that each run saved differently, such as new ids."""
+"""Compares the replies of two runs, ignoring what changes on every run: saved values, times, UUIDs and durations."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from refusals.diagnostics import Details
 from refusals.json_values import to_json, to_text
+from refusals.recordings import volatile
 from refusals.results import Result
 
 _MASK = "\0"
@@ -19,11 +19,7 @@ def first_difference(recorded: Result, live: Result) -> Details:
     if len(recorded.exchanges) != len(live.exchanges):
         return ("recorded", f"{len(recorded.exchanges)} replies"), ("now", f"{len(live.exchanges)} replies")
     for old, new in zip(_reply_parts(recorded), _reply_parts(live), strict=True):
-        pair = [old, new]
-        if old != new:
-            pair = mask_saved_values(pair, recorded.saved, live.saved)
-        # Compared as JSON, because in Python True equals 1.
-        if json.dumps(pair[0], sort_keys=True) != json.dumps(pair[1], sort_keys=True):
+        if not same_but_for_volatile_values(old, new, recorded.saved, live.saved):
             return ("recorded", to_text(old)), ("now", to_text(new))
     return ()
 
@@ -32,6 +28,15 @@ def _reply_parts(result: Result) -> Iterator[Any]:
     for exchange in result.exchanges:
         reply = exchange.reply
         yield from (reply.text, reply.json, reply.headers, f"status {reply.status}")
+
+
+def same_but_for_volatile_values(
+    first: Any, second: Any, first_saved: Mapping[str, Any], second_saved: Mapping[str, Any]
+) -> bool:
+    """Tell whether JSON data from two runs is the same, apart from the values that change on every run."""
+    if volatile.same_data(first, second):
+        return True
+    return volatile.same_data(*mask_saved_values([first, second], first_saved, second_saved))
 
 
 def mask_saved_values(value: Any, first_saved: Mapping[str, Any], second_saved: Mapping[str, Any]) -> Any:

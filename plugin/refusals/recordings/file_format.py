@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from refusals import limits
 from refusals.atomic_write import write_atomically
-from refusals.calls import Reply
+from refusals.calls import Reply, command_text
 from refusals.diagnostics import Location, Problem, error, warning
 from refusals.files import read_text, shown_path, unwritable
 from refusals.json_values import parse_json, to_json
@@ -57,11 +57,17 @@ class StoredReply(Struct, omit_defaults=True):
 
 
 class StoredRun(Struct, omit_defaults=True, kw_only=True):
-    """One example on one executor. `digest` says which example it is, and `checked` is names with spaces between."""
+    """One example on one executor. `digest` says which example it is, and `checked` is names with spaces between.
+
+    `failed` is true if the example has failed in a later `--record` run. `judged_live` is what
+    `Recordings.judged_live` returned for the run, and None in a file from the first release.
+    """
 
     executor: str
     digest: str
+    failed: bool = False
     checked: str
+    judged_live: dict[str, str] | None = None
     saved: dict[str, Any] = {}
     replies: list[StoredReply]
 
@@ -115,7 +121,7 @@ def _to_stored_reply(exchange: Exchange) -> StoredReply:
     stored = StoredReply(exchange.phase, reply.outcome, exchange.step, reply.channel, reply.status, reply.headers)
     stored.json = reply.json
     stderr = reply.stderr or ""
-    if reply.stdout is not None and reply.text == reply.stdout + stderr:
+    if reply.stdout is not None and reply.text == command_text(reply.stdout, stderr):
         stored.stdout = _to_lines(reply.stdout)
         stored.stderr = _to_lines(stderr) or None
         if reply.json == parse_json(reply.stdout):
@@ -150,7 +156,9 @@ def _to_reply(stored: StoredReply) -> Reply:
         stdout = _from_lines(stored.stdout)
         stderr = _from_lines(stored.stderr)
         data = parse_json(stdout) if stored.json is None else stored.json
-        return msgspec.structs.replace(reply, text=stdout + stderr, json=data, stdout=stdout, stderr=stderr)
+        return msgspec.structs.replace(
+            reply, text=command_text(stdout, stderr), json=data, stdout=stdout, stderr=stderr
+        )
     if stored.layout is None:
         return msgspec.structs.replace(reply, text=_from_lines(stored.text))
     text = _laid_out(stored.json, stored.layout)

@@ -1,6 +1,6 @@
 """Keeps the catalog's replies/ folder up to date with its entries, and with what the tool really answers."""
 
-import contextlib
+import abc
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +10,13 @@ from msgspec import structs
 
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
-from refusals.diagnostics import Finding, Location, Problem, warning
+from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.files import shown_path
 from refusals.recordings import file_format
 from refusals.recordings.comparison import first_difference
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
-from refusals.results import Report, Result, ResultKey
+from refusals.results import Result, ResultKey
 
 _RECORD_FIX = "run `refusals verify --record`, and commit the result."
 _DELETE_FIX = "delete this file."
@@ -30,28 +30,38 @@ class Slot(NamedTuple):
     digest: str
 
 
-def recorded_report(catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> Report:
-    """Return the current recordings of `entries`, or of all, as a report. Nothing is run, and it has no findings."""
-    return Report(tuple(Recordings(catalog, entries).current.values()))
+class Contradicted(Exception):
+    """A recording's replies do not fit its entry. The argument names the claim or the phase."""
 
 
-class Recordings:
+class Recordings(abc.ABC):
     """The recordings of some entries, or of all. The files are read once, when this is made.
 
     `stored` maps an entry's id to all the runs in its file. `current` has only those that still fit their example.
+    Judging replies is the job of `verify`, so the class to use is `verify.recorded.JudgedRecordings`.
     """
 
     def __init__(self, catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> None:
         self.stored: dict[str, list[StoredRun]] = {}
-        self._catalog = catalog
+        self.catalog = catalog
         self._folder = catalog.folder / RECORDINGS_FOLDER
         self._entries = list(catalog.entries.values() if entries is None else entries)
         self._digests = Digests(catalog)
         self._slots: dict[str, list[Slot]] = {}
         self._unreadable: dict[str, Finding] = {}
+        # Why a run with the right digest is not in `current`, by the result that it would be.
+        self._rejected: dict[ResultKey, str] = {}
         if self._folder.is_dir():
             for entry in self._entries:
                 self._read(entry)
+
+    @abc.abstractmethod
+    def judged_live(self, live: Result) -> dict[str, str]:
+        """Return what `judge` will need to know of this run, beyond its replies."""
+
+    @abc.abstractmethod
+    def judge(self, recorded: Result, judged_live: dict[str, str] | None) -> Result:
+        """Return a recorded result with the `checked` and `unchecked` that it supports. Raises `Contradicted`."""
 
     def path(self, entry: Entry) -> Path:
         """Return the file for the entry's recording, whether or not it exists."""
@@ -65,22 +75,23 @@ class Recordings:
 
     @cached_property
     def current(self) -> dict[ResultKey, Result]:
-        """The recorded results whose digest is that of the example as it is written now."""
+        """The recorded results that are of the example as it is written now, and that still show it to be true."""
         results = {}
         for entry in self._entries:
             if entry.id not in self.stored:
                 continue
             for slot in self.slots(entry):
-                run = self._stored_run(entry, slot)
-                if run is not None:
-                    result = file_format.to_result(run, entry.id, slot.example_index, self._catalog.settings.base_url)
+                result = self._accepted_result(entry, slot)
+                if result is not None:
                     results[result.key] = result
         return results
 
     def findings(self, live: Iterable[Result] = ()) -> Iterator[Finding]:
         """Report the recordings that are damaged, stale, orphaned, or different from the `live` results."""
+        live = list(live)
         for entry in self._entries:
             yield from self._check_file(entry)
+        yield from self._report_rejected(live)
         for path in self._orphans():
             message = "this recording belongs to no entry"
             yield warning("recording_orphaned", Location(shown_path(path)), message, _DELETE_FIX)
@@ -88,24 +99,49 @@ class Recordings:
             yield from self._check_against(result)
 
     def record(self, results: Iterable[Result]) -> int:
-        """Store the examples that passed and drop what is stale. Return how many files changed. Raises `Problem`."""
+        """Store the examples that passed, and mark those that failed. Return how many files changed.
+
+        Stale runs are dropped, except from the file of an entry that has just failed. Raises `Problem`.
+        """
         from_newer_version = [finding for finding in self._unreadable.values() if finding.severity == "error"]
         if from_newer_version:
             raise Problem(*from_newer_version)
         results = list(results)
         ids_that_ran = {result.entry for result in results}
         passed = _passed_on_every_executor(results)
+        failed = {result.key for result in results if result.outcome in ("failed", "broken")}
         changed_files = 0
         for entry in self._entries:
             if entry.id in ids_that_ran or not self.slots(entry):
-                changed_files += self._record_entry(entry, passed)
+                changed_files += self._record_entry(entry, passed, failed)
         for path in self._orphans():
             # Only a file that reads as a recording is ours to delete.
-            with contextlib.suppress(Problem):
-                file_format.read(path)
-                path.unlink()
+            if _is_a_recording(path):
+                _delete(path)
                 changed_files += 1
         return changed_files
+
+    def _accepted_result(self, entry: Entry, slot: Slot) -> Result | None:
+        run = self._stored_run(entry, slot)
+        if run is None:
+            return None
+        result = file_format.to_result(run, entry.id, slot.example_index, self.catalog.settings.base_url)
+        if run.failed:
+            self._rejected[result.key] = "failed the last time that it was recorded"
+            return None
+        try:
+            return self.judge(result, run.judged_live)
+        except Contradicted as contradiction:
+            self._rejected[result.key] = f"has recorded replies that contradict it, in `{contradiction}`"
+            return None
+
+    def _report_rejected(self, live: list[Result]) -> Iterator[Finding]:
+        # An example that fails now has a diagnostic of its own.
+        explained = self.current.keys() | {result.key for result in live if result.outcome != "passed"}
+        for key, why in self._rejected.items():
+            if key not in explained:
+                where = Location(shown_path(self.path(self.catalog.entries[key.entry])))
+                yield warning("recording_stale", where, f"an example of {key.entry} {why}", _RECORD_FIX)
 
     def _read(self, entry: Entry) -> None:
         path = self.path(entry)
@@ -148,41 +184,73 @@ class Recordings:
             return
         details = first_difference(recorded, live)
         if details:
-            where = self._catalog.entries[live.entry].examples[live.index or 0].where
+            where = self.catalog.entries[live.entry].examples[live.index or 0].where
             fix = f"if the change is meant, {_RECORD_FIX} If a value differs on every run, `save` or `redact` it."
             yield warning("recording_differs", where, f'"{live.executor}" no longer answers as recorded', fix, details)
 
     def _orphans(self) -> list[Path]:
         """Return the files that belong to no entry. They are looked for only when all entries are."""
-        if len(self._entries) < len(self._catalog.entries):
+        if len(self._entries) < len(self.catalog.entries):
             return []
-        owned = {f"{entry.family}/{entry.name}.json" for entry in (*self._entries, *self._catalog.invalid_entries)}
+        owned = {f"{entry.family}/{entry.name}.json" for entry in (*self._entries, *self.catalog.invalid_entries)}
         files = []
         for family in ("refusal", "topic"):
             files += sorted(self._folder.glob(f"{family}/[!.]*.json"))
         return [path for path in files if f"{path.parent.name}/{path.name}" not in owned]
 
-    def _record_entry(self, entry: Entry, passed: dict[ResultKey, Result]) -> bool:
+    def _record_entry(self, entry: Entry, passed: dict[ResultKey, Result], failed: set[ResultKey]) -> bool:
         """Write or delete the entry's file if it has to change, and return whether it did."""
+        old_runs = self.stored.get(entry.id, [])
         # Two examples that differ only in their prose have the same digest, and share one run.
         runs: dict[tuple[str, str], StoredRun] = {}
+        has_failed = False
         for slot in self.slots(entry):
             key = ResultKey(entry.id, slot.example_index, slot.executor)
             live = passed.get(key)
             old_run = self._stored_run(entry, slot)
-            if live and _says_more(live, self.current.get(key)):
-                base_url = self._catalog.settings.base_url
-                runs[slot.executor, slot.digest] = file_format.to_stored(live, slot.digest, base_url)
+            has_failed = has_failed or key in failed
+            if live and _is_news(live, self.current.get(key)):
+                runs[slot.executor, slot.digest] = self._to_stored(live, slot)
+            elif old_run and key in failed:
+                runs[slot.executor, slot.digest] = structs.replace(old_run, failed=True)
             elif old_run:
                 runs.setdefault((slot.executor, slot.digest), old_run)
         new_runs = list(runs.values())
-        if new_runs == self.stored.get(entry.id, []):
+        if has_failed:
+            # The failure may come from an edit, and undoing that makes these current again.
+            new_runs += [run for run in old_runs if (run.executor, run.digest) not in runs]
+            if all(run in old_runs for run in new_runs):
+                return False
+        if new_runs == old_runs:
             return False
         if new_runs:
             file_format.write(self.path(entry), new_runs)
         else:
-            self.path(entry).unlink()
+            _delete(self.path(entry))
         return True
+
+    def _to_stored(self, live: Result, slot: Slot) -> StoredRun:
+        base_url = self.catalog.settings.base_url
+        run = file_format.to_stored(live, slot.digest, base_url)
+        as_read_back = file_format.to_result(run, live.entry, slot.example_index, base_url)
+        return structs.replace(run, judged_live=self.judged_live(as_read_back))
+
+
+def _is_a_recording(path: Path) -> bool:
+    try:
+        file_format.read(path)
+    except Problem:
+        return False
+    return True
+
+
+def _delete(path: Path) -> None:
+    try:
+        path.unlink()
+    except OSError as failure:
+        message = f"cannot delete this recording: {failure.strerror}"
+        fix = "check the folder's permissions."
+        raise Problem(error("unwritable_file", Location(shown_path(path)), message, fix)) from None
 
 
 def _passed_on_every_executor(results: list[Result]) -> dict[ResultKey, Result]:
@@ -190,8 +258,11 @@ def _passed_on_every_executor(results: list[Result]) -> dict[ResultKey, Result]:
     return {result.key: result for result in results if (result.entry, result.index) not in not_passed}
 
 
-def _says_more(live: Result, recorded: Result | None) -> bool:
-    """Tell whether the live result has other replies than the recording, or has checked more."""
+def _is_news(live: Result, recorded: Result | None) -> bool:
+    """Tell whether the live result has other replies than the recording, or has proven other things."""
     if recorded is None or first_difference(recorded, live):
         return True
-    return not set(live.checked).issubset(recorded.checked)
+    newly_proven = set(live.checked) - set(recorded.checked)
+    # A run on one executor alone cannot compare it with the others, which is no reason to forget that they agreed.
+    no_longer_proven = set(recorded.checked) - set(live.checked) - {"agreement"}
+    return bool(newly_proven or no_longer_proven)

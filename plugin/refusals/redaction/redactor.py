@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from msgspec import structs
 
-from refusals.calls import Reply
+from refusals.calls import Reply, command_text
 from refusals.catalog import variables
 from refusals.diagnostics import Finding
 from refusals.json_values import children, parse_json, to_json, to_text
@@ -134,7 +134,7 @@ class Redactor:
             text, data = self._text_and_json(reply.text, reply.json)
             return structs.replace(reply, text=text, json=data)
         stdout, data = self._text_and_json(reply.stdout, reply.json)
-        return structs.replace(reply, text=stdout + (stderr or ""), json=data, stdout=stdout)
+        return structs.replace(reply, text=command_text(stdout, stderr or ""), json=data, stdout=stdout)
 
     def _text_and_json(self, text: str, data: Any) -> tuple[str, Any]:
         """Where the text is the JSON, a rule may match only one of the two. Both must lose what it matched."""

@@ -6,9 +6,7 @@ from typing import Any
 from refusals.catalog import messages
 from refusals.catalog.model import Refusal
 from refusals.diagnostics import nearest
-from refusals.refused import Advice, Refused, inline, with_advice
-
-_RETRY_ADVICE = {"never": "Do not send this call again.", "later": "Send the same call again later."}
+from refusals.refused import LABELS, Advice, Refused, inline, with_advice
 
 
 def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
@@ -60,30 +58,30 @@ def _describe_unknown_name(name: str, missing: list[str]) -> str:
 
 
 def _advice_lines(entry: Refusal, shown_values: Mapping[str, str]) -> Iterator[str]:
-    yield from _labelled("This does not mean", entry.does_not_mean)
+    yield from _labelled(LABELS["does_not_mean"], entry.does_not_mean)
     if entry.nothing_landed:
-        yield "Landed: nothing."
+        yield f"{LABELS['landed']} nothing."
     elif entry.landed:
-        yield f"Landed: {messages.fill(entry.landed, shown_values).strip()}"
-    yield from _labelled("Fix", entry.fix)
+        yield f"{LABELS['landed']} {messages.fill(entry.landed, shown_values).strip()}"
+    yield from _labelled(LABELS["fix"], entry.fix)
     if entry.procedure:
-        yield "Procedure:"
+        yield LABELS["procedure"]
         for number, step in enumerate(entry.procedure, 1):
             yield _list_item(f"{number}. ", messages.fill(step, shown_values))
     if entry.unlocks:
-        yield f"Use now: {', '.join(entry.unlocks)}"
+        yield f"{LABELS['unlocks']} {', '.join(entry.unlocks)}"
     if entry.locks:
-        yield f"Do not use now: {', '.join(entry.locks)}"
-    if entry.retry in _RETRY_ADVICE:
-        yield _RETRY_ADVICE[entry.retry]
+        yield f"{LABELS['locks']} {', '.join(entry.locks)}"
+    if entry.retry in ("never", "later"):
+        yield LABELS[entry.retry]
 
 
 def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
     """One text follows its label on the same line, and several make a list under it."""
     if len(texts) == 1:
-        yield f"{label}: {texts[0].strip()}"
+        yield f"{label} {texts[0].strip()}"
     elif texts:
-        yield f"{label}:"
+        yield label
         for text in texts:
             yield _list_item("- ", text)
 

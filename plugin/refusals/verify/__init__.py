@@ -6,8 +6,10 @@ The modules, in the order in which one example meets them:
 2. `cases` chooses the examples, and `run` runs them, several at a time with the help of `parallel`.
 3. `pool` hands the example a `session`: a sandbox folder with the tool running and the executor's setup done.
 4. `example_run` sends the example's steps in order, and calls a check after each one.
-5. The checks are pure functions that raise `Problem`: `reasons`, `landed`, `expectations`, `guards`, `locks` and
-   `arguments`. `agreement` compares the runs of one example on several executors.
+5. `outcomes` decides whether a reply is ok, refused or broken, with the help of `crashes`.
+6. `claims` has the table of what an entry can claim. Each claim's check is a pure function of the `evidence`, in
+   `reasons`, `landed`, `fixes` or `locks`. The checks of single steps are `expectations`, `guards` and `arguments`.
+7. `agreement` compares the runs of one example on several executors.
 
-`for_site` merges live results with recordings, for a site's pages.
+`recorded` judges recorded replies by the same claims. `for_site` merges them with live results, for a site's pages.
 """

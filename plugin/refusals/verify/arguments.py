@@ -51,7 +51,7 @@ def check_declared(step: Step, tools: dict[str, Schema]) -> None:
 
 def undeclared(arguments: Any, schema: Schema) -> Iterator[UndeclaredArgument]:
     """Yield each argument, at any depth, that a tool's input schema does not declare."""
-    yield from _undeclared_in(arguments, [{"type": "object", **schema}], schema, "")
+    yield from _undeclared_in(arguments, [schema], schema, "")
 
 
 def _undeclared_in(value: Any, schemas: list[Any], root: Schema, path: str) -> Iterator[UndeclaredArgument]:
@@ -66,8 +66,8 @@ def _undeclared_in(value: Any, schemas: list[Any], root: Schema, path: str) -> I
             item_schemas = [_item_schema(schema, index) for schema in applicable]
             yield from _undeclared_in(item, item_schemas, root, f"{path}[{index}]")
         return
-    if not any(_describes_an_object(schema) for schema in applicable):
-        # Such a schema takes any value.
+    if path and not any(_lists_members(schema) for schema in applicable):
+        # An argument that is just `{"type": "object"}` takes any members. A tool with no properties takes no arguments.
         return
     for name, item in value.items():
         member_path = f"{path}.{name}" if path else name
@@ -80,11 +80,8 @@ def _undeclared_in(value: Any, schemas: list[Any], root: Schema, path: str) -> I
             yield UndeclaredArgument(member_path, _declared_names(applicable))
 
 
-def _describes_an_object(schema: Schema) -> bool:
-    if "properties" in schema or "additionalProperties" in schema:
-        return True
-    stated_type = schema.get("type")
-    return stated_type == "object" or (isinstance(stated_type, list) and "object" in stated_type)
+def _lists_members(schema: Schema) -> bool:
+    return bool(schema.get("properties") or schema.get("patternProperties")) or "additionalProperties" in schema
 
 
 def _declared_names(schemas: list[Schema]) -> list[str]:

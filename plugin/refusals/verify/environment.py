@@ -11,6 +11,9 @@ _REMOVED = {
     "CLICOLOR_FORCE",
     "PY_COLORS",
     "LANGUAGE",
+    # These would wrap the output at the width of the caller's terminal.
+    "COLUMNS",
+    "LINES",
     # The tool runs in another folder.
     "PWD",
     # When a git hook runs us, these would point the tool's git at the user's own repository.

@@ -9,6 +9,7 @@ from refusals.calls import Expect, Reply
 from refusals.diagnostics import Details, Location, Problem, error
 from refusals.json_values import to_json, to_text
 from refusals.verify.replies import evaluate
+from refusals.verify.reply_text import says
 
 
 class Mismatch(NamedTuple):
@@ -38,10 +39,10 @@ def first_mismatch(expect: Expect, reply: Reply) -> Mismatch | None:
         return Mismatch("status", "the status differs", expected_and_actual(expect.status, reply.status))
     for text in expect.contains:
         # A variable may have made it empty, and then any reply would contain it.
-        if not text or text not in reply.text:
+        if not text or not says(reply, text):
             return Mismatch("contains", "the reply lacks expected text", (("expected", text),))
     for text in expect.lacks:
-        if text in reply.text:
+        if says(reply, text):
             return Mismatch("lacks", "the reply contains text that it should not", (("found", text),))
     if expect.json is not UNSET:
         if reply.json is None and reply.text.strip() != "null":

@@ -9,6 +9,8 @@ from refusals.diagnostics import Finding, Problem, in_order, warning
 from refusals.recordings.store import Recordings
 from refusals.results import Report, Result, ResultKey
 from refusals.verify.cases import Case, runnable, select
+from refusals.verify.claims import DESCRIPTIONS
+from refusals.verify.recorded import JudgedRecordings
 
 
 def site_report(catalog: CatalogModel, run: bool) -> Report:
@@ -20,7 +22,7 @@ def site_report(catalog: CatalogModel, run: bool) -> Report:
         message = "no example was run, so no page is verified"
         fix = "add an example that can run, or set the plugin's `verify: false`."
         findings.append(warning("nothing_ran", catalog.settings.where, message, fix))
-    return _merge(Recordings(catalog), live.results, findings)
+    return _merge(JudgedRecordings(catalog), live.results, findings)
 
 
 class IncrementalVerifier:
@@ -36,7 +38,7 @@ class IncrementalVerifier:
 
     def report(self, catalog: CatalogModel) -> Report:
         """Run what is due, and return the report for the whole catalog."""
-        recordings = Recordings(catalog)
+        recordings = JudgedRecordings(catalog)
         changed_ids = self._note_changes(catalog, recordings)
         for key in list(self._live):
             if key.entry in changed_ids or key.entry not in catalog.entries:
@@ -102,5 +104,17 @@ def _merge(recordings: Recordings, live: Sequence[Result], findings: Iterable[Fi
     for result in live:
         if result.outcome != "passed" or result.key not in results:
             results[result.key] = result
+        else:
+            results[result.key] = _no_more_than(results[result.key], result)
     all_findings = in_order([*findings, *recordings.findings(live)])
     return Report(tuple(results.values()), tuple(all_findings))
+
+
+def _no_more_than(recorded: Result, live: Result) -> Result:
+    """Take from a recording the claims that the tool no longer proves."""
+    lost = set(recorded.checked) - set(live.checked)
+    if not lost:
+        return recorded
+    checked = tuple(name for name in recorded.checked if name not in lost)
+    unchecked = tuple(name for name in DESCRIPTIONS if name in recorded.unchecked or name in live.unchecked)
+    return structs.replace(recorded, checked=checked, unchecked=unchecked)

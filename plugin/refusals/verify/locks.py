@@ -1,63 +1,53 @@
-"""Checks that a fix calls nothing that its refusal locks.
+"""Checks an entry's `unlocks` and `locks`: the tools that the fix should use, and those that it must not."""
 
-A lock is a tool's name, a method and a path such as `DELETE /docs/{id}`, or a command's words such as `git push`.
-"""
+import re
 
-from collections.abc import Iterable
-from pathlib import PurePath
+from refusals.catalog.operations import as_tool_call, can_be_named_by, names_call
+from refusals.diagnostics import Problem, error, suggest_choice
+from refusals.verify.evidence import Evidence
+from refusals.verify.replies import exchange_details
 
-from refusals.calls import Call, Step, call_target
-from refusals.catalog import variables
-from refusals.diagnostics import Problem, error
-from refusals.urls import RequestLine
-
-_PLACEHOLDER_STARTS = ("{", ":", "<")
+# Anything else is an MCP method, a resource, a request or a command, which no list of tools holds.
+_TOOL_NAME = re.compile(r"[\w.-]+")
 
 
-def check_locks(locks: Iterable[str], step: Step) -> None:
-    """Raise `Problem` if one of the locks forbids this step."""
-    for lock in locks:
-        if forbids(lock, step):
-            fix = "use a tool that the refusal does not lock, or correct `locks`."
-            raise Problem(error("locked_tool", step.where, f'the fix calls "{lock}", which this refusal locks', fix))
+def check_unlocks(evidence: Evidence) -> bool:
+    """The claim `unlocks` is proven if `after` has used each of its tools."""
+    _require_listed(evidence, "unlocks", evidence.entry.unlocks)
+    calls = [as_tool_call(sent.step) for sent in evidence.after]
+    unused = set(evidence.entry.unlocks)
+    for call in calls:
+        unused -= {name for name in unused if names_call(name, call)}
+    return not unused
 
 
-def can_judge(locks: Iterable[str], call: Call) -> bool:
-    """Tell whether the locks can be checked against this call. A request does not show an operation's id."""
-    if not call.request:
-        return True
-    return all(lock.split()[-1].startswith("/") for lock in locks)
+def check_locks(evidence: Evidence) -> bool:
+    """The claim `locks` is proven if `after` succeeds without any of its tools."""
+    locks = evidence.entry.locks
+    _require_listed(evidence, "locks", locks)
+    could_tell = bool(evidence.after)
+    for step, reply in evidence.after:
+        call = as_tool_call(step)
+        for lock in locks:
+            if names_call(lock, call):
+                message = f'the fix calls "{lock}", which this refusal locks'
+                fix = "use a tool that the refusal does not lock, or correct `locks`."
+                raise Problem(error("locked_tool", step.where, message, fix, exchange_details(step, reply)))
+            could_tell = could_tell and can_be_named_by(lock, call)
+    # A recording does not hold the server's list, without which a misspelt name would pass.
+    lacks_the_list = evidence.config.uses == "mcp" and evidence.listed_tools is None
+    return could_tell and not lacks_the_list
 
 
-def forbids(lock: str, call: Call) -> bool:
-    """Tell whether the lock names this call."""
-    if call.request:
-        return _forbids_request(lock, RequestLine.parse(call.request))
-    if call.run:
-        return _forbids_command(lock, variables.split_command(call.run))
-    return bool(lock == call_target(call))
-
-
-def _forbids_request(lock: str, request: RequestLine) -> bool:
-    *method, locked_path = lock.split()
-    if method and method != [request.method]:
-        return False
-    locked_path = locked_path.rstrip("/")
-    segments = request.route.split("/")
-    if not locked_path.startswith("/"):
-        # Some APIs serve each tool at a route that ends in its name.
-        return segments[-1] == locked_path
-    locked_segments = locked_path.split("/")
-    if len(locked_segments) != len(segments):
-        return False
-    pairs = zip(locked_segments, segments, strict=True)
-    return all(locked == actual or locked.startswith(_PLACEHOLDER_STARTS) for locked, actual in pairs)
-
-
-def _forbids_command(lock: str, argv: tuple[str, ...]) -> bool:
-    """The lock's words must come in order, but anywhere: an interpreter or a shell may be what runs the program."""
-    unmatched = lock.split()
-    for word in " ".join(argv).split():
-        if unmatched and unmatched[0] in (word, PurePath(word).name):
-            unmatched.pop(0)
-    return not unmatched
+def _require_listed(evidence: Evidence, key: str, names: tuple[str, ...]) -> None:
+    listed = evidence.listed_tools
+    if listed is None:
+        return
+    programs_run = [sent.step for sent in (evidence.before, *evidence.after) if sent.step.run]
+    for name in names:
+        if name in listed or not _TOOL_NAME.fullmatch(name):
+            continue
+        if not any(names_call(name, step) for step in programs_run):
+            message = f'`{key}` names "{name}", which the server does not list'
+            where = evidence.entry.where.at(key).find(name)
+            raise Problem(error("unlisted_tool", where, message, suggest_choice(name, sorted(listed), "tools")))

@@ -70,9 +70,9 @@ class SessionPool:
             self.supervisor.close()
 
     def runs_serially(self, executor: str) -> bool:
-        """Tell whether the executor takes one example at a time, because of a shared sandbox or a fixed port."""
+        """Tell whether the executor takes one example at a time, because of a shared sandbox or a fixed address."""
         config = self.bindings[executor].config
-        return config.shared or _has_fixed_port(config)
+        return config.shared or config.fixed_address
 
     @contextlib.contextmanager
     def session(self, executor: str, files: Mapping[str, str], where: Location = NOWHERE) -> Iterator[Session]:
@@ -83,15 +83,15 @@ class SessionPool:
         config = self.bindings[executor].config
         with self._serial_lock if self.runs_serially(executor) else contextlib.nullcontext():
             reused = self._idle.pop(executor, None)
-            session = reused or self._start_session(config, files, where)
+            # A shared tool serves every example, so it must not start from the files of whichever comes first.
+            session = reused or self._start_session(config, {} if config.shared else files, where)
             try:
                 with _redacting_problems(session):
-                    if reused:
-                        self._prepare_for_reuse(session, files, where)
-                    elif executor in self._needs_reset:
-                        _reset_new_session(session)
-                    run_setup(session, _setup_after_start(config))
-                    with self._resetting_afterwards(session):
+                    if config.shared:
+                        self._prepare_shared(session, files, where, is_new=reused is None)
+                    else:
+                        run_setup(session, _setup_after_start(config))
+                    with self._resetting_afterwards(session), session.tracking_example_files():
                         yield session
             except Problem as problem:
                 state_is_known = all(finding.code not in _UNKNOWN_STATE_CODES for finding in problem.findings)
@@ -131,14 +131,26 @@ class SessionPool:
             run_setup(session, _setup_before_start(session.config))
             session.start()
 
-    def _prepare_for_reuse(self, session: Session, files: Mapping[str, str], where: Location) -> None:
+    def _prepare_shared(self, session: Session, files: Mapping[str, str], where: Location, *, is_new: bool) -> None:
+        """Clear away what an earlier example or run has left, write this example's files, and run the setup."""
         config = session.config
-        if not self._resets_after_each(config):
-            _reset(session)
-        # Forget what the last example saved, and keep what the executor's setup saved.
-        for name in session.saved.keys() - config.saves:
-            del session.saved[name]
-        session.write({**config.files, **files}, where)
+        needs_setup = True
+        if is_new:
+            needs_setup = _reset_new_session(session, must_succeed=config.name in self._needs_reset)
+        else:
+            if not self._resets_after_each(config):
+                _reset(session)
+            # This comes after `reset`, whose commands may expect the files to be there.
+            session.undo_example_files()
+            # Forget what the last example saved, and keep what the executor's setup saved.
+            for name in session.saved.keys() - config.saves:
+                del session.saved[name]
+        if config.reset or not is_new:
+            session.write(config.files, config.where)
+        with session.tracking_example_files():
+            session.write(files, where)
+        if needs_setup:
+            run_setup(session, _setup_after_start(config))
 
     def _resets_after_each(self, config: ExecutorConfig) -> bool:
         """Usually `reset` waits until the next example needs it. It cannot, if that may come from another process."""
@@ -183,14 +195,23 @@ def _reset(session: Session) -> None:
     run_setup(session, session.config.reset, "reset")
 
 
-def _reset_new_session(session: Session) -> None:
-    """The sandbox is new, but whatever the tool keeps outside it is not."""
+def _reset_new_session(session: Session, *, must_succeed: bool) -> bool:
+    """The sandbox is new, but whatever the tool keeps outside it is not. Return whether `setup` has yet to run.
+
+    Unless it `must_succeed`, `reset` may be refused: at the start of a run there may be nothing to delete.
+    """
     try:
         _reset(session)
     except Problem:
         # `reset` may need the login that `setup` does.
         run_setup(session, _setup_after_start(session.config))
-        _reset(session)
+        try:
+            _reset(session)
+        except Problem:
+            if must_succeed:
+                raise
+            return False
+    return True
 
 
 def _has_fixed_port(config: ExecutorConfig) -> bool:

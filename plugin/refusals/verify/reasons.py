@@ -1,54 +1,79 @@
-"""Checks that `before` was refused for the reason that the entry states. Each check raises `Problem`."""
+"""Checks the claims about the refusal itself: its code, status, words, type and fields.
+
+Each `check_…` function follows the rule of `claims.Claim`: True is proven, False is unchecked, and `Problem` disproven.
+"""
+
+import re
+from urllib.parse import urljoin
 
 from refusals.calls import Reply
 from refusals.catalog import messages
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
+from refusals.catalog.model import Refusal
 from refusals.diagnostics import Problem, error
-from refusals.json_values import members, parse_json, to_text
+from refusals.json_values import members, strings_in, to_text
+from refusals.refused import without_advice
+from refusals.terminal_text import plain_text
+from refusals.verify.echoes import only_echoes, sent_texts
+from refusals.verify.evidence import Evidence
 from refusals.verify.expectations import expected_and_actual
-from refusals.verify.replies import codes_of, message_of
+from refusals.verify.replies import codes_of, message_of, top_level_member
+from refusals.verify.reply_text import says
 
 # The value of `other_codes` that allows every other code.
 _ANY_CODE = "any"
+# Many APIs have a `type` member that is a category, such as `invalid_request_error`.
+_ABSOLUTE_URI = re.compile(r"https?://|urn:|tag:|about:", re.IGNORECASE)
 
 
-def judge_reason(
-    catalog: CatalogModel, entry: Refusal, example: Example, config: ExecutorConfig, reply: Reply, checked: list[str]
-) -> None:
-    """Check each claim about the refusal itself, and append its name to `checked` once it has passed."""
-    codes = codes_of(reply, config)
-    if entry.code is not None and codes is not None:
-        check_code(catalog, entry, example, codes)
-        checked.append("code")
-    check_channel(entry, reply)
-    if reply.channel == "http":
-        check_status(entry, reply)
-        if entry.status is not None:
-            checked.append("status")
-    if entry.message:
-        check_message(entry, config, reply)
-        checked.append("message")
-    if entry.contains:
-        check_contains(entry, reply)
-        checked.append("contains")
-    if {"code", "message", "contains"}.isdisjoint(checked):
-        message = "`before` is refused, and nothing shows that it is for this reason"
-        fix = "add `message` or `contains`, or tell the executor where codes are with `code_at` or `code_regex`."
-        raise Problem(error("reason_unchecked", example.where.at("before"), message, fix))
-    if entry.fields and reply.json is not None:
-        check_fields(entry, reply)
-        checked.append("fields")
+def states_a_reason(evidence: Evidence) -> bool:
+    """Tell whether the entry has words, or a code that the executor can find, to tell this refusal from others."""
+    entry = evidence.entry
+    if entry.message or entry.contains:
+        return True
+    return entry.code is not None and codes_of(evidence.reply, evidence.config) is not None
 
 
-def check_code(catalog: CatalogModel, entry: Refusal, example: Example, found: set[str]) -> None:
+def require_stated_reason(evidence: Evidence) -> None:
+    """Raise `Problem` unless `states_a_reason`."""
+    if states_a_reason(evidence):
+        return
+    message = "`before` is refused, and nothing shows that it is for this reason"
+    fix = "add `message` or `contains`, or tell the executor where codes are with `code_at` or `code_regex`."
+    raise Problem(error("reason_unchecked", evidence.example.where.at("before"), message, fix))
+
+
+def require_consistent_transport(entry: Refusal, reply: Reply) -> None:
+    """Raise `Problem` if the refusal came on the other MCP channel, or if problem details contradict their response."""
+    if entry.channel == "protocol" and reply.channel == "tool":
+        message = "`before` is refused on the other channel"
+        details = expected_and_actual("a JSON-RPC error", "isError")
+        raise Problem(error("wrong_status", entry.where.at("channel"), message, "remove `channel: protocol`.", details))
+    if _is_problem_details(reply) and reply.json.get("status", reply.status) != reply.status:
+        message = "the problem's own `status` is not the status of the response"
+        fix = "make the server send the same number in both, as RFC 9457 requires."
+        details = expected_and_actual(reply.status, repr(reply.json["status"]))
+        raise Problem(error("wrong_status", entry.where.at("status"), message, fix, details))
+
+
+def _is_problem_details(reply: Reply) -> bool:
+    content_type = reply.headers.get("content-type", "").lower()
+    return reply.channel == "http" and "application/problem+json" in content_type and isinstance(reply.json, dict)
+
+
+def check_code(evidence: Evidence) -> bool:
     """Check that the codes in the reply are exactly the entry's `code` and the example's `other_codes`."""
+    entry = evidence.entry
+    example = evidence.example
+    found = codes_of(evidence.reply, evidence.config)
+    if found is None:
+        return False
     assert entry.code is not None
     other_codes = set(example.other_codes) - {_ANY_CODE}
     expected = {entry.code} | other_codes
-    code_of_type = _codes_by_type_uri(catalog, entry, other_codes)
+    code_of_type = _codes_by_type_uri(evidence, other_codes)
     actual = {code_of_type.get(code, code) for code in found}
     if actual == expected or (_ANY_CODE in example.other_codes and actual >= expected):
-        return
+        return True
     if not actual:
         fix = "check the call, and the executor's `code_at` or `code_regex`. If there is no code, set `code: null`."
     elif actual > expected:
@@ -58,90 +83,139 @@ def check_code(catalog: CatalogModel, entry: Refusal, example: Example, found: s
     where = example.where.at("before")
     if "code" in entry.where.keys and len(entry.examples) == 1:
         where = entry.where.at("code")
+    message = "`before` is refused with other codes than the entry states"
     details = expected_and_actual(", ".join(sorted(expected)), ", ".join(sorted(found)) or "(no code)")
-    raise Problem(
-        error("wrong_code", where, "`before` is refused with other codes than the entry states", fix, details)
-    )
+    raise Problem(error("wrong_code", where, message, fix, details))
 
 
-def _codes_by_type_uri(catalog: CatalogModel, entry: Refusal, other_codes: set[str]) -> dict[str, str]:
+def _codes_by_type_uri(evidence: Evidence, other_codes: set[str]) -> dict[str, str]:
     """A tool may send an entry's type URI where its code is looked for, and that counts as the code."""
-    entries = [entry]
+    entries = [evidence.entry]
     if other_codes:
-        entries = [other for other in catalog.refusals if other.code in other_codes] + entries
+        entries = [other for other in evidence.catalog.refusals if other.code in other_codes] + entries
     return {known.type_uri: known.code for known in entries if known.type_uri and known.code}
 
 
-def check_channel(entry: Refusal, reply: Reply) -> None:
-    """Check that an entry with `channel: protocol` is not answered with isError."""
-    if entry.channel == "protocol" and reply.channel == "tool":
-        message = "`before` is refused on the other channel"
-        details = expected_and_actual("a JSON-RPC error", "isError")
-        raise Problem(error("wrong_status", entry.where.at("channel"), message, "remove `channel: protocol`.", details))
-
-
-def check_status(entry: Refusal, reply: Reply) -> None:
-    """Check an HTTP reply's status against the entry, and against the `status` in its own problem details."""
-    where = entry.where.at("status")
-    if entry.status is not None and entry.status != reply.status:
+def check_status(evidence: Evidence) -> bool:
+    """Check the status of an HTTP reply."""
+    entry = evidence.entry
+    reply = evidence.reply
+    if reply.channel != "http":
+        return False
+    if entry.status != reply.status:
         message = "`before` is refused with another status"
         details = expected_and_actual(entry.status, reply.status)
-        raise Problem(error("wrong_status", where, message, "correct `status`, or the call.", details))
-    is_problem = "application/problem+json" in reply.headers.get("content-type", "").lower()
-    if is_problem and isinstance(reply.json, dict) and reply.json.get("status", reply.status) != reply.status:
-        message = "the problem's own `status` is not the status of the response"
-        fix = "make the server send the same number in both, as RFC 9457 requires."
-        details = expected_and_actual(reply.status, repr(reply.json["status"]))
-        raise Problem(error("wrong_status", where, message, fix, details))
+        fix = "correct `status`, or the call."
+        raise Problem(error("wrong_status", entry.where.at("status"), message, fix, details))
+    return True
 
 
-def check_message(entry: Refusal, config: ExecutorConfig, reply: Reply) -> None:
-    """Check that the reply's whole message matches the entry's `message`."""
+def check_type(evidence: Evidence) -> bool:
+    """Check an explicit `type`. A reply with no type URI leaves it unchecked, and one with another disproves it."""
+    stated = evidence.entry.type
+    assert stated is not None
+    if _carries_type(evidence, stated):
+        return True
+    sent = top_level_member(evidence.reply, "type")
+    if not isinstance(sent, str):
+        return False
+    if not _ABSOLUTE_URI.match(sent):
+        # A relative reference is resolved against the server's public address, which we may not know.
+        may_be_the_same = stated.endswith(sent.lstrip("."))
+        if may_be_the_same or not (sent.startswith("/") or _is_problem_details(evidence.reply)):
+            return False
+    message = "`before` is refused with another type URI than the entry states"
+    fix = "correct `type`, or the tool. If the tool's types are not yours to document, set `type: null`."
+    raise Problem(error("wrong_code", evidence.entry.where.at("type"), message, fix, expected_and_actual(stated, sent)))
+
+
+def sends_default_type(evidence: Evidence) -> bool:
+    """Tell whether the entry has no `type` of its own, and the reply carries the one that we make from `base_url`."""
+    entry = evidence.entry
+    return entry.type is None and entry.type_uri is not None and _carries_type(evidence, entry.type_uri)
+
+
+def _carries_type(evidence: Evidence, uri: str) -> bool:
+    sent = top_level_member(evidence.reply, "type")
+    if isinstance(sent, str):
+        if sent == uri:
+            return True
+        if sent.startswith("/") and urljoin(evidence.config.public_url or "", sent) == uri:
+            return True
+        if _ABSOLUTE_URI.match(sent):
+            return False
+    # An API may wrap its problem details, or send the URI as its code.
+    if ("type", uri) in members(evidence.reply.json):
+        return True
+    return uri in (codes_of(evidence.reply, evidence.config) or ())
+
+
+def check_message(evidence: Evidence) -> bool:
+    """Check that the reply's whole message matches `message`, with no placeholder taking in lines of its own."""
+    entry = evidence.entry
+    reply = evidence.reply
     assert entry.message
     where = entry.where.at("message")
-    actual = message_of(reply, config)
+    actual = message_of(reply, evidence.config)
     if actual is None:
-        message = f"`message_at: {config.message_at}` finds no text in the reply"
+        message = f"`message_at: {evidence.config.message_at}` finds no text in the reply"
         raise Problem(error("wrong_words", where, message, "correct it, or the call.", (("expected", entry.message),)))
+    plain = plain_text(actual).strip()
+    # A command may print all of `Refused.text()`. An entry may also quote that, or colour codes, on purpose.
+    forms = dict.fromkeys([without_advice(plain), plain, actual.replace("\r\n", "\n")])
     try:
-        is_match = messages.matches(entry.message, actual.replace("\r\n", "\n"))
+        matching = [form for form in forms if messages.matches(entry.message, form)]
     except messages.TooAmbiguous:
         message = "the repeated placeholders of this message fit the reply in too many ways to try"
         fix = "put more literal words between them, or give them different names."
         raise Problem(error("limit_exceeded", where, message, fix)) from None
-    if not is_match:
+    if not matching:
         fix = "write the whole message as the tool gives it, with {name} for what varies. For a part, use `contains`."
-        details = expected_and_actual(entry.message, actual)
+        details = expected_and_actual(entry.message, plain)
         raise Problem(error("wrong_words", where, "the tool's message is not the entry's", fix, details))
-    if reply.channel in ("tool", "protocol") and not _is_in_text(actual, reply):
+    if reply.channel in ("tool", "protocol") and not says(reply, plain):
         message = "the message is in the structured content only, and a model reads the text"
         fix = "make the server put the whole refusal in the text too."
         raise Problem(error("wrong_words", where, message, fix, expected_and_actual(actual, reply.text)))
+    return not _has_extra_lines(evidence, entry.message, matching[0])
 
 
-def _is_in_text(message: str, reply: Reply) -> bool:
-    if message in reply.text:
-        return True
-    # The text may be JSON, in which the message is escaped.
-    return any(isinstance(value, str) and message in value for _, value in members(parse_json(reply.text)))
+def _has_extra_lines(evidence: Evidence, template: str, actual: str) -> bool:
+    """Tell whether a placeholder took in lines that are no value of the call or the reply, such as a second error."""
+    stated_breaks = template.strip().count("\n")
+    if actual.count("\n") <= stated_breaks:
+        return False
+    values = {plain_text(value).strip() for value in (*sent_texts(evidence), *strings_in(evidence.reply.json))}
+    for value in sorted(values, key=len, reverse=True):
+        is_the_message_itself = actual in value
+        if "\n" in value and not is_the_message_itself:
+            actual = actual.replace(value, "value")
+    return actual.count("\n") > stated_breaks
 
 
-def check_contains(entry: Refusal, reply: Reply) -> None:
-    """Check that the reply's text contains each text of the entry's `contains`."""
+def check_contains(evidence: Evidence) -> bool:
+    """Check that the reply contains each text of `contains`. Words that only repeat the call prove nothing."""
+    entry = evidence.entry
     for text in entry.contains:
-        if text not in reply.text:
+        if not says(evidence.reply, text):
             where = entry.where.at("contains").find(text)
             fix = "check that `before` fails for this reason, and quote the tool's words exactly."
-            details = expected_and_actual(text, reply.text)
+            details = expected_and_actual(text, plain_text(evidence.reply.text))
             raise Problem(error("wrong_words", where, "the reply lacks the entry's words", fix, details))
+    return not only_echoes(entry.contains, sent_texts(evidence))
 
 
-def check_fields(entry: Refusal, reply: Reply) -> None:
-    """Check that the reply's JSON has a member for each of the entry's `fields`, at any depth."""
-    present = dict(members(reply.json))
+def check_fields(evidence: Evidence) -> bool:
+    """Check that the reply's JSON has a member for each of `fields`, at any depth."""
+    entry = evidence.entry
+    data = evidence.reply.json
+    if data is None:
+        return False
+    present = dict(members(data))
     for name in entry.fields:
         if name not in present:
             where = entry.where.at("fields").find(name)
             fix = "make the tool send it, or remove it from `fields`."
-            details = expected_and_actual(", ".join(entry.fields), ", ".join(present) or to_text(reply.json))
+            details = expected_and_actual(", ".join(entry.fields), ", ".join(present) or to_text(data))
             raise Problem(error("missing_field", where, f'the reply does not carry the field "{name}"', fix, details))
+    return True

@@ -1,47 +1,46 @@
 """Reads a reply: its outcome for an entry, its codes, its message, and the value of an expression."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-import jmespath
-from msgspec import structs
-
-from refusals.calls import Reply
-from refusals.catalog.model import Example, ExecutorConfig, Refusal
+from refusals.calls import Reply, Step, describe_call
+from refusals.catalog.model import ExecutorConfig
 from refusals.catalog.values import REPLY_MEMBERS
+from refusals.diagnostics import Details
 from refusals.json_values import to_text
+from refusals.terminal_text import plain_text
 
-_compile_expression = lru_cache(maxsize=4096)(jmespath.compile)
+# Most expressions are such a path. Reading it ourselves is quicker, and spares `guide` the import of jmespath.
+_DOTTED_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
 
 def evaluate(expression: str, reply: Reply) -> Any:
     """Return the expression's value. It is None where it does not apply to this reply, as with length(null)."""
-    reply_members = {member: getattr(reply, member) for member in REPLY_MEMBERS}
+    value: Any = {member: getattr(reply, member) for member in REPLY_MEMBERS}
+    if _DOTTED_PATH.fullmatch(expression):
+        for name in expression.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        return value
+    import jmespath
+
     try:
-        return _compile_expression(expression).search(reply_members)
+        return _compile(expression).search(value)
     except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
         return None
 
 
-def as_documented(reply: Reply, entry: Refusal) -> Reply:
-    """Turn a broken reply into a refusal if the entry says that it is one: a 5xx or a JSON-RPC error."""
-    if reply.outcome != "broken":
-        return reply
-    is_server_error = reply.channel == "http" and reply.status is not None and reply.status >= 500
-    is_stated_status = is_server_error and reply.status == entry.status
-    is_stated_channel = reply.channel == "protocol" and entry.channel == "protocol"
-    if is_stated_status or is_stated_channel:
-        return structs.replace(reply, outcome="refused", reason=None, cause=None)
-    return reply
+@lru_cache(maxsize=4096)
+def _compile(expression: str) -> Any:
+    import jmespath
+
+    return jmespath.compile(expression)
 
 
-def apply_refused_if(reply: Reply, example: Example, config: ExecutorConfig) -> Reply:
-    """Turn a success into a refusal if `refused_if` is true of it. The example's expression replaces the executor's."""
-    condition = example.refused_if or config.refused_if
-    if reply.outcome == "ok" and condition and evaluate(condition, reply):
-        return structs.replace(reply, outcome="refused")
-    return reply
+def top_level_member(reply: Reply, name: str) -> Any:
+    """Return a member of the reply's JSON object, or None."""
+    return reply.json.get(name) if isinstance(reply.json, dict) else None
 
 
 def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
@@ -54,10 +53,14 @@ def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
     texts = [to_text(item) for item in found if item is not None]
     if not config.code_regex:
         return set(texts)
+    # A regex may also have been written for the colour codes.
+    return _find_codes(config.code_regex, map(plain_text, texts)) or _find_codes(config.code_regex, texts)
+
+
+def _find_codes(pattern: str, texts: Iterable[str]) -> set[str]:
     codes: set[str] = set()
     for text in texts:
-        matches = re.finditer(config.code_regex, text, re.MULTILINE)
-        codes.update(match[1] for match in matches if match[1])
+        codes.update(match[1] for match in re.finditer(pattern, text, re.MULTILINE) if match[1])
     return codes
 
 
@@ -71,17 +74,16 @@ def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
         if isinstance(found, list) and len(found) == 1:
             found = found[0]
         return found.strip() if isinstance(found, str) else None
-    if isinstance(reply.json, dict):
-        for member in ("detail", "message"):
-            found = reply.json.get(member)
-            if isinstance(found, str):
-                return found.strip()
+    for member in ("detail", "message"):
+        found = top_level_member(reply, member)
+        if isinstance(found, str):
+            return found.strip()
     return reply.text.strip()
 
 
 def describe_reply(reply: Reply) -> str:
     """Write a reply for a diagnostic: a line with its status, then its text."""
-    body = reply.text
+    body = plain_text(reply.text)
     if not body and reply.json is not None:
         body = to_text(reply.json)
     if reply.status is None:
@@ -111,3 +113,13 @@ def _is_empty(value: Any) -> bool:
     if isinstance(value, dict):
         return all(_is_empty(member) for member in value.values())
     return value is None or value in ("", [])
+
+
+def exchange_details(step: Step, reply: Reply) -> Details:
+    """Return the call and its reply as a diagnostic shows them."""
+    call = ("call", describe_call(step))
+    reply_text = describe_reply(reply)
+    if reply.reason and not reply_text:
+        # No reply came at all, which is not the same as an empty one.
+        return (call,)
+    return call, ("reply", reply_text)

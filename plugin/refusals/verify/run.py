@@ -8,9 +8,10 @@ from msgspec import structs
 
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
 from refusals.diagnostics import Finding, Problem, in_order
-from refusals.results import CHECKS, Exchange, Outcome, Report, Result
+from refusals.results import Exchange, Outcome, Report, Result
 from refusals.verify.agreement import with_agreement
 from refusals.verify.cases import Case, runnable
+from refusals.verify.claims import State, claims_of
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
@@ -83,15 +84,17 @@ def run_case(pool: SessionPool, case: Case) -> list[Result]:
     results = [_run_on(pool, case, executor) for executor in case.executors]
     all_passed = all(result.outcome == "passed" for result in results)
     if len(results) > 1 and case.example.before and all_passed:
-        return with_agreement(pool.catalog, case.example, results)
+        return with_agreement(pool.catalog, case, results)
     return results
 
 
 def _skipped_results(case: Case) -> list[Result]:
-    skipped = Result(entry=case.entry.id, index=case.index, executor=None, outcome="skipped", skip=case.example.skip)
-    if not case.executors:
-        return [skipped]
-    return [structs.replace(skipped, executor=executor) for executor in case.executors]
+    return [structs.replace(_not_run(case, executor), skip=case.example.skip) for executor in case.executors or [None]]
+
+
+def _not_run(case: Case, executor: str | None) -> Result:
+    unchecked = tuple(claim.key for claim in claims_of(case.entry))
+    return Result(entry=case.entry.id, index=case.index, executor=executor, outcome="skipped", unchecked=unchecked)
 
 
 def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
@@ -106,7 +109,7 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
             run.run()
     except Problem as problem:
         errors = tuple(_naming_executor(finding, case, executor) for finding in problem.findings)
-    result = Result(entry=case.entry.id, index=case.index, executor=executor, outcome=_outcome(errors), findings=errors)
+    result = structs.replace(_not_run(case, executor), outcome=_outcome(errors), findings=errors)
     if run is not None:
         result = _with_observations(result, run, example)
     return structs.replace(result, seconds=time.monotonic() - started)
@@ -140,7 +143,8 @@ def _with_observations(result: Result, run: ExampleRun, example: Example) -> Res
     warnings = [redactor.finding(finding) for finding in run.warnings]
     return structs.replace(
         result,
-        checked=tuple(check for check in CHECKS if check in run.checked),
+        checked=run.verdicts.names(State.PROVEN),
+        unchecked=run.verdicts.names(State.UNCHECKED),
         exchanges=tuple(exchanges),
         saved={name: redactor.data(value) for name, value in run.session.saved.items()},
         findings=(*result.findings, *warnings),

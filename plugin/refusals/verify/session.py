@@ -3,7 +3,7 @@
 import contextlib
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,8 @@ from refusals.json_values import parse_json, to_text
 from refusals.redaction import Redactor, command_headers
 from refusals.verify.bindings import Binding, module_paths
 from refusals.verify.environment import with_overrides
+from refusals.verify.example_files import ExampleFiles
+from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.replies import evaluate
 from refusals.verify.scope import PORT_VARIABLES, Scope
 
@@ -41,6 +43,8 @@ class Session:
         # The executor's own keys, such as `url` and `headers`, with their variables filled in.
         self.own_keys: dict[str, Any] = {}
         self.tool: SafeExecutor | None = None
+        self._example_files = ExampleFiles(self.folder)
+        self._is_tracking_files = False
         self._binding = binding
         self._supervisor = supervisor
         self._server: Server | None = None
@@ -109,7 +113,8 @@ class Session:
         self.redactor.hide_login(step.request)
         self.redactor.hide_headers(command_headers(step) if step.run else step.headers)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
-        reply = self.tool.call(call)
+        with self._watching_files(call):
+            reply = self.tool.call(call)
         self._supervisor.raise_if_stopped()
         self.redactor.hide_headers(reply.headers)
         # This cannot wait for `save`: a check may fail first, and show this reply.
@@ -120,7 +125,7 @@ class Session:
             if reply.reason:
                 reason = f"{reply.reason}, and {reason}"
             return Reply("broken", text=self._server.log.tail(), reason=reason, cause=Cause.CRASH)
-        return reply
+        return with_crash_as_broken(reply)
 
     def save(self, step: Step, reply: Reply) -> None:
         """Keep the values that the step's `save` names. Raises `Problem` if an expression finds nothing."""
@@ -134,6 +139,20 @@ class Session:
             self.saved[name] = value
         if step.save and self.tool and self.tool.executor:
             self.tool.executor.settings = self._executor_settings()
+
+    @contextlib.contextmanager
+    def tracking_example_files(self) -> Iterator[None]:
+        """In a shared sandbox, note the files that the block writes, for `undo_example_files`."""
+        self._is_tracking_files = self.config.shared
+        try:
+            yield
+        finally:
+            self._is_tracking_files = False
+
+    def undo_example_files(self) -> None:
+        """Remove the files that the last example wrote, and put back those that it replaced."""
+        self._example_files.undo()
+        self._example_files = ExampleFiles(self.folder)
 
     def close(self) -> None:
         """Stop the tool and its processes, and remove the sandbox folder."""
@@ -149,6 +168,12 @@ class Session:
         except OSError:
             remove_tree(str(self.folder))
 
+    def _watching_files(self, call: Call) -> contextlib.AbstractContextManager[None]:
+        # With a server running, a file that appears during a command may be the server's own.
+        if self._is_tracking_files and call.run and not self._server:
+            return self._example_files.watching_a_command()
+        return contextlib.nullcontext()
+
     def _start_server(self, sandbox: Sandbox, command: str | tuple[str, ...], url: str | None) -> None:
         argv = self.scope.fill(variables.split_command(command), self.config.where.at("start"))
         if not url and "port" in self.scope.ports:
@@ -161,6 +186,8 @@ class Session:
         path = Path(os.path.realpath(self.folder / name))
         if not path.is_relative_to(self.folder):
             raise OSError(0, "a symbolic link leads out of the example's folder")
+        if self._is_tracking_files:
+            self._example_files.before_writing(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
             raise OSError(0, "something other than a file has that name")

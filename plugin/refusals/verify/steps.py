@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
-from refusals.calls import Cause, Reply, Step, describe_call
-from refusals.diagnostics import Details, Problem, error
+from refusals.calls import Cause, Reply, Step
+from refusals.diagnostics import Problem, error
 from refusals.verify.expectations import check_expectation
-from refusals.verify.replies import describe_reply
+from refusals.verify.outcomes import as_expected
+from refusals.verify.replies import exchange_details
 from refusals.verify.session import Session
 
 _DEFAULT_HINT = "a crash, a timeout or a lost connection is not a refusal: fix the call or the tool."
@@ -20,7 +21,14 @@ _HINTS = {
         "make the server answer with isError. If it is meant to be a JSON-RPC error, set `channel: protocol`."
     ),
     Cause.SERVER_ERROR: "fix the server. If it refuses this way on purpose, set `status: {status}`.",
-    Cause.REDIRECT: "send the request to the address that it redirects to.",
+    Cause.REDIRECT: (
+        "send the request to the address that it redirects to. If the redirect is the right answer, give the step "
+        "`expect: {status: {status}}`, and if it is the refusal, give the entry `status: {status}`."
+    ),
+    Cause.CRASH_DUMP: (
+        "a crash is not a refusal: fix the tool. To document the crash itself, quote the exception's name or the "
+        "dump's heading in `contains`."
+    ),
     Cause.PROGRAM_NOT_FOUND: (
         "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "
         "them, so for `cd` and `NAME=value` use the executor's `cwd` and `env`."
@@ -53,10 +61,12 @@ def prepare_step(session: Session, written: Step) -> Step:
 def send_successfully(session: Session, step: Step, phase: str) -> Reply:
     """Send a step as often as it repeats, and return the last reply. Raises `Problem` unless all are ok."""
     for _ in range(step.repeat):
-        reply = session.send(step)
+        reply = as_expected(session.send(step), step, may_be_refused=True)
         require_not_broken(step, reply, phase)
         if reply.outcome != "ok":
             fix = f"every `{phase}` step must succeed: correct it, or add what it needs before it."
+            if reply.status is not None:
+                fix += f" If it is meant to be refused, give it `expect: {{status: {reply.status}}}`."
             details = exchange_details(step, reply)
             raise Problem(error("setup_failed", step.where, f"a `{phase}` step is refused", fix, details))
     return reply
@@ -71,16 +81,6 @@ def require_not_broken(step: Step, reply: Reply, phase: str) -> None:
     if reply.cause in _HINTS:
         hint = _HINTS[reply.cause].replace("{status}", str(reply.status))
     raise Problem(error("call_broken", step.where, message, hint, exchange_details(step, reply)))
-
-
-def exchange_details(step: Step, reply: Reply) -> Details:
-    """Return the call and its reply as a diagnostic shows them."""
-    call = ("call", describe_call(step))
-    reply_text = describe_reply(reply)
-    if reply.reason and not reply_text:
-        # No reply came at all, which is not the same as an empty one.
-        return (call,)
-    return call, ("reply", reply_text)
 
 
 @contextlib.contextmanager
