@@ -9,6 +9,8 @@ import pytest
 from kit import CASES, ROOT, need, run, write
 from manual.pages import blocks, save
 
+pytestmark = pytest.mark.slow
+
 
 def succeed(*argv, **options):
     ran = run(*argv, **options)

@@ -10,6 +10,8 @@ from fixtures.sites import QuietFileHandler, http_server
 from refusals import limits, site_fetch
 from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
 
+pytestmark = pytest.mark.slow
+
 
 class Site(QuietFileHandler):
     """Gives a fixed answer at each of a few paths."""

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-_ORIGIN = re.compile(r"https?://[^/]*")
+_ORIGIN = re.compile(r"https?://[^/?#]*")
 
 
 class RequestLine(NamedTuple):
@@ -48,6 +48,12 @@ class RequestLine(NamedTuple):
         if self.is_absolute:
             path = _ORIGIN.sub("", path, count=1)
         return unquote(path).rstrip("/")
+
+
+def origin_of(url: str) -> str:
+    """Return the scheme, host and port of an HTTP URL as they are written, or an empty string for any other text."""
+    found = _ORIGIN.match(url)
+    return found[0] if found else ""
 
 
 def is_local(url: str) -> bool:

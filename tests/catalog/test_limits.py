@@ -9,6 +9,8 @@ import pytest
 
 from refusals import limits
 
+pytestmark = pytest.mark.slow
+
 ENTRY = "title: T\ncontains: x\nbefore: a\nafter: b\n"
 GROWING_ALIASES = "x-0: &a0 [lol, lol]\n" + "".join(f"x-{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
 NESTED_ALIASES = "x-0: &a0 [1]\n" + "".join(f"x-{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 2000))

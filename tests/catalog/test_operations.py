@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refusals.calls import Call
-from refusals.catalog.operations import same_operation
+from refusals.catalog.operations import repeats_operation, same_operation
 
 
 def assert_same(first, second, expected):
@@ -57,6 +57,16 @@ def test_requests_compare_by_method_and_path(first, second, expected):
     ("first", "second", "expected"),
     [
         ("git push --lease", "git push origin main", True),
+        ("git push origin", "git push upstream", True),
+        ("git switch feat", "git switch -c main", True),
+        ("gh pr merge 1", "gh pr view 1", False),
+        ("gh pr merge one", "gh pr merge list", True),
+        ("git stash", "git stash list", False),
+        ("${python} a.py add", "python3 -u tools/a.py add", True),
+        ("python a.py", "python b.py", False),
+        ("python -m pip install a", "uv run pip install b", True),
+        ("sh -c 'cd a && git push'", "git push", True),
+        ("sh -c 'cd a && git push'", "sh -c 'cd a && ls'", False),
         ("git push", "/usr/bin/git -C dir push --force", True),
         ("git push", ("git", "push"), True),
         ("tool -v push", "tool push", True),
@@ -97,3 +107,19 @@ def test_nothing_after_the_subcommand_matters(first, second):
     push = Call(run=("git", "push", *first))
     assert same_operation(push, Call(run=("git", "push", *second)))
     assert not same_operation(push, Call(run=("git", "fetch", *second)))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("git switch feat", "git switch -c feat", True),
+        ("git switch feat", "git --version", False),
+        ("git switch feat", "git --exec-path", False),
+        ("git switch feat", "git switch --help", False),
+        ("mkdir a/b", "mkdir -p a/b", True),
+        ("mkdir a/b", "mkdir --help", False),
+        ("cat note", "cat note.txt", True),
+    ],
+)
+def test_a_command_that_does_no_work_repeats_nothing(before, after, expected):
+    assert repeats_operation(Call(run=before), Call(run=after)) == expected

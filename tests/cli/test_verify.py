@@ -46,7 +46,8 @@ def test_a_failure_shows_the_call_the_reply_and_expected_beside_actual(verify):
         "  = actual:   cat: a: No such file or directory\n"
     ) in ran.out
     assert ran.out.endswith(
-        "skipped refusal.skipped: It needs a tape drive.\n1 passed, 1 failed, 1 broken, 1 skipped. 2 errors.\n"
+        "skipped refusal.skipped: It needs a tape drive.\n"
+        "1 passed, 1 failed, 1 broken, 1 skipped. 1 claim unchecked. 2 errors.\n"
     )
     assert "\x1b" not in ran.out
     assert not any(line.lstrip().startswith("::") for line in ran.out.splitlines())
@@ -61,6 +62,7 @@ def test_stdout_contains_only_the_json(verify):
         "executor": "local",
         "outcome": "failed",
         "checked": ["refused"],
+        "unchecked": ["code"],
     }
     first = report["diagnostics"][0]
     assert [first[key] for key in ("code", "severity", "file", "line", "column")] == [

@@ -6,6 +6,8 @@ import pytest
 
 from kit import CASES, need, refusals, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def new(desk, entries):

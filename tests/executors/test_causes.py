@@ -9,6 +9,8 @@ from refusals.executors.worker.protocol import CauseValue
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 
+pytestmark = pytest.mark.slow
+
 TOOL = """
     import json, os, time
 

@@ -10,6 +10,8 @@ import pytest
 
 from kit import CASES, wait_for
 
+pytestmark = pytest.mark.slow
+
 # One grandchild stays in the group with an empty environment, and one leaves the group.
 SPAWNER = """
     import os, pathlib, subprocess, time

@@ -5,6 +5,8 @@ import pytest
 from kit import refusals, write
 from refusals.testing import check_executor
 
+pytestmark = pytest.mark.slow
+
 TOOL = """
     import os, time
     from refusals import Refused

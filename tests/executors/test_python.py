@@ -7,6 +7,8 @@ import pytest
 
 from kit import refusals, write
 
+pytestmark = pytest.mark.slow
+
 TOOL = """
     import ctypes, os, pathlib, subprocess, sys, threading, time
     import state

@@ -8,6 +8,8 @@ from kit import free_port, refusals, run, serving, write
 from refusals.verify.for_site import IncrementalVerifier
 from refusals.verify.preflight import load_checked
 
+pytestmark = pytest.mark.slow
+
 SERVER = """
     import http.server, os, sys, time
 

@@ -11,6 +11,8 @@ import yaml
 from fixtures.sites import assert_complete
 from kit import refusals, run, write
 
+pytestmark = pytest.mark.slow
+
 
 def test_zensical_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual):
     project(tmp_path, plugins=None, theme={"font": False})

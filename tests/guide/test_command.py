@@ -15,6 +15,8 @@ from fixtures.sites import QuietFileHandler, http_server
 from kit import ROOT, free_port, refusals, write
 from refusals.catalog.loader import load_catalog
 
+pytestmark = pytest.mark.slow
+
 
 def ids(text):
     return re.findall(r"^# .*\n\n(?:> .*\n\n)?- Id: `(.*)`$", text, re.MULTILINE)

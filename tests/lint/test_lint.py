@@ -242,6 +242,7 @@ def test_an_empty_refusal_and_a_stale_recording(make_catalog):
     assert check(folder).codes == ["recording_stale"]
 
 
+@pytest.mark.slow
 def test_an_unlisted_tool_is_reported_and_ignored_at_verify(make_catalog):
     need("mcp-server-memory")
     unknown = {

@@ -10,6 +10,8 @@ from manual.pages import follow
 from refusals.drafts.shorthand import read_step
 from refusals.formats.code_lists import COLUMNS, normalised
 
+pytestmark = pytest.mark.slow
+
 DRAFTING = (ROOT / "site_src/manual/drafting.md").read_text()
 
 

@@ -9,6 +9,8 @@ from manual.pages import blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, limits, testing
 
+pytestmark = pytest.mark.slow
+
 MANUAL = ROOT / "site_src/manual"
 
 

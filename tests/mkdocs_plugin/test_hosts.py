@@ -7,6 +7,8 @@ import pytest
 from fixtures.sites import assert_complete
 from kit import need, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("theme", ["mkdocs", "readthedocs"])
 def test_built_in_themes(build, small, tmp_path, theme):

@@ -8,6 +8,8 @@ import pytest
 
 from kit import refusals
 
+pytestmark = pytest.mark.slow
+
 LIGHT_THEME = {"theme": {"name": "mkdocs", "highlightjs": False}}
 UNVERIFIED = {"plugins": [{"refusals": {"verify": False}}], **LIGHT_THEME}
 

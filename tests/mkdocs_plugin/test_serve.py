@@ -3,8 +3,11 @@
 import os
 
 import httpx
+import pytest
 
 from kit import free_port, serving, wait_for, write
+
+pytestmark = pytest.mark.slow
 
 LOGGING_TOOL = """
 import os

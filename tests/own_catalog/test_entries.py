@@ -13,6 +13,8 @@ from refusals.catalog.loader import load_catalog
 from refusals.cli.explain import OWN_CATALOG
 from refusals.verify.recorded import JudgedRecordings
 
+pytestmark = pytest.mark.slow
+
 CATALOG = load_catalog(OWN_CATALOG)[0]
 GROUPS = sorted({entry.group for entry in CATALOG.refusals})
 RECORD = "If a diagnostic changed on purpose, run: refusals verify --record --catalog plugin/refusals/own_catalog"

@@ -7,6 +7,8 @@ import pytest
 from kit import CASES, ROOT, free_port, need, refusals, write
 from refusals.catalog import messages
 
+pytestmark = pytest.mark.slow
+
 
 def probe(folder, *arguments):
     """Runs `probe`, and returns the run and its diagnostics by code."""

@@ -6,6 +6,8 @@ import pytest
 
 from kit import need, run
 
+pytestmark = pytest.mark.slow
+
 
 def failed_checks(url, manual):
     need("afdocs")

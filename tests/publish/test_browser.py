@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from kit import ROOT, free_port, need, serving
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"viewport": {"width": 360, "height": 740}}
 PAGES = ["refusal/guard_mismatch/", "refusal/document_locked/", "topic/archival/", "refusal/"]
 expect.set_options(timeout=30_000)

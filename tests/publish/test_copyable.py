@@ -11,6 +11,8 @@ from kit import free_port, need, run, serving, write
 from refusals.calls import Call
 from refusals.publish import shell
 
+pytestmark = pytest.mark.slow
+
 ECHO_SERVER = """
 import json, sys
 from http.server import BaseHTTPRequestHandler, HTTPServer

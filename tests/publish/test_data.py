@@ -60,6 +60,7 @@ def test_input_schemas_refuse_what_the_loader_refuses(name, text):
     assert not INPUT[name].is_valid(yaml.safe_load(text))
 
 
+@pytest.mark.slow
 def test_published_json_fits_the_published_schemas(showcase):
     def validate(name, path):
         Draft202012Validator(json.loads(showcase.text(f"schema/published-{name}.json"))).validate(
@@ -102,7 +103,7 @@ def views(make_catalog, results, files=TWO):
     assert findings == []
     content = SiteContent(catalog, Report(tuple(results)))
     entry = catalog.get("refusal.x")
-    document = json.loads(json_documents.encoded(json_documents.entry_document(content, entry, Urls())))
+    document = json.loads(json_documents.to_json_bytes(json_documents.entry_document(content, entry, Urls())))
     return (
         entry_markdown(content, entry),
         document,

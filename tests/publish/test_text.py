@@ -13,6 +13,8 @@ from kit import need, refusals, run
 from refusals.publish import commonmark, highlight
 from refusals.publish.code_blocks import CodeBlock
 
+pytestmark = pytest.mark.slow
+
 TITLE = 'Error: <script>alert(1)</script> `a` {{ 6*7 }} {% x %} --8<-- "secret.txt" | *b* [c](d) &amp; #'
 REPLY = (
     'Error: <img src=x> href="a.md"\n```\n{{ 6*7 }} {# x\n--8<-- "secret.txt"\n\ta\t| b\n\n````\n</pre></head>\n# end'
@@ -105,11 +107,11 @@ def test_a_fence_holds_any_text(text):
 @given(TRICKY.filter(str.strip))
 def test_escaped_text_and_code_read_as_written(text):
     line = commonmark.one_line(text)
-    assert rendered(f"# {commonmark.escaped(text)}").h1.text == line
-    assert rendered(commonmark.escaped(text)).p.text == line
-    assert rendered(f"[{commonmark.escaped(text)}](x)").a.text == line
+    assert rendered(f"# {commonmark.escape_text(text)}").h1.text == line
+    assert rendered(commonmark.escape_text(text)).p.text == line
+    assert rendered(f"[{commonmark.escape_text(text)}](x)").a.text == line
     assert rendered(f"a {commonmark.code(text)}").code.text == line
-    shown = rendered(f"# {commonmark.sentence(text)}").h1
+    shown = rendered(f"# {commonmark.escape_outside_code(text)}").h1
     assert re.sub("[` ]", "", shown.text) == re.sub("[` ]", "", line)
     assert {tag.name for tag in shown.find_all()} <= {"code"}
 
@@ -129,7 +131,7 @@ def test_colour_and_marks_leave_json_as_it_was(old, new):
 
 
 def test_a_fences_title_becomes_a_caption():
-    assert commonmark.flattened('```yaml title="a.yml"\nb: 1\n```') == "a.yml:\n\n```yaml\nb: 1\n```"
+    assert commonmark.to_commonmark('```yaml title="a.yml"\nb: 1\n```') == "a.yml:\n\n```yaml\nb: 1\n```"
 
 
 def test_admonitions_and_tabs_stay_readable():
@@ -137,7 +139,7 @@ def test_admonitions_and_tabs_stay_readable():
         '!!! warning "Mind"\n    One.\n\n    ```sh\n    !!! kept\n    ```\n\n'
         '=== "Python"\n    ??? tip\n        Two.\n\n=== "Go"\n\n    Three [x](y){ .button }\n\n## End {#end}'
     )
-    assert commonmark.flattened(body) == (
+    assert commonmark.to_commonmark(body) == (
         "> **Warning: Mind**\n>\n> One.\n>\n> ```sh\n> !!! kept\n> ```\n\n"
         "**Python**\n\n> **Tip**\n>\n> Two.\n\n**Go**\n\nThree [x](y)\n\n## End"
     )

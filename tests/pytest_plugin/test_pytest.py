@@ -6,6 +6,8 @@ import pytest
 
 from kit import run, write
 
+pytestmark = pytest.mark.slow
+
 GOOD = "title: T\ntags: [files]\ncontains: No such file\nexamples:\n"
 GOOD += (
     "  - {title: A missing file, before: cat a, after: 'true'}\n  - {before: cat b, after: 'true', skip: Not today.}\n"

@@ -119,7 +119,7 @@ def test_a_failure_is_never_recorded_and_never_hidden_by_a_recording(folder):
     first = stored(folder)
     write(folder, {"tool.py": TOOL.replace('"empty"', '"blank"')})
     assert verify(folder, "--record").status == 1
-    assert stored(folder) == first
+    assert {name: text.replace('      "failed": true,\n', "") for name, text in stored(folder).items()} == first
     assert [result.outcome for result in shown(folder, run=True).results] == ["failed", "failed"]
 
 

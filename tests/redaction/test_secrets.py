@@ -10,6 +10,8 @@ from kit import refusals, run, write
 from refusals.catalog.loader import load_catalog
 from refusals.redaction import for_catalog
 
+pytestmark = pytest.mark.slow
+
 ENV_SECRET, SAVED, COOKIE, LITERAL, PIN = (
     "k3y/from+the env",
     "t0ken-from-login",

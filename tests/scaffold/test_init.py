@@ -23,6 +23,7 @@ def built(folder):
 
 
 @pytest.mark.parametrize("uses", ["python", "http", "mcp", "cli"])
+@pytest.mark.slow
 def test_a_new_project_checks_verifies_and_builds(tmp_path, uses):
     root = tmp_path / "my: 007 #project"
     ran = refusals("init", root, "--uses", uses)

@@ -13,6 +13,8 @@ import yaml
 
 from kit import CLI_CATALOG, ROOT, need, refusals, run, write
 
+pytestmark = pytest.mark.slow
+
 TEMPLATES = ROOT / "plugin/refusals/scaffold/workflows"
 OURS = ROOT / ".github/workflows"
 REVIEW, PAGES = (yaml.safe_load((TEMPLATES / f"refusals-{name}.yml").read_text()) for name in ("review", "pages"))

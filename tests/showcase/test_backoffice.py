@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 from kit import ROOT, free_port, serving
 from refusals import Refused
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def office():

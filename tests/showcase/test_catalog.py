@@ -10,6 +10,8 @@ from refusals.catalog.model import Refusal
 from refusals.keys import DERIVED
 from refusals.verify.recorded import recorded_report
 
+pytestmark = pytest.mark.slow
+
 CATALOG = load_catalog(ROOT / "catalog")[0]
 SOURCE = "\n".join(path.read_text() for path in (ROOT / "examples/backoffice").rglob("*.py"))
 

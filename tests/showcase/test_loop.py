@@ -5,9 +5,12 @@ import json
 import re
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from kit import ROOT
+
+pytestmark = pytest.mark.slow
 
 SERVER = StdioServerParameters(command=sys.executable, args=["-m", "examples.backoffice", "mcp"], cwd=ROOT)
 SPEC = {"mark": "bar", "labels": "Month", "series": [{"column": "Barometers"}, {"column": "Sextants"}], "stacked": True}

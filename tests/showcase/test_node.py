@@ -10,6 +10,8 @@ from refusals.catalog.loader import load_catalog
 from refusals.publish import json_documents
 from refusals.publish.site_urls import Urls
 
+pytestmark = pytest.mark.slow
+
 ENTRY = "catalog/refusals/payables/vendor_unknown.yml"
 
 
@@ -32,7 +34,7 @@ def both(checkout):
     shutil.rmtree(checkout / "catalog/replies")
     catalog = load_catalog(checkout / "catalog")[0]
     published = json_documents.catalog_document(catalog, Urls(catalog.settings.base_url))
-    return write(checkout, {"site/catalog.json": json_documents.encoded(published)})
+    return write(checkout, {"site/catalog.json": json_documents.to_json_bytes(published)})
 
 
 def verdict(checkout):

@@ -10,6 +10,8 @@ from mkdocs.config import load_config
 from fixtures.sites import QuietFileHandler, http_server
 from kit import free_port, refusals, write
 
+pytestmark = pytest.mark.slow
+
 OTHER_KEYS = "why: Because.\nfix: Try again.\nlanded: nothing\nskip: No tool yet.\n"
 
 

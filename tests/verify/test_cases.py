@@ -7,6 +7,8 @@ import pytest
 
 from kit import CASES, need, refusals
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = {"git": "git", "ruff": "ruff", "mcp-filesystem": "mcp-server-filesystem", "mcp-memory": "mcp-server-memory"}
 ENTRIES = sorted(path for family in ("refusals", "topics") for path in CASES.glob(f"*/{family}/*.*"))
 

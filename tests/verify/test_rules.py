@@ -3,8 +3,8 @@
 import pytest
 
 from refusals.calls import Call
-from refusals.catalog.operations import same_operation
-from refusals.verify import guards, locks
+from refusals.catalog.operations import names_call, same_operation
+from refusals.verify import guards
 from refusals.verify.arguments import undeclared
 
 
@@ -56,8 +56,8 @@ def http(request, **rest):
     ],
 )
 def test_guards(guard, before, after, dropped):
-    verdicts = guards.dropped_guards([guard], before, after, {}) if same_operation(before, after) else {}
-    assert verdicts.get(guard) == dropped
+    is_judged = same_operation(before, after) and guards.guards_sent([guard], before, {})
+    assert (guards.is_dropped(guard, before, after, {}) if is_judged else None) == dropped
 
 
 @pytest.mark.parametrize(
@@ -73,10 +73,24 @@ def test_guards(guard, before, after, dropped):
         ("git push", Call(run="sh -c 'git push'"), True),
         ("DELETE /docs/:id", http("DELETE /docs/7"), True),
         ("git push", Call(run="git fetch"), False),
+        ("git push", Call(run="git stash push"), False),
+        ("git push", Call(run="git commit -m 'git push'"), False),
+        ("git push", Call(run="sh -c 'cd a && git stash push'"), False),
+        ("git push", Call(run="sh -c 'git fetch; git push -f'"), True),
+        ("git push", Call(run="timeout 5 /usr/bin/git push"), True),
+        ("git push", Call(run="env A=1 git --git-dir repo push"), True),
+        ("git push --force", Call(run="git push origin --force"), True),
+        ("git push --force", Call(run="git push origin"), False),
+        ("gh pr merge", Call(run="gh pr view 1"), False),
+        ("refund", Call(run="${python} ${catalog}/tool.py refund 7"), True),
+        ("rm", Call(run="rm -r a"), True),
+        ("POST /docs/{id}:publish", http("POST /docs/7:publish"), True),
+        ("POST /docs/{id}:publish", http("POST /docs/7:review"), False),
+        ("GET /docs/<id>.json", http("GET /docs/7.xml"), False),
     ],
 )
 def test_locks(lock, call, hit):
-    assert locks.forbids(lock, call) == hit
+    assert names_call(lock, call) == hit
 
 
 CAT = {"properties": {"kind": {"const": "cat"}, "lives": {}}}
@@ -89,7 +103,10 @@ DOG = {"properties": {"kind": {"const": "dog"}, "tricks": {}}}
         ({"properties": None, "anyOf": 3}, {"a": 1}, ["a"]),
         ({}, {"a": 1}, ["a"]),
         ({"properties": {"a": {}}}, {"a": {"anything": 1}}, []),
-        ({"properties": {"a": {"type": "object"}}}, {"a": {"b": 1}}, ["a.b"]),
+        ({"properties": {"a": {"type": "object"}}}, {"a": {"b": 1}}, []),
+        ({"properties": {"a": {"type": "object", "properties": {}}}}, {"a": {"b": 1}}, []),
+        ({"properties": {"a": {"type": "object", "additionalProperties": False}}}, {"a": {"b": 1}}, ["a.b"]),
+        ({"anyOf": [{"properties": {"a": {"enum": None}}}]}, {"a": 1}, []),
         ({"additionalProperties": CAT}, {"a": {"lives": 9, "b": 1}}, ["a.b"]),
         ({"patternProperties": {"^x-": {}}}, {"x-a": 1, "y": 2}, ["y"]),
         ({"allOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}]}, {"a": 1, "b": 2}, []),

@@ -48,7 +48,7 @@ def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool
     catalog, findings = load_checked(folder)
     report = Report()
     if not has_errors(findings):
-        report = site_report(catalog, run=not no_verify)
+        report = site_report(catalog, run_examples=not no_verify)
     findings = in_order([*findings, *report.findings])
     findings_report = Report(findings=tuple(findings))
     if has_errors(findings):

@@ -12,7 +12,7 @@ from refusals.formats.error_bodies import read_error_body
 from refusals.verify import reasons
 from refusals.verify.claims import Moment, Verdicts
 from refusals.verify.evidence import Evidence, Sent
-from refusals.verify.outcomes import as_documented
+from refusals.verify.outcomes import accept_documented_error
 from refusals.verify.replies import codes_of
 
 _ALLOWS_OTHER_CODES = Example(other_codes=("any",))
@@ -25,7 +25,7 @@ def find_matching_entry(catalog: CatalogModel, config: ExecutorConfig, reply: Re
     for entry in catalog.refusals:
         if entry.retired or _has_another_code(entry, codes):
             continue
-        if as_documented(reply, entry).outcome == "broken":
+        if accept_documented_error(reply, entry).outcome == "broken":
             continue
         for message in _message_variants(entry.message or ""):
             candidate = structs.replace(entry, fields={}, message=message)

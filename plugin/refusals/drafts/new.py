@@ -84,7 +84,7 @@ def _choose_executor(catalog: CatalogModel, name: str | None) -> ExecutorConfig:
 def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: ExecutorConfig) -> NewEntry:
     catalog = pool.catalog
     name = request.name
-    steps = _read_steps(request, config, pool.bindings[config.name].kind.steps)
+    steps = _read_steps(request, config, pool.bindings[config.name].executor_class.steps)
     heading = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
     # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
     (example,) = make_draft(catalog, name, heading | steps).entry.examples

@@ -26,13 +26,13 @@ _SHOWN_FRAMES = 4
 class SafeExecutor:
     """An executor as the verifier uses it: with time limits, with its replies checked, and with `run` steps added."""
 
-    def __init__(self, kind: type[Executor], sandbox: Sandbox) -> None:
-        self.kind = kind
+    def __init__(self, executor_class: type[Executor], sandbox: Sandbox) -> None:
+        self.executor_class = executor_class
         self.sandbox = sandbox
         self.executor: Executor | None = None
         # The built-in executors keep their own deadlines. Any other gets a thread, which we abandon if it hangs.
         self._thread: _ExecutorThread | None = None
-        self._is_built_in = f"{kind.__module__}:{kind.__name__}" in BUILT_IN.values()
+        self._is_built_in = f"{executor_class.__module__}:{executor_class.__name__}" in BUILT_IN.values()
         if not self._is_built_in:
             self._thread = _ExecutorThread()
 
@@ -40,7 +40,7 @@ class SafeExecutor:
         """Create the executor and start its tool. Raises `CannotStart`."""
 
         def create_and_start() -> None:
-            self.executor = self.kind(settings, self.sandbox)
+            self.executor = self.executor_class(settings, self.sandbox)
             self.executor.start()
 
         try:
@@ -48,7 +48,7 @@ class SafeExecutor:
         except CannotStart:
             raise
         except Exception as failure:
-            fix = f"see {self.kind.__name__}.start. A slow tool needs a higher `start_timeout`."
+            fix = f"see {self.executor_class.__name__}.start. A slow tool needs a higher `start_timeout`."
             raise CannotStart(_describe(failure), fix, _format_traceback(failure)) from None
 
     def call(self, call: Call) -> Reply:

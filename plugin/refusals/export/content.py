@@ -61,7 +61,7 @@ def _page_source(renderer: Renderer, page: Page, urls: Urls) -> str:
 def _markdown_version_link(page: Page, urls: Urls) -> str | None:
     """A generator would take a relative link to a .md file for a link to a page's source, and rewrite it."""
     if urls.root:
-        return urls.to(page.markdown_path)
+        return urls.link_to(page.markdown_path)
     if isinstance(page, EntryPage):
         return relative(f"{page.path}.txt", f"{page.path}/index.html")
     return None

@@ -1,1 +1,4 @@
-"""The MkDocs plugin. This is the only package that imports MkDocs."""
+"""The MkDocs plugin. This is the only package that imports MkDocs.
+
+Start at `plugin`, whose hooks pass their work to `build`. A build has one `mount` for each catalog.
+"""

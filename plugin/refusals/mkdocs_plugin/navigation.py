@@ -42,7 +42,7 @@ def _family_sections(catalog: CatalogModel, folder: str) -> dict[str, Any]:
     """For each family with entries, return what `<folder><family>/` stands for in `nav`."""
     sections: dict[str, Any] = {}
     for family in FAMILIES:
-        entries = outline.in_order(catalog, family)
+        entries = outline.grouped_entries(catalog, family)
         if not entries:
             continue
         index = f"{folder}{family}/index.md"

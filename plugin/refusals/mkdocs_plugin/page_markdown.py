@@ -11,8 +11,8 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 from refusals.catalog import prose
-from refusals.publish.commonmark import escaped, flattened
-from refusals.publish.markdown_version import pointer
+from refusals.publish.commonmark import escape_text, to_commonmark
+from refusals.publish.markdown_version import llms_txt_link_line
 from refusals.publish.site_urls import Urls, is_external
 
 _LEADING_COMMENTS = re.compile(r"\A(?:<!--.*?-->\s*)+", re.DOTALL)
@@ -42,13 +42,13 @@ def title_of(page: Page) -> str:
 
 def page_markdown(page: Page, files: Files, config: MkDocsConfig, urls: Urls) -> str:
     """Write a page's Markdown version, from its source as other plugins left it. `urls` is rooted at the site."""
-    text = flattened(_with_snippets(page.markdown or "", config))
+    text = to_commonmark(_with_snippets(page.markdown or "", config))
     text = prose.rewrite_links(text, lambda link: _link_destination(link, page.file, files, urls)).strip("\n")
     heading, _, body = _LEADING_COMMENTS.sub("", text).partition("\n")
     if not heading.startswith("# "):
-        heading = f"# {escaped(title_of(page))}"
+        heading = f"# {escape_text(title_of(page))}"
         body = text
-    index_link = pointer(urls, markdown_paths(page.file)[0])
+    index_link = llms_txt_link_line(urls, markdown_paths(page.file)[0])
     return "\n\n".join([heading, index_link, body.strip("\n")]).rstrip() + "\n"
 
 
@@ -61,11 +61,11 @@ def _link_destination(link: str, written_in: File, files: Files, urls: Urls) -> 
     source = posixpath.join(posixpath.dirname(written_in.src_uri), unquote(path))
     target = files.get_file_from_path(posixpath.normpath(source).lstrip("/"))
     if target is None:
-        return urls.follow(link, written_in.dest_uri, origin)
+        return urls.rewrite_link(link, written_in.dest_uri, origin)
     target_path = target.dest_uri
     if target.is_documentation_page():
         target_path = markdown_paths(target)[0]
-    return urls.to(target_path, origin) + hash_sign + fragment
+    return urls.link_to(target_path, origin) + hash_sign + fragment
 
 
 def _with_snippets(text: str, config: MkDocsConfig) -> str:

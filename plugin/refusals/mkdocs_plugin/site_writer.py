@@ -11,7 +11,7 @@ from refusals.mkdocs_plugin.mount import Mount
 from refusals.mkdocs_plugin.page_markdown import page_markdown, title_of
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish import llms, static_files
-from refusals.publish.commonmark import escaped
+from refusals.publish.commonmark import escape_text
 from refusals.publish.site_urls import Urls
 from refusals.publish.templating import Templates
 
@@ -56,7 +56,7 @@ class SiteWriter:
                 self._write(path, content)
 
     def _page_link(self, page: Page, path: str) -> llms.LlmsLink:
-        description = escaped(str(page.meta.get("description") or ""))
+        description = escape_text(str(page.meta.get("description") or ""))
         return llms.LlmsLink(title_of(page), path.removeprefix(self._paths.language_folder), description)
 
     def _write_catalog(self, mount: Mount, extra_lists: llms.Lists | None) -> None:
@@ -92,7 +92,7 @@ class SiteWriter:
 
 def _catalog_link(mount: Mount) -> llms.LlmsLink:
     settings = mount.catalog.settings
-    return llms.LlmsLink(settings.title, mount.source_folder + mount.urls.llms, escaped(settings.summary or ""))
+    return llms.LlmsLink(settings.title, mount.source_folder + mount.urls.llms, escape_text(settings.summary or ""))
 
 
 def _site_root(config: MkDocsConfig, mounts: Sequence[Mount]) -> str | None:

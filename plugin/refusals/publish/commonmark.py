@@ -64,7 +64,7 @@ def one_line(text: str) -> str:
     return visible(" ".join([line for line in lines if line]))
 
 
-def escaped(text: str) -> str:
+def escape_text(text: str) -> str:
     """Write plain text as one line of Markdown that reads as it was written."""
     return _escape(one_line(text))
 
@@ -75,7 +75,7 @@ def _escape(line: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def sentence(text: str) -> str:
+def escape_outside_code(text: str) -> str:
     """Write plain text as `escaped` does, except that `code` stays code."""
     markdown = ""
     # `split` puts the inside of each code span at an odd position.
@@ -144,7 +144,7 @@ def plain_text(markdown: str) -> str:
     return _ANY_MARKUP.sub(lambda found: found["link_text"] or found["code"] or "", markdown)
 
 
-def flattened(text: str) -> str:
+def to_commonmark(text: str) -> str:
     """Replace MkDocs' extensions with CommonMark.
 
     An admonition becomes a quotation, a tab gets a bold label, a fence's title becomes a line above it, and attribute
@@ -166,7 +166,7 @@ def _move_fence_titles(text: str) -> Iterator[str]:
         was_in_fence = in_fence
         titled = _FENCE_WITH_TITLE.match(line) if opens_fence else None
         if titled:
-            yield f"{titled['indent']}{escaped(titled['title'])}:\n\n"
+            yield f"{titled['indent']}{escape_text(titled['title'])}:\n\n"
             yield f"{titled['indent']}{titled['fence']}\n"
         else:
             yield line

@@ -61,12 +61,13 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any]) -
 
 def _whole_url(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]) -> str:
     """Put the server's address before the target, unless the target is a whole URL or a variable that holds one."""
-    if not request.target.startswith("/"):
-        filled = variables.fill(request.target, lambda name: to_text(saved.get(name)))
-        if RequestLine(request.method, filled).is_absolute:
-            return request.target
+    filled = variables.fill(request.target, lambda name: to_text(saved.get(name, "/")), typed=False)
+    if RequestLine(request.method, filled).is_absolute:
+        return request.target
     address = public_url or "${" + _ADDRESS_VARIABLE + "}"
-    return address.rstrip("/") + request.target
+    if filled.startswith("/"):
+        return address.rstrip("/") + request.target
+    return address.rstrip("/") + "/" + request.target
 
 
 def _needs_api_url(call: Call, url: str) -> bool:
@@ -97,7 +98,7 @@ def _method_options(method: str, *, has_body: bool) -> list[str]:
 
 
 def _parameter_options(flag: str, parameters: list[tuple[str, str]]) -> list[str]:
-    """With both of the flags that come here, curl encodes the value and not the name."""
+    """Write parameters for `--url-query` or `--data-urlencode`. curl encodes the value, so we encode the name."""
     options = []
     for name, value in parameters:
         argument = shell.word(quote_plus(name), "=", *shell.split_variables(value))
@@ -160,9 +161,10 @@ def _json_parts(value: Any, saved: Mapping[str, Any]) -> Iterator[WordPart]:
 def _json_string_parts(text: str, saved: Mapping[str, Any]) -> Iterator[WordPart]:
     # A variable that is alone in a value keeps its JSON type, so a number gets no quotes.
     alone = variables.VARIABLE.fullmatch(text)
-    if alone and alone[1] and not _holds_text(alone[1], saved):
-        yield shell.expansion(alone[1])
+    if alone and alone["reference"] and not _holds_text(alone["reference"], saved):
+        yield shell.expansion(alone["reference"])
         return
+    # The expansions come in the same order as these references.
     references = variables.references(text)
     yield '"'
     for part in shell.split_variables(text, _escape_for_json):
@@ -185,7 +187,10 @@ def _escape_for_json(text: str) -> str:
 
 
 def _escape_when_run(expansion: Expansion, saved_value: str) -> Expansion:
-    """A value such as an ETag holds quotes, which would end the JSON string. The saved one shows what to expect."""
+    """Escape a variable's value for a JSON string when the command runs, as an ETag's quotes need.
+
+    The value of the verified run decides which escaping is needed.
+    """
     if _CONTROL_CHARACTER.search(saved_value):
         escape = _ESCAPE_EVERYTHING
     elif '"' in saved_value or "\\" in saved_value:

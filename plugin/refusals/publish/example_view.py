@@ -11,6 +11,7 @@ from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal
 from refusals.publish import shell
 from refusals.publish.verification import VerificationSummary, summarize
 from refusals.results import Result
+from refusals.urls import RequestLine, origin_of
 
 _BUILT_IN_VARIABLES = {
     "tmp": "is the example's own folder.",
@@ -119,17 +120,23 @@ def build_example_view(
     readback = example.readback
     if readback is None and builder.has_replies("readback"):
         readback = config.readback
+    # In the order in which the phases run, because each step's files are compared with those written before it.
+    setup = builder.steps("setup", example.setup)
+    before = builder.single_step("before", example.before)
+    readback_view = builder.single_step("readback", readback)
+    after = builder.steps("after", example.after)
+    calls = builder.steps("calls", example.calls)
     return ExampleView(
         number=index + 1,
         example=example,
-        verification=summarize(example, results),
+        verification=summarize(entry, example, results),
         shared_files=config.files,
         shared_setup=builder.shared_setup(),
-        setup=builder.steps("setup", example.setup),
-        before=builder.single_step("before", example.before),
-        readback=builder.single_step("readback", readback),
-        after=builder.steps("after", example.after),
-        calls=builder.steps("calls", example.calls),
+        setup=setup,
+        before=before,
+        readback=readback_view,
+        after=after,
+        calls=calls,
         saved=answered[0].saved if answered else {},
         public_url=config.public_url,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
@@ -163,6 +170,7 @@ class _StepViewBuilder:
         self._shared_setup = config.setup
         headers = config.own.get("headers")
         self._headers: dict[str, Any] = headers if isinstance(headers, dict) else {}
+        self._url = str(config.own.get("url"))
         self._files = dict(config.files)
         for step in config.setup:
             self._files |= step.files
@@ -178,15 +186,15 @@ class _StepViewBuilder:
 
     def shared_setup(self) -> tuple[StepView, ...]:
         views = []
-        unsaved: set[str] = set()
-        # A header that needs a variable is not sent until the last step that saves it has run.
+        saved_now_or_later: set[str] = set()
+        # A header that needs a variable is not sent until it is saved, as in `Binding.filled_keys`.
         for step in reversed(self._shared_setup):
-            unsaved.update(step.save)
+            saved_now_or_later.update(step.save)
             ready = {}
             for name, value in self._headers.items():
-                if unsaved.isdisjoint(variables.references(value)):
+                if saved_now_or_later.isdisjoint(variables.references(value)):
                     ready[name] = value
-            views.append(StepView(step, _with_headers(step, ready)))
+            views.append(StepView(step, self._as_sent(step, ready)))
         return tuple(reversed(views))
 
     def steps(self, phase: str, steps: Sequence[Step]) -> tuple[StepView, ...]:
@@ -203,7 +211,14 @@ class _StepViewBuilder:
             earlier_files = {name: self._files[name] for name in step.files if name in self._files}
         self._files |= step.files
         replies = self._replies.get((phase, position), {})
-        return StepView(step, _with_headers(step, self._headers), replies, earlier_files)
+        return StepView(step, self._as_sent(step, self._headers), replies, earlier_files)
+
+    def _as_sent(self, step: Step, headers: dict[str, Any]) -> Step:
+        """Add the executor's headers, except to a request for another server, which must not get its credentials."""
+        request = RequestLine.parse(step.request or "")
+        if request.is_absolute and origin_of(request.target) != origin_of(self._url):
+            return step
+        return _with_headers(step, headers)
 
 
 def _with_headers(step: Step, headers: dict[str, Any]) -> Step:

@@ -154,7 +154,11 @@ def _changed_positions(old: list[CodeSpan], new: list[CodeSpan]) -> tuple[set[in
     new_positions = _non_blank_positions(new, same_at_start, len(new) - same_at_end)
     removed = set(old_positions)
     added = set(new_positions)
-    if not removed or not added or not 2 < len(removed) + len(added) <= _MAX_COMPARED_UNITS:
+    if not removed or not added:
+        return removed, added
+    is_single_replacement = len(removed) == len(added) == 1
+    is_too_long = len(removed) + len(added) > _MAX_COMPARED_UNITS
+    if is_single_replacement or is_too_long:
         return removed, added
     old_middle = [old[position] for position in old_positions]
     new_middle = [new[position] for position in new_positions]

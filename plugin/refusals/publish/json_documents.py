@@ -146,7 +146,7 @@ def _define_example_document() -> Any:
 
 
 def _define_entry_document(name: str, model: type[Entry], row: type[EntryRow]) -> Any:
-    """An entry's own file has its row, the format's version, its other keys but `lint`, and last its examples."""
+    """Define the class of an entry's JSON: its row, `format_version`, all other keys except `lint`, `examples`."""
     types: dict[str, Any] = {"format_version": int}
     types |= member_types(model, leave_out={*row.__struct_fields__, "lint", "examples"})
     if "landed" in types:
@@ -163,7 +163,7 @@ RefusalDocument: Any = _define_entry_document("RefusalDocument", Refusal, Refusa
 TopicDocument: Any = _define_entry_document("TopicDocument", Topic, TopicRow)
 
 
-def encoded(document: object) -> bytes:
+def to_json_bytes(document: object) -> bytes:
     """Write a document as the bytes of an indented JSON file."""
     try:
         return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
@@ -185,26 +185,26 @@ def catalog_document(catalog: CatalogModel, urls: Urls) -> CatalogDocument:
 
 
 def entry_document(content: SiteContent, entry: Entry, urls: Urls, path: str = "") -> EntryRow:
-    """Return an entry's `RefusalDocument` or `TopicDocument`. `path` is where it will be, if not at the entry's own."""
+    """Return an entry's `RefusalDocument` or `TopicDocument`. For a copy, `path` is the alias or `type` path."""
     document_class: type[EntryRow] = RefusalDocument if isinstance(entry, Refusal) else TopicDocument
-    computed = _computed_members(entry, urls, origin=path or page_path(entry))
+    computed = _computed_members(entry, urls, from_file=path or page_path(entry))
     computed["format_version"] = FORMAT_VERSION
     computed["examples"] = [_example_document(view) for view in content.example_views(entry)]
     return document_class(**member_values(document_class, entry, computed))
 
 
 def _row_values(row_class: type[EntryRow], entry: Entry, urls: Urls) -> dict[str, Any]:
-    return member_values(row_class, entry, _computed_members(entry, urls, origin="catalog.json"))
+    return member_values(row_class, entry, _computed_members(entry, urls, from_file="catalog.json"))
 
 
-def _computed_members(entry: Entry, urls: Urls, origin: str) -> dict[str, Any]:
+def _computed_members(entry: Entry, urls: Urls, from_file: str) -> dict[str, Any]:
     """Return the members that are not simply the value of one of the entry's keys."""
-    page_url = urls.to(page_path(entry), origin)
+    page_url = urls.link_to(page_path(entry), from_file)
     members: dict[str, Any] = {
         "id": entry.id,
         "name": entry.name,
         "urls": EntryUrls(html=page_url, md=f"{page_url}.md", txt=f"{page_url}.txt", json=f"{page_url}.json"),
-        "sections": [_section_row(entry, section, urls, origin) for section in entry.sections],
+        "sections": [_section_row(entry, section, urls, from_file) for section in entry.sections],
     }
     if entry.retired:
         members["retired"] = Retirement(entry.retired.since, entry.retired.use)
@@ -215,9 +215,9 @@ def _computed_members(entry: Entry, urls: Urls, origin: str) -> dict[str, Any]:
     return members
 
 
-def _section_row(topic: Entry, section: Section, urls: Urls, origin: str) -> SectionRow:
-    html_url = f"{urls.to(page_path(topic), origin)}/#{section.id}"
-    markdown_url = urls.to(markdown_path(topic, section), origin)
+def _section_row(topic: Entry, section: Section, urls: Urls, from_file: str) -> SectionRow:
+    html_url = f"{urls.link_to(page_path(topic), from_file)}/#{section.id}"
+    markdown_url = urls.link_to(markdown_path(topic, section), from_file)
     return SectionRow(section.id, section.title, SectionUrls(html_url, markdown_url))
 
 

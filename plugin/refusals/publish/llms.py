@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.publish import outline
-from refusals.publish.commonmark import code, escaped, sentence
-from refusals.publish.markdown_version import pointer
+from refusals.publish.commonmark import code, escape_outside_code, escape_text
+from refusals.publish.markdown_version import llms_txt_link_line
 from refusals.publish.outline import FAMILIES, IndexPage
 from refusals.publish.site_urls import Urls, markdown_path
 
@@ -47,7 +47,7 @@ def entry_link(entry: Entry) -> LlmsLink:
         notes.append(code(entry.code))
     if isinstance(entry, Refusal) and entry.status:
         notes.append(str(entry.status))
-    summary = escaped(outline.summary_line(entry))
+    summary = escape_text(outline.summary_line(entry))
     if summary:
         notes.append(summary)
     return LlmsLink(entry.title, markdown_path(entry), ", ".join(notes))
@@ -57,7 +57,7 @@ def catalog_lists(catalog: CatalogModel) -> Lists:
     """Return the lists of a catalog's refusals, topics and index pages."""
     lists: Lists = {}
     for family, heading in FAMILIES.items():
-        lists[heading] = [entry_link(entry) for entry in outline.in_order(catalog, family)]
+        lists[heading] = [entry_link(entry) for entry in outline.grouped_entries(catalog, family)]
     lists["Indexes"] = [LlmsLink(page.title, page.markdown_path) for page in outline.index_pages(catalog)]
     return lists
 
@@ -68,7 +68,7 @@ def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, closin
     `closing` is the last paragraph before the lists.
     """
     summary = summary or f"What {title} refuses, why, and what to do."
-    opening = [f"# {escaped(title)}", f"> {escaped(summary)}", _ADVICE]
+    opening = [f"# {escape_text(title)}", f"> {escape_text(summary)}", _ADVICE]
     if closing:
         opening.append(closing)
     sections = {heading: _link_list(links, urls, urls.llms) for heading, links in lists.items() if links}
@@ -94,7 +94,7 @@ def _llms_text(opening: list[str], sections: dict[str, str]) -> str:
 
 
 def _part_text(title: str, part: LlmsLink, links: Sequence[LlmsLink], urls: Urls) -> str:
-    opening = [f"# {escaped(title)}", pointer(urls, part.path)]
+    opening = [f"# {escape_text(title)}", llms_txt_link_line(urls, part.path)]
     return _llms_text(opening, {part.title: _link_list(links, urls, part.path)})
 
 
@@ -122,12 +122,12 @@ def _file_stem(link: LlmsLink) -> str:
     return link.path.rpartition("/")[2].removesuffix(".md")
 
 
-def _link_list(links: Sequence[LlmsLink], urls: Urls, origin: str) -> str:
-    return "\n".join([_link_line(link, urls, origin) for link in links])
+def _link_list(links: Sequence[LlmsLink], urls: Urls, from_file: str) -> str:
+    return "\n".join([_link_line(link, urls, from_file) for link in links])
 
 
-def _link_line(link: LlmsLink, urls: Urls, origin: str) -> str:
-    line = f"- [{sentence(link.title)}]({urls.to(link.path, origin)})"
+def _link_line(link: LlmsLink, urls: Urls, from_file: str) -> str:
+    line = f"- [{escape_outside_code(link.title)}]({urls.link_to(link.path, from_file)})"
     if link.note:
         line += f": {link.note}"
     return line
@@ -135,14 +135,14 @@ def _link_line(link: LlmsLink, urls: Urls, origin: str) -> str:
 
 def index_markdown(page: IndexPage, urls: Urls) -> str:
     """Write the Markdown version of one page of an index."""
-    origin = page.markdown_path
-    blocks = [f"# {page.title}", pointer(urls, origin), escaped(page.description)]
+    from_file = page.markdown_path
+    blocks = [f"# {page.title}", llms_txt_link_line(urls, from_file), escape_text(page.description)]
     if page.number < page.count:
         next_page = outline.index_path(page.family, page.number + 1) + "/index.md"
-        blocks.append(f"Page {page.number} of {page.count}. [Next page]({urls.to(next_page, origin)})")
+        blocks.append(f"Page {page.number} of {page.count}. [Next page]({urls.link_to(next_page, from_file)})")
     for group, entries in groupby(page.entries, lambda entry: entry.group):
         if group:
-            blocks.append(f"## {escaped(outline.group_title(group))}")
+            blocks.append(f"## {escape_text(outline.group_title(group))}")
         links = [entry_link(entry) for entry in entries]
-        blocks.append(_link_list(links, urls, origin))
+        blocks.append(_link_list(links, urls, from_file))
     return "\n\n".join(blocks) + "\n"

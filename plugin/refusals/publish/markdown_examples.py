@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from refusals.calls import Reply
 from refusals.publish import code_blocks
 from refusals.publish.code_blocks import FileDiffLine, readable
-from refusals.publish.commonmark import code, fenced, sentence
+from refusals.publish.commonmark import code, escape_outside_code, fenced
 from refusals.publish.example_view import ExampleView, StepView
 
 
@@ -22,13 +22,13 @@ def example_blocks(view: ExampleView, example_count: int) -> Iterator[str]:
         yield from _step_blocks("Read back", view.readback)
     yield from _phase_blocks("Right call", view.after)
     yield from _phase_blocks("Call", view.calls)
-    yield "\n".join(f"- {sentence(note)}" for note in view.variable_notes().values())
-    yield " ".join(map(sentence, view.verification.sentences))
+    yield "\n".join(f"- {escape_outside_code(note)}" for note in view.variable_notes().values())
+    yield " ".join(map(escape_outside_code, view.verification.sentences))
 
 
 def _heading(view: ExampleView, example_count: int) -> str:
     if view.example.title:
-        return f"## Example: {sentence(view.example.title)}"
+        return f"## Example: {escape_outside_code(view.example.title)}"
     if example_count > 1:
         return f"## Example {view.number}"
     return "## Example"
@@ -48,7 +48,7 @@ def _step_blocks(label: str, step_view: StepView) -> Iterator[str]:
     if step.repeat > 1:
         label += f", sent {step.repeat:,} times"
     if step.note:
-        yield f"{label}: {sentence(step.note)}"
+        yield f"{label}: {escape_outside_code(step.note)}"
     else:
         yield f"{label}:"
     yield from _file_blocks(step.files, step_view.earlier_files)

@@ -7,7 +7,15 @@ from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.diagnostics import visible
 from refusals.publish.code_blocks import http_status
-from refusals.publish.commonmark import code, escaped, fenced, flattened, heading_words, markdown_list, sentence
+from refusals.publish.commonmark import (
+    code,
+    escape_outside_code,
+    escape_text,
+    fenced,
+    heading_words,
+    markdown_list,
+    to_commonmark,
+)
 from refusals.publish.markdown_examples import example_blocks
 from refusals.publish.markdown_scan import without_html
 from refusals.publish.site_content import (
@@ -16,7 +24,7 @@ from refusals.publish.site_content import (
     LinkTarget,
     SiteContent,
     landed_sentence,
-    with_placeholders,
+    unescape_braces,
 )
 from refusals.publish.site_urls import Urls, markdown_path
 
@@ -45,9 +53,9 @@ def topic_opening_markdown(content: SiteContent, topic: Topic) -> str:
     return _join_blocks(writer.topic_opening_blocks(topic)).rstrip("\n")
 
 
-def pointer(urls: Urls, origin: str) -> str:
-    """Return the line that links the Markdown file `origin` to llms.txt."""
-    return f"> Index: [llms.txt]({urls.to(urls.llms, origin)})"
+def llms_txt_link_line(urls: Urls, from_file: str) -> str:
+    """Return the line that links the Markdown file `from_file` to llms.txt."""
+    return f"> Index: [llms.txt]({urls.link_to(urls.llms, from_file)})"
 
 
 def _join_blocks(blocks: Iterable[str]) -> str:
@@ -70,7 +78,7 @@ def _entry_facts(entry: Entry, type_uri: str | None = None) -> dict[str, str]:
     if type_uri:
         facts["Type"] = code(type_uri)
     if entry.since:
-        facts["Since"] = escaped(entry.since)
+        facts["Since"] = escape_text(entry.since)
     facts["Formerly"] = ", ".join(map(code, entry.aliases))
     return facts
 
@@ -90,18 +98,18 @@ def _refusal_facts(refusal: Refusal) -> dict[str, str]:
 
 
 class _MarkdownWriter:
-    """Yields the blocks of one Markdown file, whose path is `origin`. Empty blocks are left out later."""
+    """Yields the blocks of one Markdown file, whose path is `from_file`. Empty blocks are left out later."""
 
-    def __init__(self, content: SiteContent, entry: Entry, urls: Urls | None, origin: str) -> None:
+    def __init__(self, content: SiteContent, entry: Entry, urls: Urls | None, from_file: str) -> None:
         self._content = content
         self._entry = entry
         self._urls = urls
-        self._origin = origin
+        self._from_file = from_file
 
     def entry_blocks(self) -> Iterator[str]:
         entry = self._entry
         facts = _entry_facts(entry, self._content.shown_type_uri(entry))
-        yield from self._opening_blocks(sentence(entry.title), facts)
+        yield from self._opening_blocks(escape_outside_code(entry.title), facts)
         if isinstance(entry, Refusal):
             yield from self._refusal_blocks(entry)
         elif isinstance(entry, Topic):
@@ -109,7 +117,7 @@ class _MarkdownWriter:
         for view in self._content.example_views(entry):
             yield from example_blocks(view, len(entry.examples))
         if entry.skip and not entry.examples:
-            yield sentence(f"Not verified: {entry.skip}")
+            yield escape_outside_code(f"Not verified: {entry.skip}")
         yield _with_heading("See also", self._link_list(self._content.see_also(entry)))
         yield _with_heading("Referred to by", self._backlink_list())
 
@@ -125,7 +133,7 @@ class _MarkdownWriter:
         yield self._prose("\n\n".join(texts))
 
     def topic_opening_blocks(self, topic: Topic) -> Iterator[str]:
-        yield from self._opening_blocks(sentence(topic.title), _entry_facts(topic))
+        yield from self._opening_blocks(escape_outside_code(topic.title), _entry_facts(topic))
         yield self._prose(topic.summary)
         introduction, _ = prose.split_sections(topic.body or "")
         yield self._prose(introduction)
@@ -133,7 +141,7 @@ class _MarkdownWriter:
     def _opening_blocks(self, title: str, facts: dict[str, str]) -> Iterator[str]:
         yield f"# {title}"
         if self._urls:
-            yield pointer(self._urls, self._origin)
+            yield llms_txt_link_line(self._urls, self._from_file)
         yield "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
         yield self._retirement_notice()
 
@@ -143,7 +151,7 @@ class _MarkdownWriter:
             return ""
         status = "Retired"
         if retired.since:
-            status += f" since {escaped(retired.since)}"
+            status += f" since {escape_text(retired.since)}"
         notice = f"**{status}.** This no longer applies."
         successor = self._content.successor(self._entry)
         if successor:
@@ -153,16 +161,16 @@ class _MarkdownWriter:
     def _refusal_blocks(self, refusal: Refusal) -> Iterator[str]:
         if refusal.message:
             yield "Message:"
-            yield fenced(with_placeholders(refusal.message))
+            yield fenced(unescape_braces(refusal.message))
         if refusal.contains:
             yield "The reply contains:"
             yield from map(fenced, refusal.contains)
         yield from self._fix_blocks(refusal)
         yield _with_heading("Why", self._prose(refusal.why))
-        yield _with_heading("What landed", sentence(landed_sentence(refusal)))
-        wrong_conclusions = [sentence(text) for text in refusal.does_not_mean]
+        yield _with_heading("What landed", escape_outside_code(landed_sentence(refusal)))
+        wrong_conclusions = [escape_outside_code(text) for text in refusal.does_not_mean]
         yield _with_heading("What it does not mean", markdown_list(wrong_conclusions))
-        fields = [f"- {code(name)}: {sentence(text)}" for name, text in refusal.fields.items()]
+        fields = [f"- {code(name)}: {escape_outside_code(text)}" for name, text in refusal.fields.items()]
         yield _with_heading("Evidence in the reply", "\n".join(fields))
         body = self._prose(refusal.body)
         # The author's own first heading takes the place of ours.
@@ -174,7 +182,7 @@ class _MarkdownWriter:
     def _fix_blocks(self, refusal: Refusal) -> Iterator[str]:
         fixes = [self._prose(fix) for fix in refusal.fix]
         yield _with_heading("Fix", markdown_list(fixes))
-        steps = [self._prose(with_placeholders(step)) for step in refusal.procedure]
+        steps = [self._prose(unescape_braces(step)) for step in refusal.procedure]
         yield _with_heading("Procedure", markdown_list(steps, ordered=True))
         if refusal.unlocks:
             yield "Use now: " + ", ".join(map(code, refusal.unlocks))
@@ -189,7 +197,7 @@ class _MarkdownWriter:
         yield self._prose(topic.body)
 
     def _section_item(self, section: Section) -> str:
-        title = sentence(heading_words(section.title))
+        title = escape_outside_code(heading_words(section.title))
         destination = self._destination(f"#{section.id}")
         return f"- [{title}]({destination})"
 
@@ -204,12 +212,12 @@ class _MarkdownWriter:
         return "\n".join(f"- {self._link(target)}" for target in targets)
 
     def _link(self, target: LinkTarget) -> str:
-        return f"[{sentence(target.title)}]({self._destination(target.address)})"
+        return f"[{escape_outside_code(target.title)}]({self._destination(target.address)})"
 
     def _prose(self, markdown: str | None) -> str:
         """Turn the author's Markdown into CommonMark with no HTML, and with links that work from this file."""
         text = (markdown or "").strip("\n").rstrip()
-        text = flattened(without_html(text, bracket="\\<"))
+        text = to_commonmark(without_html(text, bracket="\\<"))
         if "]" not in text:
             return text
         return prose.rewrite_links(text, self._destination)
@@ -223,14 +231,14 @@ class _MarkdownWriter:
         if prose.is_address(link):
             return self._entry_destination(link)
         urls = self._urls or Urls(self._content.catalog.settings.base_url)
-        return urls.follow(link, markdown_path(self._entry), self._origin)
+        return urls.rewrite_link(link, markdown_path(self._entry), self._from_file)
 
     def _entry_destination(self, address: str) -> str:
         target = self._content.target(address)
         if self._urls is None:
             return target.address
         if target.entry is not None:
-            return self._urls.to(markdown_path(target.entry, target.section), self._origin)
+            return self._urls.link_to(markdown_path(target.entry, target.section), self._from_file)
         # The catalog has no such entry, so link to where it would be.
         entry_id = address.partition("#")[0]
-        return self._urls.to(entry_id.replace(".", "/", 1) + ".md", self._origin)
+        return self._urls.link_to(entry_id.replace(".", "/", 1) + ".md", self._from_file)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path, type_path
 from refusals.publish.commonmark import one_line, plain_text
-from refusals.publish.site_content import with_placeholders
+from refusals.publish.site_content import unescape_braces
 
 # Each family of entries, with the title of its index.
 FAMILIES = {"refusal": "Refusals", "topic": "Topics"}
@@ -42,7 +42,7 @@ class EntryPage(Struct, frozen=True):
 
     @property
     def source(self) -> str:
-        """The path of the file that the host builds the page from."""
+        """The path of the file that the host builds the page from, unless `Renderer.nested` is set."""
         return f"{self.path}.md"
 
     @property
@@ -77,7 +77,7 @@ class IndexPage(Struct, frozen=True):
 
     @property
     def source(self) -> str:
-        """The path of the file that the host builds the page from."""
+        """The path of the file that the host builds the page from, unless `Renderer.nested` is set."""
         return f"{self.path}/index.md"
 
     @property
@@ -93,7 +93,7 @@ def pages(catalog: CatalogModel) -> Iterator[Page]:
     """Yield every page: for each family, its index and then its entries."""
     for family in FAMILIES:
         yield from _index_pages_of(catalog, family)
-        for entry in in_order(catalog, family):
+        for entry in grouped_entries(catalog, family):
             yield EntryPage(page_path(entry), entry)
             copy_path = type_path(entry, catalog.settings.base_url)
             # A `type` that ends in .html gets a redirect instead.
@@ -108,7 +108,7 @@ def index_pages(catalog: CatalogModel) -> Iterator[IndexPage]:
 
 
 def _index_pages_of(catalog: CatalogModel, family: str) -> Iterator[IndexPage]:
-    entries = in_order(catalog, family)
+    entries = grouped_entries(catalog, family)
     description = one_line(_index_description(family, catalog.settings.title))
     # A family with no entries still has one page.
     starts = range(0, max(len(entries), 1), ROWS_PER_PAGE)
@@ -137,8 +137,8 @@ def index_path(family: str, number: int) -> str:
     return f"{family}/-/{number}"
 
 
-def in_order(catalog: CatalogModel, family: str) -> list[Entry]:
-    """Return a family's entries by folder, and within a folder by name."""
+def grouped_entries(catalog: CatalogModel, family: str) -> list[Entry]:
+    """Return a family's entries by folder. Within a folder they keep the loader's order, which is by name."""
     entries = [entry for entry in catalog.entries.values() if entry.family == family]
     return sorted(entries, key=lambda entry: entry.group)
 
@@ -176,7 +176,7 @@ def _summary_text(entry: Entry) -> str:
     if isinstance(entry, Topic):
         return plain_text(entry.summary or "")
     if isinstance(entry, Refusal) and entry.message:
-        return with_placeholders(entry.message)
+        return unescape_braces(entry.message)
     if isinstance(entry, Refusal) and entry.contains:
         return f"… {' … '.join(entry.contains)} …"
     return ""

@@ -23,7 +23,7 @@ from refusals.publish.site_content import (
     LinkTarget,
     SiteContent,
     landed_sentence,
-    with_placeholders,
+    unescape_braces,
 )
 from refusals.publish.site_urls import markdown_path, rebase_link, relative
 from refusals.publish.templating import Templates
@@ -62,9 +62,9 @@ class Renderer:
         return page.source
 
     def parts(self, page: Page, edit_url: str | None = None, markdown_url: str | None = None) -> list[str]:
-        """Render a page as HTML and Markdown by turns, starting and ending with HTML.
+        """Return the page as HTML and Markdown alternately. The even positions are HTML; the host renders the odd ones.
 
-        The last argument replaces the link to the page's Markdown version.
+        `markdown_url` replaces the link to the page's Markdown version.
         """
         if isinstance(page, EntryPage):
             template = f"{page.entry.family}.html"
@@ -175,7 +175,7 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
     }
     if isinstance(entry, Refusal):
         values["landed"] = landed_sentence(entry)
-        values["procedure"] = [with_placeholders(step) for step in entry.procedure]
+        values["procedure"] = [unescape_braces(step) for step in entry.procedure]
     return values
 
 
@@ -185,7 +185,7 @@ def _index_values(content: SiteContent, page: IndexPage) -> dict[str, Any]:
     filter_choices = {}
     # Only the first page has the filter.
     if page.number == 1:
-        filter_choices = _filter_choices(outline.in_order(content.catalog, page.family))
+        filter_choices = _filter_choices(outline.grouped_entries(content.catalog, page.family))
     return {
         "summary_line": outline.summary_line,
         "group_title": outline.group_title,

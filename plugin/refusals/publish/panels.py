@@ -115,7 +115,7 @@ def _without(files: dict[str, str], left_out: dict[str, str]) -> dict[str, str]:
 
 
 def _count_folded_steps(setup: Sequence[Step]) -> int:
-    """The last steps stay in view if each has both a `note` and an `expect`, because they explain something."""
+    """Count the setup steps to fold away. The last ones stay in view if each has both a `note` and an `expect`."""
     count = len(setup)
     while count and setup[count - 1].note and setup[count - 1].expect:
         count -= 1
@@ -123,7 +123,11 @@ def _count_folded_steps(setup: Sequence[Step]) -> int:
 
 
 def _input_files(view: ExampleView) -> dict[str, str]:
-    """Return the example's files that the wrong command names or the fix rewrites. To a linter, they are the error."""
+    """Return the files to show beside the wrong call: those that its command names, or that the fix rewrites.
+
+    For a tool such as a compiler, the mistake is in the file and not in the command. There are none if the example has
+    a `setup`, which may have changed them.
+    """
     if not view.before or view.setup or not view.example.files:
         return {}
     names = set(variables.split_command(view.before.step.run or ()))

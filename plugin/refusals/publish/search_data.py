@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from refusals.catalog import messages
+from refusals.catalog import messages, prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.publish import outline
 from refusals.publish.commonmark import one_line, plain_text
@@ -19,7 +19,7 @@ _MIN_CHARACTERS_PER_ENTRY = 80
 def filter_rows(catalog: CatalogModel, family: str) -> list[dict[str, Any]]:
     """Return a row for each entry of a family. Only assets/refusals.js reads them: they are not a public format."""
     limit = _characters_per_entry(catalog)
-    return [_filter_row(entry, limit) for entry in outline.in_order(catalog, family)]
+    return [_filter_row(entry, limit) for entry in outline.grouped_entries(catalog, family)]
 
 
 def _filter_row(entry: Entry, limit: int) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def _search_text(entry: Entry) -> str:
     if isinstance(entry, Refusal):
         return " ".join([outline.summary_line(entry, limit=400), _prose(entry), *entry.does_not_mean])
     assert isinstance(entry, Topic)
-    introduction = (entry.body or "").partition("## ")[0]
+    introduction, _ = prose.split_sections(entry.body or "")
     return plain_text(f"{entry.summary or ''} {introduction}")
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from refusals.calls import Call
 from refusals.catalog import variables
 
-_DEFAULT_VALUES = {"tmp": "$PWD", "python": "python3"}
+_BUILT_IN_DEFAULTS = {"tmp": "$PWD", "python": "python3"}
 
 _NEEDS_NO_QUOTES = re.compile(r"[\w@%+:,./-][\w@%+=:,./-]*", re.ASCII)
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\!]')
@@ -48,7 +48,7 @@ def command(call: Call) -> str:
 
 
 def _program_word(program: str) -> str:
-    """Without quotes, a shell would read a program named `time` or `a=b` as its own syntax."""
+    """Quote a program's name where needed. A shell would read `time` or `a=b` as its own syntax."""
     if _KEYWORD_OR_ASSIGNMENT.fullmatch(program) and _NEEDS_NO_QUOTES.fullmatch(program):
         return f"'{program}'"
     return word(*split_variables(program))
@@ -78,8 +78,9 @@ def expansion(reference: str) -> Expansion:
 def _default_value(reference: str) -> str | None:
     from_environment = variables.ENV.fullmatch(reference)
     if not from_environment:
-        return _DEFAULT_VALUES.get(reference)
+        return _BUILT_IN_DEFAULTS.get(reference)
     default = _NEEDS_BACKSLASH_IN_DEFAULT.sub(r"\\\g<0>", from_environment[2] or "")
+    # Inside "${x:-…}", shells differ on a single quote. It is written outside the double quotes, with a backslash.
     return default.replace("'", '"\\\'"')
 
 
@@ -89,7 +90,7 @@ def split_variables(text: str, encode: Callable[[str], str] = str) -> list[WordP
     position = 0
     for found in variables.VARIABLE.finditer(text):
         parts.append(encode(text[position : found.start()]))
-        reference = found[1]
+        reference = found["reference"]
         if reference is None:
             # The escape `$${`.
             parts.append(encode("${"))
@@ -158,6 +159,6 @@ def _quoted_text(text: str) -> str:
 
 
 def _printf(control_characters: str) -> str:
-    """A page cannot hold control characters, so the shell makes them."""
+    """Return shell code that prints control characters, which a page cannot hold."""
     octal = "".join(f"\\{byte:03o}" for byte in control_characters.encode(errors="surrogatepass"))
     return f"\"$(printf '{octal}')\""

@@ -126,8 +126,8 @@ class SiteContent:
         return referrers
 
 
-def with_placeholders(template: str | None) -> str:
-    """Write a message, `landed` or a step of a procedure as the tool does, but with its {placeholders} left in."""
+def unescape_braces(template: str | None) -> str:
+    """Turn `{{x}}` into `{x}` in a message, `landed` or a step of a procedure, and keep its {placeholders}."""
     if not template:
         return ""
     unfilled = {name: "{" + name + "}" for name in messages.placeholders(template)}
@@ -138,4 +138,4 @@ def landed_sentence(refusal: Refusal) -> str:
     """Return the text under "What landed", which is empty if the refusal does not say."""
     if refusal.nothing_landed:
         return "Nothing was applied."
-    return with_placeholders(refusal.landed)
+    return unescape_braces(refusal.landed)

@@ -22,20 +22,20 @@ class Urls(Struct, frozen=True):
     # The path of the index for agents.
     llms: str = "llms.txt"
 
-    def to(self, path: str, origin: str = "") -> str:
-        """Return the link to `path` from the file `origin`. Both are relative to the catalog's root."""
+    def link_to(self, path: str, from_file: str = "") -> str:
+        """Return the link to `path` from the file `from_file`. Both are relative to the catalog's root."""
         if self.root:
             return self.root + quote(path)
-        return relative(path, origin)
+        return relative(path, from_file)
 
-    def follow(self, link: str, source: str, origin: str) -> str:
-        """Rewrite a link that an author wrote in the page `source`, so that it works in the file `origin`."""
+    def rewrite_link(self, link: str, written_in: str, from_file: str) -> str:
+        """Rewrite a link that an author wrote in the page `written_in`, so that it works in the file `from_file`."""
         if is_external(link):
             return link
         link = _README.sub(r"\g<slash>index.md", link)
         if self.root:
-            return urljoin(self.root + source, link)
-        return rebase_link(link, source, origin)
+            return urljoin(self.root + written_in, link)
+        return rebase_link(link, written_in, from_file)
 
 
 def markdown_path(entry: Entry, section: Section | None = None) -> str:
@@ -50,26 +50,26 @@ def is_external(link: str) -> bool:
     return _SCHEME_OR_HOST.match(link) is not None
 
 
-def relative(path: str, origin: str) -> str:
-    """Return the relative link from the file `origin` to `path`, which is a folder if it ends in a slash."""
-    origin_folders = origin.split("/")[:-1]
+def relative(path: str, from_file: str) -> str:
+    """Return the relative link from the file `from_file` to `path`, which is a folder if it ends in a slash."""
+    from_folders = from_file.split("/")[:-1]
     parts = path.split("/")
-    while origin_folders and len(parts) > 1 and origin_folders[0] == parts[0]:
-        del origin_folders[0]
+    while from_folders and len(parts) > 1 and from_folders[0] == parts[0]:
+        del from_folders[0]
         del parts[0]
-    link = "../" * len(origin_folders) + quote("/".join(parts))
+    link = "../" * len(from_folders) + quote("/".join(parts))
     return link or "./"
 
 
-def rebase_link(link: str, source: str, origin: str) -> str:
-    """Rewrite a relative link in the file `source`, so that it leads to the same place from the file `origin`."""
+def rebase_link(link: str, written_in: str, from_file: str) -> str:
+    """Rewrite a relative link in the file `written_in`, so that it leads to the same place from `from_file`."""
     if is_external(link) or link.startswith(("/", "#")):
         return link
-    if posixpath.dirname(source) == posixpath.dirname(origin):
+    if posixpath.dirname(written_in) == posixpath.dirname(from_file):
         return link
-    source_folder = relative(source.rpartition("/")[0] + "/", origin)
+    written_folder = relative(written_in.rpartition("/")[0] + "/", from_file)
     path = _QUERY_OR_FRAGMENT.sub("", link)
-    rebased = posixpath.normpath(source_folder + path)
+    rebased = posixpath.normpath(written_folder + path)
     if path.endswith("/"):
         rebased += "/"
     return rebased + link.removeprefix(path)

@@ -89,7 +89,7 @@ def _claimed_by_entry(catalog: CatalogModel, entry: Entry) -> Iterator[str]:
 def schema_files() -> dict[str, bytes]:
     """Return the path and content of each JSON Schema."""
     by_name = schemas.input_schemas() | schemas.output_schemas()
-    return {f"schema/{name}.json": json_documents.encoded(schema) for name, schema in by_name.items()}
+    return {f"schema/{name}.json": json_documents.to_json_bytes(schema) for name, schema in by_name.items()}
 
 
 def asset_files() -> dict[str, Path]:
@@ -111,7 +111,7 @@ def catalog_files(
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
     for family in FAMILIES:
         yield index_data_path(family), msgspec.json.encode(filter_rows(catalog, family))
-    yield "catalog.json", json_documents.encoded(json_documents.catalog_document(catalog, urls))
+    yield "catalog.json", json_documents.to_json_bytes(json_documents.catalog_document(catalog, urls))
     yield from schema_files().items()
     yield from _llms_files(catalog, urls, more or {})
 
@@ -140,7 +140,7 @@ def _entry_files(
         for ending in _MARKDOWN_ENDINGS:
             yield path + ending, markdown
         document = json_documents.entry_document(content, entry, urls, path)
-        yield f"{path}.json", json_documents.encoded(document)
+        yield f"{path}.json", json_documents.to_json_bytes(document)
     for section in entry.sections:
         text = section_markdown(content, entry, section, urls).encode()
         for name in (entry.name, *entry.aliases):
@@ -149,8 +149,9 @@ def _entry_files(
 
 def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator[PublishedFile]:
     closing = (
-        f"Add `.json` in place of `.md` for an entry as data. `{urls.to('catalog.json', urls.llms)}` lists them all, "
-        f"and `{urls.to(FULL_TEXT, urls.llms)}` holds every entry in full."
+        f"Add `.json` in place of `.md` for an entry as data. "
+        f"`{urls.link_to('catalog.json', urls.llms)}` lists them all, "
+        f"and `{urls.link_to(FULL_TEXT, urls.llms)}` holds every entry in full."
     )
     lists = llms.catalog_lists(catalog) | more
     files = llms.llms_files(catalog.settings.title, catalog.settings.summary, lists, urls, closing)
@@ -177,7 +178,7 @@ def redirect(templates: Templates, file: str, target: str, urls: Urls, entry: En
         title=title,
         summary=summary,
         target=relative(target, file),
-        canonical=urls.to(target, file),
+        canonical=urls.link_to(target, file),
         markdown_url=relative(markdown_version, file),
     )
     return html.encode()

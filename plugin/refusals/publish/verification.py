@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.results import Result
-from refusals.verify.claims import DESCRIPTIONS
+from refusals.verify.claims import DESCRIPTIONS, claims_of
 
 VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverified"]
 # Chooses the colour: the end of a CSS class such as `rf-passed`.
@@ -85,7 +85,7 @@ def _names(executors: Sequence[str]) -> str:
     return f"{', '.join(others)} and {last}"
 
 
-def summarize(example: Example, results: Sequence[Result]) -> VerificationSummary:
+def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> VerificationSummary:
     """Combine an example's results, of which there is at most one for each executor."""
     if example.skip:
         return VerificationSummary("skipped", skip=example.skip)
@@ -98,7 +98,7 @@ def summarize(example: Example, results: Sequence[Result]) -> VerificationSummar
         passed_on=passed_on,
         not_passed_on=not_passed_on,
         checked=checked,
-        unchecked=_unchecked(example, passed, checked),
+        unchecked=_unchecked(entry, example, checked) if passed else (),
         recorded=any(result.recorded for result in passed),
         skip=_first_skip_reason(results),
     )
@@ -133,14 +133,12 @@ def _executors_by_check(example: Example, passed: Sequence[Result]) -> dict[str,
     return checked
 
 
-def _unchecked(example: Example, passed: Sequence[Result], checked: Collection[str]) -> tuple[str, ...]:
+def _unchecked(entry: Entry, example: Example, checked: Collection[str]) -> tuple[str, ...]:
     """Return the claims that no executor has proven. A reader would also assume that several executors agree."""
-    names: set[str] = set()
-    for result in passed:
-        names.update(result.unchecked)
-    if passed and example.before and len(example.executor) > 1:
-        names.add("agreement")
-    return tuple(name for name in DESCRIPTIONS if name in names and name not in checked)
+    names = [claim.key for claim in claims_of(entry)]
+    if example.before and len(example.executor) > 1:
+        names.append("agreement")
+    return tuple(name for name in names if name not in checked)
 
 
 class Badge(Struct, frozen=True):

@@ -72,7 +72,7 @@ class CatalogPlugin:
     def run_example(self, case: Case) -> None:
         """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
         if self._pool is None:
-            self._pool = SessionPool(self._catalog, one_of_many=self._is_xdist_worker)
+            self._pool = SessionPool(self._catalog, shared_between_processes=self._is_xdist_worker)
         with self._lock_for(case, self._pool), silenced_output():
             results = run_case(self._pool, case)
         errors: list[Finding] = []

@@ -15,8 +15,8 @@ from refusals.calls import Step
 from refusals.catalog.model import CatalogModel, Entry, Example, ExecutorConfig, Refusal
 from refusals.keys import written_values
 
-# The keys that cannot change a verdict. An example inherits the entry's `executor`, `refused_if` and `skip`, and
-# `Digests.of` hashes each of `examples` and each `executor` by itself.
+# The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example
+# inherits the entry's `executor`, `refused_if` and `skip`, and `Digests.of` hashes each example by itself.
 _PROSE = {"title", "body", "why", "fix", "does_not_mean", "procedure", "kind", "retry", "unlocks"}
 _BOOKKEEPING = {"see", "tags", "since", "aliases", "retired", "lint", "skip"}
 _NOT_HASHED: dict[type, set[str]] = {

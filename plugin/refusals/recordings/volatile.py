@@ -9,31 +9,41 @@ from typing import Any
 from refusals.json_values import parse_json
 from refusals.terminal_text import plain_text
 
-_TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?"
-_ZONE = r"(?:Z| ?(?:UTC|GMT)| ?[+-]\d\d:?\d\d)?"
+_DAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
-_VOLATILE = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
-        (?P<uuid> [0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}
-            | [0-9a-f]{12}[47][0-9a-f]{3}[89ab][0-9a-f]{15} )
-        | (?P<time> \d{4}[-/]\d\d[-/]\d\d[T_ ]\d\d[:_]\d\d(?:[:_]\d\d(?:[.,_]\d+)?)?{zone}
-            | \d{8}T\d{6}Z?
-            | (?:{weekday},[ ])?\d\d?[ /-]{month}[ /-]\d{4}[ :]{time}{zone}
-            | (?:{weekday}[ ])?{month}[ ]+\d\d?[ ]{time}(?:[ ][A-Z]{3,4})?(?:[ ]\d{4})?{zone}
-            | (?:1[6-9]|2[01])\d{8}(?:\d{3}){0,3}(?:\.\d+)? )
-        | (?P<clock> {time}{zone} )
-        | (?P<duration> (?:\d+m[ ]?)?\d+\.\d+[ ]?(?:s|secs?|seconds?)
-            | \d+(?:\.\d+)?[ ]?(?:ms|[µμu]s|ns|(?:milli|micro|nano)seconds?)
-            | PT(?:\d+M)?\d+\.\d+S )
-    )(?![A-Za-z0-9])""".replace("{zone}", _ZONE.replace(" ", "[ ]"))
-    .replace("{time}", _TIME_OF_DAY.replace(" ", "[ ]"))
-    .replace("{month}", _MONTH)
-    .replace("{weekday}", _WEEKDAY),
-    re.VERBOSE,
-)
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?"
+_ZONE = r"(?:Z| ?(?:UTC|GMT)| ?[+-]\d\d:?\d\d)?"
+# The ways to write each kind of value.
+_FORMS = {
+    "uuid": (
+        r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
+        # Without dashes, only its version and variant tell it from a checksum.
+        r"[0-9a-f]{12}[47][0-9a-f]{3}[89ab][0-9a-f]{15}",
+    ),
+    "timestamp": (
+        # 2026-12-25T10:00:00Z, also as logs and file names write it.
+        r"\d{4}[-/]\d\d[-/]\d\d[T_ ]\d\d[:_]\d\d(?:[:_]\d\d(?:[.,_]\d+)?)?" + _ZONE,
+        r"\d{8}T\d{6}Z?",
+        # Fri, 25 Dec 2026 10:00:00 GMT
+        rf"(?:{_DAY}, )?\d\d?[ /-]{_MONTH}[ /-]\d{{4}}[ :]{_CLOCK}{_ZONE}",
+        # Fri Dec 25 10:00:00 UTC 2026
+        rf"(?:{_DAY} )?{_MONTH} +\d\d? {_CLOCK}(?: [A-Z]{{3,4}})?(?: \d{{4}})?{_ZONE}",
+        # Seconds since 1970, or a finer unit, for the years 2020 to 2039.
+        r"(?:1[6-9]|2[01])\d{8}(?:\d{3}){0,3}(?:\.\d+)?",
+        _CLOCK + _ZONE,
+    ),
+    "duration": (
+        r"(?<!\d\.)(?:\d+m ?)?\d+\.\d+ ?(?:s|secs?|seconds?)",
+        r"\d+(?:\.\d+)? ?(?:ms|[\u00b5\u03bcu]s|ns|(?:milli|micro|nano)seconds?)",
+        r"PT(?:\d+M)?\d+\.\d+S",
+    ),
+}
+_ANY_FORM = "|".join(f"(?P<{kind}>{'|'.join(forms)})" for kind, forms in _FORMS.items())
+# Compiled on first use, which a run with no differences never reaches.
+_VOLATILE = rf"(?<![A-Za-z0-9])(?:{_ANY_FORM})(?![A-Za-z0-9])"
 # The name of a JSON member or a header whose number was measured.
 _MEASURED = re.compile(r"(?i)duration|elapsed|latency|^took|(?:processing|response|execution|run|query|up)[-_]?time")
+_CHOSEN = re.compile(r"(?i)max|min|limit|allowed")
 _ROUND_NUMBER = re.compile(r"(?:\d*[05]0|\d+\.[05])(?![\d.])")
 
 
@@ -60,7 +70,8 @@ def _same_object(first: dict[str, Any], second: dict[str, Any]) -> bool:
         return same_data([list(pair) for pair in first.items()], [list(pair) for pair in second.items()])
     for name, old in first.items():
         new = second[name]
-        if not same_data(old, new) and not (_MEASURED.search(name) and _are_measurements(old, new)):
+        is_measured = _MEASURED.search(name) and not _CHOSEN.search(name)
+        if not same_data(old, new) and not (is_measured and _are_measurements(old, new)):
             return False
     return True
 
@@ -80,9 +91,9 @@ def _same_text(first: str, second: str) -> bool:
         return True
     first = plain_text(first)
     second = plain_text(second)
-    if _VOLATILE.sub(_name_of_kind, first) != _VOLATILE.sub(_name_of_kind, second):
+    if re.sub(_VOLATILE, _name_of_kind, first) != re.sub(_VOLATILE, _name_of_kind, second):
         return _same_json_text(first, second)
-    for old, new in zip(_VOLATILE.finditer(first), _VOLATILE.finditer(second), strict=False):
+    for old, new in zip(re.finditer(_VOLATILE, first), re.finditer(_VOLATILE, second), strict=False):
         if old["duration"] and old[0] != new[0] and _are_both_round(old[0], new[0]):
             return False
     return True

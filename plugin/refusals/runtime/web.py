@@ -132,7 +132,7 @@ class _GuideEndpoint:
         for entry in entries.values():
             content = self._source.content_for(entry)
             documents.append(json_documents.entry_document(content, entry, Urls(self._base_url)))
-        return Response(json_documents.encoded({"text": text, "entries": documents}), media_type=_JSON)
+        return Response(json_documents.to_json_bytes({"text": text, "entries": documents}), media_type=_JSON)
 
 
 def _check_parameters(request: Request) -> None:

@@ -126,7 +126,7 @@ def _rules_out(value: Any, alternative: list[Schema]) -> bool:
 def _allows_tag(schema: Any, tag: Any) -> bool:
     if not isinstance(schema, dict):
         return True
-    if "enum" in schema:
+    if isinstance(schema.get("enum"), list):
         return tag in schema["enum"]
     return bool(schema.get("const", tag) == tag)
 

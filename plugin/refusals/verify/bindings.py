@@ -26,7 +26,7 @@ class Binding(Struct, frozen=True):
     """One executor of a catalog: its keys in catalog.yml, and the class that `uses` names."""
 
     config: ExecutorConfig
-    kind: type[Executor]
+    executor_class: type[Executor]
     # Checked, with their variables still in them.
     own_keys: dict[str, Any]
 
@@ -41,7 +41,7 @@ class Binding(Struct, frozen=True):
         def is_ready(value: Any) -> bool:
             return not_saved_yet.isdisjoint(variables.references(value))
 
-        fields = _own_fields(self.kind)
+        fields = _own_fields(self.executor_class)
         filled = {}
         for key, value in self.own_keys.items():
             if isinstance(value, dict):
@@ -53,7 +53,7 @@ class Binding(Struct, frozen=True):
     def to_settings(self, filled_keys: dict[str, Any]) -> Any:
         """Make the class's `Settings` from the result of `filled_keys`. Raises `Problem`."""
         try:
-            return msgspec.convert(filled_keys, self.kind.Settings, strict=False)
+            return msgspec.convert(filled_keys, self.executor_class.Settings, strict=False)
         except msgspec.ValidationError as failure:
             message = f"with its variables filled in, the executor's keys are not valid: {failure}"
             fix = "correct the key or its variable."
@@ -74,46 +74,48 @@ def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
             # The loader has reported that already.
             continue
         try:
-            kind = find_executor(config.uses, module_paths(catalog), config.where.at("uses"))
-            _check_settings_class(config, kind)
+            executor_class = find_executor(config.uses, module_paths(catalog), config.where.at("uses"))
+            _check_settings_class(config, executor_class)
         except Problem as problem:
             findings += problem.findings
             continue
-        own_keys, key_findings = _read_own_keys(config, kind)
-        bindings[name] = Binding(config, kind, own_keys)
+        own_keys, key_findings = _read_own_keys(config, executor_class)
+        bindings[name] = Binding(config, executor_class, own_keys)
         findings += key_findings
     return bindings, findings
 
 
-def _settings_info(kind: type[Executor]) -> mi.DataclassType:
-    info = type_info(kind.Settings)
+def _settings_info(executor_class: type[Executor]) -> mi.DataclassType:
+    info = type_info(executor_class.Settings)
     assert isinstance(info, mi.DataclassType)
     return info
 
 
-def _own_fields(kind: type[Executor]) -> dict[str, mi.Field]:
-    return keys_of(_settings_info(kind))
+def _own_fields(executor_class: type[Executor]) -> dict[str, mi.Field]:
+    return keys_of(_settings_info(executor_class))
 
 
-def _check_settings_class(config: ExecutorConfig, kind: type[Executor]) -> None:
+def _check_settings_class(config: ExecutorConfig, executor_class: type[Executor]) -> None:
     try:
-        usable = dataclasses.is_dataclass(kind.Settings) and _own_fields(kind).keys().isdisjoint(_COMMON_KEYS)
+        usable = dataclasses.is_dataclass(executor_class.Settings) and _own_fields(executor_class).keys().isdisjoint(
+            _COMMON_KEYS
+        )
     except (TypeError, NameError):
         usable = False
     if not usable:
-        message = f"{kind.__name__}.Settings cannot be read as keys"
+        message = f"{executor_class.__name__}.Settings cannot be read as keys"
         fix = "make it a dataclass whose fields have JSON types, and names other than those that all executors have."
         raise Problem(error("unknown_executor", config.where.at("uses"), message, fix))
 
 
-def _read_own_keys(config: ExecutorConfig, kind: type[Executor]) -> tuple[dict[str, Any], list[Finding]]:
+def _read_own_keys(config: ExecutorConfig, executor_class: type[Executor]) -> tuple[dict[str, Any], list[Finding]]:
     reader = Reader(config.where.file or "", config.where.text, deferred=True)
     # Passed on so that a misspelt common key is offered as a correction too.
     unwritten = [key for key in _COMMON_KEYS if key not in config.where.keys]
     noun = f"the {config.uses} executor"
-    own_keys = reader.record(config.own_nodes, _settings_info(kind), also=unwritten, noun=noun)
+    own_keys = reader.record(config.own_nodes, _settings_info(executor_class), also=unwritten, noun=noun)
     findings = reader.findings
-    options = {key: _options_of(field) for key, field in _own_fields(kind).items()}
+    options = {key: _options_of(field) for key, field in _own_fields(executor_class).items()}
 
     alternatives = [key for key in options if "one_of" in options[key]]
     chosen = [key for key in alternatives if own_keys.get(key) is not None]
@@ -139,7 +141,7 @@ def _options_of(field: mi.Field) -> dict[str, Any]:
 
 
 def _takes_any_value(info: mi.Type) -> bool:
-    """Only there can a variable keep its JSON type. Elsewhere it is filled in as text, and converted afterwards."""
+    """Tell whether the type is or contains `Any`. Only there can a variable keep its JSON type."""
     if isinstance(info, mi.AnyType):
         return True
     inner_types = list(getattr(info, "types", ()))

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from refusals.catalog.links import find_entries
 from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
 from refusals.diagnostics import NOWHERE, Finding, Location, Problem, error, suggest_choice, warning
+from refusals.results import Result
+from refusals.verify.claims import claims_of
 
 
 class Case(Struct, frozen=True):
     """One example of an entry, with the executors to run it on.
 
-    `index` is the example's place in the entry. It is None for a skipped entry with no examples, which counts as one.
+    `index` is the example's place in the entry. It is None for a skipped entry with no examples, which is reported as
+    one skipped example.
     """
 
     entry: Entry
@@ -25,6 +28,11 @@ class Case(Struct, frozen=True):
         if self.index is None:
             return Example(skip=self.entry.skip)
         return self.entry.examples[self.index]
+
+    def blank_result(self, executor: str | None) -> Result:
+        """Return the result before anything has run: skipped, with every claim unchecked."""
+        unchecked = tuple(claim.key for claim in claims_of(self.entry))
+        return Result(entry=self.entry.id, index=self.index, executor=executor, outcome="skipped", unchecked=unchecked)
 
 
 def select(catalog: CatalogModel, ids: Sequence[str] = (), executor: str | None = None) -> list[Case]:
@@ -70,8 +78,18 @@ def runnable(cases: Sequence[Case]) -> list[Case]:
     return [case for case in cases if not case.example.skip]
 
 
+def skipped_results(cases: Sequence[Case]) -> list[Result]:
+    """Return the results of the cases that are skipped, one for each executor."""
+    results = []
+    for case in cases:
+        if case.example.skip:
+            for executor in case.executors or [None]:
+                results.append(structs.replace(case.blank_result(executor), skip=case.example.skip))
+    return results
+
+
 def shard(cases: Sequence[Case], number: int, count: int) -> list[Case]:
-    """Return part `number` of `count`, counted from 1. Neighbours, often equally slow, get different parts."""
+    """Return part `number` of `count`, counted from 1. It has every `count`-th case, to spread slow neighbours."""
     return list(cases[number - 1 :: count])
 
 

@@ -5,6 +5,7 @@ line that was about to give the refusal's words.
 """
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from refusals.calls import Reply
@@ -24,12 +25,12 @@ class _Sign(NamedTuple):
     """The named groups of `pattern` are what an entry may quote, as are `headings`."""
 
     description: str
-    pattern: re.Pattern[str]
+    pattern: str
     headings: tuple[str, ...] = ()
 
 
 def _sign(description: str, pattern: str, *headings: str) -> _Sign:
-    return _Sign(description, re.compile(pattern, re.MULTILINE), headings)
+    return _Sign(description, pattern, headings)
 
 
 # A dump starts its own lines. One that a tool quotes inside a report of its own is indented or prefixed.
@@ -89,26 +90,40 @@ _SEARCHED_CHARACTERS = 200_000
 def find_crash(reply: Reply) -> Crash | None:
     """Return the crash that a reply shows, if any."""
     if reply.channel in ("tool", "protocol"):
-        return _search(reply.text.strip(), (*_WRAPPED, *_DUMPS))
+        return _search(reply.text.strip(), (*_WRAPPED, *_DUMPS), _anywhere)
     if reply.stdout is not None:
-        # Standard output is the program's answer, which may well quote a dump, as a test runner's does.
-        return _search(reply.stderr or reply.stdout, _DUMPS, whole=not reply.stderr)
-    if reply.channel == "http":
-        # A server chose its 4xx on purpose. A trace beside its message is a leak, which lint reports.
-        return _search(reply.text, _DUMPS, whole=(reply.status or 0) < 500)
-    return _search(reply.text, _DUMPS, whole=True)
+        # Standard output is the program's answer, which may quote a dump in its middle, as a test runner's does.
+        return _search(reply.stderr or "", _DUMPS, _anywhere) or _search(reply.stdout, _DUMPS, _at_start_or_end)
+    if reply.channel == "http" and (reply.status or 0) >= 500:
+        return _search(reply.text, _DUMPS, _anywhere)
+    # The tool chose to refuse. A trace after its own message is a leak, which lint reports.
+    return _search(reply.text, _DUMPS, _at_start)
 
 
-def _search(text: str, signs: tuple[_Sign, ...], *, whole: bool = False) -> Crash | None:
-    """With `whole`, the text must be nothing but the dump."""
+def _anywhere(dump: re.Match[str]) -> bool:
+    return True
+
+
+def _at_start(dump: re.Match[str]) -> bool:
+    return not dump.string[: dump.start()].strip()
+
+
+def _at_start_or_end(dump: re.Match[str]) -> bool:
+    later_lines = dump.string[dump.end() :].rstrip().split("\n")[1:]
+    return _at_start(dump) or all(line.startswith((" ", "\t")) for line in later_lines)
+
+
+def _search(text: str, signs: tuple[_Sign, ...], is_placed: Callable[[re.Match[str]], bool]) -> Crash | None:
     text = plain_text(text[-_SEARCHED_CHARACTERS:])
+    # Every dump has several lines, and most refusals have one.
+    if signs is _DUMPS and "\n" not in text.strip():
+        return None
     for sign in signs:
-        found = list(sign.pattern.finditer(text))
-        if not found or (whole and text[: found[0].start()].strip()):
-            continue
-        # Python prints a chain of exceptions, of which the last one ended the program.
-        quoted = [name for name in found[-1].groupdict().values() if name]
-        return Crash(sign.description, (*quoted, *sign.headings))
+        found = list(re.finditer(sign.pattern, text, re.MULTILINE))
+        if found and (is_placed(found[0]) or is_placed(found[-1])):
+            # Python prints a chain of exceptions, of which the last one ended the program.
+            quoted = [name for name in found[-1].groupdict().values() if name]
+            return Crash(sign.description, (*quoted, *sign.headings))
     return None
 
 

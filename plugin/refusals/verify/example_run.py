@@ -14,7 +14,7 @@ from refusals.verify import arguments, guards, landed, reasons
 from refusals.verify.claims import Moment, Verdicts
 from refusals.verify.evidence import Evidence, Readback, Sent
 from refusals.verify.expectations import check_expectation
-from refusals.verify.outcomes import apply_refused_if, as_documented, as_expected
+from refusals.verify.outcomes import accept_documented_error, accept_expected_status, apply_refused_if
 from refusals.verify.session import Session
 from refusals.verify.steps import prepare_step, require_not_broken, run_setup, send_successfully, showing_exchange
 
@@ -57,7 +57,7 @@ class ExampleRun:
         if readback is None and entry.nothing_landed:
             readback = self._config.readback
 
-        reply, state_before = self._send_before(entry, step, readback)
+        reply, baseline = self._send_wrong_call(entry, step, readback)
         self.exchanges.append(Exchange("before", 0, reply))
         evidence = Evidence(
             catalog=self.session.catalog,
@@ -73,25 +73,25 @@ class ExampleRun:
             self.verdicts.judge(Moment.BEFORE, evidence)
             reasons.require_stated_reason(evidence)
             self.session.save(step, reply)
-        self._run_readback(evidence, readback, state_before)
+        self._run_readback(evidence, readback, baseline)
         with showing_exchange(step, reply):
             self._check_expect(step, reply)
             self._check_every_refusal(step, reply)
         return evidence
 
-    def _send_before(self, entry: Refusal, step: Step, readback: Step | None) -> tuple[Reply, Reply | None]:
-        """Return the last reply to `before`, and what `readback` answered just ahead of the first refusal."""
-        state_before = None
+    def _send_wrong_call(self, entry: Refusal, step: Step, readback: Step | None) -> tuple[Reply, Reply | None]:
+        """Send `before`. Return its last reply, and the baseline: what `readback` answered just before the refusal."""
+        baseline = None
         is_refused = False
         for _ in range(step.repeat):
-            # Sends that succeed on the way to a rate limit may change things. Refused ones may not.
+            # With `repeat`, the early sends may succeed and change the state. So it is read again until one is refused.
             if readback and entry.landed and not is_refused:
-                state_before = self._read_state_before(entry, step, readback)
+                baseline = self._read_baseline(entry, step, readback)
             reply = self._send(step, "before")
             is_refused = reply.outcome == "refused"
-        return reply, state_before
+        return reply, baseline
 
-    def _read_state_before(self, entry: Refusal, before: Step, readback: Step) -> Reply | None:
+    def _read_baseline(self, entry: Refusal, before: Step, readback: Step) -> Reply | None:
         if entry.nothing_landed:
             return send_successfully(self.session, prepare_step(self.session, readback), "readback")
         needs_the_refusal = not before.save.keys().isdisjoint(variables.in_call(readback))
@@ -101,14 +101,14 @@ class ExampleRun:
         # What landed does not exist yet, so this may well be refused. Its `expect` is judged later.
         return self.session.send(prepare_step(self.session, structs.replace(readback, expect=None)))
 
-    def _run_readback(self, evidence: Evidence, written: Step | None, state_before: Reply | None) -> None:
+    def _run_readback(self, evidence: Evidence, written: Step | None, baseline: Reply | None) -> None:
         if written is None:
             self.verdicts.judge(Moment.READBACK, evidence)
             return
         step = prepare_step(self.session, written)
-        state_after = self._read_state_after(step, state_before if evidence.entry.nothing_landed else None)
+        state_after = self._read_state_after(step, baseline if evidence.entry.nothing_landed else None)
         self.exchanges.append(Exchange("readback", 0, state_after))
-        evidence.readback = Readback(step, state_before, state_after)
+        evidence.readback = Readback(step, baseline, state_after)
         self.verdicts.judge(Moment.READBACK, evidence)
         if not evidence.entry.landed:
             landed.require_shown(evidence, evidence.readback)
@@ -117,11 +117,11 @@ class ExampleRun:
             self.session.save(step, state_after)
 
     def _read_state_after(self, step: Step, earlier: Reply | None) -> Reply:
-        """If the same step was answered `earlier`, a refusal now is a change of state, which `landed` reports."""
+        """Send the readback. If it was answered `earlier`, a refusal now is a changed state, which `landed` reports."""
         if earlier is None:
             return send_successfully(self.session, step, "readback")
         for _ in range(step.repeat):
-            reply = as_expected(self.session.send(step), step, may_be_refused=True)
+            reply = accept_expected_status(self.session.send(step), step, may_be_refused=True)
             require_not_broken(step, reply, "readback")
         return reply
 
@@ -145,9 +145,9 @@ class ExampleRun:
         return sent
 
     def _run_right_call(self, phase: _SuccessPhase, index: int, step: Step) -> Reply:
-        call = as_tool_call(step)
+        normalized = as_tool_call(step)
         # Asked first, because the call may change the list.
-        listed_tools = self._listed_tools(step) if call.tool is not None else None
+        listed_tools = self._listed_tools(step) if normalized.tool is not None else None
         for _ in range(step.repeat):
             reply = self._send(step, phase)
             if reply.outcome != "ok":
@@ -156,9 +156,9 @@ class ExampleRun:
         with showing_exchange(step, reply):
             _require_success(step, reply, phase)
             self._check_expect(step, reply)
-            self._check_guards(call)
+            self._check_guards(normalized)
             if listed_tools is not None:
-                arguments.check_declared(call, listed_tools)
+                arguments.check_declared(normalized, listed_tools)
                 self.verdicts.passed("arguments")
             self.session.save(step, reply)
         return reply
@@ -167,9 +167,9 @@ class ExampleRun:
         """Send a step of `before`, `after` or `calls` once, and read its outcome as this entry does."""
         reply = self.session.send(step)
         if phase != "before":
-            reply = as_expected(reply, step, may_be_refused=False)
+            reply = accept_expected_status(reply, step, may_be_refused=False)
         if self._refusal:
-            reply = as_documented(reply, self._refusal)
+            reply = accept_documented_error(reply, self._refusal)
         require_not_broken(step, reply, phase)
         return apply_refused_if(reply, self._example, self._config)
 
@@ -189,7 +189,9 @@ class ExampleRun:
             return
         before = as_tool_call(self._evidence.before.step)
         executor_headers = self.session.own_keys.get("headers") or {}
-        if same_operation(before, call) and guards.check_guards(self._config.guards, before, call, executor_headers):
+        sent = guards.guards_sent(self._config.guards, before, executor_headers)
+        if sent and same_operation(before, call):
+            guards.check_guards(sent, before, call, executor_headers)
             self.verdicts.passed("guards")
 
     def _warn_if_unlisted(self, step: Step) -> None:
@@ -202,11 +204,15 @@ class ExampleRun:
             self.warnings.append(warning("unlisted_tool", step.where.at("tool"), message, fix))
 
     def _listed_tools(self, step: Step) -> dict[str, Any] | None:
-        """Return each tool's name and input schema, or None if the executor lists none. A failure is `step`'s."""
-        assert self.session.tool
-        tools = self.session.tool.tools()
+        """Return each tool's name and input schema, or None if the executor lists none.
+
+        If the listing fails, that is reported at `step`.
+        """
+        assert self.session.safe_executor
+        tools = self.session.safe_executor.tools()
         if isinstance(tools, Reply):
-            require_not_broken(step, tools, "the list of tools")
+            # A broken reply comes in place of the list.
+            require_not_broken(step, tools, "tools/list")
             return None
         if tools is not None:
             self._ever_listed = tools.keys() | (self._ever_listed or set())

@@ -8,17 +8,17 @@ from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
 from refusals.recordings.store import Recordings
 from refusals.results import Report, Result, ResultKey
-from refusals.verify.cases import Case, runnable, select
+from refusals.verify.cases import Case, runnable, select, skipped_results
 from refusals.verify.claims import DESCRIPTIONS
 from refusals.verify.recorded import JudgedRecordings
 
 
-def site_report(catalog: CatalogModel, run: bool) -> Report:
-    """Return the report for one build. Unless `run` is true, it comes from the recordings alone."""
+def site_report(catalog: CatalogModel, run_examples: bool) -> Report:
+    """Return the report for one build. Unless `run_examples` is true, it comes from the recordings alone."""
     cases = select(catalog)
-    live = _run(catalog, cases if run else _skipped(cases))
+    live = _run(catalog, cases) if run_examples else Report(tuple(skipped_results(cases)))
     findings = list(live.findings)
-    if run and not runnable(cases):
+    if run_examples and not runnable(cases):
         message = "no example was run, so no page is verified"
         fix = "add an example that can run, or set the plugin's `verify: false`."
         findings.append(warning("nothing_ran", catalog.settings.where, message, fix))
@@ -52,8 +52,7 @@ class IncrementalVerifier:
         fresh = _run(catalog, due)
         for result in fresh.results:
             self._live[result.key] = result
-        skipped = _run(catalog, _skipped(cases))
-        return _merge(recordings, [*self._live.values(), *skipped.results], fresh.findings)
+        return _merge(recordings, [*self._live.values(), *skipped_results(cases)], fresh.findings)
 
     def _note_changes(self, catalog: CatalogModel, recordings: Recordings) -> set[str]:
         """Return the ids of the entries that have changed since they were last seen."""
@@ -66,7 +65,7 @@ class IncrementalVerifier:
         return changed_ids
 
     def _lacks_a_pass(self, case: Case, recordings: Recordings) -> bool:
-        """A failure is tried again on each rebuild, since it may be the tool that was fixed."""
+        """Tell whether the case has failed or has no result. A failure is run again, as the tool may be fixed."""
         for executor in case.executors:
             key = ResultKey(case.entry.id, case.index, executor)
             result = self._live.get(key) or recordings.current.get(key)
@@ -78,10 +77,6 @@ class IncrementalVerifier:
 def _without_external_executors(catalog: CatalogModel, case: Case) -> Case:
     configs = catalog.settings.executors
     return structs.replace(case, executors=tuple(name for name in case.executors if not configs[name].external))
-
-
-def _skipped(cases: Sequence[Case]) -> list[Case]:
-    return [case for case in cases if case.example.skip]
 
 
 def _run(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
@@ -99,7 +94,7 @@ def _run(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
 
 
 def _merge(recordings: Recordings, live: Sequence[Result], findings: Iterable[Finding]) -> Report:
-    """A recording is preferred, so that the site's bytes stay the same. But it never hides a failure."""
+    """Merge the results. A recording is preferred, so that the site's bytes stay the same, but hides no failure."""
     results = dict(recordings.current)
     for result in live:
         if result.outcome != "passed" or result.key not in results:

@@ -30,36 +30,36 @@ class _NestedObject(NamedTuple):
     members: dict[str, Any]
 
 
-def check_guards(guards: Iterable[str], before: Call, after: Step, executor_headers: Mapping[str, Any]) -> bool:
-    """Raise `Problem` if `after` drops a guard that `before` sent. Return whether `before` sent any."""
-    verdicts = dropped_guards(guards, before, after, executor_headers)
-    for guard, is_dropped in verdicts.items():
-        if is_dropped:
+class _Shape(NamedTuple):
+    """What makes two JSON objects the same kind of thing: their place, and in a list also their members' names."""
+
+    path: _Path
+    names: frozenset[str]
+
+
+def guards_sent(guards: Iterable[str], call: Call, executor_headers: Mapping[str, Any]) -> list[str]:
+    """Return the guards to which the call gives a value."""
+    return [guard for guard in guards if _is_set(_values_of(guard, call, executor_headers))]
+
+
+def check_guards(guards: Iterable[str], before: Call, after: Step, executor_headers: Mapping[str, Any]) -> None:
+    """Raise `Problem` if `after` drops one of the guards, which `before` has all sent."""
+    for guard in guards:
+        if is_dropped(guard, before, after, executor_headers):
             message = f'the fix repeats `before` without its guard "{guard}"'
             fix = "send the guard again with its current value: an agent will copy this call."
             raise Problem(error("guard_dropped", after.where, message, fix, (("before", describe_call(before)),)))
-    return bool(verdicts)
 
 
-def dropped_guards(
-    guards: Iterable[str], before: Call, after: Call, executor_headers: Mapping[str, Any]
-) -> dict[str, bool]:
-    """Return, for each guard that `before` sent, whether `after` drops it."""
-    verdicts = {}
-    for guard in guards:
-        sent = _values_of(guard, before, executor_headers)
-        if not _is_set(sent):
-            continue
-        kept = _values_of(guard, after, executor_headers)
-        if not _is_set(kept) or _count_blank(kept) > _count_blank(sent):
-            verdicts[guard] = True
-        elif before.run and after.run:
-            verdicts[guard] = _flag_lost_its_value(
-                guard, variables.split_command(before.run), variables.split_command(after.run)
-            )
-        else:
-            verdicts[guard] = _object_lost_its_guard(guard, _payload(before), _payload(after))
-    return verdicts
+def is_dropped(guard: str, before: Call, after: Call, executor_headers: Mapping[str, Any]) -> bool:
+    """Tell whether `after` leaves out or blanks a guard that `before` sent."""
+    sent = _values_of(guard, before, executor_headers)
+    kept = _values_of(guard, after, executor_headers)
+    if not _is_set(kept) or _count_blank(kept) > _count_blank(sent):
+        return True
+    if before.run and after.run:
+        return _flag_lost_its_value(guard, variables.split_command(before.run), variables.split_command(after.run))
+    return _object_lost_its_guard(guard, _payload(before), _payload(after))
 
 
 def _is_set(value: Any) -> bool:
@@ -139,29 +139,31 @@ def _words_after_flag(guard: str, argv: tuple[str, ...]) -> list[str] | None:
 
 
 def _object_lost_its_guard(guard: str, before: Any, after: Any) -> bool:
-    """Tell whether the guard is still somewhere in the JSON, but one object that had it no longer does."""
-    old_objects = list(_objects_in(before, ()))
-    new_objects = list(_objects_in(after, ()))
-
-    def is_guarded(found: _NestedObject) -> bool:
-        return _is_set(found.members.get(guard))
-
-    def role_of(found: _NestedObject) -> tuple[_Path, frozenset[str]]:
-        # In a batch, only items with the same members are the same kind of operation.
-        is_in_list = None in found.path
-        return found.path, frozenset(found.members.keys() - {guard} if is_in_list else ())
-
-    guarded = [found for found in old_objects if is_guarded(found)]
-    guarded_paths = {found.path for found in guarded}
-    if any(is_guarded(found) and found.path not in guarded_paths for found in new_objects):
+    """Tell whether one object has lost the guard, as when `[{id, etag}, {id, etag}]` became `[{id, etag}, {id}]`."""
+    old_guarded, old_unguarded = _shapes_by_guard(guard, before)
+    new_guarded, new_unguarded = _shapes_by_guard(guard, after)
+    if not {shape.path for shape in new_guarded} <= {shape.path for shape in old_guarded}:
         # The fix has moved the guard, which may be the whole point of the fix.
         return False
-    guarded_roles = {role_of(found) for found in guarded}
+    missing_before = sum(shape in old_guarded for shape in old_unguarded)
+    missing_now = sum(shape in old_guarded for shape in new_unguarded)
+    return missing_now > missing_before
 
-    def count_unguarded(objects: list[_NestedObject]) -> int:
-        return sum(not is_guarded(found) and role_of(found) in guarded_roles for found in objects)
 
-    return count_unguarded(new_objects) > count_unguarded(old_objects)
+def _shapes_by_guard(guard: str, payload: Any) -> tuple[list[_Shape], list[_Shape]]:
+    """Return the shapes of the objects that have the guard, and of those that do not."""
+    guarded = []
+    unguarded = []
+    for found in _objects_in(payload, ()):
+        names: frozenset[str] = frozenset()
+        if None in found.path:
+            # In a batch, only items with the same members are the same kind of operation.
+            names = frozenset(found.members.keys() - {guard})
+        if _is_set(found.members.get(guard)):
+            guarded.append(_Shape(found.path, names))
+        else:
+            unguarded.append(_Shape(found.path, names))
+    return guarded, unguarded
 
 
 def _objects_in(value: Any, path: _Path) -> Iterator[_NestedObject]:

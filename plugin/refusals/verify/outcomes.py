@@ -28,7 +28,7 @@ def with_crash_as_broken(reply: Reply) -> Reply:
     )
 
 
-def as_documented(reply: Reply, entry: Refusal) -> Reply:
+def accept_documented_error(reply: Reply, entry: Refusal) -> Reply:
     """Turn a broken reply into a refusal if the entry documents it: a 3xx, a 5xx, a JSON-RPC error or a crash."""
     if reply.outcome != "broken":
         return reply
@@ -43,7 +43,7 @@ def as_documented(reply: Reply, entry: Refusal) -> Reply:
     return with_crash_as_broken(refusal)
 
 
-def as_expected(reply: Reply, step: Step, *, may_be_refused: bool) -> Reply:
+def accept_expected_status(reply: Reply, step: Step, *, may_be_refused: bool) -> Reply:
     """Make a reply ok if it has the status that its step expects.
 
     A step of `setup`, `reset` or `readback` `may_be_refused`. A right call may only expect a status that is no refusal:

@@ -26,18 +26,24 @@ _UNKNOWN_STATE_CODES = ("call_broken", "setup_failed")
 class SessionPool:
     """All the sessions of one run. Threads may share it. Closing it stops all that it started.
 
-    The catalog must have passed `load_checked`. Set `one_of_many` where other processes take turns with this one on the
-    shared executors, as under pytest-xdist.
+    The catalog must have passed `load_checked`. Set `shared_between_processes` where other processes take turns with
+    this one on the shared executors, as under pytest-xdist.
+
+    A shared session runs the executor's `setup` again for each example. Its `reset` runs:
+
+    - when the session is new, because an earlier run or a discarded session may have left state outside the sandbox;
+    - right after each example, if the server is external or shared between processes;
+    - otherwise just before the next example, and once more when the pool closes.
     """
 
-    def __init__(self, catalog: CatalogModel, *, one_of_many: bool = False) -> None:
+    def __init__(self, catalog: CatalogModel, *, shared_between_processes: bool = False) -> None:
         self.catalog = catalog
         self.bindings, findings = bind(catalog)
         if findings:
             raise Problem(*findings)
         self.redactor = redaction.for_catalog(catalog)
         self.supervisor = Supervisor()
-        self._one_of_many = one_of_many
+        self._shared_between_processes = shared_between_processes
         self._environment = base_environment()
         self._start_failures = StartFailures()
         # One lock for all executors, because two of them may name the same server.
@@ -153,8 +159,8 @@ class SessionPool:
             run_setup(session, _setup_after_start(config))
 
     def _resets_after_each(self, config: ExecutorConfig) -> bool:
-        """Usually `reset` waits until the next example needs it. It cannot, if that may come from another process."""
-        return config.external or (config.shared and self._one_of_many)
+        """Tell whether `reset` must run right after each example, because another process may use the server next."""
+        return config.external or (config.shared and self._shared_between_processes)
 
     @contextlib.contextmanager
     def _resetting_afterwards(self, session: Session) -> Iterator[None]:
@@ -173,7 +179,7 @@ class SessionPool:
     def _take_back(self, session: Session, *, reusable: bool) -> None:
         """Keep a shared session for the next example, and close any other."""
         config = session.config
-        others_need_the_port = self._one_of_many and _has_fixed_port(config)
+        others_need_the_port = self._shared_between_processes and _has_fixed_port(config)
         if config.shared and reusable and not others_need_the_port:
             self._idle[config.name] = session
             return
@@ -196,7 +202,7 @@ def _reset(session: Session) -> None:
 
 
 def _reset_new_session(session: Session, *, must_succeed: bool) -> bool:
-    """The sandbox is new, but whatever the tool keeps outside it is not. Return whether `setup` has yet to run.
+    """Reset what the tool keeps outside the new sandbox. Return whether `setup` has yet to run.
 
     Unless it `must_succeed`, `reset` may be refused: at the start of a run there may be nothing to delete.
     """

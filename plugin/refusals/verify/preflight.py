@@ -38,7 +38,7 @@ def _examples_on(catalog: CatalogModel, executor: str) -> list[Example]:
 def _check_step_kinds(binding: Binding, steps: Iterable[Step]) -> Iterator[Finding]:
     """Report the first step that the executor cannot send. The later ones usually have the same cause."""
     config = binding.config
-    legal_kinds = list(dict.fromkeys((*binding.kind.steps, "run")))
+    legal_kinds = list(dict.fromkeys((*binding.executor_class.steps, "run")))
     for step in steps:
         if step.kind is None or any(getattr(step, kind) is not None for kind in legal_kinds):
             continue

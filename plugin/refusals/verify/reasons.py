@@ -89,7 +89,7 @@ def check_code(evidence: Evidence) -> bool:
 
 
 def _codes_by_type_uri(evidence: Evidence, other_codes: set[str]) -> dict[str, str]:
-    """A tool may send an entry's type URI where its code is looked for, and that counts as the code."""
+    """Map type URIs to their entries' codes, because a tool may send the URI where its code is looked for."""
     entries = [evidence.entry]
     if other_codes:
         entries = [other for other in evidence.catalog.refusals if other.code in other_codes] + entries

@@ -10,8 +10,8 @@ from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
 from refusals.diagnostics import Finding, Problem, in_order
 from refusals.results import Exchange, Outcome, Report, Result
 from refusals.verify.agreement import with_agreement
-from refusals.verify.cases import Case, runnable
-from refusals.verify.claims import State, claims_of
+from refusals.verify.cases import Case, runnable, skipped_results
+from refusals.verify.claims import State
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
@@ -39,7 +39,7 @@ def verify(
 
     for position, case in enumerate(cases):
         if case.example.skip:
-            finish(position, _skipped_results(case))
+            finish(position, skipped_results([case]))
     if runnable(cases):
         with open_pool(catalog) as pool:
 
@@ -80,21 +80,12 @@ def _batches(pool: SessionPool, cases: Sequence[Case]) -> list[list[int]]:
 def run_case(pool: SessionPool, case: Case) -> list[Result]:
     """Run one example on each of the case's executors, and return a result for each."""
     if case.example.skip:
-        return _skipped_results(case)
+        return skipped_results([case])
     results = [_run_on(pool, case, executor) for executor in case.executors]
     all_passed = all(result.outcome == "passed" for result in results)
     if len(results) > 1 and case.example.before and all_passed:
         return with_agreement(pool.catalog, case, results)
     return results
-
-
-def _skipped_results(case: Case) -> list[Result]:
-    return [structs.replace(_not_run(case, executor), skip=case.example.skip) for executor in case.executors or [None]]
-
-
-def _not_run(case: Case, executor: str | None) -> Result:
-    unchecked = tuple(claim.key for claim in claims_of(case.entry))
-    return Result(entry=case.entry.id, index=case.index, executor=executor, outcome="skipped", unchecked=unchecked)
 
 
 def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
@@ -109,7 +100,7 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
             run.run()
     except Problem as problem:
         errors = tuple(_naming_executor(finding, case, executor) for finding in problem.findings)
-    result = structs.replace(_not_run(case, executor), outcome=_outcome(errors), findings=errors)
+    result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors)
     if run is not None:
         result = _with_observations(result, run, example)
     return structs.replace(result, seconds=time.monotonic() - started)

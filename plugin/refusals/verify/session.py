@@ -42,7 +42,7 @@ class Session:
         self.scope = Scope(self.folder, catalog.folder, supervisor, self.redactor)
         # The executor's own keys, such as `url` and `headers`, with their variables filled in.
         self.own_keys: dict[str, Any] = {}
-        self.tool: SafeExecutor | None = None
+        self.safe_executor: SafeExecutor | None = None
         self._example_files = ExampleFiles(self.folder)
         self._is_tracking_files = False
         self._binding = binding
@@ -71,21 +71,21 @@ class Session:
             _module_paths=module_paths(self.catalog),
             _env_is_unique=not variables_in_env.isdisjoint(("tmp", *PORT_VARIABLES)),
         )
-        self.tool = SafeExecutor(self._binding.kind, sandbox)
+        self.safe_executor = SafeExecutor(self._binding.executor_class, sandbox)
 
     def start(self) -> None:
         """Start the server, if there is one, and then the executor. Raises `CannotStart` or `Problem`."""
-        assert self.tool
-        settings = self._executor_settings()
+        assert self.safe_executor
+        settings = self._refresh_settings()
         url = self.own_keys.get("url")
         if not isinstance(url, str):
             url = None
         if self.config.start:
-            self._start_server(self.tool.sandbox, self.config.start, url)
+            self._start_server(self.safe_executor.sandbox, self.config.start, url)
         elif url and self.config.ready_path:
-            wait_for_external(self.tool.sandbox, url, self._setting("ready_path"))
-        self.tool.start(settings)
-        app_url = getattr(self.tool.executor, "app_url", None)
+            wait_for_external(self.safe_executor.sandbox, url, self._setting("ready_path"))
+        self.safe_executor.start(settings)
+        app_url = getattr(self.safe_executor.executor, "app_url", None)
         if app_url:
             self.redactor.ports[app_url.rpartition(":")[2]] = "${port}"
             url = app_url
@@ -108,13 +108,13 @@ class Session:
 
     def send(self, step: Step) -> Reply:
         """Send a resolved step once."""
-        assert self.tool
+        assert self.safe_executor
         self._supervisor.raise_if_stopped()
         self.redactor.hide_login(step.request)
         self.redactor.hide_headers(command_headers(step) if step.run else step.headers)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
         with self._watching_files(call):
-            reply = self.tool.call(call)
+            reply = self.safe_executor.call(call)
         self._supervisor.raise_if_stopped()
         self.redactor.hide_headers(reply.headers)
         # This cannot wait for `save`: a check may fail first, and show this reply.
@@ -128,7 +128,10 @@ class Session:
         return with_crash_as_broken(reply)
 
     def save(self, step: Step, reply: Reply) -> None:
-        """Keep the values that the step's `save` names. Raises `Problem` if an expression finds nothing."""
+        """Keep the values that the step's `save` names, and refresh the executor's settings, which may use them.
+
+        Raises `Problem` if an expression finds nothing.
+        """
         for name, expression in step.save.items():
             value = evaluate(expression, reply)
             if value is None or value == []:
@@ -137,8 +140,8 @@ class Session:
                 # A command ends its output with a line feed, which a shell's $(…) would drop too.
                 value = value.rstrip("\r\n")
             self.saved[name] = value
-        if step.save and self.tool and self.tool.executor:
-            self.tool.executor.settings = self._executor_settings()
+        if step.save and self.safe_executor and self.safe_executor.executor:
+            self.safe_executor.executor.settings = self._refresh_settings()
 
     @contextlib.contextmanager
     def tracking_example_files(self) -> Iterator[None]:
@@ -156,11 +159,11 @@ class Session:
 
     def close(self) -> None:
         """Stop the tool and its processes, and remove the sandbox folder."""
-        if self.tool:
-            self.tool.close()
+        if self.safe_executor:
+            self.safe_executor.close()
             if self._server:
                 self._server.ask_to_stop()
-            self.tool.sandbox._stop_processes()
+            self.safe_executor.sandbox._stop_processes()
         self.scope.release_ports()
         try:
             # Most sandboxes stay empty, and this is far quicker.
@@ -213,8 +216,8 @@ class Session:
         fix = "set its variable to a positive number."
         raise Problem(error("invalid_value", self.config.where.at(key), message, fix))
 
-    def _executor_settings(self) -> Any:
-        """Make the executor's `Settings` from the variables that are known now."""
+    def _refresh_settings(self) -> Any:
+        """Fill in `own_keys` from the variables known now, hide the secrets in them, and return them as `Settings`."""
         self.own_keys = self._binding.filled_keys(self.scope)
         self.redactor.hide_login(self.own_keys.get("url"))
         headers = self.own_keys.get("headers")

@@ -57,4 +57,5 @@ def _did_not_start(session: Session, failure: CannotStart) -> Finding:
     if failure.log:
         details = (("output", failure.log),)
     message = f'the executor "{config.name}" did not start: {failure}'
+    # By this code, `run` makes the outcome "broken" and not "failed".
     return error("call_broken", config.where.at(key), message, failure.fix, details)

@@ -1,4 +1,8 @@
-"""What every phase does with a step: sends it, and reports a reply that is broken or wrongly refused."""
+"""What every phase does with a step: sends it, and reports a reply that is broken or wrongly refused.
+
+Other modules act on the two codes made here. `call_broken` makes an example's outcome "broken" in `run`, and after it
+or `setup_failed`, `pool` does not use a shared session again.
+"""
 
 import contextlib
 from collections.abc import Iterable, Iterator
@@ -8,7 +12,7 @@ from msgspec import structs
 from refusals.calls import Cause, Reply, Step
 from refusals.diagnostics import Problem, error
 from refusals.verify.expectations import check_expectation
-from refusals.verify.outcomes import as_expected
+from refusals.verify.outcomes import accept_expected_status
 from refusals.verify.replies import exchange_details
 from refusals.verify.session import Session
 
@@ -61,7 +65,7 @@ def prepare_step(session: Session, written: Step) -> Step:
 def send_successfully(session: Session, step: Step, phase: str) -> Reply:
     """Send a step as often as it repeats, and return the last reply. Raises `Problem` unless all are ok."""
     for _ in range(step.repeat):
-        reply = as_expected(session.send(step), step, may_be_refused=True)
+        reply = accept_expected_status(session.send(step), step, may_be_refused=True)
         require_not_broken(step, reply, phase)
         if reply.outcome != "ok":
             fix = f"every `{phase}` step must succeed: correct it, or add what it needs before it."

@@ -1,0 +1,292 @@
+"""Each claim ends as proven, disproven or unchecked, by what a real run shows."""
+
+import json
+
+import pytest
+
+from kit import refusals
+from refusals.catalog.model import Entry, Refusal
+from refusals.keys import declared_keys
+from refusals.verify.claims import CLAIMS
+
+API = """
+import json
+from urllib.parse import parse_qs
+
+rows = []
+
+def app(environ, start_response):
+    query = {name: values[0] for name, values in parse_qs(environ["QUERY_STRING"]).items()}
+    status, body = int(query.get("status", 200)), json.loads(query.get("body", "{}"))
+    if "add" in query:
+        rows.append(query["add"])
+    if environ["PATH_INFO"] == "/rows":
+        body = rows
+    elif environ["PATH_INFO"] == "/row" and not rows:
+        status = 404
+    elif environ["PATH_INFO"] == "/flaky":
+        status, body = (200, {}) if rows else (400, {"detail": "No."})
+        rows.append("tried")
+    start_response(f"{status} Status", [("Content-Type", query.get("as", "application/json"))])
+    return [json.dumps(body).encode()]
+"""
+SETTINGS = """
+base_url: https://example.org/
+executor: api
+executors:
+  api: {uses: http, app: "api:app", refused_if: json.errors}
+  shell: {uses: cli, files: {tool.sh: 'printf "$1" >&2; exit ${2:-1}'}}
+"""
+PROVEN, UNCHECKED = "proven", "unchecked"
+
+
+def post(status=400, path="/a", add=None, media=None, **body):
+    query = {"status": str(status), "body": json.dumps({"detail": "No."} | body), "add": add, "as": media}
+    return {"request": f"POST {path}", "query": query}
+
+
+@pytest.fixture
+def state_of(make_catalog):
+    """The claim's state, or the code of the diagnostic with which the example fails."""
+
+    def run(claim, **keys):
+        entry = {"title": "T", "code": None, "message": "No.", "before": post(), "after": post(200)} | keys
+        text = json.dumps({key: value for key, value in entry.items() if value is not ...})
+        folder = make_catalog({"catalog.yml": SETTINGS, "api.py": API, "refusals/a.yml": text})
+        ran = refusals("verify", "--catalog", folder, "--format", "json", "--strict")
+        if ran.codes:
+            return ran.codes[0]
+        (example,) = ran.json["examples"]
+        assert set(example["checked"]).isdisjoint(example["unchecked"])
+        states = dict.fromkeys(example["checked"], PROVEN) | dict.fromkeys(example["unchecked"], UNCHECKED)
+        return states.get(claim)
+
+    return run
+
+
+def test_every_key_of_a_refusal_is_a_claim_or_is_known_to_be_none():
+    no_claims = {declared.name for declared in declared_keys(Entry)} | {"kind", "why", "channel"}
+    assert {declared.name for declared in declared_keys(Refusal)} - no_claims == {claim.key for claim in CLAIMS}
+
+
+@pytest.mark.parametrize(("key", "value"), [("retry", "later"), ("does_not_mean", "Gone."), ("procedure", "Ask.")])
+def test_a_claim_with_no_check_is_unchecked_only_where_it_is_made(state_of, key, value):
+    assert (state_of(key, **{key: value}), state_of(key)) == (UNCHECKED, None)
+
+
+OURS = "https://example.org/problems/a"
+
+
+@pytest.mark.parametrize(
+    ("stated", "reply", "state"),
+    [
+        (OURS, post(type=OURS), PROVEN),
+        (OURS, post(error={"type": OURS}), PROVEN),
+        (OURS, post(type="https://example.org/problems/b"), "wrong_code"),
+        (OURS, post(type="about:blank"), "wrong_code"),
+        (OURS, post(type="/problems/b"), "wrong_code"),
+        (OURS, post(type="b", media="application/problem+json"), "wrong_code"),
+        (OURS, post(type="/problems/a"), UNCHECKED),
+        (OURS, post(type="invalid_request_error"), UNCHECKED),
+        (OURS, post(), UNCHECKED),
+        (..., post(type="https://example.org/refusal/a"), PROVEN),
+        (..., post(type=OURS), None),
+        (None, post(type="https://example.org/refusal/a"), None),
+    ],
+)
+def test_type(state_of, stated, reply, state):
+    assert state_of("type", type=stated, before=reply) == state
+
+
+ROWS = {"request": "GET /rows"}
+HAS_ANN = ROWS | {"expect": {"contains": "ann"}}
+NOT_FOUND = {"request": "GET /row", "expect": {"status": 404}}
+
+
+@pytest.mark.parametrize(
+    ("keys", "state"),
+    [
+        ({}, UNCHECKED),
+        ({"readback": ROWS}, PROVEN),
+        ({"readback": ROWS, "before": post(add="ann")}, "landed_untrue"),
+        ({"readback": NOT_FOUND}, PROVEN),
+        ({"readback": NOT_FOUND, "before": post(add="ann")}, "landed_untrue"),
+        ({"readback": {"request": "GET /row"}}, "setup_failed"),
+        ({"readback": post(200, errors=["Unknown."])}, UNCHECKED),
+        ({"readback": post(200, errors=["Unknown."]) | {"expect": {"status": 200}}}, UNCHECKED),
+        ({"readback": post(200, errors=["No row."]) | {"expect": {"contains": "No row."}}}, PROVEN),
+        *[({"before": post(landed=said)}, UNCHECKED) for said in ("nothing", "Nothing was applied.", False, [], 0)],
+        *[({"before": post(landed=said)}, "landed_untrue") for said in ("Row 1.", True, [1], "Nothing but row 1.")],
+    ],
+)
+def test_nothing_landed(state_of, keys, state):
+    assert state_of("landed", landed="nothing", **keys) == state
+
+
+@pytest.mark.parametrize(
+    ("keys", "state"),
+    [
+        ({"readback": HAS_ANN}, PROVEN),
+        ({"readback": {"request": "GET /row", "expect": {"status": 200}}}, PROVEN),
+        ({"readback": HAS_ANN, "setup": post(200, add="ann")}, UNCHECKED),
+        ({"readback": HAS_ANN, "before": post()}, "landed_untrue"),
+        ({}, UNCHECKED),
+        (
+            {
+                "before": post(add="ann", name="ann") | {"save": {"name": "json.name"}},
+                "readback": ROWS | {"expect": {"contains": "${name}"}},
+            },
+            PROVEN,
+        ),
+        (
+            {
+                "before": post(add="ann", path="/a", at="rows") | {"save": {"at": "json.at"}},
+                "readback": HAS_ANN | {"request": "GET /${at}"},
+            },
+            UNCHECKED,
+        ),
+    ],
+)
+def test_something_landed(state_of, keys, state):
+    assert state_of("landed", landed="Ann was added.", **{"before": post(add="ann")} | keys) == state
+
+
+FLAKY = {"request": "POST /flaky"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "state"),
+    [
+        ({}, PROVEN),
+        ({"after": ROWS}, UNCHECKED),
+        ({"after": ROWS, "unlocks": "GET /rows"}, PROVEN),
+        ({"after": ..., "retry": "later"}, UNCHECKED),
+        ({"before": FLAKY, "after": FLAKY}, UNCHECKED),
+        ({"before": FLAKY, "after": [FLAKY, FLAKY, ROWS]}, UNCHECKED),
+        ({"before": FLAKY, "after": [ROWS, FLAKY]}, PROVEN),
+        ({"before": FLAKY, "after": {"files": {"a": "b"}}}, PROVEN),
+    ],
+)
+def test_fix(state_of, keys, state):
+    assert state_of("fix", fix="Do it right.", **keys) == state
+
+
+@pytest.mark.parametrize(
+    ("key", "names", "state"),
+    [
+        ("unlocks", ["POST /a"], PROVEN),
+        ("unlocks", ["POST /a", "GET /rows"], UNCHECKED),
+        ("locks", ["GET /rows"], PROVEN),
+        ("locks", ["listRows"], UNCHECKED),
+        ("locks", ["POST /a"], "locked_tool"),
+    ],
+)
+def test_unlocks_and_locks(state_of, key, names, state):
+    assert state_of(key, **{key: names}) == state
+
+
+def prints(text, status="1"):
+    return {"run": ["sh", "tool.sh", text, status]}
+
+
+@pytest.mark.parametrize(
+    ("message", "before", "state"),
+    [
+        ("No user {name}", prints("No user bob"), PROVEN),
+        ("No user {name}", prints(r"No user bob\nNo log file"), UNCHECKED),
+        ("No user {name}\nNo log {what}", prints(r"No user bob\r\nNo log file"), PROVEN),
+        ("No user {name}", prints(r"No user bob\nsmith") | {"stdin": "bob\nsmith"}, PROVEN),
+        ("error: taken", prints(r"\033[1;31merror:\033[0m taken"), PROVEN),
+        ("error: taken", prints(r'error: taken\nFix: Rename.\nMore: guide(["refusal.a"])'), PROVEN),
+        ("error: taken", prints(r"error: taken\nFix: Rename."), "wrong_words"),
+        ("error: taken", prints(r'error: taken\nNo log file\nMore: guide(["refusal.a"])'), "wrong_words"),
+    ],
+)
+def test_message(state_of, message, before, state):
+    assert state_of("message", executor="shell", message=message, before=before, after=prints("", "0")) == state
+
+
+@pytest.mark.parametrize(
+    ("keys", "state"),
+    [
+        ({"before": "cat nothing.txt", "contains": "No such file"}, PROVEN),
+        ({"before": "cat nothing.txt", "contains": "nothing.txt"}, UNCHECKED),
+        ({"before": "cat nothing.txt", "contains": ["nothing.txt", "No such file"]}, PROVEN),
+        ({"before": "mkdir a/b", "contains": "\u2018a/b\u2019"}, UNCHECKED),
+        ({"before": "sh -c 'cat a.c; exit 1'", "files": {"a.c": "int x"}, "contains": "int x"}, UNCHECKED),
+        ({"before": "sh own.sh", "files": {"own.sh": "echo Taken.; exit 1"}, "contains": "Taken."}, PROVEN),
+        ({"before": prints(r"one\r\ntwo"), "contains": "one\ntwo"}, PROVEN),
+        ({"before": prints(r'{"a": "caf\\u00e9 \\"x\\""}'), "contains": 'é "x"'}, PROVEN),
+        ({"before": prints(r'log\n{"a": "caf\\u00e9"}\n'), "contains": '"a": "café"'}, PROVEN),
+        ({"before": prints(r'{"a": "caf\\u00e9"}'), "contains": "thé"}, "wrong_words"),
+    ],
+)
+def test_contains(state_of, keys, state):
+    assert state_of("contains", executor="shell", message=..., after="true", **keys) == state
+
+
+def expecting(step, status):
+    return step | {"expect": {"status": status}}
+
+
+@pytest.mark.parametrize(
+    ("keys", "state"),
+    [
+        ({"setup": expecting(post(401), 401)}, PROVEN),
+        ({"setup": expecting(post(302), 302)}, PROVEN),
+        ({"setup": expecting(post(503), 503)}, PROVEN),
+        ({"setup": expecting(post(401), 403)}, "setup_failed"),
+        ({"after": expecting(post(303), 303)}, PROVEN),
+        ({"after": post(303)}, "call_broken"),
+        ({"after": expecting(post(404), 404)}, "after_refused"),
+        ({"after": expecting(post(500), 500)}, "call_broken"),
+        ({"after": expecting(post(200, errors=[1]), 200)}, "after_refused"),
+        ({"before": post(302), "status": 302}, PROVEN),
+        ({"before": post(302), "status": 302, "after": post(302)}, "after_refused"),
+        ({"before": expecting(post(302), 302)}, "call_broken"),
+        ({"setup": expecting({"run": "false"}, 1)}, PROVEN),
+        ({"after": expecting({"run": "false"}, 1)}, "after_refused"),
+        ({"after": expecting({"run": "sh -c 'exit 3'"}, 3)}, PROVEN),
+        ({"setup": expecting({"run": "${python} -c 1/0"}, 1)}, "call_broken"),
+    ],
+)
+def test_a_step_may_expect_its_status(state_of, keys, state):
+    assert state_of("after", **keys) == state
+
+
+@pytest.mark.parametrize(
+    ("keys", "other", "state"),
+    [
+        ({}, '{"message": "No.", "landed": "none", "fix": ["Wait."]}', "agreement"),
+        ({}, '{"message": "No."}', "agreement"),
+        ({}, '{"message": "No.", "landed": "Row 1."}', "executors_disagree"),
+        ({}, '{"message": "No.", "fix": "Retry."}', "executors_disagree"),
+        ({"message": "No{rest}"}, '{"message": "No!"}', "executors_disagree"),
+        ({"message": None, "contains": "No"}, '{"message": "No!"}', None),
+    ],
+)
+def test_executors_agree_on_what_they_both_say(make_catalog, keys, other, state):
+    replies = {"one": '{"message": "No.", "landed": "nothing", "fix": "Wait."}', "two": other}
+    executors = {name: {"uses": "cli", "files": {"reply": reply}} for name, reply in replies.items()}
+    entry = {"title": "T", "message": "No.", "retry": "never", "before": "sh -c 'cat reply; exit 1'"} | keys
+    settings = json.dumps({"executor": list(executors), "executors": executors})
+    folder = make_catalog({"catalog.yml": settings, "refusals/a.yml": json.dumps(entry)})
+    ran = refusals("verify", "--catalog", folder, "--format", "json")
+    found = [*ran.codes, *{"agreement"}.intersection(ran.json["examples"][0]["checked"])]
+    assert found == ([state] if state else [])
+
+
+def test_the_last_line_counts_the_unchecked_claims(make_catalog):
+    entry = "{title: T, code: null, contains: No such, retry: never, landed: nothing, before: cat a}"
+    ran = refusals("verify", "--strict", "--catalog", make_catalog({"refusals/a.yml": entry}))
+    assert (ran.status, ran.out) == (0, "1 passed, 0 failed, 0 broken, 0 skipped. 2 claims unchecked.\n")
+
+
+@pytest.mark.parametrize(("sent", "shown"), [("https://example.org/refusal/a", True), (OURS, False), (None, False)])
+def test_a_page_shows_our_default_type_only_if_the_reply_has_it(make_catalog, tmp_path, sent, shown):
+    entry = json.dumps({"title": "T", "message": "No.", "retry": "never", "before": post(type=sent)})
+    folder = make_catalog({"catalog.yml": SETTINGS, "api.py": API, "refusals/a.yml": entry})
+    assert refusals("export", tmp_path / "out", "--catalog", folder).status == 0
+    assert ("- Type: " in (tmp_path / "out/static/refusal/a.md").read_text()) == shown
+    (page,) = (path for path in (tmp_path / "out/pages").rglob("*.md") if "a" in (path.stem, path.parent.name))
+    assert ("Type URI" in page.read_text()) == shown
