@@ -171,10 +171,10 @@ def test_a_long_reply_is_visibly_shortened_except_in_json(make_catalog, output):
     assert document["examples"][0]["before"]["reply"]["text"] == output
 
 
-def test_control_characters_and_half_a_surrogate_are_spelt_out(make_catalog):
-    reply = Reply("refused", "\x1b[31m\x00\ud83d", {"a": "\ud83d\x7f"})
+def test_colours_are_dropped_and_other_control_characters_are_spelt_out(make_catalog):
+    reply = Reply("refused", "\x1b[31m\x1b[2J\x00\ud83d", {"a": "\ud83d\x7f"})
     text, document, html = views(make_catalog, [result("a", reply=reply)])
-    assert all(r"\x1b[31m\x00\ud83d" in view.encode().decode() for view in (text, html))
+    assert all(r"\x1b[2J\x00\ud83d" in view.encode().decode() and "[31m" not in view for view in (text, html))
     assert document["examples"][0]["before"]["reply"]["json"] == reply.json
 
 
