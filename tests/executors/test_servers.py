@@ -147,7 +147,7 @@ def running(tmp_path):
 def test_a_running_server_is_shared_reset_and_left_alone_by_serve(verify, running, tmp_path):
     url, log = running
     report = verify(f"{url}, reset: {{request: POST /reset}}", *(f"{{request: GET /{n}}}" for n in "abc"), jobs=3)
-    assert (report["diagnostics"], log.read_text()) == ([], "/a /reset /b /reset /c /reset ")
+    assert (report["diagnostics"], log.read_text()) == ([], "/reset /a /reset /b /reset /c /reset ")
     log.write_text("")
     assert (IncrementalVerifier().report(load_checked(tmp_path / "catalog")[0]).results, log.read_text()) == ((), "")
 

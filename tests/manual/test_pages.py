@@ -8,13 +8,14 @@ from kit import ROOT, refusals
 from manual.pages import blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, limits, testing
+from refusals.verify.claims import DESCRIPTIONS
 
 pytestmark = pytest.mark.slow
 
 MANUAL = ROOT / "site_src/manual"
 
 
-@pytest.mark.parametrize("name", ["catalog", "verifying", "executors", "custom-executors", "recordings"])
+@pytest.mark.parametrize("name", ["catalog", "verifying", "claims", "executors", "custom-executors", "recordings"])
 def test_a_page_can_be_followed(tmp_path, name):
     assert follow(f"site_src/manual/{name}.md", tmp_path) >= 2
 
@@ -47,3 +48,8 @@ def test_the_entry_in_the_readme_passes(tmp_path):
 def test_the_readme_links_to_every_page_and_to_nothing_else():
     linked = re.findall(r"\]\(site_src/manual/([^)#]+)", (ROOT / "README.md").read_text())
     assert set(linked) == {path.name for path in MANUAL.glob("*.md")}
+
+
+def test_the_manual_names_every_claim_and_check():
+    text = (MANUAL / "claims.md").read_text()
+    assert [name for name in DESCRIPTIONS if f"`{name}`" not in text] == []

@@ -43,7 +43,7 @@ def test_a_page_shows_the_words_the_real_reply_and_what_was_checked(small):
     assert "Saved" in page.select_one(".rf-after ins").text
     verdict = page.select_one(".rf-verdict").text
     assert verdict.startswith("Verified on python. Checked: the wrong call is refused; the code; the message")
-    assert verdict.endswith("Not checked: the HTTP status; what landed.")
+    assert verdict.endswith("Not checked: the HTTP status; the type URI; what landed.")
     assert small.page("refusal/over_quota").select_one(".rf-verdict").text == "Not verified: It takes a month to reach."
 
 

@@ -1,4 +1,4 @@
 title: The type URI counts as the code, and an unstated status is not claimed
-x-checked: [refused, code]
+x-checked: [refused, code, type]
 retry: never
 before: {request: GET /typed}

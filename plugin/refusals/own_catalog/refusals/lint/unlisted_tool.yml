@@ -1,11 +1,12 @@
-title: The wrong call names a tool that the MCP server does not list
+title: The entry names a tool that the MCP server does not list
 contains: which the server does not list
 why: >-
   A server also refuses a call to a misspelt tool, and a general `message` or `contains` may match that refusal by
-  accident. Only `refusals verify` can detect this, because it needs the server's list of tools.
+  accident. Only `refusals verify` can detect this, because it needs the server's list of tools. In `before` this is a
+  warning. In `unlocks` or `locks` it is an error, because the entry tells an agent about a tool that does not exist.
 fix:
   - Correct the tool's name.
-  - If the entry is about a hidden or unknown tool, ignore the rule for this entry.
+  - If `before` is about a hidden or unknown tool, ignore the rule for this entry.
 landed: The example was run to its end.
 see: [refusal.undeclared_argument, topic.reading#ignoring]
 executor: mcp

@@ -5,7 +5,7 @@ why: >-
   a reply that the tool no longer gives.
 fix:
   - If the change is intended, run `refusals verify --record`, and commit `replies/`.
-  - If a value differs on every run, such as an id or a time, `save` it or add a `redact` rule to the executor.
+  - If a value differs on every run, such as a random name, `save` it or add a `redact` rule to the executor.
 landed: The examples were run, and the recording was left as it was.
 see: [refusal.recording_stale, refusal.wrong_words]
 executor: shop

@@ -1,11 +1,11 @@
 title: The recording is out of date
 why: >-
   A recording contains a digest (a hash) of the example, of the entry's claims and of the executor's settings. When one
-  of those changes, the recording no longer proves the example, and pages stop showing it. A recording that cannot be
-  read, for example after a merge conflict, is also stale.
+  of those changes, the recording no longer proves the example, and pages stop showing it. A recording is also stale
+  if it cannot be read, if its replies contradict the entry, or if the example failed in the last `--record` run.
 fix: Run `refusals verify --record`, and commit `replies/`.
 landed: nothing
-does_not_mean: That the example fails. Only the digest was compared.
+does_not_mean: That the example fails now. It was not run for this check.
 see: [refusal.recording_differs, refusal.recording_orphaned]
 executor: shop
 files:

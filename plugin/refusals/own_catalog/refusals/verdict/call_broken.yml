@@ -1,13 +1,13 @@
 title: The call is broken, which is not a refusal
 why: >-
   A refusal is an error that the tool returns on purpose. These prove nothing about the entry, so they never count as a
-  refusal: a crash, a timeout, a missing program, a server that does not start, a redirect, an undocumented 5xx, and an
+  refusal: a crash, a timeout, a missing program, a server that does not start, an undocumented 3xx or 5xx, and an
   exit code or exception that is not in `refuses_with`.
 fix:
   - Read the reason and the reply, then fix the call, the executor or the tool.
   - >-
     If this is how the tool refuses, declare it. For an exit code or an exception, set `refuses_with` on the executor.
-    For a 5xx, set `status` on the entry. For a JSON-RPC error, set `channel: protocol`.
+    For a 3xx or 5xx, set `status` on the entry. For a JSON-RPC error, set `channel: protocol`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 does_not_mean: That the entry is wrong. A broken call does not show whether it is right or wrong.
 body: |
@@ -17,7 +17,8 @@ body: |
   | A module cannot be imported | It must be installed, or be in the catalog's folder or that folder's parent. For another place, set `PYTHONPATH` in `env` |
   | The server does not start, or is not ready | It starts in the example's empty folder: try `cwd: ${catalog}/..`. Use `${port}` in both `start` and `url`. A slow server needs a higher `start_timeout` |
   | The call timed out | Look for a prompt or a lock that the call is waiting for, or raise the executor's `timeout` |
-  | A redirect | Redirects are not followed. Send the request to the final address, and check whether it needs a trailing slash |
+  | A redirect | Redirects are not followed. Send the request to the final address, and check whether it needs a trailing slash. If the redirect is the right answer, state its status in the step's `expect` |
+  | It crashed with a traceback or a stack trace | Make the tool catch the exception and print a message. To document the crash itself, quote the exception's name in `contains` |
   | An MCP tool says only "Error executing tool" | The SDK hid the message of an exception. Return a result with `isError` |
 see: [refusal.setup_failed, topic.reading#examples]
 examples:

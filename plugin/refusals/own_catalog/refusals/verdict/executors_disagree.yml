@@ -1,11 +1,11 @@
 title: The executors give different messages
 contains: the executors give different messages
 why: >-
-  An example with several executors claims that a caller gets the same message on each of them. Only saved values and
-  redacted values may differ.
+  An example with several executors claims that a caller gets the same message on each of them, and the same
+  `landed` and `fix` where the replies have those. Only values that change on every run may differ.
 fix:
   - Make the implementations return the same message. The best way is to take the message from the catalog.
-  - If a part differs from run to run, such as an id or a time, `save` or `redact` it.
+  - If a part differs from run to run, such as a random name, `save` or `redact` it.
 landed: The whole example was run on each executor, and no recording of it was written.
 does_not_mean: That the example fails on one of the executors. It passed on each one separately.
 see: [refusal.wrong_words]

@@ -1,8 +1,8 @@
 title: The readback does not confirm what landed
 why: >-
   A caller uses `landed` to decide whether it is safe to send the call again. For `landed: nothing`, `readback` must
-  give the same reply before and after the refused call. For any other sentence, `readback` runs after the refused call,
-  and needs an `expect` that shows what was applied.
+  give the same reply before and after the refused call. A `landed` member of the refusal itself must agree. For any
+  other sentence, `readback` needs an `expect` that shows what was applied.
 fix:
   - >-
     Say in `landed` what was applied, and give `readback` an `expect`. Or make the tool undo its changes when it

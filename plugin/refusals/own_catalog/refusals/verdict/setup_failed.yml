@@ -4,7 +4,7 @@ why: >-
   describes, and `before` might be refused for a different reason.
 fix: >-
   Correct the step, or add the steps that it depends on before it. Each example starts from a clean state, with nothing
-  left by other examples.
+  left by other examples. If the step is meant to be refused, state that status in its `expect`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 see: [refusal.call_broken]
 executor: shop

@@ -2,7 +2,7 @@ title: The call is refused for another reason
 why: >-
   The codes in the reply must be exactly the entry's `code`, plus any `other_codes`. Otherwise a `before` that is
   refused for some other mistake would always pass, and prove nothing. If `code` is not set, the code is the file's
-  name.
+  name. An explicit `type` must likewise be the type URI in the reply, if the reply has one.
 fix:
   - >-
     Make `before` break this rule and no other, or correct `code`. If two codes always come together, list the second in
