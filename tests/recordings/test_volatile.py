@@ -46,6 +46,8 @@ def test_times_and_uuids_are_no_change_and_the_words_beside_them_are(written, th
         ("Done in 150ms", "Done in 147ms", True),
         ({"duration": "PT0.0021S"}, {"duration": "PT0.013S"}, True),
         ({"processingTimeMs": 0, "hits": []}, {"processingTimeMs": 3, "hits": []}, True),
+        ({"query_ms": 0.4312}, {"query_ms": 1.2077}, True),
+        ({"timeout_ms": 120}, {"timeout_ms": 125}, False),
         ('{"took": 4}', '{"took": 17}', True),
         ({"created": 1798191000}, {"created": 1798191007}, True),
         ("Wait 30 seconds.", "Wait 60 seconds.", False),

@@ -75,6 +75,13 @@ def test_a_command_that_crashes(make_catalog, name):
     assert outcomes(make_catalog, executor, entries) == {"unaware": "crashed", "aware": "passed"}
 
 
+def test_the_diagnostic_shows_the_end_of_a_long_traceback(make_catalog):
+    calls = "\n".join(f"def f{number}(): f{number + 1}()" for number in range(40))
+    entry = {"title": "T", "contains": "x", "retry": "never", "files": {"a.py": f"{calls}\nf0()"}}
+    folder = make_catalog({"refusals/a.yml": json.dumps(entry | {"before": "${python} a.py"})})
+    assert "NameError: name 'f40' is not defined" in refusals("verify", "--catalog", folder).out
+
+
 def test_a_tool_may_report_a_crash_of_the_program_that_it_runs(make_catalog):
     files = {"test_a.py": "def test_a():\n    1 / 0"}
     entries = {"failed": {"contains": "1 failed", "files": files, "before": "pytest -p no:cacheprovider --tb=native"}}

@@ -42,8 +42,12 @@ _ANY_FORM = "|".join(f"(?P<{kind}>{'|'.join(forms)})" for kind, forms in _FORMS.
 # Compiled on first use, which a run with no differences never reaches.
 _VOLATILE = rf"(?<![A-Za-z0-9])(?:{_ANY_FORM})(?![A-Za-z0-9])"
 # The name of a JSON member or a header whose number was measured.
-_MEASURED = re.compile(r"(?i)duration|elapsed|latency|^took|(?:processing|response|execution|run|query|up)[-_]?time")
-_CHOSEN = re.compile(r"(?i)max|min|limit|allowed")
+_MEASURED = re.compile(
+    r"(?i:duration|elapsed|latency|^took|(?:processing|response|execution|run|query|up)[-_]?time)"
+    # Such as `query_ms` or `timeMs`.
+    r"|[_-][mun]s$|[a-z]Ms$"
+)
+_CHOSEN = re.compile(r"(?i)max|min|limit|allowed|timeout|ttl|interval")
 _ROUND_NUMBER = re.compile(r"(?:\d*[05]0|\d+\.[05])(?![\d.])")
 
 

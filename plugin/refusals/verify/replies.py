@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from refusals.calls import Reply, Step, describe_call
+from refusals.calls import Cause, Reply, Step, describe_call
 from refusals.catalog.model import ExecutorConfig
 from refusals.catalog.values import REPLY_MEMBERS
 from refusals.diagnostics import Details
@@ -14,6 +14,7 @@ from refusals.terminal_text import plain_text
 
 # Most expressions are such a path. Reading it ourselves is quicker, and spares `guide` the import of jmespath.
 _DOTTED_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+_DUMP_LINES_AT_EACH_END = 8
 
 
 def evaluate(expression: str, reply: Reply) -> Any:
@@ -84,11 +85,22 @@ def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
 def describe_reply(reply: Reply) -> str:
     """Write a reply for a diagnostic: a line with its status, then its text."""
     body = plain_text(reply.text)
+    if reply.cause is Cause.CRASH_DUMP:
+        body = _both_ends(body)
     if not body and reply.json is not None:
         body = to_text(reply.json)
     if reply.status is None:
         return body
     return f"{_status_label(reply)} {reply.status}\n{body}"
+
+
+def _both_ends(dump: str) -> str:
+    """Leave out the middle of a long dump. Python names the exception at its end, and other languages at its start."""
+    lines = dump.rstrip().split("\n")
+    left_out = len(lines) - 2 * _DUMP_LINES_AT_EACH_END
+    if left_out < 2:
+        return dump
+    return "\n".join([*lines[:_DUMP_LINES_AT_EACH_END], f"[… {left_out:,} lines]", *lines[-_DUMP_LINES_AT_EACH_END:]])
 
 
 def _status_label(reply: Reply) -> str:
