@@ -10,7 +10,7 @@ from typing import Any, Literal
 from msgspec import NODEFAULT, Meta, Struct, structs
 
 # Fields that the loader fills in. They are never written in a file.
-DERIVED = frozenset({"where", "name", "path", "sections", "type_uri", "own", "own_nodes"})
+DERIVED = frozenset({"where", "name", "path", "sections", "type_uri", "own", "own_nodes", "undecided_keys"})
 
 Variables = Literal["text", "typed", "none"]
 

@@ -36,6 +36,8 @@ class Result(Struct, frozen=True, kw_only=True):
 
     `checked` names the claims that were proven and the other checks that passed, and `unchecked` the entry's claims
     that were neither proven nor disproven. `verify/claims.py` has all the names.
+
+    `version` is what the executor's `version` step gave, if it has one.
     """
 
     entry: str
@@ -46,6 +48,7 @@ class Result(Struct, frozen=True, kw_only=True):
     unchecked: tuple[str, ...] = ()
     exchanges: tuple[Exchange, ...] = ()
     saved: dict[str, Any] = {}
+    version: str | None = None
     findings: tuple[Finding, ...] = ()
     skip: str | None = None
     recorded: bool = False

@@ -33,8 +33,13 @@ def check_settings(settings: CatalogSettings) -> Iterator[Finding]:
     """Check catalog.yml and each of its executors."""
     yield from _check_executor_names(settings.executor, settings.where.at("executor"), settings)
     for config in settings.executors.values():
-        yield from _check_executor_steps_and_variables(config)
-        yield from _check_unused_executor_keys(config)
+        yield from check_executor_keys(config)
+
+
+def check_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:
+    """Check one executor, apart from its `undecided_keys`."""
+    yield from _check_executor_steps_and_variables(config)
+    yield from _check_unused_executor_keys(config)
 
 
 def check_entry(entry: Entry, settings: CatalogSettings | None) -> Iterator[Finding]:
@@ -60,12 +65,22 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
             yield from _check_variables(used, known, config.where.at(declared.name))
     yield from _check_steps(config.setup, known)
     for key, value in config.own.items():
-        yield from _check_variables(variables.references(value), known, config.where.at(key))
+        if key not in config.undecided_keys:
+            yield from _check_variables(variables.references(value), known, config.where.at(key))
+    if config.version:
+        yield from _check_steps([config.version], set(known))
+        yield from _check_saves_version(config.version)
     if config.readback:
         yield from _check_steps([config.readback], known)
     yield from _check_steps(config.reset, known)
     yield from _check_expect_is_not_empty(config.every_refusal)
     yield from _check_variables(variables.in_expect(config.every_refusal), known, config.where.at("every_refusal"))
+
+
+def _check_saves_version(step: Step) -> Iterator[Finding]:
+    if "version" not in step.save:
+        fix = "write a step that asks the tool, such as `version: {run: git --version, save: {version: stdout}}`."
+        yield error("missing_key", step.where, "the `version` step does not save `version`", fix)
 
 
 def _check_unused_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:

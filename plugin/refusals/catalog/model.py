@@ -4,11 +4,12 @@ Declare a key with `keys.key()`. A class's `noun` is what diagnostics call it. T
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from refusals.calls import Command, Expect, Expression, Files, Many, Step, Words
 from refusals.diagnostics import NOWHERE, Location
@@ -19,6 +20,14 @@ FORMAT_VERSION = 1
 # The keys of an example that only a refusal may use, and those that only a topic may use.
 REFUSAL_STEPS = ("before", "readback", "after", "other_codes")
 TOPIC_STEPS = ("calls",)
+
+BUILT_IN_EXECUTORS = ("python", "cli", "http", "mcp")
+# Never add to this list. A custom executor may have an own key with any other name: see `undecided_keys.py`.
+RESERVED_EXECUTOR_KEYS = frozenset(
+    {"uses", "code_at", "code_regex", "message_at", "refused_if", "every_refusal", "guards", "secrets", "redact"}
+    | {"files", "setup", "readback", "reset", "isolate", "cwd", "env", "timeout"}
+    | {"start", "ready_path", "start_timeout", "public_url"}
+)
 
 Name = Annotated[str, Meta(extra={"check": "name"})]
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
@@ -230,9 +239,22 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         dict[str, str], key("Regexes to replace in replies, each with its new text.", check="redact", variables="none")
     ] = {}
     public_url: Annotated[Words | None, key("The address that pages show in place of `url`.")] = None
+    sources: Annotated[
+        Many[Words],
+        key(
+            "Globs, from the catalog's folder, for the tool's own files, which `mkdocs serve` watches. "
+            "Default for `python` and `app`: the local modules that the target imports.",
+            variables="none",
+        ),
+    ] = ()
+    version: Annotated[
+        Step | None, key("A step with `save: {version: …}`. Pages say that they were verified against that version.")
+    ] = None
     name: str = ""
     own: dict[str, Any] = {}
     own_nodes: Any = None
+    # The keys in `own` that are common keys unless the executor's class has them too.
+    undecided_keys: tuple[str, ...] = ()
     where: Location = NOWHERE
 
     @property
@@ -263,8 +285,8 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """All of its steps: `setup`, `readback` and `reset`."""
-        return (*self.setup, *_zero_or_one(self.readback), *self.reset)
+        """All of its steps: `setup`, `readback`, `reset` and `version`."""
+        return (*self.setup, *_zero_or_one(self.readback), *self.reset, *_zero_or_one(self.version))
 
 
 class Lint(Struct, frozen=True, kw_only=True):
@@ -320,6 +342,11 @@ class CatalogModel(Struct, frozen=True, kw_only=True):
         """Return the entry with this id or former id. A #section is ignored."""
         id = address.partition("#")[0]
         return self.entries.get(self.aliases.get(id, id))
+
+    def with_executors(self, configs: Iterable[ExecutorConfig]) -> "CatalogModel":
+        """Return a copy in which these take the place of the executors that have their names."""
+        executors = self.settings.executors | {config.name: config for config in configs}
+        return structs.replace(self, settings=structs.replace(self.settings, executors=executors))
 
 
 def _zero_or_one(step: Step | None) -> tuple[Step, ...]:

@@ -39,7 +39,7 @@ def _finding_data(finding: Finding) -> dict[str, object]:
 
 
 def _result_data(result: Result) -> dict[str, object]:
-    return {
+    data: dict[str, object] = {
         "entry": result.entry,
         "index": result.index,
         "executor": result.executor,
@@ -47,6 +47,9 @@ def _result_data(result: Result) -> dict[str, object]:
         "checked": result.checked,
         "unchecked": result.unchecked,
     }
+    if result.version is not None:
+        data["version"] = result.version
+    return data
 
 
 def as_json(report: Report, closing: str) -> str:

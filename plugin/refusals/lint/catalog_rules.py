@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Refusal
+from refusals.catalog.sources import matching_files
 from refusals.diagnostics import Finding, warning
 from refusals.lint.shell import check_command, check_steps
 
@@ -45,6 +46,16 @@ def _differ_in_status(first: Refusal, second: Refusal) -> bool:
     if first.status is None or second.status is None:
         return False
     return first.status != second.status
+
+
+def unmatched_source(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of a glob in an executor's `sources` that matches no file."""
+    for config in catalog.settings.executors.values():
+        for pattern in config.sources:
+            if not any(matching_files(pattern, catalog.folder)):
+                fix = "write it from the catalog's folder and with no variables, such as ../src/**/*.py."
+                where = config.where.at("sources").find(pattern)
+                yield warning("unmatched_source", where, f'"{pattern}" matches no file', fix)
 
 
 def shell_operator_in_executor(catalog: CatalogModel) -> Iterator[Finding]:

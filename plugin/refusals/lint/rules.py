@@ -7,6 +7,7 @@ from refusals.lint.base import for_catalog, for_each_entry, for_each_refusal, fo
 RULES = (
     for_catalog("shared_code", catalog_rules.shared_code),
     for_catalog("shell_operator", catalog_rules.shell_operator_in_executor),
+    for_catalog("unmatched_source", catalog_rules.unmatched_source),
     for_each_entry("banned_word", wording_rules.banned_word),
     for_each_refusal("no_why", wording_rules.no_why),
     for_each_refusal("no_procedure", wording_rules.no_procedure),

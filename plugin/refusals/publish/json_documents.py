@@ -116,6 +116,7 @@ class Verification(Struct):
     unchecked: Annotated[tuple[str, ...], Meta(description="What the entry states or implies, and was not checked.")]
     executors: Annotated[tuple[str, ...], Meta(description="The executors on which it passed.")]
     recorded: Annotated[bool, Meta(description="Whether it was verified when its replies were recorded.")]
+    version: Annotated[str | None, Meta(description="The tool's version, on the first of `executors` that has one.")]
 
 
 def _define(name: str, description: str, members: list[Any], base: type[Struct] = Struct) -> Any:
@@ -236,6 +237,7 @@ def _example_document(view: ExampleView) -> Any:
             unchecked=summary.unchecked,
             executors=summary.passed_on,
             recorded=summary.recorded,
+            version=summary.version,
         ),
     }
     return ExampleDocument(**member_values(ExampleDocument, view.example, computed))

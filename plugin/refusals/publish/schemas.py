@@ -8,7 +8,16 @@ from msgspec import inspect as mi
 
 from refusals.calls import Step
 from refusals.catalog.entry_file import example_keys
-from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Refusal, Topic
+from refusals.catalog.model import (
+    BUILT_IN_EXECUTORS,
+    RESERVED_EXECUTOR_KEYS,
+    CatalogSettings,
+    Entry,
+    Example,
+    ExecutorConfig,
+    Refusal,
+    Topic,
+)
 from refusals.catalog.reader import keys_of, type_info
 from refusals.publish.json_documents import CatalogDocument, RefusalDocument, TopicDocument
 
@@ -58,6 +67,18 @@ def _input_schema(model: type[CatalogSettings | Entry], title: str) -> Schema:
     return _DIALECT | {"title": title} | schema | {"$defs": builder.definitions}
 
 
+def _allowing_own_keys(executor: Schema) -> Schema:
+    """Check the keys that are not reserved only on the built-in executors. A custom one may define them otherwise."""
+    properties = dict(executor["properties"])
+    built_in_only = {}
+    for key, schema in executor["properties"].items():
+        if key not in RESERVED_EXECUTOR_KEYS:
+            built_in_only[key] = schema
+            properties[key] = {"description": schema["description"]}
+    is_built_in = {"properties": {"uses": {"enum": list(BUILT_IN_EXECUTORS)}}}
+    return executor | {"properties": properties, "if": is_built_in, "then": {"properties": built_in_only}}
+
+
 class _InputSchemaBuilder:
     """Describes a model by the rules that catalog/reader.py reads it with, which msgspec's own schemas do not know.
 
@@ -78,7 +99,7 @@ class _InputSchemaBuilder:
             properties[key] = self._key_schema(field)
             if field.required:
                 required.append(key)
-        return {
+        schema = {
             "type": "object",
             "properties": properties,
             "required": required,
@@ -86,6 +107,9 @@ class _InputSchemaBuilder:
             # Each executor has keys of its own.
             "additionalProperties": model is ExecutorConfig,
         }
+        if model is ExecutorConfig:
+            return _allowing_own_keys(schema)
+        return schema
 
     def _key_schema(self, field: mi.Field) -> Schema:
         schema = self._type_schema(field.type)

@@ -25,6 +25,8 @@ class VerificationSummary(Struct, frozen=True):
     # The name of each check, with the executors that made it.
     checked: dict[str, tuple[str, ...]] = {}
     unchecked: tuple[str, ...] = ()
+    # The tool's version, for each executor in `passed_on` that has one.
+    versions: dict[str, str] = {}
     recorded: bool = False
     skip: str | None = None
 
@@ -36,6 +38,11 @@ class VerificationSummary(Struct, frozen=True):
         if self.outcome == "passed":
             return "passed"
         return "unverified"
+
+    @property
+    def version(self) -> str | None:
+        """The version on the first executor that has one."""
+        return next(iter(self.versions.values()), None)
 
     @property
     def sentences(self) -> list[str]:
@@ -58,9 +65,13 @@ class VerificationSummary(Struct, frozen=True):
         return sentences
 
     def _passed_sentence(self) -> str:
+        executors_by_version: dict[str | None, list[str]] = {}
+        for executor in self.passed_on:
+            executors_by_version.setdefault(self.versions.get(executor), []).append(executor)
+        places = ", and ".join(_place(version, executors) for version, executors in executors_by_version.items())
         if self.recorded:
-            return f"Verified on {_names(self.passed_on)} when its replies were recorded."
-        return f"Verified on {_names(self.passed_on)}."
+            return f"Verified {places} when its replies were recorded."
+        return f"Verified {places}."
 
     def _not_passed_sentence(self) -> str:
         if self.skip:
@@ -75,6 +86,15 @@ class VerificationSummary(Struct, frozen=True):
                 claim += f" (on {_names(executors)})"
             claims.append(claim)
         return f"Checked: {'; '.join(claims)}."
+
+
+def _place(version: str | None, executors: Sequence[str]) -> str:
+    """Write "against 1.5.1 on `a`"."""
+    if version is None:
+        return f"on {_names(executors)}"
+    # In these sentences a backtick starts code.
+    plain_version = version.replace("`", "'")
+    return f"against {plain_version} on {_names(executors)}"
 
 
 def _names(executors: Sequence[str]) -> str:
@@ -99,6 +119,7 @@ def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> Veri
         not_passed_on=not_passed_on,
         checked=checked,
         unchecked=_unchecked(entry, example, checked) if passed else (),
+        versions={result.executor or "": result.version for result in passed if result.version},
         recorded=any(result.recorded for result in passed),
         skip=_first_skip_reason(results),
     )

@@ -23,7 +23,7 @@ _NOT_HASHED: dict[type, set[str]] = {
     Refusal: {*_PROSE, *_BOOKKEEPING, "executor", "refused_if", "examples"},
     Example: {"title", "executor", "skip"},
     Step: {"note"},
-    ExecutorConfig: {"ready_path", "start_timeout", "timeout"},
+    ExecutorConfig: {"ready_path", "start_timeout", "timeout", "sources", "version"},
 }
 
 

@@ -60,11 +60,12 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
     """One example on one executor. `digest` says which example it is, and `checked` is names with spaces between.
 
     `failed` is true if the example has failed in a later `--record` run. `judged_live` is what
-    `Recordings.judged_live` returned for the run, and None in a file from the first release.
+    `Recordings.judged_live` returned for the run, and None in a file from the first release. `version` is the tool's.
     """
 
     executor: str
     digest: str
+    version: str | None = None
     failed: bool = False
     checked: str
     judged_live: dict[str, str] | None = None
@@ -84,6 +85,7 @@ def to_stored(result: Result, digest: str, base_url: str | None) -> StoredRun:
     run = StoredRun(
         executor=result.executor or "",
         digest=digest,
+        version=result.version,
         checked=" ".join(result.checked),
         saved=result.saved,
         replies=[_to_stored_reply(exchange) for exchange in result.exchanges],
@@ -104,6 +106,7 @@ def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> R
         checked=tuple(run.checked.split()),
         exchanges=tuple(Exchange(stored.phase, stored.step, _to_reply(stored)) for stored in run.replies),
         saved=run.saved,
+        version=run.version,
         recorded=True,
     )
 

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
+from refusals.catalog.undecided_keys import possible_readings
 from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.files import shown_path
 from refusals.recordings import file_format
@@ -46,7 +47,6 @@ class Recordings(abc.ABC):
         self.catalog = catalog
         self._folder = catalog.folder / RECORDINGS_FOLDER
         self._entries = list(catalog.entries.values() if entries is None else entries)
-        self._digests = Digests(catalog)
         self._slots: dict[str, list[Slot]] = {}
         self._unreadable: dict[str, Finding] = {}
         # Why a run with the right digest is not in `current`, by the result that it would be.
@@ -54,6 +54,7 @@ class Recordings(abc.ABC):
         if self._folder.is_dir():
             for entry in self._entries:
                 self._read(entry)
+        self._digests = Digests(self._as_recorded(catalog))
 
     @abc.abstractmethod
     def judged_live(self, live: Result) -> dict[str, str]:
@@ -152,6 +153,21 @@ class Recordings(abc.ABC):
         except Problem as problem:
             self._unreadable[entry.id] = problem.findings[0]
 
+    def _as_recorded(self, catalog: CatalogModel) -> CatalogModel:
+        """Decide any `undecided_keys` as most recordings have them, because `guide` and `diff` import no executor."""
+        for name, config in catalog.settings.executors.items():
+            if config.undecided_keys:
+                catalog = max(possible_readings(catalog, name), key=self._count_recorded)
+        return catalog
+
+    def _count_recorded(self, catalog: CatalogModel) -> int:
+        digests = Digests(catalog)
+        count = 0
+        for entry in self._entries:
+            for run in self.stored.get(entry.id, []):
+                count += any(digests.of(entry, example, run.executor) == run.digest for example in entry.examples)
+        return count
+
     def _make_slots(self, entry: Entry) -> Iterator[Slot]:
         for index, example in enumerate(entry.examples):
             if not example.skip:
@@ -211,6 +227,8 @@ class Recordings(abc.ABC):
             has_failed = has_failed or key in failed
             if live and _is_news(live, self.current.get(key)):
                 runs[slot.executor, slot.digest] = self._to_stored(live, slot)
+            elif live and old_run and live.version != old_run.version:
+                runs[slot.executor, slot.digest] = structs.replace(old_run, version=live.version)
             elif old_run and key in failed:
                 runs[slot.executor, slot.digest] = structs.replace(old_run, failed=True)
             elif old_run:

@@ -6,7 +6,7 @@ The modules, in the order in which one example meets them:
 2. `cases` chooses the examples, and `run` runs them, several at a time with `parallel` and `process_state`.
 3. `pool` hands the example a `session`: a sandbox folder with the tool running and the executor's setup done. A
    session has an `environment`, a `scope` of variables and, if it is shared, `example_files` to undo. The pool
-   remembers `start_failures`.
+   remembers `start_failures`, and each tool's answer from `versions`.
 4. `example_run` sends the example's steps in order, with the help of `steps`.
 5. `replies` and `reply_text` read a reply. `outcomes` decides whether it is ok, refused or broken, and `crashes`
    recognises a crash in it.

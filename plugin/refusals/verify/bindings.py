@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec import inspect as mi
 
-from refusals.catalog import variables
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog import consistency, undecided_keys, variables
+from refusals.catalog.model import RESERVED_EXECUTOR_KEYS, CatalogModel, ExecutorConfig
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.diagnostics import Finding, Problem, error
 from refusals.executors.base import Executor
@@ -79,6 +79,10 @@ def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
         except Problem as problem:
             findings += problem.findings
             continue
+        if config.undecided_keys:
+            config, common_findings = undecided_keys.decide(config, _own_fields(executor_class))
+            findings += common_findings
+            findings += [found for found in consistency.check_executor_keys(config) if found.severity == "error"]
         own_keys, key_findings = _read_own_keys(config, executor_class)
         bindings[name] = Binding(config, executor_class, own_keys)
         findings += key_findings
@@ -98,7 +102,7 @@ def _own_fields(executor_class: type[Executor]) -> dict[str, mi.Field]:
 def _check_settings_class(config: ExecutorConfig, executor_class: type[Executor]) -> None:
     try:
         usable = dataclasses.is_dataclass(executor_class.Settings) and _own_fields(executor_class).keys().isdisjoint(
-            _COMMON_KEYS
+            RESERVED_EXECUTOR_KEYS
         )
     except (TypeError, NameError):
         usable = False
@@ -111,7 +115,8 @@ def _check_settings_class(config: ExecutorConfig, executor_class: type[Executor]
 def _read_own_keys(config: ExecutorConfig, executor_class: type[Executor]) -> tuple[dict[str, Any], list[Finding]]:
     reader = Reader(config.where.file or "", config.where.text, deferred=True)
     # Passed on so that a misspelt common key is offered as a correction too.
-    unwritten = [key for key in _COMMON_KEYS if key not in config.where.keys]
+    taken = {*config.where.keys, *_own_fields(executor_class)}
+    unwritten = [key for key in _COMMON_KEYS if key not in taken]
     noun = f"the {config.uses} executor"
     own_keys = reader.record(config.own_nodes, _settings_info(executor_class), also=unwritten, noun=noun)
     findings = reader.findings

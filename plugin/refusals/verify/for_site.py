@@ -97,10 +97,12 @@ def _merge(recordings: Recordings, live: Sequence[Result], findings: Iterable[Fi
     """Merge the results. A recording is preferred, so that the site's bytes stay the same, but hides no failure."""
     results = dict(recordings.current)
     for result in live:
-        if result.outcome != "passed" or result.key not in results:
+        recorded = results.get(result.key)
+        # A page that names the version that ran must show that version's replies.
+        if recorded is None or result.outcome != "passed" or result.version != recorded.version:
             results[result.key] = result
         else:
-            results[result.key] = _no_more_than(results[result.key], result)
+            results[result.key] = _no_more_than(recorded, result)
     all_findings = in_order([*findings, *recordings.findings(live)])
     return Report(tuple(results.values()), tuple(all_findings))
 

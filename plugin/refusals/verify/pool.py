@@ -17,6 +17,7 @@ from refusals.verify.environment import base_environment
 from refusals.verify.session import Session
 from refusals.verify.start_failures import StartFailures
 from refusals.verify.steps import run_setup
+from refusals.verify.versions import VersionAnswer, needs_the_tool, read_version
 
 _PORT_TRIES = 3
 # After one of these, the tool may be dead or half set up.
@@ -52,6 +53,7 @@ class SessionPool:
         self._idle: dict[str, Session] = {}
         # The shared executors that have lost a session. State outside the sandbox may be left from it.
         self._needs_reset: set[str] = set()
+        self._versions = {name: VersionAnswer() for name in self.bindings}
 
     def __enter__(self) -> "SessionPool":
         return self
@@ -108,6 +110,42 @@ class SessionPool:
                 raise
             self._take_back(session, reusable=True)
 
+    def version(self, executor: str) -> str | None:
+        """Return the tool's version, or None if the executor has no `version` step. Raises `Problem`.
+
+        The step is sent once, so call this before the executor's first `session`.
+        """
+        config = self.bindings[executor].config
+        if config.version is None:
+            return None
+        answer = self._versions[executor]
+        with answer.lock:
+            if answer.version is None and answer.problem is None:
+                try:
+                    answer.version = self._ask_version(config, config.version)
+                except Problem as problem:
+                    answer.problem = problem
+        if answer.problem:
+            raise Problem(*answer.problem.findings)
+        return answer.version
+
+    def _ask_version(self, config: ExecutorConfig, step: Step) -> str:
+        """Send the step in a session that no example uses."""
+        if not needs_the_tool(config, step):
+            session = Session(self.catalog, self.bindings[config.name], self.supervisor, self.redactor)
+            with contextlib.closing(session), _redacting_problems(session):
+                self._prepare_sandbox(session, {}, NOWHERE)
+                return read_version(session, step)
+        with self._serial_lock if self.runs_serially(config.name) else contextlib.nullcontext():
+            session = self._start_session(config, {}, NOWHERE)
+            with contextlib.closing(session), _redacting_problems(session):
+                if config.shared:
+                    # The first example's session is new too, so it starts with another `reset`.
+                    self._prepare_shared(session, {}, NOWHERE, is_new=True)
+                else:
+                    run_setup(session, _setup_after_start(config))
+                return read_version(session, step)
+
     def _start_session(self, config: ExecutorConfig, files: Mapping[str, str], where: Location) -> Session:
         self._start_failures.raise_if_known(config.name, files)
         tries = 0
@@ -131,11 +169,14 @@ class SessionPool:
 
     def _start_tool(self, session: Session, files: Mapping[str, str], where: Location) -> None:
         with _redacting_problems(session):
-            session.create_sandbox(self._environment)
-            session.write(session.config.files, session.config.where)
-            session.write(files, where)
-            run_setup(session, _setup_before_start(session.config))
+            self._prepare_sandbox(session, files, where)
             session.start()
+
+    def _prepare_sandbox(self, session: Session, files: Mapping[str, str], where: Location) -> None:
+        session.create_sandbox(self._environment)
+        session.write(session.config.files, session.config.where)
+        session.write(files, where)
+        run_setup(session, setup_before_start(session.config))
 
     def _prepare_shared(self, session: Session, files: Mapping[str, str], where: Location, *, is_new: bool) -> None:
         """Clear away what an earlier example or run has left, write this example's files, and run the setup."""
@@ -224,7 +265,7 @@ def _has_fixed_port(config: ExecutorConfig) -> bool:
     return config.start is not None and config.fixed_address
 
 
-def _setup_before_start(config: ExecutorConfig) -> tuple[Step, ...]:
+def setup_before_start(config: ExecutorConfig) -> tuple[Step, ...]:
     """Return the leading steps of the executor's `setup` that need no tool: commands, and files to write."""
     for index, step in enumerate(config.setup):
         if step.kind not in ("run", None):
@@ -233,4 +274,4 @@ def _setup_before_start(config: ExecutorConfig) -> tuple[Step, ...]:
 
 
 def _setup_after_start(config: ExecutorConfig) -> tuple[Step, ...]:
-    return config.setup[len(_setup_before_start(config)) :]
+    return config.setup[len(setup_before_start(config)) :]

@@ -16,6 +16,7 @@ def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
     catalog, findings = load_catalog(folder)
     bindings, binding_findings = bind(catalog)
     findings += binding_findings
+    catalog = catalog.with_executors(binding.config for binding in bindings.values())
     for name, binding in bindings.items():
         examples = _examples_on(catalog, name)
         findings += _check_step_kinds(binding, binding.config.steps)

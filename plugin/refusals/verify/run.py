@@ -94,13 +94,15 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
     # It stays None if the tool does not start, or if the executor's own setup fails.
     run: ExampleRun | None = None
     errors: tuple[Finding, ...] = ()
+    version = None
     try:
+        version = pool.version(executor)
         with pool.session(executor, example.files, example.where) as session:
             run = ExampleRun(session, case.entry, example)
             run.run()
     except Problem as problem:
         errors = tuple(_naming_executor(finding, case, executor) for finding in problem.findings)
-    result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors)
+    result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors, version=version)
     if run is not None:
         result = _with_observations(result, run, example)
     return structs.replace(result, seconds=time.monotonic() - started)

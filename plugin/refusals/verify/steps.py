@@ -45,7 +45,7 @@ _HINTS = {
 
 
 def run_setup(session: Session, steps: Iterable[Step], phase: str = "setup") -> None:
-    """Run `setup` or `reset` steps, which must all succeed. Raises `Problem`."""
+    """Run `setup`, `reset` or `version` steps, which must all succeed. Raises `Problem`."""
     for written in steps:
         step = prepare_step(session, written)
         if step.kind is None:
