@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 from kit import CLI_CATALOG, ROOT, write
 
 pytest_plugins = ["fixtures.acme", "fixtures.drafts", "fixtures.git", "fixtures.sites"]
+# Left out and not skipped, because a skip means that a program is missing.
+collect_ignore = [] if sys.platform == "win32" else ["windows/test_on_windows.py"]
 
 # The programs that .ci/run installs, and those of this environment even if it is not activated.
 _PROGRAMS = (Path(sys.executable).parent, ROOT / "tests/node_modules/.bin", ROOT / ".tools/bin")

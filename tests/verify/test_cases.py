@@ -1,6 +1,7 @@
 """Every worked catalog gives the verdicts that its entries state."""
 
 import re
+import sys
 from functools import cache
 
 import pytest
@@ -11,6 +12,8 @@ pytestmark = pytest.mark.slow
 
 PROGRAMS = {"git": "git", "ruff": "ruff", "mcp-filesystem": "mcp-server-filesystem", "mcp-memory": "mcp-server-memory"}
 ENTRIES = sorted(path for family in ("refusals", "topics") for path in CASES.glob(f"*/{family}/*.*"))
+if sys.platform != "win32":
+    ENTRIES = [path for path in ENTRIES if path.parts[-3] != "windows"]
 
 
 @cache
@@ -22,7 +25,7 @@ def report_of(name):
 
 @pytest.mark.parametrize("path", ENTRIES, ids=lambda path: f"{path.parts[-3]}/{path.stem}")
 def test_verdict(path):
-    report, text = report_of(path.parts[-3]), path.read_text()
+    report, text = report_of(path.parts[-3]), path.read_text("utf-8")
     file, id = path.relative_to(CASES).as_posix(), f"{path.parent.name[:-1]}.{path.stem}"
     errors = [found for found in report["diagnostics"] if found["file"] == file and found["severity"] == "error"]
     examples = [example for example in report["examples"] if example["entry"] == id]

@@ -5,6 +5,7 @@ The text between the braces is called a reference. The `variables` option of `ke
 
 import re
 import shlex
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +28,9 @@ _CONTINUED_LINE = "\\\n"
 _ESCAPES_IN_DOUBLE_QUOTES = {_CONTINUED_LINE: "", "\\$": "$", "\\`": "`"}
 # Takes the place of a variable while a command is split. No command can hold it.
 _NUL = "\0"
+_ON_WINDOWS = sys.platform == "win32"
+# A backslash before a name or a variable, or in `logs\*.txt`. A shell would need no escape there.
+_PATH_BACKSLASH = re.compile(r"\\[\w.@\0-]|(?<=\S)\\\*")
 
 _CALL_KEYS = [declared for declared in declared_keys(Call) if declared.variables != "none"]
 _EXPECT_KEYS = [declared for declared in declared_keys(Expect) if declared.variables != "none"]
@@ -159,9 +163,22 @@ def split_command(command: str | tuple[str, ...]) -> tuple[str, ...]:
     def restore(_: re.Match[str]) -> str:
         return hidden.pop(0)
 
-    without_variables = VARIABLE.sub(hide, command)
+    without_variables = keep_path_backslashes(VARIABLE.sub(hide, command))
     unescaped = _QUOTED_OR_ESCAPED.sub(_unescape_like_a_shell, without_variables)
     return tuple(re.sub(_NUL, restore, word) for word in shlex.split(unescaped))
+
+
+def keep_path_backslashes(command: str) -> str:
+    """On Windows, double each backslash that separates the parts of a path, so that splitting the command keeps it."""
+    if not _ON_WINDOWS:
+        return command
+
+    def double(found: re.Match[str]) -> str:
+        if _PATH_BACKSLASH.match(command, found.start()):
+            return "\\" + found[0]
+        return found[0]
+
+    return _QUOTED_OR_ESCAPED.sub(double, command)
 
 
 def _unescape_like_a_shell(found: re.Match[str]) -> str:

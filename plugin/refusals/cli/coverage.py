@@ -10,6 +10,7 @@ import click
 from refusals import redaction
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
+from refusals.catalog.variables import keep_path_backslashes
 from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
 from refusals.coverage import sources
 from refusals.coverage.compare import measure_coverage
@@ -31,7 +32,7 @@ def _compile_regex(context: click.Context, parameter: click.Parameter, value: st
 
 def _split_commands(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[list[str]]:
     try:
-        commands = [shlex.split(value) for value in values]
+        commands = [shlex.split(keep_path_backslashes(value)) for value in values]
     except ValueError as failure:
         raise click.BadParameter(f"it cannot be split into words: {failure}.") from None
     if not all(commands):

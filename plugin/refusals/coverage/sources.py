@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from msgspec import Struct
 from refusals import limits
 from refusals.coverage import source_files
 from refusals.diagnostics import NOWHERE, Details, Finding, Location, Problem, error, warning
-from refusals.executors.runner import run_process
+from refusals.executors.runner import decode_output, run_process
 from refusals.files import shown_path
 from refusals.formats import openapi
 from refusals.json_values import parse_json, to_text
@@ -156,12 +157,18 @@ def _run_command(argv: Sequence[str]) -> str:
         raise _command_failed(argv, f"printed more than {limits.REPLY_BYTES // limits.MIB} MiB", done.stderr)
     if done.status != 0:
         raise _command_failed(argv, f"ended with status {done.status}", done.stderr)
-    return source_files.decode_leniently(done.stdout)
+    return _decode(done.stdout)
+
+
+def _decode(output: bytes) -> str:
+    if sys.platform == "win32":
+        return decode_output(output)
+    return source_files.decode_leniently(output)
 
 
 def _command_failed(argv: Sequence[str], how: str, stderr: bytes) -> Problem:
     details: Details = ()
-    stderr_text = source_files.decode_leniently(stderr).strip()
+    stderr_text = _decode(stderr).strip()
     if stderr_text:
         details = (("stderr", stderr_text),)
     fix = "make it list the codes and exit 0. No shell runs it: for a pipe, use `sh -c '…'`."

@@ -6,6 +6,7 @@ Where to look:
 - The built-in executors are `cli`, `python`, `http` and `mcp`. `failures` has the broken replies that they share.
 - A Python target, or the `app` of `http`, runs in a process of its own: `target_process`, `worker_pool` and `worker`.
 - `server` starts the server of a `start` key, and `runner` runs a command to its end.
+- On Windows, `windows_programs` finds and starts a program, and `code_pages` decodes its output.
 - `supervisor` and `cleanup` make sure that no process or folder is left after a run.
 """
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from refusals.calls import Call, Reply
+from refusals.executors import windows_programs
 from refusals.executors.cleanup import kill_group
 from refusals.executors.supervisor import Supervisor
 
@@ -48,6 +49,9 @@ class Sandbox:
         """Start a process as `subprocess.Popen` does. It and all its children are stopped when the sandbox ends."""
         options.setdefault("cwd", self.cwd)
         options.setdefault("env", self.env)
+        # In these forms of Popen's arguments, the caller has chosen how the program is found.
+        if isinstance(argv, list | tuple) and not options.get("shell") and not options.get("executable"):
+            argv, options["env"] = windows_programs.prepare(argv, options["cwd"] or ".", options["env"])
         process = self._supervisor.spawn(argv, **options)
         self._processes.append(process)
         return process

@@ -59,6 +59,6 @@ def describe_spawn_error(argv: Sequence[str], cwd: Path, failure: Exception) -> 
     if not isinstance(failure, FileNotFoundError):
         detail = getattr(failure, "strerror", None) or failure
         return f'"{program}" cannot be run: {detail}'
-    if "/" in program:
+    if os.path.dirname(program):
         return f'the program "{program}" was not found from {cwd}'
     return f'the program "{program}" was not found on PATH'

@@ -18,7 +18,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from refusals import limits
 from refusals.calls import Call, Cause, Reply
-from refusals.executors import failures
+from refusals.executors import failures, windows_programs
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.http import check_url
 from refusals.executors.log_tail import LogTail
@@ -114,6 +114,7 @@ class McpConnection:
     async def _stdio_transport(self, command: Sequence[str]) -> AsyncIterator[Any]:
         # The SDK starts this process, so only the marker lets the supervisor find it.
         env = {**self._sandbox.env, self._sandbox._supervisor.marker: "1"}
+        command, env = windows_programs.prepare(command, self._sandbox.cwd, env)
         parameters = StdioServerParameters(command=command[0], args=list(command[1:]), env=env, cwd=self._sandbox.cwd)
         self._log = LogTail()
         async with contextlib.AsyncExitStack() as stack:

@@ -5,12 +5,14 @@ import math
 import os
 import select
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from typing import IO, Any, NamedTuple
 
 from refusals import limits
+from refusals.executors import code_pages, windows_programs
 from refusals.executors.cleanup import kill_group
 
 _CHUNK_BYTES = 65536
@@ -49,6 +51,7 @@ def run_process(
     options["stdin"] = subprocess.DEVNULL if stdin is None else subprocess.PIPE
     if spawn is not None:
         return _finish(spawn(argv, **options), stdin, timeout, limit)
+    argv, options["env"] = windows_programs.prepare(argv, options.get("cwd", "."), options.get("env", os.environ))
     process = subprocess.Popen(argv, start_new_session=True, **options)
     try:
         return _finish(process, stdin, timeout, limit)
@@ -58,7 +61,9 @@ def run_process(
 
 
 def decode_output(data: bytes) -> str:
-    """Decode what a process printed. Bytes that are not UTF-8 stay visible and distinct, as \\xNN."""
+    """Decode what a process printed. Bytes that cannot be decoded stay visible and distinct, as \\xNN."""
+    if sys.platform == "win32":
+        return code_pages.decode(data, code_pages.system_code_pages())
     return data.decode("utf-8", "backslashreplace")
 
 

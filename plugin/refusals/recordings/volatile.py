@@ -48,6 +48,8 @@ _MEASURED = re.compile(
     r"|[_-][mun]s$|[a-z]Ms$"
 )
 _CHOSEN = re.compile(r"(?i)max|min|limit|allowed|timeout|ttl|interval")
+# It ends at a quote or with the line.
+_PATH_IN_OUR_FOLDERS = re.compile(r"""\$\{(?:tmp|catalog)\}[/\\][^"'\n]*""")
 _ROUND_NUMBER = re.compile(r"(?:\d*[05]0|\d+\.[05])(?![\d.])")
 
 
@@ -93,14 +95,19 @@ def _are_both_round(first: str, second: str) -> bool:
 def _same_text(first: str, second: str) -> bool:
     if first == second:
         return True
-    first = plain_text(first)
-    second = plain_text(second)
+    first = _with_forward_slashes(plain_text(first))
+    second = _with_forward_slashes(plain_text(second))
     if re.sub(_VOLATILE, _name_of_kind, first) != re.sub(_VOLATILE, _name_of_kind, second):
         return _same_json_text(first, second)
     for old, new in zip(re.finditer(_VOLATILE, first), re.finditer(_VOLATILE, second), strict=False):
         if old["duration"] and old[0] != new[0] and _are_both_round(old[0], new[0]):
             return False
     return True
+
+
+def _with_forward_slashes(text: str) -> str:
+    """Write each path under ${tmp} or ${catalog} as on Linux, so that one recording serves Windows too."""
+    return _PATH_IN_OUR_FOLDERS.sub(lambda path: re.sub(r"[/\\]+", "/", path[0]), text)
 
 
 def _name_of_kind(found: re.Match[str]) -> str:

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import sysconfig
 from collections.abc import Mapping
 
+_ON_WINDOWS = sys.platform == "win32"
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LC_ALL": "C.UTF-8", "LANG": "C.UTF-8"}
 _REMOVED = {
     # These would bring back colour or a translation.
@@ -28,14 +30,26 @@ def base_environment() -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if name not in _REMOVED}
     environment |= _PLAIN_OUTPUT
     # Programs installed beside us are found even if the virtual environment is not activated.
-    scripts_folder = os.path.dirname(sys.executable)
-    path = environment.get("PATH", os.defpath)
-    if scripts_folder not in path.split(os.pathsep):
-        environment["PATH"] = path + os.pathsep + scripts_folder
+    _add_to_path(environment, os.path.dirname(sys.executable))
+    if _ON_WINDOWS:
+        # Outside a virtual environment, they are in a folder of their own.
+        _add_to_path(environment, sysconfig.get_path("scripts"))
+        # Python ignores LC_ALL there, and would write to a pipe in a code page that lacks most characters.
+        environment["PYTHONIOENCODING"] = "utf-8:surrogateescape"
     return environment
+
+
+def _add_to_path(environment: dict[str, str], folder: str) -> None:
+    path = environment.get("PATH", os.defpath)
+    if folder not in path.split(os.pathsep):
+        environment["PATH"] = path + os.pathsep + folder
 
 
 def with_overrides(environment: Mapping[str, str], overrides: Mapping[str, str | None]) -> dict[str, str]:
     """Lay an executor's `env` over an environment. None removes a variable."""
+    if _ON_WINDOWS:
+        # `Path` and `PATH` are one variable there.
+        replaced = {name.upper() for name in overrides}
+        environment = {name: value for name, value in environment.items() if name.upper() not in replaced}
     merged = {**environment, **overrides}
     return {name: value for name, value in merged.items() if value is not None}

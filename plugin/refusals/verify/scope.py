@@ -1,6 +1,8 @@
 """The variables of one session, and filling them into steps and settings."""
 
+import json
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from refusals.executors.supervisor import Supervisor
 from refusals.redaction import Redactor
 
 PORT_VARIABLES = ("port", "port2")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:\\|\\\\")
 
 
 class Scope:
@@ -30,7 +33,8 @@ class Scope:
         self._supervisor = supervisor
         self._redactor = redactor
         for name, path in self._paths.items():
-            redactor.rename(path, f"${{{name}}}")
+            for spelling in path_spellings(path):
+                redactor.rename(spelling, f"${{{name}}}")
 
     def lookup(self, reference: str) -> Any:
         """Return the value of `${reference}`. Raises `variables.Unset`."""
@@ -78,6 +82,22 @@ class Scope:
             self.ports[name] = self._supervisor.free_port()
             self._redactor.ports[str(self.ports[name])] = f"${{{name}}}"
         return self.ports[name]
+
+
+def path_spellings(path: str) -> list[str]:
+    """Return the ways in which a tool may print a path. Only a Windows path has more than one."""
+    if not _WINDOWS_PATH.match(path):
+        return [path]
+    spellings = []
+    for cased in (path[0].upper() + path[1:], path[0].lower() + path[1:]):
+        # JSON and Python's repr double a backslash, and one inside the other doubles it again.
+        for separator in ("\\", "\\" * 2, "\\" * 4, "/"):
+            spellings.append(cased.replace("\\", separator))
+        # As in file:///C:/Users.
+        spellings.append("/" + cased.replace("\\", "/"))
+    # JSON may also escape the letters of a user's name.
+    spellings.append(json.dumps(path)[1:-1])
+    return spellings
 
 
 def _unset_variable(reference: str, where: Location) -> Problem:

@@ -1,0 +1,2 @@
+@echo off
+"%SHELF_PYTHON%" -m http.server --bind 127.0.0.1 %*

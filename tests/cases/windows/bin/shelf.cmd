@@ -1,0 +1,2 @@
+@echo off
+"%SHELF_PYTHON%" "%~dp0..\shelf.py" %*
