@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from refusals.catalog import prose
+from refusals.publish.commonmark import to_commonmark
 
 EXTENSIONS = ["admonition", "pymdownx.details", "pymdownx.superfences", "pymdownx.tabbed"]
 LINKS_AND_CODE = """\
@@ -72,3 +73,66 @@ def test_only_the_destinations_of_links_are_rewritten():
 
 def test_a_fence_that_is_left_open_is_closed():
     assert prose.outside_code("a\n~~~~\nb", str.upper) == "A\n~~~~\nb\n~~~~"
+
+
+def rendered(text, selector):
+    return BeautifulSoup(markdown.markdown(text, extensions=EXTENSIONS), "html.parser").select(selector)
+
+
+LINK = "[a](topic.a)"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_link"),
+    [
+        (f"Write:\n\n    {LINK}", False),
+        (f"Write:\n\n\t{LINK}", False),
+        (f"## Heading\n    {LINK}", False),
+        (f"- Item\n\n        {LINK}", False),
+        (f"- Item\n\nText\n\n    {LINK}", False),
+        (f"!!! note\n\n        {LINK}", False),
+        (f"Text\n    {LINK}", True),
+        (f"- Item\n\n      {LINK}", True),
+        (f"- Item\nwrapped\n\n    {LINK}", True),
+        (f"- One\n\n    - Two\n\n        {LINK}", True),
+        (f"!!!note\n\n    {LINK}", True),
+    ],
+)
+def test_a_link_in_indented_code_is_no_link(text, is_link):
+    assert bool(prose.addresses(text)) == bool(rendered(text, "a")) == is_link
+
+
+INDENTS = st.sampled_from(["", "", "  ", "    ", "    ", "      ", "        ", "\t"])
+CONTENTS = st.sampled_from(["- x", "10. x", "- - x", "!!! note", '=== "T"', "text", "# H", LINK, LINK])
+
+
+@given(st.lists(st.tuples(INDENTS, CONTENTS, st.sampled_from(["\n", "\n\n"])), max_size=6))
+def test_no_link_that_is_rendered_is_taken_for_code(parts):
+    text = "".join(map("".join, parts))
+    assert len(prose.addresses(text)) >= len(rendered(text, "a"))
+
+
+@pytest.mark.parametrize(
+    "heading", ["##\xa0Locks", "##\u3000Locks", "##Locks", "##Locks##", "##\tLocks", "Locks\n-----", "Locks\n-"]
+)
+def test_every_form_of_heading_is_a_section(heading):
+    body = f"First.\n\n{heading}\n\nLock first."
+    introduction, (section,) = prose.split_sections(body)
+    assert (introduction, section.id, section.title, section.text) == ("First.", "locks", "Locks", "Lock first.")
+    assert len(rendered(body, "h2")) == 1
+    assert "<h2>Locks</h2>" in MarkdownIt().render(to_commonmark(body))
+
+
+def test_an_unusual_heading_never_gets_an_id_that_is_an_error():
+    _, sections = prose.split_sections("Same\n---\n\n## Same\n\n##Same\n\n##Index\n\n##!!!")
+    assert [section.id for section in sections] == ["same_1", "same", "same_2", "index_1"]
+
+
+HEADING_LINES = ["## A", "##B", "### C", "# D", "text", "text", "---", "===", "***", "", "", "```\n##E\n---\n```"]
+
+
+@given(st.lists(st.sampled_from(HEADING_LINES), max_size=8))
+def test_sections_are_the_headings_that_python_markdown_renders(lines):
+    body = "\n".join(lines)
+    titles = [heading.text for heading in rendered(body, "h2") if heading.text.isalpha()]
+    assert [section.title for section in prose.split_sections(body)[1]] == titles

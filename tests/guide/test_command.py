@@ -180,3 +180,18 @@ def test_the_commands_in_the_manual(host):
         command = command.replace("https://docs.example.org/ vendor_unknown", f"{host[1]}/preview/ stale_etag")
         ran = refusals(*shlex.split(command), cwd=ROOT)
         assert (ran.status, ran.out[:2]) == (0, "# "), command
+
+
+def test_letter_case_counts_only_where_something_matches_as_written(make_catalog):
+    codes = {"one": "TS2322", "two": "TS2322", "upper": "ENOENT", "lower": "enoent"}
+    files = {f"refusals/{name}.yml": f"title: T\ncode: {code}\nskip: No tool.\n" for name, code in codes.items()}
+    files["refusals/one.yml"] += "why: Also written ts2322.\naliases: [first]"
+    folder = make_catalog(files | {"topics/editing.md": "---\ntitle: T\n---\n## Guards\n\nKeep them."})
+
+    def found(word):
+        return ids(refusals("guide", "--catalog", folder, word).out)
+
+    assert found("ts2322") == ["refusal.one", "refusal.two"]
+    assert (found("enoent"), found("Enoent")) == (["refusal.lower"], ["refusal.lower", "refusal.upper"])
+    assert (found("Refusal.FIRST"), found("Editing#Guards")) == (["refusal.one"], ["topic.editing#guards"])
+    assert found("ts9999") == []

@@ -123,7 +123,7 @@ def _complete_entry(entry: Entry, settings: CatalogSettings) -> Entry:
         return structs.replace(entry, examples=examples, sections=sections)
     code = entry.code if "code" in entry.where.keys else entry.name
     type_uri = entry.type or None
-    if "type" not in entry.where.keys and settings.base_url:
+    if entry.has_default_type and settings.base_url:
         type_uri = f"{settings.base_url}refusal/{entry.name}"
     message = entry.message and entry.message.strip()
     return structs.replace(entry, examples=examples, code=code, type_uri=type_uri, message=message)

@@ -194,6 +194,11 @@ class Refusal(Entry, frozen=True, kw_only=True):
     type_uri: str | None = None
 
     @property
+    def has_default_type(self) -> bool:
+        """Whether its type URI is made from `base_url`. With `type: null` it is not, and there is none."""
+        return "type" not in self.where.keys
+
+    @property
     def nothing_landed(self) -> bool:
         """Whether `landed` says "nothing", in any letter case and with any punctuation."""
         return _NOT_A_LETTER_OR_DIGIT.sub("", self.landed or "").lower() == "nothing"

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from refusals.catalog.model import Entry, Refusal, Section
+from refusals.catalog.prose import SECTION_ID
 from refusals.catalog.values import is_safe_path
 from refusals.diagnostics import Finding, Location, error
 
 # The Markdown, text and JSON versions of a page are at its path, with these suffixes.
 FORMAT_SUFFIXES = (".md", ".txt", ".json")
+# A Markdown version is published three times, because agents and hosts look in different places.
+MARKDOWN_ENDINGS = (".md", ".txt", "/index.md")
 
 # What every site has, whatever its entries are.
 _SITE_FILES = ("catalog.json", "llms.txt", "llms-full.txt", "index.html", "index.md", "404.html", "sitemap.xml")
@@ -17,7 +20,6 @@ _SITE_FOLDERS = ("schema", "assets", "search", "llms")
 _FAMILY_FOLDERS = ("refusal", "topic")
 _FAMILY_FILES = ("index.html", "index.md", "llms.txt")
 
-_SECTION_ID = re.compile(r"\w[\w.-]{0,79}")
 _QUERY_OR_FRAGMENT = re.compile("[#?]")
 _LONGEST_SEGMENT_BYTES = 200
 
@@ -41,6 +43,21 @@ def type_path(entry: Entry, base_url: str | None) -> str | None:
     return path
 
 
+def type_fragment(uri: str | None) -> str:
+    """Return what follows the # of a type URI, decoded as a browser does to find an anchor. It may be empty."""
+    return unquote((uri or "").partition("#")[2])
+
+
+def shared_type_pages(refusals: Iterable[Refusal], base_url: str | None) -> dict[str, list[Refusal]]:
+    """Return each path that the types of several entries lead to, with those entries. Their fragments differ."""
+    by_path: dict[str, list[Refusal]] = {}
+    for refusal in refusals:
+        path = type_path(refusal, base_url)
+        if path is not None:
+            by_path.setdefault(path, []).append(refusal)
+    return {path: sharing for path, sharing in by_path.items() if len(sharing) > 1}
+
+
 def files_at(path: str) -> list[str]:
     """Return the files that a page, or a copy of it, takes up."""
     versions = [path + suffix for suffix in FORMAT_SUFFIXES]
@@ -50,6 +67,8 @@ def files_at(path: str) -> list[str]:
 def check_paths(entries: Iterable[Entry], base_url: str | None) -> Iterator[Finding]:
     """Report each name, alias, section and type whose files cannot be written, or would replace others."""
     used = _UsedPaths()
+    # The fragments that are in use on the page of each type.
+    fragments: dict[str, set[str]] = {}
     for entry in entries:
         yield from used.reserve(files_at(page_path(entry)), f'the name "{entry.name}"', entry.where)
         for alias in entry.aliases:
@@ -58,8 +77,16 @@ def check_paths(entries: Iterable[Entry], base_url: str | None) -> Iterator[Find
         for section in entry.sections:
             yield from _check_section(entry, section, used)
         path = type_path(entry, base_url)
-        if path is not None:
-            yield from _check_type_page(path, entry.where.at("type"), used)
+        if path is None or not isinstance(entry, Refusal):
+            continue
+        fragment = type_fragment(entry.type)
+        if path in fragments and fragment not in fragments[path]:
+            fragments[path].add(fragment)
+            continue
+        findings = list(_check_type_page(path, entry.where.at("type"), used))
+        if not findings:
+            fragments[path] = {fragment}
+        yield from findings
 
 
 class _UsedPaths:
@@ -113,7 +140,7 @@ def _parents_of(path: str) -> list[str]:
 
 def _check_section(entry: Entry, section: Section, used: _UsedPaths) -> Iterator[Finding]:
     where = entry.where.at("body").find(f"## {section.title}")
-    if not _SECTION_ID.fullmatch(section.id):
+    if not SECTION_ID.fullmatch(section.id):
         fix = "end the heading with an id of up to 80 letters, digits and dashes, such as {#limits}."
         yield error("invalid_name", where, f'the heading "{section.title}" gives no usable address', fix)
         return
@@ -127,7 +154,7 @@ def _check_type_page(path: str, where: Location, used: _UsedPaths) -> Iterator[F
         yield error("unsafe_path", where, f'the page for this type cannot be written at "{path}"', fix)
         return
     files = [path] if path.endswith(".html") else files_at(path)
-    fix = "give each entry's type a path of its own: a #fragment or a query makes no page."
+    fix = "give each entry's type a path or a #fragment of its own: a query makes no page."
     yield from used.reserve(files, "this type", where, fix)
 
 

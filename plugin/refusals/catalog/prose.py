@@ -11,6 +11,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+from refusals.catalog.indented_code import IndentedCodeFinder
 from refusals.catalog.model import Section
 
 # Regexes, because `refusals guide` runs all of them, and importing markdown-it-py would make it a quarter slower.
@@ -43,12 +44,19 @@ _LINK = re.compile(
 # The files refusal.md and topic.html are not entries.
 _ADDRESS = re.compile(r"(?:refusal|topic)\.(?!(?:md|html)(?:#|$))[^/#]+(?:#.*)?")
 _SECTION_HEADING = re.compile(r" {0,3}##[ \t]+(?P<heading>.*)")
+# Python-Markdown needs no space after the hashes, and so takes a no-break space too.
+_UNSPACED_HEADING = re.compile(r"##(?![# \t])(?P<heading>.*)")
+_UNDERLINE = re.compile(r"-[-=]*[ \t]*\n?")
+# After a blank line, a heading or a rule, the next line starts a block.
+_END_OF_BLOCK = re.compile(r"[ \t]*$|#|[-=]+[ \t]*$| {0,3}([-*_])(?: {0,2}\1){2,} *$")
 _CLOSING_HASHES = re.compile(r"[ \t]#+$")
 _EXPLICIT_ID = re.compile(r"\{:? *#(?P<id>[^\s}]+)[^}]*\}$")
 _LINK_END = re.compile(r"\]\([^)]*\)")
 _LATIN_LETTER = re.compile("[A-Za-z]")
 _PUNCTUATION = re.compile(r"[^\w\s-]")
 _SEPARATORS = re.compile(r"[-\s]+")
+# What can be the address of a section, and the name of its file.
+SECTION_ID = re.compile(r"\w[\w.-]{0,79}")
 
 
 class Line(NamedTuple):
@@ -56,6 +64,17 @@ class Line(NamedTuple):
 
     text: str
     fenced: bool
+
+
+class _Heading(NamedTuple):
+    """A second-level heading, which takes up the lines from `start` to just before `end`."""
+
+    id: str
+    title: str
+    start: int
+    end: int
+    # Whether it is written as `## Title`, and not underlined or without the space.
+    is_standard: bool
 
 
 def lines(text: str) -> Iterator[Line]:
@@ -82,7 +101,21 @@ def _closes_fence(line: str, fence: str) -> bool:
 
 
 def outside_code(text: str, change: Callable[[str], str]) -> str:
-    """Apply `change` to each part of the text that is neither a fenced block nor a code span."""
+    """Apply `change` to each part of the text that is not code, whether fenced, indented or inline."""
+    if "    " not in text and "\t" not in text:
+        return _outside_fences_and_spans(text, change)
+    finder = IndentedCodeFinder()
+    parts = []
+    for is_code, group in groupby(lines(text), key=lambda line: finder.read_line(line.text, line.fenced)):
+        block = "".join(line.text for line in group)
+        if is_code:
+            parts.append(block)
+        else:
+            parts.append(_outside_fences_and_spans(block, change))
+    return "".join(parts)
+
+
+def _outside_fences_and_spans(text: str, change: Callable[[str], str]) -> str:
     if "`" not in text and "~~~" not in text:
         return change(text)
     parts = []
@@ -146,24 +179,95 @@ def slug(heading: str) -> str:
 
 
 def split_sections(body: str) -> tuple[str, tuple[Section, ...]]:
-    """Return the text before the first `##` heading, and the sections."""
-    headings = []
-    # The lines before the first heading, and then those under each heading.
-    blocks: list[list[str]] = [[]]
-    for line in lines(body):
-        found = _SECTION_HEADING.match(line.text)
-        if found and not line.fenced:
-            headings.append(found["heading"])
-            blocks.append([])
+    """Return the text before the first second-level heading, and the sections."""
+    all_lines = list(lines(body))
+    headings = _section_headings(all_lines)
+    starts = [0, *(heading.end for heading in headings)]
+    ends = [*(heading.start for heading in headings), len(all_lines)]
+    texts = []
+    for start, end in zip(starts, ends, strict=True):
+        texts.append("".join(line.text for line in all_lines[start:end]).strip("\n"))
+    sections = [Section(heading.id, heading.title, text) for heading, text in zip(headings, texts[1:], strict=True)]
+    return texts[0], tuple(sections)
+
+
+def with_spaced_headings(text: str) -> str:
+    """Rewrite `##Title` as `## Title`, because CommonMark needs the space."""
+    if not _UNSPACED_HEADING.search(text):
+        return text
+    written = []
+    for line in lines(text):
+        unspaced = _UNSPACED_HEADING.match(line.text)
+        if unspaced and not line.fenced:
+            written.append("## " + _without_hashes(unspaced["heading"]) + line.text[unspaced.end() :])
         else:
-            blocks[-1].append(line.text)
-    introduction, *texts = ["".join(block).strip("\n") for block in blocks]
-    return introduction, tuple(map(_section, headings, texts))
+            written.append(line.text)
+    return "".join(written)
 
 
-def _section(heading: str, text: str) -> Section:
-    title = _CLOSING_HASHES.sub("", heading.strip()).strip()
+def _section_headings(all_lines: list[Line]) -> list[_Heading]:
+    """Return the headings that start sections.
+
+    A standard one always does, and is an error if its id is unusable or taken. The other forms may be accidents, so
+    they cause no error: a taken id gets a number, as in Python-Markdown, and one with no usable id starts no section.
+    """
+    headings = list(_find_headings(all_lines))
+    # index.md is the topic's own file.
+    taken = {"index", *(heading.id.lower() for heading in headings if heading.is_standard)}
+    kept = []
+    for heading in headings:
+        if heading.is_standard:
+            kept.append(heading)
+            continue
+        id = _free_id(heading.id, taken)
+        if SECTION_ID.fullmatch(id):
+            taken.add(id.lower())
+            kept.append(heading._replace(id=id))
+    return kept
+
+
+def _free_id(wanted: str, taken: set[str]) -> str:
+    id = wanted
+    number = 0
+    while id.lower() in taken:
+        number += 1
+        id = f"{wanted}_{number}"
+    return id
+
+
+def _find_headings(all_lines: list[Line]) -> Iterator[_Heading]:
+    for number, line in enumerate(all_lines):
+        if line.fenced:
+            continue
+        if standard := _SECTION_HEADING.match(line.text):
+            words = _CLOSING_HASHES.sub("", standard["heading"].strip())
+            yield _heading(words, number, number + 1, is_standard=True)
+        elif unspaced := _UNSPACED_HEADING.match(line.text):
+            yield _heading(_without_hashes(unspaced["heading"]), number, number + 1, is_standard=False)
+        elif _is_underlined(all_lines, number):
+            yield _heading(line.text, number, number + 2, is_standard=False)
+
+
+def _without_hashes(heading: str) -> str:
+    return heading.rstrip("#").strip()
+
+
+def _is_underlined(all_lines: list[Line], number: int) -> bool:
+    """Tell whether this line has dashes under it. For Python-Markdown, it must also be the first of its block."""
+    if number + 1 == len(all_lines) or not _UNDERLINE.fullmatch(all_lines[number + 1].text):
+        return False
+    text = all_lines[number].text
+    if _END_OF_BLOCK.match(text) or text.startswith(("    ", "\t")):
+        return False
+    if number == 0:
+        return True
+    previous = all_lines[number - 1]
+    return previous.fenced or bool(_END_OF_BLOCK.match(previous.text) or _SECTION_HEADING.match(previous.text))
+
+
+def _heading(words: str, start: int, end: int, *, is_standard: bool) -> _Heading:
+    title = words.strip()
     explicit = _EXPLICIT_ID.search(title)
     if explicit is None:
-        return Section(slug(title), title, text)
-    return Section(explicit["id"], title[: explicit.start()].strip(), text)
+        return _Heading(slug(title), title, start, end, is_standard)
+    return _Heading(explicit["id"], title[: explicit.start()].strip(), start, end, is_standard)

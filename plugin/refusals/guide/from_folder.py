@@ -6,6 +6,7 @@ from pathlib import Path
 from refusals.catalog import loader
 from refusals.diagnostics import Problem, has_errors
 from refusals.guide.answers import Answer, Guide
+from refusals.guide.lookup import find_as_written
 from refusals.guide.source import FolderSource
 
 
@@ -36,7 +37,10 @@ def _answer_from_partial_load(folder: str | Path, words: Sequence[str]) -> Answe
     without_sections = [word.partition("#")[0] for word in words]
     names = list(dict.fromkeys([*words, *without_sections]))
     catalog, findings = loader.load_partial(folder, names)
-    guide = Guide(FolderSource(catalog))
-    if has_errors(findings) or not all(map(guide.find, words)):
+    if has_errors(findings):
         return None
-    return guide.answer(words)
+    source = FolderSource(catalog)
+    # The files were searched for the words as they are written, so a match in another letter case may be incomplete.
+    if not all(find_as_written(source.catalog, source.roots, word.strip()) for word in words):
+        return None
+    return Guide(source).answer(words)

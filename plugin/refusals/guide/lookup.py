@@ -1,12 +1,13 @@
 """Finds the entries and sections that someone's word means, or else those that are spelled most like it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from refusals.catalog import links
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
+from refusals.catalog.paths import type_fragment
 
 # After a topic's id and a #, this asks for all of it, however long.
 WHOLE = "*"
@@ -56,14 +57,26 @@ class _ParsedWord(NamedTuple):
 def find(catalog: CatalogModel, roots: Sequence[str], word: str) -> list[Hit]:
     """Return what `word` names. It is an id, name, code, alias, type URI or page's URL, with an optional #section.
 
-    `roots` are the URLs under which the catalog's pages are served.
+    `roots` are the URLs under which the catalog's pages are served. Letter case counts only if something matches as
+    it is written.
     """
+    return find_as_written(catalog, roots, word) or _find(catalog, roots, word, _find_entries_in_any_case)
+
+
+def find_as_written(catalog: CatalogModel, roots: Sequence[str], word: str) -> list[Hit]:
+    """Return what `word` names, in exactly its letter case."""
+    return _find(catalog, roots, word, links.find_entries)
+
+
+def _find(
+    catalog: CatalogModel, roots: Sequence[str], word: str, find_entries: Callable[[CatalogModel, str], list[Entry]]
+) -> list[Hit]:
     # A code or a type URI may itself hold a #, so the whole word is tried first.
     wanted = _ParsedWord(word, section_id="")
-    entries = links.find_entries(catalog, word)
+    entries = find_entries(catalog, word)
     if not entries:
         wanted = _parse(roots, word)
-        entries = links.find_entries(catalog, wanted.name) or _find_by_type_url(catalog, wanted.name)
+        entries = _find_by_type_url(catalog, wanted) or find_entries(catalog, wanted.name)
     whole = wanted.section_id == WHOLE
     hits = []
     for entry in entries:
@@ -73,6 +86,19 @@ def find(catalog: CatalogModel, roots: Sequence[str], word: str) -> list[Hit]:
         if section or whole or not wanted.section_id or is_page_anchor:
             hits.append(Hit(entry, section, whole, _former_name(entry, wanted.name)))
     return hits
+
+
+def _find_entries_in_any_case(catalog: CatalogModel, word: str) -> list[Entry]:
+    """The letter case of a URI is part of what it names, so it is never ignored."""
+    if _is_url(word):
+        return []
+    wanted = word.casefold()
+    found = []
+    for entry in catalog.entries.values():
+        names = (*links.ids_of(entry), *links.names_of(entry))
+        if any(name and name.casefold() == wanted for name in names):
+            found.append(entry)
+    return found
 
 
 def _is_url(word: str) -> bool:
@@ -93,24 +119,38 @@ def _parse(roots: Sequence[str], word: str) -> _ParsedWord:
     return _ParsedWord(name, section_id)
 
 
-def _find_by_type_url(catalog: CatalogModel, url: str) -> list[Entry]:
-    """An explicit `type` has a copy of the entry's page, and of its Markdown, text and JSON versions."""
-    if not _is_url(url):
+def _find_by_type_url(catalog: CatalogModel, wanted: _ParsedWord) -> list[Entry]:
+    """Find the entries at any URL of an explicit `type`'s page. If types share the page, the fragment picks one."""
+    if not _is_url(wanted.name):
         return []
-    return links.find_entries(catalog, _ENDING_OF_URL.sub("", url))
+    page = _ENDING_OF_URL.sub("", wanted.name)
+    by_fragment: dict[str, list[Entry]] = {}
+    for refusal in catalog.refusals:
+        uri = refusal.type_uri or ""
+        if uri.partition("#")[0].removesuffix("/") == page:
+            by_fragment.setdefault(type_fragment(uri), []).append(refusal)
+    # Any other fragment is an anchor of the page whose type has none.
+    for fragment in (unquote(wanted.section_id), ""):
+        if fragment in by_fragment:
+            return by_fragment[fragment]
+    if wanted.section_id:
+        return []
+    return [entry for entries in by_fragment.values() for entry in entries]
 
 
 def _find_section(entry: Entry, section_id: str) -> Section | None:
+    # No two sections of a topic differ only in letter case.
     for section in entry.sections:
-        if section.id == section_id:
+        if section.id.lower() == section_id.lower():
             return section
     return None
 
 
 def _former_name(entry: Entry, name_or_id: str) -> str | None:
-    name = name_or_id.removeprefix(f"{entry.family}.")
-    if name in entry.aliases:
-        return name
+    name = name_or_id.lower().removeprefix(f"{entry.family}.")
+    for alias in entry.aliases:
+        if alias.lower() == name:
+            return alias
     return None
 
 

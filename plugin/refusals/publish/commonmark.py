@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from refusals.catalog import prose
 from refusals.diagnostics import visible
-from refusals.publish.markdown_scan import ContainerStart, change_prose, container_start
+from refusals.publish.markdown_scan import ContainerStart, container_start
 
 CODE_SPAN = re.compile(r"(?<!`)`(?P<code>[^`\n]+)`(?!`)")
 
@@ -150,10 +150,11 @@ def to_commonmark(text: str) -> str:
     An admonition becomes a quotation, a tab gets a bold label, a fence's title becomes a line above it, and attribute
     lists are removed.
     """
+    text = prose.with_spaced_headings(text)
     if 'title="' in text:
         text = "".join(_move_fence_titles(text))
     if "{" in text:
-        text = change_prose(text, lambda part: _ATTRIBUTE_LIST.sub("", part))
+        text = prose.outside_code(text, lambda part: _ATTRIBUTE_LIST.sub("", part))
     if _CONTAINER_MARKER.search(text):
         text = _flatten_containers(text, _MAX_CONTAINER_DEPTH)
     return text

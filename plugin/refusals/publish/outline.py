@@ -7,7 +7,7 @@ from html import escape
 from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
-from refusals.catalog.paths import page_path, type_path
+from refusals.catalog.paths import page_path, shared_type_pages, type_path
 from refusals.publish.commonmark import one_line, plain_text
 from refusals.publish.site_content import unescape_braces
 
@@ -91,13 +91,14 @@ Page = EntryPage | IndexPage
 
 def pages(catalog: CatalogModel) -> Iterator[Page]:
     """Yield every page: for each family, its index and then its entries."""
+    shared_paths = shared_type_pages(catalog.refusals, catalog.settings.base_url)
     for family in FAMILIES:
         yield from _index_pages_of(catalog, family)
         for entry in grouped_entries(catalog, family):
             yield EntryPage(page_path(entry), entry)
             copy_path = type_path(entry, catalog.settings.base_url)
-            # A `type` that ends in .html gets a redirect instead.
-            if copy_path and not copy_path.endswith(".html"):
+            # A `type` that ends in .html gets a redirect instead, and a path that types share gets a list.
+            if copy_path and not copy_path.endswith(".html") and copy_path not in shared_paths:
                 yield EntryPage(copy_path, entry)
 
 

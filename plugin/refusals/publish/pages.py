@@ -4,6 +4,7 @@ The host is MkDocs, or the generator that builds an export.
 """
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,9 +30,10 @@ from refusals.publish.site_urls import markdown_path, rebase_link, relative
 from refusals.publish.templating import Templates
 from refusals.publish.verification import badge
 
-# A template gives one string, so this stands wherever it called markdown(). It is random, so that no title or reply can
-# hold it, and it is never published.
-_PLACEHOLDER = f"markdown{os.urandom(16).hex()}"
+# A template gives one string, so a numbered placeholder stands for each call of markdown(). Its mark is random, so that
+# no title or reply can hold it, and it is never published.
+_MARK = f"markdown{os.urandom(16).hex()}"
+_PLACEHOLDER = re.compile(rf"{_MARK}-(\d+)-")
 
 
 def index_data_path(family: str) -> str:
@@ -85,10 +87,9 @@ class Renderer:
             edit_url=edit_url,
             markdown_url=markdown_url,
         )
-        first_html, *later_html = html.split(_PLACEHOLDER, len(functions.markdown_parts))
-        parts = [first_html]
-        for markdown_part, html_part in zip(functions.markdown_parts, later_html, strict=False):
-            parts += [markdown_part, html_part]
+        # `split` puts the number of each placeholder at an odd position.
+        parts = _PLACEHOLDER.split(html)
+        parts[1::2] = [functions.markdown_parts[int(number)] for number in parts[1::2]]
         return parts
 
 
@@ -101,13 +102,14 @@ class _TemplateFunctions:
         self.markdown_parts: list[str] = []
 
     def markdown(self, text: str | Iterable[str] | None, ordered: bool = False) -> Markup:
-        """Keep a text, or a list of texts, for the host to render in this place."""
+        """Keep a text, or a list of texts, for the host to render wherever the template writes the result."""
         texts = [text] if isinstance(text, str) else list(text or ())
         if not any(texts):
             return Markup()
         items = [self._prepare_markdown(item) for item in texts]
+        number = len(self.markdown_parts)
         self.markdown_parts.append(markdown_list(items, ordered=ordered))
-        return Markup(_PLACEHOLDER)
+        return Markup(f"{_MARK}-{number}-")
 
     def href(self, target: Entry | LinkTarget | str) -> str:
         """Return the link from this page to an entry, a section, or a path under the catalog's root."""

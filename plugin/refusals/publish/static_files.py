@@ -1,6 +1,6 @@
 """Yields every file that a host publishes unchanged: Markdown versions, JSON, redirects, schemas and assets."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -8,8 +8,8 @@ from typing import NamedTuple
 import msgspec
 
 from refusals.catalog.model import CatalogModel, Entry, Section
-from refusals.catalog.paths import files_at, page_path, type_path
-from refusals.publish import json_documents, llms, outline, schemas
+from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_path
+from refusals.publish import json_documents, llms, outline, schemas, shared_types
 from refusals.publish.markdown_version import entry_markdown, section_markdown
 from refusals.publish.outline import FAMILIES
 from refusals.publish.pages import index_data_path
@@ -24,8 +24,6 @@ PublishedFile = tuple[str, bytes]
 FULL_TEXT = "llms-full.txt"
 
 _ASSET_NAMES = ("refusals.css", "refusals.js")
-# An entry's Markdown version is published three times, because agents and hosts look in different places.
-_MARKDOWN_ENDINGS = (".md", ".txt", "/index.md")
 
 
 class ClaimedPath(NamedTuple):
@@ -42,16 +40,18 @@ class _EntryPaths(NamedTuple):
     redirects: list[str]
 
 
-def _entry_paths(catalog: CatalogModel, entry: Entry) -> _EntryPaths:
+def _entry_paths(catalog: CatalogModel, entry: Entry, shared_paths: Collection[str]) -> _EntryPaths:
     paths = _EntryPaths(versions=[page_path(entry)], redirects=[])
     for alias in entry.aliases:
         alias_path = page_path(entry, alias)
         paths.versions.append(alias_path)
         paths.redirects.append(f"{alias_path}/index.html")
     path_of_type = type_path(entry, catalog.settings.base_url)
-    if path_of_type and path_of_type.endswith(".html"):
+    if path_of_type is None or path_of_type in shared_paths:
+        return paths
+    if path_of_type.endswith(".html"):
         paths.redirects.append(path_of_type)
-    elif path_of_type:
+    else:
         paths.versions.append(path_of_type)
     return paths
 
@@ -70,13 +70,16 @@ def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
     for page in outline.index_pages(catalog):
         yield ClaimedPath(f"{page.path}/index.html")
         yield ClaimedPath(page.markdown_path)
+    shared = shared_type_pages(catalog.refusals, catalog.settings.base_url)
+    for shared_path, refusals in shared.items():
+        for path in shared_types.file_paths(shared_path):
+            yield ClaimedPath(path, refusals[0])
     for entry in catalog.entries.values():
-        for path in _claimed_by_entry(catalog, entry):
+        for path in _claimed_by_entry(entry, _entry_paths(catalog, entry, shared)):
             yield ClaimedPath(path, entry)
 
 
-def _claimed_by_entry(catalog: CatalogModel, entry: Entry) -> Iterator[str]:
-    paths = _entry_paths(catalog, entry)
+def _claimed_by_entry(entry: Entry, paths: _EntryPaths) -> Iterator[str]:
     yield from paths.redirects
     for path in paths.versions:
         yield from files_at(path)
@@ -118,10 +121,14 @@ def catalog_files(
 
 def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> Iterator[PublishedFile]:
     """Yield the files of each entry, and then the one file that holds the text of them all."""
+    catalog = content.catalog
+    shared = shared_type_pages(catalog.refusals, catalog.settings.base_url)
+    for path, refusals in shared.items():
+        yield from shared_types.files(path, refusals, templates, urls)
     full_text = []
-    for entry in content.catalog.entries.values():
+    for entry in catalog.entries.values():
         markdown = entry_markdown(content, entry, urls).encode()
-        yield from _entry_files(content, templates, urls, entry, markdown)
+        yield from _entry_files(content, templates, urls, entry, _entry_paths(catalog, entry, shared), markdown)
         if urls.root:
             full_text.append(markdown)
         else:
@@ -131,13 +138,12 @@ def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> 
 
 
 def _entry_files(
-    content: SiteContent, templates: Templates, urls: Urls, entry: Entry, markdown: bytes
+    content: SiteContent, templates: Templates, urls: Urls, entry: Entry, paths: _EntryPaths, markdown: bytes
 ) -> Iterator[PublishedFile]:
-    paths = _entry_paths(content.catalog, entry)
     for file in paths.redirects:
         yield file, redirect(templates, file, f"{page_path(entry)}/", urls, entry)
     for path in paths.versions:
-        for ending in _MARKDOWN_ENDINGS:
+        for ending in MARKDOWN_ENDINGS:
             yield path + ending, markdown
         document = json_documents.entry_document(content, entry, urls, path)
         yield f"{path}.json", json_documents.to_json_bytes(document)

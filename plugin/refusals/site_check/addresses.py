@@ -1,13 +1,13 @@
 """Lists the URLs at which a deployed site must serve each entry."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import Enum
 from urllib.parse import quote
 
 from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal
-from refusals.catalog.paths import page_path, type_path
+from refusals.catalog.paths import MARKDOWN_ENDINGS, page_path, shared_type_pages, type_fragment, type_path
 from refusals.diagnostics import Location
 from refusals.site_fetch import without_credentials
 
@@ -18,9 +18,12 @@ class FileKind(Enum):
     PAGE = "page"
     TEXT = "text"
     JSON = "json"
+    # What is at a path that several types share.
+    LIST_PAGE = "list of types"
+    LIST_TEXT = "list of types in text"
 
 
-_KINDS_BY_ENDING = {".md": FileKind.TEXT, ".txt": FileKind.TEXT, "/index.md": FileKind.TEXT, ".json": FileKind.JSON}
+_KINDS_BY_ENDING = dict.fromkeys(MARKDOWN_ENDINGS, FileKind.TEXT) | {".json": FileKind.JSON}
 
 
 class SiteAddress(Struct, frozen=True):
@@ -50,8 +53,8 @@ class DeployedSite(Struct, frozen=True):
 
     def type_uri(self, refusal: Refusal) -> str | None:
         """Return the type URI that this site must publish for a refusal."""
-        if refusal.type:
-            return refusal.type
+        if not refusal.has_default_type:
+            return refusal.type_uri
         if self.base_url:
             return self.base_url + page_path(refusal)
         return None
@@ -67,14 +70,18 @@ def _host(url: str) -> str | None:
 
 def addresses_to_check(catalog: CatalogModel, site: DeployedSite) -> list[SiteAddress]:
     """List each URL once: every version of every entry, alias, section and explicit `type`."""
+    local_base_url = catalog.settings.base_url
+    shared = shared_type_pages(catalog.refusals, local_base_url) | shared_type_pages(catalog.refusals, site.base_url)
     by_url = {}
     for entry in catalog.entries.values():
-        for address in _entry_addresses(entry, site, catalog.settings.base_url):
+        for address in _entry_addresses(entry, site, local_base_url, shared):
             by_url[address.url] = address
     return list(by_url.values())
 
 
-def _entry_addresses(entry: Entry, site: DeployedSite, local_base_url: str | None) -> Iterator[SiteAddress]:
+def _entry_addresses(
+    entry: Entry, site: DeployedSite, local_base_url: str | None, shared_paths: Collection[str]
+) -> Iterator[SiteAddress]:
     locations = {page_path(entry): entry.where.at("title")}
     for alias in entry.aliases:
         locations[page_path(entry, alias)] = entry.where.at("aliases").find(alias)
@@ -84,13 +91,31 @@ def _entry_addresses(entry: Entry, site: DeployedSite, local_base_url: str | Non
             url = site.root + quote(f"{path}/{section.id}.md")
             yield SiteAddress(url, entry, f"{entry.id}#{section.id}", FileKind.TEXT, where)
 
+    if not isinstance(entry, Refusal):
+        return
     paths = list(locations)
+    kind_at_type = FileKind.PAGE
     path_of_type = type_path(entry, local_base_url) or type_path(entry, site.base_url)
     if path_of_type:
         paths.append(path_of_type)
-        yield from _page_and_versions(entry, site.root + quote(path_of_type), entry.where.at("type"))
-    if isinstance(entry, Refusal):
-        yield from _type_uri_outside_root(entry, site, paths)
+        url = site.root + quote(path_of_type)
+        if path_of_type in shared_paths:
+            kind_at_type = FileKind.LIST_PAGE
+            yield from _list_and_versions(entry, url)
+        else:
+            yield from _page_and_versions(entry, url, entry.where.at("type"))
+    yield from _type_uri_outside_root(entry, site, paths, kind_at_type)
+
+
+def _list_and_versions(refusal: Refusal, url: str) -> Iterator[SiteAddress]:
+    where = refusal.where.at("type")
+    fragment = type_fragment(refusal.type)
+    anchor = f"#{quote(fragment)}" if fragment else ""
+    yield SiteAddress(url + anchor, refusal, refusal.id, FileKind.LIST_PAGE, where)
+    if url.endswith(".html"):
+        return
+    for ending in MARKDOWN_ENDINGS:
+        yield SiteAddress(url + ending + anchor, refusal, refusal.id, FileKind.LIST_TEXT, where)
 
 
 def _page_and_versions(entry: Entry, url: str, where: Location) -> Iterator[SiteAddress]:
@@ -101,10 +126,12 @@ def _page_and_versions(entry: Entry, url: str, where: Location) -> Iterator[Site
         yield SiteAddress(url + ending, entry, entry.id, kind, where)
 
 
-def _type_uri_outside_root(refusal: Refusal, site: DeployedSite, paths: list[str]) -> Iterator[SiteAddress]:
+def _type_uri_outside_root(
+    refusal: Refusal, site: DeployedSite, paths: list[str], kind: FileKind
+) -> Iterator[SiteAddress]:
     """A wrong prefix in `base_url` leaves every file in its place, and breaks every type URI."""
     if not site.serves_its_type_uris or site.base_url == without_credentials(site.root):
         return
     uri = site.type_uri(refusal)
     if uri and any(uri.startswith(f"{site.base_url}{path}") for path in paths):
-        yield SiteAddress(uri, refusal, refusal.id, FileKind.PAGE, refusal.where.at("title"))
+        yield SiteAddress(uri, refusal, refusal.id, kind, refusal.where.at("title"))

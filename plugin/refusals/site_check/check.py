@@ -7,9 +7,9 @@ from typing import NamedTuple
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, error, warning
 from refusals.json_values import parse_json
-from refusals.site_check.addresses import DeployedSite, SiteAddress, addresses_to_check
+from refusals.site_check.addresses import DeployedSite, FileKind, SiteAddress, addresses_to_check
 from refusals.site_check.mismatch import find_mismatch
-from refusals.site_fetch import FetchFailed, SiteFetcher, site_unreachable, without_credentials
+from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable, without_credentials
 from refusals.urls import is_local
 
 _PARALLEL_FETCHES = 8
@@ -36,14 +36,35 @@ class _BadAddress(NamedTuple):
         return f"{without_credentials(self.address.url)} {self.what_happened}"
 
 
-def check_site(catalog: CatalogModel, url: str) -> SiteCheckResult:
-    """Check that the site at `url` serves this catalog. Only the host of `url` is asked, and where it redirects."""
-    with SiteFetcher(url) as fetcher:
-        catalog_url = fetcher.root + "catalog.json"
+def check_site(catalog: CatalogModel, url: str, prefix: str = "") -> SiteCheckResult:
+    """Check that the site at `url` serves this catalog. Only the host of `url` is asked, and where it redirects.
+
+    `prefix` is the folder of the site that the catalog is published in. `url` may be with it or without it.
+    """
+    failures = []
+    for root in _possible_roots(url, prefix):
         try:
-            site = DeployedSite(fetcher.root, _fetch_base_url(fetcher, catalog_url))
+            return _check_at_root(catalog, root)
         except FetchFailed as failure:
-            return SiteCheckResult([site_unreachable(catalog_url, str(failure))], addresses_tried=1)
+            failures.append(site_unreachable(root + "catalog.json", str(failure)))
+    # The message names the address that the user most likely meant.
+    has_prefix = site_root(url).endswith(f"/{prefix}")
+    finding = failures[-1] if has_prefix else failures[0]
+    return SiteCheckResult([finding], addresses_tried=len(failures))
+
+
+def _possible_roots(url: str, prefix: str) -> list[str]:
+    """The prefix is tried first, because the site's root may have another catalog."""
+    root = site_root(url)
+    if prefix:
+        return [root + prefix, root]
+    return [root]
+
+
+def _check_at_root(catalog: CatalogModel, root: str) -> SiteCheckResult:
+    """Raises `FetchFailed` if no catalog is published there."""
+    with SiteFetcher(root) as fetcher:
+        site = DeployedSite(fetcher.root, _fetch_base_url(fetcher, fetcher.root + "catalog.json"))
         addresses = addresses_to_check(catalog, site)
         bad_addresses = _AddressChecker(fetcher, site).check_all(addresses)
     findings = [*_check_base_url(catalog, site), *_one_finding_for_each_entry(bad_addresses)]
@@ -68,6 +89,8 @@ class _AddressChecker:
         self._fetcher = fetcher
         self._site = site
         self._timeouts = 0
+        # The text of each list of types, by its URL.
+        self._lists: dict[str, str] = {}
 
     def check_all(self, addresses: list[SiteAddress]) -> list[_BadAddress]:
         pool = ThreadPoolExecutor(_PARALLEL_FETCHES)
@@ -81,7 +104,7 @@ class _AddressChecker:
         if self._timeouts >= _MOST_TIMEOUTS:
             return _BadAddress(address, "was not tried, because the site has stopped answering", was_fetched=False)
         try:
-            text = self._fetcher.text(address.url)
+            text = self._fetch(address)
         except FetchFailed as failure:
             if failure.timed_out:
                 self._timeouts += 1
@@ -90,6 +113,15 @@ class _AddressChecker:
         if mismatch is None:
             return None
         return _BadAddress(address, mismatch, was_fetched=True)
+
+    def _fetch(self, address: SiteAddress) -> str:
+        """Fetch a list of types only once, and not for each of its entries."""
+        if address.kind not in (FileKind.LIST_PAGE, FileKind.LIST_TEXT):
+            return self._fetcher.text(address.url)
+        url = address.url.partition("#")[0]
+        if url not in self._lists:
+            self._lists[url] = self._fetcher.text(url)
+        return self._lists[url]
 
 
 def _check_base_url(catalog: CatalogModel, site: DeployedSite) -> Iterator[Finding]:
