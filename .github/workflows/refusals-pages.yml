@@ -40,7 +40,14 @@ jobs:
       - name: Build
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}/
-        run: make site
+        run: |
+          # A public address that base_url gives as the default of SITE_URL is permanent, so a fork or a rename keeps it.
+          default=$(sed -n 's/^base_url:[^#]*{env\.SITE_URL:-\([^}]*\)}.*/\1/p' catalog/catalog.y*ml)
+          case "${default#*://}" in
+            "" | localhost | localhost[:/]* | 127.* | 0.0.0.0* | "[::1]"*) ;;
+            *) export SITE_URL="$default" ;;
+          esac
+          make site
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -246,3 +246,37 @@ def test_the_pages_workflow_waits_for_a_site_that_lags(repo):
         done = check("")
         assert done.status == 1
         assert "title=site_unreachable" in done.out
+
+
+def build_for_pages(folder, address):
+    """Runs `init`, and then the build job of the Pages workflow that it wrote. Returns the workflow."""
+    assert refusals("init", folder).status == 0
+    workflow = yaml.safe_load((folder / ".github/workflows/refusals-pages.yml").read_text())
+    outcomes, ran = run_job(workflow["jobs"]["build"], folder, {}, {"steps.pages.outputs.base_url": address})
+    assert "failure" not in outcomes.values(), ran
+    return workflow
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"mkdocs.yml": "site_name: Acme\nsite_url: https://docs.example.org"},
+        {"properdocs.yml": "site_name: Acme\nsite_url: !ENV [SITE_URL, 'https://docs.example.org/']\ntheme: material"},
+        {"catalog/catalog.yml": "base_url: '${env.SITE_URL:-https://docs.example.org/}' # Ours."},
+    ],
+    ids=["site_url", "properdocs", "a default in base_url"],
+)
+def test_a_fork_keeps_a_permanent_base_url(tmp_path, files):
+    build_for_pages(write(tmp_path, files | {"docs/index.md": "# Acme"}), "https://fork.example.net/renamed")
+    assert json.loads((tmp_path / "site/catalog.json").read_text())["base_url"] == "https://docs.example.org/"
+    assert ("\nproperdocs\n" in (tmp_path / "requirements.txt").read_text()) == ("properdocs.yml" in files)
+
+
+def test_the_site_is_checked_under_the_plugins_prefix(tmp_path, host):
+    files = {"mkdocs.yml": "site_name: Acme\nplugins: [refusals: {catalog: api, prefix: docs}]", "docs/index.md": "# A"}
+    url = host(tmp_path / "site")
+    workflow = build_for_pages(write(tmp_path, files), url.rstrip("/"))
+    assert json.loads((tmp_path / "site/docs/catalog.json").read_text())["base_url"] == f"{url}docs/"
+    outcomes, ran = run_job(workflow["jobs"]["check"], tmp_path, {"PAUSES": ""}, {"needs.build.outputs.url": url})
+    assert "failure" not in outcomes.values(), ran
+    assert refusals("check", "--strict", "--site", f"{url}docs/", cwd=tmp_path, env={"SITE_URL": url}).status == 0

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from refusals.catalog.site_config import prefix_of
 from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
 from refusals.diagnostics import has_errors, in_order
 from refusals.lint.run import lint
@@ -36,7 +37,7 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
         if site:
             from refusals.site_check.check import check_site  # A plain check needs no HTTP client.
 
-            site_findings, address_count = check_site(catalog, site)
+            site_findings, address_count = check_site(catalog, site, prefix_of(folder))
             findings += site_findings
             checked += f" and {counted(address_count, 'address', 'addresses')}"
     report = Report(findings=tuple(in_order(findings)))

@@ -14,7 +14,7 @@ from refusals.scaffold.project import USES, FileAction, InitResult, initialise
 
 _NOTE_WIDTH = 100
 _ISOLATE_NOTE = (
-    "catalog/catalog.yml says `isolate: example`: each example gets a new server, so none can affect another. "
+    "catalog.yml says `isolate: example`: each example gets a new server, so none can affect another. "
     "If yours is slow to start, choose `isolate: shared` and list the steps that restore its state in `reset`."
 )
 
@@ -37,7 +37,7 @@ def command(root: Path, uses: str) -> None:
         click.echo("\nNothing was missing.")
         return
     click.echo("\nNext:")
-    for next_command in _next_commands(root):
+    for next_command in _next_commands(root, result.builder):
         click.echo(visible(f"  {next_command}"))
 
 
@@ -51,8 +51,8 @@ def _notes(result: InitResult, uses: str) -> list[str]:
     return notes
 
 
-def _next_commands(root: Path) -> list[str]:
-    commands = ["refusals verify", "mkdocs serve"]
+def _next_commands(root: Path, builder: str) -> list[str]:
+    commands = ["refusals verify", f"{builder} serve"]
     folder = shown_path(root)
     if folder != ".":
         commands.insert(0, f"cd {shlex.quote(folder)}")

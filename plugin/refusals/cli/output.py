@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 import click
 
+from refusals.catalog.site_config import default_folder
 from refusals.diagnostics import Finding, Problem, as_text
 from refusals.results import Report
 
@@ -23,10 +24,9 @@ catalog_option = click.option(
     "--catalog",
     "folder",
     type=click.Path(path_type=Path),
-    default="catalog",
-    show_default=True,
+    default=default_folder,
     metavar="DIR",
-    help="The catalog's folder.",
+    help="The catalog's folder. Default: catalog, or else the one that mkdocs.yml names.",
 )
 
 

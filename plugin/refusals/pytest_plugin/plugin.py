@@ -11,9 +11,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--refusals",
         action="append",
         nargs="?",
-        const="catalog",
+        const=None,
         metavar="DIR",
-        help="run each example of the catalog in DIR (default: catalog) as a test",
+        help="run each example of the catalog in DIR (default: as for `refusals verify`) as a test",
     )
     parser.addini("refusals", "catalog folders whose examples are run as tests", type="paths")
 
@@ -21,7 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     """Register a `CatalogPlugin` for each catalog. Folders on the command line replace those of the ini file."""
     option_values = config.getoption("refusals") or ()
-    from_command_line = [config.invocation_params.dir / folder for folder in option_values]
+    from_command_line = [_named_folder(config.invocation_params.dir, folder) for folder in option_values]
     from_ini_file: list[Path] = config.getini("refusals")
     folders = from_command_line or from_ini_file
     if not folders:
@@ -35,6 +35,14 @@ def pytest_configure(config: pytest.Config) -> None:
         # Naming some test files must not bring in a catalog that only the ini file names.
         if from_command_line or not names_test_files:
             _add_to_collected_paths(config, folder)
+
+
+def _named_folder(current_folder: Path, option_value: str | None) -> Path:
+    if option_value is not None:
+        return current_folder / option_value
+    from refusals.catalog.site_config import default_folder
+
+    return default_folder(current_folder)
 
 
 def _add_to_collected_paths(config: pytest.Config, folder: Path) -> None:

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import yaml
 
 from refusals.atomic_write import write_atomically
+from refusals.catalog.site_config import MAX_INHERIT_DEPTH, PLUGIN, text_of
 from refusals.diagnostics import Problem
 from refusals.files import read_text, unwritable
 
-_PLUGIN = "refusals"
-_PLUGIN_IN_MAPPING = f"{_PLUGIN}: {{}}"
-_MAX_INHERIT_DEPTH = 10
+_PLUGIN_IN_MAPPING = f"{PLUGIN}: {{}}"
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _LINE_END = re.compile(r"\r?\n|\Z")
 # The indentation of an item, and its dash if it has one.
@@ -29,16 +28,13 @@ class _Insertion(NamedTuple):
     text: str
 
 
-def read_setting(path: Path, key: str) -> str | None:
-    """Return a top-level setting if it is plain text, and None otherwise."""
+def read_setting(path: Path, key: str) -> str:
+    """Return a top-level setting if it is text, or the default of its `!ENV`. Otherwise return an empty string."""
     try:
         root = _parse(read_text(path, path.name))
     except (CannotEdit, Problem):
-        return None
-    node = _value_of(root, key)
-    if isinstance(node, yaml.ScalarNode) and node.tag.endswith(":str"):
-        return str(node.value)
-    return None
+        return ""
+    return text_of(_value_of(root, key), environ={})
 
 
 def add_plugin(path: Path) -> bool:
@@ -88,7 +84,7 @@ def _value_of(root: yaml.MappingNode, name: str) -> yaml.Node | None:
 
 def _inherited_plugins(path: Path, root: yaml.MappingNode) -> yaml.Node | None:
     """Follow `INHERIT` to the nearest file that has `plugins`."""
-    for _ in range(_MAX_INHERIT_DEPTH + 1):
+    for _ in range(MAX_INHERIT_DEPTH + 1):
         parent = _value_of(root, "INHERIT")
         if not isinstance(parent, yaml.ScalarNode):
             return None
@@ -104,10 +100,10 @@ def _inherited_plugins(path: Path, root: yaml.MappingNode) -> yaml.Node | None:
 
 
 def _has_plugin(plugins: yaml.Node | None, inherited: yaml.Node | None) -> bool:
-    if _PLUGIN in _plugin_names(plugins):
+    if PLUGIN in _plugin_names(plugins):
         return True
     inherited_ones_apply = plugins is None or type(plugins) is type(inherited)
-    return inherited_ones_apply and _PLUGIN in _plugin_names(inherited)
+    return inherited_ones_apply and PLUGIN in _plugin_names(inherited)
 
 
 def _plugin_names(plugins: yaml.Node | None) -> list[str]:
@@ -139,7 +135,7 @@ def _new_plugins_key(text: str, root: yaml.MappingNode, inherited: yaml.Node | N
 
 def _new_list(indent: str) -> str:
     # MkDocs has `search` by default, and loses it once any list is written.
-    return f"\n{indent}  - search\n{indent}  - {_PLUGIN}"
+    return f"\n{indent}  - search\n{indent}  - {PLUGIN}"
 
 
 def _indent_of(root: yaml.MappingNode) -> str:
@@ -155,7 +151,7 @@ def _addition_to_plugins(text: str, root: yaml.MappingNode, plugins: yaml.Node) 
         return _Insertion(line_end.start(), _new_list(_indent_of(root)))
     if _is_alias(plugins, root) or not plugins.tag.startswith(_STANDARD_TAG):
         raise CannotEdit("its `plugins` come from elsewhere")
-    item = _PLUGIN if isinstance(plugins, yaml.SequenceNode) else _PLUGIN_IN_MAPPING
+    item = PLUGIN if isinstance(plugins, yaml.SequenceNode) else _PLUGIN_IN_MAPPING
     nodes = _child_nodes(plugins)
     if not nodes:
         # Inside `[]` or `{}`.
@@ -210,7 +206,7 @@ def _check_edit(old: yaml.MappingNode, new: yaml.MappingNode) -> None:
     """Raise unless the edit adds the plugin and leaves everything else as it was."""
     old_names = _plugin_names(_value_of(old, "plugins"))
     new_names = _plugin_names(_value_of(new, "plugins"))
-    adds_plugin = new_names[-1:] == [_PLUGIN] and new_names[: len(old_names)] == old_names
+    adds_plugin = new_names[-1:] == [PLUGIN] and new_names[: len(old_names)] == old_names
     if not adds_plugin or _other_settings(new) != _other_settings(old):
         raise CannotEdit("its `plugins` are written in a way that cannot be added to")
 

@@ -4,6 +4,7 @@ import enum
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
@@ -13,12 +14,14 @@ import jinja2
 from msgspec import Struct
 
 from refusals.catalog.loader import entry_paths
+from refusals.catalog.site_config import SITE_CONFIGS, default_folder, prefix_of
 from refusals.diagnostics import Problem
 from refusals.drafts.naming import SCHEMA_FOLDER
 from refusals.files import create_file, read_text
 from refusals.publish.schemas import input_schemas
 from refusals.scaffold import install_source, mkdocs_file
 from refusals.scaffold.install_source import Requirement
+from refusals.urls import is_local
 from refusals.yaml_io import inline_yaml
 
 # The executors that have a starter tool, in `templates/<name>.py.jinja`.
@@ -27,11 +30,10 @@ USES = ("python", "http", "mcp", "cli")
 _WORKFLOW_FOLDER = ".github/workflows"
 _REVIEW_WORKFLOW = "refusals-review.yml"
 _WORKFLOWS = (_REVIEW_WORKFLOW, "refusals-pages.yml")
-_SITE_CONFIGS = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
 _LOCAL_URL = "http://127.0.0.1:8000/"
 # A URL that can be written as the default in `${env.SITE_URL:-…}` with no quoting.
 _SIMPLE_URL = re.compile(r"https?://[\w.:-]+[\w./~%-]*")
-_REQUIRES_US = re.compile(r"^[^#\n]*mkdocs[-_.]refusals", re.IGNORECASE | re.MULTILINE)
+_OUR_PACKAGE = "mkdocs[-_.]refusals"
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("refusals.scaffold"),
@@ -61,6 +63,9 @@ class InitResult(Struct):
 
     # Whether the catalog is new, and so got the starter tool and its entries.
     has_starter: bool
+    catalog_folder: Path
+    # The program that builds the site: mkdocs or properdocs.
+    builder: str
     files: list[ProjectFile] = []
     notes: list[str] = []
 
@@ -71,26 +76,33 @@ class InitResult(Struct):
 
 def initialise(root: Path, uses: str) -> InitResult:
     """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`."""
-    site_config = _find_file(root, *_SITE_CONFIGS)
+    site_config = _find_file(root, *SITE_CONFIGS)
     requirement = install_source.requirement(install_source.install_record(), mcp=uses == "mcp")
+    folder = default_folder(root)
     # An existing catalog has its own executors, on which the starter's entries would fail.
-    result = InitResult(has_starter=not _has_catalog(root / "catalog"))
+    result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=_builder(site_config))
+    site_url = _site_url(site_config)
 
     context = {
         "title": inline_yaml(_title(root, site_config)),
-        "base_url": _base_url(site_config),
+        "site_url": site_url,
+        "has_permanent_address": not is_local(site_url),
+        "prefix": _plain_prefix(folder, root),
+        "builder": result.builder,
         "uses": uses,
         "requirement": requirement,
     }
     texts = {}
-    for name, template in _choose_templates(root, uses, site_config, result.has_starter).items():
-        texts[name] = _TEMPLATES.get_template(template).render(context)
-    texts.update(_fixed_files())
-    for name, text in texts.items():
-        result.files.append(_create_unless_present(root / name, text))
+    for path, template in _choose_templates(root, uses, site_config, result).items():
+        texts[path] = _TEMPLATES.get_template(template).render(context)
+    texts.update(_schema_files(folder))
+    texts.update(_workflow_files(root, result))
+    for path, text in texts.items():
+        result.files.append(_create_unless_present(path, text))
     if site_config:
         _add_plugin(site_config, result)
     result.notes += _requirement_notes(root, result, requirement)
+    result.notes += _builder_notes(root, result)
     result.notes += _workflow_notes(root, result)
     return result
 
@@ -118,43 +130,67 @@ def _title(root: Path, site_config: Path | None) -> str:
     return " ".join(name.split()) or "Errors"
 
 
-def _base_url(site_config: Path | None) -> str:
+def _builder(site_config: Path | None) -> str:
+    """Each of the two programs reads the config that is named after it."""
+    if site_config is None:
+        return "mkdocs"
+    return site_config.stem.lower()
+
+
+def _plain_prefix(folder: Path, root: Path) -> str:
+    """Return the plugin's `prefix`, unless it could not be part of a URL. The build reports such a prefix."""
+    prefix = prefix_of(folder, root)
+    if _SIMPLE_URL.fullmatch(_LOCAL_URL + prefix):
+        return prefix
+    return ""
+
+
+def _site_url(site_config: Path | None) -> str:
     site_url = _site_setting(site_config, "site_url")
     if _SIMPLE_URL.fullmatch(site_url):
-        return site_url
+        return site_url.rstrip("/") + "/"
     return _LOCAL_URL
 
 
 def _site_setting(site_config: Path | None, key: str) -> str:
     if site_config is None:
         return ""
-    return mkdocs_file.read_setting(site_config, key) or ""
+    return mkdocs_file.read_setting(site_config, key)
 
 
-def _choose_templates(root: Path, uses: str, site_config: Path | None, has_starter: bool) -> dict[str, str]:
+def _choose_templates(root: Path, uses: str, site_config: Path | None, result: InitResult) -> dict[Path, str]:
     """Return the path of each file that the project should have, with the name of its template."""
-    templates = {"requirements.txt": "requirements.txt.jinja", ".gitignore": "gitignore.jinja"}
-    if has_starter:
-        templates["catalog/starter.py"] = f"{uses}.py.jinja"
-        templates["catalog/refusals/note_unknown.yml"] = "note_unknown.yml.jinja"
-        templates["catalog/topics/notes.md"] = "notes.md.jinja"
-    settings = _find_file(root / "catalog", "catalog.yml", "catalog.yaml") or Path("catalog.yml")
-    templates[f"catalog/{settings.name}"] = "catalog.yml.jinja"
+    folder = result.catalog_folder
+    templates = {root / "requirements.txt": "requirements.txt.jinja", root / ".gitignore": "gitignore.jinja"}
+    if result.has_starter:
+        templates[folder / "starter.py"] = f"{uses}.py.jinja"
+        templates[folder / "refusals/note_unknown.yml"] = "note_unknown.yml.jinja"
+        templates[folder / "topics/notes.md"] = "notes.md.jinja"
+    settings = _find_file(folder, "catalog.yml", "catalog.yaml") or folder / "catalog.yml"
+    templates[settings] = "catalog.yml.jinja"
     if site_config is None:
-        templates["mkdocs.yml"] = "mkdocs.yml.jinja"
+        templates[root / "mkdocs.yml"] = "mkdocs.yml.jinja"
         # MkDocs uses a README.md as the index page.
         if not _find_file(root / "docs", "README.md"):
-            templates["docs/index.md"] = "index.md.jinja"
+            templates[root / "docs/index.md"] = "index.md.jinja"
     return templates
 
 
-def _fixed_files() -> Iterator[tuple[str, str]]:
-    """Yield the path and text of the files that are the same in every project."""
+def _schema_files(folder: Path) -> Iterator[tuple[Path, str]]:
     for name, schema in input_schemas().items():
-        yield f"catalog/{SCHEMA_FOLDER}/{name}.json", json.dumps(schema, indent=2) + "\n"
+        yield folder / SCHEMA_FOLDER / f"{name}.json", json.dumps(schema, indent=2) + "\n"
+
+
+def _workflow_files(root: Path, result: InitResult) -> Iterator[tuple[Path, str]]:
+    """The workflows are kept as valid files that can be linted, so they are adapted by replacing text."""
+    folder = result.catalog_folder
+    if folder.is_relative_to(root):
+        folder = folder.relative_to(root)
     for name in _WORKFLOWS:
-        workflow = resources.files("refusals.scaffold") / "workflows" / name
-        yield f"{_WORKFLOW_FOLDER}/{name}", workflow.read_text("utf-8")
+        text = (resources.files("refusals.scaffold") / "workflows" / name).read_text("utf-8")
+        text = text.replace("mkdocs build", f"{result.builder} build")
+        text = text.replace(" catalog/catalog.y", f" {shlex.quote(folder.as_posix())}/catalog.y")
+        yield root / _WORKFLOW_FOLDER / name, text
 
 
 def _create_unless_present(path: Path, text: str) -> ProjectFile:
@@ -181,19 +217,25 @@ def _requirement_notes(root: Path, result: InitResult, requirement: Requirement)
     if result.has_created(path):
         if not requirement.is_portable:
             yield f"requirements.txt has `{requirement.line}`. {advice}"
-    elif not _requires_us(path):
+    elif not _requires(path, _OUR_PACKAGE):
         note = f"The workflows install requirements.txt, so add `{requirement.line}` to it."
         if not requirement.is_portable:
             note += f" {advice}"
         yield note
 
 
-def _requires_us(requirements_file: Path) -> bool:
+def _builder_notes(root: Path, result: InitResult) -> Iterator[str]:
+    # MkDocs is installed with us.
+    if result.builder != "mkdocs" and not _requires(root / "requirements.txt", result.builder):
+        yield f"The workflows build the site with {result.builder}, so add `{result.builder}` to requirements.txt."
+
+
+def _requires(requirements_file: Path, name_pattern: str) -> bool:
     try:
         text = read_text(requirements_file, requirements_file.name)
     except Problem:
         return False
-    return _REQUIRES_US.search(text) is not None
+    return re.search(rf"^[^#\n]*{name_pattern}", text, re.IGNORECASE | re.MULTILINE) is not None
 
 
 def _workflow_notes(root: Path, result: InitResult) -> Iterator[str]:
