@@ -403,3 +403,35 @@ def test_every_wording_can_be_read_before_any_code_exists(make_catalog):
     assert refusals("diff", "--all", "main", "--catalog", folder).status == 2
     write(folder, {"refusals/untitled.yml": "why: No title."})
     assert refusals("diff", "--all", "--catalog", folder).status == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("nothing", "Two rows were written.", ["breaking refusal.stale/landed"]),
+        ("nothing", None, ["breaking refusal.stale/landed"]),
+        ("Two rows were written.", "nothing", ["breaking refusal.stale/landed"]),
+        ("Two rows were written.", "Two rows are saved.", ["reworded landed"]),
+        (None, "nothing", ["reworded landed"]),
+        ("nothing", "Nothing.", []),
+    ],
+)
+def test_whether_anything_landed_is_a_contract(diff, old, new, expected):
+    assert summary(diff(stale(landed=new), stale(landed=old))) == expected
+
+
+NULL_TYPE = {"refusals/stale.yml": entry() + "type: null\n"}
+
+
+@pytest.mark.parametrize("settings", [SETTINGS, FROM_ENV, CLI_CATALOG + "base_url: ${env.SITE_URL:-}"])
+def test_a_null_type_removes_the_default_one(diff, settings):
+    both = {"catalog.yml": settings}
+    assert summary(diff(NULL_TYPE | both, both)) == ["breaking refusal.stale/type"]
+    assert summary(diff(both, NULL_TYPE | both)) == ["other type"]
+    assert summary(diff(NULL_TYPE | both, NULL_TYPE | both)) == []
+
+
+def test_a_null_type_does_not_depend_on_base_url(diff):
+    assert breaking(diff(NULL_TYPE, stale(type="urn:stale"))) == ["refusal.stale/type"]
+    assert breaking(diff(NULL_TYPE | {"catalog.yml": SETTINGS.replace("docs", "moved")}, NULL_TYPE)) == []
+    assert breaking(diff(NULL_TYPE | {"catalog.yml": CLI_CATALOG}, {"catalog.yml": CLI_CATALOG})) == []

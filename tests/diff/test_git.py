@@ -124,3 +124,40 @@ def test_a_shallow_clone_gets_a_fix_that_works(branched, tmp_path, branches):
     assert "fetch-depth: 0" in fix
     branched.git("-C", tmp_path / "clone", *fix.split("`")[1].replace("'", "").split()[1:])
     assert diff(tmp_path / "clone").codes == ["breaking_change"]
+
+
+def break_in_submodule(repo, path, files=FILES):
+    """Makes the folder `path` a submodule, and then moves it to a breaking change on the branch `work`."""
+    write(repo.folder, files)
+    repo.git("init", "-q", "-b", "main", path)
+    repo.git("-C", path, "add", "-A")
+    repo.git("-C", path, "commit", "-qm", "First")
+    repo.git("submodule", "-q", "add", f"./{path}", path)
+    repo.commit()
+    repo.git("switch", "-qc", "work")
+    (next(repo.folder.rglob("stale.yml"))).write_text(ENTRY.replace("412", "409"))
+    repo.git("-C", path, "commit", "-qam", "Second")
+    repo.commit()
+
+
+@pytest.mark.parametrize(("submodule", "catalog"), [("catalog", "catalog"), ("vendor/api", "vendor/api/catalog")])
+def test_the_base_of_a_submodule_is_the_commit_that_the_project_records(repo, submodule, catalog):
+    break_in_submodule(repo, submodule, {name.replace("catalog/", f"{catalog}/"): text for name, text in FILES.items()})
+    repo.git("-C", submodule, "tag", "v1", "HEAD~1")
+    for arguments in ((), ("main",), ("main...",), ("v1",)):
+        assert kinds(diff(repo.folder, "--catalog", catalog, *arguments)) == {("breaking", "refusal.stale")}
+    # Inside the submodule, its own branches count.
+    assert kinds(diff(repo.folder / catalog, "--catalog", ".")) == set()
+
+
+def test_a_submodule_that_lacks_the_recorded_commit(repo):
+    break_in_submodule(repo, "catalog")
+    repo.git("update-index", "--cacheinfo", f"160000,{'1' * 40},catalog")
+    repo.git("commit", "-qm", "Record a commit that was never fetched")
+    ran = diff(repo.folder, "HEAD")
+    assert (ran.codes, ran.status) == (["no_base"], 2)
+
+
+def test_a_submodule_inside_the_catalog_is_not_taken_for_new_entries(repo):
+    break_in_submodule(repo, "catalog/refusals")
+    assert diff(repo.folder).codes == ["no_base"]

@@ -7,7 +7,7 @@ from refusals.diagnostics import Location
 from refusals.diff.change import SETTINGS, Change, ChangeKind
 from refusals.diff.pairing import Pair
 from refusals.diff.sides import Side
-from refusals.diff.type_uris import UNKNOWN_ROOT, published_type, same_type
+from refusals.diff.type_uris import UNKNOWN_ROOT, loses_type, published_type
 from refusals.files import shown_path
 from refusals.yaml_io import inline_yaml
 
@@ -43,7 +43,7 @@ def base_url_changes(base: Side, head: Side) -> Iterator[Change]:
 def _some_type_depends_on_base_url(base: Side, head: Side) -> bool:
     for old in base.catalog.refusals:
         new = head.catalog.get(old.id)
-        if isinstance(new, Refusal) and not old.type and not new.type:
+        if isinstance(new, Refusal) and old.has_default_type and new.has_default_type:
             return True
     return False
 
@@ -103,9 +103,10 @@ def changes_within_entry(
     yield from _wire_changes(old, new, base, head)
     yield from _lost_aliases(old, new, head)
     yield from _lost_sections(old, new)
-    # The tool no longer sends a retired entry, so it needs no fields and no example that runs.
+    # The tool no longer sends a retired entry, so it needs no fields, no `landed` and no example that runs.
     if not new.retired:
         yield from _lost_fields(old, new)
+        yield from _landed_changes(old, new)
         yield from _newly_skipped(old, new, examples)
 
 
@@ -130,7 +131,7 @@ def _wire_changes(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Ch
 
     if old.code is not None and old.code != new.code:
         yield changed("code", old.code, new.code, inline_yaml(old.code))
-    if old.type_uri and not same_type(old, new, base, head):
+    if loses_type(old, new, base, head):
         old_type = published_type(old, base)
         new_type = published_type(new, head) if new.type_uri else None
         yield changed("type", old_type, new_type, inline_yaml(old_type))
@@ -200,6 +201,25 @@ def _lost_fields(old: Entry, new: Entry) -> Iterator[Change]:
                 accept_key=f"{old.id}/fields/{name}",
                 fix="Keep sending it, beside any field that replaces it.",
             )
+
+
+def _landed_changes(old: Entry, new: Entry) -> Iterator[Change]:
+    """Whether anything landed decides if a caller may send the whole call again. The sentence itself is wording."""
+    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
+        return
+    if not old.landed or old.nothing_landed == new.nothing_landed:
+        return
+    yield Change(
+        ChangeKind.BREAKING,
+        new.id,
+        "what landed changed",
+        old=old.landed,
+        new=new.landed,
+        where=_key_or_title(new, "landed"),
+        accept_key=f"{old.id}/landed",
+        fix="Keep the old behaviour, by which callers decide what to send again. Or add an entry, and retire this one.",
+        covers_key="landed",
+    )
 
 
 def _newly_skipped(old: Entry, new: Entry, examples: Sequence[Pair[Example]]) -> Iterator[Change]:

@@ -151,6 +151,9 @@ def facts_of(entry: Entry) -> Texts:
             facts[Label("lint ignores", key)] = _unordered(entry.lint.ignore)
         elif key == "skip":
             facts[Label.of(key)] = normalized(entry.skip)
+        elif key == "type" and key in entry.where.keys:
+            # `type: null` is not the same as no key, which gives the default type.
+            facts[Label.of(key)] = values[key] or "null"
         elif key in _UNORDERED_FACTS:
             facts[Label.of(key)] = _unordered(values[key])
         else:

@@ -60,9 +60,9 @@ def _changes_within_entry(old: Entry, new: Entry, base: Side, head: Side) -> Ite
     if old.id != new.id:
         what = "renamed, and the old name is an alias"
         yield Change(ChangeKind.OTHER, new.id, what, old=old.id, new=new.id, where=new.where)
-    yield from _changed_texts(ChangeKind.REWORDED, new, wording_of(old), wording_of(new))
-    left_out = _facts_to_leave_out(old, examples, breaking_changes)
-    yield from _changed_texts(ChangeKind.OTHER, new, _facts_without(old, left_out), _facts_without(new, left_out))
+    left_out = _keys_to_leave_out(old, examples, breaking_changes)
+    for kind, texts_of in ((ChangeKind.REWORDED, wording_of), (ChangeKind.OTHER, facts_of)):
+        yield from _changed_texts(kind, new, _without(texts_of(old), left_out), _without(texts_of(new), left_out))
     yield from _retirement_changes(old, new)
     if new.retired:
         return
@@ -77,7 +77,7 @@ def _changed_texts(kind: ChangeKind, entry: Entry, old: Texts, new: Texts) -> It
         yield Change(kind, entry.id, label.what, old=old.get(label), new=new.get(label), name=label.name, where=where)
 
 
-def _facts_to_leave_out(old: Entry, examples: Sequence[Pair[Example]], breaking_changes: Sequence[Change]) -> set[str]:
+def _keys_to_leave_out(old: Entry, examples: Sequence[Pair[Example]], breaking_changes: Sequence[Change]) -> set[str]:
     """Return the keys whose change is reported as breaking already, or has no effect."""
     keys = {change.covers_key for change in breaking_changes if change.covers_key}
     # A skip may be written on an entry or on its examples.
@@ -94,8 +94,8 @@ def _has_same_skip(pair: Pair[Example]) -> bool:
     return old is not None and new is not None and old.skip == new.skip
 
 
-def _facts_without(entry: Entry, keys: set[str]) -> Texts:
-    return {label: text for label, text in facts_of(entry).items() if label.key not in keys}
+def _without(texts: Texts, keys: set[str]) -> Texts:
+    return {label: text for label, text in texts.items() if label.key not in keys}
 
 
 def _retirement_changes(old: Entry, new: Entry) -> Iterator[Change]:

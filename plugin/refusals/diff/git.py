@@ -27,11 +27,15 @@ class BaseCommit(NamedTuple):
 
 
 class Repository:
-    """The git repository that holds a catalog's folder. The constructor and the methods raise `Problem`."""
+    """The git repository that holds a catalog's folder. The constructor and the methods raise `Problem`.
 
-    def __init__(self, folder: Path) -> None:
+    Submodules may put the folder in several. This is the one that git finds from `start`, or else the innermost.
+    """
+
+    def __init__(self, folder: Path, start: Path | None = None) -> None:
         folder = folder.resolve()
-        found = _run_git(folder, "rev-parse", "--show-toplevel")
+        self.folder = folder
+        found = _run_git(start or folder, "rev-parse", "--show-toplevel")
         if found.status != 0:
             first_line = os.fsdecode(found.stderr).strip().partition("\n")[0]
             raise no_base(f"git has no earlier catalog to compare with ({first_line})", f"commit it, or {USE_A_FOLDER}")
@@ -46,6 +50,13 @@ class Repository:
             reason = os.fsdecode(done.stderr).strip()
             raise no_base(f"git cannot read the base: {reason}", f"fix that, or {USE_A_FOLDER}")
         return done.stdout
+
+    def superproject(self) -> "Repository | None":
+        """Return the repository of which this one is a submodule, if there is one."""
+        root = self._ask("rev-parse", "--show-superproject-working-tree")
+        if not root:
+            return None
+        return Repository(self.folder, Path(root))
 
     def has_file(self, commit: str, path: PurePosixPath) -> bool:
         """Tell whether a commit holds this path."""

@@ -10,6 +10,7 @@ from refusals.catalog.loader import CATALOG_PARTS, SETTINGS_FILES
 from refusals.diff.git import USE_A_FOLDER, Repository, no_base
 
 _SYMLINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
 _MAX_LINK_DEPTH = 4
 
 
@@ -100,15 +101,22 @@ def _requests_for(
             yield _Request(file.id, destination, by_path=False)
 
 
+def submodules_in(repository: Repository, commit: str, folder: PurePosixPath) -> dict[PurePosixPath, str]:
+    """Return the path of each submodule at or under a commit's `folder`, with the commit that is recorded for it."""
+    items = _list_tree(repository, commit, "--", f"./{folder}")
+    return {PurePosixPath(item.path): item.id for item in items if item.mode == _SUBMODULE_MODE}
+
+
 def _list_files(repository: Repository, tree: str) -> list[_TreeFile]:
-    output = os.fsdecode(repository.read("ls-tree", "-r", "-z", tree))
-    files = []
+    return [item for item in _list_tree(repository, tree) if item.mode != _SUBMODULE_MODE]
+
+
+def _list_tree(repository: Repository, *arguments: str) -> Iterator[_TreeFile]:
+    output = os.fsdecode(repository.read("ls-tree", "-r", "-z", *arguments))
     for record in output.split("\0")[:-1]:
         header, _, path = record.partition("\t")
-        mode, object_type, id = header.split()
-        if object_type == "blob":
-            files.append(_TreeFile(mode, id, path))
-    return files
+        mode, _, id = header.split()
+        yield _TreeFile(mode, id, path)
 
 
 def _read_objects(repository: Repository, requests: Sequence[_Request]) -> Iterator[tuple[_Request, _GitObject]]:

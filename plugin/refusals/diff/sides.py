@@ -13,6 +13,7 @@ from refusals.catalog.settings_file import read_settings
 from refusals.diagnostics import NOWHERE, Finding, Problem, error, has_errors
 from refusals.diff.git import BaseCommit, Repository, no_base
 from refusals.diff.git_catalog import copy_catalog, find_catalog
+from refusals.diff.submodules import enter_submodules, repository_for_base
 from refusals.recordings.file_format import to_result
 from refusals.results import Result
 from refusals.urls import is_local
@@ -83,7 +84,7 @@ def read_base(base: str | None, folder: Path) -> Side:
     if base and _is_folder(base) and any(Path(base).glob("catalog.y*ml")):
         return _read_folder(base, name=base)
     try:
-        repository = Repository(folder)
+        repository = repository_for_base(folder, base)
         if base is None and not repository.commit_of("HEAD"):
             return _empty_side("an empty repository")
         commit = repository.find_base(base)
@@ -92,13 +93,15 @@ def read_base(base: str | None, folder: Path) -> Side:
             # This raises a better diagnostic, which says where a catalog is nearby.
             load_catalog(base)
         raise
+    is_newest_of_shallow_clone = repository.is_shallow and commit.id == repository.commit_of("HEAD")
+    repository, commit = enter_submodules(repository, commit)
     path = find_catalog(repository, commit.id)
     if path is None:
         return _empty_side(commit.name)
     notes = []
     if path != repository.catalog_path:
         notes.append(f"In the base, the catalog was in {path}.")
-    if base is None and repository.is_shallow and commit.id == repository.commit_of("HEAD"):
+    if base is None and is_newest_of_shallow_clone:
         notes.append("This clone is shallow and the base is its newest commit, so only uncommitted changes show.")
     side = _read_commit(repository, commit, path)
     return structs.replace(side, notes=(*notes, *side.notes))

@@ -17,7 +17,20 @@ def published_type(entry: Refusal, side: Side) -> str:
     return _default_type(UNKNOWN_ROOT + (side.prefix or ""), entry)
 
 
-def same_type(old: Refusal, new: Refusal, base: Side, head: Side) -> bool:
+def has_null_type(entry: Refusal) -> bool:
+    """Tell whether the entry says that it has no type URI, whatever `base_url` is."""
+    return not entry.type and not entry.has_default_type
+
+
+def loses_type(old: Refusal, new: Refusal, base: Side, head: Side) -> bool:
+    """Tell whether clients got a type URI, and now get another one or none."""
+    if has_null_type(new):
+        # base_url may be empty here, and set by a deploy.
+        return bool(old.type_uri) or (old.has_default_type and base.prefix is not None)
+    return bool(old.type_uri) and not _same_type(old, new, base, head)
+
+
+def _same_type(old: Refusal, new: Refusal, base: Side, head: Side) -> bool:
     """Tell whether clients still get the same type URI. A change of `base_url` alone is reported elsewhere."""
     # The local default of base_url is not what a deploy gave the clients.
     if not old.type and not base.roots and new.type and is_local(new.type):
