@@ -224,3 +224,11 @@ paths:
     ran, found = imported("api.yml", api)
     assert [(entry.code, entry.status) for entry in found.values()] == [("gone", 410)]
     assert "api.yml:8:15" in ran.err
+
+
+def test_types_with_fragments_are_kept_and_one_that_cannot_be_is_null(imported):
+    root = "https://x.example/"
+    rows = f"code,type\na,{root}p#a\nb,{root}p#b\nc,{root}p#b\nd,about:blank\ne,\n"
+    ran, found = imported("a.csv", rows, {"catalog.yml": f"base_url: {root}"})
+    assert [entry.type_uri for entry in found.values()] == [f"{root}p#a", f"{root}p#b", None, None, f"{root}refusal/e"]
+    assert "so `type` is null" in ran.err

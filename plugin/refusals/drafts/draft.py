@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from refusals.catalog import consistency
+from refusals.catalog import consistency, paths
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, Refusal
-from refusals.diagnostics import Problem, has_errors
+from refusals.diagnostics import Finding, Problem, has_errors
 from refusals.drafts.entry_yaml import entry_yaml
 from refusals.drafts.naming import SCHEMA_FOLDER
 from refusals.files import create_file
@@ -55,6 +55,14 @@ def make_draft(catalog: CatalogModel, name: str, keys: dict[str, Any]) -> Draft:
         raise Problem(*findings)
     assert isinstance(entry, Refusal)
     return Draft(entry, text)
+
+
+def type_collision(catalog: CatalogModel, draft: Draft) -> Finding | None:
+    """Return the error that the catalog would have, if the page that the draft's `type` needs is taken."""
+    if not draft.entry.type:
+        return None
+    others = [entry for entry in catalog.entries.values() if entry.id != draft.entry.id]
+    return next(paths.check_paths([*others, draft.entry], catalog.settings.base_url), None)
 
 
 def executor_key(catalog: CatalogModel, executor: str) -> dict[str, str]:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from msgspec import Struct, structs
 
 from refusals import redaction
-from refusals.calls import CALL_KINDS, Reply, Step, describe_call
-from refusals.catalog import paths, values
+from refusals.calls import CALL_KINDS, Cause, Reply, Step, describe_call
+from refusals.catalog import values
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
 from refusals.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.drafts.credentials import without_secrets
-from refusals.drafts.draft import Draft, executor_key, make_draft
+from refusals.drafts.draft import Draft, executor_key, make_draft, type_collision
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.naming import TakenNames, title_for_name
 from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
@@ -152,15 +152,14 @@ def _not_refused(step: Step, reply: Reply) -> Problem:
         fix = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
         return Problem(error("before_succeeded", NOWHERE, "--before is not refused", fix, details))
     fix = "a crash is not a refusal: fix the call or the tool, or see the executor's `refuses_with`."
+    if reply.cause is Cause.CRASH_DUMP:
+        fix = "a crash is not a refusal: fix the tool, or write the entry yourself and name the crash in `contains`."
     return Problem(error("call_broken", NOWHERE, f"--before is broken: {reply.reason}", fix, details))
 
 
 def _check_type_is_free(catalog: CatalogModel, draft: Draft) -> None:
     """Raise if the page that the draft's `type` needs belongs to another entry."""
-    if not draft.entry.type:
-        return
-    others = [entry for entry in catalog.entries.values() if entry.id != draft.entry.id]
-    collision = next(paths.check_paths([*others, draft.entry], catalog.settings.base_url), None)
+    collision = type_collision(catalog, draft)
     if collision:
         raise Problem(structs.replace(collision, fix="add this example to the entry that has the type."))
 
@@ -173,6 +172,8 @@ def _advice(catalog: CatalogModel, config: ExecutorConfig, observed: ObservedRef
         advice.append(f"The code is not checked yet: add `code_at: {guess.code_at}` to {executor}.")
     if guess.message_at and not config.message_at and _message_at_would_help(catalog, observed, draft):
         advice.append(f"To check whole messages word for word, add `message_at: {guess.message_at}` to {executor}.")
+    if observed.reply.cause is Cause.REDIRECT:
+        advice.append("The reply is a redirect. If it only leads to the right address, it is no refusal: fix the call.")
     other = find_matching_entry(catalog, config, observed.reply)
     if other and other.name != draft.entry.name:
         advice.append(f"{other.where.file} describes this reply too. If they are one refusal, keep one entry.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from refusals.calls import Call, Reply
+from refusals.calls import Call, Cause, Reply
 from refusals.catalog.model import ExecutorConfig
 from refusals.drafts.message_templates import NamedValue, fits, make_template
 from refusals.drafts.template_merging import merge_templates
@@ -13,6 +13,7 @@ from refusals.drafts.varying_values import values_in_call, values_in_data, value
 from refusals.formats.error_bodies import ErrorBody, read_error_body
 from refusals.json_values import parse_json
 from refusals.redaction import Redactor
+from refusals.verify.crashes import find_crash
 from refusals.verify.replies import codes_of, message_of
 from refusals.verify.session import Session
 
@@ -52,7 +53,11 @@ class _FoundMessage(NamedTuple):
 
 
 def may_be_deliberate(reply: Reply) -> bool:
-    """Tell whether an entry may declare this broken reply: a JSON-RPC error or a 5xx, but not those of a crash."""
+    """Tell whether an entry may declare this broken reply: a 3xx, a 5xx or a JSON-RPC error, but no crash."""
+    if find_crash(reply):
+        return False
+    if reply.cause is Cause.REDIRECT:
+        return True
     if reply.channel == "protocol":
         return reply.status != _JSON_RPC_INTERNAL_ERROR
     return reply.channel == "http" and (reply.status or 0) > 500

@@ -6,7 +6,8 @@ from typing import Any
 from refusals.catalog.model import CatalogModel, ExecutorConfig
 from refusals.drafts.message_templates import has_literal_words, literal_lines
 from refusals.drafts.observation import ObservedRefusal
-from refusals.formats.error_bodies import is_uri
+from refusals.formats.error_bodies import BLANK_TYPE, is_uri
+from refusals.verify.replies import top_level_member
 
 _MAX_QUOTES = 3
 _MAX_QUOTE_LENGTH = 200
@@ -40,15 +41,26 @@ def _code_keys(observed: ObservedRefusal, name: str, default_type: str, config: 
     code = codes[0] if codes else None
     keys: dict[str, Any] = {"code": code}
     uri = code if code and is_uri(code) else guess.type
+    # The reply's own `type` is the one that is checked, whatever URI its code or a wrapped error has.
+    sent = top_level_member(observed.reply, "type")
+    if sent == BLANK_TYPE:
+        keys["type"] = None
+        return keys | _other_codes_key(codes)
+    if guess.type and guess.type == sent:
+        uri = guess.type
     if uri and uri != default_type:
         keys["type"] = uri
     if uri and uri == code:
         # `type` has the URI now, so `code` can be something short.
         has_short_code = guess.code and not is_uri(guess.code)
         keys["code"] = guess.code if has_short_code else name
+    return keys | _other_codes_key(codes)
+
+
+def _other_codes_key(codes: list[str]) -> dict[str, Any]:
     if len(codes) > 1:
-        keys["other_codes"] = tuple(codes[1:])
-    return keys
+        return {"other_codes": tuple(codes[1:])}
+    return {}
 
 
 def _wording_key(observed: ObservedRefusal) -> dict[str, Any]:

@@ -15,8 +15,18 @@ _LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed")
 def make_verified_draft(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
     """Make a draft whose exact text has passed on the executor. Raises `Problem` if it does not pass.
 
-    The draft says `landed: nothing` if the executor's `readback` can show that.
+    The draft says `landed: nothing` if the executor's `readback` can show that. It says `type: null` if the tool's
+    type is another on each run, as it is when it holds an id.
     """
+    try:
+        return _make_with_landed_if_true(pool, name, keys, executor)
+    except Problem as problem:
+        if problem.findings[0].code != "wrong_code" or not keys.get("type"):
+            raise
+    return _make_with_landed_if_true(pool, name, keys | {"type": None}, executor)
+
+
+def _make_with_landed_if_true(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
     if pool.catalog.settings.executors[executor].readback:
         try:
             return _make_and_run(pool, name, keys | {"landed": "nothing"}, executor)

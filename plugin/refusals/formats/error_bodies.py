@@ -17,7 +17,9 @@ _STATUS_KEYS = ("status", "statuscode", "code")
 
 # What documentation tools write as the example of any text.
 _DUMMY_TEXT = "string"
-_NOT_CODES = ("about:blank", _DUMMY_TEXT, "error", "fail", "failed", "failure", "ok", "success")
+# The type of problem details that have no type of their own.
+BLANK_TYPE = "about:blank"
+_NOT_CODES = (BLANK_TYPE, _DUMMY_TEXT, "error", "fail", "failed", "failure", "ok", "success")
 _MAX_DEPTH = 4
 
 _URI = re.compile(r'(https?://|urn:|tag:|/)[^\s<>"\\\x00-\x1f]+')

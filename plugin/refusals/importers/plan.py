@@ -119,13 +119,15 @@ def _skip_reason(path: Path, operation: str) -> str:
 
 
 def _make_drafts(catalog: CatalogModel, missing: list[_ImportedError], warnings: list[Finding]) -> list[Draft]:
-    """Make the drafts. A `type` under base_url needs a page of its own, and is left out if that page is taken."""
+    """Make the drafts. A `type` under base_url needs a page of its own, and is null if that page is taken."""
     drafts = [make_draft(catalog, item.name, item.keys) for item in missing]
     colliding_files = _files_with_colliding_pages(catalog, drafts)
     for index, item in enumerate(missing):
-        if drafts[index].entry.where.file in colliding_files and "type" in item.keys:
-            uri = item.keys.pop("type")
-            message = f'the site has no room for a page at "{uri}", so `type` is left out'
+        if drafts[index].entry.where.file in colliding_files and item.keys.get("type"):
+            uri = item.keys["type"]
+            # With no key, the site would publish our default type, which this tool does not send.
+            item.keys["type"] = None
+            message = f'the site has no room for a page at "{uri}", so `type` is null'
             warnings.append(warning("name_collision", item.where, message, "give each error a type of its own."))
             drafts[index] = make_draft(catalog, item.name, item.keys)
     return drafts

@@ -9,7 +9,7 @@ from refusals.diagnostics import Finding, Location, warning
 from refusals.drafts.message_templates import has_literal_words
 from refusals.drafts.naming import name_for_code, title_for_name
 from refusals.formats.code_lists import CodeRow
-from refusals.formats.error_bodies import is_uri
+from refusals.formats.error_bodies import BLANK_TYPE, is_uri
 from refusals.redaction import Redactor
 
 _MAX_TITLE_LENGTH = 100
@@ -48,6 +48,8 @@ def entry_keys(row: CodeRow, warnings: list[Finding]) -> dict[str, Any] | None:
         keys |= _message_key(cells["message"], row.where, warnings)
     if is_uri(cells.get("type", "")):
         keys["type"] = cells["type"]
+    elif cells.get("type") == BLANK_TYPE:
+        keys["type"] = None
     tags = _tags(cells.get("tags", ""))
     if tags:
         keys["tags"] = tags

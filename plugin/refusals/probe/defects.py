@@ -30,7 +30,7 @@ class Defect(Struct, frozen=True, kw_only=True):
     # What sets it apart from others of its kind: the reason for a crash, what was leaked, the status of an empty
     # refusal, or the noun for an ignored argument.
     label: str = ""
-    # For a crash of a Python tool, the class of the exception.
+    # For a crash, the class of the exception, where that is known.
     exception: str | None = None
     # Set for an undocumented refusal only.
     refusal: ObservedRefusal | None = None

@@ -7,10 +7,11 @@ from msgspec import structs
 
 from refusals.calls import Step
 from refusals.catalog import variables
+from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Problem
 from refusals.drafts.credentials import without_secrets
-from refusals.drafts.draft import executor_key
+from refusals.drafts.draft import Draft, executor_key, type_collision
 from refusals.drafts.message_templates import key_phrase
 from refusals.drafts.naming import TakenNames, name_for_code, name_for_words, title_for_name
 from refusals.drafts.observation import ObservedRefusal
@@ -48,7 +49,7 @@ def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> Dra
     for member in shortest_first[:_MAX_ATTEMPTS]:
         try:
             keys = {"title": title} | _entry_keys(pool.catalog, member, refusal, name)
-            path = make_verified_draft(pool, name, keys, member.trial.executor).write(pool.catalog)
+            path = _draft_with_free_type(pool, name, keys, member.trial.executor).write(pool.catalog)
         except Problem as problem:
             first_failure = first_failure or problem.findings[0].message
             continue
@@ -57,6 +58,18 @@ def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> Dra
         return DraftOutcome(is_written=True, fix=fix)
     fix = f"write its entry with `refusals new`. A draft was tried, and {first_failure}."
     return DraftOutcome(is_written=False, fix=fix)
+
+
+def _draft_with_free_type(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
+    """Make a verified draft. Its `type` is null if another entry has that page, or the catalog would not load."""
+    draft = make_verified_draft(pool, name, keys, executor)
+    if not draft.entry.type:
+        return draft
+    # The pool's catalog lacks the drafts that this run has written.
+    catalog, _ = load_catalog(pool.catalog.folder)
+    if type_collision(catalog, draft):
+        return make_verified_draft(pool, name, keys | {"type": None}, executor)
+    return draft
 
 
 def _preferred_name(refusal: ObservedRefusal) -> str:

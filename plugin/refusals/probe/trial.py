@@ -16,6 +16,7 @@ from refusals.probe.mutations import CallPart
 from refusals.probe.plan import Trial
 from refusals.probe.wrong_values import MutationKind
 from refusals.verify.arguments import undeclared
+from refusals.verify.crashes import find_crash
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.outcomes import apply_refused_if
 from refusals.verify.pool import SessionPool
@@ -84,12 +85,12 @@ def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply
     leak = _leak_seen_by_caller(redacted)
     if leak:
         yield Defect(kind=DefectKind.LEAKED_INTERNALS, label=leak)
+    # An empty or unknown id may be redirected to another route, which proves nothing.
+    if reply.cause is Cause.REDIRECT:
+        return
     is_documented = find_matching_entry(session.catalog, session.config, reply) is not None
     if reply.outcome == "broken" and not is_documented and not may_be_deliberate(reply):
-        # An empty or unknown id may be redirected to another route, which proves nothing.
-        is_redirect = reply.channel == "http" and (reply.status or 0) < 400
-        if not is_redirect:
-            yield _crash(redacted)
+        yield _crash(redacted)
     elif is_empty_reply(reply):
         yield Defect(kind=DefectKind.EMPTY_REFUSAL, label=str(reply.status or ""))
     elif not is_documented and not leak:
@@ -110,7 +111,11 @@ def _crash(reply: Reply) -> Defect:
 
 
 def _exception_class(reply: Reply) -> str | None:
-    """Return the class of the exception that a Python tool raised. The text of such a reply is Python's traceback."""
+    """Return the class of the exception that the tool's crash dump names, or that a Python tool raised."""
+    crash = find_crash(reply)
+    if reply.cause is Cause.CRASH_DUMP and crash and crash.names:
+        return crash.names[0]
+    # The text of such a reply is Python's traceback.
     if reply.cause is not Cause.NOT_IN_REFUSES_WITH:
         return None
     found = _EXCEPTION_LINE.search(reply.text)
