@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -135,7 +136,7 @@ def _find_by_type_url(catalog: CatalogModel, wanted: _ParsedWord) -> list[Entry]
             return by_fragment[fragment]
     if wanted.section_id:
         return []
-    return [entry for entries in by_fragment.values() for entry in entries]
+    return list(chain.from_iterable(by_fragment.values()))
 
 
 def _find_section(entry: Entry, section_id: str) -> Section | None:
