@@ -45,14 +45,14 @@ def _keys_by_name(model: type[Struct]) -> dict[str, Key]:
 
 def _published_type(annotation: Any) -> Any:
     """Drop the descriptions and limits, which are for the files that users write. A nested model becomes an object."""
-    from_file = get_origin(annotation)
+    container = get_origin(annotation)
     arguments = get_args(annotation)
-    if from_file is Annotated:
+    if container is Annotated:
         return _published_type(arguments[0])
     if _is_union(annotation):
         return reduce(operator.or_, map(_published_type, arguments))
-    if from_file in (tuple, list, dict):
-        return GenericAlias(from_file, tuple(map(_published_type, arguments)))
+    if container in (tuple, list, dict):
+        return GenericAlias(container, tuple(map(_published_type, arguments)))
     if isinstance(annotation, type) and issubclass(annotation, Struct):
         return dict[str, Any]
     return annotation
