@@ -5,7 +5,7 @@ import os
 import httpx
 import pytest
 
-from kit import free_port, serving, wait_for, write
+from kit import free_port, refusals, serving, wait_for, write
 
 pytestmark = pytest.mark.slow
 
@@ -57,3 +57,34 @@ def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp
         write(tmp_path, entry("b", "Second", refuse="false") | entry("c", "Repaired"))
         wait_for(lambda: "Failed verification" in page("b") and "Repaired" in page("c"), "the failing example")
         assert "Verified" not in page("b")
+
+
+def test_serve_verifies_recorded_examples_again_when_the_tool_changes(tmp_path):
+    port = free_port()
+    files = {
+        "mkdocs.yml": "site_name: S\nplugins: [refusals]",
+        "docs/index.md": "# Home",
+        "src/greeter.py": "def greet(): return 'hello'",
+        "data/a.txt": "hello",
+        "catalog/catalog.yml": """
+            executors:
+              py: {uses: python, target: greeter}
+              sh: {uses: cli, cwd: .., sources: ../data/*.txt}
+        """,
+        "catalog/topics/py.yml": "title: P\nexecutor: py\ncalls: {tool: greet, expect: {json: hello}}",
+        "catalog/topics/sh.yml": "title: S\nexecutor: sh\ncalls: {run: ls data, expect: {lacks: b.txt}}",
+    }
+    write(tmp_path, files)
+    assert refusals("verify", "--record", cwd=tmp_path).status == 0
+    arguments = ["-m", "mkdocs", "serve", "--livereload", "-a", f"127.0.0.1:{port}"]
+
+    def failing():
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}/topic/", trust_env=False, timeout=60) as client:
+            return [name for name in ("py", "sh") if "Failed verification" in client.get(f"{name}/").text]
+
+    with serving(*arguments, port=port, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}):
+        assert failing() == []
+        write(tmp_path, {"src/greeter.py": "def greet(): return 'HELLO'"})
+        wait_for(lambda: failing() == ["py"], "the edited module")
+        write(tmp_path, {"src/greeter.py": files["src/greeter.py"], "data/b.txt": ""})
+        wait_for(lambda: failing() == ["sh"], "the repaired module and the new file")

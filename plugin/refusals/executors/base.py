@@ -39,7 +39,7 @@ class Sandbox:
 
     # The rest is for the built-in executors, and is not public.
     _supervisor: Supervisor
-    # Where the user's modules are looked for, after those that are installed.
+    # The folders of the user's working copy.
     _module_paths: tuple[str, ...] = ()
     # True if `env` holds this sandbox's folder or port, so that no other sandbox has the same environment.
     _env_is_unique: bool = False

@@ -1,14 +1,18 @@
 """Finds the executor class that a `uses` key names."""
 
 import contextlib
+import filecmp
 import sys
 import threading
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
+from importlib import import_module, invalidate_caches
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Any, ClassVar
 
 from refusals.diagnostics import Location, Problem, error, suggest_choice
 from refusals.executors.base import Executor
+from refusals.executors.worker.working_copy import WorkingCopyFinder, file_of, forget_modules
 
 BUILT_IN = {
     "python": "refusals.executors.python:PythonExecutor",
@@ -57,6 +61,45 @@ def _import_attribute(name: str, module_paths: Sequence[str]) -> Any:
     module, _, attribute = name.partition(":")
     # What the module prints must not end up in our report.
     with _import_lock, contextlib.redirect_stdout(sys.stderr):
-        # The folders stay on the path, for what the module imports later.
-        sys.path += [path for path in module_paths if path not in sys.path]
+        if module_paths:
+            _use_working_copy(module_paths, module.strip())
         return getattr(import_module(module.strip()), attribute.strip())
+
+
+class _UncachedLoader(SourceFileLoader):
+    """Ignores `__pycache__`, which can hold the old code after a quick edit."""
+
+    loaded_names: ClassVar[set[str]] = set()
+
+    def get_code(self, fullname: str) -> CodeType:
+        self.loaded_names.add(fullname)
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def _use_working_copy(module_paths: Sequence[str], module: str) -> None:
+    finder = WorkingCopyFinder(module_paths, module, _UncachedLoader)
+    # It stays, for what the module imports later.
+    finder.install()
+    # Our host, such as pytest, may have imported an installed copy. It keeps one that has the same code.
+    loaded = finder.loaded_modules()
+    if not all(_is_same_code(file_of(sys.modules[name]), file) for name, file in loaded.items()):
+        forget_modules(loaded)
+
+
+def _is_same_code(loaded_file: str | None, working_file: str) -> bool:
+    try:
+        return loaded_file is not None and filecmp.cmp(loaded_file, working_file, shallow=False)
+    except OSError:
+        return False
+
+
+def forget_working_copy() -> None:
+    """Make the next `find_executor` import a custom executor again, with all the local modules that it uses."""
+    with _import_lock:
+        invalidate_caches()
+        forget_modules(_UncachedLoader.loaded_names)
+        _UncachedLoader.loaded_names.clear()
+        # Our host may have imported some before we did.
+        for finder in sys.meta_path:
+            if isinstance(finder, WorkingCopyFinder):
+                forget_modules(finder.loaded_modules())

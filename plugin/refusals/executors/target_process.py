@@ -16,8 +16,9 @@ from refusals.executors.worker_pool import WorkerPool
 from refusals.json_values import to_json
 
 _IMPORT_FIX = (
-    "modules are looked for among those installed, in the catalog's folder and in its parent; set PYTHONPATH in `env` "
-    "for any other place. The import runs in the example's empty folder unless `cwd` is set, within `start_timeout`."
+    "modules are looked for in the catalog's folder, in its parent, in a src folder in either, and among those "
+    "installed; set PYTHONPATH in `env` for any other place. The import runs in the example's empty folder unless "
+    "`cwd` is set, within `start_timeout`."
 )
 
 

@@ -20,14 +20,14 @@ CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 class Worker:
     """A running worker process. If it `forks`, it can serve many sandboxes in turn. Otherwise it serves one."""
 
-    def __init__(self, sandbox: Sandbox, forks: bool) -> None:
+    def __init__(self, sandbox: Sandbox, user_module: str, forks: bool) -> None:
         self.log = LogTail()
         self.has_preloaded = False
         self._supervisor = sandbox._supervisor
         mode = protocol.FORK_MODE if forks else protocol.SINGLE_USE_MODE
         # A worker that forks lives longer than this sandbox's folder.
         cwd = self._supervisor.folder if forks else sandbox.cwd
-        arguments = [mode, str(self._supervisor.folder), *sandbox._module_paths]
+        arguments = [mode, str(self._supervisor.folder), user_module, *sandbox._module_paths]
         with self.log as stderr:
             self._process = self._supervisor.spawn(
                 [sys.executable, "-P", "-u", "-m", "refusals.executors.worker", *arguments],
@@ -68,8 +68,9 @@ class WorkerPool:
     once, before it forks.
     """
 
-    def __init__(self, user_package: str, forks: bool) -> None:
-        self.user_package = user_package
+    def __init__(self, user_module: str, forks: bool) -> None:
+        self.user_package = user_module.partition(".")[0]
+        self._user_module = user_module
         self._forks = forks
         self._idle: list[Worker] = []
         # None until a sandbox has reported them. Empty if nothing is to be preloaded.
@@ -79,12 +80,11 @@ class WorkerPool:
     def for_sandbox(cls, sandbox: Sandbox, target: str, user_code: str) -> "WorkerPool":
         """Return the pool whose workers can serve this sandbox. See `TargetProcess` for the arguments."""
         user_module = user_code.partition(":")[0]
-        user_package = user_module.partition(".")[0]
         # A library may read the environment as it is imported, so a worker serves one environment only.
         if not CAN_FORK or sandbox._env_is_unique:
-            return cls(user_package, forks=False)
+            return cls(user_module, forks=False)
         cache_key = (target, user_code, *sandbox.env.items())
-        pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_package, forks=True))
+        pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_module, forks=True))
         return pool
 
     @property
@@ -102,13 +102,13 @@ class WorkerPool:
         try:
             worker = self._idle.pop()
         except IndexError:
-            worker = Worker(sandbox, self._forks)
+            worker = Worker(sandbox, self._user_module, self._forks)
         libraries = self._libraries
         if libraries and not worker.has_preloaded and not self._preload(worker, libraries, sandbox):
             # Its children would share state. From now on each child imports the libraries itself.
             worker.discard()
             self._libraries = []
-            return Worker(sandbox, self._forks)
+            return Worker(sandbox, self._user_module, self._forks)
         worker.log.clear()
         return worker
 

@@ -23,6 +23,7 @@ from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.build import SiteBuild
 from refusals.mkdocs_plugin.mount import PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
+from refusals.mkdocs_plugin.rebuild_trigger import RebuildTrigger
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import for_display
@@ -64,6 +65,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     def __init__(self) -> None:
         # Only `mkdocs serve` has one.
         self._live_verifier: IncrementalVerifier | None = None
+        self._rebuild_trigger: RebuildTrigger | None = None
         self._dirty = False
         self._catalogs: list[PreparedCatalog] = []
         # Only the first instance has one, from `on_files` to `on_post_build`.
@@ -75,11 +77,18 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         self._dirty = dirty
 
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> LiveReloadServer:
-        """Rebuild the site when a file of the catalog changes."""
+        """Rebuild the site when a file of the catalog or of a tool changes."""
         folder = self._catalog_folder(config)
         if folder.is_dir():
             server.watch(str(folder))
+        if self._live_verifier is not None:
+            self._rebuild_trigger = RebuildTrigger(server, self._live_verifier.sources.have_changed)
         return server
+
+    def on_shutdown(self) -> None:
+        """Stop watching the tools' files."""
+        if self._rebuild_trigger is not None:
+            self._rebuild_trigger.close()
 
     # After mkdocs-static-i18n, which cannot take generated files.
     @event_priority(-101)
@@ -107,6 +116,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     def _prepare_catalog(self, config: MkDocsConfig) -> PreparedCatalog:
         catalog, findings = _load_or_empty(self._catalog_folder(config))
         report = self._verify(catalog, findings)
+        if self._rebuild_trigger is not None:
+            self._rebuild_trigger.note_build()
         findings = in_order([*findings, *report.findings])
         self._report(findings)
         _log_summary(catalog, report)

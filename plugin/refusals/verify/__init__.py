@@ -16,4 +16,5 @@ The modules, in the order in which one example meets them:
 7. `agreement` compares the runs of one example on several executors.
 
 `recorded` judges recorded replies by the same claims. `for_site` merges them with live results, for a site's pages.
+Under `mkdocs serve` it learns from `watched_sources` that a tool has changed.
 """

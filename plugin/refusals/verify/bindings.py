@@ -4,6 +4,7 @@ Those are the executor's "own keys", such as `url` for `http`: the fields of the
 """
 
 import dataclasses
+import os
 from typing import Any
 
 import msgspec
@@ -61,8 +62,10 @@ class Binding(Struct, frozen=True):
 
 
 def module_paths(catalog: CatalogModel) -> tuple[str, ...]:
-    """Return the folders in which a Python target or a custom executor is looked for, besides the installed ones."""
-    return str(catalog.folder), str(catalog.folder.parent)
+    """Return the folders of the working copy, in which a Python target or a custom executor is looked for first."""
+    folders = [catalog.folder, catalog.folder.parent]
+    source_folders = [folder / "src" for folder in folders if os.path.isdir(folder / "src")]
+    return tuple(dict.fromkeys(map(str, folders + source_folders)))
 
 
 def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:

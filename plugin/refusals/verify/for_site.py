@@ -1,16 +1,19 @@
 """Makes the report that a site's pages show. For each example that is its recording, else its live result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import structs
 
-from refusals.catalog.model import CatalogModel
+from refusals.catalog.model import BUILT_IN_EXECUTORS, CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
+from refusals.executors.registry import forget_working_copy
+from refusals.keys import as_data
 from refusals.recordings.store import Recordings
 from refusals.results import Report, Result, ResultKey
 from refusals.verify.cases import Case, runnable, select, skipped_results
 from refusals.verify.claims import DESCRIPTIONS
 from refusals.verify.recorded import JudgedRecordings
+from refusals.verify.watched_sources import WatchedSources
 
 
 def site_report(catalog: CatalogModel, run_examples: bool) -> Report:
@@ -28,20 +31,26 @@ def site_report(catalog: CatalogModel, run_examples: bool) -> Report:
 class IncrementalVerifier:
     """Makes the report for each rebuild of `mkdocs serve`.
 
-    It runs only the examples that changed, failed or have no result yet, and never on a server that we did not start.
+    It runs only the examples that changed, failed or have no result yet, and those whose tool changed. It never runs
+    one on a server that we did not start.
     """
 
     def __init__(self) -> None:
         # For each entry's id, a value that changes whenever the entry or one of its executors does.
         self._fingerprints: dict[str, object] = {}
         self._live: dict[ResultKey, Result] = {}
+        self.sources = WatchedSources()
+        self._version_steps: dict[str, object] = {}
+        # The executors whose tool has changed since we started, so that their recordings no longer count as passes.
+        self._edited_tools: set[str] = set()
 
     def report(self, catalog: CatalogModel) -> Report:
         """Run what is due, and return the report for the whole catalog."""
         recordings = JudgedRecordings(catalog)
         changed_ids = self._note_changes(catalog, recordings)
+        changed_tools = self._note_changed_tools(catalog)
         for key in list(self._live):
-            if key.entry in changed_ids or key.entry not in catalog.entries:
+            if key.executor in changed_tools or key.entry in changed_ids or key.entry not in catalog.entries:
                 del self._live[key]
         cases = select(catalog)
         due = []
@@ -49,8 +58,9 @@ class IncrementalVerifier:
             case = _without_external_executors(catalog, case)
             if case.executors and (case.entry.id in changed_ids or self._lacks_a_pass(case, recordings)):
                 due.append(case)
-        fresh = _run(catalog, due)
-        for result in fresh.results:
+        with self.sources.learning_imports(catalog) as catalog_to_run:
+            fresh = _run(catalog_to_run, due)
+        for result in fresh.results or self._broken_results(due):
             self._live[result.key] = result
         return _merge(recordings, [*self._live.values(), *skipped_results(cases)], fresh.findings)
 
@@ -64,11 +74,34 @@ class IncrementalVerifier:
             self._fingerprints[id] = fingerprint
         return changed_ids
 
+    def _note_changed_tools(self, catalog: CatalogModel) -> set[str]:
+        """Return the executors whose `sources` or whose `version` step have changed since they were last seen."""
+        changed = self.sources.take_changes(catalog)
+        configs = catalog.settings.executors.values()
+        # A custom executor runs in this process, which still has its old code.
+        if any(config.name in changed and config.uses not in BUILT_IN_EXECUTORS for config in configs):
+            forget_working_copy()
+        for config in configs:
+            step = as_data(config.version)
+            if self._version_steps.setdefault(config.name, step) != step:
+                changed.add(config.name)
+                self._version_steps[config.name] = step
+        self._edited_tools |= changed
+        return changed
+
+    def _broken_results(self, cases: Sequence[Case]) -> Iterator[Result]:
+        """Stand in for a run that could not start, or the recordings would vouch for a tool that was edited."""
+        for case in cases:
+            for executor in self._edited_tools.intersection(case.executors):
+                yield structs.replace(case.blank_result(executor), outcome="broken")
+
     def _lacks_a_pass(self, case: Case, recordings: Recordings) -> bool:
         """Tell whether the case has failed or has no result. A failure is run again, as the tool may be fixed."""
         for executor in case.executors:
             key = ResultKey(case.entry.id, case.index, executor)
-            result = self._live.get(key) or recordings.current.get(key)
+            result = self._live.get(key)
+            if result is None and executor not in self._edited_tools:
+                result = recordings.current.get(key)
             if result is None or result.outcome != "passed":
                 return True
         return False

@@ -10,7 +10,7 @@ import types
 from typing import IO, Any, NamedTuple, NoReturn
 
 from refusals.executors.worker import protocol
-from refusals.executors.worker.imports import loaded_libraries, preload, use_run_bytecode_cache
+from refusals.executors.worker.imports import loaded_libraries, preload, use_run_bytecode_cache, use_working_copy
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.refused import Refused
 
@@ -23,11 +23,11 @@ class _Streams(NamedTuple):
     responses: IO[bytes]
 
 
-def main(mode: str, cache_folder: str, module_paths: list[str]) -> None:
+def main(mode: str, cache_folder: str, user_module: str, module_paths: list[str]) -> None:
     """Answer requests until standard input is closed."""
     streams = _take_standard_streams()
-    sys.path += module_paths
-    use_run_bytecode_cache(cache_folder)
+    use_working_copy(module_paths, user_module)
+    use_run_bytecode_cache(cache_folder, import_log=os.environ.pop(protocol.IMPORT_LOG_VARIABLE, None))
     while request := protocol.read_request(streams.requests):
         if request["type"] == "preload":
             _preload(request, streams)
@@ -122,4 +122,4 @@ def _handle(target: LoadedTarget, request: protocol.Open | protocol.CallTool) ->
         return result_from_exception(failure, "not_in_refuses_with")
 
 
-main(mode=sys.argv[1], cache_folder=sys.argv[2], module_paths=sys.argv[3:])
+main(mode=sys.argv[1], cache_folder=sys.argv[2], user_module=sys.argv[3], module_paths=sys.argv[4:])

@@ -16,24 +16,39 @@ from importlib.util import source_hash
 from typing import Any
 
 from refusals.atomic_write import write_atomically
+from refusals.executors.worker.working_copy import WorkingCopyFinder, file_of, forget_modules
 
-_STDLIB_FOLDER = os.path.dirname(os.__file__)
-_REFUSALS_FOLDER = os.path.dirname(sys.modules["refusals"].__file__ or "")
+_STDLIB_FOLDER = os.path.dirname(os.__file__) + os.sep
+_REFUSALS_FOLDER = os.path.dirname(sys.modules["refusals"].__file__ or "") + os.sep
 # The starts of the names of audit events that reach outside the process. The event `open` is judged by its arguments.
 _EXTERNAL_EVENTS = ("sqlite3.connect", "socket.connect", "subprocess.Popen", "tempfile.", "os.mkdir", "mmap.")
+# The folders of the user's working copy, each with a separator at its end.
+_working_folders: list[str] = []
 
 
-def use_run_bytecode_cache(cache_folder: str) -> None:
+def use_working_copy(folders: list[str], user_module: str) -> None:
+    """Import the user's modules from `folders`, and never take them for libraries."""
+    _working_folders.extend(os.path.join(folder, "") for folder in folders)
+    finder = WorkingCopyFinder(folders, user_module, SourceFileLoader)
+    finder.install()
+    # A .pth file or `sitecustomize` may have imported some copy of them, which all children would inherit.
+    forget_modules(finder.loaded_modules())
+
+
+def use_run_bytecode_cache(cache_folder: str, import_log: str | None) -> None:
     """Compile the user's modules once for each run, into `cache_folder`, and ignore their `__pycache__`.
 
     Python trusts cached bytecode if the source has the same size and the same time in seconds. After a quick edit, it
-    could run the old code.
+    could run the old code. The path of each such module is appended to `import_log`.
     """
     default_get_code = SourceFileLoader.get_code
 
     def get_code(loader: SourceFileLoader, name: str) -> Any:
         if _is_library_file(loader.path) or loader.path.startswith(_REFUSALS_FOLDER):
             return default_get_code(loader, name)
+        if import_log:
+            with open(import_log, "ab") as log:
+                log.write(os.fsencode(os.path.abspath(loader.path)) + b"\n")
         source = loader.get_data(loader.path)
         digest = source_hash(os.fsencode(loader.path) + source).hex()
         cached_path = os.path.join(cache_folder, f"{digest}.code")
@@ -60,14 +75,18 @@ def loaded_libraries(user_package: str) -> list[str]:
 
 
 def _is_library(module: object) -> bool:
-    # Read from `__dict__`, because asking a lazy module for an attribute would run its code.
-    file = getattr(module, "__dict__", {}).get("__file__")
-    # A module with no file is built into Python.
+    file = file_of(module)
     return not file or _is_library_file(file)
 
 
 def _is_library_file(file: str) -> bool:
-    return file.startswith(_STDLIB_FOLDER) or "site-packages" in file or "dist-packages" in file
+    # The innermost folder decides: a project may hold a Python installation, and may itself be inside one.
+    folders = [folder for folder in (_STDLIB_FOLDER, *_working_folders) if file.startswith(folder)]
+    innermost = max(folders, key=len, default="")
+    if innermost == _STDLIB_FOLDER:
+        return True
+    parts = file.removeprefix(innermost).split(os.sep)
+    return "site-packages" in parts or "dist-packages" in parts
 
 
 def preload(libraries: list[str], user_package: str) -> bool:

@@ -1,8 +1,8 @@
 """The messages between an executor and a worker process. Both sides import this module.
 
-A worker is started as `python -m refusals.executors.worker MODE CACHE_FOLDER MODULE_PATH...`. Each message is a JSON
-object on one line, and its `type` says which of the classes below it is. Requests go to the worker's standard input,
-and responses come from its standard output.
+A worker is started as `python -m refusals.executors.worker MODE CACHE_FOLDER USER_MODULE MODULE_PATH...`. Each message
+is a JSON object on one line, and its `type` says which of the classes below it is. Requests go to the worker's standard
+input, and responses come from its standard output.
 
 | Request    | Handled by               | Responses                                  |
 | ---------- | ------------------------ | ------------------------------------------ |
@@ -23,6 +23,8 @@ from refusals import limits
 
 FORK_MODE = "fork"
 SINGLE_USE_MODE = "single-use"
+# If this environment variable names a file, the worker appends to it the path of each of the user's modules it loads.
+IMPORT_LOG_VARIABLE = "REFUSALS_IMPORT_LOG"
 
 # A refusal is sent both as text and as JSON, with escapes.
 _MAX_LINE_BYTES = 4 * limits.REPLY_BYTES
