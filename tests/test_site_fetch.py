@@ -126,6 +126,7 @@ def test_a_proxy_is_bypassed_for_a_local_site_only(site, monkeypatch, variable):
         assert fetch(f"{site}/moved") == "from the proxy"
 
 
-def test_a_malformed_proxy_setting_is_a_failure(site, monkeypatch):
+def test_a_malformed_proxy_setting_does_not_affect_a_local_site(site, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:port")
-    assert str(failure_of(f"{site}/text")).startswith("could not be fetched (")
+    with SiteFetcher(site) as fetcher:
+        assert fetcher.text(f"{site}/text")

@@ -1,11 +1,15 @@
 """Reads a text file however an editor saved it, creates new files, and reports failures as diagnostics."""
 
 import codecs
+import contextlib
 import os
+import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from refusals import limits
-from refusals.diagnostics import Location, Problem, error
+from refusals.diagnostics import NOWHERE, Location, Problem, error
+from refusals.system_text import from_system
 
 # UTF-32's marks start with UTF-16's, so they come first.
 _BYTE_ORDER_MARKS = (
@@ -19,25 +23,28 @@ _DOS_END_OF_FILE = "\x1a"
 
 def shown_path(path: Path) -> str:
     """Return a path as a diagnostic names it: relative to the working folder if it lies inside that folder."""
-    absolute = Path(os.path.abspath(path))
-    working_folder = Path.cwd()
-    if absolute.is_relative_to(working_folder):
-        return absolute.relative_to(working_folder).as_posix()
-    return absolute.as_posix()
+    # The working folder may have been deleted.
+    with contextlib.suppress(OSError):
+        path = Path(os.path.abspath(path))
+        working_folder = Path.cwd()
+        if path.is_relative_to(working_folder):
+            path = path.relative_to(working_folder)
+    return from_system(path.as_posix())
 
 
 def read_text(path: str | Path, shown: str, limit: int = limits.FILE_BYTES) -> str:
     """Return the file's text, with line feeds as line ends. Diagnostics call it `shown`. Raises `Problem`."""
-    # Opening a pipe or a device could block for ever.
-    if not os.path.isfile(path):
-        why = "it is not a regular file" if os.path.exists(path) else "it does not exist"
-        raise _unreadable(shown, why)
     try:
+        # Opening a pipe or a device could block for ever.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise _unreadable(shown, "it is not a regular file")
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             if size > limit:
                 raise _too_large(shown, size, limit)
             data = file.read()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise _unreadable(shown, "it does not exist") from None
     except OSError as failure:
         raise _unreadable(shown, failure.strerror) from None
     return decode(data, shown)
@@ -104,6 +111,36 @@ def create_file(path: Path, text: str) -> None:
         if created:
             os.unlink(path)
         raise unwritable(path, failure) from None
+
+
+@contextlib.contextmanager
+def reporting_file_errors() -> Iterator[None]:
+    """Raise `Problem` for a failure of the file system that no code nearer to it has explained."""
+    try:
+        yield
+    except OSError as failure:
+        if isinstance(failure.filename, str | Path):
+            where = Location(shown_path(Path(failure.filename)))
+            message = f"cannot use this path: {failure.strerror}"
+            raise Problem(error("unreadable_file", where, message, "check the path and its permissions.")) from None
+        if not _has_working_folder():
+            message = "the working folder no longer exists"
+            raise Problem(error("unreadable_file", NOWHERE, message, "change to a folder that exists.")) from None
+        raise
+
+
+def _has_working_folder() -> bool:
+    try:
+        os.getcwd()
+    except OSError:
+        return False
+    return True
+
+
+def temporary_folder_problem(failure: OSError) -> Problem:
+    """Make the diagnostic for a temporary folder that is full, read-only or gone."""
+    message = f"cannot write temporary files: {failure.strerror}"
+    return Problem(error("unwritable_file", NOWHERE, message, "set TMPDIR to a writable folder that has free space."))
 
 
 def unwritable(path: Path, failure: OSError) -> Problem:

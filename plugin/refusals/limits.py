@@ -12,6 +12,8 @@ NODE_WEIGHT = 64
 # A tool's reply.
 REPLY_BYTES = 16 * MIB
 REPLY_DEPTH = 2 * DEPTH
+# All that an MCP server sends during one call. A reply may be in it twice, as text and as data, and with escapes.
+MCP_CALL_BYTES = 4 * REPLY_BYTES
 # A file that holds many replies: a recording, or llms-full.txt.
 COLLECTION_BYTES = 8 * REPLY_BYTES
 

@@ -1,12 +1,14 @@
 """Fetches the files of a deployed site, for `check --site` and `guide --from`."""
 
+import functools
 import re
 import threading
 
 import httpx
 
 from refusals import limits
-from refusals.diagnostics import NOWHERE, Finding, error
+from refusals.diagnostics import NOWHERE, Finding, Problem, error
+from refusals.network_settings import BadNetworkSetting, reading_network_settings
 from refusals.urls import is_local
 
 _TIMEOUT_SECONDS = 30
@@ -61,13 +63,15 @@ class SiteFetcher:
             self._client.close()
 
     def text(self, url: str) -> str:
-        """Return the text at a whole URL. Raises `FetchFailed`."""
+        """Return the text at a whole URL. Raises `FetchFailed`, or `Problem` for a bad proxy or certificate setting."""
         try:
             with self._shared_client().stream("GET", url) as response:
                 if not response.is_success:
                     raise FetchFailed(f"answered {response.status_code}")
                 body = _read_within_limit(response)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as failure:
+        except BadNetworkSetting as failure:
+            raise Problem(site_unreachable(url, f"could not be fetched: {failure}", failure.fix)) from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as failure:
             why = str(failure) or type(failure).__name__
             timed_out = isinstance(failure, httpx.TimeoutException)
             raise FetchFailed(f"could not be fetched ({why})", timed_out=timed_out) from None
@@ -81,17 +85,35 @@ class SiteFetcher:
 
 
 def _new_client(root: str) -> httpx.Client:
-    without_proxy: dict[str, None] = {}
-    # A proxy cannot reach a preview on this machine.
-    if is_local(root):
-        without_proxy[f"all://{httpx.URL(root).netloc.decode()}"] = None
-    return httpx.Client(
+    make_client = functools.partial(
+        httpx.Client,
         follow_redirects=True,
         timeout=_TIMEOUT_SECONDS,
         # A cache on the way may still hold the site from before the last deploy.
         headers={"Cache-Control": "no-cache"},
-        mounts=without_proxy,
     )
+    if not is_local(root):
+        with reading_network_settings():
+            return make_client()
+    # A proxy cannot reach a preview on this machine, so a bad proxy setting matters only after a redirect.
+    preview = f"all://{httpx.URL(root).netloc.decode()}"
+    with reading_network_settings():
+        direct = httpx.HTTPTransport(trust_env=root.startswith("https"))
+    try:
+        with reading_network_settings():
+            return make_client(mounts={preview: direct})
+    except BadNetworkSetting as failure:
+        return make_client(mounts={preview: direct}, transport=_FailingTransport(failure))
+
+
+class _FailingTransport(httpx.BaseTransport):
+    """Stands in for a proxy that cannot be used, so that no request goes round it."""
+
+    def __init__(self, failure: BadNetworkSetting) -> None:
+        self._failure = failure
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        raise self._failure
 
 
 def _read_within_limit(response: httpx.Response) -> bytearray:

@@ -14,6 +14,7 @@ from msgspec import Struct, structs
 from refusals.calls import Call, Expect, Step
 from refusals.json_values import strings_in, to_text
 from refusals.keys import Key, declared_keys
+from refusals.system_text import from_system
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
@@ -58,7 +59,7 @@ def from_env(reference: str, environ: Mapping[str, str]) -> str:
         return found["default"]
     if value is None:
         raise Unset(reference)
-    return value
+    return from_system(value)
 
 
 def references(value: Any) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """The `refusals` command. Each subcommand is a module here, loaded only when it is run."""
 
+import contextlib
 import importlib
 import keyword
+import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -29,6 +31,13 @@ _EXIT_INTERRUPTED = 130
 
 class _LazyGroup(click.Group):
     """A command group that imports a subcommand only when it is needed, and reports a `Problem` that it raises."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().main(*args, **options)
+        except OSError as failure:
+            # `invoke` reports those of files, which leaves printing. click itself handles a closed pipe.
+            _exit_without_output(failure)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -60,9 +69,11 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         from refusals.diagnostics import Problem
+        from refusals.files import reporting_file_errors
 
         try:
-            return super().invoke(ctx)
+            with reporting_file_errors():
+                return super().invoke(ctx)
         except Problem as problem:
             from refusals.cli.output import exit_with_problem
 
@@ -70,6 +81,19 @@ class _LazyGroup(click.Group):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             sys.exit(_EXIT_INTERRUPTED)
+
+
+def _exit_without_output(failure: OSError) -> NoReturn:
+    with contextlib.suppress(OSError):
+        click.echo(
+            f"Error: cannot write the output, or the system refused another operation: {failure.strerror}.", err=True
+        )
+    # Python would try again to write what is left as it exits.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, AttributeError):
+            os.dup2(nowhere, stream.fileno())
+    sys.exit(1)
 
 
 def _is_unknown_command(argument: str) -> bool:

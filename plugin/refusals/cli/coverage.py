@@ -11,7 +11,7 @@ from refusals import redaction
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.variables import keep_path_backslashes
-from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
 from refusals.coverage import sources
 from refusals.coverage.compare import measure_coverage
 from refusals.diagnostics import Finding, Problem, has_errors, in_order
@@ -44,7 +44,11 @@ def _split_commands(context: click.Context, parameter: click.Parameter, values: 
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @catalog_option
 @click.option(
-    "--regex", callback=_compile_regex, metavar="REGEX", help="Search with this regex, whose first group is the code."
+    "--regex",
+    type=TEXT,
+    callback=_compile_regex,
+    metavar="REGEX",
+    help="Search with this regex, whose first group is the code.",
 )
 @click.option(
     "--command",
@@ -61,7 +65,9 @@ def _split_commands(context: click.Context, parameter: click.Parameter, values: 
     metavar="FILE",
     help="Read the codes from an OpenAPI document.",
 )
-@click.option("--ignore", multiple=True, metavar="CODE", help="Leave out a code, or a pattern such as 'internal_*'.")
+@click.option(
+    "--ignore", type=TEXT, multiple=True, metavar="CODE", help="Leave out a code, or a pattern such as 'internal_*'."
+)
 @report_options()
 def command(
     paths: tuple[str, ...],

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from refusals.cli.guide import ask_option, print_answer
+from refusals.cli.output import TEXT
 from refusals.guide.from_folder import answer_from_folder
 
 OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 
 
 @click.command("explain")
-@click.argument("codes", nargs=-1, metavar="[CODE]...")
+@click.argument("codes", type=TEXT, nargs=-1, metavar="[CODE]...")
 @ask_option
 def command(codes: tuple[str, ...], question: str | None) -> None:
     """Explain a diagnostic that refusals reported, such as unknown_key. With no CODE, list them all."""

@@ -5,19 +5,21 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from refusals.cli.output import catalog_option
+from refusals.cli.output import TEXT, catalog_option
 from refusals.diagnostics import NOWHERE, Problem, error
 from refusals.guide.answers import Answer, Guide
 from refusals.guide.from_folder import answer_from_folder, load_guide
 
-ask_option = click.option("--ask", "question", metavar="QUESTION", help="Print the sections that answer it best.")
+ask_option = click.option(
+    "--ask", "question", type=TEXT, metavar="QUESTION", help="Print the sections that answer it best."
+)
 
 
 @click.command("guide")
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", type=TEXT, nargs=-1, metavar="[ID]...")
 @catalog_option
 @ask_option
-@click.option("--from", "site", metavar="URL", help="Read a deployed site instead of a folder.")
+@click.option("--from", "site", type=TEXT, metavar="URL", help="Read a deployed site instead of a folder.")
 @click.option("--mcp", "serve", is_flag=True, help="Serve the guide over MCP, on standard input and output.")
 @click.pass_context
 def command(

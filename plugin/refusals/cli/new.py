@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option
+from refusals.cli.output import TEXT, catalog_option
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.drafts.new import DraftRequest, check_name_is_free, draft_entry
 from refusals.files import shown_path
@@ -12,12 +12,16 @@ from refusals.verify.preflight import load_checked
 
 
 @click.command("new")
-@click.argument("name")
-@click.option("--before", required=True, metavar="STEP", help="The wrong call, which the tool refuses.")
-@click.option("--after", required=True, multiple=True, metavar="STEP", help="The right call. May be repeated.")
-@click.option("--setup", multiple=True, metavar="STEP", help="A call that prepares the state. May be repeated.")
-@click.option("--executor", metavar="NAME", help="The executor to run on. Default: the catalog's.")
-@click.option("--title", help="The entry's title. Default: the reply's own, else the name.")
+@click.argument("name", type=TEXT)
+@click.option("--before", type=TEXT, required=True, metavar="STEP", help="The wrong call, which the tool refuses.")
+@click.option(
+    "--after", type=TEXT, required=True, multiple=True, metavar="STEP", help="The right call. May be repeated."
+)
+@click.option(
+    "--setup", type=TEXT, multiple=True, metavar="STEP", help="A call that prepares the state. May be repeated."
+)
+@click.option("--executor", type=TEXT, metavar="NAME", help="The executor to run on. Default: the catalog's.")
+@click.option("--title", type=TEXT, help="The entry's title. Default: the reply's own, else the name.")
 @click.option("--dry-run", is_flag=True, help="Run the calls and print the entry, but write no file.")
 @catalog_option
 def command(

@@ -11,6 +11,7 @@ import click
 from refusals.catalog.site_config import default_folder
 from refusals.diagnostics import Finding, Problem, as_text
 from refusals.results import Report
+from refusals.system_text import from_system
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,6 +20,23 @@ FORMATS = ("text", "json", "github", "markdown")
 _EXIT_ERRORS_FOUND = 1
 _EXIT_NO_CATALOG = 2
 _COLOURS = {"error": "red", "warning": "yellow"}
+
+
+class _Text(click.ParamType):  # type: ignore[type-arg]  # Older versions of click take no type argument.
+    """An argument that is text, and not a path. It is read as UTF-8 where the locale cannot decode it."""
+
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        text = from_system(value)
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            self.fail("it is not valid UTF-8.", param, ctx)
+        return text
+
+
+TEXT = _Text()
 
 catalog_option = click.option(
     "--catalog",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order
 from refusals.probe.plan import ProbePlan, plan_probe
@@ -15,7 +15,7 @@ from refusals.verify.preflight import load_checked
 
 
 @click.command("probe")
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", type=TEXT, nargs=-1, metavar="[ID]...")
 @catalog_option
 @click.option("--write", is_flag=True, help="Draft an entry for each refusal that has none.")
 @click.option(
@@ -28,7 +28,7 @@ from refusals.verify.preflight import load_checked
 )
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Another seed picks other changes.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Calls to try at once. Default: one a core.")
-@click.option("--executor", metavar="NAME", help="Probe on this executor only.")
+@click.option("--executor", type=TEXT, metavar="NAME", help="Probe on this executor only.")
 @report_options()
 def command(
     ids: tuple[str, ...],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import click
 
 from refusals.catalog.model import Entry
-from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
 from refusals.lint.run import apply_ignore_lists
@@ -40,12 +40,12 @@ def _parse_shard(_context: click.Context, _parameter: click.Parameter, value: st
 
 
 @click.command("verify")
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", type=TEXT, nargs=-1, metavar="[ID]...")
 @catalog_option
 @click.option("--record", is_flag=True, help="Write the replies of passing examples to replies/ in the catalog.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Examples to run at once. Default: one per core.")
 @click.option("--shard", callback=_parse_shard, metavar="K/N", help="Split the examples into N parts, and run part K.")
-@click.option("--executor", metavar="NAME", help="Run on this executor only.")
+@click.option("--executor", type=TEXT, metavar="NAME", help="Run on this executor only.")
 @report_options("junit")
 def command(
     ids: tuple[str, ...],

@@ -1,5 +1,6 @@
 """Reads the two catalogs that a diff compares. They are only data: no executor is looked up, and no example is run."""
 
+import contextlib
 import re
 import tempfile
 from pathlib import Path, PurePosixPath
@@ -115,8 +116,9 @@ def _is_folder(base: str) -> bool:
 
 
 def _read_commit(repository: Repository, commit: BaseCommit, path: PurePosixPath) -> Side:
-    with tempfile.TemporaryDirectory(prefix="refusals-base-") as folder:
+    with contextlib.ExitStack() as stack:
         try:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="refusals-base-"))
             copy_catalog(repository, commit.id, path, Path(folder))
         except OSError as failure:
             fix = "check that the temporary folder has room, or name a folder that holds the earlier catalog."

@@ -11,10 +11,16 @@ import signal
 import stat
 import sys
 import time
+from collections.abc import Collection
 
-# A file in the run's folder. It gets a line with the id of each process group as it starts, and a line with the
-# negative of that id as it ends.
+# A file in the run's folder. Each line is one of the events below, and the id of a process group.
 PROCESS_LOG = "processes"
+STARTED = "started"
+IS_SERVER = "server"
+ENDED = "ended"
+# How long a server has between SIGTERM and SIGKILL.
+STOP_SECONDS = 2
+_POLL_SECONDS = 0.005
 # A process may start another while we search, so the search is repeated until it finds none.
 _MAX_SEARCHES = 50
 
@@ -26,6 +32,31 @@ def kill_group(leader: int) -> None:
     else:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
+
+
+def terminate_group(leader: int) -> None:
+    """Send SIGTERM to a whole process group, because a shell does not pass it on. Windows has no such signal."""
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGTERM)
+
+
+def wait_for_groups(leaders: Collection[int], deadline: float) -> None:
+    """Wait until all processes of these groups have ended, or until `time.monotonic` reaches the deadline."""
+    while leaders and time.monotonic() < deadline and _any_is_running(leaders):
+        time.sleep(_POLL_SECONDS)
+
+
+def _any_is_running(leaders: Collection[int]) -> bool:
+    import psutil
+
+    if sys.platform != "win32":
+        for pid in psutil.pids():
+            with contextlib.suppress(psutil.Error, OSError):
+                # In a container, an orphan that has ended may stay a zombie for ever.
+                if os.getpgid(pid) in leaders and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                    return True
+    return False
 
 
 def _kill_tree(pid: int) -> None:
@@ -77,25 +108,29 @@ def _make_writable(path: str) -> None:
             os.chmod(path, stat.S_IRWXU)
 
 
-def _running_groups(folder: str) -> set[int]:
-    """Return the leaders of the process groups that started and did not end."""
-    leaders: set[int] = set()
-    with contextlib.suppress(OSError), open(os.path.join(folder, PROCESS_LOG)) as log:
+def _running_groups(folder: str) -> dict[int, str]:
+    """Return the leader of each process group that started and did not end, with its last event."""
+    last_events = {}
+    with contextlib.suppress(OSError, ValueError), open(os.path.join(folder, PROCESS_LOG)) as log:
         for line in log:
-            number = int(line)
-            if number > 0:
-                leaders.add(number)
-            else:
-                leaders.discard(-number)
-    return leaders
+            # A full disk may have cut the last line short, and half an id is another process's.
+            if line.endswith("\n"):
+                event, leader = line.split()
+                last_events[int(leader)] = event
+    return {leader: event for leader, event in last_events.items() if event != ENDED}
 
 
 def main(marker: str, folder: str) -> None:
-    """Wait for the run to end, then kill its processes and remove its folder."""
+    """Wait for the run to end, then stop its processes and remove its folder."""
     import psutil  # noqa: F401  Loaded while the run is busy, so that the end is quick.
 
     sys.stdin.buffer.read()
-    for leader in _running_groups(folder):
+    groups = _running_groups(folder)
+    servers = [leader for leader, event in groups.items() if event == IS_SERVER]
+    for leader in servers:
+        terminate_group(leader)
+    wait_for_groups(servers, time.monotonic() + STOP_SECONDS)
+    for leader in groups:
         kill_group(leader)
     kill_marked(marker)
     remove_tree(folder)

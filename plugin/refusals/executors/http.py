@@ -5,6 +5,7 @@ import re
 import socket
 import ssl
 import string
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Annotated, Any, NamedTuple
@@ -20,6 +21,7 @@ from refusals.executors.base import CannotStart, Executor
 from refusals.executors.target_process import TargetProcess
 from refusals.json_values import parse_json, to_json
 from refusals.keys import key
+from refusals.network_settings import BadNetworkSetting, reading_network_settings
 from refusals.urls import RequestLine, is_local
 
 # A header whose value is None is left out, even if httpx would add it.
@@ -47,11 +49,12 @@ class HttpExecutor(Executor):
     _app_process: TargetProcess | None = None
 
     def start(self) -> None:
-        """Serve the `app`, or check the form of the `url`."""
+        """Serve the `app`, or check that the `url` can be used."""
         if self.settings.app:
             self._serve_app(self.settings.app)
         else:
             check_url(self.settings.url)
+            new_client(self.settings.url, self.sandbox.timeout).close()
 
     def call(self, call: Call) -> Reply:
         """Send one request, on a connection of its own."""
@@ -66,7 +69,10 @@ class HttpExecutor(Executor):
             with new_client(url, self.sandbox.timeout) as client:
                 request = _build_request(client, request_line.method, url, headers, body.content)
                 return self._send(client, request)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as failure:
+        except CannotStart as failure:
+            # The step names a whole URL, which needs settings that the executor's own does not.
+            return failures.broken(Cause.NO_ANSWER, str(failure), failure.fix)
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as failure:
             return failures.broken(
                 Cause.NO_ANSWER, f"no answer came from {root}: {str(failure) or type(failure).__name__}"
             )
@@ -135,9 +141,23 @@ def check_url(url: str) -> None:
 
 
 def new_client(url: str, timeout: float) -> httpx.Client:
-    """Make a client for one request. A connection is not reused: after a crash, a server may reset it."""
-    ssl_context = _ssl_context(with_certificates=url.startswith("https"))
-    return httpx.Client(timeout=timeout, verify=ssl_context, trust_env=not is_local(url))
+    """Make a client for one request. A connection is not reused: after a crash, a server may reset it.
+
+    Raises `CannotStart` for a bad proxy or certificate setting.
+    """
+    with starting_a_client():
+        ssl_context = _ssl_context(with_certificates=url.startswith("https"))
+        return httpx.Client(timeout=timeout, verify=ssl_context, trust_env=not is_local(url))
+
+
+@contextlib.contextmanager
+def starting_a_client() -> Iterator[None]:
+    """Wrap the creation of an HTTP client. Raises `CannotStart` for a bad proxy or certificate setting."""
+    try:
+        with reading_network_settings():
+            yield
+    except BadNetworkSetting as failure:
+        raise CannotStart(str(failure), failure.fix) from None
 
 
 @cache

@@ -3,28 +3,24 @@
 import contextlib
 import logging
 import math
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import anyio
-import httpx2
 import mcp_types
 from anyio.abc import TaskStatus
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, StdioServerParameters
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client
 from pydantic import BaseModel, TypeAdapter
 
-from refusals import limits
 from refusals.calls import Call, Cause, Reply
-from refusals.executors import failures, windows_programs
+from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.http import check_url
 from refusals.executors.log_tail import LogTail
 from refusals.executors.mcp_replies import JsonObject, reply_from_exception, reply_from_result
+from refusals.executors.mcp_transports import SizeMeter, http_transport, stdio_transport
 from refusals.executors.server import START_FIX
-from refusals.urls import is_local
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -50,6 +46,7 @@ class McpConnection:
         self._get_headers = get_headers
         # Only a server that we start has a log.
         self._log: LogTail | None = None
+        self._meter = SizeMeter()
         self._exit_stack = contextlib.ExitStack()
 
     def open(self, command: Sequence[str] | None, url: str | None) -> None:
@@ -71,9 +68,12 @@ class McpConnection:
         """Send a `tool`, `resource` or `method` step."""
         if not isinstance(call.args, dict):
             return failures.broken(Cause.UNSUPPORTED_ARGS, "MCP takes `args` as a mapping")
+        self._meter.start_call()
         try:
             result = self._portal.call(self._request, call, call.args)
         except Exception as failure:
+            if self._meter.is_over_limit:
+                return failures.too_large(self._read_log())
             return reply_from_exception(_unwrap(failure), self._sandbox.timeout, self._read_log)
         return reply_from_result(call, result)
 
@@ -82,8 +82,12 @@ class McpConnection:
         self._exit_stack.close()
 
     def _cannot_connect(self, command: Sequence[str] | None, failure: BaseException) -> CannotStart:
+        if isinstance(failure, CannotStart):
+            return failure
+        if self._meter.is_over_limit:
+            why = str(failures.too_large().reason)
         # TimeoutError is a kind of OSError, so it comes first.
-        if isinstance(failure, TimeoutError):
+        elif isinstance(failure, TimeoutError):
             why = f"it did not answer within {self._sandbox.start_timeout:g} s"
         elif command and isinstance(failure, OSError):
             return CannotStart(failures.describe_spawn_error(command, self._sandbox.cwd, failure), START_FIX)
@@ -101,7 +105,7 @@ class McpConnection:
         self, command: Sequence[str] | None, url: str | None, *, task_status: TaskStatus[_Connected]
     ) -> None:
         """Connect, and wait to be told to disconnect. The client's cancel scopes need one task to do both."""
-        transport = self._stdio_transport(command) if command else self._http_transport(url or "")
+        transport = self._transport(command, url)
         with anyio.fail_after(self._sandbox.start_timeout) as scope:
             async with Client(transport, cache=None) as client:
                 # The time limit is for connecting only.
@@ -110,32 +114,11 @@ class McpConnection:
                 task_status.started(_Connected(client, disconnect))
                 await disconnect.wait()
 
-    @contextlib.asynccontextmanager
-    async def _stdio_transport(self, command: Sequence[str]) -> AsyncIterator[Any]:
-        # The SDK starts this process, so only the marker lets the supervisor find it.
-        env = {**self._sandbox.env, self._sandbox._supervisor.marker: "1"}
-        command, env = windows_programs.prepare(command, self._sandbox.cwd, env)
-        parameters = StdioServerParameters(command=command[0], args=list(command[1:]), env=env, cwd=self._sandbox.cwd)
+    def _transport(self, command: Sequence[str] | None, url: str | None) -> contextlib.AbstractAsyncContextManager[Any]:
+        if not command:
+            return http_transport(url or "", self._get_headers, self._meter)
         self._log = LogTail()
-        async with contextlib.AsyncExitStack() as stack:
-            with self._log as descriptor, open(descriptor, "w", closefd=False) as stderr:
-                streams = await stack.enter_async_context(stdio_client(parameters, stderr))
-            yield streams
-
-    @contextlib.asynccontextmanager
-    async def _http_transport(self, url: str) -> AsyncIterator[Any]:
-        async def add_headers(request: httpx2.Request) -> None:
-            headers = {name: value for name, value in self._get_headers().items() if value is not None}
-            request.headers.update(headers)
-
-        hooks = {"request": [add_headers]}
-        async with (
-            httpx2.AsyncClient(timeout=None, event_hooks=hooks, trust_env=not is_local(url)) as http,
-            streamable_http_client(
-                url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=limits.REPLY_BYTES
-            ) as streams,
-        ):
-            yield streams
+        return stdio_transport(self._sandbox, command, self._log, self._meter)
 
     async def _request(self, call: Call, args: JsonObject) -> JsonObject:
         session = self._client.session

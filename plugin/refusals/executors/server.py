@@ -3,8 +3,6 @@
 import contextlib
 import re
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,7 +18,6 @@ START_FIX = (
 )
 # A process outside our tree may listen for the server, as with a container. After this long we accept it as ours.
 _PROXY_GRACE_SECONDS = 3.0
-_STOP_SECONDS = 2
 _READY_REQUEST_SECONDS = 2
 # What servers print when they cannot have their port.
 _PORT_IN_USE = re.compile("address already in use|EADDRINUSE", re.IGNORECASE)
@@ -52,6 +49,7 @@ class Server:
                 self._process = sandbox.spawn(argv, stdout=output, stderr=output)
         except (OSError, ValueError) as failure:
             raise CannotStart(failures.describe_spawn_error(argv, sandbox.cwd, failure), START_FIX) from None
+        sandbox._supervisor.mark_as_server(self._process.pid)
 
     def wait_until_ready(self) -> None:
         """Wait until the server listens, and answers at `ready_path` if there is one. Raises `CannotStart`."""
@@ -80,10 +78,7 @@ class Server:
 
     def ask_to_stop(self) -> None:
         """Send SIGTERM and wait a moment, so that a wrapper such as `docker run` can stop what it started elsewhere."""
-        if self.exit_description is None and sys.platform != "win32":
-            self._process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_STOP_SECONDS)
+        self._sandbox._supervisor.ask_to_stop([self._process.pid])
 
     def _require_running(self, address: _Address) -> None:
         if self.exit_description is None:
@@ -157,7 +152,7 @@ def _why_ready_path_fails(url: str, path: str) -> str | None:
                 if response.is_success:
                     return None
                 problems.append(f"GET {path} answered {response.status_code}")
-        except (httpx.HTTPError, httpx.InvalidURL) as failure:
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as failure:
             problems.append(f"GET {path} failed: {failure}")
     return problems[0]
 

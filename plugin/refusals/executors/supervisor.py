@@ -9,12 +9,14 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from refusals.executors import cleanup
 from refusals.executors.runner import Process
+from refusals.files import temporary_folder_problem
+from refusals.system_text import to_system
 
 _MARKER_PREFIX = "REFUSALS_RUN_"
 _DEADLINE_CHECK_SECONDS = 0.05
@@ -41,7 +43,13 @@ class Supervisor:
     """
 
     def __init__(self) -> None:
-        self.folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="refusals-")))
+        """Make the run's folder. Raises `Problem`."""
+        try:
+            self.folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="refusals-")))
+            # A file and not the cleanup process's pipe, which would wake it twice for every process.
+            self._process_log = os.open(self.folder / cleanup.PROCESS_LOG, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        except OSError as failure:
+            raise temporary_folder_problem(failure) from None
         # Every process that we start inherits this variable. That is how we find one that has left its group.
         self.marker = _MARKER_PREFIX + os.urandom(6).hex().upper()
         self.stopped = threading.Event()
@@ -51,10 +59,10 @@ class Supervisor:
         self._folder_numbers = itertools.count(1)
         # The leader of each process group. The value is None for a process that another one started.
         self._groups: dict[int, Process | None] = {}
+        # The groups that get SIGTERM before they are killed. Once one has had it, the value is when its time is over.
+        self._servers: dict[int, float | None] = {}
         self._ports: set[int] = set()
         self._deadlines: set[Deadline] = set()
-        # A file and not the cleanup process's pipe, which would wake it twice for every process.
-        self._process_log = os.open(self.folder / cleanup.PROCESS_LOG, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self._cleanup_process = self._start_cleanup_process()
         threading.Thread(target=self._enforce_deadlines, daemon=True).start()
 
@@ -76,11 +84,14 @@ class Supervisor:
             raise Stopped
 
     def new_folder(self) -> Path:
-        """Make an empty folder for a sandbox."""
+        """Make an empty folder for a sandbox. Raises `Problem`."""
         self.raise_if_stopped()
         # A fixed width, so that no sandbox's path is the start of another's.
         folder = self.folder / f"{next(self._folder_numbers):06}"
-        folder.mkdir()
+        try:
+            folder.mkdir()
+        except OSError as failure:
+            raise temporary_folder_problem(failure) from None
         return folder
 
     def free_port(self) -> int:
@@ -101,9 +112,13 @@ class Supervisor:
     def spawn(self, argv: Sequence[str], **options: Any) -> Process:
         """Start and track a process that leads a new group. `options` go to `subprocess.Popen`, and must have `env`."""
         self.raise_if_stopped()
-        options["env"] = {**options["env"], self.marker: "1"}
+        options["env"] = {to_system(name): to_system(value) for name, value in options["env"].items()}
+        options["env"][self.marker] = "1"
         options["start_new_session"] = True
         options.setdefault("stdin", subprocess.DEVNULL)
+        # A custom executor may give a single path, or a line for a shell.
+        if isinstance(argv, list | tuple):
+            argv = [to_system(argument) for argument in argv]
         process = subprocess.Popen(argv, **options)
         self.track(process.pid, process)
         return process
@@ -111,7 +126,7 @@ class Supervisor:
     def track(self, leader: int, process: Process | None = None) -> None:
         """Make sure that a process group is killed when the run ends."""
         self._groups[leader] = process
-        self._write_to_process_log(leader)
+        self._write_to_process_log(cleanup.STARTED, leader)
         # The run may have been interrupted while the process started.
         if self.stopped.is_set():
             cleanup.kill_group(leader)
@@ -119,7 +134,29 @@ class Supervisor:
     def untrack(self, leader: int) -> None:
         """Note that a process group has ended. The system may now give its id to a process that is not ours."""
         self._groups.pop(leader, None)
-        self._write_to_process_log(-leader)
+        with self._lock:
+            self._servers.pop(leader, None)
+        self._write_to_process_log(cleanup.ENDED, leader)
+
+    def mark_as_server(self, leader: int) -> None:
+        """Make sure that a tracked group gets SIGTERM and time to stop, however the run ends."""
+        self._servers[leader] = None
+        self._write_to_process_log(cleanup.IS_SERVER, leader)
+
+    def ask_to_stop(self, servers: Iterable[int]) -> None:
+        """Send SIGTERM to these servers, and wait until they have ended or their time is over.
+
+        Several threads may ask for the same server. It gets one signal, and no more time.
+        """
+        deadlines = {}
+        with self._lock:
+            for leader in servers:
+                deadline = self._servers.get(leader, 0.0)
+                if deadline is None:
+                    deadline = self._servers[leader] = time.monotonic() + cleanup.STOP_SECONDS
+                    cleanup.terminate_group(leader)
+                deadlines[leader] = deadline
+        cleanup.wait_for_groups(deadlines, max(deadlines.values(), default=0.0))
 
     @contextlib.contextmanager
     def deadline(self, seconds: float, on_timeout: Callable[[], None]) -> Iterator[Deadline]:
@@ -133,15 +170,25 @@ class Supervisor:
                 self._deadlines.discard(deadline)
 
     def interrupt(self) -> None:
-        """Kill every process at once, which frees the threads that wait for them."""
+        """Give all servers their time to stop, and then kill every process, which frees the threads that wait."""
         self.stopped.set()
-        for leader in list(self._groups):
-            cleanup.kill_group(leader)
-        cleanup.kill_marked(self.marker)
+        try:
+            self.ask_to_stop(list(self._servers))
+        finally:
+            # A second Ctrl-C ends the wait, and comes straight here.
+            for leader in list(self._groups):
+                cleanup.kill_group(leader)
+            cleanup.kill_marked(self.marker)
 
     def close(self) -> None:
-        """Kill every process, and wait until the run's folder is removed."""
+        """Stop every process, and wait until the run's folder is removed."""
         self.stopped.set()
+        try:
+            self.ask_to_stop(list(self._servers))
+        finally:
+            self._kill_and_clean_up()
+
+    def _kill_and_clean_up(self) -> None:
         for leader, process in list(self._groups.items()):
             if process is None:
                 cleanup.kill_group(leader)
@@ -164,9 +211,9 @@ class Supervisor:
                     pipe.close()
         self.untrack(process.pid)
 
-    def _write_to_process_log(self, number: int) -> None:
+    def _write_to_process_log(self, event: str, leader: int) -> None:
         with self._lock, contextlib.suppress(OSError):
-            os.write(self._process_log, b"%d\n" % number)
+            os.write(self._process_log, f"{event} {leader}\n".encode())
 
     def _enforce_deadlines(self) -> None:
         while not self.stopped.wait(_DEADLINE_CHECK_SECONDS):

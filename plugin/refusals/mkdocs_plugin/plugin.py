@@ -19,6 +19,7 @@ from msgspec import structs
 from refusals.catalog.model import CatalogModel, CatalogSettings
 from refusals.catalog.values import NAME
 from refusals.diagnostics import Finding, Problem, as_text, has_errors, in_order
+from refusals.files import reporting_file_errors
 from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.build import SiteBuild
 from refusals.mkdocs_plugin.mount import PreparedCatalog
@@ -231,7 +232,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
     """Where there is no catalog, return an empty one, so that `mkdocs serve` can go on."""
     try:
-        catalog, findings = load_checked(folder)
+        with reporting_file_errors():
+            catalog, findings = load_checked(folder)
     except Problem as problem:
         fix = "set the plugin's `catalog` to its folder, relative to mkdocs.yml, or start one with `refusals init`."
         catalog = CatalogModel(folder=folder, settings=CatalogSettings())

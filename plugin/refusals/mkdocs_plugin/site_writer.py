@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 
+from refusals.files import unwritable
 from refusals.mkdocs_plugin.mount import Mount
 from refusals.mkdocs_plugin.page_markdown import page_markdown, title_of
 from refusals.mkdocs_plugin.site_paths import SitePaths
@@ -83,11 +85,14 @@ class SiteWriter:
     def _write(self, path: str, content: bytes) -> None:
         target = os.path.join(self._config.site_dir, path)
         folder = os.path.dirname(target)
-        if folder not in self._folders_made:
-            os.makedirs(folder, exist_ok=True)
-            self._folders_made.add(folder)
-        with open(target, "wb") as file:
-            file.write(content)
+        try:
+            if folder not in self._folders_made:
+                os.makedirs(folder, exist_ok=True)
+                self._folders_made.add(folder)
+            with open(target, "wb") as file:
+                file.write(content)
+        except OSError as failure:
+            raise unwritable(Path(target), failure) from None
 
 
 def _catalog_link(mount: Mount) -> llms.LlmsLink:

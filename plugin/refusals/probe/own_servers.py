@@ -1,15 +1,19 @@
 """Keeps a probe away from servers that we did not start, because a changed call could damage their data.
 
-Addresses are judged as they are written, before any variable is filled in and before anything is sent.
+Addresses are judged twice. `on_own_servers` reads them as they are written, before anything runs. A saved variable can
+still turn a target into any URL, so `require_own_server` judges each request again as it is sent.
 """
 
+import itertools
 import re
 from collections.abc import Sequence
 
+from refusals.calls import Step
 from refusals.catalog.model import CatalogModel, ExecutorConfig
-from refusals.diagnostics import Finding, Location, error, warning
-from refusals.urls import RequestLine, is_local
+from refusals.diagnostics import Finding, Location, Problem, error, warning
+from refusals.urls import RequestLine, is_local, origin_of
 from refusals.verify.cases import Case
+from refusals.verify.session import Session
 
 # The host can hold no variable and no login, and the port is digits or one of ours. A slash or the end must follow,
 # so nothing can turn this into another host, as `localhost:${env.PORT}` or `localhost:80@example.com` could.
@@ -38,6 +42,28 @@ def on_own_servers(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[C
             safe.append(case)
     findings = [_external_server(reason, where, is_error=not safe) for reason, where in external.items()]
     return safe, findings
+
+
+def require_own_server(session: Session, step: Step) -> None:
+    """Raise `Problem` if a step, with its variables filled in, would go to a server that is not this session's."""
+    origin = origin_of(RequestLine.parse(step.request or "").target)
+    # Any other target is sent as a path on the executor's own server.
+    if origin and origin not in _own_origins(session):
+        reason = "this example is not probed: a variable sends this step to"
+        raise Problem(_external_server(reason, step.where.at("request"), is_error=True))
+
+
+def _own_origins(session: Session) -> set[str]:
+    """Return each way to write the origin of a server that this session has started."""
+    assert session.safe_executor
+    # `on_own_servers` has accepted the executor's `url`.
+    url = getattr(session.safe_executor.executor, "app_url", None) or session.own_keys.get("url")
+    origins = {origin_of(str(url))}
+    ports = [str(port) for port in session.scope.ports.values()]
+    ports += [origin.rpartition(":")[2] for origin in origins]
+    for scheme, host, port in itertools.product(("http", "https"), _USUAL_HOSTS, ports):
+        origins.add(f"{scheme}://{host}:{port}")
+    return origins
 
 
 def _external_servers(config: ExecutorConfig, case: Case) -> dict[str, Location]:

@@ -10,7 +10,7 @@ from refusals.calls import Reply, Step
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, has_errors
 from refusals.probe.mutations import Mutation, mutations_of
-from refusals.probe.own_servers import on_own_servers
+from refusals.probe.own_servers import on_own_servers, require_own_server
 from refusals.probe.routes import operation_name
 from refusals.results import Result
 from refusals.verify.cases import Case
@@ -64,12 +64,17 @@ class ProbePlan(Struct, frozen=True):
 def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: int, jobs: int | None) -> ProbePlan:
     """Choose at most `limit` trials. This verifies the cases, because only a working call is worth changing."""
     chosen_cases, findings = cases_to_probe(catalog, cases)
-    report = verify(catalog, chosen_cases, jobs)
-    findings.extend(finding for finding in report.findings if finding.severity == "error")
+    report = verify(catalog, chosen_cases, jobs, check_step=require_own_server)
     passed = []
     for case, result in zip(chosen_cases, report.results, strict=True):
         if result.outcome == "passed":
             passed.append((case, result))
+    for finding in report.findings:
+        if finding.code == "external_server" and passed:
+            # As in `on_own_servers`, this is an error only if it leaves nothing to probe.
+            findings.append(structs.replace(finding, severity="warning"))
+        elif finding.severity == "error":
+            findings.append(finding)
     by_operation = _trials_by_operation(passed, seed)
     trials = _sample(by_operation, seed, limit)
     if not trials and not has_errors(findings):

@@ -12,6 +12,7 @@ from refusals.probe.defects import TrialDefect
 from refusals.probe.drafting import write_draft
 from refusals.probe.findings import finding_for
 from refusals.probe.groups import group_defects
+from refusals.probe.own_servers import require_own_server
 from refusals.probe.plan import Trial
 from refusals.probe.trial import run_trial
 from refusals.verify.parallel import in_parallel
@@ -35,7 +36,7 @@ def run_probe(
     """
     names = TakenNames(catalog)
     entries_written = 0
-    with open_pool(_with_new_sandboxes(catalog)) as pool:
+    with open_pool(_with_new_sandboxes(catalog), require_own_server) as pool:
         defects, findings = _run_trials(pool, trials, jobs, after_trial)
         for group in group_defects(defects):
             finding = finding_for(group)

@@ -10,12 +10,13 @@ from typing import Any
 import pytest
 from filelock import FileLock
 
-from refusals.catalog.loader import FOLDERS, NoCatalog
+from refusals.catalog.loader import FOLDERS
 from refusals.diagnostics import Finding, Problem, as_text
+from refusals.files import reporting_file_errors
 from refusals.verify.cases import Case, select
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
-from refusals.verify.process_state import silenced_output
+from refusals.verify.process_state import sigterm_raises, silenced_output
 from refusals.verify.recorded import JudgedRecordings
 from refusals.verify.run import run_case
 
@@ -30,8 +31,9 @@ class CatalogPlugin:
         self._config = config
         self._folder = folder
         try:
-            self._catalog, findings = load_checked(folder)
-        except NoCatalog as problem:
+            with reporting_file_errors():
+                self._catalog, findings = load_checked(folder)
+        except Problem as problem:
             raise pytest.UsageError(f"--refusals: {problem.findings[0].message}") from None
         # A catalog with errors has no tests. The first of its files that pytest collects reports them all.
         self.errors = _errors_in(findings)
@@ -42,6 +44,7 @@ class CatalogPlugin:
         self._is_xdist_worker = hasattr(config, "workerinput")
         # Made for the first test that runs.
         self._pool: SessionPool | None = None
+        self._signal_handling = contextlib.ExitStack()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -63,16 +66,26 @@ class CatalogPlugin:
             return EntryFile.from_parent(parent, path=file_path, plugin=self, cases=cases)
         return None
 
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        """Stop all servers together. pytest also calls this when it ends a run early by itself, with a subclass."""
+        if self._pool is not None and excinfo.type is KeyboardInterrupt:
+            # A second Ctrl-C only ends the wait.
+            with contextlib.suppress(KeyboardInterrupt):
+                self._pool.supervisor.interrupt()
+
     def pytest_sessionfinish(self) -> None:
         """Stop all that the examples started."""
         if self._pool is not None:
-            with silenced_output():
+            with self._signal_handling, silenced_output():
                 self._pool.close()
 
     def run_example(self, case: Case) -> None:
         """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
         if self._pool is None:
             self._pool = SessionPool(self._catalog, shared_between_processes=self._is_xdist_worker)
+            if any(config.start for config in self._catalog.settings.executors.values()):
+                # Otherwise pytest would end before its servers. It takes `SystemExit` for a failure of one test.
+                self._signal_handling.enter_context(sigterm_raises(KeyboardInterrupt("SIGTERM")))
         with self._lock_for(case, self._pool), silenced_output():
             results = run_case(self._pool, case)
         errors: list[Finding] = []

@@ -1,6 +1,7 @@
 """Keeps the catalog's replies/ folder up to date with its entries, and with what the tool really answers."""
 
 import abc
+import contextlib
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -146,8 +147,10 @@ class Recordings(abc.ABC):
 
     def _read(self, entry: Entry) -> None:
         path = self.path(entry)
-        if not path.exists():
-            return
+        # If its folder cannot be searched, reading the file gives the diagnostic.
+        with contextlib.suppress(OSError):
+            if not path.exists():
+                return
         try:
             self.stored[entry.id] = file_format.read(path)
         except Problem as problem:

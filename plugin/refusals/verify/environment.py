@@ -5,6 +5,8 @@ import sys
 import sysconfig
 from collections.abc import Mapping
 
+from refusals.system_text import from_system
+
 _ON_WINDOWS = sys.platform == "win32"
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LC_ALL": "C.UTF-8", "LANG": "C.UTF-8"}
 _REMOVED = {
@@ -27,7 +29,7 @@ _REMOVED = {
 
 def base_environment() -> dict[str, str]:
     """Return our own environment, changed so that a tool's output is the same on every machine."""
-    environment = {name: value for name, value in os.environ.items() if name not in _REMOVED}
+    environment = {name: from_system(value) for name, value in os.environ.items() if name not in _REMOVED}
     environment |= _PLAIN_OUTPUT
     # Programs installed beside us are found even if the virtual environment is not activated.
     _add_to_path(environment, os.path.dirname(sys.executable))

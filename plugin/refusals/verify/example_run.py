@@ -10,6 +10,7 @@ from refusals.catalog.model import Entry, Example, Refusal
 from refusals.catalog.operations import as_tool_call, same_operation
 from refusals.diagnostics import Finding, Problem, error, suggest_choice, warning
 from refusals.results import Exchange
+from refusals.system_text import to_system
 from refusals.verify import arguments, guards, landed, reasons
 from refusals.verify.claims import Moment, Verdicts
 from refusals.verify.evidence import Evidence, Readback, Sent
@@ -95,7 +96,7 @@ class ExampleRun:
         if entry.nothing_landed:
             return send_successfully(self.session, prepare_step(self.session, readback), "readback")
         needs_the_refusal = not before.save.keys().isdisjoint(variables.in_call(readback))
-        replaces_a_file = any((self.session.folder / name).exists() for name in readback.files)
+        replaces_a_file = any((self.session.folder / to_system(name)).exists() for name in readback.files)
         if needs_the_refusal or replaces_a_file:
             return None
         # What landed does not exist yet, so this may well be refused. Its `expect` is judged later.

@@ -14,7 +14,7 @@ from refusals.executors.server import PortTaken
 from refusals.executors.supervisor import Supervisor
 from refusals.verify.bindings import bind
 from refusals.verify.environment import base_environment
-from refusals.verify.session import Session
+from refusals.verify.session import Session, StepCheck
 from refusals.verify.start_failures import StartFailures
 from refusals.verify.steps import run_setup
 from refusals.verify.versions import VersionAnswer, needs_the_tool, read_version
@@ -37,8 +37,11 @@ class SessionPool:
     - otherwise just before the next example, and once more when the pool closes.
     """
 
-    def __init__(self, catalog: CatalogModel, *, shared_between_processes: bool = False) -> None:
+    def __init__(
+        self, catalog: CatalogModel, *, shared_between_processes: bool = False, check_step: StepCheck | None = None
+    ) -> None:
         self.catalog = catalog
+        self._check_step = check_step
         self.bindings, findings = bind(catalog)
         if findings:
             raise Problem(*findings)
@@ -60,9 +63,11 @@ class SessionPool:
 
     def __exit__(self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None) -> None:
         is_interrupt = kind is not None and not issubclass(kind, Exception)
-        if is_interrupt:
-            self.supervisor.interrupt()
-        self.close()
+        try:
+            if is_interrupt:
+                self.supervisor.interrupt()
+        finally:
+            self.close()
 
     def close(self) -> None:
         """Close the shared sessions, and stop every process of the run."""
@@ -105,8 +110,8 @@ class SessionPool:
                 state_is_known = all(finding.code not in _UNKNOWN_STATE_CODES for finding in problem.findings)
                 self._take_back(session, reusable=state_is_known)
                 raise
-            except BaseException:
-                session.close()
+            except BaseException as failure:
+                self._abandon(session, failure)
                 raise
             self._take_back(session, reusable=True)
 
@@ -152,6 +157,7 @@ class SessionPool:
         while True:
             tries += 1
             session = Session(self.catalog, self.bindings[config.name], self.supervisor, self.redactor)
+            session.check_step = self._check_step
             try:
                 self._start_tool(session, files, where)
             except CannotStart as failure:
@@ -160,12 +166,20 @@ class SessionPool:
                 another_port_may_help = isinstance(failure, PortTaken) and "port" in session.scope.ports
                 if not another_port_may_help or tries == _PORT_TRIES:
                     raise self._start_failures.record_failure(session, files, failure) from None
-            except BaseException:
-                session.close()
+            except BaseException as failure:
+                self._abandon(session, failure)
                 raise
             else:
                 self._start_failures.record_success(config.name)
                 return session
+
+    def _abandon(self, session: Session, failure: BaseException) -> None:
+        """Close a session that an exception has ended. If that was a signal, all servers are stopped together first."""
+        try:
+            if isinstance(failure, KeyboardInterrupt | SystemExit):
+                self.supervisor.interrupt()
+        finally:
+            session.close()
 
     def _start_tool(self, session: Session, files: Mapping[str, str], where: Location) -> None:
         with _redacting_problems(session):

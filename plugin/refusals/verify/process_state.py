@@ -10,12 +10,13 @@ from typing import Any
 
 from refusals.catalog.model import CatalogModel
 from refusals.verify.pool import SessionPool
+from refusals.verify.session import StepCheck
 
 
 @contextlib.contextmanager
-def open_pool(catalog: CatalogModel) -> Iterator[SessionPool]:
+def open_pool(catalog: CatalogModel, check_step: StepCheck | None = None) -> Iterator[SessionPool]:
     """Open a pool for a command: it is also closed on SIGTERM, and tools cannot print into the command's output."""
-    with sigterm_as_exit(), silenced_output(), SessionPool(catalog) as pool:
+    with sigterm_as_exit(), silenced_output(), SessionPool(catalog, check_step=check_step) as pool:
         yield pool
 
 
@@ -34,18 +35,23 @@ def silenced_output() -> Iterator[None]:
         logging.disable(previous_level)
 
 
-@contextlib.contextmanager
-def sigterm_as_exit() -> Iterator[None]:
-    """Turn SIGTERM into `SystemExit`, so that clean-up runs. A handler that the host program has set is left alone."""
+def sigterm_as_exit() -> contextlib.AbstractContextManager[None]:
+    """Turn SIGTERM into `SystemExit`, so that clean-up runs."""
+    return sigterm_raises(SystemExit(128 + signal.SIGTERM))
 
-    def exit_on_signal(number: int, _: Any) -> None:
-        raise SystemExit(128 + number)
+
+@contextlib.contextmanager
+def sigterm_raises(exception: BaseException) -> Iterator[None]:
+    """Raise the exception on SIGTERM. A handler that the host program has set is left alone."""
+
+    def on_signal(*_: Any) -> None:
+        raise exception
 
     is_main_thread = threading.current_thread() is threading.main_thread()
     if not is_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield
         return
-    signal.signal(signal.SIGTERM, exit_on_signal)
+    signal.signal(signal.SIGTERM, on_signal)
     try:
         yield
     finally:

@@ -16,6 +16,7 @@ from refusals.verify.example_run import ExampleRun
 from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
+from refusals.verify.session import StepCheck
 
 Progress = Callable[[Sequence[Result]], None]
 
@@ -23,7 +24,11 @@ _HEADER_IN_EXPRESSION = re.compile(r'headers\s*\.\s*"?([\w-]+)')
 
 
 def verify(
-    catalog: CatalogModel, cases: Sequence[Case], jobs: int | None = None, progress: Progress | None = None
+    catalog: CatalogModel,
+    cases: Sequence[Case],
+    jobs: int | None = None,
+    progress: Progress | None = None,
+    check_step: StepCheck | None = None,
 ) -> Report:
     """Run the cases, and return their results in the same order.
 
@@ -41,7 +46,7 @@ def verify(
         if case.example.skip:
             finish(position, skipped_results([case]))
     if runnable(cases):
-        with open_pool(catalog) as pool:
+        with open_pool(catalog, check_step) as pool:
 
             def run_batch(positions: list[int]) -> None:
                 for position in positions:

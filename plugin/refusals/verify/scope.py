@@ -14,6 +14,7 @@ from refusals.catalog import variables
 from refusals.diagnostics import Location, Problem, error
 from refusals.executors.supervisor import Supervisor
 from refusals.redaction import Redactor
+from refusals.system_text import from_system
 
 PORT_VARIABLES = ("port", "port2")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\|\\\\")
@@ -29,7 +30,8 @@ class Scope:
         self.saved: dict[str, Any] = {}
         # A port is taken when it is first used.
         self.ports: dict[str, int] = {}
-        self._paths = {"tmp": str(sandbox_folder), "catalog": str(catalog_folder), "python": sys.executable}
+        paths = {"tmp": sandbox_folder, "catalog": catalog_folder, "python": sys.executable}
+        self._paths = {name: from_system(str(path)) for name, path in paths.items()}
         self._supervisor = supervisor
         self._redactor = redactor
         for name, path in self._paths.items():

@@ -1,9 +1,10 @@
 """One sandbox folder with its tool running."""
 
 import contextlib
+import errno
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,19 @@ from refusals.executors.cleanup import remove_tree
 from refusals.executors.safe_executor import SafeExecutor
 from refusals.executors.server import Server, wait_for_external
 from refusals.executors.supervisor import Supervisor
+from refusals.files import temporary_folder_problem
 from refusals.json_values import parse_json, to_text
 from refusals.redaction import Redactor, command_headers
+from refusals.system_text import to_system
 from refusals.verify.bindings import Binding, module_paths
 from refusals.verify.environment import with_overrides
 from refusals.verify.example_files import ExampleFiles
 from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.replies import evaluate
 from refusals.verify.scope import PORT_VARIABLES, Scope
+
+# Sees each step just before it is sent, and may raise `Problem` to prevent that.
+StepCheck = Callable[["Session", Step], None]
 
 
 class Session:
@@ -43,6 +49,7 @@ class Session:
         # The executor's own keys, such as `url` and `headers`, with their variables filled in.
         self.own_keys: dict[str, Any] = {}
         self.safe_executor: SafeExecutor | None = None
+        self.check_step: StepCheck | None = None
         self._example_files = ExampleFiles(self.folder)
         self._is_tracking_files = False
         self._binding = binding
@@ -98,6 +105,8 @@ class Session:
             try:
                 self._write_file(name, text)
             except OSError as failure:
+                if failure.errno == errno.ENOSPC:
+                    raise temporary_folder_problem(failure) from None
                 message = f'"{name}" cannot be written: {failure.strerror}'
                 finding = error("unsafe_path", where.at("files").find(name), message, "choose another name.")
                 raise Problem(finding) from None
@@ -110,6 +119,8 @@ class Session:
         """Send a resolved step once."""
         assert self.safe_executor
         self._supervisor.raise_if_stopped()
+        if self.check_step:
+            self.check_step(self, step)
         self.redactor.hide_login(step.request)
         self.redactor.hide_headers(command_headers(step) if step.run else step.headers)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
@@ -186,7 +197,7 @@ class Session:
 
     def _write_file(self, name: str, text: str) -> None:
         # An earlier step may have left a link that leads out.
-        path = Path(os.path.realpath(self.folder / name))
+        path = Path(os.path.realpath(self.folder / to_system(name)))
         if not path.is_relative_to(self.folder):
             raise OSError(0, "a symbolic link leads out of the example's folder")
         if self._is_tracking_files:
@@ -205,7 +216,7 @@ class Session:
         if not cwd:
             return self.folder
         # The sandbox is empty, so a relative path can only be meant from the catalog's folder.
-        return Path(os.path.normpath(self.catalog.folder / cwd))
+        return Path(os.path.normpath(self.catalog.folder / to_system(cwd)))
 
     def _seconds(self, key: str) -> float:
         with contextlib.suppress(ValueError):

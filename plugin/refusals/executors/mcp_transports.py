@@ -1,0 +1,213 @@
+"""Carries MCP messages over stdio or HTTP, and stops reading from a server that sends too much.
+
+The SDK's own stdio transport reads a line of any length, and starts a process that the supervisor does not know.
+"""
+
+import contextlib
+import re
+import subprocess
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from typing import Any
+
+import anyio
+import anyio.to_thread
+import httpx2
+import mcp_types
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
+from mcp.client.stdio import get_default_environment
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+
+from refusals import limits
+from refusals.executors.base import Sandbox
+from refusals.executors.http import starting_a_client
+from refusals.executors.log_tail import LogTail
+from refusals.urls import is_local
+
+_CHUNK_BYTES = 65536
+# How long a server has to end by itself, after its input is closed.
+_EXIT_SECONDS = 2
+_JSON_OBJECT_START = re.compile(rb"\s*\{")
+_STREAM_CLOSED = (anyio.ClosedResourceError, anyio.BrokenResourceError)
+
+
+class SizeMeter:
+    """Counts what a server sends during one call. Once a limit is passed, `is_over_limit` stays true."""
+
+    def __init__(self) -> None:
+        self.is_over_limit = False
+        self.start_call()
+
+    def start_call(self) -> None:
+        """Count from zero again."""
+        self._all_bytes = 0
+        self._extra_bytes = 0
+
+    def count(self, size: int) -> None:
+        """Count bytes as they arrive."""
+        self._all_bytes += size
+        if self._all_bytes > limits.MCP_CALL_BYTES:
+            self.is_over_limit = True
+
+    def count_extra(self, size: int) -> None:
+        """Count a line that is not a response, such as a notification or stray output. These have a lower limit."""
+        self._extra_bytes += size
+        if self._extra_bytes > limits.REPLY_BYTES:
+            self.is_over_limit = True
+
+
+@contextlib.asynccontextmanager
+async def http_transport(
+    url: str, get_headers: Callable[[], Mapping[str, str | None]], meter: SizeMeter
+) -> AsyncIterator[Any]:
+    """Give the SDK's two streams of messages for a URL. Raises `CannotStart` for a bad proxy setting."""
+
+    async def add_headers(request: httpx2.Request) -> None:
+        headers = {name: value for name, value in get_headers().items() if value is not None}
+        request.headers.update(headers)
+
+    async def measure_body(response: httpx2.Response) -> None:
+        # Every way of reading a body goes through this method, which sees it after it is decompressed.
+        read_chunks = response.aiter_bytes
+
+        async def measured_chunks(chunk_size: int | None = None) -> AsyncIterator[bytes]:
+            async with contextlib.aclosing(read_chunks(chunk_size)) as chunks:
+                async for chunk in chunks:
+                    meter.count(len(chunk))
+                    if meter.is_over_limit:
+                        raise httpx2.ReadError("the body is too large")
+                    yield chunk
+
+        response.aiter_bytes = measured_chunks  # type: ignore[method-assign, assignment]
+
+    hooks: dict[str, list[Any]] = {"request": [add_headers], "response": [measure_body]}
+    with starting_a_client():
+        http = httpx2.AsyncClient(timeout=None, event_hooks=hooks, trust_env=not is_local(url))
+    transport = streamable_http_client(
+        url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=limits.MCP_CALL_BYTES
+    )
+    async with http, transport as streams:
+        yield streams
+
+
+@contextlib.asynccontextmanager
+async def stdio_transport(
+    sandbox: Sandbox, command: Sequence[str], log: LogTail, meter: SizeMeter
+) -> AsyncIterator[Any]:
+    """Start a server, and give the SDK's two streams of messages for it. Raises `OSError` if it cannot start."""
+    server = _StdioServer(sandbox, command, log, meter)
+    to_client, from_server = anyio.create_memory_object_stream[SessionMessage]()
+    to_server, from_client = anyio.create_memory_object_stream[SessionMessage]()
+    with to_client, from_server, to_server, from_client:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(server.read_messages, to_client)
+            tasks.start_soon(server.write_messages, from_client, to_client)
+            try:
+                yield from_server, to_server
+            finally:
+                from_server.close()
+                with anyio.CancelScope(shield=True):
+                    await anyio.to_thread.run_sync(server.stop)
+                tasks.cancel_scope.cancel()
+
+
+class _StdioServer:
+    """A process that reads and writes one JSON-RPC message on each line."""
+
+    def __init__(self, sandbox: Sandbox, command: Sequence[str], log: LogTail, meter: SizeMeter) -> None:
+        self._supervisor = sandbox._supervisor
+        self._meter = meter
+        # An MCP client always passes on a few variables, such as HOME.
+        env = get_default_environment() | sandbox.env
+        with log as stderr:
+            self._process = sandbox.spawn(
+                command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, bufsize=0
+            )
+        self._supervisor.mark_as_server(self._process.pid)
+        self._unfinished_line = bytearray()
+
+    async def read_messages(self, to_client: ObjectSendStream[SessionMessage]) -> None:
+        """Pass on the server's messages, until its output ends or passes the limit."""
+        async with to_client:
+            while not self._meter.is_over_limit:
+                messages = await anyio.to_thread.run_sync(self._read_chunk, abandon_on_cancel=True)
+                if messages is None:
+                    return
+                # Reading goes on after the client has gone, so that a full pipe does not keep the server from ending.
+                with contextlib.suppress(*_STREAM_CLOSED):
+                    for message in messages:
+                        await to_client.send(message)
+
+    async def write_messages(
+        self, from_client: ObjectReceiveStream[SessionMessage], to_client: ObjectSendStream[SessionMessage]
+    ) -> None:
+        """Pass on the client's messages. If the server takes no more, tell the client that the connection has ended."""
+        try:
+            async for item in from_client:
+                line = item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+                await anyio.to_thread.run_sync(self._write, line.encode(), abandon_on_cancel=True)
+        except (OSError, ValueError, *_STREAM_CLOSED):
+            await to_client.aclose()
+
+    def stop(self) -> None:
+        """End the server as the protocol says: close its input, then send SIGTERM, then kill it."""
+        assert self._process.stdin
+        self._process.stdin.close()
+        if not self._meter.is_over_limit:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_EXIT_SECONDS)
+        self._supervisor.ask_to_stop([self._process.pid])
+        self._supervisor.stop(self._process)
+
+    def _write(self, data: bytes) -> None:
+        assert self._process.stdin
+        while data:
+            written = self._process.stdin.write(data)
+            data = data[written:]
+
+    def _read_chunk(self) -> list[SessionMessage] | None:
+        """Return the messages that the next piece of output completes, or None at the end of the output."""
+        assert self._process.stdout
+        try:
+            chunk = self._process.stdout.read(_CHUNK_BYTES)
+        except (OSError, ValueError):
+            # `stop` has closed the pipe.
+            return None
+        if not chunk:
+            return None
+        self._meter.count(len(chunk))
+        self._unfinished_line += chunk
+        if b"\n" not in chunk:
+            return []
+        *lines, self._unfinished_line = self._unfinished_line.split(b"\n")
+        messages = []
+        for line in lines:
+            message = _parse_line(line)
+            if not isinstance(message, mcp_types.JSONRPCResponse | mcp_types.JSONRPCError):
+                self._meter.count_extra(len(line) + 1)
+            if message is not None:
+                messages.append(SessionMessage(message))
+        return messages
+
+
+def _parse_line(line: bytearray) -> mcp_types.JSONRPCMessage | None:
+    """Return the message on a line, or None for stray output."""
+    if not _JSON_OBJECT_START.match(line):
+        return None
+    text = line.decode("utf-8", "replace")
+    try:
+        return mcp_types.jsonrpc_message_adapter.validate_json(text, by_name=False)
+    except ValueError:
+        return _error_for_bad_escape(text)
+
+
+def _error_for_bad_escape(text: str) -> mcp_types.JSONRPCError | None:
+    """Answer the waiting request if only an escape spoils its response, such as half of a surrogate pair."""
+    try:
+        message = mcp_types.jsonrpc_message_adapter.validate_json(re.sub(r"\\.", "", text), by_name=False)
+    except ValueError:
+        return None
+    if not isinstance(message, mcp_types.JSONRPCResponse | mcp_types.JSONRPCError):
+        return None
+    error = mcp_types.ErrorData(code=mcp_types.PARSE_ERROR, message="Server response contains undecodable text")
+    return mcp_types.JSONRPCError(jsonrpc="2.0", id=message.id, error=error)

@@ -1,0 +1,139 @@
+"""A proxy setting, an ASCII locale or a folder that cannot be used gives a diagnostic at worst."""
+
+import functools
+import os
+import socket
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit import CLI_CATALOG, refusals, run, write
+from refusals.diagnostics import Problem
+from refusals.site_fetch import SiteFetcher
+from refusals.system_text import from_system
+
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+ENTRY = "title: No file\ncontains: No such file\nbefore: cat a\nafter: ls\n"
+# Nothing is sent there: each test sets a proxy on a closed local port.
+REMOTE = "https://api.example/"
+BAD_SETTINGS = [
+    ("ALL_PROXY", "socks4://127.0.0.1:{port}"),
+    ("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:{port}:hunter2"),
+    ("SSL_CERT_FILE", "/no/such/file.pem"),
+    ("SSL_CERT_FILE", __file__),
+]
+
+
+@pytest.fixture
+def set_variable(monkeypatch):
+    """Sends all traffic to a closed port, and then sets one variable, whose value may name that `{port}`."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        for name in list(os.environ):
+            if name.lower().endswith("_proxy"):
+                monkeypatch.delenv(name)
+        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{port}")
+        yield lambda name, value: monkeypatch.setenv(name, value.format(port=port))
+
+
+@pytest.mark.parametrize(("name", "value"), BAD_SETTINGS)
+def test_site_commands_name_the_bad_setting(set_variable, make_catalog, name, value):
+    set_variable(name, value)
+    folder = make_catalog({"refusals/a.yml": ENTRY})
+    for ran in (refusals("guide", "--from", REMOTE), refusals("check", "--catalog", folder, "--site", REMOTE)):
+        assert ran.status == 1
+        assert name in ran.out + ran.err
+        assert "hunter2" not in ran.out + ran.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "value"), BAD_SETTINGS[1:2])
+def test_executors_name_the_bad_setting(set_variable, make_catalog, name, value):
+    set_variable(name, value)
+    files = {
+        "catalog.yml": f"executors: {{a: {{uses: http, url: '{REMOTE}'}}, b: {{uses: mcp, url: '{REMOTE}'}}}}",
+        "topics/a.yml": "title: T\nexecutor: a\ncalls: {request: GET /}",
+        "topics/b.yml": "title: T\nexecutor: b\ncalls: {tool: t}",
+    }
+    ran = run(sys.executable, "-m", "refusals", "verify", "--catalog", make_catalog(files), "--format", "json")
+    assert [name in found["message"] for found in ran.json["diagnostics"]] == [True, True]
+    assert "hunter2" not in ran.out
+
+
+class _Preview(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(302 if self.path == "/away" else 200)
+        self.send_header("Location", REMOTE)
+        self.end_headers()
+        self.wfile.write(b"here")
+
+
+@pytest.mark.parametrize(("name", "value"), BAD_SETTINGS)
+def test_a_local_site_needs_no_setting_until_it_redirects(set_variable, name, value):
+    set_variable(name, value)
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Preview) as server:
+        threading.Thread(target=functools.partial(server.serve_forever, 0.01), daemon=True).start()
+        with SiteFetcher(f"http://127.0.0.1:{server.server_port}/") as fetcher:
+            assert fetcher.text(fetcher.root) == "here"
+            with pytest.raises(Problem, match=name):
+                fetcher.text(fetcher.root + "away")
+        server.shutdown()
+
+
+@given(st.text("a /éÿ茶😀"))
+def test_text_that_ascii_could_not_decode_is_restored(text):
+    assert from_system(text.encode().decode("ascii", "surrogateescape")) == text
+    assert from_system(text) == text
+
+
+@pytest.mark.slow
+def test_an_ascii_locale_records_what_a_utf8_one_does(tmp_path):
+    entry = """
+        title: No file
+        contains: No such file
+        files: {café.txt: é}
+        before: cat ${catalog}/thé.txt
+        after:
+          - cat café.txt
+          - {run: printenv WORD, expect: {contains: éü}}
+          - {run: "echo ${env.MY_TOKEN}"}
+    """
+    settings = "executors: {local: {uses: cli, env: {WORD: 'é${env.END}'}}}"
+    folder = write(tmp_path / "répertoire", {"catalog.yml": settings, "refusals/a.yml": entry})
+    variables = {"END": "ü", "MY_TOKEN": "très-secret-1234"}
+    command = (sys.executable, "-m", "refusals")
+    assert run(*command, "verify", "--record", "--catalog", folder, env=ASCII | variables).status == 0
+    recording = (folder / "replies/refusal/a.json").read_text()
+    assert "secret-1234" not in recording
+    assert "pertoire" not in recording
+    assert refusals("verify", "--catalog", folder, "--format", "json", env=variables).codes == []
+    assert '"café"' in run(*command, "guide", "café", "--catalog", folder, env=ASCII).err
+
+
+def test_an_argument_that_is_not_utf8_is_wrong_usage():
+    ran = refusals("explain", "\udcff")
+    assert (ran.status, "not valid UTF-8" in ran.err) == (2, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ('ulimit -f 0; "$@" verify', "cannot write temporary files"),
+        ('mkdir gone; cd gone; rmdir ../gone; "$@" check', "the working folder no longer exists"),
+        ('"$@" check --catalog "$(printf %0300d 0)/x"', "error["),
+        ('"$@" guide 1< catalog/catalog.yml', "cannot write the output"),
+    ],
+)
+def test_a_folder_or_an_output_that_cannot_be_used(tmp_path, script, words):
+    write(tmp_path / "catalog", {"catalog.yml": CLI_CATALOG, "refusals/a.yml": ENTRY})
+    ran = run("sh", "-c", script, "sh", sys.executable, "-m", "refusals", cwd=tmp_path)
+    assert ran.status in (1, 2)
+    assert words in ran.err
+    assert "Traceback" not in ran.err
+    assert "Exception ignored" not in ran.err
