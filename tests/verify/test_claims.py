@@ -35,6 +35,7 @@ base_url: https://example.org/
 executor: api
 executors:
   api: {uses: http, app: "api:app", refused_if: json.errors}
+  typed: {uses: http, app: "api:app", code_at: json.type}
   shell: {uses: cli, files: {tool.sh: 'printf "$1" >&2; exit ${2:-1}'}}
 """
 PROVEN, UNCHECKED = "proven", "unchecked"
@@ -185,6 +186,44 @@ def test_unlocks_and_locks(state_of, key, names, state):
     assert state_of(key, **{key: names}) == state
 
 
+SAVES_PATH = post(at="a") | {"save": {"at": "json.at"}}
+
+
+@pytest.mark.parametrize(
+    ("lock", "after", "state"),
+    [
+        ("post /a", post(200), "locked_tool"),
+        ("POST /${name}", post(200), "locked_tool"),
+        ("POST https://example.org/a", post(200), "locked_tool"),
+        ("POST /a?status=200", post(200), "locked_tool"),
+        ("POST /a?status={any}", post(200), "locked_tool"),
+        ("POST /a?force=1", {"request": "POST /a?force=1"}, "locked_tool"),
+        ("POST /a?force=1", {"request": "POST /a?force=0"}, PROVEN),
+        ("POST /a?force=1", post(200), PROVEN),
+        ('echo "a b"', "echo 'a b'", "locked_tool"),
+        ('echo "a b"', "echo 'a c'", PROVEN),
+        ("echo ${at}", "echo ${at}", "locked_tool"),
+        ("sh -c", "sh -c true", "locked_tool"),
+        ("don't", "true", PROVEN),
+    ],
+)
+def test_a_lock_is_found_however_it_is_written(state_of, lock, after, state):
+    assert state_of("locks", locks=lock, before=SAVES_PATH, after=after) == state
+
+
+@pytest.mark.parametrize(
+    ("code", "reply", "state"),
+    [
+        ("a", post(type=OURS), PROVEN),
+        ("taken", post(type=OURS), UNCHECKED),
+        ("taken", post(type=OURS, code="taken"), PROVEN),
+        ("taken", post(type=OURS, code="gone"), UNCHECKED),
+    ],
+)
+def test_a_type_uri_proves_only_a_code_that_the_reply_spells_out(state_of, code, reply, state):
+    assert state_of("code", executor="typed", code=code, type=OURS, before=reply) == state
+
+
 def prints(text, status="1"):
     return {"run": ["sh", "tool.sh", text, status]}
 
@@ -223,6 +262,13 @@ def test_message(state_of, message, before, state):
 )
 def test_contains(state_of, keys, state):
     assert state_of("contains", executor="shell", message=..., after="true", **keys) == state
+
+
+@pytest.mark.parametrize(("contains", "state"), [("No user", "call_broken"), ("KeyError", PROVEN)])
+def test_a_crash_inside_a_success_is_no_refusal(state_of, contains, state):
+    script = "import traceback\ntry: {}['No user']\nexcept KeyError: traceback.print_exc()"
+    keys = {"before": {"run": ["${python}", "-c", script]}, "refused_if": "stderr", "after": "true"}
+    assert state_of("refused", executor="shell", message=..., contains=contains, **keys) == state
 
 
 def expecting(step, status):

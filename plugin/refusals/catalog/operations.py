@@ -7,10 +7,12 @@ from msgspec import structs
 from refusals.calls import Call, Step, call_target
 from refusals.catalog import variables
 from refusals.catalog.commands import Command, commands_in, program_name, same_subcommand
+from refusals.json_values import strings_in
 from refusals.urls import RequestLine
 
-# As OpenAPI, Flask and Express write one. Only at the start of a segment is a colon one: `{id}:publish` is a verb.
-_PATH_PLACEHOLDER = re.compile(r"\{[^{}/]*\}|<[^<>/]*>|(?<=/):\w+")
+# As OpenAPI, Flask, Express and our own steps write one.
+# Only at the start of a segment is a colon one: `{id}:publish` is a verb.
+_PATH_PLACEHOLDER = re.compile(r"\$?\{[^{}/]*\}|<[^<>/]*>|(?<=/):\w+")
 
 
 def as_tool_call(step: Step) -> Step:
@@ -77,9 +79,12 @@ def names_call(name: str, call: Call) -> bool:
     It is a tool's name, a method and a path such as `DELETE /docs/{id}`, or a command's words such as `git push`.
     """
     if call.request:
-        return _names_request(name, RequestLine.parse(call.request))
+        return _names_request(name, call)
     if call.run:
-        return any(_names_command(name.split(), command) for command in _commands_of(call))
+        words = _words_of(name)
+        if _starts_with(variables.split_command(call.run), words):
+            return True
+        return any(_names_command(words, command) for command in _commands_of(call))
     return bool(name == call_target(call))
 
 
@@ -88,16 +93,44 @@ def can_be_named_by(name: str, call: Call) -> bool:
     return not call.request or name.split()[-1].startswith("/")
 
 
-def _names_request(name: str, request: RequestLine) -> bool:
-    *method, path = name.split()
-    if method and method != [request.method]:
+def _names_request(name: str, call: Call) -> bool:
+    assert call.request
+    request = RequestLine.parse(call.request)
+    *method, target = name.split()
+    if method and " ".join(method).upper() != request.method:
         return False
-    path = path.rstrip("/")
-    if not path.startswith("/"):
+    named = RequestLine(request.method, target)
+    if not (named.is_absolute or target.startswith("/")):
         # Some APIs serve each tool at a route that ends in its name.
-        return request.route.rpartition("/")[2] == path
-    literal_parts = [re.escape(part) for part in _PATH_PLACEHOLDER.split(path)]
-    return re.fullmatch("[^/]+".join(literal_parts), request.route) is not None
+        return request.route.rpartition("/")[2] == named.route
+    if not _fits(named.route, request.route):
+        return False
+    return all(_sends_parameter(call, key, value) for key, value in named.parameters)
+
+
+def _fits(template: str, text: str) -> bool:
+    literal_parts = [re.escape(part) for part in _PATH_PLACEHOLDER.split(template)]
+    return re.fullmatch("[^/]+".join(literal_parts), text) is not None
+
+
+def _sends_parameter(call: Call, key: str, template: str) -> bool:
+    assert call.request
+    values = [value for name, value in RequestLine.parse(call.request).parameters if name == key]
+    values += strings_in(call.query.get(key))
+    return any(_fits(template, value) for value in values)
+
+
+def _words_of(name: str) -> list[str]:
+    try:
+        return list(variables.split_command(name)) or name.split()
+    except ValueError:
+        # A name need not be a command, so its quotation marks need not be in pairs.
+        return name.split()
+
+
+def _starts_with(argv: tuple[str, ...], words: list[str]) -> bool:
+    """This finds a name that ends before the real program starts, as `sh -c` and `python -m` do."""
+    return program_name(argv[0]) == program_name(words[0]) and list(argv[1 : len(words)]) == words[1:]
 
 
 def _names_command(words: list[str], command: Command) -> bool:

@@ -15,7 +15,12 @@ from refusals.verify import arguments, guards, landed, reasons
 from refusals.verify.claims import Moment, Verdicts
 from refusals.verify.evidence import Evidence, Readback, Sent
 from refusals.verify.expectations import check_expectation
-from refusals.verify.outcomes import accept_documented_error, accept_expected_status, apply_refused_if
+from refusals.verify.outcomes import (
+    accept_documented_error,
+    accept_expected_status,
+    apply_refused_if,
+    with_crash_as_broken,
+)
 from refusals.verify.session import Session
 from refusals.verify.steps import prepare_step, require_not_broken, run_setup, send_successfully, showing_exchange
 
@@ -169,10 +174,13 @@ class ExampleRun:
         reply = self.session.send(step)
         if phase != "before":
             reply = accept_expected_status(reply, step, may_be_refused=False)
+        if reply.outcome == "ok":
+            # An error inside a success may be a crash too.
+            reply = with_crash_as_broken(apply_refused_if(reply, self._example, self._config))
         if self._refusal:
             reply = accept_documented_error(reply, self._refusal)
         require_not_broken(step, reply, phase)
-        return apply_refused_if(reply, self._example, self._config)
+        return reply
 
     def _check_expect(self, step: Step, reply: Reply) -> None:
         if step.expect:

@@ -26,10 +26,12 @@ def check_locks(evidence: Evidence) -> bool:
     locks = evidence.entry.locks
     _require_listed(evidence, "locks", locks)
     could_tell = bool(evidence.after)
-    for step, reply in evidence.after:
+    written_steps = [step for step in evidence.example.after if step.kind]
+    for written, (step, reply) in zip(written_steps, evidence.after, strict=True):
         call = as_tool_call(step)
         for lock in locks:
-            if names_call(lock, call):
+            # A lock may be a copy of the step, with its variables still in it.
+            if names_call(lock, call) or names_call(lock, as_tool_call(written)):
                 message = f'the fix calls "{lock}", which this refusal locks'
                 fix = "use a tool that the refusal does not lock, or correct `locks`."
                 raise Problem(error("locked_tool", step.where, message, fix, exchange_details(step, reply)))

@@ -4,7 +4,7 @@ Each `check_…` function follows the rule of `claims.Claim`: True is proven, Fa
 """
 
 import re
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin
 
 from refusals.calls import Reply
 from refusals.catalog import messages
@@ -73,7 +73,7 @@ def check_code(evidence: Evidence) -> bool:
     code_of_type = _codes_by_type_uri(evidence, other_codes)
     actual = {code_of_type.get(code, code) for code in found}
     if actual == expected or (_ANY_CODE in example.other_codes and actual >= expected):
-        return True
+        return entry.code in found or _spells_out_code(evidence)
     if not actual:
         fix = "check the call, and the executor's `code_at` or `code_regex`. If there is no code, set `code: null`."
     elif actual > expected:
@@ -86,6 +86,14 @@ def check_code(evidence: Evidence) -> bool:
     message = "`before` is refused with other codes than the entry states"
     details = expected_and_actual(", ".join(sorted(expected)), ", ".join(sorted(found)) or "(no code)")
     raise Problem(error("wrong_code", where, message, fix, details))
+
+
+def _spells_out_code(evidence: Evidence) -> bool:
+    """A type URI that stands in for the code would fit any `code`, unless it ends in it or comes with it."""
+    entry = evidence.entry
+    assert entry.type_uri
+    last_part = re.split("[/#:]", entry.type_uri.rstrip("/"))[-1]
+    return entry.code in (unquote(last_part), to_text(top_level_member(evidence.reply, "code")))
 
 
 def _codes_by_type_uri(evidence: Evidence, other_codes: set[str]) -> dict[str, str]:
