@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: site serve check test lint reference record bench
+.PHONY: site serve check test lint reference falsification record bench
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -24,6 +24,9 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 reference: $(VENV)/.has-test
 	PYTHONPATH=tests $(BIN)/python -m manual.reference
+
+falsification: $(VENV)/.has-test
+	PYTHONPATH=tests $(BIN)/python -m falsification.counts $(CATALOGS)
 
 record: $(VENV)/.has-mcp
 	$(BIN)/refusals verify --record

@@ -1,0 +1,141 @@
+"""Takes each passing example of a catalog, makes one thing false at a time, and notes what the verifier says.
+
+Each example first runs once on each of its executors, and the real replies go onto a tape. Then:
+
+- A change that does not alter what is sent runs through the real `ExampleRun` on that tape, for every executor. That is
+  a false code, type, status, channel, message, quote, field, lock or sentence, and every altered reply. If the run does
+  send a call that is not on the tape, it is made again on the real tool.
+- A change that alters what is sent runs on the real tool, on the example's cheapest executor. That is `landed` turned
+  round where there is a readback, an unrelated `after`, an extra write, a write left out, and skipped steps of a fix.
+
+An entry with `after` and no `fix` is given one, so that the check of `fix` meets those tools too.
+"""
+
+import enum
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
+
+from falsification.changes import Change, Subject
+from falsification.entry_changes import entry_changes
+from falsification.runs import NotOnTape, Tape, Verdict, run_for_real, run_from_tape
+from falsification.survivors import has_a_reason
+from falsification.tool_changes import tool_changes
+from kit import CASES, ROOT, need
+from refusals.catalog.model import CatalogModel, Entry, ExecutorConfig, Refusal
+from refusals.verify.pool import SessionPool
+from refusals.verify.preflight import load_checked
+from refusals.verify.process_state import open_pool
+from verify.test_cases import PROGRAMS
+
+_NEEDS_ANOTHER_SYSTEM = ("windows",)
+CATALOGS: dict[str, Path] = {"showcase": ROOT / "catalog"}
+for _settings in sorted(CASES.glob("*/catalog.yml")):
+    if _settings.parent.name not in _NEEDS_ANOTHER_SYSTEM:
+        CATALOGS[_settings.parent.name] = _settings.parent
+
+
+class Outcome(enum.StrEnum):
+    """What became of a false claim."""
+
+    FAILED = "failed"
+    # It was in `checked`, or the entry did not make it, and now it is not in `checked`.
+    BECAME_UNCHECKED = "became unchecked"
+    # The true claim was unchecked too.
+    STAYED_UNCHECKED = "stayed unchecked"
+    SURVIVED = "survived"
+
+
+class Trial(NamedTuple):
+    """One change to one subject, and its outcome."""
+
+    subject: Subject
+    change: Change
+    outcome: Outcome
+
+
+def falsify(name: str, only_entry: str | None = None, only_claim: str | None = None) -> list[Trial]:
+    """Try every change on the catalog that has this name in `CATALOGS`."""
+    if name in PROGRAMS:
+        need(PROGRAMS[name])
+    catalog, _ = load_checked(CATALOGS[name])
+    trials = []
+    with open_pool(catalog) as pool:
+        for subject in _subjects(pool, only_entry):
+            for change in (*entry_changes(subject), *tool_changes(subject)):
+                if only_claim not in (None, change.claim):
+                    continue
+                if change.alters_what_is_sent and subject.config is not _cheapest_executor(subject):
+                    continue
+                verdict = _run_changed(pool, subject, change)
+                if change.counts(verdict):
+                    trials.append(Trial(subject, change, _outcome(subject, change, verdict)))
+    return trials
+
+
+def unexplained(trials: list[Trial]) -> list[str]:
+    """Describe each survivor for which the table has no reason."""
+    lines = []
+    for subject, change, outcome in trials:
+        if outcome is Outcome.SURVIVED and not has_a_reason(subject, change):
+            lines.append(f"{subject.name}: `{change.claim}` stays checked after: {change.kind} {change.detail}")
+    return lines
+
+
+def _subjects(pool: SessionPool, only_entry: str | None) -> Iterator[Subject]:
+    for entry in _passing_entries(pool.catalog):
+        if only_entry not in (None, entry.name):
+            continue
+        for index, example in enumerate(entry.examples):
+            if not example.skip:
+                yield from (_taped(pool, entry, index, executor) for executor in example.executor)
+
+
+def _passing_entries(catalog: CatalogModel) -> Iterator[Entry]:
+    for entry in catalog.entries.values():
+        if entry.name.startswith("bad_"):
+            continue
+        if isinstance(entry, Refusal) and not entry.fix and any(example.after for example in entry.examples):
+            entry = structs.replace(entry, fix=("Do as `after` does.",))
+        yield entry
+
+
+def _taped(pool: SessionPool, entry: Entry, index: int, executor: str) -> Subject:
+    example = entry.examples[index]
+    tape = Tape()
+    verdict = run_for_real(pool, executor, entry, example, tape=tape)
+    subject = Subject(pool.catalog, entry, index, pool.catalog.settings.executors[executor], tape, verdict)
+    assert verdict.error is None, f"{subject.name} does not pass: {verdict.error}"
+    # Without this control, a tape that made every run fail would look like a perfect verifier.
+    assert run_from_tape(tape, entry, example) == verdict, f"{subject.name} gets another verdict from its tape"
+    return subject
+
+
+def _cheapest_executor(subject: Subject) -> ExecutorConfig:
+    configs = [subject.catalog.settings.executors[name] for name in subject.example.executor]
+    return min(configs, key=lambda config: (config.uses == "mcp" or bool(config.start), config.uses == "http"))
+
+
+def _run_changed(pool: SessionPool, subject: Subject, change: Change) -> Verdict:
+    entry = change.entry or subject.entry
+    example = change.example or subject.example
+    if not change.alters_what_is_sent:
+        try:
+            return run_from_tape(subject.tape, entry, example, change.fault)
+        except NotOnTape:
+            # An altered reply has changed a saved value, which a later step sends.
+            pass
+    return run_for_real(pool, subject.config.name, entry, example, change.fault)
+
+
+def _outcome(subject: Subject, change: Change, verdict: Verdict) -> Outcome:
+    if verdict.error:
+        return Outcome.FAILED
+    if change.claim in verdict.checked:
+        return Outcome.SURVIVED
+    was_claimed = bool(getattr(subject.entry, change.claim, None))
+    if was_claimed and change.claim not in subject.verdict.checked:
+        return Outcome.STAYED_UNCHECKED
+    return Outcome.BECAME_UNCHECKED
