@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from refusals.catalog.site_config import default_folder
 from refusals.diagnostics import Finding, Problem, as_text
@@ -38,11 +39,19 @@ class _Text(click.ParamType):  # type: ignore[type-arg]  # Older versions of cli
 
 TEXT = _Text()
 
+
+def _find_folder(context: click.Context, _parameter: click.Parameter, value: Path) -> Path:
+    if context.get_parameter_source("folder") is ParameterSource.DEFAULT:
+        return default_folder()
+    return value
+
+
 catalog_option = click.option(
     "--catalog",
     "folder",
     type=click.Path(path_type=Path),
-    default=default_folder,
+    default="catalog",
+    callback=_find_folder,
     metavar="DIR",
     help="The catalog's folder. Default: catalog, or else the one that mkdocs.yml names.",
 )
