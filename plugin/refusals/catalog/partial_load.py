@@ -3,8 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from refusals import limits
@@ -23,13 +22,13 @@ class LoadedFile(NamedTuple):
 
 
 def load_related(
-    root: Path, paths: Sequence[str], words: Sequence[str], load: Callable[[str], LoadedFile]
+    contents: Mapping[str, bytes], words: Sequence[str], load: Callable[[str], LoadedFile]
 ) -> dict[str, LoadedFile]:
     """Load the entries that `words` may name, those that they link to, and those that link to them.
 
-    `load` loads one of `paths`, which are relative to `root`. The result keeps their order.
+    `contents` has the bytes of each file by its path, and `load` loads one of them. The result keeps their order.
     """
-    search = _FileSearch(root, paths, load)
+    search = _FileSearch(contents, load)
     linked_names: set[str] = set()
     ids: set[str] = set()
     for entry in _load_named_entries(search, words):
@@ -39,16 +38,16 @@ def load_related(
     # A link may use a former name.
     search.load_mentioning(linked_names, together_with=b"aliases")
     search.load_mentioning(ids)
-    return {path: search.loaded[path] for path in paths if path in search.loaded}
+    return {path: search.loaded[path] for path in contents if path in search.loaded}
 
 
 class _FileSearch:
     """Holds the bytes of every file, and loads each file that a search finds, once."""
 
-    def __init__(self, root: Path, paths: Sequence[str], load: Callable[[str], LoadedFile]) -> None:
+    def __init__(self, contents: Mapping[str, bytes], load: Callable[[str], LoadedFile]) -> None:
         self._load = load
-        self._contents = {path: _read_bytes(f"{root}/{path}") for path in paths}
-        self._stems = {path: path.rpartition("/")[2].rpartition(".")[0] for path in paths}
+        self._contents = contents
+        self._stems = {path: path.rpartition("/")[2].rpartition(".")[0] for path in contents}
         self.loaded: dict[str, LoadedFile] = {}
 
     def load_named(self, names: Collection[str]) -> None:
@@ -89,7 +88,8 @@ def _entry_name(word: str) -> str:
     return _FAMILY_PREFIX.sub("", last_segment)
 
 
-def _read_bytes(path: str) -> bytes:
+def read_bytes(path: str) -> bytes:
+    """Return the bytes of a file, or none if it cannot be read or is too large."""
     with contextlib.suppress(OSError):
         size = os.stat(path).st_size
         # A pipe or a device has no size, and opening one could block.

@@ -10,7 +10,7 @@ from refusals.diagnostics import has_errors, in_order
 from refusals.export import folder_writer
 from refusals.export.content import export_files
 from refusals.publish.site_content import SiteContent
-from refusals.redaction import for_display
+from refusals.redaction import for_catalog, for_display
 from refusals.results import Report
 from refusals.verify.for_site import site_report
 from refusals.verify.preflight import load_checked
@@ -46,15 +46,16 @@ def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool
     Let the generator build DIR/pages, and then copy DIR/static over the site that it built.
     """
     catalog, findings = load_checked(folder)
+    redactor = for_catalog(catalog)
     report = Report()
     if not has_errors(findings):
-        report = site_report(catalog, run_examples=not no_verify)
+        report = site_report(catalog, run_examples=not no_verify, redactor=redactor)
     findings = in_order([*findings, *report.findings])
     findings_report = Report(findings=tuple(findings))
     if has_errors(findings):
         exit_with_report(findings_report, "text", strict=False, closing="Nothing was exported.")
 
-    content = SiteContent(for_display(catalog), report)
+    content = SiteContent(for_display(catalog, redactor), report)
     files = dict(export_files(content, site_url, templates))
     removed_count = folder_writer.write(directory, files)
     closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."

@@ -4,14 +4,14 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
-from refusals.results import Result
+from refusals.results import Outcome
 
 
 @contextlib.contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[Sequence[Result]], None] | None]:
+def progress_bar(total: int) -> Iterator[Callable[[Sequence[Outcome]], None] | None]:
     """Show a bar of `total` steps on standard error, and yield the function that advances it by one.
 
-    That function takes the results of the step that has finished. If standard error is not a terminal, yield None.
+    That function takes the outcomes of the step that has finished. If standard error is not a terminal, yield None.
     """
     if not sys.stderr.isatty():
         yield None
@@ -25,9 +25,9 @@ def progress_bar(total: int) -> Iterator[Callable[[Sequence[Result]], None] | No
         task = bar.add_task("", total=total)
         failure_count = 0
 
-        def advance(results: Sequence[Result]) -> None:
+        def advance(outcomes: Sequence[Outcome]) -> None:
             nonlocal failure_count
-            failure_count += sum(result.outcome in ("failed", "broken") for result in results)
+            failure_count += sum(outcome in ("failed", "broken") for outcome in outcomes)
             description = f"{failure_count} failing" if failure_count else ""
             bar.update(task, advance=1, description=description)
 

@@ -12,6 +12,7 @@ from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report,
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
 from refusals.lint.run import apply_ignore_lists
+from refusals.redaction import for_catalog
 from refusals.results import Report
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
@@ -69,8 +70,9 @@ def command(
     if not cases.runnable(selected):
         findings.append(cases.nothing_ran(catalog, selected or cases.select(catalog, ids)))
     in_shard = cases.shard(selected, shard.number, shard.total)
+    redactor = for_catalog(catalog)
     with progress_bar(len(in_shard)) as progress:
-        report = verify(catalog, in_shard, jobs, progress)
+        report = verify(catalog, in_shard, jobs, progress, redactor=redactor)
         report = apply_ignore_lists(catalog, report)
 
     # None means the recordings of the whole catalog.
@@ -78,9 +80,9 @@ def command(
     changed_files = None
     if record:
         with sigterm_as_exit():
-            changed_files = JudgedRecordings(catalog, entries).record(report.results)
+            changed_files = JudgedRecordings(catalog, entries, redactor).record(report.results)
     else:
-        findings += JudgedRecordings(catalog, entries).findings(report.results)
+        findings += JudgedRecordings(catalog, entries, redactor).findings(report.results)
 
     findings = in_order([*findings, *report.findings])
     exit_with_report(Report(report.results, tuple(findings)), format, strict, _closing(report, format, changed_files))

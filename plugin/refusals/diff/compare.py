@@ -66,7 +66,7 @@ def _new_acceptances(base: Side, head: Side) -> dict[str, str]:
 
 
 def _redacted(change: Change, redactor: Redactor) -> Change:
-    if not redactor.replacements:
+    if not redactor.knows_secrets:
         return change
     texts = {}
     for member in _MEMBERS_WITH_CATALOG_TEXT:

@@ -9,6 +9,7 @@ from refusals.diff.markdown import normalized
 from refusals.diff.pairing import Pair, pair_up
 from refusals.diff.sides import RecordedRun
 from refusals.recordings.comparison import mask_saved_values
+from refusals.recordings.hidden_values import hidden_like
 from refusals.results import Exchange
 
 # From the closest match to the loosest.
@@ -97,6 +98,9 @@ def _changes_within_run(old: RecordedRun | None, new: RecordedRun, entry: Entry)
             if exchange.phase == "before":
                 yield Change(ChangeKind.ADDED, entry.id, what, new=new_text, name=new.title, where=entry.where)
             continue
+        # A value that one side hides is no change, and must not be shown from the other.
+        old_text = hidden_like(old_text, new_text)
+        new_text = hidden_like(new_text, old_text)
         old_masked, new_masked = mask_saved_values([old_text, new_text], old.result.saved, new.result.saved)
         if old_masked != new_masked:
             kind = ChangeKind.REWORDED

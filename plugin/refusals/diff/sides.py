@@ -154,10 +154,11 @@ def _empty_side(name: str) -> Side:
 
 def _make_side(catalog: CatalogModel, files_with_errors: list[str], name: str) -> Side:
     catalog = _with_invalid_entries(catalog)
+    recordings = JudgedRecordings(catalog)
     return Side(
-        catalog=redaction.for_display(catalog),
-        redactor=redaction.for_catalog(catalog),
-        runs=_recorded_runs(catalog),
+        catalog=redaction.for_display(catalog, recordings.redactor),
+        redactor=recordings.redactor,
+        runs=_recorded_runs(catalog, recordings),
         unreadable=_unreadable_entries(catalog, files_with_errors),
         roots=_roots(catalog.settings),
         prefix=_prefix(catalog.settings),
@@ -203,8 +204,7 @@ def _notes_on_errors(files: list[str]) -> tuple[str, ...]:
     return (f"The base has errors in {listed}. What could be read there is compared.",)
 
 
-def _recorded_runs(catalog: CatalogModel) -> dict[str, list[RecordedRun]]:
-    recordings = JudgedRecordings(catalog)
+def _recorded_runs(catalog: CatalogModel, recordings: JudgedRecordings) -> dict[str, list[RecordedRun]]:
     runs: dict[str, list[RecordedRun]] = {}
     for id, stored_runs in recordings.stored.items():
         entry = catalog.entries[id]
@@ -212,7 +212,7 @@ def _recorded_runs(catalog: CatalogModel) -> dict[str, list[RecordedRun]]:
         runs[id] = []
         for stored in stored_runs:
             # The site's address stays a variable, so that it is the same on both sides.
-            result = to_result(stored, id, 0, "${base_url}")
+            result = recordings.redacted(to_result(stored, id, 0, "${base_url}"))
             runs[id].append(RecordedRun(stored.digest, titles.get(stored.digest), result))
     return runs
 

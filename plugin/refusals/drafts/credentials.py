@@ -1,6 +1,5 @@
 """Keeps secrets out of the steps of a draft, because entries are published."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,11 +7,9 @@ from refusals import redaction
 from refusals.calls import Call, Reply
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import NOWHERE, Problem, error
+from refusals.redaction import credentials, names
+from refusals.redaction.redactor import replace_all
 from refusals.urls import RequestLine
-
-_CREDENTIAL_HEADER = re.compile(r"(?i)(proxy-)?authorization|cookie|token|.*(api[-_]?key|auth-key|-token|-secret)")
-# Narrower, because a `token` or `page_token` in a query is as often a cursor.
-_CREDENTIAL_PARAMETER = re.compile(r"(?i)api[-_]?key|(access|auth|private)[-_]?token|client[-_]?secret")
 
 
 def without_secrets(catalog: CatalogModel, steps: dict[str, Any], refusal: Reply) -> dict[str, Any]:
@@ -20,14 +17,16 @@ def without_secrets(catalog: CatalogModel, steps: dict[str, Any], refusal: Reply
 
     `steps` maps keys such as `before` to steps as data, and `refusal` is the reply to `before`.
     """
-    safe = _with_variables(catalog, steps)
+    redactor = redaction.for_catalog(catalog)
+    redactor.rename(str(catalog.folder), "${catalog}")
+    safe: dict[str, Any] = _with_variables(steps, redactor)
     for phase, written in safe.items():
         if phase == "files":
             continue
         # The server did not know the credential that `before` sent, so it is no secret.
         if phase == "before" and refusal.status == 401:
             continue
-        credential = next(_literal_credentials(written), None)
+        credential = next(_literal_credentials(written, phase), None)
         if credential is not None:
             message = f"`{phase}` holds the value of {credential}, and an entry is published"
             fix = "put it in an environment variable and write ${env.NAME}, in single quotes for your shell."
@@ -35,44 +34,46 @@ def without_secrets(catalog: CatalogModel, steps: dict[str, Any], refusal: Reply
     return safe
 
 
-def _with_variables(catalog: CatalogModel, steps: dict[str, Any]) -> dict[str, Any]:
-    redactor = redaction.for_catalog(catalog)
-    redactor.rename(str(catalog.folder), "${catalog}")
+def _with_variables(value: Any, redactor: redaction.Redactor) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_variables(item, redactor) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_variables(item, redactor) for item in value]
+    if type(value) not in (str, int):
+        return value
     # A bare [redacted] could not be sent again. Such a secret stays, and is reported as a literal credential.
-    redactor.replacements = {text: name for text, name in redactor.replacements.items() if name.startswith("${")}
-    replaced: dict[str, Any] = redactor.data(steps)
-    return replaced
+    present = {old: name for old, name in redactor.replacements_in(str(value)).items() if name.startswith("${")}
+    return replace_all(str(value), present) if present else value
 
 
-def _literal_credentials(written: Any) -> Iterator[str]:
-    """Yield the name of each header and query parameter that holds a credential, in a step or a list of steps."""
+def _literal_credentials(written: Any, phase: str) -> Iterator[str]:
+    """Yield the name of each place that holds a credential, in a step or a list of steps."""
     if isinstance(written, list):
         for step in written:
-            yield from _literal_credentials(step)
+            yield from _literal_credentials(step, phase)
     elif isinstance(written, dict):
-        for name, value in _headers(written):
-            if _CREDENTIAL_HEADER.fullmatch(name) and _is_literal(value):
+        call = _as_call(written)
+        for name, value in (*call.headers.items(), *credentials.command_headers(call.run or ())):
+            if names.is_credential(name) and _is_literal(value):
                 yield name
-        for name, value in _query_parameters(written):
-            if _CREDENTIAL_PARAMETER.fullmatch(name) and _is_literal(value):
+        for name, values in (*RequestLine.parse(call.request or "").parameters, *call.query.items()):
+            if names.is_credential(name) and not names.is_ambiguous(name) and _is_literal(values):
                 yield name
+        # Elsewhere a password is often made up for the example, and in `before` it is made up to be wrong.
+        if phase != "before":
+            yield from (found.name for found in credentials.in_call(call) if names.looks_generated(found.secret))
 
 
 def _is_literal(value: Any) -> bool:
     return bool(value) and "${" not in str(value)
 
 
-def _headers(step: dict[str, Any]) -> list[tuple[str, Any]]:
-    """Return the step's own headers, and those that its command sends, as with `curl -H`."""
-    command = step.get("run", "")
-    if not isinstance(command, list):
-        command = [command]
-    in_command = redaction.command_headers(Call(run=tuple(map(str, command))))
-    own = step.get("headers") or {}
-    return [*own.items(), *in_command.items()]
-
-
-def _query_parameters(step: dict[str, Any]) -> list[tuple[str, Any]]:
-    in_request_line = RequestLine.parse(step.get("request", "")).parameters
-    own = step.get("query") or {}
-    return [*in_request_line, *own.items()]
+def _as_call(step: dict[str, Any]) -> Call:
+    """Return what a step sends, with its command as words."""
+    values = {key: value for key, value in step.items() if key in Call.__struct_fields__ and value is not None}
+    # The catalog's reader takes `true` or `1` as text here.
+    for key in values.keys() & {"run", "body", "stdin"}:
+        if not isinstance(values[key], list):
+            values[key] = str(values[key])
+    values["run"] = tuple(credentials.words_of(values.get("run", ())))
+    return Call(**values)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from refusals.catalog import messages
@@ -60,6 +61,23 @@ def make_template(message: str, values: Iterable[NamedValue], redactor: Redactor
     return _replace_spans(message, _join_overlapping(spans))
 
 
+def template_without_secrets(template: str, redactor: Redactor) -> str:
+    """Put a placeholder in a template wherever it has a secret."""
+    literals, names = messages.split(template)
+    new_literals = []
+    new_names: list[str] = []
+    for literal, name in zip_longest(literals, names):
+        position = 0
+        for span in _join_overlapping(list(_redacted_spans(literal, redactor))):
+            new_literals.append(literal[position : span.start])
+            new_names.append(unused_placeholder(span.name, [*names, *new_names]))
+            position = span.end
+        new_literals.append(literal[position:])
+        if name is not None:
+            new_names.append(name)
+    return join_template(new_literals, new_names)
+
+
 def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re.Match[str]]:
     """Find where the message repeats a value, and does not just happen to use the same word."""
     if not any(map(str.isalnum, value)) or value not in message:
@@ -94,9 +112,8 @@ def _spans_matching(pattern: str | re.Pattern[str], message: str, name: str) -> 
 
 
 def _redacted_spans(message: str, redactor: Redactor) -> Iterator[_Span]:
-    for text, replacement in redactor.replacements.items():
-        if text in message:
-            yield from _spans_matching(re.escape(text), message, _name_for_replacement(replacement))
+    for text, replacement in redactor.replacements_in(message).items():
+        yield from _spans_matching(re.escape(text), message, _name_for_replacement(replacement))
     for port, replacement in redactor.ports.items():
         yield from _spans_matching(rf"(?<![\w.]){port}(?!\w)", message, _name_for_replacement(replacement))
     for rule in redactor.rules:

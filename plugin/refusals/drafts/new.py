@@ -56,11 +56,11 @@ def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
     name_findings = list(values.check_name(request.name, NOWHERE))
     if name_findings:
         raise Problem(*name_findings)
+    redactor = redaction.for_catalog(catalog)
     try:
-        with open_pool(catalog) as pool:
+        with open_pool(catalog, redactor=redactor) as pool:
             return _draft_on_executor(pool, request, _choose_executor(catalog, request.executor))
     except Problem as problem:
-        redactor = redaction.for_catalog(catalog)
         raise Problem(*map(redactor.finding, problem.findings)) from None
 
 
@@ -90,12 +90,15 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
     (example,) = make_draft(catalog, name, heading | steps).entry.examples
     observed = _run_before(pool, example, config)
     steps = without_secrets(catalog, steps, observed.reply)
-    if observed.guess.title and not request.title:
-        heading["title"] = observed.guess.title
 
     def draft_for(refusal: ObservedRefusal) -> Draft:
         keys = heading | reason_keys(refusal, name, catalog, config) | steps
-        return make_verified_draft(pool, name, keys, config.name)
+        if refusal.guess.title and not request.title:
+            keys["title"] = refusal.guess.title
+        draft = make_verified_draft(pool, name, keys, config.name)
+        # `after` has now run too, and may have shown that some of the refusal's words are a secret.
+        safer = refusal.without_secrets(pool.redactor)
+        return draft if safer == refusal else draft_for(safer)
 
     try:
         draft = draft_for(observed)

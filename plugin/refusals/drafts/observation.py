@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from refusals.calls import Call, Cause, Reply
 from refusals.catalog.model import ExecutorConfig
-from refusals.drafts.message_templates import NamedValue, fits, make_template
+from refusals.drafts.message_templates import NamedValue, fits, make_template, template_without_secrets
 from refusals.drafts.template_merging import merge_templates
 from refusals.drafts.varying_values import values_in_call, values_in_data, values_in_reply
 from refusals.formats.error_bodies import ErrorBody, read_error_body
@@ -36,6 +36,19 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
     codes: tuple[str, ...]
     # What the reply's JSON seems to say, whatever the executor's settings are.
     guess: ErrorBody
+
+    def without_secrets(self, redactor: Redactor) -> "ObservedRefusal":
+        """Return this refusal without the secrets that have become known since it was observed."""
+        template = self.template
+        if redactor.replacements_in(self.message):
+            template = template_without_secrets(template, redactor)
+        return structs.replace(
+            self,
+            template=template,
+            is_whole_message=self.is_whole_message and fits(template, self.message),
+            codes=_codes_without_secrets(self.codes, redactor),
+            guess=_guess_without_secrets(self.guess, redactor),
+        )
 
     def merged_with(self, other: "ObservedRefusal") -> "ObservedRefusal":
         """Return this refusal with a template that is meant to fit both messages, or `self` if its own does."""
@@ -86,7 +99,7 @@ def observe_refusal(
         message=message.text,
         template=template,
         is_whole_message=message.is_whole and fits(template, message.text),
-        codes=_codes_without_secrets(reply, session.config, session.redactor),
+        codes=_codes_without_secrets(codes_of(reply, session.config) or (), session.redactor),
         guess=_guess_without_secrets(guess, session.redactor),
     )
 
@@ -112,9 +125,9 @@ def _message_or_part(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> 
     return _FoundMessage(text, is_whole=False)
 
 
-def _codes_without_secrets(reply: Reply, config: ExecutorConfig, redactor: Redactor) -> tuple[str, ...]:
+def _codes_without_secrets(found: Iterable[str], redactor: Redactor) -> tuple[str, ...]:
     """Return the reply's codes, or none at all if one of them would be redacted."""
-    codes = sorted(codes_of(reply, config) or ())
+    codes = sorted(found)
     if redactor.data(codes) != codes:
         return ()
     return tuple(code for code in codes if code.strip())

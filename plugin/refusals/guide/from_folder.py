@@ -8,6 +8,8 @@ from refusals.diagnostics import Problem, has_errors
 from refusals.guide.answers import Answer, Guide
 from refusals.guide.lookup import find_as_written
 from refusals.guide.source import FolderSource
+from refusals.redaction import for_catalog
+from refusals.redaction.file_search import files_with_secrets
 
 
 def load_guide(folder: str | Path) -> Guide:
@@ -36,10 +38,13 @@ def _answer_from_partial_load(folder: str | Path, words: Sequence[str]) -> Answe
     """Return None after an error or a miss: reporting either takes the whole catalog."""
     without_sections = [word.partition("#")[0] for word in words]
     names = list(dict.fromkeys([*words, *without_sections]))
-    catalog, findings = loader.load_partial(folder, names)
+    contents = loader.read_entry_files(folder)
+    catalog, findings = loader.load_partial(folder, names, contents)
     if has_errors(findings):
         return None
-    source = FolderSource(catalog)
+    # An entry may show a value that only an unrelated one uses as a credential.
+    entries_with_secrets = loader.load_unchecked(catalog, files_with_secrets(contents))
+    source = FolderSource(catalog, for_catalog(catalog, more_entries=entries_with_secrets))
     # The files were searched for the words as they are written, so a match in another letter case may be incomplete.
     if not all(find_as_written(source.catalog, source.roots, word.strip()) for word in words):
         return None

@@ -8,7 +8,7 @@ from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
 from refusals.guide.lookup import Hit
 from refusals.publish import markdown_version
 from refusals.publish.site_content import SiteContent
-from refusals.redaction import for_display
+from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.verify.recorded import recorded_report
 
 
@@ -39,10 +39,14 @@ class GuideSource(Protocol):
 
 
 class FolderSource:
-    """Renders the entries of a loaded catalog, with the replies that are recorded in its folder."""
+    """Renders the entries of a loaded catalog, with the replies that are recorded in its folder.
 
-    def __init__(self, catalog: CatalogModel) -> None:
-        self.catalog = for_display(catalog)
+    For a catalog that is loaded only in part, pass a `redactor` that knows the secrets of the whole.
+    """
+
+    def __init__(self, catalog: CatalogModel, redactor: Redactor | None = None) -> None:
+        self._redactor = redactor or for_catalog(catalog)
+        self.catalog = for_display(catalog, self._redactor)
         self.roots: tuple[str, ...] = ()
         if catalog.settings.base_url:
             self.roots = (catalog.settings.base_url,)
@@ -61,7 +65,7 @@ class FolderSource:
         return self._with_recordings([self._as_written.entries[entry.id]])
 
     def _with_recordings(self, entries: list[Entry]) -> SiteContent:
-        return SiteContent(self.catalog, recorded_report(self._as_written, entries))
+        return SiteContent(self.catalog, recorded_report(self._as_written, entries, self._redactor))
 
     def markdown(self, entry: Entry, section: Section | None) -> str:
         """Render an entry, or one of its sections."""

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import structs
 
-from refusals import redaction
 from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
 from refusals.diagnostics import Finding, Location, in_order, suggest_choice, warning
 from refusals.lint.base import LintContext
@@ -37,8 +36,7 @@ def lint(catalog: CatalogModel) -> list[Finding]:
     findings += recordings.findings()
     if not findings:
         return []
-    redactor = redaction.for_catalog(catalog)
-    return in_order(redactor.finding(finding) for finding in findings)
+    return in_order(recordings.redactor.finding(finding) for finding in findings)
 
 
 def _codes_checked_by_lint(context: LintContext, recordings: JudgedRecordings) -> _CheckedCodes:

@@ -27,7 +27,7 @@ from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.mkdocs_plugin.rebuild_trigger import RebuildTrigger
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish.site_content import SiteContent
-from refusals.redaction import for_display
+from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.results import Report
 from refusals.verify.for_site import IncrementalVerifier, site_report
 from refusals.verify.preflight import load_checked
@@ -116,21 +116,22 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     def _prepare_catalog(self, config: MkDocsConfig) -> PreparedCatalog:
         catalog, findings = _load_or_empty(self._catalog_folder(config))
-        report = self._verify(catalog, findings)
+        redactor = for_catalog(catalog)
+        report = self._verify(catalog, findings, redactor)
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.note_build()
         findings = in_order([*findings, *report.findings])
         self._report(findings)
         _log_summary(catalog, report)
-        return PreparedCatalog(SiteContent(for_display(catalog), report), self.config.prefix, findings)
+        return PreparedCatalog(SiteContent(for_display(catalog, redactor), report), self.config.prefix, findings)
 
-    def _verify(self, catalog: CatalogModel, findings: list[Finding]) -> Report:
+    def _verify(self, catalog: CatalogModel, findings: list[Finding], redactor: Redactor) -> Report:
         if self._live_verifier is None and has_errors(findings):
             # The build is about to stop.
             return Report()
         if self._live_verifier is not None and self.config.verify:
-            return self._live_verifier.report(catalog)
-        return site_report(catalog, self.config.verify)
+            return self._live_verifier.report(catalog, redactor)
+        return site_report(catalog, self.config.verify, redactor)
 
     def _report(self, findings: list[Finding]) -> None:
         """Errors stop a build. The development server stays up, under `strict` too, so that they can be fixed."""

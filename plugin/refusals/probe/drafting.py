@@ -39,8 +39,8 @@ class DraftOutcome(NamedTuple):
 
 def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> DraftOutcome:
     """Write a verified entry for a group's refusal. The members that need the fewest steps are tried as its example."""
-    refusal = group.refusal
-    assert refusal
+    assert group.refusal
+    refusal = group.refusal.without_secrets(pool.redactor)
     preferred_name = _preferred_name(refusal)
     title = _title(refusal, preferred_name)
     name = names.free_name(preferred_name)

@@ -45,8 +45,9 @@ def run_probe(
                 finding = structs.replace(finding, fix=outcome.fix)
                 if outcome.is_written:
                     entries_written += 1
-            findings.append(pool.redactor.finding(finding))
-    return ProbeResult(in_order(findings), entries_written)
+            findings.append(finding)
+    # A trial may have shown a value that only a later one revealed to be a secret.
+    return ProbeResult(in_order(map(pool.redactor.finding, findings)), entries_written)
 
 
 def _run_trials(

@@ -94,7 +94,7 @@ class CatalogPlugin:
         if errors:
             # Several executors may fail in the same way.
             raise Problem(*dict.fromkeys(errors))
-        for finding in JudgedRecordings(self._catalog, [case.entry]).findings(results):
+        for finding in JudgedRecordings(self._catalog, [case.entry], self._pool.redactor).findings(results):
             warnings.warn(as_text(finding), stacklevel=1)
 
     def _may_hold_entries(self, path: Path) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from refusals.diagnostics import Details
 from refusals.json_values import to_json, to_text
 from refusals.recordings import volatile
+from refusals.recordings.hidden_values import count_hidden, hidden_like
 from refusals.results import Result
 
 _MASK = "\0"
@@ -19,9 +20,20 @@ def first_difference(recorded: Result, live: Result) -> Details:
     if len(recorded.exchanges) != len(live.exchanges):
         return ("recorded", f"{len(recorded.exchanges)} replies"), ("now", f"{len(live.exchanges)} replies")
     for old, new in zip(_reply_parts(recorded), _reply_parts(live), strict=True):
+        if same_but_for_volatile_values(old, new, recorded.saved, live.saved):
+            continue
+        old = hidden_like(old, new)
+        new = hidden_like(new, old)
         if not same_but_for_volatile_values(old, new, recorded.saved, live.saved):
             return ("recorded", to_text(old)), ("now", to_text(new))
     return ()
+
+
+def shows_a_secret(recorded: Result, live: Result) -> bool:
+    """Tell whether a recording has a value at a place where the live result hides one."""
+    pairs = list(zip(_reply_parts(recorded), _reply_parts(live), strict=False))
+    pairs += [(value, live.saved.get(name)) for name, value in recorded.saved.items()]
+    return any(old != new and count_hidden(hidden_like(old, new)) > count_hidden(old) for old, new in pairs)
 
 
 def _reply_parts(result: Result) -> Iterator[Any]:

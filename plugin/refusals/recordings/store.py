@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from refusals import redaction
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.undecided_keys import possible_readings
 from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.files import shown_path
 from refusals.recordings import file_format
-from refusals.recordings.comparison import first_difference
+from refusals.recordings.comparison import first_difference, shows_a_secret
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
 from refusals.results import Result, ResultKey
@@ -41,9 +42,15 @@ class Recordings(abc.ABC):
 
     `stored` maps an entry's id to all the runs in its file. `current` has only those that still fit their example.
     Judging replies is the job of `verify`, so the class to use is `verify.recorded.JudgedRecordings`.
+
+    A recording may be older than our knowledge that a value in it is a secret. So `redactor`, which is the run's if
+    there was one, learns from the recordings, and `current` is redacted again. `stored` is not.
     """
 
-    def __init__(self, catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> None:
+    def __init__(
+        self, catalog: CatalogModel, entries: Iterable[Entry] | None = None, redactor: redaction.Redactor | None = None
+    ) -> None:
+        self.redactor = redactor or redaction.for_catalog(catalog)
         self.stored: dict[str, list[StoredRun]] = {}
         self.catalog = catalog
         self._folder = catalog.folder / RECORDINGS_FOLDER
@@ -88,6 +95,17 @@ class Recordings(abc.ABC):
                     results[result.key] = result
         return results
 
+    def redacted(self, result: Result) -> Result:
+        """Return a result without the secrets that have become known since it was made."""
+        if not self.redactor.knows_secrets:
+            return result
+        return self.redactor.result(result)
+
+    def redact_again(self) -> None:
+        """Take out of `current` the secrets that `redactor` has learnt since it was first read."""
+        for key, result in self.current.items():
+            self.current[key] = self.redacted(result)
+
     def findings(self, live: Iterable[Result] = ()) -> Iterator[Finding]:
         """Report the recordings that are damaged, stale, orphaned, or different from the `live` results."""
         live = list(live)
@@ -108,7 +126,7 @@ class Recordings(abc.ABC):
         from_newer_version = [finding for finding in self._unreadable.values() if finding.severity == "error"]
         if from_newer_version:
             raise Problem(*from_newer_version)
-        results = list(results)
+        results = [self.redacted(result) for result in results]
         ids_that_ran = {result.entry for result in results}
         passed = _passed_on_every_executor(results)
         failed = {result.key for result in results if result.outcome in ("failed", "broken")}
@@ -132,7 +150,7 @@ class Recordings(abc.ABC):
             self._rejected[result.key] = "failed the last time that it was recorded"
             return None
         try:
-            return self.judge(result, run.judged_live)
+            return self.redacted(self.judge(result, run.judged_live))
         except Contradicted as contradiction:
             self._rejected[result.key] = f"has recorded replies that contradict it, in `{contradiction}`"
             return None
@@ -155,6 +173,9 @@ class Recordings(abc.ABC):
             self.stored[entry.id] = file_format.read(path)
         except Problem as problem:
             self._unreadable[entry.id] = problem.findings[0]
+            return
+        for run in self.stored[entry.id]:
+            redaction.learn_from_recording(self.redactor, self.catalog, file_format.to_result(run, entry.id, 0, None))
 
     def _as_recorded(self, catalog: CatalogModel) -> CatalogModel:
         """Decide any `undecided_keys` as most recordings have them, because `guide` and `diff` import no executor."""
@@ -189,7 +210,7 @@ class Recordings(abc.ABC):
             if unreadable.severity == "warning" and not self.slots(entry):
                 # With no example to run, `--record` would not write it again.
                 unreadable = structs.replace(unreadable, fix=_DELETE_FIX)
-            yield unreadable
+            yield self.redactor.finding(unreadable)
         if entry.id not in self.stored:
             return
         wanted = {(slot.executor, slot.digest) for slot in self.slots(entry)}
@@ -201,11 +222,12 @@ class Recordings(abc.ABC):
         recorded = self.current.get(live.key)
         if recorded is None or live.outcome != "passed":
             return
-        details = first_difference(recorded, live)
+        details = first_difference(recorded, self.redacted(live))
         if details:
             where = self.catalog.entries[live.entry].examples[live.index or 0].where
             fix = f"if the change is meant, {_RECORD_FIX} If a value differs on every run, `save` or `redact` it."
-            yield warning("recording_differs", where, f'"{live.executor}" no longer answers as recorded', fix, details)
+            message = f'"{live.executor}" no longer answers as recorded'
+            yield self.redactor.finding(warning("recording_differs", where, message, fix, details))
 
     def _orphans(self) -> list[Path]:
         """Return the files that belong to no entry. They are looked for only when all entries are."""
@@ -226,9 +248,10 @@ class Recordings(abc.ABC):
         for slot in self.slots(entry):
             key = ResultKey(entry.id, slot.example_index, slot.executor)
             live = passed.get(key)
-            old_run = self._stored_run(entry, slot)
+            as_stored = self._stored_run(entry, slot)
+            old_run = as_stored and self._without_secrets(entry, as_stored, self.current.get(key))
             has_failed = has_failed or key in failed
-            if live and _is_news(live, self.current.get(key)):
+            if live and (old_run != as_stored or _is_news(live, self.current.get(key))):
                 runs[slot.executor, slot.digest] = self._to_stored(live, slot)
             elif live and old_run and live.version != old_run.version:
                 runs[slot.executor, slot.digest] = structs.replace(old_run, version=live.version)
@@ -239,7 +262,8 @@ class Recordings(abc.ABC):
         new_runs = list(runs.values())
         if has_failed:
             # The failure may come from an edit, and undoing that makes these current again.
-            new_runs += [run for run in old_runs if (run.executor, run.digest) not in runs]
+            stale_runs = [run for run in old_runs if (run.executor, run.digest) not in runs]
+            new_runs += [self._without_secrets(entry, run, None) for run in stale_runs]
             if all(run in old_runs for run in new_runs):
                 return False
         if new_runs == old_runs:
@@ -249,6 +273,20 @@ class Recordings(abc.ABC):
         else:
             _delete(self.path(entry))
         return True
+
+    def _without_secrets(self, entry: Entry, run: StoredRun, current: Result | None) -> StoredRun:
+        """Return a stored run with no secret that is known now. `current` is its result, if it has one."""
+        if not self.redactor.knows_secrets:
+            return run
+        base_url = self.catalog.settings.base_url
+        result = file_format.to_result(run, entry.id, 0, base_url)
+        redacted = self.redacted(result)
+        if redacted == result:
+            return run
+        if current is not None:
+            return self._to_stored(current, Slot(current.index or 0, run.executor, run.digest))
+        stored = file_format.to_stored(redacted, run.digest, base_url)
+        return structs.replace(run, saved=stored.saved, replies=stored.replies)
 
     def _to_stored(self, live: Result, slot: Slot) -> StoredRun:
         base_url = self.catalog.settings.base_url
@@ -280,8 +318,8 @@ def _passed_on_every_executor(results: list[Result]) -> dict[ResultKey, Result]:
 
 
 def _is_news(live: Result, recorded: Result | None) -> bool:
-    """Tell whether the live result has other replies than the recording, or has proven other things."""
-    if recorded is None or first_difference(recorded, live):
+    """Tell whether the live result has other replies than the recording, hides more, or has proven other things."""
+    if recorded is None or first_difference(recorded, live) or shows_a_secret(recorded, live):
         return True
     newly_proven = set(live.checked) - set(recorded.checked)
     # A run on one executor alone cannot compare it with the others, which is no reason to forget that they agreed.

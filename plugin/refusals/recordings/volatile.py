@@ -97,7 +97,7 @@ def _same_text(first: str, second: str) -> bool:
         return True
     first = _with_forward_slashes(plain_text(first))
     second = _with_forward_slashes(plain_text(second))
-    if re.sub(_VOLATILE, _name_of_kind, first) != re.sub(_VOLATILE, _name_of_kind, second):
+    if with_kinds(first) != with_kinds(second):
         return _same_json_text(first, second)
     for old, new in zip(re.finditer(_VOLATILE, first), re.finditer(_VOLATILE, second), strict=False):
         if old["duration"] and old[0] != new[0] and _are_both_round(old[0], new[0]):
@@ -108,6 +108,11 @@ def _same_text(first: str, second: str) -> bool:
 def _with_forward_slashes(text: str) -> str:
     """Write each path under ${tmp} or ${catalog} as on Linux, so that one recording serves Windows too."""
     return _PATH_IN_OUR_FOLDERS.sub(lambda path: re.sub(r"[/\\]+", "/", path[0]), text)
+
+
+def with_kinds(text: str) -> str:
+    """Return the text with a mark for its kind in place of each timestamp, UUID and duration."""
+    return re.sub(_VOLATILE, _name_of_kind, text)
 
 
 def _name_of_kind(found: re.Match[str]) -> str:

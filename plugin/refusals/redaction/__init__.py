@@ -1,11 +1,12 @@
 """Keeps secrets out of everything that is published, stored or printed.
 
 `for_catalog` makes a `Redactor` that knows the secrets which can be found without running anything. A run then adds
-those that it meets. `credentials` says which values are secrets, and `encodings` in which forms they may appear.
+those that it meets, and the command gives that one redactor to each of its outputs. `credentials` says where secrets
+stand, `names` what they are called and look like, and `encodings` in which forms they may appear.
 """
 
-from refusals.redaction.catalog_secrets import for_catalog, for_display
-from refusals.redaction.credentials import command_headers
-from refusals.redaction.redactor import HIDDEN, Redactor
+from refusals.redaction.catalog_secrets import for_catalog, for_display, learn_from_recording
+from refusals.redaction.known_secrets import HIDDEN
+from refusals.redaction.redactor import Redactor
 
-__all__ = ["HIDDEN", "Redactor", "command_headers", "for_catalog", "for_display"]
+__all__ = ["HIDDEN", "Redactor", "for_catalog", "for_display", "learn_from_recording"]

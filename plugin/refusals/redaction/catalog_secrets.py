@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from msgspec import Struct, structs
@@ -11,8 +11,11 @@ from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogModel, Entry, ExecutorConfig
 from refusals.diagnostics import Location
-from refusals.redaction.credentials import command_headers
+from refusals.json_values import to_text
+from refusals.redaction import credentials, names
+from refusals.redaction.credentials import Credential
 from refusals.redaction.redactor import Redactor, without_secret_defaults
+from refusals.results import Result
 
 Model = TypeVar("Model", bound=Struct)
 
@@ -21,38 +24,87 @@ _SHOWN_OF_AN_EXAMPLE = ("files", "setup", "before", "readback", "after", "calls"
 _SHOWN_OF_AN_EXECUTOR = ("files", "setup", "readback", "reset", "own")
 
 
-def for_catalog(catalog: CatalogModel, environ: Mapping[str, str] = os.environ) -> Redactor:
-    """Return a redactor that knows the catalog's `secrets`, its `${env.…}` values and its literal credentials."""
+def for_catalog(
+    catalog: CatalogModel, environ: Mapping[str, str] = os.environ, *, more_entries: Iterable[Entry] = ()
+) -> Redactor:
+    """Return a redactor that knows the catalog's `secrets`, its `${env.…}` values and its literal credentials.
+
+    `more_entries` are searched too, for a catalog that is loaded only in part.
+    """
     redactor = Redactor(catalog.settings.base_url or "")
-    configs = catalog.settings.executors.values()
-    steps = _all_steps(catalog)
-    # A value keeps the first name that it is given, so the named variables come before the nameless headers.
     references: set[str] = set()
-    for config in configs:
-        redactor.hide_login(config.own.get("url"))
+    found: list[Credential] = []
+    steps: list[Step] = []
+    for config in catalog.settings.executors.values():
         _hide_named_secrets(redactor, config, environ)
         references.update(variables.references((config.own, config.env, config.start, config.cwd, config.ready_path)))
+        found += _in_executor(config)
+        steps += config.steps
+    for entry in (*catalog.entries.values(), *catalog.invalid_entries, *more_entries):
+        # Most entries have no secret, and walking every step takes time.
+        if "${env." in entry.where.text or credentials.may_be_in(entry.where.text):
+            for example in entry.examples:
+                found += _in_files(example.files)
+                steps += example.steps
     for step in steps:
         references.update(variables.in_step(step))
-    for reference in sorted(references):
+        found += credentials.in_call(step)
+        found += _in_files(step.files)
+
+    sent_as_credentials = set(variables.references([credential.secret for credential in found]))
+    for reference in references:
         with contextlib.suppress(variables.Unset):
-            redactor.hide_env(reference, variables.from_env(reference, environ))
-    for config in configs:
-        _hide_literal_headers(redactor, config.own.get("headers"))
-    for step in steps:
-        redactor.hide_login(step.request)
-        _hide_literal_headers(redactor, command_headers(step) if step.run else step.headers)
+            value = variables.from_env(reference, environ)
+            redactor.hide_env(reference, value, is_credential=reference in sent_as_credentials)
+    # One with a variable in it is hidden when it is sent, because only then is its value known.
+    redactor.hide_credentials(credential for credential in found if "${" not in credential.secret)
     return redactor
 
 
-def _all_steps(catalog: CatalogModel) -> list[Step]:
-    steps: list[Step] = []
-    for config in catalog.settings.executors.values():
-        steps += config.steps
-    for entry in (*catalog.entries.values(), *catalog.invalid_entries):
-        for example in entry.examples:
-            steps += example.steps
-    return steps
+def _in_executor(config: ExecutorConfig) -> Iterator[Credential]:
+    yield from credentials.in_settings(config.own)
+    yield from credentials.in_environment(config.env)
+    yield from credentials.in_command(config.start or ())
+    yield from _in_files(config.files)
+
+
+def _in_files(files: Mapping[str, str]) -> Iterator[Credential]:
+    for text in files.values():
+        yield from credentials.in_text(text)
+
+
+def learn_from_recording(redactor: Redactor, catalog: CatalogModel, recorded: Result) -> None:
+    """Hide the secrets that a recording still holds, because it was made before they were known as such."""
+    config = catalog.settings.executors.get(recorded.executor or "")
+    found: list[Credential] = []
+    for exchange in recorded.exchanges:
+        found += credentials.in_reply(exchange.reply)
+    if config and recorded.saved:
+        found += _saved_credentials(catalog.entries[recorded.entry], config, recorded.saved)
+    # What a `redact` rule has put in a secret's place is none.
+    put_in_by_rules = "\n".join(config.redact.values()) if config else ""
+    for credential in found:
+        if "${" not in credential.secret and credential.secret not in put_in_by_rules:
+            redactor.child().hide_credentials([credential])
+
+
+def _saved_credentials(entry: Entry, config: ExecutorConfig, saved: Mapping[str, Any]) -> Iterator[Credential]:
+    """Yield the credentials that the entry's steps and its executor send, with the saved values filled in."""
+
+    def lookup(reference: str) -> Any:
+        return saved.get(reference, variables.as_written(reference))
+
+    for name in saved.keys() & config.secrets:
+        yield Credential(name, to_text(saved[name]))
+    yield from credentials.in_settings(variables.fill(config.own, lookup, typed=False))
+    steps = list(config.steps)
+    for example in entry.examples:
+        steps += example.steps
+    for step in steps:
+        if variables.in_call(step):
+            # A command that cannot be split is an error of the catalog, which `diff` reads all the same.
+            with contextlib.suppress(ValueError):
+                yield from credentials.in_call(variables.fill_call(step, lookup))
 
 
 def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Mapping[str, str]) -> None:
@@ -63,16 +115,8 @@ def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Map
                 redactor.hide(value, f"${{env.{name}}}")
 
 
-def _hide_literal_headers(redactor: Redactor, headers: object) -> None:
-    """A header with a variable in it is hidden when it is sent, because only then is its value known."""
-    if isinstance(headers, dict):
-        literal = {name: text for name, text in headers.items() if isinstance(text, str) and "${" not in text}
-        redactor.hide_headers(literal)
-
-
-def for_display(catalog: CatalogModel) -> CatalogModel:
+def for_display(catalog: CatalogModel, redactor: Redactor) -> CatalogModel:
     """Return the catalog with no secret in the steps and files of its examples and executors. It cannot be run."""
-    redactor = for_catalog(catalog)
     executors = {
         name: _redact_fields(redactor, config, _SHOWN_OF_AN_EXECUTOR)
         for name, config in catalog.settings.executors.items()
@@ -83,7 +127,7 @@ def for_display(catalog: CatalogModel) -> CatalogModel:
 
 def _redact_entry(redactor: Redactor, entry: Entry) -> Entry:
     # Most catalogs have no secret and no variable with a default, and walking every step takes time.
-    if not redactor.replacements and ":-" not in entry.where.text:
+    if not redactor.knows_secrets and ":-" not in entry.where.text:
         return entry
     examples = tuple(_redact_fields(redactor, example, _SHOWN_OF_AN_EXAMPLE) for example in entry.examples)
     return structs.replace(entry, examples=examples)
@@ -97,6 +141,9 @@ def _redact_fields(redactor: Redactor, model: Model, fields: Iterable[str]) -> M
 def _redact_value(redactor: Redactor, value: Any) -> Any:
     if isinstance(value, str):
         return redactor.text(without_secret_defaults(value))
+    # A shorter number may be a step's `repeat` or `status`.
+    if isinstance(value, int) and len(str(value)) >= names.SHORTEST_SECRET:
+        return redactor.data(value)
     if isinstance(value, Struct) and not isinstance(value, Location):
         return _redact_fields(redactor, value, value.__struct_fields__)
     if isinstance(value, dict):

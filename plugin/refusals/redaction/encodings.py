@@ -27,17 +27,21 @@ def base64_forms(secret: str) -> list[str]:
     return forms + url_safe_forms
 
 
-def can_be_escaped(secret: str) -> bool:
-    """Tell whether the secret has a character that an encoder may escape."""
-    return _NOT_LETTER_OR_DIGIT.search(secret) is not None
-
-
 def find_escaped(secret: str, text: str) -> list[str]:
-    """Return each part of the text that is the secret, with any of its characters escaped."""
-    # No encoder changes letters and digits, so this quick test spares most texts the regex.
-    if max(_NOT_LETTER_OR_DIGIT.split(secret), key=len) not in text:
+    """Return each part of the text that is the secret with some of its characters escaped."""
+    runs = _plain_runs(secret)
+    # No encoder changes letters and digits, so these quick tests spare most texts the regex.
+    if len(runs) == 1 or runs[0] not in text or not all(run in text for run in runs):
+        return []
+    if runs[0] and text.count(runs[0]) == text.count(secret) * secret.count(runs[0]):
         return []
     return _escaped_pattern(secret).findall(text)
+
+
+@lru_cache(maxsize=1024)
+def _plain_runs(secret: str) -> list[str]:
+    """Return the secret's runs of letters and digits, the longest first."""
+    return sorted(_NOT_LETTER_OR_DIGIT.split(secret), key=len, reverse=True)
 
 
 @lru_cache(maxsize=1024)

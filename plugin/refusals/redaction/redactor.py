@@ -1,7 +1,7 @@
 """Replaces secrets, and values that differ from machine to machine, in text, data, replies and findings."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,44 +11,70 @@ from refusals.calls import Reply, command_text
 from refusals.catalog import variables
 from refusals.diagnostics import Finding
 from refusals.json_values import children, parse_json, to_json, to_text
-from refusals.redaction import credentials, encodings
+from refusals.redaction import credentials, names
+from refusals.redaction.credentials import Credential
+from refusals.redaction.known_secrets import HIDDEN, KnownSecrets
+from refusals.results import Result
 
-HIDDEN = "[redacted]"
-# A shorter value, such as `dev` or `3`, would also be found in ordinary text.
-_SHORTEST_SECRET = 8
-_SHORTEST_MIXED_SECRET = 4
+# Text may be redacted a second time, when more is known. What the first time put in stays whole.
+_NAME_OF_A_SECRET = re.compile(r"\[redacted\]|\$\{env\.\w+\}")
 
 
 class Redactor:
     """Collects what must not be shown, and replaces it.
 
-    The `hide` methods and `rename` add to what it knows. `text`, `data`, `reply` and `finding` return a redacted copy.
-    `public_url` is the site's own address, which is never a secret.
+    The `hide` methods and `rename` add to what it knows. `text`, `data`, `reply`, `finding` and `result` return a
+    redacted copy. `public_url` is the site's own address, which is never a secret.
+
+    A command has one, and each sandbox has a `child` of it. A secret that one child learns is hidden by them all, and
+    by the parent. Renames, ports and rules stay with the child.
     """
 
     def __init__(self, public_url: str = "") -> None:
-        # Text to look for, and what to show in its place.
-        self.replacements: dict[str, str] = {}
         # A port's number, and its variable. These are replaced only as whole numbers.
         self.ports: dict[str, str] = {}
         # The executor's `redact`: regex to replacement.
         self.rules: Mapping[str, str] = {}
         self._public_url = public_url
-        # The secrets among `replacements` that may also appear escaped.
-        self._escapable: dict[str, str] = {}
+        self._renames: dict[str, str] = {}
+        self._inherited: tuple[KnownSecrets, ...] = ()
+        self._own = KnownSecrets()
+        self._of_the_run = KnownSecrets()
+        self._shares = False
 
-    def copy(self, rules: Mapping[str, str]) -> "Redactor":
-        """Return a redactor that knows the same, and applies an executor's `redact` rules too."""
-        other = Redactor(self._public_url)
-        other.replacements = dict(self.replacements)
-        other.ports = dict(self.ports)
-        other.rules = rules
-        other._escapable = dict(self._escapable)
-        return other
+    @property
+    def knows_secrets(self) -> bool:
+        """Whether there is any secret to look for."""
+        return any(self._all_known())
+
+    def child(self, rules: Mapping[str, str] | None = None, *, shares: bool = True) -> "Redactor":
+        """Return a redactor that knows the same. `rules` are an executor's `redact` rules.
+
+        Unless it `shares`, the child keeps to itself what it learns.
+        """
+        child = Redactor(self._public_url)
+        child.ports = dict(self.ports)
+        child.rules = self.rules if rules is None else rules
+        child._renames = dict(self._renames)
+        child._inherited = (*self._inherited, self._own)
+        child._of_the_run = self._of_the_run
+        child._shares = shares
+        return child
+
+    def limited_to(self, others: Iterable["Redactor"]) -> "Redactor":
+        """Return a child that knows what this one and `others` have learnt, and nothing from the rest of the run."""
+        child = self.child()
+        child._inherited += tuple(other._own for other in others)
+        child._of_the_run = KnownSecrets()
+        return child
+
+    def continue_run_of(self, earlier: "Redactor") -> None:
+        """Know what the children of an earlier redactor have learnt. Call this before `child`."""
+        self._of_the_run = earlier._of_the_run
 
     def rename(self, text: str, name: str) -> None:
         """Show `name` in place of a text that is no secret but differs between machines, such as a path."""
-        self.replacements[text] = name
+        self._renames[text] = name
 
     def hide(self, value: Any, name: str = HIDDEN) -> None:
         """Show `name` in place of a secret, in all its encodings. In JSON data, each text and number is a secret."""
@@ -59,58 +85,68 @@ class Redactor:
         if value is None or isinstance(value, bool):
             return
         secret = to_text(value).strip()
-        if not secret:
+        if not secret or any(secret in known for known in self._inherited):
             return
-        # A log or a message may keep only some lines of a key.
-        lines = [line.strip() for line in secret.split("\n") if len(line.strip()) >= _SHORTEST_SECRET]
-        for form in (*encodings.base64_forms(secret), secret, *lines):
-            self.replacements.setdefault(form, name)
-            if encodings.can_be_escaped(form):
-                self._escapable.setdefault(form, name)
+        self._own.add(secret, name)
+        # In the replies of other sandboxes, a value such as `7` is something else.
+        if self._shares and len(secret) >= names.SHORTEST_MIXED_SECRET:
+            self._of_the_run.add(secret, name)
 
-    def hide_env(self, reference: str, value: str) -> None:
-        """Hide the value of a variable such as `env.TOKEN:-default`, unless it is short or the site's address."""
-        if len(value) >= _SHORTEST_SECRET and value.rstrip("/") != self._public_url.rstrip("/"):
-            without_default = reference.partition(":-")[0]
-            self.hide(value, f"${{{without_default}}}")
+    def hide_env(self, reference: str, value: str, *, is_credential: bool = False) -> None:
+        """Hide the value of a variable such as `env.TOKEN:-default`, and each credential inside it.
 
-    def hide_login(self, text: object) -> None:
-        """Hide the `user:password@` of a URL, if `text` has one."""
-        if isinstance(text, str):
-            for credential in credentials.in_url(text):
-                self._hide_credential(credential)
+        A short value stays, and so does the site's address. A plain setting stays unless it `is_credential`.
+        """
+        variable = reference.partition(":-")[0]
+        if len(value) < names.SHORTEST_SECRET or value.rstrip("/") == self._public_url.rstrip("/"):
+            return
+        if is_credential or not names.is_plain_setting(variable, value):
+            self.hide(value, variables.as_written(variable))
+            self.hide_credentials(credentials.in_environment({variable: value}))
 
-    def hide_headers(self, headers: Mapping[str, str | None]) -> None:
-        """Hide the credentials among the headers of a request or a reply."""
-        for name, value in headers.items():
-            if value:
-                for credential in credentials.in_header(name, value):
-                    self._hide_credential(credential)
+    def hide_credentials(self, found: Iterable[Credential]) -> None:
+        """Hide what a function of `credentials` has found."""
+        for _, secret, prefix in found:
+            if not secret or _NAME_OF_A_SECRET.search(secret) or self._is_renamed(secret):
+                continue
+            if names.is_distinctive(secret):
+                self.hide(secret)
+                self.hide(unquote(secret))
+            elif prefix:
+                # Alone, a short plain word such as a cookie's `dark` would blank out ordinary text.
+                self.hide(prefix + secret, prefix + HIDDEN)
 
-    def _hide_credential(self, credential: credentials.Credential) -> None:
-        if _is_distinctive(credential.secret):
-            self.hide(credential.secret)
-            self.hide(unquote(credential.secret))
-        elif credential.secret and credential.prefix:
-            # Alone, a short plain word such as a cookie's `dark` would blank out ordinary text.
-            self.hide(credential.whole, credential.prefix + HIDDEN)
+    def _is_renamed(self, value: str) -> bool:
+        """A flag such as `--private-key` may be given the path of a file in the sandbox."""
+        return any(value.startswith(path) for path in self._renames)
+
+    def _all_known(self) -> tuple[KnownSecrets, ...]:
+        """The first that knows a secret gives its name, so a sandbox's own names do not depend on other sandboxes."""
+        return (*self._inherited, self._own, self._of_the_run)
+
+    def replacements_in(self, text: str) -> dict[str, str]:
+        """Return each secret and each renamed text that is in `text`, with what to show in its place."""
+        present = {old: name for old, name in self._renames.items() if old in text}
+        for known in self._all_known():
+            if known:
+                for secret, name in known.found_in(text):
+                    present.setdefault(secret, name)
+        return present
 
     def text(self, text: str, rules: Mapping[str, str] | None = None) -> str:
         """Redact text. `rules` replace the executor's `redact` rules for this call."""
-        present = {known: name for known, name in self.replacements.items() if known in text}
-        for secret, name in self._escapable.items():
-            for escaped in encodings.find_escaped(secret, text):
-                present.setdefault(escaped, name)
-        if present:
-            text = _replace_all(text, present)
+        if rules is None:
+            rules = self.rules
+        present = self.replacements_in(text)
+        # Where a rule takes in the whole of a nameless secret, the user has said what to show in its place.
+        left_to_rules = {old: name for old, name in present.items() if name == HIDDEN and _is_ruled(old, text, rules)}
+        text = replace_all(text, {old: name for old, name in present.items() if old not in left_to_rules})
         for port, name in self.ports.items():
             if port in text:
                 text = re.sub(rf"(?<![\w.]){port}(?!\w)", name, text)
-        if rules is None:
-            rules = self.rules
         for pattern, replacement in rules.items():
             text = re.sub(pattern, replacement, text)
-        return text
+        return replace_all(text, left_to_rules)
 
     def data(self, value: Any, rules: Mapping[str, str] | None = None) -> Any:
         """Redact JSON data, including the names of members. A number that is redacted becomes text."""
@@ -164,28 +200,43 @@ class Redactor:
             details=tuple((label, self.text(text)) for label, text in finding.details),
         )
 
+    def result(self, result: Result) -> Result:
+        """Redact what an example received and saved. Its findings stay as they are."""
+        exchanges = [structs.replace(exchange, reply=self.reply(exchange.reply)) for exchange in result.exchanges]
+        saved = {name: self.data(value) for name, value in result.saved.items()}
+        return structs.replace(result, exchanges=tuple(exchanges), saved=saved)
 
-def _is_distinctive(secret: str) -> bool:
-    """Tell whether a secret can be replaced everywhere without also hitting ordinary words and numbers."""
-    if len(secret) >= _SHORTEST_SECRET:
-        return True
-    return len(secret) >= _SHORTEST_MIXED_SECRET and not secret.isalpha() and not secret.isdigit()
+
+def _is_ruled(secret: str, text: str, rules: Mapping[str, str]) -> bool:
+    """Tell whether one rule's matches take in every occurrence of the secret, and leave none of them."""
+    for pattern, replacement in rules.items():
+        matched_count = sum(found[0].count(secret) for found in re.finditer(pattern, text))
+        if matched_count == text.count(secret) and secret not in re.sub(pattern, replacement, text):
+            return True
+    return False
 
 
-def _replace_all(text: str, replacements: Mapping[str, str]) -> str:
+def replace_all(text: str, replacements: Mapping[str, str]) -> str:
     """Replace the longest text first, so that no piece of it is left, and never look inside a name that was put in."""
-    by_length = sorted(replacements, key=len, reverse=True)
-    # The even pieces are original text, and the odd ones are names.
-    pieces = [text]
-    for old in by_length:
-        new_pieces = []
-        for index, piece in enumerate(pieces):
-            first, *others = [piece] if index % 2 else piece.split(old)
-            new_pieces.append(first)
-            for other in others:
-                new_pieces += [replacements[old], other]
-        pieces = new_pieces
-    return "".join(pieces)
+    if not replacements:
+        return text
+    replacements = {**{name: name for name in _NAME_OF_A_SECRET.findall(text)}, **replacements}
+    is_replaced = bytearray(len(text))
+    old_by_start = {}
+    for old in sorted(replacements, key=lambda old: (-len(old), old)):
+        start = text.find(old)
+        while start >= 0:
+            end = start + len(old)
+            if is_replaced.find(1, start, end) < 0:
+                is_replaced[start:end] = b"\1" * len(old)
+                old_by_start[start] = old
+            start = text.find(old, start + 1)
+    pieces = []
+    position = 0
+    for start, old in sorted(old_by_start.items()):
+        pieces += [text[position:start], replacements[old]]
+        position = start + len(old)
+    return "".join(pieces) + text[position:]
 
 
 def without_secret_defaults(text: str) -> str:
@@ -194,7 +245,7 @@ def without_secret_defaults(text: str) -> str:
     def shorten(found: re.Match[str]) -> str:
         reference = found[1] or ""
         name, _, default = reference.partition(":-")
-        if variables.ENV.fullmatch(reference) and len(default) >= _SHORTEST_SECRET:
+        if variables.ENV.fullmatch(reference) and len(default) >= names.SHORTEST_SECRET:
             return f"${{{name}}}"
         return found[0]
 

@@ -8,7 +8,9 @@ from refusals.catalog.model import BUILT_IN_EXECUTORS, CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
 from refusals.executors.registry import forget_working_copy
 from refusals.keys import as_data
+from refusals.recordings.comparison import shows_a_secret
 from refusals.recordings.store import Recordings
+from refusals.redaction import Redactor, for_catalog
 from refusals.results import Report, Result, ResultKey
 from refusals.verify.cases import Case, runnable, select, skipped_results
 from refusals.verify.claims import DESCRIPTIONS
@@ -16,16 +18,20 @@ from refusals.verify.recorded import JudgedRecordings
 from refusals.verify.watched_sources import WatchedSources
 
 
-def site_report(catalog: CatalogModel, run_examples: bool) -> Report:
-    """Return the report for one build. Unless `run_examples` is true, it comes from the recordings alone."""
+def site_report(catalog: CatalogModel, run_examples: bool, redactor: Redactor | None = None) -> Report:
+    """Return the report for one build. Unless `run_examples` is true, it comes from the recordings alone.
+
+    `redactor` is the catalog's, and learns the secrets of the run and of the recordings.
+    """
+    redactor = redactor or for_catalog(catalog)
     cases = select(catalog)
-    live = _run(catalog, cases) if run_examples else Report(tuple(skipped_results(cases)))
+    live = _run(catalog, cases, redactor) if run_examples else Report(tuple(skipped_results(cases)))
     findings = list(live.findings)
     if run_examples and not runnable(cases):
         message = "no example was run, so no page is verified"
         fix = "add an example that can run, or set the plugin's `verify: false`."
         findings.append(warning("nothing_ran", catalog.settings.where, message, fix))
-    return _merge(JudgedRecordings(catalog), live.results, findings)
+    return _merge(JudgedRecordings(catalog, redactor=redactor), live.results, findings)
 
 
 class IncrementalVerifier:
@@ -43,10 +49,15 @@ class IncrementalVerifier:
         self._version_steps: dict[str, object] = {}
         # The executors whose tool has changed since we started, so that their recordings no longer count as passes.
         self._edited_tools: set[str] = set()
+        self._last_redactor = Redactor()
 
-    def report(self, catalog: CatalogModel) -> Report:
+    def report(self, catalog: CatalogModel, redactor: Redactor | None = None) -> Report:
         """Run what is due, and return the report for the whole catalog."""
-        recordings = JudgedRecordings(catalog)
+        redactor = redactor or for_catalog(catalog)
+        # The example that revealed a secret may not run again.
+        redactor.continue_run_of(self._last_redactor)
+        self._last_redactor = redactor
+        recordings = JudgedRecordings(catalog, redactor=redactor)
         changed_ids = self._note_changes(catalog, recordings)
         changed_tools = self._note_changed_tools(catalog)
         for key in list(self._live):
@@ -59,7 +70,9 @@ class IncrementalVerifier:
             if case.executors and (case.entry.id in changed_ids or self._lacks_a_pass(case, recordings)):
                 due.append(case)
         with self.sources.learning_imports(catalog) as catalog_to_run:
-            fresh = _run(catalog_to_run, due)
+            fresh = _run(catalog_to_run, due, redactor)
+        if due:
+            recordings.redact_again()
         for result in fresh.results or self._broken_results(due):
             self._live[result.key] = result
         return _merge(recordings, [*self._live.values(), *skipped_results(cases)], fresh.findings)
@@ -112,13 +125,13 @@ def _without_external_executors(catalog: CatalogModel, case: Case) -> Case:
     return structs.replace(case, executors=tuple(name for name in case.executors if not configs[name].external))
 
 
-def _run(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
+def _run(catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor) -> Report:
     if not cases:
         return Report()
     from refusals.verify.run import verify  # A build from recordings loads no executor.
 
     try:
-        report = verify(catalog, cases)
+        report = verify(catalog, cases, redactor=redactor)
     except Problem as problem:
         return Report(findings=problem.findings)
     # The only warnings of a run are lint, which a build leaves to `refusals verify`.
@@ -129,15 +142,19 @@ def _run(catalog: CatalogModel, cases: Sequence[Case]) -> Report:
 def _merge(recordings: Recordings, live: Sequence[Result], findings: Iterable[Finding]) -> Report:
     """Merge the results. A recording is preferred, so that the site's bytes stay the same, but hides no failure."""
     results = dict(recordings.current)
-    for result in live:
+    for result in map(recordings.redacted, live):
         recorded = results.get(result.key)
-        # A page that names the version that ran must show that version's replies.
-        if recorded is None or result.outcome != "passed" or result.version != recorded.version:
+        if recorded is None or result.outcome != "passed" or _is_superseded(recorded, result):
             results[result.key] = result
         else:
             results[result.key] = _no_more_than(recorded, result)
     all_findings = in_order([*findings, *recordings.findings(live)])
     return Report(tuple(results.values()), tuple(all_findings))
+
+
+def _is_superseded(recorded: Result, live: Result) -> bool:
+    # A page that names the version that ran must show that version's replies.
+    return live.version != recorded.version or shows_a_secret(recorded, live)
 
 
 def _no_more_than(recorded: Result, live: Result) -> Result:

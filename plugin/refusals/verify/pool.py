@@ -28,7 +28,7 @@ class SessionPool:
     """All the sessions of one run. Threads may share it. Closing it stops all that it started.
 
     The catalog must have passed `load_checked`. Set `shared_between_processes` where other processes take turns with
-    this one on the shared executors, as under pytest-xdist.
+    this one on the shared executors, as under pytest-xdist. `redactor` learns the secrets of every session.
 
     A shared session runs the executor's `setup` again for each example. Its `reset` runs:
 
@@ -38,14 +38,19 @@ class SessionPool:
     """
 
     def __init__(
-        self, catalog: CatalogModel, *, shared_between_processes: bool = False, check_step: StepCheck | None = None
+        self,
+        catalog: CatalogModel,
+        *,
+        shared_between_processes: bool = False,
+        check_step: StepCheck | None = None,
+        redactor: redaction.Redactor | None = None,
     ) -> None:
         self.catalog = catalog
         self._check_step = check_step
         self.bindings, findings = bind(catalog)
         if findings:
             raise Problem(*findings)
-        self.redactor = redaction.for_catalog(catalog)
+        self.redactor = redactor or redaction.for_catalog(catalog)
         self.supervisor = Supervisor()
         self._shared_between_processes = shared_between_processes
         self._environment = base_environment()
@@ -195,6 +200,7 @@ class SessionPool:
     def _prepare_shared(self, session: Session, files: Mapping[str, str], where: Location, *, is_new: bool) -> None:
         """Clear away what an earlier example or run has left, write this example's files, and run the setup."""
         config = session.config
+        session.replies_with_a_secret.clear()
         needs_setup = True
         if is_new:
             needs_setup = _reset_new_session(session, must_succeed=config.name in self._needs_reset)
@@ -248,8 +254,7 @@ def _redacting_problems(session: Session) -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        redacted = [session.redactor.finding(finding) for finding in problem.findings]
-        raise Problem(*redacted) from None
+        raise Problem(*map(session.redactor_for_failure().finding, problem.findings)) from None
 
 
 def _reset(session: Session) -> None:

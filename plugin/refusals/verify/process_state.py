@@ -9,14 +9,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from refusals.catalog.model import CatalogModel
+from refusals.redaction import Redactor
 from refusals.verify.pool import SessionPool
 from refusals.verify.session import StepCheck
 
 
 @contextlib.contextmanager
-def open_pool(catalog: CatalogModel, check_step: StepCheck | None = None) -> Iterator[SessionPool]:
+def open_pool(
+    catalog: CatalogModel, check_step: StepCheck | None = None, redactor: Redactor | None = None
+) -> Iterator[SessionPool]:
     """Open a pool for a command: it is also closed on SIGTERM, and tools cannot print into the command's output."""
-    with sigterm_as_exit(), silenced_output(), SessionPool(catalog, check_step=check_step) as pool:
+    with sigterm_as_exit(), silenced_output(), SessionPool(catalog, check_step=check_step, redactor=redactor) as pool:
         yield pool
 
 

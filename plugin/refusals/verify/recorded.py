@@ -15,6 +15,7 @@ from refusals.catalog import variables
 from refusals.catalog.model import CatalogModel, Entry, Example, ExecutorConfig, Refusal
 from refusals.diagnostics import Problem
 from refusals.recordings.store import Contradicted, Recordings
+from refusals.redaction import Redactor
 from refusals.results import Report, Result
 from refusals.verify import crashes, reasons
 from refusals.verify.claims import State, Verdicts, claims_of
@@ -27,9 +28,11 @@ _TAKEN_ON_TRUST = ("guards", "arguments", "agreement")
 _REDACTION_MARK = re.compile(r"\$\{|\[redacted\]")
 
 
-def recorded_report(catalog: CatalogModel, entries: Iterable[Entry] | None = None) -> Report:
+def recorded_report(
+    catalog: CatalogModel, entries: Iterable[Entry] | None = None, redactor: Redactor | None = None
+) -> Report:
     """Return the current recordings of `entries`, or of all, as a report. Nothing is run, and it has no findings."""
-    return Report(tuple(JudgedRecordings(catalog, entries).current.values()))
+    return Report(tuple(JudgedRecordings(catalog, entries, redactor).current.values()))
 
 
 class JudgedRecordings(Recordings):

@@ -1,13 +1,18 @@
-"""Runs the chosen examples, several at a time, and gathers their redacted results in a report."""
+"""Runs the chosen examples, several at a time, and gathers their redacted results in a report.
+
+One example may show a value that only a later one reveals to be a secret. So replies are redacted after the last run.
+"""
 
 import re
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from msgspec import structs
 
 from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
 from refusals.diagnostics import Finding, Problem, in_order
+from refusals.redaction import Redactor, for_catalog
 from refusals.results import Exchange, Outcome, Report, Result
 from refusals.verify.agreement import with_agreement
 from refusals.verify.cases import Case, runnable, skipped_results
@@ -18,9 +23,16 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
 from refusals.verify.session import StepCheck
 
-Progress = Callable[[Sequence[Result]], None]
+Progress = Callable[[Sequence[Outcome]], None]
 
 _HEADER_IN_EXPRESSION = re.compile(r'headers\s*\.\s*"?([\w-]+)')
+
+
+class _Unredacted(NamedTuple):
+    """A result with its replies and saved values as they came, and the redactor of the sandbox that it ran in."""
+
+    result: Result
+    redactor: Redactor
 
 
 def verify(
@@ -29,37 +41,47 @@ def verify(
     jobs: int | None = None,
     progress: Progress | None = None,
     check_step: StepCheck | None = None,
+    redactor: Redactor | None = None,
 ) -> Report:
     """Run the cases, and return their results in the same order.
 
-    `jobs` is how many run at once, by default one for each core. `progress` gets the results of each case as soon as it
-    ends, and may be called from any thread.
+    `jobs` is how many run at once, by default one for each core. `progress` gets the outcomes of each case as soon as
+    it ends, and may be called from any thread. `redactor` is the catalog's, and learns the secrets of the run.
     """
-    results_by_position: dict[int, list[Result]] = {}
+    redactor = redactor or for_catalog(catalog)
+    runs_by_position: dict[int, list[_Unredacted]] = {}
 
-    def finish(position: int, results: list[Result]) -> None:
-        results_by_position[position] = results
+    def finish(position: int, runs: list[_Unredacted]) -> None:
+        runs_by_position[position] = runs
         if progress:
-            progress(results)
+            progress([run.result.outcome for run in runs])
 
     for position, case in enumerate(cases):
         if case.example.skip:
-            finish(position, skipped_results([case]))
+            finish(position, [_Unredacted(result, redactor) for result in skipped_results([case])])
     if runnable(cases):
-        with open_pool(catalog, check_step) as pool:
+        with open_pool(catalog, check_step, redactor) as pool:
 
             def run_batch(positions: list[int]) -> None:
                 for position in positions:
-                    finish(position, run_case(pool, cases[position]))
+                    finish(position, _run_on_each_executor(pool, cases[position]))
 
             in_parallel(pool, run_batch, _batches(pool, cases), jobs)
     results: list[Result] = []
     findings: list[Finding] = []
-    for position in sorted(results_by_position):
-        for result in results_by_position[position]:
+    for position in sorted(runs_by_position):
+        # Taken out, so that no reply is held twice.
+        for run in runs_by_position.pop(position):
+            result = _redacted(run, redactor)
             results.append(result)
             findings += result.findings
     return Report(tuple(results), tuple(in_order(findings)))
+
+
+def _redacted(run: _Unredacted, run_redactor: Redactor) -> Result:
+    # The findings have been through the sandbox's redactor, whose `redact` rules must not be applied twice.
+    findings = tuple(run_redactor.finding(finding) for finding in run.result.findings)
+    return structs.replace(run.redactor.result(run.result), findings=findings)
 
 
 def _batches(pool: SessionPool, cases: Sequence[Case]) -> list[list[int]]:
@@ -83,17 +105,32 @@ def _batches(pool: SessionPool, cases: Sequence[Case]) -> list[list[int]]:
 
 
 def run_case(pool: SessionPool, case: Case) -> list[Result]:
-    """Run one example on each of the case's executors, and return a result for each."""
+    """Run one example on each of the case's executors. Return a result for each, without the secrets known so far."""
     if case.example.skip:
         return skipped_results([case])
-    results = [_run_on(pool, case, executor) for executor in case.executors]
-    all_passed = all(result.outcome == "passed" for result in results)
-    if len(results) > 1 and case.example.before and all_passed:
-        return with_agreement(pool.catalog, case, results)
-    return results
+    return [_redacted(run, pool.redactor) for run in _run_on_each_executor(pool, case)]
 
 
-def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
+def _run_on_each_executor(pool: SessionPool, case: Case) -> list[_Unredacted]:
+    runs = [_run_on(pool, case, executor) for executor in case.executors]
+    all_passed = all(run.result.outcome == "passed" for run in runs)
+    if len(runs) > 1 and case.example.before and all_passed:
+        return _with_agreement(pool.catalog, case, runs)
+    return runs
+
+
+def _with_agreement(catalog: CatalogModel, case: Case, runs: list[_Unredacted]) -> list[_Unredacted]:
+    """Compare the runs' redacted replies. The verdict must not depend on which other examples have run by now."""
+    redactors = [run.redactor for run in runs]
+    comparable = [run.redactor.limited_to(redactors).result(run.result) for run in runs]
+    judged_runs = []
+    for run, judged in zip(runs, with_agreement(catalog, case, comparable), strict=True):
+        result = structs.replace(judged, exchanges=run.result.exchanges, saved=run.result.saved)
+        judged_runs.append(_Unredacted(result, run.redactor))
+    return judged_runs
+
+
+def _run_on(pool: SessionPool, case: Case, executor: str) -> _Unredacted:
     started = time.monotonic()
     example = case.example
     # It stays None if the tool does not start, or if the executor's own setup fails.
@@ -108,9 +145,11 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> Result:
     except Problem as problem:
         errors = tuple(_naming_executor(finding, case, executor) for finding in problem.findings)
     result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors, version=version)
+    redactor = pool.redactor
     if run is not None:
         result = _with_observations(result, run, example)
-    return structs.replace(result, seconds=time.monotonic() - started)
+        redactor = run.session.redactor_for_failure() if errors else run.session.redactor
+    return _Unredacted(structs.replace(result, seconds=time.monotonic() - started), redactor)
 
 
 def _outcome(errors: tuple[Finding, ...]) -> Outcome:
@@ -129,22 +168,21 @@ def _naming_executor(finding: Finding, case: Case, executor: str) -> Finding:
 
 
 def _with_observations(result: Result, run: ExampleRun, example: Example) -> Result:
-    """Add what the run checked, received and saved, all of it redacted."""
-    redactor = run.session.redactor
+    """Add what the run checked, received and saved. Only its warnings are redacted."""
     wanted_headers = _headers_in_expressions(example, run.session.config)
     exchanges = []
     for exchange in run.exchanges:
         # Other headers, such as the date, would only add noise to pages and recordings.
         headers = {name: value for name, value in exchange.reply.headers.items() if name in wanted_headers}
-        reply = redactor.reply(structs.replace(exchange.reply, headers=headers))
+        reply = structs.replace(exchange.reply, headers=headers)
         exchanges.append(Exchange(exchange.phase, exchange.step, reply))
-    warnings = [redactor.finding(finding) for finding in run.warnings]
+    warnings = [run.session.redactor.finding(finding) for finding in run.warnings]
     return structs.replace(
         result,
         checked=run.verdicts.names(State.PROVEN),
         unchecked=run.verdicts.names(State.UNCHECKED),
         exchanges=tuple(exchanges),
-        saved={name: redactor.data(value) for name, value in run.session.saved.items()},
+        saved=dict(run.session.saved),
         findings=(*result.findings, *warnings),
     )
 

@@ -18,8 +18,8 @@ from refusals.executors.safe_executor import SafeExecutor
 from refusals.executors.server import Server, wait_for_external
 from refusals.executors.supervisor import Supervisor
 from refusals.files import temporary_folder_problem
-from refusals.json_values import parse_json, to_text
-from refusals.redaction import Redactor, command_headers
+from refusals.json_values import children, parse_json, to_text
+from refusals.redaction import Redactor, credentials, names
 from refusals.system_text import to_system
 from refusals.verify.bindings import Binding, module_paths
 from refusals.verify.environment import with_overrides
@@ -44,12 +44,14 @@ class Session:
         self.catalog = catalog
         self.config = binding.config
         self.folder = supervisor.new_folder()
-        self.redactor = redactor.copy(self.config.redact)
+        self.redactor = redactor.child(self.config.redact)
         self.scope = Scope(self.folder, catalog.folder, supervisor, self.redactor)
         # The executor's own keys, such as `url` and `headers`, with their variables filled in.
         self.own_keys: dict[str, Any] = {}
         self.safe_executor: SafeExecutor | None = None
         self.check_step: StepCheck | None = None
+        # The replies in which a step did not find the secret that it should save. It is in there somewhere.
+        self.replies_with_a_secret: list[Reply] = []
         self._example_files = ExampleFiles(self.folder)
         self._is_tracking_files = False
         self._binding = binding
@@ -63,10 +65,12 @@ class Session:
 
     def create_sandbox(self, base_environment: Mapping[str, str]) -> None:
         """Work out the folder, environment and timeouts. After this, `run` steps can be sent. Raises `Problem`."""
-        environment = with_overrides(base_environment, self._setting("env"))
+        overrides = self._setting("env")
+        environment = with_overrides(base_environment, overrides)
         for secret in self.config.secrets:
             name = secret.removeprefix("env.")
             self.redactor.hide(environment.get(name), f"${{env.{name}}}")
+        self.redactor.hide_credentials(credentials.in_environment(overrides))
         variables_in_env = set(variables.references(self.config.env))
         sandbox = Sandbox(
             folder=self.folder,
@@ -119,23 +123,21 @@ class Session:
         """Send a resolved step once."""
         assert self.safe_executor
         self._supervisor.raise_if_stopped()
+        self.redactor.hide_credentials(credentials.in_call(step))
         if self.check_step:
             self.check_step(self, step)
-        self.redactor.hide_login(step.request)
-        self.redactor.hide_headers(command_headers(step) if step.run else step.headers)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
         with self._watching_files(call):
             reply = self.safe_executor.call(call)
         self._supervisor.raise_if_stopped()
-        self.redactor.hide_headers(reply.headers)
-        # This cannot wait for `save`: a check may fail first, and show this reply.
-        for name in step.save.keys() & self.config.secrets:
-            self.redactor.hide(evaluate(step.save[name], reply), f"${{{name}}}")
+        self._hide_received(step, reply)
         if self._server and self._server.exit_description:
             reason = self._server.exit_description
             if reply.reason:
                 reason = f"{reply.reason}, and {reason}"
-            return Reply("broken", text=self._server.log.tail(), reason=reason, cause=Cause.CRASH)
+            reply = Reply("broken", text=self._server.log.tail(), reason=reason, cause=Cause.CRASH)
+            self.redactor.hide_credentials(credentials.in_reply(reply))
+            return reply
         return with_crash_as_broken(reply)
 
     def save(self, step: Step, reply: Reply) -> None:
@@ -146,6 +148,8 @@ class Session:
         for name, expression in step.save.items():
             value = evaluate(expression, reply)
             if value is None or value == []:
+                if name in self.config.secrets:
+                    self.replies_with_a_secret.append(reply)
                 raise _nothing_saved(step, name, reply)
             if expression in ("stdout", "stderr", "text"):
                 # A command ends its output with a line feed, which a shell's $(…) would drop too.
@@ -153,6 +157,17 @@ class Session:
             self.saved[name] = value
         if step.save and self.safe_executor and self.safe_executor.executor:
             self.safe_executor.executor.settings = self._refresh_settings()
+
+    def redactor_for_failure(self) -> Redactor:
+        """Return the redactor for an example that has failed. It also hides the values of `replies_with_a_secret`."""
+        # Most of these values are ordinary, so other examples must not learn them.
+        redactor = self.redactor.child(shares=False)
+        for reply in self.replies_with_a_secret:
+            values = [*_values_in(reply.json), reply.stderr or ""]
+            if not parse_json(reply.stdout or reply.text):
+                values.append(reply.stdout or reply.text)
+            redactor.hide([value for value in values if len(value.strip()) >= names.SHORTEST_MIXED_SECRET])
+        return redactor
 
     @contextlib.contextmanager
     def tracking_example_files(self) -> Iterator[None]:
@@ -182,6 +197,16 @@ class Session:
         except OSError:
             remove_tree(str(self.folder))
 
+    def _hide_received(self, step: Step, reply: Reply) -> None:
+        # This cannot wait for `save`: a check may fail first, and show this reply.
+        for name in step.save.keys() & self.config.secrets:
+            value = evaluate(step.save[name], reply)
+            self.redactor.hide(value, f"${{{name}}}")
+            # A refused login has no secret, and its words are what the user needs.
+            if value in (None, []) and reply.outcome == "ok":
+                self.replies_with_a_secret.append(reply)
+        self.redactor.hide_credentials(credentials.in_reply(reply))
+
     def _watching_files(self, call: Call) -> contextlib.AbstractContextManager[None]:
         # With a server running, a file that appears during a command may be the server's own.
         if self._is_tracking_files and call.run and not self._server:
@@ -190,6 +215,7 @@ class Session:
 
     def _start_server(self, sandbox: Sandbox, command: str | tuple[str, ...], url: str | None) -> None:
         argv = self.scope.fill(variables.split_command(command), self.config.where.at("start"))
+        self.redactor.hide_credentials(credentials.in_command(argv))
         if not url and "port" in self.scope.ports:
             url = f"http://127.0.0.1:{self.scope.ports['port']}"
         self._server = Server(sandbox, argv, url, self._setting("ready_path"))
@@ -230,11 +256,16 @@ class Session:
     def _refresh_settings(self) -> Any:
         """Fill in `own_keys` from the variables known now, hide the secrets in them, and return them as `Settings`."""
         self.own_keys = self._binding.filled_keys(self.scope)
-        self.redactor.hide_login(self.own_keys.get("url"))
-        headers = self.own_keys.get("headers")
-        if isinstance(headers, dict):
-            self.redactor.hide_headers(headers)
+        self.redactor.hide_credentials(credentials.in_settings(self.own_keys))
         return self._binding.to_settings(self.own_keys)
+
+
+def _values_in(data: Any) -> Iterator[str]:
+    """Yield each text and number in JSON data, as text."""
+    if type(data) in (str, int):
+        yield str(data)
+    for child in children(data):
+        yield from _values_in(child)
 
 
 def _nothing_saved(step: Step, name: str, reply: Reply) -> Problem:

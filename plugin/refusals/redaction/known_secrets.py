@@ -1,0 +1,81 @@
+"""A set of secrets that can be searched for in a text, in a time that does not grow with their number."""
+
+import re
+import threading
+from collections.abc import Iterator
+
+from refusals.redaction import encodings
+from refusals.redaction.names import SHORTEST_SECRET
+
+HIDDEN = "[redacted]"
+# Up to this many forms, looking for each in turn is quicker than the index.
+_MOST_WITHOUT_INDEX = 100
+# Each finds every piece of one length. No encoder changes letters and digits, so an escaped secret has them too.
+_PIECES = (re.compile("(?=([A-Za-z0-9]{8}))"), re.compile("(?=([A-Za-z0-9]{3}))"))
+_NO_PIECE = ""
+
+
+class KnownSecrets:
+    """Secrets in all their forms, each with the name to show in its place. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        # Each form is filed under one piece of itself. A text that lacks the piece cannot have the form.
+        self._forms_by_piece: dict[str, list[str]] = {}
+        self._not_indexed: list[str] = []
+        self._lock = threading.Lock()
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def __contains__(self, secret: str) -> bool:
+        return secret in self._names
+
+    def add(self, secret: str, name: str) -> None:
+        """Add a secret. One that gets several names keeps the same one, in whatever order they come."""
+        if self._names.get(secret) == name:
+            return
+        # A log or a message may keep only some lines of a key.
+        lines = [line.strip() for line in secret.split("\n") if len(line.strip()) >= SHORTEST_SECRET]
+        with self._lock:
+            for form in (*encodings.base64_forms(secret), secret, *lines):
+                if form not in self._names:
+                    self._not_indexed.append(form)
+                self._names[form] = min(name, self._names.get(form, name), key=_variables_first)
+
+    def found_in(self, text: str) -> Iterator[tuple[str, str]]:
+        """Yield each part of the text that is a secret, with its name."""
+        for form in self._candidates(text):
+            if form in text:
+                yield form, self._names[form]
+            for escaped in encodings.find_escaped(form, text):
+                yield escaped, self._names[form]
+
+    def _candidates(self, text: str) -> list[str]:
+        with self._lock:
+            if len(self._names) <= _MOST_WITHOUT_INDEX:
+                return list(self._names)
+            while self._not_indexed:
+                form = self._not_indexed.pop()
+                self._forms_by_piece.setdefault(self._rarest_piece(form), []).append(form)
+            pieces = {_NO_PIECE}
+            for pattern in _PIECES:
+                pieces.update(pattern.findall(text))
+            candidates: list[str] = []
+            for piece in pieces:
+                candidates += self._forms_by_piece.get(piece, ())
+            return candidates
+
+    def _rarest_piece(self, form: str) -> str:
+        """Tokens often start alike, so a fixed piece would file them all in one place."""
+        pieces = []
+        for pattern in _PIECES:
+            for found in pattern.finditer(form):
+                if found[1] not in self._forms_by_piece:
+                    return found[1]
+                pieces.append(found[1])
+        return min(pieces, key=lambda piece: len(self._forms_by_piece[piece]), default=_NO_PIECE)
+
+
+def _variables_first(name: str) -> tuple[bool, str]:
+    return name == HIDDEN, name
