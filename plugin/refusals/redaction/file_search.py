@@ -10,6 +10,7 @@ from refusals.redaction.credentials import MARKS
 # The same words are nearly always the same secret, so there is no need to parse every file that repeats them.
 _FILES_FOR_THE_SAME_WORDS = 10
 _MARKS = tuple(mark.encode() for mark in MARKS if mark != "@")
+_LONGEST_NAME = 100
 _NAME_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
 _VARIABLE = re.compile(rb"\$\{env\.[^}]*")
 _LOGIN_IN_URL = re.compile(rb"://[^/\s]+@")
@@ -42,7 +43,8 @@ def _places_of_secrets(data: bytes) -> Iterator[bytes]:
     for mark in filter(lowered.__contains__, _MARKS):
         position = lowered.find(mark)
         while position >= 0:
-            start_of_name = len(data[:position].rstrip(_NAME_CHARACTERS))
+            earliest_start = max(0, position - _LONGEST_NAME)
+            start_of_name = earliest_start + len(data[earliest_start:position].rstrip(_NAME_CHARACTERS))
             found = _NAME_AND_VALUE.match(data, start_of_name)
             if found:
                 yield found[0]
