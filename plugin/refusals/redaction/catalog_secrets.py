@@ -16,6 +16,7 @@ from refusals.redaction import credentials, names
 from refusals.redaction.credentials import Credential
 from refusals.redaction.redactor import Redactor, without_secret_defaults
 from refusals.results import Result
+from refusals.system_text import from_system
 
 Model = TypeVar("Model", bound=Struct)
 
@@ -110,7 +111,7 @@ def _saved_credentials(entry: Entry, config: ExecutorConfig, saved: Mapping[str,
 def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Mapping[str, str]) -> None:
     for secret in config.secrets:
         name = secret.removeprefix("env.")
-        for value in (environ.get(name), config.env.get(name)):
+        for value in (from_system(environ.get(name, "")), config.env.get(name)):
             if value and "${" not in value:
                 redactor.hide(value, f"${{env.{name}}}")
 

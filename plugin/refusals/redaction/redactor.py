@@ -204,7 +204,9 @@ class Redactor:
         """Redact what an example received and saved. Its findings stay as they are."""
         exchanges = [structs.replace(exchange, reply=self.reply(exchange.reply)) for exchange in result.exchanges]
         saved = {name: self.data(value) for name, value in result.saved.items()}
-        return structs.replace(result, exchanges=tuple(exchanges), saved=saved)
+        # The `redact` rules were applied when the version was read.
+        version = result.version and self.text(result.version, rules={})
+        return structs.replace(result, exchanges=tuple(exchanges), saved=saved, version=version)
 
 
 def _is_ruled(secret: str, text: str, rules: Mapping[str, str]) -> bool:
