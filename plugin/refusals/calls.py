@@ -5,7 +5,7 @@ import json
 import shlex
 from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, field
 
 from refusals import limits
 from refusals.diagnostics import NOWHERE, Location
@@ -24,6 +24,7 @@ Files = Annotated[dict[str, str], key("File name to text. Written into the examp
 Parameters = dict[str, str | tuple[str, ...] | None]
 
 _HTTP = ("request",)
+_MCP = ("tool", "method", "resource")
 
 
 class Call(Struct, frozen=True, kw_only=True):
@@ -44,6 +45,10 @@ class Call(Struct, frozen=True, kw_only=True):
     form: Annotated[Parameters | None, key("A URL-encoded request body.", goes_with=_HTTP, one_of="body")] = None
     body: Annotated[str | None, key("A request body, sent as written.", goes_with=_HTTP, one_of="body")] = None
     stdin: Annotated[str | None, key("The command's standard input.", goes_with=("run",), variables="none")] = None
+    role: Annotated[
+        Words | None,
+        key("The executor's role to make the call in.", goes_with=(*_HTTP, *_MCP), variables="none"),
+    ] = field(default=None, name="as")
 
     @property
     def kind(self) -> str | None:
@@ -78,6 +83,10 @@ class Step(Call, frozen=True, kw_only=True):
     files: Files = {}
     save: Annotated[dict[str, Expression], key("Variable name to an expression over the reply.")] = {}
     expect: Annotated[Expect | None, key("What must be true of the reply.")] = None
+    until: Annotated[
+        Expression | None,
+        key("An expression. The step is sent again until it is true, within the executor's `timeout`."),
+    ] = None
     repeat: Annotated[int, Meta(ge=1), key("How many times to send it.", limit=limits.REPEAT)] = 1
     note: Annotated[str | None, key("A sentence for the page.")] = None
     where: Location = NOWHERE
@@ -94,6 +103,10 @@ class Cause(enum.Enum):
     CRASH = "crash"
     # It ended as a refusal does, but its output is a stack dump or a wrapped exception.
     CRASH_DUMP = "crash_dump"
+    # A step's `until` did not become true in time.
+    ENDLESS_WAIT = "endless_wait"
+    # The executor's `poll` could not ask how the job has ended.
+    POLL_FAILED = "poll_failed"
     # The executor cannot send `args` of this type, such as a list to an MCP tool. The tool was not called.
     UNSUPPORTED_ARGS = "unsupported_args"
 
@@ -124,6 +137,9 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     For a broken call, `reason` says why in words, and `cause` says it as data. The built-in executors always set
     both, and a user's own executor may leave `cause` out. Only the HTTP and MCP executors set `channel`.
+
+    Where the executor's `poll` has followed a job, this is the job's last reply, and `first_reply` is the one that
+    accepted it.
     """
 
     outcome: Literal["ok", "refused", "broken"]
@@ -136,6 +152,14 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     reason: str | None = None
     channel: Literal["http", "tool", "protocol"] | None = None
     cause: Cause | None = None
+    first_reply: "Reply | None" = None
+
+
+def all_replies(reply: Reply) -> list[Reply]:
+    """Return the reply that accepted a job, if there was one, and then the last reply."""
+    if reply.first_reply is None:
+        return [reply]
+    return [reply.first_reply, reply]
 
 
 def command_text(stdout: str, stderr: str) -> str:

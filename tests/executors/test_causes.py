@@ -142,8 +142,8 @@ def test_calls_after_a_python_process_has_ended_have_the_same_cause(send, keys, 
 def test_every_cause_is_tested():
     tested = {cause for _, _, cause in BROKEN_CALLS}
     # The first ends in a diagnostic and not in a reply, so test_python.py checks it by its hint.
-    # No executor sets the second: tests/verify/test_crashes.py checks it.
-    assert set(Cause) - tested == {Cause.INVALID_REFUSES_WITH, Cause.CRASH_DUMP}
+    # No executor sets the others: tests/verify/ checks them.
+    assert set(Cause) - tested == {Cause.INVALID_REFUSES_WITH, Cause.CRASH_DUMP, Cause.ENDLESS_WAIT, Cause.POLL_FAILED}
 
 
 def test_the_worker_names_only_causes_that_exist():

@@ -6,8 +6,8 @@ The rules for the keys of a step come from their declarations in `calls.py`: `is
 from collections.abc import Collection, Iterable, Iterator
 
 from refusals.calls import CALL_KINDS, Expect, Step
-from refusals.catalog import variables
-from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Refusal
+from refusals.catalog import fixtures, variables
+from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Poll, Refusal
 from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
 from refusals.keys import declared_keys, written_values
 
@@ -34,6 +34,12 @@ def check_settings(settings: CatalogSettings) -> Iterator[Finding]:
     yield from _check_executor_names(settings.executor, settings.where.at("executor"), settings)
     for config in settings.executors.values():
         yield from check_executor_keys(config)
+    yield from fixtures.check_cycles(settings.fixtures)
+    for fixture in settings.fixtures.values():
+        yield from fixtures.check_names(fixture.given, fixture.where.at("given"), settings.fixtures)
+        # Which variables are known depends on the example, so those are checked with each one that uses the fixture.
+        for step in fixture.setup:
+            yield from _check_step_keys(step)
 
 
 def check_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:
@@ -49,10 +55,13 @@ def check_entry(entry: Entry, settings: CatalogSettings | None) -> Iterator[Find
         yield error("missing_key", entry.where, "this refusal has no example", fix)
     if settings:
         yield from _check_executor_names(entry.executor, entry.where.at("executor"), settings)
+        yield from fixtures.check_names(entry.given, entry.where.at("given"), settings.fixtures)
     for example in entry.examples:
         yield from _check_required_calls(entry, example)
         if settings:
             yield from _check_example_executors(example, settings)
+            own_given = [name for name in example.given if name not in entry.given]
+            yield from fixtures.check_names(own_given, example.where.at("given"), settings.fixtures)
             yield from _check_example_steps(entry, example, settings)
 
 
@@ -67,6 +76,8 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
     for key, value in config.own.items():
         if key not in config.undecided_keys:
             yield from _check_variables(variables.references(value), known, config.where.at(key))
+    if config.poll:
+        yield from _check_poll(config.poll, known)
     if config.version:
         yield from _check_steps([config.version], set(known))
         yield from _check_saves_version(config.version)
@@ -75,6 +86,17 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
     yield from _check_steps(config.reset, known)
     yield from _check_expect_is_not_empty(config.every_refusal)
     yield from _check_variables(variables.in_expect(config.every_refusal), known, config.where.at("every_refusal"))
+
+
+def _check_poll(poll: Poll, known: set[str]) -> Iterator[Finding]:
+    if not poll.step:
+        return
+    yield from _check_steps([poll.step], known | poll.save.keys())
+    for key in ("files", "save", "expect", "repeat"):
+        if key in poll.step.where.keys:
+            message = f"the step of `poll` would ignore `{key}`"
+            fix = "put it on the step that starts the job, whose reply is then the job's last one."
+            yield error("conflicting_keys", poll.step.where.at(key), message, fix)
 
 
 def _check_saves_version(step: Step) -> Iterator[Finding]:
@@ -146,7 +168,7 @@ def _steps_in_running_order(entry: Entry, example: Example) -> list[Step]:
     steps = list(example.steps)
     # To show that nothing landed, the readback also runs before the wrong call.
     if example.readback and isinstance(entry, Refusal) and entry.nothing_landed:
-        steps.insert(len(example.setup), example.readback)
+        steps.insert(len(example.all_setup), example.readback)
     return steps
 
 

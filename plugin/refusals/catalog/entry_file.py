@@ -8,7 +8,7 @@ from msgspec import inspect as mi
 from msgspec import structs
 
 from refusals.calls import Call, Step
-from refusals.catalog import prose, values, yaml_repair
+from refusals.catalog import fixtures, prose, values, yaml_repair
 from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.catalog.yaml_nodes import Node, Pairs
@@ -137,8 +137,12 @@ def _complete_example(example: Example, entry: Entry, settings: CatalogSettings)
     skip = example.skip or entry.skip or None
     if skip is None and entry.retired:
         skip = "The entry is retired."
+    given = tuple(dict.fromkeys((*entry.given, *example.given)))
     return structs.replace(
         example,
+        given=given,
+        given_fixtures=fixtures.in_running_order(given, settings.fixtures),
+        message=example.message and example.message.strip(),
         executor=tuple(dict.fromkeys(executors)),
         refused_if=example.refused_if or entry.refused_if,
         skip=skip,

@@ -5,6 +5,7 @@ whatever the reply is.
 """
 
 import re
+import warnings
 from collections.abc import Collection
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -53,7 +54,7 @@ def _check_tree(node: _SyntaxNode, members: Collection[str], *, reads_reply: boo
     elif kind == "subexpression":
         mistake = _check_dot(children[0], children[1], reads_reply)
     elif kind == "function_expression":
-        mistake = _check_function(node["value"])
+        mistake = _check_function(node["value"], children)
     elif kind == "expref":
         reads_reply = False
     for child in children:
@@ -82,10 +83,38 @@ def _check_dot(left: _SyntaxNode, right: _SyntaxNode, reads_reply: bool) -> Mist
     return None
 
 
-def _check_function(name: str) -> Mistake | None:
-    from jmespath.functions import Functions
+def _check_function(name: str, arguments: list[_SyntaxNode]) -> Mistake | None:
+    from refusals.catalog.expression_functions import Functions
 
     known = sorted(vars(Functions)["FUNCTION_TABLE"])
-    if name in known:
+    if name not in known:
+        return Mistake(f'calls "{name}", which JMESPath does not have', suggest_choice(name, known, "functions"))
+    if name == "regex":
+        return _check_regex_call(arguments)
+    return None
+
+
+def _check_regex_call(arguments: list[_SyntaxNode]) -> Mistake | None:
+    fix = "write regex(text, 'id=(\\d+)'), with the Python regex in single quotes and the wanted part in group 1."
+    if len(arguments) != 2:
+        return Mistake("does not give regex() a text and a pattern", fix)
+    if arguments[1]["type"] != "literal":
         return None
-    return Mistake(f'calls "{name}", which JMESPath does not have', suggest_choice(name, known, "functions"))
+    problem = regex_problem(str(arguments[1]["value"]), needs_group=True)
+    if problem is None:
+        return None
+    return Mistake(f"has a pattern that cannot be used: {problem}", fix)
+
+
+def regex_problem(pattern: str, replacement: str = "", *, needs_group: bool = False) -> str | None:
+    """Say why a regex that a user wrote cannot be used, or return None if it can."""
+    try:
+        # Python only warns of [[:digit:]], which it does not read as a class.
+        with warnings.catch_warnings(action="error"):
+            compiled = re.compile(pattern)
+            compiled.sub(replacement, "")
+    except (re.error, Warning, IndexError, OverflowError, RecursionError) as failure:
+        return str(failure)
+    if needs_group and not compiled.groups:
+        return "it has no group"
+    return None

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from msgspec import Meta, Struct, structs
 
@@ -17,8 +17,10 @@ from refusals.keys import Key, declared_keys, key
 
 FORMAT_VERSION = 1
 
+# The keys of a refusal that an item of its `examples` may have too.
+REPLACED_BY_AN_EXAMPLE = ("status", "message", "contains")
 # The keys of an example that only a refusal may use, and those that only a topic may use.
-REFUSAL_STEPS = ("before", "readback", "after", "other_codes")
+REFUSAL_STEPS = ("before", "readback", "after", "other_codes", *REPLACED_BY_AN_EXAMPLE)
 TOPIC_STEPS = ("calls",)
 
 BUILT_IN_EXECUTORS = ("python", "cli", "http", "mcp")
@@ -38,20 +40,36 @@ RefusedIf = Annotated[
     key("An expression. If it is true, a success in `before`, `after` or `calls` is a refusal.", variables="none"),
 ]
 
+Given = Annotated[Many[Words], key("Fixtures of catalog.yml, which run before the example's `setup`.")]
+
 _EXAMPLES = "The examples. If there is only one, you can write its keys directly on the entry."
 _NOT_A_LETTER_OR_DIGIT = re.compile(r"[\W_]")
+
+
+class Fixture(Struct, frozen=True, kw_only=True):
+    """A state that several examples start from, under a name in catalog.yml."""
+
+    noun: ClassVar[str] = "a fixture"
+
+    given: Annotated[Many[Words], key("Other fixtures, which run first.")] = ()
+    files: Files = {}
+    setup: Annotated[Many[Step], key("Steps that prepare the state.")] = ()
+    name: str = ""
+    where: Location = NOWHERE
 
 
 class Example(Struct, frozen=True, kw_only=True):
     """Calls that prove an entry.
 
     Once loaded, `executor`, `refused_if` and `skip` hold what the example inherits, and every step has a call.
+    `given` starts with the entry's, and `given_fixtures` has all that those names need, in running order.
     """
 
     noun: ClassVar[str] = "an example"
 
     title: Annotated[str | None, key("What the example shows.")] = None
     executor: Executors = ()
+    given: Given = ()
     files: Files = {}
     setup: Annotated[Many[Step], key("Steps that prepare the state.")] = ()
     before: Annotated[Step | None, key("The wrong call, which must be refused.")] = None
@@ -59,14 +77,26 @@ class Example(Struct, frozen=True, kw_only=True):
     after: Annotated[Many[Step], key("The right calls, which must succeed.")] = ()
     calls: Annotated[Many[Step], key("A topic's calls, which must all succeed.")] = ()
     other_codes: Annotated[Many[Words], key("Other codes that the same reply carries, or `any`.")] = ()
+    status: Annotated[HttpStatus | None, key("Replaces the entry's `status` for this example.")] = None
+    message: Annotated[str | None, key("Replaces the entry's `message` for this example.", check="message")] = None
+    contains: Annotated[Many[Words], key("Replaces the entry's `contains` for this example.")] = ()
     refused_if: RefusedIf = None
     skip: Annotated[str | None, key("Why this example cannot be run.", check="reason")] = None
+    given_fixtures: tuple[Fixture, ...] = ()
     where: Location = NOWHERE
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """All of its steps, from `setup` to `calls`."""
-        return (*self.setup, *_zero_or_one(self.before), *_zero_or_one(self.readback), *self.after, *self.calls)
+        """All of its steps, from those of its fixtures to `calls`."""
+        return (*self.all_setup, *_zero_or_one(self.before), *_zero_or_one(self.readback), *self.after, *self.calls)
+
+    @property
+    def all_setup(self) -> tuple[Step, ...]:
+        """The `setup` of each of its fixtures, and then its own."""
+        steps: list[Step] = []
+        for fixture in self.given_fixtures:
+            steps += fixture.setup
+        return (*steps, *self.setup)
 
 
 class Retired(Struct, frozen=True, kw_only=True):
@@ -109,6 +139,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     retired: Annotated[Retired | None, key("It no longer applies. Its page stays, and its examples do not run.")] = None
     skip: Annotated[str | None, key("Why this entry's examples cannot be run.", check="reason")] = None
     executor: Executors = ()
+    given: Given = ()
     refused_if: RefusedIf = None
     lint: Annotated[EntryLint, key("Lint settings of this entry.")] = EntryLint()
     examples: Annotated[tuple[Example, ...], key(_EXAMPLES)] = ()
@@ -126,6 +157,15 @@ class Entry(Struct, frozen=True, kw_only=True):
     def group(self) -> str:
         """The sub-folder that groups it in the index, or an empty string."""
         return "/".join(self.path.split("/")[1:-1])
+
+    def for_example(self, example: Example) -> Self:
+        """Return the entry as it applies to one example, whose `message`, `contains` and `status` replace its own."""
+        replaced = [name for name in REPLACED_BY_AN_EXAMPLE if name in example.where.keys]
+        if not replaced:
+            return self
+        positions = self.where.keys | {name: example.where.keys[name] for name in replaced}
+        values = {name: getattr(example, name) for name in replaced}
+        return structs.replace(self, where=structs.replace(self.where, keys=positions), **values)
 
     @property
     def markdown(self) -> list[tuple[str, str]]:
@@ -187,6 +227,9 @@ class Refusal(Entry, frozen=True, kw_only=True):
     ] = None
     does_not_mean: Annotated[Many[Words], key("Wrong conclusions that a reader could easily draw.")] = ()
     fields: Annotated[dict[str, str], key("The data that the refusal carries: each name, with its description.")] = {}
+    headers: Annotated[
+        dict[str, Words], key("HTTP headers of the refusal, each with its text. {name} matches any non-empty text.")
+    ] = {}
     procedure: Annotated[Many[Words], key("Steps to follow in order, in Markdown.", markdown=True)] = ()
     unlocks: Annotated[Many[Words], key("Tools to use after this refusal.")] = ()
     locks: Annotated[Many[Words], key("Tools not to use after this refusal.")] = ()
@@ -202,6 +245,17 @@ class Refusal(Entry, frozen=True, kw_only=True):
     def nothing_landed(self) -> bool:
         """Whether `landed` says "nothing", in any letter case and with any punctuation."""
         return _NOT_A_LETTER_OR_DIGIT.sub("", self.landed or "").lower() == "nothing"
+
+
+class Poll(Struct, frozen=True, kw_only=True):
+    """How an executor follows a job that a call has started, until the job has ended."""
+
+    noun: ClassVar[str] = "`poll`"
+
+    when: Annotated[Expression, key("An expression that is true of a reply which only accepts a job.")]
+    save: Annotated[dict[str, Expression], key("Variables for `step`, each with an expression over that reply.")] = {}
+    step: Annotated[Step, key("The call that asks for the job, with an `until` that is true once it has ended.")]
+    where: Location = NOWHERE
 
 
 class ExecutorConfig(Struct, frozen=True, kw_only=True):
@@ -221,6 +275,10 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         key("An expression that finds the message. Default: json.detail, json.message, text.", variables="none"),
     ] = None
     refused_if: RefusedIf = None
+    poll: Annotated[
+        Poll | None,
+        key("Follows each job that a call starts. The job's last reply is the call's reply.", variables="none"),
+    ] = None
     every_refusal: Annotated[Expect | None, key("What must be true of the reply to every `before`.")] = None
     files: Annotated[Files, key("File name to text. Written into every example's folder first.", variables="none")] = {}
     setup: Annotated[Many[Step], key("Steps that run before each example's own steps.")] = ()
@@ -290,8 +348,10 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """All of its steps: `setup`, `readback`, `reset` and `version`."""
-        return (*self.setup, *_zero_or_one(self.readback), *self.reset, *_zero_or_one(self.version))
+        """All of its steps: `setup`, `readback`, `reset`, `version` and that of `poll`."""
+        poll_step = self.poll.step if self.poll else None
+        single_steps = (*_zero_or_one(self.version), *_zero_or_one(poll_step))
+        return (*self.setup, *_zero_or_one(self.readback), *self.reset, *single_steps)
 
 
 class Lint(Struct, frozen=True, kw_only=True):
@@ -314,6 +374,7 @@ class CatalogSettings(Struct, frozen=True, kw_only=True):
     base_url: Annotated[str | None, key("The site's permanent public address. Type URIs are made from it.")] = None
     executor: Annotated[Many[Words], key("The default executor for entries. Optional if there is only one.")] = ()
     executors: Annotated[dict[str, ExecutorConfig], key("The ways to call the tool, each under a name.")] = {}
+    fixtures: Annotated[dict[str, Fixture], key("States that examples start from, each under a name for `given`.")] = {}
     lint: Annotated[Lint, key("Lint settings.")] = Lint()
     accept_breaking: Annotated[
         dict[str, Words], key("Breaking changes made on purpose: the name that `refusals diff` shows, with the reason.")
@@ -355,7 +416,8 @@ class CatalogModel(Struct, frozen=True, kw_only=True):
 
 
 def _zero_or_one(step: Step | None) -> tuple[Step, ...]:
-    if step is None:
+    # Where a required step is missing, the reader has put empty text.
+    if not step:
         return ()
     return (step,)
 

@@ -36,7 +36,8 @@ def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Cat
         base_url = None
         findings += problem.findings
     executors = {name: structs.replace(config, name=name) for name, config in settings.executors.items()}
-    return structs.replace(settings, base_url=base_url, executors=executors), findings
+    fixtures = {name: structs.replace(fixture, name=name) for name, fixture in settings.fixtures.items()}
+    return structs.replace(settings, base_url=base_url, executors=executors, fixtures=fixtures), findings
 
 
 def _require_known_format(document: Node, reader: Reader) -> None:

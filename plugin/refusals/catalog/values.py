@@ -1,7 +1,6 @@
 """Checks single values. A key chooses one of `CHECKS` with `keys.key(check=…)`."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -98,20 +97,8 @@ def _check_files(files: dict[str, str], where: Location) -> Iterator[Finding]:
             yield error("unsafe_path", where.find(path), f'"{path}" is not a file inside the example\'s folder', fix)
 
 
-def _regex_error(pattern: str, replacement: str = "") -> str | None:
-    try:
-        # Python only warns of [[:digit:]], which it does not read as a class.
-        with warnings.catch_warnings(action="error"):
-            re.compile(pattern).sub(replacement, "")
-    except (re.error, Warning, IndexError, OverflowError, RecursionError) as failure:
-        return str(failure)
-    return None
-
-
 def _check_code_regex(pattern: str, where: Location) -> Iterator[Finding]:
-    reason = _regex_error(pattern)
-    if not reason and not re.compile(pattern).groups:
-        reason = "it has no group"
+    reason = expressions.regex_problem(pattern, needs_group=True)
     if reason:
         fix = "write a Python regex in single quotes, with the code in group 1: '^(E[0-9]+):'."
         yield error("invalid_value", where, f"this regex cannot find a code: {reason}", fix)
@@ -119,7 +106,7 @@ def _check_code_regex(pattern: str, where: Location) -> Iterator[Finding]:
 
 def _check_redact(rules: dict[str, str], where: Location) -> Iterator[Finding]:
     for pattern, replacement in rules.items():
-        reason = _regex_error(pattern, replacement)
+        reason = expressions.regex_problem(pattern, replacement)
         if reason:
             fix = "write a Python regex and its replacement, each in single quotes."
             yield error("invalid_value", where.find(pattern), f"this rule cannot be used: {reason}", fix)

@@ -22,7 +22,7 @@ from refusals.verify.outcomes import apply_refused_if
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
 from refusals.verify.replies import describe_reply
-from refusals.verify.steps import run_setup
+from refusals.verify.steps import run_example_setup
 
 
 class DraftRequest(Struct, frozen=True, kw_only=True):
@@ -138,7 +138,7 @@ def _run_before(pool: SessionPool, example: Example, config: ExecutorConfig) -> 
     """Run the example's `setup` and `before`, and describe the refusal. Raises `Problem` if there is none."""
     assert example.before
     with pool.session(config.name, {}) as session:
-        run_setup(session, example.setup)
+        run_example_setup(session, example)
         session.write(example.before.files, example.before.where)
         step = session.resolve(example.before)
         for _ in range(step.repeat):

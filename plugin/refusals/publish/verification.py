@@ -156,7 +156,7 @@ def _executors_by_check(example: Example, passed: Sequence[Result]) -> dict[str,
 
 def _unchecked(entry: Entry, example: Example, checked: Collection[str]) -> tuple[str, ...]:
     """Return the claims that no executor has proven. A reader would also assume that several executors agree."""
-    names = [claim.key for claim in claims_of(entry)]
+    names = [claim.key for claim in claims_of(entry.for_example(example))]
     if example.before and len(example.executor) > 1:
         names.append("agreement")
     return tuple(name for name in names if name not in checked)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from refusals.calls import Reply, all_replies
 from refusals.diagnostics import Details
 from refusals.json_values import to_json, to_text
 from refusals.recordings import volatile
@@ -17,8 +18,10 @@ _SHORTEST_INSIDE_A_WORD = 8
 
 def first_difference(recorded: Result, live: Result) -> Details:
     """Return the first part of a reply that differs, as a diagnostic shows it. It is empty if there is none."""
-    if len(recorded.exchanges) != len(live.exchanges):
-        return ("recorded", f"{len(recorded.exchanges)} replies"), ("now", f"{len(live.exchanges)} replies")
+    recorded_count = len(_replies(recorded))
+    live_count = len(_replies(live))
+    if recorded_count != live_count:
+        return ("recorded", f"{recorded_count} replies"), ("now", f"{live_count} replies")
     for old, new in zip(_reply_parts(recorded), _reply_parts(live), strict=True):
         if same_but_for_volatile_values(old, new, recorded.saved, live.saved):
             continue
@@ -36,9 +39,15 @@ def shows_a_secret(recorded: Result, live: Result) -> bool:
     return any(old != new and count_hidden(hidden_like(old, new)) > count_hidden(old) for old, new in pairs)
 
 
-def _reply_parts(result: Result) -> Iterator[Any]:
+def _replies(result: Result) -> list[Reply]:
+    replies: list[Reply] = []
     for exchange in result.exchanges:
-        reply = exchange.reply
+        replies += all_replies(exchange.reply)
+    return replies
+
+
+def _reply_parts(result: Result) -> Iterator[Any]:
+    for reply in _replies(result):
         yield from (reply.text, reply.json, reply.headers, f"status {reply.status}")
 
 

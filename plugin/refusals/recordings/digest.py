@@ -12,7 +12,15 @@ from typing import Any
 from msgspec import Struct
 
 from refusals.calls import Step
-from refusals.catalog.model import CatalogModel, Entry, Example, ExecutorConfig, Refusal
+from refusals.catalog.model import (
+    REPLACED_BY_AN_EXAMPLE,
+    CatalogModel,
+    Entry,
+    Example,
+    ExecutorConfig,
+    Fixture,
+    Refusal,
+)
 from refusals.keys import written_values
 
 # The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example
@@ -20,8 +28,9 @@ from refusals.keys import written_values
 _PROSE = {"title", "body", "why", "fix", "does_not_mean", "procedure", "kind", "retry", "unlocks"}
 _BOOKKEEPING = {"see", "tags", "since", "aliases", "retired", "lint", "skip"}
 _NOT_HASHED: dict[type, set[str]] = {
-    Refusal: {*_PROSE, *_BOOKKEEPING, "executor", "refused_if", "examples"},
-    Example: {"title", "executor", "skip"},
+    Refusal: {*_PROSE, *_BOOKKEEPING, "executor", "given", "refused_if", "examples"},
+    Example: {"title", "executor", "skip", *REPLACED_BY_AN_EXAMPLE},
+    Fixture: {"given"},
     Step: {"note"},
     ExecutorConfig: {"ready_path", "start_timeout", "timeout", "sources", "version"},
 }
@@ -35,10 +44,10 @@ class Digests:
 
     def of(self, entry: Entry, example: Example, executor: str) -> str:
         """Return the digest of one example on one executor."""
-        claims = _refusal_form(entry) if isinstance(entry, Refusal) else {}
+        claims = _refusal_form(entry.for_example(example)) if isinstance(entry, Refusal) else {}
         # The example's other executors count too, because their messages must agree.
         others = [self._executors.get(name) for name in sorted(example.executor) if name != executor]
-        return _hash([claims, _hashed_form(example), self._executors.get(executor), others])
+        return _hash([claims, _example_form(example), self._executors.get(executor), others])
 
 
 def _refusal_form(entry: Refusal) -> dict[str, Any]:
@@ -46,6 +55,13 @@ def _refusal_form(entry: Refusal) -> dict[str, Any]:
     # Format 1 hashes these two even at their defaults. Of `fields`, only the names are checked.
     form["channel"] = entry.channel
     form["fields"] = sorted(entry.fields)
+    return form
+
+
+def _example_form(example: Example) -> dict[str, Any]:
+    form: dict[str, Any] = _hashed_form(example)
+    if example.given:
+        form["given"] = _hashed_form(example.given_fixtures)
     return form
 
 
@@ -59,9 +75,11 @@ def _executor_form(config: ExecutorConfig) -> dict[str, Any]:
 
 
 def _hashed_form(value: Any) -> Any:
-    """Turn a model, or a tuple of models, into JSON data with the keys that are set and are hashed."""
+    """Turn a model, or a tuple or mapping of models, into JSON data with the keys that are set and are hashed."""
     if isinstance(value, tuple):
         return [_hashed_form(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _hashed_form(item) for name, item in value.items()}
     if not isinstance(value, Struct):
         return value
     not_hashed = _NOT_HASHED.get(type(value), ())

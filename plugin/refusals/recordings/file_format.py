@@ -54,6 +54,8 @@ class StoredReply(Struct, omit_defaults=True):
     json: Any = None
     layout: Layout | None = None
     newline: bool = False
+    # The reply that accepted a job, where this is the job's last one.
+    first_reply: "StoredReply | None" = None
 
 
 class StoredRun(Struct, omit_defaults=True, kw_only=True):
@@ -123,6 +125,10 @@ def _to_stored_reply(exchange: Exchange) -> StoredReply:
     assert reply.outcome != "broken"
     stored = StoredReply(exchange.phase, reply.outcome, exchange.step, reply.channel, reply.status, reply.headers)
     stored.json = reply.json
+    if reply.first_reply:
+        # It was answered, whatever an executor calls a 303.
+        accepted = msgspec.structs.replace(reply.first_reply, outcome="ok")
+        stored.first_reply = _to_stored_reply(Exchange(exchange.phase, exchange.step, accepted))
     stderr = reply.stderr or ""
     if reply.stdout is not None and reply.text == command_text(reply.stdout, stderr):
         stored.stdout = _to_lines(reply.stdout)
@@ -155,6 +161,8 @@ def _to_reply(stored: StoredReply) -> Reply:
     reply = Reply(
         stored.outcome, json=stored.json, status=stored.status, headers=stored.headers, channel=stored.channel
     )
+    if stored.first_reply:
+        reply = msgspec.structs.replace(reply, first_reply=_to_reply(stored.first_reply))
     if stored.stdout is not None:
         stdout = _from_lines(stored.stdout)
         stderr = _from_lines(stored.stderr)

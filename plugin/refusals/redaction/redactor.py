@@ -163,6 +163,8 @@ class Redactor:
 
     def reply(self, reply: Reply) -> Reply:
         """Redact every part of a reply."""
+        if reply.first_reply:
+            reply = structs.replace(reply, first_reply=self.reply(reply.first_reply))
         headers = {name: self.text(value) for name, value in reply.headers.items()}
         stderr = reply.stderr and self.text(reply.stderr)
         reply = structs.replace(reply, headers=headers, stderr=stderr, reason=reply.reason and self.text(reply.reason))

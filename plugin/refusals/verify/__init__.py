@@ -7,7 +7,8 @@ The modules, in the order in which one example meets them:
 3. `pool` hands the example a `session`: a sandbox folder with the tool running and the executor's setup done. A
    session has an `environment`, a `scope` of variables and, if it is shared, `example_files` to undo. The pool
    remembers `start_failures`, and each tool's answer from `versions`.
-4. `example_run` sends the example's steps in order, with the help of `steps`.
+4. `example_run` sends the example's steps in order, with the help of `steps`. For an asynchronous tool, the session
+   does the `waiting`.
 5. `replies` and `reply_text` read a reply. `outcomes` decides whether it is ok, refused or broken, and `crashes`
    recognises a crash in it.
 6. `claims` has the table of what an entry can claim. Each claim's check is a pure function of the `evidence`, in

@@ -18,7 +18,7 @@ from refusals.verify.replies import message_of, top_level_member
 
 def with_agreement(catalog: CatalogModel, case: Case, results: list[Result]) -> list[Result]:
     """Take the passed results of one example. Fail them all if they disagree, and else add `agreement` to each."""
-    entry = case.entry
+    entry = case.entry.for_example(case.example)
     assert isinstance(entry, Refusal)
     statements = [(result, _statements(catalog, result)) for result in results]
     for part in ("landed", "fix", "message"):

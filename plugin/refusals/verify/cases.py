@@ -31,7 +31,7 @@ class Case(Struct, frozen=True):
 
     def blank_result(self, executor: str | None) -> Result:
         """Return the result before anything has run: skipped, with every claim unchecked."""
-        unchecked = tuple(claim.key for claim in claims_of(self.entry))
+        unchecked = tuple(claim.key for claim in claims_of(self.entry.for_example(self.example)))
         return Result(entry=self.entry.id, index=self.index, executor=executor, outcome="skipped", unchecked=unchecked)
 
 

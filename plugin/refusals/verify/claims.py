@@ -51,6 +51,7 @@ CLAIMS = (
     Claim("contains", "the quoted words", reasons.check_contains),
     Claim("type", "the type URI", reasons.check_type),
     Claim("fields", "the evidence fields", reasons.check_fields),
+    Claim("headers", "the headers", reasons.check_headers),
     Claim("landed", "what landed", landed.check_landed, Moment.READBACK),
     Claim("fix", "the fix makes the refused operation work", fixes.check_fix, Moment.AFTER),
     Claim("unlocks", "the fix uses the unlocked tools", locks.check_unlocks, Moment.AFTER),

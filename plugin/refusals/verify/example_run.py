@@ -22,7 +22,13 @@ from refusals.verify.outcomes import (
     with_crash_as_broken,
 )
 from refusals.verify.session import Session
-from refusals.verify.steps import prepare_step, require_not_broken, run_setup, send_successfully, showing_exchange
+from refusals.verify.steps import (
+    prepare_step,
+    require_not_broken,
+    run_example_setup,
+    send_successfully,
+    showing_exchange,
+)
 
 _SuccessPhase = Literal["after", "calls"]
 
@@ -35,6 +41,7 @@ class ExampleRun:
     """
 
     def __init__(self, session: Session, entry: Entry, example: Example) -> None:
+        entry = entry.for_example(example)
         self.session = session
         self.verdicts = Verdicts(entry)
         self.exchanges: list[Exchange] = []
@@ -49,7 +56,7 @@ class ExampleRun:
 
     def run(self) -> None:
         """Send every step and make every check. Raises `Problem`."""
-        run_setup(self.session, self._example.setup)
+        run_example_setup(self.session, self._example)
         if self._refusal and self._example.before:
             self._evidence = self._run_before(self._refusal, self._example.before)
             self._run_after(self._evidence)
@@ -99,7 +106,7 @@ class ExampleRun:
 
     def _read_baseline(self, entry: Refusal, before: Step, readback: Step) -> Reply | None:
         if entry.nothing_landed:
-            return send_successfully(self.session, prepare_step(self.session, readback), "readback")
+            return send_successfully(self.session, prepare_step(self.session, readback), "readback", self._example)
         needs_the_refusal = not before.save.keys().isdisjoint(variables.in_call(readback))
         replaces_a_file = any((self.session.folder / to_system(name)).exists() for name in readback.files)
         if needs_the_refusal or replaces_a_file:
@@ -125,7 +132,7 @@ class ExampleRun:
     def _read_state_after(self, step: Step, earlier: Reply | None) -> Reply:
         """Send the readback. If it was answered `earlier`, a refusal now is a changed state, which `landed` reports."""
         if earlier is None:
-            return send_successfully(self.session, step, "readback")
+            return send_successfully(self.session, step, "readback", self._example)
         for _ in range(step.repeat):
             reply = accept_expected_status(self.session.send(step), step, may_be_refused=True)
             require_not_broken(step, reply, "readback")

@@ -7,6 +7,7 @@ from refusals.catalog import variables
 from refusals.catalog.model import Example
 from refusals.catalog.operations import as_tool_call, names_call, repeats_operation
 from refusals.verify.evidence import Evidence
+from refusals.verify.outcomes import is_unfinished
 
 
 def check_fix(evidence: Evidence) -> bool:
@@ -16,6 +17,8 @@ def check_fix(evidence: Evidence) -> bool:
     """
     example = evidence.example
     if not evidence.after or example.before is None:
+        return False
+    if is_unfinished(evidence.after[-1].reply):
         return False
     before = as_tool_call(example.before)
     something_changed = False

@@ -9,7 +9,7 @@ from refusals.calls import Reply
 from refusals.diagnostics import Problem, error
 from refusals.verify.evidence import Evidence, Readback
 from refusals.verify.expectations import expected_and_actual, first_mismatch, same_answer
-from refusals.verify.outcomes import ANSWERED, apply_refused_if
+from refusals.verify.outcomes import ANSWERED, apply_refused_if, is_unfinished
 from refusals.verify.replies import describe_reply, exchange_details, top_level_member
 
 _SAYS_NOTHING = re.compile(
@@ -58,7 +58,7 @@ def _check_nothing_landed(evidence: Evidence, readback: Readback) -> bool:
         details = exchange_details(readback.step, readback.after)
         details += expected_and_actual(describe_reply(readback.before), describe_reply(readback.after))
         raise Problem(error("landed_untrue", evidence.entry.where.at("landed"), message, fix, details))
-    return _is_a_real_answer(evidence, readback)
+    return _is_a_real_answer(evidence, readback) and not is_unfinished(evidence.reply)
 
 
 def _is_a_real_answer(evidence: Evidence, readback: Readback) -> bool:

@@ -67,3 +67,8 @@ def apply_refused_if(reply: Reply, example: Example, config: ExecutorConfig) -> 
     if reply.outcome == "ok" and condition and evaluate(condition, reply):
         return structs.replace(reply, outcome="refused")
     return reply
+
+
+def is_unfinished(reply: Reply) -> bool:
+    """Tell whether the reply only accepts a job, which may still fail or take effect."""
+    return reply.channel == "http" and reply.status == 202

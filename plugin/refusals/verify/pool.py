@@ -209,9 +209,7 @@ class SessionPool:
                 _reset(session)
             # This comes after `reset`, whose commands may expect the files to be there.
             session.undo_example_files()
-            # Forget what the last example saved, and keep what the executor's setup saved.
-            for name in session.saved.keys() - config.saves:
-                del session.saved[name]
+            session.forget_example_values()
         if config.reset or not is_new:
             session.write(config.files, config.where)
         with session.tracking_example_files():

@@ -1,4 +1,4 @@
-"""Checks the claims about the refusal itself: its code, status, words, type and fields.
+"""Checks the claims about the refusal itself: its code, status, words, type, fields and headers.
 
 Each `check_…` function follows the rule of `claims.Claim`: True is proven, False is unchecked, and `Problem` disproven.
 """
@@ -6,10 +6,10 @@ Each `check_…` function follows the rule of `claims.Claim`: True is proven, Fa
 import re
 from urllib.parse import unquote, urljoin
 
-from refusals.calls import Reply
+from refusals.calls import Reply, all_replies
 from refusals.catalog import messages
 from refusals.catalog.model import Refusal
-from refusals.diagnostics import Problem, error
+from refusals.diagnostics import Location, Problem, error
 from refusals.json_values import members, strings_in, to_text
 from refusals.refused import without_advice
 from refusals.terminal_text import plain_text
@@ -26,9 +26,11 @@ _ABSOLUTE_URI = re.compile(r"https?://|urn:|tag:|about:", re.IGNORECASE)
 
 
 def states_a_reason(evidence: Evidence) -> bool:
-    """Tell whether the entry has words, or a code that the executor can find, to tell this refusal from others."""
+    """Tell whether the entry has words, headers or a code that can be found, to tell this refusal from others."""
     entry = evidence.entry
     if entry.message or entry.contains:
+        return True
+    if entry.headers and evidence.reply.channel == "http":
         return True
     return entry.code is not None and codes_of(evidence.reply, evidence.config) is not None
 
@@ -105,14 +107,15 @@ def _codes_by_type_uri(evidence: Evidence, other_codes: set[str]) -> dict[str, s
 
 
 def check_status(evidence: Evidence) -> bool:
-    """Check the status of an HTTP reply."""
+    """Check the status of an HTTP reply. For a job, it may be that of the reply which accepted it."""
     entry = evidence.entry
     reply = evidence.reply
     if reply.channel != "http":
         return False
-    if entry.status != reply.status:
+    statuses = [received.status for received in all_replies(reply)]
+    if entry.status not in statuses:
         message = "`before` is refused with another status"
-        details = expected_and_actual(entry.status, reply.status)
+        details = expected_and_actual(entry.status, ", and then ".join(map(str, statuses)))
         fix = "correct `status`, or the call."
         raise Problem(error("wrong_status", entry.where.at("status"), message, fix, details))
     return True
@@ -171,12 +174,7 @@ def check_message(evidence: Evidence) -> bool:
     plain = plain_text(actual).strip()
     # A command may print all of `Refused.text()`. An entry may also quote that, or colour codes, on purpose.
     forms = dict.fromkeys([without_advice(plain), plain, actual.replace("\r\n", "\n")])
-    try:
-        matching = [form for form in forms if messages.matches(entry.message, form)]
-    except messages.TooAmbiguous:
-        message = "the repeated placeholders of this message fit the reply in too many ways to try"
-        fix = "put more literal words between them, or give them different names."
-        raise Problem(error("limit_exceeded", where, message, fix)) from None
+    matching = [form for form in forms if _matches(entry.message, form, where)]
     if not matching:
         fix = "write the whole message as the tool gives it, with {name} for what varies. For a part, use `contains`."
         details = expected_and_actual(entry.message, plain)
@@ -186,6 +184,15 @@ def check_message(evidence: Evidence) -> bool:
         fix = "make the server put the whole refusal in the text too."
         raise Problem(error("wrong_words", where, message, fix, expected_and_actual(actual, reply.text)))
     return not _has_extra_lines(evidence, entry.message, matching[0])
+
+
+def _matches(template: str, text: str, where: Location) -> bool:
+    try:
+        return messages.matches(template, text)
+    except messages.TooAmbiguous:
+        message = "the repeated placeholders of this message fit the reply in too many ways to try"
+        fix = "put more literal words between them, or give them different names."
+        raise Problem(error("limit_exceeded", where, message, fix)) from None
 
 
 def _has_extra_lines(evidence: Evidence, template: str, actual: str) -> bool:
@@ -226,4 +233,23 @@ def check_fields(evidence: Evidence) -> bool:
             fix = "make the tool send it, or remove it from `fields`."
             details = expected_and_actual(", ".join(entry.fields), ", ".join(present) or to_text(data))
             raise Problem(error("missing_field", where, f'the reply does not carry the field "{name}"', fix, details))
+    return True
+
+
+def check_headers(evidence: Evidence) -> bool:
+    """Check that an HTTP reply has each of `headers`, with a value that matches its text."""
+    entry = evidence.entry
+    if evidence.reply.channel != "http":
+        return False
+    received: dict[str, str] = {}
+    for reply in all_replies(evidence.reply):
+        received |= reply.headers
+    for name, template in entry.headers.items():
+        where = entry.where.at("headers").find(name)
+        actual = received.get(name.lower())
+        # Several Set-Cookie headers stand on lines of their own.
+        if actual is None or not any(_matches(template, line, where) for line in actual.split("\n")):
+            fix = "write the header's whole value, with {name} for what varies, or make the server send it."
+            details = expected_and_actual(template, "(no such header)" if actual is None else actual)
+            raise Problem(error("wrong_words", where, f"the reply's {name} header is not the entry's", fix, details))
     return True

@@ -66,9 +66,15 @@ class JudgedRecordings(Recordings):
         for name in _TAKEN_ON_TRUST:
             if name in recorded.checked:
                 verdicts.passed(name)
-        claimed = {claim.key for claim in claims_of(self.catalog.entries[recorded.entry])}
+        entry, _ = self._entry_and_example(recorded)
+        claimed = {claim.key for claim in claims_of(entry)}
         unchecked = tuple(name for name in verdicts.names(State.UNCHECKED) if name in claimed)
         return structs.replace(recorded, checked=verdicts.names(State.PROVEN), unchecked=unchecked)
+
+    def _entry_and_example(self, result: Result) -> tuple[Entry, Example]:
+        entry = self.catalog.entries[result.entry]
+        example = entry.examples[result.index or 0]
+        return entry.for_example(example), example
 
     def _may_be_redacted(self, result: Result) -> bool:
         """The first release did not note what redaction had hidden, so its recordings get the benefit of the doubt."""
@@ -78,8 +84,7 @@ class JudgedRecordings(Recordings):
         return any(_REDACTION_MARK.search(exchange.reply.text) for exchange in result.exchanges)
 
     def _judge_replies(self, result: Result) -> Verdicts:
-        entry = self.catalog.entries[result.entry]
-        example = entry.examples[result.index or 0]
+        entry, example = self._entry_and_example(result)
         config = self.catalog.settings.executors[result.executor or ""]
         sent = _steps_with_replies(example, config, result)
         verdicts = Verdicts(entry)

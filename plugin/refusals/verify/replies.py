@@ -26,8 +26,10 @@ def evaluate(expression: str, reply: Reply) -> Any:
         return value
     import jmespath
 
+    from refusals.catalog.expression_functions import OPTIONS
+
     try:
-        return _compile(expression).search(value)
+        return _compile(expression).search(value, OPTIONS)
     except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
         return None
 
@@ -130,6 +132,8 @@ def _is_empty(value: Any) -> bool:
 def exchange_details(step: Step, reply: Reply) -> Details:
     """Return the call and its reply as a diagnostic shows them."""
     call = ("call", describe_call(step))
+    if reply.first_reply:
+        return call, ("first reply", describe_reply(reply.first_reply)), ("last reply", describe_reply(reply))
     reply_text = describe_reply(reply)
     if reply.reason and not reply_text:
         # No reply came at all, which is not the same as an empty one.

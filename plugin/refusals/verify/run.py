@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
+from refusals.calls import Reply
+from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
 from refusals.diagnostics import Finding, Problem, in_order
 from refusals.redaction import Redactor, for_catalog
-from refusals.results import Exchange, Outcome, Report, Result
+from refusals.results import Outcome, Report, Result
 from refusals.verify.agreement import with_agreement
 from refusals.verify.cases import Case, runnable, skipped_results
 from refusals.verify.claims import State
@@ -147,7 +148,7 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> _Unredacted:
     result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors, version=version)
     redactor = pool.redactor
     if run is not None:
-        result = _with_observations(result, run, example)
+        result = _with_observations(result, run, case)
         redactor = run.session.redactor_for_failure() if errors else run.session.redactor
     return _Unredacted(structs.replace(result, seconds=time.monotonic() - started), redactor)
 
@@ -167,15 +168,12 @@ def _naming_executor(finding: Finding, case: Case, executor: str) -> Finding:
     return finding
 
 
-def _with_observations(result: Result, run: ExampleRun, example: Example) -> Result:
+def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
     """Add what the run checked, received and saved. Only its warnings are redacted."""
-    wanted_headers = _headers_in_expressions(example, run.session.config)
-    exchanges = []
-    for exchange in run.exchanges:
-        # Other headers, such as the date, would only add noise to pages and recordings.
-        headers = {name: value for name, value in exchange.reply.headers.items() if name in wanted_headers}
-        reply = structs.replace(exchange.reply, headers=headers)
-        exchanges.append(Exchange(exchange.phase, exchange.step, reply))
+    wanted_headers = _headers_in_expressions(case.example, run.session.config)
+    if isinstance(case.entry, Refusal):
+        wanted_headers.update(name.lower() for name in case.entry.headers)
+    exchanges = [structs.replace(sent, reply=_with_only(wanted_headers, sent.reply)) for sent in run.exchanges]
     warnings = [run.session.redactor.finding(finding) for finding in run.warnings]
     return structs.replace(
         result,
@@ -187,15 +185,24 @@ def _with_observations(result: Result, run: ExampleRun, example: Example) -> Res
     )
 
 
+def _with_only(header_names: set[str], reply: Reply) -> Reply:
+    """Drop the other headers, such as the date, which would only add noise to pages and recordings."""
+    headers = {name: value for name, value in reply.headers.items() if name in header_names}
+    first_reply = reply.first_reply and _with_only(header_names, reply.first_reply)
+    return structs.replace(reply, headers=headers, first_reply=first_reply)
+
+
 def _headers_in_expressions(example: Example, config: ExecutorConfig) -> set[str]:
     """Return the names of the reply headers that an expression of the example or its executor reads."""
     expressions = [config.code_at, config.message_at, config.refused_if, example.refused_if]
     if config.every_refusal:
         expressions.append(config.every_refusal.that)
+    if config.poll:
+        expressions += [config.poll.when, *config.poll.save.values(), config.poll.step.until]
     for step in (*example.steps, config.readback):
         if step is None:
             continue
-        expressions += step.save.values()
+        expressions += [*step.save.values(), step.until]
         if step.expect:
             expressions.append(step.expect.that)
     names = set()

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +58,19 @@ class Scope:
         except variables.Unset as unset:
             raise _unset_variable(str(unset), where) from None
 
-    def fill_step(self, step: Step) -> Step:
-        """Return the step as it is sent, with no variables in its call or its `expect`. Raises `Problem`."""
+    def fill_step(self, step: Step, local_values: Mapping[str, Any] | None = None) -> Step:
+        """Return the step as it is sent, with no variables in its call or its `expect`. Raises `Problem`.
+
+        `local_values` are further variables, for this step's call alone.
+        """
+
+        def lookup(reference: str) -> Any:
+            if local_values and reference in local_values:
+                return local_values[reference]
+            return self.lookup(reference)
+
         try:
-            call = variables.fill_call(step, self.lookup)
+            call = variables.fill_call(step, lookup)
         except variables.Unset as unset:
             raise _unset_variable(str(unset), step.where) from None
         return structs.replace(step, **structs.asdict(call), expect=self.fill_expect(step.expect, step.where))

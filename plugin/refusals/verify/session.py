@@ -27,6 +27,7 @@ from refusals.verify.example_files import ExampleFiles
 from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.replies import evaluate
 from refusals.verify.scope import PORT_VARIABLES, Scope
+from refusals.verify.waiting import Waiter
 
 # Sees each step just before it is sent, and may raise `Problem` to prevent that.
 StepCheck = Callable[["Session", Step], None]
@@ -54,6 +55,7 @@ class Session:
         self.replies_with_a_secret: list[Reply] = []
         self._example_files = ExampleFiles(self.folder)
         self._is_tracking_files = False
+        self._job_count = 0
         self._binding = binding
         self._supervisor = supervisor
         self._server: Server | None = None
@@ -120,7 +122,31 @@ class Session:
         return self.scope.fill_step(step)
 
     def send(self, step: Step) -> Reply:
-        """Send a resolved step once."""
+        """Send a resolved step, and return its final reply: after the executor's `poll` and the step's `until`."""
+        assert self.safe_executor
+        if self.config.poll is None and step.until is None:
+            return self._send_once(step)
+        timeout = self.safe_executor.sandbox.timeout
+        waiter = Waiter(
+            self._send_once, self._resolve_poll_step, self._supervisor.stopped.wait, self.config.poll, timeout
+        )
+        reply = waiter.send(step)
+        # The poll's step, which got this reply, does not know which secrets the call saves.
+        self._hide_received(step, reply)
+        return reply
+
+    def _resolve_poll_step(self, values: dict[str, Any]) -> Step:
+        """Fill in the poll's step. Its `values` do not replace variables of the example that have the same names."""
+        assert self.config.poll
+        self._job_count += 1
+        for name, value in values.items():
+            # Under a name that no step can use, so that a job's id counts as a value that changes on every run.
+            self.saved[f"{name} of job {self._job_count}"] = value
+            if name in self.config.secrets:
+                self.redactor.hide(value, variables.as_written(name))
+        return self.scope.fill_step(self.config.poll.step, values)
+
+    def _send_once(self, step: Step) -> Reply:
         assert self.safe_executor
         self._supervisor.raise_if_stopped()
         self.redactor.hide_credentials(credentials.in_call(step))
@@ -182,6 +208,12 @@ class Session:
         """Remove the files that the last example wrote, and put back those that it replaced."""
         self._example_files.undo()
         self._example_files = ExampleFiles(self.folder)
+
+    def forget_example_values(self) -> None:
+        """Forget what the last example saved, and keep what the executor's `setup` saved."""
+        for name in self.saved.keys() - self.config.saves:
+            del self.saved[name]
+        self._job_count = 0
 
     def close(self) -> None:
         """Stop the tool and its processes, and remove the sandbox folder."""

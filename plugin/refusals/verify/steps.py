@@ -10,12 +10,15 @@ from collections.abc import Iterable, Iterator
 from msgspec import structs
 
 from refusals.calls import Cause, Reply, Step
+from refusals.catalog.model import Example
 from refusals.diagnostics import Problem, error
 from refusals.verify.expectations import check_expectation
-from refusals.verify.outcomes import accept_expected_status
+from refusals.verify.outcomes import accept_expected_status, apply_refused_if
 from refusals.verify.replies import exchange_details
 from refusals.verify.session import Session
 
+# For the executor's own steps, to which only the executor's `refused_if` applies.
+_NO_EXAMPLE = Example()
 _DEFAULT_HINT = "a crash, a timeout or a lost connection is not a refusal: fix the call or the tool."
 _REFUSES_WITH_HINT = (
     "fix the call or the tool. If this is how the tool refuses, add it to the executor's `refuses_with`."
@@ -37,6 +40,11 @@ _HINTS = {
         "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "
         "them, so for `cd` and `NAME=value` use the executor's `cwd` and `env`."
     ),
+    Cause.ENDLESS_WAIT: "check `until` against the last reply. For a slow job, raise the executor's `timeout`.",
+    Cause.POLL_FAILED: (
+        "check `save` and `step` of `poll` against the replies. The step is sent in the call's role: if that role may "
+        "not read the job, give the step an `as`."
+    ),
     Cause.UNKNOWN_TOOL: "name an attribute of the executor's `target`.",
     Cause.TIMEOUT: "fix the tool, or raise the executor's `timeout`.",
     Cause.WRONG_ARGUMENTS: _REFUSES_WITH_HINT,
@@ -44,13 +52,23 @@ _HINTS = {
 }
 
 
-def run_setup(session: Session, steps: Iterable[Step], phase: str = "setup") -> None:
+def run_example_setup(session: Session, example: Example) -> None:
+    """Run the example's fixtures, and then its own `setup`. Raises `Problem`."""
+    for fixture in example.given_fixtures:
+        # The example's own files are there already, and they win.
+        files = {name: text for name, text in fixture.files.items() if name not in example.files}
+        session.write(files, fixture.where)
+        run_setup(session, fixture.setup, example=example)
+    run_setup(session, example.setup, example=example)
+
+
+def run_setup(session: Session, steps: Iterable[Step], phase: str = "setup", example: Example = _NO_EXAMPLE) -> None:
     """Run `setup`, `reset` or `version` steps, which must all succeed. Raises `Problem`."""
     for written in steps:
         step = prepare_step(session, written)
         if step.kind is None:
             continue
-        reply = send_successfully(session, step, phase)
+        reply = send_successfully(session, step, phase, example)
         with showing_exchange(step, reply):
             check_expectation(step.expect, reply)
             session.save(step, reply)
@@ -62,14 +80,18 @@ def prepare_step(session: Session, written: Step) -> Step:
     return session.resolve(written)
 
 
-def send_successfully(session: Session, step: Step, phase: str) -> Reply:
+def send_successfully(session: Session, step: Step, phase: str, example: Example = _NO_EXAMPLE) -> Reply:
     """Send a step as often as it repeats, and return the last reply. Raises `Problem` unless all are ok."""
     for _ in range(step.repeat):
-        reply = accept_expected_status(session.send(step), step, may_be_refused=True)
+        reply = session.send(step)
+        if reply.first_reply:
+            # A job that has failed is reported inside a success.
+            reply = apply_refused_if(reply, example, session.config)
+        reply = accept_expected_status(reply, step, may_be_refused=True)
         require_not_broken(step, reply, phase)
         if reply.outcome != "ok":
             fix = f"every `{phase}` step must succeed: correct it, or add what it needs before it."
-            if reply.status is not None:
+            if reply.status is not None and reply.first_reply is None:
                 fix += f" If it is meant to be refused, give it `expect: {{status: {reply.status}}}`."
             details = exchange_details(step, reply)
             raise Problem(error("setup_failed", step.where, f"a `{phase}` step is refused", fix, details))

@@ -1,0 +1,76 @@
+"""Waits for an asynchronous tool: a step's `until`, and the executor's `poll`."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from msgspec import structs
+
+from refusals.calls import Cause, Reply, Step, describe_call
+from refusals.catalog.model import Poll
+from refusals.verify.outcomes import ANSWERED
+from refusals.verify.replies import evaluate
+
+_FIRST_PAUSE_SECONDS = 0.005
+_LONGEST_PAUSE_SECONDS = 0.5
+_PAUSE_GROWTH = 1.5
+
+
+class Waiter(NamedTuple):
+    """Sends a step until its answer is final. The session makes one for each step.
+
+    `send_once` sends a resolved step. `resolve_poll_step` fills in the poll's step, given the values that the poll
+    has saved. `sleep` ends early on an interrupt.
+    """
+
+    send_once: Callable[[Step], Reply]
+    resolve_poll_step: Callable[[dict[str, Any]], Step]
+    sleep: Callable[[float], object]
+    poll: Poll | None
+    timeout: float
+
+    def send(self, step: Step) -> Reply:
+        """Send a step, follow a job that it starts, and send it again until its `until` is true."""
+        return self._repeat_until(step, self._send_and_follow)
+
+    def _repeat_until(self, step: Step, send: Callable[[Step], Reply]) -> Reply:
+        deadline = time.monotonic() + self.timeout
+        pause = _FIRST_PAUSE_SECONDS
+        while True:
+            reply = send(step)
+            if step.until is None or not _was_answered(reply) or evaluate(step.until, reply):
+                return reply
+            if time.monotonic() >= deadline:
+                reason = f"`{step.until}` was still not true after {self.timeout:g} s"
+                return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.ENDLESS_WAIT)
+            self.sleep(min(pause, max(0, deadline - time.monotonic())))
+            pause = min(pause * _PAUSE_GROWTH, _LONGEST_PAUSE_SECONDS)
+
+    def _send_and_follow(self, step: Step) -> Reply:
+        reply = self.send_once(step)
+        if self.poll is None or not _was_answered(reply) or not evaluate(self.poll.when, reply):
+            return reply
+        saved = {name: evaluate(expression, reply) for name, expression in self.poll.save.items()}
+        for name, value in saved.items():
+            if value is None or value == []:
+                reason = f"the executor's `poll` finds nothing at `{self.poll.save[name]}` to save as ${{{name}}}"
+                return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.POLL_FAILED)
+        poll_step = self.resolve_poll_step(saved)
+        if poll_step.role is None and poll_step.run is None:
+            poll_step = structs.replace(poll_step, role=step.role)
+        last_reply = self._repeat_until(poll_step, self._send_poll_step)
+        return structs.replace(last_reply, first_reply=reply)
+
+    def _send_poll_step(self, step: Step) -> Reply:
+        """A refusal here is about the way that we ask, such as a key that may not read jobs, and not about the job."""
+        reply = self.send_once(step)
+        if reply.outcome != "refused":
+            return reply
+        call = describe_call(step).partition("\n")[0]
+        reason = f"the executor's `poll` sent {call}, which was refused"
+        return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.POLL_FAILED)
+
+
+def _was_answered(reply: Reply) -> bool:
+    """A 404 or a 503 may be what comes before the awaited answer. After a timeout or a crash, waiting cannot help."""
+    return reply.outcome != "broken" or reply.cause in ANSWERED
