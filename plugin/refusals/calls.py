@@ -155,6 +155,14 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     first_reply: "Reply | None" = None
 
 
+def zero_or_one(step: Step | None) -> tuple[Step, ...]:
+    """Return an optional step as a tuple of steps."""
+    # Where a required step is missing, the reader has put empty text.
+    if not step:
+        return ()
+    return (step,)
+
+
 def all_replies(reply: Reply) -> list[Reply]:
     """Return the reply that accepted a job, if there was one, and then the last reply."""
     if reply.first_reply is None:

@@ -6,7 +6,8 @@ import msgspec
 import pytest
 
 from refusals.calls import Step
-from refusals.catalog.model import CatalogModel, CatalogSettings, Example, ExecutorConfig, Refusal, Topic
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, CatalogSettings, Example, Refusal, Topic
 from refusals.diagnostics import Location
 from refusals.diff.compare import compare
 from refusals.diff.rendering import as_text

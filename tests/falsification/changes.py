@@ -8,7 +8,8 @@ from functools import cached_property
 
 from falsification.runs import Fault, Tape, Verdict
 from refusals.calls import Reply, Step
-from refusals.catalog.model import CatalogModel, Entry, Example, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Entry, Example
 
 SEED = 1
 # A word of a message. A placeholder is matched too, so that its name is not taken for one.

@@ -24,7 +24,8 @@ from falsification.runs import NotOnTape, Tape, Verdict, run_for_real, run_from_
 from falsification.survivors import has_a_reason
 from falsification.tool_changes import tool_changes
 from kit import CASES, ROOT, need
-from refusals.catalog.model import CatalogModel, Entry, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import open_pool

@@ -9,6 +9,7 @@ from msgspec import inspect as mi
 from kit import ROOT
 from refusals.calls import Expect, Step
 from refusals.catalog import model
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.reader import keys_of, type_info
 from refusals.cli import main
 from refusals.diagnostics import NOWHERE
@@ -20,9 +21,10 @@ SECTIONS = {
     model.Refusal: "Refusals",
     model.Topic: "Topics",
     model.Example: "Examples",
+    model.Fixture: "Fixtures",
     Step: "Steps",
     Expect: "Expectations",
-    model.ExecutorConfig: "Executors",
+    ExecutorConfig: "Executors",
 }
 SCALAR_NAMES = {
     mi.StrType: "text",

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from kit import refusals
-from refusals.catalog.model import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
 from refusals.executors.registry import BUILT_IN
 from refusals.keys import declared_keys
 from refusals.publish.schemas import input_schemas

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from refusals.calls import CALL_KINDS, Expect, Step
 from refusals.catalog import fixtures, variables
-from refusals.catalog.model import CatalogSettings, Entry, Example, ExecutorConfig, Poll, Refusal
+from refusals.catalog.executor_config import ExecutorConfig, Poll
+from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
 from refusals.keys import declared_keys, written_values
 

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import inspect as mi
 
 from refusals.catalog import reader_hints, shapes
-from refusals.catalog.model import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
 from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
 from refusals.catalog.yaml_nodes import Node, Pairs, to_data

@@ -11,7 +11,8 @@ from collections.abc import Collection, Iterator
 from msgspec import inspect as mi
 from msgspec import structs
 
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.diagnostics import Finding
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from refusals.catalog.model import CatalogSettings, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogSettings
 from refusals.diff.change import SETTINGS, Change, ChangeKind
 from refusals.diff.comparable import plain_text, sorted_json
 from refusals.diff.markdown import normalized

@@ -6,7 +6,8 @@ from msgspec import structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog import messages
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.diagnostics import Problem
 from refusals.formats.error_bodies import read_error_body
 from refusals.verify import reasons

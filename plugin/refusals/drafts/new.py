@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 from refusals import redaction
 from refusals.calls import CALL_KINDS, Cause, Reply, Step, describe_call
 from refusals.catalog import values
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.drafts.credentials import without_secrets
 from refusals.drafts.draft import Draft, executor_key, make_draft, type_collision

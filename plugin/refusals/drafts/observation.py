@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from refusals.calls import Call, Cause, Reply
-from refusals.catalog.model import ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.drafts.message_templates import NamedValue, fits, make_template, template_without_secrets
 from refusals.drafts.template_merging import merge_templates
 from refusals.drafts.varying_values import values_in_call, values_in_data, values_in_reply

@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel
 from refusals.drafts.message_templates import has_literal_words, literal_lines
 from refusals.drafts.observation import ObservedRefusal
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri

@@ -9,7 +9,8 @@ import re
 from collections.abc import Sequence
 
 from refusals.calls import Step
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.urls import RequestLine, is_local, origin_of
 from refusals.verify.cases import Case

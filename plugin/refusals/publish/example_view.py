@@ -7,7 +7,8 @@ from msgspec import Struct, structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.model import Entry, Example, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import Entry, Example, Refusal
 from refusals.publish import shell
 from refusals.publish.verification import VerificationSummary, summarize
 from refusals.results import Result

@@ -8,16 +8,8 @@ from msgspec import inspect as mi
 
 from refusals.calls import Step
 from refusals.catalog.entry_file import example_keys
-from refusals.catalog.model import (
-    BUILT_IN_EXECUTORS,
-    RESERVED_EXECUTOR_KEYS,
-    CatalogSettings,
-    Entry,
-    Example,
-    ExecutorConfig,
-    Refusal,
-    Topic,
-)
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import keys_of, type_info
 from refusals.publish.json_documents import CatalogDocument, RefusalDocument, TopicDocument
 

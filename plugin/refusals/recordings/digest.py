@@ -12,15 +12,8 @@ from typing import Any
 from msgspec import Struct
 
 from refusals.calls import Step
-from refusals.catalog.model import (
-    REPLACED_BY_AN_EXAMPLE,
-    CatalogModel,
-    Entry,
-    Example,
-    ExecutorConfig,
-    Fixture,
-    Refusal,
-)
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Example, Fixture, Refusal
 from refusals.keys import written_values
 
 # The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example

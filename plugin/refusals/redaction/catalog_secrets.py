@@ -9,7 +9,8 @@ from msgspec import Struct, structs
 
 from refusals.calls import Step
 from refusals.catalog import variables
-from refusals.catalog.model import CatalogModel, Entry, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Entry
 from refusals.diagnostics import Location
 from refusals.json_values import to_text
 from refusals.redaction import credentials, names

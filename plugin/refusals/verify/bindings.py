@@ -12,7 +12,8 @@ from msgspec import Struct
 from msgspec import inspect as mi
 
 from refusals.catalog import consistency, undecided_keys, variables
-from refusals.catalog.model import RESERVED_EXECUTOR_KEYS, CatalogModel, ExecutorConfig
+from refusals.catalog.executor_config import RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog.model import CatalogModel
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.diagnostics import Finding, Problem, error
 from refusals.executors.base import Executor

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from refusals.calls import Reply, Step
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example, Refusal
 
 
 class Sent(NamedTuple):

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import structs
 
-from refusals.catalog.model import BUILT_IN_EXECUTORS, CatalogModel
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS
+from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
 from refusals.executors.registry import forget_working_copy
 from refusals.keys import as_data

@@ -3,7 +3,8 @@
 from msgspec import structs
 
 from refusals.calls import Cause, Reply, Step
-from refusals.catalog.model import Example, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import Example, Refusal
 from refusals.verify import crashes
 from refusals.verify.replies import evaluate
 

@@ -7,7 +7,8 @@ from types import TracebackType
 
 from refusals import redaction
 from refusals.calls import Step
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import NOWHERE, Location, Problem
 from refusals.executors.base import CannotStart
 from refusals.executors.server import PortTaken

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from refusals import redaction
 from refusals.calls import Step
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, in_order, suggest_choice
 from refusals.verify.bindings import Binding, bind
 

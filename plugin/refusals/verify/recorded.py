@@ -12,7 +12,8 @@ from msgspec import structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.model import CatalogModel, Entry, Example, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
 from refusals.diagnostics import Problem
 from refusals.recordings.store import Contradicted, Recordings
 from refusals.redaction import Redactor

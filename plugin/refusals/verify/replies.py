@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from refusals.calls import Cause, Reply, Step, describe_call
-from refusals.catalog.model import ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.values import REPLY_MEMBERS
 from refusals.diagnostics import Details
 from refusals.json_values import to_text

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from msgspec import structs
 
 from refusals.calls import Reply
-from refusals.catalog.model import CatalogModel, Example, ExecutorConfig, Refusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.diagnostics import Finding, Problem, in_order
 from refusals.redaction import Redactor, for_catalog
 from refusals.results import Outcome, Report, Result

@@ -5,7 +5,7 @@ from typing import Any
 
 from refusals.calls import Step
 from refusals.catalog import variables
-from refusals.catalog.model import ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.diagnostics import Problem, error
 from refusals.json_values import to_text
 from refusals.verify.scope import PORT_VARIABLES

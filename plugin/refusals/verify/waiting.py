@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from refusals.calls import Cause, Reply, Step, describe_call
-from refusals.catalog.model import Poll
+from refusals.catalog.executor_config import Poll
 from refusals.verify.outcomes import ANSWERED
 from refusals.verify.replies import evaluate
 

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals.catalog.model import CatalogModel, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel
 from refusals.catalog.sources import matching_files
 from refusals.diagnostics import Problem
 from refusals.executors.worker.protocol import IMPORT_LOG_VARIABLE

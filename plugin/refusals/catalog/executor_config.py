@@ -1,0 +1,130 @@
+"""The keys that every executor in catalog.yml may have."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta, Struct
+
+from refusals.calls import Command, Expect, Expression, Files, Many, Step, Words, zero_or_one
+from refusals.diagnostics import NOWHERE, Location
+from refusals.keys import key
+
+BUILT_IN_EXECUTORS = ("python", "cli", "http", "mcp")
+# Never add to this list. A custom executor may have an own key with any other name: see `undecided_keys.py`.
+RESERVED_EXECUTOR_KEYS = frozenset(
+    {"uses", "code_at", "code_regex", "message_at", "refused_if", "every_refusal", "guards", "secrets", "redact"}
+    | {"files", "setup", "readback", "reset", "isolate", "cwd", "env", "timeout"}
+    | {"start", "ready_path", "start_timeout", "public_url"}
+)
+
+Seconds = Annotated[float, Meta(gt=0, le=86400)]
+RefusedIf = Annotated[
+    Expression | None,
+    key("An expression. If it is true, a success in `before`, `after` or `calls` is a refusal.", variables="none"),
+]
+
+
+class Poll(Struct, frozen=True, kw_only=True):
+    """How an executor follows a job that a call has started, until the job has ended."""
+
+    noun: ClassVar[str] = "`poll`"
+
+    when: Annotated[Expression, key("An expression that is true of a reply which only accepts a job.")]
+    save: Annotated[dict[str, Expression], key("Variables for `step`, each with an expression over that reply.")] = {}
+    step: Annotated[Step, key("The call that asks for the job, with an `until` that is true once it has ended.")]
+    where: Location = NOWHERE
+
+
+class ExecutorConfig(Struct, frozen=True, kw_only=True):
+    """The keys that all executors have. `own` holds the rest as written, with variables unresolved."""
+
+    noun: ClassVar[str] = "an executor"
+
+    uses: Annotated[Words, key("python, cli, http, mcp, an entry point's name, or module:Class.", variables="none")]
+    code_at: Annotated[
+        Expression | None, key("An expression that finds the code, or a list of codes.", variables="none")
+    ] = None
+    code_regex: Annotated[
+        str | None, key("A regex that finds the code, in its group 1.", check="code_regex", variables="none")
+    ] = None
+    message_at: Annotated[
+        Expression | None,
+        key("An expression that finds the message. Default: json.detail, json.message, text.", variables="none"),
+    ] = None
+    refused_if: RefusedIf = None
+    poll: Annotated[
+        Poll | None,
+        key("Follows each job that a call starts. The job's last reply is the call's reply.", variables="none"),
+    ] = None
+    every_refusal: Annotated[Expect | None, key("What must be true of the reply to every `before`.")] = None
+    files: Annotated[Files, key("File name to text. Written into every example's folder first.", variables="none")] = {}
+    setup: Annotated[Many[Step], key("Steps that run before each example's own steps.")] = ()
+    readback: Annotated[Step | None, key("The readback for examples that have none, with `landed: nothing`.")] = None
+    guards: Annotated[Many[Words], key("Arguments, headers or flags that a fix must not drop.", variables="none")] = ()
+    start: Annotated[Command | None, key("The command that starts a server.")] = None
+    ready_path: Annotated[Words | None, key("A path that answers 2xx once the server is ready.")] = None
+    start_timeout: Annotated[Seconds, key("Seconds to wait for the tool to start.", deferred=True)] = 30
+    cwd: Annotated[Words | None, key("The folder in which the tool runs. Default: ${tmp}.")] = None
+    env: Annotated[dict[str, str | None], key("Environment variables to add or change. null removes one.")] = {}
+    timeout: Annotated[Seconds, key("Seconds that a call may take.", deferred=True)] = 30
+    isolate: Annotated[
+        Literal["example", "shared"],
+        key("`example`: each example gets a new sandbox. `shared`: the examples run one at a time in one sandbox."),
+    ] = "example"
+    reset: Annotated[
+        Many[Step], key("Steps that put a shared sandbox back to its clean state, before and after each example.")
+    ] = ()
+    secrets: Annotated[Many[Words], key("Variables to hide: saved ones, or env.NAME.", variables="none")] = ()
+    redact: Annotated[
+        dict[str, str], key("Regexes to replace in replies, each with its new text.", check="redact", variables="none")
+    ] = {}
+    public_url: Annotated[Words | None, key("The address that pages show in place of `url`.")] = None
+    sources: Annotated[
+        Many[Words],
+        key(
+            "Globs, from the catalog's folder, for the tool's own files, which `mkdocs serve` watches. "
+            "Default for `python` and `app`: the local modules that the target imports.",
+            variables="none",
+        ),
+    ] = ()
+    version: Annotated[
+        Step | None, key("A step with `save: {version: …}`. Pages say that they were verified against that version.")
+    ] = None
+    name: str = ""
+    own: dict[str, Any] = {}
+    own_nodes: Any = None
+    # The keys in `own` that are common keys unless the executor's class has them too.
+    undecided_keys: tuple[str, ...] = ()
+    where: Location = NOWHERE
+
+    @property
+    def fixed_address(self) -> bool:
+        """Whether it has a `url` that does not use one of the free ports that we choose."""
+        return "url" in self.own and "${port" not in str(self.own["url"])
+
+    @property
+    def external(self) -> bool:
+        """Whether it talks to a server that we did not start."""
+        return self.fixed_address and self.start is None
+
+    @property
+    def saves(self) -> set[str]:
+        """The variables that its `setup` saves."""
+        names: set[str] = set()
+        for step in self.setup:
+            names.update(step.save)
+        return names
+
+    @property
+    def shared(self) -> bool:
+        """Whether its examples run one at a time in one sandbox."""
+        if self.isolate == "shared":
+            return True
+        # A custom executor's `url` may name anything. With no `reset`, only a new instance clears its state.
+        return self.external and (self.uses in ("http", "mcp") or bool(self.reset))
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """All of its steps: `setup`, `readback`, `reset`, `version` and that of `poll`."""
+        poll_step = self.poll.step if self.poll else None
+        single_steps = (*zero_or_one(self.version), *zero_or_one(poll_step))
+        return (*self.setup, *zero_or_one(self.readback), *self.reset, *single_steps)
