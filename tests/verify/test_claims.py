@@ -336,3 +336,24 @@ def test_a_page_shows_our_default_type_only_if_the_reply_has_it(make_catalog, tm
     assert ("- Type: " in (tmp_path / "out/static/refusal/a.md").read_text()) == shown
     (page,) = (path for path in (tmp_path / "out/pages").rglob("*.md") if "a" in (path.stem, path.parent.name))
     assert ("Type URI" in page.read_text()) == shown
+
+
+@pytest.mark.parametrize(
+    ("keys", "state"),
+    [
+        ({"headers": {"Content-Type": "application/{kind}"}}, PROVEN),
+        ({"headers": {"content-type": "application/json"}, "message": ...}, PROVEN),
+        ({"headers": {"Content-Type": "text/{kind}"}}, "wrong_words"),
+        ({"headers": {"Retry-After": "{seconds}"}}, "wrong_words"),
+        (
+            {"headers": {"Retry-After": "{seconds}"}, "executor": "shell", "before": prints("No."), "after": "true"},
+            UNCHECKED,
+        ),
+        (
+            {"headers": {"A": "b"}, "message": ..., "executor": "shell", "before": "false", "after": "true"},
+            "reason_unchecked",
+        ),
+    ],
+)
+def test_headers(state_of, keys, state):
+    assert state_of("headers", **keys) == state
