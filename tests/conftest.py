@@ -13,7 +13,9 @@ collect_ignore = [] if sys.platform == "win32" else ["windows/test_on_windows.py
 
 # The programs that .ci/run installs, and those of this environment even if it is not activated.
 _PROGRAMS = (Path(sys.executable).parent, ROOT / "tests/node_modules/.bin", ROOT / ".tools/bin")
-os.environ["PATH"] = os.pathsep.join([*map(str, _PROGRAMS), os.environ["PATH"]])
+# Debian keeps PostgreSQL's server programs off the PATH.
+_POSTGRESQL = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+os.environ["PATH"] = os.pathsep.join([*map(str, _PROGRAMS), os.environ["PATH"], *map(str, _POSTGRESQL)])
 # Without a bytecode cache, each of the hundreds of commands that the tests run would compile our source again.
 for _name in ("SITE_URL", "GITHUB_WORKSPACE", "PYTEST_ADDOPTS", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(_name, None)

@@ -20,13 +20,23 @@ from refusals.cli import main
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
 CLI_CATALOG = "executors: {local: {uses: cli}}\n"
+_HOW_TO_GET = {
+    "initdb": "install PostgreSQL, as with `apt-get install postgresql`",
+    "meilisearch": "run `micromamba create --prefix ./.tools --channel conda-forge actionlint meilisearch=1.5.1`",
+}
 
 
 def need(program):
     """The program's path. Skips the test where it is missing, but never in CI."""
-    if not (path := shutil.which(program)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; .ci/run installs it")
-    return path
+    path = shutil.which(program)
+    if path:
+        return path
+    message = f"{program} is not installed; .ci/run installs it"
+    if program in _HOW_TO_GET:
+        message += f", or {_HOW_TO_GET[program]}"
+    if os.environ.get("CI"):
+        pytest.fail(message)
+    pytest.skip(message)
 
 
 def write(folder, files):
