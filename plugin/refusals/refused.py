@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from refusals import limits
@@ -12,6 +13,8 @@ from refusals.json_values import to_json, to_json_data, to_text
 # The most characters of one value that are shown in a sentence, and in the evidence block.
 VALUE_LENGTH = 300
 EVIDENCE_LENGTH = 4000
+# The most characters of a header's value. Proxies fail on a reply whose headers are much longer.
+HEADER_LENGTH = 2000
 
 # What starts each part of `text()` after the message.
 LABELS = {
@@ -61,6 +64,12 @@ class Refused(Exception):
         status = fields.get("status")
         is_http_error = isinstance(status, int) and 400 <= status <= 599
         self._advice = Advice(status=status if is_http_error else None)
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        """The HTTP headers to send with it."""
+        # Not set in `__init__`, because a pickle from an earlier release has none.
+        return {}
 
     def __str__(self) -> str:
         return self.text()
@@ -157,6 +166,24 @@ def inline(value: object) -> str:
     else:
         text = _non_blank_text(data)
     return _escape_invisible(_truncate(text, VALUE_LENGTH))
+
+
+def for_header(value: object) -> str:
+    """Write a value for use in an HTTP header. A list is joined with commas. Pass the whole line to `safe_header`."""
+    data = _as_json(value)
+    if isinstance(data, list):
+        return ", ".join(map(to_text, data))
+    return to_text(data)
+
+
+def safe_header(text: str) -> str:
+    """Return a header's value as one line of printable ASCII, in which all other characters are percent-encoded."""
+
+    def percent_encode(found: re.Match[str]) -> str:
+        return "".join(f"%{byte:02X}" for byte in found[0].encode("utf-8", "replace"))
+
+    encoded = _NOT_PRINTABLE_ASCII.sub(percent_encode, text[:HEADER_LENGTH])
+    return encoded[:HEADER_LENGTH].strip()
 
 
 def _non_blank_text(data: object) -> str:

@@ -216,7 +216,8 @@ class Refusal(Entry, frozen=True, kw_only=True):
     does_not_mean: Annotated[Many[Words], key("Wrong conclusions that a reader could easily draw.")] = ()
     fields: Annotated[dict[str, str], key("The data that the refusal carries: each name, with its description.")] = {}
     headers: Annotated[
-        dict[str, Words], key("HTTP headers of the refusal, each with its text. {name} matches any non-empty text.")
+        dict[str, Words],
+        key("HTTP headers of the refusal, each with its text. {name} matches any non-empty text.", check="headers"),
     ] = {}
     procedure: Annotated[Many[Words], key("Steps to follow in order, in Markdown.", markdown=True)] = ()
     unlocks: Annotated[Many[Words], key("Tools to use after this refusal.")] = ()

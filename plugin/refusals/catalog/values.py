@@ -14,6 +14,8 @@ REPLY_MEMBERS = ("status", "text", "json", "headers", "stdout", "stderr")
 _LONGEST_NAME = 200
 _ILLEGAL_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
 _ILLEGAL_IN_URI = re.compile(r'[\s<>"\\\x00-\x1f]|\$\{')
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
 # A variable may stand for the method, or for the start of the path.
 _REQUEST_LINE = re.compile(r"(?P<method>[A-Z][A-Z-]*|\$\{[^}]*\}) +(?P<path_start>/|https?://|\$\{)[^\n]*")
 _UNSAFE_PATH = re.compile(
@@ -97,6 +99,22 @@ def _check_files(files: dict[str, str], where: Location) -> Iterator[Finding]:
             yield error("unsafe_path", where.find(path), f'"{path}" is not a file inside the example\'s folder', fix)
 
 
+def _check_headers(headers: dict[str, str], where: Location) -> Iterator[Finding]:
+    seen = set()
+    for name, template in headers.items():
+        place = where.find(name)
+        if not _HEADER_NAME.fullmatch(name):
+            fix = "use letters, digits and dashes, with no colon or space, such as Retry-After."
+            yield error("invalid_value", place, f'"{name}" cannot be the name of a header', fix)
+        elif name.lower() in seen:
+            fix = "keep one: letter case does not count in a header's name."
+            yield error("invalid_value", place, f"the header {name} is listed twice", fix)
+        elif _CONTROL_CHARACTER.search(template.strip()):
+            message = f"the value of {name} has a line break or another control character"
+            yield error("invalid_value", place, message, "write it on one line.")
+        seen.add(name.lower())
+
+
 def _check_code_regex(pattern: str, where: Location) -> Iterator[Finding]:
     reason = expressions.regex_problem(pattern, needs_group=True)
     if reason:
@@ -124,6 +142,7 @@ CHECKS: dict[str, Check] = {
     "command": _check_command,
     "expression": _check_expression,
     "files": _check_files,
+    "headers": _check_headers,
     "message": _check_message,
     "name": check_name,
     "reason": _check_skip_reason,

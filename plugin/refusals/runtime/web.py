@@ -1,5 +1,6 @@
 """Makes a Starlette or FastAPI app send refusals as problem details, and serve the guide."""
 
+from collections.abc import Mapping
 from urllib.parse import quote
 
 from starlette.applications import Starlette
@@ -14,7 +15,7 @@ from refusals.guide.lookup import Hit
 from refusals.guide.source import FolderSource
 from refusals.publish import json_documents
 from refusals.publish.site_urls import Urls
-from refusals.refused import Refused, advice_of, sole_refusal
+from refusals.refused import Refused, advice_of, safe_header, sole_refusal
 from refusals.runtime.accept_header import negotiate
 
 _MARKDOWN = "text/markdown"
@@ -23,6 +24,8 @@ _JSON = "application/json"
 _HTML = "text/html"
 _OFFERED = (_MARKDOWN, _PLAIN, _JSON, _HTML)
 _DEFAULT_STATUS = 400
+# These say how the body is sent. With an entry's values, the client could not read it.
+_BODY_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 
 
 def install(app: Starlette, guide: Guide, source: FolderSource, guide_path: str | None) -> None:
@@ -54,12 +57,25 @@ def _checked_guide_path(app: Starlette, guide_path: str) -> str:
 def _problem_response(refused: Refused, scope: Scope, guide_path: str | None) -> Response:
     body = refused.problem()
     status = body.setdefault("status", _DEFAULT_STATUS)
-    headers = {}
+    headers = _headers_of(refused)
     entry_id = advice_of(refused).id
     if guide_path is not None and entry_id:
         help_url = quote(f"{scope.get('root_path', '')}{guide_path}/{entry_id}")
-        headers["Link"] = f'<{help_url}>; rel="help"'
+        headers.setdefault("link", f'<{help_url}>; rel="help"')
     return JSONResponse(body, status, headers, "application/problem+json")
+
+
+def _headers_of(refused: Refused) -> dict[str, str]:
+    """Return the refusal's headers, with lower-case names. The tool may have added some, so each is made safe."""
+    # A subclass may use the name for something else.
+    written: object = refused.headers
+    if not isinstance(written, Mapping):
+        return {}
+    headers = {}
+    for name, value in written.items():
+        if name.lower() not in _BODY_HEADERS:
+            headers[name.lower()] = safe_header(str(value))
+    return headers
 
 
 class _RefusalMiddleware:

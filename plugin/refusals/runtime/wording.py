@@ -6,7 +6,7 @@ from typing import Any
 from refusals.catalog import messages
 from refusals.catalog.model import Refusal
 from refusals.diagnostics import nearest
-from refusals.refused import LABELS, Advice, Refused, inline, with_advice
+from refusals.refused import LABELS, Advice, Refused, for_header, inline, safe_header, with_advice
 
 
 def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
@@ -27,12 +27,20 @@ def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
         protocol=entry.channel == "protocol",
     )
     fields = {name: values[name] for name in entry.fields}
-    return with_advice(entry.code, message, fields, advice)
+    refused = with_advice(entry.code, message, fields, advice)
+    for name, template in entry.headers.items():
+        refused.headers[name] = _header_value(template, values)
+    return refused
+
+
+def _header_value(template: str, values: Mapping[str, Any]) -> str:
+    texts = {name: for_header(values[name]) for name in messages.placeholders(template)}
+    return safe_header(messages.fill(template.strip(), texts))
 
 
 def _placeholders(entry: Refusal) -> list[str]:
     names: list[str] = []
-    for template in (entry.message or "", entry.landed or "", *entry.procedure):
+    for template in (entry.message or "", entry.landed or "", *entry.procedure, *entry.headers.values()):
         names += messages.placeholders(template)
     return names
 
