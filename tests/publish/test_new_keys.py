@@ -28,11 +28,14 @@ class StepWithNewKind(Step, frozen=True, kw_only=True):
 
 @pytest.mark.parametrize(
     ("model", "document", "added"),
-    [(Step, json_documents.StepDocument, "reply"), (Example, json_documents.ExampleDocument, "verification")],
+    [
+        (Step, json_documents.StepDocument, ["reply"]),
+        (Example, json_documents.ExampleDocument, ["fixtures", "verification"]),
+    ],
 )
 def test_a_document_has_the_keys_of_its_model_in_order(model, document, added):
     names = [declared.name for declared in declared_keys(model)]
-    assert document.__struct_fields__ == (*names, added)
+    assert document.__struct_fields__ == (*names, *added)
 
 
 def test_a_new_key_gets_a_member_with_a_type_and_a_value():

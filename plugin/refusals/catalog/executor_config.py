@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from refusals.calls import Command, Expect, Expression, Files, Many, Step, Words, zero_or_one
 from refusals.diagnostics import NOWHERE, Location
@@ -32,6 +32,13 @@ class Poll(Struct, frozen=True, kw_only=True):
     save: Annotated[dict[str, Expression], key("Variables for `step`, each with an expression over that reply.")] = {}
     step: Annotated[Step, key("The call that asks for the job, with an `until` that is true once it has ended.")]
     where: Location = NOWHERE
+
+
+def in_role_of(poll_step: Step, started_by: Step) -> Step:
+    """Give a poll's step the role of the call that started the job, unless it has its own or is a command."""
+    if poll_step.role is None and poll_step.run is None:
+        return structs.replace(poll_step, role=started_by.role)
+    return poll_step
 
 
 class ExecutorConfig(Struct, frozen=True, kw_only=True):

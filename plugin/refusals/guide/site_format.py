@@ -18,6 +18,9 @@ _NEXT_ENTRY_TITLE = re.compile(r"\n# .*\s*(> .*\s*)?\Z")
 _LIST_OF_SECTIONS = re.compile(r"\n\nSections:\n(\n- .*)+")
 # These sections hold calls, replies and the titles of other entries.
 _TITLES_WITHOUT_PROSE = ("Example", "See also", "Referred")
+# Each comes before the fenced blocks that hold what a refusal says, at the top or in an example.
+_WORDING_LABELS = ("Message:", "The reply contains:", "The reply's headers:")
+_EXAMPLE_STATUS = re.compile(r"Status: (?P<status>\d{3})\b")
 
 
 def id_in_markdown(text: str) -> str | None:
@@ -54,6 +57,22 @@ def refusal_prose(markdown: str) -> list[str]:
     """Return the text of each section that explains a refusal, and leave out its examples and lists of links."""
     _, sections = prose.split_sections(markdown)
     return [section.text for section in sections if not section.title.startswith(_TITLES_WITHOUT_PROSE)]
+
+
+def refusal_wordings(markdown: str) -> list[str]:
+    """Return the lines of a refusal's messages, `contains` and headers, and the statuses of its examples."""
+    texts = []
+    label = ""
+    for line, is_fenced in prose.lines(markdown):
+        text = line.strip()
+        if is_fenced and label in _WORDING_LABELS and not text.startswith("```"):
+            texts.append(text)
+        elif text and not is_fenced:
+            label = text
+            status_line = _EXAMPLE_STATUS.match(text)
+            if status_line:
+                texts.append(status_line["status"])
+    return texts
 
 
 def topic_opening(markdown: str) -> str:

@@ -132,7 +132,9 @@ def _root_of_links(document: CatalogDocument) -> str | None:
 
 
 def _refusal_document(refusal: Refusal, markdown: str) -> SearchDocument:
-    text = "\n".join([refusal.message or "", *refusal.tags, *site_format.refusal_prose(markdown)])
+    # The message is in the Markdown too, and must not count twice.
+    wordings = dict.fromkeys([(refusal.message or "").strip(), *site_format.refusal_wordings(markdown)])
+    text = "\n".join([*wordings, *refusal.tags, *site_format.refusal_prose(markdown)])
     return entry_search_document(refusal, _without_link_destinations(text))
 
 

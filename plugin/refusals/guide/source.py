@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
 from refusals.guide.lookup import Hit
-from refusals.publish import markdown_version
+from refusals.publish import markdown_version, wordings
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.verify.recorded import recorded_report
@@ -89,6 +89,7 @@ def _searchable_text(entry: Entry) -> str:
     texts: list[str | None] = []
     if isinstance(entry, Refusal):
         texts += [entry.message, *entry.contains, entry.landed, *entry.does_not_mean, *entry.fields.values()]
+        texts += [*wordings.texts_of_examples(entry), *wordings.header_lines(entry)]
         texts += [markdown for _, markdown in entry.markdown]
     else:
         # A topic's sections are documents of their own.

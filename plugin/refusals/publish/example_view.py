@@ -7,10 +7,11 @@ from msgspec import Struct, structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import Entry, Example, Refusal
+from refusals.catalog.executor_config import ExecutorConfig, Poll, in_role_of
+from refusals.catalog.model import Entry, Example, Fixture, Refusal
 from refusals.publish import shell
 from refusals.publish.verification import VerificationSummary, summarize
+from refusals.publish.wordings import Wording
 from refusals.results import Result
 from refusals.urls import RequestLine, origin_of
 
@@ -25,6 +26,28 @@ _BUILT_IN_VARIABLES = {
 _PHASES_WITH_DIFFS = ("after", "calls")
 
 
+class JobView(Struct, frozen=True):
+    """How the executor's `poll` has followed the job that a step started."""
+
+    # The call that asks for the job, with the executor's headers added.
+    sent: Step
+    # The variables of that call, each with its expression over the reply that accepted the job.
+    save: dict[str, str]
+
+    def variable_notes(self) -> dict[str, str]:
+        """Return a sentence for each of the poll's own variables. An example may have others with the same names."""
+        notes = {}
+        for name, expression in self.save.items():
+            notes[name] = _variable_note(name, [f"`{expression}` in the reply above"])
+        return notes
+
+    @property
+    def note(self) -> str:
+        """The sentences under the call: its `note`, and where its variables come from."""
+        sentences = [self.sent.note, *self.variable_notes().values()]
+        return " ".join(sentence for sentence in sentences if sentence)
+
+
 class StepView(Struct, frozen=True):
     """One step of an example, with its replies."""
 
@@ -35,11 +58,27 @@ class StepView(Struct, frozen=True):
     replies: dict[str, Reply] = {}
     # The earlier text of each file that the step writes again.
     earlier_files: dict[str, str] = {}
+    # Set if `reply` is the last reply of a job.
+    job: JobView | None = None
 
     @property
     def reply(self) -> Reply | None:
         """The first executor's reply, or None if the step has not been run."""
         return next(iter(self.replies.values()), None)
+
+
+class FixtureView(Struct, frozen=True):
+    """A fixture that an example is given. `files` leaves out those that the example replaces with its own."""
+
+    name: str
+    files: dict[str, str]
+    setup: tuple[StepView, ...]
+
+    def step_label(self, number: int) -> str:
+        """Return the words by which a sentence refers to one of its steps."""
+        if len(self.setup) == 1:
+            return f"the fixture `{self.name}`"
+        return f"step {number} of the fixture `{self.name}`"
 
 
 class ExampleView(Struct, frozen=True, kw_only=True):
@@ -51,6 +90,8 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     # These two are the executor's, and come before the example's own.
     shared_files: dict[str, str]
     shared_setup: tuple[StepView, ...]
+    # In the order in which they run.
+    fixtures: tuple[FixtureView, ...]
     setup: tuple[StepView, ...]
     before: StepView | None
     readback: StepView | None
@@ -61,12 +102,19 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
 
+    @property
+    def wording(self) -> Wording:
+        """The example's own `message` and `contains`."""
+        return Wording(self.example.message, self.example.contains)
+
     def variable_notes(self) -> dict[str, str]:
         """Return each variable that the calls use, with a sentence that says where its value comes from."""
         used = []
         sources: dict[str, list[str]] = {}
         for label, view in self._labelled_steps():
             used += variables.in_call(view.sent)
+            if view.job:
+                used += [name for name in variables.in_call(view.job.sent) if name not in view.job.save]
             for name, expression in view.step.save.items():
                 sources.setdefault(name, []).append(f"`{expression}` in the reply to {label}")
         return {reference: _variable_note(reference, sources.get(reference)) for reference in used}
@@ -75,6 +123,9 @@ class ExampleView(Struct, frozen=True, kw_only=True):
         """Yield each step in the order in which they run, with the words by which a sentence refers to it."""
         for view in self.shared_setup:
             yield "the setup that all examples share", view
+        for fixture in self.fixtures:
+            for number, view in enumerate(fixture.setup, 1):
+                yield fixture.step_label(number), view
         for number, view in enumerate(self.setup, 1):
             yield f"setup step {number}", view
         if self.before:
@@ -122,6 +173,7 @@ def build_example_view(
     if readback is None and builder.has_replies("readback"):
         readback = config.readback
     # In the order in which the phases run, because each step's files are compared with those written before it.
+    fixtures = tuple(map(builder.fixture, example.given_fixtures))
     setup = builder.steps("setup", example.setup)
     before = builder.single_step("before", example.before)
     readback_view = builder.single_step("readback", readback)
@@ -133,6 +185,7 @@ def build_example_view(
         verification=summarize(entry, example, results),
         shared_files=config.files,
         shared_setup=builder.shared_setup(),
+        fixtures=fixtures,
         setup=setup,
         before=before,
         readback=readback_view,
@@ -169,6 +222,8 @@ class _StepViewBuilder:
 
     def __init__(self, example: Example, config: ExecutorConfig, results: Sequence[Result]) -> None:
         self._shared_setup = config.setup
+        self._poll = config.poll
+        self._example_files = example.files
         headers = config.own.get("headers")
         self._headers: dict[str, Any] = headers if isinstance(headers, dict) else {}
         self._url = str(config.own.get("url"))
@@ -198,6 +253,12 @@ class _StepViewBuilder:
             views.append(StepView(step, self._as_sent(step, ready)))
         return tuple(reversed(views))
 
+    def fixture(self, fixture: Fixture) -> FixtureView:
+        files = {name: text for name, text in fixture.files.items() if name not in self._example_files}
+        self._files |= files
+        # No reply is kept for this phase.
+        return FixtureView(fixture.name, files, self.steps("fixture", fixture.setup))
+
     def steps(self, phase: str, steps: Sequence[Step]) -> tuple[StepView, ...]:
         return tuple(self._view(phase, position, step) for position, step in enumerate(steps))
 
@@ -212,7 +273,13 @@ class _StepViewBuilder:
             earlier_files = {name: self._files[name] for name in step.files if name in self._files}
         self._files |= step.files
         replies = self._replies.get((phase, position), {})
-        return StepView(step, self._as_sent(step, self._headers), replies, earlier_files)
+        view = StepView(step, self._as_sent(step, self._headers), replies, earlier_files)
+        if self._poll and view.reply and view.reply.first_reply:
+            return structs.replace(view, job=self._job(self._poll, step))
+        return view
+
+    def _job(self, poll: Poll, started_by: Step) -> JobView:
+        return JobView(self._as_sent(in_role_of(poll.step, started_by), self._headers), poll.save)
 
     def _as_sent(self, step: Step, headers: dict[str, Any]) -> Step:
         """Add the executor's headers, except to a request for another server, which must not get its credentials."""

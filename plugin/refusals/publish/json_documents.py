@@ -16,7 +16,7 @@ from refusals.catalog import variables
 from refusals.catalog.model import FORMAT_VERSION, CatalogModel, Entry, Example, Refusal, Section, Topic
 from refusals.catalog.paths import page_path
 from refusals.keys import as_data
-from refusals.publish.example_view import ExampleView, StepView
+from refusals.publish.example_view import ExampleView, FixtureView, StepView
 from refusals.publish.json_members import absent_instead_of_null, member_types, member_values
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path
@@ -106,6 +106,9 @@ class ReplyDocument(Struct):
     headers: dict[str, str]
     stdout: str | None
     stderr: str | None
+    first_reply: Annotated[
+        "ReplyDocument | None", Meta(description="If this is the last reply of a job, the reply that accepted the job.")
+    ]
 
 
 class Verification(Struct):
@@ -134,6 +137,11 @@ def _define_step_document() -> Any:
     return _define("StepDocument", description, members)
 
 
+def _define_fixture_document() -> Any:
+    members = [("name", str), ("files", dict[str, str]), ("setup", list[StepDocument])]
+    return _define("FixtureDocument", "A fixture that an example is given. Its steps have no `reply`.", members)
+
+
 def _define_example_document() -> Any:
     types = member_types(Example) | {
         "setup": list[StepDocument],
@@ -141,6 +149,7 @@ def _define_example_document() -> Any:
         "readback": StepDocument | None,
         "after": list[StepDocument],
         "calls": list[StepDocument],
+        "fixtures": Annotated[list[FixtureDocument], Meta(description="All that `given` needs, in running order.")],
         "verification": Verification,
     }
     return _define("ExampleDocument", "The keys of an example, and how it was verified.", list(types.items()))
@@ -159,6 +168,7 @@ def _define_entry_document(name: str, model: type[Entry], row: type[EntryRow]) -
 
 # A type checker cannot see into classes that are made at run time.
 StepDocument: Any = _define_step_document()
+FixtureDocument: Any = _define_fixture_document()
 ExampleDocument: Any = _define_example_document()
 RefusalDocument: Any = _define_entry_document("RefusalDocument", Refusal, RefusalRow)
 TopicDocument: Any = _define_entry_document("TopicDocument", Topic, TopicRow)
@@ -225,6 +235,7 @@ def _section_row(topic: Entry, section: Section, urls: Urls, from_file: str) -> 
 def _example_document(view: ExampleView) -> Any:
     summary = view.verification
     computed = {
+        "fixtures": list(map(_fixture_document, view.fixtures)),
         "setup": list(map(_step_document, view.setup)),
         "before": _step_document(view.before),
         "readback": _step_document(view.readback),
@@ -243,19 +254,27 @@ def _example_document(view: ExampleView) -> Any:
     return ExampleDocument(**member_values(ExampleDocument, view.example, computed))
 
 
+def _fixture_document(view: FixtureView) -> Any:
+    return FixtureDocument(name=view.name, files=view.files, setup=list(map(_step_document, view.setup)))
+
+
 def _step_document(view: StepView | None) -> Any:
     if view is None:
         return None
     written = as_data(view.step)
     if view.step.run is not None:
         written["run"] = list(variables.split_command(view.step.run))
-    return StepDocument(**written, reply=_first_reply(view.replies))
+    return StepDocument(**written, reply=_shown_reply(view.replies))
 
 
-def _first_reply(replies: dict[str, Reply]) -> ReplyDocument | None:
+def _shown_reply(replies: dict[str, Reply]) -> ReplyDocument | None:
     if not replies:
         return None
     executor, reply = next(iter(replies.items()))
+    return _reply_document(executor, reply)
+
+
+def _reply_document(executor: str, reply: Reply) -> ReplyDocument:
     return ReplyDocument(
         executor=executor,
         outcome=reply.outcome,
@@ -265,4 +284,5 @@ def _first_reply(replies: dict[str, Reply]) -> ReplyDocument | None:
         headers=reply.headers,
         stdout=reply.stdout,
         stderr=reply.stderr,
+        first_reply=_reply_document(executor, reply.first_reply) if reply.first_reply else None,
     )

@@ -6,7 +6,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal
-from refusals.publish import outline
+from refusals.publish import outline, wordings
 from refusals.publish.commonmark import code, escape_outside_code, escape_text
 from refusals.publish.markdown_version import llms_txt_link_line
 from refusals.publish.outline import FAMILIES, IndexPage
@@ -45,8 +45,8 @@ def entry_link(entry: Entry) -> LlmsLink:
         notes.append("retired")
     if isinstance(entry, Refusal) and entry.code:
         notes.append(code(entry.code))
-    if isinstance(entry, Refusal) and entry.status:
-        notes.append(str(entry.status))
+    if isinstance(entry, Refusal) and wordings.all_statuses(entry):
+        notes.append(wordings.status_line(entry))
     summary = escape_text(outline.summary_line(entry))
     if summary:
         notes.append(summary)

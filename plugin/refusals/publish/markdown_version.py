@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.diagnostics import visible
+from refusals.publish import wordings
 from refusals.publish.code_blocks import http_status
 from refusals.publish.commonmark import (
     code,
@@ -16,7 +17,7 @@ from refusals.publish.commonmark import (
     markdown_list,
     to_commonmark,
 )
-from refusals.publish.markdown_examples import example_blocks
+from refusals.publish.markdown_examples import example_blocks, wording_blocks
 from refusals.publish.markdown_scan import without_html
 from refusals.publish.site_content import (
     KIND_MEANINGS,
@@ -87,8 +88,7 @@ def _refusal_facts(refusal: Refusal) -> dict[str, str]:
     facts = {}
     if refusal.code:
         facts["Code"] = code(refusal.code)
-    if refusal.status:
-        facts["Status"] = http_status(refusal.status)
+    facts["Status"] = " or ".join(map(http_status, wordings.headline(refusal).statuses))
     facts["Kind"] = f"{refusal.kind} ({KIND_MEANINGS[refusal.kind]})"
     if refusal.retry:
         facts["Retry"] = RETRY_MEANINGS[refusal.retry]
@@ -159,12 +159,13 @@ class _MarkdownWriter:
         return notice
 
     def _refusal_blocks(self, refusal: Refusal) -> Iterator[str]:
-        if refusal.message:
-            yield "Message:"
-            yield fenced(unescape_braces(refusal.message))
-        if refusal.contains:
-            yield "The reply contains:"
-            yield from map(fenced, refusal.contains)
+        headline = wordings.headline(refusal)
+        yield headline.introduction
+        for wording in headline.wordings:
+            yield from wording_blocks(wording)
+        if refusal.headers:
+            yield "The reply's headers:"
+            yield fenced(unescape_braces("\n".join(wordings.header_lines(refusal))))
         yield from self._fix_blocks(refusal)
         yield _with_heading("Why", self._prose(refusal.why))
         yield _with_heading("What landed", escape_outside_code(landed_sentence(refusal)))

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path, shared_type_pages, type_path
+from refusals.publish import wordings
 from refusals.publish.commonmark import one_line, plain_text
 from refusals.publish.site_content import unescape_braces
 
@@ -176,8 +177,15 @@ def summary_line(entry: Entry, limit: int = 200) -> str:
 def _summary_text(entry: Entry) -> str:
     if isinstance(entry, Topic):
         return plain_text(entry.summary or "")
-    if isinstance(entry, Refusal) and entry.message:
-        return unescape_braces(entry.message)
-    if isinstance(entry, Refusal) and entry.contains:
-        return f"… {' … '.join(entry.contains)} …"
-    return ""
+    assert isinstance(entry, Refusal)
+    texts = [_wording_text(wording) for wording in wordings.headline(entry).wordings]
+    # A reply with no words may still have headers that say what is wrong.
+    if not texts:
+        texts = [unescape_braces(line) for line in wordings.header_lines(entry)]
+    return " · ".join(texts)
+
+
+def _wording_text(wording: wordings.Wording) -> str:
+    if wording.message:
+        return unescape_braces(wording.message)
+    return f"… {' … '.join(wording.contains)} …"

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal
 from refusals.catalog.paths import page_path
-from refusals.publish import outline
+from refusals.publish import outline, wordings
 from refusals.publish.commonmark import markdown_list
 from refusals.publish.markdown_scan import without_html
 from refusals.publish.outline import EntryPage, IndexPage, Page
@@ -176,6 +176,8 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
         "anchor": anchor,
     }
     if isinstance(entry, Refusal):
+        values["headline"] = wordings.headline(entry)
+        values["header_lines"] = wordings.header_lines(entry)
         values["landed"] = landed_sentence(entry)
         values["procedure"] = [unescape_braces(step) for step in entry.procedure]
     return values
@@ -190,6 +192,7 @@ def _index_values(content: SiteContent, page: IndexPage) -> dict[str, Any]:
         filter_choices = _filter_choices(outline.grouped_entries(content.catalog, page.family))
     return {
         "summary_line": outline.summary_line,
+        "status_line": wordings.status_line,
         "group_title": outline.group_title,
         "filter_data_path": index_data_path(page.family),
         "filter_choices": filter_choices,
@@ -200,14 +203,13 @@ def _index_values(content: SiteContent, page: IndexPage) -> dict[str, Any]:
 def _filter_choices(entries: list[Entry]) -> dict[str, list[Any]]:
     """Return the filter's drop-down lists, each with its values. A list that could change nothing is left out."""
     kinds: set[str] = set()
-    statuses = set()
+    statuses: set[int] = set()
     tags: set[str] = set()
     for entry in entries:
         tags.update(entry.tags)
         if isinstance(entry, Refusal):
             kinds.add(entry.kind)
-            if entry.status:
-                statuses.add(entry.status)
+            statuses.update(wordings.all_statuses(entry))
     choices: dict[str, list[Any]] = {}
     # Every refusal has a kind, so a single kind would select them all.
     if len(kinds) > 1:

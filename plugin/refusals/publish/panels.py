@@ -11,7 +11,7 @@ from refusals.catalog.operations import same_operation
 from refusals.publish import code_blocks, highlight
 from refusals.publish.code_blocks import CodeBlock, FileDiffLine
 from refusals.publish.curl import curl_command
-from refusals.publish.example_view import ExampleView, StepView
+from refusals.publish.example_view import ExampleView, FixtureView, JobView, StepView
 
 
 class FilePanel(Struct):
@@ -33,6 +33,8 @@ class ReplyPanel(Struct):
     status: str
     main: Markup | None
     structured: Markup | None
+    # The reply that accepted the job, if this is a job's last reply.
+    first_reply: "ReplyPanel | None" = None
 
 
 class CurlPanel(Struct):
@@ -52,15 +54,28 @@ class StepPanel(Struct):
     call: Markup | None
     curl: CurlPanel | None
     replies: list[ReplyPanel]
+    role: str | None = None
+    until: str | None = None
+    # The call that asks for the job. It stands between the two replies, and has none of its own.
+    job: "StepPanel | None" = None
+
+
+class FixturePanels(Struct):
+    """The files and steps of one fixture."""
+
+    name: str
+    files: list[FilePanel]
+    setup: list[StepPanel]
 
 
 class ExamplePanels(Struct):
     """All the panels of one example, in the order of the page."""
 
     view: ExampleView
-    # These four are folded away under "Setup".
+    # These five are folded away under "Setup".
     shared_files: list[FilePanel]
     shared_setup: list[StepPanel]
+    fixtures: list[FixturePanels]
     files: list[FilePanel]
     folded_setup: list[StepPanel]
     visible_setup: list[StepPanel]
@@ -77,6 +92,9 @@ class ExamplePanels(Struct):
             "step": len(self.shared_setup) + len(self.folded_setup),
             "file": len(self.shared_files) + len(self.files),
         }
+        for fixture in self.fixtures:
+            counts["step"] += len(fixture.setup)
+            counts["file"] += len(fixture.files)
         phrases = []
         for noun, count in counts.items():
             if count == 1:
@@ -95,10 +113,14 @@ def example_panels(view: ExampleView) -> ExamplePanels:
         before = builder.panel(view.before)
         before.files = _file_panels(input_files, {}) + before.files
     folded = _count_folded_steps(view.example.setup)
+    shared_files = _without(view.shared_files, view.example.files)
+    for fixture in view.fixtures:
+        shared_files = _without(shared_files, fixture.files)
     return ExamplePanels(
         view=view,
-        shared_files=_file_panels(_without(view.shared_files, view.example.files), {}),
+        shared_files=_file_panels(shared_files, {}),
         shared_setup=builder.panels(view.shared_setup),
+        fixtures=[builder.fixture_panels(fixture) for fixture in view.fixtures],
         files=_file_panels(_without(view.example.files, input_files), {}),
         folded_setup=builder.panels(view.setup[:folded]),
         visible_setup=builder.panels(view.setup[folded:]),
@@ -126,9 +148,9 @@ def _input_files(view: ExampleView) -> dict[str, str]:
     """Return the files to show beside the wrong call: those that its command names, or that the fix rewrites.
 
     For a tool such as a compiler, the mistake is in the file and not in the command. There are none if the example has
-    a `setup`, which may have changed them.
+    a `setup`, or a fixture with one, which may have changed them.
     """
-    if not view.before or view.setup or not view.example.files:
+    if not view.before or view.example.all_setup or not view.example.files:
         return {}
     names = set(variables.split_command(view.before.step.run or ()))
     for step_view in view.after:
@@ -176,6 +198,9 @@ class _PanelBuilder:
     def panels(self, step_views: Sequence[StepView]) -> list[StepPanel]:
         return [self.panel(step_view) for step_view in step_views]
 
+    def fixture_panels(self, fixture: FixtureView) -> FixturePanels:
+        return FixturePanels(fixture.name, _file_panels(fixture.files, {}), self.panels(fixture.setup))
+
     def panel(self, step_view: StepView) -> StepPanel:
         step = step_view.sent
         return StepPanel(
@@ -184,8 +209,25 @@ class _PanelBuilder:
             files=_file_panels(step.files, step_view.earlier_files),
             kind=step.kind,
             call=self._call_html(step_view),
-            curl=self._curl_panel(step),
+            curl=self._curl_panel(step, self.variable_notes),
             replies=self._reply_panels(step_view),
+            role=step.role,
+            until=step.until,
+            job=self._job_panel(step_view.job) if step_view.job else None,
+        )
+
+    def _job_panel(self, job: JobView) -> StepPanel:
+        variable_notes = self.variable_notes | job.variable_notes()
+        return StepPanel(
+            note=job.note,
+            repeat=1,
+            files=[],
+            kind=job.sent.kind,
+            call=highlight.call_html(code_blocks.call_block(job.sent), variable_notes),
+            curl=self._curl_panel(job.sent, variable_notes),
+            replies=[],
+            role=job.sent.role,
+            until=job.sent.until,
         )
 
     def _call_html(self, step_view: StepView) -> Markup | None:
@@ -195,11 +237,11 @@ class _PanelBuilder:
             return None
         return highlight.call_html(code_blocks.call_block(step_view.sent), self.variable_notes)
 
-    def _curl_panel(self, step: Step) -> CurlPanel | None:
+    def _curl_panel(self, step: Step, variable_notes: dict[str, str]) -> CurlPanel | None:
         if not step.request:
             return None
         command = curl_command(step, self._view.public_url, self._view.saved)
-        html = highlight.call_html(CodeBlock("sh", command.text), self.variable_notes)
+        html = highlight.call_html(CodeBlock("sh", command.text), variable_notes)
         return CurlPanel(html, command.needs_api_url)
 
     def _reply_panels(self, step_view: StepView) -> list[ReplyPanel]:
@@ -219,6 +261,7 @@ def _reply_panel(executor: str, reply: Reply) -> ReplyPanel:
         status=code_blocks.reply_status(reply),
         main=highlight.reply_html(blocks.main) if blocks.main else None,
         structured=highlight.reply_html(blocks.structured) if blocks.structured else None,
+        first_reply=_reply_panel(executor, reply.first_reply) if reply.first_reply else None,
     )
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from refusals.catalog import messages, prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
-from refusals.publish import outline
+from refusals.publish import outline, wordings
 from refusals.publish.commonmark import one_line, plain_text
 from refusals.publish.outline import EntryPage
 from refusals.publish.templating import Templates
@@ -37,12 +37,20 @@ def _filter_row(entry: Entry, limit: int) -> dict[str, Any]:
         row |= {
             "code": entry.code,
             "type": entry.type,
-            "status": entry.status,
+            "status": wordings.status_line(entry),
+            "statuses": [str(status) for status in wordings.all_statuses(entry)],
             "kind": entry.kind,
-            "pieces": _literal_pieces(entry.message),
-            "contains": entry.contains,
+            "wordings": _recognizable_texts(entry),
         }
     return {name: value for name, value in row.items() if value}
+
+
+def _recognizable_texts(refusal: Refusal) -> list[tuple[list[str], tuple[str, ...]]]:
+    """Return each wording and each header, as the pieces that must come in order and the texts that need not."""
+    texts = [(_literal_pieces(wording.message), wording.contains) for wording in wordings.all_wordings(refusal)]
+    for line in wordings.header_lines(refusal):
+        texts.append((_literal_pieces(line), ()))
+    return texts
 
 
 def _literal_pieces(message: str | None) -> list[str]:
@@ -90,7 +98,10 @@ def search_page(catalog: CatalogModel, templates: Templates, page: EntryPage) ->
 
 def _search_text(entry: Entry) -> str:
     if isinstance(entry, Refusal):
-        return " ".join([outline.summary_line(entry, limit=400), _prose(entry), *entry.does_not_mean])
+        summary = outline.summary_line(entry, limit=400)
+        more = [*wordings.texts_of_examples(entry), *wordings.header_lines(entry)]
+        not_in_summary = [one_line(text) for text in more if one_line(text) not in summary]
+        return " ".join([summary, *not_in_summary, _prose(entry), *entry.does_not_mean])
     assert isinstance(entry, Topic)
     introduction, _ = prose.split_sections(entry.body or "")
     return plain_text(f"{entry.summary or ''} {introduction}")

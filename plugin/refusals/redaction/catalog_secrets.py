@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Entry
+from refusals.catalog.model import CatalogModel, Entry, Example, Fixture
 from refusals.diagnostics import Location
 from refusals.json_values import to_text
 from refusals.redaction import credentials, names
@@ -23,7 +23,8 @@ Model = TypeVar("Model", bound=Struct)
 
 # The fields from which pages show calls and files.
 _SHOWN_OF_AN_EXAMPLE = ("files", "setup", "before", "readback", "after", "calls")
-_SHOWN_OF_AN_EXECUTOR = ("files", "setup", "readback", "reset", "own")
+_SHOWN_OF_A_FIXTURE = ("files", "setup")
+_SHOWN_OF_AN_EXECUTOR = ("files", "setup", "readback", "reset", "poll", "own")
 
 
 def for_catalog(
@@ -42,6 +43,9 @@ def for_catalog(
         references.update(variables.references((config.own, config.env, config.start, config.cwd, config.ready_path)))
         found += _in_executor(config)
         steps += config.steps
+    for fixture in catalog.settings.fixtures.values():
+        found += _in_files(fixture.files)
+        steps += fixture.setup
     for entry in (*catalog.entries.values(), *catalog.invalid_entries, *more_entries):
         # Most entries have no secret, and walking every step takes time.
         if "${env." in entry.where.text or credentials.may_be_in(entry.where.text):
@@ -118,21 +122,31 @@ def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Map
 
 
 def for_display(catalog: CatalogModel, redactor: Redactor) -> CatalogModel:
-    """Return the catalog with no secret in the steps and files of its examples and executors. It cannot be run."""
+    """Return the catalog with no secret in the steps and files that pages show. It cannot be run."""
     executors = {
         name: _redact_fields(redactor, config, _SHOWN_OF_AN_EXECUTOR)
         for name, config in catalog.settings.executors.items()
     }
-    entries = {id: _redact_entry(redactor, entry) for id, entry in catalog.entries.items()}
-    return structs.replace(catalog, entries=entries, settings=structs.replace(catalog.settings, executors=executors))
+    fixtures = {
+        name: _redact_fields(redactor, fixture, _SHOWN_OF_A_FIXTURE)
+        for name, fixture in catalog.settings.fixtures.items()
+    }
+    entries = {id: _redact_entry(redactor, entry, fixtures) for id, entry in catalog.entries.items()}
+    settings = structs.replace(catalog.settings, executors=executors, fixtures=fixtures)
+    return structs.replace(catalog, entries=entries, settings=settings)
 
 
-def _redact_entry(redactor: Redactor, entry: Entry) -> Entry:
+def _redact_entry(redactor: Redactor, entry: Entry, redacted_fixtures: Mapping[str, Fixture]) -> Entry:
     # Most catalogs have no secret and no variable with a default, and walking every step takes time.
-    if not redactor.knows_secrets and ":-" not in entry.where.text:
+    if not redactor.knows_secrets and ":-" not in entry.where.text and not redacted_fixtures:
         return entry
-    examples = tuple(_redact_fields(redactor, example, _SHOWN_OF_AN_EXAMPLE) for example in entry.examples)
+    examples = tuple(_redact_example(redactor, example, redacted_fixtures) for example in entry.examples)
     return structs.replace(entry, examples=examples)
+
+
+def _redact_example(redactor: Redactor, example: Example, redacted_fixtures: Mapping[str, Fixture]) -> Example:
+    given_fixtures = tuple(redacted_fixtures[fixture.name] for fixture in example.given_fixtures)
+    return structs.replace(_redact_fields(redactor, example, _SHOWN_OF_AN_EXAMPLE), given_fixtures=given_fixtures)
 
 
 def _redact_fields(redactor: Redactor, model: Model, fields: Iterable[str]) -> Model:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from refusals.calls import Cause, Reply, Step, describe_call
-from refusals.catalog.executor_config import Poll
+from refusals.catalog.executor_config import Poll, in_role_of
 from refusals.verify.outcomes import ANSWERED
 from refusals.verify.replies import evaluate
 
@@ -55,9 +55,7 @@ class Waiter(NamedTuple):
             if value is None or value == []:
                 reason = f"the executor's `poll` finds nothing at `{self.poll.save[name]}` to save as ${{{name}}}"
                 return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.POLL_FAILED)
-        poll_step = self.resolve_poll_step(saved)
-        if poll_step.role is None and poll_step.run is None:
-            poll_step = structs.replace(poll_step, role=step.role)
+        poll_step = in_role_of(self.resolve_poll_step(saved), step)
         last_reply = self._repeat_until(poll_step, self._send_poll_step)
         return structs.replace(last_reply, first_reply=reply)
 

@@ -40,11 +40,10 @@
     for (const row of rows) {
       row.source = link.href;
       row.names = [row.code, row.name, row.type, ...(row.aliases ?? [])].filter(Boolean).map(normalize);
-      row.pieces = (row.pieces ?? []).map(normalize);
-      row.contains = (row.contains ?? []).map(normalize);
+      row.wordings = (row.wordings ?? []).map((wording) => wording.map((texts) => texts.map(normalize)));
       row.heading = normalize(`${row.title} ${row.names.join(" ")}`);
-      row.messageText = [...row.pieces, ...row.contains].join(" ");
-      row.allText = `${row.heading} ${row.messageText} ${[row.status, row.kind, row.tags, row.words].join(" ").toLowerCase()}`;
+      row.messageText = row.wordings.flat(2).join(" ");
+      row.allText = `${row.heading} ${row.messageText} ${[row.statuses, row.kind, row.tags, row.words].join(" ").toLowerCase()}`;
     }
     return rows;
   }
@@ -76,6 +75,12 @@
     return pieces.join("").length;
   }
 
+  // How many characters of one wording the text holds: of its message's pieces, and of its `contains`.
+  function wordingLength(text, [pieces, contains]) {
+    const quoted = contains.every((part) => text.includes(part)) ? contains.join("").length : 0;
+    return matchedLength(text, pieces) + quoted;
+  }
+
   // Whether the name is in the text as a whole word.
   function containsName(text, name) {
     for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
@@ -87,8 +92,7 @@
   // How well a row fits: an exact name is best, then a pasted message or name, then all the typed words.
   function score(row, query, words) {
     if (row.names.includes(query)) return 1e6;
-    const quoted = row.contains.every((part) => query.includes(part)) ? row.contains.join("").length : 0;
-    const message = matchedLength(query, row.pieces) + quoted;
+    const message = Math.max(0, ...row.wordings.map((wording) => wordingLength(query, wording)));
     // A name that is a plain word, such as "missing", may be in a paste by chance.
     const name = row.names.find((name) => containsName(query, name));
     const named = name ? (/^[a-z]+$/.test(name) ? 5 : 30) + name.length : 0;
@@ -178,7 +182,7 @@
       const query = normalize(filter).slice(0, 4000);
       const words = [...new Set(wordsOf(query))];
       const chosen = rows.filter(
-        (row) => (!kind || row.kind === kind) && (!status || `${row.status}` === status) && (!tag || row.tags?.includes(tag)),
+        (row) => (!kind || row.kind === kind) && (!status || row.statuses?.includes(status)) && (!tag || row.tags?.includes(tag)),
       );
       let found = query ? ranked(chosen, (row) => score(row, query, words)) : chosen;
       let count = `${found.length.toLocaleString("en")} of ${this.total}`;
