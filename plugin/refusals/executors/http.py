@@ -85,13 +85,7 @@ class HttpExecutor(Executor):
     def _serve_app(self, app: str) -> None:
         process = TargetProcess(self.sandbox, "refusals.executors.app_server", user_code=app)
         self._app_process = process
-        process.open(refuses_with=())
-        reply = process.call("serve", [app], self.sandbox.start_timeout)
-        if reply.outcome != "ok":
-            fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
-            log = "\n".join(text for text in (process.log.tail(), reply.text) if text)
-            raise CannotStart(f"{app} could not be served: {reply.reason}", fix, log)
-        port = reply.json
+        port = process.open_app("serve")
         self.app_url = f"http://127.0.0.1:{port}"
 
     def _send(self, client: httpx.Client, request: httpx.Request) -> Reply:

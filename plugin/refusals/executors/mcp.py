@@ -28,6 +28,9 @@ class McpExecutor(Executor):
         command: Annotated[
             str | list[str] | None, key("A server that speaks over stdio.", one_of="server", check="command")
         ] = None
+        app: Annotated[
+            str | None, key("module:attribute of a Python MCP server, or of its factory.", one_of="server")
+        ] = None
         url: Annotated[str | None, key("A streamable HTTP endpoint.", one_of="server")] = None
         headers: Annotated[
             dict[str, str | None], key("Sent to `url`. They may use what the executor's `setup` saved.")
@@ -37,14 +40,19 @@ class McpExecutor(Executor):
     _connection: "McpConnection | None" = None
 
     def start(self) -> None:
-        """Connect to the server. With `command`, this also starts it."""
+        """Connect to the server. With `command` or `app`, this also starts it."""
         if not find_spec("mcp") or not find_spec("mcp_types"):
             raise CannotStart("version 2 of the MCP SDK is not installed", INSTALL_FIX)
         from refusals.executors.mcp_connection import McpConnection
 
-        # The headers are read for each request, because `settings` is replaced when a step saves a value.
-        self._connection = McpConnection(self.sandbox, get_headers=lambda: self.settings.headers)
-        self._connection.open(self.settings.command, self.settings.url)
+        self._connection = McpConnection(self.sandbox)
+        if self.settings.command:
+            self._connection.open_command(self.settings.command)
+        elif self.settings.app:
+            self._connection.open_app(self.settings.app)
+        else:
+            # The headers are read for each request, because `settings` is replaced when a step saves a value.
+            self._connection.open_url(self.settings.url or "", lambda: self.settings.headers)
 
     def call(self, call: Call) -> Reply:
         """Send one request to the server."""

@@ -17,16 +17,16 @@ from refusals.calls import Call, Cause, Reply
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.http import check_url
-from refusals.executors.log_tail import LogTail
+from refusals.executors.mcp_processes import AppProcess, CommandProcess, ServerProcess
 from refusals.executors.mcp_replies import JsonObject, reply_from_exception, reply_from_result
 from refusals.executors.mcp_transports import SizeMeter, http_transport, stdio_transport
-from refusals.executors.server import START_FIX
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("client").addHandler(logging.NullHandler())
 
 _ANY_RESULT: TypeAdapter[Any] = TypeAdapter(JsonObject)
+_Transport = contextlib.AbstractAsyncContextManager[Any]
 _MAX_PAGES = 1000
 _URL_FIX = "check `url` (it often ends in /mcp) and `headers`, and that the server is up."
 
@@ -41,24 +41,35 @@ class _Connected(NamedTuple):
 class McpConnection:
     """Runs the SDK's asynchronous client on a thread of its own, and sends it one call at a time."""
 
-    def __init__(self, sandbox: Sandbox, get_headers: Callable[[], Mapping[str, str | None]]) -> None:
+    def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        self._get_headers = get_headers
-        # Only a server that we start has a log.
-        self._log: LogTail | None = None
+        # Only a server that we start has one.
+        self._process: ServerProcess | None = None
         self._meter = SizeMeter()
         self._exit_stack = contextlib.ExitStack()
 
-    def open(self, command: Sequence[str] | None, url: str | None) -> None:
-        """Start the server's `command`, or connect to its `url`. Raises `CannotStart`."""
-        if url is not None:
-            check_url(url)
+    def open_command(self, command: Sequence[str]) -> None:
+        """Start a server that speaks over stdio, and connect to it. Raises `CannotStart`."""
+        self._process = CommandProcess(self._sandbox, command)
+        self._open(stdio_transport(self._process, self._meter), self._process.start_fix)
+
+    def open_app(self, app: str) -> None:
+        """Start a Python server in a worker, and connect to it. Raises `CannotStart`."""
+        self._process = AppProcess(self._sandbox, app)
+        self._open(stdio_transport(self._process, self._meter), self._process.start_fix)
+
+    def open_url(self, url: str, get_headers: Callable[[], Mapping[str, str | None]]) -> None:
+        """Connect over streamable HTTP. Raises `CannotStart`."""
+        check_url(url)
+        self._open(http_transport(url, get_headers, self._meter), _URL_FIX)
+
+    def _open(self, transport: _Transport, fix: str) -> None:
         self._sandbox._supervisor.raise_if_stopped()
         self._portal = self._exit_stack.enter_context(start_blocking_portal())
         try:
-            task, connected = self._portal.start_task(self._stay_connected, command, url)
+            task, connected = self._portal.start_task(self._stay_connected, transport)
         except Exception as failure:
-            raise self._cannot_connect(command, _unwrap(failure)) from None
+            raise self._cannot_connect(_unwrap(failure), fix) from None
         self._client: Client = connected.client
         # These run in reverse order: tell the task to disconnect, then wait for it to end.
         self._exit_stack.callback(task.exception)
@@ -81,7 +92,7 @@ class McpConnection:
         """Disconnect, and end the client's thread."""
         self._exit_stack.close()
 
-    def _cannot_connect(self, command: Sequence[str] | None, failure: BaseException) -> CannotStart:
+    def _cannot_connect(self, failure: BaseException, fix: str) -> CannotStart:
         if isinstance(failure, CannotStart):
             return failure
         if self._meter.is_over_limit:
@@ -89,23 +100,17 @@ class McpConnection:
         # TimeoutError is a kind of OSError, so it comes first.
         elif isinstance(failure, TimeoutError):
             why = f"it did not answer within {self._sandbox.start_timeout:g} s"
-        elif command and isinstance(failure, OSError):
-            return CannotStart(failures.describe_spawn_error(command, self._sandbox.cwd, failure), START_FIX)
         else:
             why = str(failure)
-        fix = START_FIX if command else _URL_FIX
         return CannotStart(f"the MCP server did not connect: {why}", fix, self._read_log())
 
     def _read_log(self) -> str:
-        if self._log is None:
+        if self._process is None:
             return ""
-        return self._log.tail()
+        return self._process.log.tail()
 
-    async def _stay_connected(
-        self, command: Sequence[str] | None, url: str | None, *, task_status: TaskStatus[_Connected]
-    ) -> None:
+    async def _stay_connected(self, transport: _Transport, *, task_status: TaskStatus[_Connected]) -> None:
         """Connect, and wait to be told to disconnect. The client's cancel scopes need one task to do both."""
-        transport = self._transport(command, url)
         with anyio.fail_after(self._sandbox.start_timeout) as scope:
             async with Client(transport, cache=None) as client:
                 # The time limit is for connecting only.
@@ -113,12 +118,6 @@ class McpConnection:
                 disconnect = anyio.Event()
                 task_status.started(_Connected(client, disconnect))
                 await disconnect.wait()
-
-    def _transport(self, command: Sequence[str] | None, url: str | None) -> contextlib.AbstractAsyncContextManager[Any]:
-        if not command:
-            return http_transport(url or "", self._get_headers, self._meter)
-        self._log = LogTail()
-        return stdio_transport(self._sandbox, command, self._log, self._meter)
 
     async def _request(self, call: Call, args: JsonObject) -> JsonObject:
         session = self._client.session

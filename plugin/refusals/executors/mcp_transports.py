@@ -5,8 +5,7 @@ The SDK's own stdio transport reads a line of any length, and starts a process t
 
 import contextlib
 import re
-import subprocess
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any
 
 import anyio
@@ -14,19 +13,14 @@ import anyio.to_thread
 import httpx2
 import mcp_types
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
-from mcp.client.stdio import get_default_environment
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from refusals import limits
-from refusals.executors.base import Sandbox
 from refusals.executors.http import starting_a_client
-from refusals.executors.log_tail import LogTail
+from refusals.executors.mcp_processes import ServerProcess
 from refusals.urls import is_local
 
-_CHUNK_BYTES = 65536
-# How long a server has to end by itself, after its input is closed.
-_EXIT_SECONDS = 2
 _JSON_OBJECT_START = re.compile(rb"\s*\{")
 _STREAM_CLOSED = (anyio.ClosedResourceError, anyio.BrokenResourceError)
 
@@ -91,11 +85,9 @@ async def http_transport(
 
 
 @contextlib.asynccontextmanager
-async def stdio_transport(
-    sandbox: Sandbox, command: Sequence[str], log: LogTail, meter: SizeMeter
-) -> AsyncIterator[Any]:
-    """Start a server, and give the SDK's two streams of messages for it. Raises `OSError` if it cannot start."""
-    server = _StdioServer(sandbox, command, log, meter)
+async def stdio_transport(process: ServerProcess, meter: SizeMeter) -> AsyncIterator[Any]:
+    """Give the SDK's two streams of messages for a server that we have started, and stop it at the end."""
+    server = _StdioServer(process, meter)
     to_client, from_server = anyio.create_memory_object_stream[SessionMessage]()
     to_server, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, from_server, to_server, from_client:
@@ -114,16 +106,9 @@ async def stdio_transport(
 class _StdioServer:
     """A process that reads and writes one JSON-RPC message on each line."""
 
-    def __init__(self, sandbox: Sandbox, command: Sequence[str], log: LogTail, meter: SizeMeter) -> None:
-        self._supervisor = sandbox._supervisor
+    def __init__(self, process: ServerProcess, meter: SizeMeter) -> None:
+        self._process = process
         self._meter = meter
-        # An MCP client always passes on a few variables, such as HOME.
-        env = get_default_environment() | sandbox.env
-        with log as stderr:
-            self._process = sandbox.spawn(
-                command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr, bufsize=0
-            )
-        self._supervisor.mark_as_server(self._process.pid)
         self._unfinished_line = bytearray()
 
     async def read_messages(self, to_client: ObjectSendStream[SessionMessage]) -> None:
@@ -145,31 +130,18 @@ class _StdioServer:
         try:
             async for item in from_client:
                 line = item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
-                await anyio.to_thread.run_sync(self._write, line.encode(), abandon_on_cancel=True)
+                await anyio.to_thread.run_sync(self._process.write, line.encode(), abandon_on_cancel=True)
         except (OSError, ValueError, *_STREAM_CLOSED):
             await to_client.aclose()
 
     def stop(self) -> None:
-        """End the server as the protocol says: close its input, then send SIGTERM, then kill it."""
-        assert self._process.stdin
-        self._process.stdin.close()
-        if not self._meter.is_over_limit:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_EXIT_SECONDS)
-        self._supervisor.ask_to_stop([self._process.pid])
-        self._supervisor.stop(self._process)
-
-    def _write(self, data: bytes) -> None:
-        assert self._process.stdin
-        while data:
-            written = self._process.stdin.write(data)
-            data = data[written:]
+        """End the server. One that has sent too much gets no time to end by itself."""
+        self._process.stop(wait=not self._meter.is_over_limit)
 
     def _read_chunk(self) -> list[SessionMessage] | None:
         """Return the messages that the next piece of output completes, or None at the end of the output."""
-        assert self._process.stdout
         try:
-            chunk = self._process.stdout.read(_CHUNK_BYTES)
+            chunk = self._process.read()
         except (OSError, ValueError):
             # `stop` has closed the pipe.
             return None

@@ -1,4 +1,4 @@
-"""The process in which one sandbox's Python target runs, as the `python` and `http` executors see it."""
+"""The process in which one sandbox's Python target runs, as the executors see it."""
 
 import os
 from collections.abc import Sequence
@@ -63,6 +63,27 @@ class TargetProcess:
         if not isinstance(args, dict | list):
             return failures.broken(Cause.UNSUPPORTED_ARGS, "`args` is neither a mapping nor a list")
         return self._exchange(protocol.CallTool(type="call", tool=tool, args=args), timeout)
+
+    def open_app(self, tool: str) -> int:
+        """Load our own target, and call its `tool` with the user's `app`. Returns the port. Raises `CannotStart`."""
+        self.open(refuses_with=())
+        reply = self.call(tool, [self._user_code], self._sandbox.start_timeout)
+        if reply.outcome != "ok":
+            fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
+            log = "\n".join(text for text in (self.log.tail(), reply.text) if text)
+            raise CannotStart(f"{self._user_code} could not be served: {reply.reason}", fix, log)
+        return int(reply.json)
+
+    def begin_call(self, tool: str) -> None:
+        """Call a tool that takes no arguments, and do not wait for it. `end_call` must come next."""
+        self._worker.send(protocol.CallTool(type="call", tool=tool, args=[]))
+
+    def end_call(self, timeout: float) -> None:
+        """Wait for the tool of `begin_call` to return, and kill the process if it does not."""
+        with self._supervisor.deadline(timeout, self._kill) as deadline:
+            response = self._worker.receive()
+        if deadline.passed or response["type"] != "result":
+            self._final_reply = failures.broken(Cause.CRASH, "its process has ended")
 
     def close(self) -> None:
         """End the process and all that it started. The worker goes back to its pool if nothing went wrong."""

@@ -115,7 +115,7 @@ class WatchedSources:
 
 def _target_of(config: ExecutorConfig) -> str:
     """Return the `target` or the `app`, or empty text for an executor that loads no Python code in a worker."""
-    key = {"python": "target", "http": "app"}.get(config.uses, "")
+    key = {"python": "target", "http": "app", "mcp": "app"}.get(config.uses, "")
     return str(config.own.get(key) or "")
 
 

@@ -22,6 +22,8 @@ _STDLIB_FOLDER = os.path.dirname(os.__file__) + os.sep
 _REFUSALS_FOLDER = os.path.dirname(sys.modules["refusals"].__file__ or "") + os.sep
 # The starts of the names of audit events that reach outside the process. The event `open` is judged by its arguments.
 _EXTERNAL_EVENTS = ("sqlite3.connect", "socket.connect", "subprocess.Popen", "tempfile.", "os.mkdir", "mmap.")
+# This module keeps the working folder only to find the source lines of a traceback. The MCP SDK imports it.
+_HARMLESS_GETCWD = "rich"
 # The folders of the user's working copy, each with a separator at its end.
 _working_folders: list[str] = []
 
@@ -98,6 +100,8 @@ def preload(libraries: list[str], user_package: str) -> bool:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
     user_modules = set(sys.modules) - modules_before - set(loaded_libraries(user_package))
+    # `multiprocessing` gives the worker's own main module this second name.
+    user_modules.discard("__mp_main__")
     started_a_thread = len(sys._current_frames()) > 1
     if side_effects or user_modules or started_a_thread:
         return False
@@ -121,7 +125,8 @@ def _recording_side_effects() -> Iterator[list[str]]:
 
     # A library that remembers the working folder would use the worker's, and not the sandbox's. No audit event says so.
     def getcwd() -> str:
-        if is_recording and _is_importing_third_party():
+        is_harmless = sys._getframe(1).f_globals.get("__name__") == _HARMLESS_GETCWD
+        if is_recording and not is_harmless and _is_importing_third_party():
             side_effects.append("getcwd")
         return real_getcwd()
 
