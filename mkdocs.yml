@@ -59,6 +59,7 @@ nav:
           - manual/writing.md
           - manual/drafting.md
           - manual/verifying.md
+          - manual/jobs.md
           - manual/falsification.md
           - manual/claims.md
           - manual/recordings.md
