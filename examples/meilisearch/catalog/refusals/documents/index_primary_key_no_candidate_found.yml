@@ -1,0 +1,9 @@
+title: The primary key cannot be guessed
+status: 202
+contains: The primary key inference failed as the engine did not find any field
+why: An index without a primary key takes the field of the first document whose name ends in `id`. This document has none.
+fix: Send the documents again with the `primaryKey` parameter.
+landed: The index now exists, and is empty.
+before: {request: POST /indexes/authors/documents, json: [{slug: austen}]}
+readback: {request: GET /indexes/authors/stats, expect: {json: {numberOfDocuments: 0}}}
+after: {request: POST /indexes/authors/documents, query: {primaryKey: slug}, json: [{slug: austen}]}

@@ -1,0 +1,9 @@
+title: The index uid has a forbidden character
+status: 400
+contains: is not a valid index uid
+why: The uid becomes part of every URL of the index.
+fix: Use only ASCII letters, digits, `-` and `_`.
+landed: nothing
+before: {request: POST /indexes, json: {uid: rare books}}
+readback: {request: GET /indexes}
+after: {request: POST /indexes, json: {uid: rare-books}}

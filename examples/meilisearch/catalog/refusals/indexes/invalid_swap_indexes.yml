@@ -1,0 +1,11 @@
+title: A swap does not name exactly two indexes
+status: 400
+contains: Two indexes must be given for each swap
+why: A swap exchanges the contents of a pair of indexes.
+fix: Name both indexes of the pair in one `indexes` list. See [reindexing](topic.reindexing).
+landed: nothing
+given: books
+setup: {request: POST /indexes, json: {uid: books_new}}
+before: {request: POST /swap-indexes, json: [{indexes: [books]}, {indexes: [books_new]}]}
+readback: {request: GET /indexes/books/documents}
+after: {request: POST /swap-indexes, json: [{indexes: [books, books_new]}]}

@@ -1,0 +1,9 @@
+title: A key's action is unknown
+status: 400
+contains: "Unknown value `documents.read` at `.actions[0]`"
+why: Actions come from a fixed list, so that a typo cannot make a key that may do nothing.
+fix: Take each action from the list in the message. Reading is `get`, as in `documents.get`.
+landed: nothing
+before: {request: POST /keys, json: {actions: [documents.read], indexes: [books], expiresAt: null}}
+readback: {request: GET /keys}
+after: {request: POST /keys, json: {actions: [documents.get], indexes: [books], expiresAt: null}}

@@ -1,0 +1,10 @@
+title: Values cannot be counted for this attribute
+status: 400
+contains: Invalid facet distribution
+why: Facets have no setting of their own. They are the attributes in `filterableAttributes`.
+fix: Add the attribute to `filterableAttributes`, and wait for that [task](topic.tasks).
+given: books
+before: {request: POST /indexes/books/search, json: {facets: [genre]}}
+after:
+  - {request: PATCH /indexes/books/settings, json: {filterableAttributes: [genre]}}
+  - {request: POST /indexes/books/search, json: {facets: [genre]}, expect: {json: {facetDistribution: {genre: {horror: 1}}}}}

@@ -1,0 +1,86 @@
+"""examples/meilisearch: a catalog for a real server that we did not write."""
+
+import json
+import shlex
+import shutil
+import statistics
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from kit import ROOT, need, refusals, run
+from manual.pages import blocks
+from refusals.catalog.loader import load_catalog
+from refusals.verify.recorded import recorded_report
+
+pytestmark = pytest.mark.slow
+
+EXAMPLE = ROOT / "examples/meilisearch"
+CATALOG = load_catalog(EXAMPLE / "catalog")[0]
+VERSION = "1.5.1"
+PROSE_KEYS = {"title", "why", "fix", "does_not_mean", "procedure"}
+FIXED_BY_ANOTHER_PATH = {"refusal.index_not_found", "refusal.api_key_not_found", "refusal.task_not_found"}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The site that the README's command builds. The build runs every example against the real server."""
+    need("meilisearch")
+    folder = tmp_path_factory.mktemp("meilisearch")
+    shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("site"))
+    program, *arguments = shlex.split(blocks("examples/meilisearch/README.md")[0].text, comments=True)
+    assert "--strict" in arguments
+    ran = run(Path(sys.executable).with_name(program), *arguments, cwd=folder)
+    assert ran.status == 0, ran.err
+    return folder / "site"
+
+
+def lines_besides_prose(path):
+    """Count the lines of an entry's file that are not blank and do not belong to a key with prose."""
+    text = path.read_text()
+    lines = dict(enumerate(text.splitlines()))
+    for key, value in yaml.compose(text).value:
+        if key.value in PROSE_KEYS:
+            # A block list ends at the start of the line after it.
+            end = value.end_mark.line + bool(value.end_mark.column)
+            for number in range(key.start_mark.line, end):
+                del lines[number]
+    return sum(1 for line in lines.values() if line.strip())
+
+
+def test_the_readmes_command_verifies_every_example(site):
+    for entry in CATALOG.entries.values():
+        published = json.loads((site / f"{entry.id.replace('.', '/')}.json").read_text())
+        verifications = [example["verification"] for example in published["examples"]]
+        assert {(each["outcome"], each["version"]) for each in verifications} == {("passed", VERSION)}, entry.id
+
+
+def test_the_readme_names_the_version_that_was_verified():
+    assert f"Meilisearch {VERSION}" in (EXAMPLE / "README.md").read_text()
+
+
+def test_it_is_clean_under_strict():
+    ran = refusals("check", "--strict", "--format", "json", cwd=EXAMPLE)
+    assert (ran.status, ran.codes) == (0, [])
+
+
+def test_every_example_has_a_current_recording_that_proves_its_claims():
+    results = recorded_report(CATALOG).results
+    assert len(results) == sum(len(entry.examples) for entry in CATALOG.entries.values())
+    for result in results:
+        may_be_unchecked = {"does_not_mean", "procedure"}
+        if result.entry in FIXED_BY_ANOTHER_PATH:
+            may_be_unchecked.add("fix")
+        assert set(result.unchecked) <= may_be_unchecked, result.entry
+
+
+def test_it_has_over_fifty_codes():
+    assert len({entry.code for entry in CATALOG.refusals}) > 50
+
+
+def test_the_median_entry_has_at_most_eight_lines_besides_its_prose():
+    sizes = [lines_besides_prose(path) for path in EXAMPLE.glob("catalog/refusals/*/*.yml")]
+    assert len(sizes) == len(CATALOG.refusals)
+    assert statistics.median(sizes) <= 8
