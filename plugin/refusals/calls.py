@@ -3,14 +3,14 @@
 import enum
 import json
 import shlex
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from msgspec import UNSET, Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from refusals import limits
 from refusals.diagnostics import NOWHERE, Location
 from refusals.json_values import to_text
-from refusals.keys import declared_keys, key
+from refusals.keys import as_data, declared_keys, key
 
 T = TypeVar("T")
 
@@ -22,9 +22,25 @@ Expression = Annotated[str, Meta(extra={"check": "expression"})]
 Command = Annotated[str | tuple[str, ...], Meta(extra={"check": "command"})]
 Files = Annotated[dict[str, str], key("File name to text. Written into the example's folder first.", check="files")]
 Parameters = dict[str, str | tuple[str, ...] | None]
+BasicAuth = Annotated[
+    str | UnsetType | None,
+    key("user:password, sent as the Authorization header. null removes that header.", check="login", keeps_null=True),
+]
 
 _HTTP = ("request",)
 _MCP = ("tool", "method", "resource")
+
+
+class Upload(Struct, frozen=True, kw_only=True):
+    """A file in a step's `multipart`."""
+
+    noun: ClassVar[str] = "a file of `multipart`"
+
+    file: Annotated[Words, key("A path from the example's folder, or under ${catalog}.")]
+    type: Annotated[Words | None, key("Its media type. Default: guessed from its name.")] = None
+    filename: Annotated[str | None, key("The name that the server is told. Default: the file's.")] = field(
+        default=None, name="name"
+    )
 
 
 class Call(Struct, frozen=True, kw_only=True):
@@ -40,10 +56,29 @@ class Call(Struct, frozen=True, kw_only=True):
         key("The arguments. A list is positional.", check="args", goes_with=("tool", "method"), variables="typed"),
     ] = {}
     headers: Annotated[dict[str, str | None], key("HTTP headers. One set to null is left out.", goes_with=_HTTP)] = {}
+    basic_auth: Annotated[
+        str | UnsetType | None,
+        key(
+            "user:password, sent as the Authorization header. null removes that header.",
+            check="login",
+            keeps_null=True,
+            goes_with=_HTTP,
+        ),
+    ] = UNSET
     query: Annotated[Parameters, key("The query string's parameters.", goes_with=_HTTP)] = {}
     json: Annotated[Any, key("A JSON request body.", goes_with=_HTTP, one_of="body", variables="typed")] = UNSET
     form: Annotated[Parameters | None, key("A URL-encoded request body.", goes_with=_HTTP, one_of="body")] = None
     body: Annotated[str | None, key("A request body, sent as written.", goes_with=_HTTP, one_of="body")] = None
+    body_file: Annotated[
+        Words | None,
+        key(
+            "A file to send as the body: in the example's folder, or under ${catalog}.", goes_with=_HTTP, one_of="body"
+        ),
+    ] = None
+    multipart: Annotated[
+        dict[str, str | Upload | tuple[str | Upload, ...] | None] | None,
+        key("A multipart form: field to text, to {file, type, name}, or to a list.", goes_with=_HTTP, one_of="body"),
+    ] = None
     stdin: Annotated[str | None, key("The command's standard input.", goes_with=("run",), variables="none")] = None
     role: Annotated[
         Words | None,
@@ -140,6 +175,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     Where the executor's `poll` has followed a job, this is the job's last reply, and `first_reply` is the one that
     accepted it.
+
+    For an HTTP body that is not text, `binary` is its type and size, which pages and recordings show as its text.
     """
 
     outcome: Literal["ok", "refused", "broken"]
@@ -153,6 +190,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     channel: Literal["http", "tool", "protocol"] | None = None
     cause: Cause | None = None
     first_reply: "Reply | None" = None
+    binary: str | None = None
 
 
 def zero_or_one(step: Step | None) -> tuple[Step, ...]:
@@ -203,10 +241,18 @@ def _describe_request(request_line: str, call: Call) -> str:
     for name, value in call.headers.items():
         if value is not None:
             lines.append(f"{name}: {value}")
+    if call.basic_auth:
+        lines.append(f"basic_auth {call.basic_auth}")
+    if call.role:
+        lines.append(f"as {call.role}")
     if call.query:
         lines.append(f"query {to_text(call.query)}")
     if call.form:
         lines.append(f"form {to_text(call.form)}")
+    if call.multipart:
+        lines.append(f"multipart {to_text(as_data(call.multipart))}")
+    if call.body_file:
+        lines.append(f"body_file {call.body_file}")
     if call.json is not UNSET:
         lines.append(json.dumps(call.json, ensure_ascii=False))
     if call.body:

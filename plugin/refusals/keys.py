@@ -23,6 +23,7 @@ def key(
     check: str | None = None,
     limit: int | None = None,
     deferred: bool = False,
+    keeps_null: bool = False,
     omit: tuple[str, ...] = (),
     markdown: bool = False,
     is_kind: bool = False,
@@ -37,6 +38,7 @@ def key(
         check: The name of a function in `catalog.values.CHECKS`, which the value must pass.
         limit: The highest number allowed.
         deferred: The value may be a variable, which is filled in only when the executor runs.
+        keeps_null: `null` is a value of its own, and not the same as leaving the key out.
         omit: Keys of the nested model that are not legal here.
         markdown: The value is Markdown, or a list of Markdown texts.
         is_kind: This key of a step says what kind of step it is, as `tool` and `request` do.
@@ -49,6 +51,7 @@ def key(
         "check": check,
         "limit": limit,
         "deferred": deferred,
+        "keeps_null": keeps_null,
         "omit": omit,
         "markdown": markdown,
         "is_kind": is_kind,

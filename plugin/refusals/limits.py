@@ -17,6 +17,8 @@ MCP_CALL_BYTES = 4 * REPLY_BYTES
 # A file that holds many replies: a recording, or llms-full.txt.
 COLLECTION_BYTES = 8 * REPLY_BYTES
 
+# The files that one step sends.
+UPLOAD_BYTES = 64 * MIB
 # A step's `repeat`.
 REPEAT = 1000
 # The work of matching one message that repeats a placeholder.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from refusals.calls import CALL_KINDS, Expect, Step
 from refusals.catalog import fixtures, variables
-from refusals.catalog.executor_config import ExecutorConfig, Poll
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, ExecutorConfig, Poll
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
 from refusals.keys import declared_keys, written_values
@@ -75,7 +75,9 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
             yield from _check_variables(used, known, config.where.at(declared.name))
     yield from _check_steps(config.setup, known)
     for key, value in config.own.items():
-        if key not in config.undecided_keys:
+        # A role may use what an example saves, so it is checked at each step that names it.
+        is_roles = key == "roles" and config.uses in BUILT_IN_EXECUTORS
+        if key not in config.undecided_keys and not is_roles:
             yield from _check_variables(variables.references(value), known, config.where.at(key))
     if config.poll:
         yield from _check_poll(config.poll, known)

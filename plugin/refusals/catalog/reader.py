@@ -148,7 +148,7 @@ class Reader:
         self, pairs: Pairs, fields: dict[str, mi.Field], ignored: Collection[str]
     ) -> tuple[dict[str, Any], dict[str, tuple[int, int]]]:
         """Return the valid values by attribute, and the line and column of each key that counts as written."""
-        values = {}
+        values: dict[str, Any] = {}
         positions = {}
         for key, (key_node, node) in pairs.items():
             if key.startswith(_EXTENSION_PREFIX) or key in ignored:
@@ -161,6 +161,8 @@ class Reader:
                 # `code: null` means something, so it counts as written. `code:` with nothing after it does not.
                 if node.value == "" or field.required:
                     del positions[key]
+                elif _keeps_null(field):
+                    values[field.name] = None
                 continue
             value = self.read(node, field.type, key)
             if value is not INVALID:
@@ -266,6 +268,10 @@ def _is_custom_executor(pairs: Pairs) -> bool:
         return False
     _, uses = pairs["uses"]
     return uses.value not in BUILT_IN_EXECUTORS
+
+
+def _keeps_null(field: mi.Field) -> bool:
+    return isinstance(field.type, mi.Metadata) and "keeps_null" in (field.type.extra or {})
 
 
 def _has_variable(node: Node) -> bool:

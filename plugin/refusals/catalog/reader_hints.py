@@ -32,7 +32,9 @@ def noun_for(info: RecordType, key: str) -> str:
     if is_step(info):
         return _STEP_NOUN
     if isinstance(info, mi.DataclassType):
-        return "an executor"
+        # A custom executor may have a key called `noun`.
+        has_such_a_key = any(field.name == "noun" for field in info.fields)
+        return "an executor" if has_such_a_key else getattr(info.cls, "noun", "an executor")
     return getattr(info.cls, "noun", f"`{key}`")
 
 

@@ -75,6 +75,12 @@ def _check_request(text: str, where: Location) -> Iterator[Finding]:
         yield error("invalid_value", where, f'"{text}" is not a request line', fix)
 
 
+def _check_login(text: str, where: Location) -> Iterator[Finding]:
+    if ":" not in text and "${" not in text:
+        fix = "write user:password, with nothing after the colon if there is no password. null sends no login."
+        yield error("invalid_value", where, "`basic_auth` has no colon between the user and the password", fix)
+
+
 def _check_args(value: Any, where: Location) -> Iterator[Finding]:
     if isinstance(value, str) and not variables.VARIABLE.fullmatch(value):
         fix = "write them as {name: value}, or as a list for positional ones."
@@ -143,6 +149,7 @@ CHECKS: dict[str, Check] = {
     "expression": _check_expression,
     "files": _check_files,
     "headers": _check_headers,
+    "login": _check_login,
     "message": _check_message,
     "name": check_name,
     "reason": _check_skip_reason,

@@ -11,9 +11,9 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.calls import Call, Expect, Step
+from refusals.calls import Call, Expect, Step, Upload
 from refusals.json_values import strings_in, to_text
-from refusals.keys import Key, declared_keys
+from refusals.keys import Key, as_data, declared_keys
 from refusals.system_text import from_system
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
@@ -94,7 +94,7 @@ def _references_in(model: Struct, keys: Sequence[Key]) -> list[str]:
     # Most steps have none, and repr finds that out far quicker than a walk.
     if "${" not in repr(values):
         return []
-    return list(references(values))
+    return list(references(as_data(values)))
 
 
 def fill(value: Any, lookup: Lookup, *, typed: bool = True) -> Any:
@@ -105,6 +105,8 @@ def fill(value: Any, lookup: Lookup, *, typed: bool = True) -> Any:
         return {key: fill(item, lookup, typed=typed) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(fill(item, lookup, typed=typed) for item in value)
+    if isinstance(value, Upload):
+        return Upload(**fill(structs.asdict(value), lookup, typed=False))
     return value
 
 

@@ -92,5 +92,8 @@ class Executor:
         """Return each tool's name and the JSON Schema of its arguments, or None if the tool does not list them."""
         return None
 
+    def _forget_example(self) -> None:
+        """Forget what belongs to the example that has ended in a shared sandbox. This is not public."""
+
     def close(self) -> None:
         """Free what `start` took. This is also called after a failed start."""

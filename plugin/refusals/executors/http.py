@@ -1,31 +1,33 @@
-"""The `http` executor. It follows no redirect and keeps no cookie, so a page shows all that was sent."""
+"""The `http` executor. It follows no redirect, so a page shows each request that was sent."""
 
 import contextlib
 import re
 import socket
 import ssl
 import string
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, NamedTuple
-from urllib.parse import quote, urlencode, urlsplit
+from typing import Annotated, Any
+from urllib.parse import quote, urlsplit
 
 import httpx
 from msgspec import UNSET, structs
 
-from refusals import limits
-from refusals.calls import Call, Cause, Parameters, Reply
-from refusals.executors import failures
-from refusals.executors.base import CannotStart, Executor
+from refusals import binary_replies, limits, uploads
+from refusals.calls import BasicAuth, Call, Cause, Parameters, Reply
+from refusals.executors import failures, roles
+from refusals.executors.base import CannotStart, Executor, Sandbox
+from refusals.executors.cookies import CookieJar
+from refusals.executors.http_bodies import RequestBody, encode_body, url_encode
+from refusals.executors.roles import Headers, Roles
 from refusals.executors.target_process import TargetProcess
-from refusals.json_values import parse_json, to_json
+from refusals.json_values import parse_json
 from refusals.keys import key
 from refusals.network_settings import BadNetworkSetting, reading_network_settings
 from refusals.urls import RequestLine, is_local
 
-# A header whose value is None is left out, even if httpx would add it.
-_Headers = dict[str, str | None]
 # `.` or `..` as a whole part of a path.
 _DOT_SEGMENT = re.compile(r"/\.\.?(?:[/?]|$)")
 
@@ -39,14 +41,22 @@ class HttpExecutor(Executor):
 
         url: Annotated[str | None, key("The API's root.", one_of="server")] = None
         app: Annotated[str | None, key("module:attribute of an ASGI or WSGI app.", one_of="server")] = None
-        headers: Annotated[
-            _Headers, key("Sent with every request. They may use what the executor's `setup` saved.")
-        ] = field(default_factory=dict)
+        headers: Annotated[Headers, key("Sent with every request. They may use what the executor's `setup` saved.")] = (
+            field(default_factory=dict)
+        )
+        basic_auth: BasicAuth = UNSET
+        roles: Roles = field(default_factory=dict)
+        cookies: Annotated[bool, key("Keeps cookies as a browser does, for each example and each role in it.")] = False
 
     steps = ("request",)
     # Where the app is served, which the session needs in order to redact it.
     app_url: str | None = None
     _app_process: TargetProcess | None = None
+
+    def __init__(self, settings: Any, sandbox: Sandbox) -> None:
+        super().__init__(settings, sandbox)
+        # By role. The calls with no role have a jar too.
+        self._jars: defaultdict[str | None, CookieJar] = defaultdict(CookieJar)
 
     def start(self) -> None:
         """Serve the `app`, or check that the `url` can be used."""
@@ -61,14 +71,21 @@ class HttpExecutor(Executor):
         root = self.app_url or self.settings.url
         request_line = RequestLine.parse(call.request or "")
         url = _full_url(root, request_line, call.query)
-        body = _encode_body(call)
-        # The executor's credentials go to its own server only.
-        executor_headers = self.settings.headers if _origin(url) == _origin(root) else {}
-        headers = _merge_headers({"content-type": body.content_type}, executor_headers, call.headers)
+        body = encode_body(call, self.sandbox.folder)
+        headers = _with_body_type(self._headers_for(uploads.with_content_type(call), url, root), body)
+        jar = None
+        # A call with a Cookie header of its own leaves the jar alone, as its curl line does.
+        if self.settings.cookies and "cookie" not in headers:
+            jar = self._jars[call.role]
+            headers["cookie"] = jar.header_for(url)
+        chooses_its_login = call.role or call.basic_auth is not UNSET or self.settings.basic_auth is not UNSET
         try:
             with new_client(url, self.sandbox.timeout) as client:
+                if chooses_its_login and "authorization" in headers:
+                    # Otherwise httpx would send a login that is written in the URL instead.
+                    client.auth = httpx.Auth()
                 request = _build_request(client, request_line.method, url, headers, body.content)
-                return self._send(client, request)
+                reply = self._send(client, request)
         except CannotStart as failure:
             # The step names a whole URL, which needs settings that the executor's own does not.
             return failures.broken(Cause.NO_ANSWER, str(failure), failure.fix)
@@ -76,11 +93,23 @@ class HttpExecutor(Executor):
             return failures.broken(
                 Cause.NO_ANSWER, f"no answer came from {root}: {str(failure) or type(failure).__name__}"
             )
+        if jar is not None:
+            jar.store(url, reply.headers.get("set-cookie", "").split("\n"))
+        return reply
 
     def close(self) -> None:
         """Stop the app, if we serve one."""
         if self._app_process is not None:
             self._app_process.close()
+
+    def _forget_example(self) -> None:
+        self._jars.clear()
+
+    def _headers_for(self, call: Call, url: str, root: str) -> Headers:
+        if _origin(url) == _origin(root):
+            return roles.headers_for(call, self.settings)
+        # The credentials of the executor and its roles go to its own server only.
+        return roles.headers_for(structs.replace(call, role=None), roles.Credentials())
 
     def _serve_app(self, app: str) -> None:
         process = TargetProcess(self.sandbox, "refusals.executors.app_server", user_code=app)
@@ -171,44 +200,22 @@ def _full_url(root: str, request_line: RequestLine, parameters: Parameters) -> s
     url = request_line.target
     if not request_line.is_absolute:
         url = root.rstrip("/") + "/" + url.removeprefix("/")
-    query = _url_encode(parameters)
+    query = url_encode(parameters)
     if not query:
         return url
     separator = "&" if "?" in url else "?"
     return url + separator + query
 
 
-def _url_encode(parameters: Parameters) -> str:
-    given = {name: value for name, value in parameters.items() if value is not None}
-    return urlencode(given, doseq=True)
-
-
-class _RequestBody(NamedTuple):
-    content: bytes | None = None
-    content_type: str | None = None
-
-
-def _encode_body(call: Call) -> _RequestBody:
-    if call.json is not UNSET:
-        return _RequestBody(to_json(call.json).encode(), "application/json")
-    if call.form is not None:
-        return _RequestBody(_url_encode(call.form).encode(), "application/x-www-form-urlencoded")
-    if call.body is not None:
-        return _RequestBody(call.body.encode())
-    return _RequestBody()
-
-
-def _merge_headers(*sources: _Headers) -> _Headers:
-    """A later source replaces a header of an earlier one, whatever the case of its name."""
-    merged = {}
-    for source in sources:
-        for name, value in source.items():
-            merged[name.lower()] = value
-    return merged
+def _with_body_type(headers: Headers, body: RequestBody) -> Headers:
+    content_type = headers.get("content-type", body.content_type)
+    if content_type and body.boundary:
+        content_type += f"; boundary={body.boundary}"
+    return headers | {"content-type": content_type}
 
 
 def _build_request(
-    client: httpx.Client, method: str, url: str, headers: _Headers, content: bytes | None
+    client: httpx.Client, method: str, url: str, headers: Headers, content: bytes | None
 ) -> httpx.Request:
     encoded = [(name.encode(), value.strip().encode()) for name, value in headers.items() if value is not None]
     request = client.build_request(method, url, headers=encoded, content=content)
@@ -238,6 +245,7 @@ def _as_reply(response: httpx.Response, body: bytes) -> Reply:
     text = _decode_body(body, response.charset_encoding)
     headers = _response_headers(response)
     reply = Reply("ok", text=text, json=parse_json(text), status=status, headers=headers, channel="http")
+    reply = structs.replace(reply, binary=binary_replies.describe(body, headers.get("content-type", "")))
     if response.is_success:
         return reply
     if response.is_client_error:

@@ -106,7 +106,8 @@ def _parts_of_request(step: Step) -> Iterator[CallPart]:
         yield CallPart.FORM
     yield CallPart.HEADERS
     # A request with no body takes its arguments in the query, so an unknown key is tried there.
-    has_body = step.json is not UNSET or step.form is not None or step.body is not None
+    bodies = (step.form, step.body, step.body_file, step.multipart)
+    has_body = step.json is not UNSET or any(body is not None for body in bodies)
     if step.query or not has_body:
         yield CallPart.QUERY
 

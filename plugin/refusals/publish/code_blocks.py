@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from msgspec import UNSET, Struct
 
+from refusals import uploads
 from refusals.calls import Call, Reply, call_target
 from refusals.catalog import variables
 from refusals.diagnostics import shortened, visible
@@ -93,12 +94,28 @@ def _request_block(call: Call, request: RequestLine) -> CodeBlock:
     for name, value in call.headers.items():
         if value is not None:
             head += f"\n{name}: {_as_written(value)}"
+    if call.basic_auth:
+        head += f"\nAuthorization: Basic base64({_as_written(call.basic_auth)})"
     if call.json is not UNSET:
         return CodeBlock("http", f"{head}\n\n", _as_written(call.json))
-    body = _encode_parameters(call.form) or _as_written(call.body)
+    body = _encode_parameters(call.form) or _as_written(call.body) or _describe_upload(call)
     if body:
         return CodeBlock("http", f"{head}\n\n{body}")
     return CodeBlock("http", head)
+
+
+def _describe_upload(call: Call) -> str:
+    """Show a multipart body as a line for each part, and a file by its path."""
+    if call.body_file is not None:
+        return f"[the file {_as_written(call.body_file)}]"
+    lines = []
+    for field, value in uploads.parts_of(call):
+        if isinstance(value, str):
+            lines.append(f"{field}={_as_written(value)}")
+            continue
+        new_name = "" if value.filename is None else f' named "{value.filename}"'
+        lines.append(f"{field}=" + _as_written(f"[the file {value.file}{new_name}, {uploads.type_of(value)}]"))
+    return "\n".join(lines)
 
 
 def _as_written(value: Any) -> Any:

@@ -8,7 +8,8 @@ from urllib.parse import quote, quote_plus
 
 from msgspec import UNSET, Struct
 
-from refusals.calls import Call
+from refusals import uploads
+from refusals.calls import Call, Upload
 from refusals.catalog import variables
 from refusals.json_values import to_json, to_text
 from refusals.publish import shell
@@ -20,6 +21,7 @@ from refusals.urls import RequestLine
 _ADDRESS_VARIABLE = "env.API_URL"
 _PORT_VARIABLES = ("port", "port2")
 
+_PLAIN_FORM_WORD = re.compile(r"[\w./-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 # Commands that escape their input for the inside of a JSON string.
 _ESCAPE_QUOTES = r"""sed 's/[\\"]/\\&/g'"""
@@ -33,8 +35,11 @@ class CurlCommand(Struct, frozen=True):
     needs_api_url: bool
 
 
-def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any]) -> CurlCommand:
-    """Write a `request` step for curl. `saved` tells which variables hold text and which hold other JSON."""
+def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *, cookies: bool = False) -> CurlCommand:
+    """Write a `request` step for curl.
+
+    `saved` tells which variables hold text and which hold other JSON. `cookies` is the executor's key of that name.
+    """
     request = RequestLine.parse(call.request or "")
     url = _whole_url(request, public_url, saved)
     url_parts = shell.split_variables(url, _encode_url)
@@ -46,6 +51,10 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any]) -
     elif query:
         url_parts.append(query_separator(url) + _encode_query(query))
     body_options = _body_options(call, saved)
+    if cookies:
+        options += _jar_options(call)
+    if call.basic_auth:
+        options.append(f"-u {shell.word(*shell.split_variables(call.basic_auth))}")
     options += _header_options(call)
     options += body_options
 
@@ -106,6 +115,16 @@ def _parameter_options(flag: str, parameters: list[tuple[str, str]]) -> list[str
     return options
 
 
+def _jar_options(call: Call) -> list[str]:
+    """Read and write the jar of the call's role. As in the executor, a call with a Cookie header does neither."""
+    if any(name.lower() == "cookie" for name in call.headers):
+        return []
+    jar = "cookies.txt"
+    if call.role is not None:
+        jar = f"cookies-{quote(call.role, safe='')}.txt"
+    return [f"-b {shell.word(jar)} -c {shell.word(jar)}"]
+
+
 def _header_options(call: Call) -> list[str]:
     options = []
     has_content_type = False
@@ -114,6 +133,9 @@ def _header_options(call: Call) -> list[str]:
             continue
         if name.lower() == "content-type":
             has_content_type = True
+            if call.multipart and value == uploads.MULTIPART_TYPE:
+                # curl sends this by itself.
+                continue
         # To curl, `Name;` is an empty header, and `Name:` removes one.
         separator = ": " if value else ";"
         options.append(f"-H {shell.word(name, separator, *shell.split_variables(value))}")
@@ -121,7 +143,7 @@ def _header_options(call: Call) -> list[str]:
         return options
     if call.json is not UNSET:
         options.append("-H 'Content-Type: application/json'")
-    elif call.body is not None:
+    elif call.body is not None or call.body_file is not None:
         # Otherwise curl would call it a form.
         options.append("-H Content-Type:")
     return options
@@ -132,7 +154,38 @@ def _body_options(call: Call, saved: Mapping[str, Any]) -> list[str]:
         return [f"--data-raw {shell.word(*_json_parts(call.json, saved))}"]
     if call.body is not None:
         return [f"--data-raw {shell.word(*shell.split_variables(call.body))}"]
+    if call.body_file is not None:
+        return [f"--data-binary {shell.word('@', *shell.split_variables(_as_path(call.body_file)))}"]
+    if call.multipart is not None:
+        return [_part_option(field, value) for field, value in uploads.parts_of(call)]
     return _parameter_options("--data-urlencode", parameter_pairs(call.form))
+
+
+def _part_option(field: str, value: str | Upload) -> str:
+    if isinstance(value, str):
+        # With -F, curl would read a leading @ or < as the name of a file.
+        return f"--form-string {shell.word(field, '=', *shell.split_variables(value))}"
+    parts: list[WordPart] = [field, "=@", *_form_word(_as_path(value.file))]
+    if value.filename is not None:
+        parts += [";filename=", *_form_word(value.filename)]
+    parts += [";type=", *shell.split_variables(uploads.type_of(value))]
+    return f"-F {shell.word(*parts)}"
+
+
+def _form_word(text: str) -> list[WordPart]:
+    """Quote a path or a name for curl's -F, where commas and semicolons have a meaning."""
+    if _PLAIN_FORM_WORD.fullmatch(text):
+        return [text]
+    return ['"', *shell.split_variables(text, _escape_form_word), '"']
+
+
+def _escape_form_word(text: str) -> str:
+    return text.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def _as_path(path: str) -> str:
+    """To curl, `-` is the standard input."""
+    return "./-" if path == "-" else path
 
 
 def _json_parts(value: Any, saved: Mapping[str, Any]) -> Iterator[WordPart]:

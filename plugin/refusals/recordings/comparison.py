@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from refusals import binary_replies
 from refusals.calls import Reply, all_replies
 from refusals.diagnostics import Details
 from refusals.json_values import to_json, to_text
@@ -22,7 +23,10 @@ def first_difference(recorded: Result, live: Result) -> Details:
     live_count = len(_replies(live))
     if recorded_count != live_count:
         return ("recorded", f"{recorded_count} replies"), ("now", f"{live_count} replies")
+    summaries = [reply.binary for reply in _replies(live) if reply.binary]
     for old, new in zip(_reply_parts(recorded), _reply_parts(live), strict=True):
+        if new in summaries and isinstance(old, str) and binary_replies.is_stored_in_full(old):
+            continue
         if same_but_for_volatile_values(old, new, recorded.saved, live.saved):
             continue
         old = hidden_like(old, new)

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_plus
 
+from refusals import uploads
 from refusals.calls import Call, Reply
 from refusals.catalog import variables
 from refusals.json_values import members, parse_json, strings_in
@@ -54,6 +55,9 @@ def may_be_in(text: str) -> bool:
 def in_call(call: Call) -> Iterator[Credential]:
     """Yield the credentials that a call sends."""
     yield from in_headers(call.headers)
+    # A step may show a refusal with a password such as `wrong-password`.
+    if call.basic_auth and not names.is_stand_in(_split_login(call.basic_auth)[1]):
+        yield from _in_basic_auth(call.basic_auth)
     if call.request:
         yield from _in_own_url(call.request)
         yield from _in_sent_text(call.request)
@@ -61,6 +65,7 @@ def in_call(call: Call) -> Iterator[Credential]:
         if name.lower() in _QUERY_NAMES and isinstance(value, str) and names.looks_generated(value):
             yield Credential(name, value)
     yield from in_data([call.query, call.form, call.json, call.args, call.resource])
+    yield from in_data([{name: text} for name, text in uploads.text_fields(call)])
     for text in (call.body, call.stdin):
         if text:
             yield from in_data(parse_json(text))
@@ -74,6 +79,11 @@ def in_settings(own_keys: Mapping[str, Any]) -> Iterator[Credential]:
     for key, value in own_keys.items():
         if key == "headers" and isinstance(value, dict):
             yield from in_headers(value)
+        elif key == "basic_auth" and isinstance(value, str):
+            yield from _in_basic_auth(value)
+        elif key == "roles" and isinstance(value, dict):
+            for name, keys in value.items():
+                yield from in_settings(keys) if isinstance(keys, dict) else in_data({name: keys})
         elif key == "command" and isinstance(value, str | list | tuple):
             yield from in_command(value)
         elif key == "url" and isinstance(value, str):
@@ -258,6 +268,18 @@ def _in_own_url(url: str) -> Iterator[Credential]:
     found = _LOGIN_IN_URL.search(url)
     if found and not _HOST_AND_MORE.match(found["login"]):
         yield from _in_login("a URL's password", *_split_login(found["login"]))
+
+
+def _in_basic_auth(login: str) -> Iterator[Credential]:
+    """The user's name is no secret, unless it is an API key that is sent with no password."""
+    user, password = _split_login(login)
+    if password:
+        yield Credential("basic_auth", password, f"{user}:")
+    if not password or (names.looks_generated(user) and not names.is_distinctive(password)):
+        yield Credential("basic_auth", user)
+    if "${" not in login:
+        encoded = base64.b64encode(f"{user}:{password}".encode("utf-8", "backslashreplace"))
+        yield Credential("basic_auth", encoded.decode(), "Basic ")
 
 
 def _in_login(name: str, user: str, password: str) -> Iterator[Credential]:

@@ -3,6 +3,7 @@
 Those are the executor's "own keys", such as `url` for `http`: the fields of the class's `Settings` dataclass.
 """
 
+import contextlib
 import dataclasses
 import os
 from typing import Any
@@ -18,6 +19,7 @@ from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.diagnostics import Finding, Problem, error
 from refusals.executors.base import Executor
 from refusals.executors.registry import find_executor
+from refusals.executors.roles import Roles
 from refusals.keys import declared_keys
 from refusals.verify.scope import Scope
 
@@ -31,6 +33,19 @@ class Binding(Struct, frozen=True):
     executor_class: type[Executor]
     # Checked, with their variables still in them.
     own_keys: dict[str, Any]
+
+    @property
+    def has_roles(self) -> bool:
+        """Whether its class takes our `roles`. A custom executor may mean something else by that key."""
+        field = _own_fields(self.executor_class).get("roles")
+        return field is not None and field.type == type_info(Roles)
+
+    @property
+    def roles(self) -> dict[str, Any]:
+        """Each role's name and keys, with their variables still in them."""
+        if not self.own_keys.get("roles") or not self.has_roles:
+            return {}
+        return dict(self.own_keys["roles"])
 
     def filled_keys(self, scope: Scope) -> dict[str, Any]:
         """Return the own keys with their variables filled in. Raises `Problem`.
@@ -46,10 +61,21 @@ class Binding(Struct, frozen=True):
         fields = _own_fields(self.executor_class)
         filled = {}
         for key, value in self.own_keys.items():
+            if key == "roles" and self.has_roles:
+                filled[key] = self._filled_roles(scope)
+                continue
             if isinstance(value, dict):
                 value = {name: item for name, item in value.items() if is_ready(item)}
             if is_ready(value):
                 filled[key] = scope.fill(value, self.config.where.at(key), typed=_takes_any_value(fields[key].type))
+        return filled
+
+    def _filled_roles(self, scope: Scope) -> dict[str, Any]:
+        """A role with a variable that has no value is left out whole. The session reports that where it is used."""
+        filled = {}
+        for name, keys in self.roles.items():
+            with contextlib.suppress(Problem):
+                filled[name] = scope.fill(keys, self.config.where.at("roles"))
         return filled
 
     def to_settings(self, filled_keys: dict[str, Any]) -> Any:

@@ -204,10 +204,10 @@ class ExampleRun:
         if self._evidence is None or not self._config.guards:
             return
         before = as_tool_call(self._evidence.before.step)
-        executor_headers = self.session.own_keys.get("headers") or {}
-        sent = guards.guards_sent(self._config.guards, before, executor_headers)
+        own_keys = self.session.own_keys
+        sent = guards.guards_sent(self._config.guards, before, own_keys)
         if sent and same_operation(before, call):
-            guards.check_guards(sent, before, call, executor_headers)
+            guards.check_guards(sent, before, call, own_keys)
             self.verdicts.passed("guards")
 
     def _warn_if_unlisted(self, step: Step) -> None:

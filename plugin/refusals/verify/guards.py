@@ -2,6 +2,8 @@
 
 A guard is an argument, header or flag that protects against a mistake, such as `If-Match` or `--force-with-lease`.
 Leaving it out would make the call succeed, but an agent that copies such a fix loses the protection.
+
+`own_keys` are the executor's, whose headers and roles count as a part of each call.
 """
 
 import re
@@ -11,9 +13,11 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
+from refusals import uploads
 from refusals.calls import Call, Step, describe_call
 from refusals.catalog import variables
 from refusals.diagnostics import Problem, error
+from refusals.executors import roles
 from refusals.json_values import members, parse_json
 from refusals.urls import RequestLine
 
@@ -37,24 +41,24 @@ class _Shape(NamedTuple):
     names: frozenset[str]
 
 
-def guards_sent(guards: Iterable[str], call: Call, executor_headers: Mapping[str, Any]) -> list[str]:
+def guards_sent(guards: Iterable[str], call: Call, own_keys: Mapping[str, Any]) -> list[str]:
     """Return the guards to which the call gives a value."""
-    return [guard for guard in guards if _is_set(_values_of(guard, call, executor_headers))]
+    return [guard for guard in guards if _is_set(_values_of(guard, call, own_keys))]
 
 
-def check_guards(guards: Iterable[str], before: Call, after: Step, executor_headers: Mapping[str, Any]) -> None:
+def check_guards(guards: Iterable[str], before: Call, after: Step, own_keys: Mapping[str, Any]) -> None:
     """Raise `Problem` if `after` drops one of the guards, which `before` has all sent."""
     for guard in guards:
-        if is_dropped(guard, before, after, executor_headers):
+        if is_dropped(guard, before, after, own_keys):
             message = f'the fix repeats `before` without its guard "{guard}"'
             fix = "send the guard again with its current value: an agent will copy this call."
             raise Problem(error("guard_dropped", after.where, message, fix, (("before", describe_call(before)),)))
 
 
-def is_dropped(guard: str, before: Call, after: Call, executor_headers: Mapping[str, Any]) -> bool:
+def is_dropped(guard: str, before: Call, after: Call, own_keys: Mapping[str, Any]) -> bool:
     """Tell whether `after` leaves out or blanks a guard that `before` sent."""
-    sent = _values_of(guard, before, executor_headers)
-    kept = _values_of(guard, after, executor_headers)
+    sent = _values_of(guard, before, own_keys)
+    kept = _values_of(guard, after, own_keys)
     if not _is_set(kept) or _count_blank(kept) > _count_blank(sent):
         return True
     if before.run and after.run:
@@ -84,16 +88,18 @@ def _payload(call: Call) -> Any:
     return parse_json(call.body or "")
 
 
-def _values_of(guard: str, call: Call, executor_headers: Mapping[str, Any]) -> list[Any]:
+def _values_of(guard: str, call: Call, own_keys: Mapping[str, Any]) -> list[Any]:
     """Return every value that the call gives the guard: as a flag, a member, a parameter or a header."""
     if call.run:
         return _values_in_command(guard, variables.split_command(call.run))
     pairs = [*members(_payload(call)), *call.query.items(), *(call.form or {}).items()]
+    pairs += uploads.parts_of(call)
     if call.request:
         pairs += RequestLine.parse(call.request).parameters
     values = [value for name, value in pairs if name == guard]
-    if call.request:
-        headers = {name.lower(): value for name, value in (*executor_headers.items(), *call.headers.items())}
+    # An MCP call has no headers of its own, but its role may have.
+    if call.request or "roles" in own_keys:
+        headers = roles.headers_for(call, roles.Credentials.from_keys(own_keys))
         if guard.lower() in headers:
             values.append(headers[guard.lower()])
     return values

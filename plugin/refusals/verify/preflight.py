@@ -10,6 +10,8 @@ from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, in_order, suggest_choice
 from refusals.verify.bindings import Binding, bind
+from refusals.verify.role_checks import check_roles
+from refusals.verify.upload_checks import check_written_paths
 
 
 def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
@@ -23,7 +25,10 @@ def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
         findings += _check_step_kinds(binding, binding.config.steps)
         for example in examples:
             findings += _check_step_kinds(binding, example.steps)
+        findings += check_roles(binding, examples)
+        findings += _check_cookies(binding)
         findings += _check_secret_names(binding.config, examples)
+    findings += check_written_paths(_all_steps(catalog), catalog.folder)
     if findings:
         redactor = redaction.for_catalog(catalog)
         findings = [redactor.finding(finding) for finding in findings]
@@ -35,6 +40,26 @@ def _examples_on(catalog: CatalogModel, executor: str) -> list[Example]:
     for entry in (*catalog.entries.values(), *catalog.invalid_entries):
         examples += [example for example in entry.examples if executor in example.executor]
     return examples
+
+
+def _all_steps(catalog: CatalogModel) -> Iterator[Step]:
+    for config in catalog.settings.executors.values():
+        yield from config.steps
+    for entry in (*catalog.entries.values(), *catalog.invalid_entries):
+        for example in entry.examples:
+            # A skipped example may name a file that only its reader has.
+            if not example.skip:
+                yield from example.steps
+
+
+def _check_cookies(binding: Binding) -> Iterator[Finding]:
+    """Report an executor whose jar would never be used."""
+    if binding.config.uses != "http" or binding.own_keys.get("cookies") is not True:
+        return
+    if any(name.lower() == "cookie" for name in binding.own_keys.get("headers", {})):
+        message = "a call with a Cookie header does not use the jar, and the executor's `headers` give every call one"
+        fix = "remove the header, or move it to a role."
+        yield error("conflicting_keys", binding.config.where.at("cookies"), message, fix)
 
 
 def _check_step_kinds(binding: Binding, steps: Iterable[Step]) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Reads a reply: its outcome for an entry, its codes, its message, and the value of an expression."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -87,6 +88,9 @@ def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
 def describe_reply(reply: Reply) -> str:
     """Write a reply for a diagnostic: a line with its status, then its text."""
     body = plain_text(reply.text)
+    if reply.binary and reply.outcome != "refused":
+        # Two replies of the same size may differ.
+        body = f"{reply.binary}, checksum {zlib.crc32(reply.text.encode(errors='replace')):08x}"
     if reply.cause is Cause.CRASH_DUMP:
         body = _both_ends(body)
     if not body and reply.json is not None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from refusals import binary_replies
 from refusals.calls import Reply
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
@@ -174,7 +175,10 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
     wanted_headers = _headers_in_expressions(case.example, run.session.config)
     if isinstance(case.entry, Refusal):
         wanted_headers.update(name.lower() for name in case.entry.headers)
-    exchanges = [structs.replace(sent, reply=_with_only(wanted_headers, sent.reply)) for sent in run.exchanges]
+    exchanges = []
+    for sent in run.exchanges:
+        reply = binary_replies.as_shown(_with_only(wanted_headers, sent.reply))
+        exchanges.append(structs.replace(sent, reply=reply))
     warnings = [run.session.redactor.finding(finding) for finding in run.warnings]
     return structs.replace(
         result,

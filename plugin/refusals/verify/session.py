@@ -26,7 +26,9 @@ from refusals.verify.environment import with_overrides
 from refusals.verify.example_files import ExampleFiles
 from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.replies import evaluate
+from refusals.verify.role_checks import require_role
 from refusals.verify.scope import PORT_VARIABLES, Scope
+from refusals.verify.upload_checks import require_sendable
 from refusals.verify.waiting import Waiter
 
 # Sees each step just before it is sent, and may raise `Problem` to prevent that.
@@ -149,6 +151,8 @@ class Session:
     def _send_once(self, step: Step) -> Reply:
         assert self.safe_executor
         self._supervisor.raise_if_stopped()
+        require_role(self._binding, self.scope, step)
+        require_sendable(step, self.folder, self.catalog.folder)
         self.redactor.hide_credentials(credentials.in_call(step))
         if self.check_step:
             self.check_step(self, step)
@@ -210,10 +214,12 @@ class Session:
         self._example_files = ExampleFiles(self.folder)
 
     def forget_example_values(self) -> None:
-        """Forget what the last example saved, and keep what the executor's `setup` saved."""
+        """Forget the last example's cookies and what it saved, and keep what the executor's `setup` saved."""
         for name in self.saved.keys() - self.config.saves:
             del self.saved[name]
         self._job_count = 0
+        if self.safe_executor and self.safe_executor.executor:
+            self.safe_executor.executor._forget_example()
 
     def close(self) -> None:
         """Stop the tool and its processes, and remove the sandbox folder."""
