@@ -10,7 +10,13 @@ from kit import CASES, need, refusals
 
 pytestmark = pytest.mark.slow
 
-PROGRAMS = {"git": "git", "ruff": "ruff", "mcp-filesystem": "mcp-server-filesystem", "mcp-memory": "mcp-server-memory"}
+PROGRAMS = {
+    "meilisearch": "meilisearch",
+    "git": "git",
+    "ruff": "ruff",
+    "mcp-filesystem": "mcp-server-filesystem",
+    "mcp-memory": "mcp-server-memory",
+}
 ENTRIES = sorted(path for family in ("refusals", "topics") for path in CASES.glob(f"*/{family}/*.*"))
 if sys.platform != "win32":
     ENTRIES = [path for path in ENTRIES if path.parts[-3] != "windows"]

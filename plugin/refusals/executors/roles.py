@@ -86,7 +86,12 @@ def headers_for(call: Call, settings: SettingsWithRoles) -> Headers:
 def with_credentials(call: AnyCall, settings: SettingsWithRoles) -> AnyCall:
     """Return the call with the `headers` and `basic_auth` of all three levels, for display. Variables stay in them."""
     combined = _combine(call, settings.roles.get(call.role or ""), settings)
-    return structs.replace(call, headers=combined.headers, basic_auth=combined.basic_auth)
+    headers = {}
+    for name, value in combined.headers.items():
+        # A Cookie header of null matters to the reader too, because it switches the jar off.
+        if value is not None or name in call.headers or name.lower() == "cookie":
+            headers[name] = value
+    return structs.replace(call, headers=headers, basic_auth=combined.basic_auth)
 
 
 def _combine(call: Call, role: Role | None, settings: SettingsWithRoles) -> Role:

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import UNSET, Struct, structs
 
+from refusals import uploads
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig, Poll, in_role_of
 from refusals.catalog.model import Entry, Example, Fixture, Refusal
+from refusals.executors import roles
 from refusals.publish import shell
 from refusals.publish.verification import VerificationSummary, summarize
 from refusals.publish.wordings import Wording
@@ -99,6 +101,7 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     calls: tuple[StepView, ...]
     saved: dict[str, Any]
     public_url: str | None
+    keeps_cookies: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
 
@@ -193,6 +196,7 @@ def build_example_view(
         calls=calls,
         saved=answered[0].saved if answered else {},
         public_url=config.public_url,
+        keeps_cookies=config.own.get("cookies") is True,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
     )
 
@@ -224,8 +228,7 @@ class _StepViewBuilder:
         self._shared_setup = config.setup
         self._poll = config.poll
         self._example_files = example.files
-        headers = config.own.get("headers")
-        self._headers: dict[str, Any] = headers if isinstance(headers, dict) else {}
+        self._credentials = roles.Credentials.from_keys(config.own)
         self._url = str(config.own.get("url"))
         self._files = dict(config.files)
         for step in config.setup:
@@ -246,10 +249,7 @@ class _StepViewBuilder:
         # A header that needs a variable is not sent until it is saved, as in `Binding.filled_keys`.
         for step in reversed(self._shared_setup):
             saved_now_or_later.update(step.save)
-            ready = {}
-            for name, value in self._headers.items():
-                if saved_now_or_later.isdisjoint(variables.references(value)):
-                    ready[name] = value
+            ready = _without_variables(self._credentials, saved_now_or_later)
             views.append(StepView(step, self._as_sent(step, ready)))
         return tuple(reversed(views))
 
@@ -273,29 +273,32 @@ class _StepViewBuilder:
             earlier_files = {name: self._files[name] for name in step.files if name in self._files}
         self._files |= step.files
         replies = self._replies.get((phase, position), {})
-        view = StepView(step, self._as_sent(step, self._headers), replies, earlier_files)
+        view = StepView(step, self._as_sent(step, self._credentials), replies, earlier_files)
         if self._poll and view.reply and view.reply.first_reply:
             return structs.replace(view, job=self._job(self._poll, step))
         return view
 
     def _job(self, poll: Poll, started_by: Step) -> JobView:
-        return JobView(self._as_sent(in_role_of(poll.step, started_by), self._headers), poll.save)
+        return JobView(self._as_sent(in_role_of(poll.step, started_by), self._credentials), poll.save)
 
-    def _as_sent(self, step: Step, headers: dict[str, Any]) -> Step:
-        """Add the executor's headers, except to a request for another server, which must not get its credentials."""
-        request = RequestLine.parse(step.request or "")
+    def _as_sent(self, step: Step, credentials: roles.Credentials) -> Step:
+        """Add the credentials of the executor and the role, except to a request for another server."""
+        if step.request is None:
+            return step
+        request = RequestLine.parse(step.request)
+        step = uploads.with_content_type(step)
         if request.is_absolute and origin_of(request.target) != origin_of(self._url):
             return step
-        return _with_headers(step, headers)
+        return roles.with_credentials(step, credentials)
 
 
-def _with_headers(step: Step, headers: dict[str, Any]) -> Step:
-    """Add the executor's headers to an HTTP step. The step's own win, whatever their letter case."""
-    if step.request is None or not headers:
-        return step
-    own_names = {name.lower() for name in step.headers}
-    inherited = {}
-    for name, value in headers.items():
-        if value is not None and name.lower() not in own_names:
-            inherited[name] = str(value)
-    return structs.replace(step, headers=inherited | step.headers)
+def _without_variables(credentials: roles.Credentials, names: set[str]) -> roles.Credentials:
+    """Leave out each of the executor's own credentials that needs one of these variables."""
+    headers = {}
+    for name, value in credentials.headers.items():
+        if names.isdisjoint(variables.references(value)):
+            headers[name] = value
+    basic_auth = credentials.basic_auth
+    if not names.isdisjoint(variables.references(basic_auth)):
+        basic_auth = UNSET
+    return roles.Credentials(headers, basic_auth, credentials.roles)

@@ -240,7 +240,7 @@ class _PanelBuilder:
     def _curl_panel(self, step: Step, variable_notes: dict[str, str]) -> CurlPanel | None:
         if not step.request:
             return None
-        command = curl_command(step, self._view.public_url, self._view.saved)
+        command = curl_command(step, self._view.public_url, self._view.saved, cookies=self._view.keeps_cookies)
         html = highlight.call_html(CodeBlock("sh", command.text), variable_notes)
         return CurlPanel(html, command.needs_api_url)
 
