@@ -17,6 +17,7 @@ GOOD = {
     "before": "git switch feat",
     "after": "git switch -c feat",
 }
+FIELDS = {"at": "Where.", "max-size": "Most.", "_why": "Why.", "pointer": "Path."}
 HTTP = "executors: {api: {uses: http, url: 'http://127.0.0.1:1'}}\n"
 PYTHON = "executors: {python: {uses: python, target: tool}}\n"
 TOOL = """
@@ -92,7 +93,8 @@ def calls(before, after):
         ({"after": "git status", "retry": "never"}, []),
         ({"before": "git swich feat"}, []),
         ({"before": "cat missing", "after": "cat present", "files": {"present": "a"}}, []),
-        ({"fields": {"at": "Where.", "max-size": "Most.", "_why": "Why.", "pointer": "Path."}}, ["field_name"] * 3),
+        ({"fields": FIELDS, "status": 404}, ["field_name"] * 3),
+        ({"fields": FIELDS}, []),
         ({"fix": "word " * 120}, ["too_long"]),
         ({"why": "word " * 121}, ["too_long"]),
         ({"body": "word " * 500}, []),

@@ -79,6 +79,21 @@ class Example(Struct, frozen=True, kw_only=True):
         return (*self.all_setup, *zero_or_one(self.before), *zero_or_one(self.readback), *self.after, *self.calls)
 
     @property
+    def own_steps(self) -> tuple[Step, ...]:
+        """Its steps without those of its fixtures."""
+        return (*self.setup, *zero_or_one(self.before), *zero_or_one(self.readback), *self.after, *self.calls)
+
+    @property
+    def file_names(self) -> set[str]:
+        """The paths of the files that it, its fixtures and its steps write."""
+        names = set(self.files)
+        for fixture in self.given_fixtures:
+            names.update(fixture.files)
+        for step in self.steps:
+            names.update(step.files)
+        return names
+
+    @property
     def all_setup(self) -> tuple[Step, ...]:
         """The `setup` of each of its fixtures, and then its own."""
         steps: list[Step] = []
@@ -154,6 +169,12 @@ class Entry(Struct, frozen=True, kw_only=True):
         positions = self.where.keys | {name: example.where.keys[name] for name in replaced}
         values = {name: getattr(example, name) for name in replaced}
         return structs.replace(self, where=structs.replace(self.where, keys=positions), **values)
+
+    @property
+    def variants(self) -> list[Self]:
+        """The entry itself, and then `for_example` of each example that replaces one of its keys."""
+        replaced = [self.for_example(example) for example in self.examples]
+        return [self, *(variant for variant in replaced if variant is not self)]
 
     @property
     def markdown(self) -> list[tuple[str, str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from refusals.calls import Reply, Step
 from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
@@ -15,6 +15,8 @@ class LintContext(Struct, frozen=True):
 
     catalog: CatalogModel
     recorded: dict[str, list[Result]]
+    # The ids of the refusals that come from a compiler or a linter.
+    from_compilers: frozenset[str]
 
     @property
     def active_entries(self) -> list[Entry]:
@@ -27,7 +29,10 @@ class LintContext(Struct, frozen=True):
 
 
 class RecordedReply(Struct, frozen=True, kw_only=True):
-    """One recorded reply, with the step that it answers. `step` is None if the example has no such step of its own."""
+    """One recorded reply, with the step that it answers. `step` is None if the example has no such step of its own.
+
+    `entry` has the example's own `message`, `contains` and `status`.
+    """
 
     entry: Entry
     example: Example
@@ -51,6 +56,22 @@ class Rule(Struct, frozen=True):
     run: Callable[[LintContext], Iterable[Finding]]
     # If so, its silence about an entry with missing recordings does not show that an ignore is unused.
     reads_recordings: bool = False
+    # Tells whether the rule means something for an entry. Where it does not, an ignore of it is never called unused.
+    applies_to: Callable[[Entry, LintContext], bool] = lambda entry, context: True
+
+    def only_where(self, applies_to: Callable[[Entry, LintContext], bool]) -> "Rule":
+        """Return this rule, limited to the entries that `applies_to` is true of."""
+        return structs.replace(self, applies_to=applies_to)
+
+    def findings(self, context: LintContext) -> Iterator[Finding]:
+        """Run the rule, and yield each warning once, because several examples may lead to the same one."""
+        exempt_files = {entry.where.file for entry in context.active_entries if not self.applies_to(entry, context)}
+        seen = set()
+        for finding in self.run(context):
+            identity = (finding.file, finding.line, finding.column, finding.message)
+            if finding.file not in exempt_files and identity not in seen:
+                seen.add(identity)
+                yield finding
 
 
 def for_catalog(code: str, check: Callable[[CatalogModel], Iterable[Finding]]) -> Rule:
@@ -99,9 +120,10 @@ def for_each_reply(code: str, check: Callable[[RecordedReply], Iterable[Finding]
 def _recorded_replies(entry: Entry, context: LintContext) -> Iterator[RecordedReply]:
     for result in context.results_of(entry):
         example = entry.examples[result.index or 0]
+        variant = entry.for_example(example)
         for exchange in result.exchanges:
             step = _step_of(exchange, example)
-            yield RecordedReply(entry=entry, example=example, phase=exchange.phase, step=step, reply=exchange.reply)
+            yield RecordedReply(entry=variant, example=example, phase=exchange.phase, step=step, reply=exchange.reply)
 
 
 def _step_of(exchange: Exchange, example: Example) -> Step | None:

@@ -1,6 +1,8 @@
 """The lint rules that read several entries at once, or catalog.yml."""
 
+import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Refusal
@@ -25,12 +27,29 @@ def shared_code(catalog: CatalogModel) -> Iterator[Finding]:
 
 def _ambiguous_pairs(entries: list[Refusal]) -> Iterator[tuple[Refusal, Refusal]]:
     """Yield each entry with the first other one whose replies would match it too."""
-    words = {entry.id: _required_words(entry) for entry in entries}
+    demands = {entry.id: _demands(entry) for entry in entries}
     for entry in entries:
         for other in entries:
-            if other is not entry and words[entry.id] <= words[other.id] and not _differ_in_status(entry, other):
+            pairs = itertools.product(demands[entry.id], demands[other.id])
+            if other is not entry and any(ours.is_met_by(theirs) for ours, theirs in pairs):
                 yield entry, other
                 break
+
+
+class _Demand(NamedTuple):
+    """What a reply must have to match one example of an entry."""
+
+    words: set[object]
+    status: int | None
+
+    def is_met_by(self, other: "_Demand") -> bool:
+        differ_in_status = self.status and other.status and self.status != other.status
+        return self.words <= other.words and not differ_in_status
+
+
+def _demands(entry: Refusal) -> list[_Demand]:
+    variants = [entry.for_example(example) for example in entry.examples] or [entry]
+    return [_Demand(_required_words(variant), variant.status) for variant in variants]
 
 
 def _required_words(entry: Refusal) -> set[object]:
@@ -39,13 +58,9 @@ def _required_words(entry: Refusal) -> set[object]:
     if entry.message:
         fixed_parts = messages.split(entry.message)[0]
         words.add(fixed_parts)
+    for name, template in entry.headers.items():
+        words.add((name.lower(), messages.split(template)[0]))
     return words
-
-
-def _differ_in_status(first: Refusal, second: Refusal) -> bool:
-    if first.status is None or second.status is None:
-        return False
-    return first.status != second.status
 
 
 def unmatched_source(catalog: CatalogModel) -> Iterator[Finding]:
@@ -58,8 +73,10 @@ def unmatched_source(catalog: CatalogModel) -> Iterator[Finding]:
                 yield warning("unmatched_source", where, f'"{pattern}" matches no file', fix)
 
 
-def shell_operator_in_executor(catalog: CatalogModel) -> Iterator[Finding]:
-    """Warn of `|`, `&&` and the like in the commands of an executor."""
+def shell_operator_in_settings(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of `|`, `&&` and the like in the commands of an executor or a fixture."""
+    for fixture in catalog.settings.fixtures.values():
+        yield from check_steps(fixture.setup)
     for config in catalog.settings.executors.values():
         yield from check_steps(config.steps)
         yield from check_command(config.start, config.where.at("start"))

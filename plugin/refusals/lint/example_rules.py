@@ -18,18 +18,19 @@ _METHOD_NOT_ALLOWED = 405
 def shell_operator_in_example(entry: Entry, context: LintContext) -> Iterator[Finding]:
     """Warn of `|`, `&&` and the like in the commands of an example."""
     for example in entry.examples:
-        yield from shell.check_steps(example.steps)
+        yield from shell.check_steps(example.own_steps)
 
 
 def contains_echo(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     """Warn if `contains` quotes only text that the wrong call itself sends."""
-    if not entry.contains or entry.message:
-        return
     for example in entry.examples:
-        if example.before and only_echoes(entry.contains, texts_of_call(example.before)):
+        variant = entry.for_example(example)
+        if not variant.contains or variant.message or variant.headers:
+            continue
+        if example.before and only_echoes(variant.contains, texts_of_call(example.before)):
             message = "`contains` quotes only what `before` itself sends, which any refusal may echo"
             fix = "quote the tool's own words for this reason."
-            yield warning("contains_echo", entry.where.at("contains"), message, fix)
+            yield warning("contains_echo", variant.where.at("contains"), message, fix)
 
 
 def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
@@ -40,7 +41,8 @@ def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
         if example.before is None or not example.after:
             continue
         files = _top_level_files(example, context.catalog.settings)
-        if not any(_repeats(example.before, step, entry, files) for step in example.after):
+        variant = entry.for_example(example)
+        if not any(_repeats(example.before, step, variant, files) for step in example.after):
             message = "`after` never repeats the operation, so nothing shows that the fix makes it work"
             fix = "end `after` with the corrected call. If that call cannot succeed, set `kind` or `retry: never`."
             yield warning("never_repeated", example.where.at("after"), message, fix)
@@ -48,9 +50,7 @@ def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
 
 def _top_level_files(example: Example, settings: CatalogSettings) -> set[str]:
     """Return the names of the files and folders that are written into the example's folder."""
-    paths = list(example.files)
-    for step in example.steps:
-        paths += step.files
+    paths = list(example.file_names)
     for name in example.executor:
         paths += settings.executors[name].files
     return {path.partition("/")[0] for path in paths}

@@ -7,6 +7,7 @@ from msgspec import structs
 from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
 from refusals.diagnostics import Finding, Location, in_order, suggest_choice, warning
 from refusals.lint.base import LintContext
+from refusals.lint.compilers import compiler_refusals
 from refusals.lint.rules import RULES, VERIFY_CODES
 from refusals.results import Report, Result
 from refusals.verify.recorded import JudgedRecordings
@@ -26,11 +27,11 @@ def lint(catalog: CatalogModel) -> list[Finding]:
     recorded: dict[str, list[Result]] = {}
     for result in recordings.current.values():
         recorded.setdefault(result.entry, []).append(result)
-    context = LintContext(catalog, recorded)
+    context = LintContext(catalog, recorded, compiler_refusals(catalog, recorded))
 
     findings: list[Finding] = []
     for rule in RULES:
-        findings += rule.run(context)
+        findings += rule.findings(context)
     findings = _apply_ignores(catalog, findings, _codes_checked_by_lint(context, recordings))
     findings += _unknown_ignores(catalog)
     findings += recordings.findings()
@@ -44,7 +45,8 @@ def _codes_checked_by_lint(context: LintContext, recordings: JudgedRecordings) -
     checked = {}
     for entry in context.catalog.entries.values():
         is_fully_recorded = len(context.results_of(entry)) == len(recordings.slots(entry))
-        checked[entry.id] = _RULE_CODES if is_fully_recorded else without_recordings
+        codes = _RULE_CODES if is_fully_recorded else without_recordings
+        checked[entry.id] = codes - {rule.code for rule in RULES if not rule.applies_to(entry, context)}
     return checked
 
 

@@ -1,13 +1,15 @@
 """The lint rules about what one entry says."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from refusals.calls import Step
 from refusals.catalog import messages, prose
-from refusals.catalog.model import Entry, Refusal
+from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.diagnostics import Finding, Location, warning
 from refusals.lint.base import LintContext
 from refusals.lint.leaks import find_leak
+from refusals.results import Result
 from refusals.verify.replies import message_of
 
 _MAX_FIXES = 2
@@ -72,22 +74,33 @@ def bare_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     """Warn of a message such as "Not found", unless `does_not_mean` rules out the wrong conclusion."""
     if entry.does_not_mean:
         return
+    for variant in entry.variants:
+        results = []
+        for result in context.results_of(entry):
+            if entry.for_example(entry.examples[result.index or 0]) == variant:
+                results.append(result)
+        yield from _bare_message_of(variant, list(_recorded_messages(results, context)))
+
+
+def _bare_message_of(entry: Refusal, recorded: Sequence[str]) -> Iterator[Finding]:
+    # A header such as `Allow` says what the message leaves out.
+    if entry.headers:
+        return
     where = entry.where.at("title")
     if entry.message:
         where = entry.where.at("message")
     elif entry.contains:
         where = entry.where.at("contains")
     fix = "add `does_not_mean` with the likely wrong conclusion, or make the message say where it looked and why."
-    for text in _known_messages(entry, context):
+    for text in _known_messages(entry, recorded):
         if len(text) < _BARE_LENGTH_LIMIT and _BARE_MESSAGE.fullmatch(text):
             yield warning("bare_message", where, f'"{text}" leaves the wrong conclusion open', fix)
             return
 
 
-def _known_messages(entry: Refusal, context: LintContext) -> Sequence[str]:
+def _known_messages(entry: Refusal, recorded: Sequence[str]) -> Sequence[str]:
     if entry.message:
         return [entry.message]
-    recorded = list(_recorded_messages(entry, context))
     if recorded:
         return recorded
     # `contains` is only a part of the message, so it counts only where it is the verdict alone.
@@ -96,9 +109,9 @@ def _known_messages(entry: Refusal, context: LintContext) -> Sequence[str]:
     return []
 
 
-def _recorded_messages(entry: Refusal, context: LintContext) -> Iterator[str]:
+def _recorded_messages(results: Iterable[Result], context: LintContext) -> Iterator[str]:
     executors = context.catalog.settings.executors
-    for result in context.results_of(entry):
+    for result in results:
         for exchange in result.exchanges:
             if exchange.phase == "before":
                 yield message_of(exchange.reply, executors[result.executor or ""]) or ""
@@ -107,8 +120,11 @@ def _recorded_messages(entry: Refusal, context: LintContext) -> Iterator[str]:
 def too_long_for_an_agent(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     """Warn if the texts that an agent gets with the refusal have more than `lint.max_words` words together."""
     limit = context.catalog.settings.lint.max_words
+    # An agent gets one of the messages, so the longest counts.
+    entry = max(entry.variants, key=lambda variant: _count_words(variant.message))
     counts = {
         "message": _count_words(entry.message),
+        "headers": _count_words(*entry.headers, *entry.headers.values()),
         "does_not_mean": _count_words(*entry.does_not_mean),
         "landed": _count_words(entry.landed),
         "fix": _count_words(*entry.fix),
@@ -138,10 +154,11 @@ def _count_words(*texts: str | None) -> int:
 
 def leak_in_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     """Warn if `message` shows a stack trace, an SQL error or a home path."""
-    leak = find_leak(entry.message or "")
-    if leak:
-        fix = "say what was wrong in the caller's terms, and leave the rest to your logs."
-        yield warning("leaked_internals", entry.where.at("message"), f"this message shows {leak}", fix)
+    fix = "say what was wrong in the caller's terms, and leave the rest to your logs."
+    for variant in entry.variants:
+        leak = find_leak(variant.message or "")
+        if leak:
+            yield warning("leaked_internals", variant.where.at("message"), f"this message shows {leak}", fix)
 
 
 def field_name(entry: Refusal, context: LintContext) -> Iterator[Finding]:
@@ -155,11 +172,25 @@ def field_name(entry: Refusal, context: LintContext) -> Iterator[Finding]:
 
 def banned_word(entry: Entry, context: LintContext) -> Iterator[Finding]:
     """Warn of each word or phrase from `lint.banned` in an entry's prose."""
-    banned = context.catalog.settings.lint.banned
+    return _banned_words(_prose_of(entry), context.catalog.settings.lint.banned)
+
+
+def banned_word_in_shared_steps(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of each word or phrase from `lint.banned` in the notes of fixtures and of a poll's step."""
+    steps: list[Step] = []
+    for fixture in catalog.settings.fixtures.values():
+        steps += fixture.setup
+    for config in catalog.settings.executors.values():
+        if config.poll:
+            steps.append(config.poll.step)
+    return _banned_words(_notes_of(steps), catalog.settings.lint.banned)
+
+
+def _banned_words(texts: Iterable[tuple[Location, str]], banned: Sequence[str]) -> Iterator[Finding]:
     if not banned:
         return
     pattern = _pattern_of_phrases(banned)
-    for where, text in _prose_of(entry):
+    for where, text in texts:
         for found in pattern.finditer(_without_code_and_urls(text)):
             phrase = " ".join(found["phrase"].split())
             first_line = found["phrase"].partition("\n")[0]
@@ -181,9 +212,10 @@ def _prose_of(entry: Entry) -> Iterator[tuple[Location, str]]:
     for key, text in entry.markdown:
         yield entry.where.at(key), text
     if isinstance(entry, Refusal):
-        # The names of placeholders are not prose.
-        fixed_parts = messages.split(entry.message or "")[0]
-        yield entry.where.at("message"), " … ".join(fixed_parts)
+        for variant in entry.variants:
+            # The names of placeholders are not prose.
+            fixed_parts = messages.split(variant.message or "")[0]
+            yield variant.where.at("message"), " … ".join(fixed_parts)
         yield entry.where.at("landed"), entry.landed or ""
         for text in entry.does_not_mean:
             yield entry.where.at("does_not_mean"), text
@@ -192,9 +224,13 @@ def _prose_of(entry: Entry) -> Iterator[tuple[Location, str]]:
     for example in entry.examples:
         if example.title:
             yield example.where.at("title"), example.title
-        for step in example.steps:
-            if step.note:
-                yield step.where.at("note"), step.note
+        yield from _notes_of(example.own_steps)
+
+
+def _notes_of(steps: Iterable[Step]) -> Iterator[tuple[Location, str]]:
+    for step in steps:
+        if step.note:
+            yield step.where.at("note"), step.note
 
 
 def _without_code_and_urls(markdown: str) -> str:
