@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from refusals.catalog import messages
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.diagnostics import Location
 from refusals.diff.change import SETTINGS, Change, ChangeKind
@@ -100,12 +101,16 @@ def changes_within_entry(
     old: Entry, new: Entry, examples: Sequence[Pair[Example]], base: Side, head: Side
 ) -> Iterator[Change]:
     """Yield the breaking changes between two versions of one entry."""
-    yield from _wire_changes(old, new, base, head)
+    for change in _wire_changes(old, new, base, head):
+        if change.covers_key != "status" or not _status_moved_to_examples(old, new, examples):
+            yield change
     yield from _lost_aliases(old, new, head)
     yield from _lost_sections(old, new)
     # The tool no longer sends a retired entry, so it needs no fields, no `landed` and no example that runs.
     if not new.retired:
+        yield from _example_status_changes(old, new, examples)
         yield from _lost_fields(old, new)
+        yield from _header_changes(old, new)
         yield from _landed_changes(old, new)
         yield from _newly_skipped(old, new, examples)
 
@@ -140,6 +145,62 @@ def _wire_changes(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Ch
             yield changed("status", str(old.status), str(new.status), str(old.status))
         elif not new.retired:
             yield changed("status", str(old.status), None, str(old.status))
+
+
+def _status_moved_to_examples(old: Entry, new: Entry, examples: Sequence[Pair[Example]]) -> bool:
+    """Tell whether the entry lost its `status`, and each example that had it now states it."""
+    if not isinstance(old, Refusal) or not isinstance(new, Refusal) or new.status is not None:
+        return False
+    kept = [(one, other) for one, other in examples if one and other and old.for_example(one).status == old.status]
+    return bool(kept) and all(other.status == old.status for _, other in kept)
+
+
+def _example_status_changes(old: Entry, new: Entry, examples: Sequence[Pair[Example]]) -> Iterator[Change]:
+    """Yield each change to the status of an example, unless it is the change that the entry's own status has."""
+    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
+        return
+    for old_example, new_example in examples:
+        if old_example is None or new_example is None:
+            continue
+        was = old.for_example(old_example).status
+        now = new.for_example(new_example).status
+        if was is None or was == now or (was, now) == (old.status, new.status):
+            continue
+        yield Change(
+            ChangeKind.BREAKING,
+            new.id,
+            "an example's status changed",
+            old=str(was),
+            new=str(now) if now else None,
+            name=new_example.title,
+            where=new_example.where.at("status"),
+            accept_key=f"{old.id}/status",
+            fix="Keep the old status. For a different refusal, add an entry and mark this one as retired.",
+            snippet=f"status: {was}",
+        )
+
+
+def _header_changes(old: Entry, new: Entry) -> Iterator[Change]:
+    """The letter case of a header's name and the names of its placeholders are nothing that a client relies on."""
+    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
+        return
+    current = {name.lower(): template for name, template in new.headers.items()}
+    for name, was in old.headers.items():
+        now = current.get(name.lower())
+        if now is not None and messages.split(was)[0] == messages.split(now)[0]:
+            continue
+        yield Change(
+            ChangeKind.BREAKING,
+            new.id,
+            "a header is gone" if now is None else "a header changed",
+            old=was,
+            new=now,
+            name=name,
+            where=_key_or_title(new, "headers"),
+            accept_key=f"{old.id}/headers/{name}",
+            fix="Keep sending it as it was: clients read it.",
+            covers_key=f"headers/{name.lower()}",
+        )
 
 
 def _lost_aliases(old: Entry, new: Entry, head: Side) -> Iterator[Change]:

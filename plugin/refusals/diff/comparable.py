@@ -12,7 +12,7 @@ from msgspec import UNSET
 
 from refusals.calls import Reply, Step
 from refusals.catalog import prose, variables
-from refusals.catalog.model import Entry, Example, Refusal, Topic
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry, Example, Fixture, Refusal, Topic
 from refusals.diff.markdown import bulleted, normalized, numbered
 from refusals.json_values import parse_json
 from refusals.keys import as_data, declared_keys, written_values
@@ -29,6 +29,7 @@ _WORDING_KEYS = {
     "landed",
     "does_not_mean",
     "fields",
+    "headers",
     "body",
 }
 # Examples inherit `executor` and `refused_if`, so those two are compared there.
@@ -55,7 +56,16 @@ _UNORDERED_FACTS = {"unlocks", "locks", "aliases", "see", "tags"}
 
 _PHASES = ("setup", "before", "readback", "after", "calls")
 # The keys of an example that are not plain values. `examples.py` compares `title` and `skip`.
-_SPECIAL_EXAMPLE_KEYS = {*_PHASES, "files", "executor", "other_codes", "title", "skip"}
+_SPECIAL_EXAMPLE_KEYS = {
+    *_PHASES,
+    *REPLACED_BY_AN_EXAMPLE,
+    "files",
+    "given",
+    "executor",
+    "other_codes",
+    "title",
+    "skip",
+}
 _NEEDS_NO_QUOTES = re.compile(r"[^\s'\"\\]+")
 
 
@@ -117,9 +127,8 @@ def wording_of(entry: Entry) -> Texts:
 def _refusal_wording(entry: Refusal) -> Texts:
     landed = "nothing" if entry.nothing_landed else normalized(entry.landed)
     texts = {
-        # The message is exact, down to its spaces.
-        Label.of("message"): entry.message or "",
-        Label.of("contains"): "\n".join(sorted(entry.contains)),
+        Label.of("message"): replaceable_text(entry, "message"),
+        Label.of("contains"): replaceable_text(entry, "contains"),
         Label.of("why"): normalized(entry.why),
         Label.of("fix"): bulleted(entry.fix),
         Label.of("procedure"): numbered(entry.procedure),
@@ -128,8 +137,19 @@ def _refusal_wording(entry: Refusal) -> Texts:
     }
     for name, description in entry.fields.items():
         texts[Label("field", "fields", name)] = normalized(description)
+    for name, template in entry.headers.items():
+        texts[Label("header", "headers", name.lower())] = template
     texts[Label.of("body")] = normalized(entry.body)
     return texts
+
+
+def replaceable_text(owner: Entry | Example, key: str) -> str:
+    """Write `message`, `contains` or `status`, which an example may have in place of its entry's."""
+    value = getattr(owner, key, None)
+    if key == "contains":
+        return "\n".join(sorted(value or ()))
+    # The message is exact, down to its spaces.
+    return plain_text(value)
 
 
 def _topic_wording(entry: Topic) -> Texts:
@@ -154,6 +174,8 @@ def facts_of(entry: Entry) -> Texts:
         elif key == "type" and key in entry.where.keys:
             # `type: null` is not the same as no key, which gives the default type.
             facts[Label.of(key)] = values[key] or "null"
+        elif key == "given":
+            facts[Label.of(key)] = ", ".join(entry.given)
         elif key in _UNORDERED_FACTS:
             facts[Label.of(key)] = _unordered(values[key])
         else:
@@ -179,10 +201,12 @@ def retirement_of(entry: Entry) -> str | None:
 
 def parts_of(example: Example) -> Texts:
     """Return what an example does, key by key. Its title, its `skip` and the notes of its steps are left out."""
-    parts: Texts = {}
+    parts: Texts = {Label.of("given"): ", ".join(example.given)}
+    for key in REPLACED_BY_AN_EXAMPLE:
+        parts[Label.of(key)] = replaceable_text(example, key)
     for phase in _PHASES:
         parts[Label.of(phase)] = _phase_text(getattr(example, phase))
-    parts[Label.of("files")] = "\n".join(f"{name}:\n{text}" for name, text in sorted(example.files.items()))
+    parts[Label.of("files")] = _files_text(example.files)
     parts[Label.of("executor")] = ", ".join(sorted(example.executor))
     parts[Label("other codes")] = ", ".join(sorted(example.other_codes))
     for key, value in written_values(example).items():
@@ -191,9 +215,28 @@ def parts_of(example: Example) -> Texts:
     return _without_empty(parts)
 
 
-def notes_of(example: Example) -> str:
-    """Return the notes of an example's steps, one on each line."""
-    return "\n".join(normalized(step.note) for step in example.steps if step.note)
+def parts_of_fixture(fixture: Fixture) -> Texts:
+    """Return what a fixture does, key by key. The notes of its steps are left out."""
+    parts = {
+        Label.of("given"): ", ".join(fixture.given),
+        Label.of("files"): _files_text(fixture.files),
+        Label.of("setup"): _phase_text(fixture.setup),
+    }
+    return _without_empty(parts)
+
+
+def as_one_text(parts: Texts) -> str:
+    """Write all the parts of an example or a fixture, each after its label."""
+    return "\n".join(f"{label.what}: {text}" for label, text in parts.items())
+
+
+def notes_of(steps: Iterable[Step]) -> str:
+    """Return the notes of some steps, one on each line."""
+    return "\n".join(normalized(step.note) for step in steps if step.note)
+
+
+def _files_text(files: Mapping[str, str]) -> str:
+    return "\n".join(f"{name}:\n{text}" for name, text in sorted(files.items()))
 
 
 def _phase_text(steps: tuple[Step, ...] | Step | None) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.diff import breaking
 from refusals.diff.change import Change, ChangeKind
-from refusals.diff.comparable import Label, Texts, differing, facts_of, retirement_of, wording_of
+from refusals.diff.comparable import Label, Texts, differing, facts_of, replaceable_text, retirement_of, wording_of
 from refusals.diff.examples import example_changes, pair_examples, reply_changes
 from refusals.diff.pairing import Pair
 from refusals.diff.sides import Side
@@ -41,6 +41,12 @@ def added_entry(entry: Entry) -> Iterator[Change]:
         if text:
             where = entry.where.at(label.key)
             yield Change(ChangeKind.ADDED, entry.id, label.what, new=text, name=label.name, where=where)
+    for example in entry.examples:
+        for key in ("message", "contains"):
+            text = replaceable_text(example, key)
+            if text and text != replaceable_text(entry, key):
+                where = example.where.at(key)
+                yield Change(ChangeKind.ADDED, entry.id, f"example's {key}", new=text, name=example.title, where=where)
 
 
 def _main_facts(entry: Entry) -> str:
@@ -67,7 +73,7 @@ def _changes_within_entry(old: Entry, new: Entry, base: Side, head: Side) -> Ite
     if new.retired:
         return
     for old_example, new_example in examples:
-        yield from example_changes(old_example, new_example, new)
+        yield from example_changes(old_example, new_example, old, new)
     yield from reply_changes(base.runs.get(old.id, []), head.runs.get(new.id, []), new)
 
 
@@ -83,6 +89,9 @@ def _keys_to_leave_out(old: Entry, examples: Sequence[Pair[Example]], breaking_c
     # A skip may be written on an entry or on its examples.
     if examples and all(_has_same_skip(pair) for pair in examples):
         keys.add("skip")
+    # So may `given`.
+    if examples and all(_has_same_given(pair) for pair in examples):
+        keys.add("given")
     # A new type URI is a breaking change. Otherwise `type` only went from implied to written, or back.
     if isinstance(old, Refusal) and old.type_uri is not None:
         keys.add("type")
@@ -94,8 +103,14 @@ def _has_same_skip(pair: Pair[Example]) -> bool:
     return old is not None and new is not None and old.skip == new.skip
 
 
+def _has_same_given(pair: Pair[Example]) -> bool:
+    old, new = pair
+    return old is not None and new is not None and old.given == new.given
+
+
 def _without(texts: Texts, keys: set[str]) -> Texts:
-    return {label: text for label, text in texts.items() if label.key not in keys}
+    """`keys` may also name one item of a key, as `headers/allow` does."""
+    return {label: text for label, text in texts.items() if keys.isdisjoint([label.key, f"{label.key}/{label.name}"])}
 
 
 def _retirement_changes(old: Entry, new: Entry) -> Iterator[Change]:

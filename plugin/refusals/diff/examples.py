@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from refusals.catalog.model import Entry, Example
+from refusals.calls import Reply
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry, Example
 from refusals.diff.change import Change, ChangeKind
-from refusals.diff.comparable import Label, differing, notes_of, parts_of, reply_text
+from refusals.diff.comparable import Label, as_one_text, differing, notes_of, parts_of, replaceable_text, reply_text
 from refusals.diff.markdown import normalized
 from refusals.diff.pairing import Pair, pair_up
 from refusals.diff.sides import RecordedRun
@@ -34,10 +35,10 @@ def pair_examples(old: Entry, new: Entry) -> list[Pair[Example]]:
     return pair_up(old.examples, new.examples, _EXAMPLE_MATCHES)
 
 
-def example_changes(old: Example | None, new: Example | None, entry: Entry) -> Iterator[Change]:
+def example_changes(old: Example | None, new: Example | None, old_entry: Entry, entry: Entry) -> Iterator[Change]:
     """Yield the changes within one pair of examples. `entry` is the new version of their entry."""
     if old is not None and new is not None:
-        yield from _changes_within_example(old, new, entry)
+        yield from _changes_within_example(old, new, old_entry, entry)
     elif new is not None:
         yield Change(ChangeKind.ADDED, entry.id, "example", new=_example_text(new), name=new.title, where=new.where)
     elif old is not None:
@@ -46,10 +47,10 @@ def example_changes(old: Example | None, new: Example | None, entry: Entry) -> I
 
 
 def _example_text(example: Example) -> str:
-    return "\n".join(f"{label.what}: {text}" for label, text in parts_of(example).items())
+    return as_one_text(parts_of(example))
 
 
-def _changes_within_example(old: Example, new: Example, entry: Entry) -> Iterator[Change]:
+def _changes_within_example(old: Example, new: Example, old_entry: Entry, entry: Entry) -> Iterator[Change]:
     def compare(kind: ChangeKind, label: Label, old_text: str, new_text: str) -> Iterator[Change]:
         if old_text == new_text:
             return
@@ -64,14 +65,33 @@ def _changes_within_example(old: Example, new: Example, entry: Entry) -> Iterato
         )
 
     yield from compare(ChangeKind.REWORDED, Label.of("title"), normalized(old.title), normalized(new.title))
-    yield from compare(ChangeKind.REWORDED, Label("notes"), notes_of(old), notes_of(new))
+    yield from compare(ChangeKind.REWORDED, Label("notes"), notes_of(old.own_steps), notes_of(new.own_steps))
     old_parts = parts_of(old)
     new_parts = parts_of(new)
     for label in differing(old_parts, new_parts):
-        yield from compare(ChangeKind.OTHER, label, old_parts.get(label, ""), new_parts.get(label, ""))
+        if label.key not in (*REPLACED_BY_AN_EXAMPLE, "given"):
+            yield from compare(ChangeKind.OTHER, label, old_parts.get(label, ""), new_parts.get(label, ""))
+    if old.given != new.given:
+        yield from compare(ChangeKind.OTHER, Label.of("given"), _own_given(old, old_entry), _own_given(new, entry))
+    for key in REPLACED_BY_AN_EXAMPLE:
+        old_text = replaceable_text(old_entry.for_example(old), key)
+        new_text = replaceable_text(entry.for_example(new), key)
+        if (old_text, new_text) == (replaceable_text(old_entry, key), replaceable_text(entry, key)):
+            # This is reported for the entry.
+            continue
+        if key != "status":
+            yield from compare(ChangeKind.REWORDED, Label.of(key), old_text, new_text)
+        elif not old_text:
+            # Any other change to a status is a breaking change.
+            yield from compare(ChangeKind.OTHER, Label.of(key), old_text, new_text)
     # A new skip is a breaking change, and an inherited one is a fact of the entry.
     if "skip" in old.where.keys:
         yield from compare(ChangeKind.OTHER, Label.of("skip"), normalized(old.skip), normalized(new.skip))
+
+
+def _own_given(example: Example, entry: Entry) -> str:
+    """The entry's `given` is a fact of the entry."""
+    return ", ".join(name for name in example.given if name not in entry.given)
 
 
 def reply_changes(old: Sequence[RecordedRun], new: Sequence[RecordedRun], entry: Entry) -> Iterator[Change]:
@@ -91,26 +111,36 @@ def reply_changes(old: Sequence[RecordedRun], new: Sequence[RecordedRun], entry:
 def _changes_within_run(old: RecordedRun | None, new: RecordedRun, entry: Entry) -> Iterator[Change]:
     for exchange in new.result.exchanges:
         what = f"recorded reply to {exchange.phase}"
-        new_text = reply_text(exchange.reply)
-        old_text = _earlier_reply_text(old, exchange)
-        if old is None or old_text is None:
+        earlier = _earlier_reply(old, exchange)
+        if old is None or earlier is None:
             # Of a new recording, only the refusal itself is worth a reader's time.
             if exchange.phase == "before":
-                yield Change(ChangeKind.ADDED, entry.id, what, new=new_text, name=new.title, where=entry.where)
+                text = reply_text(exchange.reply)
+                yield Change(ChangeKind.ADDED, entry.id, what, new=text, name=new.title, where=entry.where)
             continue
-        # A value that one side hides is no change, and must not be shown from the other.
-        old_text = hidden_like(old_text, new_text)
-        new_text = hidden_like(new_text, old_text)
-        old_masked, new_masked = mask_saved_values([old_text, new_text], old.result.saved, new.result.saved)
-        if old_masked != new_masked:
-            kind = ChangeKind.REWORDED
-            yield Change(kind, entry.id, what, old=old_text, new=new_text, name=new.title, where=entry.where)
+        first_what = f"recorded first reply to {exchange.phase}"
+        yield from _changed_reply(first_what, earlier.first_reply, exchange.reply.first_reply, old, new, entry)
+        yield from _changed_reply(what, earlier, exchange.reply, old, new, entry)
 
 
-def _earlier_reply_text(run: RecordedRun | None, exchange: Exchange) -> str | None:
+def _changed_reply(
+    what: str, old_reply: Reply | None, new_reply: Reply | None, old: RecordedRun, new: RecordedRun, entry: Entry
+) -> Iterator[Change]:
+    """Yield the change between two replies, if there is one. A call that starts no job has None as its first reply."""
+    old_text = reply_text(old_reply) if old_reply else ""
+    new_text = reply_text(new_reply) if new_reply else ""
+    # A value that one side hides is no change, and must not be shown from the other.
+    old_text = hidden_like(old_text, new_text)
+    new_text = hidden_like(new_text, old_text)
+    old_masked, new_masked = mask_saved_values([old_text, new_text], old.result.saved, new.result.saved)
+    if old_masked != new_masked:
+        yield Change(ChangeKind.REWORDED, entry.id, what, old_text, new_text, name=new.title, where=entry.where)
+
+
+def _earlier_reply(run: RecordedRun | None, exchange: Exchange) -> Reply | None:
     if run is None:
         return None
     for earlier in reversed(run.result.exchanges):
         if earlier.phase == exchange.phase and earlier.step == exchange.step:
-            return reply_text(earlier.reply)
+            return earlier.reply
     return None

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogSettings
+from refusals.catalog.model import CatalogSettings, Fixture
 from refusals.diff.change import SETTINGS, Change, ChangeKind
-from refusals.diff.comparable import plain_text, sorted_json
+from refusals.diff.comparable import as_one_text, differing, notes_of, parts_of_fixture, plain_text, sorted_json
 from refusals.diff.markdown import normalized
 from refusals.keys import as_data, declared_keys
 
 _WORDING_KEYS = ("title", "summary")
 # The keys that are not compared as plain values. Examples inherit `executor`, so it is compared there.
-_SPECIAL_KEYS = {*_WORDING_KEYS, "base_url", "executors", "executor", "accept_breaking", "format_version"}
+_SPECIAL_KEYS = {*_WORDING_KEYS, "base_url", "executors", "executor", "fixtures", "accept_breaking", "format_version"}
 
 
 def settings_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Change]:
@@ -29,11 +29,40 @@ def settings_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Cha
             new_text = plain_text(declared.value_in(new))
             yield from _changed_key(ChangeKind.OTHER, declared.name, old_text, new_text, new)
     yield from _executor_changes(old, new)
+    yield from _fixture_changes(old, new)
 
 
 def _changed_key(kind: ChangeKind, key: str, old: str, new: str, settings: CatalogSettings) -> Iterator[Change]:
     if old != new:
         yield Change(kind, SETTINGS, key, old=old or None, new=new or None, where=settings.where.at(key))
+
+
+def _fixture_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Change]:
+    """A fixture is compared here, and not in each example that is given it."""
+    for name, fixture in new.fixtures.items():
+        if name in old.fixtures:
+            yield from _changes_within_fixture(name, old.fixtures[name], fixture)
+        else:
+            text = as_one_text(parts_of_fixture(fixture))
+            yield Change(ChangeKind.OTHER, SETTINGS, "fixture added", new=text, name=name, where=fixture.where)
+    for name in old.fixtures:
+        if name not in new.fixtures:
+            yield Change(ChangeKind.OTHER, SETTINGS, "fixture removed", name=name, where=new.where.at("fixtures"))
+
+
+def _changes_within_fixture(name: str, old: Fixture, new: Fixture) -> Iterator[Change]:
+    old_parts = parts_of_fixture(old)
+    new_parts = parts_of_fixture(new)
+    for label in differing(old_parts, new_parts):
+        what = f"fixture's {label.what}"
+        where = new.where.at(label.key)
+        yield Change(ChangeKind.OTHER, SETTINGS, what, old_parts.get(label), new_parts.get(label), name, where)
+    old_notes = notes_of(old.setup) or None
+    new_notes = notes_of(new.setup) or None
+    if old_notes != new_notes:
+        yield Change(
+            ChangeKind.REWORDED, SETTINGS, "fixture's notes", old_notes, new_notes, name, new.where.at("setup")
+        )
 
 
 def _executor_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Change]:
@@ -43,9 +72,11 @@ def _executor_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Ch
         if name not in old.executors:
             yield Change(ChangeKind.OTHER, SETTINGS, "executor added", name=name, where=where)
             continue
-        keys = ", ".join(_changed_executor_keys(old.executors[name], config))
+        keys = _changed_executor_keys(old.executors[name], config)
         if keys:
-            yield Change(ChangeKind.OTHER, SETTINGS, "executor's keys changed", name=f"{name}: {keys}", where=where)
+            listed = f"{name}: {', '.join(keys)}"
+            first_key = config.where.at(keys[0])
+            yield Change(ChangeKind.OTHER, SETTINGS, "executor's keys changed", name=listed, where=first_key)
     for name in old.executors:
         if name not in new.executors:
             yield Change(ChangeKind.OTHER, SETTINGS, "executor removed", name=name, where=where)
