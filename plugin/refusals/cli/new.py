@@ -20,6 +20,9 @@ from refusals.verify.preflight import load_checked
 @click.option(
     "--setup", type=TEXT, multiple=True, metavar="STEP", help="A call that prepares the state. May be repeated."
 )
+@click.option(
+    "--given", type=TEXT, multiple=True, metavar="NAME", help="A fixture of catalog.yml to start from. May be repeated."
+)
 @click.option("--executor", type=TEXT, metavar="NAME", help="The executor to run on. Default: the catalog's.")
 @click.option("--title", type=TEXT, help="The entry's title. Default: the reply's own, else the name.")
 @click.option("--dry-run", is_flag=True, help="Run the calls and print the entry, but write no file.")
@@ -29,6 +32,7 @@ def command(
     before: str,
     after: tuple[str, ...],
     setup: tuple[str, ...],
+    given: tuple[str, ...],
     executor: str | None,
     title: str | None,
     dry_run: bool,
@@ -48,7 +52,9 @@ def command(
         raise Problem(*findings)
     if not dry_run:
         check_name_is_free(catalog, name)
-    request = DraftRequest(name=name, before=before, after=after, setup=setup, executor=executor, title=title)
+    request = DraftRequest(
+        name=name, before=before, after=after, setup=setup, given=given, executor=executor, title=title
+    )
     draft, advice = draft_entry(catalog, request)
     if dry_run:
         summary = "Verified, and not written."

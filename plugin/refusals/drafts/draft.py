@@ -22,6 +22,7 @@ _LEADING_KEYS = (
     "channel",
     "message",
     "contains",
+    "headers",
     "why",
     "fix",
     "landed",

@@ -20,19 +20,31 @@ _ALLOWS_OTHER_CODES = Example(other_codes=("any",))
 
 
 def find_matching_entry(catalog: CatalogModel, config: ExecutorConfig, reply: Reply) -> Refusal | None:
-    """Return the first entry whose code, status and words all hold for the reply, or None."""
+    """Return the first entry whose code, status, words and headers all hold for the reply, or None.
+
+    The `message`, `contains` and `status` may be those of one of its examples.
+    """
     codes = codes_of(reply, config)
     guessed_code = read_error_body(reply.json).code
     for entry in catalog.refusals:
         if entry.retired or _has_another_code(entry, codes):
             continue
-        if accept_documented_error(reply, entry).outcome == "broken":
-            continue
-        for message in _message_variants(entry.message or ""):
-            candidate = structs.replace(entry, fields={}, message=message)
-            if _reason_holds(catalog, candidate, config, reply, guessed_code):
+        for candidate in _candidates(entry):
+            is_accepted = accept_documented_error(reply, candidate).outcome != "broken"
+            if is_accepted and _reason_holds(catalog, candidate, config, reply, guessed_code):
                 return entry
     return None
+
+
+def _candidates(entry: Refusal) -> Iterator[Refusal]:
+    """Yield each form of the entry that a reply may match."""
+    # Where every example has words of its own, the bare entry would match any reply with its code.
+    variants = [entry.for_example(example) for example in entry.examples]
+    if entry.message or entry.contains or not variants:
+        variants = entry.variants
+    for variant in variants:
+        for message in _message_variants(variant.message or ""):
+            yield structs.replace(variant, fields={}, message=message)
 
 
 def _has_another_code(entry: Refusal, codes: set[str] | None) -> bool:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from msgspec import Struct, structs
 
 from refusals import redaction
-from refusals.calls import CALL_KINDS, Cause, Reply, Step, describe_call
-from refusals.catalog import values
+from refusals.calls import CALL_KINDS, Cause, Reply, Step
+from refusals.catalog import fixtures, values
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import NOWHERE, Problem, error, suggest_choice
@@ -22,7 +22,7 @@ from refusals.drafts.verification import make_verified_draft
 from refusals.verify.outcomes import apply_refused_if
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
-from refusals.verify.replies import describe_reply
+from refusals.verify.replies import exchange_details
 from refusals.verify.steps import run_example_setup
 
 
@@ -33,6 +33,7 @@ class DraftRequest(Struct, frozen=True, kw_only=True):
     before: str
     after: Sequence[str]
     setup: Sequence[str] = ()
+    given: Sequence[str] = ()
     executor: str | None = None
     title: str | None = None
 
@@ -55,6 +56,7 @@ def check_name_is_free(catalog: CatalogModel, name: str) -> None:
 def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
     """Run the calls, draft the entry and verify it, but write nothing. Raises `Problem`, with secrets redacted."""
     name_findings = list(values.check_name(request.name, NOWHERE))
+    name_findings += fixtures.check_names(request.given, NOWHERE, catalog.settings.fixtures)
     if name_findings:
         raise Problem(*name_findings)
     redactor = redaction.for_catalog(catalog)
@@ -86,7 +88,9 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
     catalog = pool.catalog
     name = request.name
     steps = _read_steps(request, config, pool.bindings[config.name].executor_class.steps)
-    heading = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
+    heading: dict[str, Any] = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
+    if request.given:
+        heading["given"] = tuple(dict.fromkeys(request.given))
     # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
     (example,) = make_draft(catalog, name, heading | steps).entry.examples
     observed = _run_before(pool, example, config)
@@ -151,11 +155,13 @@ def _run_before(pool: SessionPool, example: Example, config: ExecutorConfig) -> 
 
 
 def _not_refused(step: Step, reply: Reply) -> Problem:
-    details = (("call", describe_call(step)), ("reply", describe_reply(reply)))
+    details = exchange_details(step, reply)
     if reply.outcome == "ok":
         fix = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
         return Problem(error("before_succeeded", NOWHERE, "--before is not refused", fix, details))
     fix = "a crash is not a refusal: fix the call or the tool, or see the executor's `refuses_with`."
+    if reply.cause in (Cause.ENDLESS_WAIT, Cause.POLL_FAILED):
+        fix = "check the step's `until` and the executor's `poll` against the replies."
     if reply.cause is Cause.CRASH_DUMP:
         fix = "a crash is not a refusal: fix the tool, or write the entry yourself and name the crash in `contains`."
     return Problem(error("call_broken", NOWHERE, f"--before is broken: {reply.reason}", fix, details))

@@ -14,7 +14,7 @@ from refusals.formats.error_bodies import ErrorBody, read_error_body
 from refusals.json_values import parse_json
 from refusals.redaction import Redactor
 from refusals.verify.crashes import find_crash
-from refusals.verify.replies import codes_of, message_of
+from refusals.verify.replies import codes_of, is_empty_reply, message_of
 from refusals.verify.session import Session
 
 _JSON_RPC_INTERNAL_ERROR = -32603
@@ -22,6 +22,8 @@ _JSON_RPC_INTERNAL_ERROR = -32603
 _MAX_MESSAGE_LENGTH = 400
 _MAX_MESSAGE_LINES = 3
 _MAX_TEMPLATE_LENGTH = 4000
+# The headers that say why a reply with no body refuses.
+_TELLING_HEADERS = ("Allow", "Location", "Retry-After", "WWW-Authenticate")
 
 
 class ObservedRefusal(Struct, frozen=True, kw_only=True):
@@ -36,6 +38,8 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
     codes: tuple[str, ...]
     # What the reply's JSON seems to say, whatever the executor's settings are.
     guess: ErrorBody
+    # The name and the template of each header that says why, for a reply that has no words.
+    headers: dict[str, str] = {}
 
     def without_secrets(self, redactor: Redactor) -> "ObservedRefusal":
         """Return this refusal without the secrets that have become known since it was observed."""
@@ -48,6 +52,7 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
             is_whole_message=self.is_whole_message and fits(template, self.message),
             codes=_codes_without_secrets(self.codes, redactor),
             guess=_guess_without_secrets(self.guess, redactor),
+            headers={name: template_without_secrets(text, redactor) for name, text in self.headers.items()},
         )
 
     def merged_with(self, other: "ObservedRefusal") -> "ObservedRefusal":
@@ -67,7 +72,7 @@ class _FoundMessage(NamedTuple):
 
 def may_be_deliberate(reply: Reply) -> bool:
     """Tell whether an entry may declare this broken reply: a 3xx, a 5xx or a JSON-RPC error, but no crash."""
-    if find_crash(reply):
+    if find_crash(reply) or reply.cause in (Cause.ENDLESS_WAIT, Cause.POLL_FAILED):
         return False
     if reply.cause is Cause.REDIRECT:
         return True
@@ -101,7 +106,23 @@ def observe_refusal(
         is_whole_message=message.is_whole and fits(template, message.text),
         codes=_codes_without_secrets(codes_of(reply, session.config) or (), session.redactor),
         guess=_guess_without_secrets(guess, session.redactor),
+        headers=_header_templates(reply, values, session.redactor),
     )
+
+
+def _header_templates(reply: Reply, values: Sequence[NamedValue], redactor: Redactor) -> dict[str, str]:
+    """Return the headers that stand in for the words of a reply with an empty body."""
+    if not is_empty_reply(reply):
+        return {}
+    templates = {}
+    for name in _TELLING_HEADERS:
+        text = reply.headers.get(name.lower())
+        if text and name == "Retry-After":
+            # The wait is another on each run.
+            templates[name] = "{wait}"
+        elif text:
+            templates[name] = make_template(text, values, redactor)
+    return templates
 
 
 def _find_message(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> _FoundMessage:

@@ -20,7 +20,10 @@ def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, con
     default_type = f"{catalog.settings.base_url}refusal/{name}"
     keys = _code_keys(observed, name, default_type, config)
     if observed.reply.channel == "http":
-        keys["status"] = observed.reply.status
+        # For a job, the call's own status is that of the reply which accepted it.
+        keys["status"] = (observed.reply.first_reply or observed.reply).status
+    if observed.headers:
+        keys["headers"] = observed.headers
     if observed.reply.channel == "protocol":
         keys["channel"] = "protocol"
     return keys | _wording_key(observed)

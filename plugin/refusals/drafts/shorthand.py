@@ -8,6 +8,7 @@ from typing import Any
 from refusals.calls import Step
 from refusals.diagnostics import Location, Problem, error
 from refusals.drafts.shorthand_values import read_step_keys, read_value
+from refusals.keys import declared_keys
 from refusals.urls import RequestLine
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "QUERY")
@@ -18,7 +19,7 @@ _EXAMPLES = {
     "tool": "read_file path=a.txt, or read_file {path: a.txt}",
 }
 
-_STEP_KEY = "|".join(Step.__struct_fields__)
+_STEP_KEY = "|".join(declared.name for declared in declared_keys(Step))
 _YAML_START = re.compile(rf"\{{|({_STEP_KEY}):\s")
 _PROGRAM_PATH_START = re.compile(r"\$\{|\.+/")
 _TARGET_AND_ITEMS = re.compile(r"(?is)(?P<target>(?:/|https?://|\$\{)\S*)(?P<items>.*)")

@@ -27,7 +27,7 @@ from refusals.verify.pool import SessionPool
 _MAX_ATTEMPTS = 3
 # Matches `not_found` and `NOT_FOUND`, but not `E1001`.
 _HAS_WORDS = re.compile("[A-Za-z]{2}.*[a-z_]|[a-z]{2}")
-_KEYS_WITHOUT_VARIABLES = ("files", "stdin", "save")
+_KEYS_WITHOUT_VARIABLES = ("files", "stdin", "save", "until", "as")
 
 
 class DraftOutcome(NamedTuple):
@@ -92,6 +92,8 @@ def _entry_keys(catalog: CatalogModel, member: TrialDefect, refusal: ObservedRef
     keys |= executor_key(catalog, trial.executor)
     if trial.case.example.refused_if:
         keys["refused_if"] = trial.case.example.refused_if
+    if trial.case.example.given:
+        keys["given"] = trial.case.example.given
     return keys | steps
 
 

@@ -86,7 +86,8 @@ def mutations_of(written: Step, saved: Mapping[str, Any], seed: int) -> Iterator
 
     `saved` has the values that the variables had when the step passed, which show their types.
     """
-    step = structs.replace(written, expect=None, save={}, repeat=1, note=None)
+    # A changed call may never make `until` true, so it is sent once.
+    step = structs.replace(written, expect=None, until=None, save={}, repeat=1, note=None)
     mutator = _Mutator(step, saved, WrongValueMaker(seed))
     if step.tool is not None:
         yield from mutator.mutate_part(CallPart.ARGS)

@@ -13,6 +13,7 @@ from refusals.probe.mutations import Mutation, mutations_of
 from refusals.probe.own_servers import on_own_servers, require_own_server
 from refusals.probe.routes import operation_name
 from refusals.results import Result
+from refusals.urls import RequestLine
 from refusals.verify.cases import Case
 from refusals.verify.run import verify
 
@@ -50,7 +51,11 @@ class Trial(Struct, frozen=True):
     def preparation(self) -> Example:
         """The example without the mutated step and those after it. Running it prepares the state for that step."""
         example = self.case.example
-        return structs.replace(example, after=example.after[: self.position], calls=example.calls[: self.position])
+        end = self.position
+        if _is_waiting_read(self.original_step):
+            # The changed call does not wait, so the working one waits for it.
+            end += 1
+        return structs.replace(example, after=example.after[:end], calls=example.calls[:end])
 
 
 class ProbePlan(Struct, frozen=True):
@@ -95,6 +100,10 @@ def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[C
         for executor in case.executors:
             candidates.append(structs.replace(case, executors=(executor,)))
     return on_own_servers(catalog, candidates)
+
+
+def _is_waiting_read(step: Step) -> bool:
+    return step.until is not None and RequestLine.parse(step.request or "").method in ("GET", "HEAD")
 
 
 def _working_steps(example: Example) -> tuple[Step, ...]:

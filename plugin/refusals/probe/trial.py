@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from refusals.calls import Cause, Reply, Step, describe_call
+from refusals.calls import Cause, Reply, Step, all_replies, describe_call
 from refusals.catalog.model import Example
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
@@ -61,7 +61,8 @@ def _values_saved_by_refusal(session: Session, example: Example) -> dict[str, An
 def _defects_of_success(session: Session, trial: Trial, step: Step, reply: Reply) -> Iterator[Defect]:
     mutation = trial.mutation
     if mutation.kind is MutationKind.ADD_KEY:
-        if mutation.key not in reply.text and _added_key_is_illegal(session, trial, step):
+        is_mentioned = any(mutation.key in received.text for received in all_replies(reply))
+        if not is_mentioned and _added_key_is_illegal(session, trial, step):
             yield Defect(kind=DefectKind.IGNORED_ARGUMENT, label=_NOUNS_FOR_KEY.get(mutation.part, "key"))
     elif mutation.kind is MutationKind.UNKNOWN_VALUE and mutation.changes_an_id:
         answer_became_empty = is_empty_reply(reply) and not is_empty_reply(trial.original_reply)
@@ -88,7 +89,14 @@ def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply
     # An empty or unknown id may be redirected to another route, which proves nothing.
     if reply.cause is Cause.REDIRECT:
         return
-    is_documented = find_matching_entry(session.catalog, session.config, reply) is not None
+    # The tool accepted the call, and we could not learn how its job ended.
+    if reply.cause is Cause.POLL_FAILED:
+        return
+    entry = find_matching_entry(session.catalog, session.config, reply)
+    is_documented = entry is not None
+    if entry and entry.headers and reply.channel == "http":
+        # Its headers say what is wrong, so an empty body is no defect.
+        return
     if reply.outcome == "broken" and not is_documented and not may_be_deliberate(reply):
         yield _crash(redacted)
     elif is_empty_reply(reply):
@@ -101,7 +109,7 @@ def _leak_seen_by_caller(reply: Reply) -> str | None:
     # The trace of a crash that the client cannot see was taken by us, and not given away by the tool.
     if reply.outcome != "refused" and not reply.channel:
         return None
-    return find_leak(f"{reply.text}\n{to_text(reply.json)}")
+    return find_leak("\n".join(f"{received.text}\n{to_text(received.json)}" for received in all_replies(reply)))
 
 
 def _crash(reply: Reply) -> Defect:
