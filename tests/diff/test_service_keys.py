@@ -69,7 +69,7 @@ def test_a_change_shows_once(tmp_path, new, expected):
 
 def test_a_fixture_shows_no_secret(tmp_path):
     step = SEED | {"headers": {"Authorization": "Bearer sk-4f9a8b7c6d5e", "X-Key": "${env.API_TOKEN:-tk-1a2b3c4d5e}"}}
-    ran = diff(tmp_path, side(), fixture(setup=step, files={".env": "API_KEY=ak-9z8y7x6w5v4u\n"}))
+    ran = diff(tmp_path, side(), fixture(setup=step, files={".env": "API_KEY=ak9z8y7x6w5v4uQ3r2s1T0p9\n"}))
     assert len(ran.json["changes"]) == 2
     assert not any(secret in ran.out for secret in ("4f9a8b7c6d5e", "1a2b3c4d5e", "9z8y7x6w5v4u"))
 

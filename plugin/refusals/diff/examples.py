@@ -1,6 +1,7 @@
 """Compares the examples of two versions of an entry, and their recorded replies."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from refusals.calls import Reply
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry, Example
@@ -50,43 +51,56 @@ def _example_text(example: Example) -> str:
     return as_one_text(parts_of(example))
 
 
-def _changes_within_example(old: Example, new: Example, old_entry: Entry, entry: Entry) -> Iterator[Change]:
-    def compare(kind: ChangeKind, label: Label, old_text: str, new_text: str) -> Iterator[Change]:
-        if old_text == new_text:
-            return
-        yield Change(
-            kind,
-            entry.id,
-            f"example's {label.what}",
-            old=old_text or None,
-            new=new_text or None,
-            name=None if label.key == "title" else new.title,
-            where=new.where.at(label.key),
-        )
+class _TextPair(NamedTuple):
+    """One text of an example in both versions, and how much it matters if they differ."""
 
-    yield from compare(ChangeKind.REWORDED, Label.of("title"), normalized(old.title), normalized(new.title))
-    yield from compare(ChangeKind.REWORDED, Label("notes"), notes_of(old.own_steps), notes_of(new.own_steps))
+    kind: ChangeKind
+    label: Label
+    old: str
+    new: str
+
+
+def _changes_within_example(old: Example, new: Example, old_entry: Entry, entry: Entry) -> Iterator[Change]:
+    for pair in (*_own_texts(old, new), *_inherited_texts(old, new, old_entry, entry)):
+        if pair.old != pair.new:
+            yield Change(
+                pair.kind,
+                entry.id,
+                f"example's {pair.label.what}",
+                old=pair.old or None,
+                new=pair.new or None,
+                name=None if pair.label.key == "title" else new.title,
+                where=new.where.at(pair.label.key),
+            )
+
+
+def _own_texts(old: Example, new: Example) -> Iterator[_TextPair]:
+    yield _TextPair(ChangeKind.REWORDED, Label.of("title"), normalized(old.title), normalized(new.title))
+    yield _TextPair(ChangeKind.REWORDED, Label("notes"), notes_of(old.own_steps), notes_of(new.own_steps))
     old_parts = parts_of(old)
     new_parts = parts_of(new)
     for label in differing(old_parts, new_parts):
         if label.key not in (*REPLACED_BY_AN_EXAMPLE, "given"):
-            yield from compare(ChangeKind.OTHER, label, old_parts.get(label, ""), new_parts.get(label, ""))
+            yield _TextPair(ChangeKind.OTHER, label, old_parts.get(label, ""), new_parts.get(label, ""))
+    # A new skip is a breaking change, and an inherited one is a fact of the entry.
+    if "skip" in old.where.keys:
+        yield _TextPair(ChangeKind.OTHER, Label.of("skip"), normalized(old.skip), normalized(new.skip))
+
+
+def _inherited_texts(old: Example, new: Example, old_entry: Entry, entry: Entry) -> Iterator[_TextPair]:
+    """Yield the keys that the entry may have too, unless their change is the entry's, which is reported there."""
     if old.given != new.given:
-        yield from compare(ChangeKind.OTHER, Label.of("given"), _own_given(old, old_entry), _own_given(new, entry))
+        yield _TextPair(ChangeKind.OTHER, Label.of("given"), _own_given(old, old_entry), _own_given(new, entry))
     for key in REPLACED_BY_AN_EXAMPLE:
         old_text = replaceable_text(old_entry.for_example(old), key)
         new_text = replaceable_text(entry.for_example(new), key)
         if (old_text, new_text) == (replaceable_text(old_entry, key), replaceable_text(entry, key)):
-            # This is reported for the entry.
             continue
         if key != "status":
-            yield from compare(ChangeKind.REWORDED, Label.of(key), old_text, new_text)
+            yield _TextPair(ChangeKind.REWORDED, Label.of(key), old_text, new_text)
         elif not old_text:
             # Any other change to a status is a breaking change.
-            yield from compare(ChangeKind.OTHER, Label.of(key), old_text, new_text)
-    # A new skip is a breaking change, and an inherited one is a fact of the entry.
-    if "skip" in old.where.keys:
-        yield from compare(ChangeKind.OTHER, Label.of("skip"), normalized(old.skip), normalized(new.skip))
+            yield _TextPair(ChangeKind.OTHER, Label.of(key), old_text, new_text)
 
 
 def _own_given(example: Example, entry: Entry) -> str:
