@@ -6,8 +6,8 @@ The rules for the keys of a step come from their declarations in `calls.py`: `is
 from collections.abc import Collection, Iterable, Iterator
 
 from refusals.calls import CALL_KINDS, Expect, Step
-from refusals.catalog import fixtures, variables
-from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, ExecutorConfig, Poll
+from refusals.catalog import fixtures, service_keys, variables
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, ExecutorConfig, Poll, Service
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
 from refusals.keys import declared_keys, written_values
@@ -47,6 +47,9 @@ def check_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:
     """Check one executor, apart from its `undecided_keys`."""
     yield from _check_executor_steps_and_variables(config)
     yield from _check_unused_executor_keys(config)
+    yield from service_keys.check_services(config)
+    yield from service_keys.check_templates(config)
+    yield from service_keys.check_saved_ports(config, ())
 
 
 def check_entry(entry: Entry, settings: CatalogSettings | None) -> Iterator[Finding]:
@@ -73,6 +76,10 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
         if declared.variables != "none":
             used = variables.references(declared.value_in(config))
             yield from _check_variables(used, known, config.where.at(declared.name))
+    for service in config.services:
+        yield from _check_service_variables(service, known)
+    for step in config.service_steps:
+        yield from _check_steps([step], set(known))
     yield from _check_steps(config.setup, known)
     for key, value in config.own.items():
         # A role may use what an example saves, so it is checked at each step that names it.
@@ -89,6 +96,11 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
     yield from _check_steps(config.reset, known)
     yield from _check_expect_is_not_empty(config.every_refusal)
     yield from _check_variables(variables.in_expect(config.every_refusal), known, config.where.at("every_refusal"))
+
+
+def _check_service_variables(service: Service, known: set[str]) -> Iterator[Finding]:
+    for key in ("start", "env", "cwd"):
+        yield from _check_variables(variables.references(getattr(service, key)), known, service.where.at(key))
 
 
 def _check_poll(poll: Poll, known: set[str]) -> Iterator[Finding]:
@@ -165,6 +177,7 @@ def _check_example_steps(entry: Entry, example: Example, settings: CatalogSettin
         yield from _check_steps(steps, set(variables.BUILT_IN))
     for config in configs:
         yield from _check_steps(steps, {*variables.BUILT_IN, *config.saves})
+        yield from service_keys.check_saved_ports(config, steps)
 
 
 def _steps_in_running_order(entry: Entry, example: Example) -> list[Step]:
@@ -224,7 +237,7 @@ def _check_expect_is_not_empty(expect: Expect | None) -> Iterator[Finding]:
 
 def _check_variables(references: Iterable[str], known: set[str], where: Location) -> Iterator[Finding]:
     for reference in references:
-        if reference not in known and not variables.ENV.fullmatch(reference):
+        if reference not in known and not variables.is_port(reference) and not variables.ENV.fullmatch(reference):
             written = variables.as_written(reference)
             fix = _unknown_variable_fix(reference, known)
             yield error("unknown_variable", where.find(written), f"{written} is not a variable here", fix)

@@ -41,6 +41,21 @@ def in_role_of(poll_step: Step, started_by: Step) -> Step:
     return poll_step
 
 
+class Service(Struct, frozen=True, kw_only=True):
+    """Another program that an executor's tool needs, such as a database."""
+
+    noun: ClassVar[str] = "a service"
+
+    setup: Annotated[Many[Step], key("Commands that run once before `start`, such as initdb.")] = ()
+    start: Annotated[Command, key("The command that runs the service, in the foreground.")]
+    ready: Annotated[
+        Step | None, key("A command, or a `request` with a whole URL. It is sent until it is ok, for `start_timeout`.")
+    ] = None
+    env: Annotated[dict[str, str | None], key("Environment variables, on top of the executor's `env`.")] = {}
+    cwd: Annotated[Words | None, key("The folder in which its commands run. Default: ${tmp}.")] = None
+    where: Location = NOWHERE
+
+
 class ExecutorConfig(Struct, frozen=True, kw_only=True):
     """The keys that all executors have. `own` holds the rest as written, with variables unresolved."""
 
@@ -64,6 +79,11 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     ] = None
     every_refusal: Annotated[Expect | None, key("What must be true of the reply to every `before`.")] = None
     files: Annotated[Files, key("File name to text. Written into every example's folder first.", variables="none")] = {}
+    templates: Annotated[Files, key("Like `files`, but with the variables in the text filled in.")] = {}
+    services: Annotated[
+        Many[Service],
+        key("Other programs that the tool needs. They start in order before it, and stop after it.", variables="none"),
+    ] = ()
     setup: Annotated[Many[Step], key("Steps that run before each example's own steps.")] = ()
     readback: Annotated[Step | None, key("The readback for examples that have none, with `landed: nothing`.")] = None
     guards: Annotated[Many[Words], key("Arguments, headers or flags that a fix must not drop.", variables="none")] = ()
@@ -128,6 +148,22 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
             return True
         # A custom executor's `url` may name anything. With no `reset`, only a new instance clears its state.
         return self.external and (self.uses in ("http", "mcp") or bool(self.reset))
+
+    @property
+    def service_steps(self) -> tuple[Step, ...]:
+        """The `setup` and `ready` steps of its services. They are not among `steps`, and never reach the tool."""
+        steps: list[Step] = []
+        for service in self.services:
+            steps += (*service.setup, *zero_or_one(service.ready))
+        return tuple(steps)
+
+    @property
+    def start_settings(self) -> list[Any]:
+        """The common values, other than steps, whose variables are filled in as the services and the tool start."""
+        values: list[Any] = [self.env, self.start, self.cwd, self.ready_path, self.templates]
+        for service in self.services:
+            values += (service.env, service.start, service.cwd)
+        return values
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -17,6 +17,8 @@ from refusals.keys import Key, as_data, declared_keys
 from refusals.system_text import from_system
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
+# The names of free ports: port, port2, port3 and so on. From port3 on, a step may save to the name instead.
+PORT = re.compile(r"port(?:[2-9]|[1-9][0-9]+)?")
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 ENV = re.compile(r"env\.(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>(?:(?!\$\{).)*))?", re.DOTALL)
 # `reference` is None for the escape `$${`.
@@ -46,6 +48,11 @@ class Unset(LookupError):
 def as_written(reference: str) -> str:
     """Put a reference in `${` and `}`."""
     return "${" + reference + "}"
+
+
+def is_port(reference: str) -> bool:
+    """Tell whether the reference names a free port, unless a step has saved a value under that name."""
+    return PORT.fullmatch(reference) is not None
 
 
 def from_env(reference: str, environ: Mapping[str, str]) -> str:

@@ -17,6 +17,7 @@ from collections.abc import Collection
 PROCESS_LOG = "processes"
 STARTED = "started"
 IS_SERVER = "server"
+IS_SERVICE = "service"
 ENDED = "ended"
 # How long a server has between SIGTERM and SIGKILL.
 STOP_SECONDS = 2
@@ -120,18 +121,25 @@ def _running_groups(folder: str) -> dict[int, str]:
     return {leader: event for leader, event in last_events.items() if event != ENDED}
 
 
+def _stop_groups(groups: dict[int, str]) -> None:
+    """Give the servers and services among these groups their time to stop, and then kill all of the groups."""
+    servers = [leader for leader, event in groups.items() if event in (IS_SERVER, IS_SERVICE)]
+    for leader in servers:
+        terminate_group(leader)
+    wait_for_groups(servers, time.monotonic() + STOP_SECONDS)
+    for leader in groups:
+        kill_group(leader)
+
+
 def main(marker: str, folder: str) -> None:
     """Wait for the run to end, then stop its processes and remove its folder."""
     import psutil  # noqa: F401  Loaded while the run is busy, so that the end is quick.
 
     sys.stdin.buffer.read()
     groups = _running_groups(folder)
-    servers = [leader for leader, event in groups.items() if event == IS_SERVER]
-    for leader in servers:
-        terminate_group(leader)
-    wait_for_groups(servers, time.monotonic() + STOP_SECONDS)
-    for leader in groups:
-        kill_group(leader)
+    # A tool may need its services until it has stopped.
+    _stop_groups({leader: event for leader, event in groups.items() if event != IS_SERVICE})
+    _stop_groups({leader: event for leader, event in groups.items() if event == IS_SERVICE})
     kill_marked(marker)
     remove_tree(folder)
 

@@ -1,4 +1,4 @@
-"""Launches an executor's `start` command, and waits until that very process is ready."""
+"""Launches the `start` command of an executor or a service, and waits until that very process is ready."""
 
 import contextlib
 import re
@@ -33,9 +33,19 @@ class _Address(NamedTuple):
 
 
 class Server:
-    """A server process in a sandbox. Creating it starts the process, or raises `CannotStart`."""
+    """A server process in a sandbox. Creating it starts the process, or raises `CannotStart`.
 
-    def __init__(self, sandbox: Sandbox, argv: Sequence[str], url: str | None, ready_path: str | None) -> None:
+    A service has a `service_number`, its place in the order of starting.
+    """
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        argv: Sequence[str],
+        url: str | None,
+        ready_path: str | None,
+        service_number: int | None = None,
+    ) -> None:
         self._sandbox = sandbox
         self._url = url
         self._ready_path = ready_path
@@ -49,7 +59,7 @@ class Server:
                 self._process = sandbox.spawn(argv, stdout=output, stderr=output)
         except (OSError, ValueError) as failure:
             raise CannotStart(failures.describe_spawn_error(argv, sandbox.cwd, failure), START_FIX) from None
-        sandbox._supervisor.mark_as_server(self._process.pid)
+        sandbox._supervisor.mark_as_server(self._process.pid, service_number)
 
     def wait_until_ready(self) -> None:
         """Wait until the server listens, and answers at `ready_path` if there is one. Raises `CannotStart`."""
@@ -69,12 +79,23 @@ class Server:
             time.sleep(0.02)
 
     @property
-    def exit_description(self) -> str | None:
-        """How the server ended, in words. None while it runs."""
+    def ending(self) -> str | None:
+        """How the process ended, in words that follow its name. None while it runs."""
         status = self._process.poll()
         if status is None:
             return None
-        return f"the server {failures.describe_exit(status)}"
+        return failures.describe_exit(status)
+
+    @property
+    def exit_description(self) -> str | None:
+        """How the server ended, as a sentence. None while it runs."""
+        if self.ending is None:
+            return None
+        return f"the server {self.ending}"
+
+    def says_port_is_taken(self) -> bool:
+        """Tell whether its output says that it cannot have its port."""
+        return _PORT_IN_USE.search(self.log.tail()) is not None
 
     def ask_to_stop(self) -> None:
         """Send SIGTERM and wait a moment, so that a wrapper such as `docker run` can stop what it started elsewhere."""
@@ -85,7 +106,7 @@ class Server:
             return
         message = f"{self.exit_description} before it was ready"
         log = self.log.tail()
-        if _PORT_IN_USE.search(log) or _accepts_connections(address):
+        if self.says_port_is_taken() or _accepts_connections(address):
             raise PortTaken(message, START_FIX, log)
         raise CannotStart(message, START_FIX, log)
 
@@ -95,23 +116,27 @@ class Server:
             return f"nothing listened on port {address.port}"
         if self._port_open_since is None:
             self._port_open_since = time.monotonic()
-        if not self._owns_port(address.port) and time.monotonic() - self._port_open_since <= _PROXY_GRACE_SECONDS:
+        if (
+            address.port not in self.listening_ports()
+            and time.monotonic() - self._port_open_since <= _PROXY_GRACE_SECONDS
+        ):
             return f"port {address.port} was held by another process"
         if self._ready_path:
             return _why_ready_path_fails(url, self._ready_path)
         return None
 
-    def _owns_port(self, port: int) -> bool:
-        """Tell whether the server's process, or one that it started, listens on the port."""
+    def listening_ports(self) -> set[int]:
+        """Return the TCP ports on which the server's process, or one that it started, listens."""
         import psutil
 
+        ports = set()
         with contextlib.suppress(psutil.Error):
             leader = psutil.Process(self._process.pid)
             for process in (leader, *leader.children(recursive=True)):
                 for connection in process.net_connections("tcp"):
-                    if connection.status == psutil.CONN_LISTEN and connection.laddr and connection.laddr[1] == port:
-                        return True
-        return False
+                    if connection.status == psutil.CONN_LISTEN and connection.laddr:
+                        ports.add(connection.laddr[1])
+        return ports
 
 
 def wait_for_external(sandbox: Sandbox, url: str, path: str) -> None:

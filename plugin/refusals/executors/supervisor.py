@@ -61,6 +61,8 @@ class Supervisor:
         self._groups: dict[int, Process | None] = {}
         # The groups that get SIGTERM before they are killed. Once one has had it, the value is when its time is over.
         self._servers: dict[int, float | None] = {}
+        # The servers that are services, each with its place in the order of starting.
+        self._services: dict[int, int] = {}
         self._ports: set[int] = set()
         self._deadlines: set[Deadline] = set()
         self._cleanup_process = self._start_cleanup_process()
@@ -136,12 +138,20 @@ class Supervisor:
         self._groups.pop(leader, None)
         with self._lock:
             self._servers.pop(leader, None)
+            self._services.pop(leader, None)
         self._write_to_process_log(cleanup.ENDED, leader)
 
-    def mark_as_server(self, leader: int) -> None:
-        """Make sure that a tracked group gets SIGTERM and time to stop, however the run ends."""
+    def mark_as_server(self, leader: int, service_number: int | None = None) -> None:
+        """Make sure that a tracked group gets SIGTERM and time to stop, however the run ends.
+
+        One with a `service_number` is stopped after the tools, and after the services with higher numbers.
+        """
+        event = cleanup.IS_SERVER
+        if service_number is not None:
+            event = cleanup.IS_SERVICE
+            self._services[leader] = service_number
         self._servers[leader] = None
-        self._write_to_process_log(cleanup.IS_SERVER, leader)
+        self._write_to_process_log(event, leader)
 
     def ask_to_stop(self, servers: Iterable[int]) -> None:
         """Send SIGTERM to these servers, and wait until they have ended or their time is over.
@@ -173,7 +183,7 @@ class Supervisor:
         """Give all servers their time to stop, and then kill every process, which frees the threads that wait."""
         self.stopped.set()
         try:
-            self.ask_to_stop(list(self._servers))
+            self._stop_servers()
         finally:
             # A second Ctrl-C ends the wait, and comes straight here.
             for leader in list(self._groups):
@@ -184,9 +194,21 @@ class Supervisor:
         """Stop every process, and wait until the run's folder is removed."""
         self.stopped.set()
         try:
-            self.ask_to_stop(list(self._servers))
+            self._stop_servers()
         finally:
             self._kill_and_clean_up()
+
+    def _stop_servers(self) -> None:
+        """Stop the tools, and then their services, in the reverse of the order in which they started."""
+        services = self._services.copy()
+        self.ask_to_stop(self._servers.copy().keys() - services.keys())
+        if not services:
+            return
+        # A database may wait for its clients to leave.
+        for leader in self._groups.copy().keys() - services.keys():
+            cleanup.kill_group(leader)
+        for turn in sorted(set(services.values()), reverse=True):
+            self.ask_to_stop([leader for leader, number in services.items() if number == turn])
 
     def _kill_and_clean_up(self) -> None:
         for leader, process in list(self._groups.items()):

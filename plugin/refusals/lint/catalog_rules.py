@@ -80,5 +80,8 @@ def shell_operator_in_settings(catalog: CatalogModel) -> Iterator[Finding]:
     for config in catalog.settings.executors.values():
         yield from check_steps(config.steps)
         yield from check_command(config.start, config.where.at("start"))
+        yield from check_steps(config.service_steps)
+        for service in config.services:
+            yield from check_command(service.start, service.where.at("start"))
         if config.uses == "mcp":
             yield from check_command(config.own.get("command"), config.where.at("command"))

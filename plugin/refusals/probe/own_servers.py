@@ -6,9 +6,10 @@ still turn a target into any URL, so `require_own_server` judges each request ag
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from refusals.calls import Step
+from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Location, Problem, error, warning
@@ -19,7 +20,8 @@ from refusals.verify.session import Session
 # The host can hold no variable and no login, and the port is digits or one of ours. A slash or the end must follow,
 # so nothing can turn this into another host, as `localhost:${env.PORT}` or `localhost:80@example.com` could.
 _LITERAL_ORIGIN = re.compile(
-    r"https?://(?P<host>[a-z0-9.]+|\[[0-9:]+\])(?::(?:[0-9]+|(?P<our_port>\$\{port2?\})))?(?:/|$)"
+    r"https?://(?P<host>[a-z0-9.]+|\[[0-9:]+\])"
+    rf"(?::(?:[0-9]+|\$\{{(?P<our_port>{variables.PORT.pattern})\}}))?(?:/|$)"
 )
 # The names under which a server that we start is reached. Another program could listen on 127.0.0.2, on the same port.
 _USUAL_HOSTS = ("127.0.0.1", "localhost", "[::1]")
@@ -69,21 +71,28 @@ def _own_origins(session: Session) -> set[str]:
 
 def _external_servers(config: ExecutorConfig, case: Case) -> dict[str, Location]:
     """Return the start of a message that says what names an external server, with the place where it does."""
+    steps = (*config.service_steps, *config.steps, *case.example.steps)
+    saved = set(config.poll.save if config.poll else ())
+    for step in steps:
+        saved.update(step.save)
     url = config.own.get("url")
-    if url is not None and not _is_own_server(str(url), executor_starts_it=bool(config.start)):
+    if url is not None and not _is_own_server(str(url), saved, executor_starts_it=bool(config.start)):
         return {f'the executor "{config.name}" is not probed: it talks to': config.where.at("url")}
     found = {}
-    for step in (*config.steps, *case.example.steps):
+    for step in steps:
         target = RequestLine.parse(step.request or "").target
-        if target.startswith(_URL_STARTS) and not _is_own_server(target, executor_starts_it=False):
+        if target.startswith(_URL_STARTS) and not _is_own_server(target, saved, executor_starts_it=False):
             found[f"{case.entry.id} is not probed: a step names"] = step.where.at("request")
     return found
 
 
-def _is_own_server(url: str, *, executor_starts_it: bool) -> bool:
+def _is_own_server(url: str, saved: Collection[str], *, executor_starts_it: bool) -> bool:
     """Tell whether the URL is on this machine, and is either an executor's with `start` or on a port that we chose."""
     origin = _LITERAL_ORIGIN.match(url)
     if origin is None or not is_local(f"http://{origin['host']}"):
+        return False
+    # A step may save anything under a name such as `port3`.
+    if origin["our_port"] in saved:
         return False
     if executor_starts_it:
         return origin["host"] in (*_USUAL_HOSTS, _ALL_INTERFACES)

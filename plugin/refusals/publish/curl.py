@@ -19,7 +19,6 @@ from refusals.urls import RequestLine
 
 # Stands for the server's address where the executor has no `public_url`.
 _ADDRESS_VARIABLE = "env.API_URL"
-_PORT_VARIABLES = ("port", "port2")
 
 _PLAIN_FORM_WORD = re.compile(r"[\w./-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
@@ -230,7 +229,7 @@ def _json_string_parts(text: str, saved: Mapping[str, Any]) -> Iterator[WordPart
 
 
 def _holds_text(reference: str, saved: Mapping[str, Any]) -> bool:
-    if reference in _PORT_VARIABLES:
+    if variables.is_port(reference) and reference not in saved:
         return False
     return isinstance(saved.get(reference, ""), str)
 

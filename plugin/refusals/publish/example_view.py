@@ -157,6 +157,8 @@ def _variable_note(reference: str, sources: list[str] | None) -> str:
         return note
     if reference.startswith("env."):
         return f"{subject} is the environment variable `{shell_name}`."
+    if variables.is_port(reference) and reference not in _BUILT_IN_VARIABLES:
+        return f"{subject} is another free port."
     meaning = _BUILT_IN_VARIABLES.get(reference, "is set by the executor.")
     return f"{subject} {meaning}"
 
@@ -186,7 +188,7 @@ def build_example_view(
         number=index + 1,
         example=example,
         verification=summarize(entry, example, results),
-        shared_files=config.files,
+        shared_files=config.files | config.templates,
         shared_setup=builder.shared_setup(),
         fixtures=fixtures,
         setup=setup,
@@ -230,7 +232,7 @@ class _StepViewBuilder:
         self._example_files = example.files
         self._credentials = roles.Credentials.from_keys(config.own)
         self._url = str(config.own.get("url"))
-        self._files = dict(config.files)
+        self._files = config.files | config.templates
         for step in config.setup:
             self._files |= step.files
         self._files |= example.files

@@ -83,7 +83,7 @@ class CatalogPlugin:
         """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
         if self._pool is None:
             self._pool = SessionPool(self._catalog, shared_between_processes=self._is_xdist_worker)
-            if any(config.start for config in self._catalog.settings.executors.values()):
+            if any(config.start or config.services for config in self._catalog.settings.executors.values()):
                 # Otherwise pytest would end before its servers. It takes `SystemExit` for a failure of one test.
                 self._signal_handling.enter_context(sigterm_raises(KeyboardInterrupt("SIGTERM")))
         with self._lock_for(case, self._pool), silenced_output():

@@ -7,11 +7,11 @@ So where one reply has `[redacted]` or a variable's name, the other may have any
 import re
 from typing import Any
 
-from refusals.catalog.variables import BUILT_IN
+from refusals.catalog.variables import BUILT_IN, PORT
 from refusals.json_values import to_text
 from refusals.recordings import volatile
 
-_HIDDEN_VALUE = re.compile(rf"\[redacted\]|\$\{{(?!(?:{'|'.join(BUILT_IN)}|base_url)\}})[\w.-]+\}}")
+_HIDDEN_VALUE = re.compile(rf"\[redacted\]|\$\{{(?!(?:{'|'.join(BUILT_IN)}|{PORT.pattern}|base_url)\}})[\w.-]+\}}")
 _BETWEEN_WORDS = re.compile(r'([\s"]+)')
 
 

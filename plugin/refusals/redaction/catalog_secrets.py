@@ -24,7 +24,7 @@ Model = TypeVar("Model", bound=Struct)
 # The fields from which pages show calls and files.
 _SHOWN_OF_AN_EXAMPLE = ("files", "setup", "before", "readback", "after", "calls")
 _SHOWN_OF_A_FIXTURE = ("files", "setup")
-_SHOWN_OF_AN_EXECUTOR = ("files", "setup", "readback", "reset", "poll", "own")
+_SHOWN_OF_AN_EXECUTOR = ("files", "templates", "setup", "readback", "reset", "poll", "own")
 
 
 def for_catalog(
@@ -40,9 +40,9 @@ def for_catalog(
     steps: list[Step] = []
     for config in catalog.settings.executors.values():
         _hide_named_secrets(redactor, config, environ)
-        references.update(variables.references((config.own, config.env, config.start, config.cwd, config.ready_path)))
+        references.update(variables.references((config.own, config.start_settings)))
         found += _in_executor(config)
-        steps += config.steps
+        steps += (*config.service_steps, *config.steps)
     for fixture in catalog.settings.fixtures.values():
         found += _in_files(fixture.files)
         steps += fixture.setup
@@ -72,6 +72,10 @@ def _in_executor(config: ExecutorConfig) -> Iterator[Credential]:
     yield from credentials.in_environment(config.env)
     yield from credentials.in_command(config.start or ())
     yield from _in_files(config.files)
+    yield from _in_files(config.templates)
+    for service in config.services:
+        yield from credentials.in_environment(service.env)
+        yield from credentials.in_command(service.start)
 
 
 def _in_files(files: Mapping[str, str]) -> Iterator[Credential]:
@@ -116,7 +120,9 @@ def _saved_credentials(entry: Entry, config: ExecutorConfig, saved: Mapping[str,
 def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Mapping[str, str]) -> None:
     for secret in config.secrets:
         name = secret.removeprefix("env.")
-        for value in (from_system(environ.get(name, "")), config.env.get(name)):
+        values = [from_system(environ.get(name, "")), config.env.get(name)]
+        values += [service.env.get(name) for service in config.services]
+        for value in values:
             if value and "${" not in value:
                 redactor.hide(value, f"${{env.{name}}}")
 

@@ -1,11 +1,13 @@
-"""The environment variables that a tool runs with."""
+"""The environment variables and the working folder that a tool runs with."""
 
 import os
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
-from refusals.system_text import from_system
+from refusals.redaction import Redactor, credentials
+from refusals.system_text import from_system, to_system
 
 _ON_WINDOWS = sys.platform == "win32"
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LC_ALL": "C.UTF-8", "LANG": "C.UTF-8"}
@@ -55,3 +57,21 @@ def with_overrides(environment: Mapping[str, str], overrides: Mapping[str, str |
         environment = {name: value for name, value in environment.items() if name.upper() not in replaced}
     merged = {**environment, **overrides}
     return {name: value for name, value in merged.items() if value is not None}
+
+
+def hide_secrets(
+    redactor: Redactor, secrets: Iterable[str], environment: Mapping[str, str], overrides: Mapping[str, str | None]
+) -> None:
+    """Tell the redactor of the variables that `secrets` names, and of the credentials in a filled-in `env`."""
+    for secret in secrets:
+        name = secret.removeprefix("env.")
+        redactor.hide(environment.get(name), f"${{env.{name}}}")
+    redactor.hide_credentials(credentials.in_environment(overrides))
+
+
+def working_folder(cwd: str | None, sandbox_folder: Path, catalog_folder: Path) -> Path:
+    """Return the folder that a filled-in `cwd` names."""
+    if not cwd:
+        return sandbox_folder
+    # The sandbox is empty, so a relative path can only be meant from the catalog's folder.
+    return Path(os.path.normpath(catalog_folder / to_system(cwd)))

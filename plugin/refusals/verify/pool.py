@@ -11,12 +11,11 @@ from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import NOWHERE, Location, Problem
 from refusals.executors.base import CannotStart
-from refusals.executors.server import PortTaken
 from refusals.executors.supervisor import Supervisor
 from refusals.verify.bindings import bind
 from refusals.verify.environment import base_environment
 from refusals.verify.session import Session, StepCheck
-from refusals.verify.start_failures import StartFailures
+from refusals.verify.start_failures import StartFailures, another_port_may_help
 from refusals.verify.steps import run_setup
 from refusals.verify.versions import VersionAnswer, needs_the_tool, read_version
 
@@ -169,8 +168,7 @@ class SessionPool:
             except CannotStart as failure:
                 session.close()
                 self.supervisor.raise_if_stopped()
-                another_port_may_help = isinstance(failure, PortTaken) and "port" in session.scope.ports
-                if not another_port_may_help or tries == _PORT_TRIES:
+                if not another_port_may_help(session, failure) or tries == _PORT_TRIES:
                     raise self._start_failures.record_failure(session, files, failure) from None
             except BaseException as failure:
                 self._abandon(session, failure)
@@ -190,12 +188,19 @@ class SessionPool:
     def _start_tool(self, session: Session, files: Mapping[str, str], where: Location) -> None:
         with _redacting_problems(session):
             self._prepare_sandbox(session, files, where)
-            session.start()
+            try:
+                session.start()
+            except CannotStart:
+                # A service that has ended is the likelier cause.
+                session.services.require_started()
+                raise
 
     def _prepare_sandbox(self, session: Session, files: Mapping[str, str], where: Location) -> None:
         session.create_sandbox(self._environment)
-        session.write(session.config.files, session.config.where)
+        session.write_executor_files()
         session.write(files, where)
+        assert session.safe_executor
+        session.services.start(session.safe_executor.sandbox)
         run_setup(session, setup_before_start(session.config))
 
     def _prepare_shared(self, session: Session, files: Mapping[str, str], where: Location, *, is_new: bool) -> None:
@@ -212,7 +217,7 @@ class SessionPool:
             session.undo_example_files()
             session.forget_example_values()
         if config.reset or not is_new:
-            session.write(config.files, config.where)
+            session.write_executor_files()
         with session.tracking_example_files():
             session.write(files, where)
         if needs_setup:

@@ -86,8 +86,11 @@ def _check_secret_names(config: ExecutorConfig, examples: list[Example]) -> Iter
     saved: set[str] = set()
     for step in steps:
         saved.update(step.save)
+    environment_names = set(config.env)
+    for service in config.services:
+        environment_names.update(service.env)
     for name in config.secrets:
-        is_from_environment = name in config.env or name.startswith("env.") or name.isupper()
+        is_from_environment = name in environment_names or name.startswith("env.") or name.isupper()
         if name not in saved and not is_from_environment:
             fix = suggest_choice(name, sorted(saved), "saved variables") + " Name an environment variable as env.NAME."
             where = config.where.at("secrets").find(name)

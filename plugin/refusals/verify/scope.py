@@ -17,7 +17,6 @@ from refusals.executors.supervisor import Supervisor
 from refusals.redaction import Redactor
 from refusals.system_text import from_system
 
-PORT_VARIABLES = ("port", "port2")
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\|\\\\")
 
 
@@ -45,7 +44,7 @@ class Scope:
             return self.saved[reference]
         if reference in self._paths:
             return self._paths[reference]
-        if reference in PORT_VARIABLES:
+        if variables.is_port(reference):
             return self._port(reference)
         value = variables.from_env(reference, os.environ)
         self._redactor.hide_env(reference, value)

@@ -22,12 +22,13 @@ from refusals.json_values import children, parse_json, to_text
 from refusals.redaction import Redactor, credentials, names
 from refusals.system_text import to_system
 from refusals.verify.bindings import Binding, module_paths
-from refusals.verify.environment import with_overrides
+from refusals.verify.environment import hide_secrets, with_overrides, working_folder
 from refusals.verify.example_files import ExampleFiles
 from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.replies import evaluate
 from refusals.verify.role_checks import require_role
-from refusals.verify.scope import PORT_VARIABLES, Scope
+from refusals.verify.scope import Scope
+from refusals.verify.services import Services
 from refusals.verify.upload_checks import require_sendable
 from refusals.verify.waiting import Waiter
 
@@ -49,6 +50,7 @@ class Session:
         self.folder = supervisor.new_folder()
         self.redactor = redactor.child(self.config.redact)
         self.scope = Scope(self.folder, catalog.folder, supervisor, self.redactor)
+        self.services = Services(self.config, catalog.folder, self.scope, self.redactor, self.write)
         # The executor's own keys, such as `url` and `headers`, with their variables filled in.
         self.own_keys: dict[str, Any] = {}
         self.safe_executor: SafeExecutor | None = None
@@ -71,20 +73,17 @@ class Session:
         """Work out the folder, environment and timeouts. After this, `run` steps can be sent. Raises `Problem`."""
         overrides = self._setting("env")
         environment = with_overrides(base_environment, overrides)
-        for secret in self.config.secrets:
-            name = secret.removeprefix("env.")
-            self.redactor.hide(environment.get(name), f"${{env.{name}}}")
-        self.redactor.hide_credentials(credentials.in_environment(overrides))
+        hide_secrets(self.redactor, self.config.secrets, environment, overrides)
         variables_in_env = set(variables.references(self.config.env))
         sandbox = Sandbox(
             folder=self.folder,
-            cwd=self._working_folder(),
+            cwd=working_folder(self._setting("cwd"), self.folder, self.catalog.folder),
             env=environment,
             timeout=self._seconds("timeout"),
             start_timeout=self._seconds("start_timeout"),
             _supervisor=self._supervisor,
             _module_paths=module_paths(self.catalog),
-            _env_is_unique=not variables_in_env.isdisjoint(("tmp", *PORT_VARIABLES)),
+            _env_is_unique="tmp" in variables_in_env or any(map(variables.is_port, variables_in_env)),
         )
         self.safe_executor = SafeExecutor(self._binding.executor_class, sandbox)
 
@@ -107,8 +106,16 @@ class Session:
         if url and self.config.public_url:
             self.redactor.rename(url.rstrip("/"), self._setting("public_url").rstrip("/"))
 
-    def write(self, files: Mapping[str, str], where: Location) -> None:
-        """Write files into the sandbox folder. Raises `Problem`."""
+    def write_executor_files(self) -> None:
+        """Write the executor's `files` and `templates`. Raises `Problem`."""
+        self.write(self.config.files, self.config.where)
+        templates = self._setting("templates")
+        for text in templates.values():
+            self.redactor.hide_credentials(credentials.in_text(text))
+        self.write(templates, self.config.where, "templates")
+
+    def write(self, files: Mapping[str, str], where: Location, key: str = "files") -> None:
+        """Write files into the sandbox folder. `key` is the one at `where` that holds them. Raises `Problem`."""
         for name, text in files.items():
             try:
                 self._write_file(name, text)
@@ -116,7 +123,7 @@ class Session:
                 if failure.errno == errno.ENOSPC:
                     raise temporary_folder_problem(failure) from None
                 message = f'"{name}" cannot be written: {failure.strerror}'
-                finding = error("unsafe_path", where.at("files").find(name), message, "choose another name.")
+                finding = error("unsafe_path", where.at(key).find(name), message, "choose another name.")
                 raise Problem(finding) from None
 
     def resolve(self, step: Step) -> Step:
@@ -161,6 +168,7 @@ class Session:
             reply = self.safe_executor.call(call)
         self._supervisor.raise_if_stopped()
         self._hide_received(step, reply)
+        self.services.require_running(step, reply)
         if self._server and self._server.exit_description:
             reason = self._server.exit_description
             if reply.reason:
@@ -222,12 +230,13 @@ class Session:
             self.safe_executor.executor._forget_example()
 
     def close(self) -> None:
-        """Stop the tool and its processes, and remove the sandbox folder."""
+        """Stop the tool and its processes, then the services, and remove the sandbox folder."""
         if self.safe_executor:
             self.safe_executor.close()
             if self._server:
                 self._server.ask_to_stop()
             self.safe_executor.sandbox._stop_processes()
+        self.services.stop()
         self.scope.release_ports()
         try:
             # Most sandboxes stay empty, and this is far quicker.
@@ -247,7 +256,7 @@ class Session:
 
     def _watching_files(self, call: Call) -> contextlib.AbstractContextManager[None]:
         # With a server running, a file that appears during a command may be the server's own.
-        if self._is_tracking_files and call.run and not self._server:
+        if self._is_tracking_files and call.run and not self._server and not self.config.services:
             return self._example_files.watching_a_command()
         return contextlib.nullcontext()
 
@@ -274,13 +283,6 @@ class Session:
     def _setting(self, key: str) -> Any:
         """Return one of the keys that all executors have, with its variables filled in."""
         return self.scope.fill(getattr(self.config, key), self.config.where.at(key))
-
-    def _working_folder(self) -> Path:
-        cwd = self._setting("cwd")
-        if not cwd:
-            return self.folder
-        # The sandbox is empty, so a relative path can only be meant from the catalog's folder.
-        return Path(os.path.normpath(self.catalog.folder / to_system(cwd)))
 
     def _seconds(self, key: str) -> float:
         with contextlib.suppress(ValueError):

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from refusals.diagnostics import Details, Finding, Problem, error
 from refusals.executors.base import CannotStart
+from refusals.executors.server import PortTaken
 from refusals.redaction import credentials
+from refusals.verify.services import ServiceFailed
 from refusals.verify.session import Session
 
 # The diagnostic points at the first of these that the executor has.
@@ -52,12 +54,23 @@ class StartFailures:
         return Problem(self._failures.setdefault(attempt, finding))
 
 
+def another_port_may_help(session: Session, failure: CannotStart) -> bool:
+    """Tell whether the start failed over a port that was taken, and a new session would choose other ports."""
+    if isinstance(failure, ServiceFailed):
+        return failure.port_is_taken and bool(session.scope.ports)
+    return isinstance(failure, PortTaken) and bool(session.scope.ports)
+
+
 def _did_not_start(session: Session, failure: CannotStart) -> Finding:
     config = session.config
     key = next((key for key in _KEYS_THAT_NAME_THE_TOOL if key in config.where.keys), "uses")
+    where = config.where.at(key)
     details: Details = ()
-    if failure.log:
+    if isinstance(failure, ServiceFailed):
+        where = failure.where
+        details = failure.details
+    elif failure.log:
         details = (("output", failure.log),)
     message = f'the executor "{config.name}" did not start: {failure}'
     # By this code, `run` makes the outcome "broken" and not "failed".
-    return error("call_broken", config.where.at(key), message, failure.fix, details)
+    return error("call_broken", where, message, failure.fix, details)

@@ -8,7 +8,6 @@ from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.diagnostics import Problem, error
 from refusals.json_values import to_text
-from refusals.verify.scope import PORT_VARIABLES
 from refusals.verify.session import Session
 from refusals.verify.steps import run_setup
 
@@ -26,9 +25,9 @@ class VersionAnswer:
 
 def needs_the_tool(config: ExecutorConfig, step: Step) -> bool:
     """Tell whether the tool must be started and set up for the step. `git --version` needs neither."""
-    if step.kind != "run" or config.start:
+    if step.kind != "run" or config.start or config.services:
         return True
-    return not {*config.saves, *PORT_VARIABLES}.isdisjoint(variables.in_step(step))
+    return any(name in config.saves or variables.is_port(name) for name in variables.in_step(step))
 
 
 def read_version(session: Session, step: Step) -> str:

@@ -1,7 +1,7 @@
 title: This variable is not defined
 why: >-
-  `${name}` is a value that an earlier step saved, or one of `tmp`, `port`, `port2`, `catalog` and `python`. No shell is
-  used, so environment variables are read only if you write `${env.NAME}`.
+  `${name}` is a value that an earlier step saved, or one of `tmp`, `catalog`, `python`, `port`, `port2`, `port3` and so on.
+  No shell is used, so environment variables are read only if you write `${env.NAME}`.
 fix:
   - "`save` the value in an earlier step, or write `${env.NAME}` for an environment variable."
   - For a literal `${`, write `$${`.
