@@ -60,6 +60,7 @@ nav:
           - manual/drafting.md
           - manual/verifying.md
           - manual/jobs.md
+          - manual/database.md
           - manual/falsification.md
           - manual/claims.md
           - manual/recordings.md

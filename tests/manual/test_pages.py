@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from kit import ROOT, refusals
+from kit import ROOT, need, refusals
 from manual.pages import blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, limits, testing
@@ -18,6 +18,11 @@ MANUAL = ROOT / "site_src/manual"
 @pytest.mark.parametrize("name", ["catalog", "verifying", "claims", "executors", "custom-executors", "recordings"])
 def test_a_page_can_be_followed(tmp_path, name):
     assert follow(f"site_src/manual/{name}.md", tmp_path) >= 2
+
+
+def test_the_page_about_a_database_can_be_followed(tmp_path):
+    need("initdb")
+    assert follow("site_src/manual/database.md", tmp_path) == 1
 
 
 @pytest.mark.parametrize("name", PAGES)

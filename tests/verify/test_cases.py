@@ -16,6 +16,7 @@ PROGRAMS = {
     "ruff": "ruff",
     "mcp-filesystem": "mcp-server-filesystem",
     "mcp-memory": "mcp-server-memory",
+    "postgres": "initdb",
 }
 ENTRIES = sorted(path for family in ("refusals", "topics") for path in CASES.glob(f"*/{family}/*.*"))
 if sys.platform != "win32":
