@@ -10,3 +10,8 @@ theme:
 plugins:
   - search
   - refusals
+
+nav:
+  - Home: index.md
+  - Errors: refusal/
+  - Topics: topic/

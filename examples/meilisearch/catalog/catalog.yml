@@ -1,4 +1,4 @@
-title: Meilisearch errors
+title: Meilisearch
 summary: An unofficial catalog of the errors of Meilisearch, a search server. It is not affiliated with Meilisearch.
 base_url: https://docs.example.org/meilisearch/
 
@@ -22,6 +22,11 @@ fixtures:
       request: POST /keys
       json: {name: Shop, actions: [search], indexes: [books], expiresAt: null}
       save: {search_key: json.key, key_uid: json.uid}
+  write_key:
+    setup:
+      request: POST /keys
+      json: {name: Importer, actions: [documents.add, tasks.get], indexes: [books], expiresAt: null}
+      save: {write_key: json.key}
 
 executors:
   meilisearch:
@@ -36,6 +41,10 @@ executors:
     ready_path: /health
     version: {request: GET /version, save: {version: json.pkgVersion}}
     headers: {Authorization: Bearer example-master-key-0123}
+    roles:
+      anonymous: {headers: {Authorization: null}}
+      shop: {headers: {Authorization: "Bearer ${search_key}"}}
+      importer: {headers: {Authorization: "Bearer ${write_key}"}}
     # A write becomes a task, and the finished task is the real answer. Most say 202, but `DELETE /tasks` says 200.
     poll:
       when: json.status == 'enqueued'

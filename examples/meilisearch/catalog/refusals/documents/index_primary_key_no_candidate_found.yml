@@ -1,7 +1,7 @@
 title: The primary key cannot be guessed
 status: 202
 contains: The primary key inference failed as the engine did not find any field
-why: An index without a primary key takes the field of the first document whose name ends in `id`. This document has none.
+why: An index without a primary key looks in the first document for a field whose name ends in `id`. This document has none.
 fix: Send the documents again with the `primaryKey` parameter.
 landed: The index now exists, and is empty.
 before: {request: POST /indexes/authors/documents, json: [{slug: austen}]}
