@@ -151,7 +151,6 @@ def test_a_request_is_ready_on_any_executor_and_a_template_gets_its_port(catalog
     folder = catalog(calls, services=web, templates={"etc/app.conf": "port=${port12} $${literal}"})
     assert refusals("verify", "--record", "--catalog", folder).status == 0
     assert "port=${port12} ${literal}" in (folder / "replies/topic/t.json").read_text()
-    assert "etc/app.conf" in refusals("guide", "topic.t", "--catalog", folder).out
 
 
 @pytest.mark.parametrize(

@@ -237,7 +237,7 @@ def _check_expect_is_not_empty(expect: Expect | None) -> Iterator[Finding]:
 
 def _check_variables(references: Iterable[str], known: set[str], where: Location) -> Iterator[Finding]:
     for reference in references:
-        if reference not in known and not variables.is_port(reference) and not variables.ENV.fullmatch(reference):
+        if reference not in known and not variables.is_predefined(reference):
             written = variables.as_written(reference)
             fix = _unknown_variable_fix(reference, known)
             yield error("unknown_variable", where.find(written), f"{written} is not a variable here", fix)

@@ -67,11 +67,11 @@ def check_saved_ports(config: ExecutorConfig, example_steps: Iterable[Step]) -> 
     Saving to it first is legal, because catalogs did so before it named a port.
     """
     steps = (*config.service_steps, *config.setup, *example_steps)
-    saved: set[str] = set()
-    used: set[str] = set()
-    if not any(variables.is_port(name) for step in steps for name in step.save):
+    # Most steps save no such name, and looking for the variables of every step takes time.
+    if not any(map(_saves_a_port, steps)):
         return
-    used.update(variables.references(config.start_settings))
+    saved: set[str] = set()
+    used = set(variables.references(config.start_settings))
     for step in steps:
         used.update(set(variables.in_step(step)) - saved)
         for name in step.save:
@@ -80,3 +80,7 @@ def check_saved_ports(config: ExecutorConfig, example_steps: Iterable[Step]) -> 
                 message = f'"{name}" cannot be saved to, because {variables.as_written(name)} is a free port by then'
                 yield error("invalid_value", step.where.at("save").find(name), message, "save it under another name.")
         saved.update(step.save)
+
+
+def _saves_a_port(step: Step) -> bool:
+    return any(map(variables.is_port, step.save))

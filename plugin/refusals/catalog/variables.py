@@ -55,6 +55,11 @@ def is_port(reference: str) -> bool:
     return PORT.fullmatch(reference) is not None
 
 
+def is_predefined(reference: str) -> bool:
+    """Tell whether the reference needs no `save`: it is built in, a free port or an environment variable."""
+    return reference in BUILT_IN or is_port(reference) or ENV.fullmatch(reference) is not None
+
+
 def from_env(reference: str, environ: Mapping[str, str]) -> str:
     """Return the value of `env.NAME` or `env.NAME:-default`. Raises `Unset`."""
     found = ENV.fullmatch(reference)

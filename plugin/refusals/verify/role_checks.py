@@ -41,7 +41,7 @@ def require_role(binding: Binding, scope: Scope, step: Step) -> None:
 
 
 def _must_be_saved(reference: str) -> bool:
-    return reference not in variables.BUILT_IN and not variables.ENV.fullmatch(reference)
+    return not variables.is_predefined(reference)
 
 
 def _check_steps(binding: Binding, steps: Iterable[Step]) -> Iterator[Finding]:
