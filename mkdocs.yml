@@ -60,6 +60,8 @@ nav:
           - manual/drafting.md
           - manual/verifying.md
           - manual/jobs.md
+          - manual/logins.md
+          - manual/uploads.md
           - manual/database.md
           - manual/falsification.md
           - manual/claims.md

@@ -25,6 +25,11 @@ def test_the_page_about_a_database_can_be_followed(tmp_path):
     assert follow("site_src/manual/database.md", tmp_path) == 1
 
 
+@pytest.mark.parametrize("name", ["logins", "uploads"])
+def test_a_page_about_http_can_be_followed(tmp_path, name):
+    assert follow(f"site_src/manual/{name}.md", tmp_path) >= 3
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_reference_page_is_current(name):
     assert (MANUAL / name).read_text() == PAGES[name](), "run `make reference`"
@@ -32,8 +37,9 @@ def test_a_reference_page_is_current(name):
 
 def test_the_limits_are_the_real_ones():
     stated = re.findall(r"^\| [^|]+ \| (\d[\d,]*)", (MANUAL / "limits.md").read_text(), re.MULTILINE)
-    sizes = [size // limits.MIB for size in (limits.FILE_BYTES, limits.EXPANDED_SIZE, limits.REPLY_BYTES)]
-    real = [sizes[0], limits.DEPTH, sizes[1], limits.REPEAT, limits.MATCH_STEPS, sizes[2], 30]
+    in_bytes = (limits.FILE_BYTES, limits.EXPANDED_SIZE, limits.UPLOAD_BYTES, limits.REPLY_BYTES)
+    sizes = [size // limits.MIB for size in in_bytes]
+    real = [sizes[0], limits.DEPTH, sizes[1], limits.REPEAT, limits.MATCH_STEPS, sizes[2], sizes[3], 30]
     assert stated == [f"{number:,}" for number in real]
 
 

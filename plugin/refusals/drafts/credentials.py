@@ -56,6 +56,8 @@ def _literal_credentials(written: Any, phase: str) -> Iterator[str]:
         for name, value in (*call.headers.items(), *credentials.command_headers(call.run or ())):
             if names.is_credential(name) and _is_literal(value):
                 yield name
+        if call.basic_auth and _is_literal(call.basic_auth):
+            yield "basic_auth"
         for name, values in (*RequestLine.parse(call.request or "").parameters, *call.query.items()):
             if names.is_credential(name) and not names.is_ambiguous(name) and _is_literal(values):
                 yield name
@@ -72,7 +74,7 @@ def _as_call(step: dict[str, Any]) -> Call:
     """Return what a step sends, with its command as words."""
     values = {key: value for key, value in step.items() if key in Call.__struct_fields__ and value is not None}
     # The catalog's reader takes `true` or `1` as text here.
-    for key in values.keys() & {"run", "body", "stdin"}:
+    for key in values.keys() & {"run", "body", "stdin", "basic_auth"}:
         if not isinstance(values[key], list):
             values[key] = str(values[key])
     values["run"] = tuple(credentials.words_of(values.get("run", ())))

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from msgspec import UNSET
 
+from refusals import uploads
 from refusals.calls import Call, Reply
 from refusals.drafts.message_templates import ARGUMENT_NAME, UNNAMED, NamedValue
 from refusals.json_values import parse_json, to_text
@@ -57,6 +58,8 @@ def values_in_call(call: Call, working_calls: Sequence[Call]) -> Iterator[NamedV
             for key in data:
                 if key not in legal_names:
                     yield NamedValue(ARGUMENT_NAME, key)
+    for field, value in uploads.parts_of(call):
+        yield from values_in_data(value if isinstance(value, str) else uploads.name_of(value), field)
     for name, text in call.headers.items():
         if text:
             yield NamedValue(name.lower(), text)

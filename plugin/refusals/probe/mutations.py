@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET, Struct, structs
 
-from refusals.calls import Step
+from refusals.calls import Step, Upload
 from refusals.catalog import variables
 from refusals.json_values import to_text
 from refusals.probe.routes import id_positions
@@ -34,6 +34,7 @@ class CallPart(enum.Enum):
     ARGS = "args"
     JSON = "json"
     FORM = "form"
+    MULTIPART = "multipart"
     HEADERS = "headers"
     QUERY = "query"
     URL_PATH = "request"
@@ -105,6 +106,8 @@ def _parts_of_request(step: Step) -> Iterator[CallPart]:
         yield CallPart.JSON
     if step.form:
         yield CallPart.FORM
+    if step.multipart:
+        yield CallPart.MULTIPART
     yield CallPart.HEADERS
     # A request with no body takes its arguments in the query, so an unknown key is tried there.
     bodies = (step.form, step.body, step.body_file, step.multipart)
@@ -157,8 +160,8 @@ class _Mutator:
     def _replacements(self, value: Any, part: CallPart) -> Iterable[WrongValue]:
         if part in (CallPart.ARGS, CallPart.JSON):
             return self._wrong_values.for_json(value)
-        # A tuple is a parameter that is sent several times.
-        if value in (None, "") or isinstance(value, tuple):
+        # A tuple is a parameter that is sent several times. A file is only left out.
+        if value in (None, "") or isinstance(value, tuple | Upload):
             return ()
         return self._wrong_values.for_text(to_text(value))
 

@@ -23,7 +23,7 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.replies import describe_reply, is_empty_reply
 from refusals.verify.session import Session
 
-_NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field"}
+_NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field", CallPart.MULTIPART: "form field"}
 # The line of a Python traceback that names the exception. For an exception group it follows a bar.
 _EXCEPTION_LINE = re.compile(r"(?m)^(?:  \| )?(?:[\w<>]+\.)*(?P<name>\w+)(?::|$)")
 

@@ -30,8 +30,9 @@ def member_values(document_class: type[Struct], source: Struct, computed: Mappin
 
 def absent_instead_of_null(annotation: Any) -> Any:
     """Return the type of a member that is left out of its document where it is not set."""
-    if annotation is Any:
-        return Any
+    # A key that may be UNSET already is one where null means something.
+    if annotation is Any or UnsetType in get_args(annotation):
+        return annotation
     options = [annotation]
     if _is_union(annotation):
         options = [option for option in get_args(annotation) if option is not NoneType]
