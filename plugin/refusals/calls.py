@@ -27,6 +27,8 @@ BasicAuth = Annotated[
     key("user:password, sent as the Authorization header. null removes that header.", check="login", keeps_null=True),
 ]
 
+# The MCP methods that can give the result of a task.
+TASK_METHODS = ("tasks/result", "tasks/get")
 _HTTP = ("request",)
 _MCP = ("tool", "method", "resource")
 
@@ -165,6 +167,10 @@ class Cause(enum.Enum):
     PROTOCOL_ERROR = "protocol_error"
     # The MCP server asked the client for more input.
     INPUT_REQUIRED = "input_required"
+    # The MCP server answered 401 or 403, below JSON-RPC.
+    HTTP_DENIED = "http_denied"
+    # The MCP server has made a task of the call, and its result has not been read.
+    UNFINISHED_TASK = "unfinished_task"
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):

@@ -221,8 +221,11 @@ class Refusal(Entry, frozen=True, kw_only=True):
         ),
     ] = "slip"
     channel: Annotated[
-        Literal["tool", "protocol"],
-        key("How an MCP server sends it. `tool`: as a result with isError. `protocol`: as a JSON-RPC error."),
+        Literal["tool", "protocol", "http"],
+        key(
+            "How an MCP server sends it. `tool`: as a result with isError. `protocol`: as a JSON-RPC error. "
+            "`http`: as an HTTP 401 or 403."
+        ),
     ] = "tool"
     why: Annotated[str | None, key("Why the tool refuses, in Markdown.", markdown=True)] = None
     fix: Annotated[Many[Words], key("What to do about it, in Markdown. A list gives alternatives.", markdown=True)] = ()

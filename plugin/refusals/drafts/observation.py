@@ -71,10 +71,10 @@ class _FoundMessage(NamedTuple):
 
 
 def may_be_deliberate(reply: Reply) -> bool:
-    """Tell whether an entry may declare this broken reply: a 3xx, a 5xx or a JSON-RPC error, but no crash."""
+    """Tell whether an entry may declare this broken reply: a 3xx, a 5xx or an MCP error, but no crash."""
     if find_crash(reply) or reply.cause in (Cause.ENDLESS_WAIT, Cause.POLL_FAILED):
         return False
-    if reply.cause is Cause.REDIRECT:
+    if reply.cause in (Cause.REDIRECT, Cause.HTTP_DENIED):
         return True
     if reply.channel == "protocol":
         return reply.status != _JSON_RPC_INTERNAL_ERROR

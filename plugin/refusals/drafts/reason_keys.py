@@ -26,6 +26,8 @@ def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, con
         keys["headers"] = observed.headers
     if observed.reply.channel == "protocol":
         keys["channel"] = "protocol"
+    if observed.reply.channel == "http" and config.uses == "mcp":
+        keys["channel"] = "http"
     return keys | _wording_key(observed)
 
 

@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from refusals import limits
 from refusals.calls import Cause, Reply
@@ -22,6 +23,22 @@ def too_large(text: str = "") -> Reply:
 def timed_out(seconds: float, text: str = "") -> Reply:
     """Make the reply for a call that did not end in time."""
     return broken(Cause.TIMEOUT, describe_timeout(seconds), text)
+
+
+def protocol_error(code: int, message: str, data: Any) -> Reply:
+    """Make the reply for a JSON-RPC error."""
+    reason = f"it answered with JSON-RPC error {code}, which a model does not get to read"
+    return Reply(
+        "broken", text=message, json=data, status=code, reason=reason, channel="protocol", cause=Cause.PROTOCOL_ERROR
+    )
+
+
+def reply_from_error_object(error: Any) -> Reply | None:
+    """Make the reply for the `error` member of a JSON-RPC response. None if it has another shape."""
+    match error:
+        case {"code": int(code), "message": str(message)}:
+            return protocol_error(code, message, error.get("data"))
+    return None
 
 
 def within_size_limit(reply: Reply) -> Reply:

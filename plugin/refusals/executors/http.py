@@ -135,7 +135,7 @@ class HttpExecutor(Executor):
         # A body with no stated length ends without an error when its socket is shut down.
         if deadline.passed:
             return failures.timed_out(timeout)
-        return _as_reply(response, body)
+        return as_reply(response, body)
 
 
 class _RequestSockets:
@@ -239,7 +239,7 @@ def _read_body(response: httpx.Response) -> bytes | None:
     return bytes(body)
 
 
-def _as_reply(response: httpx.Response, body: bytes) -> Reply:
+def as_reply(response: httpx.Response, body: bytes) -> Reply:
     """A 2xx status is ok, a 4xx status is a refusal, and any other is broken."""
     status = response.status_code
     text = _decode_body(body, response.charset_encoding)

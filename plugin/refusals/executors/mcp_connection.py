@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import anyio
@@ -18,8 +18,14 @@ from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.http import check_url
 from refusals.executors.mcp_processes import AppProcess, CommandProcess, ServerProcess
-from refusals.executors.mcp_replies import JsonObject, reply_from_exception, reply_from_result
-from refusals.executors.mcp_transports import SizeMeter, http_transport, stdio_transport
+from refusals.executors.mcp_replies import (
+    JsonObject,
+    only_creates_a_task,
+    reply_from_exception,
+    reply_from_new_task,
+    reply_from_result,
+)
+from refusals.executors.mcp_transports import Denials, SizeMeter, http_transport, stdio_transport
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -28,7 +34,29 @@ logging.getLogger("client").addHandler(logging.NullHandler())
 _ANY_RESULT: TypeAdapter[Any] = TypeAdapter(JsonObject)
 _Transport = contextlib.AbstractAsyncContextManager[Any]
 _MAX_PAGES = 1000
+_DENIED_FIX = (
+    "correct the executor's `headers` or `basic_auth`. To document this refusal, put the credential in one of `roles`, "
+    "and give the entry `channel: http`."
+)
 _URL_FIX = "check `url` (it often ends in /mcp) and `headers`, and that the server is up."
+
+
+class Denied(CannotStart):
+    """The server answered 401 or 403 while we connected."""
+
+    def __init__(self, reply: Reply) -> None:
+        log = reply.text
+        if "www-authenticate" in reply.headers:
+            log = f"WWW-Authenticate: {reply.headers['www-authenticate']}\n{log}"
+        super().__init__(f"the MCP server rejected its credential with HTTP {reply.status}", _DENIED_FIX, log)
+        self.reply = reply
+
+
+class _TaskCreated(Exception):
+    """Carries a task's handle past the SDK, which would reject it or drop its members."""
+
+    def __init__(self, result: JsonObject) -> None:
+        self.result = result
 
 
 class _Connected(NamedTuple):
@@ -46,6 +74,7 @@ class McpConnection:
         # Only a server that we start has one.
         self._process: ServerProcess | None = None
         self._meter = SizeMeter()
+        self._denials = Denials()
         self._exit_stack = contextlib.ExitStack()
 
     def open_command(self, command: Sequence[str]) -> None:
@@ -59,9 +88,9 @@ class McpConnection:
         self._open(stdio_transport(self._process, self._meter), self._process.start_fix)
 
     def open_url(self, url: str, get_headers: Callable[[], Mapping[str, str | None]]) -> None:
-        """Connect over streamable HTTP. Raises `CannotStart`."""
+        """Connect over streamable HTTP. Raises `CannotStart`, which is `Denied` for a 401 or 403."""
         check_url(url)
-        self._open(http_transport(url, get_headers, self._meter), _URL_FIX)
+        self._open(http_transport(url, get_headers, self._meter, self._denials), _URL_FIX)
 
     def _open(self, transport: _Transport, fix: str) -> None:
         self._sandbox._supervisor.raise_if_stopped()
@@ -80,11 +109,17 @@ class McpConnection:
         if not isinstance(call.args, dict):
             return failures.broken(Cause.UNSUPPORTED_ARGS, "MCP takes `args` as a mapping")
         self._meter.start_call()
+        self._denials.latest = None
         try:
             result = self._portal.call(self._request, call, call.args)
+        except _TaskCreated as created:
+            return reply_from_new_task(created.result)
         except Exception as failure:
             if self._meter.is_over_limit:
                 return failures.too_large(self._read_log())
+            denial = self._denials.of_method(_method_of(call))
+            if denial is not None:
+                return denial
             return reply_from_exception(_unwrap(failure), self._sandbox.timeout, self._read_log)
         return reply_from_result(call, result)
 
@@ -100,6 +135,8 @@ class McpConnection:
         # TimeoutError is a kind of OSError, so it comes first.
         elif isinstance(failure, TimeoutError):
             why = f"it did not answer within {self._sandbox.start_timeout:g} s"
+        elif self._denials.latest is not None:
+            return Denied(self._denials.latest)
         else:
             why = str(failure)
         return CannotStart(f"the MCP server did not connect: {why}", fix, self._read_log())
@@ -112,7 +149,7 @@ class McpConnection:
     async def _stay_connected(self, transport: _Transport, *, task_status: TaskStatus[_Connected]) -> None:
         """Connect, and wait to be told to disconnect. The client's cancel scopes need one task to do both."""
         with anyio.fail_after(self._sandbox.start_timeout) as scope:
-            async with Client(transport, cache=None) as client:
+            async with Client(transport, cache=None, middleware=[_stop_at_a_task]) as client:
                 # The time limit is for connecting only.
                 scope.deadline = math.inf
                 disconnect = anyio.Event()
@@ -151,6 +188,22 @@ class McpConnection:
         request = mcp_types.Request[JsonObject, str](method=method, params=args)
         result: JsonObject = await session.send_request(request, _ANY_RESULT)
         return result
+
+
+def _method_of(call: Call) -> str:
+    if call.tool is not None:
+        return "tools/call"
+    if call.resource is not None:
+        return "resources/read"
+    return call.method or ""
+
+
+async def _stop_at_a_task(message: Any, send: Callable[[Any], Awaitable[JsonObject]]) -> JsonObject:
+    """Raise `_TaskCreated` if the server has made a task of a call. It sees each result before the SDK reads it."""
+    result = await send(message)
+    if message.method == "tools/call" and only_creates_a_task(result):
+        raise _TaskCreated(result)
+    return result
 
 
 def _join_pages(earlier: JsonObject, page: JsonObject) -> JsonObject:

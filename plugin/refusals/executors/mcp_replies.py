@@ -3,13 +3,16 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
+import httpx2
 from mcp import MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
+from msgspec import structs
 
-from refusals.calls import Call, Cause, Reply
+from refusals.calls import TASK_METHODS, Call, Cause, Reply
 from refusals.executors import failures
+from refusals.executors.http import as_reply
 from refusals.json_values import parse_json, to_json
 
 JsonObject = dict[str, Any]
@@ -29,6 +32,8 @@ _TRANSPORT_ERROR = re.compile(
 _HIDDEN_EXCEPTION = re.compile(r"(?:Error executing tool [^\s:]+(?:: |$))+")
 # Members of a result that belong to the protocol, and not to the answer.
 _PROTOCOL_MEMBERS = ("_meta", "resultType")
+# Where servers that followed a draft of the protocol put a new task.
+_TASK_META_KEY = "modelcontextprotocol.io/task"
 
 
 def reply_from_result(call: Call, result: JsonObject) -> Reply:
@@ -38,6 +43,8 @@ def reply_from_result(call: Call, result: JsonObject) -> Reply:
         return Reply("broken", json=result, reason=reason, cause=Cause.INPUT_REQUIRED)
     if call.tool is not None or call.method == "tools/call":
         reply = _tool_reply(result)
+    elif call.method in TASK_METHODS:
+        reply = _task_reply(result)
     elif call.resource is not None:
         reply = _resource_reply(result)
     else:
@@ -54,15 +61,44 @@ def reply_from_exception(failure: BaseException, timeout: float, read_log: Calla
         return failures.broken(Cause.NO_ANSWER, f"the server exited or closed the connection: {detail}", read_log())
     if not isinstance(failure, MCPError) or _TRANSPORT_ERROR.match(failure.message):
         return failures.broken(Cause.NO_ANSWER, f"no valid answer came: {detail}", read_log())
-    return Reply(
-        "broken",
-        text=failure.message,
-        json=failure.data,
-        status=failure.code,
-        reason=f"it answered with JSON-RPC error {failure.code}, which a model does not get to read",
-        channel="protocol",
-        cause=Cause.PROTOCOL_ERROR,
-    )
+    return failures.protocol_error(failure.code, failure.message, failure.data)
+
+
+def reply_from_denial(response: httpx2.Response) -> Reply:
+    """Make the reply for a 401 or 403 whose body has been read."""
+    reason = f"it answered HTTP {response.status_code}, which a model does not get to read"
+    reply = as_reply(cast(Any, response), response.content)
+    return failures.within_size_limit(structs.replace(reply, outcome="broken", reason=reason, cause=Cause.HTTP_DENIED))
+
+
+def only_creates_a_task(result: JsonObject) -> bool:
+    """Tell whether a tool's `result` is a task's handle, in any of the forms that servers send."""
+    if result.get("resultType") == "task":
+        return True
+    task = result.get("task")
+    meta = result.get("_meta")
+    if task is None and isinstance(meta, dict) and not result.get("content"):
+        task = meta.get(_TASK_META_KEY)
+    return isinstance(task, dict) and "taskId" in task
+
+
+def reply_from_new_task(result: JsonObject) -> Reply:
+    """Make the reply for a call that has only created a task. It is neither a success nor a refusal yet."""
+    reason = "it only created a task, whose result is not known"
+    reply = structs.replace(_method_reply(result), outcome="broken", reason=reason, cause=Cause.UNFINISHED_TASK)
+    return failures.within_size_limit(reply)
+
+
+def _task_reply(result: JsonObject) -> Reply:
+    """Read the answer to one of `TASK_METHODS`: how the task's tool has ended, or else the task's status."""
+    if "content" in result:
+        return _tool_reply(result)
+    match result:
+        case {"status": "completed", "result": {"content": list()} as tool_result}:
+            return _tool_reply(tool_result)
+        case {"status": "failed", "error": error}:
+            return failures.reply_from_error_object(error) or _method_reply(result)
+    return _method_reply(result)
 
 
 def _tool_reply(result: JsonObject) -> Reply:

@@ -17,10 +17,15 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
 from refusals import limits
+from refusals.calls import Reply
 from refusals.executors.http import starting_a_client
 from refusals.executors.mcp_processes import ServerProcess
+from refusals.executors.mcp_replies import reply_from_denial
+from refusals.json_values import parse_json
 from refusals.urls import is_local
 
+_IS_CALL = "refusals.is_call"
+_DENIED = (401, 403)
 _JSON_OBJECT_START = re.compile(rb"\s*\{")
 _STREAM_CLOSED = (anyio.ClosedResourceError, anyio.BrokenResourceError)
 
@@ -50,15 +55,45 @@ class SizeMeter:
             self.is_over_limit = True
 
 
+class Denials:
+    """Keeps the 401 or 403 that answered the latest request, of which the SDK passes on nothing."""
+
+    def __init__(self) -> None:
+        self.latest: Reply | None = None
+        self._method: str | None = None
+
+    def of_method(self, method: str) -> Reply | None:
+        """Return the denial only if it answered this method. After a tool has run, the SDK may ask for the list."""
+        return self.latest if method == self._method else None
+
+    async def on_request(self, request: httpx2.Request) -> None:
+        """Note the method of a request. A notification, a response or a stream of events is no part of a call."""
+        message = parse_json((await request.aread()).decode())
+        if isinstance(message, dict) and "id" in message and "method" in message:
+            request.extensions[_IS_CALL] = True
+            self._method = message["method"]
+            self.latest = None
+
+    async def on_response(self, response: httpx2.Response) -> None:
+        """Keep the response if it denies a request."""
+        if response.status_code in _DENIED and response.request.extensions.get(_IS_CALL):
+            await response.aread()
+            self.latest = reply_from_denial(response)
+
+
 @contextlib.asynccontextmanager
 async def http_transport(
-    url: str, get_headers: Callable[[], Mapping[str, str | None]], meter: SizeMeter
+    url: str,
+    get_headers: Callable[[], Mapping[str, str | None]],
+    meter: SizeMeter,
+    denials: Denials,
 ) -> AsyncIterator[Any]:
     """Give the SDK's two streams of messages for a URL. Raises `CannotStart` for a bad proxy setting."""
 
     async def add_headers(request: httpx2.Request) -> None:
-        headers = {name: value for name, value in get_headers().items() if value is not None}
-        request.headers.update(headers)
+        for name, value in get_headers().items():
+            if value is not None:
+                request.headers[name] = value
 
     async def measure_body(response: httpx2.Response) -> None:
         # Every way of reading a body goes through this method, which sees it after it is decompressed.
@@ -74,7 +109,10 @@ async def http_transport(
 
         response.aiter_bytes = measured_chunks  # type: ignore[method-assign, assignment]
 
-    hooks: dict[str, list[Any]] = {"request": [add_headers], "response": [measure_body]}
+    hooks: dict[str, list[Any]] = {
+        "request": [add_headers, denials.on_request],
+        "response": [measure_body, denials.on_response],
+    }
     with starting_a_client():
         http = httpx2.AsyncClient(timeout=None, event_hooks=hooks, trust_env=not is_local(url))
     transport = streamable_http_client(

@@ -94,6 +94,8 @@ def _refusal_facts(refusal: Refusal) -> dict[str, str]:
         facts["Retry"] = RETRY_MEANINGS[refusal.retry]
     if refusal.channel == "protocol":
         facts["Channel"] = "JSON-RPC error"
+    elif refusal.channel == "http":
+        facts["Channel"] = "HTTP error"
     return facts
 
 

@@ -5,16 +5,25 @@ from msgspec import structs
 from refusals.calls import Cause, Reply, Step
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import Example, Refusal
+from refusals.executors.failures import reply_from_error_object
 from refusals.verify import crashes
-from refusals.verify.replies import evaluate
+from refusals.verify.replies import evaluate, top_level_member
 
 # A call that is broken for one of these causes was still answered by a tool that is alive.
 ANSWERED = (
     Cause.REDIRECT,
     Cause.SERVER_ERROR,
     Cause.PROTOCOL_ERROR,
+    Cause.HTTP_DENIED,
+    Cause.UNFINISHED_TASK,
     Cause.NOT_IN_REFUSES_WITH,
 )
+# The broken replies that an entry's `channel` makes refusals. For `http`, a JSON-RPC error then fails the check.
+_CAUSES_OF_CHANNEL: dict[str, tuple[Cause, ...]] = {
+    "tool": (),
+    "protocol": (Cause.PROTOCOL_ERROR,),
+    "http": (Cause.HTTP_DENIED, Cause.PROTOCOL_ERROR),
+}
 
 
 def with_crash_as_broken(reply: Reply) -> Reply:
@@ -30,11 +39,13 @@ def with_crash_as_broken(reply: Reply) -> Reply:
 
 
 def accept_documented_error(reply: Reply, entry: Refusal) -> Reply:
-    """Turn a broken reply into a refusal if the entry documents it: a 3xx, a 5xx, a JSON-RPC error or a crash."""
+    """Turn a broken reply into a refusal if the entry documents it: by its status, by its channel, or as a crash."""
     if reply.outcome != "broken":
         return reply
+    if entry.channel == "protocol":
+        reply = _protocol_error_inside(reply) or reply
     is_stated_status = reply.cause in (Cause.REDIRECT, Cause.SERVER_ERROR) and reply.status == entry.status
-    is_stated_channel = reply.cause is Cause.PROTOCOL_ERROR and entry.channel == "protocol"
+    is_stated_channel = reply.cause in _CAUSES_OF_CHANNEL[entry.channel]
     if not (is_stated_status or is_stated_channel or reply.cause is Cause.CRASH_DUMP):
         return reply
     refusal = structs.replace(reply, outcome="refused", reason=None, cause=None)
@@ -42,6 +53,13 @@ def accept_documented_error(reply: Reply, entry: Refusal) -> Reply:
     if crash is None or crashes.documents(entry, crash):
         return refusal
     return with_crash_as_broken(refusal)
+
+
+def _protocol_error_inside(reply: Reply) -> Reply | None:
+    """Return the JSON-RPC error in the body of an MCP server's 401 or 403. Such a reply is on both channels."""
+    if reply.cause is not Cause.HTTP_DENIED or top_level_member(reply, "jsonrpc") != "2.0":
+        return None
+    return reply_from_error_object(top_level_member(reply, "error"))
 
 
 def accept_expected_status(reply: Reply, step: Step, *, may_be_refused: bool) -> Reply:
@@ -52,6 +70,9 @@ def accept_expected_status(reply: Reply, step: Step, *, may_be_refused: bool) ->
     """
     if reply.outcome == "ok" or step.expect is None or step.expect.status is None:
         return reply
+    protocol_error = _protocol_error_inside(reply)
+    if protocol_error and protocol_error.status == step.expect.status:
+        reply = protocol_error
     if reply.status != step.expect.status:
         return reply
     is_expected = reply.cause in (Cause.REDIRECT, Cause.NOT_IN_REFUSES_WITH)

@@ -23,6 +23,7 @@ from refusals.verify.reply_text import says
 _ANY_CODE = "any"
 # Many APIs have a `type` member that is a category, such as `invalid_request_error`.
 _ABSOLUTE_URI = re.compile(r"https?://|urn:|tag:|about:", re.IGNORECASE)
+_CHANNEL_NAMES = {"tool": "isError", "protocol": "a JSON-RPC error", "http": "HTTP 401 or 403"}
 
 
 def states_a_reason(evidence: Evidence) -> bool:
@@ -46,15 +47,24 @@ def require_stated_reason(evidence: Evidence) -> None:
 
 def require_consistent_transport(entry: Refusal, reply: Reply) -> None:
     """Raise `Problem` if the refusal came on the other MCP channel, or if problem details contradict their response."""
-    if entry.channel == "protocol" and reply.channel == "tool":
+    if _is_on_another_channel(entry, reply):
         message = "`before` is refused on the other channel"
-        details = expected_and_actual("a JSON-RPC error", "isError")
-        raise Problem(error("wrong_status", entry.where.at("channel"), message, "remove `channel: protocol`.", details))
+        fix = f"remove `channel: {entry.channel}`."
+        if reply.channel == "protocol":
+            fix = "set `channel: protocol`."
+        details = expected_and_actual(_CHANNEL_NAMES[entry.channel], _CHANNEL_NAMES[reply.channel or ""])
+        raise Problem(error("wrong_status", entry.where.at("channel"), message, fix, details))
     if _is_problem_details(reply) and reply.json.get("status", reply.status) != reply.status:
         message = "the problem's own `status` is not the status of the response"
         fix = "make the server send the same number in both, as RFC 9457 requires."
         details = expected_and_actual(reply.status, repr(reply.json["status"]))
         raise Problem(error("wrong_status", entry.where.at("status"), message, fix, details))
+
+
+def _is_on_another_channel(entry: Refusal, reply: Reply) -> bool:
+    if entry.channel == "tool" or reply.channel not in ("tool", "protocol"):
+        return False
+    return reply.channel != entry.channel
 
 
 def _is_problem_details(reply: Reply) -> bool:

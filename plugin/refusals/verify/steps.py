@@ -27,6 +27,14 @@ _HINTS = {
     Cause.PROTOCOL_ERROR: (
         "make the server answer with isError. If it is meant to be a JSON-RPC error, set `channel: protocol`."
     ),
+    Cause.HTTP_DENIED: (
+        "check the `headers` or `basic_auth` of the executor, or of the step's role. If this is the refusal, set "
+        "`channel: http`."
+    ),
+    Cause.UNFINISHED_TASK: (
+        "follow the task to its end with the executor's `poll`, whose `step` reads the result with "
+        "`method: tasks/result` or `tasks/get`."
+    ),
     Cause.SERVER_ERROR: "fix the server. If it refuses this way on purpose, set `status: {status}`.",
     Cause.REDIRECT: (
         "send the request to the address that it redirects to. If the redirect is the right answer, give the step "

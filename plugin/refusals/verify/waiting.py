@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from refusals.calls import Cause, Reply, Step, describe_call
+from refusals.calls import TASK_METHODS, Cause, Reply, Step, describe_call
 from refusals.catalog.executor_config import Poll, in_role_of
 from refusals.verify.outcomes import ANSWERED
 from refusals.verify.replies import evaluate
@@ -57,16 +57,32 @@ class Waiter(NamedTuple):
                 return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.POLL_FAILED)
         poll_step = in_role_of(self.resolve_poll_step(saved), step)
         last_reply = self._repeat_until(poll_step, self._send_poll_step)
+        if reply.cause is Cause.UNFINISHED_TASK:
+            last_reply = _require_task_result(poll_step, last_reply)
         return structs.replace(last_reply, first_reply=reply)
 
     def _send_poll_step(self, step: Step) -> Reply:
         """A refusal here is about the way that we ask, such as a key that may not read jobs, and not about the job."""
         reply = self.send_once(step)
-        if reply.outcome != "refused":
+        is_refused = reply.outcome == "refused" or reply.cause is Cause.HTTP_DENIED
+        if not is_refused or _is_task_result(step, reply):
             return reply
         call = describe_call(step).partition("\n")[0]
         reason = f"the executor's `poll` sent {call}, which was refused"
         return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.POLL_FAILED)
+
+
+def _is_task_result(step: Step, reply: Reply) -> bool:
+    """Tell whether the reply is the result of the tool that an MCP task has run."""
+    return step.method in TASK_METHODS and reply.channel == "tool"
+
+
+def _require_task_result(step: Step, reply: Reply) -> Reply:
+    """A task's status is no result: the tool may still refuse, or may have done so in a task that is "completed"."""
+    if reply.outcome == "broken" or _is_task_result(step, reply):
+        return reply
+    reason = "the last reply to the executor's `poll` is not the result of the task"
+    return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.UNFINISHED_TASK)
 
 
 def _was_answered(reply: Reply) -> bool:
