@@ -4,7 +4,7 @@ executors:
     uses: mcp
     start: ${python} ${catalog}/auth_server.py ${port}
     url: http://127.0.0.1:${port}/mcp
-    isolation: shared
+    isolate: shared
     headers: {Authorization: Bearer token-of-reader}
     roles:
       admin: {headers: {Authorization: Bearer token-of-admin}}
