@@ -38,7 +38,10 @@ _DENIED_FIX = (
     "correct the executor's `headers` or `basic_auth`. To document this refusal, put the credential in one of `roles`, "
     "and give the entry `channel: http`."
 )
-_URL_FIX = "check `url` (it often ends in /mcp) and `headers`, and that the server is up."
+_URL_FIX = (
+    "check `url` (it often ends in /mcp) and `headers`, and that the server is up. It must speak streamable HTTP, "
+    "and not the older HTTP+SSE."
+)
 
 
 class Denied(CannotStart):

@@ -15,6 +15,7 @@ from refusals.calls import Call, Cause, Reply
 from refusals.executors import failures
 from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Executor, Sandbox
 from refusals.executors.cli import CliExecutor, run_command
+from refusals.executors.mcp import McpExecutor
 from refusals.executors.registry import BUILT_IN
 from refusals.json_values import too_deep
 
@@ -67,11 +68,13 @@ class SafeExecutor:
             return failures.broken(Cause.TOO_DEEP, f"the reply is nested more than {limits.REPLY_DEPTH} levels deep")
         return reply
 
-    def tools(self) -> dict[str, Any] | Reply | None:
+    def tools(self, role: str | None = None) -> dict[str, Any] | Reply | None:
         """Return the tools' schemas, None if they are not listed, or a broken reply if listing them failed."""
         if not self.executor:
             return None
         try:
+            if isinstance(self.executor, McpExecutor) and role is not None:
+                return self.executor.tools(role)
             return self._run(self.executor.tools, self.sandbox.timeout)
         except Exception as failure:
             return failures.broken(_cause_of(failure), _describe(failure))

@@ -74,7 +74,7 @@ def _added_key_is_illegal(session: Session, trial: Trial, step: Step) -> bool:
     """Tell whether the added key stands among fixed names, and not in a map that takes any."""
     assert session.safe_executor
     if step.tool:
-        schemas = session.safe_executor.tools()
+        schemas = session.safe_executor.tools(step.role)
         if isinstance(schemas, dict) and step.tool in schemas:
             return any(path.endswith(trial.mutation.key) for path, _ in undeclared(step.args, schemas[step.tool]))
     # With no schema, only the top level and the items of a list are taken to have fixed names.

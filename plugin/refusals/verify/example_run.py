@@ -214,18 +214,26 @@ class ExampleRun:
         if step.tool is None:
             return
         listed_tools = self._listed_tools(step)
-        if listed_tools is not None and step.tool not in listed_tools:
+        if listed_tools is not None and step.tool not in listed_tools and not self._another_role_lists(step):
             message = f'`before` calls "{step.tool}", which the server does not list'
             fix = suggest_choice(step.tool, listed_tools, "tools")
             self.warnings.append(warning("unlisted_tool", step.where.at("tool"), message, fix))
 
+    def _another_role_lists(self, step: Step) -> bool:
+        """A server may hide a tool from the role that it refuses. The name is right if the fix's role is shown it."""
+        roles = dict.fromkeys([None, *(after.role for after in self._example.after)])
+        for role in roles:
+            if role != step.role and step.tool in (self._listed_tools(structs.replace(step, role=role)) or {}):
+                return True
+        return False
+
     def _listed_tools(self, step: Step) -> dict[str, Any] | None:
-        """Return each tool's name and input schema, or None if the executor lists none.
+        """Return each tool's name and input schema as the step's role sees them, or None if the executor lists none.
 
         If the listing fails, that is reported at `step`.
         """
         assert self.session.safe_executor
-        tools = self.session.safe_executor.tools()
+        tools = self.session.safe_executor.tools(step.role)
         if isinstance(tools, Reply):
             # A broken reply comes in place of the list.
             require_not_broken(step, tools, "tools/list")

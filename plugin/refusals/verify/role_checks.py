@@ -14,7 +14,13 @@ from refusals.verify.scope import Scope
 def check_roles(binding: Binding, examples: Iterable[Example]) -> Iterator[Finding]:
     """Check the executor's roles, and their use in its own steps and in the examples that run on it."""
     config = binding.config
-    if binding.has_roles:
+    if _is_stdio_server(binding):
+        for key in ("roles", "basic_auth"):
+            if binding.own_keys.get(key):
+                message = f"`{key}` needs HTTP, and this MCP server speaks over stdio"
+                fix = f"remove `{key}`, or reach the server with `start` and `url`."
+                yield error("conflicting_keys", config.where.at(key), message, fix)
+    elif binding.has_roles:
         yield from _check_one_authorization(binding.own_keys, config.where.at("basic_auth"))
         for name, keys in binding.roles.items():
             yield from _check_one_authorization(keys or {}, config.where.at("roles").find(name))
@@ -40,6 +46,10 @@ def require_role(binding: Binding, scope: Scope, step: Step) -> None:
     scope.fill(keys, binding.config.where.at("roles"))
 
 
+def _is_stdio_server(binding: Binding) -> bool:
+    return binding.config.uses == "mcp" and not binding.own_keys.keys().isdisjoint(("command", "app"))
+
+
 def _must_be_saved(reference: str) -> bool:
     return not variables.is_predefined(reference)
 
@@ -56,7 +66,7 @@ def _check_steps(binding: Binding, steps: Iterable[Step]) -> Iterator[Finding]:
 def _unknown_role(binding: Binding, step: Step) -> Finding:
     if binding.roles:
         fix = suggest_choice(step.role or "", binding.roles, "roles")
-    elif binding.has_roles:
+    elif binding.has_roles and not _is_stdio_server(binding):
         fix = f"add it to the executor: `roles: {{{step.role}: {{headers: {{...}}}}}}`."
     else:
         fix = "remove `as`. Only an executor that speaks HTTP has `roles`."

@@ -33,7 +33,7 @@ _HINTS = {
     ),
     Cause.UNFINISHED_TASK: (
         "follow the task to its end with the executor's `poll`, whose `step` reads the result with "
-        "`method: tasks/result` or `tasks/get`."
+        "`method: tasks/result`."
     ),
     Cause.SERVER_ERROR: "fix the server. If it refuses this way on purpose, set `status: {status}`.",
     Cause.REDIRECT: (

@@ -1,0 +1,89 @@
+"""The `app` key of `mcp`. tests/cases/mcp-app has the crashes, the hang and the size limit."""
+
+import shutil
+
+import pytest
+
+from kit import CASES, refusals, write
+
+pytestmark = pytest.mark.slow
+
+FAST_SERVER = """
+    from contextlib import asynccontextmanager
+
+    from fastmcp import FastMCP
+
+    from shop_server import buy
+
+    @asynccontextmanager
+    async def lifespan(server):
+        print("starting", end="")
+        yield
+
+    server = FastMCP("shop", lifespan=lifespan, tools=[buy])
+"""
+
+
+def test_each_kind_of_server_replies_as_a_command_does(tmp_path):
+    shutil.copy(CASES / "mcp-app/shop_server.py", tmp_path)
+    catalog = """
+        title: Shop
+        executors:
+          command: {uses: mcp, command: "${python} ${catalog}/../shop_server.py"}
+          sdk: {uses: mcp, app: "shop_server:server"}
+          low: {uses: mcp, app: "shop_server:low_level"}
+          fast: {uses: mcp, app: "fast_server:server"}
+    """
+    entry = """
+        title: Sold out
+        code: null
+        contains: No café left.
+        executor: [command, sdk, low, fast]
+        setup: {tool: buy, args: {item: café}}
+        before: {tool: buy, args: {item: café}}
+        after: {tool: buy, args: {item: pen}, expect: {that: "text == 'Sold.'"}}
+    """
+    write(tmp_path, {"fast_server.py": FAST_SERVER, "catalog/catalog.yml": catalog, "catalog/refusals/out.yml": entry})
+    report = refusals("verify", "--format", "json", cwd=tmp_path).json
+    assert [example["outcome"] for example in report["examples"]] == ["passed"] * 4, report["diagnostics"]
+
+
+def test_the_sdk_is_loaded_before_the_fork_and_mistakes_are_reported(tmp_path):
+    """The first example finds the libraries. A later one that had to import them itself would be slow."""
+    server = """
+        import os, sys
+        from contextlib import asynccontextmanager
+
+        from mcp.server import MCPServer
+
+        server = MCPServer("s")
+        number = 7
+
+        @server.tool()
+        def worker():
+            return os.getppid()
+
+        @asynccontextmanager
+        async def fail(server):
+            raise OSError("no database")
+            yield
+
+        def pick():
+            choice = open("choice").read()
+            if choice == "import":
+                import missing_library
+            return {"number": number, "lifespan": MCPServer("s", lifespan=fail), "server": server}[choice]
+    """
+    files = {"s.py": server, "catalog/catalog.yml": "title: S\nexecutors: {s: {uses: mcp, app: 's:pick'}}"}
+    for index, choice in enumerate(["server", "server", "import", "number", "lifespan"]):
+        step = "{tool: worker, expect: {contains: show the reply}}"
+        files[f"catalog/topics/t{index}.yml"] = f"title: T\nfiles: {{choice: {choice}}}\ncalls: {step}"
+    write(tmp_path, files)
+    ran = refusals("verify", "--jobs", "1", cwd=tmp_path)
+    output = ran.out + ran.err
+    workers = [line.split()[-1] for line in output.splitlines() if "= reply:" in line]
+    assert len(workers) == 2, output
+    assert workers[0] == workers[1]
+    assert "No module named 'missing_library'" in output
+    assert "s:pick returned int, which is not an MCP server" in output
+    assert "OSError: no database" in output
