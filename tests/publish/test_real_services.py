@@ -44,6 +44,10 @@ executors:
     uses: http
     app: paint_app:app
     headers: {Authorization: Bearer owner-key-123456, X-Shop: north}
+    roles:
+      guest: {headers: {Authorization: Bearer guest-key-123456, X-Shop: south}}
+      # Its password is its name, as in many test setups.
+      decorator: {basic_auth: "ada:decorator"}
     code_at: json.code
     refused_if: json.code
     poll:
@@ -60,11 +64,12 @@ examples:
     files: {list.txt: mine}
     before: {request: POST /jobs, json: {colour: red, shelf: "${shelf}"}}
     after:
-      - {request: POST /jobs, json: {colour: blue}}
+      - {request: POST /jobs, as: decorator, json: {colour: blue}}
       - {request: GET /shelf, until: "status == `200`"}
   - status: 403
     contains: may not rummage
-    before: {request: GET /shelf, headers: {Authorization: Bearer guest-key-123456}}
+    files: {wish.txt: ochre}
+    before: {request: GET /shelf, as: guest, body_file: wish.txt}
     after: {request: GET /shelf}
 """
 MOVED = """
@@ -105,6 +110,25 @@ def test_a_job_shows_both_replies_and_the_call_between_them(site):
     assert_in_order(site.text("refusal/no_paint.md"), *parts)
 
 
+def test_a_call_has_the_name_and_the_headers_of_its_role(site):
+    wrong = site.page("refusal/no_paint").select(".rf-wrong")[1]
+    assert wrong.select_one(".rf-role").text == "as guest"
+    for block in wrong.select("[data-rf=request], [data-rf=curl]"):
+        assert "X-Shop: south" in block.text
+        assert "north" not in block.text
+    assert "Wrong call, as `guest`:" in site.text("refusal/no_paint.md")
+
+
+def test_a_job_is_asked_for_in_the_role_of_its_call(site):
+    right = site.page("refusal/no_paint").select_one(".rf-right")
+    assert [role.text for role in right.select(".rf-role")] == ["as decorator"] * 2
+    assert right.text.count("Basic base64(ada:[redacted])") == 2
+
+
+def test_an_uploaded_file_stands_beside_the_wrong_call(site):
+    assert "ochre" in site.page("refusal/no_paint").select(".rf-wrong")[1].text
+
+
 def test_until_says_what_it_waits_for(site):
     step = site.page("refusal/no_paint").select(".rf-right")[1]
     assert step.select_one(".rf-note code").text == "status == `200`"
@@ -116,6 +140,7 @@ def test_a_page_shows_fixtures_and_the_markdown_only_names_them(site):
     setup = site.page("refusal/no_paint").select_one(".rf-setup")
     assert setup.summary.text == "Setup: 1 step, 3 files, given stocked, ready"
     assert_in_order(setup.text, "stock.txt, of the fixture stocked", "Fixture stocked", "GET /shelf", "mine")
+    assert "wait until the job has ended" in setup.text
     assert "replaced" not in setup.text
     markdown = site.text("refusal/no_paint.md")
     assert "Given: `stocked`, `ready`" in markdown

@@ -102,6 +102,7 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     saved: dict[str, Any]
     public_url: str | None
     keeps_cookies: bool
+    follows_jobs: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
 
@@ -199,6 +200,7 @@ def build_example_view(
         saved=answered[0].saved if answered else {},
         public_url=config.public_url,
         keeps_cookies=config.own.get("cookies") is True,
+        follows_jobs=config.poll is not None,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 from msgspec import Struct
 
+from refusals import uploads
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.operations import same_operation
@@ -86,6 +87,11 @@ class ExamplePanels(Struct):
     variable_notes: list[str]
 
     @property
+    def setup_may_start_jobs(self) -> bool:
+        """Whether to say that the setup waits for its jobs. Its replies are not kept, so we cannot show which."""
+        return self.view.follows_jobs and bool(self.shared_setup or self.view.example.all_setup)
+
+    @property
     def folded_summary(self) -> str:
         """What is folded away, such as "2 steps, 1 file". Empty if nothing is."""
         counts = {
@@ -107,7 +113,7 @@ class ExamplePanels(Struct):
 def example_panels(view: ExampleView) -> ExamplePanels:
     """Make the panels of an example."""
     builder = _PanelBuilder(view)
-    input_files = _input_files(view)
+    input_files = _input_files(view) | _uploaded_files(view)
     before = None
     if view.before:
         before = builder.panel(view.before)
@@ -157,6 +163,15 @@ def _input_files(view: ExampleView) -> dict[str, str]:
         names.update(step_view.earlier_files)
     names.difference_update(view.before.step.files)
     return {name: text for name, text in view.example.files.items() if name in names}
+
+
+def _uploaded_files(view: ExampleView) -> dict[str, str]:
+    """Return the example's files that the wrong call uploads. There are none if the setup may have changed them."""
+    if not view.before or any(step.files or step.run for step in view.example.all_setup):
+        return {}
+    step = view.before.step
+    names = uploads.files_of(step)
+    return {name: text for name, text in view.example.files.items() if name in names and name not in step.files}
 
 
 def _corrected_call(before: Step, after: Sequence[StepView]) -> StepView | None:

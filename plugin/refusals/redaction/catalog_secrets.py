@@ -167,7 +167,9 @@ def _redact_value(redactor: Redactor, value: Any) -> Any:
     if isinstance(value, int) and len(str(value)) >= names.SHORTEST_SECRET:
         return redactor.data(value)
     if isinstance(value, Struct) and not isinstance(value, Location):
-        return _redact_fields(redactor, value, value.__struct_fields__)
+        # A role's name stays, as the keys of a mapping do. With another name, a page would show the wrong credentials.
+        fields = [field for field in value.__struct_fields__ if field != "role"]
+        return _redact_fields(redactor, value, fields)
     if isinstance(value, dict):
         return {name: _redact_value(redactor, item) for name, item in value.items()}
     if isinstance(value, list | tuple):
