@@ -95,8 +95,8 @@ class CatalogDocument(Struct):
     topics: list[TopicRow]
 
 
-class ReplyDocument(Struct):
-    """What the tool really answered, redacted."""
+class FirstReplyDocument(Struct):
+    """The reply that accepted a job, redacted."""
 
     executor: str
     outcome: Literal["ok", "refused", "broken"]
@@ -106,9 +106,12 @@ class ReplyDocument(Struct):
     headers: dict[str, str]
     stdout: str | None
     stderr: str | None
-    first_reply: Annotated[
-        "ReplyDocument | None", Meta(description="If this is the last reply of a job, the reply that accepted the job.")
-    ]
+
+
+class ReplyDocument(FirstReplyDocument):
+    """What the tool really answered, redacted."""
+
+    first_reply: Annotated[FirstReplyDocument | None, Meta(description="Set if this is the last reply of a job.")]
 
 
 class Verification(Struct):
@@ -271,18 +274,20 @@ def _shown_reply(replies: dict[str, Reply]) -> ReplyDocument | None:
     if not replies:
         return None
     executor, reply = next(iter(replies.items()))
-    return _reply_document(executor, reply)
+    first_reply = None
+    if reply.first_reply:
+        first_reply = FirstReplyDocument(**_reply_members(executor, reply.first_reply))
+    return ReplyDocument(**_reply_members(executor, reply), first_reply=first_reply)
 
 
-def _reply_document(executor: str, reply: Reply) -> ReplyDocument:
-    return ReplyDocument(
-        executor=executor,
-        outcome=reply.outcome,
-        status=reply.status,
-        text=reply.text,
-        json=reply.json,
-        headers=reply.headers,
-        stdout=reply.stdout,
-        stderr=reply.stderr,
-        first_reply=_reply_document(executor, reply.first_reply) if reply.first_reply else None,
-    )
+def _reply_members(executor: str, reply: Reply) -> dict[str, Any]:
+    return {
+        "executor": executor,
+        "outcome": reply.outcome,
+        "status": reply.status,
+        "text": reply.text,
+        "json": reply.json,
+        "headers": reply.headers,
+        "stdout": reply.stdout,
+        "stderr": reply.stderr,
+    }
