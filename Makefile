@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: site serve check test lint reference falsification record bench
+.PHONY: site serve check test test-wine lint reference falsification record bench
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -15,6 +15,12 @@ check: lint
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n auto --dist loadfile
+
+# Needs Wine and micromamba, and installs the rest into .wine/.
+# portable.txt leaves out tests that need a Unix program, a symbolic link, or a library that Wine 8 cannot load.
+test-wine:
+	PYTHON=$(PYTHON) tests/windows/under-wine -m pytest tests/windows tests/verify/test_cases.py -k windows
+	PYTHON=$(PYTHON) tests/windows/under-wine -m pytest @tests/windows/portable.txt
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
