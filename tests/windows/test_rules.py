@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kit import refusals, write
 from refusals.catalog import variables
 from refusals.executors import code_pages
-from refusals.executors.windows_programs import batch_command, find_program
+from refusals.executors.windows_programs import batch_command, find_program, without_repeated_names
 from refusals.recordings.volatile import same_data
 from refusals.redaction import Redactor
 from refusals.verify import environment
@@ -128,6 +128,10 @@ def test_letter_case_in_the_names_of_variables(monkeypatch, windows, left):
     monkeypatch.setattr(environment, "_ON_WINDOWS", windows)
     merged = environment.with_overrides({"PATH": "old", "HOME": "home"}, {"Path": "new", "home": None})
     assert merged == {"Path": "new", **left}
+
+
+def test_the_last_spelling_of_a_variable_counts():
+    assert without_repeated_names({"PATH": "old", "a": "1", "Path": "new"}) == {"Path": "new", "a": "1"}
 
 
 def test_a_windows_path_is_recorded_as_a_linux_one_is():

@@ -37,15 +37,22 @@ def prepare(argv: Sequence[str], cwd: str | Path, env: Mapping[str, str]) -> Lau
     """Return how to start a command. Only Windows needs a change. Raises `OSError` if it cannot be started safely."""
     if sys.platform != "win32":
         return Launch(argv, dict(env))
+    env = without_repeated_names(env)
     name, *arguments = map(os.fspath, argv)
     program = os.path.abspath(find_program(name, cwd, env))
     if not program.lower().endswith(_BATCH_SUFFIXES):
-        return Launch([program, *arguments], dict(env))
+        return Launch([program, *arguments], env)
     script = Path(program).read_text("latin-1")
     command = batch_command(program, arguments, script)
     shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
     # /d leaves out the user's AutoRun commands, and /v:off makes `!` an ordinary character.
     return Launch([shell, "/d", "/v:off", "/c", f"%{_COMMAND_VARIABLE}%"], {**env, _COMMAND_VARIABLE: command})
+
+
+def without_repeated_names(env: Mapping[str, str]) -> dict[str, str]:
+    """Of names that differ only in letter case, keep the last. Windows would pick one of them by chance."""
+    by_upper_name = {name.upper(): (name, value) for name, value in env.items()}
+    return dict(by_upper_name.values())
 
 
 def find_program(name: str, cwd: str | Path, env: Mapping[str, str]) -> Path:
