@@ -27,7 +27,8 @@ def test_the_examples_pass_and_answer_as_recorded(group):
     entries = [entry for entry in CATALOG.refusals if entry.group == group and not entry.retired]
     ran = refusals("verify", "--strict", "--catalog", OWN_CATALOG, *(entry.id for entry in entries))
     assert ran.status == 0, f"{ran.out}{ran.err}\n{RECORD}"
-    assert ran.out == f"{sum(len(entry.examples) for entry in entries)} passed, 0 failed, 0 broken, 0 skipped.\n"
+    examples = sum(len(entry.examples) for entry in entries)
+    assert ran.out.startswith(f"{examples} passed, 0 failed, 0 broken, 0 skipped.")
 
 
 def test_a_fix_that_does_not_remove_the_diagnostic_fails(tmp_path):

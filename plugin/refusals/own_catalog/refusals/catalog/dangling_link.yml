@@ -1,4 +1,4 @@
-title: A link points to an entry that does not exist
+title: A link points to an unknown entry
 why: >-
   `see`, `retired.use` and Markdown links refer to an entry by its id: `refusal.NAME` or `topic.NAME`, with an optional
   `#section`. An agent that follows a broken link gets no help.

@@ -1,4 +1,4 @@
-title: An entry's code was not found in the tool
+title: The tool's source does not mention an entry's code
 contains: the tool shows no sign of the code
 why: >-
   The catalog has this code, but `refusals coverage` did not find it in the sources that you gave. Either the tool no
