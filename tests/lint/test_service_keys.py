@@ -63,6 +63,12 @@ def test_a_fixture_and_the_polls_step_are_linted_once(tmp_path):
     assert all(found["file"].endswith("catalog.yml") for found in ran.json["diagnostics"])
 
 
+def test_a_repeat_in_another_role_is_a_repeat(tmp_path):
+    settings = {"executors": {"api": API | {"roles": {"guest": {}, "admin": {}}}}}
+    calls = {"before": {"request": "PUT /docs/1", "as": "guest"}, "after": {"request": "PUT /docs/1", "as": "admin"}}
+    assert check(tmp_path, settings, entry=calls).codes == []
+
+
 def recorded(reply, **keys):
     return RecordedReply(entry=Refusal(title="A", **keys), example=Example(), phase="before", step=None, reply=reply)
 

@@ -80,6 +80,11 @@ def test_new_drafts_the_headers_of_an_empty_reply(catalog):
     assert (draft["headers"], draft["after"]["until"]) == ({"Allow": "POST"}, "json.ready")
 
 
+def test_new_takes_a_step_that_starts_with_its_role(catalog):
+    before = "as: guest\nrequest: GET /books"
+    assert new(catalog(roles={"guest": {}}), "--before", before, "--after", "GET /status")["before"]["as"] == "guest"
+
+
 def test_new_names_the_fixtures(catalog):
     ran = refusals("new", "a", "--catalog", catalog(), "--given", "shelv", "--before", "GET /a", "--after", "GET /b")
     assert ran.status != 0

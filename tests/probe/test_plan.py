@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from refusals.calls import Step
+from refusals.calls import Step, Upload
 from refusals.catalog.loader import load_catalog
 from refusals.probe.mutations import mutations_of
 from refusals.probe.plan import cases_to_probe
@@ -91,3 +91,13 @@ def test_a_request_is_mutated_only_if_its_target_is_a_path():
 
 def test_the_name_of_an_operation_leaves_out_ids_and_the_query():
     assert operation_name(Step(request="GET /v2/docs/7/parts/${part}?full=1")) == "GET /v2/docs/{id}/parts/{id}"
+
+
+def test_multipart_text_is_changed_like_a_form_and_a_file_is_only_left_out():
+    def changes(**body):
+        mutations = list(mutations_of(Step(request="POST /upload", role="editor", **body), {}, seed=0))
+        assert {mutation.step.role for mutation in mutations} == {"editor"}
+        return {mutation.describe() for mutation in mutations}
+
+    multipart = changes(multipart={"title": "Notes", "document": Upload(file="a.txt")})
+    assert multipart == changes(form={"title": "Notes"}) | {"without document"}

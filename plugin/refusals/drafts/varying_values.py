@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -59,7 +60,12 @@ def values_in_call(call: Call, working_calls: Sequence[Call]) -> Iterator[NamedV
                 if key not in legal_names:
                     yield NamedValue(ARGUMENT_NAME, key)
     for field, value in uploads.parts_of(call):
-        yield from values_in_data(value if isinstance(value, str) else uploads.name_of(value), field)
+        if isinstance(value, str):
+            yield NamedValue(field, value)
+        else:
+            path = PurePosixPath(uploads.name_of(value))
+            yield NamedValue(field, path.name)
+            yield NamedValue("extension", path.suffix.removeprefix("."))
     for name, text in call.headers.items():
         if text:
             yield NamedValue(name.lower(), text)
