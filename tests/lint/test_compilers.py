@@ -60,6 +60,11 @@ def test_a_command_that_may_change_state_is_asked_what_landed(tmp_path, changes,
     assert codes(catalog(tmp_path, entry=UNDEFINED | changes)) == expected
 
 
+@pytest.mark.parametrize("key", ["readback: ls", "services: {start: database}"])
+def test_an_executor_with_state_is_asked_what_landed(tmp_path, key):
+    assert codes(catalog(tmp_path, f"{SETTINGS}    {key}\n", entry=UNDEFINED)) == ["landed_unstated"]
+
+
 def test_another_subcommand_of_a_compiler_is_asked_what_landed(tmp_path):
     clean = OPTION | {"before": "ruff clean --quite", "after": "ruff clean --quiet"}
     assert codes(catalog(tmp_path, undefined=UNDEFINED, clean=clean)) == ["landed_unstated"]

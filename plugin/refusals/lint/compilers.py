@@ -74,7 +74,7 @@ def _shows_state(entry: Refusal, example: Example, configs: Iterable[ExecutorCon
         return True
     setup = list(example.all_setup)
     for config in configs:
-        if config.readback or config.reset or config.start:
+        if config.readback or config.reset or config.start or config.services:
             return True
         setup += config.setup
     programs = _programs(example.before)
