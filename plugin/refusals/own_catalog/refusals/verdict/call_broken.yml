@@ -7,7 +7,8 @@ fix:
   - Read the reason and the reply, then fix the call, the executor or the tool.
   - >-
     If this is how the tool refuses, declare it. For an exit code or an exception, set `refuses_with` on the executor.
-    For a 3xx or 5xx, set `status` on the entry. For a JSON-RPC error, set `channel: protocol`.
+    For a 3xx or 5xx, set `status` on the entry. For a JSON-RPC error, set `channel: protocol`. For an MCP
+    server's 401 or 403, set `channel: http`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 does_not_mean: That the entry is wrong. A broken call does not show whether it is right or wrong.
 body: |
