@@ -22,10 +22,8 @@ Expression = Annotated[str, Meta(extra={"check": "expression"})]
 Command = Annotated[str | tuple[str, ...], Meta(extra={"check": "command"})]
 Files = Annotated[dict[str, str], key("File name to text. Written into the example's folder first.", check="files")]
 Parameters = dict[str, str | tuple[str, ...] | None]
-BasicAuth = Annotated[
-    str | UnsetType | None,
-    key("user:password, sent as the Authorization header. null removes that header.", check="login", keeps_null=True),
-]
+_BASIC_AUTH = "user:password, sent as the Authorization header. null removes that header."
+BasicAuth = Annotated[str | UnsetType | None, key(_BASIC_AUTH, check="login", keeps_null=True)]
 
 # The MCP methods that can give the result of a task.
 TASK_METHODS = ("tasks/result", "tasks/get")
@@ -58,15 +56,9 @@ class Call(Struct, frozen=True, kw_only=True):
         key("The arguments. A list is positional.", check="args", goes_with=("tool", "method"), variables="typed"),
     ] = {}
     headers: Annotated[dict[str, str | None], key("HTTP headers. One set to null is left out.", goes_with=_HTTP)] = {}
-    basic_auth: Annotated[
-        str | UnsetType | None,
-        key(
-            "user:password, sent as the Authorization header. null removes that header.",
-            check="login",
-            keeps_null=True,
-            goes_with=_HTTP,
-        ),
-    ] = UNSET
+    basic_auth: Annotated[str | UnsetType | None, key(_BASIC_AUTH, check="login", keeps_null=True, goes_with=_HTTP)] = (
+        UNSET
+    )
     query: Annotated[Parameters, key("The query string's parameters.", goes_with=_HTTP)] = {}
     json: Annotated[Any, key("A JSON request body.", goes_with=_HTTP, one_of="body", variables="typed")] = UNSET
     form: Annotated[Parameters | None, key("A URL-encoded request body.", goes_with=_HTTP, one_of="body")] = None
@@ -96,6 +88,8 @@ class Call(Struct, frozen=True, kw_only=True):
         return None
 
 
+# A call or a step, for a function that returns the same class that it is given.
+AnyCall = TypeVar("AnyCall", bound=Call)
 _KIND_KEYS = tuple(declared for declared in declared_keys(Call) if declared.is_kind)
 CALL_KINDS = tuple(declared.name for declared in _KIND_KEYS)
 

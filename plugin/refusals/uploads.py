@@ -1,13 +1,11 @@
 """What a step with `multipart` or `body_file` sends. The executor and the pages both read it from here."""
 
 from pathlib import PurePosixPath
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals.calls import Call, Upload
-
-AnyCall = TypeVar("AnyCall", bound=Call)
+from refusals.calls import AnyCall, Call, Upload
 
 MULTIPART_TYPE = "multipart/form-data"
 UNKNOWN_TYPE = "application/octet-stream"

@@ -7,14 +7,13 @@ send. Code that has only the executor's keys as data first calls `Credentials.fr
 import base64
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Protocol
 
 from msgspec import UNSET, UnsetType, structs
 
-from refusals.calls import BasicAuth, Call
+from refusals.calls import AnyCall, BasicAuth, Call
 from refusals.keys import key
 
-AnyCall = TypeVar("AnyCall", bound=Call)
 # A header whose value is None is left out, even if a lower level or the HTTP client would add it.
 Headers = dict[str, str | None]
 
