@@ -104,8 +104,8 @@ def schema_facts(schema, root, path):
         yield from schema_facts(option, root, path)
     for key, inner in schema.get("properties", {}).items():
         yield f"{path}.{key}"
-        # Every phase holds the same kind of step, so one of them stands for all. A first reply is like any reply.
-        if key not in ("setup", "readback", "after", "calls", "reset", "first_reply"):
+        # Every phase holds the same kind of step, so one of them stands for all.
+        if key not in ("setup", "readback", "after", "calls", "reset"):
             yield from schema_facts(inner, root, f"{path}.{key}")
     for keyword in ("items", "additionalProperties"):
         if isinstance(schema.get(keyword), dict):
