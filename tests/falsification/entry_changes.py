@@ -20,7 +20,9 @@ def entry_changes(subject: Subject) -> Iterator[Change]:
     if not isinstance(subject.entry, Refusal):
         yield _false_expectation(subject)
         return
-    for changes in (_codes, _types, _transport, _message, _contains, _fields, _landed, _fix, _unlocks, _locks, _prose):
+    for changes in (_codes, _types, _transport, _headers, _message, _contains, _fields):
+        yield from changes(subject)
+    for changes in (_landed, _fix, _unlocks, _locks, _prose):
         yield from changes(subject)
 
 
@@ -63,8 +65,8 @@ def _transport(subject: Subject) -> Iterator[Change]:
     reply = subject.refusal
     statuses = [status for status in (400, 404, 409, 422, 503) if status not in (subject.entry.status, reply.status)]
     yield _stating(subject, "another `status`", "status", subject.random.choice(statuses))
-    if reply.channel in ("tool", "protocol"):
-        other_channel = {"tool": "protocol", "protocol": "tool"}[reply.channel]
+    if reply.channel and subject.config.uses == "mcp":
+        other_channel = {"tool": "protocol", "protocol": "tool", "http": "tool"}[reply.channel]
         entry = structs.replace(subject.entry, channel=other_channel)
         yield Change("the other MCP `channel`", "refused", entry=entry)
 
@@ -72,6 +74,16 @@ def _transport(subject: Subject) -> Iterator[Change]:
 def _with_each_word_changed(subject: Subject, text: str) -> Iterator[str]:
     for word in words_of(text):
         yield text[: word.start()] + subject.nonsense() + text[word.end() :]
+
+
+def _headers(subject: Subject) -> Iterator[Change]:
+    if subject.refusal.channel != "http":
+        return
+    headers = subject.entry.headers
+    yield _stating(subject, "a header that is not there", "headers", headers | {"X-Absent": "{value}"})
+    for name, value in headers.items():
+        for changed in _with_each_word_changed(subject, value):
+            yield _stating(subject, "other words in a header", "headers", headers | {name: changed})
 
 
 def _message(subject: Subject) -> Iterator[Change]:
@@ -160,7 +172,7 @@ def _unlocks(subject: Subject) -> Iterator[Change]:
     )
     used = {taped.call.tool for taped in subject.tape.of("after")}
     known = {step.tool for step in (*subject.example.steps, *subject.readbacks)}
-    known.update(subject.tape.listings[0] or ())
+    known.update(subject.tape.listings[0][None] or ())
     unused = sorted(known - used - {None})
     if unused:
         name = subject.random.choice(unused)

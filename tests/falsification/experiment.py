@@ -25,16 +25,17 @@ from falsification.survivors import has_a_reason
 from falsification.tool_changes import tool_changes
 from kit import CASES, ROOT, need
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Refusal
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import open_pool
 from verify.test_cases import PROGRAMS
 
-_NEEDS_ANOTHER_SYSTEM = ("windows",)
+# One needs another system. The other starts Django for each change, which takes a minute in all.
+_LEFT_OUT = ("windows", "django")
 CATALOGS: dict[str, Path] = {"showcase": ROOT / "catalog"}
 for _settings in sorted(CASES.glob("*/catalog.yml")):
-    if _settings.parent.name not in _NEEDS_ANOTHER_SYSTEM:
+    if _settings.parent.name not in _LEFT_OUT:
         CATALOGS[_settings.parent.name] = _settings.parent
 
 
@@ -104,6 +105,7 @@ def _passing_entries(catalog: CatalogModel) -> Iterator[Entry]:
 
 
 def _taped(pool: SessionPool, entry: Entry, index: int, executor: str) -> Subject:
+    entry = _with_wording_of_example(entry, index)
     example = entry.examples[index]
     tape = Tape()
     verdict = run_for_real(pool, executor, entry, example, tape=tape)
@@ -112,6 +114,15 @@ def _taped(pool: SessionPool, entry: Entry, index: int, executor: str) -> Subjec
     # Without this control, a tape that made every run fail would look like a perfect verifier.
     assert run_from_tape(tape, entry, example) == verdict, f"{subject.name} gets another verdict from its tape"
     return subject
+
+
+def _with_wording_of_example(entry: Entry, index: int) -> Entry:
+    """Move an example's own `message`, `contains` and `status` to the entry, which is what the changes alter."""
+    examples = list(entry.examples)
+    example = examples[index]
+    keys = {name: position for name, position in example.where.keys.items() if name not in REPLACED_BY_AN_EXAMPLE}
+    examples[index] = structs.replace(example, where=structs.replace(example.where, keys=keys))
+    return structs.replace(entry.for_example(example), examples=tuple(examples))
 
 
 def _cheapest_executor(subject: Subject) -> ExecutorConfig:

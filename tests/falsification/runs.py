@@ -1,15 +1,16 @@
-"""Runs an example through the real `ExampleRun`, with a wrapper round the executor, on the real tool or its replies."""
+"""Runs an example through the real `ExampleRun`, with a wrapper round each call, on the real tool or its replies."""
 
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from refusals.calls import Call, Reply
+from refusals.calls import Call, Reply, Step
 from refusals.catalog.model import Entry, Example
 from refusals.diagnostics import Problem
 from refusals.verify.claims import State
 from refusals.verify.example_run import ExampleRun
+from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.pool import SessionPool
 from refusals.verify.session import Session
 
@@ -45,10 +46,12 @@ class TapedCall(NamedTuple):
 
 @dataclass
 class Tape:
-    """All that the real tool answered in one run. `listings` has its tools at the start, and after each call."""
+    """All that the real tool answered in one run."""
 
     calls: list[TapedCall] = field(default_factory=list)
-    listings: list[Any] = field(default_factory=list)
+    # The tools that each role sees, at the start and after each call.
+    listings: list[dict[str | None, Any]] = field(default_factory=list)
+    roles: set[str | None] = field(default_factory=set)
     session_at_start: Session | None = None
     saved_at_end: dict[str, Any] = field(default_factory=dict)
 
@@ -56,13 +59,17 @@ class Tape:
         """Return the calls of one phase."""
         return [taped for taped in self.calls if taped.phase == phase]
 
+    def list_tools(self, session: Session) -> None:
+        """Add the tools that each role sees now."""
+        self.listings.append({role: session.safe_executor.tools(role) for role in self.roles})
+
 
 class NotOnTape(Exception):
     """The run sent a call that the real tool has not answered."""
 
 
 class _Player:
-    """Stands in for the executor, and answers from a tape."""
+    """Stands in for the tool, and answers from a tape."""
 
     executor = None
 
@@ -70,51 +77,54 @@ class _Player:
         self._tape = tape
         self._position = 0
 
-    def call(self, call: Call) -> Reply:
+    def send(self, step: Step) -> Reply:
         remaining = self._tape.calls[self._position :]
-        if not remaining or remaining[0].call != call:
-            raise NotOnTape(call)
+        if not remaining or remaining[0].call != _call_of(step):
+            raise NotOnTape(step)
         self._position += 1
         return remaining[0].reply
 
-    def tools(self) -> Any:
-        return self._tape.listings[self._position]
+    def tools(self, role: str | None = None) -> Any:
+        return self._tape.listings[self._position][role]
 
 
 class _Wrapper:
-    """Goes round an executor. It lets a fault alter the calls of the example, and can fill a tape."""
+    """Goes round `Session.send`, so it sees the last reply of a job. It applies a fault, and can fill a tape."""
 
     def __init__(self, session: Session, fault: Fault | None, tape: Tape | None) -> None:
-        self.inner = session.safe_executor
+        self.inner = session.send
         self.phase: str | None = None
         self._session = session
         self._fault = fault
         self._tape = tape
         self._phases_seen: list[str] = []
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.inner, name)
-
-    def call(self, call: Call) -> Reply:
+    def __call__(self, step: Step) -> Reply:
         phase = self.phase
         # Cleared, so that a fault's own calls go straight to the tool.
         self.phase = None
         if self._fault and phase:
             position = self._phases_seen.count(phase)
             self._phases_seen.append(phase)
-            return self._fault(Intercepted(phase, position, lambda: self.inner.call(call), self._session))
-        reply = self.inner.call(call)
+            altered = self._fault(Intercepted(phase, position, lambda: self.inner(step), self._session))
+            # As the session does with each reply.
+            return with_crash_as_broken(altered)
+        reply = self.inner(step)
         if self._tape:
-            self._tape.calls.append(TapedCall(phase, call, reply))
-            self._tape.listings.append(self.inner.tools())
+            self._tape.calls.append(TapedCall(phase, _call_of(step), reply))
+            self._tape.list_tools(self._session)
         return reply
+
+
+def _call_of(step: Step) -> Call:
+    return Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
 
 
 class _Run(ExampleRun):
     """The real run, which also tells the wrapper the phase of each call."""
 
     def _send(self, step, phase):
-        self.session.safe_executor.phase = phase
+        self.session.send.phase = phase
         return super()._send(step, phase)
 
 
@@ -131,7 +141,8 @@ def run_for_real(
         with pool.session(executor, example.files, example.where) as session:
             if tape:
                 tape.session_at_start = _detached(session)
-                tape.listings.append(session.safe_executor.tools())
+                tape.roles = {None, *(step.role for step in example.steps)}
+                tape.list_tools(session)
             verdict = _run(session, entry, example, fault, tape)
             if tape:
                 tape.saved_at_end = dict(session.saved)
@@ -143,7 +154,9 @@ def run_for_real(
 def run_from_tape(tape: Tape, entry: Entry, example: Example, fault: Fault | None = None) -> Verdict:
     """Run the example on the replies that the real tool gave. Raises `NotOnTape`."""
     session = _detached(tape.session_at_start)
-    session.safe_executor = _Player(tape)
+    player = _Player(tape)
+    session.safe_executor = player
+    session.send = player.send
     try:
         return _run(session, entry, example, fault, None)
     except Problem as problem:
@@ -152,12 +165,12 @@ def run_from_tape(tape: Tape, entry: Entry, example: Example, fault: Fault | Non
 
 def _run(session: Session, entry: Entry, example: Example, fault: Fault | None, tape: Tape | None) -> Verdict:
     wrapper = _Wrapper(session, fault, tape)
-    session.safe_executor = wrapper
+    session.send = wrapper
     run = _Run(session, entry, example)
     try:
         run.run()
     finally:
-        session.safe_executor = wrapper.inner
+        del session.send
     return Verdict(None, run.verdicts.names(State.PROVEN))
 
 

@@ -22,7 +22,7 @@ def _has_a_readback_to_run(subject: Subject, change: Change) -> bool:
 
 
 def _lists_no_tools(subject: Subject, change: Change) -> bool:
-    return subject.tape.listings[0] is None
+    return subject.tape.listings[0][None] is None
 
 
 def _readback_looks_elsewhere(subject: Subject, change: Change) -> bool:

@@ -8,7 +8,7 @@ from falsification.survivors import REASONS
 from refusals.verify import claims, crashes, fixes, landed, reasons
 
 # For each claim with a check, a catalog and an entry that are quick to run.
-SAMPLES = {"status": ("tickets", "no_token"), "contains": ("git", "pathspec")}
+SAMPLES = {"status": ("tickets", "no_token"), "headers": ("tickets", "no_token"), "contains": ("git", "pathspec")}
 DEFAULT_SAMPLE = ("ledger", "too_much")
 
 

@@ -171,6 +171,9 @@ def _crashes(reply: Reply) -> Iterator[Reply]:
     if reply.stdout is not None:
         yield _printing(reply, reply.stdout, f"{reply.stderr or ''}\n{dump}")
         yield _printing(reply, f"{reply.stdout}\n{dump}", reply.stderr or "")
+    elif reply.cause is Cause.HTTP_DENIED:
+        # A JSON-RPC error is read from `json`, and a body that starts with a dump has none.
+        yield structs.replace(reply, text=f"{dump}{reply.text}", json=None)
     elif reply.channel == "http":
         yield structs.replace(reply, text=f"{dump}{reply.text}")
     elif reply.channel:

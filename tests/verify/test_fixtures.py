@@ -122,3 +122,13 @@ def test_an_examples_wording_replaces_the_entrys(make_catalog, example, codes, c
 def test_regex(expression, value):
     reply = Reply("refused", '<input value="abc">\n\x1b[31mE12\x1b[0m: no', status=400)
     assert evaluate(expression, reply) == value
+
+
+def test_a_secret_may_be_saved_by_a_fixture_that_no_example_uses_yet(make_catalog):
+    settings = """
+        executors: {local: {uses: cli, secrets: [token, tokn]}}
+        fixtures: {login: {setup: {run: echo abc, save: {token: stdout}}}}
+    """
+    ran = refusals("check", "--catalog", make_catalog({"catalog.yml": settings}))
+    assert 'no step saves the secret "tokn"' in ran.out
+    assert 'no step saves the secret "token"' not in ran.out

@@ -27,7 +27,7 @@ def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
             findings += _check_step_kinds(binding, example.steps)
         findings += check_roles(binding, examples)
         findings += _check_cookies(binding)
-        findings += _check_secret_names(binding.config, examples)
+        findings += _check_secret_names(catalog, binding.config, examples)
     findings += check_written_paths(_all_steps(catalog), catalog.folder)
     if findings:
         redactor = redaction.for_catalog(catalog)
@@ -76,11 +76,13 @@ def _check_step_kinds(binding: Binding, steps: Iterable[Step]) -> Iterator[Findi
         return
 
 
-def _check_secret_names(config: ExecutorConfig, examples: list[Example]) -> Iterator[Finding]:
+def _check_secret_names(catalog: CatalogModel, config: ExecutorConfig, examples: list[Example]) -> Iterator[Finding]:
     """Report each name in `secrets` that is no variable. A misspelt one would leave the real secret visible."""
     if not config.secrets:
         return
     steps = list(config.steps)
+    for fixture in catalog.settings.fixtures.values():
+        steps += fixture.setup
     for example in examples:
         steps += example.steps
     saved: set[str] = set()
