@@ -1,12 +1,16 @@
 """What a step with `multipart` or `body_file` sends. The executor and the pages both read it from here."""
 
-from pathlib import PurePosixPath
+import contextlib
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec import structs
 
+from refusals import limits
 from refusals.calls import AnyCall, Call, Upload
+from refusals.system_text import to_system
 
+IN_CATALOG = "${catalog}/"
 MULTIPART_TYPE = "multipart/form-data"
 UNKNOWN_TYPE = "application/octet-stream"
 # The answers of `mimetypes` depend on the machine and on Python's version, and what is sent should not.
@@ -71,6 +75,19 @@ def files_of(call: Call) -> list[str]:
     if call.body_file is not None:
         return [call.body_file]
     return [value.file for _, value in parts_of(call) if isinstance(value, Upload)]
+
+
+def read_catalog_files(call: Call, catalog_folder: Path) -> list[bytes]:
+    """Return the content of each ${catalog} file that a call sends, as it is written. Unreadable files are left out."""
+    contents = []
+    for path in files_of(call):
+        if not path.startswith(IN_CATALOG):
+            continue
+        file = catalog_folder / to_system(path.removeprefix(IN_CATALOG))
+        with contextlib.suppress(OSError, ValueError):
+            if file.is_file() and file.stat().st_size <= limits.UPLOAD_BYTES:
+                contents.append(file.read_bytes())
+    return contents
 
 
 def name_of(upload: Upload) -> str:

@@ -2,7 +2,8 @@
 
 from msgspec import Struct, field
 
-from refusals.recordings.digest import _hashed_form
+from refusals.catalog.loader import load_catalog
+from refusals.recordings.digest import Digests, _hashed_form
 
 
 class Released(Struct):
@@ -22,3 +23,20 @@ def test_a_new_key_is_hashed_only_where_it_is_set():
 
     assert _hashed_form(Extended(5)) == {"timeout": 5}
     assert _hashed_form(Extended(5, follow=False)) == {"timeout": 5, "follow": False}
+
+
+def digest_of_upload(make_catalog, parts, content):
+    entry = f"title: T\nretry: never\nbefore: {{request: POST /a, multipart: {{{parts}}}}}"
+    settings = "executors: {api: {uses: http, app: 'api:app'}}"
+    catalog, findings = load_catalog(make_catalog({"catalog.yml": settings, "refusals/a.yml": entry, "a.csv": content}))
+    assert findings == []
+    (entry,) = catalog.refusals
+    return Digests(catalog).of(entry, entry.examples[0], "api")
+
+
+def test_the_order_of_parts_and_the_content_of_an_uploaded_file_are_hashed(make_catalog):
+    file = 'data: {file: "${catalog}/a.csv"}'
+    first = digest_of_upload(make_catalog, f"key: k, {file}", b"1\n")
+    assert digest_of_upload(make_catalog, f"key: k, {file}", b"1\r\n") == first
+    assert digest_of_upload(make_catalog, f"key: k, {file}", b"2\n") != first
+    assert digest_of_upload(make_catalog, f"{file}, key: k", b"1\n") != first

@@ -139,3 +139,9 @@ def test_few_of_the_files_that_repeat_a_secret_are_parsed():
     contents["plain.yml"] = b"title: The token is wrong\nbefore: ls"
     contents["block.yml"] = b"run:\n  - tool\n  - --token\n  - abc"
     assert list(files_with_secrets(contents))[9:] == ["9.yml", "block.yml"]
+
+
+@pytest.mark.parametrize("cookie", ['"Zq7x\\054made\\073up-4417"', "Zq7x%2Cmade%3Bup-4417"])
+def test_a_cookie_is_hidden_in_the_form_that_the_server_decodes(cookie):
+    found = credentials.in_reply(Reply("ok", headers={"set-cookie": f"session={cookie}; Path=/"}))
+    assert shown("no Zq7x,made;up-4417.", found) == "no [redacted]."

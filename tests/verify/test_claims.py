@@ -24,6 +24,8 @@ def app(environ, start_response):
         body = rows
     elif environ["PATH_INFO"] == "/row" and not rows:
         status = 404
+    elif environ["PATH_INFO"] == "/echo":
+        body = {"detail": environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])).decode()}
     elif environ["PATH_INFO"] == "/flaky":
         status, body = (200, {}) if rows else (400, {"detail": "No."})
         rows.append("tried")
@@ -36,7 +38,14 @@ executor: api
 executors:
   api: {uses: http, app: "api:app", refused_if: json.errors}
   typed: {uses: http, app: "api:app", code_at: json.type}
+  roles:
+    uses: http
+    app: "api:app"
+    cookies: true
+    headers: {X-Team: red}
+    roles: {same: {headers: {x-team: red}}, empty: {}, other: {headers: {X-Team: blue}}}
   shell: {uses: cli, files: {tool.sh: 'printf "$1" >&2; exit ${2:-1}'}}
+fixtures: {source: {files: {a.c: int x}}}
 """
 PROVEN, UNCHECKED = "proven", "unchecked"
 
@@ -165,6 +174,13 @@ FLAKY = {"request": "POST /flaky"}
         ({"before": FLAKY, "after": FLAKY}, UNCHECKED),
         ({"before": FLAKY, "after": [FLAKY, FLAKY, ROWS]}, UNCHECKED),
         ({"before": FLAKY, "after": [ROWS, FLAKY]}, PROVEN),
+        ({"executor": "roles", "before": FLAKY, "after": FLAKY | {"as": "same"}}, UNCHECKED),
+        ({"executor": "roles", "before": FLAKY, "after": FLAKY | {"as": "empty"}}, UNCHECKED),
+        ({"executor": "roles", "before": FLAKY, "after": FLAKY | {"as": "other"}}, PROVEN),
+        (
+            {"executor": "roles", "setup": ROWS | {"as": "same"}, "before": FLAKY, "after": FLAKY | {"as": "same"}},
+            PROVEN,
+        ),
         ({"before": FLAKY, "after": {"files": {"a": "b"}}}, PROVEN),
     ],
 )
@@ -253,6 +269,8 @@ def test_message(state_of, message, before, state):
         ({"before": "cat nothing.txt", "contains": ["nothing.txt", "No such file"]}, PROVEN),
         ({"before": "mkdir a/b", "contains": "\u2018a/b\u2019"}, UNCHECKED),
         ({"before": "sh -c 'cat a.c; exit 1'", "files": {"a.c": "int x"}, "contains": "int x"}, UNCHECKED),
+        ({"before": "sh -c 'cat a.c; exit 1'", "given": "source", "contains": "int x"}, UNCHECKED),
+        ({"before": "sh -c 'cat a.c; exit 1'", "setup": {"files": {"a.c": "int x"}}, "contains": "int x"}, UNCHECKED),
         ({"before": "sh own.sh", "files": {"own.sh": "echo Taken.; exit 1"}, "contains": "Taken."}, PROVEN),
         ({"before": prints(r"one\r\ntwo"), "contains": "one\ntwo"}, PROVEN),
         ({"before": prints(r'{"a": "caf\\u00e9 \\"x\\""}'), "contains": 'é "x"'}, PROVEN),
@@ -262,6 +280,14 @@ def test_message(state_of, message, before, state):
 )
 def test_contains(state_of, keys, state):
     assert state_of("contains", executor="shell", message=..., after="true", **keys) == state
+
+
+@pytest.mark.parametrize(("quote", "state"), [("parse_qs", UNCHECKED), ('{"detail": "import', PROVEN)])
+def test_contains_that_repeats_an_uploaded_file_proves_nothing(state_of, tmp_path, quote, state):
+    (tmp_path / "catalog").mkdir()
+    (tmp_path / "catalog/upload.txt").write_text("import parse_qs")
+    before = {"request": "POST /echo?status=400", "body_file": "${catalog}/upload.txt"}
+    assert state_of("contains", message=..., contains=quote, before=before) == state
 
 
 @pytest.mark.parametrize(("contains", "state"), [("No user", "call_broken"), ("KeyError", PROVEN)])

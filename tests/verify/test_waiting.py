@@ -30,7 +30,11 @@ def app(environ, start_response):
         jobs[id] = {"id": id, "state": "running"}
         threading.Timer(0.05, work, [jobs[id], environ["QUERY_STRING"]]).start()
         status, body, headers = 202, {"job": id}, [("Location", f"/jobs/{id}")]
-    elif kind == "jobs":
+    elif kind == "down" or (kind == "busy" and jobs[name]["state"] == "running"):
+        status, body = 503, {"code": "bad_name"}
+    elif kind == "take":
+        status, body = (429, {"code": "bad_name"}) if len(names) == 3 else (200, names.append("x"))
+    elif kind in ("jobs", "busy"):
         status, body = (200, jobs[name]) if name in jobs else (404, {"detail": "No job."})
     elif name and name not in names:
         status = 404
@@ -100,6 +104,24 @@ def test_a_wait_that_never_ends_is_broken_and_shows_the_last_reply(verify):
 def test_a_poll_that_cannot_ask_is_broken_at_once(verify, change, words):
     (found,) = verify(poll=POLL | change).json["diagnostics"]
     assert (found["code"], words in found["message"]) == ("call_broken", True)
+
+
+def test_a_server_error_from_the_poll_is_never_the_jobs_refusal(verify):
+    keys = {"status": 503, "landed": "nothing", "before": add("ann")}
+    assert verify(poll=POLL | {"step": POLL["step"] | {"request": "GET /busy/${job}"}}, **keys).codes == [
+        "before_succeeded"
+    ]
+    (found,) = verify(poll=POLL | {"step": {"request": "GET /down"}}, **keys).json["diagnostics"]
+    assert (found["code"], "still answered with 503" in found["message"]) == ("call_broken", True)
+
+
+def test_what_the_early_sends_of_until_did_has_not_landed_with_the_refusal(verify):
+    keys = {"before": {"request": "PUT /take", "until": "status == `429`"}, "after": [], "retry": "later"}
+    (run,) = verify(landed="nothing", **keys).json["examples"]
+    assert "landed" in run["checked"]
+    readback = {"request": "GET /names", "expect": {"contains": "x"}}
+    (run,) = verify(landed="One was taken.", readback=readback, **keys).json["examples"]
+    assert "landed" not in run["checked"]
 
 
 def test_until_waits_through_a_refusal(verify):

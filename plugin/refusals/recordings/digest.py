@@ -7,10 +7,12 @@ entry that does not use it keeps its digest.
 
 import hashlib
 import json
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
+from refusals import uploads
 from refusals.calls import Step
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Example, Fixture, Refusal
@@ -33,6 +35,7 @@ class Digests:
     """Makes the digests of one catalog, from its settings as written, so that the environment cannot change them."""
 
     def __init__(self, catalog: CatalogModel) -> None:
+        self._folder = catalog.folder
         self._executors = {name: _hash(_executor_form(config)) for name, config in catalog.settings.executors.items()}
 
     def of(self, entry: Entry, example: Example, executor: str) -> str:
@@ -40,7 +43,7 @@ class Digests:
         claims = _refusal_form(entry.for_example(example)) if isinstance(entry, Refusal) else {}
         # The example's other executors count too, because their messages must agree.
         others = [self._executors.get(name) for name in sorted(example.executor) if name != executor]
-        return _hash([claims, _example_form(example), self._executors.get(executor), others])
+        return _hash([claims, _example_form(example, self._folder), self._executors.get(executor), others])
 
 
 def _refusal_form(entry: Refusal) -> dict[str, Any]:
@@ -51,10 +54,14 @@ def _refusal_form(entry: Refusal) -> dict[str, Any]:
     return form
 
 
-def _example_form(example: Example) -> dict[str, Any]:
+def _example_form(example: Example, catalog_folder: Path) -> dict[str, Any]:
     form: dict[str, Any] = _hashed_form(example)
     if example.given:
         form["given"] = _hashed_form(example.given_fixtures)
+    for step in example.steps:
+        for content in uploads.read_catalog_files(step, catalog_folder):
+            # Git may change the line endings of a checkout.
+            form.setdefault("uploaded", []).append(hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest())
     return form
 
 
@@ -76,7 +83,11 @@ def _hashed_form(value: Any) -> Any:
     if not isinstance(value, Struct):
         return value
     not_hashed = _NOT_HASHED.get(type(value), ())
-    return {name: _hashed_form(item) for name, item in written_values(value).items() if name not in not_hashed}
+    form = {name: _hashed_form(item) for name, item in written_values(value).items() if name not in not_hashed}
+    if isinstance(value, Step) and value.multipart:
+        # The hash ignores the order of keys, and the order of parts matters to a server.
+        form["multipart"] = list(form["multipart"].items())
+    return form
 
 
 def _hash(value: Any) -> str:

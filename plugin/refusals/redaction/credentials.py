@@ -7,6 +7,7 @@ import base64
 import contextlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from http.cookies import SimpleCookie
 from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_plus
@@ -295,10 +296,10 @@ def _in_standard_header(name: str, value: str) -> Iterator[Credential]:
         yield from _in_authorization(name, value.strip())
     elif lowered == "cookie":
         for pair in value.split(";"):
-            yield _cookie(name, pair.strip())
+            yield from _in_cookie(name, pair.strip())
     elif lowered == "set-cookie":
         for line in value.split("\n"):
-            yield _cookie(name, line.partition(";")[0].strip())
+            yield from _in_cookie(name, line.partition(";")[0].strip())
 
 
 def _in_authorization(name: str, value: str) -> Iterator[Credential]:
@@ -313,9 +314,15 @@ def _in_authorization(name: str, value: str) -> Iterator[Credential]:
             yield Credential(name, password, f"{user}:")
 
 
-def _cookie(name: str, pair: str) -> Credential:
+def _in_cookie(name: str, pair: str) -> Iterator[Credential]:
     cookie_name, equals, secret = pair.partition("=")
     if not equals:
-        return Credential(name, pair)
+        yield Credential(name, pair)
+        return
     quote = '"' if secret.startswith('"') else ""
-    return Credential(name, secret.strip('"'), cookie_name + equals + quote)
+    as_sent = secret.strip('"')
+    yield Credential(name, as_sent, cookie_name + equals + quote)
+    # A server decodes octal escapes or percent signs before it uses the value, and may repeat that form.
+    for decoded in dict.fromkeys([SimpleCookie().value_decode(secret)[0], unquote(as_sent)]):
+        if decoded != as_sent:
+            yield Credential(name, decoded, cookie_name + equals)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from refusals import uploads
 from refusals.calls import Call, describe_call
 from refusals.catalog import variables
 from refusals.catalog.commands import commands_in, program_name
@@ -16,14 +17,19 @@ def texts_of_call(call: Call) -> list[str]:
 
 
 def sent_texts(evidence: Evidence) -> list[str]:
-    """Return the texts of the wrong call and of the example's files, which a compiler quotes in any error."""
+    """Return the texts of the wrong call and of the files that it may read, which a compiler quotes in any error."""
     step = evidence.before.step
     scripts = set()
     if step.run:
         scripts = {command.program for command in commands_in(variables.split_command(step.run))}
-    files = evidence.example.files | step.files
+    example = evidence.example
+    files: dict[str, str] = {}
+    for source in (*example.given_fixtures, example, *example.all_setup, step):
+        files |= source.files
     # A script that the example runs may be the tool itself.
     inputs = [text for name, text in files.items() if program_name(name) not in scripts]
+    for content in uploads.read_catalog_files(example.before or step, evidence.catalog.folder):
+        inputs.append(content.decode("utf-8", "replace"))
     return texts_of_call(step) + inputs
 
 

@@ -96,12 +96,19 @@ class ExampleRun:
         """Send `before`. Return its last reply, and the baseline: what `readback` answered just before the refusal."""
         baseline = None
         is_refused = False
-        for _ in range(step.repeat):
-            # With `repeat`, the early sends may succeed and change the state. So it is read again until one is refused.
+
+        def send_once(step: Step) -> Reply:
+            nonlocal baseline, is_refused
+            # With `repeat` or `until`, early sends may succeed and change the state. So it is read again after each.
             if readback and entry.landed and not is_refused:
                 baseline = self._read_baseline(entry, step, readback)
-            reply = self._send(step, "before")
-            is_refused = reply.outcome == "refused"
+            reply = self.session.send(structs.replace(step, until=None))
+            is_refused = self._read_outcome(step, reply, "before").outcome == "refused"
+            return reply
+
+        for _ in range(step.repeat):
+            reply = self._read_outcome(step, self.session.waiter().repeat_until(step, send_once), "before")
+            require_not_broken(step, reply, "before")
         return reply, baseline
 
     def _read_baseline(self, entry: Refusal, before: Step, readback: Step) -> Reply | None:
@@ -162,7 +169,8 @@ class ExampleRun:
         # Asked first, because the call may change the list.
         listed_tools = self._listed_tools(step) if normalized.tool is not None else None
         for _ in range(step.repeat):
-            reply = self._send(step, phase)
+            reply = self._read_outcome(step, self.session.send(step), phase)
+            require_not_broken(step, reply, phase)
             if reply.outcome != "ok":
                 break
         self.exchanges.append(Exchange(phase, index, reply))
@@ -176,9 +184,8 @@ class ExampleRun:
             self.session.save(step, reply)
         return reply
 
-    def _send(self, step: Step, phase: str) -> Reply:
-        """Send a step of `before`, `after` or `calls` once, and read its outcome as this entry does."""
-        reply = self.session.send(step)
+    def _read_outcome(self, step: Step, reply: Reply, phase: str) -> Reply:
+        """Return a reply to `before`, `after` or `calls` with the outcome that it has for this entry."""
         if phase != "before":
             reply = accept_expected_status(reply, step, may_be_refused=False)
         if reply.outcome == "ok":
@@ -186,7 +193,6 @@ class ExampleRun:
             reply = with_crash_as_broken(apply_refused_if(reply, self._example, self._config))
         if self._refusal:
             reply = accept_documented_error(reply, self._refusal)
-        require_not_broken(step, reply, phase)
         return reply
 
     def _check_expect(self, step: Step, reply: Reply) -> None:

@@ -4,8 +4,8 @@ from msgspec import structs
 
 from refusals.calls import Call, Step
 from refusals.catalog import variables
-from refusals.catalog.model import Example
 from refusals.catalog.operations import as_tool_call, names_call, repeats_operation
+from refusals.executors.roles import Credentials, with_credentials
 from refusals.verify.evidence import Evidence
 from refusals.verify.outcomes import is_unfinished
 
@@ -24,7 +24,7 @@ def check_fix(evidence: Evidence) -> bool:
     something_changed = False
     for written in example.after:
         step = as_tool_call(written)
-        something_changed = something_changed or not _is_unchanged(before, step, example)
+        something_changed = something_changed or not _is_unchanged(before, step, evidence)
         if not something_changed or step.kind is None:
             continue
         if repeats_operation(before, step) or any(names_call(name, step) for name in evidence.entry.unlocks):
@@ -32,20 +32,35 @@ def check_fix(evidence: Evidence) -> bool:
     return False
 
 
-def _is_unchanged(before: Step, step: Step, example: Example) -> bool:
+def _is_unchanged(before: Step, step: Step, evidence: Evidence) -> bool:
     """Tell whether the step sends exactly what `before` sent. If that succeeds, the tool is merely unreliable."""
-    if _sent_part(before) != _sent_part(step):
+    example = evidence.example
+    call = _sent_part(step, evidence)
+    if _sent_part(before, evidence) != call:
         return False
     if not step.files.items() <= (example.files | before.files).items():
         return False
     saved_since = set(before.save)
     if example.readback:
         saved_since.update(example.readback.save)
-    return saved_since.isdisjoint(variables.in_call(step))
+    return saved_since.isdisjoint(variables.in_call(call))
 
 
-def _sent_part(step: Step) -> Call:
+def _sent_part(step: Step, evidence: Evidence) -> Call:
+    """Return what the tool gets. That is not the name of a role, but its credentials and its cookies."""
     call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
-    if call.run is None:
-        return call
-    return structs.replace(call, run=variables.split_command(call.run))
+    if call.run is not None:
+        return structs.replace(call, run=variables.split_command(call.run))
+    call = with_credentials(call, Credentials.from_keys(evidence.config.own))
+    headers = {name.lower(): value for name, value in call.headers.items()}
+    return structs.replace(call, headers=headers, role=_cookie_jar(step, evidence))
+
+
+def _cookie_jar(step: Step, evidence: Evidence) -> str | None:
+    """Name the step's jar, or return None if `setup` has sent nothing that could have filled it."""
+    if not evidence.config.own.get("cookies"):
+        return None
+    for earlier in (*evidence.config.setup, *evidence.example.all_setup):
+        if earlier.request and earlier.role == step.role:
+            return f"jar of {step.role}"
+    return None

@@ -132,17 +132,20 @@ class Session:
 
     def send(self, step: Step) -> Reply:
         """Send a resolved step, and return its final reply: after the executor's `poll` and the step's `until`."""
-        assert self.safe_executor
         if self.config.poll is None and step.until is None:
             return self._send_once(step)
-        timeout = self.safe_executor.sandbox.timeout
-        waiter = Waiter(
-            self._send_once, self._resolve_poll_step, self._supervisor.stopped.wait, self.config.poll, timeout
-        )
-        reply = waiter.send(step)
+        reply = self.waiter().send(step)
         # The poll's step, which got this reply, does not know which secrets the call saves.
         self._hide_received(step, reply)
         return reply
+
+    def waiter(self) -> Waiter:
+        """Return what waits for this session's tool."""
+        assert self.safe_executor
+        timeout = self.safe_executor.sandbox.timeout
+        return Waiter(
+            self._send_once, self._resolve_poll_step, self._supervisor.stopped.wait, self.config.poll, timeout
+        )
 
     def _resolve_poll_step(self, values: dict[str, Any]) -> Step:
         """Fill in the poll's step. Its `values` do not replace variables of the example that have the same names."""

@@ -15,7 +15,6 @@ from refusals.catalog.values import is_safe_path
 from refusals.diagnostics import Finding, Location, Problem, error
 from refusals.system_text import to_system
 
-_IN_CATALOG = "${catalog}/"
 _IN_SANDBOX = "${tmp}/"
 _WHERE_FILES_LIE = "write it with `files`, or keep it in the catalog's folder and name it as ${catalog}/NAME."
 
@@ -24,13 +23,12 @@ def check_written_paths(steps: Iterable[Step], catalog_folder: Path) -> Iterator
     """Report each path that leads outside, and each file of the catalog that cannot be sent."""
     for step in steps:
         for path in uploads.files_of(step):
-            relative = (
-                path.removeprefix(_IN_CATALOG) if path.startswith(_IN_CATALOG) else path.removeprefix(_IN_SANDBOX)
-            )
+            is_in_catalog = path.startswith(uploads.IN_CATALOG)
+            relative = path.removeprefix(uploads.IN_CATALOG if is_in_catalog else _IN_SANDBOX)
             # An empty path has been reported by the reader.
             if path.strip() and "${" not in relative and not is_safe_path(relative):
                 yield _outside(step, path)
-            elif path.startswith(_IN_CATALOG) and "${" not in relative:
+            elif is_in_catalog and "${" not in relative:
                 try:
                     _size_of(catalog_folder / to_system(relative), [catalog_folder], step, path)
                 except Problem as problem:
