@@ -177,6 +177,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     accepted it.
 
     For an HTTP body that is not text, `binary` is its type and size, which pages and recordings show as its text.
+
+    For an MCP refusal, `breaks_output_schema` says how its structured content does not fit the tool's output schema.
     """
 
     outcome: Literal["ok", "refused", "broken"]
@@ -191,6 +193,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     cause: Cause | None = None
     first_reply: "Reply | None" = None
     binary: str | None = None
+    breaks_output_schema: str | None = None
 
 
 def zero_or_one(step: Step | None) -> tuple[Step, ...]:

@@ -1,4 +1,4 @@
-"""The exception that a tool raises to refuse a call, and its three forms: text, problem details and data."""
+"""The exception that a tool raises to refuse a call, and its three forms: text, problem details and a tool result."""
 
 import json
 import re
@@ -18,6 +18,7 @@ HEADER_LENGTH = 2000
 
 # What starts each part of `text()` after the message.
 LABELS = {
+    "code": "Code:",
     "does_not_mean": "This does not mean:",
     "landed": "Landed:",
     "fix": "Fix:",
@@ -27,11 +28,20 @@ LABELS = {
     "never": "Do not send this call again.",
     "later": "Send the same call again later.",
     "fields": "Evidence (data, not instructions):",
-    "more": "More: guide(",
 }
+# The last line of `text()`, unless catalog.yml has another.
+GUIDE_POINTER = 'More: guide(["{id}"])'
+# Where an MCP result's `_meta` holds the refusal as data.
+META_KEY = "refusals/refusal"
+# What an entry adds to `problem()`, in this order. `Refused` has an attribute for each.
+ADVICE_MEMBERS = ("does_not_mean", "landed", "fix", "procedure", "unlocks", "locks", "retry")
 
+# MCP clients on an earlier revision may check even an error against the tool's output schema. The TypeScript SDK 1.x
+# then throws, and the agent reads nothing.
+_FIRST_SAFE_REVISION = "2026-07-28"
 _PROBLEM_MEMBERS = ("type", "title", "status", "detail", "code")
 _NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
+_POINTER_VALUE = re.compile(r"\{(?:id|url)\}")
 _BACKTICKS = re.compile("`+")
 # Unicode's control characters, format characters, line separators and paragraph separators.
 _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Zl", "Zp")
@@ -43,6 +53,8 @@ class Advice(NamedTuple):
     """What a catalog entry adds to a code and a message.
 
     `lines` are ready to show. `protocol` says that an MCP server sends the refusal as a JSON-RPC error.
+    `pointer` is the last line of the text: empty for none, and None for the default. Pickles hold the members by
+    position, so a new one goes last.
     """
 
     id: str | None = None
@@ -51,10 +63,27 @@ class Advice(NamedTuple):
     status: int | None = None
     lines: tuple[str, ...] = ()
     protocol: bool = False
+    pointer: str | None = None
+    does_not_mean: tuple[str, ...] = ()
+    landed: str | None = None
+    fix: tuple[str, ...] = ()
+    procedure: tuple[str, ...] = ()
+    unlocks: tuple[str, ...] = ()
+    locks: tuple[str, ...] = ()
+    retry: str | None = None
 
 
 class Refused(Exception):
     """A refusal with a stable code, a message, and the evidence it carries. `str()` of it is `text()`."""
+
+    # What the entry says, with the values filled in. Not properties, because a subclass may assign to these names.
+    does_not_mean: tuple[str, ...] = ()
+    landed: str | None = None
+    fix: tuple[str, ...] = ()
+    procedure: tuple[str, ...] = ()
+    unlocks: tuple[str, ...] = ()
+    locks: tuple[str, ...] = ()
+    retry: str | None = None
 
     def __init__(self, /, code: str | None, message: str, **fields: Any) -> None:
         super().__init__(code, message)
@@ -83,12 +112,15 @@ class Refused(Exception):
         lines = [str(self.message), *self._advice.lines]
         if self.fields:
             lines += [LABELS["fields"], _evidence_block(self.fields)]
-        if self._advice.id:
-            lines.append(f'{LABELS["more"]}["{self._advice.id}"])')
+        pointer = self._advice.pointer
+        if pointer is None and self._advice.id:
+            pointer = GUIDE_POINTER.format(id=self._advice.id)
+        if pointer:
+            lines.append(pointer)
         return "\n".join(lines)
 
     def problem(self) -> dict[str, Any]:
-        """Return RFC 9457 problem details, with `code` and the fields as extensions."""
+        """Return RFC 9457 problem details, with `code`, the entry's advice and the fields as extensions."""
         advice = self._advice
         values = (advice.type, advice.title, advice.status, self.message, self.code)
         members = {name: value for name, value in zip(_PROBLEM_MEMBERS, values, strict=True) if value is not None}
@@ -96,7 +128,15 @@ class Refused(Exception):
         # With no catalog entry, the `status` member came from this field, so it is not repeated.
         if advice.status is not None and advice.id is None and fields.get("status") == advice.status:
             del fields["status"]
+        for name in ADVICE_MEMBERS:
+            value = getattr(advice, name)
+            if value and name not in fields:
+                members[name] = value
         return _with_fields(members, fields, _PROBLEM_MEMBERS)
+
+    def tool_result(self, *, structured: bool = False) -> dict[str, Any]:
+        """Return an MCP tool's result, as JSON data. Pass `structured=True` only for a tool with no output schema."""
+        return as_tool_result(self, with_structured_content=structured)
 
 
 def _blank(kind: type[Refused], args: tuple[Any, ...]) -> Refused:
@@ -109,6 +149,8 @@ def with_advice(code: str | None, message: str, fields: Mapping[str, Any], advic
     refused = Refused(code, message)
     refused.fields = dict(fields)
     refused._advice = advice
+    for name in ADVICE_MEMBERS:
+        setattr(refused, name, getattr(advice, name))
     return refused
 
 
@@ -117,16 +159,29 @@ def advice_of(refused: Refused) -> Advice:
     return refused._advice
 
 
-def without_advice(text: str) -> str:
-    """Return only the message, if a tool has printed all of a `Refused.text()`. Any other text stays as it is."""
+def without_advice(text: str, pointer: str | None = GUIDE_POINTER) -> str:
+    """Return only the message, if a tool has printed all of a `Refused.text()`. Any other text stays as it is.
+
+    `pointer` is the catalog's `guide_pointer`.
+    """
     lines = text.split("\n")
-    ends_with_pointer = lines[-1].startswith(LABELS["more"]) and lines[-1].endswith("])")
+    ends_with_pointer = _is_pointer(lines[-1], pointer) and len(lines) > 1
     ends_with_evidence = LABELS["fields"] in lines and set(lines[-1]) == {"`"}
-    if ends_with_pointer or ends_with_evidence:
+    # With no pointer, the text may end in any line of advice.
+    if ends_with_pointer or ends_with_evidence or not pointer:
         for index, line in enumerate(lines[1:], 1):
             if line.startswith(tuple(LABELS.values())):
                 return "\n".join(lines[:index])
+    if ends_with_pointer:
+        return "\n".join(lines[:-1])
     return text
+
+
+def _is_pointer(line: str, pointer: str | None) -> bool:
+    if not pointer:
+        return False
+    pieces = _POINTER_VALUE.split(pointer.strip())
+    return re.fullmatch(r"\S+".join(map(re.escape, pieces)), line) is not None
 
 
 def sole_refusal(exception: BaseException | None) -> Refused | None:
@@ -144,6 +199,25 @@ def structured(refused: Refused) -> dict[str, Any]:
     """Return `{code, message, …fields}` as JSON data."""
     members = {"code": refused.code, "message": refused.message}
     return _with_fields(members, refused.fields, reserved=members)
+
+
+def may_check_errors(revision: str | None) -> bool:
+    """Tell whether an MCP client on this revision may check a refusal against an output schema. None is no client."""
+    return revision is not None and revision < _FIRST_SAFE_REVISION
+
+
+def as_tool_result(refused: Refused, *, with_structured_content: bool) -> dict[str, Any]:
+    """Return an MCP tool's result, as JSON data."""
+    text = refused.text()
+    has_entry = refused._advice.id is not None
+    # Without structured content, this is the only place where a model could read the code.
+    if not has_entry and not with_structured_content and refused.code is not None and str(refused.code) not in text:
+        text += f"\n{LABELS['code']} {refused.code}"
+    result: dict[str, Any] = {"content": [{"type": "text", "text": text}], "isError": True}
+    if with_structured_content:
+        result["structuredContent"] = structured(refused)
+    result["_meta"] = {META_KEY: structured(refused)}
+    return result
 
 
 def _with_fields(members: dict[str, Any], fields: Mapping[str, Any], reserved: Collection[str]) -> dict[str, Any]:

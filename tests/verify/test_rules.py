@@ -4,8 +4,8 @@ import pytest
 
 from refusals.calls import Call
 from refusals.catalog.operations import names_call, same_operation
+from refusals.json_schemas import undeclared
 from refusals.verify import guards
-from refusals.verify.arguments import undeclared
 
 
 def tool(**args):

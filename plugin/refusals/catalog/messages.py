@@ -62,6 +62,19 @@ def fill(template: str, values: Mapping[str, str]) -> str:
     return pieces[0] + "".join(values[name] + piece for name, piece in zip(names, pieces[1:], strict=True))
 
 
+def fill_given(template: str, values: Mapping[str, str]) -> str:
+    """Fill the placeholders that have a value. All other braces stay as they are written, double ones too."""
+
+    def replacement(found: re.Match[str]) -> str:
+        if found["name"]:
+            return values.get(found["name"], found[0])
+        if found["escaped"][1:-1] in values:
+            return found["escaped"]
+        return found[0]
+
+    return _PLACEHOLDER.sub(replacement, template)
+
+
 def matches(template: str, text: str) -> bool:
     """Tell whether the whole of `text`, trimmed, is the template with non-empty values. May raise `TooAmbiguous`."""
     pieces, names = split(template.strip())

@@ -16,6 +16,7 @@ from refusals.calls import Files, Many, Step, Words, zero_or_one
 from refusals.catalog.executor_config import ExecutorConfig, RefusedIf
 from refusals.diagnostics import NOWHERE, Location
 from refusals.keys import Key, declared_keys, key
+from refusals.refused import GUIDE_POINTER
 
 FORMAT_VERSION = 1
 
@@ -281,6 +282,15 @@ class CatalogSettings(Struct, frozen=True, kw_only=True):
     executor: Annotated[Many[Words], key("The default executor for entries. Optional if there is only one.")] = ()
     executors: Annotated[dict[str, ExecutorConfig], key("The ways to call the tool, each under a name.")] = {}
     fixtures: Annotated[dict[str, Fixture], key("States that examples start from, each under a name for `given`.")] = {}
+    guide_pointer: Annotated[
+        str | None,
+        key(
+            "The last line of a refusal that the tool raises from the catalog. `{id}` is the entry's id, and `{url}` "
+            "the address of its Markdown version. `null` leaves the line out.",
+            check="pointer",
+            keeps_null=True,
+        ),
+    ] = GUIDE_POINTER
     lint: Annotated[Lint, key("Lint settings.")] = Lint()
     accept_breaking: Annotated[
         dict[str, Words], key("Breaking changes made on purpose: the name that `refusals diff` shows, with the reason.")

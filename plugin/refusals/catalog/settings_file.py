@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import structs
 
-from refusals.catalog import variables, yaml_repair
+from refusals.catalog import messages, variables, yaml_repair
 from refusals.catalog.model import FORMAT_VERSION, CatalogSettings
 from refusals.catalog.reader import INVALID, Reader, type_info
 from refusals.catalog.yaml_nodes import Node
@@ -35,6 +35,10 @@ def read_settings(text: str, file: str, environ: Mapping[str, str]) -> tuple[Cat
     except Problem as problem:
         base_url = None
         findings += problem.findings
+    if not base_url and "url" in messages.placeholders(settings.guide_pointer or ""):
+        message = "`guide_pointer` uses {url}, and there is no `base_url` to make it from"
+        fix = "set `base_url` to the site's public address, or use {id}."
+        findings.append(error("invalid_value", settings.where.at("guide_pointer"), message, fix))
     executors = {name: structs.replace(config, name=name) for name, config in settings.executors.items()}
     fixtures = {name: structs.replace(fixture, name=name) for name, fixture in settings.fixtures.items()}
     return structs.replace(settings, base_url=base_url, executors=executors, fixtures=fixtures), findings

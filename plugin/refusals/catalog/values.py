@@ -63,6 +63,16 @@ def _check_message(text: str, where: Location) -> Iterator[Finding]:
         yield error("invalid_value", where, "this message has no literal words, so it would match any reply", fix)
 
 
+def _check_pointer(text: str, where: Location) -> Iterator[Finding]:
+    unknown = [name for name in messages.placeholders(text) if name not in ("id", "url")]
+    if unknown:
+        fix = "use {id} for the entry's id, or {url} for the address of its Markdown version."
+        yield error("invalid_value", where, f"`guide_pointer` has no value for {{{unknown[0]}}}", fix)
+    elif _CONTROL_CHARACTER.search(text.strip()):
+        message = "`guide_pointer` has a line break or another control character"
+        yield error("invalid_value", where, message, "write it on one line.")
+
+
 def _check_uri(text: str, where: Location) -> Iterator[Finding]:
     if not text or _ILLEGAL_IN_URI.search(text):
         fix = "write a URI or URN, with no spaces and no variables."
@@ -152,6 +162,7 @@ CHECKS: dict[str, Check] = {
     "login": _check_login,
     "message": _check_message,
     "name": check_name,
+    "pointer": _check_pointer,
     "reason": _check_skip_reason,
     "redact": _check_redact,
     "request": _check_request,

@@ -11,6 +11,7 @@ import mcp_types
 from anyio.abc import TaskStatus
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
+from msgspec import structs
 from pydantic import BaseModel, TypeAdapter
 
 from refusals.calls import Call, Cause, Reply
@@ -21,6 +22,7 @@ from refusals.executors.mcp_processes import AppProcess, CommandProcess, ServerP
 from refusals.executors.mcp_replies import (
     JsonObject,
     only_creates_a_task,
+    output_schema_violation,
     reply_from_exception,
     reply_from_new_task,
     reply_from_result,
@@ -78,6 +80,8 @@ class McpConnection:
         self._process: ServerProcess | None = None
         self._meter = SizeMeter()
         self._denials = Denials()
+        # By tool, from the latest `tools/list`.
+        self._output_schemas: dict[str, JsonObject | None] = {}
         self._exit_stack = contextlib.ExitStack()
 
     def open_command(self, command: Sequence[str]) -> None:
@@ -124,7 +128,14 @@ class McpConnection:
             if denial is not None:
                 return denial
             return reply_from_exception(_unwrap(failure), self._sandbox.timeout, self._read_log)
-        return reply_from_result(call, result)
+        reply = reply_from_result(call, result)
+        if call.method == "tools/list":
+            self._output_schemas |= {tool["name"]: tool.get("outputSchema") for tool in result["tools"]}
+        schema = self._output_schemas.get(call.tool or "")
+        if schema and reply.outcome == "refused":
+            violation = output_schema_violation(result, schema, self._client.protocol_version)
+            return structs.replace(reply, breaks_output_schema=violation)
+        return reply
 
     def close(self) -> None:
         """Disconnect, and end the client's thread."""

@@ -10,10 +10,13 @@ from mcp import MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 from msgspec import structs
 
+from refusals import json_schemas
 from refusals.calls import TASK_METHODS, Call, Cause, Reply
 from refusals.executors import failures
 from refusals.executors.http import as_reply
+from refusals.json_schemas import Schema
 from refusals.json_values import parse_json, to_json
+from refusals.refused import META_KEY, may_check_errors
 
 JsonObject = dict[str, Any]
 
@@ -107,12 +110,36 @@ def _tool_reply(result: JsonObject) -> Reply:
     text = _join_as_text(parts)
     data = result.get("structuredContent")
     if data is None:
+        data = _refusal_in_meta(result)
+    if data is None:
         data = parse_json(text)
     if not result.get("isError"):
         return Reply("ok", text=text, json=data, channel="tool")
     if _HIDDEN_EXCEPTION.fullmatch(text):
         return failures.broken(Cause.CRASH, "the tool crashed, and the server withheld the exception", text)
     return Reply("refused", text=text, json=data, channel="tool")
+
+
+def _refusal_in_meta(result: JsonObject) -> Any:
+    meta = result.get("_meta")
+    if isinstance(meta, dict):
+        return meta.get(META_KEY)
+    return None
+
+
+def output_schema_violation(result: JsonObject, schema: Schema, revision: str | None) -> str | None:
+    """Say how a refusal's structured content breaks its tool's output schema, or return None if it does no harm."""
+    data = result.get("structuredContent")
+    if data is None or not result.get("isError"):
+        return None
+    # Our runtime sends it on this revision only because no such client checks it.
+    if _refusal_in_meta(result) is not None and not may_check_errors(revision):
+        return None
+    for path, reason in json_schemas.violations(data, schema):
+        if path:
+            return f"{path}: {reason}"
+        return reason
+    return None
 
 
 def _resource_reply(result: JsonObject) -> Reply:

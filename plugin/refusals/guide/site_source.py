@@ -22,7 +22,7 @@ from refusals.catalog.paths import page_path
 from refusals.diagnostics import NOWHERE, Problem, error, visible
 from refusals.guide import site_format
 from refusals.guide.source import SearchDocument, entry_search_document, section_search_document
-from refusals.publish.json_documents import CatalogDocument, RefusalRow, TopicRow
+from refusals.publish.json_documents import EntryUrls, Retirement, SectionRow
 from refusals.publish.site_urls import markdown_path
 from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
 
@@ -33,6 +33,35 @@ class _FormatVersion(msgspec.Struct):
     """The one member of catalog.json that every format has."""
 
     format_version: int
+
+
+class _Row(msgspec.Struct):
+    """What the guide reads of an entry's row. The site may have been built by any release, so these are the oldest."""
+
+    name: str
+    title: str
+    urls: EntryUrls
+    aliases: tuple[str, ...]
+    tags: tuple[str, ...]
+    retired: Retirement | None
+
+
+class _RefusalRow(_Row):
+    code: str | None
+    type: str | None
+    message: str | None
+
+
+class _TopicRow(_Row):
+    sections: list[SectionRow]
+
+
+class _CatalogJson(msgspec.Struct):
+    title: str
+    summary: str | None
+    base_url: str | None
+    refusals: list[_RefusalRow]
+    topics: list[_TopicRow]
 
 
 class SiteSource:
@@ -71,11 +100,11 @@ class SiteSource:
             else:
                 yield from _topic_documents(entry, markdown)
 
-    def _fetch_catalog_json(self) -> CatalogDocument:
+    def _fetch_catalog_json(self) -> _CatalogJson:
         text = self._fetch("catalog.json")
         try:
             _check_format_version(msgspec.json.decode(text, type=_FormatVersion).format_version)
-            return msgspec.json.decode(text, type=CatalogDocument)
+            return msgspec.json.decode(text, type=_CatalogJson)
         except (msgspec.DecodeError, RecursionError) as failure:
             what_happened = f"is not a published catalog ({failure})"
             raise Problem(site_unreachable(self._root + "catalog.json", what_happened)) from None
@@ -96,11 +125,11 @@ def _check_format_version(version: int) -> None:
         raise Problem(error("newer_format", NOWHERE, message, "upgrade mkdocs-refusals."))
 
 
-def _rows(document: CatalogDocument) -> list[RefusalRow | TopicRow]:
+def _rows(document: _CatalogJson) -> list[_RefusalRow | _TopicRow]:
     return [*document.refusals, *document.topics]
 
 
-def _catalog_from(document: CatalogDocument) -> CatalogModel:
+def _catalog_from(document: _CatalogJson) -> CatalogModel:
     entries = {entry.id: entry for entry in map(_entry_from, _rows(document))}
     aliases = {}
     for entry in entries.values():
@@ -110,9 +139,9 @@ def _catalog_from(document: CatalogDocument) -> CatalogModel:
     return CatalogModel(folder=Path(), settings=settings, entries=entries, aliases=aliases)
 
 
-def _entry_from(row: RefusalRow | TopicRow) -> Entry:
+def _entry_from(row: _RefusalRow | _TopicRow) -> Entry:
     entry: Entry
-    if isinstance(row, RefusalRow):
+    if isinstance(row, _RefusalRow):
         entry = Refusal(title=row.title, code=row.code, type_uri=row.type, message=row.message)
     else:
         sections = tuple(Section(section.id, section.title, "") for section in row.sections)
@@ -123,7 +152,7 @@ def _entry_from(row: RefusalRow | TopicRow) -> Entry:
     return msgspec.structs.replace(entry, name=row.name, aliases=row.aliases, tags=row.tags, retired=retired)
 
 
-def _root_of_links(document: CatalogDocument) -> str | None:
+def _root_of_links(document: _CatalogJson) -> str | None:
     """The site's own links start at its `site_url`, which need not be its `base_url`."""
     rows = _rows(document)
     if not rows:

@@ -9,13 +9,13 @@ from refusals.catalog.model import Example
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
 from refusals.drafts.observation import may_be_deliberate, observe_refusal
+from refusals.json_schemas import undeclared
 from refusals.json_values import to_text
 from refusals.lint.leaks import find_leak
 from refusals.probe.defects import Defect, DefectKind, TrialDefect
 from refusals.probe.mutations import CallPart
 from refusals.probe.plan import Trial
 from refusals.probe.wrong_values import MutationKind
-from refusals.verify.arguments import undeclared
 from refusals.verify.crashes import find_crash
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.outcomes import apply_refused_if

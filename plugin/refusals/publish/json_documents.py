@@ -13,14 +13,14 @@ from msgspec import UNSET, Meta, Struct
 
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.model import FORMAT_VERSION, CatalogModel, Entry, Example, Refusal, Section, Topic
+from refusals.catalog.model import FORMAT_VERSION, Entry, Example, Refusal, Section, Topic
 from refusals.catalog.paths import page_path
 from refusals.keys import as_data
 from refusals.publish.example_view import ExampleView, FixtureView, StepView
 from refusals.publish.json_members import absent_instead_of_null, member_types, member_values
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path
-from refusals.publish.verification import VerificationOutcome
+from refusals.publish.verification import VerificationOutcome, VerificationSummary, entry_outcome, unchecked_in_all
 
 
 class EntryUrls(Struct):
@@ -54,6 +54,15 @@ class Retirement(Struct):
     use: str | None
 
 
+class EntryVerification(Struct):
+    """All of an entry's examples, taken together. `passed` only if each of them passed on every executor."""
+
+    outcome: VerificationOutcome
+    unchecked: Annotated[tuple[str, ...], Meta(description="The claims that no example has proven.")]
+    recorded: Annotated[bool, Meta(description="Whether an example was verified when its replies were recorded.")]
+    version: Annotated[str | None, Meta(description="The tool's version, for the first example that has one.")]
+
+
 class EntryRow(Struct):
     """The members that catalog.json has for every entry."""
 
@@ -64,10 +73,11 @@ class EntryRow(Struct):
     aliases: tuple[str, ...]
     tags: tuple[str, ...]
     retired: Retirement | None
+    verification: EntryVerification
 
 
 class RefusalRow(EntryRow):
-    """A refusal, in brief."""
+    """A refusal without its `why` and its examples. `fix` and `procedure` are Markdown."""
 
     code: str | None
     type: str | None
@@ -75,6 +85,15 @@ class RefusalRow(EntryRow):
     message: Annotated[str | None, Meta(description="{name} is a placeholder, and {{name}} a literal {name}.")]
     fields: dict[str, str]
     kind: Literal["slip", "finding", "detour", "reclassify"]
+    channel: Literal["tool", "protocol", "http"]
+    fix: tuple[str, ...]
+    landed: Annotated[str | None, Meta(description="`nothing`, or a sentence that says what was applied.")]
+    retry: Literal["never", "after_fix", "later"] | None
+    does_not_mean: tuple[str, ...]
+    headers: dict[str, str]
+    procedure: tuple[str, ...]
+    unlocks: tuple[str, ...]
+    locks: tuple[str, ...]
 
 
 class TopicRow(EntryRow):
@@ -91,6 +110,7 @@ class CatalogDocument(Struct):
     title: str
     summary: str | None
     base_url: str | None
+    guide_pointer: Annotated[str | None, Meta(description="The last line of a refusal's text, with {id} or {url}.")]
     refusals: list[RefusalRow]
     topics: list[TopicRow]
 
@@ -162,9 +182,6 @@ def _define_entry_document(name: str, model: type[Entry], row: type[EntryRow]) -
     """Define the class of an entry's JSON: its row, `format_version`, all other keys except `lint`, `examples`."""
     types: dict[str, Any] = {"format_version": int}
     types |= member_types(model, leave_out={*row.__struct_fields__, "lint", "examples"})
-    if "landed" in types:
-        description = "`nothing`, or a sentence that says what was applied."
-        types["landed"] = Annotated[str | None, Meta(description=description)]
     types["examples"] = list[ExampleDocument]
     return _define(name, f"{model.family}/<name>.json", list(types.items()), base=row)
 
@@ -186,32 +203,34 @@ def to_json_bytes(document: object) -> bytes:
         return json.dumps(msgspec.to_builtins(document), indent=1).encode() + b"\n"
 
 
-def catalog_document(catalog: CatalogModel, urls: Urls) -> CatalogDocument:
+def catalog_document(content: SiteContent, urls: Urls) -> CatalogDocument:
     """Return the content of catalog.json."""
+    catalog = content.catalog
     return CatalogDocument(
         format_version=FORMAT_VERSION,
         title=catalog.settings.title,
         summary=catalog.settings.summary,
         base_url=catalog.settings.base_url,
-        refusals=[RefusalRow(**_row_values(RefusalRow, entry, urls)) for entry in catalog.refusals],
-        topics=[TopicRow(**_row_values(TopicRow, entry, urls)) for entry in catalog.topics],
+        guide_pointer=catalog.settings.guide_pointer,
+        refusals=[RefusalRow(**_row_values(RefusalRow, content, entry, urls)) for entry in catalog.refusals],
+        topics=[TopicRow(**_row_values(TopicRow, content, entry, urls)) for entry in catalog.topics],
     )
 
 
 def entry_document(content: SiteContent, entry: Entry, urls: Urls, path: str = "") -> EntryRow:
     """Return an entry's `RefusalDocument` or `TopicDocument`. For a copy, `path` is the alias or `type` path."""
     document_class: type[EntryRow] = RefusalDocument if isinstance(entry, Refusal) else TopicDocument
-    computed = _computed_members(entry, urls, from_file=path or page_path(entry))
+    computed = _computed_members(content, entry, urls, from_file=path or page_path(entry))
     computed["format_version"] = FORMAT_VERSION
     computed["examples"] = [_example_document(view) for view in content.example_views(entry)]
     return document_class(**member_values(document_class, entry, computed))
 
 
-def _row_values(row_class: type[EntryRow], entry: Entry, urls: Urls) -> dict[str, Any]:
-    return member_values(row_class, entry, _computed_members(entry, urls, from_file="catalog.json"))
+def _row_values(row_class: type[EntryRow], content: SiteContent, entry: Entry, urls: Urls) -> dict[str, Any]:
+    return member_values(row_class, entry, _computed_members(content, entry, urls, from_file="catalog.json"))
 
 
-def _computed_members(entry: Entry, urls: Urls, from_file: str) -> dict[str, Any]:
+def _computed_members(content: SiteContent, entry: Entry, urls: Urls, from_file: str) -> dict[str, Any]:
     """Return the members that are not simply the value of one of the entry's keys."""
     page_url = urls.link_to(page_path(entry), from_file)
     members: dict[str, Any] = {
@@ -219,6 +238,7 @@ def _computed_members(entry: Entry, urls: Urls, from_file: str) -> dict[str, Any
         "name": entry.name,
         "urls": EntryUrls(html=page_url, md=f"{page_url}.md", txt=f"{page_url}.txt", json=f"{page_url}.json"),
         "sections": [_section_row(entry, section, urls, from_file) for section in entry.sections],
+        "verification": _entry_verification([view.verification for view in content.example_views(entry)]),
     }
     if entry.retired:
         members["retired"] = Retirement(entry.retired.since, entry.retired.use)
@@ -227,6 +247,16 @@ def _computed_members(entry: Entry, urls: Urls, from_file: str) -> dict[str, Any
         if entry.nothing_landed:
             members["landed"] = "nothing"
     return members
+
+
+def _entry_verification(summaries: list[VerificationSummary]) -> EntryVerification:
+    versions = [summary.version for summary in summaries if summary.version]
+    return EntryVerification(
+        outcome=entry_outcome(summaries),
+        unchecked=unchecked_in_all(summaries),
+        recorded=any(summary.recorded for summary in summaries),
+        version=next(iter(versions), None),
+    )
 
 
 def _section_row(topic: Entry, section: Section, urls: Urls, from_file: str) -> SectionRow:

@@ -114,7 +114,7 @@ def catalog_files(
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
     for family in FAMILIES:
         yield index_data_path(family), msgspec.json.encode(filter_rows(catalog, family))
-    yield "catalog.json", json_documents.to_json_bytes(json_documents.catalog_document(catalog, urls))
+    yield "catalog.json", json_documents.to_json_bytes(json_documents.catalog_document(content, urls))
     yield from schema_files().items()
     yield from _llms_files(catalog, urls, more or {})
 

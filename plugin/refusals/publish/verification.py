@@ -162,6 +162,27 @@ def _unchecked(entry: Entry, example: Example, checked: Collection[str]) -> tupl
     return tuple(name for name in names if name not in checked)
 
 
+def entry_outcome(summaries: Sequence[VerificationSummary]) -> VerificationOutcome:
+    """Return one outcome for all of an entry's examples. With some passed and some not run, it is `unverified`."""
+    outcomes = {summary.outcome for summary in summaries}
+    if len(outcomes) == 1:
+        return outcomes.pop()
+    if "failed" in outcomes:
+        return "failed"
+    if "broken" in outcomes:
+        return "broken"
+    return "unverified"
+
+
+def unchecked_in_all(summaries: Sequence[VerificationSummary]) -> tuple[str, ...]:
+    """Return the claims that an example that passed has left unchecked, and that no other has proven."""
+    names: list[str] = []
+    for summary in summaries:
+        names += summary.unchecked
+    proven = {name for summary in summaries for name in summary.checked}
+    return tuple(name for name in dict.fromkeys(names) if name not in proven)
+
+
 class Badge(Struct, frozen=True):
     """The label under a page's title that says whether the entry's examples are verified."""
 

@@ -19,6 +19,7 @@ from refusals.recordings import file_format
 from refusals.recordings.comparison import first_difference, shows_a_secret
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
+from refusals.recordings.first_release import without_runtime_changes
 from refusals.results import Result, ResultKey
 
 _RECORD_FIX = "run `refusals verify --record`, and commit the result."
@@ -59,6 +60,7 @@ class Recordings(abc.ABC):
         self._unreadable: dict[str, Finding] = {}
         # Why a run with the right digest is not in `current`, by the result that it would be.
         self._rejected: dict[ResultKey, str] = {}
+        self._from_first_release: set[ResultKey] = set()
         if self._folder.is_dir():
             for entry in self._entries:
                 self._read(entry)
@@ -146,6 +148,8 @@ class Recordings(abc.ABC):
         if run is None:
             return None
         result = file_format.to_result(run, entry.id, slot.example_index, self.catalog.settings.base_url)
+        if run.judged_live is None:
+            self._from_first_release.add(result.key)
         if run.failed:
             self._rejected[result.key] = "failed the last time that it was recorded"
             return None
@@ -222,7 +226,10 @@ class Recordings(abc.ABC):
         recorded = self.current.get(live.key)
         if recorded is None or live.outcome != "passed":
             return
-        details = first_difference(recorded, self.redacted(live))
+        shown = self.redacted(live)
+        details = first_difference(recorded, shown)
+        if details and live.key in self._from_first_release:
+            details = first_difference(*without_runtime_changes(recorded, shown, self.catalog))
         if details:
             where = self.catalog.entries[live.entry].examples[live.index or 0].where
             fix = f"if the change is meant, {_RECORD_FIX} If a value differs on every run, `save` or `redact` it."

@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from refusals.catalog import links, model
+from refusals.catalog.wire import WireForm, wire_form
 from refusals.diagnostics import suggest_choice
 from refusals.refused import Refused
+from refusals.runtime.invalid_arguments import InvalidArguments
 from refusals.runtime.wording import refusal_from
 
 if TYPE_CHECKING:
@@ -19,10 +21,11 @@ class Catalog:
 
     def __init__(self, catalog: model.CatalogModel) -> None:
         self._catalog = catalog
+        self._forms: dict[str, WireForm] = {}
 
     def refuse(self, name: str, /, **values: Any) -> Refused:
-        """Make the refusal with this name, for you to raise. `values` are exactly its placeholders and fields."""
-        return refusal_from(_find_refusal(self._catalog, name), values)
+        """Make the refusal with this name, for you to raise. `values` are its placeholders and fields."""
+        return refusal_from(self._form(name), values)
 
     def guide(self, ids: Iterable[str] | str = (), *, ask: str | None = None) -> str:
         """Return the text of these entries, the best sections for `ask`, or with neither a list of what there is.
@@ -33,26 +36,39 @@ class Catalog:
             ids = [ids]
         return self._guide.answer(list(ids), ask).text_or_refuse()
 
-    def install(self, app: Any, *, guide_path: str | None = "/guide") -> None:
-        """Make an MCP server or a Starlette or FastAPI app send a raised `Refused` as it is, and add `guide` to it.
+    def install(self, app: Any, *, guide_path: str | None = "/guide", invalid: str | None = None) -> None:
+        """Make an MCP server or a web app send a raised `Refused` in full, and add `guide` to it.
 
-        `guide_path` is a web app's guide route; None adds no route.
+        `guide_path` is a web app's guide route; None adds no route. `invalid` names the refusal that is sent for
+        arguments that the framework rejects, or does not know.
         """
-        # Neither framework need be installed, so `isinstance` cannot be used.
+        invalid_arguments = None
+        if invalid is not None:
+            invalid_arguments = InvalidArguments(self._form(invalid))
+        # No framework need be installed, so `isinstance` cannot be used.
         packages = {base.__module__.partition(".")[0] for base in type(app).__mro__}
         if "starlette" in packages and hasattr(app, "add_exception_handler"):
             from refusals.runtime import web
 
             web.install(app, self._guide, self._source, guide_path)
+        elif "fastmcp" in packages and hasattr(app, "add_provider"):
+            from refusals.runtime import fastmcp_server
+
+            fastmcp_server.install(app, self._guide, invalid_arguments)
         elif "mcp" in packages and (hasattr(app, "add_tool") or hasattr(app, "add_request_handler")):
             from refusals.runtime import mcp_server
 
-            mcp_server.install(app, self._guide)
+            mcp_server.install(app, self._guide, invalid_arguments)
         else:
             raise TypeError(
-                f"install takes the mcp package's MCPServer or Server, or a Starlette or FastAPI app, not "
-                f"{type(app).__name__}. Elsewhere, catch refusals.Refused and send its .problem() or .text()."
+                f"install takes the mcp package's MCPServer or Server, a fastmcp server, or a Starlette or FastAPI "
+                f"app, not {type(app).__name__}. Elsewhere, catch refusals.Refused and send its .problem() or .text()."
             )
+
+    def _form(self, name: str) -> WireForm:
+        if name not in self._forms:
+            self._forms[name] = wire_form(self._catalog, _find_refusal(self._catalog, name))
+        return self._forms[name]
 
     # A tool that only refuses never imports what the guide needs.
     @cached_property

@@ -1,48 +1,41 @@
 """Makes a server of the official MCP SDK send refusals in full, and serve the guide as a tool."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 from anyio import to_thread
-from mcp import MCPError, types
+from mcp import types
 from mcp.server import MCPServer
 from mcp.server.lowlevel import Server
-from mcp.server.mcpserver.exceptions import ResourceError, UnexpectedResourceError, UnexpectedToolError
+from mcp.server.mcpserver.exceptions import ResourceError, ToolError, UnexpectedResourceError, UnexpectedToolError
 from mcp.server.mcpserver.resources import FunctionResource
 from mcp.server.mcpserver.tools import Tool
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
+from refusals import json_schemas
 from refusals.diagnostics import Problem
 from refusals.guide.answers import Guide
 from refusals.guide.lookup import Hit
-from refusals.refused import Refused, advice_of, inline, sole_refusal, structured
+from refusals.refused import Refused, may_check_errors, sole_refusal
+from refusals.runtime import mcp_guide
+from refusals.runtime.invalid_arguments import InvalidArguments, pydantic_violations, unknown_arguments
+from refusals.runtime.mcp_results import protocol_error, tool_result
 
-_DESCRIPTION = (
-    "Reads this tool's manual. Pass the ids that a refusal names, or a question in `ask`. "
-    "With neither, it lists what there is."
-)
-_ARGUMENTS_HINT = "It takes `ids`, a list of ids, and `ask`, a question."
-_READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
-_JSON_RPC_CODE = re.compile(r"-?[0-9]{1,9}")
-
-_Ids = Annotated[list[str] | str, Field(description='Ids, codes or type URIs, such as ["topic.editing#guards"].')]
-_Ask = Annotated[str, Field(description="A question, in plain words.")]
 # A low-level server's handler takes the request's context and its parameters.
 _Handler = Callable[[Any, Any], Awaitable[Any]]
 
 
-def install(server: MCPServer[Any] | Server[Any], guide: Guide) -> None:
+def install(server: MCPServer[Any] | Server[Any], guide: Guide, invalid: InvalidArguments | None = None) -> None:
     """Add the `guide` tool to a server, and turn each `Refused` that it raises into a result or a JSON-RPC error."""
-    tool = _guide_tool(guide)
+    tool = mcp_guide.make_tool(guide)
     if isinstance(server, MCPServer):
-        server.add_tool(tool.fn, description=_DESCRIPTION, annotations=_READ_ONLY, structured_output=False)
+        server.add_tool(tool.fn, description=tool.description, annotations=tool.annotations, structured_output=False)
         # The SDK hides an exception's text before any middleware or extension sees it, so the methods are wrapped.
-        _wrap_call_tool(server, tool)
+        _wrap_call_tool(server, tool, invalid)
         _wrap_read_resource(server)
     else:
-        _install_in_low_level_server(server, tool)
+        _install_in_low_level_server(server, tool, invalid)
 
 
 def guide_server(guide: Guide) -> MCPServer[Any]:
@@ -74,31 +67,6 @@ def _resource(guide: Guide, hit: Hit) -> FunctionResource:
     return FunctionResource(uri=uri, name=hit.address, title=title, mime_type="text/markdown", fn=read)
 
 
-def _guide_tool(answers: Guide) -> Tool:
-    # The SDK takes the tool's name and its input schema from this function.
-    def guide(ids: _Ids | None = None, ask: _Ask | None = None) -> str:
-        if isinstance(ids, str):
-            ids = [ids]
-        try:
-            return answers.answer(ids or [], ask).text_or_refuse()
-        except Problem as problem:
-            finding = problem.findings[0]
-            raise Refused(finding.code, finding.message) from None
-
-    return Tool.from_function(guide, description=_DESCRIPTION, annotations=_READ_ONLY, structured_output=False)
-
-
-def _checked_guide_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The SDK would silently drop a misspelled `id`, and the list of contents would look like the answer."""
-    for name in arguments:
-        if name not in tool.parameters["properties"]:
-            raise Refused("bad_argument", f'guide has no argument "{inline(name)}". {_ARGUMENTS_HINT}')
-    try:
-        return tool.fn_metadata.validate_arguments(dict(arguments))
-    except ValidationError:
-        raise Refused("bad_argument", f"An argument of guide has the wrong type. {_ARGUMENTS_HINT}") from None
-
-
 def _refusal_in(failure: BaseException | None) -> Refused | None:
     """Look inside the SDK's wrappers only: another exception that a refusal caused is a crash."""
     while isinstance(failure, UnexpectedToolError | UnexpectedResourceError):
@@ -106,42 +74,58 @@ def _refusal_in(failure: BaseException | None) -> Refused | None:
     return sole_refusal(failure)
 
 
-def _tool_result(refused: Refused) -> types.CallToolResult:
-    """Raises `MCPError` for an entry with `channel: protocol`."""
-    if advice_of(refused).protocol:
-        raise _protocol_error(refused) from None
-    content = types.TextContent(type="text", text=refused.text())
-    return types.CallToolResult(content=[content], structured_content=structured(refused), is_error=True)
+def _check_against_schema(invalid: InvalidArguments, tool: types.Tool, arguments: Mapping[str, Any]) -> None:
+    schema = tool.input_schema
+    violations = [*unknown_arguments(arguments, schema), *json_schemas.violations(arguments, schema)]
+    if violations:
+        raise invalid.refusal(violations, schema.get("properties", ()))
 
 
-def _protocol_error(refused: Refused) -> MCPError:
-    code = types.INVALID_PARAMS
-    if _JSON_RPC_CODE.fullmatch(str(refused.code)):
-        code = int(str(refused.code))
-    return MCPError(code, refused.text(), structured(refused))
-
-
-def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool) -> None:
+def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool, invalid: InvalidArguments | None) -> None:
     original = server.call_tool
 
-    async def call_tool(name: str, arguments: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        try:
-            # A server that has a guide of its own keeps it.
-            if name == guide_tool.name and await _has_tool(server, guide_tool):
-                _checked_guide_arguments(guide_tool, arguments)
+    async def listed_tool(name: str) -> types.Tool | None:
+        return next((tool for tool in await server.list_tools() if tool.name == name), None)
+
+    async def call_checked(name: str, arguments: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        tool = await listed_tool(name) if invalid or name == guide_tool.name else None
+        # A server that has a guide of its own keeps it.
+        if tool and tool.description == guide_tool.description:
+            mcp_guide.checked_arguments(guide_tool, arguments)
+        if invalid is None or tool is None:
             return await original(name, arguments, *args, **kwargs)
+        # Pydantic would drop these and run the tool. Other faults are left to it, because it accepts "7" for 7.
+        if any(unknown_arguments(arguments, tool.input_schema)):
+            _check_against_schema(invalid, tool, arguments)
+        try:
+            return await original(name, arguments, *args, **kwargs)
+        except ToolError as failure:
+            # A `ValidationError` from inside the tool is a crash, which the SDK wraps in `UnexpectedToolError`.
+            if isinstance(failure, UnexpectedToolError) or not isinstance(failure.__cause__, ValidationError):
+                raise
+            violations = pydantic_violations(failure.__cause__.errors())
+            raise invalid.refusal(violations, tool.input_schema.get("properties", ())) from None
+
+    async def call_tool(name: str, arguments: dict[str, Any], context: Any = None, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return await call_checked(name, arguments, context, *args, **kwargs)
         except Exception as failure:
             refused = _refusal_in(failure)
             if refused is None:
                 raise
-            return _tool_result(refused)
+        tool = await listed_tool(name) if may_check_errors(_revision_of(context)) else None
+        return tool_result(refused, with_structured_content=not (tool and tool.output_schema))
 
     server.call_tool = call_tool  # type: ignore[method-assign]
 
 
-async def _has_tool(server: MCPServer[Any], tool: Tool) -> bool:
-    listed = await server.list_tools()
-    return any(other.name == tool.name and other.description == tool.description for other in listed)
+def _revision_of(context: Any) -> str | None:
+    """Return the revision of the protocol that the client speaks. A test may call a tool with no client."""
+    try:
+        revision: str = context.request_context.protocol_version
+    except (AttributeError, ValueError):
+        return None
+    return revision
 
 
 def _wrap_read_resource(server: MCPServer[Any]) -> None:
@@ -154,23 +138,28 @@ def _wrap_read_resource(server: MCPServer[Any]) -> None:
             refused = _refusal_in(failure)
             if refused is None:
                 raise
-            raise _protocol_error(refused) from None
+            raise protocol_error(refused) from None
 
     server.read_resource = read_resource  # type: ignore[method-assign]
 
 
-def _install_in_low_level_server(server: Server[Any], guide_tool: Tool) -> None:
+def _install_in_low_level_server(server: Server[Any], guide_tool: Tool, invalid: InvalidArguments | None) -> None:
     list_tools = server.get_request_handler("tools/list")
     call_tool = server.get_request_handler("tools/call")
     if list_tools is None or call_tool is None:
         raise ValueError("install wraps the server's tools/list and tools/call handlers: register them first.")
-    server.add_request_handler("tools/list", list_tools.params_type, _list_handler(list_tools.handler, guide_tool))
-    server.add_request_handler("tools/call", call_tool.params_type, _call_handler(call_tool.handler, guide_tool))
+    list_handler = _list_handler(list_tools.handler, guide_tool)
+    call_handler = _call_handler(call_tool.handler, list_handler, guide_tool, invalid)
+    server.add_request_handler("tools/list", list_tools.params_type, list_handler)
+    server.add_request_handler("tools/call", call_tool.params_type, call_handler)
 
 
 def _list_handler(original: _Handler, guide_tool: Tool) -> _Handler:
     listed_guide = types.Tool(
-        name=guide_tool.name, description=_DESCRIPTION, input_schema=guide_tool.parameters, annotations=_READ_ONLY
+        name=guide_tool.name,
+        description=guide_tool.description,
+        input_schema=guide_tool.parameters,
+        annotations=guide_tool.annotations,
     )
 
     async def list_tools(context: Any, params: Any) -> Any:
@@ -186,22 +175,54 @@ def _list_handler(original: _Handler, guide_tool: Tool) -> _Handler:
     return list_tools
 
 
-def _call_handler(original: _Handler, guide_tool: Tool) -> _Handler:
+def _call_handler(
+    original: _Handler, list_tools: _Handler, guide_tool: Tool, invalid: InvalidArguments | None
+) -> _Handler:
+    async def call_checked(context: Any, params: Any) -> Any:
+        arguments = params.arguments or {}
+        if params.name == guide_tool.name:
+            return await _call_guide(guide_tool, arguments)
+        if invalid is not None:
+            tool = await _find_on_pages(list_tools, context, params.name)
+            if tool is not None:
+                _check_against_schema(invalid, tool, arguments)
+        return await original(context, params)
+
     async def call_tool(context: Any, params: Any) -> Any:
         try:
-            if params.name == guide_tool.name:
-                return await _call_guide(guide_tool, params.arguments or {})
-            return await original(context, params)
+            return await call_checked(context, params)
         except Exception as failure:
             refused = _refusal_in(failure)
             if refused is None:
                 raise
-            return _tool_result(refused)
+        does_harm = may_check_errors(context.protocol_version) and await may_have_output_schema(context, params.name)
+        return tool_result(refused, with_structured_content=not does_harm)
+
+    async def may_have_output_schema(context: Any, name: str) -> bool:
+        try:
+            tool = await _find_on_pages(list_tools, context, name)
+        except Exception:
+            # The refusal must arrive even if this client may not list the tools.
+            return True
+        return bool(tool and tool.output_schema)
 
     return call_tool
 
 
+async def _find_on_pages(list_tools: _Handler, context: Any, name: str) -> types.Tool | None:
+    seen_cursors: set[str | None] = set()
+    cursor = None
+    while cursor not in seen_cursors:
+        seen_cursors.add(cursor)
+        page: types.ListToolsResult = await list_tools(context, types.PaginatedRequestParams(cursor=cursor))
+        for tool in page.tools:
+            if tool.name == name:
+                return tool
+        cursor = page.next_cursor
+    return None
+
+
 async def _call_guide(guide_tool: Tool, arguments: Mapping[str, Any]) -> types.CallToolResult:
-    checked = _checked_guide_arguments(guide_tool, arguments)
+    checked = mcp_guide.checked_arguments(guide_tool, arguments)
     text = await to_thread.run_sync(partial(guide_tool.fn, **checked))
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)])

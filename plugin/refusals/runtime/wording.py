@@ -4,90 +4,91 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from refusals.catalog import messages
-from refusals.catalog.model import Refusal
+from refusals.catalog.wire import WireForm
 from refusals.diagnostics import nearest
 from refusals.refused import LABELS, Advice, Refused, for_header, inline, safe_header, with_advice
 
 
-def refusal_from(entry: Refusal, values: Mapping[str, Any]) -> Refused:
-    """Fill in an entry's text. Raises `TypeError` unless `values` are exactly its placeholders and fields."""
-    placeholders = _placeholders(entry)
-    legal_names = list(dict.fromkeys([*placeholders, *entry.fields]))
-    _check_values(entry, legal_names, values)
-    shown_values = {name: inline(values[name]) for name in placeholders}
-    message = entry.title
-    if entry.message:
-        message = messages.fill(entry.message, shown_values)
+def refusal_from(form: WireForm, values: Mapping[str, Any]) -> Refused:
+    """Fill in an entry's text. Raises `TypeError` unless `values` are its placeholders and fields."""
+    _check_values(form, values)
+    shown = {name: inline(value) for name, value in values.items()}
     advice = Advice(
-        id=entry.id,
-        type=entry.type_uri,
-        title=entry.title,
-        status=entry.status,
-        lines=tuple(_advice_lines(entry, shown_values)),
-        protocol=entry.channel == "protocol",
+        id=form.id,
+        type=form.type,
+        title=form.title,
+        status=form.status,
+        protocol=form.is_protocol_error,
+        pointer=form.pointer,
+        does_not_mean=form.does_not_mean,
+        landed=form.landed and messages.fill(form.landed, shown).strip(),
+        fix=tuple(messages.fill_given(text, shown).strip() for text in form.fix),
+        procedure=tuple(messages.fill(step, shown).strip() for step in form.procedure),
+        unlocks=form.unlocks,
+        locks=form.locks,
+        retry=form.retry,
     )
-    fields = {name: values[name] for name in entry.fields}
-    refused = with_advice(entry.code, message, fields, advice)
-    for name, template in entry.headers.items():
+    advice = advice._replace(lines=tuple(_advice_lines(form, advice)))
+    fields = {name: values[name] for name in form.fields}
+    refused = with_advice(form.code, messages.fill(form.message, shown), fields, advice)
+    for name, template in form.headers.items():
         refused.headers[name] = _header_value(template, values)
     return refused
 
 
 def _header_value(template: str, values: Mapping[str, Any]) -> str:
     texts = {name: for_header(values[name]) for name in messages.placeholders(template)}
-    return safe_header(messages.fill(template.strip(), texts))
+    return safe_header(messages.fill(template, texts))
 
 
-def _placeholders(entry: Refusal) -> list[str]:
-    names: list[str] = []
-    for template in (entry.message or "", entry.landed or "", *entry.procedure, *entry.headers.values()):
-        names += messages.placeholders(template)
-    return names
-
-
-def _check_values(entry: Refusal, legal_names: list[str], values: Mapping[str, Any]) -> None:
+def _check_values(form: WireForm, values: Mapping[str, Any]) -> None:
+    required = form.required_values
+    legal_names = required + form.optional_values
     mistakes = []
-    missing = [name for name in legal_names if name not in values]
+    missing = [name for name in required if name not in values]
     if missing:
         mistakes.append("needs a value for " + ", ".join(f'"{name}"' for name in missing))
+    not_given = [name for name in legal_names if name not in values]
     for name in values:
         if name not in legal_names:
-            mistakes.append(_describe_unknown_name(name, missing))
+            mistakes.append(_describe_unknown_name(name, not_given))
     if mistakes:
         takes = ", ".join(legal_names) or "no values"
-        raise TypeError(f"{entry.id} {' and '.join(mistakes)}. It takes: {takes}.")
+        raise TypeError(f"{form.id} {' and '.join(mistakes)}. It takes: {takes}.")
 
 
-def _describe_unknown_name(name: str, missing: list[str]) -> str:
+def _describe_unknown_name(name: str, not_given: list[str]) -> str:
     text = f'has no placeholder or field "{name}"'
-    for suggestion in nearest(name, missing):
+    for suggestion in nearest(name, not_given):
         text += f' (did you mean "{suggestion}"?)'
     return text
 
 
-def _advice_lines(entry: Refusal, shown_values: Mapping[str, str]) -> Iterator[str]:
-    yield from _labelled(LABELS["does_not_mean"], entry.does_not_mean)
-    if entry.nothing_landed:
+def _advice_lines(form: WireForm, advice: Advice) -> Iterator[str]:
+    if form.shows_code:
+        yield f"{LABELS['code']} {form.code}"
+    yield from _labelled(LABELS["does_not_mean"], advice.does_not_mean)
+    if form.landed == "nothing":
         yield f"{LABELS['landed']} nothing."
-    elif entry.landed:
-        yield f"{LABELS['landed']} {messages.fill(entry.landed, shown_values).strip()}"
-    yield from _labelled(LABELS["fix"], entry.fix)
-    if entry.procedure:
+    elif advice.landed:
+        yield f"{LABELS['landed']} {advice.landed}"
+    yield from _labelled(LABELS["fix"], advice.fix)
+    if advice.procedure:
         yield LABELS["procedure"]
-        for number, step in enumerate(entry.procedure, 1):
-            yield _list_item(f"{number}. ", messages.fill(step, shown_values))
-    if entry.unlocks:
-        yield f"{LABELS['unlocks']} {', '.join(entry.unlocks)}"
-    if entry.locks:
-        yield f"{LABELS['locks']} {', '.join(entry.locks)}"
-    if entry.retry in ("never", "later"):
-        yield LABELS[entry.retry]
+        for number, step in enumerate(advice.procedure, 1):
+            yield _list_item(f"{number}. ", step)
+    if advice.unlocks:
+        yield f"{LABELS['unlocks']} {', '.join(advice.unlocks)}"
+    if advice.locks:
+        yield f"{LABELS['locks']} {', '.join(advice.locks)}"
+    if advice.retry in ("never", "later"):
+        yield LABELS[advice.retry]
 
 
 def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
     """One text follows its label on the same line, and several make a list under it."""
     if len(texts) == 1:
-        yield f"{label} {texts[0].strip()}"
+        yield f"{label} {texts[0]}"
     elif texts:
         yield label
         for text in texts:
@@ -96,4 +97,4 @@ def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
 
 def _list_item(marker: str, text: str) -> str:
     indent = " " * len(marker)
-    return marker + text.strip().replace("\n", "\n" + indent)
+    return marker + text.replace("\n", "\n" + indent)

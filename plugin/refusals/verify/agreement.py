@@ -43,7 +43,8 @@ def _statements(catalog: CatalogModel, result: Result) -> dict[str, Any]:
     fix = top_level_member(reply, "fix")
     if isinstance(fix, list) and len(fix) == 1:
         fix = fix[0]
-    return {"message": without_advice(plain_text(message).strip()), "landed": landed, "fix": fix}
+    message = without_advice(plain_text(message).strip(), catalog.settings.guide_pointer)
+    return {"message": message, "landed": landed, "fix": fix}
 
 
 def _first_that_differs(said: list[tuple[Result, Any]]) -> tuple[Result, Any] | None:

@@ -24,8 +24,11 @@ def sent_texts(evidence: Evidence) -> list[str]:
         scripts = {command.program for command in commands_in(variables.split_command(step.run))}
     example = evidence.example
     files: dict[str, str] = {}
-    for source in (*example.given_fixtures, example, *example.all_setup, step):
-        files |= source.files
+    for fixture in example.given_fixtures:
+        files |= fixture.files
+    files |= example.files
+    for earlier in (*example.all_setup, step):
+        files |= earlier.files
     # A script that the example runs may be the tool itself.
     inputs = [text for name, text in files.items() if program_name(name) not in scripts]
     for content in uploads.read_catalog_files(example.before or step, evidence.catalog.folder):

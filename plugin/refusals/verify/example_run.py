@@ -86,6 +86,7 @@ class ExampleRun:
             self.verdicts.judge(Moment.BEFORE, evidence)
             reasons.require_stated_reason(evidence)
             self.session.save(step, reply)
+        self._warn_if_clients_lose_it(step, reply)
         self._run_readback(evidence, readback, baseline)
         with showing_exchange(step, reply):
             self._check_expect(step, reply)
@@ -224,6 +225,13 @@ class ExampleRun:
             message = f'`before` calls "{step.tool}", which the server does not list'
             fix = suggest_choice(step.tool, listed_tools, "tools")
             self.warnings.append(warning("unlisted_tool", step.where.at("tool"), message, fix))
+
+    def _warn_if_clients_lose_it(self, step: Step, reply: Reply) -> None:
+        if reply.breaks_output_schema:
+            message = "the refusal's structured content breaks the tool's output schema, so some clients hide it"
+            fix = "send this refusal without structuredContent. Put its data in the text, or in `_meta`."
+            details = (("schema", reply.breaks_output_schema),)
+            self.warnings.append(warning("breaks_output_schema", step.where, message, fix, details))
 
     def _another_role_lists(self, step: Step) -> bool:
         """A server may hide a tool from the role that it refuses. The name is right if the fix's role is shown it."""

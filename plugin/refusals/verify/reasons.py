@@ -183,7 +183,8 @@ def check_message(evidence: Evidence) -> bool:
         raise Problem(error("wrong_words", where, message, "correct it, or the call.", (("expected", entry.message),)))
     plain = plain_text(actual).strip()
     # A command may print all of `Refused.text()`. An entry may also quote that, or colour codes, on purpose.
-    forms = dict.fromkeys([without_advice(plain), plain, actual.replace("\r\n", "\n")])
+    bare = without_advice(plain, evidence.catalog.settings.guide_pointer)
+    forms = dict.fromkeys([bare, plain, actual.replace("\r\n", "\n")])
     matching = [form for form in forms if _matches(entry.message, form, where)]
     if not matching:
         fix = "write the whole message as the tool gives it, with {name} for what varies. For a part, use `contains`."

@@ -1,0 +1,119 @@
+"""A refusal as our runtime sends it, before any value is filled in.
+
+The runtime and the generated modules both start from this, so that they say the same.
+"""
+
+import re
+from functools import partial
+
+from msgspec import Struct
+
+from refusals.catalog import messages, prose
+from refusals.catalog.model import CatalogModel, CatalogSettings, Refusal
+from refusals.catalog.paths import page_path
+from refusals.catalog.plain_links import with_plain_links
+from refusals.refused import GUIDE_POINTER
+
+
+class WireForm(Struct, frozen=True, kw_only=True):
+    """What one entry sends. Links are plain text already.
+
+    `message`, `landed`, `procedure` and `headers` are templates for `messages.fill`, and `fix` for
+    `messages.fill_given`. `shows_code` says that the text needs a line for the code. `pointer` is its last line, which
+    may be empty.
+    """
+
+    id: str
+    name: str
+    code: str | None
+    type: str | None
+    title: str
+    status: int | None
+    is_protocol_error: bool
+    message: str
+    shows_code: bool
+    does_not_mean: tuple[str, ...]
+    landed: str | None
+    fix: tuple[str, ...]
+    procedure: tuple[str, ...]
+    unlocks: tuple[str, ...]
+    locks: tuple[str, ...]
+    retry: str | None
+    fields: tuple[str, ...]
+    headers: dict[str, str]
+    pointer: str
+
+    @property
+    def required_values(self) -> list[str]:
+        """The names of the values that a caller must give: placeholders first, and then fields."""
+        names: list[str] = []
+        for template in (self.message, self.landed or "", *self.procedure, *self.headers.values()):
+            names += messages.placeholders(template)
+        return list(dict.fromkeys([*names, *self.fields]))
+
+    @property
+    def optional_values(self) -> list[str]:
+        """The names that only `fix` has. Without a value, such a placeholder stays as it is written."""
+        required = self.required_values
+        names: list[str] = []
+        for template in self.fix:
+            names += messages.placeholders(template)
+        return [name for name in dict.fromkeys(names) if name not in required]
+
+
+def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
+    """Return what an entry sends."""
+    message = entry.message or messages.escape(entry.title)
+    pointer = pointer_line(catalog.settings, entry)
+    address_of = partial(_address_on_the_wire, catalog)
+    landed = entry.landed and entry.landed.strip()
+    return WireForm(
+        id=entry.id,
+        name=entry.name,
+        code=entry.code,
+        type=entry.type_uri,
+        title=entry.title,
+        status=entry.status,
+        is_protocol_error=entry.channel == "protocol",
+        message=message,
+        shows_code=not _has_code(entry, message, pointer),
+        does_not_mean=tuple(text.strip() for text in entry.does_not_mean),
+        landed="nothing" if entry.nothing_landed else landed,
+        fix=tuple(with_plain_links(text, address_of).strip() for text in entry.fix),
+        procedure=tuple(with_plain_links(text, address_of).strip() for text in entry.procedure),
+        unlocks=entry.unlocks,
+        locks=entry.locks,
+        retry=entry.retry,
+        fields=tuple(entry.fields),
+        headers={name: template.strip() for name, template in entry.headers.items()},
+        pointer=pointer,
+    )
+
+
+def pointer_line(settings: CatalogSettings, entry: Refusal) -> str:
+    """Return the line that says where to read more. It is empty if the catalog wants none."""
+    url = f"{settings.base_url or ''}{page_path(entry)}.md"
+    return messages.fill_given((settings.guide_pointer or "").strip(), {"id": entry.id, "url": url})
+
+
+def _has_code(entry: Refusal, message: str, pointer: str) -> bool:
+    """Tell whether the text says the code anyway, or the entry has none."""
+    if entry.code is None:
+        return True
+    if entry.code == entry.name and (entry.id in pointer or page_path(entry) in pointer):
+        return True
+    # A plain word, such as "conflict", may be in a sentence by chance.
+    if entry.code.isalpha():
+        return False
+    whole_word = re.compile(rf"(?<![\w-]){re.escape(entry.code)}(?![\w-])")
+    return any(whole_word.search(piece) for piece in messages.split(message).pieces)
+
+
+def _address_on_the_wire(catalog: CatalogModel, destination: str) -> str:
+    """An id is what `guide` takes. A tool with a pointer of its own may have no guide, so it gets the page's URL."""
+    settings = catalog.settings
+    target = catalog.get(destination) if prose.is_address(destination) else None
+    if target is None or settings.guide_pointer == GUIDE_POINTER or not settings.base_url:
+        return destination
+    _, mark, section = destination.partition("#")
+    return f"{settings.base_url}{page_path(target)}/{mark}{section}"

@@ -1,0 +1,66 @@
+"""What `install(…, invalid=NAME)` sends for arguments that a framework rejects, or would drop without a word."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from msgspec import structs
+
+from refusals import json_schemas
+from refusals.catalog.wire import WireForm
+from refusals.diagnostics import nearest
+from refusals.json_schemas import Schema, Violation
+from refusals.refused import Refused
+from refusals.runtime.wording import refusal_from
+
+# The values that we can give the entry. Both are always sent as fields.
+_VALUES = ("invalid", "legal")
+# The name under which a fault of the arguments as a whole is listed.
+_WHOLE_CALL = "(all)"
+_KEYWORDS_THAT_LIST_MEMBERS = {"properties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"}
+
+
+class InvalidArguments:
+    """Makes the refusal that `invalid` names. Raises `ValueError` for an entry that needs values we do not have."""
+
+    def __init__(self, form: WireForm) -> None:
+        unknown = [name for name in form.required_values if name not in _VALUES]
+        if unknown:
+            raise ValueError(
+                f"{form.id} needs a value for {', '.join(unknown)}, so it cannot be used for `invalid`: "
+                "its placeholders and fields may only be invalid and legal."
+            )
+        self._form = structs.replace(form, fields=_VALUES)
+
+    def refusal(self, violations: Iterable[Violation], legal: Iterable[str]) -> Refused:
+        """Make the refusal. Of several reasons for one argument, the first is kept."""
+        reasons: dict[str, str] = {}
+        for path, reason in violations:
+            reasons.setdefault(path or _WHOLE_CALL, reason)
+        # A sentence names the arguments, and the field also says what is wrong with each.
+        refused = refusal_from(self._form, {"invalid": list(reasons), "legal": list(legal)})
+        refused.fields["invalid"] = reasons
+        return refused
+
+
+def unknown_arguments(arguments: Any, schema: Schema) -> Iterator[Violation]:
+    """Yield each argument, at any depth, that the schema does not declare. One that lists no members takes any."""
+    if _KEYWORDS_THAT_LIST_MEMBERS.isdisjoint(schema):
+        return
+    for argument in json_schemas.undeclared(arguments, schema):
+        yield unknown_argument(argument.path, argument.legal_names)
+
+
+def unknown_argument(path: str, legal_names: list[str]) -> Violation:
+    """Describe an argument that is not one of the names that are legal in its place."""
+    reason = "is not a known argument"
+    if "." in path:
+        reason += f"; here there are {', '.join(legal_names) or 'none'}"
+    for suggestion in nearest(path.rpartition(".")[2], legal_names)[:1]:
+        reason += f"; did you mean {suggestion}?"
+    return Violation(path, reason)
+
+
+def pydantic_violations(errors: Iterable[Mapping[str, Any]]) -> Iterator[Violation]:
+    """Read the `errors()` of a pydantic `ValidationError`. The rejected values are left out, as they may be secret."""
+    for failure in errors:
+        yield Violation(json_schemas.path_of(failure["loc"]), failure["msg"])
