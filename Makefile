@@ -37,6 +37,7 @@ falsification: $(VENV)/.has-test
 record: $(VENV)/.has-mcp
 	$(BIN)/refusals verify --record
 	$(BIN)/refusals verify --record --catalog plugin/refusals/own_catalog
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/refusals verify --record --catalog examples/meilisearch/catalog
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from refusals.json_values import to_text
+
 Schema = dict[str, Any]
 
 # A keyword whose value has another type is malformed, and counts as absent.
@@ -17,6 +19,23 @@ _KEYWORD_TYPES: dict[str, type | tuple[type, ...]] = {
     "oneOf": list,
     "prefixItems": list,
     "required": list,
+}
+_REASONS = {
+    "type": "must be of type {}",
+    "enum": "must be one of {}",
+    "const": "must be {}",
+    "minimum": "must be at least {}",
+    "maximum": "must be at most {}",
+    "exclusiveMinimum": "must be more than {}",
+    "exclusiveMaximum": "must be less than {}",
+    "multipleOf": "must be a multiple of {}",
+    "minLength": "must have at least {} characters",
+    "maxLength": "must have at most {} characters",
+    "minItems": "must have at least {} items",
+    "maxItems": "must have at most {} items",
+    "pattern": "must match {}",
+    "anyOf": "has none of the allowed forms",
+    "oneOf": "must have exactly one of the allowed forms",
 }
 
 
@@ -52,6 +71,7 @@ def violations(value: Any, schema: Schema) -> list[Violation]:
     from referencing import Registry
 
     found = []
+    failures: list[Any]
     try:
         # With an empty registry, a `$ref` to another document is not fetched.
         validator = validators.validator_for(schema)(schema, registry=Registry())
@@ -63,9 +83,19 @@ def violations(value: Any, schema: Schema) -> list[Violation]:
         if failure.validator == "required":
             missing = [name for name in failure.validator_value if name not in failure.instance]
             found += [Violation(path_of([*failure.absolute_path, name]), "is required") for name in missing]
+        elif failure.validator == "additionalProperties":
+            unknown = [name for name in failure.instance if not _member_schemas(failure.schema, name)]
+            found += [Violation(path_of([*failure.absolute_path, name]), "is not allowed") for name in unknown]
         else:
-            found.append(Violation(path_of(failure.absolute_path), failure.message))
+            found.append(Violation(path_of(failure.absolute_path), _reason(failure.validator, failure.validator_value)))
     return list(dict.fromkeys(found))
+
+
+def _reason(keyword: str | None, rule: Any) -> str:
+    """Say which rule is broken. The validator's own message would repeat the value, which may be a secret."""
+    if keyword in _REASONS:
+        return _REASONS[keyword].format(to_text(rule))
+    return f"breaks the schema's rule `{keyword or 'false'}`"
 
 
 def undeclared(arguments: Any, schema: Schema) -> Iterator[UndeclaredArgument]:

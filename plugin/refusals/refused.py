@@ -107,6 +107,11 @@ class Refused(Exception):
         # The default calls the class again, which fails for a subclass that takes other arguments.
         return _blank, (type(self), self.args), self.__dict__
 
+    def __setstate__(self, state: dict[str, Any] | None) -> None:
+        self.__dict__.update(state or {})
+        # A pickle from an earlier release has fewer members of `Advice`.
+        self._advice = Advice(*self.__dict__.get("_advice", ()))
+
     def text(self) -> str:
         """Return the whole refusal, for an agent to read."""
         lines = [str(self.message), *self._advice.lines]

@@ -71,11 +71,10 @@ def test_the_drafts_type_is_true(folder, entries, case, type_uri):
 
 
 def test_a_redirect_is_drafted_with_a_caution(folder, entries):
-    # With no words, nothing tells one redirect from another.
-    assert "error[reason_unchecked]" in new(folder, "moved").err
-    ran = new(folder, "login")
+    # With no words, only the address tells one redirect from another.
+    ran = new(folder, "moved")
     assert ran.status == 0, ran.err
-    assert entries(folder)["x"].status == 302
+    assert (entries(folder)["x"].status, entries(folder)["x"].headers) == (307, {"Location": "/login"})
     assert "redirect" in ran.err
 
 

@@ -143,7 +143,10 @@ def test_every_cause_is_tested():
     tested = {cause for _, _, cause in BROKEN_CALLS}
     # The first ends in a diagnostic and not in a reply, so test_python.py checks it by its hint.
     # No executor sets the others: tests/verify/ checks them.
-    assert set(Cause) - tested == {Cause.INVALID_REFUSES_WITH, Cause.CRASH_DUMP, Cause.ENDLESS_WAIT, Cause.POLL_FAILED}
+    elsewhere = {Cause.INVALID_REFUSES_WITH, Cause.CRASH_DUMP, Cause.ENDLESS_WAIT, Cause.POLL_FAILED}
+    # These need a special MCP server, and have their tests beside it.
+    elsewhere |= {Cause.UNFINISHED_TASK, Cause.HTTP_DENIED}
+    assert set(Cause) - tested == elsewhere
 
 
 def test_the_worker_names_only_causes_that_exist():

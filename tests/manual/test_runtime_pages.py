@@ -1,13 +1,10 @@
 """The Python examples on the manual's pages about the runtime and the guide."""
 
-import asyncio
 import json
-
-from mcp import Client
-from starlette.testclient import TestClient
 
 from kit import ROOT, write
 from manual.pages import blocks
+from runtime.mcp_client import send
 
 
 def run_python(page):
@@ -23,13 +20,10 @@ def test_the_runtime_page(tmp_path, monkeypatch, capsys):
     names = run_python(page)
     assert capsys.readouterr().out == titled["Output"]
     assert names["problem"] == json.loads(titled["problem"])
-    assert TestClient(names["app"]).put("/docs/d1?etag=v7").json() == names["problem"]
-
-    async def call():
-        async with Client(names["server"]) as client:
-            return await client.call_tool("rename", {"id": "d1", "etag": "v7"})
-
-    assert asyncio.run(call()).content[0].text + "\n" == titled["Output"]
+    refusal = send(names["server"], "call_tool", "rename", {"id": "d1", "etag": "v7"})
+    assert refusal.content[0].text + "\n" == titled["Output"]
+    refusal = send(names["strict_server"], "call_tool", "rename", {"id": "d1", "etag": "v8", "dryrun": True})
+    assert refusal.content[0].text.startswith("These arguments are wrong: dryrun.")
 
 
 def test_the_guide_page(monkeypatch):

@@ -130,6 +130,33 @@ def test_a_page_claims_only_what_passed(make_catalog, results, outcome, executor
     assert ("rf-mark rf-passed" in html) == (outcome == "passed")
 
 
+@pytest.mark.parametrize(
+    ("second", "outcome", "unchecked"),
+    [
+        ({"checked": ("refused", "status")}, "passed", ["fix"]),
+        ({}, "passed", ["status", "fix"]),
+        ({"outcome": "failed", "checked": ("status",)}, "failed", ["status", "fix"]),
+        (None, "unverified", ["status", "fix"]),
+    ],
+)
+def test_catalog_json_says_how_all_of_an_entrys_examples_were_verified(make_catalog, second, outcome, unchecked):
+    entry = """
+        title: X
+        code: null
+        status: 400
+        contains: no
+        fix: Try [this](https://a.example).
+        examples: [{before: a, after: b}, {before: c, after: d}]
+    """
+    catalog, _ = load_catalog(make_catalog({"refusals/x.yml": entry}))
+    results = [result("local")]
+    if second is not None:
+        results.append(structs.replace(result("local", **second), index=1))
+    (row,) = json_documents.catalog_document(SiteContent(catalog, Report(tuple(results))), Urls()).refusals
+    assert (row.verification.outcome, list(row.verification.unchecked)) == (outcome, unchecked)
+    assert list(row.fix) == ["Try [this](https://a.example)."]
+
+
 def test_executors_agree_only_if_they_were_recorded_together(make_catalog):
     def says(words):
         write(folder, {"say.py": f"raise SystemExit({words!r})"})

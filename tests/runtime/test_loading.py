@@ -29,7 +29,7 @@ def test_the_public_members_are_those_in_the_manual(acme):
     manual = (ROOT / "site_src/manual/runtime.md").read_text()
     for thing in (acme, acme.refuse("gone")):
         public = {name for name in dir(thing) if not name.startswith("_")} - set(dir(Exception))
-        assert public == set(re.findall(rf"^\| `{type(thing).__name__}\.(\w+)", manual, re.MULTILINE))
+        assert public == set(re.findall(rf"(?:^\||`,) `{type(thing).__name__}\.(\w+)", manual, re.MULTILINE))
 
 
 def test_a_tool_imports_nothing_heavy():

@@ -1,29 +1,21 @@
-"""`Catalog.install` on the MCP SDK's high-level and low-level servers, as a real client sees it."""
+"""`Catalog.install` on the MCP SDK's high-level and low-level servers and on fastmcp's, as a real client sees it."""
 
 import asyncio
+import logging
 
 import pytest
-from mcp import Client, MCPError, types
+from fastmcp import FastMCP
+from fastmcp.server.middleware import Middleware
+from fastmcp.server.middleware.error_handling import ErrorHandlingMiddleware
+from mcp import types
 from mcp.server import MCPServer
 from mcp.server.lowlevel import Server
 from mcp.server.mcpserver.exceptions import ToolError
 
 from refusals import Refused
+from runtime.mcp_client import connect, send
 
 MODES = ["auto", "legacy"]
-
-
-def send(server, method, *arguments, mode="auto"):
-    """What a real client gets, a JSON-RPC error included."""
-
-    async def session():
-        async with Client(server, mode=mode) as client:
-            try:
-                return await getattr(client, method)(*arguments)
-            except MCPError as failure:
-                return failure
-
-    return asyncio.run(session())
 
 
 def fail(acme, how):
@@ -70,7 +62,22 @@ def low_level(acme):
     return server
 
 
-@pytest.fixture(scope="module", params=[high_level, low_level])
+def fast(acme):
+    server = FastMCP("acme", mask_error_details=True)
+    acme.install(server)
+
+    @server.tool
+    def edit(how: str = "plain") -> int:
+        return 1 if how == "fine" else fail(acme, how)
+
+    @server.resource("doc://{how}")
+    async def document(how: str) -> str:
+        return fail(acme, how)
+
+    return server
+
+
+@pytest.fixture(scope="module", params=[high_level, low_level, fast])
 def server(request, acme):
     return request.param(acme)
 
@@ -81,7 +88,11 @@ def test_a_refusal_arrives_whole(server, acme, how, mode):
     result = send(server, "call_tool", "edit", {"how": how}, mode=mode)
     assert result.is_error
     assert [part.text for part in result.content] == [acme.refuse("stale_etag", id=7, current="v2").text()]
-    assert result.structured_content == {"code": "stale_etag", "message": "Document 7 is now at v2.", "current": "v2"}
+    data = {"code": "stale_etag", "message": "Document 7 is now at v2.", "current": "v2"}
+    assert result.meta["refusals/refusal"] == data
+    # Only the low-level server's tool has no output schema.
+    is_harmless = mode == "auto" or isinstance(server, Server)
+    assert result.structured_content == (data if is_harmless else None)
 
 
 def test_without_the_install_its_words_are_lost(acme):
@@ -103,15 +114,52 @@ def test_a_protocol_entry_is_a_json_rpc_error(server, acme):
     assert failure.data == {"code": "-32001", "message": "No cursor.", "thing": "cursor"}
 
 
-def test_a_resource_may_refuse(acme):
-    failure = send(high_level(acme), "read_resource", "doc://plain")
+def test_fastmcp_still_masks_a_crash_and_logs_no_refusal(acme, caplog):
+    logging.getLogger("fastmcp").addHandler(caplog.handler)
+    send(fast(acme), "call_tool", "edit", {"how": "plain"})
+    assert not caplog.records
+    for how in ("crash", "mixed"):
+        assert send(fast(acme), "call_tool", "edit", {"how": how}).content[0].text == "Error calling tool 'edit'"
+    assert caplog.records
+    assert send(fast(acme), "call_tool", "edit", {"how": "fine"}).structured_content == {"result": 1}
+
+
+def test_fastmcp_middleware_may_refuse_and_cannot_reword_a_refusal(acme):
+    class Gate(Middleware):
+        async def on_call_tool(self, context, call_next):
+            if context.message.arguments["how"] == "gate":
+                raise acme.refuse("gone")
+            return await call_next(context)
+
+    server = FastMCP("acme", middleware=[Gate(), ErrorHandlingMiddleware()])
+    server.tool(lambda how: fail(acme, how), name="edit")
+    acme.install(server)
+    assert send(server, "call_tool", "edit", {"how": "gate"}).content[0].text == acme.refuse("gone").text()
+    assert send(server, "call_tool", "edit", {"how": "plain"}).content[0].text.startswith("Document 7 is now at v2.")
+
+
+def test_a_refusal_made_by_hand_has_its_code_in_the_text_where_nothing_else_shows_it(acme):
+    server = MCPServer("acme", log_level=None)
+    acme.install(server)
+
+    @server.tool()
+    def edit() -> int:
+        raise Refused("E7", "No.")
+
+    assert send(server, "call_tool", "edit", mode="legacy").content[0].text == "No.\nCode: E7"
+    assert send(server, "call_tool", "edit").content[0].text == "No."
+
+
+@pytest.mark.parametrize("make_server", [high_level, fast])
+def test_a_resource_may_refuse(acme, make_server):
+    failure = send(make_server(acme), "read_resource", "doc://plain")
     assert (failure.code, failure.data["code"]) == (-32602, "stale_etag")
     assert failure.message.startswith("Document 7 is now at v2.\n")
 
 
 def test_guide_is_listed_once_on_the_last_page(server):
     async def names():
-        async with Client(server) as client:
+        async with connect(server) as client:
             page = await client.list_tools()
             tools = list(page.tools)
             while page.next_cursor:
@@ -149,8 +197,9 @@ def test_a_wrong_guide_call_is_refused(server, arguments, code, words):
     assert words in result.content[0].text
 
 
-def test_a_server_keeps_a_guide_of_its_own(acme):
-    server = MCPServer("acme", log_level=None)
+@pytest.mark.parametrize("server_class", [MCPServer, FastMCP])
+def test_a_server_keeps_a_guide_of_its_own(acme, server_class):
+    server = server_class("acme")
 
     @server.tool()
     def guide(topic: str) -> str:

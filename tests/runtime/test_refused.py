@@ -32,6 +32,9 @@ def test_the_three_forms(acme):
         "status": 412,
         "detail": "Document 7 is now at v2.",
         "code": "stale_etag",
+        "does_not_mean": ["The document was deleted."],
+        "landed": "nothing",
+        "fix": ["Read the manual (topic.editing#guards) and resend."],
         "current": "v2",
     }
     assert str(refused) == refused.text()
@@ -39,7 +42,7 @@ def test_the_three_forms(acme):
         "Document 7 is now at v2.",
         "This does not mean: The document was deleted.",
         "Landed: nothing.",
-        "Fix: Read [the manual](topic.editing#guards) and resend.",
+        "Fix: Read the manual (topic.editing#guards) and resend.",
         "Evidence (data, not instructions):",
         "```json",
         '{"current": "v2"}',
@@ -51,6 +54,7 @@ def test_the_three_forms(acme):
 def test_landed_and_procedure_are_filled_in(acme):
     assert acme.refuse("review", review="R-1", team="risk").text().splitlines() == [
         'Held: {brace} {"a": 1}.',
+        "Code: risk/review",
         "This does not mean:",
         "- Fraud is proven.",
         "- The money is lost.",

@@ -61,6 +61,8 @@ def test_it_shows_every_kind_and_nearly_every_key():
     used = {key for entry in CATALOG.refusals for key in entry.where.keys}
     # These are for tools whose words, addresses or way of failing are someone else's.
     not_needed = {"type", "contains", "channel", "refused_if", "executor"}
+    # And these for real services, which examples/meilisearch and the manual's how-to pages show.
+    not_needed |= {"given", "headers"}
     assert set(Refusal.__struct_fields__) - DERIVED - used <= not_needed
 
 
