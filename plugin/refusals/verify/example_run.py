@@ -103,7 +103,7 @@ class ExampleRun:
             # With `repeat` or `until`, early sends may succeed and change the state. So it is read again after each.
             if readback and entry.landed and not is_refused:
                 baseline = self._read_baseline(entry, step, readback)
-            reply = self.session.send(structs.replace(step, until=None))
+            reply = self._send(structs.replace(step, until=None), "before")
             is_refused = self._read_outcome(step, reply, "before").outcome == "refused"
             return reply
 
@@ -170,7 +170,7 @@ class ExampleRun:
         # Asked first, because the call may change the list.
         listed_tools = self._listed_tools(step) if normalized.tool is not None else None
         for _ in range(step.repeat):
-            reply = self._read_outcome(step, self.session.send(step), phase)
+            reply = self._read_outcome(step, self._send(step, phase), phase)
             require_not_broken(step, reply, phase)
             if reply.outcome != "ok":
                 break
@@ -184,6 +184,10 @@ class ExampleRun:
                 self.verdicts.passed("arguments")
             self.session.save(step, reply)
         return reply
+
+    def _send(self, step: Step, phase: str) -> Reply:
+        """Send a step of `before`, `after` or `calls`. The falsification tests override this to learn the phase."""
+        return self.session.send(step)
 
     def _read_outcome(self, step: Step, reply: Reply, phase: str) -> Reply:
         """Return a reply to `before`, `after` or `calls` with the outcome that it has for this entry."""
