@@ -91,7 +91,7 @@ def test_a_refusal_arrives_whole(server, acme, how, mode):
     data = {"code": "stale_etag", "message": "Document 7 is now at v2.", "current": "v2"}
     assert result.meta["refusals/refusal"] == data
     # Only the low-level server's tool has no output schema.
-    is_harmless = mode == "auto" or isinstance(server, Server)
+    is_harmless = isinstance(server, Server) or (mode == "auto" and isinstance(server, MCPServer))
     assert result.structured_content == (data if is_harmless else None)
 
 

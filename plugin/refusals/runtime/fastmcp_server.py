@@ -13,7 +13,7 @@ from pydantic import ValidationError as PydanticError
 
 from refusals import json_schemas
 from refusals.guide.answers import Guide
-from refusals.refused import Refused, may_check_errors, sole_refusal
+from refusals.refused import Refused, sole_refusal
 from refusals.runtime import mcp_guide
 from refusals.runtime.invalid_arguments import InvalidArguments, pydantic_violations, unknown_arguments
 from refusals.runtime.mcp_results import protocol_error, tool_result
@@ -50,7 +50,8 @@ class _SendRefusals(Middleware):
             refused = _refusal_in(failure)
             if refused is None:
                 raise
-        tool = await self._server.get_tool(context.message.name) if may_check_errors(_revision_of(context)) else None
+        # The client's revision is not asked: the client may be a fastmcp proxy, with an older one behind it.
+        tool = await self._server.get_tool(context.message.name)
         result = tool_result(refused, with_structured_content=not (tool and tool.output_schema))
         return ToolResult.from_mcp_result(result)
 
@@ -96,11 +97,6 @@ def _refusal_in(failure: BaseException | None) -> Refused | None:
     while isinstance(failure, ToolError | ResourceError) and str(failure).startswith(_WRAPPERS):
         failure = failure.__cause__
     return sole_refusal(failure)
-
-
-def _revision_of(context: MiddlewareContext[Any]) -> str | None:
-    request = context.fastmcp_context and context.fastmcp_context.request_context
-    return request.protocol_version if request else None
 
 
 def _is_not_a_refusal(record: logging.LogRecord) -> bool:
