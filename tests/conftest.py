@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from kit import CLI_CATALOG, ROOT, write
 
-pytest_plugins = ["fixtures.acme", "fixtures.drafts", "fixtures.git", "fixtures.sites"]
+pytest_plugins = ["fixtures.acme", "fixtures.drafts", "fixtures.generated", "fixtures.git", "fixtures.sites"]
 # Left out and not skipped, because a skip means that a program is missing.
 collect_ignore = [] if sys.platform == "win32" else ["windows/test_on_windows.py"]
 

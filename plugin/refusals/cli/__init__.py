@@ -17,6 +17,7 @@ _COMMANDS = {
     "check": "Load and lint the catalog. Runs nothing.",
     "verify": "Run the examples against the real tool.",
     "guide": "Print entries as an agent gets them.",
+    "generate": "Write a Python or TypeScript module that raises the refusals.",
     "explain": "Explain a diagnostic that refusals reported.",
     "diff": "Show changes to wording and contracts.",
     "coverage": "Compare the codes that a tool can emit with the catalog.",

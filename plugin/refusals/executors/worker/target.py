@@ -10,7 +10,8 @@ from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
 from refusals.executors.worker.protocol import Answer, CallTool, CauseValue, Open
-from refusals.executors.worker.values import exception_as_json, value_as_json
+from refusals.executors.worker.values import exception_as_json, is_generated_refusal, value_as_json
+from refusals.refused import Refused
 
 # How Python words the TypeError for arguments that do not fit. It has no exception class for this, and we cannot check
 # the signature ourselves, because a decorator may hide it.
@@ -56,10 +57,10 @@ class LoadedTarget:
             return self._unknown_tool(request["tool"])
         try:
             value = self._run_to_end(tool, request["args"])
-        except self.refusal_classes as failure:
-            return Answer(type="result", outcome="refused", text=str(failure), json=exception_as_json(failure))
-        except TypeError as failure:
-            if _SIGNATURE_MISMATCH.match(str(failure)):
+        except BaseException as failure:
+            if self._is_refusal(failure):
+                return Answer(type="result", outcome="refused", text=str(failure), json=exception_as_json(failure))
+            if isinstance(failure, TypeError) and _SIGNATURE_MISMATCH.match(str(failure)):
                 return result_from_exception(failure, "wrong_arguments")
             raise
         return Answer(type="result", outcome="ok", json=value_as_json(value))
@@ -67,6 +68,11 @@ class LoadedTarget:
     def close(self) -> None:
         """Leave the context manager that the target's factory returned, if it returned one."""
         self._exit_stack.close()
+
+    def _is_refusal(self, failure: BaseException) -> bool:
+        if isinstance(failure, self.refusal_classes):
+            return True
+        return Refused in self.refusal_classes and is_generated_refusal(failure)
 
     def _call_factory(self, factory: Any) -> Any:
         """Return the tools that a factory makes. It may be async, and may return a context manager of either kind."""

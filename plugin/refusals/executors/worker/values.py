@@ -13,10 +13,17 @@ def value_as_json(value: Any) -> Any:
     return to_json_data(value, _simplify)
 
 
-def exception_as_json(failure: BaseException) -> dict[str, Any]:
+def is_generated_refusal(failure: BaseException) -> bool:
+    """Tell whether this is the `Refused` of a module that `refusals generate python` wrote."""
+    return hasattr(type(failure), "_generated_by_refusals")
+
+
+def exception_as_json(failure: Any) -> dict[str, Any]:
     """Turn the exception with which a tool refused into a JSON object."""
     if isinstance(failure, Refused):
         return structured(failure)
+    if is_generated_refusal(failure):
+        return dict(failure.tool_result(structured=True)["structuredContent"])
     attributes = _public_attributes(failure)
     # Pydantic's errors, and others like them, give their details through this method.
     list_errors = getattr(failure, "errors", None)
