@@ -162,7 +162,7 @@ def test_a_child_that_the_command_leaves_behind_is_not_waited_for(cover):
 
 
 @pytest.mark.parametrize(
-    "arguments", [[], ["src"], ["--regex", "a"], ["--regex", "(", "."], ["--command", "'"], ["--command", " "]]
+    "arguments", [[], ["--regex", "a"], ["--regex", "(", "."], ["--command", "'"], ["--command", " "]]
 )
 def test_wrong_usage(cover, arguments):
     assert cover({}, *arguments).status == 2

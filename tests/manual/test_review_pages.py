@@ -11,7 +11,7 @@ from refusals.lint.run import CODES
 MANUAL = ROOT / "site_src/manual"
 
 
-@pytest.mark.parametrize(("page", "commands"), [("lint", 2), ("review", 5), ("coverage", 2)])
+@pytest.mark.parametrize(("page", "commands"), [("lint", 2), ("review", 5), ("coverage", 3)])
 def test_each_command_prints_what_the_page_shows(repo, page, commands):
     assert follow(f"site_src/manual/{page}.md", repo.folder) == commands
 

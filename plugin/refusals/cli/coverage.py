@@ -12,7 +12,7 @@ from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.variables import keep_path_backslashes
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
-from refusals.coverage import sources
+from refusals.coverage import known_calls, sources
 from refusals.coverage.compare import measure_coverage
 from refusals.diagnostics import Finding, Problem, has_errors, in_order
 from refusals.results import Report
@@ -81,20 +81,18 @@ def command(
 ) -> None:
     """Compare the codes that a tool can emit with the catalog. An undocumented code exits 1.
 
-    Each PATH is a source file, a folder or a glob to search with --regex. With no PATH, --regex searches the output of
-    --command.
+    Each PATH is a source file, a folder or a glob. It is searched with --regex, or else for calls of refuse("name")
+    and of generated functions. With no PATH, --regex searches the output of --command.
     """
     if not (paths or commands or openapi):
-        raise click.UsageError("say where the codes are: --regex REGEX PATH, --command CMD or --openapi FILE.")
-    if paths and not regex:
-        raise click.UsageError("""source files need --regex, such as --regex 'Error\\("(\\w+)"'.""")
+        raise click.UsageError("say where the codes are: a PATH, --command CMD or --openapi FILE.")
     if regex and not (paths or commands):
         raise click.UsageError("--regex needs a PATH or a --command to search.")
     catalog, findings = load_catalog(folder)
     if has_errors(findings):
         exit_with_report(_report(catalog, findings), format, strict, _NOT_COMPARED)
     try:
-        searches = _run_searches(paths, regex, commands, openapi, catalog.folder)
+        searches = _run_searches(paths, regex, commands, openapi, catalog)
     except Problem as problem:
         exit_with_report(_report(catalog, [*findings, *problem.findings]), format, strict, _NOT_COMPARED)
     found = []
@@ -111,14 +109,16 @@ def _run_searches(
     regex: re.Pattern[str] | None,
     commands: Sequence[list[str]],
     openapi: Sequence[Path],
-    catalog_folder: Path,
+    catalog: CatalogModel,
 ) -> list[sources.CodeSearch]:
     searches = []
     output_regex = regex
     if paths and regex:
-        searches.append(sources.in_sources(paths, regex, catalog_folder))
+        searches.append(sources.in_sources(paths, regex, catalog.folder))
         # The regex is written for the source files, and not for a command's output.
         output_regex = None
+    elif paths:
+        searches.append(known_calls.in_sources(paths, catalog))
     for path in openapi:
         searches.append(sources.in_openapi(path))
     with sigterm_as_exit():

@@ -82,10 +82,12 @@ def measure_coverage(catalog: CatalogModel, found: Sequence[FoundCode], ignore: 
             continue
         entries = lookup.entries_for(code, places)
         codes[code] = [entry.id for entry in entries]
-        if not entries:
+        mistakes = [mistake for place in places for mistake in place.mistakes]
+        findings += mistakes
+        if not entries and not mistakes:
             suggestions = nearest(code, lookup.by_code) if len(findings) < _MAX_SUGGESTIONS else []
             findings.append(_undocumented_code(code, places, suggestions))
-        elif all(entry.retired for entry in entries):
+        elif entries and all(entry.retired for entry in entries):
             findings.append(_retired_code(code, places, entries[0]))
     findings += _codes_not_found(catalog, codes, ignore_list)
     findings += ignore_list.unused_warnings()

@@ -15,6 +15,7 @@ from refusals.diagnostics import NOWHERE, Details, Finding, Location, Problem, e
 from refusals.executors.runner import decode_output, run_process
 from refusals.files import shown_path
 from refusals.formats import openapi
+from refusals.generate.module_file import is_generated
 from refusals.json_values import parse_json, to_text
 
 COMMAND_SECONDS = 120
@@ -30,6 +31,8 @@ class FoundCode(Struct, frozen=True):
     origin: str = ""
     # In source code, an entry's name may stand for its code.
     in_source: bool = False
+    # What is wrong with the name or the values of a call at this place.
+    mistakes: tuple[Finding, ...] = ()
 
 
 class CodeSearch(NamedTuple):
@@ -47,17 +50,14 @@ class _RegexMatch(NamedTuple):
 
 def in_sources(paths: Sequence[str], pattern: re.Pattern[str], catalog_folder: Path) -> CodeSearch:
     """Search files, folders and globs with a regex. Raises `Problem` if it finds no code."""
-    files = _distinct_files(paths, catalog_folder.resolve())
+    files = distinct_files(paths, catalog_folder)
     codes = []
-    warnings = []
-    for file in files:
-        shown = shown_path(file)
-        try:
-            text = source_files.read_source(file)
-        except OSError as failure:
-            message = f"cannot read this file, so its codes are left out: {failure.strerror}"
-            warnings.append(warning("unreadable_file", Location(shown), message, "check it, or name other paths."))
+    warnings: list[Finding] = []
+    for file, text in read_each(files, warnings):
+        # A generated module repeats the catalog.
+        if is_generated(text):
             continue
+        shown = shown_path(file)
         for match in _matches(pattern, text):
             where = Location(shown, text, match.line, match.column, width=len(match.code))
             codes.append(FoundCode(match.code, where, in_source=True))
@@ -68,7 +68,24 @@ def in_sources(paths: Sequence[str], pattern: re.Pattern[str], catalog_folder: P
     return CodeSearch(codes, warnings)
 
 
-def _distinct_files(paths: Sequence[str], catalog_folder: Path) -> list[Path]:
+def read_each(files: Sequence[Path], warnings: list[Finding]) -> Iterator[tuple[Path, str]]:
+    """Yield each file with its text. For a file that cannot be read, add to `warnings`."""
+    for file in files:
+        try:
+            yield file, source_files.read_source(file)
+        except OSError as failure:
+            warnings.append(left_out(Location(shown_path(file)), failure.strerror))
+
+
+def left_out(where: Location, why: str | None) -> Finding:
+    """Make the warning for a source file that could not be searched."""
+    message = f"cannot read this file, so its codes are left out: {why}"
+    return warning("unreadable_file", where, message, "check it, or name other paths.")
+
+
+def distinct_files(paths: Sequence[str], catalog_folder: Path) -> list[Path]:
+    """Return each source file that these paths and globs name, once. Raises `Problem` if one names nothing."""
+    catalog_folder = catalog_folder.resolve()
     by_real_path = {}
     for path in paths:
         matches = source_files.expand(path)
