@@ -37,6 +37,7 @@ falsification: $(VENV)/.has-test
 record: $(VENV)/.has-mcp
 	$(BIN)/refusals verify --record
 	$(BIN)/refusals verify --record --catalog plugin/refusals/own_catalog
+	$(BIN)/refusals generate typescript --output examples/vendor-node/errors.ts
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks

@@ -29,6 +29,7 @@ def test_a_new_project_checks_verifies_and_builds(tmp_path, uses):
     ran = refusals("init", root, "--uses", uses)
     assert ran.status == 0
     assert ("isolate: shared" in " ".join(ran.out.split())) == (uses in ("http", "mcp"))
+    assert ("refusals generate typescript --output" in ran.out) == (uses == "mcp")
     assert ("[mcp]" in (root / "requirements.txt").read_text()) == (uses == "mcp")
     assert refusals("verify", "--strict", "--record", "--format", "json", cwd=root).json["summary"]["passed"] == 2
     assert refusals("check", "--strict", cwd=root).status == 0

@@ -5,10 +5,7 @@ import shutil
 
 import pytest
 
-from kit import ROOT, need, refusals, write
-from refusals.catalog.loader import load_catalog
-from refusals.publish import json_documents
-from refusals.publish.site_urls import Urls
+from kit import ROOT, need, refusals, run
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +19,7 @@ def change(path, old, new):
 
 @pytest.fixture
 def both(checkout):
-    """The showcase with the executor that examples/README.md gives, and its published catalog.json."""
+    """The showcase with the executor that examples/README.md gives, and the Node server compiled."""
     need("node")
     if not (modules := ROOT / "examples/vendor-node/node_modules").is_dir():
         need("examples/vendor-node/node_modules")
@@ -32,14 +29,19 @@ def both(checkout):
     # The Python MCP server is slow to start, and the showcase already holds it to the Python tool.
     change(checkout / ENTRY, "executor: [python, mcp]", "executor: [python, node]")
     shutil.rmtree(checkout / "catalog/replies")
-    catalog = load_catalog(checkout / "catalog")[0]
-    published = json_documents.catalog_document(catalog, Urls(catalog.settings.base_url))
-    return write(checkout, {"site/catalog.json": json_documents.to_json_bytes(published)})
+    built = run("npm", "run", "build", cwd=checkout / "examples/vendor-node")
+    assert built.status == 0, built.out + built.err
+    return checkout
 
 
 def verdict(checkout):
     ran = refusals("verify", "vendor_unknown", "--format", "json", cwd=checkout)
     return {row["executor"]: row for row in ran.json["examples"] if row["index"] == 0}, set(ran.codes)
+
+
+def test_the_committed_module_is_current():
+    ran = refusals("generate", "typescript", "--output", "examples/vendor-node/errors.ts", "--check", cwd=ROOT)
+    assert ran.status == 0, f"{ran.err}\nRun `make record`."
 
 
 def test_both_say_the_same(both):
@@ -52,8 +54,8 @@ def test_both_say_the_same(both):
 @pytest.mark.parametrize(
     ("file", "old", "new", "executor"),
     [
-        ("site/catalog.json", "Ids run from", "Ids go from", "node"),
-        # Python follows the entry, and Node has the words that were last published.
+        ("examples/vendor-node/dist/errors.js", "Ids run from", "Ids go from", "node"),
+        # Python follows the entry, and Node has the words that were last generated.
         (ENTRY, "Ids run from", "Ids go from", "node"),
         (
             "examples/backoffice/words.py",
@@ -75,5 +77,5 @@ def test_one_changed_word_fails(both, file, old, new, executor):
 
 
 def test_a_different_value_fails_too(both):
-    change(both / "examples/vendor-node/server.js", "Math.max(...ids)", "ids.length")
+    change(both / "examples/vendor-node/dist/server.js", "Math.max(...ids)", "ids.length")
     assert verdict(both)[1] == {"executors_disagree"}

@@ -39,6 +39,9 @@ def command(root: Path, uses: str) -> None:
     click.echo("\nNext:")
     for next_command in _next_commands(root, result.builder):
         click.echo(visible(f"  {next_command}"))
+    if uses == "mcp":
+        click.echo("\nFor a server in TypeScript, generate a function for each refusal:")
+        click.echo("  refusals generate typescript --output src/errors.ts")
 
 
 def _notes(result: InitResult, uses: str) -> list[str]:

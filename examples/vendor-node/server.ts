@@ -1,19 +1,23 @@
-// Backoffice's vendor lookup, a second time. No refusal is worded here.
+// Backoffice's vendor lookup, a second time. Its refusals and its guide come from errors.ts, which is generated.
 import { readFileSync } from "node:fs";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
-import { loadWords } from "./words.js";
+import { guide, vendorUnknown } from "./errors.js";
 
-if (process.argv.length !== 3) {
-  console.error("usage: node server.js PATH/TO/catalog.json");
-  process.exit(2);
+interface Vendor {
+  vendor_id: number;
+  name: string;
 }
 
-const refuse = loadWords(process.argv[2]);
-const vendors = JSON.parse(readFileSync(new URL("../backoffice/vendors.json", import.meta.url), "utf8"));
-const answer = (data) => ({ content: [{ type: "text", text: JSON.stringify(data) }], structuredContent: data });
+// The path starts at dist/, where the compiled file is.
+const vendorsFile = new URL("../../backoffice/vendors.json", import.meta.url);
+const vendors: Vendor[] = JSON.parse(readFileSync(vendorsFile, "utf8"));
 const server = new McpServer({ name: "backoffice-vendors", version: "1.1.0" });
+
+function answer(data: object) {
+  return { content: [{ type: "text" as const, text: JSON.stringify(data) }], structuredContent: { ...data } };
+}
 
 server.registerTool(
   "get_vendor",
@@ -25,7 +29,7 @@ server.registerTool(
     const vendor = vendors.find((row) => row.vendor_id === vendor_id);
     if (vendor) return answer(vendor);
     const ids = vendors.map((row) => row.vendor_id);
-    return refuse("vendor_unknown", { vendor_id, first_id: Math.min(...ids), last_id: Math.max(...ids) });
+    return vendorUnknown({ vendor_id, first_id: Math.min(...ids), last_id: Math.max(...ids) }).toolResult();
   },
 );
 
@@ -39,6 +43,16 @@ server.registerTool(
     const found = vendors.filter((row) => row.name.toLowerCase().includes(name.toLowerCase()));
     return answer({ vendors: found, searched: vendors.length });
   },
+);
+
+server.registerTool(
+  "guide",
+  {
+    description: "Explains refusals and topics by id. With no ids, it lists them.",
+    inputSchema: z.strictObject({ ids: z.array(z.string()).default([]) }),
+  },
+  // For an unknown id, guide throws, and the SDK sends the error's message.
+  ({ ids }) => ({ content: [{ type: "text", text: guide(ids) }] }),
 );
 
 await server.connect(new StdioServerTransport());
