@@ -9,6 +9,8 @@ from markdown_it import MarkdownIt
 from kit import ROOT, run
 
 _TITLE = re.compile(r'"(?P<title>[^"]*)"')
+# A file called errors.py or errors.ts is no failure.
+_ERROR = re.compile(r"error(?!s\.(?:py|ts))")
 _PROMPT = re.compile(r"^\$ ", re.MULTILINE)
 
 
@@ -61,4 +63,4 @@ def _check_command(command, shown_output, folder):
     pattern = ".*".join(re.escape(part) for part in literal_parts)
     transcript = f"$ {command}\n{ran.out}"
     assert re.search(f"^{pattern}", ran.out, re.DOTALL | re.MULTILINE), transcript
-    assert bool(ran.status) == ("error" in shown_output), transcript
+    assert bool(ran.status) == bool(_ERROR.search(shown_output)), transcript
