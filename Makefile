@@ -38,6 +38,7 @@ record: $(VENV)/.has-mcp
 	$(BIN)/refusals verify --record
 	$(BIN)/refusals verify --record --catalog plugin/refusals/own_catalog
 	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/refusals verify --record --catalog examples/meilisearch/catalog
+	$(BIN)/refusals generate typescript --output examples/vendor-node/errors.ts
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
