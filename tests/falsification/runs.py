@@ -76,6 +76,7 @@ class _Player:
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
         self._position = 0
+        self.sandbox = tape.session_at_start.safe_executor.sandbox
 
     def send(self, step: Step) -> Reply:
         remaining = self._tape.calls[self._position :]
