@@ -1,7 +1,8 @@
 """Runs an example through the real `ExampleRun`, with a wrapper round each call, on the real tool or its replies."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -100,10 +101,22 @@ class _Wrapper:
         self._tape = tape
         self._phases_seen: list[str] = []
 
+    @contextmanager
+    def in_phase(self, phase: str | None) -> Iterator[None]:
+        outer = self.phase
+        self.phase = phase
+        try:
+            yield
+        finally:
+            self.phase = outer
+
     def __call__(self, step: Step) -> Reply:
         phase = self.phase
-        # Cleared, so that a fault's own calls go straight to the tool.
-        self.phase = None
+        # A fault's own calls go straight to the tool.
+        with self.in_phase(None):
+            return self._send(step, phase)
+
+    def _send(self, step: Step, phase: str | None) -> Reply:
         if self._fault and phase:
             position = self._phases_seen.count(phase)
             self._phases_seen.append(phase)
@@ -124,9 +137,17 @@ def _call_of(step: Step) -> Call:
 class _Run(ExampleRun):
     """The real run, which also tells the wrapper the phase of each call."""
 
-    def _send(self, step, phase):
-        self.session.send.phase = phase
-        return super()._send(step, phase)
+    def _send_wrong_call(self, entry, step, readback):
+        with self.session.send.in_phase("before"):
+            return super()._send_wrong_call(entry, step, readback)
+
+    def _read_baseline(self, entry, before, readback):
+        with self.session.send.in_phase(None):
+            return super()._read_baseline(entry, before, readback)
+
+    def _run_right_call(self, phase, index, step):
+        with self.session.send.in_phase(phase):
+            return super()._run_right_call(phase, index, step)
 
 
 def run_for_real(
