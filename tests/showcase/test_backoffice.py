@@ -8,7 +8,7 @@ import httpx
 import pytest
 from examples.backoffice.office import Backoffice, permitted
 from examples.backoffice.registry import ROLES
-from examples.backoffice.tools import TOOLS, charts
+from examples.backoffice.tools import TOOLS, archive, charts
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -74,7 +74,30 @@ def test_the_charts_topic_has_every_key_and_idiom(office):
         "pointer": "/spec/a~1b",
         "legal_keys": charts.CHART_KEYS,
         "instead": None,
+        "others": [],
     }
+
+
+def test_one_refusal_is_enough_to_correct_every_key_of_a_chart(office):
+    series = [{"field": "Barometers"}, {"column": "Sextants", "label": "S", "backgroundColor": "teal"}]
+    spec = {"type": "bar", "x": "Month", "series": series, "stacked": True}
+    refused = refusal(office.add_chart, workbook="sales", tab="Units", spec=spec)
+    unknown = [refused.fields, *refused.fields["others"]]
+    assert len(unknown) == 6
+    for key in unknown:
+        assert key["pointer"] in refused.message
+        *path, name = key["pointer"].split("/")[2:]
+        holder = series[int(path[1])] if path else spec
+        del holder[name]
+        holder.update(key["instead"])
+    assert list(office.add_chart(workbook="sales", tab="Units", spec=spec)["series"]) == ["Barometers", "S"]
+
+
+def test_the_limit_on_health_data_comes_before_any_step_that_cannot_be_undone(office):
+    refused = refusal(office.archive_dataset, dataset="workshop-injuries-2025")
+    assert f"{archive.HEALTH_YEARS} years at most" in refused.procedure[0]
+    for text in (office.guide(refused.fields["sections"]), office.guide(["archival#identifiers"])):
+        assert text.index("three years") < text.index("`drop_columns`")
 
 
 @pytest.mark.parametrize("role", ROLES[1:])

@@ -13,7 +13,8 @@ from kit import ROOT
 pytestmark = pytest.mark.slow
 
 SERVER = StdioServerParameters(command=sys.executable, args=["-m", "examples.backoffice", "mcp"], cwd=ROOT)
-SPEC = {"mark": "bar", "labels": "Month", "series": [{"column": "Barometers"}, {"column": "Sextants"}], "stacked": True}
+SERIES = [{"column": "Barometers", "label": "Model 7"}, {"column": "Sextants"}]
+SPEC = {"mark": "bar", "labels": "Month", "series": SERIES, "stacked": True}
 
 
 def test_wrong_call_refusal_guide_right_call():
@@ -26,7 +27,7 @@ def test_wrong_call_refusal_guide_right_call():
             page = (await client.call_tool(tool, {"ids": json.loads(ids)})).content[0].text
             assert refusal.structured_content["message"] in page
 
-            tool, arguments = re.search(r"^Right call.*\n\n```text\n(\w+) (.*)$", page, re.MULTILINE).groups()
+            tool, arguments = re.search(r"^Right call: `(\w+) (.*)`$", page, re.MULTILINE).groups()
             return await client.call_tool(tool, json.loads(arguments))
 
     result = asyncio.run(loop())

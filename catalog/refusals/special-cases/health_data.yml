@@ -4,9 +4,10 @@ status: 422
 message: Dataset {dataset} holds health data ({health_columns}) and is not ready for the archive.
 why: Nothing in the archive can be edited, so what protects these people must be done first.
 procedure:
+  - Health data is kept for 3 years at most. If your user wants longer, ask them before you change anything.
   - "Read these sections of the manual with `guide`: {sections}."
-  - Do what each one says.
-  - Call `archive_dataset` again.
+  - Do what each one says. Removing columns and archiving cannot be undone.
+  - Call `archive_dataset` again, with `years` of 3 or fewer.
 landed: nothing
 retry: after_fix
 does_not_mean: The dataset cannot be archived, or should be deleted.
@@ -28,10 +29,12 @@ examples:
       args: {dataset: workshop-injuries-2025}
       save: {identifying: json.identifying}
       expect:
-        json: {sections: ["topic.archival#consent", "topic.archival#identifiers", "topic.archival#retention"]}
+        json: {sections: ["topic.archival#retention", "topic.archival#consent", "topic.archival#identifiers"]}
     readback: {tool: read_dataset, args: {dataset: workshop-injuries-2025}}
     after:
-      - {tool: record_consent, args: {dataset: workshop-injuries-2025, reference: HR-FORMS-2025}}
+      - tool: record_consent
+        args: {dataset: workshop-injuries-2025, reference: EXAMPLE-REF}
+        note: Ask your user for the real reference.
       - {tool: drop_columns, args: {dataset: workshop-injuries-2025, columns: "${identifying}"}}
       - tool: archive_dataset
         args: {dataset: workshop-injuries-2025, years: 3}

@@ -31,13 +31,13 @@ def _columns_about(row: Row, words: set[str]) -> list[str]:
 
 
 def _outstanding(row: Row, years: int) -> Iterator[str]:
-    """The sections of the manual whose conditions are not yet met."""
+    """The sections of the manual whose conditions are not yet met. The step that cannot be undone comes last."""
+    if years > HEALTH_YEARS:
+        yield "topic.archival#retention"
     if not row["consent"]:
         yield "topic.archival#consent"
     if _columns_about(row, PERSON_WORDS):
         yield "topic.archival#identifiers"
-    if years > HEALTH_YEARS:
-        yield "topic.archival#retention"
 
 
 @tool("POST /datasets/{dataset}/archival")

@@ -1,7 +1,7 @@
 """Charts over a tab. A spec is checked whole, since a key that is ignored draws the wrong chart without a word."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -31,12 +31,11 @@ IDIOMS: dict[str, Row] = {
 def add_chart(desk: Desk, workbook: str, tab: str, spec: Row) -> Row:
     """Draws a chart from a tab's columns. guide(["topic.charts"]) has the keys of `spec`."""
     header, *rows = cells_of(desk, workbook, tab)
-    _check_keys(spec, CHART_KEYS, "/spec")
+    _check_keys(spec)
     series = spec.get("series")
     if not isinstance(series, list) or not series or not all(isinstance(one, dict) for one in series):
         raise bad_argument("/spec/series", "a list of one or more objects")
     for index, one in enumerate(series):
-        _check_keys(one, SERIES_KEYS, f"/spec/series/{index}")
         _check_choice(one.get("column"), header, f"/spec/series/{index}/column")
     _check_choice(spec.get("mark"), ("bar", "line", "area"), "/spec/mark")
     _check_choice(spec.get("labels"), header, "/spec/labels")
@@ -47,13 +46,24 @@ def add_chart(desk: Desk, workbook: str, tab: str, spec: Row) -> Row:
     return {"chart": chart, "stack": stack, "labels": columns[spec["labels"]], "series": plotted}
 
 
-def _check_keys(given: Row, legal: Sequence[str], pointer: str) -> None:
+def _check_keys(spec: Row) -> None:
+    """Names every unknown key at once, so that one more call is enough."""
+    unknown = list(_unknown_keys(spec, CHART_KEYS, "/spec"))
+    series = spec.get("series")
+    if isinstance(series, list):
+        for index, one in enumerate(series):
+            if isinstance(one, dict):
+                unknown += _unknown_keys(one, SERIES_KEYS, f"/spec/series/{index}")
+    if unknown:
+        pointers = [key["pointer"] for key in unknown]
+        raise refuse("chart_key_unknown", pointers=pointers, **unknown[0], others=unknown[1:])
+
+
+def _unknown_keys(given: Row, legal: Sequence[str], pointer: str) -> Iterator[Row]:
     for key, value in given.items():
         if key not in legal:
             step = key.replace("~", "~0").replace("/", "~1")
-            raise refuse(
-                "chart_key_unknown", pointer=f"{pointer}/{step}", legal_keys=legal, instead=_idiom(key, value, legal)
-            )
+            yield {"pointer": f"{pointer}/{step}", "legal_keys": legal, "instead": _idiom(key, value, legal)}
 
 
 def _idiom(key: str, value: Any, legal: Sequence[str]) -> Row | None:
