@@ -144,7 +144,7 @@ def test_a_recorded_catalog_gives_the_same_bytes_with_or_without_its_tool(build,
         tmp_path, {"catalog/echo_tool.py": "raise SystemExit"}, plugins=["search", {"refusals": {"verify": False}}]
     )
     assert [site.text(path) for path in paths] == verified
-    assert "Verified on `python` when its replies were recorded." in verified[1]
+    assert "Verified on `python` when recorded." in verified[1]
 
 
 def test_an_example_that_never_ran_claims_nothing(build, tmp_path):

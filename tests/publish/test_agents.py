@@ -31,7 +31,9 @@ def test_the_showcase_passes(showcase, manual):
 @pytest.mark.parametrize(("theme", "prefix"), [({"name": "material", "font": False}, ""), ("mkdocs", "errors")])
 def test_a_plain_site_passes_once_the_plugin_is_added(build, host, manual, tmp_path, theme, prefix):
     url = host(tmp_path / "site")
-    files = {"docs/errors/start.md": "# First steps\n\nCall it once to see that it answers.\n"} if prefix else {}
+    # afdocs wants the link to llms.txt in the first half of a page, which takes more than one short sentence.
+    start = "# First steps\n\nCall it once to see that it answers. Then read what it refuses, and why it does.\n"
+    files = {"docs/errors/start.md": start} if prefix else {}
     site = build(tmp_path, files, site_url=url, theme=theme, plugins=["search", {"refusals": {"prefix": prefix}}])
     assert not site.failed, site.log
     assert failed_checks(url, manual) == {}

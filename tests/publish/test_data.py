@@ -116,9 +116,19 @@ def views(make_catalog, results, files=TWO):
     [
         ([], "unverified", [], "Not verified: this example has not been run."),
         ([result("a")], "unverified", ["a"], "Verified on `a`. Not verified on `b`."),
-        ([result("a"), result("b")], "passed", ["a", "b"], "the quoted words. Not checked: the HTTP status;"),
-        ([result("a"), result("b", checked=["refused", "status"])], "passed", ["a", "b"], "the HTTP status (on `b`)"),
-        ([result("a"), result("b", "failed", ["status"])], "failed", ["a"], "Not checked: the HTTP status;"),
+        ([result("a"), result("b")], "passed", ["a", "b"], "Verified on `a` and `b`. Not checked: status, "),
+        (
+            [result("a"), result("b", checked=["refused", "status"])],
+            "passed",
+            ["a", "b"],
+            "`b`. Not checked: the same message",
+        ),
+        (
+            [result("a"), result("b", "failed", ["status"])],
+            "failed",
+            ["a"],
+            "Not verified on `b`. Not checked: status, ",
+        ),
         ([result("a", "broken"), result("b", "broken")], "broken", [], "Failed verification"),
     ],
 )
@@ -130,22 +140,28 @@ def test_a_page_claims_only_what_passed(make_catalog, results, outcome, executor
     assert ("rf-mark rf-passed" in html) == (outcome == "passed")
 
 
+def test_a_page_says_on_which_executor_a_claim_was_checked(make_catalog):
+    html = views(make_catalog, [result("a"), result("b", checked=["refused", "status"])])[2]
+    assert "the HTTP status (on b)" in BeautifulSoup(html, "html.parser").text
+
+
 def test_executors_agree_only_if_they_were_recorded_together(make_catalog):
     def says(words):
         write(folder, {"say.py": f"raise SystemExit({words!r})"})
 
     def verdict(*options):
         assert refusals("verify", "--record", "--catalog", folder, *options).status == 0
-        checked, _, unchecked = refusals("guide", "x", "--catalog", folder).out.partition("Not checked:")
-        return "same message" in checked, "same message" in unchecked
+        verified, _, unchecked = refusals("guide", "x", "--catalog", folder).out.partition("Not checked:")
+        return "Verified on `a` and `b`" in verified, "same message" in unchecked
 
     entry = "title: X\ncode: null\ncontains: no\nretry: never\nbefore: ${python} ${catalog}/say.py"
     folder = make_catalog(TWO | {"refusals/x.yml": entry})
     says("no")
-    assert verdict("--executor", "a") == verdict("--executor", "b") == (False, True)
+    assert verdict("--executor", "a") == (False, True)
+    assert verdict("--executor", "b") == (True, True)
     assert verdict() == (True, False)
     says("no, in other words")
-    assert verdict("--executor", "b") == (False, True)
+    assert verdict("--executor", "b") == (True, True)
 
 
 def test_locks_that_no_executor_could_judge_are_listed_as_not_checked(make_catalog):
@@ -249,7 +265,8 @@ def test_guides_text_is_the_markdown_version_with_ids_for_links(project, tmp_pat
     as_ids = re.sub(
         r"https://x/(\w+)/(\w+)(?:/(.+?))?\.md", lambda m: f"{m[1]}.{m[2]}" + (f"#{m[3]}" if m[3] else ""), published
     )
-    assert entry_markdown(content, topic) == as_ids
+    text, _, see_also = entry_markdown(content, topic).partition("## See also")
+    assert (text, see_also.strip()) == (as_ids.partition("## See also")[0], "`refusal.stale`")
     assert "[below](topic.editing#keep)" in section_markdown(content, topic, topic.sections[0])
 
 

@@ -16,8 +16,9 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
 4. Write each format.
    - HTML: `panels` lays out an example, `highlight` colours its code, and `pages` fills in the Jinja files of
      `templates/`, which `templating` loads. `assets/` has the style sheet and the script.
-   - Markdown: `markdown_version` writes an entry and `markdown_examples` its examples. `llms` writes the lists of links
-     for agents. `commonmark` escapes text, and `markdown_scan` keeps changes out of the code in an author's Markdown.
+   - Markdown: `markdown_version` writes an entry and `markdown_examples` its examples, whose refusals
+     `markdown_replies` shortens. `llms` writes the lists of links for agents. `commonmark` escapes text, and
+     `markdown_scan` keeps changes out of the code in an author's Markdown.
    - JSON: `json_documents` defines and fills the documents. `json_members` derives most of their members from the
      catalog's keys, so a new key needs no edit here. `schemas` describes both those documents and the user's files.
    - Search: `search_data` writes the data for the index's filter and for the site's own search.

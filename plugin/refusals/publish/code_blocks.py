@@ -1,5 +1,6 @@
 """Turns calls, replies and changed files into blocks of code, which pages and Markdown versions both show."""
 
+import json
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, Literal
@@ -46,6 +47,12 @@ class CodeBlock(Struct, frozen=True):
         if self.data is UNSET:
             return self.text
         return self.text + to_json(self.data)
+
+    def without_spaces(self) -> "CodeBlock":
+        """Return the block as text alone, with no optional spaces in its JSON."""
+        if self.data is UNSET:
+            return self
+        return CodeBlock(self.language, self.text + json.dumps(self.data, ensure_ascii=False, separators=(",", ":")))
 
 
 def readable(text: str) -> str:

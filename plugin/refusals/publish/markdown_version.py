@@ -1,23 +1,22 @@
 """Writes an entry as plain CommonMark, for agents. `refusals guide` waits for these imports, so keep them light."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from refusals.catalog import prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.diagnostics import visible
 from refusals.publish import wordings
-from refusals.publish.code_blocks import http_status
+from refusals.publish.code_blocks import CodeBlock
 from refusals.publish.commonmark import (
     code,
     escape_outside_code,
     escape_text,
-    fenced,
     heading_words,
     markdown_list,
     to_commonmark,
 )
-from refusals.publish.markdown_examples import example_blocks, wording_blocks
+from refusals.publish.markdown_examples import examples_blocks, labelled_code, wording_blocks
 from refusals.publish.markdown_scan import without_html
 from refusals.publish.site_content import (
     KIND_MEANINGS,
@@ -36,7 +35,8 @@ _LINK_DEFINITION = re.compile(r"^ {0,3}(?P<label>\[[^\]\n]+\]):[ \t]*\S.*$", re.
 def entry_markdown(content: SiteContent, entry: Entry, urls: Urls | None = None) -> str:
     """Write the Markdown version of an entry.
 
-    With no `urls`, this is the text for `refusals guide`: links to entries are ids, and none leads to llms.txt.
+    With no `urls`, this is the text for `refusals guide`: links to entries are ids, none leads to llms.txt, and JSON
+    has no optional spaces.
     """
     writer = _MarkdownWriter(content, entry, urls, markdown_path(entry))
     return _join_blocks(writer.entry_blocks())
@@ -86,12 +86,16 @@ def _entry_facts(entry: Entry, type_uri: str | None = None) -> dict[str, str]:
 
 def _refusal_facts(refusal: Refusal) -> dict[str, str]:
     facts = {}
-    if refusal.code:
+    # By default the code is the name, which the id has already given.
+    if refusal.code and (refusal.code != refusal.name or "code" in refusal.where.keys):
         facts["Code"] = code(refusal.code)
-    facts["Status"] = " or ".join(map(http_status, wordings.headline(refusal).statuses))
-    facts["Kind"] = f"{refusal.kind} ({KIND_MEANINGS[refusal.kind]})"
+    facts["Status"] = wordings.status_line(refusal)
+    if "kind" in refusal.where.keys:
+        facts["Kind"] = f"{refusal.kind} ({KIND_MEANINGS[refusal.kind]})"
     if refusal.retry:
         facts["Retry"] = RETRY_MEANINGS[refusal.retry]
+    if refusal.nothing_landed:
+        facts["Landed"] = "nothing"
     if refusal.channel == "protocol":
         facts["Channel"] = "JSON-RPC error"
     elif refusal.channel == "http":
@@ -110,18 +114,14 @@ class _MarkdownWriter:
 
     def entry_blocks(self) -> Iterator[str]:
         entry = self._entry
-        facts = _entry_facts(entry, self._content.shown_type_uri(entry))
+        facts = _entry_facts(entry, self._stated_or_proven_type_uri())
         yield from self._opening_blocks(escape_outside_code(entry.title), facts)
         if isinstance(entry, Refusal):
             yield from self._refusal_blocks(entry)
         elif isinstance(entry, Topic):
             yield from self._topic_blocks(entry)
-        for view in self._content.example_views(entry):
-            yield from example_blocks(view, len(entry.examples))
-        if entry.skip and not entry.examples:
-            yield escape_outside_code(f"Not verified: {entry.skip}")
-        yield _with_heading("See also", self._link_list(self._content.see_also(entry)))
-        yield _with_heading("Referred to by", self._backlink_list())
+        yield from examples_blocks(self._content, entry, for_guide=self._urls is None)
+        yield self._see_also()
 
     def section_blocks(self, section: Section) -> Iterator[str]:
         topic = self._entry
@@ -139,6 +139,16 @@ class _MarkdownWriter:
         yield self._prose(topic.summary)
         introduction, _ = prose.split_sections(topic.body or "")
         yield self._prose(introduction)
+
+    def _stated_or_proven_type_uri(self) -> str | None:
+        """Our default is no fact about the tool until a reply has carried it."""
+        entry = self._entry
+        if not isinstance(entry, Refusal):
+            return None
+        is_proven = any("type" in view.verification.checked for view in self._content.example_views(entry))
+        if entry.type or is_proven:
+            return entry.type_uri
+        return None
 
     def _opening_blocks(self, title: str, facts: dict[str, str]) -> Iterator[str]:
         yield f"# {title}"
@@ -166,15 +176,16 @@ class _MarkdownWriter:
         for wording in headline.wordings:
             yield from wording_blocks(wording)
         if refusal.headers:
-            yield "The reply's headers:"
-            yield fenced(unescape_braces("\n".join(wordings.header_lines(refusal))))
+            lines = unescape_braces("\n".join(wordings.header_lines(refusal)))
+            yield from labelled_code("The reply's headers", [CodeBlock("text", lines)])
         yield from self._fix_blocks(refusal)
         yield _with_heading("Why", self._prose(refusal.why))
-        yield _with_heading("What landed", escape_outside_code(landed_sentence(refusal)))
+        if not refusal.nothing_landed:
+            yield _with_heading("What landed", escape_outside_code(landed_sentence(refusal)))
         wrong_conclusions = [escape_outside_code(text) for text in refusal.does_not_mean]
-        yield _with_heading("What it does not mean", markdown_list(wrong_conclusions))
+        yield _with_heading("It does not mean", markdown_list(wrong_conclusions))
         fields = [f"- {code(name)}: {escape_outside_code(text)}" for name, text in refusal.fields.items()]
-        yield _with_heading("Evidence in the reply", "\n".join(fields))
+        yield _with_heading("Evidence", "\n".join(fields))
         body = self._prose(refusal.body)
         # The author's own first heading takes the place of ours.
         if body.startswith("## "):
@@ -204,15 +215,13 @@ class _MarkdownWriter:
         destination = self._destination(f"#{section.id}")
         return f"- [{title}]({destination})"
 
-    def _backlink_list(self) -> str:
-        backlinks = self._content.backlinks(self._entry)
-        text = self._link_list(backlinks.shown)
-        if backlinks.left_out:
-            text += f"\n- and {backlinks.left_out:,} more"
-        return text
-
-    def _link_list(self, targets: Sequence[LinkTarget]) -> str:
-        return "\n".join(f"- {self._link(target)}" for target in targets)
+    def _see_also(self) -> str:
+        targets = self._content.see_also(self._entry)
+        # An id is all that a call of `guide` needs.
+        items = [code(target.address) for target in targets]
+        if self._urls:
+            items = [self._link(target) for target in targets]
+        return _with_heading("See also", ", ".join(items))
 
     def _link(self, target: LinkTarget) -> str:
         return f"[{escape_outside_code(target.title)}]({self._destination(target.address)})"

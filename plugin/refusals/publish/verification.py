@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from refusals.catalog.model import Entry, Example, Refusal
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry, Example, Refusal
 from refusals.results import Result
 from refusals.verify.claims import DESCRIPTIONS, claims_of
 
@@ -14,6 +14,15 @@ VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverifi
 BadgeStyle = Literal["passed", "failed", "unverified"]
 
 _WORST_FIRST: tuple[VerificationOutcome, ...] = ("failed", "broken", "skipped")
+# What the Markdown version calls a claim, where that is not its key.
+_SHORT_NAMES = {
+    "contains": "quoted words",
+    "fields": "evidence",
+    "unlocks": "tools to use",
+    "locks": "tools not to use",
+    "does_not_mean": "does not mean",
+    "agreement": "the same message on each",
+}
 
 
 class VerificationSummary(Struct, frozen=True):
@@ -47,6 +56,24 @@ class VerificationSummary(Struct, frozen=True):
     @property
     def sentences(self) -> list[str]:
         """The summary in words: plain text, with `code` in backticks."""
+        sentences = self._outcome_sentences("when its replies were recorded")
+        if self.checked:
+            sentences.append(self._checked_sentence())
+        if self.unchecked:
+            claims = [DESCRIPTIONS[name] for name in self.unchecked]
+            sentences.append(f"Not checked: {'; '.join(claims)}.")
+        return sentences
+
+    @property
+    def line(self) -> str:
+        """The summary in few words, for an agent. It leaves out the list of what was checked."""
+        sentences = self._outcome_sentences("when recorded")
+        if self.unchecked:
+            claims = [_SHORT_NAMES.get(name, name) for name in self.unchecked]
+            sentences.append(f"Not checked: {', '.join(claims)}.")
+        return " ".join(sentences)
+
+    def _outcome_sentences(self, when_recorded: str) -> list[str]:
         if not self.passed_on and self.outcome in ("skipped", "unverified"):
             reason = self.skip or "this example has not been run."
             return [f"Not verified: {reason}"]
@@ -54,23 +81,18 @@ class VerificationSummary(Struct, frozen=True):
         if self.outcome in ("failed", "broken"):
             sentences.append("Failed verification: the tool does not do what this example says.")
         if self.passed_on:
-            sentences.append(self._passed_sentence())
+            sentences.append(self._passed_sentence(when_recorded))
         if self.not_passed_on:
             sentences.append(self._not_passed_sentence())
-        if self.checked:
-            sentences.append(self._checked_sentence())
-        if self.unchecked:
-            claims = "; ".join(DESCRIPTIONS[name] for name in self.unchecked)
-            sentences.append(f"Not checked: {claims}.")
         return sentences
 
-    def _passed_sentence(self) -> str:
+    def _passed_sentence(self, when_recorded: str) -> str:
         executors_by_version: dict[str | None, list[str]] = {}
         for executor in self.passed_on:
             executors_by_version.setdefault(self.versions.get(executor), []).append(executor)
         places = ", and ".join(_place(version, executors) for version, executors in executors_by_version.items())
         if self.recorded:
-            return f"Verified {places} when its replies were recorded."
+            return f"Verified {places} {when_recorded}."
         return f"Verified {places}."
 
     def _not_passed_sentence(self) -> str:
@@ -181,6 +203,67 @@ def unchecked_in_all(summaries: Sequence[VerificationSummary]) -> tuple[str, ...
         names += summary.unchecked
     proven = {name for summary in summaries for name in summary.checked}
     return tuple(name for name in dict.fromkeys(names) if name not in proven)
+
+
+def entry_line(entry: Entry, summaries: Sequence[VerificationSummary]) -> str:
+    """Write one line on the verification of all an entry's examples. It takes them one by one unless all passed."""
+    if _can_be_merged(summaries):
+        return _merged_line(entry, summaries)
+    lines = [summary.line for summary in summaries]
+    if len(lines) == 1:
+        return lines[0]
+    if len(set(lines)) == 1:
+        return f"Each example: {lines[0]}"
+    return " ".join(f"Example {number}: {line}" for number, line in enumerate(lines, 1))
+
+
+def _can_be_merged(summaries: Sequence[VerificationSummary]) -> bool:
+    """They can if all passed, and each executor had the same version of the tool in all of them."""
+    versions: dict[str, str | None] = {}
+    for summary in summaries:
+        if summary.outcome != "passed":
+            return False
+        for executor in summary.passed_on:
+            version = summary.versions.get(executor)
+            if versions.setdefault(executor, version) != version:
+                return False
+    return True
+
+
+def _merged_line(entry: Entry, summaries: Sequence[VerificationSummary]) -> str:
+    unchecked = {*unchecked_in_all(summaries), *_unproven_wordings(entry, summaries)}
+    # One example's executors may agree while another's were never compared.
+    if any("agreement" in summary.unchecked for summary in summaries):
+        unchecked.add("agreement")
+    passed_on: list[str] = []
+    versions: dict[str, str] = {}
+    for summary in summaries:
+        passed_on += summary.passed_on
+        versions |= summary.versions
+    merged = VerificationSummary(
+        "passed",
+        passed_on=tuple(dict.fromkeys(passed_on)),
+        unchecked=tuple(name for name in DESCRIPTIONS if name in unchecked),
+        versions=versions,
+        recorded=any(summary.recorded for summary in summaries),
+    )
+    return merged.line
+
+
+def _unproven_wordings(entry: Entry, summaries: Sequence[VerificationSummary]) -> list[str]:
+    """An example may replace a key such as `message`. Return each such key that has a value which none has proven."""
+    if not isinstance(entry, Refusal):
+        return []
+    unproven = []
+    for key in REPLACED_BY_AN_EXAMPLE:
+        proven = []
+        for example, summary in zip(entry.examples, summaries, strict=True):
+            if key in summary.checked:
+                proven.append(getattr(entry.for_example(example), key))
+        stated = [getattr(variant, key) for variant in entry.variants]
+        if any(value and value not in proven for value in stated):
+            unproven.append(key)
+    return unproven
 
 
 class Badge(Struct, frozen=True):

@@ -1,7 +1,8 @@
 title: YAML reads this line differently from how it looks
 why: >-
-  In unquoted text, `: `, ` #` and a leading `{`, `[` or quote have a special meaning in YAML. Inside braces, so do
-  commas and `${…}`. Some such lines do not parse, and others parse but silently lose text. Both cases are reported.
+  In unquoted text, a `:` before a space, a `#` after one, and a leading `{`, `[` or quote have a special meaning in
+  YAML. Inside braces, so do commas and `${…}`. Some such lines do not parse, and others parse but silently lose text.
+  Both cases are reported.
 fix: >-
   Copy the line that the diagnostic suggests. If it suggests none, put the text in quotes, and indent with spaces only.
 landed: nothing
