@@ -129,13 +129,13 @@ def test_a_miss_beside_a_hit_loses_neither(acme):
         ('vault" OR NEAR( * -', "topic.manual#access"),
     ],
 )
-def test_a_question_gets_the_best_section_verbatim(acme, question, best):
-    assert acme.guide(ask=question).startswith(acme.guide(best))
+def test_a_question_gets_the_best_section_first(acme, question, best):
+    assert ids(acme.guide(ask=question))[0] == best
 
 
 def test_a_question_can_be_put_to_one_entry(acme):
     assert ids(acme.guide("topic.editing", ask="etag")) == ["topic.editing#guards"]
-    with pytest.raises(Refused, match='nothing with the words of "vault"'):
+    with pytest.raises(Refused, match='nothing on "vault"'):
         acme.guide("topic.editing", ask="vault")
 
 
@@ -145,7 +145,9 @@ def test_any_words_get_an_answer_or_a_way_forward(acme, words, asked):
         text = acme.guide(ask=words) if asked else acme.guide(words)
     except Refused as miss:
         nearest = miss.fields["nearest"]
-        text = acme.guide(nearest) if 1 <= len(nearest) <= 2 and len(miss.message.splitlines()) == 1 else ""
+        # A question that shares no word with the catalog is near to nothing.
+        has_a_way_forward = len(nearest) in (1, 2) or (asked and not nearest)
+        text = acme.guide(nearest) if has_a_way_forward and len(miss.message.splitlines()) == 1 else ""
     assert text.strip()
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-from refusals.guide import site_format
+from refusals.catalog.model import Refusal
+from refusals.guide import passages, site_format
+from refusals.guide.lookup import Hit
 
 FIRST_RELEASE_FULL_TEXT = """\
 # Stale
@@ -102,7 +104,7 @@ def test_a_published_refusals_prose_leaves_out_examples_and_lists_of_links(build
     """
     site = build(tmp_path, files, theme="mkdocs", plugins=[{"refusals": {"verify": False}}])
     markdown = site.text("refusal/linked.md")
-    assert markdown.count("\n## ") == 4
+    assert markdown.count("\n## ") == 3
     assert site_format.refusal_prose(markdown) == ["Try again."]
 
 
@@ -120,3 +122,14 @@ def test_a_site_of_the_first_release_is_still_read():
     assert site_format.topic_opening(entries["topic.editing"]) == "How edits are applied."
     assert site_format.id_in_markdown(FIRST_RELEASE_FULL_TEXT) == "refusal.stale"
     assert site_format.id_in_html('<h1 id="top" class="rf-title" data-refusals-id="refusal.stale">') == "refusal.stale"
+
+
+def test_a_passage_is_cut_from_a_site_of_the_first_release():
+    markdown = FIRST_RELEASE_FULL_TEXT.partition("\n# Editing")[0]
+    passage = passages.from_refusal(markdown, Hit(Refusal(title="Stale", name="stale")), "wrong call, editing")
+    assert passage == "# Stale\n\n- Id: `refusal.stale`\n\n## Fix\n\nRead it again."
+
+
+@pytest.mark.parametrize("message", ["Message:\n\n```text\nNo {x}.\n```", "Message: `No {x}.`"])
+def test_a_message_is_found_in_a_fence_and_on_its_labels_line(message):
+    assert site_format.refusal_wordings(f"- Status: 400 or 404\n\n{message}\n") == ["400", "404", "No {x}."]

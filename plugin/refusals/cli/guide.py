@@ -10,9 +10,7 @@ from refusals.diagnostics import NOWHERE, Problem, error
 from refusals.guide.answers import Answer, Guide
 from refusals.guide.from_folder import answer_from_folder, load_guide
 
-ask_option = click.option(
-    "--ask", "question", type=TEXT, metavar="QUESTION", help="Print the sections that answer it best."
-)
+ask_option = click.option("--ask", "question", type=TEXT, metavar="QUESTION", help="Print the passages that answer it.")
 
 
 @click.command("guide")

@@ -1,4 +1,4 @@
-"""Answers a request to the guide: entries by name, the best sections for a question, or a list of what there is."""
+"""Answers a request to the guide: entries by name, the passages that answer a question, or a list of what there is."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -13,14 +13,10 @@ from refusals.guide.source import GuideSource
 from refusals.refused import Advice, inline, with_advice
 
 if TYPE_CHECKING:
-    from refusals.guide.search import ScoredHit, SearchIndex
+    from refusals.guide.questions import Finder
 
 # A topic of more characters than this answers with its outline.
 _LONG_TOPIC = 4000
-_MOST_ANSWERS = 3
-# An answer to a question leaves out what scores under this share of the best.
-_LEAST_SHARE_OF_BEST = 0.6
-_RETIRED_WEIGHT = 0.5
 # A name that is at least this similar to a wrong one is taken for what was meant.
 _CLOSE_SPELLING = 0.7
 _SEPARATOR = "\n\n---\n\n"
@@ -33,17 +29,22 @@ class Miss(NamedTuple):
     wanted: str
     nearest: list[str]
     is_question: bool = False
+    # The words of a question that stand nowhere in the catalog.
+    unknown_words: Sequence[str] = ()
 
     @property
     def message(self) -> str:
         """What was not found, as a diagnostic words it."""
         if self.is_question:
-            return f'the guide has nothing with the words of "{inline(self.wanted)}"'
+            return f'the guide has nothing on "{inline(self.wanted)}"'
         return f'the guide has no entry or section "{inline(self.wanted)}"'
 
     @property
     def fix(self) -> str:
         """What to try next, as a diagnostic words it."""
+        if self.is_question:
+            advice = "ask in other words, or with no id and no question to list what there is."
+            return f"{advice} {_unknown_words_note(self.unknown_words)}".strip()
         if not self.nearest:
             return "the catalog has no entries yet."
         return f"try the nearest, {' or '.join(self.nearest)}. Ask with no id to list what there is."
@@ -52,6 +53,12 @@ class Miss(NamedTuple):
     def sentences(self) -> str:
         """The message and the fix as whole sentences, for an agent."""
         return f"{_capitalized(self.message)}. {_capitalized(self.fix)}"
+
+
+def _unknown_words_note(words: Sequence[str]) -> str:
+    if not words:
+        return ""
+    return f"Words that the guide's explanations never use: {inline(list(words))}."
 
 
 def _capitalized(text: str) -> str:
@@ -101,7 +108,7 @@ class Guide:
         return lookup.find(self.catalog, self._source.roots, word.strip())
 
     def answer(self, words: Sequence[object], question: str | None = None) -> Answer:
-        """Answer with the entries that `words` name, or the best for `question`, or with neither the contents.
+        """Answer with the entries that `words` name, the passages that answer `question`, or with neither the contents.
 
         With both, only the named entries are searched.
         """
@@ -153,10 +160,18 @@ class Guide:
         misses = list(named.misses)
         if misses and not scope:
             return Answer("", misses=misses)
-        hits = self._best_hits(question, scope)
+        hits = self._finder.answering(question, scope)
+        unknown_words = self._finder.unknown_words(question)
         if not hits:
-            misses.append(Miss(question, self._nearest(question), is_question=True))
-        return self._render(hits, (), misses)
+            misses.append(
+                Miss(question, self._nearest_by_words(question), is_question=True, unknown_words=unknown_words)
+            )
+            return Answer("", misses=misses)
+        texts = [self._finder.passage(hit, question) for hit in hits]
+        # A passage may be about the subject and still lack what was asked.
+        if unknown_words:
+            texts.append(_unknown_words_note(unknown_words))
+        return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
 
     def _render(self, hits: list[Hit], listed: Collection[Entry], misses: list[Miss]) -> Answer:
         texts = [self.text(hit).rstrip("\n") for hit in hits]
@@ -167,40 +182,22 @@ class Guide:
         return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
 
     @cached_property
-    def _index(self) -> "SearchIndex":
+    def _finder(self) -> "Finder":
         # A request by name does not wait for SQLite.
-        from refusals.guide.search import SearchIndex
+        from refusals.guide.questions import Finder
 
-        return SearchIndex(self._source.search_documents())
-
-    def _best_hits(self, question: str, scope: Collection[str] = ()) -> list[Hit]:
-        """`scope` holds the addresses to search. If it is empty, everything is searched."""
-        ranked = self._rank(question, scope)[:_MOST_ANSWERS]
-        if not ranked:
-            return []
-        least_score = ranked[0].score * _LEAST_SHARE_OF_BEST
-        best = [result.hit for result in ranked if result.score >= least_score]
-        # A topic's own document is its opening, and a section that matches is the better answer.
-        topics_with_a_section = {hit.entry.id for hit in best if hit.section}
-        return [hit for hit in best if hit.section or hit.entry.id not in topics_with_a_section]
-
-    def _rank(self, question: str, scope: Collection[str]) -> list["ScoredHit"]:
-        results = []
-        for result in self._index.search(question):
-            hit = result.hit
-            if scope and hit.address not in scope and hit.entry.id not in scope:
-                continue
-            if hit.entry.retired:
-                result = result._replace(score=result.score * _RETIRED_WEIGHT)
-            results.append(result)
-        return sorted(results, key=lambda result: -result.score)
+        return Finder(self._source)
 
     def _nearest(self, word: str) -> list[str]:
         """Suggest by spelling if that is close, else by meaning, else by spelling however far."""
         by_spelling = lookup.nearest(self.catalog, self._source.roots, word, _CLOSE_SPELLING)
         if by_spelling:
             return by_spelling
-        by_meaning = self._best_hits(_PATH_OR_FAMILY_PREFIX.sub("", word))
+        by_meaning = self._nearest_by_words(_PATH_OR_FAMILY_PREFIX.sub("", word))
         if by_meaning:
-            return [hit.address for hit in by_meaning[: lookup.MOST_SUGGESTIONS]]
+            return by_meaning
         return lookup.nearest(self.catalog, self._source.roots, word, cutoff=0)
+
+    def _nearest_by_words(self, text: str) -> list[str]:
+        hits = self._finder.nearest(text.replace("_", " "))
+        return [hit.address for hit in hits[: lookup.MOST_SUGGESTIONS]]

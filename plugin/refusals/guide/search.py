@@ -1,71 +1,114 @@
-"""Ranks entries and sections for a question, with SQLite's FTS5."""
+"""Ranks texts for a question, with SQLite's FTS5."""
 
+import math
 import re
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from refusals.guide.lookup import Hit
-from refusals.guide.source import SearchDocument
-
 _MOST_TERMS = 64
 _HEADING_WEIGHT = 3.0
 # BM25 gives a word much weight if few documents have it, which in terse reference text is true of these.
-_QUESTION_WORDS = """a about am an and are as at be by can could did do does for from get got how i if in into is it its
-me mean means my need of on or our please should so that the their them there these this to us was we what when where
-which who why will with would you your"""
+_QUESTION_WORDS = """a about am an and any are as at be been by can could did do does for from get got had has have how
+i if in into is it its just many me mean means much my need no not now of on or our please s should so t that the their
+them there these they this to us was we were what when where which while who why will with would you your"""
 _STOP_WORDS = frozenset(_QUESTION_WORDS.split())
-# A word ends at white space, at any ASCII character that is not a letter or digit, and at half a surrogate pair.
-_WORD = re.compile(r"[^\s\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f\ud800-\udfff]+")
+# A word ends at white space, at any ASCII character but a letter, a digit or `_`, and at half a surrogate pair.
+# FTS5 splits at `_` too, so a name such as `if_text` is searched as a phrase.
+_WORD = re.compile(r"[^\s\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-\x7f\ud800-\udfff]+")
 # Scripts that put no spaces between words are indexed a character at a time, and searched in pairs.
 _UNSPACED_TEXT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
+# A site has URLs where a folder has ids, and neither says what a text is about.
+_LINK_DESTINATION = re.compile(r"\]\([^)\s]*\)")
 
 _CREATE = "CREATE VIRTUAL TABLE documents USING fts5(heading, text, tokenize=porter)"
 _INSERT = "INSERT INTO documents (rowid, heading, text) VALUES (?, ?, ?)"
 _SEARCH = "SELECT rowid, -bm25(documents, ?, 1) AS score FROM documents(?) ORDER BY score DESC, rowid"
+_FIND = "SELECT rowid FROM documents(?)"
 
 
-class ScoredHit(NamedTuple):
-    """An entry or a section, and how well it matches a question. A higher score is better."""
+class Match(NamedTuple):
+    """How well the document at `position` matches a question.
 
-    hit: Hit
+    A higher `score` is better, but says nothing by itself. `coverage` is the share of the question that the document
+    has words for, from 0 to 1, in which rare words count for more.
+    """
+
+    position: int
     score: float
+    coverage: float
 
 
 class SearchIndex:
-    """A full-text index in memory. Threads may share it."""
+    """A full-text index in memory, of documents that each have a heading and a text. Threads may share it."""
 
-    def __init__(self, documents: Iterable[SearchDocument]) -> None:
+    def __init__(self, documents: Iterable[tuple[str, str]]) -> None:
         self._lock = threading.Lock()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
+        # Python warns of a connection that is collected while open.
+        weakref.finalize(self, self._database.close)
         self._database.execute(_CREATE)
-        # A row's id is its position in this list.
-        self._hits: list[Hit] = []
-        for row_id, document in enumerate(documents):
-            self._hits.append(document.hit)
-            self._database.execute(_INSERT, (row_id, _indexable(document.heading), _indexable(document.text)))
+        self._size = 0
+        for heading, text in documents:
+            self._database.execute(_INSERT, (self._size, _indexable(heading), _indexable(text)))
+            self._size += 1
 
-    def search(self, question: str) -> list[ScoredHit]:
-        """Return each entry and section that shares a word with the question, best first."""
-        # Each term is quoted, so nothing in a question is read as query syntax.
-        query = " OR ".join(f'"{term}"' for term in _search_terms(question))
-        if not query:
+    def search(self, question: str) -> list[Match]:
+        """Return each document that shares a word with the question, best first."""
+        terms = _search_terms(question)
+        if not terms:
             return []
         with self._lock:
-            rows = self._database.execute(_SEARCH, (_HEADING_WEIGHT, query)).fetchall()
-        return [ScoredHit(self._hits[row_id], score) for row_id, score in rows]
+            rows = self._database.execute(_SEARCH, (_HEADING_WEIGHT, " OR ".join(map(_quoted, terms)))).fetchall()
+        covered: dict[int, float] = {}
+        total = 0.0
+        for term in terms:
+            positions = self._positions(term)
+            if not positions and not _is_word(term):
+                continue
+            weight = self._weight(len(positions))
+            total += weight
+            for position in positions:
+                covered[position] = covered.get(position, 0) + weight
+        return [Match(position, score, covered[position] / total) for position, score in rows]
+
+    def unknown_words(self, question: str) -> list[str]:
+        """Return the question's words that no document has, in any form."""
+        words = [term for term in _search_terms(question) if _is_word(term)]
+        return [word for word in words if not self._positions(word)]
+
+    def _positions(self, term: str) -> list[int]:
+        with self._lock:
+            return [position for (position,) in self._database.execute(_FIND, (_quoted(term),))]
+
+    def _weight(self, document_count: int) -> float:
+        """Return a term's inverse document frequency. One that no document has counts like the rarest."""
+        return math.log(1 + max(self._size, 1) / max(document_count, 1))
+
+
+def _is_word(term: str) -> bool:
+    """Punctuation is none, and a pair of characters from a script without spaces may span two words."""
+    return term.replace("_", "").isalnum()
+
+
+def _quoted(term: str) -> str:
+    """In quotes, nothing in a question is read as query syntax."""
+    return f'"{term}"'
 
 
 def _indexable(text: str) -> str:
     # SQLite cannot store half of a surrogate pair.
     text = text.encode("utf-8", "replace").decode()
+    text = _LINK_DESTINATION.sub("]", text)
     return _UNSPACED_TEXT.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 def _search_terms(question: str) -> list[str]:
     words = _WORD.findall(_UNSPACED_TEXT.sub(" ", question.lower()))
+    words = [word for word in words if word.strip("_")]
     terms = [word for word in words if word not in _STOP_WORDS]
     for run in _UNSPACED_TEXT.findall(question):
         terms += _character_pairs(run)

@@ -1,6 +1,5 @@
 """Reads a deployed site for the guide: catalog.json for the names, and the Markdown versions for the text."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
@@ -25,8 +24,6 @@ from refusals.guide.source import SearchDocument, entry_search_document, section
 from refusals.publish.json_documents import EntryUrls, Retirement, SectionRow
 from refusals.publish.site_urls import markdown_path
 from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
-
-_LINK_DESTINATION = re.compile(r"\]\([^)\s]*\)")
 
 
 class _FormatVersion(msgspec.Struct):
@@ -163,17 +160,14 @@ def _root_of_links(document: _CatalogJson) -> str | None:
 def _refusal_document(refusal: Refusal, markdown: str) -> SearchDocument:
     # The message is in the Markdown too, and must not count twice.
     wordings = dict.fromkeys([(refusal.message or "").strip(), *site_format.refusal_wordings(markdown)])
-    text = "\n".join([*wordings, *refusal.tags, *site_format.refusal_prose(markdown)])
-    return entry_search_document(refusal, _without_link_destinations(text))
+    texts = [*wordings, *refusal.tags, *site_format.refusal_prose(markdown), *site_format.example_titles(markdown)]
+    return entry_search_document(refusal, "\n".join(texts))
 
 
 def _topic_documents(topic: Entry, markdown: str) -> Iterator[SearchDocument]:
-    opening, published_sections = prose.split_sections(markdown)
-    yield entry_search_document(topic, _without_link_destinations(opening))
+    _, published_sections = prose.split_sections(markdown)
+    texts = [site_format.topic_opening(f"\n{markdown}"), *topic.tags, *site_format.example_titles(markdown)]
+    yield entry_search_document(topic, "\n".join(texts))
     # The Markdown version keeps the topic's sections in order, and puts its own, such as "See also", after them.
     for section, published in zip(topic.sections, published_sections, strict=False):
-        yield section_search_document(topic, section, _without_link_destinations(published.text))
-
-
-def _without_link_destinations(text: str) -> str:
-    return _LINK_DESTINATION.sub("]", text)
+        yield section_search_document(topic, section, published.text)

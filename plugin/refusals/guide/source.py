@@ -89,7 +89,9 @@ def _searchable_text(entry: Entry) -> str:
     texts: list[str | None] = []
     if isinstance(entry, Refusal):
         texts += [entry.message, *entry.contains, entry.landed, *entry.does_not_mean, *entry.fields.values()]
-        texts += [*wordings.texts_of_examples(entry), *wordings.header_lines(entry)]
+        texts += [*wordings.texts_of_examples(entry), *wordings.header_lines(entry), *entry.unlocks, *entry.locks]
+        if entry.status:
+            texts.append(str(entry.status))
         texts += [markdown for _, markdown in entry.markdown]
     else:
         # A topic's sections are documents of their own.
