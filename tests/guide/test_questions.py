@@ -91,6 +91,11 @@ def test_one_word_in_common_is_not_an_answer(acme):
     assert (caught.value.code, caught.value.fields) == ("unknown_entry", {"nearest": ["topic.manual#access"]})
 
 
+def test_a_general_verb_in_common_is_not_an_answer(acme):
+    with pytest.raises(Refused, match="never use: backup"):
+        acme.guide(ask="How do I make a backup?")
+
+
 def test_an_answer_names_the_words_that_the_catalog_lacks(acme):
     assert acme.guide(ask="Who may open the vault?").endswith("never use: may.\n")
     assert "never use" not in acme.guide(ask="Who opens the vault?")

@@ -15,7 +15,9 @@ _HEADING_WEIGHT = 3.0
 _QUESTION_WORDS = """a about am an and any are as at be been by can could did do does for from get got had has have how
 i if in into is it its just many me mean means much my need no not now of on or our please s should so t that the their
 them there these they this to us was we were what when where which while who why will with would you your"""
-_STOP_WORDS = frozenset(_QUESTION_WORDS.split())
+# These fit any subject, so a text that shares only one of them with a question is no answer.
+_GENERAL_VERBS = "explain happen happens make makes try use using want work worked works"
+_STOP_WORDS = frozenset(f"{_QUESTION_WORDS} {_GENERAL_VERBS}".split())
 # A word ends at white space, at any ASCII character but a letter, a digit or `_`, and at half a surrogate pair.
 # FTS5 splits at `_` too, so a name such as `if_text` is searched as a phrase.
 _WORD = re.compile(r"[^\s\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-\x7f\ud800-\udfff]+")
