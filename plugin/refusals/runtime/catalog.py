@@ -14,6 +14,7 @@ from refusals.runtime.wording import refusal_from
 if TYPE_CHECKING:
     from refusals.guide.answers import Guide
     from refusals.guide.source import FolderSource
+    from refusals.runtime.web import Responder
 
 
 class Catalog:
@@ -36,21 +37,34 @@ class Catalog:
             ids = [ids]
         return self._guide.answer(list(ids), ask).text_or_refuse()
 
-    def install(self, app: Any, *, guide_path: str | None = "/guide", invalid: str | None = None) -> None:
+    def install(self, app: Any, *, guide_path: str | None = "/guide", invalid: str | None = None) -> Any:
         """Make an MCP server or a web app send a raised `Refused` in full, and add `guide` to it.
 
+        Django has no app object: pass `"django"`, and name the result in `MIDDLEWARE`. Otherwise it returns None.
         `guide_path` is a web app's guide route; None adds no route. `invalid` names the refusal that is sent for
         arguments that the framework rejects, or does not know.
         """
         invalid_arguments = None
         if invalid is not None:
             invalid_arguments = InvalidArguments(self._form(invalid))
+        if app == "django":
+            from refusals.runtime import django_middleware
+
+            return django_middleware.make_middleware(self._responder(guide_path), invalid_arguments)
         # No framework need be installed, so `isinstance` cannot be used.
         packages = {base.__module__.partition(".")[0] for base in type(app).__mro__}
         if "starlette" in packages and hasattr(app, "add_exception_handler"):
-            from refusals.runtime import web
+            from refusals.runtime import starlette_app
 
-            web.install(app, self._guide, self._source, guide_path)
+            starlette_app.install(app, self._responder(guide_path), invalid_arguments)
+            if "fastapi" in packages and invalid_arguments is not None:
+                from refusals.runtime import fastapi_app
+
+                fastapi_app.install(app, invalid_arguments)
+        elif "flask" in packages and hasattr(app, "wsgi_app"):
+            from refusals.runtime import flask_app
+
+            flask_app.install(app, self._responder(guide_path), invalid_arguments)
         elif "fastmcp" in packages and hasattr(app, "add_provider"):
             from refusals.runtime import fastmcp_server
 
@@ -61,9 +75,16 @@ class Catalog:
             mcp_server.install(app, self._guide, invalid_arguments)
         else:
             raise TypeError(
-                f"install takes the mcp package's MCPServer or Server, a fastmcp server, or a Starlette or FastAPI "
-                f"app, not {type(app).__name__}. Elsewhere, catch refusals.Refused and send its .problem() or .text()."
+                "install takes the mcp package's MCPServer or Server, a fastmcp server, a Starlette, FastAPI or Flask "
+                f'app, or the text "django", not {type(app).__name__}. '
+                "Elsewhere, catch refusals.Refused and send its .problem() or .text()."
             )
+        return None
+
+    def _responder(self, guide_path: str | None) -> "Responder":
+        from refusals.runtime.web import Responder
+
+        return Responder(self._guide, self._source, guide_path)
 
     def _form(self, name: str) -> WireForm:
         if name not in self._forms:

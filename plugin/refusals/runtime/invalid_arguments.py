@@ -16,6 +16,8 @@ from refusals.runtime.wording import refusal_from
 _VALUES = ("invalid", "legal")
 # The name under which a fault of the arguments as a whole is listed.
 _WHOLE_CALL = "(all)"
+# What a sentence says for `legal` if we do not know the names. "(none)" would be false.
+_NOT_LISTED = "(not listed)"
 _KEYWORDS_THAT_LIST_MEMBERS = {"properties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"}
 
 
@@ -31,14 +33,18 @@ class InvalidArguments:
             )
         self._form = structs.replace(form, fields=_VALUES)
 
-    def refusal(self, violations: Iterable[Violation], legal: Iterable[str]) -> Refused:
-        """Make the refusal. Of several reasons for one argument, the first is kept."""
+    def refusal(self, violations: Iterable[Violation], legal: Iterable[str] | None) -> Refused:
+        """Make the refusal. Of several reasons for one argument, the first is kept.
+
+        `legal` is None if the endpoint does not declare its arguments.
+        """
         reasons: dict[str, str] = {}
         for path, reason in violations:
             reasons.setdefault(path or _WHOLE_CALL, reason)
+        names = None if legal is None else list(dict.fromkeys(legal))
         # A sentence names the arguments, and the field also says what is wrong with each.
-        refused = refusal_from(self._form, {"invalid": list(reasons), "legal": list(legal)})
-        refused.fields["invalid"] = reasons
+        refused = refusal_from(self._form, {"invalid": list(reasons), "legal": _NOT_LISTED if names is None else names})
+        refused.fields.update(invalid=reasons, legal=names)
         return refused
 
 

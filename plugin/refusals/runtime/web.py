@@ -1,13 +1,9 @@
-"""Makes a Starlette or FastAPI app send refusals as problem details, and serve the guide."""
+"""What a web app sends, as plain data: the response for a refusal, and the guide's. No framework is imported here."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import quote
-
-from starlette.applications import Starlette
-from starlette.requests import HTTPConnection, Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refusals.catalog.paths import page_path
 from refusals.guide.answers import Answer, Guide
@@ -15,7 +11,7 @@ from refusals.guide.lookup import Hit
 from refusals.guide.source import FolderSource
 from refusals.publish import json_documents
 from refusals.publish.site_urls import Urls
-from refusals.refused import Refused, advice_of, safe_header, sole_refusal
+from refusals.refused import Refused, advice_of, safe_header
 from refusals.runtime.accept_header import negotiate
 
 _MARKDOWN = "text/markdown"
@@ -28,41 +24,97 @@ _DEFAULT_STATUS = 400
 _BODY_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
 
 
-def install(app: Starlette, guide: Guide, source: FolderSource, guide_path: str | None) -> None:
-    """Add the handlers for `Refused`, and the guide's routes unless `guide_path` is None. Raises `ValueError`."""
-    if guide_path is not None:
-        guide_path = _checked_guide_path(app, guide_path)
+class WebResponse(NamedTuple):
+    """An HTTP response, which an adapter turns into its framework's own. Header names are in lower case."""
 
-    async def handle_refusal(connection: HTTPConnection, refused: Exception) -> Response:
-        assert isinstance(refused, Refused)
-        return _problem_response(refused, connection.scope, guide_path)
-
-    # The handler answers inside the app's middleware, so CORS headers are kept. What it cannot see is caught outside.
-    app.add_middleware(_RefusalMiddleware, guide_path)
-    app.add_exception_handler(Refused, handle_refusal)
-    if guide_path is not None:
-        # First, so that a catch-all route or a mount at / does not hide them.
-        app.router.routes[:0] = _GuideEndpoint(guide, source, guide_path).routes()
+    status: int
+    headers: dict[str, str]
+    body: bytes
 
 
-def _checked_guide_path(app: Starlette, guide_path: str) -> str:
+class GuideRequest(NamedTuple):
+    """A request to the guide. `id` is what follows the guide's path, and `root` is where the app is mounted."""
+
+    id: str
+    query: Mapping[str, Sequence[str]]
+    accept: str
+    root: str
+
+
+class Responder:
+    """Makes the responses of one app. Raises `ValueError` for a `guide_path` that is neither a path nor None."""
+
+    def __init__(self, guide: Guide, source: FolderSource, guide_path: str | None) -> None:
+        self._guide = guide
+        self._source = source
+        self._base_url = source.catalog.settings.base_url
+        self.guide_path = _checked_guide_path(guide_path)
+
+    def require_free_guide_path(self, app_paths: Sequence[str | None]) -> None:
+        """Raise `ValueError` if the guide would hide one of the app's own routes."""
+        if self.guide_path is not None and self.guide_path in app_paths:
+            raise ValueError(f"the app already has a route at {self.guide_path}: pass another guide_path, or None.")
+
+    def problem(self, refused: Refused, root: str) -> WebResponse:
+        """Return a refusal as problem details. `root` is the path at which the app is mounted."""
+        problem = refused.problem()
+        status = problem.setdefault("status", _DEFAULT_STATUS)
+        headers = _headers_of(refused)
+        headers.setdefault("content-type", "application/problem+json")
+        entry_id = advice_of(refused).id
+        if self.guide_path is not None and entry_id:
+            help_url = quote(f"{root}{self.guide_path}/{entry_id}")
+            headers.setdefault("link", f'<{help_url}>; rel="help"')
+        text = json.dumps(problem, ensure_ascii=False, separators=(",", ":"))
+        return WebResponse(status, headers, text.encode())
+
+    def guide(self, request: GuideRequest) -> WebResponse:
+        """Return the guide's answer, in the media type that the client prefers."""
+        try:
+            response = self._answer(request)
+        except Refused as refused:
+            response = self.problem(refused, request.root)
+        response.headers.update({"vary": "Accept", "x-content-type-options": "nosniff"})
+        return response
+
+    def _answer(self, request: GuideRequest) -> WebResponse:
+        _check_parameters(request)
+        media_type = _choose_media_type(request)
+        ids = [request.id, *request.query.get("id", ())]
+        questions = request.query.get("ask")
+        answer = self._guide.answer(ids, questions[-1] if questions else None)
+        text = answer.text_or_refuse()
+        if media_type == _MARKDOWN:
+            return _text_response(text, _MARKDOWN)
+        if media_type == _JSON:
+            return self._json_response(text, answer)
+        if media_type == _HTML and self._base_url and len(answer.hits) == 1 and not answer.misses:
+            return WebResponse(303, {"location": safe_header(_page_url(self._base_url, answer.hits[0]))}, b"")
+        # A browser shows plain text, and would download Markdown.
+        return _text_response(text, _PLAIN)
+
+    def _json_response(self, text: str, answer: Answer) -> WebResponse:
+        # Several hits may be sections of one topic.
+        entries = {hit.entry.id: hit.entry for hit in answer.hits}
+        documents = []
+        for entry in entries.values():
+            content = self._source.content_for(entry)
+            documents.append(json_documents.entry_document(content, entry, Urls(self._base_url)))
+        body = json_documents.to_json_bytes({"text": text, "entries": documents})
+        return WebResponse(200, {"content-type": _JSON}, body)
+
+
+def _checked_guide_path(guide_path: str | None) -> str | None:
+    if guide_path is None:
+        return None
     path = guide_path.rstrip("/")
     if not path.startswith("/"):
         raise ValueError(f'guide_path must be a path such as "/guide", or None, not {guide_path!r}.')
-    if any(getattr(route, "path", None) == path for route in app.routes):
-        raise ValueError(f"the app already has a route at {path}: pass another guide_path, or None.")
     return path
 
 
-def _problem_response(refused: Refused, scope: Scope, guide_path: str | None) -> Response:
-    body = refused.problem()
-    status = body.setdefault("status", _DEFAULT_STATUS)
-    headers = _headers_of(refused)
-    entry_id = advice_of(refused).id
-    if guide_path is not None and entry_id:
-        help_url = quote(f"{scope.get('root_path', '')}{guide_path}/{entry_id}")
-        headers.setdefault("link", f'<{help_url}>; rel="help"')
-    return JSONResponse(body, status, headers, "application/problem+json")
+def _text_response(text: str, media_type: str) -> WebResponse:
+    return WebResponse(200, {"content-type": f"{media_type}; charset=utf-8"}, text.encode())
 
 
 def _headers_of(refused: Refused) -> dict[str, str]:
@@ -78,87 +130,14 @@ def _headers_of(refused: Refused) -> dict[str, str]:
     return headers
 
 
-class _RefusalMiddleware:
-    """Answers for a refusal that other middleware raised, or that left a task group."""
-
-    def __init__(self, app: ASGIApp, guide_path: str | None) -> None:
-        self.app = app
-        self.guide_path = guide_path
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response_started = False
-
-        async def send_and_note(message: Message) -> None:
-            nonlocal response_started
-            response_started = True
-            await send(message)
-
-        try:
-            await self.app(scope, receive, send_and_note)
-        except Exception as failure:
-            refused = sole_refusal(failure)
-            if refused is None or response_started or scope["type"] != "http":
-                raise
-            response = _problem_response(refused, scope, self.guide_path)
-            await response(scope, receive, send)
-
-
-class _GuideEndpoint:
-    """Serves the guide at `path`, in the media type that the client prefers."""
-
-    def __init__(self, guide: Guide, source: FolderSource, path: str) -> None:
-        self._guide = guide
-        self._source = source
-        self._path = path
-        self._base_url = source.catalog.settings.base_url
-
-    def routes(self) -> list[Route]:
-        return [
-            Route(self._path, self.serve_guide, include_in_schema=False),
-            Route(self._path + "/{id:path}", self.serve_guide, include_in_schema=False),
-        ]
-
-    def serve_guide(self, request: Request) -> Response:
-        try:
-            response = self._answer(request)
-        except Refused as refused:
-            response = _problem_response(refused, request.scope, self._path)
-        response.headers.update({"Vary": "Accept", "X-Content-Type-Options": "nosniff"})
-        return response
-
-    def _answer(self, request: Request) -> Response:
-        _check_parameters(request)
-        media_type = _choose_media_type(request)
-        ids = [request.path_params.get("id", ""), *request.query_params.getlist("id")]
-        answer = self._guide.answer(ids, request.query_params.get("ask"))
-        text = answer.text_or_refuse()
-        if media_type == _MARKDOWN:
-            return Response(text, media_type=_MARKDOWN)
-        if media_type == _JSON:
-            return self._json_response(text, answer)
-        if media_type == _HTML and self._base_url and len(answer.hits) == 1 and not answer.misses:
-            return RedirectResponse(_page_url(self._base_url, answer.hits[0]), 303)
-        # A browser shows plain text, and would download Markdown.
-        return Response(text, media_type=_PLAIN)
-
-    def _json_response(self, text: str, answer: Answer) -> Response:
-        # Several hits may be sections of one topic.
-        entries = {hit.entry.id: hit.entry for hit in answer.hits}
-        documents = []
-        for entry in entries.values():
-            content = self._source.content_for(entry)
-            documents.append(json_documents.entry_document(content, entry, Urls(self._base_url)))
-        return Response(json_documents.to_json_bytes({"text": text, "entries": documents}), media_type=_JSON)
-
-
-def _check_parameters(request: Request) -> None:
-    unknown = [name for name in request.query_params if name not in ("id", "ask")]
+def _check_parameters(request: GuideRequest) -> None:
+    unknown = [name for name in request.query if name not in ("id", "ask")]
     if unknown:
         raise Refused("bad_argument", "The guide takes `id`, which may be repeated, and `ask`.", unknown=unknown)
 
 
-def _choose_media_type(request: Request) -> str:
-    media_type = negotiate(", ".join(request.headers.getlist("accept")), _OFFERED)
+def _choose_media_type(request: GuideRequest) -> str:
+    media_type = negotiate(request.accept, _OFFERED)
     if media_type is None:
         raise Refused("not_acceptable", "The guide has none of the types in Accept.", status=406, offered=_OFFERED)
     return media_type

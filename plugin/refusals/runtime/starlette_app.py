@@ -1,0 +1,90 @@
+"""Makes a Starlette or FastAPI app send refusals as problem details, and serve the guide."""
+
+from collections.abc import Callable
+from functools import partial
+
+from starlette.applications import Starlette
+from starlette.datastructures import FormData, ImmutableMultiDict, QueryParams
+from starlette.middleware import Middleware
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from refusals.refused import Refused, sole_refusal
+from refusals.runtime.invalid_arguments import InvalidArguments
+from refusals.runtime.web import GuideRequest, Responder, WebResponse
+from refusals.runtime.web_violations import MALFORMED_JSON, frame_of, missing_argument
+
+
+def install(app: Starlette, responder: Responder, invalid: InvalidArguments | None) -> None:
+    """Add the handlers for `Refused`, and the guide's routes. Raises `ValueError`."""
+    responder.require_free_guide_path([getattr(route, "path", None) for route in app.routes])
+
+    async def handle_refusal(connection: HTTPConnection, refused: Exception) -> Response:
+        assert isinstance(refused, Refused)
+        return _response(responder.problem(refused, _root(connection.scope)))
+
+    def serve_guide(request: Request) -> Response:
+        query = {name: request.query_params.getlist(name) for name in request.query_params}
+        accept = ", ".join(request.headers.getlist("accept"))
+        id = request.path_params.get("id", "")
+        return _response(responder.guide(GuideRequest(id, query, accept, _root(request.scope))))
+
+    # The handler answers inside the app's middleware, so CORS headers are kept. What it cannot see is caught outside.
+    app.add_middleware(_RefusalMiddleware, responder, sole_refusal)
+    app.add_exception_handler(Refused, handle_refusal)
+    if invalid is not None:
+        # The last middleware is the innermost. A handler for `KeyError` would hide the app's own.
+        app.user_middleware.append(Middleware(_RefusalMiddleware, responder, partial(_refusal_for_mistake, invalid)))
+    if responder.guide_path is not None:
+        # First, so that a catch-all route or a mount at / does not hide them.
+        app.router.routes[:0] = [
+            Route(responder.guide_path, serve_guide, include_in_schema=False),
+            Route(responder.guide_path + "/{id:path}", serve_guide, include_in_schema=False),
+        ]
+
+
+def _root(scope: Scope) -> str:
+    return str(scope.get("root_path", ""))
+
+
+def _response(response: WebResponse) -> Response:
+    return Response(response.body, response.status, response.headers)
+
+
+def _refusal_for_mistake(invalid: InvalidArguments, failure: Exception) -> Refused | None:
+    """Return the refusal for an exception that came from reading the request. Any other is a crash."""
+    if isinstance(failure, ValueError) and frame_of(Request.json, failure):
+        return invalid.refusal([MALFORMED_JSON], None)
+    if isinstance(failure, KeyError):
+        lookup = frame_of(ImmutableMultiDict.__getitem__, failure)
+        if lookup and isinstance(lookup.f_locals.get("self"), QueryParams | FormData):
+            return invalid.refusal([missing_argument(failure.args[0])], None)
+    return None
+
+
+class _RefusalMiddleware:
+    """Answers for each exception that `as_refusal` turns into a refusal."""
+
+    def __init__(self, app: ASGIApp, responder: Responder, as_refusal: Callable[[Exception], Refused | None]) -> None:
+        self.app = app
+        self.responder = responder
+        self.as_refusal = as_refusal
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response_started = False
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal response_started
+            response_started = True
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_and_note)
+        except Exception as failure:
+            refused = self.as_refusal(failure)
+            if refused is None or response_started or scope["type"] != "http":
+                raise
+            response = _response(self.responder.problem(refused, _root(scope)))
+            await response(scope, receive, send)
