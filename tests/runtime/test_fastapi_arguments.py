@@ -267,8 +267,13 @@ def test_a_late_route_and_an_overridden_dependency():
     app.dependency_overrides[paging] = lambda size=1: size
     assert client.post("/included/1?size=1").status_code == 200
     assert set(invalid_in(client.post("/included/1?limit=1"))) == {"limit"}
-    app.post("/late")(paging)
-    assert set(invalid_in(client.post("/late?x=1"))) == {"x"}
+    router = APIRouter()
+    router.post("/first")(paging)
+    app.include_router(router)
+    assert set(invalid_in(client.post("/first?x=1"))) == {"x"}
+    router.post("/second")(paging)
+    assert set(invalid_in(client.post("/first?x=1"))) == {"x"}
+    assert set(invalid_in(client.post("/second?x=1"))) == {"x"}
 
 
 def test_the_openapi_document_is_unchanged_and_without_invalid_fastapi_answers(client):

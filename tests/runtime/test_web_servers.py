@@ -200,6 +200,7 @@ def test_a_generic_view_declares_its_query(django):
     assert response.json()["legal"] == ["page", "search", "id_min", "id_max"]
     assert set(invalid_in(django.get(f"/groups?id_min={SECRET}"))) == {"id"}
     assert django.get("/private?x=1").status_code == 403
+    assert django.post("/groups/1?x=1").status_code == 405
 
 
 @pytest.mark.parametrize(

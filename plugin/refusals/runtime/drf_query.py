@@ -29,7 +29,9 @@ def declared_parameters(view: Any) -> list[str]:
 def unknown_parameters(view: Any) -> list[Violation]:
     """Describe the parameters that nothing reads. There are none if the project's own code could read them."""
     sent = view.request.query_params
-    if not sent or view.request.method == "OPTIONS" or _may_read_any_parameter(view):
+    method = view.request.method
+    # A method that the view does not have gets its 405.
+    if not sent or method == "OPTIONS" or method not in view.allowed_methods or _may_read_any_parameter(view):
         return []
     declared = declared_parameters(view)
     accepted = [*declared, api_settings.URL_FORMAT_OVERRIDE, getattr(view.versioning_class, "version_param", None)]

@@ -76,9 +76,9 @@ def _initial(original: _Method, view: Any, /, *args: Any, **kwargs: Any) -> None
 def _serializer_for_body(view: Any) -> Any:
     """Make the serializer that a generic view would make, so that one refusal lists the faults of the body too."""
     request = view.request
-    if request.method == "POST" and hasattr(view, "post") and hasattr(view, "create"):
+    if request.method == "POST" and hasattr(view, "create"):
         return view.get_serializer(data=request.data)
-    if request.method in ("PUT", "PATCH") and hasattr(view, request.method.lower()) and hasattr(view, "update"):
+    if request.method in ("PUT", "PATCH") and hasattr(view, "update"):
         return view.get_serializer(view.get_object(), data=request.data, partial=request.method == "PATCH")
     return None
 

@@ -34,17 +34,28 @@ def install(app: FastAPI, invalid: InvalidArguments) -> None:
         response: Response = await send_refusal(request, invalid.refusal(violations, _legal_names(request)))
         return response
 
-    def add_checks_before(inner: ASGIApp) -> ASGIApp:
-        async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
-            # Routes may be added at any time, and FastAPI then builds those of an included router again.
-            if scope["type"] == "http":
-                _add_checks(app, invalid)
-            await inner(scope, receive, send)
-
-        return middleware
-
     app.add_exception_handler(RequestValidationError, handle_validation_error)
-    app.add_middleware(add_checks_before)
+    app.add_middleware(_AddChecksMiddleware, app, invalid)
+
+
+class _AddChecksMiddleware:
+    """Adds the checks before the first request, and again whenever the app has new routes."""
+
+    def __init__(self, app: ASGIApp, fastapi: FastAPI, invalid: InvalidArguments) -> None:
+        self._inner = app
+        self._fastapi = fastapi
+        self._invalid = invalid
+        self._checked_version: tuple[int, int] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        router = self._fastapi.router
+        # Newer versions of FastAPI count changes, also to included routers, whose routes they then build again.
+        count_changes = getattr(router, "_get_routes_version", int)
+        version = (len(router.routes), count_changes())
+        if scope["type"] == "http" and version != self._checked_version:
+            _add_checks(self._fastapi, self._invalid)
+            self._checked_version = version
+        await self._inner(scope, receive, send)
 
 
 def _add_checks(app: FastAPI, invalid: InvalidArguments) -> None:
@@ -141,6 +152,8 @@ async def _validate(request: Request, body: Any, declared: Declarations) -> list
     """Return the errors that FastAPI would report for the request."""
     if declared.has_form and not isinstance(body, FormData):
         body = FormData()
+    if declared.embeds_body and isinstance(body, bytes):
+        body = None
     errors: list[Any] = []
     for dependant in declared.dependants:
         errors += request_params_to_args(dependant.path_params, request.path_params)[1]
