@@ -67,6 +67,7 @@ nav:
           - manual/claims.md
           - manual/recordings.md
           - manual/runtime.md
+          - manual/web-frameworks.md
           - manual/guide.md
           - manual/agents.md
           - manual/hosts.md

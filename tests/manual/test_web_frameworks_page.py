@@ -1,0 +1,46 @@
+"""The apps on the manual's page about web frameworks answer as the page says."""
+
+import json
+import runpy
+import sys
+
+import pytest
+from starlette.testclient import TestClient
+
+from kit import run, write
+from manual.pages import blocks
+
+FILES = {block.title: block.text for block in blocks("site_src/manual/web-frameworks.md")}
+LOCKED = {"title": "The document is locked", "status": 423, "detail": "Document d1 is locked.", "code": "locked"}
+CALL_DJANGO = """
+import json, django, django.test, django.test.utils
+django.setup()
+django.test.utils.setup_test_environment()
+client = django.test.Client()
+print(json.dumps([client.put("/docs/d1", {name: "Plans"}, "application/json").json() for name in ("title", "titel")]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, FILES))
+
+
+def test_fastapi():
+    client = TestClient(runpy.run_path("with_fastapi.py")["app"])
+    assert client.put("/docs/d1", json={"title": "Plans"}).json() == LOCKED
+    assert client.put("/docs/d1", json={"titel": "Plans"}).json() == json.loads(FILES["Response"])
+
+
+def test_flask():
+    response = runpy.run_path("with_flask.py")["app"].test_client().put("/docs/d1")
+    assert (response.json, response.headers["Retry-After"]) == (LOCKED, "30")
+
+
+@pytest.mark.slow
+def test_django():
+    ran = run(sys.executable, "-c", CALL_DJANGO, env={"DJANGO_SETTINGS_MODULE": "acme.settings"})
+    assert ran.status == 0, ran.err
+    locked, wrong = ran.json
+    assert locked == LOCKED
+    assert (list(wrong["invalid"]), wrong["legal"]) == (["titel", "title"], ["title"])
