@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from refusals import limits
+from refusals.atomic_write import write_atomically
 from refusals.diagnostics import NOWHERE, Location, Problem, error
 from refusals.system_text import from_system
 
@@ -110,6 +111,20 @@ def create_file(path: Path, text: str) -> None:
     except OSError as failure:
         if created:
             os.unlink(path)
+        raise unwritable(path, failure) from None
+
+
+def rewrite_file(path: Path, text: str) -> None:
+    """Replace the text of a user's file, and keep its encoding and its line ends. Raises `Problem`."""
+    try:
+        old = path.read_bytes()
+        encoding = _encoding_of(old)
+        if "\r\n" in old.decode(encoding, "replace"):
+            text = text.replace("\n", "\r\n")
+        if old.startswith(codecs.BOM_UTF8):
+            encoding = "utf-8-sig"
+        write_atomically(os.path.realpath(path), text.encode(encoding))
+    except OSError as failure:
         raise unwritable(path, failure) from None
 
 

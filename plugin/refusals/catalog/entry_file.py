@@ -64,6 +64,12 @@ def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tu
     return _complete_entry(entry, settings), findings
 
 
+def yaml_part(text: str, path: str) -> str:
+    """Return the start of an entry's file that is YAML. Only a Markdown file has more."""
+    parts = _split_file(text, path.rpartition(".")[2])
+    return parts.yaml if parts else text
+
+
 def _struct_info(model: type) -> mi.StructType:
     info = type_info(model)
     assert isinstance(info, mi.StructType)

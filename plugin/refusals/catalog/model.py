@@ -19,6 +19,8 @@ from refusals.keys import Key, declared_keys, key
 from refusals.refused import GUIDE_POINTER
 
 FORMAT_VERSION = 1
+# In the `skip` of each draft that `import` writes.
+NO_EXAMPLE_YET = "It has no example yet."
 
 # The keys of a refusal that an item of its `examples` may have too.
 REPLACED_BY_AN_EXAMPLE = ("status", "message", "contains")
@@ -254,6 +256,16 @@ class Refusal(Entry, frozen=True, kw_only=True):
     def has_default_type(self) -> bool:
         """Whether its type URI is made from `base_url`. With `type: null` it is not, and there is none."""
         return "type" not in self.where.keys
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether it still lacks an example, which `new`, `probe` and `import` may add."""
+        return not self.examples and not self.retired
+
+    @property
+    def is_imported_draft(self) -> bool:
+        """Whether it is unfinished and still has the `skip` that `import` gave it."""
+        return self.is_unfinished and NO_EXAMPLE_YET in (self.skip or "")
 
     @property
     def nothing_landed(self) -> bool:

@@ -14,6 +14,7 @@ from refusals.catalog.variables import keep_path_backslashes
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
 from refusals.coverage import known_calls, sources
 from refusals.coverage.compare import measure_coverage
+from refusals.coverage.proof import ProofCounts, count_by_proof
 from refusals.diagnostics import Finding, Problem, has_errors, in_order
 from refusals.results import Report
 from refusals.verify.process_state import sigterm_as_exit
@@ -101,7 +102,19 @@ def command(
         findings += search.warnings
     coverage = measure_coverage(catalog, found, ignore)
     closing = f"Documented: {coverage.documented:,} of {counted(len(coverage.codes), 'code')}."
+    closing += _describe_proof(count_by_proof(catalog, coverage.codes))
     exit_with_report(_report(catalog, findings + coverage.findings), format, strict, closing)
+
+
+def _describe_proof(counts: ProofCounts) -> str:
+    parts = [f"{counts.verified:,} verified"]
+    if counts.not_recorded:
+        parts.append(f"{counts.not_recorded:,} with an example but no recording")
+    if counts.only_listed:
+        parts.append(f"{counts.only_listed:,} only listed")
+    if not any(counts):
+        return ""
+    return f" Of these, {', '.join(parts)}."
 
 
 def _run_searches(

@@ -24,7 +24,11 @@ from refusals.verify.preflight import load_checked
     "--given", type=TEXT, multiple=True, metavar="NAME", help="A fixture of catalog.yml to start from. May be repeated."
 )
 @click.option("--executor", type=TEXT, metavar="NAME", help="The executor to run on. Default: the catalog's.")
-@click.option("--title", type=TEXT, help="The entry's title. Default: the reply's own, else the name.")
+@click.option(
+    "--title",
+    type=TEXT,
+    help="The entry's title. Default: the reply's own, else the name. An existing entry keeps its own.",
+)
 @click.option("--dry-run", is_flag=True, help="Run the calls and print the entry, but write no file.")
 @catalog_option
 def command(
@@ -39,6 +43,8 @@ def command(
     folder: Path,
 ) -> None:
     """Run a wrong call and a right one, and write the entry from what came back. It is verified first.
+
+    If the entry NAME exists and has no example, it gets this one, and keeps all that it says.
 
     \b
     A STEP, in single quotes for the shell, is one of:
@@ -60,6 +66,9 @@ def command(
         summary = "Verified, and not written."
     else:
         path = draft.write(catalog)
-        summary = f"Verified, and written to {shown_path(path)}. Now fill in `why` and `fix`."
+        summary = f"Verified, and written to {shown_path(path)}."
+        missing = [f"`{key}`" for key in ("why", "fix") if not getattr(draft.entry, key)]
+        if missing:
+            summary += f" Now fill in {' and '.join(missing)}."
     click.echo(draft.text, nl=False)
     click.echo(visible("\n".join(["", summary, *advice])), err=True)

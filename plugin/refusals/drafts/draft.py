@@ -11,7 +11,7 @@ from refusals.catalog.model import CatalogModel, Refusal
 from refusals.diagnostics import Finding, Problem, has_errors
 from refusals.drafts.entry_yaml import entry_yaml
 from refusals.drafts.naming import SCHEMA_FOLDER
-from refusals.files import create_file
+from refusals.files import create_file, rewrite_file
 
 # These keys come first in the file, in this order. The others, such as the steps, follow in the order given.
 _LEADING_KEYS = (
@@ -38,18 +38,28 @@ class Draft(Struct, frozen=True):
 
     entry: Refusal
     text: str
+    # True if it is the finished form of an entry that had no example.
+    replaces_a_file: bool = False
 
     def write(self, catalog: CatalogModel) -> Path:
-        """Create the entry's file and return its path. Raises `Problem`, and never replaces a file."""
+        """Write the entry's file and return its path. Raises `Problem`. A new entry never replaces a file."""
         path = catalog.folder / self.entry.path
-        create_file(path, self.text)
+        if self.replaces_a_file:
+            rewrite_file(path, self.text)
+        else:
+            create_file(path, self.text)
         return path
 
 
 def make_draft(catalog: CatalogModel, name: str, keys: dict[str, Any]) -> Draft:
     """Lay out the keys as a file, and read that back as the loader would. Raises `Problem` if it is not valid."""
     text = _schema_comment(catalog) + _lay_out(name, keys)
-    entry, findings = read_entry(text, f"<draft of {name}>", f"refusals/{name}.yml", catalog.settings)
+    return read_draft(catalog, text, f"refusals/{name}.yml", f"<draft of {name}>")
+
+
+def read_draft(catalog: CatalogModel, text: str, path: str, shown: str) -> Draft:
+    """Read the text of an entry's file as the loader would. Diagnostics call it `shown`. Raises `Problem`."""
+    entry, findings = read_entry(text, shown, path, catalog.settings)
     if entry and not has_errors(findings):
         findings += consistency.check_entry(entry, catalog.settings)
     if has_errors(findings):

@@ -10,11 +10,17 @@ _MAX_ONE_LINE_WIDTH = 100
 
 def entry_yaml(keys: dict[str, Any]) -> str:
     """Write an entry's keys as YAML, in the order given."""
+    return to_yaml(_with_short_steps(keys))
+
+
+def _with_short_steps(keys: dict[str, Any]) -> dict[str, Any]:
     shortened = dict(keys)
     for key in _STEP_KEYS:
         if key in keys:
             shortened[key] = _shortest_form(keys[key])
-    return to_yaml(shortened)
+    if "examples" in keys:
+        shortened["examples"] = [_with_short_steps(example) for example in keys["examples"]]
+    return shortened
 
 
 def _shortest_form(steps: dict[str, Any] | list[dict[str, Any]]) -> Any:

@@ -29,6 +29,9 @@ def find_matching_entry(catalog: CatalogModel, config: ExecutorConfig, reply: Re
     for entry in catalog.refusals:
         if entry.retired or _has_another_code(entry, codes):
             continue
+        # A stub for a bare status has only general words, which a reply with a code of its own may have too.
+        if entry.is_unfinished and entry.code is None and (codes or guessed_code):
+            continue
         for candidate in _candidates(entry):
             is_accepted = accept_documented_error(reply, candidate).outcome != "broken"
             if is_accepted and _reason_holds(catalog, candidate, config, reply, guessed_code):

@@ -9,10 +9,11 @@ from refusals import redaction
 from refusals.calls import CALL_KINDS, Cause, Reply, Step
 from refusals.catalog import fixtures, values
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Example
+from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.drafts.credentials import without_secrets
 from refusals.drafts.draft import Draft, executor_key, make_draft, type_collision
+from refusals.drafts.finishing import find_unfinished, finish_draft
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.naming import TakenNames, title_for_name
 from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
@@ -46,11 +47,18 @@ class NewEntry(NamedTuple):
 
 
 def check_name_is_free(catalog: CatalogModel, name: str) -> None:
-    """Raise `Problem` if an entry, an alias or a file of the site has the name."""
+    """Raise `Problem` if an entry, an alias or a file of the site has the name. An unfinished entry may have it."""
     owner = TakenNames(catalog).owner_of(name)
-    if owner:
+    if owner and _unfinished_named(catalog, name) is None:
         fix = "choose another name, or add --dry-run to print the entry and copy from it."
         raise Problem(error("name_collision", NOWHERE, f'the name "{name}" is taken by {owner}', fix))
+
+
+def _unfinished_named(catalog: CatalogModel, name: str) -> Refusal | None:
+    entry = catalog.entries.get(f"refusal.{name}")
+    if isinstance(entry, Refusal) and entry.is_unfinished:
+        return entry
+    return None
 
 
 def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
@@ -59,6 +67,10 @@ def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
     name_findings += fixtures.check_names(request.given, NOWHERE, catalog.settings.fixtures)
     if name_findings:
         raise Problem(*name_findings)
+    stub = _unfinished_named(catalog, request.name)
+    if stub is not None:
+        executor = request.executor or next(iter(stub.executor), None)
+        request = structs.replace(request, executor=executor, given=(*stub.given, *request.given))
     redactor = redaction.for_catalog(catalog)
     try:
         with open_pool(catalog, redactor=redactor) as pool:
@@ -91,6 +103,9 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
     heading: dict[str, Any] = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
     if request.given:
         heading["given"] = tuple(dict.fromkeys(request.given))
+    stub = _unfinished_named(catalog, name)
+    if stub is not None and stub.refused_if:
+        heading["refused_if"] = stub.refused_if
     # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
     (example,) = make_draft(catalog, name, heading | steps).entry.examples
     observed = _run_before(pool, example, config)
@@ -100,7 +115,10 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
         keys = heading | reason_keys(refusal, name, catalog, config) | steps
         if refusal.guess.title and not request.title:
             keys["title"] = refusal.guess.title
-        draft = make_verified_draft(pool, name, keys, config.name)
+        if stub is None:
+            draft = make_verified_draft(pool, name, keys, config.name)
+        else:
+            draft = finish_draft(pool, stub, keys, config.name)
         # `after` has now run too, and may have shown that some of the refusal's words are a secret.
         safer = refusal.without_secrets(pool.redactor)
         return draft if safer == refusal else draft_for(safer)
@@ -184,7 +202,9 @@ def _advice(catalog: CatalogModel, config: ExecutorConfig, observed: ObservedRef
         advice.append(f"To check whole messages word for word, add `message_at: {guess.message_at}` to {executor}.")
     if observed.reply.cause is Cause.REDIRECT:
         advice.append("The reply is a redirect. If it only leads to the right address, it is no refusal: fix the call.")
-    other = find_matching_entry(catalog, config, observed.reply)
+    if draft.entry.for_example(draft.entry.examples[0]) is not draft.entry:
+        advice.append("The reply has other words or another status than the entry, so the example states its own.")
+    other = find_unfinished(catalog, observed) or find_matching_entry(catalog, config, observed.reply)
     if other and other.name != draft.entry.name:
         advice.append(f"{other.where.file} describes this reply too. If they are one refusal, keep one entry.")
     return advice

@@ -1,5 +1,7 @@
 """Runs the example of a draft before the draft is written."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from refusals.diagnostics import Problem
@@ -11,33 +13,40 @@ from refusals.verify.run import run_case
 # How the claim `landed: nothing` fails: something did land, or the executor's `readback` does not work here.
 _LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed")
 
+# Makes a draft from an entry's keys.
+_MakeDraft = Callable[[dict[str, Any]], Draft]
+
 
 def make_verified_draft(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
-    """Make a draft whose exact text has passed on the executor. Raises `Problem` if it does not pass.
+    """Make the draft of a new entry, whose exact text has passed on the executor. Raises `Problem` if it does not."""
+    return first_that_passes(pool, partial(make_draft, pool.catalog, name), keys, executor)
+
+
+def first_that_passes(pool: SessionPool, make: _MakeDraft, keys: dict[str, Any], executor: str) -> Draft:
+    """Make and run a draft, with as many claims as hold. Raises `Problem` if it does not pass.
 
     The draft says `landed: nothing` if the executor's `readback` can show that. It says `type: null` if the tool's
     type is another on each run, as it is when it holds an id.
     """
     try:
-        return _make_with_landed_if_true(pool, name, keys, executor)
+        return _make_with_landed_if_true(pool, make, keys, executor)
     except Problem as problem:
         if problem.findings[0].code != "wrong_code" or not keys.get("type"):
             raise
-    return _make_with_landed_if_true(pool, name, keys | {"type": None}, executor)
+    return _make_with_landed_if_true(pool, make, keys | {"type": None}, executor)
 
 
-def _make_with_landed_if_true(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
+def _make_with_landed_if_true(pool: SessionPool, make: _MakeDraft, keys: dict[str, Any], executor: str) -> Draft:
     if pool.catalog.settings.executors[executor].readback:
         try:
-            return _make_and_run(pool, name, keys | {"landed": "nothing"}, executor)
+            return _run(pool, make(keys | {"landed": "nothing"}), executor)
         except Problem as problem:
             if problem.findings[0].code not in _LANDED_NOT_SHOWN:
                 raise
-    return _make_and_run(pool, name, keys, executor)
+    return _run(pool, make(keys), executor)
 
 
-def _make_and_run(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
-    draft = make_draft(pool.catalog, name, keys)
+def _run(pool: SessionPool, draft: Draft, executor: str) -> Draft:
     (result,) = run_case(pool, Case(draft.entry, 0, (executor,)))
     if result.outcome != "passed":
         raise Problem(*result.findings)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from refusals import redaction
 from refusals.catalog import paths
 from refusals.catalog.links import names_of
-from refusals.catalog.model import CatalogModel
+from refusals.catalog.model import NO_EXAMPLE_YET, CatalogModel
 from refusals.diagnostics import Finding, Location, Problem, error, in_order, warning
 from refusals.drafts.draft import Draft, make_draft
 from refusals.drafts.naming import TakenNames, name_for_code, name_for_words
@@ -115,7 +115,7 @@ def _missing_from_catalog(
 
 def _skip_reason(path: Path, operation: str) -> str:
     source = ", ".join(part for part in (scalar_text(path.name), operation) if part)
-    return f"Imported from {source}. It has no example yet."
+    return f"Imported from {source}. {NO_EXAMPLE_YET}"
 
 
 def _make_drafts(catalog: CatalogModel, missing: list[_ImportedError], warnings: list[Finding]) -> list[Draft]:

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
 from refusals.diagnostics import Finding, Location, in_order, suggest_choice, warning
+from refusals.lint import drafts
 from refusals.lint.base import LintContext
 from refusals.lint.compilers import compiler_refusals
 from refusals.lint.rules import RULES, VERIFY_CODES
@@ -15,7 +16,7 @@ from refusals.verify.recorded import JudgedRecordings
 _RULE_CODES = {rule.code for rule in RULES}
 _NEED_RECORDINGS = {rule.code for rule in RULES if rule.reads_recordings}
 # The codes that an `ignore` list may hold.
-CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES))
+CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES | {drafts.CODE}))
 
 # The id of each entry, to the codes that were checked on all of it. Only an ignore of these can be called unused.
 _CheckedCodes = Mapping[str, Collection[str]]
@@ -33,6 +34,8 @@ def lint(catalog: CatalogModel) -> list[Finding]:
     for rule in RULES:
         findings += rule.findings(context)
     findings = _apply_ignores(catalog, findings, _codes_checked_by_lint(context, recordings))
+    findings = drafts.with_drafts_summed_up(catalog, findings)
+    findings = _apply_ignores(catalog, findings, dict.fromkeys(catalog.entries, ()))
     findings += _unknown_ignores(catalog)
     findings += recordings.findings()
     if not findings:
