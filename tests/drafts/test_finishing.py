@@ -12,7 +12,7 @@ from refusals.drafts.file_editing import with_keys, without_key
 from refusals.drafts.matching import find_matching_entry
 
 IMPORTED = "skip: Imported from errors.csv. It has no example yet."
-CALLS = ("--before", "say words=no", "--after", "say ok:=true")
+CALLS = ("--before", "say words=no", "--after", "say ok=true")
 WRITTEN = f"""\
 # Ask the desk before changing these words.
 title: 'Café is closed'   # agreed in March
@@ -89,11 +89,11 @@ def test_a_wrong_status_is_replaced_and_a_missing_code_is_filled_in(finish):
 @pytest.mark.parametrize(
     ("stub", "calls", "code"),
     [
-        (IMPORTED, ("--before", "say ok:=true", "--after", "say ok:=true"), "before_succeeded"),
+        (IMPORTED, ("--before", "say ok=true", "--after", "say ok=true"), "before_succeeded"),
         (f"code: other\n{IMPORTED}", CALLS, "wrong_code"),
         # This executor reads no codes.
         (f"executor: api\n{IMPORTED}", ("--before", "GET /busy", "--after", "GET /"), "wrong_code"),
-        (f"code: half\nlanded: nothing\n{IMPORTED}", ("--before", "half", "--after", "half ok:=true"), "landed_untrue"),
+        (f"code: half\nlanded: nothing\n{IMPORTED}", ("--before", "half", "--after", "half ok=true"), "landed_untrue"),
         ("before: {tool: say}\nafter: {tool: log}\nskip: Not now.", CALLS, "name_collision"),
         ("retired: {since: '2'}", CALLS, "name_collision"),
     ],
@@ -149,9 +149,11 @@ def test_coverage_tells_verified_from_only_listed(desk):
     write(desk, {"refusals/said.yml": f"title: T\n{IMPORTED}", "refusals/half.yml": f"title: T\n{IMPORTED}"})
 
     def closing():
-        return refusals("coverage", "--catalog", desk, "--regex", r'Refused\("(\w+)"', desk / "desk.py").out.strip()
+        return refusals("coverage", "--catalog", desk, "--regex", r'Refused\("(\w+)"', desk / "desk.py").out.split(
+            "\n"
+        )[0]
 
-    assert closing() == "Documented: 2 of 2 codes. Of these, 0 verified, 2 only listed."
+    assert closing() == "Codes with an entry: 0 verified, 2 only listed."
     refusals("new", "said", "--catalog", desk, *CALLS)
     assert closing().endswith("0 verified, 1 with an example but no recording, 1 only listed.")
     refusals("verify", "--record", "--catalog", desk)

@@ -102,7 +102,7 @@ def command(
         findings += search.warnings
     coverage = measure_coverage(catalog, found, ignore)
     closing = f"Documented: {coverage.documented:,} of {counted(len(coverage.codes), 'code')}."
-    closing += _describe_proof(count_by_proof(catalog, coverage.codes))
+    closing = _describe_proof(count_by_proof(catalog, coverage.codes)) + closing
     exit_with_report(_report(catalog, findings + coverage.findings), format, strict, closing)
 
 
@@ -114,7 +114,7 @@ def _describe_proof(counts: ProofCounts) -> str:
         parts.append(f"{counts.only_listed:,} only listed")
     if not any(counts):
         return ""
-    return f" Of these, {', '.join(parts)}."
+    return f"Codes with an entry: {', '.join(parts)}.\n"
 
 
 def _run_searches(

@@ -19,7 +19,13 @@ from refusals.verify.pool import SessionPool
 _OVERRIDABLE = ("executor", "given", "refused_if")
 _WORDS = ("message", "contains")
 # By the code of a failure, the entry's keys that may be its cause and that an example can replace.
-_KEYS_THAT_MAY_FAIL = {"wrong_words": _WORDS, "reason_unchecked": _WORDS, "wrong_status": ("status",)}
+_KEYS_THAT_MAY_FAIL = {
+    "wrong_words": _WORDS,
+    "reason_unchecked": _WORDS,
+    "wrong_status": ("status",),
+    # A 5xx or a redirect is a refusal only where the entry has that status.
+    "call_broken": ("status",),
+}
 
 
 def find_unfinished(catalog: CatalogModel, observed: ObservedRefusal) -> Refusal | None:
