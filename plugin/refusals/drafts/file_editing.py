@@ -60,7 +60,8 @@ def with_keys(text: str, path: str, keys: dict[str, Any], comment: str = "") -> 
 
 def _root(text: str, path: str) -> yaml.MappingNode:
     # The C parser's marks count bytes, and this one's count characters.
-    root: yaml.MappingNode = yaml.compose(yaml_part(text, path), yaml.BaseLoader)
+    root = yaml.compose(yaml_part(text, path), yaml.BaseLoader)
+    assert isinstance(root, yaml.MappingNode)
     return root
 
 
