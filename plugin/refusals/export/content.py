@@ -38,7 +38,7 @@ def export_files(content: SiteContent, site_url: str | None, templates: Path | N
     for page in outline.pages(content.catalog):
         yield f"pages/{renderer.source(page)}", _page_source(renderer, page, urls).encode()
     for path, asset in static_files.asset_files().items():
-        yield f"pages/{path}", asset.read_bytes()
+        yield f"pages/{path}", asset
     for path, data in static_files.catalog_files(content, renderer.templates, urls):
         yield f"static/{path}", data
 

@@ -88,9 +88,9 @@ class SiteBuild:
             self._markdown_paths[file.src_uri] = free_paths
 
     def _add_assets(self) -> None:
-        for path, source in static_files.asset_files().items():
+        for path, content in static_files.asset_files().items():
             if path not in self._files.src_uris:
-                self._files.append(File.generated(self._config, path, abs_src_path=str(source)))
+                self._files.append(File.generated(self._config, path, content=content))
             setting: list[Any] = self._config.extra_javascript
             if path.endswith(".css"):
                 setting = self._config.extra_css

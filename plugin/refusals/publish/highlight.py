@@ -18,7 +18,7 @@ from refusals.diagnostics import visible
 from refusals.json_values import to_json
 from refusals.publish.code_blocks import CodeBlock, readable
 
-# The classes that assets/refusals.css colours.
+# The classes that assets/example.css colours.
 _COMMAND_CLASS = "rf-c"
 _VARIABLE_CLASS = "rf-v"
 _JSON_CLASSES = {"key": "rf-k", "literal": "rf-n"}

@@ -17,7 +17,7 @@ _MIN_CHARACTERS_PER_ENTRY = 80
 
 
 def filter_rows(catalog: CatalogModel, family: str) -> list[dict[str, Any]]:
-    """Return a row for each entry of a family. Only assets/refusals.js reads them: they are not a public format."""
+    """Return a row for each entry of a family. Only assets/find.js reads them: they are not a public format."""
     limit = _characters_per_entry(catalog)
     return [_filter_row(entry, limit) for entry in outline.grouped_entries(catalog, family)]
 

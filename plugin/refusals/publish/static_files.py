@@ -23,7 +23,11 @@ PublishedFile = tuple[str, bytes]
 
 FULL_TEXT = "llms-full.txt"
 
-_ASSET_NAMES = ("refusals.css", "refusals.js")
+# Each published asset, with the files in assets/ that are joined to make it.
+_ASSET_PARTS = {
+    "refusals.css": ("page.css", "example.css", "index.css"),
+    "refusals.js": ("copy.js", "find.js"),
+}
 
 
 class ClaimedPath(NamedTuple):
@@ -95,10 +99,14 @@ def schema_files() -> dict[str, bytes]:
     return {f"schema/{name}.json": json_documents.to_json_bytes(schema) for name, schema in by_name.items()}
 
 
-def asset_files() -> dict[str, Path]:
-    """Return the published path of the style sheet and the script, each with the file to copy."""
+@cache
+def asset_files() -> dict[str, bytes]:
+    """Return the published path and the content of the style sheet and of the script."""
     folder = Path(__file__).with_name("assets")
-    return {f"assets/refusals/{name}": folder / name for name in _ASSET_NAMES}
+    files = {}
+    for name, parts in _ASSET_PARTS.items():
+        files[f"assets/refusals/{name}"] = b"\n".join((folder / part).read_bytes() for part in parts)
+    return files
 
 
 def catalog_files(

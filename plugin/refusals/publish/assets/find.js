@@ -1,25 +1,9 @@
-// Copy buttons, the index's filter and the 404 page's suggestions. Pages can be read without any of it.
+// The index's filter and the 404 page's suggestions. Pages can be read without any of it.
 (() => {
   "use strict";
-  document.documentElement.classList.add("rf-js");
   if (customElements.get("refusals-filter")) return;
 
   const ROWS_AT_FIRST = 50;
-
-  document.addEventListener("click", async (event) => {
-    const button = event.target.closest?.(".rf-copy");
-    if (!button) return;
-    const code = button.nextElementSibling;
-    try {
-      await navigator.clipboard.writeText(code.textContent);
-    } catch {
-      // The clipboard API is only there on https and localhost.
-      getSelection().selectAllChildren(code);
-      if (!document.execCommand("copy")) return;
-    }
-    button.classList.add("rf-copied");
-    setTimeout(() => button.classList.remove("rf-copied"), 1500);
-  });
 
   // A message pasted from a log or a JSON body has lost its line breaks and gained escapes.
   const normalize = (text) =>
