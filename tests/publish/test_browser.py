@@ -2,6 +2,7 @@
 
 import json
 import os
+from urllib.parse import urljoin
 
 import httpx
 import pytest
@@ -34,7 +35,7 @@ def found(page):
 def test_a_live_type_uri_leads_to_the_fix_on_the_first_screen(live_refusal, visit, device):
     page = visit(live_refusal.json()["type"], **device)
     expect(page.locator("h1")).to_have_text(live_refusal.json()["title"])
-    expect(page.locator("#fix + *")).to_be_in_viewport()
+    expect(page.locator(".rf-claim:has(#fix) + *")).to_be_in_viewport()
     before, reply, after = (page.locator(part).first.bounding_box() for part in (".rf-wrong", ".rf-reply", ".rf-right"))
     if device is PHONE:
         assert before["y"] < reply["y"] < after["y"]
@@ -180,3 +181,47 @@ def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
         violations = page.evaluate("axe.run('article, .rf-agents', {resultTypes: ['violations']})")["violations"]
         serious = [v for v in violations if v["impact"] in ("serious", "critical")]
         assert [(v["id"], node["html"], node["failureSummary"]) for v in serious for node in v["nodes"]] == [], path
+
+
+def test_on_a_short_phone_screen_the_message_and_what_landed_are_both_visible(showcase, visit):
+    page = visit(showcase.url, viewport={"width": 360, "height": 560})
+    rows = [row for row in json.loads(showcase.text("catalog.json"))["refusals"] if row["landed"]]
+    assert len(rows) > 10
+    for row in rows:
+        page.goto(f"{showcase.url}refusal/{row['name']}/")
+        expect(page.locator(".rf-message").first).to_be_in_viewport(ratio=1)
+        expect(page.locator(".rf-landed bdi"), row["name"]).to_be_in_viewport(ratio=1)
+
+
+def test_each_section_of_a_topic_links_to_its_own_markdown(small):
+    links = [
+        urljoin("topic/editing/", link["href"]) for link in small.page("topic/editing").select(".rf-section-link a")
+    ]
+    assert links == ["topic/editing/order-of-edits.md", "topic/editing/keep.md"]
+    assert "xylophone" in small.text(links[1])
+
+
+def test_right_to_left_text_starts_on_the_right(build, host, visit, tmp_path):
+    entry = """
+        title: مقفل
+        message: مقفل {id}.
+        why: |
+          سبب.
+
+          A reason.
+        procedure: [انتظر., أرسل.]
+        before: {tool: say, args: {code: locked, message: مقفل 7.}}
+        after: {tool: say}
+    """
+    site = build(tmp_path, {"catalog/refusals/locked.yml": entry})
+    page = visit(f"{host(site.folder)}refusal/locked/")
+    is_on_the_right = """element => {
+        const text = document.createRange();
+        text.selectNodeContents(element);
+        const [words, box] = [text.getBoundingClientRect(), element.getBoundingClientRect()];
+        return words.left - box.left > box.right - words.right;
+    }"""
+    for selector in ("h1", "pre.rf-message", "#why + p", "article ol li", ".rf-reply pre"):
+        assert page.locator(selector).first.evaluate(is_on_the_right), selector
+    assert not page.locator("#why + p + p").evaluate(is_on_the_right)
+    expect(page.locator("article ol")).to_have_css("direction", "rtl")

@@ -15,6 +15,7 @@ from refusals.publish import outline
 from refusals.publish.outline import EntryPage
 from refusals.publish.pages import Renderer
 from refusals.publish.search_data import search_page
+from refusals.publish.text_direction import with_directions
 
 _PLACEHOLDER_PREFIX = "refusalsx7f3agap"
 _PLACEHOLDER = re.compile(rf"<p>{_PLACEHOLDER_PREFIX}(?P<alone>\d+)</p>|{_PLACEHOLDER_PREFIX}(?P<inline>\d+)")
@@ -60,7 +61,7 @@ class CatalogPage:
 
     def fill_placeholders(self, html: str, page: Page, theme: str | None) -> str:
         """Put our HTML back into the rendered prose, and give the page its table of contents and anchors."""
-        html = _PLACEHOLDER.sub(self._html_for, html)
+        html = _PLACEHOLDER.sub(self._html_for, with_directions(html))
         self._html_parts = []
         headings = _headings_in(html)
         page.present_anchor_ids = {heading.id for heading in headings}.union(page.present_anchor_ids or ())

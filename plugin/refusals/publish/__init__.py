@@ -7,6 +7,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
    - `site_content` holds both, and finds an entry's examples and the links between entries. Start reading here.
    - `example_view` puts each step of an example beside its replies.
    - `verification` works out what may be claimed about an example, such as "Verified on `api`".
+   - `claim_marks` says the same of each claim of an entry: "proven" or "not checked".
 2. Decide where things go.
    - `outline` lists the pages and their paths.
    - `site_urls` makes the links between published files.

@@ -6,14 +6,17 @@ The host is MkDocs, or the generator that builds an export.
 import os
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 from refusals.catalog import prose
-from refusals.catalog.model import Entry, Refusal
+from refusals.catalog.model import Entry, Refusal, Section
 from refusals.catalog.paths import page_path
 from refusals.publish import outline, wordings
+from refusals.publish.claim_marks import claim_marks, wording_mark
 from refusals.publish.commonmark import markdown_list
 from refusals.publish.markdown_scan import without_html
 from refusals.publish.outline import EntryPage, IndexPage, Page
@@ -84,6 +87,7 @@ class Renderer:
             retries=RETRY_MEANINGS,
             markdown=functions.markdown,
             href=functions.href,
+            section_markdown=partial(functions.section_markdown, markdown_url),
             edit_url=edit_url,
             markdown_url=markdown_url,
         )
@@ -125,6 +129,15 @@ class _TemplateFunctions:
             return f"{self.href(target.entry)}#{target.section.id}"
         return self.href(target.entry)
 
+    def section_markdown(self, markdown_url: str | None, section: Section) -> str | None:
+        """Return the link to a section's Markdown version. `markdown_url` is the page's own, if the host has set it."""
+        if markdown_url is None:
+            return self.href(f"{self._page.path}/{section.id}.md")
+        # An export with no address links to the .txt version, which a section does not have.
+        if not markdown_url.endswith(".md"):
+            return None
+        return f"{markdown_url.removesuffix('.md')}/{quote(section.id)}.md"
+
     def _prepare_markdown(self, text: str) -> str:
         text = without_html(text.strip("\n").rstrip())
         if "]" not in text:
@@ -154,6 +167,7 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
     """Return the values for entry.html, and for refusal.html and topic.html, which extend it."""
     views = content.example_views(entry)
     introduction, sections = prose.split_sections(entry.body or "")
+    summaries = [view.verification for view in views]
     section_ids = {section.id for section in sections}
 
     def anchor(heading_id: str) -> str:
@@ -166,7 +180,8 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
         "type_uri": content.shown_type_uri(entry),
         "entry": entry,
         "examples": [example_panels(view) for view in views],
-        "badge": badge(entry, [view.verification for view in views]),
+        "badge": badge(entry, summaries),
+        "marks": {},
         "introduction": introduction,
         "landed": None,
         "procedure": [],
@@ -177,6 +192,9 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
     }
     if isinstance(entry, Refusal):
         values["headline"] = wordings.headline(entry)
+        values["marks"] = claim_marks(entry, summaries)
+        values["wording_mark"] = wording_mark(values["marks"], values["headline"])
+        values["code"] = content.shown_code(entry)
         values["header_lines"] = wordings.header_lines(entry)
         values["landed"] = landed_sentence(entry)
         values["procedure"] = [unescape_braces(step) for step in entry.procedure]

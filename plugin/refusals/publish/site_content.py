@@ -75,12 +75,21 @@ class SiteContent:
 
     def shown_type_uri(self, entry: Entry) -> str | None:
         """Return the type URI to show for an entry. Our default is not shown once real replies have come without it."""
-        if not isinstance(entry, Refusal):
-            return None
-        passed = [result for result in self._results.get(entry.id, ()) if result.outcome == "passed"]
-        if entry.type is None and passed and not any("type" in result.checked for result in passed):
+        if not isinstance(entry, Refusal) or self._is_unproven_default(entry, "type"):
             return None
         return entry.type_uri
+
+    def shown_code(self, entry: Entry) -> str | None:
+        """Return the code to show for an entry. The default, its name, is treated as the default type URI is."""
+        if not isinstance(entry, Refusal) or self._is_unproven_default(entry, "code"):
+            return None
+        return entry.code
+
+    def _is_unproven_default(self, entry: Refusal, key: str) -> bool:
+        passed = [result for result in self._results.get(entry.id, ()) if result.outcome == "passed"]
+        if key in entry.where.keys or not passed:
+            return False
+        return not any(key in result.checked for result in passed)
 
     def target(self, address: str) -> LinkTarget:
         """Find the entry and section at an address. A former id gives the current one."""

@@ -111,7 +111,7 @@ class VerificationSummary(Struct, frozen=True):
 
 
 def _place(version: str | None, executors: Sequence[str]) -> str:
-    """Write "against 1.5.1 on `a`"."""
+    """Write "on `a`", or "against 1.5.1 on `a`"."""
     if version is None:
         return f"on {_names(executors)}"
     # In these sentences a backtick starts code.
@@ -282,6 +282,9 @@ def badge(entry: Entry, summaries: Sequence[VerificationSummary]) -> Badge | Non
         return Badge("failed", "Failed verification")
     passed = styles.count("passed")
     text = _badge_text(entry, summaries, passed)
+    versions = dict.fromkeys(version for summary in summaries for version in summary.versions.values())
+    if versions:
+        text += f" against {' and '.join(versions)}"
     if any(summary.recorded for summary in summaries):
         text += " when recorded"
     if passed == len(summaries):
