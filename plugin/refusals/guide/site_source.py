@@ -1,6 +1,7 @@
 """Reads a deployed site for the guide: catalog.json for the names, and the Markdown versions for the text."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -22,7 +23,7 @@ from refusals.diagnostics import NOWHERE, Problem, error, visible
 from refusals.guide import site_format
 from refusals.guide.source import SearchDocument, entry_search_document, section_search_document
 from refusals.publish.json_documents import EntryUrls, Retirement, SectionRow
-from refusals.publish.site_urls import markdown_path
+from refusals.publish.site_urls import FULL_TEXT, MOVED_FULL_TEXT, markdown_path
 from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
 
 
@@ -89,7 +90,11 @@ class SiteSource:
 
     def search_documents(self) -> Iterator[SearchDocument]:
         """Yield a document for each entry and each section, from llms-full.txt."""
-        markdown_by_id = site_format.split_full_text(self._fetch("llms-full.txt"))
+        markdown_by_id = site_format.split_full_text(self._fetch(FULL_TEXT))
+        if not markdown_by_id.keys() >= self.catalog.entries.keys():
+            # That file is the site's own. An older site has no other.
+            with suppress(Problem):
+                markdown_by_id = site_format.split_full_text(self._fetch(MOVED_FULL_TEXT))
         for entry in self.catalog.entries.values():
             markdown = markdown_by_id.get(entry.id, "")
             if isinstance(entry, Refusal):

@@ -3,89 +3,139 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files
+from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
+from msgspec import structs
 
+from refusals.catalog.paths import page_path
 from refusals.diagnostics import Finding
-from refusals.mkdocs_plugin import navigation, theme_html
+from refusals.mkdocs_plugin import nav_setting, theme_html
+from refusals.mkdocs_plugin.i18n import Languages
 from refusals.mkdocs_plugin.mount import DeferredFile, Mount, PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
-from refusals.mkdocs_plugin.page_markdown import markdown_paths
+from refusals.mkdocs_plugin.page_markdown import AgentPaths, markdown_paths
+from refusals.mkdocs_plugin.serve_errors import ErrorNotices
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.mkdocs_plugin.site_writer import SiteWriter
 from refusals.mkdocs_plugin.theme_html import AgentLinks
 from refusals.publish import static_files
 from refusals.publish.outline import EntryPage
-from refusals.publish.site_urls import Urls
+from refusals.publish.site_urls import FULL_TEXT
 from refusals.publish.templating import Templates
 
 
 class SiteBuild:
-    """One build of the site, in one language. The plugin makes it in `on_files`, and its later hooks call it."""
+    """One build of the site, in one language. The plugin calls the methods in the order in which they stand.
+
+    The pages are added twice: early, for other plugins to find, and again when those have made their changes.
+    """
 
     def __init__(
-        self, catalogs: Sequence[PreparedCatalog], files: Files, config: MkDocsConfig, paths: SitePaths
+        self, catalogs: Sequence[PreparedCatalog], config: MkDocsConfig, languages: Languages | None, *, dirty: bool
     ) -> None:
-        self._files = files
+        self.languages = languages
         self._config = config
-        self._paths = paths
+        self._paths = SitePaths(config, languages.folder if languages else "", dirty=dirty)
         self._templates = _site_templates(config)
-        self._mounts = [Mount(catalog, config, self._templates, paths.language_folder) for catalog in catalogs]
-        # The keys of these three are source paths.
+        self._mounts = [Mount(catalog, config, self._templates, self._paths.language_folder) for catalog in catalogs]
+        # A user's template may be what is wrong, so the notices use ours.
+        self.notices = ErrorNotices(urlsplit(config.site_url or "").path.rstrip("/") + "/", Templates())
+        # `add_files` replaces these two.
+        self._files = Files([])
+        self._agent_paths = AgentPaths(self._files)
+        # The owners of the built paths, the catalogs included.
+        self._owners: dict[str, str] = {}
+        # The keys of these two are source paths.
         self.catalog_pages: dict[str, CatalogPage] = {}
         self._mount_of_page: dict[str, Mount] = {}
-        self._markdown_paths: dict[str, list[str]] = {}
 
-    def add_files(self) -> list[Finding]:
-        """Add our files to the site's. A catalog that collides with other files is left out, and reported."""
+    def add_early_pages(self, files: Files, *, shows_drafts: bool) -> None:
+        """Add the catalogs' pages, so that the patterns and paths in other plugins' options can name them."""
         for mount in self._mounts:
-            mount.remove_catalog_sources(self._files)
-        self._paths.reserve(self._files)
-        ordinary_pages = self._files.documentation_pages()
-        owners = dict(self._paths.owners)
-        findings = self._drop_colliding_mounts(owners)
+            mount.remove_catalog_sources(files)
+        for mount in self._mounts:
+            mount.leave_out_excluded_entries(shows_drafts=shows_drafts)
+            mount.add_early_pages(files)
+            if isinstance(self._config.nav, list):
+                self._config.nav = nav_setting.expand_folders(self._config.nav, mount)
+
+    def hide_pages_from_i18n(self, files: Files) -> None:
+        """Take the early pages out, if mkdocs-static-i18n is about to run."""
+        if self.languages:
+            for mount in self._mounts:
+                self.languages.add_stand_ins(files, mount.withdraw_early_pages(files))
+
+    def add_files(self, files: Files) -> list[Finding]:
+        """Add all our files to the site's. A catalog that collides with other files is left out, and reported."""
+        self._files = files
+        self._agent_paths = AgentPaths(files)
+        if self.languages:
+            self.languages.remove_stand_ins(files)
+        for mount in self._mounts:
+            mount.withdraw_early_pages(files)
+        self._paths.reserve(files)
+        self._owners = dict(self._paths.owners)
+        findings = self._drop_colliding_mounts()
         for mount in self._mounts:
             self._add_mount(mount)
-        self._plan_markdown_versions(ordinary_pages, owners)
-        if "llms.txt" not in self._files.src_uris:
-            self._files.append(DeferredFile.generated(self._config, "llms.txt", content=b""))
+            self._place_errors(mount)
+        if "llms.txt" not in files.src_uris:
+            files.append(DeferredFile.generated(self._config, "llms.txt", content=b""))
         self._add_assets()
         return findings
 
-    def _drop_colliding_mounts(self, owners: dict[str, str]) -> list[Finding]:
+    def _drop_colliding_mounts(self) -> list[Finding]:
         findings = []
         for mount in list(self._mounts):
-            collisions = mount.claim_paths(owners)
+            collisions = mount.claim_paths(self._owners)
             if collisions:
                 findings += collisions
                 self._mounts.remove(mount)
+                self._replace_with_error_pages(mount)
         return findings
+
+    def _replace_with_error_pages(self, mount: Mount) -> None:
+        for errors in mount.errors.values():
+            self.notices.add_to_every_page(errors)
+        for entry in mount.catalog.entries.values():
+            path = page_path(entry)
+            is_free = self._paths.is_free(f"{mount.built_folder}{path}/index.html")
+            if is_free and mount.source_of(entry) not in self._files.src_uris:
+                mount.add_error_page(self._files, path)
 
     def _add_mount(self, mount: Mount) -> None:
         if not self._paths.is_free(f"{mount.built_folder}llms.txt"):
-            mount.urls = Urls(mount.urls.root, "refusal/llms.txt")
-        for path in (mount.urls.llms, static_files.FULL_TEXT):
+            mount.urls = structs.replace(mount.urls, llms="refusal/llms.txt")
+        for path in (mount.urls.llms, FULL_TEXT):
             if mount.source_folder + path not in self._files.src_uris:
                 mount.add_deferred_file(self._files, path)
         pages = mount.add_files(self._files)
         self.catalog_pages |= pages
         self._mount_of_page |= dict.fromkeys(pages, mount)
+        for source, page in pages.items():
+            self._agent_paths.of_catalog_pages[source] = mount.built_folder + page.planned.markdown_path
+            if self.languages:
+                self.languages.link_translations(self._files.src_uris[source])
         if isinstance(self._config.nav, list):
             title = mount.catalog.settings.title if len(self._mounts) > 1 else None
-            self._config.nav = navigation.with_catalog(self._config.nav, mount.catalog, mount.source_folder, title)
+            self._config.nav = nav_setting.complete(self._config.nav, mount, title)
 
-    def _plan_markdown_versions(self, ordinary_pages: Sequence[File], owners: dict[str, str]) -> None:
-        # A Markdown version would give away the text of a page that mkdocs-encryptcontent locks.
-        has_encryption_plugin = any("encrypt" in name for name in self._config.plugins)
-        if has_encryption_plugin or self._paths.has_llms_plugin:
-            return
-        for file in ordinary_pages:
-            # The page's own source is not copied, so its path is free.
-            own_path = self._paths.language_folder + file.src_uri
-            free_paths = [path for path in markdown_paths(file) if path == own_path or path.lower() not in owners]
-            self._markdown_paths[file.src_uri] = free_paths
+    def _place_errors(self, mount: Mount) -> None:
+        """Give each error to the page of its entry, or else to every page."""
+        for path, errors in mount.errors.items():
+            if path is None:
+                self.notices.add_to_every_page(errors)
+                continue
+            file = self._files.src_uris.get(f"{mount.source_folder}{path}.md")
+            if file is None:
+                file = mount.add_error_page(self._files, path)
+            if file.inclusion is InclusionLevel.EXCLUDED:
+                self.notices.add_to_every_page(errors)
+            else:
+                self.notices.add_to_page(file.url, errors)
 
     def _add_assets(self) -> None:
         for path, content in static_files.asset_files().items():
@@ -97,6 +147,25 @@ class SiteBuild:
             if path not in map(str, setting):
                 # First, so that the site's own style sheets override ours.
                 setting.insert(0, path)
+
+    def plan_markdown_versions(self) -> None:
+        """Choose the paths of the ordinary pages' Markdown versions, once no plugin will add or move a page."""
+        # A Markdown version would give away the text of a page that mkdocs-encryptcontent locks.
+        has_encryption_plugin = any("encrypt" in name for name in self._config.plugins)
+        if has_encryption_plugin or self._paths.has_llms_plugin:
+            return
+        for file in self._files.documentation_pages():
+            if file.src_uri in self.catalog_pages:
+                continue
+            # The page's own source is not copied, so its path is free.
+            own_path = self._paths.language_folder + file.src_uri
+            paths = [path for path in markdown_paths(file) if path == own_path or path.lower() not in self._owners]
+            self._agent_paths.of_ordinary_pages[file.src_uri] = paths
+
+    def remove_built_pages(self) -> None:
+        """Make a dirty build render every page again, and not only those whose source has changed."""
+        for file in self._files.documentation_pages(inclusion=InclusionLevel.is_in_serve):
+            Path(file.abs_dest_path).unlink(missing_ok=True)
 
     def highlight_index(self, page: Page, *, active: bool) -> None:
         """While a catalog page that is not in the navigation is rendered, mark its index there as the current page."""
@@ -119,6 +188,7 @@ class SiteBuild:
             page.markdown = ""
         else:
             links = self._ordinary_page_links(source)
+        html = self.notices.insert(html, page.url)
         return theme_html.with_agent_links(html, page.file.dest_uri, links, self._templates)
 
     def _catalog_page_links(self, source: str) -> AgentLinks:
@@ -132,28 +202,26 @@ class SiteBuild:
         return AgentLinks(llms_txt, markdown)
 
     def _ordinary_page_links(self, source: str) -> AgentLinks:
-        paths = self._markdown_paths.get(source)
+        paths = self._agent_paths.of_ordinary_pages.get(source)
         if paths:
             return AgentLinks(self._paths.llms_txt, markdown=paths[0])
         return AgentLinks(self._paths.llms_txt)
 
     def finish_404_page(self, html: str) -> str:
         """Return the theme's 404 page with suggestions from every catalog."""
-        return theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
+        html = theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
+        return self.notices.insert(html, None)
 
-    def add_to_i18n_sitemap(self, sitemap_files: list[File]) -> None:
+    def add_to_i18n_sitemap(self, listed: dict[str, list[File]]) -> None:
         """Add our pages to the sitemap of mkdocs-static-i18n, which lists only the pages that it saw."""
-        for source, page in self.catalog_pages.items():
-            if not page.is_copy:
-                file = self._files.src_uris[source]
-                # That sitemap asks each file for its translations.
-                file.alternates = {}  # type: ignore[attr-defined]
-                sitemap_files.append(file)
+        if self.languages:
+            sources = [source for source, page in self.catalog_pages.items() if not page.is_copy]
+            self.languages.add_to_sitemap(listed, [self._files.src_uris[source] for source in sources])
 
     def write_remaining_files(self) -> None:
         """Write the files that do not go through MkDocs. Raises `Problem` if a template has an error."""
         writer = SiteWriter(self._config, self._mounts, self._paths, self._templates)
-        writer.write_all(self._files, self._markdown_paths)
+        writer.write_all(self._files, self._agent_paths)
 
 
 def _site_templates(config: MkDocsConfig) -> Templates:

@@ -1,8 +1,9 @@
 """Places one catalog at its prefix: the files that it adds to a site, and the site's files that are in its way."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from mkdocs.config.defaults import MkDocsConfig
@@ -11,12 +12,14 @@ from msgspec import Struct
 
 from refusals.catalog.loader import FOLDERS, RECORDINGS_FOLDER
 from refusals.catalog.model import Entry
-from refusals.catalog.values import NAME
-from refusals.diagnostics import Finding, Location, as_text, error
+from refusals.catalog.paths import page_path
+from refusals.diagnostics import Finding, Location, error
 from refusals.files import shown_path
 from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.page import CatalogPage
+from refusals.mkdocs_plugin.serve_errors import ErrorsByPage
 from refusals.publish import outline, static_files
+from refusals.publish.excluded_entries import without_entries
 from refusals.publish.outline import EntryPage
 from refusals.publish.pages import Renderer
 from refusals.publish.site_content import SiteContent
@@ -29,7 +32,8 @@ class PreparedCatalog(Struct, frozen=True):
 
     content: SiteContent
     prefix: str
-    findings: list[Finding]
+    # Only `mkdocs serve` goes on after errors.
+    errors: ErrorsByPage
 
 
 class DeferredFile(File):
@@ -50,12 +54,71 @@ class Mount:
         # What the catalog's source paths and built paths start with. Each is empty or ends in a slash.
         self.source_folder = f"{prepared.prefix}/" if prepared.prefix else ""
         self.built_folder = language_folder + self.source_folder
-        self.urls = Urls(self.catalog.settings.base_url)
+        root = self.catalog.settings.base_url
         if config.site_url:
-            self.urls = Urls(f"{config.site_url.rstrip('/')}/{self.built_folder}")
-        self._findings = prepared.findings
+            root = f"{config.site_url.rstrip('/')}/{self.built_folder}"
+        self.urls = Urls(root, index_file="" if config.use_directory_urls else "index.html")
+        self.errors = prepared.errors
+        # The pages that another plugin took out of the site.
+        self.removed_sources: set[str] = set()
         self._config = config
         self._templates = templates
+        # The keys of these two are source paths.
+        self._early_pages: dict[str, File] = {}
+        self._excluded_pages: dict[str, File] = {}
+
+    def source_of(self, entry: Entry) -> str:
+        """Return the path by which mkdocs.yml and other pages name an entry's page."""
+        return f"{self.source_folder}{page_path(entry)}.md"
+
+    def leave_out_excluded_entries(self, *, shows_drafts: bool) -> None:
+        """Apply `exclude_docs` and `draft_docs`."""
+        patterns = [self._config.exclude_docs]
+        if not shows_drafts:
+            patterns.append(self._config.draft_docs)
+        sources = map(self.source_of, self.catalog.entries.values())
+        self._leave_out({source for source in sources if any(_matches(spec, source) for spec in patterns)})
+
+    def _leave_out(self, sources: Collection[str]) -> None:
+        if not sources:
+            return
+        ids = set()
+        for entry in self.catalog.entries.values():
+            source = self.source_of(entry)
+            if source in sources:
+                ids.add(entry.id)
+                self._excluded_pages[source] = self._new_page(source, page_path(entry), InclusionLevel.EXCLUDED)
+        self.catalog = without_entries(self.catalog, ids)
+        self.content = SiteContent(self.catalog, self.content.report)
+
+    def is_hidden_from_nav(self, source: str) -> bool:
+        """Tell whether `not_in_nav` or `draft_docs` names a page."""
+        return _matches(self._config.not_in_nav, source) or _matches(self._config.draft_docs, source)
+
+    def add_early_pages(self, files: Files) -> None:
+        """Add the pages that other plugins may want to find: the entries, and the first page of each index."""
+        for page in outline.pages(self.catalog):
+            source = self.source_folder + page.source
+            if _is_main_page(page) and source not in files.src_uris:
+                # Like the site's other files, these are not yet in a language's folder.
+                file = self._new_page(source, page.path, self._inclusion(page))
+                file.dest_uri = f"{self.source_folder}{page.path}/index.html"
+                self._early_pages[source] = file
+                files.append(file)
+
+    def withdraw_early_pages(self, files: Files) -> list[File]:
+        """Take those pages out again, and return them. An entry that another plugin has removed stays out."""
+        withdrawn = []
+        for source, file in self._early_pages.items():
+            current = files.src_uris.get(source)
+            if current is file:
+                files.remove(file)
+                withdrawn.append(file)
+            if current is None or file.inclusion is InclusionLevel.EXCLUDED:
+                self.removed_sources.add(source)
+        self._early_pages = {}
+        self._leave_out(self.removed_sources)
+        return withdrawn
 
     def remove_catalog_sources(self, files: Files) -> None:
         """Take the catalog's own files out of the site. Inside docs_dir they would be published, secrets and all."""
@@ -98,18 +161,21 @@ class Mount:
 
     def add_files(self, files: Files) -> dict[str, CatalogPage]:
         """Add the catalog's pages and data files to the site. Return the pages by their source paths."""
-        index_file = "" if self._config.use_directory_urls else "index.html"
-        renderer = Renderer(self.content, self._templates, index_file=index_file)
+        renderer = Renderer(self.content, self._templates, index_file=self.urls.index_file)
         pages = {}
         for page in outline.pages(self.catalog):
-            file = self._add_page(files, page.source, page.path, in_nav=self._is_in_automatic_nav(page))
+            file = self._new_page(self.source_folder + page.source, page.path, self._inclusion(page))
+            files.append(file)
             if isinstance(page, EntryPage):
                 file.edit_uri = self._edit_uri(self.catalog.folder / page.entry.path)
             pages[file.src_uri] = CatalogPage(page, self.catalog, renderer, self.urls.root)
         for path, _ in static_files.claimed(self.catalog):
             if path.endswith((".json", ".txt")):
                 self.add_deferred_file(files, path)
-        self._add_error_pages(files)
+        # MkDocs then treats a link to one as it treats a link to any excluded page.
+        for source, file in self._excluded_pages.items():
+            if source not in files.src_uris:
+                files.append(file)
         return pages
 
     def add_deferred_file(self, files: Files, path: str) -> None:
@@ -118,20 +184,24 @@ class Mount:
         file.dest_uri = self.built_folder + path
         files.append(file)
 
-    def _add_page(self, files: Files, source: str, path: str, *, in_nav: bool, text: str = "") -> File:
-        inclusion = InclusionLevel.INCLUDED if in_nav else InclusionLevel.NOT_IN_NAV
-        file = File.generated(self._config, self.source_folder + source, content=text, inclusion=inclusion)
+    def _new_page(self, source: str, path: str, inclusion: InclusionLevel, text: str = "") -> File:
+        file = File.generated(self._config, source, content=text, inclusion=inclusion)
         file.dest_uri = f"{self.built_folder}{path}/index.html"
-        files.append(file)
         return file
+
+    def _inclusion(self, page: outline.Page) -> InclusionLevel:
+        source = self.source_folder + page.source
+        if isinstance(page, EntryPage) and _matches(self._config.draft_docs, self.source_of(page.entry)):
+            return InclusionLevel.DRAFT
+        if self._is_in_automatic_nav(page) and not self.is_hidden_from_nav(source):
+            return InclusionLevel.INCLUDED
+        return InclusionLevel.NOT_IN_NAV
 
     def _is_in_automatic_nav(self, page: outline.Page) -> bool:
         """Tell whether a page joins the navigation that MkDocs makes where mkdocs.yml has no `nav`."""
-        if self._config.nav is not None:
+        if self._config.nav is not None or not _is_main_page(page):
             return False
-        if isinstance(page, EntryPage):
-            return not page.is_copy and navigation.lists_entries(self.catalog)
-        return page.number == 1 and page.total > 0
+        return not isinstance(page, EntryPage) or navigation.lists_entries(self.catalog)
 
     def _edit_uri(self, entry_file: Path) -> str | None:
         docs_dir = self._config.docs_dir
@@ -141,22 +211,20 @@ class Mount:
         from_docs_dir = os.path.relpath(entry_file, os.path.realpath(docs_dir))
         return quote(Path(from_docs_dir).as_posix())
 
-    def _add_error_pages(self, files: Files) -> None:
-        """Under `mkdocs serve`, an entry that cannot be loaded shows why at its own address."""
-        errors_by_page: dict[str, list[str]] = {}
-        for finding in self._findings:
-            if finding.severity == "error":
-                for path in self._pages_of_unloaded_entry(finding):
-                    errors_by_page.setdefault(path, []).append(as_text(finding))
-        for path, errors in errors_by_page.items():
-            if f"{self.source_folder}{path}.md" not in files.src_uris:
-                text = self._templates.render("load_errors.html", texts=errors)
-                self._add_page(files, f"{path}.md", path, in_nav=False, text=text)
+    def add_error_page(self, files: Files, path: str) -> File:
+        """Add a page at the address of an entry that cannot be loaded. MkDocs does not reload its 404 page."""
+        text = self._templates.render("load_errors.html")
+        file = self._new_page(f"{self.source_folder}{path}.md", path, InclusionLevel.NOT_IN_NAV, text)
+        files.append(file)
+        return file
 
-    def _pages_of_unloaded_entry(self, finding: Finding) -> Iterator[str]:
-        """Yield the path of the entry's page, if the finding is in the file of an entry that was not loaded."""
-        file = Path(finding.file or "").resolve()
-        for folder, family in FOLDERS.items():
-            is_entry_file = file.is_relative_to(self.catalog.folder / folder) and NAME.fullmatch(file.stem)
-            if is_entry_file and f"{family}.{file.stem}" not in self.catalog.entries:
-                yield f"{family}/{file.stem}"
+
+def _is_main_page(page: outline.Page) -> bool:
+    if isinstance(page, EntryPage):
+        return not page.is_copy
+    return page.number == 1 and page.total > 0
+
+
+def _matches(patterns: Any, source: str) -> bool:
+    """`patterns` is a setting such as `exclude_docs`, which may be unset."""
+    return patterns is not None and bool(patterns.match_file(source))

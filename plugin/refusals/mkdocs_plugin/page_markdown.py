@@ -35,37 +35,70 @@ def markdown_paths(file: File) -> list[str]:
     return [f"{folder}.md", f"{stem}.md"]
 
 
+class AgentPaths:
+    """Knows where agents find each file of the site: a page's Markdown version if it has one, else what is built."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        # The paths of each page's Markdown version, by its source path. Links use the first.
+        self.of_ordinary_pages: dict[str, list[str]] = {}
+        self.of_catalog_pages: dict[str, str] = {}
+
+    def find(self, source: str) -> str | None:
+        """Return the path in the built site for a source path, or None if the site has no such file."""
+        file = self._files.get_file_from_path(posixpath.normpath(source).lstrip("/"))
+        if file is None:
+            return None
+        return self.path_of(file)
+
+    def path_of(self, file: File) -> str:
+        """Return the path in the built site for one of its files."""
+        if file.src_uri in self.of_catalog_pages:
+            return self.of_catalog_pages[file.src_uri]
+        paths = self.of_ordinary_pages.get(file.src_uri)
+        if paths:
+            return paths[0]
+        return file.dest_uri
+
+
 def title_of(page: Page) -> str:
     """Return a page's title as plain text."""
     return unescape(str(page.title or page.file.name))
 
 
-def page_markdown(page: Page, files: Files, config: MkDocsConfig, urls: Urls) -> str:
+def page_markdown(page: Page, paths: AgentPaths, config: MkDocsConfig, urls: Urls) -> str:
     """Write a page's Markdown version, from its source as other plugins left it. `urls` is rooted at the site."""
     text = to_commonmark(_with_snippets(page.markdown or "", config))
-    text = prose.rewrite_links(text, lambda link: _link_destination(link, page.file, files, urls)).strip("\n")
+    text = prose.rewrite_links(text, lambda link: _link_destination(link, page.file, paths, urls)).strip("\n")
     heading, _, body = _LEADING_COMMENTS.sub("", text).partition("\n")
     if not heading.startswith("# "):
         heading = f"# {escape_text(title_of(page))}"
         body = text
     index_link = llms_txt_link_line(urls, markdown_paths(page.file)[0])
-    return "\n\n".join([heading, index_link, body.strip("\n")]).rstrip() + "\n"
+    blocks = [heading, index_link, body.strip("\n"), _list_of_posts(page, paths, urls)]
+    return "\n\n".join(filter(None, blocks)).rstrip() + "\n"
 
 
-def _link_destination(link: str, written_in: File, files: Files, urls: Urls) -> str:
+def _list_of_posts(page: Page, paths: AgentPaths, urls: Urls) -> str:
+    """On the index and the archives of Material's blog, the posts come from the theme and not from the Markdown."""
+    lines = []
+    for post in getattr(page, "posts", ()):
+        link = urls.link_to(paths.path_of(post.file), markdown_paths(page.file)[0])
+        lines.append(f"- [{escape_text(title_of(post))}]({link})")
+    return "\n".join(lines)
+
+
+def _link_destination(link: str, written_in: File, paths: AgentPaths, urls: Urls) -> str:
     """A link to another page's source becomes a link to that page's Markdown version."""
     path, hash_sign, fragment = link.partition("#")
     if not path or is_external(link):
         return link
     origin = markdown_paths(written_in)[0]
     source = posixpath.join(posixpath.dirname(written_in.src_uri), unquote(path))
-    target = files.get_file_from_path(posixpath.normpath(source).lstrip("/"))
+    target = paths.find(source)
     if target is None:
         return urls.rewrite_link(link, written_in.dest_uri, origin)
-    target_path = target.dest_uri
-    if target.is_documentation_page():
-        target_path = markdown_paths(target)[0]
-    return urls.link_to(target_path, origin) + hash_sign + fragment
+    return urls.link_to(target, origin) + hash_sign + fragment
 
 
 def _with_snippets(text: str, config: MkDocsConfig) -> str:

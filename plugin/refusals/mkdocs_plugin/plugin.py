@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment
 from mkdocs.config import Config, config_options
 from mkdocs.config.base import ValidationError
 from mkdocs.config.defaults import MkDocsConfig
@@ -22,10 +23,11 @@ from refusals.diagnostics import Finding, Problem, as_text, has_errors, in_order
 from refusals.files import reporting_file_errors
 from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.build import SiteBuild
+from refusals.mkdocs_plugin.i18n import Languages
 from refusals.mkdocs_plugin.mount import PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.mkdocs_plugin.rebuild_trigger import RebuildTrigger
-from refusals.mkdocs_plugin.site_paths import SitePaths
+from refusals.mkdocs_plugin.serve_errors import errors_by_page
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.results import Report
@@ -68,6 +70,10 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         self._live_verifier: IncrementalVerifier | None = None
         self._rebuild_trigger: RebuildTrigger | None = None
         self._dirty = False
+        self._user_wrote_nav = False
+        # A dirty build would leave the last build's notices of errors on the pages.
+        self._last_build_had_errors = False
+        self._this_build_has_errors = False
         self._catalogs: list[PreparedCatalog] = []
         # Only the first instance has one, from `on_files` to `on_post_build`.
         self._build: SiteBuild | None = None
@@ -91,24 +97,42 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.close()
 
-    # After mkdocs-static-i18n, which cannot take generated files.
-    @event_priority(-101)
-    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> Files:
+    # Before plugins that look for pages, such as mkdocs-redirects and mkdocs-llmstxt.
+    @event_priority(50)
+    def _start_build(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
         """Load and verify the catalog of every instance, and add their pages to the site."""
         instances = [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
         self._build = None
         if instances[0] is not self:
-            return files
-        # That plugin builds the site again for each further language, and the examples have run by then.
-        i18n_plugin = config.plugins.get("i18n")
-        if not getattr(i18n_plugin, "building", False):
+            return
+        languages = Languages.of(config)
+        # The examples run once, however many languages there are.
+        if languages is None or not languages.is_further_build:
+            self._user_wrote_nav = config.nav is not None
+            self._last_build_had_errors = self._this_build_has_errors
             # Frees the last build's catalog first.
             self._catalogs = []
             self._catalogs = [instance._prepare_catalog(config) for instance in instances]
-        paths = SitePaths(config, _language_folder(i18n_plugin), dirty=self._dirty)
-        self._build = SiteBuild(self._catalogs, files, config, paths)
-        self._report(self._build.add_files())
-        return files
+        self._build = SiteBuild(self._catalogs, config, languages, dirty=self._dirty)
+        # mkdocs-static-i18n builds no drafts in a further language.
+        shows_drafts = self._live_verifier is not None and not (languages and languages.is_further_build)
+        self._build.add_early_pages(files, shows_drafts=shows_drafts)
+
+    # mkdocs-static-i18n and literate-nav run at -100, between these two.
+    @event_priority(-99)
+    def _hide_pages_from_i18n(self, files: Files, /, **_: Any) -> None:
+        if self._build:
+            self._build.hide_pages_from_i18n(files)
+
+    @event_priority(-101)
+    def _add_files(self, files: Files, /, **_: Any) -> None:
+        if self._build is None:
+            return
+        self._report(self._build.add_files(files))
+        if self._dirty and (self._build.notices or self._last_build_had_errors):
+            self._build.remove_built_pages()
+
+    on_files = CombinedEvent(_start_build, _hide_pages_from_i18n, _add_files)
 
     def _catalog_folder(self, config: MkDocsConfig) -> Path:
         project_folder = Path(config.config_file_path or "mkdocs.yml").absolute().parent
@@ -120,10 +144,12 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         report = self._verify(catalog, findings, redactor)
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.note_build()
-        findings = in_order([*findings, *report.findings])
+        # By now the redactor knows the secrets of the run, and those of a catalog.yml that has since been broken.
+        findings = in_order([*map(redactor.finding, findings), *report.findings])
         self._report(findings)
         _log_summary(catalog, report)
-        return PreparedCatalog(SiteContent(for_display(catalog, redactor), report), self.config.prefix, findings)
+        content = SiteContent(for_display(catalog, redactor), report)
+        return PreparedCatalog(content, self.config.prefix, errors_by_page(catalog, findings, report))
 
     def _verify(self, catalog: CatalogModel, findings: list[Finding], redactor: Redactor) -> Report:
         if self._live_verifier is None and has_errors(findings):
@@ -143,16 +169,29 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             if finding.severity == "error":
                 error_count += 1
                 log.error(as_text(finding))
+                if self._build:
+                    self._build.notices.add_to_every_page([finding])
             else:
                 log.warning(as_text(finding))
         if error_count and not is_serving:
             noun = "error" if error_count == 1 else "errors"
             raise PluginError(f"refusals: {error_count:,} {noun} stopped the build.")
 
-    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
-        """Give our sections their proper titles, if MkDocs made the navigation by itself."""
-        if self._build and config.nav is None:
+    # After awesome-nav has made its navigation, and before other plugins change it.
+    @event_priority(50)
+    def on_nav(self, nav: Navigation, /, **_: Any) -> None:
+        """Give our sections their proper titles, if mkdocs.yml does not name them."""
+        if self._build is None:
+            return
+        if not self._user_wrote_nav:
             navigation.rename_sections(nav.items, self._build.catalog_pages)
+        if self._build.languages:
+            self._build.languages.keep_in_nav(nav, self._build.catalog_pages)
+
+    def on_env(self, env: Environment, /, **_: Any) -> None:
+        """Plan the Markdown versions. Material's blog adds its posts only after `on_files`."""
+        if self._build:
+            self._build.plan_markdown_versions()
 
     def _catalog_page(self, page: Page) -> CatalogPage | None:
         if self._build is None:
@@ -198,6 +237,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             catalog_page.restore(page)
             self._build.highlight_index(page, active=True)
 
+    # Before plugins that minify the HTML or look for links in it.
+    @event_priority(60)
     def on_post_page(self, output: str, /, *, page: Page, **_: Any) -> str:
         """Add the links for agents to every page."""
         if self._build is None:
@@ -207,9 +248,9 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     def on_template_context(self, context: Any, /, *, template_name: str, **_: Any) -> None:
         """Add our pages to the sitemap, if mkdocs-static-i18n writes it."""
         if self._build and template_name == "sitemap.xml" and "i18n_alternates" in context:
-            language = context["i18n_current_language"]
-            self._build.add_to_i18n_sitemap(context["i18n_alternates"][language])
+            self._build.add_to_i18n_sitemap(context["i18n_alternates"])
 
+    @event_priority(60)
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
         """Add suggestions to the 404 page."""
         if self._build and template_name == "404.html":
@@ -224,6 +265,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         self._build = None
         if build is None:
             return
+        self._this_build_has_errors = bool(build.notices)
         try:
             build.write_remaining_files()
         except Problem as problem:
@@ -240,13 +282,6 @@ def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
         catalog = CatalogModel(folder=folder, settings=CatalogSettings())
         findings = [structs.replace(finding, fix=fix) for finding in problem.findings]
     return catalog, findings
-
-
-def _language_folder(i18n_plugin: Any) -> str:
-    """mkdocs-static-i18n builds each language but the default one into a folder of its own."""
-    if getattr(i18n_plugin, "is_default_language_build", True):
-        return ""
-    return f"{i18n_plugin.current_language}/"
 
 
 def _log_summary(catalog: CatalogModel, report: Report) -> None:

@@ -19,7 +19,13 @@ class SitePaths:
         self.language_folder = language_folder
         self.llms_txt = f"{language_folder}llms.txt"
         # Such as mkdocs-llmstxt, which then writes llms.txt and the Markdown versions of ordinary pages.
-        self.has_llms_plugin = any("llms" in name for name in config.plugins)
+        llms_plugins = [plugin for name, plugin in config.plugins.items() if "llms" in name]
+        self.has_llms_plugin = bool(llms_plugins)
+        self._llms_plugin_files = set()
+        for plugin in llms_plugins:
+            # A hook is a module, and has no options.
+            options = getattr(plugin, "config", {})
+            self._llms_plugin_files |= {"llms.txt", options.get("full_output")}
         # Maps a path, in lower case, to the words by which a diagnostic names its owner.
         self.owners: dict[str, str] = {}
         self._site_dir = config.site_dir
@@ -35,7 +41,7 @@ class SitePaths:
 
     def is_free(self, path: str) -> bool:
         """Tell whether a file that we can do without is ours to write."""
-        if self.has_llms_plugin and path == self.llms_txt:
+        if path in self._llms_plugin_files:
             return False
         return path.lower() not in self.owners
 

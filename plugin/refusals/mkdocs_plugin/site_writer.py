@@ -1,20 +1,22 @@
 """Writes the files that do not go through MkDocs: Markdown, text and JSON versions, redirects and llms.txt."""
 
 import os
-from collections.abc import Mapping, Sequence
+import posixpath
+from collections.abc import Sequence
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
+from msgspec import structs
 
 from refusals.files import unwritable
 from refusals.mkdocs_plugin.mount import Mount
-from refusals.mkdocs_plugin.page_markdown import page_markdown, title_of
+from refusals.mkdocs_plugin.page_markdown import AgentPaths, page_markdown, title_of
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish import llms, static_files
 from refusals.publish.commonmark import escape_text
-from refusals.publish.site_urls import Urls
+from refusals.publish.site_urls import FULL_TEXT, MOVED_FULL_TEXT, Urls
 from refusals.publish.templating import Templates
 
 
@@ -29,14 +31,14 @@ class SiteWriter:
         self._urls = Urls(_site_root(config, mounts), paths.llms_txt)
         self._folders_made: set[str] = set()
 
-    def write_all(self, files: Files, markdown_paths: Mapping[str, list[str]]) -> None:
-        """Write every file. `markdown_paths` maps an ordinary page's source to the paths of its Markdown version."""
+    def write_all(self, files: Files, agent_paths: AgentPaths) -> None:
+        """Write every file."""
         page_links = []
-        for source, paths in markdown_paths.items():
+        for source, paths in agent_paths.of_ordinary_pages.items():
             file = files.src_uris.get(source)
             if file is None or file.page is None:
                 continue
-            self._write_page_markdown(file.page, paths, files)
+            self._write_page_markdown(file.page, paths, agent_paths)
             if paths:
                 page_links.append(self._page_link(file.page, paths[0]))
 
@@ -44,15 +46,16 @@ class SiteWriter:
         prefixed = [mount for mount in self._mounts if mount.source_folder]
         site_lists: llms.Lists = {"Catalogs": [_catalog_link(mount) for mount in prefixed], "Pages": page_links}
         for mount in self._mounts:
-            self._write_catalog(mount, None if mount.source_folder else site_lists)
+            urls = self._catalog_urls(mount, agent_paths)
+            self._write_catalog(mount, urls, None if mount.source_folder else site_lists)
         if len(prefixed) == len(self._mounts):
             self._write_site_llms_txt(site_lists)
 
-    def _write_page_markdown(self, page: Page, paths: list[str], files: Files) -> None:
+    def _write_page_markdown(self, page: Page, paths: list[str], agent_paths: AgentPaths) -> None:
         # A dirty build does not read the pages that have not changed.
         if page.markdown is None:
             return
-        content = page_markdown(page, files, self._config, self._urls).encode()
+        content = page_markdown(page, agent_paths, self._config, self._urls).encode()
         for path in paths:
             if self._paths.is_unwritten(path):
                 self._write(path, content)
@@ -61,11 +64,22 @@ class SiteWriter:
         description = escape_text(str(page.meta.get("description") or ""))
         return llms.LlmsLink(title_of(page), path.removeprefix(self._paths.language_folder), description)
 
-    def _write_catalog(self, mount: Mount, extra_lists: llms.Lists | None) -> None:
-        for path, content in static_files.catalog_files(mount.content, self._templates, mount.urls, extra_lists):
+    def _catalog_urls(self, mount: Mount, agent_paths: AgentPaths) -> Urls:
+        def locate(path: str) -> str | None:
+            published = agent_paths.find(mount.source_folder + path)
+            if published is None:
+                return None
+            return posixpath.relpath(f"/{published}", f"/{mount.built_folder}")
+
+        urls = structs.replace(mount.urls, locate=locate)
+        full_text = mount.built_folder + FULL_TEXT
+        if self._paths.is_free(full_text) and self._paths.is_unwritten(full_text):
+            return urls
+        return structs.replace(urls, full_text=MOVED_FULL_TEXT)
+
+    def _write_catalog(self, mount: Mount, urls: Urls, extra_lists: llms.Lists | None) -> None:
+        for path, content in static_files.catalog_files(mount.content, self._templates, urls, extra_lists):
             built_path = mount.built_folder + path
-            if path == static_files.FULL_TEXT and not self._paths.is_unwritten(built_path):
-                continue
             if self._paths.is_free(built_path):
                 self._write(built_path, content)
         home_page = f"{mount.built_folder}index.html"

@@ -5,6 +5,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
 
 1. Join the catalog to its results.
    - `site_content` holds both, and finds an entry's examples and the links between entries. Start reading here.
+   - `excluded_entries` takes out the entries that a site does not publish.
    - `example_view` puts each step of an example beside its replies.
    - `verification` works out what may be claimed about an example, such as "Verified on `api`".
 2. Decide where things go.
@@ -18,7 +19,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
      `templates/`, which `templating` loads. `assets/` has the style sheet and the script.
    - Markdown: `markdown_version` writes an entry and `markdown_examples` its examples, whose refusals
      `markdown_replies` shortens. `llms` writes the lists of links for agents. `commonmark` escapes text, and
-     `markdown_scan` keeps changes out of the code in an author's Markdown.
+     `markdown_scan` keeps changes out of the code in an author's Markdown. `slash_blocks` finds the `///` blocks.
    - JSON: `json_documents` defines and fills the documents. `json_members` derives most of their members from the
      catalog's keys, so a new key needs no edit here. `schemas` describes both those documents and the user's files.
    - Search: `search_data` writes the data for the index's filter and for the site's own search.

@@ -12,6 +12,7 @@ from functools import lru_cache
 from refusals.catalog import prose
 from refusals.diagnostics import visible
 from refusals.publish.markdown_scan import ContainerStart, container_start
+from refusals.publish.slash_blocks import SlashBlock, split_at_blocks
 
 CODE_SPAN = re.compile(r"(?<!`)`(?P<code>[^`\n]+)`(?!`)")
 
@@ -47,6 +48,7 @@ _ANY_MARKUP = re.compile(
     | \*\*
     | \{:?[ ]*\#[^}\n]*\}                 # A heading's {#id}.
     | ^[ ]*(?:\#+|!!!|===|```)\S*[ ]      # The start of a heading, an admonition, a tab or a fence.
+    | ^[ ]*/{3,}[ ]*[\w-]*[ ]*(?:\||$)    # The start or the end of a block of pymdownx.blocks.
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -148,16 +150,39 @@ def to_commonmark(text: str) -> str:
     """Replace MkDocs' extensions with CommonMark.
 
     An admonition becomes a quotation, a tab gets a bold label, a fence's title becomes a line above it, and attribute
-    lists are removed.
+    lists are removed. The blocks of `pymdownx.blocks` are treated like admonitions and tabs.
     """
     text = prose.with_spaced_headings(text)
     if 'title="' in text:
         text = "".join(_move_fence_titles(text))
     if "{" in text:
         text = prose.outside_code(text, lambda part: _ATTRIBUTE_LIST.sub("", part))
-    if _CONTAINER_MARKER.search(text):
-        text = _flatten_containers(text, _MAX_CONTAINER_DEPTH)
+    return _flatten(text, _MAX_CONTAINER_DEPTH)
+
+
+def _flatten(text: str, depth_left: int) -> str:
+    """Rewrite the admonitions, tabs and blocks. Each kind may stand inside any other."""
+    if depth_left and "///" in text:
+        text = _flatten_slash_blocks(text, depth_left)
+    if depth_left and _CONTAINER_MARKER.search(text):
+        text = _flatten_containers(text, depth_left)
     return text
+
+
+def _flatten_slash_blocks(text: str, depth_left: int) -> str:
+    written = ""
+    follows_block = False
+    for part in split_at_blocks(text):
+        if isinstance(part, SlashBlock):
+            # A block may start in the middle of a paragraph.
+            if written and not written.endswith("\n\n") and not follows_block:
+                written += part.prefix.rstrip() + "\n"
+            start = ContainerStart(part.prefix, part.kind, part.title)
+            written += _container_as_commonmark(start, _flatten(part.body, depth_left - 1))
+        elif part.strip() or not follows_block:
+            written += part
+        follows_block = isinstance(part, SlashBlock)
+    return written.rstrip("\n")
 
 
 def _move_fence_titles(text: str) -> Iterator[str]:
@@ -180,13 +205,13 @@ def _flatten_containers(text: str, depth_left: int) -> str:
     while remaining:
         line, in_fence = remaining.popleft()
         start = None
-        if depth_left and not in_fence:
+        if not in_fence:
             start = container_start(line.rstrip())
         if start is None:
             written.append(line)
             continue
         body = _take_container_body(remaining, start)
-        written.append(_container_as_commonmark(start, _flatten_containers(body, depth_left - 1)))
+        written.append(_container_as_commonmark(start, _flatten(body, depth_left - 1)))
     return "".join(written).rstrip("\n")
 
 
@@ -208,14 +233,18 @@ def _container_as_commonmark(start: ContainerStart, body: str) -> str:
     prefix = start.indent
     if start.kind:
         prefix += "> "
-    text = f"**{_container_label(start)}**\n\n{body}"
+    text = body
+    label = _container_label(start)
+    if label:
+        text = f"**{label}**\n\n{body}"
     written = []
     for line in text.rstrip("\n").split("\n"):
         if line:
             written.append(prefix + line)
         else:
             written.append(prefix.rstrip())
-    return "\n".join(written) + "\n\n"
+    empty_line = start.indent.rstrip()
+    return "\n".join([*written, empty_line]) + "\n"
 
 
 def _container_label(start: ContainerStart) -> str:

@@ -25,19 +25,19 @@ def file_paths(path: str) -> list[str]:
 def files(path: str, refusals: Sequence[Refusal], templates: Templates, urls: Urls) -> Iterator[tuple[str, bytes]]:
     """Yield the path and the content of each of the page's files."""
     html_file, *markdown_files = file_paths(path)
-    yield html_file, _html(html_file, refusals, templates).encode()
+    yield html_file, _html(html_file, refusals, templates, urls).encode()
     for file in markdown_files:
         yield file, _markdown(file, refusals, urls).encode()
 
 
-def _html(file: str, refusals: Sequence[Refusal], templates: Templates) -> str:
+def _html(file: str, refusals: Sequence[Refusal], templates: Templates, urls: Urls) -> str:
     return templates.render(
         "shared_types.html",
         title=_TITLE,
         refusals=refusals,
         type_fragment=type_fragment,
         summary_line=summary_line,
-        href=lambda refusal: relative(f"{page_path(refusal)}/", file),
+        href=lambda refusal: relative(f"{page_path(refusal)}/{urls.index_file}", file),
     )
 
 

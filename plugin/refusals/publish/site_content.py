@@ -54,6 +54,7 @@ class SiteContent:
 
     def __init__(self, catalog: CatalogModel, report: Report | None = None) -> None:
         self.catalog = catalog
+        self.report = report
         self._last_views: tuple[Entry, list[ExampleView]] | None = None
         self._results: dict[str, list[Result]] = {}
         if report is not None:

@@ -2,12 +2,17 @@
 
 import posixpath
 import re
-from urllib.parse import quote, urljoin
+from collections.abc import Callable
+from urllib.parse import quote, unquote, urljoin
 
 from msgspec import Struct
 
 from refusals.catalog.model import Entry, Section
 from refusals.catalog.paths import page_path
+
+FULL_TEXT = "llms-full.txt"
+# Where that file is if the site has one of its own. No entry's name starts with a dash, so this path is free.
+MOVED_FULL_TEXT = f"refusal/-/{FULL_TEXT}"
 
 _SCHEME_OR_HOST = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _README = re.compile(r"(?P<slash>^|/)README\.md(?=#|$)")
@@ -21,6 +26,12 @@ class Urls(Struct, frozen=True):
     root: str | None = None
     # The path of the index for agents.
     llms: str = "llms.txt"
+    # The path of the file that holds every entry.
+    full_text: str = FULL_TEXT
+    # The file name that ends a link to a page, on a host that does not serve folders.
+    index_file: str = ""
+    # Takes the path of a source file of the site, and returns where agents find it, or None if there is no such file.
+    locate: Callable[[str], str | None] | None = None
 
     def link_to(self, path: str, from_file: str = "") -> str:
         """Return the link to `path` from the file `from_file`. Both are relative to the catalog's root."""
@@ -32,10 +43,20 @@ class Urls(Struct, frozen=True):
         """Rewrite a link that an author wrote in the page `written_in`, so that it works in the file `from_file`."""
         if is_external(link):
             return link
-        link = _README.sub(r"\g<slash>index.md", link)
+        link = _README.sub(r"\g<slash>index.md", self._located(link, written_in))
         if self.root:
             return urljoin(self.root + written_in, link)
         return rebase_link(link, written_in, from_file)
+
+    def _located(self, link: str, written_in: str) -> str:
+        """A page may be published far from its source, as a blog post is."""
+        path = _QUERY_OR_FRAGMENT.sub("", link)
+        if self.locate is None or not path or path.startswith("/"):
+            return link
+        published = self.locate(posixpath.join(posixpath.dirname(written_in), unquote(path)))
+        if published is None:
+            return link
+        return relative(published, written_in) + link.removeprefix(path)
 
 
 def markdown_path(entry: Entry, section: Section | None = None) -> str:

@@ -21,8 +21,6 @@ from refusals.publish.templating import Templates
 # A path under the catalog's root, and the file's content.
 PublishedFile = tuple[str, bytes]
 
-FULL_TEXT = "llms-full.txt"
-
 # Each published asset, with the files in assets/ that are joined to make it.
 _ASSET_PARTS = {
     "refusals.css": ("page.css", "example.css", "index.css"),
@@ -142,7 +140,7 @@ def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> 
         else:
             # Relative links would not work from another folder, so this text links by id.
             full_text.append(entry_markdown(content, entry).encode())
-    yield FULL_TEXT, b"\n".join(full_text)
+    yield urls.full_text, b"\n".join(full_text)
 
 
 def _entry_files(
@@ -165,7 +163,7 @@ def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator
     closing = (
         f"Add `.json` in place of `.md` for an entry as data. "
         f"`{urls.link_to('catalog.json', urls.llms)}` lists them all, "
-        f"and `{urls.link_to(FULL_TEXT, urls.llms)}` holds every entry in full."
+        f"and `{urls.link_to(urls.full_text, urls.llms)}` holds every entry in full."
     )
     lists = llms.catalog_lists(catalog) | more
     files = llms.llms_files(catalog.settings.title, catalog.settings.summary, lists, urls, closing)
@@ -191,8 +189,8 @@ def redirect(templates: Templates, file: str, target: str, urls: Urls, entry: En
         entry=entry,
         title=title,
         summary=summary,
-        target=relative(target, file),
-        canonical=urls.link_to(target, file),
+        target=relative(target + urls.index_file, file),
+        canonical=urls.link_to(target + urls.index_file, file),
         markdown_url=relative(markdown_version, file),
     )
     return html.encode()
