@@ -7,6 +7,7 @@ import sys
 
 import pytest
 import yaml
+from playwright.sync_api import expect
 
 from fixtures.sites import assert_complete
 from kit import refusals, run, write
@@ -14,13 +15,40 @@ from kit import refusals, run, write
 pytestmark = pytest.mark.slow
 
 
-def test_zensical_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual):
-    project(tmp_path, plugins=None, theme={"font": False})
+def test_zensical_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual, host, visit):
+    theme = {"font": False, "custom_dir": "overrides", "features": ["content.action.edit"]}
+    project(tmp_path, plugins=None, theme=theme, repo_url="https://git.example/o/r", edit_uri="edit/main/docs/")
     ran = run("sh", "-ec", manual("hosts.md", "sh", "zensical build"), cwd=tmp_path)
     assert ran.status == 0, ran.out + ran.err
     site = built(tmp_path / "site")
     assert_complete(site, small)
     assert site.page("topic/editing").select("h2#order-of-edits, h2#keep")[1].text == "Guards¶"
+
+    page = visit(host(site.folder) + "refusal/over-qouta/")
+    page.locator("refusals-suggest").get_by_role("link", name="The quota is spent").click()
+    source = "https://git.example/o/r/edit/main/catalog/refusals/quota/over_quota.yml"
+    expect(page.get_by_role("link", name="Edit this entry")).to_have_attribute("href", source)
+    expect(page.locator("a[rel=edit]")).to_have_attribute("href", source)
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "folder_url"),
+    [
+        ({"mkdocs.yml": "repo_url: https://github.com/o/r"}, [], "https://github.com/o/r/edit/master/catalog/"),
+        ({"mkdocs.yml": "repo_url: https://github.com/o/r\nedit_uri: ''"}, [], None),
+        ({"mkdocs.yml": "repo_url: 'https://['\nedit_uri: edit/"}, [], None),
+        ({"mkdocs.yml": "edit_uri_template: 'https://g.example/e/docs/{path}'"}, [], "https://g.example/e/catalog/"),
+        ({"zensical.toml": "[project]\nedit_uri = 'https://g.example/e/docs'"}, [], "https://g.example/e/catalog/"),
+        ({"zensical.toml": "[project"}, [], None),
+        ({}, ["--edit-url", "https://g.example/errors"], "https://g.example/errors/"),
+    ],
+)
+def test_edit_links_come_from_the_option_or_the_sites_settings(project, tmp_path, files, options, folder_url):
+    write(project(tmp_path), files)
+    assert export(tmp_path, *options).status == 0
+    page = (tmp_path / "out/pages/refusal/stale/index.md").read_text(encoding="utf-8")
+    expected = [f"{folder_url}refusals/stale.yml"] if folder_url else []
+    assert re.findall('href="([^"]*)">Edit this entry', page) == expected
 
 
 def test_an_export_does_not_need_mkdocs(project, tmp_path):

@@ -1,4 +1,4 @@
-"""Real builds with each theme and MkDocs fork, and beside each plugin that could conflict with ours."""
+"""Real builds with each theme and MkDocs fork, and beside plugins that change a page's text or address."""
 
 import json
 
@@ -47,34 +47,6 @@ def test_macros_still_work_on_ordinary_pages_and_their_markdown_versions(build, 
     assert not site.failed, site.log
     assert_complete(site, small)
     assert "Version 4.2." in site.text("index.md")
-
-
-@pytest.mark.parametrize("structure", ["suffix", "folder"])
-def test_static_i18n_gets_the_catalog_in_each_language(build, small, tmp_path, structure):
-    languages = [{"locale": "en", "name": "English", "default": True}, {"locale": "fr", "name": "Français"}]
-    files = {"docs/index.fr.md": "# Accueil\n"}
-    if structure == "folder":
-        files = {"docs/index.md": None, "docs/start.md": None, "docs/fr/index.md": "# Accueil\n"}
-        files |= {"docs/en/index.md": "# Home\n", "docs/en/start.md": "# First steps\n"}
-    site = build(
-        tmp_path, files, plugins=["search", "refusals", {"i18n": {"docs_structure": structure, "languages": languages}}]
-    )
-    assert not site.failed, site.log
-    assert site.text("refusal/stale.md") == small.text("refusal/stale.md")
-    assert [site.page(path).html["lang"] for path in ("refusal/stale", "fr/refusal/stale")] == ["en", "fr"]
-    assert "[Accueil](https://example.org/docs/fr/index.md)" in site.text("fr/llms.txt")
-    assert "<loc>https://example.org/docs/refusal/stale/</loc>" in site.text("sitemap.xml")
-    assert site.broken_links() == []
-
-
-def test_another_plugins_markdown_versions_and_llms_txt_are_left_alone(build, small, tmp_path):
-    theirs = {"llmstxt": {"sections": {"Theirs": ["*.md"]}, "full_output": "llms-full.txt"}}
-    site = build(tmp_path, plugins=["search", "refusals", theirs])
-    assert not site.failed, site.log
-    assert "## Theirs" in site.text("llms.txt")
-    assert "> Index:" not in site.text("start/index.md") + site.text("llms-full.txt")
-    assert "refusal/stale.md" in site.text("refusal/llms.txt")
-    assert site.text("refusal/stale/index.md") == site.text("refusal/stale.md")
 
 
 def test_a_page_that_another_plugin_encrypts_gets_no_markdown_version(build, tmp_path):

@@ -4,7 +4,9 @@ import os
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
+from fixtures.sites import SETTINGS
 from kit import free_port, refusals, serving, wait_for, write
 
 pytestmark = pytest.mark.slow
@@ -88,3 +90,46 @@ def test_serve_verifies_recorded_examples_again_when_the_tool_changes(tmp_path):
         wait_for(lambda: failing() == ["py"], "the edited module")
         write(tmp_path, {"src/greeter.py": files["src/greeter.py"], "data/b.txt": ""})
         wait_for(lambda: failing() == ["sh"], "the repaired module and the new file")
+
+
+def test_serve_shows_errors_in_the_browser_until_they_are_fixed(project, tmp_path, visit):
+    port = free_port()
+    settings = SETTINGS.replace("json.code}", "json.code, env: {API_TOKEN: sesame-4711-sesame}}")
+    failing = """
+        title: Wrong
+        message: Other words.
+        before: {tool: say, args: {code: wrong, message: <img src=x> sesame-4711-sesame}}
+        after: {tool: say}
+    """
+    files = {"catalog/catalog.yml": settings, "catalog/refusals/wrong.yml": failing}
+    project(tmp_path, files, draft_docs="refusal/over_quota.md")
+    # A dirty build is the harder case: it leaves the pages whose source has not changed.
+    arguments = ["-m", "mkdocs", "serve", "--livereload", "--dirty", "-a", f"127.0.0.1:{port}"]
+    patiently = {"timeout": 60_000}
+
+    with serving(*arguments, port=port, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}):
+        root = f"http://127.0.0.1:{port}/docs/"
+        page = visit(f"{root}refusal/over_quota/")
+        notice = page.locator(".rf-errors")
+        expect(page.locator(".mkdocs-draft-marker")).to_have_count(1)
+        notice.get_by_role("link", name="refusal/wrong").click()
+        expect(notice).to_be_in_viewport()
+        for words in ("catalog/refusals/wrong.yml:2", "fix:", "<img src=x>"):
+            expect(notice).to_contain_text(words)
+        assert "sesame-4711" not in page.content()
+
+        write(tmp_path, {"catalog/catalog.yml": settings + "format: 999\n"})
+        expect(notice).to_contain_text("error[newer_format]", **patiently)
+        expect(page.locator("h1")).to_have_text("This entry cannot be shown")
+        for path in ("nowhere/", "start/"):
+            page.goto(root + path)
+            expect(notice).to_contain_text("catalog/catalog.yml:")
+
+        (tmp_path / "catalog/refusals/wrong.yml").unlink()
+        write(tmp_path, {"catalog/catalog.yml": settings})
+        expect(notice).to_have_count(0, **patiently)
+        expect(page.locator("h1")).to_have_text("Start")
+
+
+def test_a_built_site_has_nothing_of_the_notice(small):
+    assert [path for path in small.files() if b"rf-errors" in (small.folder / path).read_bytes()] == []

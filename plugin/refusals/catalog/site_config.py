@@ -53,6 +53,14 @@ def plugin_uses(project: Path) -> Iterator[PluginUse]:
             yield PluginUse(project / folder, f"{prefix}/" if prefix else "")
 
 
+def text_settings(project: Path) -> dict[str, str]:
+    """Return the top-level settings of the project's site. One that is not text is empty."""
+    settings: dict[str, str] = {}
+    for nodes in reversed(list(_config_and_its_parents(project))):
+        settings |= {name: text_of(node, os.environ) for name, node in nodes.items()}
+    return settings
+
+
 def _options_of_each_use(project: Path) -> list[dict[str, yaml.Node]]:
     uses: list[dict[str, yaml.Node]] = []
     was_mapping = False

@@ -9,6 +9,7 @@ from refusals.cli.output import catalog_option, counted, exit_with_report
 from refusals.diagnostics import has_errors, in_order
 from refusals.export import folder_writer
 from refusals.export.content import export_files
+from refusals.export.edit_urls import edit_urls
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import for_catalog, for_display
 from refusals.results import Report
@@ -18,7 +19,7 @@ from refusals.verify.preflight import load_checked
 _SITE_URL = re.compile(r"https?://[^\s?#<>()]+")
 
 
-def _validate_site_url(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
+def _validate_url(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
     if value and not _SITE_URL.fullmatch(value):
         raise click.BadParameter("write an address with no query or fragment, such as https://example.org/docs/.")
     return value
@@ -30,8 +31,14 @@ def _validate_site_url(_context: click.Context, _parameter: click.Parameter, val
 @click.option(
     "--site-url",
     metavar="URL",
-    callback=_validate_site_url,
+    callback=_validate_url,
     help="The address that links in the Markdown and text versions start with. Default: base_url.",
+)
+@click.option(
+    "--edit-url",
+    metavar="URL",
+    callback=_validate_url,
+    help="The address at which the catalog's folder is edited. Default: from the site's repo_url and edit_uri.",
 )
 @click.option("--no-verify", is_flag=True, help="Run nothing, and show the recorded replies.")
 @click.option(
@@ -40,10 +47,13 @@ def _validate_site_url(_context: click.Context, _parameter: click.Parameter, val
     metavar="DIR",
     help="Templates that override the built-in ones.",
 )
-def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool, templates: Path | None) -> None:
+def command(
+    directory: Path, folder: Path, site_url: str | None, edit_url: str | None, no_verify: bool, templates: Path | None
+) -> None:
     """Write the site for another generator.
 
-    Let the generator build DIR/pages, and then copy DIR/static over the site that it built.
+    Let the generator build DIR/pages, and then copy DIR/static over the site that it built. DIR/not-found has
+    the templates of a 404 page.
     """
     catalog, findings = load_checked(folder)
     redactor = for_catalog(catalog)
@@ -56,7 +66,7 @@ def command(directory: Path, folder: Path, site_url: str | None, no_verify: bool
         exit_with_report(findings_report, "text", strict=False, closing="Nothing was exported.")
 
     content = SiteContent(for_display(catalog, redactor), report)
-    files = dict(export_files(content, site_url, templates))
+    files = dict(export_files(content, site_url, templates, edit_urls(catalog, edit_url)))
     removed_count = folder_writer.write(directory, files)
     closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
     if removed_count:

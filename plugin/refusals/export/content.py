@@ -1,14 +1,18 @@
-"""Makes the files of an export: pages/ for a site generator to build, and static/ to copy over the built site."""
+"""Makes the files of an export: pages/ for a site generator to build, and static/ to copy over the built site.
+
+not-found/ has the templates of a 404 page with suggestions.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import unescape
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from refusals.catalog import prose
 from refusals.publish import outline, static_files
-from refusals.publish.outline import EntryPage, Page
-from refusals.publish.pages import Renderer
+from refusals.publish.outline import FAMILIES, EntryPage, Page
+from refusals.publish.pages import Renderer, index_data_path
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, relative
 from refusals.publish.templating import Templates
@@ -24,11 +28,24 @@ _LINE_BREAK = re.compile(r"\n\s*")
 # What a Markdown parser or a template engine would act on, even inside HTML.
 _SPECIAL_CHARACTER = re.compile(r"[{\t\n`]")
 
+_SUGGESTIONS_FILE = "refusals-suggestions.html"
+# A template for Zensical, which extends the theme as the theme's own 404 page does.
+_NOT_FOUND_PAGE = f"""\
+{{% extends "main.html" %}}
+{{% block content %}}
+<h1>404 - Not found</h1>
+{{% include "{_SUGGESTIONS_FILE}" %}}
+{{% endblock %}}
+"""
 
-def export_files(content: SiteContent, site_url: str | None, templates: Path | None) -> Iterator[tuple[str, bytes]]:
+
+def export_files(
+    content: SiteContent, site_url: str | None, templates: Path | None, edit_urls: Mapping[str, str]
+) -> Iterator[tuple[str, bytes]]:
     """Yield the path and the bytes of each file of the export.
 
     `site_url` is where the catalog's root will be served, if not at its `base_url`. `templates` holds overrides.
+    `edit_urls` has the address of each entry's file, by the entry's id.
     """
     urls = Urls(content.catalog.settings.base_url)
     if site_url:
@@ -36,17 +53,38 @@ def export_files(content: SiteContent, site_url: str | None, templates: Path | N
     override_folders = [templates.absolute()] if templates else []
     renderer = Renderer(content, Templates(override_folders), nested=True)
     for page in outline.pages(content.catalog):
-        yield f"pages/{renderer.source(page)}", _page_source(renderer, page, urls).encode()
+        yield f"pages/{renderer.source(page)}", _page_source(renderer, page, urls, edit_urls).encode()
     for path, asset in static_files.asset_files().items():
         yield f"pages/{path}", asset
     for path, data in static_files.catalog_files(content, renderer.templates, urls):
         yield f"static/{path}", data
+    yield "not-found/404.html", _NOT_FOUND_PAGE.encode()
+    yield f"not-found/{_SUGGESTIONS_FILE}", _suggestions(content, renderer.templates, urls).encode()
 
 
-def _page_source(renderer: Renderer, page: Page, urls: Urls) -> str:
+def _suggestions(content: SiteContent, templates: Templates, urls: Urls) -> str:
+    """Write the "Did you mean" block as plain HTML, which the 404 page of any generator can hold."""
+    # The 404 page is served at any depth, so its links start at the server's root.
+    root = urlsplit(urls.root or "/").path
+    assets = [root + path for path in static_files.asset_files()]
+    head = templates.render("head.html", id=None, markdown_url=None, data=None, llms=root + urls.llms, assets=assets)
+    block = templates.render(
+        "not_found.html",
+        sources=[root + index_data_path(family) for family in FAMILIES],
+        indexes=[(content.catalog.settings.title, f"{root}refusal/")],
+    )
+    return "".join(_one_line_block(head + block)) + "\n"
+
+
+def _page_source(renderer: Renderer, page: Page, urls: Urls, edit_urls: Mapping[str, str]) -> str:
     """Write a page as Markdown that holds our HTML, in a form that a generator leaves as it is."""
     markdown_link = _markdown_version_link(page, urls)
-    parts = renderer.parts(page, markdown_url=markdown_link)
+    edit_url = None
+    if isinstance(page, EntryPage):
+        edit_url = edit_urls.get(page.entry.id)
+    parts = renderer.parts(page, edit_url, markdown_link)
+    if edit_urls:
+        parts[-1] += renderer.templates.render("edit_button.html", edit_url=edit_url)
     parts[0] = _links_for_agents(renderer.templates, page, markdown_link) + parts[0]
     blocks: list[str] = []
     for index, part in enumerate(parts):

@@ -72,7 +72,7 @@ def _digest(content: bytes) -> str:
 def _digest_on_disk(folder: Path, path: str) -> str | None:
     """Return the digest of the file at `path`, or None if nothing is there."""
     target = folder / path
-    # pages/ and static/ may be links themselves. Below them, a link or a `..` could lead out of the export.
+    # The top folders may be links themselves. Below them, a link or a `..` could lead out of the export.
     top_folder, *rest = path.split("/")
     direct_path = os.path.join(os.path.realpath(folder / top_folder), *rest)
     if os.path.realpath(target) != direct_path or target.is_dir():
@@ -86,7 +86,7 @@ def _read_manifest(folder: Path) -> _Manifest:
     """A manifest that cannot be read lists nothing."""
     try:
         listed = json.loads(read_text(folder / _MANIFEST_NAME, _MANIFEST_NAME))["files"]
-        return {path: list(listed[path]) for path in listed if path.startswith(("pages/", "static/"))}
+        return {path: list(listed[path]) for path in listed if path.startswith(("pages/", "static/", "not-found/"))}
     except (Problem, ValueError, LookupError, TypeError, AttributeError):
         return {}
 
@@ -106,7 +106,7 @@ def _write_file(target: Path, content: bytes) -> None:
 
 
 def _remove(folder: Path, path: str) -> None:
-    """Remove a file and the folders that it leaves empty, except pages/ and static/ themselves."""
+    """Remove a file and the folders that it leaves empty, except the top folder."""
     (folder / path).unlink()
     with suppress(OSError):
         for parent in Path(path).parents[:-2]:

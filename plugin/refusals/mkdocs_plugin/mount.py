@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
@@ -19,6 +18,7 @@ from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.mkdocs_plugin.serve_errors import ErrorsByPage
 from refusals.publish import outline, static_files
+from refusals.publish.edit_links import path_from_docs_dir
 from refusals.publish.excluded_entries import without_entries
 from refusals.publish.outline import EntryPage
 from refusals.publish.pages import Renderer
@@ -167,7 +167,7 @@ class Mount:
             file = self._new_page(self.source_folder + page.source, page.path, self._inclusion(page))
             files.append(file)
             if isinstance(page, EntryPage):
-                file.edit_uri = self._edit_uri(self.catalog.folder / page.entry.path)
+                file.edit_uri = path_from_docs_dir(self.catalog.folder / page.entry.path, Path(self._config.docs_dir))
             pages[file.src_uri] = CatalogPage(page, self.catalog, renderer, self.urls.root)
         for path, _ in static_files.claimed(self.catalog):
             if path.endswith((".json", ".txt")):
@@ -202,14 +202,6 @@ class Mount:
         if self._config.nav is not None or not _is_main_page(page):
             return False
         return not isinstance(page, EntryPage) or navigation.lists_entries(self.catalog)
-
-    def _edit_uri(self, entry_file: Path) -> str | None:
-        docs_dir = self._config.docs_dir
-        # An installed package, or a file on another drive, is not in the site's repository.
-        if "site-packages" in entry_file.parts or entry_file.anchor != Path(docs_dir).anchor:
-            return None
-        from_docs_dir = os.path.relpath(entry_file, os.path.realpath(docs_dir))
-        return quote(Path(from_docs_dir).as_posix())
 
     def add_error_page(self, files: Files, path: str) -> File:
         """Add a page at the address of an entry that cannot be loaded. MkDocs does not reload its 404 page."""

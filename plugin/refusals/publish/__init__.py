@@ -10,7 +10,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
    - `verification` works out what may be claimed about an example, such as "Verified on `api`".
 2. Decide where things go.
    - `outline` lists the pages and their paths.
-   - `site_urls` makes the links between published files.
+   - `site_urls` makes the links between published files, and `edit_links` those to an entry's source.
 3. Show calls and replies, in the same way for every format.
    - `code_blocks` turns a call or a reply into a block of code. A new kind of step gets its own display here.
    - `shell` and `curl` write a call as a command that a reader can copy.
