@@ -118,7 +118,7 @@ def test_serve_shows_errors_in_the_browser_until_they_are_fixed(project, tmp_pat
             expect(notice).to_contain_text(words)
         assert "sesame-4711" not in page.content()
 
-        write(tmp_path, {"catalog/catalog.yml": settings + "format: 999\n"})
+        write(tmp_path, {"catalog/catalog.yml": settings + "format_version: 999\n"})
         expect(notice).to_contain_text("error[newer_format]", **patiently)
         expect(page.locator("h1")).to_have_text("This entry cannot be shown")
         for path in ("nowhere/", "start/"):
