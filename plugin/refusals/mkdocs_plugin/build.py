@@ -78,10 +78,15 @@ class SiteBuild:
             mount.withdraw_early_pages(files)
         self._paths.reserve(files)
         self._owners = dict(self._paths.owners)
+        all_mounts = list(self._mounts)
         findings = self._drop_colliding_mounts()
         for mount in self._mounts:
             self._add_mount(mount)
-            self._place_errors(mount)
+        for mount in all_mounts:
+            if mount in self._mounts:
+                self._place_errors(mount)
+            else:
+                self._replace_with_error_pages(mount)
         if "llms.txt" not in files.src_uris:
             files.append(DeferredFile.generated(self._config, "llms.txt", content=b""))
         self._add_assets()
@@ -94,7 +99,6 @@ class SiteBuild:
             if collisions:
                 findings += collisions
                 self._mounts.remove(mount)
-                self._replace_with_error_pages(mount)
         return findings
 
     def _replace_with_error_pages(self, mount: Mount) -> None:

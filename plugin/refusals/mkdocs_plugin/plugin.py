@@ -120,12 +120,12 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     # mkdocs-static-i18n and literate-nav run at -100, between these two.
     @event_priority(-99)
-    def _hide_pages_from_i18n(self, files: Files, /, **_: Any) -> None:
+    def _hide_pages_from_i18n(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
         if self._build:
             self._build.hide_pages_from_i18n(files)
 
     @event_priority(-101)
-    def _add_files(self, files: Files, /, **_: Any) -> None:
+    def _add_files(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
         if self._build is None:
             return
         self._report(self._build.add_files(files))
