@@ -119,7 +119,12 @@ class SiteBuild:
             page.markdown = ""
         else:
             links = self._ordinary_page_links(source)
+        html = self.with_search_data(html, page.file.dest_uri)
         return theme_html.with_agent_links(html, page.file.dest_uri, links, self._templates)
+
+    def with_search_data(self, html: str, built_path: str) -> str:
+        """Return a rendered page whose search box recognizes the errors of every catalog."""
+        return theme_html.with_search_data(html, built_path, self._mounts)
 
     def _catalog_page_links(self, source: str) -> AgentLinks:
         planned = self.catalog_pages[source].planned

@@ -1,18 +1,19 @@
 """Puts a catalog's pages into the site's navigation."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from html import escape
 from itertools import groupby
 from typing import Any
 
 from mkdocs.structure import StructureItem
-from mkdocs.structure.nav import Section
+from mkdocs.structure.nav import Navigation, Section
 from mkdocs.structure.pages import Page
 
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.paths import page_path
+from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.publish import outline
-from refusals.publish.outline import FAMILIES
+from refusals.publish.outline import FAMILIES, EntryPage
 
 # A theme writes the whole navigation into every page, so time and size grow with the square of this.
 _MOST_ENTRIES = 60
@@ -92,3 +93,42 @@ def rename_sections(items: Iterable[StructureItem], catalog_sources: Container[s
         rename_sections(item.children, catalog_sources)
         if any(isinstance(child, Page) and child.file.src_uri in catalog_sources for child in item.children):
             item.title = FAMILIES.get(item.title.lower(), item.title)
+
+
+def sort_pages(nav: Navigation, catalog_pages: Mapping[str, CatalogPage]) -> None:
+    """In a navigation that MkDocs made by itself, sort the entries so that E9 comes before E10."""
+    entries = {}
+    for source, page in catalog_pages.items():
+        if isinstance(page.planned, EntryPage):
+            entries[source] = page.planned.entry
+    _sort_entries(nav.items, entries)
+    nav.pages = list(_pages_in(nav.items))
+    for before, current, after in zip([None, *nav.pages], nav.pages, [*nav.pages[1:], None], strict=False):
+        current.previous_page = before
+        current.next_page = after
+
+
+def _sort_entries(items: list[Any], entries: Mapping[str, Entry]) -> None:
+    """Sort the entries of each section among themselves. Other pages keep their places."""
+    places = []
+    for place, item in enumerate(items):
+        if isinstance(item, Section):
+            _sort_entries(item.children, entries)
+        elif isinstance(item, Page) and item.file.src_uri in entries:
+            places.append(place)
+    pages = [items[place] for place in places]
+    sources = [page.file.src_uri for page in pages]
+    # MkDocs sorts by file name. Any other order was chosen by another plugin.
+    if sources != sorted(sources):
+        return
+    pages.sort(key=lambda page: outline.sort_key(entries[page.file.src_uri]))
+    for place, page in zip(places, pages, strict=True):
+        items[place] = page
+
+
+def _pages_in(items: Iterable[StructureItem]) -> Iterator[Page]:
+    for item in items:
+        if isinstance(item, Section):
+            yield from _pages_in(item.children)
+        elif isinstance(item, Page):
+            yield item

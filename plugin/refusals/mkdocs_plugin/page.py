@@ -5,6 +5,8 @@ Only the author's prose goes through the site's Markdown renderer. Placeholders 
 
 import re
 import zlib
+from collections.abc import Iterable
+from html import unescape
 
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink, TableOfContents
@@ -30,7 +32,7 @@ class CatalogPage:
     `root` is the public address of the catalog's root, if the site has one.
     """
 
-    __slots__ = ("_catalog", "_compressed_html", "_html_parts", "_renderer", "_root", "planned")
+    __slots__ = ("_catalog", "_compressed_html", "_html_parts", "_renderer", "_root", "_titles", "planned")
 
     def __init__(self, planned: outline.Page, catalog: CatalogModel, renderer: Renderer, root: str | None) -> None:
         self.planned = planned
@@ -39,6 +41,7 @@ class CatalogPage:
         self._root = root
         self._html_parts: list[str] = []
         self._compressed_html = b""
+        self._titles: tuple[str, TableOfContents] | None = None
 
     @property
     def is_copy(self) -> bool:
@@ -83,8 +86,22 @@ class CatalogPage:
             return ""
         return search_page(self._catalog, self._renderer.templates, self.planned)
 
+    def use_plain_titles(self, page: Page) -> None:
+        """Make the page's title and headings plain text until `restore`, which is how MkDocs' search indexes them.
+
+        Themes need them as HTML. The code is left out, because it is in the indexed text.
+        """
+        if "title" not in page.meta:
+            return
+        self._titles = (page.meta["title"], page.toc)
+        page.meta["title"] = self.planned.title
+        page.toc = TableOfContents(_as_plain_text(page.toc))
+
     def restore(self, page: Page) -> None:
         """Give the page its full HTML again, just before the theme renders it."""
+        if self._titles:
+            page.meta["title"], page.toc = self._titles
+            self._titles = None
         page.content = zlib.decompress(self._compressed_html).decode()
         self._compressed_html = b""
         if isinstance(self.planned, EntryPage) and self.is_copy and self._root:
@@ -97,6 +114,15 @@ def _headings_in(html: str) -> list[AnchorLink]:
         title = _PERMALINK_OR_TAG.sub("", heading["title"])
         headings.append(AnchorLink(title, heading["id"], int(heading["level"])))
     return headings
+
+
+def _as_plain_text(headings: Iterable[AnchorLink]) -> list[AnchorLink]:
+    copies = []
+    for heading in headings:
+        copy = AnchorLink(unescape(heading.title), heading.id, heading.level)
+        copy.children = _as_plain_text(heading.children)
+        copies.append(copy)
+    return copies
 
 
 def _table_of_contents(headings: list[AnchorLink]) -> TableOfContents:

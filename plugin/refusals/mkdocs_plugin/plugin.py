@@ -150,9 +150,10 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             raise PluginError(f"refusals: {error_count:,} {noun} stopped the build.")
 
     def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
-        """Give our sections their proper titles, if MkDocs made the navigation by itself."""
+        """Give our sections their proper titles and order, if MkDocs made the navigation by itself."""
         if self._build and config.nav is None:
             navigation.rename_sections(nav.items, self._build.catalog_pages)
+            navigation.sort_pages(nav, self._build.catalog_pages)
 
     def _catalog_page(self, page: Page) -> CatalogPage | None:
         if self._build is None:
@@ -189,14 +190,23 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     on_page_content = CombinedEvent(_fill_placeholders, _swap_for_search_text)
 
+    # Just before the search plugin reads the reduced page.
+    @event_priority(1)
+    def _use_plain_titles(self, context: Any, /, *, page: Page, **_: Any) -> None:
+        catalog_page = self._catalog_page(page)
+        if catalog_page:
+            catalog_page.use_plain_titles(page)
+
     # After the search plugin has read the reduced page.
     @event_priority(-50)
-    def on_page_context(self, context: Any, /, *, page: Page, **_: Any) -> None:
+    def _restore_page(self, context: Any, /, *, page: Page, **_: Any) -> None:
         """Give a catalog page its full HTML again, for the theme to render."""
         catalog_page = self._catalog_page(page)
         if self._build and catalog_page:
             catalog_page.restore(page)
             self._build.highlight_index(page, active=True)
+
+    on_page_context = CombinedEvent(_use_plain_titles, _restore_page)
 
     def on_post_page(self, output: str, /, *, page: Page, **_: Any) -> str:
         """Add the links for agents to every page."""
@@ -211,7 +221,9 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             self._build.add_to_i18n_sitemap(context["i18n_alternates"][language])
 
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
-        """Add suggestions to the 404 page."""
+        """Add suggestions to the 404 page, and our data to a theme's own search page."""
+        if self._build and template_name == "search.html":
+            return self._build.with_search_data(output, template_name)
         if self._build and template_name == "404.html":
             return self._build.finish_404_page(output)
         return output

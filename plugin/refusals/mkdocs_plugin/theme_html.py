@@ -1,9 +1,10 @@
-"""Adds our links and the 404 page's suggestions to the HTML that a theme has rendered."""
+"""Adds our links, the search box's data and the 404 page's suggestions to the HTML that a theme has rendered."""
 
 import re
 from collections.abc import Sequence
+from html import escape
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from refusals.mkdocs_plugin.mount import Mount
 from refusals.publish.outline import FAMILIES
@@ -46,17 +47,33 @@ def _relative_or_none(path: str | None, origin: str) -> str | None:
     return relative(path, origin)
 
 
+def with_search_data(html: str, built_path: str, mounts: Sequence[Mount]) -> str:
+    """Tell the script of the page at `built_path` where the refusals of each catalog are, for the search box."""
+    links = [relative(mount.built_folder + index_data_path("refusal"), built_path) for mount in mounts]
+    return _with_search_tag(html, links)
+
+
+def _with_search_tag(html: str, links: Sequence[str]) -> str:
+    if not links:
+        return html
+    tag = f'<meta name="refusals:search" content="{escape(" ".join(links))}">\n'
+    return html.replace("</head>", f"{tag}</head>", 1)
+
+
 def with_suggestions(html: str, site_url: str | None, mounts: Sequence[Mount], templates: Templates) -> str:
     """Add the "Did you mean" block to the 404 page."""
     # The 404 page is served at any depth, so its links start at the server's root.
     root = urlsplit(site_url or "/").path.rstrip("/") + "/"
     data_files = []
+    refusal_files = []
     indexes = []
     for mount in mounts:
         folder = root + mount.built_folder
         data_files += [folder + index_data_path(family) for family in FAMILIES]
+        refusal_files.append(quote(unquote(folder)) + index_data_path("refusal"))
         indexes.append((mount.catalog.settings.title, f"{folder}refusal/"))
     block = templates.render("not_found.html", sources=data_files, indexes=indexes)
+    html = _with_search_tag(html, refusal_files)
     return _insert_after(_PLACE_FOR_SUGGESTIONS, block, html)
 
 

@@ -21,7 +21,8 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
      `markdown_scan` keeps changes out of the code in an author's Markdown.
    - JSON: `json_documents` defines and fills the documents. `json_members` derives most of their members from the
      catalog's keys, so a new key needs no edit here. `schemas` describes both those documents and the user's files.
-   - Search: `search_data` writes the data for the index's filter and for the site's own search.
+   - Search: `search_data` writes the data for the site's own search, and the rows that the script in `assets/find/`
+     compares with a query. `find/start.js` starts that script.
 5. Collect the files.
    - `static_files` yields every file that is not a page. A host gets the pages from `pages.Renderer`, and renders the
      Markdown in them itself.

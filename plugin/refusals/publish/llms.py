@@ -32,6 +32,8 @@ class LlmsLink(Struct, frozen=True):
     title: str
     path: str
     note: str = ""
+    # What the list is sorted by, if not by the name of the file.
+    sort_name: str = ""
 
 
 # Each heading, with the links under it.
@@ -50,7 +52,7 @@ def entry_link(entry: Entry) -> LlmsLink:
     summary = escape_text(outline.summary_line(entry))
     if summary:
         notes.append(summary)
-    return LlmsLink(entry.title, markdown_path(entry), ", ".join(notes))
+    return LlmsLink(entry.title, markdown_path(entry), ", ".join(notes), outline.sort_name(entry))
 
 
 def catalog_lists(catalog: CatalogModel) -> Lists:
@@ -115,11 +117,11 @@ def _split_into_parts(links: Sequence[LlmsLink], urls: Urls) -> Iterator[list[Ll
 
 def _name_range(links: Sequence[LlmsLink]) -> str:
     """Write "`first` to `last`", so that an agent can choose a part."""
-    return f"{code(_file_stem(links[0]))} to {code(_file_stem(links[-1]))}"
+    return f"{code(_name_in_range(links[0]))} to {code(_name_in_range(links[-1]))}"
 
 
-def _file_stem(link: LlmsLink) -> str:
-    return link.path.rpartition("/")[2].removesuffix(".md")
+def _name_in_range(link: LlmsLink) -> str:
+    return link.sort_name or link.path.rpartition("/")[2].removesuffix(".md")
 
 
 def _link_list(links: Sequence[LlmsLink], urls: Urls, from_file: str) -> str:

@@ -1,6 +1,7 @@
 """Lists the pages of a catalog and their paths, before any page is rendered."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 
@@ -18,6 +19,8 @@ FAMILIES = {"refusal": "Refusals", "topic": "Topics"}
 ROWS_PER_PAGE = 100
 
 _WORD_SEPARATOR = re.compile("[-_]")
+_NUMBER = re.compile("([0-9]+)")
+_NaturalOrder = tuple[list[str | int], str]
 
 
 class EntryPage(Struct, frozen=True):
@@ -35,6 +38,16 @@ class EntryPage(Struct, frozen=True):
     def title(self) -> str:
         """The entry's title, on one line."""
         return one_line(self.entry.title)
+
+    @property
+    def title_with_code(self) -> str:
+        """The title for `<title>` and the navigation. It starts with the code, unless it has the code already."""
+        if not isinstance(self.entry, Refusal) or not self.entry.code:
+            return self.title
+        code = one_line(self.entry.code)
+        if _has_word(self.title, code):
+            return self.title
+        return f"{code}: {self.title}"
 
     @property
     def description(self) -> str:
@@ -90,6 +103,24 @@ class IndexPage(Struct, frozen=True):
 Page = EntryPage | IndexPage
 
 
+class Group(Struct, frozen=True):
+    """The entries of one folder, as the top of an index lists them."""
+
+    folder: str
+    size: int
+    # Its heading is the one with this number, counted from 1, on the index's page with this number.
+    page_number: int
+    heading_number: int
+
+
+def _has_word(text: str, word: str) -> bool:
+    """Tell whether the text has the word, in any letter case, and not only as part of a longer one."""
+    text = text.casefold()
+    word = word.casefold()
+    # The first test saves compiling a regex for nearly every entry.
+    return word in text and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text) is not None
+
+
 def pages(catalog: CatalogModel) -> Iterator[Page]:
     """Yield every page: for each family, its index and then its entries."""
     shared_paths = shared_type_pages(catalog.refusals, catalog.settings.base_url)
@@ -140,9 +171,49 @@ def index_path(family: str, number: int) -> str:
 
 
 def grouped_entries(catalog: CatalogModel, family: str) -> list[Entry]:
-    """Return a family's entries by folder. Within a folder they keep the loader's order, which is by name."""
+    """Return a family's entries by folder, and within a folder by `sort_name`. Numbers sort as numbers."""
     entries = [entry for entry in catalog.entries.values() if entry.family == family]
-    return sorted(entries, key=lambda entry: entry.group)
+    return sorted(entries, key=lambda entry: (_natural_order(entry.group), sort_key(entry)))
+
+
+def sort_key(entry: Entry) -> _NaturalOrder:
+    """Return the key that sorts entries by `sort_name`."""
+    return _natural_order(sort_name(entry))
+
+
+def sort_name(entry: Entry) -> str:
+    """Return what an entry is sorted by: its code if that has a number, and otherwise its name."""
+    if isinstance(entry, Refusal) and entry.code and _NUMBER.search(entry.code):
+        return entry.code
+    return entry.name
+
+
+def _natural_order(text: str) -> _NaturalOrder:
+    """Return a sort key by which E9 comes before E10. The text itself keeps 01 and 1 apart."""
+    # `split` puts each number at an odd position, so a number is only ever compared with a number.
+    parts = _NUMBER.split(text)
+    parts[1::2] = map(int, parts[1::2])
+    return parts, text
+
+
+def groups(entries: Sequence[Entry]) -> list[Group]:
+    """Return the groups of a family's sorted entries, each with the place in the index where it starts."""
+    sizes = Counter(entry.group for entry in entries)
+    found: dict[str, Group] = {}
+    for page_number, start in enumerate(range(0, len(entries), ROWS_PER_PAGE), 1):
+        folders = dict.fromkeys(entry.group for entry in entries[start : start + ROWS_PER_PAGE])
+        for heading_number, folder in enumerate(folders, 1):
+            # Entries that are in no folder have no heading.
+            if folder and folder not in found:
+                found[folder] = Group(folder, sizes[folder], page_number, heading_number)
+    return list(found.values())
+
+
+def stated_kind(entry: Entry) -> str:
+    """Return a refusal's `kind` if its author wrote one. The default would read as the author's statement."""
+    if isinstance(entry, Refusal) and "kind" in entry.where.keys:
+        return entry.kind
+    return ""
 
 
 def group_title(group: str) -> str:
@@ -153,9 +224,10 @@ def group_title(group: str) -> str:
 
 def front_matter(page: Page) -> dict[str, object]:
     """Return the settings that the host's theme and plugins read from the top of a page."""
+    title = page.title_with_code if isinstance(page, EntryPage) else page.title
     meta: dict[str, object] = {
         # Themes write these two out unescaped.
-        "title": escape(page.title),
+        "title": escape(title),
         "description": escape(page.description),
         "render_macros": False,
     }

@@ -186,14 +186,17 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
 def _index_values(content: SiteContent, page: IndexPage) -> dict[str, Any]:
     """Return the values for index.html."""
     page_paths = {number: outline.index_path(page.family, number) + "/" for number in range(1, page.count + 1)}
+    entries = outline.grouped_entries(content.catalog, page.family)
     filter_choices = {}
     # Only the first page has the filter.
     if page.number == 1:
-        filter_choices = _filter_choices(outline.grouped_entries(content.catalog, page.family))
+        filter_choices = _filter_choices(entries)
     return {
         "summary_line": outline.summary_line,
         "status_line": wordings.status_line,
         "group_title": outline.group_title,
+        "stated_kind": outline.stated_kind,
+        "groups": outline.groups(entries),
         "filter_data_path": index_data_path(page.family),
         "filter_choices": filter_choices,
         "page_paths": page_paths,
@@ -208,10 +211,10 @@ def _filter_choices(entries: list[Entry]) -> dict[str, list[Any]]:
     for entry in entries:
         tags.update(entry.tags)
         if isinstance(entry, Refusal):
-            kinds.add(entry.kind)
+            kinds.add(outline.stated_kind(entry))
             statuses.update(wordings.all_statuses(entry))
     choices: dict[str, list[Any]] = {}
-    # Every refusal has a kind, so a single kind would select them all.
+    # A refusal that states no kind counts as the kind "". A single kind would select them all.
     if len(kinds) > 1:
         choices["kind"] = [kind for kind in KIND_MEANINGS if kind in kinds]
     if statuses:

@@ -1,28 +1,42 @@
-"""Writes what readers search: the data for the index's filter and the 404 page, and the text for a site's search."""
+"""Writes what readers search: the rows that our script compares with a query, and the text for a theme's search."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from refusals.catalog import messages, prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.publish import outline, wordings
+from refusals.publish.code_blocks import http_status
 from refusals.publish.commonmark import one_line, plain_text
 from refusals.publish.outline import EntryPage
+from refusals.publish.pages import index_data_path
+from refusals.publish.site_content import SiteContent
 from refusals.publish.templating import Templates
+from refusals.verify.replies import message_of
 
 # A browser indexes about a megabyte in a second or two. All entries share this many characters of search text.
 _SEARCH_CHARACTERS = 800_000
 _MIN_CHARACTERS_PER_ENTRY = 80
+_LONGEST_REPLY_LINE = 200
 
 
-def filter_rows(catalog: CatalogModel, family: str) -> list[dict[str, Any]]:
-    """Return a row for each entry of a family. Only assets/find.js reads them: they are not a public format."""
-    limit = _characters_per_entry(catalog)
-    return [_filter_row(entry, limit) for entry in outline.grouped_entries(catalog, family)]
+def index_script_path(family: str) -> str:
+    """Return the path of the script that has the same rows as the JSON, for a site that is opened from disk."""
+    return index_data_path(family).removesuffix(".json") + ".js"
 
 
-def _filter_row(entry: Entry, limit: int) -> dict[str, Any]:
+def row_files(content: SiteContent, family: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the files with a row for each entry of a family. Only assets/find/ reads them: the format is not public."""
+    limit = _characters_per_entry(content.catalog)
+    entries = outline.grouped_entries(content.catalog, family)
+    rows = json.encode([_row(content, entry, limit) for entry in entries])
+    yield index_data_path(family), rows
+    yield index_script_path(family), b"document.currentScript.rows = " + rows + b";\n"
+
+
+def _row(content: SiteContent, entry: Entry, limit: int) -> dict[str, Any]:
     words = f"{entry.group} {_prose(entry)[:limit]}".lower().split()
     row = {
         "name": entry.name,
@@ -38,9 +52,10 @@ def _filter_row(entry: Entry, limit: int) -> dict[str, Any]:
             "code": entry.code,
             "type": entry.type,
             "status": wordings.status_line(entry),
-            "statuses": [str(status) for status in wordings.all_statuses(entry)],
-            "kind": entry.kind,
+            "statuses": [http_status(status) for status in wordings.all_statuses(entry)],
+            "kind": outline.stated_kind(entry),
             "wordings": _recognizable_texts(entry),
+            "replies": _reply_lines(content, entry, limit),
         }
     return {name: value for name, value in row.items() if value}
 
@@ -51,6 +66,21 @@ def _recognizable_texts(refusal: Refusal) -> list[tuple[list[str], tuple[str, ..
     for line in wordings.header_lines(refusal):
         texts.append((_literal_pieces(line), ()))
     return texts
+
+
+def _reply_lines(content: SiteContent, refusal: Refusal, limit: int) -> list[str]:
+    """Return the first line of each real message, where the entry has no `message` to recognize a paste by."""
+    if refusal.message:
+        return []
+    lines = []
+    for view in content.example_views(refusal):
+        if view.example.message or view.before is None or view.verification.outcome != "passed":
+            continue
+        for executor, reply in view.before.replies.items():
+            message = message_of(reply, content.catalog.settings.executors[executor]) or ""
+            first_line = message.partition("\n")[0]
+            lines.append(_cut(first_line, min(limit, _LONGEST_REPLY_LINE)))
+    return [line for line in dict.fromkeys(lines) if line]
 
 
 def _literal_pieces(message: str | None) -> list[str]:

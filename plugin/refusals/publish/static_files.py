@@ -5,15 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_path
 from refusals.publish import json_documents, llms, outline, schemas, shared_types
 from refusals.publish.markdown_version import entry_markdown, section_markdown
 from refusals.publish.outline import FAMILIES
 from refusals.publish.pages import index_data_path
-from refusals.publish.search_data import filter_rows
+from refusals.publish.search_data import index_script_path, row_files
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path, relative
 from refusals.publish.templating import Templates
@@ -26,7 +24,18 @@ FULL_TEXT = "llms-full.txt"
 # Each published asset, with the files in assets/ that are joined to make it.
 _ASSET_PARTS = {
     "refusals.css": ("page.css", "example.css", "index.css"),
-    "refusals.js": ("copy.js", "find.js"),
+    "refusals.js": (
+        "copy.js",
+        "find/text.js",
+        "find/rows.js",
+        "find/recognize.js",
+        "find/rank.js",
+        "find/filter.js",
+        "find/suggestions.js",
+        "find/theme_query.js",
+        "find/site_search.js",
+        "find/start.js",
+    ),
 }
 
 
@@ -71,6 +80,7 @@ def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
         yield ClaimedPath(path)
     for family in FAMILIES:
         yield ClaimedPath(index_data_path(family))
+        yield ClaimedPath(index_script_path(family))
     for page in outline.index_pages(catalog):
         yield ClaimedPath(f"{page.path}/index.html")
         yield ClaimedPath(page.markdown_path)
@@ -105,7 +115,11 @@ def asset_files() -> dict[str, bytes]:
     folder = Path(__file__).with_name("assets")
     files = {}
     for name, parts in _ASSET_PARTS.items():
-        files[f"assets/refusals/{name}"] = b"\n".join((folder / part).read_bytes() for part in parts)
+        content = b"\n".join((folder / part).read_bytes() for part in parts)
+        if name.endswith(".js"):
+            # In one function, the parts share their names with each other and not with the site's scripts.
+            content = b'(() => {\n"use strict";\n' + content + b"})();\n"
+        files[f"assets/refusals/{name}"] = content
     return files
 
 
@@ -121,7 +135,7 @@ def catalog_files(
     for page in outline.index_pages(catalog):
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
     for family in FAMILIES:
-        yield index_data_path(family), msgspec.json.encode(filter_rows(catalog, family))
+        yield from row_files(content, family)
     yield "catalog.json", json_documents.to_json_bytes(json_documents.catalog_document(content, urls))
     yield from schema_files().items()
     yield from _llms_files(catalog, urls, more or {})
