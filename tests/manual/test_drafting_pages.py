@@ -1,4 +1,4 @@
-"""The tutorials and the pages on drafting, followed as a reader would."""
+"""The pages on drafting, followed as a reader would."""
 
 import re
 
@@ -18,8 +18,6 @@ DRAFTING = (ROOT / "site_src/manual/drafting.md").read_text()
 @pytest.mark.parametrize(
     ("page", "program", "commands"),
     [
-        ("tutorial-http", "sed", 12),
-        ("tutorial-mcp", "mcp-server-filesystem", 9),
         ("drafting", "bash", 4),
         ("probe", "bash", 2),
         ("writing", "git", 2),

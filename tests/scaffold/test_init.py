@@ -9,6 +9,7 @@ import yaml
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
+from fixtures.sites import Site
 from kit import refusals, write
 from refusals.scaffold.install_source import requirement
 
@@ -34,6 +35,7 @@ def test_a_new_project_checks_verifies_and_builds(tmp_path, uses):
     assert refusals("verify", "--strict", "--record", "--format", "json", cwd=root).json["summary"]["passed"] == 2
     assert refusals("check", "--strict", cwd=root).status == 0
     site = built(root)
+    assert Site(site).local_addresses() == []
     assert json.loads((site / "catalog.json").read_text())["title"] == root.name
     assert json.loads((site / "refusal/note_unknown.json").read_text())["examples"][0]["verification"]["checked"]
     assert sorted(path.name for path in root.glob(".github/workflows/*")) == [
@@ -46,6 +48,14 @@ def test_a_new_project_checks_verifies_and_builds(tmp_path, uses):
     before = snapshot(root)
     assert "Nothing was missing" in refusals("init", root, "--uses", uses).out
     assert snapshot(root) == before
+
+
+def test_a_local_site_url_is_pointed_out_and_makes_no_type_uri(tmp_path):
+    config = "site_name: Acme\nsite_url: http://localhost:8000/\nplugins: [refusals: {prefix: errors, verify: false}]"
+    write(tmp_path, {"mkdocs.yml": config, "docs/index.md": "# Acme"})
+    assert "`site_url` in mkdocs.yml is http://localhost:8000/" in refusals("init", tmp_path).out
+    published = json.loads((built(tmp_path) / "errors/catalog.json").read_text())
+    assert (published["base_url"], published["refusals"][0]["type"]) == (None, None)
 
 
 def test_an_existing_project_keeps_its_files_and_builds(tmp_path):

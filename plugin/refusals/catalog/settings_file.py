@@ -13,6 +13,7 @@ from refusals.diagnostics import Finding, Problem, error
 from refusals.yaml_io import read_scalar
 
 _URL_WITH_HOST = re.compile(r'https?://[^\s/?#<>"\\\[\]]+[^\s?#<>"\\\[\]]*')
+_OPTIONAL_ROOT = re.compile(r"\$\{env\.\w+:-\}(?P<prefix>[\w./-]+)")
 _URL_WITH_IPV6 = re.compile(r'https?://\[[\da-f:]+\][^\s?#<>"\\]*')
 
 
@@ -62,12 +63,18 @@ def _resolve_base_url(settings: CatalogSettings, environ: Mapping[str, str]) -> 
     try:
         url: str = variables.fill(settings.base_url or "", lambda name: variables.from_env(name, environ))
     except variables.Unset as unset:
-        fix = "use an environment variable, and set it or give a default: ${env.SITE_URL:-http://127.0.0.1:8000/}."
+        fix = "use an environment variable, and set it or give a default: ${env.SITE_URL:-https://docs.example.org/}."
         raise Problem(error("unset_variable", where, f"{variables.as_written(str(unset))} has no value", fix)) from None
     url = url.strip()
-    if not url:
+    if not url or _is_only_a_prefix(settings.base_url or "", url):
         return None
     if not _URL_WITH_HOST.fullmatch(url) and not _URL_WITH_IPV6.fullmatch(url):
         fix = "write the site's public root, with no query or fragment: https://example.org/docs/."
         raise Problem(error("invalid_value", where, f'"{url}" is not the address of a site', fix))
     return url.rstrip("/") + "/"
+
+
+def _is_only_a_prefix(written: str, filled: str) -> bool:
+    """Tell whether `base_url` is like `${env.SITE_URL:-}errors/`, and the variable is not set."""
+    match = _OPTIONAL_ROOT.fullmatch(written)
+    return match is not None and match["prefix"] == filled

@@ -30,8 +30,7 @@ USES = ("python", "http", "mcp", "cli")
 _WORKFLOW_FOLDER = ".github/workflows"
 _REVIEW_WORKFLOW = "refusals-review.yml"
 _WORKFLOWS = (_REVIEW_WORKFLOW, "refusals-pages.yml")
-_LOCAL_URL = "http://127.0.0.1:8000/"
-# A URL that can be written as the default in `${env.SITE_URL:-…}` with no quoting.
+# A URL that can be written as `base_url` with no quoting.
 _SIMPLE_URL = re.compile(r"https?://[\w.:-]+[\w./~%-]*")
 _OUR_PACKAGE = "mkdocs[-_.]refusals"
 
@@ -81,12 +80,10 @@ def initialise(root: Path, uses: str) -> InitResult:
     folder = default_folder(root)
     # An existing catalog has its own executors, on which the starter's entries would fail.
     result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=_builder(site_config))
-    site_url = _site_url(site_config)
 
     context = {
         "title": inline_yaml(_title(root, site_config)),
-        "site_url": site_url,
-        "has_permanent_address": not is_local(site_url),
+        "site_url": _public_site_url(site_config),
         "prefix": _plain_prefix(folder, root),
         "builder": result.builder,
         "uses": uses,
@@ -101,6 +98,7 @@ def initialise(root: Path, uses: str) -> InitResult:
         result.files.append(_create_unless_present(path, text))
     if site_config:
         _add_plugin(site_config, result)
+    result.notes += _address_notes(site_config)
     result.notes += _requirement_notes(root, result, requirement)
     result.notes += _builder_notes(root, result)
     result.notes += _workflow_notes(root, result)
@@ -140,16 +138,23 @@ def _builder(site_config: Path | None) -> str:
 def _plain_prefix(folder: Path, root: Path) -> str:
     """Return the plugin's `prefix`, unless it could not be part of a URL. The build reports such a prefix."""
     prefix = prefix_of(folder, root)
-    if _SIMPLE_URL.fullmatch(_LOCAL_URL + prefix):
+    if _SIMPLE_URL.fullmatch(f"https://example.org/{prefix}"):
         return prefix
     return ""
 
 
-def _site_url(site_config: Path | None) -> str:
+def _public_site_url(site_config: Path | None) -> str:
+    """Return the site's public address, or "". A local address is of no use, because a build would publish it."""
     site_url = _site_setting(site_config, "site_url")
-    if _SIMPLE_URL.fullmatch(site_url):
+    if _SIMPLE_URL.fullmatch(site_url) and not is_local(site_url):
         return site_url.rstrip("/") + "/"
-    return _LOCAL_URL
+    return ""
+
+
+def _address_notes(site_config: Path | None) -> Iterator[str]:
+    site_url = _site_setting(site_config, "site_url")
+    if site_config and is_local(site_url):
+        yield f"`site_url` in {site_config.name} is {site_url}, so a build links there. Write the public address."
 
 
 def _site_setting(site_config: Path | None, key: str) -> str:

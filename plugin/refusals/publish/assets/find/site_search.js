@@ -32,7 +32,7 @@ class SiteSearch {
     this.addresses = addresses;
     this.box = document.querySelector(theme.box);
     this.block = elementFrom(theme.block);
-    this.block.firstElementChild.textContent = "Best match for this error";
+    this.block.firstElementChild.textContent = "Best matches for this error";
     this.isWaitingAfterPaste = false;
   }
 
