@@ -63,7 +63,7 @@ def site(request, build, project, built, tmp_path_factory):
 def test_a_page_shows_titles_calls_and_replies_as_written(site):
     page = site.page("refusal/odd")
     assert page.select_one("h1.rf-title").text == TITLE
-    assert page.title.text.startswith(TITLE)
+    assert page.title.text.startswith(f"a|b<c>`d`: {TITLE}")
     assert page.select_one("#example-1").text == f"Example: {TITLE}"
     assert [page.select_one(part).text for part in (".rf-message", ".rf-reply", "[data-rf=file]")] == [REPLY] * 3
     calls = [json.loads(call.text.removeprefix("say ")) for call in page.select("[data-rf=tool]")]
