@@ -179,12 +179,15 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     # After awesome-nav has made its navigation, and before other plugins change it.
     @event_priority(50)
-    def on_nav(self, nav: Navigation, /, **_: Any) -> None:
-        """Give our sections their proper titles, if mkdocs.yml does not name them."""
+    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
+        """Give our sections their proper titles and order, if mkdocs.yml does not name them."""
         if self._build is None:
             return
         if not self._user_wrote_nav:
             navigation.rename_sections(nav.items, self._build.catalog_pages)
+        # A plugin that has made the navigation has chosen its order too.
+        if config.nav is None:
+            navigation.sort_pages(nav, self._build.catalog_pages)
         if self._build.languages:
             self._build.languages.keep_in_nav(nav, self._build.catalog_pages)
 
@@ -228,14 +231,23 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     on_page_content = CombinedEvent(_fill_placeholders, _swap_for_search_text)
 
+    # Just before the search plugin reads the reduced page.
+    @event_priority(1)
+    def _use_plain_titles(self, context: Any, /, *, page: Page, **_: Any) -> None:
+        catalog_page = self._catalog_page(page)
+        if catalog_page:
+            catalog_page.use_plain_titles(page)
+
     # After the search plugin has read the reduced page.
     @event_priority(-50)
-    def on_page_context(self, context: Any, /, *, page: Page, **_: Any) -> None:
+    def _restore_page(self, context: Any, /, *, page: Page, **_: Any) -> None:
         """Give a catalog page its full HTML again, for the theme to render."""
         catalog_page = self._catalog_page(page)
         if self._build and catalog_page:
             catalog_page.restore(page)
             self._build.highlight_index(page, active=True)
+
+    on_page_context = CombinedEvent(_use_plain_titles, _restore_page)
 
     # Before plugins that minify the HTML or look for links in it.
     @event_priority(60)
@@ -252,7 +264,9 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     @event_priority(60)
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
-        """Add suggestions to the 404 page."""
+        """Add suggestions to the 404 page, and our data to a theme's own search page."""
+        if self._build and template_name == "search.html":
+            return self._build.with_search_data(output, template_name)
         if self._build and template_name == "404.html":
             return self._build.finish_404_page(output)
         return output
