@@ -225,3 +225,11 @@ def test_right_to_left_text_starts_on_the_right(build, host, visit, tmp_path):
         assert page.locator(selector).first.evaluate(is_on_the_right), selector
     assert not page.locator("#why + p + p").evaluate(is_on_the_right)
     expect(page.locator("article ol")).to_have_css("direction", "rtl")
+
+
+def test_a_page_asks_for_no_file_that_is_missing(showcase, visit):
+    page = visit(showcase.url)
+    missing = []
+    page.on("response", lambda response: missing.append(response.url) if response.status == 404 else None)
+    page.goto(f"{showcase.url}refusal/guard_mismatch/", wait_until="networkidle")
+    assert missing == []

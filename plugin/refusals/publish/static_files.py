@@ -23,6 +23,7 @@ PublishedFile = tuple[str, bytes]
 _ASSET_PARTS = {
     "refusals.css": ("page.css", "example.css", "index.css"),
     "refusals.js": (
+        "alternates.js",
         "copy.js",
         "find/text.js",
         "find/rows.js",
