@@ -68,6 +68,7 @@ nav:
           - manual/recordings.md
           - manual/runtime.md
           - manual/generate.md
+          - manual/web-frameworks.md
           - manual/guide.md
           - manual/agents.md
           - manual/hosts.md
