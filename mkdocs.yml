@@ -28,6 +28,7 @@ theme:
       toggle: {icon: material/weather-sunny, name: Switch to light mode}
 
 extra_css: [assets/site.css]
+extra_javascript: [assets/console.js]
 
 plugins:
   - search

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 _ORIGIN = re.compile(r"https?://[^/?#]*")
+_DOT_SEGMENT = re.compile(r"/\.\.?(?:[/?]|$)")
 
 
 class RequestLine(NamedTuple):
@@ -54,6 +55,11 @@ def origin_of(url: str) -> str:
     """Return the scheme, host and port of an HTTP URL as they are written, or an empty string for any other text."""
     found = _ORIGIN.match(url)
     return found[0] if found else ""
+
+
+def has_dot_segment(url: str) -> bool:
+    """Tell whether `.` or `..` is a whole part of the path. An HTTP client resolves those unless it is told not to."""
+    return _DOT_SEGMENT.search(url) is not None
 
 
 def is_local(url: str) -> bool:

@@ -141,6 +141,17 @@ def test_a_copy_button_copies_what_is_shown(showcase, visit):
     assert copied == page.locator(".rf-right [data-rf=curl] pre").text_content()
 
 
+def test_a_console_block_of_the_manual_is_copied_without_prompts_or_output(showcase, visit):
+    page = visit(f"{showcase.url}manual/tutorial-http/", permissions=["clipboard-read", "clipboard-write"])
+    block = page.locator(".highlight", has_text="$ refusals init --uses http")
+    expect(block).to_contain_text("created")
+    block.get_by_title("Copy to clipboard").click()
+    expect(page.locator(".md-dialog--active")).to_be_visible()
+    commands = [line.removeprefix("$ ") for line in block.locator("code").inner_text().split("\n") if line[:2] == "$ "]
+    assert len(commands) > 1
+    assert page.evaluate("navigator.clipboard.readText()") == "\n".join(commands)
+
+
 def test_without_javascript_nothing_is_lost_and_no_control_is_dead(showcase, visit):
     page = visit(f"{showcase.url}refusal/", java_script_enabled=False)
     expect(page.locator("refusals-filter")).to_be_hidden()

@@ -1,16 +1,20 @@
 """examples/meilisearch: a catalog for a real server that we did not write."""
 
+import functools
 import json
+import os
 import shlex
 import shutil
 import statistics
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-from kit import ROOT, need, refusals, run
+from fixtures.scripts import assert_refused_and_then_fixed, run_script, scripts_of
+from kit import ROOT, free_port, listens, need, refusals, run, wait_for
 from manual.pages import blocks
 from refusals.catalog.loader import load_catalog
 from refusals.verify.recorded import recorded_report
@@ -55,6 +59,25 @@ def test_the_readmes_command_verifies_every_example(site):
         published = json.loads((site / f"{entry.id.replace('.', '/')}.json").read_text())
         verifications = [example["verification"] for example in published["examples"]]
         assert {(each["outcome"], each["version"]) for each in verifications} == {("passed", VERSION)}, entry.id
+
+
+@pytest.mark.parametrize("entry", CATALOG.entries.values(), ids=lambda entry: entry.name)
+def test_each_examples_script_runs_on_a_new_server(site, built, entry, tmp_path):
+    settings = CATALOG.settings.executors["meilisearch"].env
+    for number, script in enumerate(scripts_of(built(site), entry)):
+        port = free_port()
+        command = f"meilisearch --no-analytics --http-addr 127.0.0.1:{port} --max-indexing-threads 1".split()
+        folder = tmp_path / str(number)
+        folder.mkdir()
+        options = {"cwd": folder, "env": os.environ | settings, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, **options) as server:
+            try:
+                wait_for(functools.partial(listens, port), "Meilisearch")
+                provided = {"API_URL": f"http://127.0.0.1:{port}", "SECRET_1": settings["MEILI_MASTER_KEY"]}
+                output = run_script(script, folder, provided | {"SECRET_2": "no-such-key", "catalog": CATALOG.folder})
+            finally:
+                server.kill()
+        assert_refused_and_then_fixed(output, entry, entry.examples[number])
 
 
 def test_the_readme_names_the_version_that_was_verified():

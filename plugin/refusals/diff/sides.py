@@ -156,7 +156,7 @@ def _make_side(catalog: CatalogModel, files_with_errors: list[str], name: str) -
     catalog = _with_invalid_entries(catalog)
     recordings = JudgedRecordings(catalog)
     return Side(
-        catalog=redaction.for_display(catalog, recordings.redactor),
+        catalog=redaction.for_comparison(catalog, recordings.redactor),
         redactor=recordings.redactor,
         runs=_recorded_runs(catalog, recordings),
         unreadable=_unreadable_entries(catalog, files_with_errors),

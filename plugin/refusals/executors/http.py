@@ -1,7 +1,6 @@
 """The `http` executor. It follows no redirect, so a page shows each request that was sent."""
 
 import contextlib
-import re
 import socket
 import ssl
 import string
@@ -26,10 +25,7 @@ from refusals.executors.target_process import TargetProcess
 from refusals.json_values import parse_json
 from refusals.keys import key
 from refusals.network_settings import BadNetworkSetting, reading_network_settings
-from refusals.urls import RequestLine, is_local
-
-# `.` or `..` as a whole part of a path.
-_DOT_SEGMENT = re.compile(r"/\.\.?(?:[/?]|$)")
+from refusals.urls import RequestLine, has_dot_segment, is_local
 
 
 class HttpExecutor(Executor):
@@ -219,7 +215,7 @@ def _build_request(
 ) -> httpx.Request:
     encoded = [(name.encode(), value.strip().encode()) for name, value in headers.items() if value is not None]
     request = client.build_request(method, url, headers=encoded, content=content)
-    if _DOT_SEGMENT.search(url):
+    if has_dot_segment(url):
         # httpx would resolve the dots, and send another path than the page shows.
         target = url.removeprefix(_origin(url))
         request.extensions["target"] = quote(target, safe=string.punctuation).encode()

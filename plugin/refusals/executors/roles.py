@@ -82,13 +82,16 @@ def headers_for(call: Call, settings: SettingsWithRoles) -> Headers:
     return headers
 
 
-def with_credentials(call: AnyCall, settings: SettingsWithRoles) -> AnyCall:
-    """Return the call with the `headers` and `basic_auth` of all three levels, for display. Variables stay in them."""
+def with_credentials(call: AnyCall, settings: SettingsWithRoles, kept_nulls: Iterable[str] = ()) -> AnyCall:
+    """Return the call with the `headers` and `basic_auth` of all three levels, for display. Variables stay in them.
+
+    A null of the executor or the role is left out, unless its lower-case name is in `kept_nulls`.
+    """
     combined = _combine(call, settings.roles.get(call.role or ""), settings)
     headers = {}
     for name, value in combined.headers.items():
         # A Cookie header of null matters to the reader too, because it switches the jar off.
-        if value is not None or name in call.headers or name.lower() == "cookie":
+        if value is not None or name in call.headers or name.lower() in ("cookie", *kept_nulls):
             headers[name] = value
     return structs.replace(call, headers=headers, basic_auth=combined.basic_auth)
 

@@ -81,7 +81,7 @@ class SiteSource:
         if site_format.id_in_markdown(text) is None:
             fix = "check that the host serves .md files as they are."
             raise Problem(site_unreachable(self._root + path, "is not an entry's text", fix))
-        return visible(text)
+        return visible(site_format.without_scripts(text))
 
     def topic_opening(self, topic: Topic, markdown: str) -> str:
         """Cut the opening out of the fetched file, which is all that a site has of it."""

@@ -13,9 +13,11 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
 3. Show calls and replies, in the same way for every format.
    - `code_blocks` turns a call or a reply into a block of code. A new kind of step gets its own display here.
    - `shell` and `curl` write a call as a command that a reader can copy.
+   - `run_values` puts the values of the verified run into the calls, and `rewriting` changes a step's variables.
+   - `scripts` writes a whole example as a script that a reader can run.
 4. Write each format.
-   - HTML: `panels` lays out an example, `highlight` colours its code, and `pages` fills in the Jinja files of
-     `templates/`, which `templating` loads. `assets/` has the style sheet and the script.
+   - HTML: `panels` lays out an example, `highlight` and `file_highlight` colour its code, and `pages` fills in the
+     Jinja files of `templates/`, which `templating` loads. `assets/` has the style sheet and the script.
    - Markdown: `markdown_version` writes an entry and `markdown_examples` its examples, whose refusals
      `markdown_replies` shortens. `llms` writes the lists of links for agents. `commonmark` escapes text, and
      `markdown_scan` keeps changes out of the code in an author's Markdown.

@@ -6,10 +6,10 @@ from http import HTTPStatus
 from typing import Any, Literal
 from urllib.parse import quote
 
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
 from refusals import uploads
-from refusals.calls import Call, Reply, call_target
+from refusals.calls import AnyCall, Call, Reply, call_target
 from refusals.catalog import variables
 from refusals.diagnostics import shortened, visible
 from refusals.json_values import parse_json, to_json, to_text
@@ -21,6 +21,9 @@ from refusals.urls import RequestLine
 _MAX_LINES = 120
 _MAX_CHARACTERS = 6000
 _MAX_LINES_TO_COMPARE = 2400
+
+# The headers that an HTTP client adds by itself, so that leaving one out takes an option.
+CLIENT_HEADERS = ("accept", "content-type", "user-agent")
 
 # The heading over a reply, for each outcome.
 REPLY_LABELS = {"ok": "Reply", "refused": "Refusal", "broken": "Broken reply"}
@@ -73,6 +76,22 @@ def call_block(call: Call) -> CodeBlock:
     if name:
         return _named_block(name, call.args)
     return _generic_block(call)
+
+
+def with_body_type(call: AnyCall) -> AnyCall:
+    """Add the Content-Type that the executor gives a JSON body or a form, unless the call sets or removes it."""
+    if call.json is not UNSET:
+        return with_default_header(call, "Content-Type", "application/json")
+    if call.form is not None:
+        return with_default_header(call, "Content-Type", "application/x-www-form-urlencoded")
+    return call
+
+
+def with_default_header(call: AnyCall, name: str, value: str) -> AnyCall:
+    """Add a header to a request that neither sets nor removes it."""
+    if call.request is None or name.lower() in map(str.lower, call.headers):
+        return call
+    return structs.replace(call, headers=call.headers | {name: value})
 
 
 def _named_block(name: str, arguments: Any) -> CodeBlock:

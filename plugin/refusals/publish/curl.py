@@ -13,9 +13,10 @@ from refusals.calls import Call, Upload
 from refusals.catalog import variables
 from refusals.json_values import to_json, to_text
 from refusals.publish import shell
-from refusals.publish.code_blocks import parameter_pairs, query_separator
+from refusals.publish.code_blocks import CLIENT_HEADERS, parameter_pairs, query_separator
+from refusals.publish.rewriting import lone_reference
 from refusals.publish.shell import Expansion, WordPart
-from refusals.urls import RequestLine
+from refusals.urls import RequestLine, has_dot_segment
 
 # Stands for the server's address where the executor has no `public_url`.
 _ADDRESS_VARIABLE = "env.API_URL"
@@ -34,10 +35,30 @@ class CurlCommand(Struct, frozen=True):
     needs_api_url: bool
 
 
+class _Variables(Struct, frozen=True):
+    """The arguments of `curl_arguments` that say how a variable is written in a JSON body."""
+
+    saved: Mapping[str, Any]
+    escape_function: str | None
+
+
 def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *, cookies: bool = False) -> CurlCommand:
     """Write a `request` step for curl.
 
     `saved` tells which variables hold text and which hold other JSON. `cookies` is the executor's key of that name.
+    """
+    arguments = curl_arguments(call, public_url, saved, cookies=cookies)
+    # Otherwise curl reads brackets as a range of URLs.
+    program = "curl -i -g" if "[" in (call.request or "") + (public_url or "") else "curl -i"
+    return CurlCommand(f"{program} {arguments.text}", arguments.needs_api_url)
+
+
+def curl_arguments(
+    call: Call, public_url: str | None, saved: Mapping[str, Any], *, cookies: bool, escape_function: str | None = None
+) -> CurlCommand:
+    """Write the arguments that describe the request.
+
+    `escape_function` names a shell function that writes its argument for the inside of a JSON string.
     """
     request = RequestLine.parse(call.request or "")
     url = _whole_url(request, public_url, saved)
@@ -49,7 +70,7 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *
         options += _parameter_options("--url-query", query)
     elif query:
         url_parts.append(query_separator(url) + _encode_query(query))
-    body_options = _body_options(call, saved)
+    body_options = _body_options(call, _Variables(saved, escape_function))
     if cookies:
         options += _jar_options(call)
     if call.basic_auth:
@@ -57,10 +78,9 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *
     options += _header_options(call)
     options += body_options
 
-    words = ["curl", "-i"]
-    if "[" in url:
-        # Otherwise curl reads brackets as a range of URLs.
-        words.append("-g")
+    words = []
+    if has_dot_segment(url):
+        words.append("--path-as-is")
     words += _method_options(request.method, has_body=bool(body_options))
     words.append(shell.word(*url_parts))
     text = " \\\n  ".join([" ".join(words), *options])
@@ -128,13 +148,15 @@ def _header_options(call: Call) -> list[str]:
     options = []
     has_content_type = False
     for name, value in call.headers.items():
+        is_content_type = name.lower() == "content-type"
+        has_content_type |= is_content_type
         if value is None:
+            if name.lower() in CLIENT_HEADERS:
+                options.append(f"-H {shell.word(name + ':')}")
             continue
-        if name.lower() == "content-type":
-            has_content_type = True
-            if call.multipart and value == uploads.MULTIPART_TYPE:
-                # curl sends this by itself.
-                continue
+        if is_content_type and call.multipart and value == uploads.MULTIPART_TYPE:
+            # curl sends this by itself.
+            continue
         # To curl, `Name;` is an empty header, and `Name:` removes one.
         separator = ": " if value else ";"
         options.append(f"-H {shell.word(name, separator, *shell.split_variables(value))}")
@@ -148,9 +170,9 @@ def _header_options(call: Call) -> list[str]:
     return options
 
 
-def _body_options(call: Call, saved: Mapping[str, Any]) -> list[str]:
+def _body_options(call: Call, known: _Variables) -> list[str]:
     if call.json is not UNSET:
-        return [f"--data-raw {shell.word(*_json_parts(call.json, saved))}"]
+        return [f"--data-raw {shell.word(*_json_parts(call.json, known))}"]
     if call.body is not None:
         return [f"--data-raw {shell.word(*shell.split_variables(call.body))}"]
     if call.body_file is not None:
@@ -187,7 +209,7 @@ def _as_path(path: str) -> str:
     return "./-" if path == "-" else path
 
 
-def _json_parts(value: Any, saved: Mapping[str, Any]) -> Iterator[WordPart]:
+def _json_parts(value: Any, known: _Variables) -> Iterator[WordPart]:
     """Yield a value as JSON on one line, with an expansion in the place of each variable."""
     if isinstance(value, dict):
         yield "{"
@@ -195,33 +217,35 @@ def _json_parts(value: Any, saved: Mapping[str, Any]) -> Iterator[WordPart]:
             if position:
                 yield ", "
             yield f"{to_json(name)}: "
-            yield from _json_parts(item, saved)
+            yield from _json_parts(item, known)
         yield "}"
     elif isinstance(value, list | tuple):
         yield "["
         for position, item in enumerate(value):
             if position:
                 yield ", "
-            yield from _json_parts(item, saved)
+            yield from _json_parts(item, known)
         yield "]"
     elif isinstance(value, str):
-        yield from _json_string_parts(value, saved)
+        yield from _json_string_parts(value, known)
     else:
         yield json.dumps(value)
 
 
-def _json_string_parts(text: str, saved: Mapping[str, Any]) -> Iterator[WordPart]:
+def _json_string_parts(text: str, known: _Variables) -> Iterator[WordPart]:
     # A variable that is alone in a value keeps its JSON type, so a number gets no quotes.
-    alone = variables.VARIABLE.fullmatch(text)
-    if alone and alone["reference"] and not _holds_text(alone["reference"], saved):
-        yield shell.expansion(alone["reference"])
+    alone = lone_reference(text)
+    if alone and not _holds_text(alone, known.saved):
+        yield shell.expansion(alone)
         return
     # The expansions come in the same order as these references.
     references = variables.references(text)
     yield '"'
     for part in shell.split_variables(text, _escape_for_json):
-        if isinstance(part, Expansion):
-            value = saved.get(next(references), "")
+        if isinstance(part, Expansion) and known.escape_function:
+            yield Expansion(f'$({known.escape_function} "{part.code}")')
+        elif isinstance(part, Expansion):
+            value = known.saved.get(next(references), "")
             yield _escape_when_run(part, to_text(value))
         else:
             yield part

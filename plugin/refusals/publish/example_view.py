@@ -1,6 +1,7 @@
 """Joins an example to its results. An entry's page, its Markdown version and its JSON all show this one view."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from msgspec import UNSET, Struct, structs
@@ -11,7 +12,8 @@ from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig, Poll, in_role_of
 from refusals.catalog.model import Entry, Example, Fixture, Refusal
 from refusals.executors import roles
-from refusals.publish import shell
+from refusals.publish import rewriting, shell
+from refusals.publish.code_blocks import CLIENT_HEADERS, with_body_type, with_default_header
 from refusals.publish.verification import VerificationSummary, summarize
 from refusals.publish.wordings import Wording
 from refusals.results import Result
@@ -35,12 +37,18 @@ class JobView(Struct, frozen=True):
     sent: Step
     # The variables of that call, each with its expression over the reply that accepted the job.
     save: dict[str, str]
+    # Those that `sent` has a value for, each with that value as a code span.
+    quoted_values: dict[str, str] = {}
 
     def variable_notes(self) -> dict[str, str]:
         """Return a sentence for each of the poll's own variables. An example may have others with the same names."""
         notes = {}
         for name, expression in self.save.items():
-            notes[name] = _variable_note(name, [f"`{expression}` in the reply above"])
+            source = f"`{expression}` in the reply above"
+            if name in self.quoted_values:
+                notes[name] = f"{self.quoted_values[name]} is {source}."
+            else:
+                notes[name] = _variable_note(name, [source])
         return notes
 
     @property
@@ -62,6 +70,8 @@ class StepView(Struct, frozen=True):
     earlier_files: dict[str, str] = {}
     # Set if `reply` is the last reply of a job.
     job: JobView | None = None
+    # Also set if the step may have started a job, and its reply was not kept.
+    possible_job: JobView | None = None
 
     @property
     def reply(self) -> Reply | None:
@@ -100,11 +110,26 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     after: tuple[StepView, ...]
     calls: tuple[StepView, ...]
     saved: dict[str, Any]
-    public_url: str | None
-    keeps_cookies: bool
-    follows_jobs: bool
+    # The executor whose files, setup, headers and address are shown.
+    config: ExecutorConfig
+    # Whether the example has passed on that executor.
+    has_passed: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
+    # Where the values come from that `run_values` has put into the calls.
+    value_notes: tuple[str, ...] = ()
+
+    @property
+    def keeps_cookies(self) -> bool:
+        """Whether the executor has a cookie jar."""
+        return self.config.own.get("cookies") is True
+
+    @property
+    def shows_readback(self) -> bool:
+        """Whether the readback shows what landed, saves what a later call needs, or has its author's note."""
+        if self.readback is None:
+            return False
+        return self.shows_landed or bool(self.readback.step.save or self.readback.step.note)
 
     @property
     def wording(self) -> Wording:
@@ -115,15 +140,51 @@ class ExampleView(Struct, frozen=True, kw_only=True):
         """Return each variable that the calls use, with a sentence that says where its value comes from."""
         used = []
         sources: dict[str, list[str]] = {}
-        for label, view in self._labelled_steps():
+        for label, view in self.labelled_steps():
             used += variables.in_call(view.sent)
             if view.job:
                 used += [name for name in variables.in_call(view.job.sent) if name not in view.job.save]
             for name, expression in view.step.save.items():
                 sources.setdefault(name, []).append(f"`{expression}` in the reply to {label}")
-        return {reference: _variable_note(reference, sources.get(reference)) for reference in used}
+        notes = {}
+        for reference in used:
+            if rewriting.is_secret_variable(reference):
+                meaning = f"{self.secret_meaning(reference)}, which is not published"
+                notes[reference] = f"`{variables.as_written(reference)}` is {meaning}."
+            else:
+                notes[reference] = _variable_note(reference, sources.get(reference))
+        return notes
 
-    def _labelled_steps(self) -> Iterator[tuple[str, StepView]]:
+    def secret_meaning(self, reference: str) -> str:
+        """Say which hidden credential a variable stands for, by the last call that sends it."""
+        for label, view in reversed(list(self.labelled_steps())):
+            step = rewriting.with_secret_variables(view.sent)
+            for name, value in step.headers.items():
+                if reference in variables.references(value):
+                    return f"the credential in the `{name}` header of {label}"
+            if reference in variables.in_call(step):
+                return f"the credential in {label}"
+        return "the credential in the example's files or settings"
+
+    def with_steps(self, views: Sequence[StepView]) -> "ExampleView":
+        """Return a copy with other steps, which are in the order of `labelled_steps`."""
+        remaining = iter(views)
+
+        def next_for(old: Sequence[StepView]) -> tuple[StepView, ...]:
+            return tuple(islice(remaining, len(old)))
+
+        return structs.replace(
+            self,
+            shared_setup=next_for(self.shared_setup),
+            fixtures=tuple(structs.replace(fixture, setup=next_for(fixture.setup)) for fixture in self.fixtures),
+            setup=next_for(self.setup),
+            before=self.before and next(remaining),
+            readback=self.readback and next(remaining),
+            after=next_for(self.after),
+            calls=next_for(self.calls),
+        )
+
+    def labelled_steps(self) -> Iterator[tuple[str, StepView]]:
         """Yield each step in the order in which they run, with the words by which a sentence refers to it."""
         for view in self.shared_setup:
             yield "the setup that all examples share", view
@@ -198,9 +259,8 @@ def build_example_view(
         after=after,
         calls=calls,
         saved=answered[0].saved if answered else {},
-        public_url=config.public_url,
-        keeps_cookies=config.own.get("cookies") is True,
-        follows_jobs=config.poll is not None,
+        config=config,
+        has_passed=bool(answered) and answered[0].outcome == "passed",
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
     )
 
@@ -234,6 +294,8 @@ class _StepViewBuilder:
         self._example_files = example.files
         self._credentials = roles.Credentials.from_keys(config.own)
         self._url = str(config.own.get("url"))
+        self._is_mcp_over_http = config.uses == "mcp" and "url" in config.own
+        self._removed_headers = _removed_headers(example, self._credentials)
         self._files = config.files | config.templates
         for step in config.setup:
             self._files |= step.files
@@ -254,7 +316,10 @@ class _StepViewBuilder:
         for step in reversed(self._shared_setup):
             saved_now_or_later.update(step.save)
             ready = _without_variables(self._credentials, saved_now_or_later)
-            views.append(StepView(step, self._as_sent(step, ready)))
+            possible_job = None
+            if self._poll:
+                possible_job = self._job(self._poll, step, ready)
+            views.append(StepView(step, self._as_sent(step, ready), possible_job=possible_job))
         return tuple(reversed(views))
 
     def fixture(self, fixture: Fixture) -> FixtureView:
@@ -279,21 +344,42 @@ class _StepViewBuilder:
         replies = self._replies.get((phase, position), {})
         view = StepView(step, self._as_sent(step, self._credentials), replies, earlier_files)
         if self._poll and view.reply and view.reply.first_reply:
-            return structs.replace(view, job=self._job(self._poll, step))
+            job = self._job(self._poll, step, self._credentials)
+            return structs.replace(view, job=job, possible_job=job)
+        if self._poll and view.reply is None:
+            return structs.replace(view, possible_job=self._job(self._poll, step, self._credentials))
         return view
 
-    def _job(self, poll: Poll, started_by: Step) -> JobView:
-        return JobView(self._as_sent(in_role_of(poll.step, started_by), self._credentials), poll.save)
+    def _job(self, poll: Poll, started_by: Step, credentials: roles.Credentials) -> JobView:
+        return JobView(self._as_sent(in_role_of(poll.step, started_by), credentials), poll.save)
 
     def _as_sent(self, step: Step, credentials: roles.Credentials) -> Step:
         """Add the credentials of the executor and the role, except to a request for another server."""
+        if self._is_mcp_over_http and step.kind not in ("run", None):
+            return roles.with_credentials(step, credentials)
         if step.request is None:
             return step
         request = RequestLine.parse(step.request)
         step = uploads.with_content_type(step)
-        if request.is_absolute and origin_of(request.target) != origin_of(self._url):
-            return step
-        return roles.with_credentials(step, credentials)
+        if not request.is_absolute or origin_of(request.target) == origin_of(self._url):
+            step = roles.with_credentials(step, credentials, kept_nulls=CLIENT_HEADERS)
+        # Otherwise a call that removes one of these would read the same as a call that sends it.
+        if "content-type" in self._removed_headers:
+            step = with_body_type(step)
+        if "accept" in self._removed_headers:
+            step = with_default_header(step, "Accept", "*/*")
+        return step
+
+
+def _removed_headers(example: Example, credentials: roles.Credentials) -> set[str]:
+    """Return the lower-case names of the headers that one of the example's steps, or its role, sets to null."""
+    removed = set()
+    for step in example.own_steps:
+        role = credentials.roles.get(step.role or "") or roles.Role()
+        for name, value in (role.headers | step.headers).items():
+            if value is None:
+                removed.add(name.lower())
+    return removed
 
 
 def _without_variables(credentials: roles.Credentials, names: set[str]) -> roles.Credentials:

@@ -39,7 +39,10 @@ def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> I
         has_reply = view.before is not None and view.before.reply is not None
         if view.wording not in shown_wordings or not has_reply:
             yield from wording_blocks(view.wording)
-        yield from writer.blocks(view)
+        if for_guide:
+            yield from writer.blocks(view)
+        else:
+            yield from writer.published_blocks(view)
     yield escape_outside_code(entry_line(entry, [view.verification for view in views]))
 
 
@@ -87,6 +90,32 @@ class _ExampleWriter:
         self._for_guide = for_guide
         self._shown_jobs: list[JobView] = []
 
+    def published_blocks(self, view: ExampleView) -> Iterator[str]:
+        """Yield the example with the values of its verified run, and with all that it takes to repeat it."""
+        # `refusals guide` shows none of this, and must start quickly.
+        from refusals.publish.run_values import with_run_values
+        from refusals.publish.scripts import script_for
+
+        script = script_for(view)
+        view = with_run_values(view)
+        if script is None or not script.has_whole_setup:
+            yield from self._shared_blocks(view)
+        yield from self.blocks(view)
+        if script and script.code:
+            yield f"Run it yourself. {escape_outside_code(script.note)}"
+            yield fenced(script.code, script.language)
+        elif script:
+            yield escape_outside_code(script.note)
+
+    def _shared_blocks(self, view: ExampleView) -> Iterator[str]:
+        """Yield the files and steps of the executor and the fixtures."""
+        shared_files = {name: text for name, text in view.shared_files.items() if name not in view.example.files}
+        yield from _file_blocks(shared_files, {})
+        yield from self._phase_blocks("Shared setup", view.shared_setup)
+        for fixture in view.fixtures:
+            yield from _file_blocks(fixture.files, {})
+            yield from self._phase_blocks(f"Fixture {code(fixture.name)}", fixture.setup)
+
     def blocks(self, view: ExampleView) -> Iterator[str]:
         if view.fixtures:
             yield "Given: " + ", ".join(code(fixture.name) for fixture in view.fixtures)
@@ -95,11 +124,11 @@ class _ExampleWriter:
             yield from self._step_blocks(f"Setup step {number}", step_view)
         if view.before:
             yield from self._step_blocks("Wrong call", view.before)
-        if view.readback and _shows_readback(view, view.readback.step):
+        if view.readback and view.shows_readback:
             yield from self._step_blocks("Read back", view.readback)
         yield from self._phase_blocks("Right call", view.after)
         yield from self._phase_blocks("Call", view.calls)
-        yield " ".join(map(escape_outside_code, view.variable_notes().values()))
+        yield " ".join(map(escape_outside_code, [*view.value_notes, *view.variable_notes().values()]))
 
     def _phase_blocks(self, label: str, step_views: Sequence[StepView]) -> Iterator[str]:
         """Steps are numbered only if there are several."""
@@ -161,11 +190,6 @@ class _ExampleWriter:
         if self._for_guide:
             return block.without_spaces()
         return block
-
-
-def _shows_readback(view: ExampleView, step: Step) -> bool:
-    """A later call may need a variable that it saves, and a note is its author's words."""
-    return view.shows_landed or bool(step.save or step.note)
 
 
 def _step_label(label: str, step: Step) -> str:

@@ -9,10 +9,16 @@ from refusals import uploads
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.operations import same_operation
+from refusals.diagnostics import visible
 from refusals.publish import code_blocks, highlight
 from refusals.publish.code_blocks import CodeBlock, FileDiffLine
 from refusals.publish.curl import curl_command
 from refusals.publish.example_view import ExampleView, FixtureView, JobView, StepView
+from refusals.publish.file_highlight import file_html, pointed_lines
+from refusals.publish.run_values import with_run_values
+from refusals.publish.scripts import Script, script_for
+from refusals.publish.scripts.python_call import PythonCall, python_call
+from refusals.terminal_text import plain_text
 
 
 class FilePanel(Struct):
@@ -23,6 +29,14 @@ class FilePanel(Struct):
     # False if `text` is shortened or has control characters spelled out.
     can_be_copied: bool
     diff: list[FileDiffLine]
+    # The lines that the refusal points at.
+    marked: frozenset[int] = frozenset()
+    is_cut_short: bool = False
+
+    @property
+    def html(self) -> Markup:
+        """The text, coloured by the file's type."""
+        return file_html(self.name, self.text, self.marked)
 
 
 class ReplyPanel(Struct):
@@ -59,6 +73,7 @@ class StepPanel(Struct):
     until: str | None = None
     # The call that asks for the job. It stands between the two replies, and has none of its own.
     job: "StepPanel | None" = None
+    python: PythonCall | None = None
 
 
 class FixturePanels(Struct):
@@ -85,11 +100,12 @@ class ExamplePanels(Struct):
     after: list[StepPanel]
     calls: list[StepPanel]
     variable_notes: list[str]
+    script: Script | None
 
     @property
     def setup_may_start_jobs(self) -> bool:
         """Whether to say that the setup waits for its jobs. Its replies are not kept, so we cannot show which."""
-        return self.view.follows_jobs and bool(self.shared_setup or self.view.example.all_setup)
+        return self.view.config.poll is not None and bool(self.shared_setup or self.view.example.all_setup)
 
     @property
     def folded_summary(self) -> str:
@@ -112,6 +128,8 @@ class ExamplePanels(Struct):
 
 def example_panels(view: ExampleView) -> ExamplePanels:
     """Make the panels of an example."""
+    script = script_for(view)
+    view = with_run_values(view)
     builder = _PanelBuilder(view)
     input_files = _input_files(view) | _uploaded_files(view)
     before = None
@@ -122,7 +140,7 @@ def example_panels(view: ExampleView) -> ExamplePanels:
     shared_files = _without(view.shared_files, view.example.files)
     for fixture in view.fixtures:
         shared_files = _without(shared_files, fixture.files)
-    return ExamplePanels(
+    panels = ExamplePanels(
         view=view,
         shared_files=_file_panels(shared_files, {}),
         shared_setup=builder.panels(view.shared_setup),
@@ -134,8 +152,40 @@ def example_panels(view: ExampleView) -> ExamplePanels:
         readback=builder.panel(view.readback) if view.readback else None,
         after=builder.panels(view.after),
         calls=builder.panels(view.calls),
-        variable_notes=list(builder.variable_notes.values()),
+        variable_notes=[*view.value_notes, *builder.variable_notes.values()],
+        script=script,
     )
+    _mark_pointed_lines(panels)
+    return panels
+
+
+def _mark_pointed_lines(panels: ExamplePanels) -> None:
+    """Mark the lines that the refusal points at, in the last text that each file was given before the wrong call."""
+    if panels.before is None:
+        return
+    files = list(panels.shared_files)
+    for step in panels.shared_setup:
+        files += step.files
+    files += panels.files
+    for fixture in panels.fixtures:
+        files += fixture.files
+        for step in fixture.setup:
+            files += step.files
+    for step in (*panels.folded_setup, *panels.visible_setup, panels.before):
+        files += step.files
+    for file in {file.name: file for file in files}.values():
+        line_count = len(file.text.removesuffix("\n").split("\n"))
+        if file.is_cut_short:
+            # Its last two lines are one that may be cut, and the mark that says so.
+            line_count -= 2
+        pointed = pointed_lines(file.name, _refusal_text(panels.view))
+        file.marked = frozenset(number for number in pointed if 1 <= number <= line_count)
+
+
+def _refusal_text(view: ExampleView) -> str:
+    if view.before is None or view.before.reply is None:
+        return ""
+    return plain_text(view.before.reply.text)
 
 
 def _without(files: dict[str, str], left_out: dict[str, str]) -> dict[str, str]:
@@ -151,7 +201,7 @@ def _count_folded_steps(setup: Sequence[Step]) -> int:
 
 
 def _input_files(view: ExampleView) -> dict[str, str]:
-    """Return the files to show beside the wrong call: those that its command names, or that the fix rewrites.
+    """Return the files to show beside the wrong call: those that it or its reply names, or that the fix rewrites.
 
     For a tool such as a compiler, the mistake is in the file and not in the command. There are none if the example has
     a `setup`, or a fixture with one, which may have changed them.
@@ -159,6 +209,7 @@ def _input_files(view: ExampleView) -> dict[str, str]:
     if not view.before or view.example.all_setup or not view.example.files:
         return {}
     names = set(variables.split_command(view.before.step.run or ()))
+    names.update(name for name in view.example.files if pointed_lines(name, _refusal_text(view)))
     for step_view in view.after:
         names.update(step_view.earlier_files)
     names.difference_update(view.before.step.files)
@@ -229,6 +280,7 @@ class _PanelBuilder:
             role=step.role,
             until=step.until,
             job=self._job_panel(step_view.job) if step_view.job else None,
+            python=python_call(step, self._view.config),
         )
 
     def _job_panel(self, job: JobView) -> StepPanel:
@@ -243,6 +295,7 @@ class _PanelBuilder:
             replies=[],
             role=job.sent.role,
             until=job.sent.until,
+            python=python_call(job.sent, self._view.config),
         )
 
     def _call_html(self, step_view: StepView) -> Markup | None:
@@ -255,7 +308,8 @@ class _PanelBuilder:
     def _curl_panel(self, step: Step, variable_notes: dict[str, str]) -> CurlPanel | None:
         if not step.request:
             return None
-        command = curl_command(step, self._view.public_url, self._view.saved, cookies=self._view.keeps_cookies)
+        view = self._view
+        command = curl_command(step, view.config.public_url, view.saved, cookies=view.keeps_cookies)
         html = highlight.call_html(CodeBlock("sh", command.text), variable_notes)
         return CurlPanel(html, command.needs_api_url)
 
@@ -287,8 +341,9 @@ def _file_panels(files: dict[str, str], earlier_files: dict[str, str]) -> list[F
         if name in earlier_files:
             diff = code_blocks.file_diff(earlier_files[name], text)
         shown = code_blocks.readable(text)
+        whole = visible(plain_text(text).rstrip("\n"))
         if shown == text.rstrip("\n"):
             panels.append(FilePanel(name, text, can_be_copied=True, diff=diff))
         else:
-            panels.append(FilePanel(name, shown, can_be_copied=False, diff=diff))
+            panels.append(FilePanel(name, shown, can_be_copied=False, diff=diff, is_cut_short=shown != whole))
     return panels

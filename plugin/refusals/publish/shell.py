@@ -4,7 +4,7 @@ A catalog's `${variable}` becomes a shell variable, quoted so that it never spli
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
@@ -18,6 +18,8 @@ _SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\!]')
 _NEEDS_BACKSLASH_IN_DEFAULT = re.compile(r'[\\$`"]')
 # The group makes `split` keep these runs, at the odd positions.
 _CONTROL_CHARACTERS = re.compile("([\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+)")
+# The line that ends one. dash also loses a byte of a letter that follows the start of that word.
+_BREAKS_HERE_DOCUMENT = re.compile(r"^(?:EOF$|E(?:OF?)?[^\x00-\x7f])", re.MULTILINE)
 _KEYWORD_OR_ASSIGNMENT = re.compile(
     r"if|then|else|elif|fi|do|done|case|esac|while|until|for|in|time|select|function|\w+=.*"
 )
@@ -42,9 +44,15 @@ def command(call: Call) -> str:
     line = " ".join(words)
     if call.stdin is None:
         return line
-    if _fits_here_document(call.stdin):
-        return f"{line} <<'EOF'\n{call.stdin}EOF"
-    return f"printf %s {word(call.stdin)} | {line}"
+    return with_input(line, [call.stdin])
+
+
+def with_input(line: str, parts: Sequence[WordPart]) -> str:
+    """Give a command its standard input."""
+    text, *from_first_expansion = _merge_literals(parts)
+    if isinstance(text, str) and not from_first_expansion and _fits_here_document(text):
+        return f"{line} <<'EOF'\n{text}EOF"
+    return f"printf %s {word(*parts)} | {line}"
 
 
 def _program_word(program: str) -> str:
@@ -55,7 +63,7 @@ def _program_word(program: str) -> str:
 
 
 def _fits_here_document(text: str) -> bool:
-    return text.endswith("\n") and "EOF" not in text.split("\n") and not _CONTROL_CHARACTERS.search(text)
+    return text.endswith("\n") and not _BREAKS_HERE_DOCUMENT.search(text) and not _CONTROL_CHARACTERS.search(text)
 
 
 def variable_name(reference: str) -> str:
@@ -109,7 +117,7 @@ def word(*parts: WordPart) -> str:
     return "".join(map(_quoted, merged)) or "''"
 
 
-def _merge_literals(parts: tuple[WordPart, ...]) -> list[WordPart]:
+def _merge_literals(parts: Sequence[WordPart]) -> list[WordPart]:
     merged: list[WordPart] = []
     literal = ""
     for part in parts:

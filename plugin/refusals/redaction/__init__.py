@@ -5,8 +5,16 @@ those that it meets, and the command gives that one redactor to each of its outp
 stand, `names` what they are called and look like, and `encodings` in which forms they may appear.
 """
 
-from refusals.redaction.catalog_secrets import for_catalog, for_display, learn_from_recording
-from refusals.redaction.known_secrets import HIDDEN
+from refusals.redaction.catalog_secrets import for_catalog, for_comparison, for_display, learn_from_recording
+from refusals.redaction.known_secrets import HIDDEN, NUMBERED_HIDDEN
 from refusals.redaction.redactor import Redactor
 
-__all__ = ["HIDDEN", "Redactor", "for_catalog", "for_display", "learn_from_recording"]
+__all__ = [
+    "HIDDEN",
+    "NUMBERED_HIDDEN",
+    "Redactor",
+    "for_catalog",
+    "for_comparison",
+    "for_display",
+    "learn_from_recording",
+]

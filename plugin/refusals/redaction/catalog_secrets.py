@@ -24,7 +24,8 @@ Model = TypeVar("Model", bound=Struct)
 # The fields from which pages show calls and files.
 _SHOWN_OF_AN_EXAMPLE = ("files", "setup", "before", "readback", "after", "calls")
 _SHOWN_OF_A_FIXTURE = ("files", "setup")
-_SHOWN_OF_AN_EXECUTOR = ("files", "templates", "setup", "readback", "reset", "poll", "own")
+_SHOWN_OF_AN_EXECUTOR = ("own", "files", "templates", "setup", "readback", "reset", "poll")
+_SHOWN_IN_A_SCRIPT = ("env", "cwd")
 
 
 def for_catalog(
@@ -128,50 +129,75 @@ def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Map
 
 
 def for_display(catalog: CatalogModel, redactor: Redactor) -> CatalogModel:
-    """Return the catalog with no secret in the steps and files that pages show. It cannot be run."""
-    executors = {
-        name: _redact_fields(redactor, config, _SHOWN_OF_AN_EXECUTOR)
-        for name, config in catalog.settings.executors.items()
-    }
+    """Return the catalog with no secret in the steps and files that pages show. It cannot be run.
+
+    Different credentials get different numbers. Those of catalog.yml have the same number on every page.
+    """
+    return _redact_catalog(catalog, _ModelRedactor(redactor, numbers={}), (*_SHOWN_OF_AN_EXECUTOR, *_SHOWN_IN_A_SCRIPT))
+
+
+def for_comparison(catalog: CatalogModel, redactor: Redactor) -> CatalogModel:
+    """Do as `for_display`, but with no numbers, which would change whenever a credential is added before another."""
+    return _redact_catalog(catalog, _ModelRedactor(redactor, numbers=None), _SHOWN_OF_AN_EXECUTOR)
+
+
+class _ModelRedactor:
+    """Redacts the fields of a catalog's models. `numbers` has the secrets that it has numbered so far."""
+
+    def __init__(self, redactor: Redactor, numbers: dict[str, int] | None) -> None:
+        self.redactor = redactor
+        self._numbers = numbers
+
+    def copy(self) -> "_ModelRedactor":
+        if self._numbers is None:
+            return self
+        return _ModelRedactor(self.redactor, dict(self._numbers))
+
+    def fields(self, model: Model, fields: Iterable[str]) -> Model:
+        changes = {field: self._value(getattr(model, field)) for field in fields}
+        return structs.replace(model, **changes)
+
+    def _value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._text(without_secret_defaults(value))
+        # A shorter number may be a step's `repeat` or `status`.
+        if isinstance(value, int) and len(str(value)) >= names.SHORTEST_SECRET:
+            redacted = self._text(str(value))
+            return value if redacted == str(value) else redacted
+        if isinstance(value, Struct) and not isinstance(value, Location):
+            # A role's name stays, as a mapping's keys do. With another name, a page would show the wrong credentials.
+            return self.fields(value, [field for field in value.__struct_fields__ if field != "role"])
+        if isinstance(value, dict):
+            return {name: self._value(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(self._value(item) for item in value)
+        return value
+
+    def _text(self, text: str) -> str:
+        if self._numbers is None:
+            return self.redactor.text(text)
+        return self.redactor.numbered_text(text, self._numbers)
+
+
+def _redact_catalog(catalog: CatalogModel, redactor: _ModelRedactor, executor_fields: Iterable[str]) -> CatalogModel:
+    executors = {name: redactor.fields(config, executor_fields) for name, config in catalog.settings.executors.items()}
     fixtures = {
-        name: _redact_fields(redactor, fixture, _SHOWN_OF_A_FIXTURE)
-        for name, fixture in catalog.settings.fixtures.items()
+        name: redactor.fields(fixture, _SHOWN_OF_A_FIXTURE) for name, fixture in catalog.settings.fixtures.items()
     }
-    entries = {id: _redact_entry(redactor, entry, fixtures) for id, entry in catalog.entries.items()}
+    # Each entry counts on by itself, so that its page does not depend on which other entries are loaded.
+    entries = {id: _redact_entry(redactor.copy(), entry, fixtures) for id, entry in catalog.entries.items()}
     settings = structs.replace(catalog.settings, executors=executors, fixtures=fixtures)
     return structs.replace(catalog, entries=entries, settings=settings)
 
 
-def _redact_entry(redactor: Redactor, entry: Entry, redacted_fixtures: Mapping[str, Fixture]) -> Entry:
+def _redact_entry(redactor: _ModelRedactor, entry: Entry, redacted_fixtures: Mapping[str, Fixture]) -> Entry:
     # Most catalogs have no secret and no variable with a default, and walking every step takes time.
-    if not redactor.knows_secrets and ":-" not in entry.where.text and not redacted_fixtures:
+    if not redactor.redactor.knows_secrets and ":-" not in entry.where.text and not redacted_fixtures:
         return entry
     examples = tuple(_redact_example(redactor, example, redacted_fixtures) for example in entry.examples)
     return structs.replace(entry, examples=examples)
 
 
-def _redact_example(redactor: Redactor, example: Example, redacted_fixtures: Mapping[str, Fixture]) -> Example:
+def _redact_example(redactor: _ModelRedactor, example: Example, redacted_fixtures: Mapping[str, Fixture]) -> Example:
     given_fixtures = tuple(redacted_fixtures[fixture.name] for fixture in example.given_fixtures)
-    return structs.replace(_redact_fields(redactor, example, _SHOWN_OF_AN_EXAMPLE), given_fixtures=given_fixtures)
-
-
-def _redact_fields(redactor: Redactor, model: Model, fields: Iterable[str]) -> Model:
-    changes = {field: _redact_value(redactor, getattr(model, field)) for field in fields}
-    return structs.replace(model, **changes)
-
-
-def _redact_value(redactor: Redactor, value: Any) -> Any:
-    if isinstance(value, str):
-        return redactor.text(without_secret_defaults(value))
-    # A shorter number may be a step's `repeat` or `status`.
-    if isinstance(value, int) and len(str(value)) >= names.SHORTEST_SECRET:
-        return redactor.data(value)
-    if isinstance(value, Struct) and not isinstance(value, Location):
-        # A role's name stays, as the keys of a mapping do. With another name, a page would show the wrong credentials.
-        fields = [field for field in value.__struct_fields__ if field != "role"]
-        return _redact_fields(redactor, value, fields)
-    if isinstance(value, dict):
-        return {name: _redact_value(redactor, item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(_redact_value(redactor, item) for item in value)
-    return value
+    return structs.replace(redactor.fields(example, _SHOWN_OF_AN_EXAMPLE), given_fixtures=given_fixtures)

@@ -8,6 +8,8 @@ from refusals.redaction import encodings
 from refusals.redaction.names import SHORTEST_SECRET
 
 HIDDEN = "[redacted]"
+# In the calls that pages show, the second and later secrets have numbers, so that a reader can tell them apart.
+NUMBERED_HIDDEN = re.compile(r"\[redacted(?: (?P<number>\d+))?\]")
 # Up to this many forms, looking for each in turn is quicker than the index.
 _MOST_WITHOUT_INDEX = 100
 # Each finds every piece of one length. No encoder changes letters and digits, so an escaped secret has them too.

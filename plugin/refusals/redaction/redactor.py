@@ -17,7 +17,7 @@ from refusals.redaction.known_secrets import HIDDEN, KnownSecrets
 from refusals.results import Result
 
 # Text may be redacted a second time, when more is known. What the first time put in stays whole.
-_NAME_OF_A_SECRET = re.compile(r"\[redacted\]|\$\{env\.\w+\}")
+_NAME_OF_A_SECRET = re.compile(r"\[redacted(?: \d+)?\]|\$\{env\.\w+\}")
 
 
 class Redactor:
@@ -147,6 +147,20 @@ class Redactor:
         for pattern, replacement in rules.items():
             text = re.sub(pattern, replacement, text)
         return replace_all(text, left_to_rules)
+
+    def numbered_text(self, text: str, numbers: dict[str, int]) -> str:
+        """Redact a text of the catalog, with a number for each nameless secret. New ones are added to `numbers`."""
+        present = self.replacements_in(text)
+        left = text
+        # The longest first, so that a part of another secret does not use up a number.
+        for old in sorted(present, key=lambda old: (-len(old), old)):
+            if present[old].endswith(HIDDEN) and old in left:
+                left = left.replace(old, "\0")
+                prefix = present[old].removesuffix(HIDDEN)
+                number = numbers.setdefault(old.removeprefix(prefix), len(numbers) + 1)
+                if number > 1:
+                    present[old] = f"{prefix}[redacted {number}]"
+        return replace_all(text, present)
 
     def data(self, value: Any, rules: Mapping[str, str] | None = None) -> Any:
         """Redact JSON data, including the names of members. A number that is redacted becomes text."""

@@ -35,6 +35,15 @@ def evaluate(expression: str, reply: Reply) -> Any:
         return None
 
 
+def saved_value(expression: str, reply: Reply) -> Any:
+    """Return what a step's `save` keeps for an expression."""
+    value = evaluate(expression, reply)
+    if expression in ("stdout", "stderr", "text") and value is not None:
+        # A command ends its output with a line feed, which a shell's $(…) would drop too.
+        return value.rstrip("\r\n")
+    return value
+
+
 @lru_cache(maxsize=4096)
 def _compile(expression: str) -> Any:
     import jmespath

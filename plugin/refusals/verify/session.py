@@ -25,7 +25,7 @@ from refusals.verify.bindings import Binding, module_paths
 from refusals.verify.environment import hide_secrets, with_overrides, working_folder
 from refusals.verify.example_files import ExampleFiles
 from refusals.verify.outcomes import with_crash_as_broken
-from refusals.verify.replies import evaluate
+from refusals.verify.replies import evaluate, saved_value
 from refusals.verify.role_checks import require_role
 from refusals.verify.scope import Scope
 from refusals.verify.services import Services
@@ -187,14 +187,11 @@ class Session:
         Raises `Problem` if an expression finds nothing.
         """
         for name, expression in step.save.items():
-            value = evaluate(expression, reply)
+            value = saved_value(expression, reply)
             if value is None or value == []:
                 if name in self.config.secrets:
                     self.replies_with_a_secret.append(reply)
                 raise _nothing_saved(step, name, reply)
-            if expression in ("stdout", "stderr", "text"):
-                # A command ends its output with a line feed, which a shell's $(…) would drop too.
-                value = value.rstrip("\r\n")
             self.saved[name] = value
         if step.save and self.safe_executor and self.safe_executor.executor:
             self.safe_executor.executor.settings = self._refresh_settings()

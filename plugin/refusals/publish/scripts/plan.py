@@ -1,0 +1,339 @@
+"""Works out what an example's script must do, in whatever language it is written."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct, structs
+
+from refusals import uploads
+from refusals.calls import Step
+from refusals.catalog import variables
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.diagnostics import visible
+from refusals.json_values import to_json
+from refusals.publish import rewriting, shell
+from refusals.publish.example_view import ExampleView, JobView, StepView
+from refusals.publish.run_values import RunValues
+from refusals.redaction import names
+from refusals.urls import RequestLine, origin_of
+from refusals.verify.pool import setup_before_start
+
+# The variable that holds the address of the reader's server.
+ADDRESS = "env.API_URL"
+PAUSE_SECONDS = 0.1
+_DEFAULT_TIMEOUT = 30
+_LONGEST_COMMENTED_VALUE = 40
+_WORD_IN_A_SETTING = re.compile(r"[\w.~+/=%|:-]+", re.ASCII)
+
+
+class NoScript(Exception):
+    """The example cannot have a script that runs. The argument says why, and follows the word "because"."""
+
+
+class Script(Struct, frozen=True, kw_only=True):
+    """A script, and a `note` on what the reader must provide. With no `code`, the note says why there is none."""
+
+    note: str
+    language: Literal["sh", "python"] = "sh"
+    code: str = ""
+    # False if some of the executor's files or setup belong to the reader's server, and are not in the script.
+    has_whole_setup: bool = False
+
+
+class Saved(Struct, frozen=True):
+    """A variable that the script takes from a reply. `value` is that of the verified run, or UNSET for a secret."""
+
+    name: str
+    expression: str
+    value: Any
+
+    @property
+    def comment(self) -> str:
+        """What to write after the line that saves it."""
+        if self.value is UNSET or len(to_json(self.value)) > _LONGEST_COMMENTED_VALUE:
+            return ""
+        return f"  # {visible(to_json(self.value))} in the verified run"
+
+
+class Job(Struct, frozen=True):
+    """How to follow a job: if `when` is true of a reply, save from it, and send `step` until its `until` is true."""
+
+    when: str
+    saves: tuple[Saved, ...]
+    step: Step
+
+
+class Action(Struct, frozen=True):
+    """Files to write, and then a call if the step has one. Here, `files` and `stdin` may hold variables too."""
+
+    label: str
+    step: Step
+    saves: tuple[Saved, ...] = ()
+    job: Job | None = None
+
+    @property
+    def reads_reply(self) -> bool:
+        """Whether the script must look into the reply, and not only print it."""
+        return bool(self.saves or self.job or self.step.until)
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """All that a script does. Each saved variable has a name that the script's language allows."""
+
+    view: ExampleView
+    actions: list[Action]
+    # How many of them come before the tool starts.
+    before_start: int
+    # The executor's `env` and `cwd`, for what the script itself runs.
+    env: dict[str, str | None]
+    cwd: str | None
+    has_whole_setup: bool
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every step, including those that ask for a job."""
+        steps = []
+        for action in self.actions:
+            steps.append(action.step)
+            if action.job:
+                steps.append(action.job.step)
+        return steps
+
+    @property
+    def saves(self) -> list[Saved]:
+        """Everything that is taken from a reply."""
+        saves: list[Saved] = []
+        for action in self.actions:
+            if action.job:
+                saves += action.job.saves
+            saves += action.saves
+        return saves
+
+    @property
+    def attempts(self) -> int:
+        """How often a step may be sent again before the executor's `timeout` is over."""
+        timeout = self.view.config.timeout
+        if not isinstance(timeout, int | float):
+            timeout = _DEFAULT_TIMEOUT
+        return max(1, round(timeout / PAUSE_SECONDS))
+
+    def references(self) -> list[str]:
+        """Return the variables that the script uses."""
+        found = list(variables.references([self.env, self.cwd]))
+        for step in self.steps:
+            found += variables.in_call(step)
+            if step.files or step.stdin:
+                found += variables.references([step.files, step.stdin])
+        return found
+
+
+def has_server(config: ExecutorConfig) -> bool:
+    """Tell whether the calls go to a server that the reader must provide."""
+    return config.uses == "http" or (config.uses == "mcp" and "url" in config.own)
+
+
+def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
+    """Plan an example's script. `is_reserved` tells which names a variable cannot have in it. Raises `NoScript`."""
+    config = view.config
+    starts_the_server = has_server(config) and not config.external
+    if not has_server(config) and (config.start or config.services):
+        raise NoScript("the tool needs other programs that are started beside it")
+    # The files and the first commands of such an executor prepare the server, which is the reader's own.
+    preparation = setup_before_start(config)
+    if starts_the_server and any(step.save for step in preparation):
+        raise NoScript("it uses a value that is made before the server starts")
+    writer = _ActionWriter(view, is_reserved)
+    early, late = writer.shared_actions(with_preparation=not starts_the_server)
+    early = _without_empty(early)
+    actions = early + _without_empty(late + writer.own_actions())
+    runs_the_tool = not has_server(config) or any(action.step.run for action in actions)
+    plan = Plan(
+        view=view,
+        actions=actions,
+        before_start=len(early),
+        env=shown_environment(config) if runs_the_tool else {},
+        cwd=_working_folder(config) if runs_the_tool else None,
+        has_whole_setup=not starts_the_server or not (preparation or view.shared_files),
+    )
+    if starts_the_server:
+        _require_only_calls(plan)
+    return plan
+
+
+def _without_empty(actions: list[Action]) -> list[Action]:
+    return [action for action in actions if action.step.kind or action.step.files]
+
+
+def shown_environment(config: ExecutorConfig) -> dict[str, str | None]:
+    """Return the executor's `env`. A value that looks like a key is left to the reader, whatever its name is."""
+    environment: dict[str, str | None] = {}
+    for name, value in config.env.items():
+        words = _WORD_IN_A_SETTING.findall(variables.VARIABLE.sub(" ", value or ""))
+        if any(map(names.looks_generated, words)):
+            value = variables.as_written(f"env.{name}")
+        environment[name] = value and rewriting.text_with_secret_variables(value)
+    return environment
+
+
+def _working_folder(config: ExecutorConfig) -> str | None:
+    if not config.cwd or config.cwd.startswith(("/", "${")):
+        return config.cwd
+    return f"{uploads.IN_CATALOG}{config.cwd}"
+
+
+def _require_only_calls(plan: Plan) -> None:
+    """The verified server shared its folder and ports with the example. The reader's server does not."""
+    uploaded = {path.removeprefix("${tmp}/") for step in plan.steps for path in uploads.files_of(step)}
+    for step in plan.steps:
+        if step.run:
+            raise NoScript("it runs commands in the server's own folder")
+        if not uploaded.issuperset(step.files):
+            raise NoScript("it writes files into the server's own folder")
+        without_uploads = structs.replace(step, body_file=None, multipart=None)
+        if any(name == "tmp" or variables.is_port(name) for name in variables.in_call(without_uploads)):
+            raise NoScript("it uses the folder or a port of the server that was started for it")
+
+
+class _ActionWriter:
+    """Turns the steps of one example into actions."""
+
+    def __init__(self, view: ExampleView, is_reserved: Callable[[str], bool]) -> None:
+        self._view = view
+        self._config = view.config
+        self._is_reserved = is_reserved
+        self._run_values = RunValues(view)
+        self._taken_names: set[str] = set()
+        # Each saved variable, with the `${name}` that it has in the script. The poll's are kept apart.
+        self._renamed: dict[str, str] = {}
+        self._renamed_in_poll: dict[str, str] = {}
+
+    def shared_actions(self, *, with_preparation: bool) -> tuple[list[Action], list[Action]]:
+        """Return the executor's actions that come before the tool starts, and those that come after."""
+        steps = list(self._phase("Shared setup", self._view.shared_setup))
+        count = len(setup_before_start(self._config))
+        early = [self._first_files(with_preparation)]
+        if with_preparation:
+            early += steps[:count]
+        late: list[Action] = []
+        # A shared sandbox may get its first data from `reset`. One that acts outside the folder is never published.
+        if not has_server(self._config) and resets_only_its_folder(self._config):
+            resets = tuple(StepView(step, step) for step in self._config.reset)
+            late += self._phase("Reset", resets)
+        return early, late + steps[count:]
+
+    def own_actions(self) -> list[Action]:
+        view = self._view
+        actions = [self._files(view.example.files)]
+        for fixture in view.fixtures:
+            actions.append(self._files(fixture.files))
+            actions += self._phase(f"Fixture {fixture.name}", fixture.setup)
+        actions += self._phase("Setup", view.setup)
+        if view.before:
+            actions.append(self._action("Wrong call", view.before))
+        if view.readback and (view.shows_readback or view.readback.step.files):
+            actions.append(self._action("Read back", view.readback))
+        actions += self._phase("Right call", view.after)
+        actions += self._phase("Call", view.calls)
+        return actions
+
+    def _first_files(self, with_shared_files: bool) -> Action:
+        """Return the executor's files. Those of the reader's server are left out, unless the example uploads them."""
+        files = {name: self._literal(text) for name, text in self._config.files.items()}
+        files |= {name: rewriting.text_with_secret_variables(text) for name, text in self._config.templates.items()}
+        if not with_shared_files:
+            uploaded = {path for _, view in self._view.labelled_steps() for path in uploads.files_of(view.step)}
+            files = {name: text for name, text in files.items() if {name, "${tmp}/" + name} & uploaded}
+        if not self._config.setup and not self._config.reset:
+            # Nothing would read a file before the example replaces it.
+            files = {name: text for name, text in files.items() if name not in self._view.example.files}
+        return Action("", Step(files=files))
+
+    def _files(self, files: Mapping[str, str]) -> Action:
+        return Action("", Step(files={name: self._literal(text) for name, text in files.items()}))
+
+    def _literal(self, text: str) -> str:
+        """Write a file's text or a command's input, in which only a hidden secret is a variable."""
+        text = rewriting.escaped(text)
+        for secret in self._config.secrets:
+            variable = variables.as_written("env." + secret.removeprefix("env."))
+            text = text.replace(rewriting.escaped(variable), variable)
+        return rewriting.text_with_secret_variables(text)
+
+    def _phase(self, label: str, step_views: tuple[StepView, ...]) -> Iterator[Action]:
+        for number, step_view in enumerate(step_views, 1):
+            if len(step_views) == 1:
+                yield self._action(label, step_view)
+            else:
+                yield self._action(f"{label} {number}", step_view)
+
+    def _action(self, label: str, step_view: StepView) -> Action:
+        step = self._step(step_view.sent, self._renamed)
+        job = None
+        if step_view.possible_job:
+            job = self._job(step_view.possible_job)
+        values = self._run_values.saved_by(step_view)
+        saves = self._saves(step.save, values, self._renamed, prefix="")
+        if step.role:
+            label += f", as {step.role}"
+        return Action(label, step, saves, job)
+
+    def _job(self, job: JobView) -> Job:
+        assert self._config.poll
+        saves = self._saves(job.save, {}, self._renamed_in_poll, prefix="job_")
+        step = self._step(job.sent, self._renamed | self._renamed_in_poll)
+        return Job(self._config.poll.when, saves, step)
+
+    def _step(self, step: Step, renamed: dict[str, str]) -> Step:
+        step = rewriting.with_secret_variables(step)
+        if renamed:
+            step = rewriting.with_values(step, renamed)
+        if step.request:
+            step = structs.replace(step, request=self._at_readers_server(step.request))
+        if step.files or step.stdin:
+            files = {name: self._literal(text) for name, text in step.files.items()}
+            step = structs.replace(step, files=files, stdin=step.stdin and self._literal(step.stdin))
+        return step
+
+    def _at_readers_server(self, request: str) -> str:
+        """Turn a whole URL under the executor's `url` into a path."""
+        line = RequestLine.parse(request)
+        root = str(self._config.own.get("url")).rstrip("/")
+        if origin_of(root) and line.target.startswith(root + "/"):
+            return f"{line.method} {line.target.removeprefix(root)}"
+        return request
+
+    def _saves(
+        self, expressions: dict[str, str], values: dict[str, Any], renamed: dict[str, str], prefix: str
+    ) -> tuple[Saved, ...]:
+        saves = []
+        for name, expression in expressions.items():
+            if name not in renamed:
+                renamed[name] = variables.as_written(self._free_name(prefix + name))
+            script_name = renamed[name].removeprefix("${").removesuffix("}")
+            saves.append(Saved(script_name, expression, values.get(name, UNSET)))
+        return tuple(saves)
+
+    def _free_name(self, name: str) -> str:
+        name = name.replace("-", "_")
+        # A name in capitals may be one of the environment.
+        while name in self._taken_names or self._is_reserved(name) or name.isupper() or variables.is_port(name):
+            name = f"saved_{name}"
+        self._taken_names.add(name)
+        return name
+
+
+def resets_only_its_folder(config: ExecutorConfig) -> bool:
+    """Tell whether every step of the executor's `reset` is a command that names the example's own folder."""
+    return all(step.run and not step.save and "tmp" in variables.in_call(step) for step in config.reset)
+
+
+def required_variables(references: list[str]) -> dict[str, str]:
+    """Return the name in the environment of each variable that the reader must set, with its reference."""
+    required = {}
+    for reference in references:
+        from_environment = variables.ENV.fullmatch(reference)
+        has_no_default = from_environment is not None and from_environment["default"] is None
+        if has_no_default or reference == "catalog" or variables.is_port(reference):
+            required[shell.variable_name(reference)] = reference
+    return required
