@@ -105,7 +105,7 @@ def assert_in_order(text, *parts):
 
 
 def test_a_job_shows_both_replies_and_the_call_between_them(site):
-    parts = ["POST /jobs", "202 Accepted", "GET /jobs/${job}", "in the reply above", "json.done", "vermilion"]
+    parts = ["POST /jobs", "202 Accepted", "GET /jobs/red", "in the reply above", "json.done", "vermilion"]
     assert_in_order(site.page("refusal/no_paint").select_one(".rf-wrong").text, *parts)
     assert_in_order(site.text("refusal/no_paint.md"), *parts)
 
@@ -122,7 +122,7 @@ def test_a_call_has_the_name_and_the_headers_of_its_role(site):
 def test_a_job_is_asked_for_in_the_role_of_its_call(site):
     right = site.page("refusal/no_paint").select_one(".rf-right")
     assert [role.text for role in right.select(".rf-role")] == ["as decorator"] * 2
-    assert right.text.count("Basic base64(ada:[redacted])") == 2
+    assert right.text.count("Basic base64(ada:${env.SECRET_3})") == 2
 
 
 def test_an_uploaded_file_stands_beside_the_wrong_call(site):
@@ -136,7 +136,7 @@ def test_until_says_what_it_waits_for(site):
     assert "Sent again until `` status == `200` `` is true." in site.text("refusal/no_paint.md")
 
 
-def test_a_page_shows_fixtures_and_the_markdown_only_names_them(site):
+def test_a_page_and_its_markdown_show_the_fixtures(site):
     setup = site.page("refusal/no_paint").select_one(".rf-setup")
     assert setup.summary.text == "Setup: 1 step, 3 files, given stocked, ready"
     assert_in_order(setup.text, "stock.txt, of the fixture stocked", "Fixture stocked", "GET /shelf", "mine")
@@ -144,8 +144,8 @@ def test_a_page_shows_fixtures_and_the_markdown_only_names_them(site):
     assert "replaced" not in setup.text
     markdown = site.text("refusal/no_paint.md")
     assert "Given: `stocked`, `ready`" in markdown
-    assert "`${shelf}` is `json.shelf` in the reply to the fixture `stocked`." in markdown
-    assert "stock.txt" not in markdown
+    assert "`s1` is `json.shelf` in the reply to the fixture `stocked`." in markdown
+    assert "File `stock.txt`" in markdown
 
 
 def test_the_json_has_the_first_reply_and_the_fixtures(site):

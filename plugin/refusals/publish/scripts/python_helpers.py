@@ -95,7 +95,7 @@ def open_server(server, code):
 _RUN = '''\
 def run(command, stdin=""):
     """Run a command, and print its output."""
-    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
+    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", errors="replace")
     text = done.stdout + done.stderr
     print(f"{text}\\nexit {done.returncode}")
     reply = {"status": done.returncode, "text": text, "json": parse(done.stdout)}
