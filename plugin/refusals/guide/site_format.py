@@ -25,7 +25,6 @@ _EXAMPLE_TITLE = re.compile(r"Example(?: \d+|: (?P<title>.*))?")
 _WORDING_LABELS = ("Message:", "The reply contains:", "The reply's headers:")
 _STATUS_LINE = re.compile(r"(?:- )?Status: (?=\d{3}\b)")
 _STATUS = re.compile(r"\d{3}")
-_SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
 
 
 def id_in_markdown(text: str) -> str | None:
@@ -42,11 +41,6 @@ def id_in_html(page: str) -> str | None:
     if found is None:
         return None
     return html.unescape(found["id"])
-
-
-def without_scripts(markdown: str) -> str:
-    """Leave out each script under "Run it yourself". An agent that has been refused needs only the calls."""
-    return _SCRIPT.sub("", markdown)
 
 
 def split_full_text(text: str) -> dict[str, str]:

@@ -22,6 +22,7 @@ from refusals.diagnostics import NOWHERE, Problem, error, visible
 from refusals.guide import site_format
 from refusals.guide.source import SearchDocument, entry_search_document, section_search_document
 from refusals.publish.json_documents import EntryUrls, Retirement, SectionRow
+from refusals.publish.markdown_examples import without_scripts
 from refusals.publish.site_urls import markdown_path
 from refusals.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
 
@@ -81,7 +82,7 @@ class SiteSource:
         if site_format.id_in_markdown(text) is None:
             fix = "check that the host serves .md files as they are."
             raise Problem(site_unreachable(self._root + path, "is not an entry's text", fix))
-        return visible(site_format.without_scripts(text))
+        return visible(without_scripts(text))
 
     def topic_opening(self, topic: Topic, markdown: str) -> str:
         """Cut the opening out of the fetched file, which is all that a site has of it."""

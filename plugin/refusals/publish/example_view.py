@@ -1,8 +1,9 @@
 """Joins an example to its results. An entry's page, its Markdown version and its JSON all show this one view."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET, Struct, structs
 
@@ -18,6 +19,9 @@ from refusals.publish.verification import VerificationSummary, summarize
 from refusals.publish.wordings import Wording
 from refusals.results import Result
 from refusals.urls import RequestLine, origin_of
+
+if TYPE_CHECKING:
+    from refusals.publish.scripts import Script
 
 _BUILT_IN_VARIABLES = {
     "tmp": "is the example's own folder.",
@@ -93,7 +97,7 @@ class FixtureView(Struct, frozen=True):
         return f"step {number} of the fixture `{self.name}`"
 
 
-class ExampleView(Struct, frozen=True, kw_only=True):
+class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     """One example with everything that is shown about it. `build_example_view` makes it."""
 
     number: int
@@ -118,6 +122,14 @@ class ExampleView(Struct, frozen=True, kw_only=True):
     shows_landed: bool
     # Where the values come from that `run_values` has put into the calls.
     value_notes: tuple[str, ...] = ()
+
+    @cached_property
+    def script(self) -> "Script | None":
+        """The script under "Run it yourself". An example that has not passed has none."""
+        # `refusals guide` shows no script, and must start quickly.
+        from refusals.publish.scripts import script_for
+
+        return script_for(self)
 
     @property
     def keeps_cookies(self) -> bool:

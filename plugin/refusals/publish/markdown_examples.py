@@ -1,5 +1,6 @@
 """Writes an entry's examples for its Markdown version, as blocks that the caller joins with blank lines."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from refusals.calls import Reply, Step
@@ -15,6 +16,7 @@ from refusals.publish.wordings import Wording, headline
 
 # An agent may otherwise copy an id or a reference from an example into its own call.
 _EXAMPLE_VALUES = "(use your own values)"
+_SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
 
 
 def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> Iterator[str]:
@@ -44,6 +46,11 @@ def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> I
         else:
             yield from writer.published_blocks(view)
     yield escape_outside_code(entry_line(entry, [view.verification for view in views]))
+
+
+def without_scripts(markdown: str) -> str:
+    """Leave out each script under "Run it yourself", where the text is read for its errors and must be short."""
+    return _SCRIPT.sub("", markdown)
 
 
 def wording_blocks(wording: Wording) -> Iterator[str]:
@@ -94,9 +101,8 @@ class _ExampleWriter:
         """Yield the example with the values of its verified run, and with all that it takes to repeat it."""
         # `refusals guide` shows none of this, and must start quickly.
         from refusals.publish.run_values import with_run_values
-        from refusals.publish.scripts import script_for
 
-        script = script_for(view)
+        script = view.script
         view = with_run_values(view)
         if script is None or not script.has_whole_setup:
             yield from self._shared_blocks(view)

@@ -16,7 +16,7 @@ from refusals.publish.curl import curl_command
 from refusals.publish.example_view import ExampleView, FixtureView, JobView, StepView
 from refusals.publish.file_highlight import file_html, pointed_lines
 from refusals.publish.run_values import with_run_values
-from refusals.publish.scripts import Script, script_for
+from refusals.publish.scripts import Script
 from refusals.publish.scripts.python_call import PythonCall, python_call
 from refusals.terminal_text import plain_text
 
@@ -128,7 +128,7 @@ class ExamplePanels(Struct):
 
 def example_panels(view: ExampleView) -> ExamplePanels:
     """Make the panels of an example."""
-    script = script_for(view)
+    script = view.script
     view = with_run_values(view)
     builder = _PanelBuilder(view)
     input_files = _input_files(view) | _uploaded_files(view)

@@ -54,7 +54,7 @@ class SiteContent:
 
     def __init__(self, catalog: CatalogModel, report: Report | None = None) -> None:
         self.catalog = catalog
-        self._last_views: tuple[Entry, list[ExampleView]] | None = None
+        self._views: dict[str, tuple[Entry, list[ExampleView]]] = {}
         self._results: dict[str, list[Result]] = {}
         if report is not None:
             for result in report.results:
@@ -62,15 +62,15 @@ class SiteContent:
 
     def example_views(self, entry: Entry) -> list[ExampleView]:
         """Return the entry's examples, each joined to its results."""
-        # An entry's Markdown version and its JSON are written one after the other, so the last answer is kept.
-        if self._last_views is not None:
-            last_entry, last_views = self._last_views
-            if last_entry is entry:
-                return last_views
+        # An entry's page, its Markdown version and its JSON all ask, and a view keeps its script.
+        if entry.id in self._views:
+            known_entry, known_views = self._views[entry.id]
+            if known_entry is entry:
+                return known_views
         results = self._results.get(entry.id, ())
         executors = self.catalog.settings.executors
         views = [build_example_view(entry, index, results, executors) for index in range(len(entry.examples))]
-        self._last_views = (entry, views)
+        self._views[entry.id] = (entry, views)
         return views
 
     def shown_type_uri(self, entry: Entry) -> str | None:

@@ -10,6 +10,7 @@ import msgspec
 from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_path
 from refusals.publish import json_documents, llms, outline, schemas, shared_types
+from refusals.publish.markdown_examples import without_scripts
 from refusals.publish.markdown_version import entry_markdown, section_markdown
 from refusals.publish.outline import FAMILIES
 from refusals.publish.pages import index_data_path
@@ -138,7 +139,7 @@ def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> 
         markdown = entry_markdown(content, entry, urls).encode()
         yield from _entry_files(content, templates, urls, entry, _entry_paths(catalog, entry, shared), markdown)
         if urls.root:
-            full_text.append(markdown)
+            full_text.append(without_scripts(markdown.decode()).encode())
         else:
             # Relative links would not work from another folder, so this text links by id.
             full_text.append(entry_markdown(content, entry).encode())

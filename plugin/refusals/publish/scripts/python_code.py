@@ -42,6 +42,8 @@ def is_name(text: str) -> bool:
 
 def string(text: str) -> str:
     """Write text as a string on one line. Each escape of JSON means the same in Python."""
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
     return visible(to_json(text))
 
 

@@ -20,7 +20,8 @@ def call(function, /, *args, **kwargs):
         print("Returned", repr(result))
         return result
     except (Exception, SystemExit) as error:
-        print(f"Raised {type(error).__name__}: {error}")
+        print("Raised", type(error).__name__, getattr(error, "code", None) or "")
+        print(error)
         return error'''
 
 _OPEN_TOOLS = '''\

@@ -46,7 +46,7 @@ send() {
   curl -sS -g -D "$last/head" -o "$last/body" -w '%{http_code}' "$@" >"$last/status" || exit
   show
 }"""
-_RUN = 'run() {{ {command}; echo "exit $?"; }}'
+_RUN = "run() {{ {command} 2>&1; printf '\\nexit %s\\n' $?; }}"
 _RUN_AND_KEEP = """\
 run() {{
   {command} >"$last/body" 2>"$last/stderr"
