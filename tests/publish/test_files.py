@@ -86,6 +86,7 @@ def test_a_file_is_copied_without_its_line_numbers_and_is_readable(site, visit):
     assert page.evaluate("navigator.clipboard.readText()") == text
     page.locator("[data-rf=file] pre").select_text()
     assert page.evaluate("getSelection().toString()").rstrip("\n") == text.rstrip("\n")
+    assert page.evaluate("getComputedStyle(document.querySelector('.rf-reply samp')).whiteSpace") == "pre"
     page.add_script_tag(path=ROOT / "tests/node_modules/axe-core/axe.min.js")
     page.add_style_tag(content="* { transition: none !important; }")
     for scheme in ("default", "slate"):

@@ -1,5 +1,6 @@
 """Lays out an example for templates/example.html: a panel for each step, with its files, call and replies."""
 
+import re
 from collections.abc import Sequence
 
 from markupsafe import Markup
@@ -19,6 +20,8 @@ from refusals.publish.run_values import with_run_values
 from refusals.publish.scripts import Script
 from refusals.publish.scripts.python_call import PythonCall, python_call
 from refusals.terminal_text import plain_text
+
+_UNDERLINE = re.compile(r"^[ \t|-]+[~^]", re.MULTILINE)
 
 
 class FilePanel(Struct):
@@ -50,6 +53,8 @@ class ReplyPanel(Struct):
     structured: Markup | None
     # The reply that accepted the job, if this is a job's last reply.
     first_reply: "ReplyPanel | None" = None
+    # Its lines must not wrap, or a compiler's `^~~` would point at the wrong place.
+    has_underlines: bool = False
 
 
 class CurlPanel(Struct):
@@ -331,6 +336,7 @@ def _reply_panel(executor: str, reply: Reply) -> ReplyPanel:
         main=highlight.reply_html(blocks.main) if blocks.main else None,
         structured=highlight.reply_html(blocks.structured) if blocks.structured else None,
         first_reply=_reply_panel(executor, reply.first_reply) if reply.first_reply else None,
+        has_underlines=_UNDERLINE.search(plain_text(reply.text)) is not None,
     )
 
 

@@ -20,12 +20,11 @@ def needs_note(plan: Plan, programs: list[str], required: dict[str, str]) -> str
 
 
 def command_names(plan: Plan) -> list[str]:
-    """Return the program of each command that the script runs, as code. The example's own files are left out."""
-    own_files = {f"./{name}" for step in plan.steps for name in step.files}
+    """Return the program of each command that the script runs, as code. Those in its own folder are left out."""
     names = []
     for step in plan.steps:
         program = next(iter(variables.split_command(step.run or ())), None)
-        if program and program not in own_files:
+        if program and not program.startswith(("./", "${tmp}")):
             names.append(program_name(program))
     return names
 
