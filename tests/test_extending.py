@@ -60,7 +60,7 @@ def test_declared_keys_are_read_sent_hashed_compared_and_published(tmp_path):
     assert refusals("export", "out").status == 0
     published = json.loads((tmp_path / "out/static/topic/queries.json").read_text())
     assert (published["audience"], published["examples"][0]["calls"][1]["params"]) == ("admins", ["${id}"])
-    assert "select ${id}" in (tmp_path / "out/static/topic/queries.md").read_text()
+    assert "sql select 7" in (tmp_path / "out/static/topic/queries.md").read_text()
     assert '"params"' in (tmp_path / "out/static/schema/topic.json").read_text()
 
     shutil.copytree(tmp_path / "catalog", tmp_path / "old")
