@@ -5,6 +5,7 @@ import pytest
 from refusals.catalog.model import Refusal
 from refusals.guide import passages, site_format
 from refusals.guide.lookup import Hit
+from refusals.publish.markdown_examples import without_scripts
 
 FIRST_RELEASE_FULL_TEXT = """\
 # Stale
@@ -90,7 +91,7 @@ def test_the_published_full_text_splits_into_its_entries(small):
     assert set(entries) == {"refusal.stale", "refusal.over_quota", "topic.editing"}
     for id, text in entries.items():
         own_file = small.text(id.replace(".", "/") + ".md")
-        assert text == own_file.partition(f"`{id}`\n")[2]
+        assert text == without_scripts(own_file).partition(f"`{id}`\n")[2]
 
 
 def test_a_published_refusals_prose_leaves_out_examples_and_lists_of_links(build, tmp_path):
