@@ -1,6 +1,7 @@
 """Scripts for what the showcase and Meilisearch do not have, each taken from its page and run on the real tool."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -329,3 +330,17 @@ def test_a_call_as_python_runs_by_itself(build, tmp_path):
     imports, _, call = site.page("topic/x").select_one("[data-rf=python] pre").text.partition("\n\n")
     ran = run(sys.executable, "-c", f"import json\n{imports}\nprint(json.dumps({call}))", cwd=tmp_path / "catalog")
     assert ran.json == {"said": arguments["message"], "if": arguments["if"]}
+
+
+def test_a_short_password_in_the_executors_env_is_not_published(build, tmp_path):
+    settings = (
+        "executors: {sh: {uses: cli, env: {DB_PASSWORD: banana, ADMIN_PIN: '4711', APP_KEY: cherry, MODE: slow}}}"
+    )
+    files = {
+        "catalog/catalog.yml": settings,
+        "catalog/refusals/stale.yml": "{title: T, contains: nope, before: sh -c 'echo no$0; exit 1' pe, after: 'true'}",
+    }
+    site = build(tmp_path, files)
+    assert "MODE=slow" in site.text("refusal/stale.md"), site.log
+    for path in ("refusal/stale.md", "refusal/stale/index.html", "refusal/stale.json"):
+        assert not {"banana", "4711", "cherry"} & set(re.findall(r"\w+", site.text(path)))

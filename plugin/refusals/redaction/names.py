@@ -26,6 +26,7 @@ _WORD_IN_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NO_PLAIN_SETTING = re.compile(
     "|".join((*NAME_PARTS, "pw", "pin", "cred", "salt", "seed", "sign", "session", "private", "login", "user", "code"))
 )
+_SECRET_WORDS = frozenset((*NAME_PARTS, "password", "pw", "pin", "salt", "pepper", "private", "dsn", "webhook"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _HARD_TO_SAY = re.compile(r"(?i)[^aeiouy]{5}|q[^u]")
 # Values that are made of these words are written to be refused, or to show where a secret would go.
@@ -45,6 +46,12 @@ def is_credential(name: str) -> bool:
     if name == "PWD" or _CURSOR.search(words) or _SWITCH.match(words):
         return False
     return _CREDENTIAL.search(words) is not None
+
+
+def may_hold_a_secret(name: str) -> bool:
+    """Tell whether the value of an environment variable of this name should be kept off a page, however it looks."""
+    words = {word.lower() for word in _WORD_IN_NAME.findall(name)}
+    return is_credential(name) or not words.isdisjoint(_SECRET_WORDS)
 
 
 def is_ambiguous(name: str) -> bool:

@@ -165,12 +165,17 @@ def _without_empty(actions: list[Action]) -> list[Action]:
     return [action for action in actions if action.step.kind or action.step.files]
 
 
+def _is_written_secret(name: str, value: str | None) -> bool:
+    """The redactor leaves a short password alone, because it could be a word of any reply. Here we know the place."""
+    return bool(value) and "${" not in (value or "") and names.may_hold_a_secret(name)
+
+
 def shown_environment(config: ExecutorConfig) -> dict[str, str | None]:
-    """Return the executor's `env`. A value that looks like a key is left to the reader, whatever its name is."""
+    """Return the executor's `env`. A value is left to the reader if it looks like a key, or its name suggests one."""
     environment: dict[str, str | None] = {}
     for name, value in config.env.items():
         words = _WORD_IN_A_SETTING.findall(variables.VARIABLE.sub(" ", value or ""))
-        if any(map(names.looks_generated, words)):
+        if any(map(names.looks_generated, words)) or _is_written_secret(name, value):
             value = variables.as_written(f"env.{name}")
         environment[name] = value and rewriting.text_with_secret_variables(value)
     return environment
