@@ -244,3 +244,11 @@ def test_a_page_asks_for_no_file_that_is_missing(showcase, visit):
     page.on("response", lambda response: missing.append(response.url) if response.status == 404 else None)
     page.goto(f"{showcase.url}refusal/guard_mismatch/", wait_until="networkidle")
     assert missing == []
+
+
+def test_the_filters_lists_can_be_read_at_every_phone_width(showcase, visit):
+    page = visit(f"{showcase.url}refusal/")
+    for width in range(320, 601, 40):
+        page.set_viewport_size({"width": width, "height": 700})
+        widths = [box.bounding_box()["width"] for box in page.locator("refusals-filter select").all()]
+        assert min(widths) > 80, width
