@@ -39,7 +39,10 @@ def test_copies_of_a_markdown_version_are_the_same_bytes(small):
 def test_a_page_shows_the_words_the_real_reply_and_what_was_checked(small):
     page = small.page("refusal/stale")
     assert page.select_one(".rf-message").text == "Document {id} has moved on."
-    assert [item.text for item in page.select("#fix + ul li")] == ["Read it again.", "Resend with <etag>."]
+    assert [item.text for item in page.select(".rf-claim:has(#fix) + ul li")] == [
+        "Read it again.",
+        "Resend with <etag>.",
+    ]
     assert page.select_one(".rf-before .rf-reply").text == "Document 7 has moved on."
     assert "Saved" in page.select_one(".rf-after ins").text
     verdict = page.select_one(".rf-verdict").text

@@ -333,9 +333,7 @@ def test_a_call_as_python_runs_by_itself(build, tmp_path):
 
 
 def test_a_short_password_in_the_executors_env_is_not_published(build, tmp_path):
-    settings = (
-        "executors: {sh: {uses: cli, env: {DB_PASSWORD: banana, PIN: '4711', APP_KEY: cherry, MODE: slow}}}"
-    )
+    settings = "executors: {sh: {uses: cli, env: {DB_PASSWORD: banana, PIN: '4711', APP_KEY: cherry, MODE: slow}}}"
     files = {
         "catalog/catalog.yml": settings,
         "catalog/refusals/stale.yml": "{title: T, contains: nope, before: sh -c 'echo no$0; exit 1' pe, after: 'true'}",
