@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 
 from kit import refusals
+from refusals.publish.markdown_examples import without_scripts
 
 pytestmark = pytest.mark.slow
 
@@ -32,13 +33,16 @@ def test_copies_of_a_markdown_version_are_the_same_bytes(small):
     copies = ["stale.txt", "stale/index.md", "old_name.md", "old_name.txt", "../problems/v1/out-of-date.md"]
     assert {small.text(f"refusal/{copy}") for copy in copies} == {small.text("refusal/stale.md")}
     assert small.text("refusal/old_name.json") == small.text("refusal/stale.json")
-    assert small.text("refusal/stale.md") in small.text("llms-full.txt")
+    assert without_scripts(small.text("refusal/stale.md")) in small.text("llms-full.txt")
 
 
 def test_a_page_shows_the_words_the_real_reply_and_what_was_checked(small):
     page = small.page("refusal/stale")
     assert page.select_one(".rf-message").text == "Document {id} has moved on."
-    assert [item.text for item in page.select("#fix + ul li")] == ["Read it again.", "Resend with <etag>."]
+    assert [item.text for item in page.select(".rf-claim:has(#fix) + ul li")] == [
+        "Read it again.",
+        "Resend with <etag>.",
+    ]
     assert page.select_one(".rf-before .rf-reply").text == "Document 7 has moved on."
     assert "Saved" in page.select_one(".rf-after ins").text
     verdict = page.select_one(".rf-verdict").text

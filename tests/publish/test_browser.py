@@ -2,6 +2,7 @@
 
 import json
 import os
+from urllib.parse import urljoin
 
 import httpx
 import pytest
@@ -34,7 +35,7 @@ def found(page):
 def test_a_live_type_uri_leads_to_the_fix_on_the_first_screen(live_refusal, visit, device):
     page = visit(live_refusal.json()["type"], **device)
     expect(page.locator("h1")).to_have_text(live_refusal.json()["title"])
-    expect(page.locator("#fix + *")).to_be_in_viewport()
+    expect(page.locator(".rf-claim:has(#fix) + *")).to_be_in_viewport()
     before, reply, after = (page.locator(part).first.bounding_box() for part in (".rf-wrong", ".rf-reply", ".rf-right"))
     if device is PHONE:
         assert before["y"] < reply["y"] < after["y"]
@@ -141,6 +142,17 @@ def test_a_copy_button_copies_what_is_shown(showcase, visit):
     assert copied == page.locator(".rf-right [data-rf=curl] pre").text_content()
 
 
+def test_a_console_block_of_the_manual_is_copied_without_prompts_or_output(showcase, visit):
+    page = visit(f"{showcase.url}manual/tutorial-http/", permissions=["clipboard-read", "clipboard-write"])
+    block = page.locator(".highlight", has_text="$ refusals init --uses http")
+    expect(block).to_contain_text("created")
+    block.get_by_title("Copy to clipboard").click()
+    expect(page.locator(".md-dialog--active")).to_be_visible()
+    commands = [line.removeprefix("$ ") for line in block.locator("code").inner_text().split("\n") if line[:2] == "$ "]
+    assert len(commands) > 1
+    assert page.evaluate("navigator.clipboard.readText()") == "\n".join(commands)
+
+
 def test_without_javascript_nothing_is_lost_and_no_control_is_dead(showcase, visit):
     page = visit(f"{showcase.url}refusal/", java_script_enabled=False)
     expect(page.locator("refusals-filter")).to_be_hidden()
@@ -180,3 +192,63 @@ def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
         violations = page.evaluate("axe.run('article, .rf-agents', {resultTypes: ['violations']})")["violations"]
         serious = [v for v in violations if v["impact"] in ("serious", "critical")]
         assert [(v["id"], node["html"], node["failureSummary"]) for v in serious for node in v["nodes"]] == [], path
+
+
+def test_on_a_short_phone_screen_the_message_and_what_landed_are_both_visible(showcase, visit):
+    page = visit(showcase.url, viewport={"width": 360, "height": 560})
+    rows = [row for row in json.loads(showcase.text("catalog.json"))["refusals"] if row["landed"]]
+    assert len(rows) > 10
+    for row in rows:
+        page.goto(f"{showcase.url}refusal/{row['name']}/")
+        expect(page.locator(".rf-message").first).to_be_in_viewport(ratio=1)
+        expect(page.locator(".rf-landed bdi"), row["name"]).to_be_in_viewport(ratio=1)
+
+
+def test_each_section_of_a_topic_links_to_its_own_markdown(small):
+    links = [
+        urljoin("topic/editing/", link["href"]) for link in small.page("topic/editing").select(".rf-section-link a")
+    ]
+    assert links == ["topic/editing/order-of-edits.md", "topic/editing/keep.md"]
+    assert "xylophone" in small.text(links[1])
+
+
+def test_right_to_left_text_starts_on_the_right(build, host, visit, tmp_path):
+    entry = """
+        title: مقفل
+        message: مقفل {id}.
+        why: |
+          سبب.
+
+          A reason.
+        procedure: [انتظر., أرسل.]
+        before: {tool: say, args: {code: locked, message: مقفل 7.}}
+        after: {tool: say}
+    """
+    site = build(tmp_path, {"catalog/refusals/locked.yml": entry})
+    page = visit(f"{host(site.folder)}refusal/locked/")
+    is_on_the_right = """element => {
+        const text = document.createRange();
+        text.selectNodeContents(element);
+        const [words, box] = [text.getBoundingClientRect(), element.getBoundingClientRect()];
+        return words.left - box.left > box.right - words.right;
+    }"""
+    for selector in ("h1", "pre.rf-message", "#why + p", "article ol li", ".rf-reply pre"):
+        assert page.locator(selector).first.evaluate(is_on_the_right), selector
+    assert not page.locator("#why + p + p").evaluate(is_on_the_right)
+    expect(page.locator("article ol")).to_have_css("direction", "rtl")
+
+
+def test_a_page_asks_for_no_file_that_is_missing(showcase, visit):
+    page = visit(showcase.url)
+    missing = []
+    page.on("response", lambda response: missing.append(response.url) if response.status == 404 else None)
+    page.goto(f"{showcase.url}refusal/guard_mismatch/", wait_until="networkidle")
+    assert missing == []
+
+
+def test_the_filters_lists_can_be_read_at_every_phone_width(showcase, visit):
+    page = visit(f"{showcase.url}refusal/")
+    for width in range(320, 601, 40):
+        page.set_viewport_size({"width": width, "height": 700})
+        widths = [box.bounding_box()["width"] for box in page.locator("refusals-filter select").all()]
+        assert min(widths) > 80, width

@@ -5,15 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_path
 from refusals.publish import json_documents, llms, outline, schemas, shared_types
+from refusals.publish.markdown_examples import without_scripts
 from refusals.publish.markdown_version import entry_markdown, section_markdown
 from refusals.publish.outline import FAMILIES
 from refusals.publish.pages import index_data_path
-from refusals.publish.search_data import filter_rows
+from refusals.publish.search_data import index_script_path, row_files
 from refusals.publish.site_content import SiteContent
 from refusals.publish.site_urls import Urls, markdown_path, relative
 from refusals.publish.templating import Templates
@@ -21,9 +20,23 @@ from refusals.publish.templating import Templates
 # A path under the catalog's root, and the file's content.
 PublishedFile = tuple[str, bytes]
 
-FULL_TEXT = "llms-full.txt"
-
-_ASSET_NAMES = ("refusals.css", "refusals.js")
+# Each published asset, with the files in assets/ that are joined to make it.
+_ASSET_PARTS = {
+    "refusals.css": ("page.css", "example.css", "index.css"),
+    "refusals.js": (
+        "alternates.js",
+        "copy.js",
+        "find/text.js",
+        "find/rows.js",
+        "find/recognize.js",
+        "find/rank.js",
+        "find/filter.js",
+        "find/suggestions.js",
+        "find/theme_query.js",
+        "find/site_search.js",
+        "find/start.js",
+    ),
+}
 
 
 class ClaimedPath(NamedTuple):
@@ -67,6 +80,7 @@ def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
         yield ClaimedPath(path)
     for family in FAMILIES:
         yield ClaimedPath(index_data_path(family))
+        yield ClaimedPath(index_script_path(family))
     for page in outline.index_pages(catalog):
         yield ClaimedPath(f"{page.path}/index.html")
         yield ClaimedPath(page.markdown_path)
@@ -95,10 +109,18 @@ def schema_files() -> dict[str, bytes]:
     return {f"schema/{name}.json": json_documents.to_json_bytes(schema) for name, schema in by_name.items()}
 
 
-def asset_files() -> dict[str, Path]:
-    """Return the published path of the style sheet and the script, each with the file to copy."""
+@cache
+def asset_files() -> dict[str, bytes]:
+    """Return the published path and the content of the style sheet and of the script."""
     folder = Path(__file__).with_name("assets")
-    return {f"assets/refusals/{name}": folder / name for name in _ASSET_NAMES}
+    files = {}
+    for name, parts in _ASSET_PARTS.items():
+        content = b"\n".join((folder / part).read_bytes() for part in parts)
+        if name.endswith(".js"):
+            # In one function, the parts share their names with each other and not with the site's scripts.
+            content = b'(() => {\n"use strict";\n' + content + b"})();\n"
+        files[f"assets/refusals/{name}"] = content
+    return files
 
 
 def catalog_files(
@@ -113,7 +135,7 @@ def catalog_files(
     for page in outline.index_pages(catalog):
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
     for family in FAMILIES:
-        yield index_data_path(family), msgspec.json.encode(filter_rows(catalog, family))
+        yield from row_files(content, family)
     yield "catalog.json", json_documents.to_json_bytes(json_documents.catalog_document(content, urls))
     yield from schema_files().items()
     yield from _llms_files(catalog, urls, more or {})
@@ -130,11 +152,11 @@ def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> 
         markdown = entry_markdown(content, entry, urls).encode()
         yield from _entry_files(content, templates, urls, entry, _entry_paths(catalog, entry, shared), markdown)
         if urls.root:
-            full_text.append(markdown)
+            full_text.append(without_scripts(markdown.decode()).encode())
         else:
             # Relative links would not work from another folder, so this text links by id.
             full_text.append(entry_markdown(content, entry).encode())
-    yield FULL_TEXT, b"\n".join(full_text)
+    yield urls.full_text, b"\n".join(full_text)
 
 
 def _entry_files(
@@ -157,7 +179,7 @@ def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator
     closing = (
         f"Add `.json` in place of `.md` for an entry as data. "
         f"`{urls.link_to('catalog.json', urls.llms)}` lists them all, "
-        f"and `{urls.link_to(FULL_TEXT, urls.llms)}` holds every entry in full."
+        f"and `{urls.link_to(urls.full_text, urls.llms)}` holds every entry in full."
     )
     lists = llms.catalog_lists(catalog) | more
     files = llms.llms_files(catalog.settings.title, catalog.settings.summary, lists, urls, closing)
@@ -183,8 +205,8 @@ def redirect(templates: Templates, file: str, target: str, urls: Urls, entry: En
         entry=entry,
         title=title,
         summary=summary,
-        target=relative(target, file),
-        canonical=urls.link_to(target, file),
+        target=relative(target + urls.index_file, file),
+        canonical=urls.link_to(target + urls.index_file, file),
         markdown_url=relative(markdown_version, file),
     )
     return html.encode()
