@@ -10,11 +10,11 @@ from refusals.calls import Reply, Step
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, has_errors
 from refusals.probe.mutations import Mutation, mutations_of
-from refusals.probe.own_servers import on_own_servers, require_own_server
 from refusals.probe.routes import operation_name
 from refusals.results import Result
 from refusals.urls import RequestLine
 from refusals.verify.cases import Case
+from refusals.verify.own_servers import on_own_servers, require_own_server
 from refusals.verify.run import verify
 
 

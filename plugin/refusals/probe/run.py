@@ -12,9 +12,9 @@ from refusals.probe.defects import TrialDefect
 from refusals.probe.drafting import write_draft
 from refusals.probe.findings import finding_for
 from refusals.probe.groups import group_defects
-from refusals.probe.own_servers import require_own_server
 from refusals.probe.plan import Trial
 from refusals.probe.trial import run_trial
+from refusals.verify.own_servers import require_own_server
 from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
