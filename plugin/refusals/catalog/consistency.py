@@ -152,7 +152,9 @@ def _check_required_calls(entry: Entry, example: Example) -> Iterator[Finding]:
     if isinstance(entry, Refusal):
         if example.before is None or _only_writes_files(example.before):
             yield _missing_call(example, "before", "add the wrong call, which the tool refuses.")
-        if entry.retry not in ("never", "later") and all(map(_only_writes_files, example.after)):
+        # A skipped example may be a recorded request whose correction nobody knows yet.
+        needs_after = entry.retry not in ("never", "later") and not example.skip
+        if needs_after and all(map(_only_writes_files, example.after)):
             fix = "add the right call. If there is none, set `retry: never`, or `retry: later` if only waiting helps."
             yield _missing_call(example, "after", fix)
     elif all(map(_only_writes_files, example.calls)):

@@ -6,8 +6,10 @@ import click
 
 from refusals.catalog.loader import load_catalog
 from refusals.cli.output import catalog_option, coloured_text, counted
+from refusals.cli.traffic_output import import_har_file
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.files import shown_path
+from refusals.formats import har
 from refusals.importers.plan import ImportPlan, plan_import
 
 _WARNINGS_SHOWN = 20
@@ -21,7 +23,12 @@ def command(file: Path, dry_run: bool, folder: Path) -> None:
     """Draft an entry for each error in FILE: an OpenAPI document, or a CSV, JSON or YAML list of codes.
 
     Drafts carry `skip` until you give them an example. No entry is ever replaced.
+
+    From a HAR file of recorded requests, it writes entries with examples, and verifies them on a server that it starts.
     """
+    if har.recognises(file):
+        import_har_file(file, folder, dry_run)
+        return
     catalog, findings = load_catalog(folder)
     if has_errors(findings):
         raise Problem(*findings)

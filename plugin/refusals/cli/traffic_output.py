@@ -1,0 +1,58 @@
+"""What `refusals import` does and prints for a HAR file."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from refusals.cli.output import coloured_text, counted
+from refusals.diagnostics import Problem, has_errors, visible
+from refusals.drafts.draft import Draft
+from refusals.files import shown_path
+from refusals.importers.traffic.run import TrafficImport, import_traffic
+from refusals.verify.preflight import load_checked
+
+_WARNINGS_SHOWN = 20
+_ORIGINS_SHOWN = 3
+
+
+def import_har_file(file: Path, folder: Path, dry_run: bool) -> None:
+    """Import the file, and write or print each entry as soon as it is ready. Raises `Problem`."""
+    catalog, findings = load_checked(folder)
+    if has_errors(findings):
+        raise Problem(*findings)
+    # While a server runs, `sys.stdout` is the standard error.
+    output = sys.stdout
+
+    def keep(draft: Draft) -> None:
+        path = visible(shown_path(catalog.folder / draft.entry.path))
+        if dry_run:
+            click.echo(f"--- # {path}\n{draft.text}", file=output, nl=False)
+            return
+        draft.write(catalog)
+        verb = "finished" if draft.replaces_a_file else "wrote"
+        state = "a draft" if draft.entry.skip else "verified"
+        click.echo(f"{verb} {path} ({state})", file=output)
+
+    result = import_traffic(catalog, file, keep)
+    for finding in result.warnings[:_WARNINGS_SHOWN]:
+        click.echo(coloured_text(finding) + "\n", err=True)
+    # In a dry run, the standard output is YAML and nothing else.
+    click.echo(visible(_summary(result, dry_run)), err=dry_run)
+
+
+def _summary(result: TrafficImport, dry_run: bool) -> str:
+    sentences = [f"Read {counted(result.requests, 'request')} to {result.origin}."]
+    if result.other_origins:
+        origins = ", ".join(list(result.other_origins)[:_ORIGINS_SHOWN])
+        if len(result.other_origins) > _ORIGINS_SHOWN:
+            origins += " and others"
+        sentences.append(f"Left out {sum(result.other_origins.values()):,} to {origins}.")
+    verb = "Would write" if dry_run else "Wrote"
+    verified = counted(result.verified, "verified entry", "verified entries")
+    sentences.append(f"{verb} {verified} and {counted(result.drafted, 'draft')}.")
+    if result.already_present:
+        sentences.append(f"The catalog already has {result.already_present:,}.")
+    if len(result.warnings) > _WARNINGS_SHOWN:
+        sentences.append(f"The first {_WARNINGS_SHOWN} of {len(result.warnings):,} warnings are shown.")
+    return " ".join(sentences)

@@ -1,0 +1,116 @@
+"""Sends a pair's calls to a server that we start, until an example passes, and makes that example short."""
+
+import contextlib
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from refusals.catalog import variables
+from refusals.diagnostics import Problem
+from refusals.drafts.draft import Draft, make_draft
+from refusals.drafts.observation import ObservedRefusal, observe_refusal
+from refusals.drafts.template_merging import similarity
+from refusals.importers.traffic.examples import ExampleWriter, Traffic
+from refusals.importers.traffic.pairing import Pair
+from refusals.importers.traffic.recorded_calls import RecordedCall
+from refusals.importers.traffic.state import recent_writes, related_writes
+from refusals.verify.pool import SessionPool
+from refusals.verify.steps import prepare_step, run_example_setup
+
+# Each try starts the server again.
+_MAX_TRIES_TO_SHORTEN = 12
+# Less alike than this, the replay's words are those of another refusal.
+_MIN_SIMILARITY = 0.7
+
+# Makes a draft from a refusal and the steps of its example, and runs it. Raises `Problem` if it does not pass.
+Verify = Callable[[ObservedRefusal, dict[str, Any]], Draft]
+
+
+class Replay:
+    """The search for the steps with which one pair gets its recorded refusal again."""
+
+    def __init__(
+        self, pool: SessionPool, traffic: Traffic, pair: Pair, refusal: ObservedRefusal, verify: Verify
+    ) -> None:
+        self._pool = pool
+        self._traffic = traffic
+        self._pair = pair
+        self._refusal = refusal
+        self._verify = verify
+        # By the calls of an example.
+        self._failures: dict[tuple[RecordedCall, ...], Problem] = {}
+
+    def verified_draft(self) -> Draft:
+        """Try no earlier write, then the related ones, and then the recent ones. Raises `Problem` if none passes."""
+        related = self._sendable(related_writes(self._pair, self._traffic.calls))
+        recent = self._sendable(recent_writes(self._pair, self._traffic.calls))
+        for writes in ([], related, recent):
+            with contextlib.suppress(Problem):
+                return self._shortened(self._attempt(writes), writes)
+        # A draft that is not verified has the related writes, so theirs is the failure to report.
+        raise self._failures[tuple(ExampleWriter(self._traffic, self._pair, related).calls)]
+
+    def _sendable(self, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
+        """Leave out a write that needs a credential which nobody has given us, such as the recorded login."""
+        sendable = []
+        for write in writes:
+            used = variables.references(ExampleWriter(self._traffic, Pair(write, None), []).keys())
+            if all(name.removeprefix("env.") in os.environ for name in used if name.startswith("env.")):
+                sendable.append(write)
+        return sendable
+
+    def _shortened(self, draft: Draft, writes: Sequence[RecordedCall]) -> Draft:
+        """Leave out the writes without which the example still passes. Large groups are tried before single ones."""
+        kept = list(writes)
+        groups = [kept]
+        for _ in range(_MAX_TRIES_TO_SHORTEN):
+            if not groups:
+                break
+            group = groups.pop(0)
+            fewer = [write for write in kept if write not in group]
+            try:
+                if self._calls_with(fewer) != self._calls_with(kept):
+                    draft = self._attempt(fewer)
+                kept = fewer
+            except Problem:
+                middle = len(group) // 2
+                if middle:
+                    groups += [group[middle:], group[:middle]]
+        return draft
+
+    def _calls_with(self, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
+        return ExampleWriter(self._traffic, self._pair, writes).calls
+
+    def _attempt(self, writes: Sequence[RecordedCall]) -> Draft:
+        example = ExampleWriter(self._traffic, self._pair, writes)
+        calls = tuple(example.calls)
+        if calls in self._failures:
+            raise self._failures[calls]
+        try:
+            return self._verify_with_varying_words(example.keys())
+        except Problem as problem:
+            self._failures[calls] = problem
+            raise
+
+    def _verify_with_varying_words(self, steps: dict[str, Any]) -> Draft:
+        """The recorded words may hold a time or an id. Comparing them with the replay's shows which part that is."""
+        try:
+            return self._verify(self._refusal, steps)
+        except Problem as problem:
+            if problem.findings[0].code != "wrong_words":
+                raise
+            replayed = self._observe(steps)
+            if similarity(self._refusal.template, replayed.template) < _MIN_SIMILARITY:
+                raise
+        return self._verify(self._refusal.merged_with(replayed), steps)
+
+    def _observe(self, steps: dict[str, Any]) -> ObservedRefusal:
+        executor = self._traffic.config.name
+        (example,) = make_draft(
+            self._pool.catalog, "replay", {"title": "Replay", "executor": executor} | steps
+        ).entry.examples
+        assert example.before
+        with self._pool.session(executor, {}) as session:
+            run_example_setup(session, example)
+            step = prepare_step(session, example.before)
+            return observe_refusal(session, step, session.send(step), example.after)
