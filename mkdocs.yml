@@ -58,6 +58,7 @@ nav:
           - manual/catalog.md
           - manual/writing.md
           - manual/drafting.md
+          - manual/traffic.md
           - manual/verifying.md
           - manual/jobs.md
           - manual/logins.md

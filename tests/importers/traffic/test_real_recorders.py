@@ -6,9 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-import yaml
-from playwright.sync_api import sync_playwright
 
+from har_files import entries, requests
 from kit import CASES, need, refusals, write
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
@@ -24,36 +23,27 @@ def empty_copy(case, folder):
     return folder
 
 
-def entries(folder):
-    return {path.stem: yaml.safe_load(path.read_text()) for path in (folder / "refusals").iterdir()}
-
-
-def requests(steps):
-    return [step["request"] for step in (steps if isinstance(steps, list) else [steps])]
-
-
 @contextlib.contextmanager
-def recording_browser(folder, har):
+def recording_page(browser, folder, har):
     """Start the catalog's server, and lend a page of Chromium whose traffic goes into `har`."""
     catalog, _ = load_checked(folder)
     (executor,) = catalog.settings.executors
-    with SessionPool(catalog) as pool, pool.session(executor, {}) as session, sync_playwright() as playwright:
-        browser = playwright.chromium.launch()
+    with SessionPool(catalog) as pool, pool.session(executor, {}) as session:
         context = browser.new_context(base_url=session.own_keys["url"], record_har_path=har)
         yield context.new_page()
         context.close()
 
 
-def test_a_visit_to_the_django_site_becomes_verified_entries(tmp_path):
+def test_a_visit_to_the_django_site_becomes_verified_entries(browser, tmp_path):
     folder = empty_copy("django", tmp_path / "catalog")
     har = tmp_path / "visit.har"
-    with recording_browser(folder, har) as page:
+    with recording_page(browser, folder, har) as page:
         page.goto("/files/")
         for password in ("my-other-real-password", "a-password-for-the-docs"):
             page.fill("[name=username]", "ada")
             page.fill("[name=password]", password)
             with page.expect_navigation():
-                page.press("[name=password]", "Enter")
+                page.evaluate("document.forms[0].submit()")
         assert page.url.endswith("/files/")
         cookies = [cookie["value"] for cookie in page.context.cookies()]
 

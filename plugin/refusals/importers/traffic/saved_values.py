@@ -16,6 +16,7 @@ _DISTINCTIVE = re.compile(r"(?=.*\d)\S{8,}|\S{20,}")
 _ID_NAME = re.compile(
     r"(?i:(?:^|[_-])(?:id|uid|uuid|pk|number|version|revision|rev|etag)s?$)|(?<=[a-z])(?:Id|Uid|ID)s?$"
 )
+_VERSION_NAMES = ("version", "revision", "rev", "etag")
 _CONDITIONS = ("if-match", "if-none-match")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HTML_TAG = re.compile(r"<(?:input|meta)\b[^<>]*>")
@@ -92,7 +93,7 @@ class Sources:
             return None
         for earlier in reversed(self._earlier(call)):
             if not earlier.is_refused and f"{name}={value}" in earlier.answer.reply_headers.get("set-cookie", ""):
-                return Source(earlier, f"regex(headers.\"set-cookie\", '(?m)^{name}=([^;\\n]*)')", name)
+                return Source(earlier, _cookie_expression(name), name)
         return None
 
     def _earlier(self, call: RecordedCall) -> Sequence[RecordedCall]:
@@ -117,23 +118,38 @@ class Sources:
 
     def _last_to_give(self, call: RecordedCall, value: SentValue) -> Source | None:
         """A short value such as 1 is in many replies, so the name and the path must fit too."""
-        is_version = value.name.lower() in (*_CONDITIONS, "version", "revision", "rev", "etag")
+        is_version = value.name.lower() in (*_CONDITIONS, *_VERSION_NAMES)
         for earlier in reversed(self._earlier(call)):
             if earlier.is_refused or not _may_give(earlier, value.text):
                 continue
             if is_version:
-                is_related = call.segments[: len(earlier.segments)] == earlier.segments
+                is_related = _describes(earlier, call)
             else:
                 is_related = earlier.is_write and _creates(earlier, call, value)
-            if not is_related or any(
-                sent.text == value.text and _ID_NAME.search(sent.name) for sent in sent_values(earlier)
-            ):
+            if not is_related or _sends_as_id(earlier, value.text):
                 continue
             for name, expression in _places_of(value.text, earlier.reply):
-                names_a_version = name.lower() in ("version", "revision", "rev", "etag")
+                names_a_version = name.lower() in _VERSION_NAMES
                 if _ID_NAME.search(name) and names_a_version == is_version:
                     return Source(earlier, expression, name)
         return None
+
+
+def _sends_as_id(call: RecordedCall, text: str) -> bool:
+    """Tell whether the client chose the id, so that it is the same on each run."""
+    return any(sent.text == text and _ID_NAME.search(sent.name) for sent in sent_values(call))
+
+
+def _describes(earlier: RecordedCall, call: RecordedCall) -> bool:
+    """Tell whether `earlier` read, changed or created the thing that `call` goes to."""
+    length = len(earlier.segments)
+    if call.segments[:length] != earlier.segments:
+        return False
+    rest = call.segments[length:]
+    # A path that is longer by a word, as in `/notes/1/publish`, is an action on the same thing.
+    if not rest or (length > 1 and rest[0].isalpha()):
+        return True
+    return earlier.is_write and any(_places_of(rest[0], earlier.reply))
 
 
 def _creates(earlier: RecordedCall, call: RecordedCall, value: SentValue) -> bool:
@@ -171,13 +187,17 @@ def _possible_places(text: str, reply: Reply) -> Iterator[tuple[str, str]]:
             yield name, _member("headers", name)
     yield "id", "regex(headers.location, '([^/]+)/?$')"
     for cookie in re.findall(r"(?m)^([\w.-]+)=", reply.headers.get("set-cookie", "")):
-        yield cookie, f"regex(headers.\"set-cookie\", '(?m)^{cookie}=([^;\\n]*)')"
+        yield cookie, _cookie_expression(cookie)
     for tag in _HTML_TAG.findall(reply.text):
         named = _NAME_ATTRIBUTE.search(tag)
         if named and text in tag:
             attribute = "content" if tag.startswith("<meta") else "value"
             yield named["name"], f"regex(text, '{named[0]}[^>]*{attribute}=\"([^\"]+)')"
             yield named["name"], f'regex(text, \'{attribute}="([^"]+)"[^>]*{named[0]}\')'
+
+
+def _cookie_expression(name: str) -> str:
+    return f"regex(headers.\"set-cookie\", '(?m)^{name}=([^;\\n]*)')"
 
 
 def _places_in_json(text: str, value: Any, path: str, name: str) -> Iterator[tuple[str, str]]:
