@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ _HEADERS = [{"name": f"X-Header-{number}", "value": "a value that every request 
 @click.command()
 def main() -> None:
     """Import one file of many small replies and one of a few large ones, into a catalog with no executor."""
-    click.echo("| Replies | Requests | Seconds | Peak memory |\n| --- | --- | --- | --- |")
+    click.echo("| Replies | Requests | CPU seconds | Peak memory |\n| --- | --- | --- | --- |")
     for reply_bytes in (200, 50_000):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -62,14 +61,13 @@ def _item(number: int, reply_bytes: int) -> dict[str, Any]:
 
 
 def _measure_import(folder: Path) -> tuple[float, int]:
-    started = time.monotonic()
     command = [sys.executable, "-m", "refusals", "import", "large.har"]
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status or len(list(folder.glob("catalog/refusals/*"))) != _CODES:
         raise click.ClickException("the import did not write a draft for each code")
     # Linux counts this in kilobytes.
-    return time.monotonic() - started, usage.ru_maxrss // 1000
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1000
 
 
 if __name__ == "__main__":

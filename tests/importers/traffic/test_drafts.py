@@ -129,6 +129,23 @@ def test_a_second_import_adds_nothing_even_for_errors_with_no_code(imported):
     assert "The catalog already has 3." in ran.out
 
 
+def test_two_codes_with_the_same_words_are_two_entries(imported):
+    items = [har_item("GET /a", 404, BAD), har_item("GET /b", 404, BAD | {"code": "bad_user"})]
+    assert set(imported(items)[1]) == {"bad_note", "bad_user"}
+
+
+def test_a_redirect_to_the_login_is_a_refusal_and_the_login_leads_to_the_fix(imported):
+    items = [
+        har_item("GET /files", 302, reply_headers={"Location": "/login?next=/files"}),
+        har_item("POST /login", 302, reply_headers={"Location": "/files", "Set-Cookie": f"sid={TOKEN}; Path=/"}),
+        har_item("GET /files", headers={"Cookie": f"sid={TOKEN}"}),
+    ]
+    ((name, entry),) = imported(items)[1].items()
+    assert (name, entry["headers"]) == ("redirect_to_login", {"Location": "/login?next={path}"})
+    assert list(entry["after"][0]["save"]) == ["sid"]
+    assert entry["after"][1] == {"request": "GET /files", "headers": {"Cookie": "sid=${sid}"}}
+
+
 def test_a_dry_run_prints_the_entry_and_writes_nothing(imported):
     ran, found = imported([har_item("GET /notes/1", 404, BAD)], "--dry-run")
     assert ran.out.startswith("--- # catalog/refusals/bad_note.yml\ntitle: Bad note\n")

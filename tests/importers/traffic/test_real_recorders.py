@@ -34,11 +34,11 @@ def recording_page(browser, folder, har):
         context.close()
 
 
-def test_a_visit_to_the_django_site_becomes_verified_entries(browser, tmp_path):
+def test_a_visit_to_the_django_site_becomes_a_verified_entry(browser, tmp_path):
     folder = empty_copy("django", tmp_path / "catalog")
     har = tmp_path / "visit.har"
     with recording_page(browser, folder, har) as page:
-        page.goto("/files/")
+        page.goto("/login/")
         for password in ("my-other-real-password", "a-password-for-the-docs"):
             page.fill("[name=username]", "ada")
             page.fill("[name=password]", password)
@@ -49,12 +49,11 @@ def test_a_visit_to_the_django_site_becomes_verified_entries(browser, tmp_path):
 
     ran = refusals("import", har, "--catalog", folder)
 
-    assert "Wrote 2 verified entries and 0 drafts." in ran.out, ran.err
-    signed_out, wrong_password = sorted(entries(folder).values(), key=lambda entry: -entry["status"])
-    assert signed_out["headers"] == {"Location": "/login/?next={path}"}
-    assert requests(signed_out["after"]) == ["GET /login/", "POST /login/", "GET /files/"]
+    assert "Wrote 1 verified entry and 0 drafts." in ran.out, ran.err
+    wrong_password = entries(folder)["please_enter_a_correct_username"]
+    assert requests(wrong_password["setup"]) == ["GET /login/"]
     assert wrong_password["message"].startswith("Please enter a correct username and password.")
-    assert wrong_password["before"]["form"] == {
+    assert wrong_password["before"]["multipart"] == {
         "csrfmiddlewaretoken": "${csrfmiddlewaretoken}",
         "username": "ada",
         "password": "wrong-secret",

@@ -15,11 +15,12 @@ from refusals.drafts.message_templates import key_phrase
 from refusals.drafts.naming import name_for_code, name_for_words, title_for_name
 from refusals.drafts.observation import ObservedRefusal, observe_refusal
 from refusals.drafts.reason_keys import reason_keys
-from refusals.drafts.verification import make_verified_draft
+from refusals.drafts.verification import first_that_passes, make_verified_draft
 from refusals.importers.traffic.examples import ExampleWriter, Traffic
 from refusals.importers.traffic.pairing import Pair, codes_in
 from refusals.importers.traffic.state import related_writes
 from refusals.redaction import Redactor
+from refusals.urls import RequestLine
 from refusals.verify.pool import SessionPool
 from refusals.verify.session import Session
 
@@ -50,7 +51,9 @@ def is_documented(catalog: CatalogModel, config: ExecutorConfig, refusal: Observ
     codes = codes_in(refusal.reply, config)
     if codes and all(any(code in _codes_of(entry) for entry in finished.values()) for code in codes):
         return True
-    if find_matching_entry(structs.replace(catalog, entries=dict(finished)), config, refusal.reply):
+    # Two codes may share their words, and an executor with no `code_at` would take one for the other.
+    candidates = {id: entry for id, entry in finished.items() if not codes or not entry.code or entry.code in codes}
+    if find_matching_entry(structs.replace(catalog, entries=dict(candidates)), config, refusal.reply):
         return True
     # A reply with no code and no words fits no entry, and a second import must still know it.
     keys = reason_keys(refusal, "", catalog, config)
@@ -65,7 +68,10 @@ def is_documented(catalog: CatalogModel, config: ExecutorConfig, refusal: Observ
 def preferred_name(refusal: ObservedRefusal) -> str:
     """Return the refusal's code, or else its first words, or else its status, as a name."""
     code = min(refusal.codes, default=refusal.guess.code)
-    return name_for_code(code) or name_for_words(key_phrase(refusal.template)) or f"http_{refusal.reply.status}"
+    words = key_phrase(refusal.template)
+    if "Location" in refusal.headers:
+        words = "redirect to " + RequestLine("GET", refusal.headers["Location"]).route
+    return name_for_code(code) or name_for_words(words) or f"status_{refusal.reply.status}"
 
 
 class EntryMaker(NamedTuple):
@@ -82,13 +88,23 @@ class EntryMaker(NamedTuple):
         executor = self.traffic.config.name
         if self.stub:
             return finish_draft(pool, self.stub, keys, executor)
-        return make_verified_draft(pool, self.name, keys, executor)
+        try:
+            return make_verified_draft(pool, self.name, keys, executor)
+        except Problem as problem:
+            failure = problem.findings[0]
+            if failure.code != "call_broken" or failure.file != self.traffic.config.where.file:
+                raise
+        # The executor's `readback` may be redirected where nobody is signed in. The entry then says nothing of it.
+        return first_that_passes(pool, self._draft_without_landed, keys, executor)
 
     def unverified(self, refusal: ObservedRefusal, pair: Pair, skip: str) -> Draft:
         """Return a draft that has the recorded requests and `skip`. Raises `Problem`."""
         writes = related_writes(pair, self.traffic.calls)
         steps = ExampleWriter(self.traffic, pair, writes).keys()
         return make_draft(self.catalog, self.name, self._keys(refusal, {"skip": skip} | steps))
+
+    def _draft_without_landed(self, keys: dict[str, Any]) -> Draft:
+        return make_draft(self.catalog, self.name, {key: value for key, value in keys.items() if key != "landed"})
 
     def _keys(self, refusal: ObservedRefusal, steps: dict[str, Any]) -> dict[str, Any]:
         config = self.traffic.config
