@@ -34,7 +34,7 @@ def test_nothing_is_sent_to_a_server_that_we_did_not_start(imported):
         with pytest.raises(BlockingIOError):
             listener.accept()
     assert "external_server" in ran.err
-    assert "not verified" in found["bad_note"]["skip"]
+    assert found["bad_note"]["skip"] == "Recorded in traffic.har, but no executor starts a server to replay it on."
     assert (found["bad_note"]["before"]["json"], found["bad_note"]["after"]["json"]) == ({}, {"a": 1})
 
 
@@ -144,6 +144,19 @@ def test_a_redirect_to_the_login_is_a_refusal_and_the_login_leads_to_the_fix(imp
     assert (name, entry["headers"]) == ("redirect_to_login", {"Location": "/login?next={path}"})
     assert list(entry["after"][0]["save"]) == ["sid"]
     assert entry["after"][1] == {"request": "GET /files", "headers": {"Cookie": "sid=${sid}"}}
+
+
+def test_a_code_that_is_a_number_gets_its_title_from_the_message(imported):
+    found = imported([har_item("GET /a", 404, {"code": 110, "message": "The note is gone."})])[1]
+    assert found["110"]["title"] == "The note is gone"
+
+
+def test_a_body_that_the_recorder_left_out_is_named_as_the_reason(imported):
+    headers = {"Content-Type": "multipart/form-data; boundary=b", "Content-Length": "300"}
+    items = [har_item("POST /files", 415, BAD, headers=headers), har_item("POST /files", headers=headers)]
+    entry = imported(items)[1]["bad_note"]
+    assert "body is not in the file" in entry["skip"]
+    assert entry["before"] == {"request": "POST /files"}
 
 
 def test_a_dry_run_prints_the_entry_and_writes_nothing(imported):

@@ -97,7 +97,7 @@ def test_an_upload_of_text_is_sent_again(tmp_path):
 def test_a_refusal_that_the_server_does_not_give_is_a_draft_that_says_why(tmp_path, item, reason):
     ran, found = imported(tmp_path, [CREATED, item, put(1, 200, {})])
     (entry,) = found.values()
-    assert "not verified" in entry["skip"]
+    assert entry["skip"].removeprefix("Recorded in a.har, but ").removesuffix(".") in ran.err
     assert requests(entry["before"]) == ["PUT /notes/${id}"]
     assert reason in ran.err
     assert "a.har:" in ran.err

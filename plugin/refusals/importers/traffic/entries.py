@@ -108,7 +108,7 @@ class EntryMaker(NamedTuple):
 
     def _keys(self, refusal: ObservedRefusal, steps: dict[str, Any]) -> dict[str, Any]:
         config = self.traffic.config
-        keys = {"title": refusal.guess.title or title_for_name(preferred_name(refusal))}
+        keys = {"title": _title(refusal)}
         keys |= reason_keys(refusal, self.name, self.catalog, config)
         if self.catalog.settings.executors:
             keys |= executor_key(self.catalog, config.name)
@@ -122,6 +122,14 @@ class EntryMaker(NamedTuple):
         if not self.stub and type_collision(self.catalog, draft):
             return keys | {"type": None}
         return keys
+
+
+def _title(refusal: ObservedRefusal) -> str:
+    name = preferred_name(refusal)
+    # A code such as 104 or E12 says nothing to a reader.
+    if not re.search("[A-Za-z]{3}", name):
+        name = key_phrase(refusal.template) or name
+    return refusal.guess.title or title_for_name(name)
 
 
 def _codes_of(entry: Refusal) -> set[str | None]:

@@ -160,7 +160,7 @@ class _Importer:
 
     def _unverified(self, maker: EntryMaker, refusal: ObservedRefusal, pair: Pair, why: Finding | None) -> Draft | None:
         reason = self._redactor.text(why.message) if why else "no executor starts a server to replay it on"
-        skip = f"Recorded in {self._file_name}, and not verified: {reason}."
+        skip = f"Recorded in {self._file_name}, but {reason}."
         try:
             draft = maker.unverified(refusal, pair, skip)
         except Problem as problem:

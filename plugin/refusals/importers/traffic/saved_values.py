@@ -100,6 +100,8 @@ class Sources:
         return self._calls[max(0, call.index - REACH) : call.index]
 
     def _search(self, call: RecordedCall, value: SentValue) -> Source | None:
+        if not value.text:
+            return None
         if _DISTINCTIVE.fullmatch(value.text):
             return self._first_to_give(call, value.text)
         if value.name.lower() in _CONDITIONS or value.name == IN_PATH or _ID_NAME.search(value.name):

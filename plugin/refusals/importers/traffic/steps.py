@@ -57,6 +57,9 @@ def _is_added(entry: HarEntry, name: str, value: str, body: dict[str, Any]) -> b
         return "*/*" in value
     if name == "content-type":
         default_types = {"json": _JSON, "form": _FORM, "multipart": _MULTIPART}
+        if not body and _media_type(entry) == _MULTIPART:
+            # Its boundary is that of a body which the file lacks.
+            return True
         return any(key in body and _media_type(entry) == default for key, default in default_types.items())
     if name in _CACHE_HEADERS:
         return entry.method == "GET" and "Mozilla" in (entry.header("user-agent") or "")

@@ -3,7 +3,7 @@ contains: a server that we did not start
 why: >-
   `refusals probe` sends calls that nobody has reviewed, and such a call can change or delete real data. So it only
   probes servers that it starts on this machine. If that leaves nothing to probe, this diagnostic is an error instead of
-  a warning.
+  a warning. `refusals import` keeps to the same rule for a HAR file, and then writes drafts.
 fix: >-
   Add an executor that starts a copy of the server, with `app`, `command`, or `start` and `${port}`. Select that
   executor with `--executor`.
