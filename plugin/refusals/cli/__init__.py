@@ -13,7 +13,7 @@ import click
 _COMMANDS = {
     "init": "Create a site, a catalog and workflows.",
     "new": "Run two calls and write an entry from their replies.",
-    "import": "Draft entries from OpenAPI, CSV or JSON.",
+    "import": "Draft entries from OpenAPI or a list of codes.",
     "check": "Load and lint the catalog. Runs nothing.",
     "verify": "Run the examples against the real tool.",
     "guide": "Print entries as an agent gets them.",

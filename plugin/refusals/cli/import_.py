@@ -16,16 +16,22 @@ _WARNINGS_SHOWN = 20
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 @click.option("--dry-run", is_flag=True, help="Print the drafts, but write no file.")
+@click.option(
+    "--code-at",
+    metavar="FIELD",
+    help="The column, member or enum that holds the codes, if `import` chooses the wrong one.",
+)
 @catalog_option
-def command(file: Path, dry_run: bool, folder: Path) -> None:
-    """Draft an entry for each error in FILE: an OpenAPI document, or a CSV, JSON or YAML list of codes.
+def command(file: Path, dry_run: bool, code_at: str | None, folder: Path) -> None:
+    """Draft an entry for each error in FILE: an OpenAPI document, or a list of codes.
 
+    A list is CSV, JSON, YAML, Markdown, a protobuf enum, or text with one code on each line.
     Drafts carry `skip` until you give them an example. No entry is ever replaced.
     """
     catalog, findings = load_catalog(folder)
     if has_errors(findings):
         raise Problem(*findings)
-    plan = plan_import(catalog, file)
+    plan = plan_import(catalog, file, code_at)
     for finding in plan.warnings[:_WARNINGS_SHOWN]:
         click.echo(coloured_text(finding) + "\n", err=True)
     for draft in plan.drafts:
@@ -44,6 +50,8 @@ def _summary(plan: ImportPlan, dry_run: bool) -> str:
     sentences = [f"{verb} {counted(len(plan.drafts), 'entry', 'entries')}."]
     if plan.already_present:
         sentences.append(f"The catalog already has {plan.already_present:,}.")
+    if plan.code_source:
+        sentences.append(f"The codes are from {plan.code_source}.")
     if plan.warnings:
         sentences.append(f"{counted(len(plan.warnings), 'warning')}.")
     if len(plan.warnings) > _WARNINGS_SHOWN:

@@ -1,6 +1,8 @@
 """The list of error codes that every reader returns, and the column headings that readers understand."""
 
+import itertools
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -12,24 +14,33 @@ COLUMNS = {
     "title": ("title", "errortitle", "summary", "shortdescription", "label", "errorname", "name"),
     "status": ("status", "httpstatus", "statuscode", "httpstatuscode", "httpcode", "http", "responsecode"),
     "message": ("message", "errormessage", "messagetemplate", "msg", "detail", "text", "errortext", "error"),
-    "why": ("why", "cause", "reason", "description", "errordescription", "explanation", "meaning"),
+    "why": ("why", "cause", "reason", "description", "errordescription", "explanation", "meaning", "details"),
     "fix": ("fix", "solution", "resolution", "remedy", "howtofix", "action", "hint", "remediation"),
     "type": ("type", "typeuri", "problemtype"),
-    "tags": ("tags", "tag", "category", "group"),
+    "tags": ("tags", "tag", "category", "group", "kind", "severity"),
     "since": ("since",),
+    "subcode": ("subcode", "errorsubcode", "suberrorcode"),
 }
 # These can only mean the code. The others, such as "name", are used for it when there is nothing better.
 CLEAR_CODE_HEADINGS = COLUMNS["code"][:3]
 
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]")
-_REMARK_IN_BRACKETS = re.compile(r"\(.*\)")
+_REMARK_IN_BRACKETS = re.compile(r"\([^()]*\)")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# "Possible causes" means the same as "cause".
+_QUALIFIER = re.compile(r"^(?:possible|probable|likely|common|suggested|recommended)")
+_PLURAL_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"))
+_KNOWN_HEADINGS = frozenset(itertools.chain(*COLUMNS.values()))
+# A member such as `errors` or `names` holds a list of other things.
+_ONLY_SINGULAR = ("id", "key", "name", "error", "type", "label", "status")
 
 
 class CodeRow(Struct, frozen=True):
     """One error of an imported file.
 
-    `cells` has the keys of `COLUMNS`, and perhaps two more: `name`, to name the draft by, and `operation`, such as
-    "GET /docs". Empty cells are left out. The exception is an empty `code`, which says that the error has none.
+    `cells` has the keys of `COLUMNS`, and perhaps three more: `name`, to name the draft by; `operation`, such as
+    "GET /docs"; and `other_code`, for a column that is headed "code" but holds a status or a category.
+    Empty cells are left out. The exception is an empty `code`, which says that the error has none.
     """
 
     cells: dict[str, str]
@@ -42,6 +53,8 @@ class CodeList(Struct):
     rows: list[CodeRow] = []
     unused_headings: list[str] = []
     warnings: list[Finding] = []
+    # Where the codes were taken from, in words for the summary, such as: the column "Code".
+    code_source: str = ""
 
 
 def normalised(name: str) -> str:
@@ -49,21 +62,48 @@ def normalised(name: str) -> str:
     return _NOT_LETTER_OR_DIGIT.sub("", name).lower()
 
 
-def match_columns(headings: list[str], *, code_is_known: bool = False) -> dict[str, int]:
-    """Return the index of the heading that each key of `COLUMNS` is read from. No heading is used twice.
+def words_in(text: str) -> list[str]:
+    """Return the English words of a sentence, or of a name such as `notFound` or `NOT_FOUND`, in lower case."""
+    return [word.lower() for word in _WORD.findall(text.replace("'", ""))]
+
+
+def match_columns(
+    headings: list[str], *, code_is_known: bool = False, code_heading: str | None = None
+) -> dict[str, int]:
+    """Return the index of the heading that each key of `COLUMNS` is read from. Only a `type` may also be the code.
 
     If `code_is_known`, a heading such as "name" is not needed for the code, and stays free for another key.
+    With `code_heading`, no other heading is the code.
     """
-    names = [normalised(_REMARK_IN_BRACKETS.sub("", heading)) for heading in headings]
+    names = [_known_form(heading) for heading in headings]
     columns: dict[str, int] = {}
+    if code_heading is not None and code_heading in headings:
+        columns["code"] = headings.index(code_heading)
     for key, synonyms in COLUMNS.items():
+        if key == "code" and code_heading is not None:
+            continue
         if key == "code" and code_is_known:
             synonyms = CLEAR_CODE_HEADINGS
         for synonym in synonyms:
-            if synonym in names and names.index(synonym) not in columns.values():
+            if synonym in names and (key == "type" or names.index(synonym) not in columns.values()):
                 columns[key] = names.index(synonym)
                 break
+    if code_heading is not None and "code" in names and names.index("code") not in columns.values():
+        columns["other_code"] = names.index("code")
     return columns
+
+
+@lru_cache(maxsize=1024)
+def _known_form(heading: str) -> str:
+    """Return the heading as `COLUMNS` would have it: normalised, in the singular, and without remarks."""
+    name = _QUALIFIER.sub("", normalised(_REMARK_IN_BRACKETS.sub("", heading)))
+    if name in _KNOWN_HEADINGS:
+        return name
+    for plural_ending, singular_ending in _PLURAL_ENDINGS:
+        singular = name.removesuffix(plural_ending) + singular_ending
+        if name.endswith(plural_ending) and singular in _KNOWN_HEADINGS and singular not in _ONLY_SINGULAR:
+            return singular
+    return name
 
 
 def without_empty(cells: dict[str, str]) -> dict[str, str]:

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from refusals.diagnostics import Finding, Location, Problem, error, warning
+from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised
 from refusals.formats.input_file import InputFile
+from refusals.formats.plausibility import is_about_errors, not_a_list, reads_like_errors
 
 _DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 50
@@ -25,6 +27,15 @@ class _Header(NamedTuple):
     line: int
 
 
+class _HeaderScore(NamedTuple):
+    """How much a line looks like the header. An earlier field counts more than all later ones."""
+
+    has_named_code: bool = False
+    known_headings: int = 0
+    # "Code" is a better header than the title "Error codes".
+    has_clear_code: bool = False
+
+
 class _TableRow(NamedTuple):
     cells: list[str]
     where: Location
@@ -38,11 +49,12 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile) -> CodeList:
     """Return a code for each row under the header, and warnings for the rows that are left out. Raises `Problem`."""
     header = _find_header(file)
-    rows = _rows(file, header)
-    headings = next(rows).cells
-    columns = match_columns(headings)
+    header_row, *rows = _rows(file, header)
+    headings = header_row.cells
+    columns = match_columns(headings, code_heading=_code_heading(file, header_row, rows))
+    code_heading = headings[columns["code"]]
     unused = [heading for index, heading in enumerate(headings) if heading and index not in columns.values()]
-    codes = CodeList(unused_headings=unused)
+    codes = CodeList(unused_headings=unused, code_source=f'the column "{code_heading}"')
     for row in rows:
         if _is_blank(row) or _names_in(row.cells) == _names_in(headings):
             continue
@@ -58,27 +70,61 @@ def read(file: InputFile) -> CodeList:
             codes.warnings.append(_left_out_as_heading(row))
         else:
             codes.rows.append(CodeRow(cells, row.where))
+    is_plain = normalised(code_heading) in CLEAR_CODE_HEADINGS or reads_like_errors(codes.rows)
+    if not is_plain and not is_about_errors(file, codes.rows, headings):
+        reason = 'no column is headed "code" or "message", and the rows have no words about errors'
+        raise not_a_list(header_row.where, reason, code_heading)
     return codes
+
+
+def _code_heading(file: InputFile, header: _TableRow, rows: list[_TableRow]) -> str | None:
+    """Return the heading of the codes if the user or the values choose it, and None if its name does."""
+    headings = header.cells
+    if file.code_at:
+        heading = heading_named(file.code_at, headings)
+        if heading is None:
+            raise no_such_field(file.code_at, [name for name in headings if name], header.where)
+        return heading
+    heading = heading_by_values(columns_of([dict(zip(headings, row.cells, strict=False)) for row in rows]))
+    if heading is None and "code" not in match_columns(headings):
+        raise _no_code_column(file)
+    return heading
+
+
+def _no_code_column(file: InputFile) -> Problem:
+    fix = "add a header row, such as: code,title,status,message. Or name the column of the codes with --code-at."
+    return Problem(error("missing_key", file.start, 'no column is headed "code"', fix))
 
 
 def _find_header(file: InputFile) -> _Header:
     """Find the line and the delimiter that give the most known headings. A title may stand above them."""
     best = None
-    most_columns = 0
+    best_score = _HeaderScore()
     first_header_line = None
     for candidate, cells in _header_candidates(file.text):
         if first_header_line is None and _is_header(cells):
             first_header_line = candidate.line
-        columns = match_columns(cells)
-        if "code" in columns and len(columns) > most_columns:
+        score = _header_score(cells, file.code_at)
+        if score > best_score:
             best = candidate
-            most_columns = len(columns)
+            best_score = score
     if best is None:
-        fix = "add a header row, such as: code,title,status,message."
-        raise Problem(error("missing_key", Location(file.shown, file.text, 1), 'no column is headed "code"', fix))
+        raise _no_code_column(file)
     if first_header_line is not None and first_header_line < best.line:
         raise _second_table(Location(file.shown, file.text, best.line))
     return best
+
+
+def _header_score(cells: list[str], code_at: str | None) -> _HeaderScore:
+    columns = match_columns(cells)
+    has_code = "code" in columns
+    if code_at:
+        has_code = heading_named(code_at, cells) is not None
+    if not has_code and len(cells) < 2:
+        return _HeaderScore()
+    has_clear_code = any(name in CLEAR_CODE_HEADINGS for name in _names_in(cells))
+    # A cell such as "Error" in a row of data must not beat a header that has several known headings.
+    return _HeaderScore(has_code and bool(code_at), max(len(columns), has_code), has_clear_code)
 
 
 def _header_candidates(text: str) -> Iterator[tuple[_Header, list[str]]]:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from refusals.formats.code_lists import normalised
+from refusals.formats.code_shapes import is_error_status
 from refusals.formats.documents import scalar_text
 from refusals.json_values import parse_json
 
@@ -23,7 +24,6 @@ _NOT_CODES = (BLANK_TYPE, _DUMMY_TEXT, "error", "fail", "failed", "failure", "ok
 _MAX_DEPTH = 4
 
 _URI = re.compile(r'(https?://|urn:|tag:|/)[^\s<>"\\\x00-\x1f]+')
-_ERROR_STATUS = re.compile("[45][0-9][0-9]")
 _CONSTANT_NAME = re.compile("[A-Z_]+")
 _ONE_WORD = re.compile(r"\S{1,300}")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -52,7 +52,7 @@ def is_uri(text: str) -> bool:
 
 def is_code(text: str, key: str) -> bool:
     """Tell whether the text under a normalised key is an error code. A sentence is not, and nor is an HTTP status."""
-    if not text or text.lower() in _NOT_CODES or _ERROR_STATUS.fullmatch(text):
+    if not text or text.lower() in _NOT_CODES or is_error_status(text):
         return False
     if key == "status":
         # Google's NOT_FOUND is a code, and a job's "pending" is not.
@@ -126,7 +126,7 @@ def _name_of_message(texts: dict[str, str], code_name: str | None) -> str | None
 def _status(texts: dict[str, str]) -> int | None:
     """Return the HTTP error status under the first of `_STATUS_KEYS` that is there."""
     present = [texts[name] for name in _STATUS_KEYS if name in texts]
-    if present and _ERROR_STATUS.fullmatch(present[0]):
+    if present and is_error_status(present[0]):
         return int(present[0])
     return None
 

@@ -4,11 +4,12 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from refusals.diagnostics import Location
 from refusals.files import read_text, shown_path
 from refusals.formats.documents import Document
 from refusals.formats.parsing import MAX_FILE_BYTES, parse_document
 
-_TABLE_SUFFIXES = (".csv", ".tsv")
+_OTHER_SUFFIXES = (".csv", ".tsv", ".md", ".markdown", ".mdx", ".proto")
 _DOCUMENT_SUFFIXES = (".json", ".yml", ".yaml")
 _JSON_START = re.compile(r"\s*[{\[]")
 _OPENAPI_KEY = re.compile(r"(?m)^(openapi|swagger):")
@@ -17,11 +18,13 @@ _OPENAPI_KEY = re.compile(r"(?m)^(openapi|swagger):")
 class InputFile:
     """A file to import. It is read and parsed only when a reader asks for that, and at most once.
 
-    `shown` is the path as diagnostics show it, and `suffix` is in lower case.
+    `shown` is the path as diagnostics show it, and `suffix` is in lower case. `code_at` is the field that the user
+    named as the code, if any.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, code_at: str | None = None) -> None:
         self.path = path
+        self.code_at = code_at
         self.shown = shown_path(path)
         self.suffix = path.suffix.lower()
 
@@ -30,10 +33,15 @@ class InputFile:
         """The file's text. Raises `Problem`."""
         return read_text(self.path, self.shown, MAX_FILE_BYTES)
 
+    @property
+    def start(self) -> Location:
+        """The first line, for a diagnostic about the whole file."""
+        return Location(self.shown, self.text, 1)
+
     @cached_property
     def is_json_or_yaml(self) -> bool:
         """Whether the suffix, or else the text, says that this is JSON or YAML. Raises `Problem`."""
-        if self.suffix in _TABLE_SUFFIXES:
+        if self.suffix in _OTHER_SUFFIXES:
             return False
         if self.suffix in _DOCUMENT_SUFFIXES:
             return True

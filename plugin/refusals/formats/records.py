@@ -1,33 +1,35 @@
 """Reads a list of error codes from JSON or YAML.
 
-The data is a list of codes or of records (objects), or an object from each code to a message, a number or a record. It
-may be inside an envelope, such as `{"version": 2, "errors": […]}`.
+The data is a list of codes or of records (objects), or an object from each code to a message, a number or a record. The
+key may also be the message. `record_items` finds these items, and this module turns each into a row.
 """
 
-from typing import Any, NamedTuple
+from collections import Counter
+from typing import Any
 
-from refusals.diagnostics import Location, Problem, error, warning
-from refusals.formats.code_lists import (
-    CLEAR_CODE_HEADINGS,
-    CodeList,
-    CodeRow,
-    match_columns,
-    normalised,
-    without_empty,
+from refusals.diagnostics import Problem, error, warning
+from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
+from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
+from refusals.formats.code_shapes import (
+    is_error_status,
+    is_one_word,
+    looks_like_code,
+    looks_like_sentence,
+    most,
+    names_errors,
+    speaks_of_failure,
 )
-from refusals.formats.documents import Document, LocatedObject, scalar_text
+from refusals.formats.documents import LocatedObject, scalar_text
 from refusals.formats.input_file import InputFile
+from refusals.formats.plausibility import is_about_errors, not_a_list, reads_like_errors
+from refusals.formats.record_items import Content, Item, content_of, has_own_code, items_in, sub_code_keys
 
-_ENVELOPE_KEYS = ("errors", "codes", "errorcodes", "refusals", "data")
-_KEYS_WITH_PARAGRAPHS = ("why", "fix", "message")
-
-
-class _Item(NamedTuple):
-    """One error as the file has it. `key` is empty for an item of a list."""
-
-    key: str
-    value: Any
-    where: Location
+# With this, `--code-at` chooses the keys of an object, and no member of its values.
+_KEYS_FIELD = "keys"
+_THE_KEYS = "the keys"
+_THE_VALUES = "the values"
+_SEPARATORS = {"why": "\n\n", "fix": "\n\n", "message": "\n"}
+_MAX_SUB_CODE_DEPTH = 3
 
 
 def recognises(file: InputFile) -> bool:
@@ -38,115 +40,222 @@ def recognises(file: InputFile) -> bool:
 def read(file: InputFile) -> CodeList:
     """Return a code for each item of the list or object. Raises `Problem`."""
     document = file.document
-    codes = CodeList(warnings=document.warnings)
-    data = _open_envelopes(document.data, codes.unused_headings)
-    for item in _items(data, document):
-        cells = _cells(item, codes)
-        if item.key and cells.get("code"):
-            cells["name"] = scalar_text(item.key)
-        if not cells.get("code"):
-            cells["code"] = scalar_text(item.key)
-        codes.rows.append(CodeRow(without_empty(cells), item.where))
+    if not isinstance(document.data, list | LocatedObject):
+        fix = 'write it as [{"code": "…", "title": "…"}], or name a CSV file or an OpenAPI document.'
+        raise Problem(error("invalid_value", document.start, "this is not a list of codes", fix))
+    content = content_of(document.data, document.start)
+    codes = CodeList(unused_headings=content.unused_keys, warnings=document.warnings)
+    reader = _ItemReader(codes, _code_field(file, content.items), content.items)
+    for item in content.items:
+        reader.add(item)
     codes.unused_headings = list(dict.fromkeys(map(scalar_text, codes.unused_headings)))
+    if codes.rows:
+        _check_is_list(file, codes.rows, reader.sources, content)
+        codes.code_source = " and ".join(map(_in_words, reader.sources))
     return codes
 
 
-def _open_envelopes(data: Any, unused: list[str]) -> Any:
-    """Return what the envelopes hold. Keys beside it that may hold more errors are added to `unused`."""
-    while isinstance(data, dict):
-        nested = {key: value for key, value in data.items() if value and isinstance(value, dict | list)}
-        chosen = _keys_that_hold_errors(data, nested)
-        if not chosen:
-            break
-        unused.extend(key for key in nested if key not in chosen)
-        if len(chosen) == 1:
-            data = data[chosen[0]]
-            continue
-        joined = []
-        for key in chosen:
-            joined.extend(data[key])
-        return joined
-    return data
+def _code_field(file: InputFile, items: list[Item]) -> str | None:
+    """Return the member that holds the codes, if the user or the values say so. Otherwise its name will tell."""
+    records = []
+    for item in items:
+        if isinstance(item.value, dict):
+            records.append({key: scalar_text(value) for key, value in item.value.items()})
+    columns = columns_of(records)
+    has_keys = any(item.key for item in items)
+    if file.code_at:
+        fields = [heading for heading, texts in columns.items() if texts]
+        if has_keys:
+            fields.append(_KEYS_FIELD)
+        field = heading_named(file.code_at, fields)
+        if field is None:
+            raise no_such_field(file.code_at, fields, file.start)
+        return field
+    if not has_keys:
+        return heading_by_values(columns)
+    statuses = columns.get("code", [])
+    if all(map(is_error_status, statuses)) and len(set(statuses)) < len(statuses):
+        return _KEYS_FIELD
+    return None
 
 
-def _keys_that_hold_errors(data: dict[str, Any], nested: dict[str, Any]) -> list[str]:
-    """Return the one key that is named like an envelope's, or else every key that holds a list of records."""
-    named = []
-    for key, value in data.items():
-        if normalised(key) not in _ENVELOPE_KEYS or not isinstance(value, dict | list):
-            continue
-        # Among other errors, "data" is one more code.
-        if len(nested) == 1 or not _is_record(value):
-            named.append(key)
-    if len(named) == 1:
-        return named
-    return [key for key, value in nested.items() if isinstance(value, list) and isinstance(value[0], dict)]
+class _ItemReader:
+    """Adds the rows of each item to a `CodeList`. `sources` counts where the codes were found."""
+
+    def __init__(self, codes: CodeList, code_field: str | None, items: list[Item]) -> None:
+        self.sources: Counter[str] = Counter()
+        self._codes = codes
+        self._code_field = code_field
+        self._keys_are_messages = code_field != _KEYS_FIELD and most(lambda item: " " in item.key, items)
+
+    def add(self, item: Item, parent: CodeRow | None = None, parent_key: str = "", depth: int = 0) -> None:
+        """Add the item's row, and those of the errors in it. `parent` has the item under `parent_key`."""
+        inner_keys = []
+        if isinstance(item.value, LocatedObject) and depth < _MAX_SUB_CODE_DEPTH:
+            inner_keys = sub_code_keys(item.value)
+        cells, source = self._cells(item, inner_keys)
+        row = CodeRow(cells, item.where)
+        if parent is not None and normalised(parent_key).startswith("sub"):
+            _make_sub_code(cells, parent.cells, parent_key)
+        categories = item.categories
+        if _only_groups(item, cells, inner_keys):
+            categories += (cells.get("code") or cells.get("title") or cells.get("tags", ""),)
+            self._codes.unused_headings.extend(key for key in item.value if _is_lost_text(item, key, categories))
+        else:
+            self._add_row(row, categories, source)
+        for key in inner_keys:
+            for inner in items_in(item.value[key], item.value.where(key), categories):
+                self.add(inner, row, key, depth + 1)
+
+    def _add_row(self, row: CodeRow, categories: tuple[str, ...], source: str) -> None:
+        tags = [*categories, row.cells.get("tags", "")]
+        if any(tags):
+            row.cells["tags"] = ", ".join(scalar_text(tag) for tag in tags if tag)
+        self._codes.rows.append(row)
+        if "code" in row.cells:
+            self.sources[source] += 1
+
+    def _cells(self, item: Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
+        """Return the item's cells, and where its code is from."""
+        key = scalar_text(item.key)
+        source = _THE_VALUES
+        if isinstance(item.value, dict):
+            cells, source = self._cells_of_record(item, inner_keys)
+        else:
+            cells = self._cells_of_value(item)
+        if not cells.get("code"):
+            cells["code"] = key
+            source = _THE_KEYS
+        elif self._keys_are_messages:
+            cells["title" if cells.get("message") else "message"] = key
+        elif key:
+            cells["name"] = key
+        return without_empty(cells), source
+
+    def _cells_of_value(self, item: Item) -> dict[str, str]:
+        value = item.value
+        text = scalar_text(value)
+        if not item.key or (self._keys_are_messages and is_one_word(text)):
+            return {"code": text}
+        if isinstance(value, int) and is_error_status(text):
+            return {"status": text}
+        if isinstance(value, int) and self._code_field != _KEYS_FIELD:
+            return {"code": text}
+        if isinstance(value, int):
+            self._codes.unused_headings.append("the numbers")
+            return {}
+        if isinstance(value, list) and not all(isinstance(line, str) for line in value):
+            message = f'"{scalar_text(item.key)}" holds a list, which is not read'
+            fix = 'write it as a message, or as an object such as {"status": 404, "message": "…"}.'
+            self._codes.warnings.append(warning("invalid_value", item.where, message, fix))
+            return {}
+        return {"message": _cell_text(value, "message")}
+
+    def _cells_of_record(self, item: Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
+        record = item.value
+        # An empty `causes` must not hide a `description`. An empty code stays, or another member would become the code.
+        headings = [key for key in record if _has_value(record[key]) or normalised(key) in CLEAR_CODE_HEADINGS]
+        headings = [key for key in headings if key not in inner_keys]
+        columns = match_columns(headings, code_is_known=bool(item.key), code_heading=self._code_field)
+        cells = {}
+        used = set()
+        for key, index in columns.items():
+            value = record[headings[index]]
+            cells[key] = _cell_text(value, key)
+            # A value that gives no text, such as an object, is lost, and the user should know.
+            if cells[key] or not value:
+                used.add(headings[index])
+        self._codes.unused_headings.extend(heading for heading in headings if heading not in used)
+        source = headings[columns["code"]] if "code" in columns else ""
+        return cells, source
 
 
-def _is_record(value: Any) -> bool:
-    if not isinstance(value, dict):
+def _has_value(value: Any) -> bool:
+    return value not in (None, "", [], {})
+
+
+def _only_groups(item: Item, cells: dict[str, str], inner_keys: list[str]) -> bool:
+    """Tell whether a record such as `{"name": "Login", "errors": […]}` is a category, and no error itself."""
+    if not inner_keys or has_own_code(item.value) or "message" in cells:
         return False
-    keys_with_text = [key for key in value if scalar_text(value[key])]
-    return bool(match_columns(keys_with_text, code_is_known=True))
+    return not any(normalised(key).startswith("sub") for key in inner_keys)
 
 
-def _items(data: Any, document: Document) -> list[_Item]:
-    if isinstance(data, list):
-        return [_list_item(value, document) for value in data]
-    if not isinstance(data, LocatedObject):
-        fix = 'write it as [{"code": "…", "title": "…"}], or name a CSV file or an OpenAPI document.'
-        raise Problem(error("invalid_value", document.start, "this is not a list of codes", fix))
-    if _has_own_code(data):
-        return [_list_item(data, document)]
-    # A key such as $schema is not a code.
-    return [_Item(key, value, data.where(key)) for key, value in data.items() if not key.startswith("$")]
+def _is_lost_text(category: Item, key: str, kept: tuple[str, ...]) -> bool:
+    text = scalar_text(category.value[key])
+    return bool(text) and text not in kept
 
 
-def _list_item(value: Any, document: Document) -> _Item:
-    if isinstance(value, LocatedObject):
-        return _Item("", value, value.where())
-    return _Item("", value, document.start)
-
-
-def _has_own_code(data: LocatedObject) -> bool:
-    """Such an object is a single record, and its keys are not codes."""
-    return any(normalised(key) in CLEAR_CODE_HEADINGS and scalar_text(value) for key, value in data.items())
-
-
-def _cells(item: _Item, codes: CodeList) -> dict[str, str]:
-    """Return the cells that the item's value gives. What cannot be read is noted in `codes`."""
-    if isinstance(item.value, dict):
-        return _cells_of_record(item, codes.unused_headings)
-    text = scalar_text(item.value)
-    if not item.key:
-        return {"code": text}
-    if isinstance(item.value, int):
-        number_means = "status" if 400 <= item.value < 600 else "code"
-        return {number_means: text, "name": scalar_text(item.key)}
-    if isinstance(item.value, list) and item.value:
-        message = f'"{scalar_text(item.key)}" holds a list, which is not read'
-        fix = 'write it as a message, or as an object such as {"status": 404, "message": "…"}.'
-        codes.warnings.append(warning("invalid_value", item.where, message, fix))
-    return {"message": text}
-
-
-def _cells_of_record(item: _Item, unused: list[str]) -> dict[str, str]:
-    headings = list(item.value)
-    cells = {}
-    used = set()
-    for key, index in match_columns(headings, code_is_known=bool(item.key)).items():
-        value = item.value[headings[index]]
-        cells[key] = _cell_text(value, key)
-        # A value that gives no text, such as an object, is lost, and the user should know.
-        if cells[key] or not value:
-            used.add(headings[index])
-    unused.extend(heading for heading in headings if heading not in used)
-    return cells
+def _make_sub_code(cells: dict[str, str], parent: dict[str, str], parent_key: str) -> None:
+    """Put the parent's code before the sub-code's, as in `CANNOT_STACK.TOO_HEAVY`."""
+    own_code = cells.pop("subcode", "") or cells.get("code", "")
+    parent_code = parent.get("code", "")
+    if not own_code:
+        return
+    is_complete = own_code.startswith(parent_code) and not own_code.isdigit()
+    cells["code"] = own_code if is_complete else f"{parent_code}.{own_code}"
+    if "status" in parent:
+        cells.setdefault("status", parent["status"])
+    # In an error-classes file, the message of a sub-class continues that of its class.
+    if normalised(parent_key) == "subclass" and "message" in parent and "message" in cells:
+        cells["message"] = f"{parent['message']} {cells['message']}"
 
 
 def _cell_text(value: Any, key: str) -> str:
     if not isinstance(value, list):
         return scalar_text(value)
-    separator = "\n\n" if key in _KEYS_WITH_PARAGRAPHS else ", "
+    if key == "message":
+        # A line keeps its indentation, and may be empty.
+        lines = [_line_text(line) for line in value]
+        return scalar_text("\n".join(lines))
     texts = map(scalar_text, value)
-    return separator.join(text for text in texts if text)
+    return _SEPARATORS.get(key, ", ").join(text for text in texts if text)
+
+
+def _line_text(line: Any) -> str:
+    if isinstance(line, str):
+        return line
+    return scalar_text(line)
+
+
+def _in_words(source: str) -> str:
+    if source in (_THE_KEYS, _THE_VALUES):
+        return source
+    return f'the member "{scalar_text(source)}"'
+
+
+def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], content: Content) -> None:
+    """Raise a `Problem` unless the rows are errors."""
+    if not sources:
+        message = "no object in this list has a member that holds a code"
+        fix = "name a file that lists error codes. If this one does, name that member with --code-at."
+        raise Problem(error("missing_key", rows[0].where, message, fix))
+    source = sources.most_common(1)[0][0]
+    if file.code_at or normalised(source) in CLEAR_CODE_HEADINGS or any(map(names_errors, content.envelope_keys)):
+        return
+    if source == _THE_KEYS:
+        if not most(_is_keyed_error, rows) and not most(_is_list_with_status, content.items):
+            raise not_a_list(file.start, "most of its keys have no message", _KEYS_FIELD)
+    elif is_about_errors(file, rows, [source]):
+        return
+    elif source == _THE_VALUES:
+        if not most(looks_like_code, [row.cells.get("code", "") for row in rows]):
+            raise not_a_list(file.start, "its values do not look like error codes")
+    elif not reads_like_errors(rows):
+        reason = "its objects have no `code` or `message`, and no words about errors"
+        raise not_a_list(rows[0].where, reason, scalar_text(source))
+
+
+def _is_list_with_status(item: Item) -> bool:
+    return isinstance(item.value, list) and any(map(is_error_status, map(scalar_text, item.value)))
+
+
+def _is_keyed_error(row: CodeRow) -> bool:
+    code = row.cells.get("code", "")
+    if row.cells.keys() & {"status", "fix"} or speaks_of_failure(code):
+        return True
+    texts = [row.cells[key] for key in ("message", "title", "why") if key in row.cells]
+    if any(looks_like_sentence(text) or (" " in text and speaks_of_failure(text)) for text in texts):
+        return True
+    is_constant = looks_like_code(code) and code == code.upper()
+    return is_constant or (looks_like_code(code) and any(" " in text for text in texts))

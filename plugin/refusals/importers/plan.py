@@ -9,16 +9,19 @@ from msgspec import Struct
 from refusals import redaction
 from refusals.catalog import paths
 from refusals.catalog.links import names_of
-from refusals.catalog.model import CatalogModel
+from refusals.catalog.model import CatalogModel, Refusal
 from refusals.diagnostics import Finding, Location, Problem, error, in_order, warning
 from refusals.drafts.draft import Draft, make_draft
 from refusals.drafts.naming import TakenNames, name_for_code, name_for_words
 from refusals.files import shown_path
+from refusals.formats import placeholders
 from refusals.formats.code_lists import CodeList, CodeRow
 from refusals.formats.documents import scalar_text
 from refusals.importers.readers import read_codes
 from refusals.importers.rows import clean_row, entry_keys
 from refusals.redaction import Redactor
+
+_NO_EXAMPLE_YET = "It has no example yet."
 
 
 class ImportPlan(Struct, frozen=True, kw_only=True):
@@ -26,6 +29,7 @@ class ImportPlan(Struct, frozen=True, kw_only=True):
 
     drafts: list[Draft]
     already_present: int
+    code_source: str
     unused_headings: list[str]
     warnings: list[Finding]
 
@@ -41,9 +45,9 @@ class _ImportedError(Struct, kw_only=True):
     operation: str
 
 
-def plan_import(catalog: CatalogModel, path: Path) -> ImportPlan:
+def plan_import(catalog: CatalogModel, path: Path, code_at: str | None = None) -> ImportPlan:
     """Read the file and make its drafts, but write nothing. Raises `Problem`."""
-    codes = read_codes(path)
+    codes = read_codes(path, code_at)
     if not codes.rows:
         fix = "name a file with a row for each code, or an OpenAPI document with 4xx or 5xx responses."
         nothing = error("missing_key", Location(shown_path(path)), "this file lists no errors", fix)
@@ -60,6 +64,7 @@ def plan_import(catalog: CatalogModel, path: Path) -> ImportPlan:
     return ImportPlan(
         drafts=drafts,
         already_present=len(imported) - len(missing),
+        code_source=codes.code_source,
         unused_headings=codes.unused_headings,
         warnings=in_order(map(redactor.finding, warnings)),
     )
@@ -68,11 +73,12 @@ def plan_import(catalog: CatalogModel, path: Path) -> ImportPlan:
 def _distinct_errors(codes: CodeList, redactor: Redactor, warnings: list[Finding]) -> list[_ImportedError]:
     """Return an error for each usable row that does not repeat an earlier one."""
     codes_per_type = _count_codes_per_type(codes.rows)
+    styles = placeholders.styles_in(row.cells.get("message", "") for row in codes.rows)
     names_without_code = TakenNames()
     errors: dict[str, _ImportedError] = {}
     for written in codes.rows:
         row = clean_row(written, redactor)
-        keys = entry_keys(row, warnings)
+        keys = entry_keys(row, styles, warnings)
         if keys is None or repr(keys) in errors:
             continue
         name = name_for_code(row.cells.get("name") or keys["code"] or "") or name_for_words(keys["title"]) or "error"
@@ -101,7 +107,11 @@ def _missing_from_catalog(
     """Return the errors that have no entry. One is looked up by its code and its type, or else by its name."""
     identifiers: set[str] = set()
     for entry in catalog.refusals:
-        identifiers.update(name for name in names_of(entry) if name)
+        names_of_entry = set(filter(None, names_of(entry)))
+        if entry.code is None and _is_imported(entry):
+            # Its name was made from a description, such as "Not found", and is a real code only by chance.
+            names_of_entry.discard(entry.name)
+        identifiers |= names_of_entry
     missing = []
     for item in imported:
         code = item.keys["code"]
@@ -113,9 +123,13 @@ def _missing_from_catalog(
     return missing
 
 
+def _is_imported(entry: Refusal) -> bool:
+    return (entry.skip or "").endswith(_NO_EXAMPLE_YET)
+
+
 def _skip_reason(path: Path, operation: str) -> str:
     source = ", ".join(part for part in (scalar_text(path.name), operation) if part)
-    return f"Imported from {source}. It has no example yet."
+    return f"Imported from {source}. {_NO_EXAMPLE_YET}"
 
 
 def _make_drafts(catalog: CatalogModel, missing: list[_ImportedError], warnings: list[Finding]) -> list[Draft]:

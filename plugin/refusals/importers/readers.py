@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from refusals.formats import csv_table, openapi, records, workbook
+from refusals.formats import code_lines, csv_table, markdown_page, openapi, protobuf, records, workbook
 from refusals.formats.code_lists import CodeList
 from refusals.formats.input_file import InputFile
 
@@ -22,13 +22,16 @@ class FormatReader(Protocol):
 READERS: tuple[FormatReader, ...] = (
     workbook,
     openapi,
+    markdown_page,
+    protobuf,
+    code_lines,
     records,
     csv_table,
 )
 
 
-def read_codes(path: Path) -> CodeList:
+def read_codes(path: Path, code_at: str | None = None) -> CodeList:
     """Return the errors that a file lists, whatever its format is. Raises `Problem`."""
-    file = InputFile(path)
+    file = InputFile(path, code_at)
     reader = next(reader for reader in READERS if reader.recognises(file))
     return reader.read(file)

@@ -4,11 +4,13 @@ import re
 import unicodedata
 from typing import Any
 
-from refusals.catalog import prose
+from refusals.catalog import messages, prose
 from refusals.diagnostics import Finding, Location, warning
 from refusals.drafts.message_templates import has_literal_words
 from refusals.drafts.naming import name_for_code, title_for_name
+from refusals.formats import placeholders
 from refusals.formats.code_lists import CodeRow
+from refusals.formats.code_shapes import is_error_status
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
 from refusals.redaction import Redactor
 
@@ -18,6 +20,7 @@ _COLOUR_OR_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f]")
 # Such as 404, 404.0, HTTP 404 or 404 Not Found.
 _STATUS = re.compile(r"(?i)(?:HTTP )?(?P<number>[1-5][0-9][0-9])(?:[.,]0+)?(?:[ :(-]\D*)?")
 _END_OF_SENTENCE = re.compile(r"(?<=\w\w)\.\s|\n\n")
+_HAS_WORD = re.compile(r"[^\W\d_]{3}")
 _ABSOLUTE_LINK = re.compile("https?://|mailto:")
 # No cleaned cell holds this character, so it can mark the start of a link's target.
 _MARK = "\0"
@@ -32,7 +35,7 @@ def clean_row(row: CodeRow, redactor: Redactor) -> CodeRow:
     return CodeRow(cells, row.where)
 
 
-def entry_keys(row: CodeRow, warnings: list[Finding]) -> dict[str, Any] | None:
+def entry_keys(row: CodeRow, placeholder_styles: set[str], warnings: list[Finding]) -> dict[str, Any] | None:
     """Return the entry's keys for a clean row, or None if it is unusable. What is left out is added to `warnings`."""
     if "code" not in row.cells:
         fix = "give it a code, or write its entry with `refusals new`."
@@ -40,6 +43,12 @@ def entry_keys(row: CodeRow, warnings: list[Finding]) -> dict[str, Any] | None:
         return None
     code = row.cells["code"]
     cells = {key: text for key, text in row.cells.items() if text.lower() not in _MEANS_NO_VALUE}
+    if "subcode" in cells:
+        code = f"{code}.{cells['subcode']}"
+    if "message" in cells:
+        cells["message"] = placeholders.as_template(cells["message"], placeholder_styles)
+    if is_error_status(cells.get("other_code", "")) and "status" not in cells:
+        cells["status"] = cells.pop("other_code")
     keys: dict[str, Any] = {"code": code or None}
     keys |= _prose_keys(cells, code)
     if "status" in cells:
@@ -50,7 +59,13 @@ def entry_keys(row: CodeRow, warnings: list[Finding]) -> dict[str, Any] | None:
         keys["type"] = cells["type"]
     elif cells.get("type") == BLANK_TYPE:
         keys["type"] = None
-    tags = _tags(cells.get("tags", ""))
+    categories = [cells.get("tags", "")]
+    if cells.get("other_code") != cells.get("status"):
+        categories.append(cells.get("other_code", ""))
+    if "type" not in keys and cells.get("type") != code:
+        # A type that is no URI, such as WARNING, is a category.
+        categories.append(cells.get("type", ""))
+    tags = _tags(",".join(categories))
     if tags:
         keys["tags"] = tags
     return keys
@@ -64,12 +79,24 @@ def _prose_keys(cells: dict[str, str], code: str) -> dict[str, str]:
         # This is a description, and only its start can be the title.
         keys.setdefault("why", title)
         title = _first_sentence(title)
+    if not title and code and not _HAS_WORD.search(code):
+        title = _title_for_number(cells)
     title = " ".join(title.removesuffix(".").split())
     keys["title"] = title or title_for_name(name_for_code(code) or code) or "Error"
     for key in ("why", "fix"):
         if key in keys:
             keys[key] = _without_relative_links(keys[key])
     return keys
+
+
+def _title_for_number(cells: dict[str, str]) -> str:
+    """A code such as 2101 or E12 says nothing as a title, so its name or the start of its message is used."""
+    if "name" in cells:
+        return title_for_name(cells["name"])
+    message = cells.get("message", "")
+    if not has_literal_words(message):
+        return ""
+    return _first_sentence("…".join(messages.split(message).pieces))
 
 
 def _first_sentence(text: str) -> str:

@@ -1,7 +1,8 @@
 """Finds the errors that an OpenAPI document declares: in the examples and code enums of its error responses.
 
-`responses` goes through the operations, `schemas` reads codes out of JSON Schemas, and `references` follows `$ref`.
-This module merges what they find into one `ErrorCode` for each error.
+`responses` goes through the operations, `schemas` reads codes out of JSON Schemas, `code_fields` decides which
+member is the code, and `references` follows `$ref`. This module merges what they find into one `ErrorCode` for each
+error.
 """
 
 from http import HTTPStatus
@@ -10,6 +11,7 @@ from pathlib import Path
 from msgspec import structs
 
 from refusals.diagnostics import Problem, error
+from refusals.formats.code_column import no_such_field
 from refusals.formats.code_lists import CodeList, CodeRow, without_empty
 from refusals.formats.documents import Document, LocatedObject, scalar_text
 from refusals.formats.input_file import InputFile
@@ -29,9 +31,19 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> CodeList:
-    """Return a row for each declared error, including those that have no code."""
-    rows = [_as_row(declared) for declared in declared_errors(file.document)]
-    return CodeList(rows, warnings=file.document.warnings)
+    """Return a row for each declared error, including those that have no code. Raises `Problem`."""
+    reader = ResponseReader(file.document, file.code_at)
+    errors = _merged_errors(reader)
+    fields = list(dict.fromkeys(declared.field for declared in errors if declared.code))
+    if file.code_at and not fields:
+        known = [*reader.enum_fields, *(declared.field for declared in error_codes(file.document))]
+        raise no_such_field(file.code_at, list(dict.fromkeys(known)), file.start)
+    return CodeList(
+        rows=[_as_row(declared) for declared in errors],
+        unused_headings=[scalar_text(field) for field in reader.enum_fields if field not in fields],
+        warnings=file.document.warnings,
+        code_source=" and ".join(f'the member "{scalar_text(field)}"' for field in fields),
+    )
 
 
 def read_document(path: str | Path) -> Document:
@@ -50,8 +62,12 @@ def error_codes(document: Document) -> list[ErrorCode]:
 
 def declared_errors(document: Document) -> list[ErrorCode]:
     """Return each code once, and with an empty `code` each distinct error response that names none."""
+    return _merged_errors(ResponseReader(document))
+
+
+def _merged_errors(reader: ResponseReader) -> list[ErrorCode]:
     mentions_by_error: dict[object, list[Mention]] = {}
-    for mention in ResponseReader(document).mentions():
+    for mention in reader.mentions():
         declared = mention.declared
         identity = declared.code or (declared.status, declared.title, declared.message)
         mentions_by_error.setdefault(identity, []).append(mention)
@@ -81,6 +97,7 @@ def _merge(mentions: list[Mention]) -> ErrorCode:
         title=_first_text(best_first, "title"),
         message=_first_text(best_first, "message"),
         type=_first_text(best_first, "type"),
+        category=_first_text(best_first, "category"),
     )
 
 
@@ -96,5 +113,7 @@ def _as_row(declared: ErrorCode) -> CodeRow:
     cells = without_empty({key: scalar_text(getattr(declared, key)) for key in _CELLS})
     if not declared.code and not declared.title:
         cells["title"] = _STATUS_PHRASES.get(declared.status, "Error")
+    if declared.category:
+        cells["tags"] = declared.category
     cells["code"] = declared.code
     return CodeRow(cells, declared.where)

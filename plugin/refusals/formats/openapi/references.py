@@ -20,19 +20,27 @@ class ReferenceResolver:
         self._document = document
         self._empty = LocatedObject({}, document, {})
         self._data_by_path = {Path(os.path.abspath(document.path)): document.data}
+        # Each reference gives the same object every time, because callers tell objects apart by identity.
+        self._combined: dict[int, LocatedObject] = {}
         self._reported: set[tuple[str, str]] = set()
 
     def resolve(self, value: Any) -> LocatedObject:
-        """Return the object that `value` is or refers to. Anything else, and a cycle, gives an empty object."""
-        followed: set[int] = set()
+        """Return the object that `value` is or refers to, with the keys beside each `$ref` added.
+
+        Anything else, and a cycle, gives an empty object.
+        """
+        followed: dict[int, LocatedObject] = {}
         while isinstance(value, LocatedObject) and isinstance(value.get("$ref"), str):
             if id(value) in followed:
                 return self._empty
-            followed.add(id(value))
+            followed[id(value)] = value
             value = self._target_of(value)
-        if isinstance(value, LocatedObject):
-            return value
-        return self._empty
+        target = value if isinstance(value, LocatedObject) else self._empty
+        for identity, reference in reversed(followed.items()):
+            if identity not in self._combined:
+                self._combined[identity] = _with_siblings(target, reference)
+            target = self._combined[identity]
+        return target
 
     def _target_of(self, reference: LocatedObject) -> Any:
         file, _, pointer = reference["$ref"].partition("#")
@@ -65,6 +73,26 @@ class ReferenceResolver:
         message = f'"{written}" leads to nothing that can be read, so its errors are left out'
         fix = "correct the reference, or bundle the document into one file. No URL is fetched."
         self._document.warnings.append(warning("invalid_value", reference.where("$ref"), message, fix))
+
+
+def _with_siblings(target: LocatedObject, reference: LocatedObject) -> LocatedObject:
+    """Return the target with the keys beside the `$ref`. They replace its own, but add to `properties` and `allOf`."""
+    if len(reference) == 1:
+        return target
+    combined = _overlaid(target, reference)
+    del combined["$ref"]
+    if all(isinstance(part.get("properties"), LocatedObject) for part in (target, reference)):
+        combined["properties"] = _overlaid(target["properties"], reference["properties"])
+    if all(isinstance(part.get("allOf"), list) for part in (target, reference)):
+        combined["allOf"] = target["allOf"] + reference["allOf"]
+    return combined
+
+
+def _overlaid(lower: LocatedObject, upper: LocatedObject) -> LocatedObject:
+    positions = lower.positions
+    if upper.document is lower.document:
+        positions = positions | upper.positions
+    return LocatedObject(lower | upper, lower.document, positions)
 
 
 def _follow_pointer(root: Any, pointer: str) -> Any:

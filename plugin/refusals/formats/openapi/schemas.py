@@ -1,34 +1,49 @@
 """Reads error codes out of the JSON Schema of an error response."""
 
+from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
 from refusals.formats.code_lists import normalised
+from refusals.formats.code_shapes import is_error_status
 from refusals.formats.documents import LocatedObject, scalar_text
-from refusals.formats.error_bodies import CODE_KEYS, WRAPPER_KEYS, is_code, is_uri, read_error_body
-from refusals.formats.openapi.error_code import ErrorCode, error_in_example
+from refusals.formats.error_bodies import CODE_KEYS, is_code, is_uri, read_error_body
+from refusals.formats.openapi.code_fields import MAX_DEPTH, FieldPath, code_fields, may_hold_codes
+from refusals.formats.openapi.error_code import ErrorCode, errors_in_example
 from refusals.formats.openapi.references import ReferenceResolver
 
 _COMBINING_KEYS = ("allOf", "oneOf", "anyOf")
 _ENUM_DESCRIPTION_KEYS = ("x-enum-descriptions", "x-enumDescriptions")
-_MAX_WRAPPER_DEPTH = 3
+# Schemas that refer to each other have more paths than can be followed.
+_MAX_NESTED_OBJECTS = 200
+
+
+class _Property(NamedTuple):
+    """One declaration of a property. `owner` is the schema that declares it, and `siblings` are all that it has."""
+
+    schema: LocatedObject
+    owner: LocatedObject
+    siblings: dict[str, LocatedObject]
 
 
 class SchemaReader:
-    """Finds the errors in the schemas of one document. Each schema's codes are read only once."""
+    """Finds the errors in the schemas of one document. Each schema's codes are read only once.
 
-    def __init__(self, resolver: ReferenceResolver) -> None:
+    `enum_fields` has the path of each member that lists values, whether or not they were taken as codes.
+    """
+
+    def __init__(self, resolver: ReferenceResolver, code_at: str | None) -> None:
+        self.enum_fields: dict[str, None] = {}
         self._resolve = resolver.resolve
+        self._code_at = code_at
         self._codes_by_schema: dict[int, list[ErrorCode]] = {}
 
-    def listed_errors(self, schema: LocatedObject, depth: int = 0) -> list[ErrorCode]:
+    def listed_errors(self, schema: LocatedObject) -> list[ErrorCode]:
         """Return an error for each value that the schema allows for its code property."""
         if id(schema) not in self._codes_by_schema:
-            # Set first, for a schema that refers to itself.
-            self._codes_by_schema[id(schema)] = []
-            by_code = {declared.code: declared for declared in self._read_codes(schema, depth)}
+            by_code = {declared.code: declared for declared in self._read_codes(schema)}
             self._codes_by_schema[id(schema)] = list(by_code.values())
         return self._codes_by_schema[id(schema)]
 
@@ -37,9 +52,8 @@ class SchemaReader:
         for subschema in self._subschemas(schema):
             key = "example" if "example" in subschema else "properties"
             for example in self._example_bodies(subschema):
-                declared = error_in_example(example, subschema.where(key))
-                if declared.code:
-                    yield declared
+                errors = errors_in_example(example, subschema.where(key), self._code_at)
+                yield from (declared for declared in errors if declared.code)
 
     def _example_bodies(self, schema: LocatedObject) -> list[dict[str, Any]]:
         whole_bodies = [example for example in _examples(schema) if isinstance(example, dict)]
@@ -47,33 +61,51 @@ class SchemaReader:
         from_properties = {name: _first_example(inner) for name, inner in self._properties(schema).items()}
         return whole_bodies or [from_properties]
 
-    def _read_codes(self, schema: LocatedObject, depth: int) -> list[ErrorCode]:
-        by_property: dict[str, list[ErrorCode]] = {}
-        wrapped: list[ErrorCode] = []
-        for subschema in self._subschemas(schema):
-            properties = {normalised(name): inner for name, inner in self._properties(subschema).items()}
-            for name, inner in properties.items():
-                errors = self._allowed_codes(inner, name)
-                if len(errors) == 1:
-                    errors = [_with_description(errors[0], subschema, properties)]
-                if errors:
-                    by_property.setdefault(name, []).extend(errors)
-                elif name in WRAPPER_KEYS and depth < _MAX_WRAPPER_DEPTH:
-                    wrapped += self.listed_errors(inner, depth + 1)
-        # The outer code comes first: a list of field errors has codes of its own, which are not the response's.
-        for name in CODE_KEYS:
-            if name in by_property:
-                return by_property[name]
-        return wrapped
+    def _read_codes(self, schema: LocatedObject) -> list[ErrorCode]:
+        errors: dict[FieldPath, list[ErrorCode]] = {}
+        free_text = set()
+        for path, declared in self._nested_properties(schema):
+            errors.setdefault(path, []).extend(self._allowed_codes(declared, path))
+            if any(map(_is_free_text, self._subschemas(declared.schema))):
+                free_text.add(path)
+        values = {path: [declared.code for declared in found] for path, found in errors.items()}
+        listed = [path for path in values if values[path]]
+        self.enum_fields.update(dict.fromkeys(map(".".join, listed)))
+        chosen = []
+        for path in code_fields(values, free_text.difference(listed), self._code_at):
+            chosen += errors[path]
+        return chosen
 
-    def _allowed_codes(self, schema: LocatedObject, property_name: str) -> list[ErrorCode]:
-        """Return the codes that the schema of a property allows, if a property of that name can hold a code."""
-        if property_name not in CODE_KEYS:
-            return []
+    def _nested_properties(self, schema: LocatedObject) -> Iterator[tuple[FieldPath, _Property]]:
+        """Yield the schema's properties, and then those of the objects in it that may describe the error."""
+        queue: deque[tuple[FieldPath, LocatedObject]] = deque([((), schema)])
+        visited = set()
+        while queue and len(visited) < _MAX_NESTED_OBJECTS:
+            parent, current = queue.popleft()
+            if id(current) in visited:
+                continue
+            visited.add(id(current))
+            for subschema in self._subschemas(current):
+                properties = self._properties(subschema)
+                for name, inner in properties.items():
+                    path = (*parent, name)
+                    yield path, _Property(inner, subschema, properties)
+                    if len(path) < MAX_DEPTH and (self._code_at or may_hold_codes(name)):
+                        queue.append((path, inner))
+
+    def _allowed_codes(self, declared: _Property, path: FieldPath) -> list[ErrorCode]:
+        """Return an error for each value of the property that could be a code."""
+        name = normalised(path[-1])
+        if self._code_at:
+            name = "code"
+        elif name not in CODE_KEYS and "code" not in name:
+            name = "type"
         errors: list[ErrorCode] = []
-        for position, subschema in enumerate(self._subschemas(schema)):
-            errors.extend(_enum_errors(subschema, property_name, is_nested=position > 0))
-        return errors
+        for position, subschema in enumerate(self._subschemas(declared.schema)):
+            errors.extend(_enum_errors(subschema, name, is_nested=position > 0))
+        if len(errors) == 1:
+            errors = [_with_description(errors[0], declared.owner, declared.siblings)]
+        return [structs.replace(found, field=".".join(path)) for found in errors]
 
     def _properties(self, schema: LocatedObject) -> dict[str, LocatedObject]:
         properties = self._resolve(schema.get("properties"))
@@ -143,10 +175,24 @@ def _with_description(declared: ErrorCode, schema: LocatedObject, properties: di
     """A schema with a single code describes that error, so take the title, message and type from it."""
     typical_body = {}
     for name, inner in properties.items():
-        typical_body[name] = inner.get("const") or inner.get("default") or _first_example(inner)
+        typical_body[name] = _only_value(inner) or inner.get("default") or _first_example(inner)
     body = read_error_body(typical_body)
     title = declared.title or body.title or scalar_text(schema.get("description")) or None
     return structs.replace(declared, title=title, message=body.message, type=declared.type or body.type)
+
+
+def _only_value(schema: LocatedObject) -> Any:
+    _, values = _allowed_values(schema)
+    if len(values) == 1:
+        return values[0]
+    return None
+
+
+def _is_free_text(schema: LocatedObject) -> bool:
+    """Tell whether the property can be any text. One whose example is a status, such as "404", is not."""
+    types = _as_list(schema.get("type")) or [schema.get("type")]
+    example = scalar_text(_first_example(schema))
+    return "string" in types and not is_error_status(example)
 
 
 def _examples(schema: LocatedObject) -> list[Any]:

@@ -1,0 +1,274 @@
+"""Reads error codes from a Markdown page that has tables of codes, a heading for each code, or both."""
+
+import re
+
+from refusals.diagnostics import Location
+from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
+from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
+from refusals.formats.code_shapes import is_error_status, is_one_word, looks_like_code, most, speaks_of_failure
+from refusals.formats.input_file import InputFile
+from refusals.formats.markdown_outline import Section, TableRow, sections_of
+from refusals.formats.plausibility import is_about_errors, not_a_list
+
+# With this, `--code-at` chooses the headings, and no table.
+_HEADINGS_FIELD = "headings"
+_SUFFIXES = (".md", ".markdown", ".mdx")
+_LINE_UNDER_TABLE_HEADER = re.compile(r"(?m)^\|? ?:?---+:? ?\| ?:?---")
+_KEYS_WITH_MARKDOWN = ("why", "fix")
+_LABELLED_KEYS = ("message", "status", "why", "fix", "since")
+# Such as "E101", "Error E101: No disk", "E101 - No disk" or "No disk (E101)".
+_CODE_FIRST = re.compile(
+    r"(?i:error(?: code)?:? )?(?P<code>\S+?)(?:[:.]?(?P<separator> [-\u2013\u2014:])? (?P<title>.+))?"
+)
+_CODE_LAST = re.compile(r"(?P<title>.+) [(\[](?P<code>[^\s(\[]+)[)\]]")
+# Such as "**Status:** 404" or "- Message: No disk".
+_LABELLED_LINE = re.compile(r"(?:[-*] )?[*_]{0,2}(?P<label>[A-Za-z ]{3,30})[*_]{0,2}:[*_]{0,2} +(?P<text>\S.*)")
+_CODE_BLOCK_OR_SPAN = re.compile(r"```[^\n`]*\n(?P<block>[^`]*)```|`(?P<span>[^`]*)`")
+_NOT_PROSE = re.compile(r'<a (?:id|name)="[^"<>]*"></a>|<!--[^<>]*-->')
+
+
+def recognises(file: InputFile) -> bool:
+    """Tell whether the suffix, or else a table's line of hyphens, says that this is Markdown."""
+    if file.suffix in _SUFFIXES:
+        return True
+    return not file.is_json_or_yaml and _LINE_UNDER_TABLE_HEADER.search(file.text) is not None
+
+
+def read(file: InputFile) -> CodeList:
+    """Return a code for each row of a table of codes, and for each heading that is a code. Raises `Problem`."""
+    sections = sections_of(file.text)
+    codes = CodeList()
+    sources = []
+    # Each row, with the heading that it is listed under.
+    found: list[tuple[CodeRow, str]] = []
+    for section in sections:
+        for table in section.tables:
+            heading = _code_heading(file, table, section)
+            if heading is None:
+                codes.unused_headings.append(f"the table on line {table[0].line}")
+                continue
+            sources.append(f'the column "{heading}"')
+            found += [(row, section.heading) for row in _table_rows(file, table, heading, codes.unused_headings)]
+    if file.code_at in (None, _HEADINGS_FIELD):
+        from_headings = _heading_rows(file, sections, [row for row, _ in found])
+        if from_headings:
+            sources.append("the headings")
+        found += from_headings
+    if not found and file.code_at:
+        raise no_such_field(file.code_at, _fields(sections), file.start)
+    if not found:
+        raise not_a_list(file.start, "no table has a column of error codes, and no heading is one")
+    codes.rows = _merged(found)
+    codes.code_source = " and ".join(dict.fromkeys(sources))
+    codes.unused_headings = list(dict.fromkeys(codes.unused_headings))
+    return codes
+
+
+def _fields(sections: list[Section]) -> list[str]:
+    fields = [_HEADINGS_FIELD]
+    for section in sections:
+        for table in section.tables:
+            fields.extend(_texts(table[0]))
+    return list(dict.fromkeys(fields))
+
+
+def _texts(row: TableRow) -> list[str]:
+    return [cell.text for cell in row.cells]
+
+
+def _code_heading(file: InputFile, table: list[TableRow], section: Section) -> str | None:
+    """Return the heading of the table's codes, or None for a table of something else, such as a reply's fields."""
+    headings = _texts(table[0])
+    if file.code_at:
+        return heading_named(file.code_at, headings)
+    columns = columns_of([dict(zip(headings, _texts(row), strict=False)) for row in table[1:]])
+    matched = match_columns(headings)
+    heading = heading_by_values(columns)
+    if heading is None and "code" in matched:
+        heading = headings[matched["code"]]
+    if heading is None or not columns.get(heading):
+        return None
+    if normalised(heading) in CLEAR_CODE_HEADINGS:
+        is_list = most(is_one_word, columns[heading])
+        return heading if is_list else None
+    # A page about errors has other tables too, so here only the table's own words count.
+    codes = columns[heading]
+    if sum(map(speaks_of_failure, codes)) * 3 >= len(codes) or "error" in normalised(heading):
+        return heading
+    rows = _table_rows(file, table, heading, [])
+    has_error_cells = most(lambda row: row.cells.keys() & {"message", "fix", "status"}, rows)
+    return heading if has_error_cells and is_about_errors(file, rows, [section.heading]) else None
+
+
+def _table_rows(file: InputFile, table: list[TableRow], code_heading: str, unused: list[str]) -> list[CodeRow]:
+    headings = _texts(table[0])
+    columns = match_columns(headings, code_heading=code_heading)
+    unused.extend(heading for index, heading in enumerate(headings) if heading and index not in columns.values())
+    rows = []
+    for row in table[1:]:
+        cells = {}
+        for key, index in columns.items():
+            cell = row.cells[index]
+            cells[key] = cell.markdown if key in _KEYS_WITH_MARKDOWN else cell.text
+        if any(cells.values()):
+            rows.append(CodeRow(without_empty(cells), Location(file.shown, file.text, row.line)))
+    return rows
+
+
+def _heading_rows(file: InputFile, sections: list[Section], from_tables: list[CodeRow]) -> list[tuple[CodeRow, str]]:
+    listed = {row.cells.get("code", "") for row in from_tables}
+    by_section = {}
+    for parent in sections:
+        by_section.update(_codes_among(parent.children, listed))
+    found = []
+    for section in sections:
+        if section not in by_section or _is_category(section, by_section, listed):
+            continue
+        cells = by_section[section] | _body_cells(section, by_section)
+        row = CodeRow(without_empty(cells), Location(file.shown, file.text, section.line))
+        found.append((row, section.parent.heading if section.parent else ""))
+    names = [heading for _, heading in found] + [section.heading for section in sections[:2]]
+    if not is_about_errors(file, [row for row, _ in found], names):
+        return []
+    return found
+
+
+def _codes_among(siblings: list[Section], listed: set[str]) -> dict[Section, dict[str, str]]:
+    """Return the code and the title of each heading that has a code."""
+    found = {}
+    for section in siblings:
+        cells = _heading_cells(section.heading)
+        if cells:
+            found[section] = cells
+    are_codes = len(found) * 2 >= len(siblings)
+    for section in siblings:
+        word = section.heading
+        # Among codes, a plain word such as "conflict" is one too. "Overview" is not.
+        is_plain_code = is_one_word(word) and (not word.istitle() or speaks_of_failure(word.removesuffix("s")))
+        if section not in found and (word in listed or (are_codes and is_plain_code and "rror" not in word)):
+            found[section] = {"code": word}
+    if are_codes:
+        return found
+    # Among other headings, a name such as "GitHub" or "Node.js" is no code.
+    return {section: cells for section, cells in found.items() if _is_sure_code(cells["code"], listed)}
+
+
+def _is_sure_code(code: str, listed: set[str]) -> bool:
+    return code in listed or speaks_of_failure(code) or (code.isupper() and not code.isalpha())
+
+
+def _heading_cells(heading: str) -> dict[str, str]:
+    last = _CODE_LAST.fullmatch(heading)
+    first = _CODE_FIRST.fullmatch(heading)
+    if first and _starts_with_code(first):
+        cells = {"code": first["code"], "title": first["title"] or ""}
+        if is_error_status(cells["title"].strip("()")):
+            cells["status"] = cells.pop("title").strip("()")
+        return cells
+    if last and looks_like_code(last["code"]):
+        return last.groupdict()
+    return {}
+
+
+def _starts_with_code(found: re.Match[str]) -> bool:
+    code = found["code"]
+    if not looks_like_code(code) or re.fullmatch(r"\d{1,2}(\.\d+)*\.?|\dxx", code, re.IGNORECASE):
+        # That is the number of a chapter, or a range of statuses.
+        return False
+    if not found["title"] or found["separator"] or found.string[found.end("code")] == ":":
+        return True
+    # "GraphQL errors" and "Rate-limit errors" start with no code.
+    return "_" in code or sum(map(str.isdigit, code)) > 2
+
+
+def _is_category(section: Section, by_section: dict[Section, dict[str, str]], listed: set[str]) -> bool:
+    """Tell whether the heading, such as "404 Not Found", only groups the codes below it."""
+    code = by_section[section]["code"]
+    if code in listed:
+        return False
+    if any(child in by_section for child in section.children):
+        return is_error_status(code) or section.level == 1 or not section.body
+    return is_error_status(code) and bool(section.tables) and bool(listed)
+
+
+def _body_cells(section: Section, by_section: dict[Section, dict[str, str]]) -> dict[str, str]:
+    """Sort the text under a code's heading by labels such as "Solution". All other text is `why`."""
+    parts: dict[str, list[str]] = {"why": []}
+    lines = []
+    for line in _NOT_PROSE.sub("", section.body).split("\n"):
+        found = _LABELLED_LINE.fullmatch(line.strip())
+        key = _key_for_label(found["label"]) if found else None
+        if found and key not in (None, "why", *parts):
+            parts[str(key)] = [found["text"]]
+        else:
+            lines.append(line)
+    parts["why"].append("\n".join(lines).strip())
+    for child in section.children:
+        if child in by_section:
+            continue
+        key = _key_for_label(child.heading)
+        text = _whole_text(child)
+        if key is None:
+            text = f"**{child.heading}**\n\n{text}"
+        parts.setdefault(key or "why", []).append(text)
+    cells = {key: "\n\n".join(texts).strip() for key, texts in parts.items()}
+    for key in cells.keys() - set(_KEYS_WITH_MARKDOWN):
+        cells[key] = _without_backticks(cells[key])
+    return cells
+
+
+def _key_for_label(label: str) -> str | None:
+    for key in match_columns([label], code_is_known=True):
+        if key in _LABELLED_KEYS:
+            return key
+    return None
+
+
+def _whole_text(section: Section) -> str:
+    texts = [section.body]
+    for child in section.children:
+        texts += [f"**{child.heading}**", _whole_text(child)]
+    return "\n\n".join(texts).strip()
+
+
+def _without_backticks(markdown: str) -> str:
+    found = _CODE_BLOCK_OR_SPAN.fullmatch(markdown)
+    if found is None:
+        return markdown
+    return (found["block"] or found["span"] or "").strip()
+
+
+def _merged(found: list[tuple[CodeRow, str]]) -> list[CodeRow]:
+    """Make one row of a code that is both in a table and a heading. Several headings above the codes become tags."""
+    rows: list[CodeRow] = []
+    by_code: dict[str, CodeRow] = {}
+    groups = []
+    for row, group in found:
+        earlier = by_code.get(row.cells.get("code", ""))
+        if earlier is not None and _can_merge(earlier, row):
+            _merge_into(earlier, row)
+            continue
+        if "code" in row.cells:
+            by_code[row.cells["code"]] = row
+        rows.append(row)
+        groups.append(group)
+    if len(set(groups)) > 1:
+        for row, group in zip(rows, groups, strict=True):
+            if group:
+                row.cells.setdefault("tags", group)
+    return rows
+
+
+def _can_merge(earlier: CodeRow, later: CodeRow) -> bool:
+    """Two messages or statuses under one code are two errors."""
+    shared = (earlier.cells.keys() & later.cells.keys()) - {"title", *_KEYS_WITH_MARKDOWN}
+    return all(earlier.cells[key] == later.cells[key] for key in shared)
+
+
+def _merge_into(earlier: CodeRow, later: CodeRow) -> None:
+    for key, text in later.cells.items():
+        kept = earlier.cells.setdefault(key, text)
+        if text not in kept:
+            # A second title is kept as a part of the explanation.
+            target = key if key in _KEYS_WITH_MARKDOWN else "why"
+            earlier.cells[target] = f"{earlier.cells.get(target, '')}\n\n{text}".strip()
