@@ -32,7 +32,9 @@ def heading_named(code_at: str, headings: list[str]) -> str | None:
 def no_such_field(code_at: str, fields: list[str], where: Location) -> Problem:
     """Make the error for a `--code-at` that names nothing in the file."""
     message = f'--code-at names "{code_at}", and no code is there'
-    fix = suggest_choice(code_at, fields, "fields") if fields else "leave out --code-at for this file."
+    fix = "leave out --code-at for this file."
+    if fields:
+        fix = suggest_choice(code_at, fields, "fields")
     return Problem(error("invalid_value", where, message, fix))
 
 

@@ -4,11 +4,13 @@ import re
 
 from refusals.diagnostics import Location, warning
 from refusals.formats.code_column import no_such_field
-from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
-from refusals.formats.code_shapes import is_one_word, looks_like_code, most
+from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised
+from refusals.formats.code_shapes import is_one_word, is_plain_code, looks_like_code, most
 from refusals.formats.input_file import InputFile
 from refusals.formats.plausibility import is_about_errors, not_a_list
 
+# With this, `--code-at` says that the lines are codes, whatever they look like.
+_LINES_FIELD = "lines"
 _LINES_SEARCHED_FOR_HEADER = 5
 # "#101" is a code.
 _COMMENT = re.compile(r"#(?!\d)|//")
@@ -29,8 +31,8 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile) -> CodeList:
     """Return a code for each line, and a warning for each line that has none. Raises `Problem`."""
-    if file.code_at:
-        raise no_such_field(file.code_at, [], file.start)
+    if file.code_at not in (None, _LINES_FIELD):
+        raise no_such_field(str(file.code_at), [_LINES_FIELD], file.start)
     codes = CodeList(code_source="the start of each line")
     for number, line in _lines(file).items():
         where = Location(file.shown, file.text, number)
@@ -40,8 +42,9 @@ def read(file: InputFile) -> CodeList:
         else:
             message = "this line does not start with a code, so it is left out"
             codes.warnings.append(warning("invalid_value", where, message, "write one code on each line."))
-    if not most(_has_plain_code, codes.rows) and not is_about_errors(file, codes.rows, []):
-        raise not_a_list(file.start, "its lines do not look like error codes")
+    are_codes = most(is_plain_code, [row.cells["code"] for row in codes.rows])
+    if not are_codes and not is_about_errors(file, codes.rows, []):
+        raise not_a_list(file.start, "its lines do not look like error codes", _LINES_FIELD)
     return codes
 
 
@@ -69,11 +72,9 @@ def _cells(line: str) -> dict[str, str]:
     if is_one_word(word):
         return {"code": word}
     found = _CODE_AND_MESSAGE.fullmatch(line)
-    if found and looks_like_code(found["code"]):
-        return without_empty(found.groupdict())
-    return {}
-
-
-def _has_plain_code(row: CodeRow) -> bool:
-    """Names of files and packages have dots, slashes and hyphens too, so those alone prove nothing."""
-    return looks_like_code(re.sub(r"[./:-].*", "", row.cells["code"].lstrip("-")))
+    if not found or not looks_like_code(found["code"]):
+        return {}
+    if "   " in found["message"]:
+        # These are more columns, and with no header nothing says which of them is the message.
+        return {"code": found["code"], "why": " ".join(found["message"].split())}
+    return found.groupdict()

@@ -12,10 +12,11 @@ _MAX_CODE_LENGTH = 200
 _WORD = re.compile(r"[-#]?\w[\w./:#+-]*")
 # Such as not_found, auth/no-user, NotFound, E101 or -32602. An ordinary word has none of these marks.
 _MARK_OF_A_CODE = re.compile(r"\w[_./:-]\w|[a-z][A-Z]|\d")
+_PUNCTUATION = re.compile(r"[./:-]")
 _VERSION_OR_DATE = re.compile(r"v?\d+\.\d+\.\d+\S*|v\d[\d.]*|\d{4}-\d\d-\d\d\S*")
 _END_OF_SENTENCE = re.compile(r"[^\W\d][.!?。]$")
 _ERROR_STATUS = re.compile("[45][0-9][0-9]")
-_NAME_FOR_ERRORS = re.compile(r"(?i)err(?:or|no|s?\b|_)|fault\b|failure|exception|refusal|problem|diagnostic")
+_NAME_FOR_ERRORS = re.compile(r"(?i)err(?:or|no|s?\b|_)|fault\b|failure|exception|refusal|problem")
 _FAILURE_WORD = re.compile(
     r"err|errors?|fail\w*|exception|no|not|cannot|cant|must|too|bad|wrong|invalid|illegal|missing|required|denied"
     r"|forbidden|expired|exceed\w*|already|exists|duplicate|conflict|timeout|mismatch|malformed|insufficient|rejected"
@@ -33,6 +34,12 @@ def looks_like_code(text: str) -> bool:
     if not is_one_word(text) or _VERSION_OR_DATE.fullmatch(text):
         return False
     return _MARK_OF_A_CODE.search(text) is not None or (text.isupper() and len(text) > 4)
+
+
+def is_plain_code(text: str) -> bool:
+    """Tell whether the text is a code by its shape alone. Names of files and packages have dots and hyphens too."""
+    first_part = _PUNCTUATION.split(text.lstrip("-"))[0]
+    return is_one_word(text) and looks_like_code(first_part)
 
 
 def looks_like_sentence(text: str) -> bool:

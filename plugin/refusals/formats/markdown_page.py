@@ -5,7 +5,14 @@ import re
 from refusals.diagnostics import Location
 from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
-from refusals.formats.code_shapes import is_error_status, is_one_word, looks_like_code, most, speaks_of_failure
+from refusals.formats.code_shapes import (
+    is_error_status,
+    is_one_word,
+    looks_like_code,
+    most,
+    names_errors,
+    speaks_of_failure,
+)
 from refusals.formats.input_file import InputFile
 from refusals.formats.markdown_outline import Section, TableRow, sections_of
 from refusals.formats.plausibility import is_about_errors, not_a_list
@@ -20,6 +27,8 @@ _LABELLED_KEYS = ("message", "status", "why", "fix", "since")
 _CODE_FIRST = re.compile(
     r"(?i:error(?: code)?:? )?(?P<code>\S+?)(?:[:.]?(?P<separator> [-\u2013\u2014:])? (?P<title>.+))?"
 )
+_NUMBERED_CODE = re.compile(r"[A-Z]{1,8}-?\d{3,6}")
+_CHAPTER_OR_STATUS_RANGE = re.compile(r"\d{1,2}(?:\.\d+)*\.?|\d[xX]{2}")
 _CODE_LAST = re.compile(r"(?P<title>.+) [(\[](?P<code>[^\s(\[]+)[)\]]")
 # Such as "**Status:** 404" or "- Message: No disk".
 _LABELLED_LINE = re.compile(r"(?:[-*] )?[*_]{0,2}(?P<label>[A-Za-z ]{3,30})[*_]{0,2}:[*_]{0,2} +(?P<text>\S.*)")
@@ -51,6 +60,7 @@ def read(file: InputFile) -> CodeList:
             found += [(row, section.heading) for row in _table_rows(file, table, heading, codes.unused_headings)]
     if file.code_at in (None, _HEADINGS_FIELD):
         from_headings = _heading_rows(file, sections, [row for row, _ in found])
+        from_headings = _without_property_names(from_headings, codes.unused_headings)
         if from_headings:
             sources.append("the headings")
         found += from_headings
@@ -86,11 +96,10 @@ def _code_heading(file: InputFile, table: list[TableRow], section: Section) -> s
     heading = heading_by_values(columns)
     if heading is None and "code" in matched:
         heading = headings[matched["code"]]
-    if heading is None or not columns.get(heading):
+    if heading is None or not most(is_one_word, columns.get(heading, [])):
         return None
     if normalised(heading) in CLEAR_CODE_HEADINGS:
-        is_list = most(is_one_word, columns[heading])
-        return heading if is_list else None
+        return heading
     # A page about errors has other tables too, so here only the table's own words count.
     codes = columns[heading]
     if sum(map(speaks_of_failure, codes)) * 3 >= len(codes) or "error" in normalised(heading):
@@ -110,6 +119,9 @@ def _table_rows(file: InputFile, table: list[TableRow], code_heading: str, unuse
         for key, index in columns.items():
             cell = row.cells[index]
             cells[key] = cell.markdown if key in _KEYS_WITH_MARKDOWN else cell.text
+        if looks_like_code(cells.get("message", "")) and not cells.get("title"):
+            # A column headed "Error" often has the name of an exception.
+            cells["title"] = cells.pop("message")
         if any(cells.values()):
             rows.append(CodeRow(without_empty(cells), Location(file.shown, file.text, row.line)))
     return rows
@@ -119,7 +131,9 @@ def _heading_rows(file: InputFile, sections: list[Section], from_tables: list[Co
     listed = {row.cells.get("code", "") for row in from_tables}
     by_section = {}
     for parent in sections:
-        by_section.update(_codes_among(parent.children, listed))
+        among_children = _codes_among(parent.children, listed)
+        if _are_errors(file, parent, [cells["code"] for cells in among_children.values()], listed):
+            by_section.update(among_children)
     found = []
     for section in sections:
         if section not in by_section or _is_category(section, by_section, listed):
@@ -127,10 +141,35 @@ def _heading_rows(file: InputFile, sections: list[Section], from_tables: list[Co
         cells = by_section[section] | _body_cells(section, by_section)
         row = CodeRow(without_empty(cells), Location(file.shown, file.text, section.line))
         found.append((row, section.parent.heading if section.parent else ""))
-    names = [heading for _, heading in found] + [section.heading for section in sections[:2]]
-    if not is_about_errors(file, [row for row, _ in found], names):
-        return []
     return found
+
+
+def _without_property_names(found: list[tuple[CodeRow, str]], unused: list[str]) -> list[tuple[CodeRow, str]]:
+    """On a page whose codes are in capitals, a heading such as `error.message` describes a property."""
+    if not most(str.isupper, [row.cells["code"] for row, _ in found]):
+        return found
+    kept = []
+    for row, group in found:
+        code = row.cells["code"]
+        if "." in code and not code.isupper():
+            unused.append(code)
+        else:
+            kept.append((row, group))
+    return kept
+
+
+def _are_errors(file: InputFile, parent: Section, codes: list[str], listed: set[str]) -> bool:
+    """Tell whether these headings under `parent` are errors. Those of options and functions look like codes too."""
+    if file.code_at or listed.intersection(codes) or most(_NUMBERED_CODE.fullmatch, codes):
+        return True
+    if len(codes) > 1 and most(str.isupper, codes) and most(speaks_of_failure, codes):
+        return True
+    names = [file.path.stem]
+    above: Section | None = parent
+    while above is not None:
+        names.append(above.heading)
+        above = above.parent
+    return any(names_errors(name) or "codes" in name.lower() for name in names)
 
 
 def _codes_among(siblings: list[Section], listed: set[str]) -> dict[Section, dict[str, str]]:
@@ -138,19 +177,25 @@ def _codes_among(siblings: list[Section], listed: set[str]) -> dict[Section, dic
     found = {}
     for section in siblings:
         cells = _heading_cells(section.heading)
-        if cells:
+        is_page_title = section.level == 1 and len(siblings) == 1 and names_errors(section.heading)
+        if cells and not is_page_title:
             found[section] = cells
     are_codes = len(found) * 2 >= len(siblings)
     for section in siblings:
         word = section.heading
-        # Among codes, a plain word such as "conflict" is one too. "Overview" is not.
-        is_plain_code = is_one_word(word) and (not word.istitle() or speaks_of_failure(word.removesuffix("s")))
-        if section not in found and (word in listed or (are_codes and is_plain_code and "rror" not in word)):
+        if section not in found and (word in listed or (are_codes and _is_word_for_an_error(word))):
             found[section] = {"code": word}
     if are_codes:
         return found
     # Among other headings, a name such as "GitHub" or "Node.js" is no code.
     return {section: cells for section, cells in found.items() if _is_sure_code(cells["code"], listed)}
+
+
+def _is_word_for_an_error(heading: str) -> bool:
+    """Among codes, a plain word such as "gone" or "Conflict" is one too. "Overview", "FAQ" and "Errors" are not."""
+    if not heading.isalpha() or names_errors(heading):
+        return False
+    return heading.islower() or speaks_of_failure(heading) or (heading.isupper() and len(heading) > 3)
 
 
 def _is_sure_code(code: str, listed: set[str]) -> bool:
@@ -172,12 +217,13 @@ def _heading_cells(heading: str) -> dict[str, str]:
 
 def _starts_with_code(found: re.Match[str]) -> bool:
     code = found["code"]
-    if not looks_like_code(code) or re.fullmatch(r"\d{1,2}(\.\d+)*\.?|\dxx", code, re.IGNORECASE):
-        # That is the number of a chapter, or a range of statuses.
+    if not looks_like_code(code) or _CHAPTER_OR_STATUS_RANGE.fullmatch(code):
         return False
     if not found["title"] or found["separator"] or found.string[found.end("code")] == ":":
         return True
-    # "GraphQL errors" and "Rate-limit errors" start with no code.
+    if found["title"].lower().endswith(("errors", "codes")):
+        return False
+    # "GraphQL basics" and "Rate-limit rules" start with no code.
     return "_" in code or sum(map(str.isdigit, code)) > 2
 
 

@@ -104,7 +104,7 @@ def _location(value: Any, default: Location) -> Location:
 def _open_category(item: Item) -> list[Item]:
     """Return the items of a category, or else the item itself."""
     value = item.value
-    if not value or not isinstance(value, dict | list):
+    if not value or not isinstance(value, LocatedObject | list):
         return [item]
     if isinstance(value, list):
         is_category = bool(item.key) and all(isinstance(code, str) and looks_like_code(code) for code in value)

@@ -13,6 +13,7 @@ from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, 
 from refusals.formats.code_shapes import (
     is_error_status,
     is_one_word,
+    is_plain_code,
     looks_like_code,
     looks_like_sentence,
     most,
@@ -26,6 +27,8 @@ from refusals.formats.record_items import Content, Item, content_of, has_own_cod
 
 # With this, `--code-at` chooses the keys of an object, and no member of its values.
 _KEYS_FIELD = "keys"
+# With this, it says that the values of a plain list are codes, whatever they look like.
+_VALUES_FIELD = "values"
 _THE_KEYS = "the keys"
 _THE_VALUES = "the values"
 _SEPARATORS = {"why": "\n\n", "fix": "\n\n", "message": "\n"}
@@ -43,6 +46,8 @@ def read(file: InputFile) -> CodeList:
     if not isinstance(document.data, list | LocatedObject):
         fix = 'write it as [{"code": "…", "title": "…"}], or name a CSV file or an OpenAPI document.'
         raise Problem(error("invalid_value", document.start, "this is not a list of codes", fix))
+    if _is_json_schema(document.data) and not file.code_at:
+        raise not_a_list(file.start, "it is a JSON Schema")
     content = content_of(document.data, document.start)
     codes = CodeList(unused_headings=content.unused_keys, warnings=document.warnings)
     reader = _ItemReader(codes, _code_field(file, content.items), content.items)
@@ -53,6 +58,10 @@ def read(file: InputFile) -> CodeList:
         _check_is_list(file, codes.rows, reader.sources, content)
         codes.code_source = " and ".join(map(_in_words, reader.sources))
     return codes
+
+
+def _is_json_schema(data: Any) -> bool:
+    return isinstance(data, dict) and data.get("type") == "object" and isinstance(data.get("properties"), dict)
 
 
 def _code_field(file: InputFile, items: list[Item]) -> str | None:
@@ -67,6 +76,8 @@ def _code_field(file: InputFile, items: list[Item]) -> str | None:
         fields = [heading for heading, texts in columns.items() if texts]
         if has_keys:
             fields.append(_KEYS_FIELD)
+        elif not records:
+            fields.append(_VALUES_FIELD)
         field = heading_named(file.code_at, fields)
         if field is None:
             raise no_such_field(file.code_at, fields, file.start)
@@ -97,6 +108,8 @@ class _ItemReader:
         row = CodeRow(cells, item.where)
         if parent is not None and normalised(parent_key).startswith("sub"):
             _make_sub_code(cells, parent.cells, parent_key)
+            # The summary names where the parent's code is from.
+            source = ""
         categories = item.categories
         if _only_groups(item, cells, inner_keys):
             categories += (cells.get("code") or cells.get("title") or cells.get("tags", ""),)
@@ -112,7 +125,7 @@ class _ItemReader:
         if any(tags):
             row.cells["tags"] = ", ".join(scalar_text(tag) for tag in tags if tag)
         self._codes.rows.append(row)
-        if "code" in row.cells:
+        if "code" in row.cells and source:
             self.sources[source] += 1
 
     def _cells(self, item: Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
@@ -239,15 +252,18 @@ def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], 
     elif is_about_errors(file, rows, [source]):
         return
     elif source == _THE_VALUES:
-        if not most(looks_like_code, [row.cells.get("code", "") for row in rows]):
-            raise not_a_list(file.start, "its values do not look like error codes")
+        if not most(is_plain_code, [row.cells.get("code", "") for row in rows]):
+            raise not_a_list(file.start, "its values do not look like error codes", _VALUES_FIELD)
     elif not reads_like_errors(rows):
         reason = "its objects have no `code` or `message`, and no words about errors"
         raise not_a_list(rows[0].where, reason, scalar_text(source))
 
 
 def _is_list_with_status(item: Item) -> bool:
-    return isinstance(item.value, list) and any(map(is_error_status, map(scalar_text, item.value)))
+    """Tell whether the item is like `[404, "No such user."]`."""
+    if not isinstance(item.value, list) or not any(isinstance(part, str) for part in item.value):
+        return False
+    return any(map(is_error_status, map(scalar_text, item.value)))
 
 
 def _is_keyed_error(row: CodeRow) -> bool:

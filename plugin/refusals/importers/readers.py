@@ -18,7 +18,7 @@ class FormatReader(Protocol):
         """Return the errors that the file lists."""
 
 
-# The first reader that recognises a file reads it. The last two take any file between them, so add new ones above.
+# The first reader that recognises a file reads it. The last three take any file between them, so add new ones above.
 READERS: tuple[FormatReader, ...] = (
     workbook,
     openapi,

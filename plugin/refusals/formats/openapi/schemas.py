@@ -79,7 +79,7 @@ class SchemaReader:
     def _nested_properties(self, schema: LocatedObject) -> Iterator[tuple[FieldPath, _Property]]:
         """Yield the schema's properties, and then those of the objects in it that may describe the error."""
         queue: deque[tuple[FieldPath, LocatedObject]] = deque([((), schema)])
-        visited = set()
+        visited: set[int] = set()
         while queue and len(visited) < _MAX_NESTED_OBJECTS:
             parent, current = queue.popleft()
             if id(current) in visited:
