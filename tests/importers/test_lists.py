@@ -141,7 +141,7 @@ def test_a_category_is_a_tag_and_no_code(plan, content):
 
 
 def test_a_code_column_of_statuses_gives_the_status(plan):
-    result = plan("a.csv", "code,reason\n400,TOO_WET\n400,TOO_DRY\n")
+    result = plan("a.csv", "code,reason\n400.0,TOO_WET\n# Ours, too\n400,TOO_DRY\n---\n")
     assert drafted(result, "status", "tags") == {"TOO_WET": (400, ()), "TOO_DRY": (400, ())}
 
 
@@ -208,6 +208,11 @@ def test_protobuf_gives_the_enum_of_errors_with_its_comments(plan):
     result = plan("a.proto", PROTO)
     assert drafted(result, "status", "why") == {"OVEN_BUSY": (409, "One tray\nfits."), "TOO_WET": (None, "Add flour.")}
     assert result.unused_headings == ["Size", "REASON_UNSPECIFIED"]
+
+
+def test_a_protobuf_value_that_cannot_be_read_is_reported(plan):
+    result = plan("a.proto", "enum Error {\n  TOO_WET = 1;\n  reserved 2;\n  TOO_DRY = 3\n}")
+    assert (list(drafted(result)), [finding.line for finding in result.warnings]) == (["TOO_WET"], [4])
 
 
 ISSUES = {"anyOf": [members(issue=enum("OVEN_BUSY"), where=enum("body", "query_string")), members(issue=enum("WET_1"))]}
@@ -282,6 +287,18 @@ def test_a_file_that_lists_no_errors_is_refused_with_the_reason(plan, name, cont
     with pytest.raises(Problem) as raised:
         plan(name, content)
     assert reason in raised.value.findings[0].message
+
+
+def test_aliases_that_repeat_without_end_are_not_followed(plan):
+    aliases = "a0: &a0 {message: No.}\n"
+    for level in range(1, 6):
+        repeats = ", ".join(f"error{number}: *a{level - 1}" for number in range(99))
+        aliases += f"a{level}: &a{level} {{{repeats}}}\n"
+    with pytest.raises(Problem) as raised:
+        plan("a.yml", aliases)
+    assert raised.value.findings[0].code == "limit_exceeded"
+    paths = "openapi: 3.1.0\npaths: {/: {get: {responses: {400: {content: {x: {example: *a5}}}}}}}"
+    assert drafted(plan("a.yml", aliases + paths), "status") == {None: (400,)}
 
 
 def test_a_draft_with_no_code_keeps_no_real_code_out(tmp_path, make_catalog, entries):

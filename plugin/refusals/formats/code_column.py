@@ -1,8 +1,13 @@
 """Decides which column of a table, or which key of a list of objects, holds the codes."""
 
+import re
+
 from refusals.diagnostics import Location, Problem, error, suggest_choice
 from refusals.formats.code_lists import match_columns, normalised
-from refusals.formats.code_shapes import is_error_status, is_one_word, looks_like_code, most, speaks_of_failure
+from refusals.formats.code_shapes import is_one_word, looks_like_code, most, speaks_of_failure
+
+# Such as 404, 404.0 or 404 Not Found.
+_STATUS = re.compile(r"[45]\d\d(?:[.,]0+| \D+)?")
 
 # The texts of each column by its heading, without empty ones.
 Columns = dict[str, list[str]]
@@ -52,7 +57,7 @@ def heading_by_values(columns: Columns) -> str | None:
 
 
 def _may_hold_codes(texts: list[str]) -> bool:
-    if not all(map(is_one_word, texts)) or all(map(is_error_status, texts)):
+    if not all(map(is_one_word, texts)) or _are_statuses(texts):
         return False
     mostly_distinct = len(set(texts)) * 2 > len(texts)
     return mostly_distinct and (most(looks_like_code, texts) or most(speaks_of_failure, texts))
@@ -63,10 +68,14 @@ def _is_category_of(named: list[str], other: list[str]) -> bool:
     distinct = len(set(named))
     if not named:
         return False
-    if all(map(is_error_status, named)):
+    if _are_statuses(named):
         return distinct < len(set(other))
     # The rows may be parts of a few codes, and then the other column only numbers them.
     return distinct * 3 <= len(set(other)) and not most(looks_like_code, named)
+
+
+def _are_statuses(texts: list[str]) -> bool:
+    return all(map(_STATUS.fullmatch, texts))
 
 
 def _rank(texts: list[str]) -> tuple[int, bool]:

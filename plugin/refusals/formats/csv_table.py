@@ -85,7 +85,8 @@ def _code_heading(file: InputFile, header: _TableRow, rows: list[_TableRow]) -> 
         if heading is None:
             raise no_such_field(file.code_at, [name for name in headings if name], header.where)
         return heading
-    heading = heading_by_values(columns_of([dict(zip(headings, row.cells, strict=False)) for row in rows]))
+    records = [dict(zip(headings, row.cells, strict=False)) for row in rows if _is_full_row(row, headings)]
+    heading = heading_by_values(columns_of(records))
     if heading is None and "code" not in match_columns(headings):
         raise _no_code_column(file)
     return heading
@@ -179,6 +180,14 @@ def _names_in(cells: list[str]) -> list[str]:
 
 def _is_blank(row: _TableRow) -> bool:
     return not any(map(str.isalnum, "".join(row.cells)))
+
+
+def _is_full_row(row: _TableRow, headings: list[str]) -> bool:
+    """Tell whether the row shows what the columns hold. A note, a comment, a total or a repeated header does not."""
+    names = _names_in(row.cells)
+    if len(names) < 2 or names == _names_in(headings):
+        return False
+    return not _COMMENT.match(row.cells[0]) and not _TOTAL.fullmatch(row.cells[0])
 
 
 def _is_header(cells: list[str]) -> bool:

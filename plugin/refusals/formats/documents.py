@@ -85,6 +85,20 @@ class LocatedObject(dict[str, Any]):
         return next(iter(self.positions.values()), (1, 1))
 
 
+def has_more_values_than(data: Any, limit: int) -> bool:
+    """Tell whether the data is that large. YAML aliases can repeat a value billions of times in a small file."""
+    stack = [data]
+    count = 0
+    while stack and count <= limit:
+        value = stack.pop()
+        if isinstance(value, dict):
+            value = list(value.values())
+        if isinstance(value, list):
+            count += len(value)
+            stack.extend(value)
+    return count > limit
+
+
 def scalar_text(value: Any) -> str:
     """Return text or a whole number as trimmed text that UTF-8 can hold. Any other value gives an empty string."""
     if isinstance(value, bool) or not isinstance(value, str | int):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from refusals.diagnostics import Location
+from refusals.diagnostics import Finding, Location, warning
 from refusals.formats.code_column import heading_named, no_such_field
 from refusals.formats.code_lists import CodeList, CodeRow, without_empty
 from refusals.formats.code_shapes import names_errors
@@ -19,6 +19,7 @@ _TOKEN = re.compile(
 _COMMENT_MARKS = re.compile(r"(?m)\A/[/*]+<? ?|\*/\Z|^[ \t]*\*(?!/) ?")
 _BLOCK = re.compile(r"(?P<keyword>enum|message) (?P<name>\w+) \{")
 _VALUE = re.compile(r"(?P<name>\w+) = (?P<number>-?(?:0[xX][0-9a-fA-F]{1,16}|\d{1,20}))(?P<options> \[.*)? ;")
+_NOT_A_VALUE = re.compile(r"option |reserved |[;}]")
 _STATUS_OPTION = re.compile(r"(?i)(?:code|status)[ )]*= (?P<status>[45]\d\d)\b")
 _STATUS_COMMENT = re.compile(r"HTTP[^\d\n]{1,20}(?P<status>[45]\d\d)\b")
 _MEANS_NO_ERROR = re.compile(r"(?i)(?:\w*_)?(?:unspecified|unset|ok|success|none|no_error) = 0 ")
@@ -54,13 +55,18 @@ def read(file: InputFile) -> CodeList:
     codes.unused_headings = [name for name in enums if name not in chosen]
     for name in chosen:
         for value in enums[name]:
-            cells = _cells(value, by_number=by_number)
+            where = Location(file.shown, file.text, value.line)
+            found = _VALUE.fullmatch(value.text)
+            if found is None:
+                codes.warnings.append(_left_out(where))
+                continue
+            cells = _cells(found, value.comments, by_number=by_number)
             if _MEANS_NO_ERROR.match(value.text):
                 codes.unused_headings.append(cells["name"])
                 continue
             if len(chosen) > 1:
                 cells["tags"] = name
-            codes.rows.append(CodeRow(cells, Location(file.shown, file.text, value.line)))
+            codes.rows.append(CodeRow(cells, where))
     if not any(map(_NAME_OF_CODES.search, chosen)) and not is_about_errors(file, codes.rows, chosen):
         raise not_a_list(file.start, "no enum is named or worded like errors", chosen[0])
     return codes
@@ -79,13 +85,16 @@ def _chosen_enums(file: InputFile, enums: _Enums) -> list[str]:
     return named_like_errors or named_like_codes or list(enums)
 
 
-def _cells(value: _Statement, *, by_number: bool) -> dict[str, str]:
-    found = _VALUE.fullmatch(value.text)
-    assert found is not None
+def _left_out(where: Location) -> Finding:
+    message = "this is not a value of the enum, so it is left out"
+    return warning("invalid_value", where, message, "write each value as NAME = 1; with its semicolon.")
+
+
+def _cells(found: re.Match[str], comments: list[str], *, by_number: bool) -> dict[str, str]:
     number = found["number"]
     if "x" in number.lower():
         number = str(int(number, 16))
-    comment = "\n".join(value.comments).strip()
+    comment = "\n".join(comments).strip()
     cells = {"code": number if by_number else found["name"], "name": found["name"], "why": comment}
     status = _STATUS_OPTION.search(found["options"] or "") or _STATUS_COMMENT.search(comment)
     if status:
@@ -100,11 +109,13 @@ def _enums(text: str) -> _Enums:
     for statement in _statements(text):
         if statement.text.endswith("{"):
             blocks.append(_BLOCK.fullmatch(statement.text))
-        elif statement.text.endswith("}"):
-            del blocks[-1:]
-        elif blocks and blocks[-1] and blocks[-1]["keyword"] == "enum" and _VALUE.fullmatch(statement.text):
+            continue
+        is_in_enum = blocks and blocks[-1] and blocks[-1]["keyword"] == "enum"
+        if is_in_enum and not _NOT_A_VALUE.match(statement.text):
             name = ".".join(block["name"] for block in blocks[-3:] if block)
             enums.setdefault(name, []).append(statement)
+        if statement.text.endswith("}"):
+            del blocks[-1:]
     return enums
 
 

@@ -20,7 +20,7 @@ from refusals.formats.code_shapes import (
     names_errors,
     speaks_of_failure,
 )
-from refusals.formats.documents import LocatedObject, scalar_text
+from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
 from refusals.formats.input_file import InputFile
 from refusals.formats.plausibility import is_about_errors, not_a_list, reads_like_errors
 from refusals.formats.record_items import Content, Item, content_of, has_own_code, items_in, sub_code_keys
@@ -33,6 +33,7 @@ _THE_KEYS = "the keys"
 _THE_VALUES = "the values"
 _SEPARATORS = {"why": "\n\n", "fix": "\n\n", "message": "\n"}
 _MAX_SUB_CODE_DEPTH = 3
+_MAX_REPEATED_VALUES = 100_000
 
 
 def recognises(file: InputFile) -> bool:
@@ -46,6 +47,10 @@ def read(file: InputFile) -> CodeList:
     if not isinstance(document.data, list | LocatedObject):
         fix = 'write it as [{"code": "…", "title": "…"}], or name a CSV file or an OpenAPI document.'
         raise Problem(error("invalid_value", document.start, "this is not a list of codes", fix))
+    # Without aliases, a file has fewer values than characters.
+    if has_more_values_than(document.data, len(document.text) + _MAX_REPEATED_VALUES):
+        message = "the aliases in this file repeat too many values to read"
+        raise Problem(error("limit_exceeded", file.start, message, "write each error out once."))
     if _is_json_schema(document.data) and not file.code_at:
         raise not_a_list(file.start, "it is a JSON Schema")
     content = content_of(document.data, document.start)

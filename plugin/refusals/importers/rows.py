@@ -10,7 +10,6 @@ from refusals.drafts.message_templates import has_literal_words
 from refusals.drafts.naming import name_for_code, title_for_name
 from refusals.formats import placeholders
 from refusals.formats.code_lists import CodeRow
-from refusals.formats.code_shapes import is_error_status
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
 from refusals.redaction import Redactor
 
@@ -47,7 +46,7 @@ def entry_keys(row: CodeRow, placeholder_styles: set[str], warnings: list[Findin
         code = f"{code}.{cells['subcode']}"
     if "message" in cells:
         cells["message"] = placeholders.as_template(cells["message"], placeholder_styles)
-    if is_error_status(cells.get("other_code", "")) and "status" not in cells:
+    if _STATUS.fullmatch(cells.get("other_code", "")) and "status" not in cells:
         cells["status"] = cells.pop("other_code")
     keys: dict[str, Any] = {"code": code or None}
     keys |= _prose_keys(cells, code)

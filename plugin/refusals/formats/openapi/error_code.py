@@ -5,12 +5,12 @@ from typing import Any
 from msgspec import Struct, structs
 
 from refusals.diagnostics import NOWHERE, Location
-from refusals.formats.documents import LocatedObject, scalar_text
+from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
 from refusals.formats.error_bodies import is_code, is_uri, read_error_body
 from refusals.formats.openapi.code_fields import MAX_DEPTH, FieldPath, code_fields, may_hold_codes, path_of
 from refusals.json_values import parse_json
 
-_MAX_ITEMS_READ = 20
+_MAX_VALUES_SEARCHED = 5_000
 
 
 class ErrorCode(Struct, frozen=True, kw_only=True):
@@ -48,7 +48,8 @@ def errors_in_example(example: Any, where: Location, code_at: str | None, summar
         path = path_of(body.code_at or "")
         return [_with_code(whole, body.code_parent, body.code_key, path)]
     parents: dict[FieldPath, list[dict[str, Any]]] = {}
-    _collect_members(example, (), parents, everywhere=bool(code_at))
+    if not has_more_values_than(example, _MAX_VALUES_SEARCHED):
+        _collect_members(example, (), parents, everywhere=bool(code_at))
     values = {path: [scalar_text(parent[path[-1]]) for parent in found] for path, found in parents.items()}
     errors = []
     for path in code_fields(values, set(), code_at):
@@ -74,7 +75,7 @@ def _collect_members(
     value: Any, path: FieldPath, parents: dict[FieldPath, list[dict[str, Any]]], *, everywhere: bool
 ) -> None:
     """Add the objects that have each member to `parents`, by the member's path."""
-    items = value[:_MAX_ITEMS_READ] if isinstance(value, list) else [value]
+    items = value if isinstance(value, list) else [value]
     for item in items:
         if not isinstance(item, dict):
             continue
