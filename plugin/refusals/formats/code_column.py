@@ -65,13 +65,13 @@ def _may_hold_codes(texts: list[str]) -> bool:
 
 def _is_category_of(named: list[str], other: list[str]) -> bool:
     """Tell whether the column that is headed like a code only groups the rows, as an HTTP status does."""
-    distinct = len(set(named))
     if not named:
         return False
     if _are_statuses(named):
-        return distinct < len(set(other))
+        numbers = {status[:3] for status in named}
+        return len(numbers) < len(set(other))
     # The rows may be parts of a few codes, and then the other column only numbers them.
-    return distinct * 3 <= len(set(other)) and not most(looks_like_code, named)
+    return len(set(named)) * 3 <= len(set(other)) and not most(looks_like_code, named)
 
 
 def _are_statuses(texts: list[str]) -> bool:
