@@ -60,7 +60,7 @@ def read(file: InputFile) -> CodeList:
             continue
         if _is_header(row.cells):
             raise _second_table(row.where)
-        if columns["code"] == 0 and _COMMENT.match(row.cells[0]):
+        if 0 in (columns["code"], columns.get("other_code")) and _COMMENT.match(row.cells[0]):
             if _may_be_a_code(row):
                 codes.warnings.append(_left_out_as_comment(row))
             continue

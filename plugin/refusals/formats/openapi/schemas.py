@@ -14,6 +14,7 @@ from refusals.formats.openapi.code_fields import MAX_DEPTH, FieldPath, code_fiel
 from refusals.formats.openapi.error_code import ErrorCode, errors_in_example
 from refusals.formats.openapi.references import ReferenceResolver
 
+_PROSE_KEYS = ("title", "message", "description", "detail")
 _COMBINING_KEYS = ("allOf", "oneOf", "anyOf")
 _ENUM_DESCRIPTION_KEYS = ("x-enum-descriptions", "x-enumDescriptions")
 # Schemas that refer to each other have more paths than can be followed.
@@ -70,7 +71,10 @@ class SchemaReader:
                 free_text.add(path)
         values = {path: [declared.code for declared in found] for path, found in errors.items()}
         listed = [path for path in values if values[path]]
-        self.enum_fields.update(dict.fromkeys(map(".".join, listed)))
+        for path in listed:
+            # A message or a title with one value is read, although it is no code.
+            if normalised(path[-1]) not in _PROSE_KEYS:
+                self.enum_fields[".".join(path)] = None
         chosen = []
         for path in code_fields(values, free_text.difference(listed), self._code_at):
             chosen += errors[path]
