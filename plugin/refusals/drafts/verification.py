@@ -11,7 +11,7 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.run import run_case
 
 # How the claim `landed: nothing` fails: something did land, or the executor's `readback` does not work here.
-_LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed")
+_LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed", "call_broken")
 
 # Makes a draft from an entry's keys.
 _MakeDraft = Callable[[dict[str, Any]], Draft]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from refusals.formats import csv_table, openapi, records, workbook
+from refusals.formats import code_lines, csv_table, markdown_page, openapi, protobuf, records, workbook
 from refusals.formats.code_lists import CodeList
 from refusals.formats.input_file import InputFile
 
@@ -18,17 +18,20 @@ class FormatReader(Protocol):
         """Return the errors that the file lists."""
 
 
-# The first reader that recognises a file reads it. The last two take any file between them, so add new ones above.
+# The first reader that recognises a file reads it. The last three take any file between them, so add new ones above.
 READERS: tuple[FormatReader, ...] = (
     workbook,
     openapi,
+    markdown_page,
+    protobuf,
+    code_lines,
     records,
     csv_table,
 )
 
 
-def read_codes(path: Path) -> CodeList:
+def read_codes(path: Path, code_at: str | None = None) -> CodeList:
     """Return the errors that a file lists, whatever its format is. Raises `Problem`."""
-    file = InputFile(path)
+    file = InputFile(path, code_at)
     reader = next(reader for reader in READERS if reader.recognises(file))
     return reader.read(file)

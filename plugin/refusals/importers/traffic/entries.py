@@ -15,7 +15,7 @@ from refusals.drafts.message_templates import key_phrase
 from refusals.drafts.naming import name_for_code, name_for_words, title_for_name
 from refusals.drafts.observation import ObservedRefusal, observe_refusal
 from refusals.drafts.reason_keys import reason_keys
-from refusals.drafts.verification import first_that_passes, make_verified_draft
+from refusals.drafts.verification import make_verified_draft
 from refusals.importers.traffic.examples import ExampleWriter, Traffic
 from refusals.importers.traffic.pairing import Pair, codes_in
 from refusals.importers.traffic.state import related_writes
@@ -88,23 +88,13 @@ class EntryMaker(NamedTuple):
         executor = self.traffic.config.name
         if self.stub:
             return finish_draft(pool, self.stub, keys, executor)
-        try:
-            return make_verified_draft(pool, self.name, keys, executor)
-        except Problem as problem:
-            failure = problem.findings[0]
-            if failure.code != "call_broken" or failure.file != self.traffic.config.where.file:
-                raise
-        # The executor's `readback` may be redirected where nobody is signed in. The entry then says nothing of it.
-        return first_that_passes(pool, self._draft_without_landed, keys, executor)
+        return make_verified_draft(pool, self.name, keys, executor)
 
     def unverified(self, refusal: ObservedRefusal, pair: Pair, skip: str) -> Draft:
         """Return a draft that has the recorded requests and `skip`. Raises `Problem`."""
         writes = related_writes(pair, self.traffic.calls)
         steps = ExampleWriter(self.traffic, pair, writes).keys()
         return make_draft(self.catalog, self.name, self._keys(refusal, {"skip": skip} | steps))
-
-    def _draft_without_landed(self, keys: dict[str, Any]) -> Draft:
-        return make_draft(self.catalog, self.name, {key: value for key, value in keys.items() if key != "landed"})
 
     def _keys(self, refusal: ObservedRefusal, steps: dict[str, Any]) -> dict[str, Any]:
         config = self.traffic.config
