@@ -1,7 +1,7 @@
 """Turns the reply to a wrong call into an `ObservedRefusal`, from which an entry can be drafted."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct, structs
 
@@ -15,7 +15,6 @@ from refusals.json_values import parse_json
 from refusals.redaction import Redactor
 from refusals.verify.crashes import find_crash
 from refusals.verify.replies import codes_of, is_empty_reply, message_of
-from refusals.verify.session import Session
 
 _JSON_RPC_INTERNAL_ERROR = -32603
 # A longer text is quoted in parts with `contains`, and not as a whole with `message`.
@@ -65,6 +64,19 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
         return structs.replace(self, template=template, is_whole_message=is_whole)
 
 
+class ReplySource(Protocol):
+    """What is known about where a reply came from. A `Session` is one."""
+
+    @property
+    def config(self) -> ExecutorConfig: ...
+
+    @property
+    def redactor(self) -> Redactor: ...
+
+    @property
+    def saved(self) -> dict[str, Any]: ...
+
+
 class _FoundMessage(NamedTuple):
     text: str
     is_whole: bool
@@ -82,7 +94,11 @@ def may_be_deliberate(reply: Reply) -> bool:
 
 
 def observe_refusal(
-    session: Session, call: Call, reply: Reply, working_calls: Sequence[Call], more_values: Iterable[NamedValue] = ()
+    session: ReplySource,
+    call: Call,
+    reply: Reply,
+    working_calls: Sequence[Call],
+    more_values: Iterable[NamedValue] = (),
 ) -> ObservedRefusal:
     """Describe the refusal that a resolved call got.
 

@@ -1,7 +1,7 @@
 """Makes the entry for one recorded refusal: a verified one, or else a draft that says why it is not."""
 
 import re
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -22,7 +22,6 @@ from refusals.importers.traffic.state import related_writes
 from refusals.redaction import Redactor
 from refusals.urls import RequestLine
 from refusals.verify.pool import SessionPool
-from refusals.verify.session import Session
 
 
 class _RecordedSession(NamedTuple):
@@ -36,7 +35,7 @@ class _RecordedSession(NamedTuple):
 def recorded_refusal(traffic: Traffic, pair: Pair, redactor: Redactor) -> ObservedRefusal:
     """Describe the refusal as the file has it. A replay must get this one, and not just any."""
     saved_values = ExampleWriter(traffic, pair, []).saved_values
-    session = cast(Session, _RecordedSession(traffic.config, redactor.child(traffic.config.redact), {}))
+    session = _RecordedSession(traffic.config, redactor.child(traffic.config.redact), {})
     working_calls = [pair.after.step] if pair.after else []
     refusal = observe_refusal(session, pair.before.step, pair.before.reply, working_calls, saved_values)
     if "html" in refusal.reply.headers.get("content-type", "") and not traffic.config.message_at:
