@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: site serve check test test-wine lint reference falsification record bench
+.PHONY: site serve check test test-wine lint reference falsification record bench bench-finishing
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -42,6 +42,9 @@ record: $(VENV)/.has-mcp
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
+
+bench-finishing: $(VENV)/.has-mcp
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.finishing
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

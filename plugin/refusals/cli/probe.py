@@ -6,9 +6,9 @@ import click
 
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
 from refusals.cli.progress import progress_bar
-from refusals.diagnostics import has_errors, in_order
+from refusals.diagnostics import has_errors, in_order, visible
 from refusals.probe.plan import ProbePlan, plan_probe
-from refusals.probe.run import run_probe
+from refusals.probe.run import ProbeResult, run_probe
 from refusals.results import Report
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
@@ -17,7 +17,14 @@ from refusals.verify.preflight import load_checked
 @click.command("probe")
 @click.argument("ids", type=TEXT, nargs=-1, metavar="[ID]...")
 @catalog_option
-@click.option("--write", is_flag=True, help="Draft an entry for each refusal that has none.")
+@click.option("--write", is_flag=True, help="Draft an entry for each refusal that has none, or finish its draft.")
+@click.option(
+    "--ignore",
+    type=TEXT,
+    multiple=True,
+    metavar="NAME",
+    help="Leave out a diagnostic, by its code, the name that it shows, or a pattern with *.",
+)
 @click.option(
     "--limit",
     type=click.IntRange(min=1),
@@ -34,6 +41,7 @@ def command(
     ids: tuple[str, ...],
     folder: Path,
     write: bool,
+    ignore: tuple[str, ...],
     limit: int,
     seed: int,
     jobs: int | None,
@@ -56,12 +64,35 @@ def command(
             if advance:
                 advance(())
 
-        result = run_probe(catalog, plan.trials, jobs=jobs, write=write, after_trial=after_trial)
+        result = run_probe(catalog, plan.trials, jobs=jobs, write=write, ignore=ignore, after_trial=after_trial)
     summary = _calls_sent(plan)
     if write:
         summary += f" Drafted {counted(result.entries_written, 'entry', 'entries')}."
+    summary = _with_unfinished_entries(summary, result)
+    # An ignore may be meant for a call that was not sent this time.
+    if not ids and executor is None and len(plan.trials) == plan.possible_trials:
+        findings += result.unused_ignores
     all_findings = in_order((*findings, *plan.findings, *result.findings))
     exit_with_report(Report(findings=tuple(all_findings)), format, strict, summary)
+
+
+def _with_unfinished_entries(summary: str, result: ProbeResult) -> str:
+    """Add what became of the entries with no example. It is no warning, because they may be skipped on purpose."""
+    lines = []
+    finished_count = 0
+    not_tried = []
+    for name, outcome in result.unfinished.items():
+        if outcome is None:
+            not_tried.append(name)
+        elif outcome.is_written:
+            finished_count += 1
+        else:
+            lines.append(visible(f"{name} still has no example: {outcome.fix}"))
+    if not_tried:
+        lines.append(f"--write could finish {counted(len(not_tried), 'draft')}: {', '.join(not_tried)}.")
+    if finished_count:
+        summary += f" Finished {counted(finished_count, 'draft')}."
+    return "\n".join([*lines, summary])
 
 
 def _calls_sent(plan: ProbePlan) -> str:

@@ -1,6 +1,7 @@
 """`refusals probe`: changes working calls in small ways, and reports errors that are not in the catalog.
 
-One such change is a mutation (`mutations`). `plan` chooses which ones to send, and only to `own_servers`. `trial` sends
-one and notes the `defects` of the reply. Defects that are alike are put into `groups`, and each group is worded as one
-of the `findings`. `drafting` writes entries for `--write`, and `run` does all of this in order.
+One such change is a mutation of a value (`mutations`) or of the whole call (`call_mutations`). `plan` chooses which
+ones to send, and only to our own servers. `trial` sends one and notes the `defects` of the reply. `ignoring` drops
+some. Defects that are alike are put into `groups`, and each group is worded as one of the `findings`. `drafting` writes
+entries for `--write`, and `run` does all of this in order.
 """

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from refusals.catalog.model import Refusal
 from refusals.diagnostics import Details
 from refusals.drafts.observation import ObservedRefusal
 from refusals.probe.plan import Trial
@@ -14,6 +15,8 @@ class DefectKind(enum.Enum):
     """The kinds of defect. `findings.py` has the diagnostic for each."""
 
     UNDOCUMENTED_REFUSAL = enum.auto()
+    # An entry with no example describes the refusal. This gets no diagnostic, because it may be skipped on purpose.
+    UNFINISHED_ENTRY = enum.auto()
     CRASH = enum.auto()
     # Python itself rejected the list of arguments, with a TypeError.
     WRONG_ARGUMENTS = enum.auto()
@@ -32,8 +35,10 @@ class Defect(Struct, frozen=True, kw_only=True):
     label: str = ""
     # For a crash, the class of the exception, where that is known.
     exception: str | None = None
-    # Set for an undocumented refusal only.
+    # Set for an undocumented refusal and for an unfinished entry.
     refusal: ObservedRefusal | None = None
+    # The entry with no example that has the refusal's code.
+    unfinished: Refusal | None = None
 
 
 class TrialDefect(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Drafts the entry of an undocumented refusal: the changed call is its `before`, and the working one its `after`."""
 
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import structs
@@ -8,10 +9,11 @@ from msgspec import structs
 from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import CatalogModel
+from refusals.catalog.model import CatalogModel, Refusal
 from refusals.diagnostics import Problem
 from refusals.drafts.credentials import without_secrets
 from refusals.drafts.draft import Draft, executor_key, type_collision
+from refusals.drafts.finishing import finish_draft
 from refusals.drafts.message_templates import key_phrase
 from refusals.drafts.naming import TakenNames, name_for_code, name_for_words, title_for_name
 from refusals.drafts.observation import ObservedRefusal
@@ -22,6 +24,8 @@ from refusals.json_values import to_text
 from refusals.keys import as_data
 from refusals.probe.defects import TrialDefect
 from refusals.probe.groups import DefectGroup
+from refusals.probe.mutations import similar_calls
+from refusals.probe.wrong_values import MutationKind
 from refusals.verify.pool import SessionPool
 
 _MAX_ATTEMPTS = 3
@@ -44,11 +48,10 @@ def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> Dra
     preferred_name = _preferred_name(refusal)
     title = _title(refusal, preferred_name)
     name = names.free_name(preferred_name)
-    shortest_first = sorted(group.members, key=lambda member: len(member.trial.preparation.steps))
     first_failure = ""
-    for member in shortest_first[:_MAX_ATTEMPTS]:
+    for member, after in _attempts(group.members):
         try:
-            keys = {"title": title} | _entry_keys(pool.catalog, member, refusal, name)
+            keys = {"title": title} | _entry_keys(pool.catalog, member, after, refusal, name)
             path = _draft_with_free_type(pool, name, keys, member.trial.executor).write(pool.catalog)
         except Problem as problem:
             first_failure = first_failure or problem.findings[0].message
@@ -60,16 +63,75 @@ def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> Dra
     return DraftOutcome(is_written=False, fix=fix)
 
 
+def finish_entry(pool: SessionPool, stub: Refusal, groups: Sequence[DefectGroup]) -> DraftOutcome:
+    """Give an entry with no example a verified one. `groups` are the wordings and statuses that its code came with."""
+    members = [member for group in groups for member in group.members]
+    first_failure = ""
+    for member, after in _attempts(members):
+        own_group = next(group for group in groups if any(other is member for other in group.members))
+        assert own_group.refusal
+        refusal = own_group.refusal.without_secrets(pool.redactor)
+        try:
+            keys = _entry_keys(pool.catalog, member, after, refusal, stub.name)
+            if refusal.codes and len(groups) > 1:
+                keys = _true_of_all_wordings(keys, groups)
+            path = _finished_with_free_type(pool, stub, keys, member.trial.executor).write(pool.catalog)
+        except Problem as problem:
+            first_failure = first_failure or problem.findings[0].message
+            continue
+        return DraftOutcome(is_written=True, fix=f"{shown_path(path)} has this code, and now has a verified example.")
+    fix = f"finish it with `refusals new {stub.name}`. An example was tried, and {first_failure}."
+    return DraftOutcome(is_written=False, fix=fix)
+
+
+def _true_of_all_wordings(keys: dict[str, Any], groups: Sequence[DefectGroup]) -> dict[str, Any]:
+    """Leave out the words, and a status that varies, so that the one entry describes each reply with its code."""
+    left_out = ["message", "contains"]
+    replies = [group.refusal.reply for group in groups if group.refusal]
+    statuses = {(reply.first_reply or reply).status for reply in replies}
+    # A 5xx is a refusal only for an entry that has its status.
+    if len(statuses) > 1 and all(reply.outcome == "refused" for reply in replies):
+        left_out.append("status")
+    return {key: value for key, value in keys.items() if key not in left_out}
+
+
+def _attempts(members: Sequence[TrialDefect]) -> Iterator[tuple[TrialDefect, Step]]:
+    """Yield the members to try as the example, the easiest to read first, each with the step for its `after`."""
+    for member in sorted(members, key=_reading_effort)[:_MAX_ATTEMPTS]:
+        trial = member.trial
+        if trial.mutation.kind is MutationKind.SENT_TWICE:
+            # The working call is the refused one here, so the fix is a call with another name or id.
+            assert member.defect.refusal
+            for after in similar_calls(trial.mutation.step, member.defect.refusal.message)[:_MAX_ATTEMPTS]:
+                yield member, after
+        yield member, trial.original_step
+
+
+def _reading_effort(member: TrialDefect) -> tuple[bool, int]:
+    return member.trial.mutation.kind is MutationKind.TOO_LONG, len(member.trial.preparation.steps)
+
+
+def _finished_with_free_type(pool: SessionPool, stub: Refusal, keys: dict[str, Any], executor: str) -> Draft:
+    draft = finish_draft(pool, stub, keys, executor)
+    if _type_is_taken(pool, draft):
+        return finish_draft(pool, stub, keys | {"type": None}, executor)
+    return draft
+
+
 def _draft_with_free_type(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
     """Make a verified draft. Its `type` is null if another entry has that page, or the catalog would not load."""
     draft = make_verified_draft(pool, name, keys, executor)
-    if not draft.entry.type:
-        return draft
-    # The pool's catalog lacks the drafts that this run has written.
-    catalog, _ = load_catalog(pool.catalog.folder)
-    if type_collision(catalog, draft):
+    if _type_is_taken(pool, draft):
         return make_verified_draft(pool, name, keys | {"type": None}, executor)
     return draft
+
+
+def _type_is_taken(pool: SessionPool, draft: Draft) -> bool:
+    if not draft.entry.type:
+        return False
+    # The pool's catalog lacks the drafts that this run has written.
+    catalog, _ = load_catalog(pool.catalog.folder)
+    return type_collision(catalog, draft) is not None
 
 
 def _preferred_name(refusal: ObservedRefusal) -> str:
@@ -85,9 +147,11 @@ def _title(refusal: ObservedRefusal, name: str) -> str:
     return title_for_name(key_phrase(refusal.template) or name)
 
 
-def _entry_keys(catalog: CatalogModel, member: TrialDefect, refusal: ObservedRefusal, name: str) -> dict[str, Any]:
+def _entry_keys(
+    catalog: CatalogModel, member: TrialDefect, after: Step, refusal: ObservedRefusal, name: str
+) -> dict[str, Any]:
     trial = member.trial
-    steps = without_secrets(catalog, _example_keys(member), refusal.reply)
+    steps = without_secrets(catalog, _example_keys(member, after), refusal.reply)
     keys = reason_keys(refusal, name, catalog, catalog.settings.executors[trial.executor])
     keys |= executor_key(catalog, trial.executor)
     if trial.case.example.refused_if:
@@ -97,13 +161,13 @@ def _entry_keys(catalog: CatalogModel, member: TrialDefect, refusal: ObservedRef
     return keys | steps
 
 
-def _example_keys(member: TrialDefect) -> dict[str, Any]:
+def _example_keys(member: TrialDefect, working_step: Step) -> dict[str, Any]:
     """Return the files and steps of the draft. The calls that led up to the changed one become its `setup`."""
     trial = member.trial
     preparation = trial.preparation
     inherited = member.inherited_values
     setup = (*preparation.setup, *preparation.after, *preparation.calls)
-    after = structs.replace(trial.original_step, save={}, note=None, files={})
+    after = structs.replace(working_step, save={}, note=None, files={})
     keys = {
         "files": preparation.files,
         "setup": [_step_as_data(step, inherited) for step in setup],

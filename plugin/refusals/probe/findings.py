@@ -4,23 +4,28 @@ from refusals.diagnostics import Details, Finding, error, shortened, warning
 from refusals.drafts.observation import ObservedRefusal
 from refusals.probe.defects import DefectKind
 from refusals.probe.groups import DefectGroup
+from refusals.probe.ignoring import names_of
 from refusals.probe.plan import Trial
 from refusals.probe.routes import operation_name
 
 _MAX_OTHER_CALLS_SHOWN = 5
 
 
-def finding_for(group: DefectGroup) -> Finding:
-    """Return the diagnostic for a group. It shows the first member's call and reply, and lists the other calls."""
+def finding_for(group: DefectGroup) -> Finding | None:
+    """Return a group's diagnostic, if it has one. It shows the first call and reply, and lists the other calls."""
     first = group.members[0]
     label = first.defect.label
     call = _describe_trial(first.trial)
     where = first.trial.original_step.where
-    details = (("executor", first.trial.executor), *first.details, *_other_calls(group))
+    details = (("executor", first.trial.executor), *first.details, *_other_calls(group), ("name", names_of(first)[0]))
     match first.defect.kind:
+        case DefectKind.UNFINISHED_ENTRY:
+            return None
         case DefectKind.UNDOCUMENTED_REFUSAL:
             assert group.refusal
             fix = "run `refusals probe --write` to draft its entry."
+            if first.defect.unfinished:
+                fix = f"run `refusals probe --write` to finish {first.defect.unfinished.id}, which has this code."
             return warning("undocumented_refusal", where, _no_entry_message(group.refusal, call), fix, details)
         case DefectKind.CRASH:
             message = f"{call} crashes the tool: {shortened(label, 1, 200)}"

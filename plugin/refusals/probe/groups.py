@@ -65,7 +65,7 @@ def _category(found: TrialDefect) -> object:
     defect = found.defect
     refusal = defect.refusal
     if refusal:
-        return refusal.codes or refusal.guess.code, refusal.reply.status, refusal.reply.channel
+        return defect.kind, refusal.codes or refusal.guess.code, refusal.reply.status, refusal.reply.channel
     if defect.kind is DefectKind.CRASH:
         # One exception may have many wordings, and a bare 500 many causes.
         return defect.kind, defect.exception or defect.label, operation_name(found.trial.original_step)

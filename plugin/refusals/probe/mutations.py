@@ -1,4 +1,4 @@
-"""Lists the mutations of a working call. This is pure: it works on a step as it is written, with its variables."""
+"""Lists the mutations of the values in a call. This is pure: it works on a step as written, with its variables."""
 
 import enum
 import re
@@ -11,7 +11,7 @@ from refusals.calls import Step, Upload
 from refusals.catalog import variables
 from refusals.json_values import to_text
 from refusals.probe.routes import id_positions
-from refusals.probe.wrong_values import MutationKind, WrongValue, WrongValueMaker
+from refusals.probe.wrong_values import MutationKind, WrongValue, WrongValueMaker, similar_value
 from refusals.urls import RequestLine
 
 # The keys and indexes that lead to a value inside JSON data.
@@ -25,11 +25,22 @@ _DESCRIPTIONS = {
     MutationKind.WRONG_TYPE: "with another type for {}",
     MutationKind.UNKNOWN_VALUE: "with an unknown value for {}",
     MutationKind.EMPTY: "with an empty {}",
+    MutationKind.TOO_SMALL: "with a negative number for {}",
+    MutationKind.TOO_LARGE: "with a huge number for {}",
+    MutationKind.TOO_LONG: "with a very long {}",
+    MutationKind.MALFORMED_BODY: "with malformed JSON",
+    MutationKind.EMPTY_BODY: "with an empty body",
+    MutationKind.WRONG_CONTENT_TYPE: "with the Content-Type {}",
+    MutationKind.NO_CONTENT_TYPE: "with no Content-Type",
+    MutationKind.WRONG_METHOD: "with the method {}",
+    MutationKind.NO_CREDENTIAL: "with no credential",
+    MutationKind.OTHER_ROLE: "in the role {}",
+    MutationKind.SENT_TWICE: "sent a second time",
 }
 
 
 class CallPart(enum.Enum):
-    """The parts of a call that can be changed. Each value is the step's key that holds the part."""
+    """The parts of a call that can be changed. Each value but the last is the step's key that holds the part."""
 
     ARGS = "args"
     JSON = "json"
@@ -38,12 +49,14 @@ class CallPart(enum.Enum):
     HEADERS = "headers"
     QUERY = "query"
     URL_PATH = "request"
+    WHOLE_CALL = "call"
 
 
 class Mutation(Struct, frozen=True):
     """One small change to a working call. `step` is the changed call.
 
-    `path` leads to the changed value inside `part`. For `CallPart.URL_PATH` it is the index of the segment.
+    `path` leads to the changed value inside `part`. For `CallPart.URL_PATH` it is the index of the segment. For
+    `CallPart.WHOLE_CALL` it holds the new method, role or content type, or else an empty string.
     """
 
     kind: MutationKind
@@ -54,6 +67,8 @@ class Mutation(Struct, frozen=True):
     @property
     def key(self) -> str:
         """The name of the innermost member on the way to the changed value, or an empty string."""
+        if self.part is CallPart.WHOLE_CALL:
+            return ""
         for item in reversed(self.path):
             if isinstance(item, str):
                 return item
@@ -87,8 +102,7 @@ def mutations_of(written: Step, saved: Mapping[str, Any], seed: int) -> Iterator
 
     `saved` has the values that the variables had when the step passed, which show their types.
     """
-    # A changed call may never make `until` true, so it is sent once.
-    step = structs.replace(written, expect=None, until=None, save={}, repeat=1, note=None)
+    step = sent_once(written)
     mutator = _Mutator(step, saved, WrongValueMaker(seed))
     if step.tool is not None:
         yield from mutator.mutate_part(CallPart.ARGS)
@@ -101,6 +115,34 @@ def mutations_of(written: Step, saved: Mapping[str, Any], seed: int) -> Iterator
         yield from mutator.mutate_part(part)
 
 
+def sent_once(written: Step) -> Step:
+    """Return the step with nothing to check, save or wait for. A changed call may never make `until` true."""
+    return structs.replace(written, expect=None, until=None, save={}, repeat=1, note=None)
+
+
+def has_body(step: Step) -> bool:
+    """Tell whether a request has a body of any kind."""
+    bodies = (step.form, step.body, step.body_file, step.multipart)
+    return step.json is not UNSET or any(body is not None for body in bodies)
+
+
+def similar_calls(step: Step, message: str) -> list[Step]:
+    """Return the call with one value changed a little, for each value. Those that `message` names come first."""
+    named = []
+    others = []
+    for part in (CallPart.ARGS, CallPart.JSON, CallPart.FORM, CallPart.MULTIPART):
+        data = getattr(step, part.value)
+        for key, value in _items_to_change(data, is_top_level=True):
+            if type(value) not in (str, int):
+                continue
+            changed = structs.replace(step, **{part.value: _edited(data, (key,), similar_value(value))})
+            if str(value) in message or str(key) in message:
+                named.append(changed)
+            else:
+                others.append(changed)
+    return named + others
+
+
 def _parts_of_request(step: Step) -> Iterator[CallPart]:
     if step.json is not UNSET:
         yield CallPart.JSON
@@ -110,9 +152,7 @@ def _parts_of_request(step: Step) -> Iterator[CallPart]:
         yield CallPart.MULTIPART
     yield CallPart.HEADERS
     # A request with no body takes its arguments in the query, so an unknown key is tried there.
-    bodies = (step.form, step.body, step.body_file, step.multipart)
-    has_body = step.json is not UNSET or any(body is not None for body in bodies)
-    if step.query or not has_body:
+    if step.query or not has_body(step):
         yield CallPart.QUERY
 
 
@@ -187,8 +227,8 @@ def _items_to_change(value: Any, *, is_top_level: bool) -> Iterable[tuple[str | 
 
 
 def _is_useful_for_headers(edit: _Edit) -> bool:
-    """Servers rightly ignore unknown headers, headers have no types, and Content-Type is not an argument."""
-    if edit.kind in (MutationKind.ADD_KEY, MutationKind.WRONG_TYPE):
+    """Servers rightly ignore unknown headers, headers have no types or ranges, and Content-Type is not an argument."""
+    if edit.kind not in (MutationKind.DROP, MutationKind.UNKNOWN_VALUE, MutationKind.EMPTY):
         return False
     return not str(edit.path[0]).lower().startswith("content-")
 

@@ -1,7 +1,7 @@
 """Chooses what to probe: the examples that are safe and that pass, and a seeded sample of their mutations."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from msgspec import Struct, structs
@@ -9,10 +9,13 @@ from msgspec import Struct, structs
 from refusals.calls import Reply, Step
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, has_errors
+from refusals.probe.call_mutations import call_mutations_of
 from refusals.probe.mutations import Mutation, mutations_of
 from refusals.probe.routes import operation_name
+from refusals.probe.wrong_values import MutationKind
 from refusals.results import Result
 from refusals.urls import RequestLine
+from refusals.verify.bindings import Binding, bind
 from refusals.verify.cases import Case
 from refusals.verify.own_servers import on_own_servers, require_own_server
 from refusals.verify.run import verify
@@ -55,6 +58,8 @@ class Trial(Struct, frozen=True):
         if _is_waiting_read(self.original_step):
             # The changed call does not wait, so the working one waits for it.
             end += 1
+        elif self.mutation.kind is MutationKind.SENT_TWICE:
+            end += 1
         return structs.replace(example, after=example.after[:end], calls=example.calls[:end])
 
 
@@ -80,7 +85,8 @@ def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: i
             findings.append(structs.replace(finding, severity="warning"))
         elif finding.severity == "error":
             findings.append(finding)
-    by_operation = _trials_by_operation(passed, seed)
+    bindings, _ = bind(catalog)
+    by_operation = _trials_by_operation(passed, bindings, seed)
     trials = _sample(by_operation, seed, limit)
     if not trials and not has_errors(findings):
         findings.append(_nothing_to_probe(catalog))
@@ -110,15 +116,23 @@ def _working_steps(example: Example) -> tuple[Step, ...]:
     return example.after or example.calls
 
 
-def _trials_by_operation(passed: Sequence[tuple[Case, Result]], seed: int) -> list[list[Trial]]:
+def _trials_by_operation(
+    passed: Sequence[tuple[Case, Result]], bindings: Mapping[str, Binding], seed: int
+) -> list[list[Trial]]:
     """Return every possible trial, in one list for each operation of each executor."""
     by_operation: dict[tuple[str, str], dict[object, Trial]] = {}
     # The same mutation of the same operation is tried once, in the example that has the fewest steps.
     shortest_first = sorted(passed, key=lambda pair: len(pair[0].example.steps))
     for case, result in shortest_first:
+        binding = bindings[case.executors[0]]
+        saved_names = binding.config.saves
+        for step in case.example.all_setup:
+            saved_names.update(step.save)
         for position, step in enumerate(_working_steps(case.example)):
             operation = (case.executors[0], operation_name(step))
-            for mutation in mutations_of(step, result.saved, seed):
+            mutations = [*mutations_of(step, result.saved, seed), *call_mutations_of(step, binding, saved_names)]
+            saved_names.update(step.save)
+            for mutation in mutations:
                 trials = by_operation.setdefault(operation, {})
                 change = (mutation.kind, mutation.part, mutation.path)
                 trials.setdefault(change, Trial(case, position, mutation, result))

@@ -9,9 +9,10 @@ from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order
 from refusals.drafts.naming import TakenNames
 from refusals.probe.defects import TrialDefect
-from refusals.probe.drafting import write_draft
+from refusals.probe.drafting import DraftOutcome, finish_entry, write_draft
 from refusals.probe.findings import finding_for
-from refusals.probe.groups import group_defects
+from refusals.probe.groups import DefectGroup, group_defects
+from refusals.probe.ignoring import unused_ignores, without_ignored
 from refusals.probe.plan import Trial
 from refusals.probe.trial import run_trial
 from refusals.verify.own_servers import require_own_server
@@ -21,16 +22,26 @@ from refusals.verify.process_state import open_pool
 
 
 class ProbeResult(NamedTuple):
-    """What a probe found, and how many entries it wrote."""
+    """What a probe found and wrote."""
 
     findings: list[Finding]
     entries_written: int
+    # By name, the entries with no example whose code was met. The outcome is None unless we tried to finish them.
+    unfinished: dict[str, DraftOutcome | None]
+    # A warning for each `--ignore` that had no effect on these trials.
+    unused_ignores: list[Finding]
 
 
 def run_probe(
-    catalog: CatalogModel, trials: Sequence[Trial], *, jobs: int | None, write: bool, after_trial: Callable[[], None]
+    catalog: CatalogModel,
+    trials: Sequence[Trial],
+    *,
+    jobs: int | None,
+    write: bool,
+    ignore: Sequence[str],
+    after_trial: Callable[[], None],
 ) -> ProbeResult:
-    """Run the trials, and with `write` draft an entry for each undocumented refusal.
+    """Run the trials. With `write`, finish the entry that has a refusal's code, or else draft a new one.
 
     `after_trial` is called once for each trial, from any thread.
     """
@@ -38,16 +49,42 @@ def run_probe(
     entries_written = 0
     with open_pool(_with_new_sandboxes(catalog), require_own_server) as pool:
         defects, findings = _run_trials(pool, trials, jobs, after_trial)
-        for group in group_defects(defects):
+        groups = group_defects(without_ignored(defects, ignore))
+        unfinished = _finish_entries(pool, groups, write=write)
+        for group in groups:
             finding = finding_for(group)
-            if write and group.refusal:
+            if finding is None:
+                continue
+            stub = group.members[0].defect.unfinished
+            outcome = None
+            if stub:
+                outcome = unfinished[stub.name]
+            elif write and group.refusal:
                 outcome = write_draft(pool, group, names)
+                entries_written += outcome.is_written
+            if outcome:
                 finding = structs.replace(finding, fix=outcome.fix)
-                if outcome.is_written:
-                    entries_written += 1
             findings.append(finding)
     # A trial may have shown a value that only a later one revealed to be a secret.
-    return ProbeResult(in_order(map(pool.redactor.finding, findings)), entries_written)
+    findings = in_order(map(pool.redactor.finding, findings))
+    return ProbeResult(findings, entries_written, unfinished, list(unused_ignores(defects, ignore)))
+
+
+def _finish_entries(pool: SessionPool, groups: Sequence[DefectGroup], *, write: bool) -> dict[str, DraftOutcome | None]:
+    """Return the name of each entry with no example whose code was met. With `write`, try to finish each, once."""
+    groups_by_name: dict[str, list[DefectGroup]] = {}
+    stubs = {}
+    for group in groups:
+        stub = group.members[0].defect.unfinished
+        if stub:
+            stubs[stub.name] = stub
+            groups_by_name.setdefault(stub.name, []).append(group)
+    outcomes: dict[str, DraftOutcome | None] = dict.fromkeys(sorted(stubs))
+    if write:
+        for name, stub in stubs.items():
+            outcome = finish_entry(pool, stub, groups_by_name[name])
+            outcomes[name] = outcome._replace(fix=pool.redactor.text(outcome.fix))
+    return outcomes
 
 
 def _run_trials(

@@ -6,9 +6,10 @@ from typing import Any
 
 from refusals.calls import Cause, Reply, Step, all_replies, describe_call
 from refusals.catalog.model import Example
+from refusals.drafts.finishing import find_unfinished
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
-from refusals.drafts.observation import may_be_deliberate, observe_refusal
+from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
 from refusals.json_schemas import undeclared
 from refusals.json_values import to_text
 from refusals.lint.leaks import find_leak
@@ -26,6 +27,15 @@ from refusals.verify.session import Session
 _NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field", CallPart.MULTIPART: "form field"}
 # The line of a Python traceback that names the exception. For an exception group it follows a bar.
 _EXCEPTION_LINE = re.compile(r"(?m)^(?:  \| )?(?:[\w<>]+\.)*(?P<name>\w+)(?::|$)")
+# For these changes, HTTP has a status that says what is wrong with no further words.
+_SELF_EXPLAINING_STATUSES = {
+    MutationKind.TOO_LONG: (413, 414),
+    MutationKind.WRONG_CONTENT_TYPE: (415,),
+    MutationKind.NO_CONTENT_TYPE: (415,),
+    MutationKind.WRONG_METHOD: (404, 405, 501),
+    MutationKind.NO_CREDENTIAL: (401, 403),
+    MutationKind.OTHER_ROLE: (401, 403, 404),
+}
 
 
 def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:
@@ -92,6 +102,9 @@ def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply
     # The tool accepted the call, and we could not learn how its job ended.
     if reply.cause is Cause.POLL_FAILED:
         return
+    # The tool accepted a huge number, and its job or its answer is as large as we asked for.
+    if trial.mutation.kind is MutationKind.TOO_LARGE and reply.cause in (Cause.ENDLESS_WAIT, Cause.TOO_LARGE):
+        return
     entry = find_matching_entry(session.catalog, session.config, reply)
     is_documented = entry is not None
     if entry and entry.headers and reply.channel == "http":
@@ -100,9 +113,15 @@ def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply
     if reply.outcome == "broken" and not is_documented and not may_be_deliberate(reply):
         yield _crash(redacted)
     elif is_empty_reply(reply):
-        yield Defect(kind=DefectKind.EMPTY_REFUSAL, label=str(reply.status or ""))
-    elif not is_documented and not leak:
-        yield _undocumented_refusal(session, trial, step, reply)
+        if reply.status not in _SELF_EXPLAINING_STATUSES.get(trial.mutation.kind, ()):
+            yield Defect(kind=DefectKind.EMPTY_REFUSAL, label=str(reply.status or ""))
+    elif entry is None and not leak:
+        yield _undocumented_refusal(session, _observe(session, trial, step, reply))
+    elif entry and entry.is_unfinished and not leak:
+        refusal = _observe(session, trial, step, reply)
+        unfinished = find_unfinished(session.catalog, refusal)
+        if unfinished:
+            yield Defect(kind=DefectKind.UNFINISHED_ENTRY, refusal=refusal, unfinished=unfinished)
 
 
 def _leak_seen_by_caller(reply: Reply) -> str | None:
@@ -132,12 +151,16 @@ def _exception_class(reply: Reply) -> str | None:
     return found["name"]
 
 
-def _undocumented_refusal(session: Session, trial: Trial, step: Step, reply: Reply) -> Defect:
+def _observe(session: Session, trial: Trial, step: Step, reply: Reply) -> ObservedRefusal:
     more_values = [NamedValue("tool", step.tool or "")]
     if trial.mutation.kind is not MutationKind.UNKNOWN_VALUE:
         more_values.append(NamedValue(ARGUMENT_NAME, trial.mutation.key))
-    refusal = observe_refusal(session, step, reply, [trial.original_step], more_values)
+    return observe_refusal(session, step, reply, [trial.original_step], more_values)
+
+
+def _undocumented_refusal(session: Session, refusal: ObservedRefusal) -> Defect:
     if refusal.codes or refusal.guess.code or key_phrase(refusal.template):
-        return Defect(kind=DefectKind.UNDOCUMENTED_REFUSAL, refusal=refusal)
+        unfinished = find_unfinished(session.catalog, refusal)
+        return Defect(kind=DefectKind.UNDOCUMENTED_REFUSAL, refusal=refusal, unfinished=unfinished)
     # An entry for words that only echo the call would fit every refusal.
     return Defect(kind=DefectKind.EMPTY_REFUSAL)

@@ -11,6 +11,12 @@ _NUMBER_OR_BOOLEAN = re.compile(r"-?[\d.]+|true|false")
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,4}$")
 _SOME_TEXT = "text"
 _SOME_NUMBER = 7
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NEGATIVE_NUMBER = -1
+# Just past a signed 64-bit integer. A tool fails at once to allocate this much, where 2**31 could fill the memory.
+_HUGE_NUMBER = 2**63
+# Just past the usual limits of 255, 1,000 and 1,024 characters.
+_LONG_TEXT = "x" * 1025
 
 
 class MutationKind(enum.Enum):
@@ -21,6 +27,17 @@ class MutationKind(enum.Enum):
     WRONG_TYPE = enum.auto()
     UNKNOWN_VALUE = enum.auto()
     EMPTY = enum.auto()
+    TOO_SMALL = enum.auto()
+    TOO_LARGE = enum.auto()
+    TOO_LONG = enum.auto()
+    MALFORMED_BODY = enum.auto()
+    EMPTY_BODY = enum.auto()
+    WRONG_CONTENT_TYPE = enum.auto()
+    NO_CONTENT_TYPE = enum.auto()
+    WRONG_METHOD = enum.auto()
+    NO_CREDENTIAL = enum.auto()
+    OTHER_ROLE = enum.auto()
+    SENT_TWICE = enum.auto()
 
 
 class WrongValue(NamedTuple):
@@ -49,8 +66,12 @@ class WrongValueMaker:
             yield WrongValue(MutationKind.EMPTY, type(value)())
         if isinstance(value, str) and value:
             yield WrongValue(MutationKind.UNKNOWN_VALUE, self._unknown_text(value))
+            yield WrongValue(MutationKind.TOO_LONG, _with_last_part(value, _LONG_TEXT))
         elif type(value) is int:
             yield WrongValue(MutationKind.UNKNOWN_VALUE, self._unknown_number)
+        if type(value) in (int, float):
+            yield WrongValue(MutationKind.TOO_SMALL, _NEGATIVE_NUMBER)
+            yield WrongValue(MutationKind.TOO_LARGE, _HUGE_NUMBER)
 
     def for_text(self, text: str) -> Iterator[WrongValue]:
         """Yield the wrong values for a header, a query parameter or a form field, which are always sent as text."""
@@ -58,12 +79,14 @@ class WrongValueMaker:
         yield WrongValue(MutationKind.EMPTY, "")
         if _NUMBER_OR_BOOLEAN.fullmatch(text):
             yield WrongValue(MutationKind.WRONG_TYPE, _SOME_TEXT)
+        yield from _past_the_limits(text)
 
     def for_path_segment(self, segment: str) -> Iterator[WrongValue]:
         """Yield the wrong values for an id in a request's path."""
         yield WrongValue(MutationKind.UNKNOWN_VALUE, self._unknown_text(segment))
         if segment.isdigit() or _UUID.fullmatch(segment):
             yield WrongValue(MutationKind.WRONG_TYPE, _SOME_TEXT)
+        yield from _past_the_limits(segment)
 
     def _unknown_text(self, original: str) -> str:
         """Return a value of the same shape, so that it gets past validation and is looked up."""
@@ -72,18 +95,39 @@ class WrongValueMaker:
         if _UUID.fullmatch(original):
             digits = f"{self._bits:032x}"
             return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-a{digits[17:20]}-{digits[20:]}"
-        return self._unknown_name(original)
+        return _with_last_part(original, f"no-such-{self._short_tag}")
 
-    def _unknown_name(self, original: str) -> str:
-        """Only the last part of a file's path changes, so the call stays in the folder that it was in."""
-        if original == "${tmp}":
-            original += "/"
-        folder, slash, last = original.rpartition("/")
-        name = f"no-such-{self._short_tag}"
-        suffix = _FILE_SUFFIX.search(last)
-        if suffix:
-            name += suffix[0]
-        slash_is_inside_variable = folder.count("${") != folder.count("}")
-        if slash_is_inside_variable:
-            return name
-        return folder + slash + name
+
+def similar_value(value: Any) -> Any:
+    """Return another value of the same form, as one would choose if a name were taken: `ann2@example.org`."""
+    if type(value) is int:
+        return value + 1
+    if _UUID.fullmatch(value):
+        return value[:-1] + ("1" if value.endswith("0") else "0")
+    name, at_sign, domain = value.partition("@")
+    suffix = _FILE_SUFFIX.search(value)
+    if suffix and not at_sign:
+        return f"{value[: suffix.start()]}2{suffix[0]}"
+    return f"{name}2{at_sign}{domain}"
+
+
+def _past_the_limits(text: str) -> Iterator[WrongValue]:
+    if _NUMBER.fullmatch(text):
+        yield WrongValue(MutationKind.TOO_SMALL, str(_NEGATIVE_NUMBER))
+        yield WrongValue(MutationKind.TOO_LARGE, str(_HUGE_NUMBER))
+    else:
+        yield WrongValue(MutationKind.TOO_LONG, _with_last_part(text, _LONG_TEXT))
+
+
+def _with_last_part(original: str, name: str) -> str:
+    """Only the last part of a file's path changes, so the call stays in the folder that it was in."""
+    if original == "${tmp}":
+        original += "/"
+    folder, slash, last = original.rpartition("/")
+    suffix = _FILE_SUFFIX.search(last)
+    if suffix:
+        name += suffix[0]
+    slash_is_inside_variable = folder.count("${") != folder.count("}")
+    if slash_is_inside_variable:
+        return name
+    return folder + slash + name
