@@ -98,7 +98,9 @@ def test_probe_follows_jobs_and_knows_each_examples_wording(catalog):
     ]
     entry = {"title": "T", "given": "shelf", "message": "A book needs a title.", "examples": examples}
     folder = catalog({"refusals/bad_book.yml": entry})
-    assert refusals("probe", "--catalog", folder, "--write", "--format", "json").codes == ["undocumented_refusal"]
+    # The server does not expect malformed JSON.
+    ran = refusals("probe", "--catalog", folder, "--write", "--format", "json")
+    assert ran.codes == ["undocumented_refusal", "call_broken"]
     assert yaml.safe_load((folder / "refusals/blank.yml").read_text())["given"] == ["shelf"]
 
 

@@ -52,11 +52,11 @@ def test_it_is_seeded_and_bounded(desk):
         for seed, jobs in ((1, 1), (1, 2), (2, 2))
     ]
     assert runs[0] == runs[1] != runs[2]
-    assert "Sent 2 changed calls of 5" in runs[0]
+    assert "Sent 2 changed calls of 12" in runs[0]
 
 
 def test_a_shared_server_is_new_for_each_changed_call(desk):
-    ran, found = probe(topic(desk, "{request: POST /once, json: {a: b}}", "shared"))
+    ran, found = probe(topic(desk, "{request: GET /once, query: {a: b}}", "shared"))
     assert (ran.status, list(found)) == (0, ["ignored_argument"])
     assert refusals("probe", "--catalog", desk, "--limit", 9, "--strict").status == 1
 
@@ -173,6 +173,6 @@ def test_crashes_are_grouped_by_the_class_of_their_exception(make_catalog):
     folder = make_catalog({"catalog.yml": "executors: {t: {uses: python, target: storage}}", "storage.py": tool})
     _, found = probe(topic(folder, "{tool: store, args: {text: a, size: 1}}", "t"))
     assert [crash["details"]["also"].split("\n") for crash in found["call_broken"]] == [
-        ["store with an empty text", "store with an unknown value for text"],
-        ["store with an unknown value for size"],
+        ["store with an empty text", "store with an unknown value for text", "store with a very long text"],
+        [f"store with {change} for size" for change in ("an unknown value", "a negative number", "a huge number")],
     ]
