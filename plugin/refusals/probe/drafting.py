@@ -1,6 +1,5 @@
 """Drafts the entry of an undocumented refusal: the changed call is its `before`, and the working one its `after`."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,10 +13,10 @@ from refusals.diagnostics import Problem
 from refusals.drafts.credentials import without_secrets
 from refusals.drafts.draft import Draft, executor_key, type_collision
 from refusals.drafts.finishing import finish_draft
-from refusals.drafts.message_templates import key_phrase
-from refusals.drafts.naming import TakenNames, name_for_code, name_for_words, title_for_name
+from refusals.drafts.naming import TakenNames
 from refusals.drafts.observation import ObservedRefusal
 from refusals.drafts.reason_keys import reason_keys
+from refusals.drafts.suggested_names import suggested_name, suggested_title
 from refusals.drafts.verification import make_verified_draft
 from refusals.files import shown_path
 from refusals.json_values import to_text
@@ -29,8 +28,6 @@ from refusals.probe.wrong_values import MutationKind
 from refusals.verify.pool import SessionPool
 
 _MAX_ATTEMPTS = 3
-# Matches `not_found` and `NOT_FOUND`, but not `E1001`.
-_HAS_WORDS = re.compile("[A-Za-z]{2}.*[a-z_]|[a-z]{2}")
 _KEYS_WITHOUT_VARIABLES = ("files", "stdin", "save", "until", "as")
 
 
@@ -45,9 +42,8 @@ def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> Dra
     """Write a verified entry for a group's refusal. The members that need the fewest steps are tried as its example."""
     assert group.refusal
     refusal = group.refusal.without_secrets(pool.redactor)
-    preferred_name = _preferred_name(refusal)
-    title = _title(refusal, preferred_name)
-    name = names.free_name(preferred_name)
+    title = suggested_title(refusal)
+    name = names.free_name(suggested_name(refusal))
     first_failure = ""
     for member, after in _attempts(group.members):
         try:
@@ -132,19 +128,6 @@ def _type_is_taken(pool: SessionPool, draft: Draft) -> bool:
     # The pool's catalog lacks the drafts that this run has written.
     catalog, _ = load_catalog(pool.catalog.folder)
     return type_collision(catalog, draft) is not None
-
-
-def _preferred_name(refusal: ObservedRefusal) -> str:
-    code = refusal.codes[0] if refusal.codes else refusal.guess.code
-    return name_for_code(code) or name_for_words(key_phrase(refusal.template)) or "refusal"
-
-
-def _title(refusal: ObservedRefusal, name: str) -> str:
-    if refusal.guess.title:
-        return refusal.guess.title
-    if _HAS_WORDS.search(name):
-        return title_for_name(name)
-    return title_for_name(key_phrase(refusal.template) or name)
 
 
 def _entry_keys(

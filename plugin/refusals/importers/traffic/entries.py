@@ -11,16 +11,14 @@ from refusals.diagnostics import NOWHERE, Problem, error
 from refusals.drafts.draft import Draft, executor_key, make_draft, type_collision
 from refusals.drafts.finishing import finish_draft
 from refusals.drafts.matching import find_matching_entry
-from refusals.drafts.message_templates import key_phrase
-from refusals.drafts.naming import name_for_code, name_for_words, title_for_name
 from refusals.drafts.observation import ObservedRefusal, observe_refusal
 from refusals.drafts.reason_keys import reason_keys
+from refusals.drafts.suggested_names import suggested_title
 from refusals.drafts.verification import make_verified_draft
 from refusals.importers.traffic.examples import ExampleWriter, Traffic
 from refusals.importers.traffic.pairing import Pair, codes_in
 from refusals.importers.traffic.state import related_writes
 from refusals.redaction import Redactor
-from refusals.urls import RequestLine
 from refusals.verify.pool import SessionPool
 
 
@@ -64,15 +62,6 @@ def is_documented(catalog: CatalogModel, config: ExecutorConfig, refusal: Observ
     return any(entry.status == keys["status"] for entry in bare)
 
 
-def preferred_name(refusal: ObservedRefusal) -> str:
-    """Return the refusal's code, or else its first words, or else its status, as a name."""
-    code = min(refusal.codes, default=refusal.guess.code)
-    words = key_phrase(refusal.template)
-    if "Location" in refusal.headers:
-        words = "redirect to " + RequestLine("GET", refusal.headers["Location"]).route
-    return name_for_code(code) or name_for_words(words) or f"status_{refusal.reply.status}"
-
-
 class EntryMaker(NamedTuple):
     """Makes the entry called `name`. If the catalog has a `stub` with its code, that one is finished instead."""
 
@@ -97,7 +86,7 @@ class EntryMaker(NamedTuple):
 
     def _keys(self, refusal: ObservedRefusal, steps: dict[str, Any]) -> dict[str, Any]:
         config = self.traffic.config
-        keys = {"title": _title(refusal)}
+        keys = {"title": suggested_title(refusal)}
         keys |= reason_keys(refusal, self.name, self.catalog, config)
         if self.catalog.settings.executors:
             keys |= executor_key(self.catalog, config.name)
@@ -111,14 +100,6 @@ class EntryMaker(NamedTuple):
         if not self.stub and type_collision(self.catalog, draft):
             return keys | {"type": None}
         return keys
-
-
-def _title(refusal: ObservedRefusal) -> str:
-    name = preferred_name(refusal)
-    # A code such as 104 or E12 says nothing to a reader.
-    if not re.search("[A-Za-z]{3}", name):
-        name = key_phrase(refusal.template) or name
-    return refusal.guess.title or title_for_name(name)
 
 
 def _codes_of(entry: Refusal) -> set[str | None]:

@@ -15,11 +15,12 @@ from refusals.drafts.draft import Draft
 from refusals.drafts.finishing import find_unfinished
 from refusals.drafts.naming import TakenNames
 from refusals.drafts.observation import ObservedRefusal
+from refusals.drafts.suggested_names import suggested_name
 from refusals.files import shown_path
 from refusals.formats import har
 from refusals.formats.documents import scalar_text
 from refusals.importers.traffic.api import ApiTraffic, api_traffic, choose_executor
-from refusals.importers.traffic.entries import EntryMaker, is_documented, preferred_name, recorded_refusal
+from refusals.importers.traffic.entries import EntryMaker, is_documented, recorded_refusal
 from refusals.importers.traffic.examples import Traffic
 from refusals.importers.traffic.logins import Logins
 from refusals.importers.traffic.pairing import Pair, best_pairs, group_refused
@@ -116,7 +117,7 @@ class _Importer:
         if (stub and not self._pool) or (not stub and is_documented(self._catalog, self._traffic.config, refusal)):
             self._result.already_present += 1
             return None
-        name = stub.name if stub else self._names.free_name(preferred_name(refusal))
+        name = stub.name if stub else self._names.free_name(suggested_name(refusal))
         maker = EntryMaker(self._catalog, self._traffic, name, stub)
         outcome = self._verified(maker, pairs) if self._pool else None
         if isinstance(outcome, Draft):
