@@ -275,7 +275,7 @@ def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(plan, name, conte
         ("a.json", {"name": "oven", "version": "1.0.0", "scripts": {"test": "node t.js"}}, "keys have no message"),
         ("a.json", [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Bob"}], "no words about errors"),
         ("a.json", [{"x": 1, "y": 2}], "no object in this list"),
-        ("a.json", ["rye", "spelt"], "do not look like error codes"),
+        ("a.json", ["Rye bread", "Spelt flour"], "do not look like error codes"),
         ("a.json", {"type": "object", "description": "An error.", "properties": {}}, "JSON Schema"),
         ("a.csv", "id,name,town\n1,Ann,Oslo\n", "no words about errors"),
         ("a.txt", "click\nruff\nmkdocs-material\n", "do not look like error codes"),

@@ -10,7 +10,7 @@ from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised
 from refusals.formats.input_file import InputFile
-from refusals.formats.plausibility import is_about_errors, not_a_list, reads_like_errors
+from refusals.formats.plausibility import has_word_codes, is_about_errors, not_a_list, reads_like_errors
 
 _DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 50
@@ -71,7 +71,7 @@ def read(file: InputFile) -> CodeList:
         else:
             codes.rows.append(CodeRow(cells, row.where))
     is_plain = normalised(code_heading) in CLEAR_CODE_HEADINGS or reads_like_errors(codes.rows)
-    if not is_plain and not is_about_errors(file, codes.rows, headings):
+    if not is_plain and not has_word_codes(codes.rows) and not is_about_errors(file, codes.rows, headings):
         reason = 'no column is headed "code" or "message", and the rows have no words about errors'
         raise not_a_list(header_row.where, reason, code_heading)
     return codes

@@ -21,6 +21,15 @@ def reads_like_errors(rows: list[CodeRow]) -> bool:
     return most(_reads_like_error, rows)
 
 
+def has_word_codes(rows: list[CodeRow]) -> bool:
+    """Tell whether most codes are one lower-case word, as `full` is. That is too weak a sign in a JSON object."""
+    return most(lambda row: _is_one_lower_case_word(row.cells.get("code", "")), rows)
+
+
+def _is_one_lower_case_word(text: str) -> bool:
+    return text.isalpha() and text.islower()
+
+
 def not_a_list(where: Location, reason: str, field: str = "") -> Problem:
     """Make the error for a file that is refused. `field` is what `--code-at` could name, to import it anyway."""
     fix = "name a file that lists error codes."

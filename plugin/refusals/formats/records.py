@@ -22,7 +22,7 @@ from refusals.formats.code_shapes import (
 )
 from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
 from refusals.formats.input_file import InputFile
-from refusals.formats.plausibility import is_about_errors, not_a_list, reads_like_errors
+from refusals.formats.plausibility import has_word_codes, is_about_errors, not_a_list, reads_like_errors
 from refusals.formats.record_items import Content, Item, content_of, has_own_code, items_in, sub_code_keys
 
 # With this, `--code-at` chooses the keys of an object, and no member of its values.
@@ -257,7 +257,7 @@ def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], 
     elif is_about_errors(file, rows, [source]):
         return
     elif source == _THE_VALUES:
-        if not most(is_plain_code, [row.cells.get("code", "") for row in rows]):
+        if not most(is_plain_code, [row.cells.get("code", "") for row in rows]) and not has_word_codes(rows):
             raise not_a_list(file.start, "its values do not look like error codes", _VALUES_FIELD)
     elif not reads_like_errors(rows):
         reason = "its objects have no `code` or `message`, and no words about errors"

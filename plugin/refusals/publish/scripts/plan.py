@@ -15,7 +15,7 @@ from refusals.json_values import to_json
 from refusals.publish import rewriting, shell
 from refusals.publish.example_view import ExampleView, JobView, StepView
 from refusals.publish.run_values import RunValues
-from refusals.redaction import names
+from refusals.redaction import NUMBERED_HIDDEN, names
 from refusals.urls import RequestLine, origin_of
 from refusals.verify.pool import setup_before_start
 
@@ -167,7 +167,9 @@ def _without_empty(actions: list[Action]) -> list[Action]:
 
 def _is_written_secret(name: str, value: str | None) -> bool:
     """The redactor leaves a short password alone, because it could be a word of any reply. Here we know the place."""
-    return bool(value) and "${" not in (value or "") and names.may_hold_a_secret(name)
+    if not value or "${" in value or NUMBERED_HIDDEN.search(value):
+        return False
+    return names.may_hold_a_secret(name)
 
 
 def shown_environment(config: ExecutorConfig) -> dict[str, str | None]:
