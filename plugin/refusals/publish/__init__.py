@@ -6,7 +6,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
 1. Join the catalog to its results.
    - `site_content` holds both, and finds an entry's examples and the links between entries. Start reading here.
    - `excluded_entries` takes out the entries that a site does not publish.
-   - `example_view` puts each step of an example beside its replies.
+   - `example_view` has each step of an example beside its replies, and `example_view_builder` makes that view.
    - `verification` works out what may be claimed about an example, such as "Verified on `api`".
    - `claim_marks` says the same of each claim of an entry: "proven" or "not checked".
 2. Decide where things go.

@@ -7,7 +7,8 @@ from msgspec import Struct
 from refusals.catalog import links, messages
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 from refusals.publish.commonmark import heading_words
-from refusals.publish.example_view import ExampleView, build_example_view
+from refusals.publish.example_view import ExampleView
+from refusals.publish.example_view_builder import build_example_view
 from refusals.results import Report, Result
 
 # How a page explains each value of `kind` and `retry`.
