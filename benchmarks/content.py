@@ -45,6 +45,43 @@ assert (raised.value.code, raised.value.message) == ({code!r}, {message!r})
 assert bench_tool.submit(**{after!r})["table"] == {code!r}
 ```
 """
+_BARE_LOOP = """import json, os, tempfile
+import refusals
+
+for wrong, right in json.load(open("calls.json")):
+    folder = tempfile.mkdtemp()
+    if (pid := os.fork()) == 0:
+        os.chdir(folder)
+        import bench_tool
+        try:
+            bench_tool.submit(**wrong)
+        except refusals.Refused:
+            bench_tool.submit(**right)
+            os._exit(0)
+        os._exit(1)
+    assert os.waitpid(pid, 0)[1] == 0
+    os.rmdir(folder)
+"""
+_MCP_SERVER = """from mcp.server import MCPServer
+from mcp.types import CallToolResult, TextContent
+
+server = MCPServer("bench", log_level="WARNING")
+
+
+@server.tool()
+def submit(table: str, record: dict, field: str, limit: int) -> CallToolResult:
+    is_refused = record[field] > limit
+    text = f"The {field} of {record['name']} is over {limit}." if is_refused else f"Stored in {table}."
+    return CallToolResult(content=[TextContent(type="text", text=text)], is_error=is_refused)
+
+
+if __name__ == "__main__":
+    server.run()
+"""
+_MCP_SERVER_KEYS = {
+    "app": 'app: "bench_server:server"',
+    "command": 'command: "${python} ${catalog}/../bench_server.py"',
+}
 
 
 class CallPair(NamedTuple):
@@ -62,6 +99,11 @@ class SampleEntry:
     field: str
     prose: dict[str, Any]
     calls: list[CallPair]
+
+    @property
+    def message(self) -> str:
+        """The template of the tool's refusal."""
+        return f"The {self.field} of {{name}} is over {{limit}}."
 
 
 class _TextGenerator:
@@ -133,9 +175,28 @@ def python_catalog(count: int) -> dict[str, str]:
             before = {"tool": "submit", "args": calls.wrong}
             after = {"tool": "submit", "args": calls.right, "expect": {"json": {"table": entry.name}}}
             examples.append({"before": before, "after": after})
-        keys = entry.prose | {"message": f"The {entry.field} of {{name}} is over {{limit}}.", "see": previous}
+        keys = entry.prose | {"message": entry.message, "see": previous}
         files[f"catalog/refusals/{entry.name}.yml"] = _entry_yaml(keys, examples)
         previous = [f"refusal.{entry.name}"]
+    return files
+
+
+def bare_loop(count: int) -> dict[str, str]:
+    """Return loop.py, which makes the calls of `python_catalog` with the least that isolates them, and its files."""
+    calls = [pair for entry in sample_entries(count) for pair in entry.calls]
+    return {"loop.py": _BARE_LOOP, "calls.json": json.dumps(calls), "bench_tool.py": _TOOL}
+
+
+def mcp_catalog(example_count: int, server_key: str) -> dict[str, str]:
+    """Return the files of a catalog for a Python MCP server, which is named by the key `app` or `command`."""
+    settings = f"executors: {{mcp: {{uses: mcp, {_MCP_SERVER_KEYS[server_key]}}}}}"
+    files = {"catalog/catalog.yml": settings, "bench_server.py": _MCP_SERVER}
+    for entry in sample_entries(example_count // _EXAMPLES_PER_ENTRY):
+        examples = []
+        for wrong, right in entry.calls:
+            examples.append({"before": {"tool": "submit", "args": wrong}, "after": {"tool": "submit", "args": right}})
+        keys = entry.prose | {"message": entry.message}
+        files[f"catalog/refusals/{entry.name}.yml"] = _entry_yaml(keys, examples)
     return files
 
 

@@ -28,9 +28,9 @@ def main() -> None:
         print("| Command | Wall time | CPU time |\n| --- | --- | --- |")
         for command in _COMMANDS:
             cpu_at_start = _cpu_seconds()
-            cost = run_once(Job(folder, command))
+            seconds = run_once(Job(folder, command))
             name = command.split()[1]
-            print(f"| `{name}` | {cost.seconds:.0f} s | {_cpu_seconds() - cpu_at_start:.0f} s |", flush=True)
+            print(f"| `{name}` | {seconds:.0f} s | {_cpu_seconds() - cpu_at_start:.0f} s |", flush=True)
         print("\n" + (folder / "probe.txt").read_text().splitlines()[-1])
         listed = set((folder / "codes.csv").read_text().split()[1:])
         print(f"Finished and verified: {len(listed & _verified_codes(folder))} of {len(listed)} drafts.")
