@@ -14,6 +14,7 @@ from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
 from refusals.catalog.partial_load import LoadedFile, load_related, read_bytes
 from refusals.catalog.settings_file import read_settings
 from refusals.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
+from refusals.file_cache import FileCache
 from refusals.files import read_text, shown_path
 
 # Each folder of entries, with the family of the entries in it.
@@ -58,9 +59,9 @@ class _Part(NamedTuple):
     contents: Mapping[str, bytes]
 
 
-def load_catalog(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
+def load_catalog(folder: str | Path, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
     """Return the catalog, which holds the entries that have no errors, and every finding. Raises `NoCatalog`."""
-    return _load(folder, None)
+    return _load(folder, None, cache)
 
 
 def load_partial(
@@ -86,7 +87,7 @@ def load_unchecked(catalog: CatalogModel, entry_files: Iterable[str]) -> list[En
     return [file.entry for file in loaded if file.entry]
 
 
-def _load(path: str | Path, part: _Part | None) -> tuple[CatalogModel, list[Finding]]:
+def _load(path: str | Path, part: _Part | None, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
     root = Path(os.path.abspath(path))
     folder = _Folder(root, shown_path(root))
     settings_name = _find_settings_file(folder)
@@ -102,7 +103,7 @@ def _load(path: str | Path, part: _Part | None) -> tuple[CatalogModel, list[Find
     findings += _check_for_misplaced_files(folder, settings_name)
 
     entries = []
-    loaded = _load_entries(folder, usable_settings, part)
+    loaded = _load_entries(folder, usable_settings, part, cache)
     for file in loaded.values():
         findings += file.findings
         if file.entry:
@@ -133,9 +134,13 @@ def _load_settings(folder: _Folder, name: str) -> tuple[CatalogSettings | None, 
         return None, list(problem.findings)
 
 
-def _load_entries(folder: _Folder, settings: CatalogSettings | None, part: _Part | None) -> dict[str, LoadedFile]:
+def _load_entries(
+    folder: _Folder, settings: CatalogSettings | None, part: _Part | None, cache: FileCache | None
+) -> dict[str, LoadedFile]:
     def load(path: str) -> LoadedFile:
-        return _load_entry(folder, path, settings)
+        if cache is None:
+            return _load_entry(folder, path, settings)
+        return cache.get(f"{folder.root}/{path}", lambda: _load_entry(folder, path, settings), settings)
 
     with _garbage_collector_paused():
         if part is None:

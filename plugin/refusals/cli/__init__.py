@@ -71,9 +71,10 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from refusals.diagnostics import Problem
         from refusals.files import reporting_file_errors
+        from refusals.performance import fewer_collections
 
         try:
-            with reporting_file_errors():
+            with reporting_file_errors(), fewer_collections():
                 return super().invoke(ctx)
         except Problem as problem:
             from refusals.cli.output import exit_with_problem

@@ -1,12 +1,14 @@
 """Holds the state of one build of a site with its catalogs, from the list of files to the last file written."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from msgspec import structs
 
@@ -14,9 +16,11 @@ from refusals.catalog.paths import page_path
 from refusals.diagnostics import Finding
 from refusals.mkdocs_plugin import nav_setting, theme_html
 from refusals.mkdocs_plugin.i18n import Languages
-from refusals.mkdocs_plugin.mount import DeferredFile, Mount, PreparedCatalog
+from refusals.mkdocs_plugin.last_site import LastSite
+from refusals.mkdocs_plugin.mount import DeferredFile, EntryKey, Mount, PageFile, PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.mkdocs_plugin.page_markdown import AgentPaths, markdown_paths
+from refusals.mkdocs_plugin.prefetch import Prefetcher
 from refusals.mkdocs_plugin.serve_errors import ErrorNotices
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.mkdocs_plugin.site_writer import SiteWriter
@@ -25,6 +29,13 @@ from refusals.publish import static_files
 from refusals.publish.outline import EntryPage
 from refusals.publish.site_urls import FULL_TEXT
 from refusals.publish.templating import Templates
+
+
+class _PageKey(NamedTuple):
+    """All that our HTML for a page depends on. Another plugin may still change `edit_url`."""
+
+    source: str
+    edit_url: str | None
 
 
 class SiteBuild:
@@ -51,6 +62,12 @@ class SiteBuild:
         # The keys of these two are source paths.
         self.catalog_pages: dict[str, CatalogPage] = {}
         self._mount_of_page: dict[str, Mount] = {}
+        self._page_parts = Prefetcher(self._render_parts)
+        self._writer: SiteWriter | None = None
+        # Only `keep_unchanged_entries` sets these.
+        self._last_site: LastSite | None = None
+        self._kept_entries: Collection[EntryKey] = ()
+        self._all_pages: Sequence[File] = ()
 
     def add_early_pages(self, files: Files, *, shows_drafts: bool) -> None:
         """Add the catalogs' pages, so that the patterns and paths in other plugins' options can name them."""
@@ -152,6 +169,46 @@ class SiteBuild:
                 # First, so that the site's own style sheets override ours.
                 setting.insert(0, path)
 
+    def keep_unchanged_entries(self, last_site: LastSite, nav: Navigation) -> None:
+        """Take the pages and files of the entries that have not changed from the last build, and do not build them."""
+        self._last_site = last_site
+        self._all_pages = self._files.documentation_pages(inclusion=InclusionLevel.is_in_serve)
+        keys = self._entry_keys_by_source()
+        in_nav = {keys[page.file.src_uri]: page for page in nav.pages if page.file.src_uri in keys}
+        kept = last_site.changes.unchanged_entries(self._config, self._files, self._mounts, in_nav)
+        self._kept_entries = kept.keys()
+        last_site.restore(set(chain.from_iterable(kept.values())))
+        for source, key in keys.items():
+            file = self._files.src_uris.get(source)
+            if key in kept and isinstance(file, PageFile):
+                file.is_kept = True
+                self.catalog_pages[source].set_metadata(file.page or Page(None, file, self._config))
+
+    def _entry_keys_by_source(self) -> dict[str, EntryKey]:
+        keys = {}
+        for source, page in self.catalog_pages.items():
+            if isinstance(page.planned, EntryPage):
+                keys[source] = self._mount_of_page[source].key_of(page.planned.entry.id)
+        return keys
+
+    def prefetch_pages(self) -> None:
+        """Start to render our HTML on another core, once MkDocs has made a `Page` for each file."""
+        keys = []
+        for file in self._files.documentation_pages():
+            if file.src_uri in self.catalog_pages and file.page:
+                keys.append(_PageKey(file.src_uri, file.page.edit_url))
+        self._page_parts.start(keys)
+
+    def _render_parts(self, key: _PageKey) -> list[str]:
+        return self.catalog_pages[key.source].render_parts(key.edit_url)
+
+    def markdown_of(self, page: Page) -> str:
+        """Return the Markdown of a catalog page. Raises `Problem` if a template has an error."""
+        source = page.file.src_uri
+        catalog_page = self.catalog_pages[source]
+        catalog_page.set_metadata(page)
+        return catalog_page.to_markdown(self._page_parts.get(_PageKey(source, page.edit_url)))
+
     def plan_markdown_versions(self) -> None:
         """Choose the paths of the ordinary pages' Markdown versions, once no plugin will add or move a page."""
         # A Markdown version would give away the text of a page that mkdocs-encryptcontent locks.
@@ -165,6 +222,14 @@ class SiteBuild:
             own_path = self._paths.language_folder + file.src_uri
             paths = [path for path in markdown_paths(file) if path == own_path or path.lower() not in self._owners]
             self._agent_paths.of_ordinary_pages[file.src_uri] = paths
+
+    def prefetch_remaining_files(self) -> None:
+        """Start to render the files that do not go through MkDocs, while the theme renders the pages."""
+        self._page_parts.close()
+        self._writer = SiteWriter(self._config, self._mounts, self._paths, self._agent_paths, self._templates)
+        if self._last_site:
+            self._writer.full_texts = {key: self._last_site.full_texts[key] for key in self._kept_entries}
+        self._writer.prefetch_entries()
 
     def remove_built_pages(self) -> None:
         """Make a dirty build render every page again, and not only those whose source has changed."""
@@ -221,16 +286,29 @@ class SiteBuild:
         html = theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
         return self.notices.insert(html, None)
 
-    def add_to_i18n_sitemap(self, listed: dict[str, list[File]]) -> None:
-        """Add our pages to the sitemap of mkdocs-static-i18n, which lists only the pages that it saw."""
-        if self.languages:
+    def complete_sitemap(self, context: dict[str, Any]) -> None:
+        """Add the pages that were kept, or that mkdocs-static-i18n did not see, to the values for sitemap.xml."""
+        if self._kept_entries:
+            context["pages"] = [file for file in self._all_pages if file.inclusion is not InclusionLevel.DRAFT]
+        if self.languages and "i18n_alternates" in context:
+            listed = context["i18n_alternates"]
             sources = [source for source, page in self.catalog_pages.items() if not page.is_copy]
             self.languages.add_to_sitemap(listed, [self._files.src_uris[source] for source in sources])
 
     def write_remaining_files(self) -> None:
         """Write the files that do not go through MkDocs. Raises `Problem` if a template has an error."""
-        writer = SiteWriter(self._config, self._mounts, self._paths, self._templates)
-        writer.write_all(self._files, self._agent_paths)
+        assert self._writer
+        self._writer.write_all(self._files)
+        if self._last_site:
+            self._last_site.full_texts = self._writer.full_texts
+            kept = {file.url: file.dest_uri for file in self._all_pages if not file.is_documentation_page()}
+            self._last_site.finish(kept, [file.url for file in self._all_pages], self.notices)
+
+    def close(self) -> None:
+        """Stop what still works on another core."""
+        self._page_parts.close()
+        if self._writer:
+            self._writer.entry_outputs.close()
 
 
 def _site_templates(config: MkDocsConfig) -> Templates:

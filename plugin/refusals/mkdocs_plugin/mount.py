@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
@@ -43,6 +43,24 @@ class DeferredFile(File):
         """Do nothing where MkDocs would copy the file into the site."""
 
 
+class PageFile(DeferredFile):
+    """The source of a catalog page. While `is_kept`, MkDocs does not build the page, and links to it still work."""
+
+    is_kept = False
+
+    def is_documentation_page(self) -> bool:
+        """Tell MkDocs whether to build this page."""
+        return not self.is_kept
+
+
+class EntryKey(NamedTuple):
+    """Names an entry among those of all the catalogs of a site."""
+
+    # The `source_folder` of its catalog.
+    folder: str
+    id: str
+
+
 class Mount:
     """One catalog at its place in one build."""
 
@@ -70,6 +88,10 @@ class Mount:
     def source_of(self, entry: Entry) -> str:
         """Return the path by which mkdocs.yml and other pages name an entry's page."""
         return f"{self.source_folder}{page_path(entry)}.md"
+
+    def key_of(self, entry_id: str) -> EntryKey:
+        """Return what tells an entry from those of the site's other catalogs."""
+        return EntryKey(self.source_folder, entry_id)
 
     def leave_out_excluded_entries(self, *, shows_drafts: bool) -> None:
         """Apply `exclude_docs` and `draft_docs`."""
@@ -185,7 +207,7 @@ class Mount:
         files.append(file)
 
     def _new_page(self, source: str, path: str, inclusion: InclusionLevel, text: str = "") -> File:
-        file = File.generated(self._config, source, content=text, inclusion=inclusion)
+        file = PageFile.generated(self._config, source, content=text, inclusion=inclusion)
         file.dest_uri = f"{self.built_folder}{path}/index.html"
         return file
 

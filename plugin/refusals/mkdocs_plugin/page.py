@@ -49,15 +49,20 @@ class CatalogPage:
         """Whether this is the second page of an entry, at the path of its explicit `type`."""
         return isinstance(self.planned, EntryPage) and self.planned.is_copy
 
-    def to_markdown(self, page: Page) -> str:
-        """Set the page's metadata, and return its prose with a placeholder for each part of our HTML."""
+    def render_parts(self, edit_url: str | None) -> list[str]:
+        """Return the page as HTML and Markdown alternately, with HTML first."""
+        return self._renderer.parts(self.planned, edit_url)
+
+    def set_metadata(self, page: Page) -> None:
+        """Give the page what the theme and other plugins read from its top."""
         page.meta.update(outline.front_matter(self.planned))
         if self.is_copy:
             # Keeps it out of the sitemap.
             page.canonical_url = None
             page.abs_url = None
-        # HTML and Markdown alternate, and HTML comes first.
-        parts = list(self._renderer.parts(self.planned, page.edit_url))
+
+    def to_markdown(self, parts: list[str]) -> str:
+        """Return the prose of `parts`, with a placeholder for each part of our HTML."""
         self._html_parts = parts[::2]
         parts[::2] = [f"{_PLACEHOLDER_PREFIX}{number}" for number in range(len(self._html_parts))]
         return "\n\n".join(parts)

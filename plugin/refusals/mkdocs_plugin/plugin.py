@@ -1,6 +1,7 @@
 """The MkDocs plugin's options and hooks. The hooks load the catalogs, and pass the rest of the work to `SiteBuild`."""
 
 import logging
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +21,18 @@ from msgspec import structs
 from refusals.catalog.model import CatalogModel, CatalogSettings
 from refusals.catalog.values import NAME
 from refusals.diagnostics import Finding, Problem, as_text, has_errors, in_order
+from refusals.file_cache import FileCache
 from refusals.files import reporting_file_errors
 from refusals.mkdocs_plugin import navigation
 from refusals.mkdocs_plugin.build import SiteBuild
+from refusals.mkdocs_plugin.change_tracker import has_only_known_plugins
 from refusals.mkdocs_plugin.i18n import Languages
+from refusals.mkdocs_plugin.last_site import LastSite
 from refusals.mkdocs_plugin.mount import PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
 from refusals.mkdocs_plugin.rebuild_trigger import RebuildTrigger
 from refusals.mkdocs_plugin.serve_errors import errors_by_page
+from refusals.performance import fewer_collections
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.results import Report
@@ -69,6 +74,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         # Only `mkdocs serve` has one.
         self._live_verifier: IncrementalVerifier | None = None
         self._rebuild_trigger: RebuildTrigger | None = None
+        # Only the first instance has one, under `mkdocs serve`.
+        self._last_site: LastSite | None = None
         self._dirty = False
         self._user_wrote_nav = False
         # A dirty build would leave the last build's notices of errors on the pages.
@@ -77,10 +84,13 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         self._catalogs: list[PreparedCatalog] = []
         # Only the first instance has one, from `on_files` to `on_post_build`.
         self._build: SiteBuild | None = None
+        # What to undo when the build ends or fails.
+        self._end_of_build = ExitStack()
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
         """Note how MkDocs was started. A plugin with this hook is kept between the builds of `mkdocs serve`."""
         self._live_verifier = IncrementalVerifier() if command == "serve" else None
+        self._last_site = None
         self._dirty = dirty
 
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> LiveReloadServer:
@@ -97,14 +107,24 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.close()
 
+    def on_pre_build(self, *, config: MkDocsConfig) -> None:
+        """Under `mkdocs serve`, set the last build's files aside before MkDocs deletes them."""
+        is_serving = self._live_verifier is not None
+        if is_serving and not self._dirty and _instances(config)[0] is self and has_only_known_plugins(config):
+            self._last_site = self._last_site or LastSite()
+            self._last_site.hide(config.site_dir)
+        else:
+            self._last_site = None
+
     # Before plugins that look for pages, such as mkdocs-redirects and mkdocs-llmstxt.
     @event_priority(50)
     def _start_build(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
         """Load and verify the catalog of every instance, and add their pages to the site."""
-        instances = [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
+        instances = _instances(config)
         self._build = None
         if instances[0] is not self:
             return
+        self._end_of_build.enter_context(fewer_collections())
         languages = Languages.of(config)
         # The examples run once, however many languages there are.
         if languages is None or not languages.is_further_build:
@@ -114,6 +134,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             self._catalogs = []
             self._catalogs = [instance._prepare_catalog(config) for instance in instances]
         self._build = SiteBuild(self._catalogs, config, languages, dirty=self._dirty)
+        self._end_of_build.callback(self._build.close)
         # mkdocs-static-i18n builds no drafts in a further language.
         shows_drafts = self._live_verifier is not None and not (languages and languages.is_further_build)
         self._build.add_early_pages(files, shows_drafts=shows_drafts)
@@ -139,7 +160,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         return (project_folder / self.config.catalog).resolve()
 
     def _prepare_catalog(self, config: MkDocsConfig) -> PreparedCatalog:
-        catalog, findings = _load_or_empty(self._catalog_folder(config))
+        cache = self._live_verifier.files if self._live_verifier else None
+        catalog, findings = _load_or_empty(self._catalog_folder(config), cache)
         redactor = for_catalog(catalog)
         report = self._verify(catalog, findings, redactor)
         if self._rebuild_trigger is not None:
@@ -179,7 +201,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     # After awesome-nav has made its navigation, and before other plugins change it.
     @event_priority(50)
-    def on_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
+    def _arrange_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
         """Give our sections their proper titles and order, if mkdocs.yml does not name them."""
         if self._build is None:
             return
@@ -191,10 +213,32 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         if self._build.languages:
             self._build.languages.keep_in_nav(nav, self._build.catalog_pages)
 
-    def on_env(self, env: Environment, /, **_: Any) -> None:
-        """Plan the Markdown versions. Material's blog adds its posts only after `on_files`."""
+    @event_priority(-101)
+    def _start_pages(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
+        if self._build is None:
+            return
+        if self._last_site:
+            self._build.keep_unchanged_entries(self._last_site, nav)
+        self._build.prefetch_pages()
+
+    on_nav = CombinedEvent(_arrange_nav, _start_pages)
+
+    def _plan_markdown_versions(self, env: Environment, /, **_: Any) -> None:
+        """Material's blog adds its posts only after `on_files`."""
         if self._build:
             self._build.plan_markdown_versions()
+
+    # After every plugin that adds a file, because an entry may link to it.
+    @event_priority(-101)
+    def _prefetch_remaining_files(self, env: Environment, /, **_: Any) -> None:
+        if self._build:
+            self._build.prefetch_remaining_files()
+
+    def _keep_compiled_templates(self, env: Environment, /, **_: Any) -> None:
+        if self._last_site:
+            env.bytecode_cache = self._last_site.theme_templates
+
+    on_env = CombinedEvent(_keep_compiled_templates, _plan_markdown_versions, _prefetch_remaining_files)
 
     def _catalog_page(self, page: Page) -> CatalogPage | None:
         if self._build is None:
@@ -205,11 +249,10 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     @event_priority(100)
     def on_page_markdown(self, markdown: str, /, *, page: Page, **_: Any) -> str:
         """Supply the Markdown of a catalog page."""
-        catalog_page = self._catalog_page(page)
-        if catalog_page is None:
+        if self._build is None or self._catalog_page(page) is None:
             return markdown
         try:
-            return catalog_page.to_markdown(page)
+            return self._build.markdown_of(page)
         except Problem as problem:
             self._report(list(problem.findings))
             return markdown
@@ -258,9 +301,9 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         return self._build.finish_page(output, page)
 
     def on_template_context(self, context: Any, /, *, template_name: str, **_: Any) -> None:
-        """Add our pages to the sitemap, if mkdocs-static-i18n writes it."""
-        if self._build and template_name == "sitemap.xml" and "i18n_alternates" in context:
-            self._build.add_to_i18n_sitemap(context["i18n_alternates"])
+        """Add the pages that the sitemap would miss."""
+        if self._build and template_name == "sitemap.xml":
+            self._build.complete_sitemap(context)
 
     @event_priority(60)
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
@@ -284,13 +327,23 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             build.write_remaining_files()
         except Problem as problem:
             self._report(list(problem.findings))
+        finally:
+            self._end_of_build.close()
+
+    def on_build_error(self, **_: Any) -> None:
+        """End a build that has failed."""
+        self._end_of_build.close()
 
 
-def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
+def _instances(config: MkDocsConfig) -> list[RefusalsPlugin]:
+    return [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
+
+
+def _load_or_empty(folder: Path, cache: FileCache | None) -> tuple[CatalogModel, list[Finding]]:
     """Where there is no catalog, return an empty one, so that `mkdocs serve` can go on."""
     try:
         with reporting_file_errors():
-            catalog, findings = load_checked(folder)
+            catalog, findings = load_checked(folder, cache)
     except Problem as problem:
         fix = "set the plugin's `catalog` to its folder, relative to mkdocs.yml, or start one with `refusals init`."
         catalog = CatalogModel(folder=folder, settings=CatalogSettings())

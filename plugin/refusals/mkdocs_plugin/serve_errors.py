@@ -75,10 +75,18 @@ class ErrorNotices:
         """Return the HTML of a page with its notice, if there are errors. The 404 page has no `url`."""
         if not self:
             return html
+        found = _BODY_UP_TO_TITLE.search(html)
+        position = found.end() if found else len(html)
+        return html[:position] + self.html_for(url) + html[position:]
+
+    def html_for(self, url: str | None) -> str:
+        """Return the notice of a page, which is empty if there are no errors."""
+        if not self:
+            return ""
         own = self._of_pages.get(url or "", ())
         of_site = [finding for finding in self._of_site if finding not in own]
         others = [other for other in self._of_pages if other != url]
-        notice = self._templates.render(
+        return self._templates.render(
             "serve_errors.html",
             texts=[as_text(finding) for finding in (*own, *of_site[:_MOST_LISTED])],
             more_texts=len(of_site[_MOST_LISTED:]),
@@ -86,6 +94,3 @@ class ErrorNotices:
             pages=others[:_MOST_LISTED],
             more_pages=len(others[_MOST_LISTED:]),
         )
-        found = _BODY_UP_TO_TITLE.search(html)
-        position = found.end() if found else len(html)
-        return html[:position] + notice + html[position:]

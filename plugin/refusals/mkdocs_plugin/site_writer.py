@@ -11,34 +11,61 @@ from mkdocs.structure.pages import Page
 from msgspec import structs
 
 from refusals.files import unwritable
-from refusals.mkdocs_plugin.mount import Mount
+from refusals.mkdocs_plugin.mount import EntryKey, Mount
 from refusals.mkdocs_plugin.page_markdown import AgentPaths, page_markdown, title_of
+from refusals.mkdocs_plugin.prefetch import Prefetcher
 from refusals.mkdocs_plugin.site_paths import SitePaths
 from refusals.publish import llms, static_files
 from refusals.publish.commonmark import escape_text
 from refusals.publish.site_urls import FULL_TEXT, MOVED_FULL_TEXT, Urls
+from refusals.publish.static_files import EntryOutput, EntryRenderer
 from refusals.publish.templating import Templates
 
 
 class SiteWriter:
     """Writes into `site_dir` after MkDocs has built the pages, and leaves other owners' files alone."""
 
-    def __init__(self, config: MkDocsConfig, mounts: Sequence[Mount], paths: SitePaths, templates: Templates) -> None:
+    def __init__(
+        self,
+        config: MkDocsConfig,
+        mounts: Sequence[Mount],
+        paths: SitePaths,
+        agent_paths: AgentPaths,
+        templates: Templates,
+    ) -> None:
+        self._agent_paths = agent_paths
         self._config = config
         self._mounts = mounts
         self._paths = paths
         self._templates = templates
         self._urls = Urls(_site_root(config, mounts), paths.llms_txt)
         self._folders_made: set[str] = set()
+        self._entry_renderers = {}
+        for mount in mounts:
+            renderer = EntryRenderer(mount.content, templates, self._entry_urls(mount))
+            self._entry_renderers[mount.source_folder] = renderer
+        # Each entry's part of llms-full.txt. An entry that is here before `write_all` still has its files in the site.
+        self.full_texts: dict[EntryKey, bytes] = {}
+        self.entry_outputs = Prefetcher(self._render_entry)
 
-    def write_all(self, files: Files, agent_paths: AgentPaths) -> None:
+    def prefetch_entries(self) -> None:
+        """Start to render the entries' files on another core. They are written last, over those of other plugins."""
+        keys: list[EntryKey] = []
+        for mount in self._mounts:
+            keys += map(mount.key_of, mount.catalog.entries)
+        self.entry_outputs.start(keys)
+
+    def _render_entry(self, key: EntryKey) -> EntryOutput:
+        return self._entry_renderers[key.folder].render(key.id)
+
+    def write_all(self, files: Files) -> None:
         """Write every file."""
         page_links = []
-        for source, paths in agent_paths.of_ordinary_pages.items():
+        for source, paths in self._agent_paths.of_ordinary_pages.items():
             file = files.src_uris.get(source)
             if file is None or file.page is None:
                 continue
-            self._write_page_markdown(file.page, paths, agent_paths)
+            self._write_page_markdown(file.page, paths)
             if paths:
                 page_links.append(self._page_link(file.page, paths[0]))
 
@@ -46,16 +73,15 @@ class SiteWriter:
         prefixed = [mount for mount in self._mounts if mount.source_folder]
         site_lists: llms.Lists = {"Catalogs": [_catalog_link(mount) for mount in prefixed], "Pages": page_links}
         for mount in self._mounts:
-            urls = self._catalog_urls(mount, agent_paths)
-            self._write_catalog(mount, urls, None if mount.source_folder else site_lists)
+            self._write_catalog(mount, None if mount.source_folder else site_lists)
         if len(prefixed) == len(self._mounts):
             self._write_site_llms_txt(site_lists)
 
-    def _write_page_markdown(self, page: Page, paths: list[str], agent_paths: AgentPaths) -> None:
+    def _write_page_markdown(self, page: Page, paths: list[str]) -> None:
         # A dirty build does not read the pages that have not changed.
         if page.markdown is None:
             return
-        content = page_markdown(page, agent_paths, self._config, self._urls).encode()
+        content = page_markdown(page, self._agent_paths, self._config, self._urls).encode()
         for path in paths:
             if self._paths.is_unwritten(path):
                 self._write(path, content)
@@ -64,21 +90,35 @@ class SiteWriter:
         description = escape_text(str(page.meta.get("description") or ""))
         return llms.LlmsLink(title_of(page), path.removeprefix(self._paths.language_folder), description)
 
-    def _catalog_urls(self, mount: Mount, agent_paths: AgentPaths) -> Urls:
+    def _entry_urls(self, mount: Mount) -> Urls:
         def locate(path: str) -> str | None:
-            published = agent_paths.find(mount.source_folder + path)
+            published = self._agent_paths.find(mount.source_folder + path)
             if published is None:
                 return None
             return posixpath.relpath(f"/{published}", f"/{mount.built_folder}")
 
-        urls = structs.replace(mount.urls, locate=locate)
+        return structs.replace(mount.urls, locate=locate)
+
+    def _catalog_urls(self, mount: Mount) -> Urls:
+        urls = self._entry_urls(mount)
         full_text = mount.built_folder + FULL_TEXT
         if self._paths.is_free(full_text) and self._paths.is_unwritten(full_text):
             return urls
         return structs.replace(urls, full_text=MOVED_FULL_TEXT)
 
-    def _write_catalog(self, mount: Mount, urls: Urls, extra_lists: llms.Lists | None) -> None:
-        for path, content in static_files.catalog_files(mount.content, self._templates, urls, extra_lists):
+    def _write_catalog(self, mount: Mount, extra_lists: llms.Lists | None) -> None:
+        def render_entry(id: str) -> EntryOutput:
+            key = mount.key_of(id)
+            if key in self.full_texts:
+                return EntryOutput([], self.full_texts[key])
+            output = self.entry_outputs.get(key)
+            self.full_texts[key] = output.full_text
+            return output
+
+        urls = self._catalog_urls(mount)
+        for path, content in static_files.catalog_files(
+            mount.content, self._templates, urls, extra_lists, render_entry
+        ):
             built_path = mount.built_folder + path
             if self._paths.is_free(built_path):
                 self._write(built_path, content)

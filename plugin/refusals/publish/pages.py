@@ -59,6 +59,7 @@ class Renderer:
         self.templates = templates
         self.nested = nested
         self.index_file = index_file
+        self._sorted_entries = {family: outline.grouped_entries(content.catalog, family) for family in outline.FAMILIES}
 
     def source(self, page: Page) -> str:
         """Return the path of the file that the host builds the page from."""
@@ -76,7 +77,7 @@ class Renderer:
             values = _entry_values(self.content, page.entry)
         else:
             template = "index.html"
-            values = _index_values(self.content, page)
+            values = _index_values(self._sorted_entries[page.family], page)
         functions = _TemplateFunctions(self, page)
         html = self.templates.render(
             template,
@@ -201,10 +202,9 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
     return values
 
 
-def _index_values(content: SiteContent, page: IndexPage) -> dict[str, Any]:
-    """Return the values for index.html."""
+def _index_values(entries: list[Entry], page: IndexPage) -> dict[str, Any]:
+    """Return the values for index.html. `entries` are all those of the page's family."""
     page_paths = {number: outline.index_path(page.family, number) + "/" for number in range(1, page.count + 1)}
-    entries = outline.grouped_entries(content.catalog, page.family)
     filter_choices = {}
     # Only the first page has the filter.
     if page.number == 1:

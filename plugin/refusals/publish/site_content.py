@@ -1,5 +1,6 @@
 """Holds a catalog and its report, and answers what every format asks of them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -62,6 +63,10 @@ class SiteContent:
             for result in report.results:
                 self._results.setdefault(result.entry, []).append(result)
 
+    def results_of(self, entry: Entry) -> Sequence[Result]:
+        """Return the results of the entry's examples."""
+        return self._results.get(entry.id, ())
+
     def example_views(self, entry: Entry) -> list[ExampleView]:
         """Return the entry's examples, each joined to its results."""
         # An entry's page, its Markdown version and its JSON all ask, and a view keeps its script.
@@ -69,7 +74,7 @@ class SiteContent:
             known_entry, known_views = self._views[entry.id]
             if known_entry is entry:
                 return known_views
-        results = self._results.get(entry.id, ())
+        results = self.results_of(entry)
         executors = self.catalog.settings.executors
         views = [build_example_view(entry, index, results, executors) for index in range(len(entry.examples))]
         self._views[entry.id] = (entry, views)
@@ -88,7 +93,7 @@ class SiteContent:
         return entry.code
 
     def _is_unproven_default(self, entry: Refusal, key: str) -> bool:
-        passed = [result for result in self._results.get(entry.id, ()) if result.outcome == "passed"]
+        passed = [result for result in self.results_of(entry) if result.outcome == "passed"]
         if key in entry.where.keys or not passed:
             return False
         return not any(key in result.checked for result in passed)

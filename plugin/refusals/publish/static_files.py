@@ -1,6 +1,6 @@
 """Yields every file that a host publishes unchanged: Markdown versions, JSON, redirects, schemas and assets."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -123,15 +123,63 @@ def asset_files() -> dict[str, bytes]:
     return files
 
 
+class EntryOutput(NamedTuple):
+    """The files of one entry, and its part of the file that holds the text of all entries."""
+
+    files: list[PublishedFile]
+    full_text: bytes
+
+
+class EntryRenderer:
+    """Renders the files of the entries of one catalog: Markdown, text and JSON versions, and redirects."""
+
+    def __init__(self, content: SiteContent, templates: Templates, urls: Urls) -> None:
+        self._content = content
+        self._templates = templates
+        self._urls = urls
+        self._shared = shared_type_pages(content.catalog.refusals, content.catalog.settings.base_url)
+
+    def render(self, entry_id: str) -> EntryOutput:
+        """Return all that is published of an entry, apart from its page."""
+        entry = self._content.catalog.entries[entry_id]
+        markdown = entry_markdown(self._content, entry, self._urls)
+        files = list(self._files(entry, markdown.encode()))
+        if self._urls.root:
+            return EntryOutput(files, without_scripts(markdown).encode())
+        # Relative links would not work from another folder, so this text links by id.
+        return EntryOutput(files, entry_markdown(self._content, entry).encode())
+
+    def _files(self, entry: Entry, markdown: bytes) -> Iterator[PublishedFile]:
+        paths = _entry_paths(self._content.catalog, entry, self._shared)
+        for file in paths.redirects:
+            yield file, redirect(self._templates, file, f"{page_path(entry)}/", self._urls, entry)
+        for path in paths.versions:
+            for ending in MARKDOWN_ENDINGS:
+                yield path + ending, markdown
+            document = json_documents.entry_document(self._content, entry, self._urls, path)
+            yield f"{path}.json", json_documents.to_json_bytes(document)
+        for section in entry.sections:
+            text = section_markdown(self._content, entry, section, self._urls).encode()
+            for name in (entry.name, *entry.aliases):
+                yield _section_path(entry, name, section), text
+
+
 def catalog_files(
-    content: SiteContent, templates: Templates, urls: Urls, more: llms.Lists | None = None
+    content: SiteContent,
+    templates: Templates,
+    urls: Urls,
+    more: llms.Lists | None = None,
+    render_entry: Callable[[str], EntryOutput] | None = None,
 ) -> Iterator[PublishedFile]:
     """Yield all files but pages and assets, one at a time, so that a large catalog is never in memory whole.
 
-    `more` has further lists for llms.txt.
+    `more` has further lists for llms.txt. `render_entry` takes the place of `EntryRenderer.render`.
     """
     catalog = content.catalog
-    yield from _all_entry_files(content, templates, urls)
+    render_entry = render_entry or EntryRenderer(content, templates, urls).render
+    for path, refusals in shared_type_pages(catalog.refusals, catalog.settings.base_url).items():
+        yield from shared_types.files(path, refusals, templates, urls)
+    yield from _all_entry_files(map(render_entry, catalog.entries), urls)
     for page in outline.index_pages(catalog):
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
     for family in FAMILIES:
@@ -141,38 +189,13 @@ def catalog_files(
     yield from _llms_files(catalog, urls, more or {})
 
 
-def _all_entry_files(content: SiteContent, templates: Templates, urls: Urls) -> Iterator[PublishedFile]:
+def _all_entry_files(outputs: Iterable[EntryOutput], urls: Urls) -> Iterator[PublishedFile]:
     """Yield the files of each entry, and then the one file that holds the text of them all."""
-    catalog = content.catalog
-    shared = shared_type_pages(catalog.refusals, catalog.settings.base_url)
-    for path, refusals in shared.items():
-        yield from shared_types.files(path, refusals, templates, urls)
     full_text = []
-    for entry in catalog.entries.values():
-        markdown = entry_markdown(content, entry, urls).encode()
-        yield from _entry_files(content, templates, urls, entry, _entry_paths(catalog, entry, shared), markdown)
-        if urls.root:
-            full_text.append(without_scripts(markdown.decode()).encode())
-        else:
-            # Relative links would not work from another folder, so this text links by id.
-            full_text.append(entry_markdown(content, entry).encode())
+    for output in outputs:
+        yield from output.files
+        full_text.append(output.full_text)
     yield urls.full_text, b"\n".join(full_text)
-
-
-def _entry_files(
-    content: SiteContent, templates: Templates, urls: Urls, entry: Entry, paths: _EntryPaths, markdown: bytes
-) -> Iterator[PublishedFile]:
-    for file in paths.redirects:
-        yield file, redirect(templates, file, f"{page_path(entry)}/", urls, entry)
-    for path in paths.versions:
-        for ending in MARKDOWN_ENDINGS:
-            yield path + ending, markdown
-        document = json_documents.entry_document(content, entry, urls, path)
-        yield f"{path}.json", json_documents.to_json_bytes(document)
-    for section in entry.sections:
-        text = section_markdown(content, entry, section, urls).encode()
-        for name in (entry.name, *entry.aliases):
-            yield _section_path(entry, name, section), text
 
 
 def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator[PublishedFile]:

@@ -36,14 +36,14 @@ class Digests:
 
     def __init__(self, catalog: CatalogModel) -> None:
         self._folder = catalog.folder
-        self._executors = {name: _hash(_executor_form(config)) for name, config in catalog.settings.executors.items()}
+        self.of_executors = {name: _hash(_executor_form(config)) for name, config in catalog.settings.executors.items()}
 
     def of(self, entry: Entry, example: Example, executor: str) -> str:
         """Return the digest of one example on one executor."""
         claims = _refusal_form(entry.for_example(example)) if isinstance(entry, Refusal) else {}
         # The example's other executors count too, because their messages must agree.
-        others = [self._executors.get(name) for name in sorted(example.executor) if name != executor]
-        return _hash([claims, _example_form(example, self._folder), self._executors.get(executor), others])
+        others = [self.of_executors.get(name) for name in sorted(example.executor) if name != executor]
+        return _hash([claims, _example_form(example, self._folder), self.of_executors.get(executor), others])
 
 
 def _refusal_form(entry: Refusal) -> dict[str, Any]:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals import redaction
+from refusals import redaction, uploads
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.undecided_keys import possible_readings
 from refusals.diagnostics import Finding, Location, Problem, error, warning
+from refusals.file_cache import FileCache
 from refusals.files import shown_path
 from refusals.recordings import file_format
 from refusals.recordings.comparison import first_difference, shows_a_secret
@@ -49,7 +50,11 @@ class Recordings(abc.ABC):
     """
 
     def __init__(
-        self, catalog: CatalogModel, entries: Iterable[Entry] | None = None, redactor: redaction.Redactor | None = None
+        self,
+        catalog: CatalogModel,
+        entries: Iterable[Entry] | None = None,
+        redactor: redaction.Redactor | None = None,
+        cache: FileCache | None = None,
     ) -> None:
         self.redactor = redactor or redaction.for_catalog(catalog)
         self.stored: dict[str, list[StoredRun]] = {}
@@ -62,8 +67,9 @@ class Recordings(abc.ABC):
         self._rejected: dict[ResultKey, str] = {}
         self._from_first_release: set[ResultKey] = set()
         if self._folder.is_dir():
+            cache = cache or FileCache()
             for entry in self._entries:
-                self._read(entry)
+                self._read(entry, cache)
         self._digests = Digests(self._as_recorded(catalog))
 
     @abc.abstractmethod
@@ -83,6 +89,16 @@ class Recordings(abc.ABC):
         if entry.id not in self._slots:
             self._slots[entry.id] = list(self._make_slots(entry))
         return self._slots[entry.id]
+
+    def reuse_slots(self, earlier: "Recordings") -> None:
+        """Take the slots of unchanged entries from an earlier load, which saves a tenth of a rebuild under `serve`."""
+        if earlier._digests.of_executors != self._digests.of_executors:
+            return
+        for id, slots in earlier._slots.items():
+            entry = self.catalog.entries.get(id)
+            # The digest of an upload also depends on a file.
+            if entry is earlier.catalog.entries[id] and not _has_uploads(entry):
+                self._slots[id] = slots
 
     @cached_property
     def current(self) -> dict[ResultKey, Result]:
@@ -167,14 +183,14 @@ class Recordings(abc.ABC):
                 where = Location(shown_path(self.path(self.catalog.entries[key.entry])))
                 yield warning("recording_stale", where, f"an example of {key.entry} {why}", _RECORD_FIX)
 
-    def _read(self, entry: Entry) -> None:
+    def _read(self, entry: Entry, cache: FileCache) -> None:
         path = self.path(entry)
         # If its folder cannot be searched, reading the file gives the diagnostic.
         with contextlib.suppress(OSError):
             if not path.exists():
                 return
         try:
-            self.stored[entry.id] = file_format.read(path)
+            self.stored[entry.id] = cache.get(path, lambda: file_format.read(path))
         except Problem as problem:
             self._unreadable[entry.id] = problem.findings[0]
             return
@@ -300,6 +316,10 @@ class Recordings(abc.ABC):
         run = file_format.to_stored(live, slot.digest, base_url)
         as_read_back = file_format.to_result(run, live.entry, slot.example_index, base_url)
         return structs.replace(run, judged_live=self.judged_live(as_read_back))
+
+
+def _has_uploads(entry: Entry) -> bool:
+    return any(uploads.files_of(step) for example in entry.examples for step in example.steps)
 
 
 def _is_a_recording(path: Path) -> bool:

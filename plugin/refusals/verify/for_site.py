@@ -8,6 +8,7 @@ from refusals.catalog.executor_config import BUILT_IN_EXECUTORS
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, Problem, in_order, warning
 from refusals.executors.registry import forget_working_copy
+from refusals.file_cache import FileCache
 from refusals.keys import as_data
 from refusals.recordings.comparison import shows_a_secret
 from refusals.recordings.store import Recordings
@@ -51,6 +52,9 @@ class IncrementalVerifier:
         # The executors whose tool has changed since we started, so that their recordings no longer count as passes.
         self._edited_tools: set[str] = set()
         self._last_redactor = Redactor()
+        self._last_recordings: Recordings | None = None
+        # For the catalog's entries and recordings.
+        self.files = FileCache()
 
     def report(self, catalog: CatalogModel, redactor: Redactor | None = None) -> Report:
         """Run what is due, and return the report for the whole catalog."""
@@ -58,7 +62,10 @@ class IncrementalVerifier:
         # The example that revealed a secret may not run again.
         redactor.continue_run_of(self._last_redactor)
         self._last_redactor = redactor
-        recordings = JudgedRecordings(catalog, redactor=redactor)
+        recordings = JudgedRecordings(catalog, redactor=redactor, cache=self.files)
+        if self._last_recordings:
+            recordings.reuse_slots(self._last_recordings)
+        self._last_recordings = recordings
         changed_ids = self._note_changes(catalog, recordings)
         changed_tools = self._note_changed_tools(catalog)
         for key in list(self._live):

@@ -1,12 +1,12 @@
 """Runs batches of examples on threads."""
 
 import collections
-import os
 import threading
 import time
 from collections.abc import Callable
 
 from refusals.executors.supervisor import Stopped
+from refusals.performance import core_count
 from refusals.verify.pool import SessionPool
 
 _SECONDS_TO_WAIT_AFTER_INTERRUPT = 2
@@ -33,7 +33,7 @@ def in_parallel(
                 crashes.append(crash)
 
     # Daemon threads, unlike those of concurrent.futures: Ctrl-C must not wait for a call to someone else's server.
-    thread_count = min(jobs or _core_count(), len(batches))
+    thread_count = min(jobs or core_count(), len(batches))
     _run_threads(pool, [threading.Thread(target=work, daemon=True) for _ in range(thread_count)])
     if crashes:
         raise crashes[0]
@@ -52,9 +52,3 @@ def _run_threads(pool: SessionPool, threads: list[threading.Thread]) -> None:
             if thread.is_alive():
                 thread.join(max(0, deadline - time.monotonic()))
         raise
-
-
-def _core_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -9,14 +9,15 @@ from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, in_order, suggest_choice
+from refusals.file_cache import FileCache
 from refusals.verify.bindings import Binding, bind
 from refusals.verify.role_checks import check_roles
 from refusals.verify.upload_checks import check_written_paths
 
 
-def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
+def load_checked(folder: str | Path, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
     """Load a catalog and check all that can be checked without running it. Raises `NoCatalog`."""
-    catalog, findings = load_catalog(folder)
+    catalog, findings = load_catalog(folder, cache)
     bindings, binding_findings = bind(catalog)
     findings += binding_findings
     catalog = catalog.with_executors(binding.config for binding in bindings.values())

@@ -1,0 +1,106 @@
+"""Tells which entries' pages and files would come out of a rebuild of `mkdocs serve` just as they did last time."""
+
+import contextlib
+import os
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import Files
+from msgspec import structs
+
+from refusals.catalog import links
+from refusals.catalog.model import Entry
+from refusals.mkdocs_plugin.mount import EntryKey, Mount
+from refusals.publish import static_files
+from refusals.results import Result
+
+# These collect nothing from an entry's page, apart from the search index, which we complete. Any other plugin might.
+_KNOWN_PLUGINS = {"refusals", "search", "macros", "redirects", "literate-nav"}
+
+
+class _EntryInputs(NamedTuple):
+    """What an entry's page and files are made from, apart from what all pages share."""
+
+    entry: Entry
+    results: Sequence[Result]
+    # The entries that it links to, or None for one that does not load, and then those that link to it.
+    linked: list[Entry | None]
+    # Its built paths.
+    paths: list[str]
+
+
+class ChangeTracker:
+    """Compares each build with the one before it."""
+
+    def __init__(self) -> None:
+        self._site_inputs: object = None
+        self._entry_inputs: dict[EntryKey, _EntryInputs] = {}
+
+    def unchanged_entries(
+        self, config: MkDocsConfig, files: Files, mounts: Sequence[Mount], in_nav: Collection[EntryKey]
+    ) -> dict[EntryKey, list[str]]:
+        """Note this build's inputs, and return the entries that need not be built again, each with its built paths.
+
+        There are none if anything has changed that every page may show, such as the title of an entry `in_nav`.
+        """
+        last_site_inputs, last_inputs = self._site_inputs, self._entry_inputs
+        self._entry_inputs = {}
+        for mount in mounts:
+            self._entry_inputs.update(_inputs_of_entries(mount))
+        entries_in_nav = [self._entry_inputs[key].entry for key in in_nav]
+        self._site_inputs = (_site_inputs(config, files, mounts), entries_in_nav)
+        if self._site_inputs != last_site_inputs:
+            return {}
+        # Then the rebuild has a cause that we do not know.
+        if self._entry_inputs == last_inputs:
+            return {}
+        unchanged = {}
+        for key, inputs in self._entry_inputs.items():
+            if key not in in_nav and inputs == last_inputs.get(key):
+                unchanged[key] = inputs.paths
+        return unchanged
+
+
+def has_only_known_plugins(config: MkDocsConfig) -> bool:
+    """Tell whether the site's plugins and hooks can all do without seeing every page in every build."""
+    # A name may be `material/search`, or `refusals #2` for a second instance.
+    names = {name.removeprefix("material/").partition(" #")[0] for name in config.plugins}
+    return names <= _KNOWN_PLUGINS
+
+
+def _inputs_of_entries(mount: Mount) -> Iterator[tuple[EntryKey, _EntryInputs]]:
+    paths: dict[str, list[str]] = {}
+    for path, owner in static_files.claimed(mount.catalog):
+        if owner is not None:
+            paths.setdefault(owner.id, []).append(mount.built_folder + path)
+    for entry in mount.catalog.entries.values():
+        targets = [mount.catalog.get(link.address) for link in links.outgoing(entry)]
+        linked = [*targets, *mount.content.referrers(entry)]
+        # A failing example is run in every build, and no page shows how long it took.
+        results = [structs.replace(result, seconds=0) for result in mount.content.results_of(entry)]
+        yield mount.key_of(entry.id), _EntryInputs(entry, results, linked, paths[entry.id])
+
+
+def _site_inputs(config: MkDocsConfig, files: Files, mounts: Sequence[Mount]) -> object:
+    """Return a value that changes with the settings, the site's own files, or the list of pages."""
+    paths = [config.config_file_path]
+    paths += [file.abs_src_path for file in files if file.src_dir and file.abs_src_path]
+    for watched in (config.theme.custom_dir, *config.watch):
+        if watched:
+            paths += _files_in(watched)
+    stamps = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            status = os.stat(path)
+            stamps[path] = (status.st_mtime_ns, status.st_size)
+    pages = {file.src_uri: file.inclusion for file in files.documentation_pages(inclusion=lambda _: True)}
+    return stamps, pages, [mount.catalog.settings for mount in mounts]
+
+
+def _files_in(path: str) -> Iterator[str]:
+    if os.path.isfile(path):
+        yield path
+    for folder, _, names in os.walk(path):
+        for name in names:
+            yield os.path.join(folder, name)

@@ -1,0 +1,112 @@
+"""Computes values in a forked process before they are asked for, because MkDocs builds on one core.
+
+With 1,000 entries and two cores, this saves about 30% of a build from recordings.
+"""
+
+import contextlib
+import gc
+import os
+import pickle
+import signal
+import struct
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import IO, Generic, NoReturn, TypeVar
+
+from refusals.performance import core_count
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+# With fewer, forking saves too little.
+_FEWEST_KEYS = 100
+# Stands before each value in the file: the position of its key, and its size in bytes.
+_HEADER = struct.Struct("QQ")
+
+
+class Prefetcher(Generic[Key, Value]):
+    """Gives the values of `compute`, whose result must depend only on its key.
+
+    After `start`, a forked process computes the values from the last key to the first, and writes them to a file. The
+    caller asks from the first key to the last, so the two share the work until they meet. Whatever the other process
+    has not written is computed here. So if it fails, or never starts, values and errors are the same.
+    """
+
+    def __init__(self, compute: Callable[[Key], Value]) -> None:
+        self._compute = compute
+        self._keys: Sequence[Key] = ()
+        self._pid: int | None = None
+        self._file: IO[bytes] | None = None
+        # The offset and size of each value that has been found in the file.
+        self._places: dict[Key, tuple[int, int]] = {}
+        self._bytes_scanned = 0
+
+    def start(self, keys: Sequence[Key]) -> None:
+        """Start the other process, if that is safe and worth it. Give `keys` in the order in which they are needed."""
+        if len(keys) < _FEWEST_KEYS or core_count() < 2 or not _can_fork():
+            return
+        self._keys = keys
+        with contextlib.suppress(OSError):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115  `close` closes it.
+            self._pid = os.fork()
+            if self._pid == 0:
+                self._write_values_and_exit(self._file)
+
+    def get(self, key: Key) -> Value:
+        """Return the value for a key."""
+        if self._file is None:
+            return self._compute(key)
+        self._scan(self._file.fileno())
+        if key not in self._places:
+            return self._compute(key)
+        # The two have met, so all later values are there too.
+        self._stop_process()
+        offset, size = self._places[key]
+        value: Value = pickle.loads(os.pread(self._file.fileno(), size, offset))
+        return value
+
+    def close(self) -> None:
+        """Stop the other process, and remove its file."""
+        self._stop_process()
+        if self._file is not None:
+            self._file.close()
+            self._file = None
+
+    def _write_values_and_exit(self, file: IO[bytes]) -> NoReturn:
+        try:
+            # A collection would write to every object, and so copy the memory that both processes share.
+            gc.freeze()
+            for position in reversed(range(len(self._keys))):
+                data = pickle.dumps(self._compute(self._keys[position]))
+                file.write(_HEADER.pack(position, len(data)) + data)
+                file.flush()
+        finally:
+            # However it ends, this process must not go on with the build.
+            os._exit(0)
+
+    def _scan(self, descriptor: int) -> None:
+        """Note the values that have been written in full since the last call."""
+        file_size = os.fstat(descriptor).st_size
+        while self._bytes_scanned + _HEADER.size <= file_size:
+            position, size = _HEADER.unpack(os.pread(descriptor, _HEADER.size, self._bytes_scanned))
+            offset = self._bytes_scanned + _HEADER.size
+            if offset + size > file_size:
+                return
+            self._places[self._keys[position]] = (offset, size)
+            self._bytes_scanned = offset + size
+
+    def _stop_process(self) -> None:
+        if self._pid is None:
+            return
+        # A host program may collect the ended processes itself.
+        with contextlib.suppress(ProcessLookupError, ChildProcessError):
+            os.kill(self._pid, signal.SIGKILL)
+            os.waitpid(self._pid, 0)
+        self._pid = None
+
+
+def _can_fork() -> bool:
+    """Windows cannot fork, and the system libraries of macOS may crash in a fork. Another thread may hold a lock."""
+    return sys.platform == "linux" and threading.active_count() == 1

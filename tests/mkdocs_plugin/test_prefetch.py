@@ -1,0 +1,77 @@
+"""A second core shortens a build, and never changes its result. Each test has a process with only one thread."""
+
+import filecmp
+import json
+import sys
+
+import pytest
+
+from kit import run, write
+from refusals.performance import core_count
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux" or core_count() < 2, reason="needs Linux and two cores")
+
+PROGRAM = """
+import json, os, sys, threading, time
+import psutil
+from refusals.mkdocs_plugin.prefetch import Prefetcher
+
+parent = os.getpid()
+case = sys.argv[1]
+
+def compute(key):
+    if os.getpid() != parent and key == 150 and case == "killed":
+        os.kill(os.getpid(), 9)
+    if key == 150 and case == "raises":
+        raise ValueError("no value for 150")
+    return key * 2, os.getpid() == parent
+
+if case == "thread":
+    threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+prefetcher = Prefetcher(compute)
+prefetcher.start(range(200))
+while any(child.status() != "zombie" for child in psutil.Process().children()):
+    time.sleep(0.01)
+try:
+    print(json.dumps([prefetcher.get(key) for key in range(200)]))
+finally:
+    prefetcher.close()
+    assert psutil.Process().children() == []
+"""
+
+
+@pytest.mark.parametrize(("case", "computed_here"), [("plain", 0), ("killed", 151), ("thread", 200)])
+def test_what_the_other_process_does_not_compute_is_computed_here(case, computed_here):
+    ran = run(sys.executable, "-c", PROGRAM, case)
+    assert ran.status == 0, ran.err
+    assert json.loads(ran.out) == [[key * 2, key < computed_here] for key in range(200)]
+
+
+def test_an_error_is_raised_once_and_in_the_main_process():
+    ran = run(sys.executable, "-c", PROGRAM, "raises")
+    assert (ran.out, ran.err.count("Traceback")) == ("", 1)
+    assert ran.err.endswith("ValueError: no value for 150\n")
+
+
+@pytest.mark.slow
+def test_the_site_is_the_same_on_one_core_and_on_two(project, tmp_path, monkeypatch):
+    # The theme writes the time of the build into its home page.
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
+    entries = {}
+    for number in range(110):
+        text = f"title: Entry {number}\nwhy: See [the start](../start.md).\nsee: [topic.editing]\nskip: Not here.\n"
+        entries[f"catalog/refusals/e{number}.yml"] = text
+    project(tmp_path, entries, theme="mkdocs", repo_url="https://github.com/example/site")
+    write(tmp_path, {"counting.py": "import os; os.register_at_fork(before=lambda: print('forked', flush=True))"})
+    build = "import counting; from mkdocs.__main__ import cli; cli()"
+    one_core = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
+    two = run(sys.executable, "-c", build, "build", "-d", "two", cwd=tmp_path)
+    one = run(sys.executable, "-c", one_core + build, "build", "-d", "one", cwd=tmp_path)
+    assert (one.status, two.status) == (0, 0)
+    assert (one.out.count("forked"), two.out.count("forked")) == (0, 2)
+
+    def files(site):
+        return sorted(path.relative_to(tmp_path / site) for path in (tmp_path / site).rglob("*") if path.is_file())
+
+    assert files("one") == files("two")
+    assert filecmp.cmpfiles(tmp_path / "one", tmp_path / "two", files("one"), shallow=False)[1] == []
