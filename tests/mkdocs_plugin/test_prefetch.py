@@ -29,22 +29,23 @@ def compute(key):
 if case == "thread":
     threading.Thread(target=time.sleep, args=[60], daemon=True).start()
 prefetcher = Prefetcher(compute)
-prefetcher.start(range(200))
-while any(child.status() != "zombie" for child in psutil.Process().children()):
+prefetcher.start(range(600))
+while psutil.Process().children():
+    prefetcher.keep_working()
     time.sleep(0.01)
 try:
-    print(json.dumps([prefetcher.get(key) for key in range(200)]))
+    print(json.dumps([prefetcher.get(key) for key in range(600)]))
 finally:
     prefetcher.close()
     assert psutil.Process().children() == []
 """
 
 
-@pytest.mark.parametrize(("case", "computed_here"), [("plain", 0), ("killed", 151), ("thread", 200)])
+@pytest.mark.parametrize(("case", "computed_here"), [("plain", 0), ("killed", 151), ("thread", 600)])
 def test_what_the_other_process_does_not_compute_is_computed_here(case, computed_here):
     ran = run(sys.executable, "-c", PROGRAM, case)
     assert ran.status == 0, ran.err
-    assert json.loads(ran.out) == [[key * 2, key < computed_here] for key in range(200)]
+    assert json.loads(ran.out) == [[key * 2, key < computed_here] for key in range(600)]
 
 
 def test_an_error_is_raised_once_and_in_the_main_process():

@@ -193,6 +193,8 @@ class SiteBuild:
 
     def prefetch_pages(self) -> None:
         """Start to render our HTML on another core, once MkDocs has made a `Page` for each file."""
+        for mount in self._mounts:
+            mount.content.prepare_for_fork()
         keys = []
         for file in self._files.documentation_pages():
             if file.src_uri in self.catalog_pages and file.page:
@@ -255,6 +257,8 @@ class SiteBuild:
             # MkDocs keeps every page until the build ends, and this text is no longer needed.
             page.content = ""
             page.markdown = ""
+            assert self._writer
+            self._writer.entry_outputs.keep_working()
         else:
             links = self._ordinary_page_links(source)
         html = self.notices.insert(html, page.url)

@@ -7,13 +7,13 @@ import os
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from markupsafe import Markup
 
 from refusals.catalog import prose
-from refusals.catalog.model import Entry, Refusal, Section
+from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 from refusals.catalog.paths import page_path
 from refusals.publish import outline, wordings
 from refusals.publish.claim_marks import claim_marks, wording_mark
@@ -59,7 +59,7 @@ class Renderer:
         self.templates = templates
         self.nested = nested
         self.index_file = index_file
-        self._sorted_entries = {family: outline.grouped_entries(content.catalog, family) for family in outline.FAMILIES}
+        self._indexes = {family: _index_of(content.catalog, family) for family in outline.FAMILIES}
 
     def source(self, page: Page) -> str:
         """Return the path of the file that the host builds the page from."""
@@ -77,7 +77,7 @@ class Renderer:
             values = _entry_values(self.content, page.entry)
         else:
             template = "index.html"
-            values = _index_values(self._sorted_entries[page.family], page)
+            values = _index_values(self._indexes[page.family], page)
         functions = _TemplateFunctions(self, page)
         html = self.templates.render(
             template,
@@ -202,19 +202,31 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
     return values
 
 
-def _index_values(entries: list[Entry], page: IndexPage) -> dict[str, Any]:
-    """Return the values for index.html. `entries` are all those of the page's family."""
+class _Index(NamedTuple):
+    """What the pages of a family's index need to know of all its entries."""
+
+    groups: list[outline.Group]
+    filter_choices: dict[str, list[Any]]
+
+
+def _index_of(catalog: CatalogModel, family: str) -> _Index:
+    entries = outline.grouped_entries(catalog, family)
+    return _Index(outline.groups(entries), _filter_choices(entries))
+
+
+def _index_values(index: _Index, page: IndexPage) -> dict[str, Any]:
+    """Return the values for index.html."""
     page_paths = {number: outline.index_path(page.family, number) + "/" for number in range(1, page.count + 1)}
     filter_choices = {}
     # Only the first page has the filter.
     if page.number == 1:
-        filter_choices = _filter_choices(entries)
+        filter_choices = index.filter_choices
     return {
         "summary_line": outline.summary_line,
         "status_line": wordings.status_line,
         "group_title": outline.group_title,
         "stated_kind": outline.stated_kind,
-        "groups": outline.groups(entries),
+        "groups": index.groups,
         "filter_data_path": index_data_path(page.family),
         "filter_choices": filter_choices,
         "page_paths": page_paths,

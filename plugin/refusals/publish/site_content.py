@@ -57,7 +57,7 @@ class SiteContent:
     def __init__(self, catalog: CatalogModel, report: Report | None = None) -> None:
         self.catalog = catalog
         self.report = report
-        self._views: dict[str, tuple[Entry, list[ExampleView]]] = {}
+        self._last_views: tuple[Entry, list[ExampleView]] | None = None
         self._results: dict[str, list[Result]] = {}
         if report is not None:
             for result in report.results:
@@ -69,15 +69,14 @@ class SiteContent:
 
     def example_views(self, entry: Entry) -> list[ExampleView]:
         """Return the entry's examples, each joined to its results."""
-        # An entry's page, its Markdown version and its JSON all ask, and a view keeps its script.
-        if entry.id in self._views:
-            known_entry, known_views = self._views[entry.id]
-            if known_entry is entry:
-                return known_views
+        # An entry's Markdown version and its JSON ask one after the other. Keeping all views takes too much memory.
+        last = self._last_views
+        if last is not None and last[0] is entry:
+            return last[1]
         results = self.results_of(entry)
         executors = self.catalog.settings.executors
         views = [build_example_view(entry, index, results, executors) for index in range(len(entry.examples))]
-        self._views[entry.id] = (entry, views)
+        self._last_views = (entry, views)
         return views
 
     def shown_type_uri(self, entry: Entry) -> str | None:
@@ -129,6 +128,10 @@ class SiteContent:
         others = [LinkTarget(other.id, other) for other in self.referrers(entry) if other.id not in named]
         shown = others[:BACKLINKS_SHOWN]
         return Backlinks(shown, left_out=len(others) - len(shown))
+
+    def prepare_for_fork(self) -> None:
+        """Look at all entries now, or each forked process would do it, and so copy the memory that holds them."""
+        _ = self._referrers
 
     @cached_property
     def _referrers(self) -> dict[str, dict[str, Entry]]:
