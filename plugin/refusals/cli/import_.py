@@ -5,14 +5,12 @@ from pathlib import Path
 import click
 
 from refusals.catalog.loader import load_catalog
-from refusals.cli.output import catalog_option, coloured_text, counted
+from refusals.cli.output import WARNINGS_SHOWN, catalog_option, counted, print_first_warnings
 from refusals.cli.traffic_output import import_har_file
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.files import shown_path
 from refusals.formats import har
 from refusals.importers.plan import ImportPlan, plan_import
-
-_WARNINGS_SHOWN = 20
 
 
 @click.command("import")
@@ -39,8 +37,7 @@ def command(file: Path, dry_run: bool, code_at: str | None, folder: Path) -> Non
     if has_errors(findings):
         raise Problem(*findings)
     plan = plan_import(catalog, file, code_at)
-    for finding in plan.warnings[:_WARNINGS_SHOWN]:
-        click.echo(coloured_text(finding) + "\n", err=True)
+    print_first_warnings(plan.warnings)
     for draft in plan.drafts:
         if dry_run:
             path = catalog.folder / draft.entry.path
@@ -61,8 +58,8 @@ def _summary(plan: ImportPlan, dry_run: bool) -> str:
         sentences.append(f"The codes are from {plan.code_source}.")
     if plan.warnings:
         sentences.append(f"{counted(len(plan.warnings), 'warning')}.")
-    if len(plan.warnings) > _WARNINGS_SHOWN:
-        sentences.append(f"The first {_WARNINGS_SHOWN} are shown.")
+    if len(plan.warnings) > WARNINGS_SHOWN:
+        sentences.append(f"The first {WARNINGS_SHOWN} are shown.")
     if plan.unused_headings:
         sentences.append(f"Not read: {', '.join(plan.unused_headings)}.")
     return " ".join(sentences)

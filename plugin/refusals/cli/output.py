@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -17,6 +17,8 @@ from refusals.system_text import from_system
 F = TypeVar("F", bound=Callable[..., Any])
 
 FORMATS = ("text", "json", "github", "markdown")
+# By `print_first_warnings`.
+WARNINGS_SHOWN = 20
 
 _EXIT_ERRORS_FOUND = 1
 _EXIT_NO_CATALOG = 2
@@ -149,3 +151,9 @@ def coloured_text(finding: Finding) -> str:
         return text
     label = f"{finding.severity}[{finding.code}]"
     return click.style(label, fg=_COLOURS[finding.severity], bold=True) + text.removeprefix(label)
+
+
+def print_first_warnings(warnings: Sequence[Finding]) -> None:
+    """Print the first warnings of an import, which may have one for each row of a file."""
+    for finding in warnings[:WARNINGS_SHOWN]:
+        click.echo(coloured_text(finding) + "\n", err=True)

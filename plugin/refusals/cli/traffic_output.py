@@ -5,14 +5,13 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import coloured_text, counted
+from refusals.cli.output import WARNINGS_SHOWN, counted, print_first_warnings
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.drafts.draft import Draft
 from refusals.files import shown_path
 from refusals.importers.traffic.run import TrafficImport, import_traffic
 from refusals.verify.preflight import load_checked
 
-_WARNINGS_SHOWN = 20
 _ORIGINS_SHOWN = 3
 
 
@@ -35,8 +34,7 @@ def import_har_file(file: Path, folder: Path, dry_run: bool) -> None:
         click.echo(f"{verb} {path} ({state})", file=output)
 
     result = import_traffic(catalog, file, keep)
-    for finding in result.warnings[:_WARNINGS_SHOWN]:
-        click.echo(coloured_text(finding) + "\n", err=True)
+    print_first_warnings(result.warnings)
     # In a dry run, the standard output is YAML and nothing else.
     click.echo(visible(_summary(result, dry_run)), err=dry_run)
 
@@ -53,6 +51,6 @@ def _summary(result: TrafficImport, dry_run: bool) -> str:
     sentences.append(f"{verb} {verified} and {counted(result.drafted, 'draft')}.")
     if result.already_present:
         sentences.append(f"The catalog already has {result.already_present:,}.")
-    if len(result.warnings) > _WARNINGS_SHOWN:
-        sentences.append(f"The first {_WARNINGS_SHOWN} of {len(result.warnings):,} warnings are shown.")
+    if len(result.warnings) > WARNINGS_SHOWN:
+        sentences.append(f"The first {WARNINGS_SHOWN} of {len(result.warnings):,} warnings are shown.")
     return " ".join(sentences)

@@ -35,6 +35,7 @@ def lint(catalog: CatalogModel) -> list[Finding]:
         findings += rule.findings(context)
     findings = _apply_ignores(catalog, findings, _codes_checked_by_lint(context, recordings))
     findings = drafts.with_drafts_summed_up(catalog, findings)
+    # Again, because the warning that sums up the drafts can be ignored too.
     findings = _apply_ignores(catalog, findings, dict.fromkeys(catalog.entries, ()))
     findings += _unknown_ignores(catalog)
     findings += recordings.findings()
