@@ -23,17 +23,19 @@ class FileCache:
 
     def get(self, path: str | Path, read: Callable[[], Value], settings: object = None) -> Value:
         """Return what `read` makes of the file. `settings` is all else that the result depends on."""
-        try:
-            status = os.stat(path)
-        except (OSError, ValueError):
-            return read()
-        version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, settings)
-        value: Value
-        known_version, value = self._values.get(path, (None, None))
-        if known_version == version:
-            return value
-        is_trusted = time.time() - status.st_mtime > _SECONDS_UNTIL_TRUSTED
-        value = read()
-        if is_trusted:
-            self._values[path] = (version, value)
+        version = (version_of(path), settings)
+        if path not in self._values or self._values[path][0] != version:
+            self._values[path] = (version, read())
+        value: Value = self._values[path][1]
         return value
+
+
+def version_of(path: str | Path) -> object:
+    """Return a value that stays equal while a file does not change. For a missing or new file it equals no other."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return object()
+    if time.time() - status.st_mtime < _SECONDS_UNTIL_TRUSTED:
+        return object()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -37,9 +37,15 @@ def test_a_reference_page_is_current(name):
 
 def test_the_limits_are_the_real_ones():
     stated = re.findall(r"^\| [^|]+ \| (\d[\d,]*)", (MANUAL / "limits.md").read_text(), re.MULTILINE)
-    in_bytes = (limits.FILE_BYTES, limits.EXPANDED_SIZE, limits.UPLOAD_BYTES, limits.REPLY_BYTES)
-    sizes = [size // limits.MIB for size in in_bytes]
-    real = [sizes[0], limits.DEPTH, sizes[1], limits.REPEAT, limits.MATCH_STEPS, sizes[2], sizes[3], 30]
+    in_bytes = [
+        limits.FILE_BYTES,
+        limits.COLLECTION_BYTES,
+        limits.EXPANDED_SIZE,
+        limits.UPLOAD_BYTES,
+        limits.REPLY_BYTES,
+    ]
+    file, recording, expanded, upload, reply = [size // limits.MIB for size in in_bytes]
+    real = [file, recording, limits.DEPTH, expanded, limits.REPEAT, limits.MATCH_STEPS, upload, reply, 30]
     assert stated == [f"{number:,}" for number in real]
 
 

@@ -17,6 +17,7 @@ ADDRESS = "http://127.0.0.1:8000/docs/"
 STALE = "catalog/refusals/stale.yml"
 EDITING = "catalog/topics/editing.md"
 OTHER = "catalog/refusals/other.yml"
+SHARING = "catalog/refusals/b.yml"
 NAV = ["index.md", "start.md", "refusal/index.md", "topic/index.md"]
 ALONE = {"catalog/refusals/alone.yml": "title: Alone\nskip: Not here.\ntype: https://example.org/docs/problems/alone\n"}
 
@@ -122,10 +123,14 @@ def test_each_kind_of_edit_gives_the_same_site_as_a_full_build(serve, config):
 @pytest.mark.slow
 def test_a_change_that_every_page_may_show_builds_every_page(serve):
     theme = {"name": "mkdocs", "custom_dir": "overrides"}
-    server = serve({"overrides/unused.html": ""}, theme=theme, nav=[*NAV, "refusal/stale.md"])
+    sharing = "title: S\nskip: Not here.\ntype: https://example.org/docs/problems.html#"
+    files = {"overrides/unused.html": "", "catalog/refusals/a.yml": sharing + "a", SHARING: sharing + "b"}
+    server = serve(files, theme=theme, nav=[*NAV, "refusal/stale.md"])
     changes = [
         {"docs/start.md": "# Another title"},
         {"overrides/unused.html": "changed"},
+        {"catalog/snippet.txt": "A page may include this."},
+        {SHARING: "title: S\nskip: Not here.\ntype: https://example.org/docs/other.html"},
         {"catalog/catalog.yml": SETTINGS.replace("Echo", "Parrot")},
         {"mkdocs.yml": (server.folder / "mkdocs.yml").read_text() + "copyright: Ours\n"},
         {STALE: SMALL[STALE].replace("title: ", "title: Renamed ")},
@@ -135,6 +140,28 @@ def test_a_change_that_every_page_may_show_builds_every_page(serve):
     for number, change in enumerate(changes):
         assert not server.keeps_after(change | other(more=f"why: Edit {number}.")), change
     assert server.keeps_after(other())
+
+
+def test_settings_that_are_saved_during_a_build_reach_every_page(serve, tmp_path):
+    server = serve(theme="mkdocs")
+    appends = f"echo 'copyright: Ours' >> {(tmp_path / 'mkdocs.yml').as_posix()}"
+    assert server.keeps_after(other(more=f"setup: {{run: [sh, -c, {json.dumps(appends)}]}}"))
+    assert not server.keeps_after(other())
+
+
+def test_the_error_of_a_template_stays_until_it_is_fixed(serve):
+    template = '{% extends "default/refusal.html" %}{% block footer %}{{ entry.since and entry.nope }}{% endblock %}'
+    server = serve({"overrides/refusals/refusal.html": template}, theme={"name": "mkdocs", "custom_dir": "overrides"})
+    assert server.keeps_after(other(more="since: v1"))
+    server.keeps_after({EDITING: SMALL[EDITING].replace("title: ", "title: Renamed ")})
+    assert "this template fails" in (server.site / "index.html").read_text()
+
+
+def test_a_theme_can_list_the_kept_pages(serve):
+    template = "<body>{% for file in pages %}{{ file.page.title }};{% endfor %}</body>"
+    server = serve({"overrides/main.html": template}, theme={"name": "mkdocs", "custom_dir": "overrides"})
+    assert server.keeps_after(other(more="why: Edited."))
+    server.assert_same_as_a_full_build()
 
 
 def test_a_site_with_a_hook_builds_every_page(serve):

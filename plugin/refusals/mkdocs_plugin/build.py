@@ -1,6 +1,6 @@
 """Holds the state of one build of a site with its catalogs, from the list of files to the last file written."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -182,7 +182,9 @@ class SiteBuild:
             file = self._files.src_uris.get(source)
             if key in kept and isinstance(file, PageFile):
                 file.is_kept = True
-                self.catalog_pages[source].set_metadata(file.page or Page(None, file, self._config))
+                page = file.page or Page(None, file, self._config)
+                self.catalog_pages[source].set_metadata(page)
+                page.title = page.meta["title"]
 
     def _entry_keys_by_source(self) -> dict[str, EntryKey]:
         keys = {}
@@ -290,12 +292,14 @@ class SiteBuild:
         html = theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
         return self.notices.insert(html, None)
 
-    def complete_sitemap(self, context: dict[str, Any]) -> None:
-        """Add the pages that were kept, or that mkdocs-static-i18n did not see, to the values for sitemap.xml."""
+    def add_kept_pages(self, context: dict[str, Any], is_listed: Callable[[InclusionLevel], bool]) -> None:
+        """Complete the `pages` that a theme's template gets. MkDocs leaves out those that it does not build."""
         if self._kept_entries:
-            context["pages"] = [file for file in self._all_pages if file.inclusion is not InclusionLevel.DRAFT]
-        if self.languages and "i18n_alternates" in context:
-            listed = context["i18n_alternates"]
+            context["pages"] = [file for file in self._all_pages if is_listed(file.inclusion)]
+
+    def add_to_i18n_sitemap(self, listed: dict[str, list[File]]) -> None:
+        """Add our pages to the sitemap of mkdocs-static-i18n, which lists only the pages that it saw."""
+        if self.languages:
             sources = [source for source, page in self.catalog_pages.items() if not page.is_copy]
             self.languages.add_to_sitemap(listed, [self._files.src_uris[source] for source in sources])
 

@@ -10,7 +10,10 @@ from mkdocs.structure.files import Files
 from msgspec import structs
 
 from refusals.catalog import links
+from refusals.catalog.loader import CATALOG_PARTS
 from refusals.catalog.model import Entry
+from refusals.catalog.paths import shared_type_pages
+from refusals.file_cache import version_of
 from refusals.mkdocs_plugin.mount import EntryKey, Mount
 from refusals.publish import static_files
 from refusals.results import Result
@@ -36,6 +39,15 @@ class ChangeTracker:
     def __init__(self) -> None:
         self._site_inputs: object = None
         self._entry_inputs: dict[EntryKey, _EntryInputs] = {}
+        self._config_version: object = None
+
+    def note_config(self, config: MkDocsConfig) -> None:
+        """Call this as a build starts. MkDocs has just read mkdocs.yml, which may be saved again while we verify."""
+        self._config_version = version_of(config.config_file_path)
+
+    def forget(self) -> None:
+        """Make the next build count everything as changed, because this one has left something unbuilt."""
+        self._site_inputs = None
 
     def unchanged_entries(
         self, config: MkDocsConfig, files: Files, mounts: Sequence[Mount], in_nav: Collection[EntryKey]
@@ -49,7 +61,7 @@ class ChangeTracker:
         for mount in mounts:
             self._entry_inputs.update(_inputs_of_entries(mount))
         entries_in_nav = [self._entry_inputs[key].entry for key in in_nav]
-        self._site_inputs = (_site_inputs(config, files, mounts), entries_in_nav)
+        self._site_inputs = (self._config_version, _site_inputs(config, files, mounts), entries_in_nav)
         if self._site_inputs != last_site_inputs:
             return {}
         # Then the rebuild has a cause that we do not know.
@@ -83,24 +95,31 @@ def _inputs_of_entries(mount: Mount) -> Iterator[tuple[EntryKey, _EntryInputs]]:
 
 
 def _site_inputs(config: MkDocsConfig, files: Files, mounts: Sequence[Mount]) -> object:
-    """Return a value that changes with the settings, the site's own files, or the list of pages."""
-    paths = [config.config_file_path]
-    paths += [file.abs_src_path for file in files if file.src_dir and file.abs_src_path]
+    """Return a value that changes with a catalog's settings, a file that is not an entry, or the list of pages."""
+    paths = [file.abs_src_path for file in files if file.src_dir and file.abs_src_path]
     for watched in (config.theme.custom_dir, *config.watch):
         if watched:
             paths += _files_in(watched)
+    for mount in mounts:
+        # A page may include one of these as a snippet.
+        paths += _files_in(str(mount.catalog.folder), leaving_out=CATALOG_PARTS)
     stamps = {}
     for path in paths:
         with contextlib.suppress(OSError):
             status = os.stat(path)
             stamps[path] = (status.st_mtime_ns, status.st_size)
     pages = {file.src_uri: file.inclusion for file in files.documentation_pages(inclusion=lambda _: True)}
-    return stamps, pages, [mount.catalog.settings for mount in mounts]
+    settings = [mount.catalog.settings for mount in mounts]
+    shared_types = [set(shared_type_pages(mount.catalog.refusals, mount.catalog.settings.base_url)) for mount in mounts]
+    return stamps, pages, settings, shared_types
 
 
-def _files_in(path: str) -> Iterator[str]:
+def _files_in(path: str, leaving_out: Collection[str] = ()) -> Iterator[str]:
+    """Yield a file, or all files in a folder. `leaving_out` names folders at its top."""
     if os.path.isfile(path):
         yield path
-    for folder, _, names in os.walk(path):
+    for folder, subfolders, names in os.walk(path):
+        if folder == path:
+            subfolders[:] = [name for name in subfolders if name not in leaving_out]
         for name in names:
             yield os.path.join(folder, name)

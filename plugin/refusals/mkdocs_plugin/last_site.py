@@ -40,8 +40,8 @@ class LastSite:
         self._hidden_notices, self._notices = self._notices, None
         shutil.rmtree(self._hidden, ignore_errors=True)
         if self._hidden_notices is None or not self._site_dir.is_dir():
-            # What a failed build has left is incomplete, so the next one must count everything as changed.
-            self.changes = ChangeTracker()
+            # What a failed build has left is incomplete.
+            self.changes.forget()
             return
         self._search_documents = _read_search_index(self._site_dir).get("docs", [])
         built = list(self._site_dir.iterdir())

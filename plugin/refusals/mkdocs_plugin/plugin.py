@@ -12,7 +12,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin_logger
-from mkdocs.structure.files import Files
+from mkdocs.structure.files import Files, InclusionLevel
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils import CountHandler
@@ -112,6 +112,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         is_serving = self._live_verifier is not None
         if is_serving and not self._dirty and _instances(config)[0] is self and has_only_known_plugins(config):
             self._last_site = self._last_site or LastSite()
+            self._last_site.changes.note_config(config)
             self._last_site.hide(config.site_dir)
         else:
             self._last_site = None
@@ -254,6 +255,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         try:
             return self._build.markdown_of(page)
         except Problem as problem:
+            if self._last_site:
+                self._last_site.changes.forget()
             self._report(list(problem.findings))
             return markdown
 
@@ -290,7 +293,11 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             catalog_page.restore(page)
             self._build.highlight_index(page, active=True)
 
-    on_page_context = CombinedEvent(_use_plain_titles, _restore_page)
+    def _add_kept_pages(self, context: Any, /, *, page: Page, **_: Any) -> None:
+        if self._build:
+            self._build.add_kept_pages(context, InclusionLevel.is_in_serve)
+
+    on_page_context = CombinedEvent(_use_plain_titles, _add_kept_pages, _restore_page)
 
     # Before plugins that minify the HTML or look for links in it.
     @event_priority(60)
@@ -301,9 +308,11 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         return self._build.finish_page(output, page)
 
     def on_template_context(self, context: Any, /, *, template_name: str, **_: Any) -> None:
-        """Add the pages that the sitemap would miss."""
-        if self._build and template_name == "sitemap.xml":
-            self._build.complete_sitemap(context)
+        """Add the pages that a template, such as that of the sitemap, would miss."""
+        if self._build:
+            self._build.add_kept_pages(context, InclusionLevel.is_included)
+        if self._build and template_name == "sitemap.xml" and "i18n_alternates" in context:
+            self._build.add_to_i18n_sitemap(context["i18n_alternates"])
 
     @event_priority(60)
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
