@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from benchmarks import content, serving
 from benchmarks.timing import Job, peak_megabytes, run_in_turns, run_once
+from refusals.publish.markdown_examples import without_scripts
 
 _SITE = """site_name: Benchmark
 site_url: https://example.org/
@@ -56,13 +57,15 @@ class Benchmark:
 
     def build_from_recordings(self) -> Iterator[BenchmarkRow]:
         """Time a build that runs no example, against builds of the same text as ordinary pages."""
-        ours, material, zensical = self._time(
+        ours, material, zensical, without_code = self._time(
             Job(self._recorded_project, _BUILD_FROM_RECORDINGS),
             Job(self._peer_project, _BUILD),
             Job(self._peer_project, _ZENSICAL),
+            Job(self._write_peer_project("peers-without-scripts", without_scripts), _ZENSICAL),
         )
         yield _comparison("Build from recordings, against Material alone", ours, material, "none")
         yield _comparison("The same, against cold Zensical", ours, zensical, "0.50")
+        yield _comparison("The same, against cold Zensical on pages without the scripts", ours, without_code, "none")
 
     def verify_python(self) -> Iterator[BenchmarkRow]:
         """Time `refusals verify` on a Python tool."""
@@ -154,7 +157,10 @@ class Benchmark:
 
     @cached_property
     def _peer_project(self) -> Path:
-        """The Markdown versions of our entries as an ordinary site's pages, and the same examples for Sybil."""
+        return self._write_peer_project("peers", str)
+
+    def _write_peer_project(self, name: str, change_page: Callable[[str], str]) -> Path:
+        """Write the Markdown versions of our entries as an ordinary site's pages, and the same examples for Sybil."""
         files = {
             "docs/index.md": "# Home",
             "mkdocs.yml": _SITE + "plugins: [search]",
@@ -162,8 +168,8 @@ class Benchmark:
         }
         for path in (self._recorded_project / "site/refusal").glob("*.md"):
             if path.stem != "index":
-                files[f"docs/refusal/{path.name}"] = path.read_text()
-        return content.write_files(self._folder / "peers", files | content.sybil_pages(self._entries))
+                files[f"docs/refusal/{path.name}"] = change_page(path.read_text())
+        return content.write_files(self._folder / name, files | content.sybil_pages(self._entries))
 
 
 # By the name that the command line takes.

@@ -1,6 +1,6 @@
 """Keeps the files of unchanged entries from one build of `mkdocs serve` for the next.
 
-With 1,000 entries, this saves about 80% of the wait after an edit.
+With 1,000 entries, this saves about three quarters of the wait after an edit.
 """
 
 import json

@@ -1,6 +1,6 @@
 """Computes values in a forked process before they are asked for, because MkDocs builds on one core.
 
-With 1,000 entries and two cores, this saves about 30% of a build from recordings.
+With 1,000 entries and two cores, this saves about 20% of a build from recordings.
 """
 
 import contextlib
