@@ -52,6 +52,12 @@ def paste(page, text):
     page.keyboard.press("Control+V")
 
 
+def wait_for_material_to_close_its_search(page):
+    """Material does so 125 ms after each navigation, even if the search has been opened again by then."""
+    # A page runs its timers in order, so this one is after Material's on a busy machine too.
+    page.evaluate("new Promise((resolve) => setTimeout(resolve, 150))")
+
+
 def with_other_values(message):
     """Remove a leading code, and change what is quoted and every number, as another user's message would."""
     message = re.sub(r"^(error|warning)\[\w+\]: ", "", message)
@@ -143,6 +149,7 @@ def test_enter_and_the_arrow_keys_reach_the_entry_under_instant_navigation(mater
     paste(page, DECLINED)
     page.keyboard.press("Enter")
     expect(page.locator("h1.rf-title")).to_have_text("The <b>card</b> was declined")
+    wait_for_material_to_close_its_search(page)
 
     box.fill("Document 7 has moved on.")
     expect(page.locator(".rf-recognized a")).to_have_count(1)
@@ -150,6 +157,7 @@ def test_enter_and_the_arrow_keys_reach_the_entry_under_instant_navigation(mater
     expect(page.locator(".rf-recognized a")).to_be_focused()
     page.keyboard.press("Enter")
     expect(page).to_have_url(f"{material}refusal/stale/")
+    wait_for_material_to_close_its_search(page)
 
     # `quota` is an entry's `contains`, but also an ordinary word.
     for typed, first in [("quota", "refusal/over_quota/"), ("title:first +steps", "start/")]:
