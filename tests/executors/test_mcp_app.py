@@ -87,3 +87,29 @@ def test_the_sdk_is_loaded_before_the_fork_and_mistakes_are_reported(tmp_path):
     assert "No module named 'missing_library'" in output
     assert "s:pick returned int, which is not an MCP server" in output
     assert "OSError: no database" in output
+
+
+COUNTING_SERVER = """
+    import gc
+
+    import mcp
+    from mcp.server import MCPServer
+
+    server = MCPServer("s")
+
+    @server.tool()
+    def count():
+        mcp.calls = getattr(mcp, "calls", 0) + 1
+        # A worker freezes its objects once it has loaded libraries.
+        return f"call {mcp.calls}, preloaded {gc.get_freeze_count() > 0}"
+"""
+
+
+def test_the_first_example_has_the_sdk_preloaded_too_and_its_changes_to_it_reach_no_other(tmp_path):
+    files = {"s.py": COUNTING_SERVER, "catalog/catalog.yml": "executors: {s: {uses: mcp, app: 's:server'}}"}
+    step = "{tool: count, expect: {contains: 'call 1, preloaded True'}}"
+    for number in range(4):
+        files[f"catalog/topics/t{number}.yml"] = f"title: T\ncalls: {step}"
+    write(tmp_path, files)
+    report = refusals("verify", "--jobs", "2", "--format", "json", cwd=tmp_path).json
+    assert [example["outcome"] for example in report["examples"]] == ["passed"] * 4, report["diagnostics"]

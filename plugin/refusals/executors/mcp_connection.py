@@ -89,9 +89,9 @@ class McpConnection:
         self._process = CommandProcess(self._sandbox, command)
         self._open(stdio_transport(self._process, self._meter), self._process.start_fix)
 
-    def open_app(self, app: str) -> None:
-        """Start a Python server in a worker, and connect to it. Raises `CannotStart`."""
-        self._process = AppProcess(self._sandbox, app)
+    def open_app(self, target: str, app: str) -> None:
+        """Have our `target` start a Python server in a worker, and connect to it. Raises `CannotStart`."""
+        self._process = AppProcess(self._sandbox, target, app)
         self._open(stdio_transport(self._process, self._meter), self._process.start_fix)
 
     def open_url(self, url: str, get_headers: Callable[[], Mapping[str, str | None]]) -> None:

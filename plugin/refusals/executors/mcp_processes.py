@@ -83,8 +83,8 @@ class AppProcess:
 
     start_fix = "check the server's lifespan. A slow server needs a higher `start_timeout`."
 
-    def __init__(self, sandbox: Sandbox, app: str) -> None:
-        self._process = TargetProcess(sandbox, "refusals.executors.mcp_app_server:AppServer", user_code=app)
+    def __init__(self, sandbox: Sandbox, target: str, app: str) -> None:
+        self._process = TargetProcess(sandbox, target, user_code=app)
         self.log = self._process.log
         try:
             port = self._process.open_app("listen")

@@ -22,7 +22,9 @@ class Worker:
 
     def __init__(self, sandbox: Sandbox, user_module: str, forks: bool) -> None:
         self.log = LogTail()
-        self.has_preloaded = False
+        # Whether it has been told to import the libraries that a sandbox reported.
+        self.has_all_libraries = False
+        self._is_preloading = False
         self._supervisor = sandbox._supervisor
         mode = protocol.FORK_MODE if forks else protocol.SINGLE_USE_MODE
         # A worker that forks lives longer than this sandbox's folder.
@@ -52,6 +54,20 @@ class Worker:
             return protocol.Exited(type="exited", status=self._process.wait())
         return response
 
+    def start_preload(self, libraries: list[str], user_package: str) -> None:
+        """Tell the worker to import libraries. `finish_preload` must come next."""
+        self._is_preloading = True
+        self.send(protocol.Preload(type="preload", libraries=libraries, user_package=user_package))
+
+    def finish_preload(self, timeout: float) -> bool:
+        """Wait for the imports, if any are under way. Returns whether it is still safe to fork."""
+        if not self._is_preloading:
+            return True
+        self._is_preloading = False
+        with self._supervisor.deadline(timeout, self.kill):
+            response = self.receive()
+        return response["type"] == "preloaded" and response["safe_to_fork"]
+
     def kill(self) -> None:
         """Kill the worker. Another thread may call this, to end a `receive` that takes too long."""
         kill_group(self._process.pid)
@@ -73,6 +89,7 @@ class WorkerPool:
         self._user_module = user_module
         self._forks = forks
         self._idle: list[Worker] = []
+        self._is_in_use = False
         # None until a sandbox has reported them. Empty if nothing is to be preloaded.
         self._libraries: list[str] | None = None if forks else []
 
@@ -97,14 +114,21 @@ class WorkerPool:
         if self._libraries is None:
             self._libraries = libraries
 
+    def start_early(self, sandbox: Sandbox, libraries: list[str]) -> None:
+        """Before the pool's first use, start a worker that imports these libraries, and do not wait for it."""
+        if self._forks and not self._is_in_use:
+            worker = Worker(sandbox, self._user_module, forks=True)
+            worker.start_preload(libraries, self.user_package)
+            self._idle.append(worker)
+
     def take(self, sandbox: Sandbox) -> Worker:
         """Return an idle worker, or a new one."""
+        self._is_in_use = True
         try:
             worker = self._idle.pop()
         except IndexError:
             worker = Worker(sandbox, self._user_module, self._forks)
-        libraries = self._libraries
-        if libraries and not worker.has_preloaded and not self._preload(worker, libraries, sandbox):
+        if not self._preload(worker, sandbox.start_timeout):
             # Its children would share state. From now on each child imports the libraries itself.
             worker.discard()
             self._libraries = []
@@ -119,10 +143,12 @@ class WorkerPool:
         else:
             worker.discard()
 
-    def _preload(self, worker: Worker, libraries: list[str], sandbox: Sandbox) -> bool:
-        """Make the worker import the libraries. Returns whether it is still safe to fork."""
-        worker.has_preloaded = True
-        worker.send(protocol.Preload(type="preload", libraries=libraries, user_package=self.user_package))
-        with sandbox._supervisor.deadline(sandbox.start_timeout, worker.kill):
-            response = worker.receive()
-        return response["type"] == "preloaded" and response["safe_to_fork"]
+    def _preload(self, worker: Worker, timeout: float) -> bool:
+        """Make sure that the worker has imported the libraries. Returns whether it is still safe to fork."""
+        if not worker.finish_preload(timeout):
+            return False
+        libraries = self._libraries
+        if libraries and not worker.has_all_libraries:
+            worker.has_all_libraries = True
+            worker.start_preload(libraries, self.user_package)
+        return worker.finish_preload(timeout)

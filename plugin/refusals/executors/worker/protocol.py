@@ -6,7 +6,7 @@ input, and responses come from its standard output.
 
 | Request    | Handled by               | Responses                                  |
 | ---------- | ------------------------ | ------------------------------------------ |
-| `Preload`  | The worker, once at most | `Preloaded`                                |
+| `Preload`  | The worker               | `Preloaded`                                |
 | `Open`     | A child, forked for it   | `Started`, then `Answer`                   |
 | `CallTool` | That child               | `Answer`                                   |
 | `Close`    | That child, which exits  | `Libraries` if asked for, then `Exited`    |
