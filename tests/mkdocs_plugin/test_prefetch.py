@@ -40,12 +40,47 @@ finally:
     assert psutil.Process().children() == []
 """
 
+# The other process is held in its first key until the caller has asked for 100 values.
+OVERTAKING = """
+import json, os
+import psutil
+from refusals.mkdocs_plugin.prefetch import Prefetcher
 
-@pytest.mark.parametrize(("case", "computed_here"), [("plain", 0), ("killed", 151), ("thread", 600)])
-def test_what_the_other_process_does_not_compute_is_computed_here(case, computed_here):
+parent = os.getpid()
+has_started, may_go_on = os.pipe(), os.pipe()
+
+def compute(key):
+    if os.getpid() != parent and key == 20:
+        os.write(has_started[1], b"x")
+        os.read(may_go_on[0], 1)
+    return os.getpid() != parent
+
+prefetcher = Prefetcher(compute)
+prefetcher.start(range(200))
+os.read(has_started[0], 1)
+computed_there = [key for key in range(100) if prefetcher.get(key)]
+os.write(may_go_on[1], b"x")
+while psutil.Process().children():
+    prefetcher.keep_working()
+computed_there += [key for key in range(100, 200) if prefetcher.get(key)]
+prefetcher.close()
+print(json.dumps(computed_there))
+"""
+
+
+@pytest.mark.parametrize(
+    ("case", "computed_there"), [("plain", range(20, 600)), ("killed", range(20, 150)), ("thread", ())]
+)
+def test_what_the_other_process_does_not_compute_is_computed_here(case, computed_there):
     ran = run(sys.executable, "-c", PROGRAM, case)
     assert ran.status == 0, ran.err
-    assert json.loads(ran.out) == [[key * 2, key < computed_here] for key in range(600)]
+    assert json.loads(ran.out) == [[key * 2, key not in computed_there] for key in range(600)]
+
+
+def test_the_other_process_skips_ahead_when_the_caller_has_passed_it():
+    ran = run(sys.executable, "-c", OVERTAKING)
+    assert ran.status == 0, ran.err
+    assert json.loads(ran.out) == list(range(120, 200))
 
 
 def test_an_error_is_raised_once_and_in_the_main_process():

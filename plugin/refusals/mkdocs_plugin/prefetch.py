@@ -5,6 +5,7 @@ With 1,000 entries and two cores, this saves about 20% of a build from recording
 
 import contextlib
 import gc
+import mmap
 import os
 import pickle
 import signal
@@ -27,25 +28,29 @@ _FEWEST_KEYS = 100
 _KEYS_PER_PROCESS = 250
 # Stands before each value in the file: the position of its key, and its size in bytes.
 _HEADER = struct.Struct("QQ")
+# When the caller has caught up, the other process leaves this many keys to it.
+_HEAD_START = 20
 
 
 class Prefetcher(Generic[Key, Value]):
     """Gives the values of `compute`, whose result must depend only on its key.
 
-    After `start`, a forked process computes the values from the last key to the first, and writes them to a file. The
-    caller asks from the first key to the last, so the two share the work until they meet. Whatever the other process
-    has not written is computed here. So if it fails, or never starts, values and errors are the same.
+    After `start`, a forked process computes the values in order, and writes them to a file. It skips keys to stay ahead
+    of the caller, so that both are busy until the end. Whatever it has not written is computed here. So if it fails, or
+    never starts, values and errors are the same.
     """
 
     def __init__(self, compute: Callable[[Key], Value]) -> None:
         self._compute = compute
         self._keys: Sequence[Key] = ()
-        # The positions in `_keys` that no process has been given yet, last first.
-        self._waiting = range(0)
         self._pid: int | None = None
+        self._has_failed = False
         self._file: IO[bytes] | None = None
-        # The offset and size of each value that has been found in the file.
+        # How many values the caller has asked for. The memory is shared with the other process.
+        self._asked = memoryview(mmap.mmap(-1, 8)).cast("Q")
+        # The offset and size of each value that has been found in the file, and the position after the last one.
         self._places: dict[Key, tuple[int, int]] = {}
+        self._next_position = 0
         self._bytes_scanned = 0
 
     def start(self, keys: Sequence[Key]) -> None:
@@ -55,50 +60,65 @@ class Prefetcher(Generic[Key, Value]):
         with contextlib.suppress(OSError):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115  `close` closes it.
             self._keys = keys
-            self._waiting = range(len(keys))[::-1]
             self.keep_working()
 
     def keep_working(self) -> None:
         """Start a process for the next keys if the last one has ended. Call it often while no value is asked for."""
-        if self._is_running() or not self._waiting or not _can_fork():
+        if self._file is None or self._is_running() or self._has_failed or not _can_fork():
             return
-        positions = self._waiting[:_KEYS_PER_PROCESS]
-        self._waiting = self._waiting[_KEYS_PER_PROCESS:]
-        with contextlib.suppress(OSError):
-            self._pid = os.fork()
-        if self._pid == 0:
-            self._write_values_and_exit(positions)
+        self._scan(self._file.fileno())
+        if self._ahead_of_caller(self._next_position) >= len(self._keys):
+            return
+        try:
+            pid = os.fork()
+        except OSError:
+            return
+        if pid == 0:
+            self._write_values_and_exit(self._file)
+        self._pid = pid
 
     def get(self, key: Key) -> Value:
         """Return the value for a key."""
         if self._file is None:
             return self._compute(key)
+        self._asked[0] += 1
+        self.keep_working()
         self._scan(self._file.fileno())
         if key not in self._places:
-            self.keep_working()
             return self._compute(key)
-        # The two have met, so all later values are there too.
-        self._stop()
         offset, size = self._places[key]
         value: Value = pickle.loads(os.pread(self._file.fileno(), size, offset))
         return value
 
     def close(self) -> None:
         """Stop the other process, and remove its file."""
-        self._stop()
+        if self._pid is not None and self._is_running():
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
+        self._pid = None
         if self._file is not None:
             self._file.close()
             self._file = None
 
-    def _write_values_and_exit(self, positions: range) -> NoReturn:
+    def _ahead_of_caller(self, position: int) -> int:
+        if position <= self._asked[0]:
+            return self._asked[0] + _HEAD_START
+        return position
+
+    def _write_values_and_exit(self, file: IO[bytes]) -> NoReturn:
         try:
-            assert self._file
             # A collection would write to every object, and so copy the memory that both processes share.
             gc.freeze()
-            for position in positions:
+            position = self._next_position
+            for _ in range(_KEYS_PER_PROCESS):
+                position = self._ahead_of_caller(position)
+                if position >= len(self._keys):
+                    break
                 data = pickle.dumps(self._compute(self._keys[position]))
-                self._file.write(_HEADER.pack(position, len(data)) + data)
-                self._file.flush()
+                file.write(_HEADER.pack(position, len(data)) + data)
+                file.flush()
+                position += 1
             os._exit(0)
         finally:
             # Whatever has gone wrong, this process must not go on with the build.
@@ -113,6 +133,7 @@ class Prefetcher(Generic[Key, Value]):
             if offset + size > file_size:
                 return
             self._places[self._keys[position]] = (offset, size)
+            self._next_position = position + 1
             self._bytes_scanned = offset + size
 
     def _is_running(self) -> bool:
@@ -126,18 +147,9 @@ class Prefetcher(Generic[Key, Value]):
         if not ended_pid:
             return True
         self._pid = None
-        if status != 0:
-            # It may have left half a value in the file, so nothing can follow.
-            self._waiting = range(0)
+        # It may have left half a value in the file, so nothing can follow.
+        self._has_failed = status != 0
         return False
-
-    def _stop(self) -> None:
-        self._waiting = range(0)
-        if self._pid is not None and self._is_running():
-            with contextlib.suppress(ProcessLookupError, ChildProcessError):
-                os.kill(self._pid, signal.SIGKILL)
-                os.waitpid(self._pid, 0)
-        self._pid = None
 
 
 def _can_fork() -> bool:
