@@ -5,7 +5,8 @@ import gc
 import os
 from collections.abc import Iterator
 
-_NEW_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# For `gc.set_threshold`. The newest objects are looked at while the processor's cache still has them, and others seldom.
+_THRESHOLDS = (5000, 50, 100)
 
 
 def core_count() -> int:
@@ -22,7 +23,7 @@ def fewer_collections() -> Iterator[None]:
     Most of our objects live until the end. With 1,000 entries this saves 6% of `verify` and 5% of a build.
     """
     previous = gc.get_threshold()
-    gc.set_threshold(_NEW_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_THRESHOLDS)
     try:
         yield
     finally:

@@ -103,9 +103,10 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         return server
 
     def on_shutdown(self) -> None:
-        """Stop watching the tools' files."""
+        """Stop watching the tools' files, and free the catalogs, which Python would search for garbage as it exits."""
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.close()
+        self._catalogs = []
 
     def on_pre_build(self, *, config: MkDocsConfig) -> None:
         """Under `mkdocs serve`, set the last build's files aside before MkDocs deletes them."""
