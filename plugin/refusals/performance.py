@@ -5,7 +5,7 @@ import gc
 import os
 from collections.abc import Iterator
 
-# For `gc.set_threshold`. The newest objects are looked at while the processor's cache still has them, and others seldom.
+# For `gc.set_threshold`. New objects are checked while the processor's cache still has them, and old ones seldom.
 _THRESHOLDS = (5000, 50, 100)
 
 

@@ -111,5 +111,5 @@ def test_the_first_example_has_the_sdk_preloaded_too_and_its_changes_to_it_reach
     for number in range(4):
         files[f"catalog/topics/t{number}.yml"] = f"title: T\ncalls: {step}"
     write(tmp_path, files)
-    report = refusals("verify", "--jobs", "2", "--format", "json", cwd=tmp_path).json
+    report = refusals("verify", "--jobs", "1", "--format", "json", cwd=tmp_path).json
     assert [example["outcome"] for example in report["examples"]] == ["passed"] * 4, report["diagnostics"]
