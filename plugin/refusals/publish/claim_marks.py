@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from refusals.catalog.model import Refusal
 from refusals.publish import wordings
-from refusals.publish.verification import VerificationSummary
+from refusals.publish.verification import VerificationSummary, proofs_of
 from refusals.verify.claims import CLAIMS
 
 
@@ -49,9 +49,8 @@ def _mark(entry: Refusal, summaries: Sequence[VerificationSummary], key: str) ->
     shown = _shown_values(entry, key)
     proven_values = []
     versions = []
-    for example, summary in zip(entry.examples, summaries, strict=True):
-        value = getattr(entry.for_example(example), key)
-        if key in summary.checked and value in shown:
+    for value, summary in proofs_of(key, entry, summaries):
+        if value in shown:
             proven_values.append(value)
             versions += [summary.versions.get(executor) for executor in summary.checked[key]]
     if not proven_values or any(value not in proven_values for value in shown):
@@ -65,9 +64,8 @@ def _mark(entry: Refusal, summaries: Sequence[VerificationSummary], key: str) ->
 
 def _shown_values(entry: Refusal, key: str) -> list[object]:
     """Return the values of a key that the top of the page shows. They may be those of the examples."""
-    headline = wordings.headline(entry)
     if key == "status":
-        return list(headline.statuses)
+        return list(wordings.headline(entry).statuses)
     if key in ("message", "contains"):
-        return [getattr(wording, key) for wording in headline.wordings if getattr(wording, key)]
+        return [getattr(wording, key) for wording in wordings.headline(entry).wordings if getattr(wording, key)]
     return [getattr(entry, key)]

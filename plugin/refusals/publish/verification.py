@@ -1,6 +1,6 @@
 """Works out what a page may claim about an example, which is never more than was checked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -256,14 +256,20 @@ def _unproven_wordings(entry: Entry, summaries: Sequence[VerificationSummary]) -
         return []
     unproven = []
     for key in REPLACED_BY_AN_EXAMPLE:
-        proven = []
-        for example, summary in zip(entry.examples, summaries, strict=True):
-            if key in summary.checked:
-                proven.append(getattr(entry.for_example(example), key))
+        proven = [value for value, _ in proofs_of(key, entry, summaries)]
         stated = [getattr(variant, key) for variant in entry.variants]
         if any(value and value not in proven for value in stated):
             unproven.append(key)
     return unproven
+
+
+def proofs_of(
+    key: str, entry: Refusal, summaries: Sequence[VerificationSummary]
+) -> Iterator[tuple[object, VerificationSummary]]:
+    """Yield the key's value and the summary, for each example that has proven that key."""
+    for example, summary in zip(entry.examples, summaries, strict=True):
+        if key in summary.checked:
+            yield getattr(entry.for_example(example), key), summary
 
 
 class Badge(Struct, frozen=True):

@@ -45,18 +45,14 @@ def headline(refusal: Refusal) -> Headline:
 
 def all_wordings(refusal: Refusal) -> list[Wording]:
     """Return each wording once: the refusal's own, and then those that apply to its examples."""
-    wordings = [Wording(variant.message, variant.contains) for variant in _variants(refusal)]
+    wordings = [Wording(variant.message, variant.contains) for variant in refusal.variants]
     return [wording for wording in dict.fromkeys(wordings) if wording]
 
 
 def all_statuses(refusal: Refusal) -> list[int]:
     """Return each status once: the refusal's own, and then those of its examples."""
-    statuses = [variant.status for variant in _variants(refusal)]
+    statuses = [variant.status for variant in refusal.variants]
     return [status for status in dict.fromkeys(statuses) if status]
-
-
-def _variants(refusal: Refusal) -> list[Refusal]:
-    return [refusal, *map(refusal.for_example, refusal.examples)]
 
 
 def status_line(refusal: Refusal) -> str:

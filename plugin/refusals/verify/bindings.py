@@ -33,6 +33,7 @@ class Binding(Struct, frozen=True):
     executor_class: type[Executor]
     # Checked, with their variables still in them.
     own_keys: dict[str, Any]
+    module_paths: tuple[str, ...]
 
     @property
     def has_roles(self) -> bool:
@@ -99,12 +100,13 @@ def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
     """Return a binding for each executor whose class is found, and all that is wrong with the executors."""
     bindings: dict[str, Binding] = {}
     findings: list[Finding] = []
+    folders = module_paths(catalog)
     for name, config in catalog.settings.executors.items():
         if not config.uses:
             # The loader has reported that already.
             continue
         try:
-            executor_class = find_executor(config.uses, module_paths(catalog), config.where.at("uses"))
+            executor_class = find_executor(config.uses, folders, config.where.at("uses"))
             _check_settings_class(config, executor_class)
         except Problem as problem:
             findings += problem.findings
@@ -114,7 +116,7 @@ def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
             findings += common_findings
             findings += [found for found in consistency.check_executor_keys(config) if found.severity == "error"]
         own_keys, key_findings = _read_own_keys(config, executor_class)
-        bindings[name] = Binding(config, executor_class, own_keys)
+        bindings[name] = Binding(config, executor_class, own_keys, folders)
         findings += key_findings
     return bindings, findings
 

@@ -21,7 +21,7 @@ from refusals.files import temporary_folder_problem
 from refusals.json_values import children, parse_json, to_text
 from refusals.redaction import Redactor, credentials, names
 from refusals.system_text import to_system
-from refusals.verify.bindings import Binding, module_paths
+from refusals.verify.bindings import Binding
 from refusals.verify.environment import hide_secrets, with_overrides, working_folder
 from refusals.verify.example_files import ExampleFiles
 from refusals.verify.outcomes import with_crash_as_broken
@@ -82,7 +82,7 @@ class Session:
             timeout=self._seconds("timeout"),
             start_timeout=self._seconds("start_timeout"),
             _supervisor=self._supervisor,
-            _module_paths=module_paths(self.catalog),
+            _module_paths=self._binding.module_paths,
             _env_is_unique="tmp" in variables_in_env or any(map(variables.is_port, variables_in_env)),
         )
         self.safe_executor = SafeExecutor(self._binding.executor_class, sandbox)
