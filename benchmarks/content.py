@@ -62,6 +62,21 @@ for wrong, right in json.load(open("calls.json")):
     assert os.waitpid(pid, 0)[1] == 0
     os.rmdir(folder)
 """
+_COMMAND_LOOP = """import json, pathlib, subprocess, tempfile
+from concurrent.futures import ThreadPoolExecutor
+
+
+def run(example):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in example["files"].items():
+            pathlib.Path(folder, name).write_text(text)
+        for key in ("before", "after"):
+            ran = subprocess.run(example[key].split(), cwd=folder, capture_output=True)
+            assert bool(ran.returncode) == (key == "before")
+
+
+list(ThreadPoolExecutor(2).map(run, json.load(open("examples.json"))))
+"""
 _MCP_SERVER = """from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent
 
@@ -216,10 +231,12 @@ def command_catalog(count: int, program: str) -> dict[str, str]:
     """Return the files of a catalog for `ruff` or `ls`.
 
     For `xargs`, commands.txt has the arguments of the same commands, and sources/ has the files that they read.
+    loop.py runs the examples with the least Python that gives each its own folder.
     """
-    files = {"catalog/catalog.yml": "executors: {cli: {uses: cli}}"}
+    files = {"catalog/catalog.yml": "executors: {cli: {uses: cli}}", "loop.py": _COMMAND_LOOP}
     refusal_text = "No such file" if program == "ls" else "imported but unused"
     argument_lines = []
+    all_examples = []
     for entry in sample_entries(count):
         examples = []
         for number in range(_EXAMPLES_PER_ENTRY):
@@ -231,6 +248,8 @@ def command_catalog(count: int, program: str) -> dict[str, str]:
             for name, text in sources.items():
                 files[f"sources/{name}"] = text
         files[f"catalog/refusals/{entry.name}.yml"] = _entry_yaml(entry.prose | {"contains": refusal_text}, examples)
+        all_examples += examples
+    files["examples.json"] = json.dumps(all_examples)
     files["commands.txt"] = "\n".join(argument_lines) + "\n"
     return files
 

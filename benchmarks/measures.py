@@ -93,8 +93,9 @@ class Benchmark:
         for program in ("ruff", "ls"):
             folder = content.write_files(self._folder / program, content.command_catalog(self._entries, program))
             xargs = Job(folder / "sources", f"xargs -P2 -L1 {program} < ../commands.txt", _XARGS_SOME_FAILED)
-            ours, peer = self._time(Job(folder, "refusals verify --jobs 2"), xargs)
+            ours, peer, loop = self._time(Job(folder, "refusals verify --jobs 2"), xargs, Job(folder, "python loop.py"))
             yield _comparison(f"Verify `{program}` commands, against `xargs -P2`", ours, peer, "1.25")
+            yield _comparison("The same, against a bare Python loop on two threads", ours, loop, "none")
 
     def large_catalog(self) -> Iterator[BenchmarkRow]:
         """Measure a catalog that has ten times as many entries."""
