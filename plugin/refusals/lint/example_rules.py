@@ -70,8 +70,8 @@ def _repeats(before: Call, after: Call, entry: Refusal, files: Collection[str]) 
 
 
 def _corrects_request(before: RequestLine, after: RequestLine, entry: Refusal) -> bool:
-    old_path = before.address.strip("/")
-    new_path = after.address.strip("/")
+    old_path = before.route.strip("/")
+    new_path = after.route.strip("/")
     if before.method != after.method:
         # A read of the same path only looks at the state, unless the method was what the tool refused.
         only_looks = after.method in ("GET", "HEAD") and entry.status != _METHOD_NOT_ALLOWED
