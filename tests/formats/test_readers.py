@@ -5,6 +5,7 @@ import pytest
 from kit import ROOT, write
 from refusals.formats import csv_table, openapi, records, workbook
 from refusals.formats.input_file import InputFile
+from refusals.importers.readers import read_codes
 
 SAMPLES = ROOT / "tests/samples"
 
@@ -34,3 +35,21 @@ def test_a_table_and_records_give_the_same_rows_each_with_its_line():
     from_records = records.read(InputFile(SAMPLES / "codes.json")).rows
     assert [row.cells for row in from_table] == [row.cells for row in from_records]
     assert [row.where.line for row in from_table] == [row.where.line for row in from_records] == [2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "| Code | Message |\n| --- | --- |\n| E_FULL | It is full. |\n| E_GONE | It is gone. |\n"),
+        ("a.proto", "enum ErrorCode {\n  OK = 0;\n  E_FULL = 1;\n  E_GONE = 2;\n}\n"),
+        ("a.csv", "code,message\nE_FULL,It is full.\nE_GONE,It is gone.\n"),
+        ("a.yml", "E_FULL: It is full.\nE_GONE: It is gone.\n"),
+        ("a.txt", "E_FULL\nE_GONE\n"),
+    ],
+)
+def test_a_list_that_was_saved_with_a_terminals_colours_reads_like_a_plain_one(tmp_path, name, text):
+    coloured = text.replace("E_FULL", "\x1b[1;31mE_FULL\x1b[0m")
+    write(tmp_path, {f"plain/{name}": text, f"coloured/{name}": coloured})
+    rows = read_codes(tmp_path / "coloured" / name).rows
+    assert [row.cells["code"] for row in rows] == ["E_FULL", "E_GONE"]
+    assert [row.cells for row in rows] == [row.cells for row in read_codes(tmp_path / "plain" / name).rows]

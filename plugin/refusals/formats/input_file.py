@@ -8,6 +8,7 @@ from refusals.diagnostics import Location
 from refusals.files import read_text, shown_path
 from refusals.formats.documents import Document
 from refusals.formats.parsing import MAX_FILE_BYTES, parse_document
+from refusals.terminal_text import plain_text
 
 _OTHER_SUFFIXES = (".csv", ".tsv", ".md", ".markdown", ".mdx", ".proto")
 _DOCUMENT_SUFFIXES = (".json", ".yml", ".yaml")
@@ -30,8 +31,8 @@ class InputFile:
 
     @cached_property
     def text(self) -> str:
-        """The file's text. Raises `Problem`."""
-        return read_text(self.path, self.shown, MAX_FILE_BYTES)
+        """The file's text, without a terminal's colours. Raises `Problem`."""
+        return plain_text(read_text(self.path, self.shown, MAX_FILE_BYTES))
 
     @property
     def start(self) -> Location:
