@@ -127,6 +127,8 @@ def test_a_rule(make_catalog, changes, codes):
         (calls("POST /docs/1", "GET /docs/1") | {"status": 405}, []),
         (calls("PUT /docs/1", "GET /docs/1"), ["never_repeated"]),
         (calls("GET /docs/9", "GET /health"), ["never_repeated"]),
+        (calls("GET http://api.test/docs/9", "GET /docs/1"), []),
+        (calls("GET http://api.test/docs/9", "GET http://api.test/users/me"), ["never_repeated"]),
     ],
 )
 def test_a_corrected_path_or_method_is_the_same_operation(make_catalog, changes, codes):
@@ -255,7 +257,8 @@ def test_an_unlisted_tool_is_reported_and_ignored_at_verify(make_catalog):
     }
     listed = unknown | {"contains": "Invalid", "before": {"tool": "open_nodes"}}
     ignore = {"lint": {"ignore": ["unlisted_tool"]}}
-    files = {"a": entry(**unknown), "b": entry(**unknown, **ignore), "c": entry(**listed, **ignore)}
+    raw = unknown | {"before": {"method": "tools/call", "args": {"name": "read_grap"}}}
+    files = {"a": entry(**unknown), "b": entry(**unknown, **ignore), "c": entry(**listed, **ignore), "d": entry(**raw)}
     files = {f"refusals/{name}.yml": text for name, text in files.items()}
     settings = "executors: {memory: {uses: mcp, command: mcp-server-memory, isolate: shared}}\n"
 
@@ -264,7 +267,7 @@ def test_an_unlisted_tool_is_reported_and_ignored_at_verify(make_catalog):
         ran = refusals("verify", "--catalog", folder, "--format", "json", *arguments)
         return [(item["file"].rpartition("/")[2], item["code"]) for item in ran.json["diagnostics"]]
 
-    assert verify(settings) == [("a.yml", "unlisted_tool"), ("c.yml", "unused_ignore")]
+    assert verify(settings) == [("a.yml", "unlisted_tool"), ("c.yml", "unused_ignore"), ("d.yml", "unlisted_tool")]
     settings += "lint: {ignore: [unlisted_tool]}"
     assert verify(settings, "a") == []
     assert verify(settings, "b") == []

@@ -34,7 +34,8 @@ SERVER = """
 """
 
 
-def test_only_structured_content_that_breaks_the_schema_is_a_warning(make_catalog):
+@pytest.mark.parametrize("call", ["tool: count, args: HOW", "method: tools/call, args: {name: count, arguments: HOW}"])
+def test_only_structured_content_that_breaks_the_schema_is_a_warning(make_catalog, call):
     files = {
         "server.py": SERVER,
         "catalog.yml": "executors: {counter: {uses: mcp, app: 'server:server', code_at: json.code}}",
@@ -43,7 +44,7 @@ def test_only_structured_content_that_breaks_the_schema_is_a_warning(make_catalo
         files[f"refusals/{name}.yml"] = f"""
             title: Refused
             code: E1
-            before: {{tool: count, args: {{how: {how}}}}}
+            before: {{{call.replace("HOW", f"{{how: {how}}}")}}}
             after: {{tool: count, args: {{how: well}}}}
             lint: {{ignore: {["breaks_output_schema"] if name == "known" else []}}}
         """

@@ -131,7 +131,7 @@ class McpConnection:
         reply = reply_from_result(call, result)
         if call.method == "tools/list":
             self._output_schemas |= {tool["name"]: tool.get("outputSchema") for tool in result["tools"]}
-        schema = self._output_schemas.get(call.tool or "")
+        schema = self._output_schemas.get(_tool_of(call, call.args))
         if schema and reply.outcome == "refused":
             violation = output_schema_violation(result, schema, self._client.protocol_version)
             return structs.replace(reply, breaks_output_schema=violation)
@@ -202,6 +202,12 @@ class McpConnection:
         request = mcp_types.Request[JsonObject, str](method=method, params=args)
         result: JsonObject = await session.send_request(request, _ANY_RESULT)
         return result
+
+
+def _tool_of(call: Call, args: JsonObject) -> str:
+    if call.method == "tools/call":
+        return str(args.get("name"))
+    return call.tool or ""
 
 
 def _method_of(call: Call) -> str:

@@ -65,7 +65,7 @@ class ExampleRun:
     def _run_before(self, entry: Refusal, written: Step) -> Evidence:
         # This writes the step's files ahead of the first readback, which would otherwise blame the tool for them.
         step = prepare_step(self.session, written)
-        self._warn_if_unlisted(step)
+        self._warn_if_unlisted(as_tool_call(step))
         readback = self._example.readback
         if readback is None and entry.nothing_landed:
             readback = self._config.readback
