@@ -113,3 +113,28 @@ def test_the_first_example_has_the_sdk_preloaded_too_and_its_changes_to_it_reach
     write(tmp_path, files)
     report = refusals("verify", "--jobs", "1", "--format", "json", cwd=tmp_path).json
     assert [example["outcome"] for example in report["examples"]] == ["passed"] * 4, report["diagnostics"]
+
+
+@pytest.mark.parametrize(
+    ("first_line", "keys"),
+    [
+        ("import os; os.environ['FASTMCP_STRICT_INPUT_VALIDATION'] = 'true'", ""),
+        ("", ", files: {.env: FASTMCP_STRICT_INPUT_VALIDATION=true}"),
+    ],
+)
+def test_fastmcp_gets_its_settings_in_every_example(tmp_path, first_line, keys):
+    server = f"{first_line}\nfrom fastmcp import FastMCP\ndef double(n: int): ...\nserver = FastMCP(tools=[double])"
+    files = {"s.py": server, "catalog/catalog.yml": f"executors: {{s: {{uses: mcp, app: 's:server'{keys}}}}}"}
+    for name, value in {"a": "3", "b": "'3'", "c": "3"}.items():
+        files[f"catalog/topics/{name}.yml"] = f"title: T\ncalls: {{tool: double, args: {{n: {value}}}}}"
+    write(tmp_path, files)
+    report = refusals("verify", "--jobs", "1", "--format", "json", cwd=tmp_path).json
+    assert [example["outcome"] for example in report["examples"]] == ["passed", "failed", "passed"]
+
+
+def test_an_app_that_is_slow_to_import_is_told_of_start_timeout(tmp_path):
+    settings = "executors: {s: {uses: mcp, app: 's:server', start_timeout: 2}}"
+    files = {"s.py": "import time; time.sleep(600)", "catalog/catalog.yml": settings}
+    write(tmp_path, files | {"catalog/topics/a.yml": "title: T\ncalls: {tool: a}"})
+    (error,) = refusals("verify", "--format", "json", cwd=tmp_path).json["diagnostics"]
+    assert "raise the executor's `start_timeout`" in error["fix"]

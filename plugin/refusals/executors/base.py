@@ -41,8 +41,10 @@ class Sandbox:
     _supervisor: Supervisor
     # The folders of the user's working copy.
     _module_paths: tuple[str, ...] = ()
-    # True if `env` holds this sandbox's folder or port, so that no other sandbox has the same environment.
-    _env_is_unique: bool = False
+    # True if a Python target must not be forked from a worker that other sandboxes use.
+    _needs_new_python: bool = False
+    # Known once the executor has closed: whether preloaded libraries may have changed the replies.
+    _must_run_again: bool = False
     _processes: list["subprocess.Popen[bytes]"] = field(default_factory=list)
 
     def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":

@@ -20,6 +20,7 @@ _IMPORT_FIX = (
     "installed; set PYTHONPATH in `env` for any other place. The import runs in the example's empty folder unless "
     "`cwd` is set, within `start_timeout`."
 )
+_TIMEOUT_FIX = "look for what its import waits for, or raise the executor's `start_timeout`."
 
 
 class TargetProcess:
@@ -39,6 +40,7 @@ class TargetProcess:
         self._pool = WorkerPool.for_sandbox(sandbox, target, user_code)
         self._worker = self._pool.take(sandbox)
         self.log = self._worker.log
+        self._stale_mark = f"{sandbox.folder}.stale"
         # The process that holds the target: the worker's child, or the worker itself if it does not fork.
         self._pid: int | None = None
         # Set when the process can take no more calls. It is the reply to each later one.
@@ -52,6 +54,7 @@ class TargetProcess:
             cwd=str(self._sandbox.cwd),
             refuses_with=list(refuses_with),
             user_package=self._pool.user_package,
+            stale_mark=self._stale_mark,
         )
         reply = self._exchange(request, self._sandbox.start_timeout)
         if reply.outcome != "ok":
@@ -70,6 +73,8 @@ class TargetProcess:
         reply = self.call(tool, [self._user_code], self._sandbox.start_timeout)
         if reply.outcome != "ok":
             fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
+            if reply.cause is Cause.TIMEOUT:
+                fix = _TIMEOUT_FIX
             log = "\n".join(text for text in (self.log.tail(), reply.text) if text)
             raise CannotStart(f"{self._user_code} could not be served: {reply.reason}", fix, log)
         return int(reply.json)
@@ -91,12 +96,17 @@ class TargetProcess:
         if self._pid is not None:
             kill_group(self._pid)
             self._supervisor.untrack(self._pid)
+        if self._worker.has_preloaded and os.path.exists(self._stale_mark):
+            self._pool.stop_preloading()
+            self._sandbox._must_run_again = True
         if ended_normally:
             self._pool.give_back(self._worker)
         else:
             self._worker.discard()
 
     def _fix_for_failed_open(self, reply: Reply) -> str:
+        if reply.cause is Cause.TIMEOUT:
+            return _TIMEOUT_FIX
         if reply.cause is Cause.INVALID_REFUSES_WITH:
             return "write it as module.Class, or a built-in's name."
         if self._target.endswith(".py"):
@@ -134,7 +144,7 @@ class TargetProcess:
             self._worker.send(protocol.Close(type="close", report_libraries=self._pool.needs_libraries))
             response = self._worker.receive()
             if response["type"] == "libraries":
-                self._pool.set_libraries(response["names"])
+                self._pool.set_libraries(response)
                 response = self._worker.receive()
         return not deadline.passed and response["type"] == "exited" and response["status"] == 0
 

@@ -22,6 +22,7 @@ class Worker:
 
     def __init__(self, sandbox: Sandbox, user_module: str, forks: bool) -> None:
         self.log = LogTail()
+        self.has_preloaded = False
         # Whether it has been told to import the libraries that a sandbox reported.
         self.has_all_libraries = False
         self._is_preloading = False
@@ -54,10 +55,15 @@ class Worker:
             return protocol.Exited(type="exited", status=self._process.wait())
         return response
 
-    def start_preload(self, libraries: list[str], user_package: str) -> None:
+    def start_preload(self, libraries: list[str], user_package: str, expected_changes: list[str] | None) -> None:
         """Tell the worker to import libraries. `finish_preload` must come next."""
         self._is_preloading = True
-        self.send(protocol.Preload(type="preload", libraries=libraries, user_package=user_package))
+        self.has_preloaded = True
+        self.send(
+            protocol.Preload(
+                type="preload", libraries=libraries, user_package=user_package, expected_changes=expected_changes
+            )
+        )
 
     def finish_preload(self, timeout: float) -> bool:
         """Wait for the imports, if any are under way. Returns whether it is still safe to fork."""
@@ -90,16 +96,17 @@ class WorkerPool:
         self._forks = forks
         self._idle: list[Worker] = []
         self._is_in_use = False
-        # None until a sandbox has reported them. Empty if nothing is to be preloaded.
-        self._libraries: list[str] | None = None if forks else []
+        self._may_preload = forks
+        # None until a sandbox has reported them.
+        self._libraries: protocol.Libraries | None = None
 
     @classmethod
     def for_sandbox(cls, sandbox: Sandbox, target: str, user_code: str) -> "WorkerPool":
         """Return the pool whose workers can serve this sandbox. See `TargetProcess` for the arguments."""
         user_module = user_code.partition(":")[0]
-        # A library may read the environment as it is imported, so a worker serves one environment only.
-        if not CAN_FORK or sandbox._env_is_unique:
+        if not CAN_FORK or sandbox._needs_new_python:
             return cls(user_module, forks=False)
+        # A library may read the environment as it is imported, so a worker serves one environment only.
         cache_key = (target, user_code, *sandbox.env.items())
         pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_module, forks=True))
         return pool
@@ -107,18 +114,22 @@ class WorkerPool:
     @property
     def needs_libraries(self) -> bool:
         """Whether the pool still has to learn which libraries the target imports."""
-        return self._libraries is None
+        return self._may_preload and self._libraries is None
 
-    def set_libraries(self, libraries: list[str]) -> None:
+    def set_libraries(self, libraries: protocol.Libraries) -> None:
         """Note which libraries to preload. Only the first report counts."""
         if self._libraries is None:
             self._libraries = libraries
+
+    def stop_preloading(self) -> None:
+        """From now on, let each child import the libraries itself."""
+        self._may_preload = False
 
     def start_early(self, sandbox: Sandbox, libraries: list[str]) -> None:
         """Before the pool's first use, start a worker that imports these libraries, and do not wait for it."""
         if self._forks and not self._is_in_use:
             worker = Worker(sandbox, self._user_module, forks=True)
-            worker.start_preload(libraries, self.user_package)
+            worker.start_preload(libraries, self.user_package, expected_changes=None)
             self._idle.append(worker)
 
     def take(self, sandbox: Sandbox) -> Worker:
@@ -129,9 +140,8 @@ class WorkerPool:
         except IndexError:
             worker = Worker(sandbox, self._user_module, self._forks)
         if not self._preload(worker, sandbox.start_timeout):
-            # Its children would share state. From now on each child imports the libraries itself.
             worker.discard()
-            self._libraries = []
+            self.stop_preloading()
             return Worker(sandbox, self._user_module, self._forks)
         worker.log.clear()
         return worker
@@ -145,10 +155,12 @@ class WorkerPool:
 
     def _preload(self, worker: Worker, timeout: float) -> bool:
         """Make sure that the worker has imported the libraries. Returns whether it is still safe to fork."""
+        if not self._may_preload:
+            return not worker.has_preloaded
         if not worker.finish_preload(timeout):
             return False
         libraries = self._libraries
         if libraries and not worker.has_all_libraries:
             worker.has_all_libraries = True
-            worker.start_preload(libraries, self.user_package)
+            worker.start_preload(libraries["names"], self.user_package, libraries["changes"])
         return worker.finish_preload(timeout)

@@ -168,7 +168,9 @@ class SessionPool:
             except CannotStart as failure:
                 session.close()
                 self.supervisor.raise_if_stopped()
-                if not another_port_may_help(session, failure) or tries == _PORT_TRIES:
+                if session.must_run_again:
+                    continue
+                if not another_port_may_help(session, failure) or tries >= _PORT_TRIES:
                     raise self._start_failures.record_failure(session, files, failure) from None
             except BaseException as failure:
                 self._abandon(session, failure)

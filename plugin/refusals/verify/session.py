@@ -69,12 +69,18 @@ class Session:
         """The variables that steps have saved."""
         return self.scope.saved
 
+    @property
+    def must_run_again(self) -> bool:
+        """Once it is closed: whether its replies do not count, because preloaded libraries may have changed them."""
+        return self.safe_executor is not None and self.safe_executor.sandbox._must_run_again
+
     def create_sandbox(self, base_environment: Mapping[str, str]) -> None:
         """Work out the folder, environment and timeouts. After this, `run` steps can be sent. Raises `Problem`."""
         overrides = self._setting("env")
         environment = with_overrides(base_environment, overrides)
         hide_secrets(self.redactor, self.config.secrets, environment, overrides)
         variables_in_env = set(variables.references(self.config.env))
+        env_is_unique = "tmp" in variables_in_env or any(map(variables.is_port, variables_in_env))
         sandbox = Sandbox(
             folder=self.folder,
             cwd=working_folder(self._setting("cwd"), self.folder, self.catalog.folder),
@@ -83,7 +89,8 @@ class Session:
             start_timeout=self._seconds("start_timeout"),
             _supervisor=self._supervisor,
             _module_paths=self._binding.module_paths,
-            _env_is_unique="tmp" in variables_in_env or any(map(variables.is_port, variables_in_env)),
+            # A shared sandbox closes too late for `must_run_again`.
+            _needs_new_python=env_is_unique or self.config.shared,
         )
         self.safe_executor = SafeExecutor(self._binding.executor_class, sandbox)
 

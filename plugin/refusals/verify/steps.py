@@ -41,8 +41,8 @@ _HINTS = {
         "`expect: {status: {status}}`, and if it is the refusal, give the entry `status: {status}`."
     ),
     Cause.CRASH_DUMP: (
-        "a crash is not a refusal: fix the tool. To document the crash itself, quote the exception's name or the "
-        "dump's heading in `contains`."
+        "a crash is not a refusal: fix the tool. To document the crash itself, quote the exception's name in "
+        "`contains`, or the words that mark the crash, such as `Traceback` or `Error calling tool`."
     ),
     Cause.PROGRAM_NOT_FOUND: (
         "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "

@@ -10,12 +10,14 @@ import types
 from typing import IO, Any, NamedTuple, NoReturn
 
 from refusals.executors.worker import protocol
-from refusals.executors.worker.imports import loaded_libraries, preload, use_run_bytecode_cache, use_working_copy
+from refusals.executors.worker.imports import PreloadRecord, preload, use_run_bytecode_cache, use_working_copy
+from refusals.executors.worker.surroundings import Surroundings
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.refused import Refused
 
 # Python optimizes a function only after it has run several times.
 _WARM_UP_ROUNDS = 20
+_preloaded = PreloadRecord()
 
 
 class _Streams(NamedTuple):
@@ -47,7 +49,8 @@ def _take_standard_streams() -> _Streams:
 
 
 def _preload(request: protocol.Preload, streams: _Streams) -> None:
-    safe_to_fork = preload(request["libraries"], request["user_package"])
+    safe_to_fork = preload(request["libraries"], request["user_package"], _preloaded)
+    _preloaded.expected_changes = request["expected_changes"]
     _warm_up(request["user_package"])
     protocol.write_response(streams.responses, protocol.Preloaded(type="preloaded", safe_to_fork=safe_to_fork))
 
@@ -69,7 +72,7 @@ def _warm_up(user_package: str) -> None:
         protocol.write_request(stream, request)
         stream.seek(0)
         protocol.read_request(stream)
-        protocol.write_response(stream, _handle(target, request))
+        protocol.write_response(stream, target.call(request))
     # The collector writes to every object that it visits, which would copy the parent's pages into each child.
     gc.freeze()
 
@@ -98,25 +101,34 @@ def _serve_sandbox(open_request: protocol.Open, streams: _Streams) -> None:
     pid = os.getpid()
     protocol.write_response(streams.responses, protocol.Started(type="started", pid=pid))
     target = LoadedTarget()
+    surroundings = Surroundings(_preloaded, open_request["user_package"], open_request["stale_mark"])
     request: protocol.Request | None = open_request
     while request is not None and (request["type"] == "open" or request["type"] == "call"):
-        result = _handle(target, request)
+        result = _handle(target, surroundings, request)
         # If the tool forked, two processes return here, and only one may answer.
         if os.getpid() != pid:
             return
         protocol.write_response(streams.responses, result)
         request = protocol.read_request(streams.requests)
     with contextlib.suppress(BaseException):
+        surroundings.check_files()
         target.close()
     if request is not None and request["type"] == "close" and request["report_libraries"]:
-        names = loaded_libraries(open_request["user_package"])
-        protocol.write_response(streams.responses, protocol.Libraries(type="libraries", names=names))
+        names = surroundings.libraries_to_preload()
+        report = protocol.Libraries(type="libraries", names=names, changes=list(surroundings.changes))
+        protocol.write_response(streams.responses, report)
 
 
-def _handle(target: LoadedTarget, request: protocol.Open | protocol.CallTool) -> protocol.Answer:
+def _handle(
+    target: LoadedTarget, surroundings: Surroundings, request: protocol.Open | protocol.CallTool
+) -> protocol.Answer:
     try:
         if request["type"] == "open":
+            os.chdir(request["cwd"])
+            os.environ["PWD"] = request["cwd"]
+            surroundings.watch()
             return target.open(request)
+        surroundings.check_files()
         return target.call(request)
     except BaseException as failure:
         return result_from_exception(failure, "not_in_refuses_with")

@@ -39,6 +39,8 @@ class Preload(TypedDict):
     type: Literal["preload"]
     libraries: list[str]
     user_package: str
+    # The `changes` that came with these libraries. None for those that we ourselves import before the user's code.
+    expected_changes: list[str] | None
 
 
 class Open(TypedDict):
@@ -49,6 +51,8 @@ class Open(TypedDict):
     cwd: str
     refuses_with: list[str]
     user_package: str
+    # The child makes this file if preloading may have changed what the target does.
+    stale_mark: str
 
 
 class CallTool(TypedDict):
@@ -97,10 +101,12 @@ class Answer(TypedDict):
 
 
 class Libraries(TypedDict):
-    """The modules that the child has loaded and that are not the user's own."""
+    """The modules that are not the user's own, and that the child has loaded before it made any of its `changes`."""
 
     type: Literal["libraries"]
     names: list[str]
+    # What the target has changed: environment variables, and the working folder.
+    changes: list[str]
 
 
 class Exited(TypedDict):

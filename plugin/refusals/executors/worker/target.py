@@ -31,8 +31,6 @@ class LoadedTarget:
 
     def open(self, request: Open) -> Answer:
         """Import the target, and call it if it is a factory. Raises whatever the user's code raises."""
-        os.chdir(request["cwd"])
-        os.environ["PWD"] = request["cwd"]
         names_an_attribute = ":" in request["target"]
         if names_an_attribute:
             self.tools = import_object(request["target"])

@@ -20,6 +20,7 @@ body: |
   | The call timed out | Look for a prompt or a lock that the call is waiting for, or raise the executor's `timeout` |
   | A redirect | Redirects are not followed. Send the request to the final address, and check whether it needs a trailing slash. If the redirect is the right answer, state its status in the step's `expect` |
   | It crashed with a traceback or a stack trace | Make the tool catch the exception and print a message. To document the crash itself, quote the exception's name in `contains` |
+  | A fastmcp tool says "Error calling tool" | It raised another exception than `ToolError`. If it refuses this way on purpose, quote those three words in `contains` |
   | An MCP tool says only "Error executing tool" | The SDK hid the message of an exception. Return a result with `isError` |
 see: [refusal.setup_failed, topic.reading#examples]
 examples:

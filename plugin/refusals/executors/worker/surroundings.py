@@ -1,0 +1,71 @@
+"""Notices when preloading may change what a target does.
+
+A library may read the environment or look for a file as it is imported. In a new Python, it would see what the target
+has set by then, and the sandbox's files. In a worker, it has seen neither.
+"""
+
+import os
+import sys
+from typing import Any
+
+from refusals.executors.worker.imports import PreloadRecord, is_importing_a_library, loaded_libraries
+
+_CHANGE_EVENTS = frozenset({"os.putenv", "os.unsetenv", "os.chdir"})
+# Stands for the working folder among the names of variables. No variable's name has this sign.
+_WORKING_FOLDER = "="
+
+
+class Surroundings:
+    """Watches the environment and the working folder of one sandbox's process.
+
+    If the preloaded libraries may have missed something, it makes the file `stale_mark`. A message would be lost if the
+    process is killed.
+    """
+
+    def __init__(self, preloaded: PreloadRecord, user_package: str, stale_mark: str) -> None:
+        self.changes: set[str] = set()
+        self._preloaded = preloaded
+        self._user_package = user_package
+        self._stale_mark = stale_mark
+        self._libraries_before_change: list[str] | None = None
+
+    def watch(self) -> None:
+        """Start to watch. Call this in the sandbox's working folder, before any of the user's code runs."""
+        sys.addaudithook(self._on_audit_event)
+        self.check_files()
+
+    def check_files(self) -> None:
+        """Make the mark if there is now a file that a preloaded library has looked for."""
+        if any(map(os.path.lexists, self._preloaded.paths_looked_for)):
+            self._mark_as_stale()
+
+    def libraries_to_preload(self) -> list[str]:
+        """Return the libraries that were imported before the target changed anything."""
+        if self._libraries_before_change is None:
+            return loaded_libraries(self._user_package)
+        return self._libraries_before_change
+
+    def _mark_as_stale(self) -> None:
+        os.close(os.open(self._stale_mark, os.O_WRONLY | os.O_CREAT))
+
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _CHANGE_EVENTS:
+            return
+        name = _what_changes(event, arguments)
+        # What a library does as it is imported, it also does in the worker.
+        if name is None or is_importing_a_library(self._user_package):
+            return
+        self._libraries_before_change = self.libraries_to_preload()
+        self.changes.add(name)
+        expected = self._preloaded.expected_changes
+        if expected is not None and name not in expected:
+            self._mark_as_stale()
+
+
+def _what_changes(event: str, arguments: tuple[Any, ...]) -> str | None:
+    if event == "os.chdir":
+        return _WORKING_FOLDER
+    name = os.fsdecode(arguments[0])
+    if event == "os.putenv" and os.environ.get(name) == os.fsdecode(arguments[1]):
+        return None
+    return name
