@@ -52,8 +52,8 @@ def command(
 ) -> None:
     """Write the site for another generator.
 
-    Let the generator build DIR/pages, and then copy DIR/static over the site that it built. DIR/not-found has
-    the templates of a 404 page.
+    Let the generator build DIR/pages, and then copy DIR/static over the site that it built. The templates of a
+    404 page are in DIR/not-found.
     """
     catalog, findings = load_checked(folder)
     redactor = for_catalog(catalog)

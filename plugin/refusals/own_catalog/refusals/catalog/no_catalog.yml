@@ -1,8 +1,8 @@
 title: There is no catalog here
 contains: there is no catalog.yml in
 why: >-
-  A catalog is a folder that contains `catalog.yml`. Commands look for it in `catalog`, under the working folder. They
-  do not search parent folders.
+  A catalog is a folder that contains `catalog.yml`. Commands look for it in `catalog`, under the working folder, and
+  then in the folder that `mkdocs.yml` names. They do not search parent folders.
 fix:
   - >-
     Run the command from the project's root, or name the folder with `--catalog DIR`. In `mkdocs.yml`, set the plugin's
