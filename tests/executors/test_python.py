@@ -139,6 +139,23 @@ def test_a_target_that_fails_to_load_only_with_preloaded_libraries_is_loaded_aga
     assert outcomes == ["passed", "passed"]
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        "import sys; sys.path.insert(0, 'OTHER')",
+        "import sys, types; sys.modules['library'] = types.SimpleNamespace(mode='other')",
+    ],
+    ids=["another copy", "a stand-in"],
+)
+def test_a_library_that_the_target_replaces_stays_replaced(verify_with_library, tmp_path, before):
+    files = {"library.py": "mode = 'other'", "client.py": "import library; mode = library.mode"}
+    other = write(tmp_path / "other/site-packages", files)
+    write(tmp_path / "site-packages", {"client.py": files["client.py"]})
+    before = before.replace("OTHER", str(other))
+    outcomes = verify_with_library([expects("other")] * 2, before, after="import client as library")
+    assert outcomes == ["passed", "passed"]
+
+
 def test_a_shared_sandbox_has_no_preloaded_library(verify_with_library):
     keys = ", isolate: shared, version: {tool: mode, save: {version: json}}"
     assert verify_with_library(["calls: {tool: is_preloaded, expect: {json: false}}"], keys=keys) == ["passed"]

@@ -69,7 +69,7 @@ class McpExecutor(Executor):
         if self.settings.app:
             # The worker imports the SDK while we do. With 100 examples, this saves about 15%.
             pool = WorkerPool.for_sandbox(self.sandbox, _APP_TARGET, self.settings.app)
-            pool.start_early(self.sandbox, [_APP_MODULE])
+            pool.start_early(self.sandbox, _APP_MODULE)
         self._connect(None)
 
     def call(self, call: Call) -> Reply:

@@ -55,7 +55,9 @@ class Worker:
             return protocol.Exited(type="exited", status=self._process.wait())
         return response
 
-    def start_preload(self, libraries: list[str], user_package: str, expected_changes: list[str] | None) -> None:
+    def start_preload(
+        self, libraries: protocol.ModuleFiles, user_package: str, expected_changes: list[str] | None
+    ) -> None:
         """Tell the worker to import libraries. `finish_preload` must come next."""
         self._is_preloading = True
         self.has_preloaded = True
@@ -125,11 +127,11 @@ class WorkerPool:
         """From now on, let each child import the libraries itself."""
         self._may_preload = False
 
-    def start_early(self, sandbox: Sandbox, libraries: list[str]) -> None:
-        """Before the pool's first use, start a worker that imports these libraries, and do not wait for it."""
+    def start_early(self, sandbox: Sandbox, module: str) -> None:
+        """Before the pool's first use, start a worker that imports one of our modules, and do not wait for it."""
         if self._forks and not self._is_in_use:
             worker = Worker(sandbox, self._user_module, forks=True)
-            worker.start_preload(libraries, self.user_package, expected_changes=None)
+            worker.start_preload({module: None}, self.user_package, expected_changes=None)
             self._idle.append(worker)
 
     def take(self, sandbox: Sandbox) -> Worker:
@@ -162,5 +164,5 @@ class WorkerPool:
         libraries = self._libraries
         if libraries and not worker.has_all_libraries:
             worker.has_all_libraries = True
-            worker.start_preload(libraries["names"], self.user_package, libraries["changes"])
+            worker.start_preload(libraries["files"], self.user_package, libraries["changes"])
         return worker.finish_preload(timeout)

@@ -114,8 +114,8 @@ def _serve_sandbox(open_request: protocol.Open, streams: _Streams) -> None:
         surroundings.check_files()
         target.close()
     if request is not None and request["type"] == "close" and request["report_libraries"]:
-        names = surroundings.libraries_to_preload()
-        report = protocol.Libraries(type="libraries", names=names, changes=list(surroundings.changes))
+        files = surroundings.libraries_to_preload()
+        report = protocol.Libraries(type="libraries", files=files, changes=list(surroundings.changes))
         protocol.write_response(streams.responses, report)
 
 

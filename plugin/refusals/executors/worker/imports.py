@@ -17,6 +17,7 @@ from importlib.util import source_hash
 from typing import Any
 
 from refusals.atomic_write import write_atomically
+from refusals.executors.worker.protocol import ModuleFiles
 from refusals.executors.worker.working_copy import WorkingCopyFinder, file_of, forget_modules
 
 _STDLIB_FOLDER = os.path.dirname(os.__file__) + os.sep
@@ -78,14 +79,14 @@ def use_run_bytecode_cache(cache_folder: str, import_log: str | None) -> None:
     SourceFileLoader.get_code = get_code  # type: ignore[assignment]
 
 
-def loaded_libraries(user_package: str) -> list[str]:
+def loaded_libraries(user_package: str) -> ModuleFiles:
     """Return the loaded modules that belong to Python, to us, or to an installed package other than the user's."""
-    names = []
+    files = {}
     for name, module in list(sys.modules.items()):
         package = name.partition(".")[0]
         if package == "refusals" or (package != user_package and _is_library(module)):
-            names.append(name)
-    return names
+            files[name] = file_of(module)
+    return files
 
 
 def _is_library(module: object) -> bool:
@@ -103,7 +104,7 @@ def _is_library_file(file: str) -> bool:
     return "site-packages" in parts or "dist-packages" in parts
 
 
-def preload(libraries: list[str], user_package: str, record: PreloadRecord) -> bool:
+def preload(libraries: ModuleFiles, user_package: str, record: PreloadRecord) -> bool:
     """Import libraries, and tell whether children can inherit them without sharing any state."""
     modules_before = set(sys.modules)
     with _recording_side_effects() as side_effects, _recording_paths(record.paths_looked_for):
@@ -111,7 +112,12 @@ def preload(libraries: list[str], user_package: str, record: PreloadRecord) -> b
         for name in libraries:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
-    user_modules = set(sys.modules) - modules_before - set(loaded_libraries(user_package))
+    loaded = loaded_libraries(user_package)
+    # The target may have chosen another copy through `sys.path`, or have put a stand-in into `sys.modules`.
+    for name, file in libraries.items():
+        if name in loaded and loaded[name] != file and not name.startswith("refusals."):
+            return False
+    user_modules = set(sys.modules) - modules_before - set(loaded)
     # `multiprocessing` gives the worker's own main module this second name.
     user_modules.discard("__mp_main__")
     started_a_thread = len(sys._current_frames()) > 1

@@ -31,13 +31,15 @@ _MAX_LINE_BYTES = 4 * limits.REPLY_BYTES
 
 # Values of `calls.Cause`. The worker cannot import that module, because it needs msgspec.
 CauseValue = Literal["unknown_tool", "wrong_arguments", "not_in_refuses_with", "invalid_refuses_with"]
+# The name and the file of each module. A built-in module has no file.
+ModuleFiles = dict[str, str | None]
 
 
 class Preload(TypedDict):
     """Import these modules now, so that every later child has them. No module of `user_package` may be loaded."""
 
     type: Literal["preload"]
-    libraries: list[str]
+    libraries: ModuleFiles
     user_package: str
     # The `changes` that came with these libraries. None for those that we ourselves import before the user's code.
     expected_changes: list[str] | None
@@ -104,7 +106,7 @@ class Libraries(TypedDict):
     """The modules that are not the user's own, and that the child has loaded before it made any of its `changes`."""
 
     type: Literal["libraries"]
-    names: list[str]
+    files: ModuleFiles
     # What the target has changed: environment variables, and the working folder.
     changes: list[str]
 

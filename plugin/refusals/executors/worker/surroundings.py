@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 from refusals.executors.worker.imports import PreloadRecord, is_importing_a_library, loaded_libraries
+from refusals.executors.worker.protocol import ModuleFiles
 
 _CHANGE_EVENTS = frozenset({"os.putenv", "os.unsetenv", "os.chdir"})
 # Stands for the working folder among the names of variables. No variable's name has this sign.
@@ -27,7 +28,7 @@ class Surroundings:
         self._preloaded = preloaded
         self._user_package = user_package
         self._stale_mark = stale_mark
-        self._libraries_before_change: list[str] | None = None
+        self._libraries_before_change: ModuleFiles | None = None
 
     def watch(self) -> None:
         """Start to watch. Call this in the sandbox's working folder, before any of the user's code runs."""
@@ -39,7 +40,7 @@ class Surroundings:
         if any(map(os.path.lexists, self._preloaded.paths_looked_for)):
             self._mark_as_stale()
 
-    def libraries_to_preload(self) -> list[str]:
+    def libraries_to_preload(self) -> ModuleFiles:
         """Return the libraries that were imported before the target changed anything."""
         if self._libraries_before_change is None:
             return loaded_libraries(self._user_package)
