@@ -119,8 +119,8 @@ def expects(mode, files="{}"):
     ids=["a variable", "a variable for a while", "the working folder"],
 )
 def test_a_library_sees_what_the_target_changes_before_it_imports_it(verify_with_library, before, mode):
-    outcomes = verify_with_library([expects(mode), expects(mode), expects("default")], before)
-    assert outcomes == ["passed", "passed", "failed"]
+    outcomes = verify_with_library([expects(mode), expects(mode), expects(mode), expects("default")], before)
+    assert outcomes == ["passed", "passed", "passed", "failed"]
 
 
 @pytest.mark.parametrize(
@@ -163,9 +163,10 @@ def test_a_shared_sandbox_has_no_preloaded_library(verify_with_library):
 
 @pytest.mark.parametrize("verify", ["fork"], indirect=True)
 @pytest.mark.skipif(not CAN_FORK, reason="needs fork")
-def test_a_library_is_still_preloaded_if_the_target_changes_things_only_afterwards(verify_with_library):
+@pytest.mark.parametrize("change", [{"after": SETS_MODE}, {"before": "os.environ['OTHER'] = 'set'"}])
+def test_a_library_is_still_preloaded_if_it_cannot_have_seen_the_change(verify_with_library, change):
     examples = [f"calls: {{tool: is_preloaded, expect: {{json: {value}}}}}" for value in ("false", "true", "true")]
-    assert verify_with_library(examples, after=SETS_MODE) == ["passed"] * 3
+    assert verify_with_library(examples, **change) == ["passed"] * 3
 
 
 def test_an_environment_that_names_the_sandbox_is_each_examples_own(verify):

@@ -96,7 +96,7 @@ class TargetProcess:
         if self._pid is not None:
             kill_group(self._pid)
             self._supervisor.untrack(self._pid)
-        if self._worker.has_preloaded and os.path.exists(self._stale_mark):
+        if self._worker.last_preload and os.path.exists(self._stale_mark):
             self._pool.stop_preloading()
             self._sandbox._must_run_again = True
         if ended_normally:

@@ -22,7 +22,7 @@ class Worker:
 
     def __init__(self, sandbox: Sandbox, user_module: str, forks: bool) -> None:
         self.log = LogTail()
-        self.has_preloaded = False
+        self.last_preload: protocol.Preload | None = None
         # Whether it has been told to import the libraries that a sandbox reported.
         self.has_all_libraries = False
         self._is_preloading = False
@@ -55,17 +55,11 @@ class Worker:
             return protocol.Exited(type="exited", status=self._process.wait())
         return response
 
-    def start_preload(
-        self, libraries: protocol.ModuleFiles, user_package: str, expected_changes: list[str] | None
-    ) -> None:
+    def start_preload(self, request: protocol.Preload) -> None:
         """Tell the worker to import libraries. `finish_preload` must come next."""
         self._is_preloading = True
-        self.has_preloaded = True
-        self.send(
-            protocol.Preload(
-                type="preload", libraries=libraries, user_package=user_package, expected_changes=expected_changes
-            )
-        )
+        self.last_preload = request
+        self.send(request)
 
     def finish_preload(self, timeout: float) -> bool:
         """Wait for the imports, if any are under way. Returns whether it is still safe to fork."""
@@ -99,8 +93,8 @@ class WorkerPool:
         self._idle: list[Worker] = []
         self._is_in_use = False
         self._may_preload = forks
-        # None until a sandbox has reported them.
-        self._libraries: protocol.Libraries | None = None
+        # None until a sandbox has reported the libraries.
+        self._request: protocol.Preload | None = None
 
     @classmethod
     def for_sandbox(cls, sandbox: Sandbox, target: str, user_code: str) -> "WorkerPool":
@@ -116,12 +110,12 @@ class WorkerPool:
     @property
     def needs_libraries(self) -> bool:
         """Whether the pool still has to learn which libraries the target imports."""
-        return self._may_preload and self._libraries is None
+        return self._may_preload and self._request is None
 
     def set_libraries(self, libraries: protocol.Libraries) -> None:
         """Note which libraries to preload. Only the first report counts."""
-        if self._libraries is None:
-            self._libraries = libraries
+        if self._request is None:
+            self._request = self._preload_request(libraries["files"], libraries["later_files"], libraries["changes"])
 
     def stop_preloading(self) -> None:
         """From now on, let each child import the libraries itself."""
@@ -131,7 +125,7 @@ class WorkerPool:
         """Before the pool's first use, start a worker that imports one of our modules, and do not wait for it."""
         if self._forks and not self._is_in_use:
             worker = Worker(sandbox, self._user_module, forks=True)
-            worker.start_preload({module: None}, self.user_package, expected_changes=None)
+            worker.start_preload(self._preload_request({module: None}, later={}, changes=None))
             self._idle.append(worker)
 
     def take(self, sandbox: Sandbox) -> Worker:
@@ -143,7 +137,7 @@ class WorkerPool:
             worker = Worker(sandbox, self._user_module, self._forks)
         if not self._preload(worker, sandbox.start_timeout):
             worker.discard()
-            self.stop_preloading()
+            self._preload_less_than(worker.last_preload)
             return Worker(sandbox, self._user_module, self._forks)
         worker.log.clear()
         return worker
@@ -158,11 +152,27 @@ class WorkerPool:
     def _preload(self, worker: Worker, timeout: float) -> bool:
         """Make sure that the worker has imported the libraries. Returns whether it is still safe to fork."""
         if not self._may_preload:
-            return not worker.has_preloaded
+            return worker.last_preload is None
         if not worker.finish_preload(timeout):
             return False
-        libraries = self._libraries
-        if libraries and not worker.has_all_libraries:
+        if self._request and not worker.has_all_libraries:
             worker.has_all_libraries = True
-            worker.start_preload(libraries["files"], self.user_package, libraries["changes"])
+            worker.start_preload(self._request)
         return worker.finish_preload(timeout)
+
+    def _preload_less_than(self, unsafe: protocol.Preload | None) -> None:
+        if unsafe and unsafe["later_libraries"]:
+            self._request = self._preload_request(unsafe["libraries"], later={}, changes=unsafe["expected_changes"])
+        else:
+            self.stop_preloading()
+
+    def _preload_request(
+        self, libraries: protocol.ModuleFiles, later: protocol.ModuleFiles, changes: list[str] | None
+    ) -> protocol.Preload:
+        return protocol.Preload(
+            type="preload",
+            libraries=libraries,
+            later_libraries=later,
+            user_package=self.user_package,
+            expected_changes=changes,
+        )

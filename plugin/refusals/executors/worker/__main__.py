@@ -10,7 +10,8 @@ import types
 from typing import IO, Any, NamedTuple, NoReturn
 
 from refusals.executors.worker import protocol
-from refusals.executors.worker.imports import PreloadRecord, preload, use_run_bytecode_cache, use_working_copy
+from refusals.executors.worker.imports import use_run_bytecode_cache, use_working_copy
+from refusals.executors.worker.preloading import PreloadRecord, preload
 from refusals.executors.worker.surroundings import Surroundings
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.refused import Refused
@@ -49,8 +50,7 @@ def _take_standard_streams() -> _Streams:
 
 
 def _preload(request: protocol.Preload, streams: _Streams) -> None:
-    safe_to_fork = preload(request["libraries"], request["user_package"], _preloaded)
-    _preloaded.expected_changes = request["expected_changes"]
+    safe_to_fork = preload(request, _preloaded)
     _warm_up(request["user_package"])
     protocol.write_response(streams.responses, protocol.Preloaded(type="preloaded", safe_to_fork=safe_to_fork))
 
@@ -114,9 +114,7 @@ def _serve_sandbox(open_request: protocol.Open, streams: _Streams) -> None:
         surroundings.check_files()
         target.close()
     if request is not None and request["type"] == "close" and request["report_libraries"]:
-        files = surroundings.libraries_to_preload()
-        report = protocol.Libraries(type="libraries", files=files, changes=list(surroundings.changes))
-        protocol.write_response(streams.responses, report)
+        protocol.write_response(streams.responses, surroundings.report())
 
 
 def _handle(

@@ -40,6 +40,8 @@ class Preload(TypedDict):
 
     type: Literal["preload"]
     libraries: ModuleFiles
+    # Those that the target imports after a change. It is not safe to fork if one of them reads what has changed.
+    later_libraries: ModuleFiles
     user_package: str
     # The `changes` that came with these libraries. None for those that we ourselves import before the user's code.
     expected_changes: list[str] | None
@@ -103,10 +105,11 @@ class Answer(TypedDict):
 
 
 class Libraries(TypedDict):
-    """The modules that are not the user's own, and that the child has loaded before it made any of its `changes`."""
+    """The modules that are not the user's own: those that the child has loaded before its `changes`, and after."""
 
     type: Literal["libraries"]
     files: ModuleFiles
+    later_files: ModuleFiles
     # What the target has changed: environment variables, and the working folder.
     changes: list[str]
 

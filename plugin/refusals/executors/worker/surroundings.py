@@ -8,8 +8,9 @@ import os
 import sys
 from typing import Any
 
-from refusals.executors.worker.imports import PreloadRecord, is_importing_a_library, loaded_libraries
-from refusals.executors.worker.protocol import ModuleFiles
+from refusals.executors.worker.imports import is_importing_a_library, loaded_libraries
+from refusals.executors.worker.preloading import PreloadRecord
+from refusals.executors.worker.protocol import Libraries, ModuleFiles
 
 _CHANGE_EVENTS = frozenset({"os.putenv", "os.unsetenv", "os.chdir"})
 # Stands for the working folder among the names of variables. No variable's name has this sign.
@@ -24,7 +25,7 @@ class Surroundings:
     """
 
     def __init__(self, preloaded: PreloadRecord, user_package: str, stale_mark: str) -> None:
-        self.changes: set[str] = set()
+        self._changes: set[str] = set()
         self._preloaded = preloaded
         self._user_package = user_package
         self._stale_mark = stale_mark
@@ -40,11 +41,14 @@ class Surroundings:
         if any(map(os.path.lexists, self._preloaded.paths_looked_for)):
             self._mark_as_stale()
 
-    def libraries_to_preload(self) -> ModuleFiles:
-        """Return the libraries that were imported before the target changed anything."""
-        if self._libraries_before_change is None:
-            return loaded_libraries(self._user_package)
-        return self._libraries_before_change
+    def report(self) -> Libraries:
+        """Return what a worker may preload for this target."""
+        loaded = loaded_libraries(self._user_package)
+        earlier = self._libraries_before_change or loaded
+        later = {}
+        if _WORKING_FOLDER not in self._changes:
+            later = {name: file for name, file in loaded.items() if name not in earlier}
+        return Libraries(type="libraries", files=earlier, later_files=later, changes=list(self._changes))
 
     def _mark_as_stale(self) -> None:
         os.close(os.open(self._stale_mark, os.O_WRONLY | os.O_CREAT))
@@ -56,8 +60,9 @@ class Surroundings:
         # What a library does as it is imported, it also does in the worker.
         if name is None or is_importing_a_library(self._user_package):
             return
-        self._libraries_before_change = self.libraries_to_preload()
-        self.changes.add(name)
+        if self._libraries_before_change is None:
+            self._libraries_before_change = loaded_libraries(self._user_package)
+        self._changes.add(name)
         expected = self._preloaded.expected_changes
         if expected is not None and name not in expected:
             self._mark_as_stale()
