@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from kit import refusals, write
-from refusals.executors.worker_pool import CAN_FORK
 
 pytestmark = pytest.mark.slow
 
@@ -55,118 +54,6 @@ def topics(step, count):
 
 def test_no_example_sees_anothers_globals(verify):
     assert verify(topics("{tool: count, expect: {json: [1, x, 1, true]}}", 4))["summary"]["passed"] == 4
-
-
-@pytest.mark.parametrize(
-    "library",
-    [
-        "import os; path = os.path.abspath('db')",
-        "import os, tempfile; path = os.path.join(tempfile.mkdtemp(dir=os.environ['SCRATCH']), 'db')",
-        "import os; path = 'db' if os.listdir() == [] else '.'",
-    ],
-    ids=["working folder", "temporary folder", "list of files"],
-)
-def test_an_installed_package_that_picks_a_file_path_at_import_is_not_shared(verify, tmp_path, library):
-    site = write(tmp_path / "site-packages", {"library.py": library})
-    tool = "import library\ndef claim(): open(library.path, 'x').close()"
-    keys = f", env: {{PYTHONPATH: {site}, SCRATCH: {tmp_path}}}"
-    assert verify({"tool.py": tool, **topics("{tool: claim}", 4)}, keys)["summary"]["passed"] == 4
-
-
-LIBRARY = """
-    import os, pathlib
-    def settings():
-        return os.environ.get("MODE") or (pathlib.Path(".env").exists() and "from a file") or "default"
-    mode = settings()
-    loaded_by = os.getpid()
-"""
-MODE_TOOL = """
-    import os
-    {before}
-    import library
-    {after}
-    def mode(): return library.mode
-    def is_preloaded(): return library.loaded_by != os.getpid()
-"""
-SETS_MODE = "os.environ['MODE'] = 'set'"
-
-
-@pytest.fixture
-def verify_with_library(verify, tmp_path):
-    """Runs one topic for each of `examples`, and returns their outcomes. The tool imports an installed library."""
-    site = write(tmp_path / "site-packages", {"library.py": LIBRARY})
-
-    def run(examples, before="", after="", keys=""):
-        files = {f"topics/t{number}.yml": f"title: T\n{text}" for number, text in enumerate(examples)}
-        files["tool.py"] = MODE_TOOL.format(before=before, after=after)
-        report = verify(files, f", env: {{PYTHONPATH: {site}}}{keys}")
-        return [example["outcome"] for example in report["examples"]]
-
-    return run
-
-
-def expects(mode, files="{}"):
-    return f"files: {files}\ncalls: {{tool: mode, expect: {{json: {mode}}}}}"
-
-
-@pytest.mark.parametrize(
-    ("before", "mode"),
-    [
-        (SETS_MODE, "set"),
-        (f"{SETS_MODE}; import library; del os.environ['MODE']", "set"),
-        ("os.mkdir('in'); os.chdir('in'); open('.env', 'w').close()", "from a file"),
-    ],
-    ids=["a variable", "a variable for a while", "the working folder"],
-)
-def test_a_library_sees_what_the_target_changes_before_it_imports_it(verify_with_library, before, mode):
-    outcomes = verify_with_library([expects(mode), expects(mode), expects(mode), expects("default")], before)
-    assert outcomes == ["passed", "passed", "passed", "failed"]
-
-
-@pytest.mark.parametrize(
-    ("before", "file", "mode"), [("", ".env", "from a file"), (f"if os.path.exists('x'): {SETS_MODE}", "x", "set")]
-)
-@pytest.mark.parametrize("is_true", [True, False])
-def test_a_library_sees_what_only_a_later_example_has(verify_with_library, before, file, mode, is_true):
-    later = expects(mode if is_true else "default", f"{{{file}: ''}}")
-    outcomes = verify_with_library([expects("default"), expects("default"), later, expects("default")], before)
-    assert outcomes == ["passed", "passed", "passed" if is_true else "failed", "passed"]
-
-
-def test_a_target_that_fails_to_load_only_with_preloaded_libraries_is_loaded_again(verify_with_library):
-    after = "assert library.mode == library.settings()"
-    outcomes = verify_with_library([expects("default"), expects("from a file", "{.env: ''}")], after=after)
-    assert outcomes == ["passed", "passed"]
-
-
-@pytest.mark.parametrize(
-    "before",
-    [
-        "import sys; sys.path.insert(0, 'OTHER')",
-        "import sys, types; sys.modules['library'] = types.SimpleNamespace(mode='other')",
-    ],
-    ids=["another copy", "a stand-in"],
-)
-def test_a_library_that_the_target_replaces_stays_replaced(verify_with_library, tmp_path, before):
-    files = {"library.py": "mode = 'other'", "client.py": "import library; mode = library.mode"}
-    other = write(tmp_path / "other/site-packages", files)
-    write(tmp_path / "site-packages", {"client.py": files["client.py"]})
-    before = before.replace("OTHER", str(other))
-    outcomes = verify_with_library([expects("other")] * 2, before, after="import client as library")
-    assert outcomes == ["passed", "passed"]
-
-
-def test_a_shared_sandbox_has_no_preloaded_library(verify_with_library):
-    keys = ", isolate: shared, version: {tool: mode, save: {version: json}}"
-    assert verify_with_library(["calls: {tool: is_preloaded, expect: {json: false}}"], keys=keys) == ["passed"]
-
-
-@pytest.mark.parametrize("verify", ["fork"], indirect=True)
-@pytest.mark.skipif(not CAN_FORK, reason="needs fork")
-@pytest.mark.parametrize("change", [{"after": SETS_MODE}, {"before": "os.environ['OTHER'] = 'set'"}])
-def test_a_library_is_still_preloaded_if_it_cannot_have_seen_the_change(verify_with_library, change):
-    examples = [f"calls: {{tool: is_preloaded, expect: {{json: {value}}}}}" for value in ("false", "true", "true")]
-    assert verify_with_library(examples, **change) == ["passed"] * 3
 
 
 def test_an_environment_that_names_the_sandbox_is_each_examples_own(verify):

@@ -70,7 +70,8 @@ class TargetProcess:
     def open_app(self, tool: str) -> int:
         """Load our own target, and call its `tool` with the user's `app`. Returns the port. Raises `CannotStart`."""
         self.open(refuses_with=())
-        reply = self.call(tool, [self._user_code], self._sandbox.start_timeout)
+        request = protocol.CallTool(type="call", tool=tool, args=[self._user_code], loads_app=True)
+        reply = self._exchange(request, self._sandbox.start_timeout)
         if reply.outcome != "ok":
             fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
             if reply.cause is Cause.TIMEOUT:

@@ -6,6 +6,7 @@ from typing import Any
 
 from refusals.calls import Cause, Reply, Step, all_replies, describe_call
 from refusals.catalog.model import Example
+from refusals.diagnostics import Problem
 from refusals.drafts.finishing import find_unfinished
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
@@ -41,22 +42,36 @@ _SELF_EXPLAINING_STATUSES = {
 def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:
     """Send the trial's call and return the reply's defects. Raises `Problem` if a step before that call fails."""
     example = trial.case.example
-    with pool.session(trial.executor, example.files, example.where) as session:
-        ExampleRun(session, trial.case.entry, trial.preparation).run()
-        session.write(trial.original_step.files, trial.original_step.where)
-        step = session.resolve(trial.mutation.step)
-        reply = apply_refused_if(session.send(step), example, session.config)
-        redacted = session.redactor.reply(reply)
-        details = (
-            ("call", session.redactor.text(describe_call(step))),
-            ("reply", describe_reply(redacted) or redacted.reason or ""),
-        )
-        inherited = _values_saved_by_refusal(session, example)
-        if reply.outcome == "ok":
-            defects = _defects_of_success(session, trial, step, reply)
-        else:
-            defects = _defects_of_failure(session, trial, step, reply, redacted)
-        return [TrialDefect(defect=item, trial=trial, details=details, inherited_values=inherited) for item in defects]
+    session = None
+    try:
+        with pool.session(trial.executor, example.files, example.where) as session:
+            defects = _run_in(session, trial)
+    except Problem:
+        if session is None or not session.must_run_again:
+            raise
+    assert session
+    if session.must_run_again:
+        return run_trial(pool, trial)
+    return defects
+
+
+def _run_in(session: Session, trial: Trial) -> list[TrialDefect]:
+    example = trial.case.example
+    ExampleRun(session, trial.case.entry, trial.preparation).run()
+    session.write(trial.original_step.files, trial.original_step.where)
+    step = session.resolve(trial.mutation.step)
+    reply = apply_refused_if(session.send(step), example, session.config)
+    redacted = session.redactor.reply(reply)
+    details = (
+        ("call", session.redactor.text(describe_call(step))),
+        ("reply", describe_reply(redacted) or redacted.reason or ""),
+    )
+    inherited = _values_saved_by_refusal(session, example)
+    if reply.outcome == "ok":
+        defects = _defects_of_success(session, trial, step, reply)
+    else:
+        defects = _defects_of_failure(session, trial, step, reply, redacted)
+    return [TrialDefect(defect=item, trial=trial, details=details, inherited_values=inherited) for item in defects]
 
 
 def _values_saved_by_refusal(session: Session, example: Example) -> dict[str, Any]:

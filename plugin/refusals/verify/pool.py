@@ -96,29 +96,44 @@ class SessionPool:
     def session(self, executor: str, files: Mapping[str, str], where: Location = NOWHERE) -> Iterator[Session]:
         """Lend a session with the executor's setup done and the example's `files` written.
 
-        Any `Problem` comes out redacted, also one that the `with` block raises.
+        Any `Problem` comes out redacted, also one that the `with` block raises. Afterwards, see `must_run_again`.
         """
         config = self.bindings[executor].config
         with self._serial_lock if self.runs_serially(executor) else contextlib.nullcontext():
-            reused = self._idle.pop(executor, None)
-            # A shared tool serves every example, so it must not start from the files of whichever comes first.
-            session = reused or self._start_session(config, {} if config.shared else files, where)
-            try:
-                with _redacting_problems(session):
-                    if config.shared:
-                        self._prepare_shared(session, files, where, is_new=reused is None)
-                    else:
-                        run_setup(session, _setup_after_start(config))
-                    with self._resetting_afterwards(session), session.tracking_example_files():
-                        yield session
-            except Problem as problem:
-                state_is_known = all(finding.code not in _UNKNOWN_STATE_CODES for finding in problem.findings)
-                self._take_back(session, reusable=state_is_known)
-                raise
-            except BaseException as failure:
-                self._abandon(session, failure)
-                raise
+            session = self._ready_session(config, files, where)
+            with self._using(session), self._resetting_afterwards(session), session.tracking_example_files():
+                yield session
             self._take_back(session, reusable=True)
+
+    def _ready_session(self, config: ExecutorConfig, files: Mapping[str, str], where: Location) -> Session:
+        reused = self._idle.pop(config.name, None)
+        # A shared tool serves every example, so it must not start from the files of whichever comes first.
+        session = reused or self._start_session(config, {} if config.shared else files, where)
+        try:
+            with self._using(session):
+                if config.shared:
+                    self._prepare_shared(session, files, where, is_new=reused is None)
+                else:
+                    run_setup(session, _setup_after_start(config))
+        except Problem:
+            if not session.must_run_again:
+                raise
+            return self._ready_session(config, files, where)
+        return session
+
+    @contextlib.contextmanager
+    def _using(self, session: Session) -> Iterator[None]:
+        """If the block fails, take the session back, and redact the `Problem`."""
+        try:
+            with _redacting_problems(session):
+                yield
+        except Problem as problem:
+            state_is_known = all(finding.code not in _UNKNOWN_STATE_CODES for finding in problem.findings)
+            self._take_back(session, reusable=state_is_known)
+            raise
+        except BaseException as failure:
+            self._abandon(session, failure)
+            raise
 
     def version(self, executor: str) -> str | None:
         """Return the tool's version, or None if the executor has no `version` step. Raises `Problem`.

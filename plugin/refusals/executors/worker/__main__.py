@@ -126,10 +126,13 @@ def _handle(
             os.environ["PWD"] = request["cwd"]
             surroundings.watch()
             return target.open(request)
+        surroundings.is_loading = request.get("loads_app", False)
         surroundings.check_files()
         return target.call(request)
     except BaseException as failure:
         return result_from_exception(failure, "not_in_refuses_with")
+    finally:
+        surroundings.is_loading = False
 
 
 main(mode=sys.argv[1], cache_folder=sys.argv[2], user_module=sys.argv[3], module_paths=sys.argv[4:])

@@ -91,9 +91,26 @@ def is_importing_third_party() -> bool:
 def is_importing_a_library(user_package: str) -> bool:
     """Tell whether the innermost module that is being imported is one that `loaded_libraries` would return."""
     module = module_being_imported()
-    if module is None or module["__name__"].partition(".")[0] == user_package:
-        return False
-    return _is_library_file(module["__file__"])
+    return module is not None and not _is_users(module, user_package)
+
+
+def is_imported_by_a_users_function(user_package: str) -> bool:
+    """Tell whether an import that is under way has been started in one of the user's functions, and not by a module."""
+    frame = sys._getframe()
+    while caller := frame.f_back:
+        is_import = str(frame.f_globals.get("__name__")).startswith(("importlib", "_frozen_importlib"))
+        if is_import and caller.f_code.co_name != "<module>" and _is_users(caller.f_globals, user_package):
+            return True
+        frame = caller
+    return False
+
+
+def _is_users(module_globals: dict[str, Any], user_package: str) -> bool:
+    package = str(module_globals.get("__name__")).partition(".")[0]
+    file = module_globals.get("__file__")
+    if package == user_package:
+        return True
+    return package not in ("refusals", "__main__") and file is not None and not _is_library_file(file)
 
 
 def module_being_imported() -> dict[str, Any] | None:

@@ -38,12 +38,15 @@ def preload(request: Preload, record: PreloadRecord) -> bool:
     modules_before = set(sys.modules)
     with _recording_side_effects() as side_effects, _recording_paths(record.paths_looked_for):
         open_files_before = _count_open_files()
-        _import_each(request["libraries"])
+        failed = _import_each(request["libraries"])
         with _recording_readers(request["expected_changes"] or ()) as readers:
-            _import_each(request["later_libraries"])
+            failed |= _import_each(request["later_libraries"])
     loaded = loaded_libraries(request["user_package"])
-    # A module that has failed for lack of a variable is imported by each child, and does no harm.
+    # A module that has failed, perhaps for lack of a variable, is imported again by each child.
     if not readers.isdisjoint(loaded):
+        return False
+    # A package that is imported again would not get the modules that its first import has left.
+    if any(name.rpartition(".")[0] in failed for name in loaded):
         return False
     # The target may have chosen another copy through `sys.path`, or have put a stand-in into `sys.modules`.
     for name, file in (request["libraries"] | request["later_libraries"]).items():
@@ -58,10 +61,15 @@ def preload(request: Preload, record: PreloadRecord) -> bool:
     return _count_open_files() == open_files_before
 
 
-def _import_each(names: Iterable[str]) -> None:
+def _import_each(names: Iterable[str]) -> set[str]:
+    """Import these modules, and return the names of those that have failed."""
+    failed = set()
     for name in names:
-        with contextlib.suppress(Exception):
+        try:
             importlib.import_module(name)
+        except Exception:
+            failed.add(name)
+    return failed - sys.modules.keys()
 
 
 def _count_open_files() -> int:

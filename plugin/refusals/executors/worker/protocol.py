@@ -65,6 +65,8 @@ class CallTool(TypedDict):
     type: Literal["call"]
     tool: str
     args: dict[str, Any] | list[Any]
+    # For our own targets: this call loads the user's app.
+    loads_app: NotRequired[bool]
 
 
 class Close(TypedDict):

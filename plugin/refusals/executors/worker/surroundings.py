@@ -8,7 +8,7 @@ import os
 import sys
 from typing import Any
 
-from refusals.executors.worker.imports import is_importing_a_library, loaded_libraries
+from refusals.executors.worker.imports import is_imported_by_a_users_function, is_importing_a_library, loaded_libraries
 from refusals.executors.worker.preloading import PreloadRecord
 from refusals.executors.worker.protocol import Libraries, ModuleFiles
 
@@ -25,6 +25,9 @@ class Surroundings:
     """
 
     def __init__(self, preloaded: PreloadRecord, user_package: str, stale_mark: str) -> None:
+        # True while the target, or the user's app, is loaded. That is the same for every example.
+        self.is_loading = True
+        self._imported_by_calls: set[str] = set()
         self._changes: set[str] = set()
         self._preloaded = preloaded
         self._user_package = user_package
@@ -34,7 +37,15 @@ class Surroundings:
     def watch(self) -> None:
         """Start to watch. Call this in the sandbox's working folder, before any of the user's code runs."""
         sys.addaudithook(self._on_audit_event)
+        # Once a worker has the target's libraries, no child is asked for a report.
+        if self._preloaded.expected_changes is None:
+            sys.meta_path.insert(0, self)
         self.check_files()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        """As an import hook, note the modules that only some examples may import, and find none."""
+        if not self.is_loading and is_imported_by_a_users_function(self._user_package):
+            self._imported_by_calls.add(name)
 
     def check_files(self) -> None:
         """Make the mark if there is now a file that a preloaded library has looked for."""
@@ -44,7 +55,9 @@ class Surroundings:
     def report(self) -> Libraries:
         """Return what a worker may preload for this target."""
         loaded = loaded_libraries(self._user_package)
-        earlier = self._libraries_before_change or loaded
+        # These would hide a missing import in another tool, and that tool may first change what they read.
+        loaded = {name: file for name, file in loaded.items() if name not in self._imported_by_calls}
+        earlier = {name: file for name, file in loaded.items() if name in (self._libraries_before_change or loaded)}
         later = {}
         if _WORKING_FOLDER not in self._changes:
             later = {name: file for name, file in loaded.items() if name not in earlier}
