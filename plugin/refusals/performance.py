@@ -20,7 +20,7 @@ def core_count() -> int:
 def fewer_collections() -> Iterator[None]:
     """Look for garbage less often while the block runs.
 
-    Most of our objects live until the end. With 1,000 entries this saves 6% of `verify` and 5% of a build.
+    Most of our objects live until the end. With 1,000 entries this saves 5% of verifying, and 2% of a build.
     """
     previous = gc.get_threshold()
     gc.set_threshold(*_THRESHOLDS)
