@@ -172,3 +172,16 @@ def test_a_shared_sandbox_has_no_preloaded_library(verify_with_library):
 def test_a_library_is_still_preloaded_if_it_cannot_have_seen_the_change(verify_with_library, change):
     examples = [f"calls: {{tool: is_preloaded, expect: {{json: {value}}}}}" for value in ("false", "true", "true")]
     assert verify_with_library(examples, **change) == ["passed"] * 3
+
+
+def test_a_library_that_keeps_a_function_of_os_can_still_use_it(verify, tmp_path):
+    library = """
+        import os
+        class Files:
+            stat = os.stat
+        facts = [os.stat.__name__, os.stat in os.supports_dir_fd]
+    """
+    site = write(tmp_path / "site-packages", {"library.py": library})
+    tool = "import library\ndef use(): return library.Files().stat('.') and library.facts"
+    files = {"tool.py": tool, **topics("{tool: use, expect: {json: [stat, true]}}", 2)}
+    assert verify(files, f", env: {{PYTHONPATH: {site}}}")["summary"]["passed"] == 2

@@ -104,19 +104,28 @@ def _recording_side_effects() -> Iterator[list[str]]:
         os.getcwd = real_getcwd
 
 
+class _PathRecorder:
+    """Stands in for a function of `os`. Unlike a Python function, it does not become a method if a class keeps it."""
+
+    def __init__(self, function: Callable[..., Any], paths: set[str]) -> None:
+        self._function = function
+        self._paths = paths
+        # A library may read its name.
+        functools.update_wrapper(self, function)
+
+    def __call__(self, path: Any, *arguments: Any, **options: Any) -> Any:
+        if isinstance(path, str | bytes | os.PathLike) and not os.path.isabs(path) and is_importing_third_party():
+            self._paths.add(os.fsdecode(path))
+        return self._function(path, *arguments, **options)
+
+
 @contextlib.contextmanager
 def _recording_paths(paths: set[str]) -> Iterator[None]:
     """Add to `paths` each relative one that an import in the block looks for. No audit event says so."""
 
-    def record_and_call(function: Callable[..., Any], path: Any, *arguments: Any, **options: Any) -> Any:
-        if isinstance(path, str | bytes | os.PathLike) and not os.path.isabs(path) and is_importing_third_party():
-            paths.add(os.fsdecode(path))
-        return function(path, *arguments, **options)
-
     originals = {name: getattr(os, name) for name in ("stat", "lstat", "access")}
     for name, original in originals.items():
-        # Like the original, a `partial` does not become a method if a class keeps it.
-        recorder = functools.partial(record_and_call, original)
+        recorder = _PathRecorder(original, paths)
         setattr(os, name, recorder)
         # Modules such as `shutil` ask these sets what a function can do.
         for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
