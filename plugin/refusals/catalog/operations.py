@@ -1,21 +1,24 @@
 """Decides whether two calls are the same operation whatever their arguments are, and whether a name means a call."""
 
 import re
+from typing import TypeVar
 
 from msgspec import structs
 
-from refusals.calls import Call, Step, call_target
+from refusals.calls import Call, call_target
 from refusals.catalog import variables
 from refusals.catalog.commands import Command, commands_in, program_name, same_subcommand
 from refusals.json_values import strings_in
 from refusals.urls import RequestLine
+
+CallOrStep = TypeVar("CallOrStep", bound=Call)
 
 # As OpenAPI, Flask, Express and our own steps write one.
 # Only at the start of a segment is a colon one: `{id}:publish` is a verb.
 _PATH_PLACEHOLDER = re.compile(r"\$?\{[^{}/]*\}|<[^<>/]*>|(?<=/):\w+")
 
 
-def as_tool_call(step: Step) -> Step:
+def as_tool_call(step: CallOrStep) -> CallOrStep:
     """Return `method: tools/call` as the `tool` step that it is another way to write. Other steps stay as they are."""
     if step.method != "tools/call" or not isinstance(step.args, dict):
         return step

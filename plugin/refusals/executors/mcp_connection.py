@@ -15,6 +15,7 @@ from msgspec import structs
 from pydantic import BaseModel, TypeAdapter
 
 from refusals.calls import Call, Cause, Reply
+from refusals.catalog.operations import as_tool_call
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.http import check_url
@@ -131,7 +132,7 @@ class McpConnection:
         reply = reply_from_result(call, result)
         if call.method == "tools/list":
             self._output_schemas |= {tool["name"]: tool.get("outputSchema") for tool in result["tools"]}
-        schema = self._output_schemas.get(_tool_of(call, call.args))
+        schema = self._output_schemas.get(as_tool_call(call).tool or "")
         if schema and reply.outcome == "refused":
             violation = output_schema_violation(result, schema, self._client.protocol_version)
             return structs.replace(reply, breaks_output_schema=violation)
@@ -202,12 +203,6 @@ class McpConnection:
         request = mcp_types.Request[JsonObject, str](method=method, params=args)
         result: JsonObject = await session.send_request(request, _ANY_RESULT)
         return result
-
-
-def _tool_of(call: Call, args: JsonObject) -> str:
-    if call.method == "tools/call":
-        return str(args.get("name"))
-    return call.tool or ""
 
 
 def _method_of(call: Call) -> str:
