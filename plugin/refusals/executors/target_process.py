@@ -54,6 +54,7 @@ class TargetProcess:
             cwd=str(self._sandbox.cwd),
             refuses_with=list(refuses_with),
             user_package=self._pool.user_package,
+            watch=self._pool.needs_libraries or self._worker.last_preload is not None,
             stale_mark=self._stale_mark,
         )
         reply = self._exchange(request, self._sandbox.start_timeout)

@@ -124,7 +124,8 @@ def _handle(
         if request["type"] == "open":
             os.chdir(request["cwd"])
             os.environ["PWD"] = request["cwd"]
-            surroundings.watch()
+            if request["watch"]:
+                surroundings.watch()
             return target.open(request)
         surroundings.is_loading = request.get("loads_app", False)
         surroundings.check_files()

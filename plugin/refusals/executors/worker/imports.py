@@ -114,7 +114,7 @@ def _is_users(module_globals: dict[str, Any], user_package: str) -> bool:
 
 
 def module_being_imported() -> dict[str, Any] | None:
-    """Return the globals of the innermost one."""
+    """Return the globals of the innermost module that is being imported, or None if there is none."""
     frame: types.FrameType | None = sys._getframe()
     while frame is not None:
         # Code that `exec` runs has this name too, and may have any globals.

@@ -49,6 +49,7 @@ def preload(request: Preload, record: PreloadRecord) -> bool:
     if any(name.rpartition(".")[0] in failed for name in loaded):
         return False
     # The target may have chosen another copy through `sys.path`, or have put a stand-in into `sys.modules`.
+    # Our own module is asked for before any child has reported its file.
     for name, file in (request["libraries"] | request["later_libraries"]).items():
         if name in loaded and loaded[name] != file and not name.startswith("refusals."):
             return False
@@ -122,7 +123,6 @@ class _PathRecorder:
 @contextlib.contextmanager
 def _recording_paths(paths: set[str]) -> Iterator[None]:
     """Add to `paths` each relative one that an import in the block looks for. No audit event says so."""
-
     originals = {name: getattr(os, name) for name in ("stat", "lstat", "access")}
     for name, original in originals.items():
         recorder = _PathRecorder(original, paths)

@@ -55,6 +55,8 @@ class Open(TypedDict):
     cwd: str
     refuses_with: list[str]
     user_package: str
+    # False if nothing is preloaded and nothing will be, so that the child need not watch what the target changes.
+    watch: bool
     # The child makes this file if preloading may have changed what the target does.
     stale_mark: str
 

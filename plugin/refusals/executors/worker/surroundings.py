@@ -25,7 +25,7 @@ class Surroundings:
     """
 
     def __init__(self, preloaded: PreloadRecord, user_package: str, stale_mark: str) -> None:
-        # True while the target, or the user's app, is loaded. That is the same for every example.
+        # True while the target, or the user's app, is being loaded. That is the same for every example.
         self.is_loading = True
         self._imported_by_calls: set[str] = set()
         self._changes: set[str] = set()
@@ -54,13 +54,16 @@ class Surroundings:
 
     def report(self) -> Libraries:
         """Return what a worker may preload for this target."""
-        loaded = loaded_libraries(self._user_package)
-        # These would hide a missing import in another tool, and that tool may first change what they read.
-        loaded = {name: file for name, file in loaded.items() if name not in self._imported_by_calls}
-        earlier = {name: file for name, file in loaded.items() if name in (self._libraries_before_change or loaded)}
+        earlier = {}
         later = {}
-        if _WORKING_FOLDER not in self._changes:
-            later = {name: file for name, file in loaded.items() if name not in earlier}
+        for name, file in loaded_libraries(self._user_package).items():
+            # It would hide a missing import in another tool, and that tool may first change what it reads.
+            if name in self._imported_by_calls:
+                continue
+            if self._libraries_before_change is None or name in self._libraries_before_change:
+                earlier[name] = file
+            elif _WORKING_FOLDER not in self._changes:
+                later[name] = file
         return Libraries(type="libraries", files=earlier, later_files=later, changes=list(self._changes))
 
     def _mark_as_stale(self) -> None:
