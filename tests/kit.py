@@ -79,6 +79,17 @@ def run(*argv, cwd=None, env=None, timeout=300):
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
+def verify_target(make_catalog, files, keys=""):
+    """The JSON report on a catalog whose Python target is tool.py. `keys` are more of the executor's, after a comma."""
+    folder = make_catalog({"catalog.yml": f"executors: {{py: {{uses: python, target: tool{keys}}}}}", **files})
+    return refusals("verify", "--catalog", folder, "--format", "json", "--jobs", "1").json
+
+
+def topics(step, count):
+    """The files of `count` topics, each of which sends the step."""
+    return {f"topics/t{number}.yml": f"title: T\ncalls: {step}" for number in range(count)}
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -1,8 +1,10 @@
 """A target that is forked from a worker with preloaded libraries gets the verdicts of a new interpreter."""
 
+from functools import partial
+
 import pytest
 
-from kit import refusals, write
+from kit import refusals, topics, verify_target, write
 from refusals.executors.worker_pool import CAN_FORK
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CAN_FORK, reason="needs fork")]
@@ -10,31 +12,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CAN_FORK, reason="needs f
 
 @pytest.fixture
 def verify(make_catalog):
-    def run(files, keys=""):
-        folder = make_catalog({"catalog.yml": f"executors: {{py: {{uses: python, target: tool{keys}}}}}", **files})
-        return refusals("verify", "--catalog", folder, "--format", "json", "--jobs", "1").json
-
-    return run
-
-
-def topics(step, count):
-    return {f"topics/t{number}.yml": f"title: T\ncalls: {step}" for number in range(count)}
-
-
-@pytest.mark.parametrize(
-    "library",
-    [
-        "import os; path = os.path.abspath('db')",
-        "import os, tempfile; path = os.path.join(tempfile.mkdtemp(dir=os.environ['SCRATCH']), 'db')",
-        "import os; path = 'db' if os.listdir() == [] else '.'",
-    ],
-    ids=["working folder", "temporary folder", "list of files"],
-)
-def test_an_installed_package_that_picks_a_file_path_at_import_is_not_shared(verify, tmp_path, library):
-    site = write(tmp_path / "site-packages", {"library.py": library})
-    tool = "import library\ndef claim(): open(library.path, 'x').close()"
-    keys = f", env: {{PYTHONPATH: {site}, SCRATCH: {tmp_path}}}"
-    assert verify({"tool.py": tool, **topics("{tool: claim}", 4)}, keys)["summary"]["passed"] == 4
+    return partial(verify_target, make_catalog)
 
 
 LIBRARY = """
@@ -130,6 +108,14 @@ def test_what_one_tool_imports_does_not_hide_a_missing_import_in_another(verify)
     files = {f"topics/{name}.yml": f"title: T\ncalls: {{tool: {name}}}" for name in ("careful", "careless")}
     report = verify({"tool.py": tool, **files})
     assert [example["outcome"] for example in report["examples"]] == ["passed", "broken"]
+
+
+def test_a_library_that_only_a_tool_imports_sees_what_a_later_tool_sets_first(verify, tmp_path):
+    site = write(tmp_path / "site-packages", {"library.py": LIBRARY})
+    tool = f"import os\ndef a(): import library; {SETS_MODE}\ndef b(): {SETS_MODE}; import library; return library.mode"
+    files = {"topics/a.yml": "title: A\ncalls: {tool: a}"}
+    files["topics/b.yml"] = "title: B\ncalls: {tool: b, expect: {json: set}}"
+    assert verify({"tool.py": tool, **files}, f", env: {{PYTHONPATH: {site}}}")["summary"]["passed"] == 2
 
 
 def test_a_package_that_needs_the_targets_variable_to_load_still_has_its_modules(verify, tmp_path):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kit import refusals, write
+from kit import topics, verify_target, write
 
 pytestmark = pytest.mark.slow
 
@@ -41,19 +41,29 @@ def verify(request, make_catalog, monkeypatch):
     monkeypatch.setattr("refusals.executors.worker_pool.CAN_FORK", request.param == "fork")
 
     def run(files, keys=""):
-        settings = f"executors: {{py: {{uses: python, target: tool{keys}}}}}"
-        folder = make_catalog({"catalog.yml": settings, "tool.py": TOOL, "state.py": "calls = []", **files})
-        return refusals("verify", "--catalog", folder, "--format", "json", "--jobs", "1").json
+        return verify_target(make_catalog, {"tool.py": TOOL, "state.py": "calls = []", **files}, keys)
 
     return run
 
 
-def topics(step, count):
-    return {f"topics/t{number}.yml": f"title: T\ncalls: {step}" for number in range(count)}
-
-
 def test_no_example_sees_anothers_globals(verify):
     assert verify(topics("{tool: count, expect: {json: [1, x, 1, true]}}", 4))["summary"]["passed"] == 4
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        "import os; path = os.path.abspath('db')",
+        "import os, tempfile; path = os.path.join(tempfile.mkdtemp(dir=os.environ['SCRATCH']), 'db')",
+        "import os; path = 'db' if os.listdir() == [] else '.'",
+    ],
+    ids=["working folder", "temporary folder", "list of files"],
+)
+def test_an_installed_package_that_picks_a_file_path_at_import_is_not_shared(verify, tmp_path, library):
+    site = write(tmp_path / "site-packages", {"library.py": library})
+    tool = "import library\ndef claim(): open(library.path, 'x').close()"
+    keys = f", env: {{PYTHONPATH: {site}, SCRATCH: {tmp_path}}}"
+    assert verify({"tool.py": tool, **topics("{tool: claim}", 4)}, keys)["summary"]["passed"] == 4
 
 
 def test_an_environment_that_names_the_sandbox_is_each_examples_own(verify):
