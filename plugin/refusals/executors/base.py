@@ -1,7 +1,7 @@
 """The interface of every executor. An executor sends calls to a tool in a sandbox, and never sees an entry."""
 
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -39,6 +39,9 @@ class Sandbox:
 
     # The rest is for the built-in executors, and is not public.
     _supervisor: Supervisor
+    # The sandbox's own home folder, and how to tell the verifier of another path that leads to it.
+    _home: Path
+    _show_as_home: Callable[[Path], None]
     # The folders of the user's working copy.
     _module_paths: tuple[str, ...] = ()
     # True if a Python target must not be forked from a worker that other sandboxes use.

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from refusals.diagnostics import NOWHERE, Problem, error
 from refusals.executors import cleanup
 from refusals.executors.runner import Process
 from refusals.files import temporary_folder_problem
@@ -20,6 +22,7 @@ from refusals.system_text import to_system
 
 _MARKER_PREFIX = "REFUSALS_RUN_"
 _DEADLINE_CHECK_SECONDS = 0.05
+_PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 class Stopped(BaseException):
@@ -45,7 +48,7 @@ class Supervisor:
     def __init__(self) -> None:
         """Make the run's folder. Raises `Problem`."""
         try:
-            self.folder = Path(os.path.realpath(tempfile.mkdtemp(prefix="refusals-")))
+            self.folder = Path(tempfile.mkdtemp(prefix="refusals-", dir=_plain_temporary_folder()))
             # A file and not the cleanup process's pipe, which would wake it twice for every process.
             self._process_log = os.open(self.folder / cleanup.PROCESS_LOG, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         except OSError as failure:
@@ -95,6 +98,10 @@ class Supervisor:
         except OSError as failure:
             raise temporary_folder_problem(failure) from None
         return folder
+
+    def new_home_path(self) -> Path:
+        """Return an unused path beside the sandboxes' folders, for a home folder or a link to one."""
+        return self.folder / f"home-{next(self._folder_numbers):06}"
 
     def free_port(self) -> int:
         """Reserve a local port that nothing listens on, and that no other sandbox of this run has."""
@@ -244,3 +251,19 @@ class Supervisor:
                     if not deadline.passed and deadline.ends_at < time.monotonic():
                         deadline.passed = True
                         deadline.on_timeout()
+
+
+def _plain_temporary_folder() -> Path:
+    """Return a temporary folder whose path needs no quotes. Raises `Problem`.
+
+    An example may put ${tmp} into a line for a shell, where a space would make `rm -r` remove another folder.
+    """
+    preferred = tempfile.gettempdir()
+    others = [os.path.expandvars(r"%SYSTEMROOT%\Temp")] if sys.platform == "win32" else ["/tmp", "/var/tmp"]
+    for candidate in (preferred, *others):
+        folder = Path(os.path.realpath(candidate))
+        if all(map(_PLAIN_NAME.fullmatch, folder.parts[1:])) and os.access(folder, os.W_OK):
+            return folder
+    message = f'the temporary folder "{preferred}" has a space or a special character in its path'
+    fix = "set TMPDIR to a writable folder whose path has only letters, digits, dots, hyphens and underscores."
+    raise Problem(error("unwritable_file", NOWHERE, message, fix))

@@ -12,8 +12,9 @@ from refusals.executors import failures
 from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Sandbox
 from refusals.executors.cleanup import kill_group
 from refusals.executors.worker import protocol
-from refusals.executors.worker_pool import WorkerPool
+from refusals.executors.worker_pool import WorkerPool, variables_with_home
 from refusals.json_values import to_json
+from refusals.system_text import to_system
 
 _IMPORT_FIX = (
     "modules are looked for in the catalog's folder, in its parent, in a src folder in either, and among those "
@@ -39,6 +40,7 @@ class TargetProcess:
         self._user_code = user_code
         self._pool = WorkerPool.for_sandbox(sandbox, target, user_code)
         self._worker = self._pool.take(sandbox)
+        self._worker.link_home(sandbox)
         self.log = self._worker.log
         self._stale_mark = f"{sandbox.folder}.stale"
         # The process that holds the target: the worker's child, or the worker itself if it does not fork.
@@ -52,6 +54,7 @@ class TargetProcess:
             type="open",
             target=self._target,
             cwd=str(self._sandbox.cwd),
+            env={name: to_system(value) for name, value in variables_with_home(self._sandbox).items()},
             refuses_with=list(refuses_with),
             user_package=self._pool.user_package,
             watch=self._pool.needs_libraries or self._worker.last_preload is not None,
@@ -98,6 +101,7 @@ class TargetProcess:
         if self._pid is not None:
             kill_group(self._pid)
             self._supervisor.untrack(self._pid)
+        self._worker.unlink_home()
         if self._worker.last_preload and os.path.exists(self._stale_mark):
             self._pool.stop_preloading()
             self._sandbox._must_run_again = True

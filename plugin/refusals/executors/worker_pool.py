@@ -7,18 +7,25 @@ import contextlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from refusals.executors.base import Sandbox
-from refusals.executors.cleanup import kill_group
+from refusals.executors.cleanup import kill_group, remove_tree
 from refusals.executors.log_tail import LogTail
 from refusals.executors.worker import protocol
+from refusals.files import temporary_folder_problem
+from refusals.system_text import from_system
 
 # macOS has fork, but its system libraries crash in a forked child.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
 
 
 class Worker:
-    """A running worker process. If it `forks`, it can serve many sandboxes in turn. Otherwise it serves one."""
+    """A running worker process. If it `forks`, it can serve many sandboxes in turn. Otherwise it serves one.
+
+    A library may remember the home folder as it is preloaded. So the home of a worker that forks is a symbolic link,
+    which leads to the home of the sandbox that it is serving. Between sandboxes, there is nothing at that path.
+    """
 
     def __init__(self, sandbox: Sandbox, user_module: str, forks: bool) -> None:
         self.log = LogTail()
@@ -30,16 +37,36 @@ class Worker:
         mode = protocol.FORK_MODE if forks else protocol.SINGLE_USE_MODE
         # A worker that forks lives longer than this sandbox's folder.
         cwd = self._supervisor.folder if forks else sandbox.cwd
+        self._home_link = self._supervisor.new_home_path() if forks else None
         arguments = [mode, str(self._supervisor.folder), user_module, *sandbox._module_paths]
         with self.log as stderr:
             self._process = self._supervisor.spawn(
                 [sys.executable, "-P", "-u", "-m", "refusals.executors.worker", *arguments],
                 cwd=cwd,
-                env=sandbox.env,
+                env=_with_home(sandbox, self._home_link or sandbox._home),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
             )
+
+    def link_home(self, sandbox: Sandbox) -> None:
+        """Let the worker's home lead to the sandbox's, until `unlink_home`."""
+        if self._home_link is None:
+            return
+        sandbox._show_as_home(self._home_link)
+        # A library's compiled code may have made a folder there.
+        if os.path.isdir(self._home_link):
+            remove_tree(str(self._home_link))
+        try:
+            self._home_link.symlink_to(sandbox._home)
+        except OSError as failure:
+            raise temporary_folder_problem(failure) from None
+
+    def unlink_home(self) -> None:
+        """Remove the link, so that a library that is preloaded next sees no sandbox's files."""
+        if self._home_link is not None:
+            with contextlib.suppress(OSError):
+                self._home_link.unlink()
 
     def send(self, request: protocol.Request) -> None:
         """Send a request. If the worker has ended, the next `receive` says so."""
@@ -103,7 +130,7 @@ class WorkerPool:
         if not CAN_FORK or sandbox._needs_new_python:
             return cls(user_module, forks=False)
         # A library may read the environment as it is imported, so a worker serves one environment only.
-        cache_key = (target, user_code, *sandbox.env.items())
+        cache_key = (target, user_code, *_with_home(sandbox, Path("~")).items())
         pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_module, forks=True))
         return pool
 
@@ -176,3 +203,16 @@ class WorkerPool:
             user_package=self.user_package,
             expected_changes=changes,
         )
+
+
+def variables_with_home(sandbox: Sandbox) -> dict[str, str]:
+    """Return the variables that name the sandbox's own home. They are all that a child does not get from its worker."""
+    home = from_system(str(sandbox._home))
+    return {name: value for name, value in sandbox.env.items() if value.startswith(home)}
+
+
+def _with_home(sandbox: Sandbox, other_home: Path) -> dict[str, str]:
+    """Return the sandbox's environment, with another folder in place of its own home."""
+    old = from_system(str(sandbox._home))
+    new = from_system(str(other_home))
+    return sandbox.env | {name: new + value.removeprefix(old) for name, value in variables_with_home(sandbox).items()}

@@ -5,18 +5,22 @@ keys as a user writes them, never from the names of Python attributes. A new key
 entry that does not use it keeps its digest.
 """
 
+import contextlib
 import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from refusals import uploads
 from refusals.calls import Step
 from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Example, Fixture, Refusal
+from refusals.diagnostics import Problem
 from refusals.keys import written_values
+from refusals.recordings import file_format
 
 # The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example
 # inherits the entry's `executor`, `refused_if` and `skip`, and `Digests.of` hashes each example by itself.
@@ -36,14 +40,41 @@ class Digests:
 
     def __init__(self, catalog: CatalogModel) -> None:
         self._folder = catalog.folder
-        self.of_executors = {name: _hash(_executor_form(config)) for name, config in catalog.settings.executors.items()}
+        configs = catalog.settings.executors
+        self.of_executors = {name: _hash(_executor_form(_without_home(config))) for name, config in configs.items()}
+        self._with_home = {name: _hash(_executor_form(config)) for name, config in configs.items()}
 
     def of(self, entry: Entry, example: Example, executor: str) -> str:
         """Return the digest of one example on one executor."""
+        # Earlier releases hashed the HOME in `env` too. A run that one of them stored keeps its digest.
+        if self._with_home != self.of_executors:
+            earlier_digest = self._digest(entry, example, executor, self._with_home)
+            if self._is_stored(entry, earlier_digest):
+                return earlier_digest
+        return self._digest(entry, example, executor, self.of_executors)
+
+    def _digest(self, entry: Entry, example: Example, executor: str, of_executors: dict[str, str]) -> str:
         claims = _refusal_form(entry.for_example(example)) if isinstance(entry, Refusal) else {}
         # The example's other executors count too, because their messages must agree.
-        others = [self.of_executors.get(name) for name in sorted(example.executor) if name != executor]
-        return _hash([claims, _example_form(example, self._folder), self.of_executors.get(executor), others])
+        others = [of_executors.get(name) for name in sorted(example.executor) if name != executor]
+        return _hash([claims, _example_form(example, self._folder), of_executors.get(executor), others])
+
+    def _is_stored(self, entry: Entry, digest: str) -> bool:
+        path = self._folder / RECORDINGS_FOLDER / entry.family / f"{entry.name}.json"
+        # The store reports a file that cannot be read.
+        with contextlib.suppress(Problem):
+            return any(run.digest == digest for run in file_format.read(path))
+        return False
+
+
+def _without_home(config: ExecutorConfig) -> ExecutorConfig:
+    """Leave out the HOME that an `env` names, so that asking for the real home makes no recording stale."""
+
+    def other_variables(env: dict[str, str | None]) -> dict[str, str | None]:
+        return {name: value for name, value in env.items() if name != "HOME" or value is None}
+
+    services = tuple(structs.replace(service, env=other_variables(service.env)) for service in config.services)
+    return structs.replace(config, env=other_variables(config.env), services=services)
 
 
 def _refusal_form(entry: Refusal) -> dict[str, Any]:

@@ -49,7 +49,7 @@ _MEASURED = re.compile(
 )
 _CHOSEN = re.compile(r"(?i)max|min|limit|allowed|timeout|ttl|interval")
 # It ends at a quote or with the line.
-_PATH_IN_OUR_FOLDERS = re.compile(r"""\$\{(?:tmp|catalog)\}[/\\][^"'\n]*""")
+_PATH_IN_OUR_FOLDERS = re.compile(r"""(?:\$\{(?:tmp|catalog)\}|~)[/\\][^"'\n]*""")
 _ROUND_NUMBER = re.compile(r"(?:\d*[05]0|\d+\.[05])(?![\d.])")
 
 
@@ -106,7 +106,7 @@ def _same_text(first: str, second: str) -> bool:
 
 
 def _with_forward_slashes(text: str) -> str:
-    """Write each path under ${tmp} or ${catalog} as on Linux, so that one recording serves Windows too."""
+    """Write each path under ${tmp}, ${catalog} or ~ as on Linux, so that one recording serves Windows too."""
     return _PATH_IN_OUR_FOLDERS.sub(lambda path: re.sub(r"[/\\]+", "/", path[0]), text)
 
 

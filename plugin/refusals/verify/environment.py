@@ -8,6 +8,7 @@ from pathlib import Path
 
 from refusals.redaction import Redactor, credentials
 from refusals.system_text import from_system, to_system
+from refusals.verify.home import home_variables
 
 _ON_WINDOWS = sys.platform == "win32"
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LC_ALL": "C.UTF-8", "LANG": "C.UTF-8"}
@@ -47,6 +48,12 @@ def _add_to_path(environment: dict[str, str], folder: str) -> None:
     path = environment.get("PATH", os.defpath)
     if folder not in path.split(os.pathsep):
         environment["PATH"] = path + os.pathsep + folder
+
+
+def sandbox_environment(base: Mapping[str, str], home: Path, overrides: Mapping[str, str | None]) -> dict[str, str]:
+    """Return the environment of a program in a sandbox. `overrides` is its filled-in `env`."""
+    at_home = with_overrides(base, home_variables(base, home, overrides.get("HOME")))
+    return with_overrides(at_home, overrides)
 
 
 def with_overrides(environment: Mapping[str, str], overrides: Mapping[str, str | None]) -> dict[str, str]:

@@ -217,7 +217,7 @@ class SessionPool:
         session.write_executor_files()
         session.write(files, where)
         assert session.safe_executor
-        session.services.start(session.safe_executor.sandbox)
+        session.services.start(session.safe_executor.sandbox, self._environment)
         run_setup(session, setup_before_start(session.config))
 
     def _prepare_shared(self, session: Session, files: Mapping[str, str], where: Location, *, is_new: bool) -> None:

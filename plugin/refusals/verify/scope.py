@@ -83,6 +83,11 @@ class Scope:
         except variables.Unset as unset:
             raise _unset_variable(str(unset), where) from None
 
+    def show_as_home(self, folder: Path) -> None:
+        """Write the folder as `~` in replies, because its path is another in each run."""
+        for spelling in path_spellings(from_system(str(folder))):
+            self._redactor.rename(spelling, "~")
+
     def release_ports(self) -> None:
         """Let other sessions use this one's ports."""
         for port in self.ports.values():

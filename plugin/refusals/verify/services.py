@@ -15,7 +15,7 @@ from refusals.executors.safe_executor import SafeExecutor
 from refusals.executors.server import Server
 from refusals.redaction import Redactor, credentials
 from refusals.urls import RequestLine, origin_of
-from refusals.verify.environment import hide_secrets, with_overrides, working_folder
+from refusals.verify.environment import hide_secrets, sandbox_environment, working_folder
 from refusals.verify.expectations import check_expectation
 from refusals.verify.outcomes import accept_expected_status
 from refusals.verify.replies import evaluate, exchange_details
@@ -60,10 +60,10 @@ class Services:
     write: WriteFiles
     _started: list["_RunningService"] = dataclasses.field(default_factory=list)
 
-    def start(self, tool_sandbox: Sandbox) -> None:
+    def start(self, tool_sandbox: Sandbox, base_environment: Mapping[str, str]) -> None:
         """Start each service once the one before it is ready. Raises `ServiceFailed` or `Problem`."""
         for number, service in enumerate(self.config.services, 1):
-            sandbox = self._sandbox_for(service, tool_sandbox)
+            sandbox = self._sandbox_for(service, tool_sandbox, base_environment)
             running = _RunningService(service, number, sandbox, self.scope, self.redactor)
             self._started.append(running)
             for step in service.setup:
@@ -94,10 +94,11 @@ class Services:
         while self._started:
             self._started.pop().stop()
 
-    def _sandbox_for(self, service: Service, tool_sandbox: Sandbox) -> Sandbox:
+    def _sandbox_for(self, service: Service, tool_sandbox: Sandbox, base_environment: Mapping[str, str]) -> Sandbox:
         """Return a sandbox in the tool's folder, with the service's own environment and processes."""
-        overrides = self.scope.fill(service.env, service.where.at("env"))
-        environment = with_overrides(tool_sandbox.env, overrides)
+        overrides = self.scope.fill(self.config.env, self.config.where.at("env"))
+        overrides = overrides | self.scope.fill(service.env, service.where.at("env"))
+        environment = sandbox_environment(base_environment, tool_sandbox._home, overrides)
         hide_secrets(self.redactor, self.config.secrets, environment, overrides)
         cwd = self.scope.fill(service.cwd, service.where.at("cwd"))
         return dataclasses.replace(

@@ -22,8 +22,9 @@ from refusals.json_values import children, parse_json, to_text
 from refusals.redaction import Redactor, credentials, names
 from refusals.system_text import to_system
 from refusals.verify.bindings import Binding
-from refusals.verify.environment import hide_secrets, with_overrides, working_folder
+from refusals.verify.environment import hide_secrets, sandbox_environment, working_folder
 from refusals.verify.example_files import ExampleFiles
+from refusals.verify.home import create_home, remove_home
 from refusals.verify.outcomes import with_crash_as_broken
 from refusals.verify.replies import evaluate, saved_value
 from refusals.verify.role_checks import require_role
@@ -48,6 +49,7 @@ class Session:
         self.catalog = catalog
         self.config = binding.config
         self.folder = supervisor.new_folder()
+        self.home = supervisor.new_home_path()
         self.redactor = redactor.child(self.config.redact)
         self.scope = Scope(self.folder, catalog.folder, supervisor, self.redactor)
         self.services = Services(self.config, catalog.folder, self.scope, self.redactor, self.write)
@@ -77,7 +79,9 @@ class Session:
     def create_sandbox(self, base_environment: Mapping[str, str]) -> None:
         """Work out the folder, environment and timeouts. After this, `run` steps can be sent. Raises `Problem`."""
         overrides = self._setting("env")
-        environment = with_overrides(base_environment, overrides)
+        create_home(self.home)
+        self.scope.show_as_home(self.home)
+        environment = sandbox_environment(base_environment, self.home, overrides)
         hide_secrets(self.redactor, self.config.secrets, environment, overrides)
         variables_in_env = set(variables.references(self.config.env))
         env_is_unique = "tmp" in variables_in_env or any(map(variables.is_port, variables_in_env))
@@ -88,6 +92,8 @@ class Session:
             timeout=self._seconds("timeout"),
             start_timeout=self._seconds("start_timeout"),
             _supervisor=self._supervisor,
+            _home=self.home,
+            _show_as_home=self.scope.show_as_home,
             _module_paths=self._binding.module_paths,
             # A shared sandbox closes too late for `must_run_again`.
             _needs_new_python=env_is_unique or self.config.shared,
@@ -237,7 +243,7 @@ class Session:
             self.safe_executor.executor._forget_example()
 
     def close(self) -> None:
-        """Stop the tool and its processes, then the services, and remove the sandbox folder."""
+        """Stop the tool and its processes, then the services, and remove the sandbox's folder and its home."""
         if self.safe_executor:
             self.safe_executor.close()
             if self._server:
@@ -245,6 +251,7 @@ class Session:
             self.safe_executor.sandbox._stop_processes()
         self.services.stop()
         self.scope.release_ports()
+        remove_home(self.home)
         try:
             # Most sandboxes stay empty, and this is far quicker.
             os.rmdir(self.folder)

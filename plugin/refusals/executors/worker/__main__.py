@@ -33,7 +33,7 @@ def main(mode: str, cache_folder: str, user_module: str, module_paths: list[str]
     use_run_bytecode_cache(cache_folder, import_log=os.environ.pop(protocol.IMPORT_LOG_VARIABLE, None))
     while request := protocol.read_request(streams.requests):
         if request["type"] == "preload":
-            _preload(request, streams)
+            _preload(request, streams, cache_folder)
         elif request["type"] == "open" and mode == protocol.FORK_MODE:
             _serve_in_child(request, streams)
         elif request["type"] == "open":
@@ -49,8 +49,8 @@ def _take_standard_streams() -> _Streams:
     return streams
 
 
-def _preload(request: protocol.Preload, streams: _Streams) -> None:
-    safe_to_fork = preload(request, _preloaded)
+def _preload(request: protocol.Preload, streams: _Streams, run_folder: str) -> None:
+    safe_to_fork = preload(request, _preloaded, run_folder)
     _warm_up(request["user_package"])
     protocol.write_response(streams.responses, protocol.Preloaded(type="preloaded", safe_to_fork=safe_to_fork))
 
@@ -123,7 +123,7 @@ def _handle(
     try:
         if request["type"] == "open":
             os.chdir(request["cwd"])
-            os.environ["PWD"] = request["cwd"]
+            os.environ.update(request["env"], PWD=request["cwd"])
             if request["watch"]:
                 surroundings.watch()
             return target.open(request)

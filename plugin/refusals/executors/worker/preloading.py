@@ -26,17 +26,17 @@ class PreloadRecord:
     """What the libraries that a worker has preloaded may depend on."""
 
     def __init__(self) -> None:
-        # Relative paths, such as `.env`.
+        # Paths that mean another file in each sandbox, such as `.env` and `~/.netrc`.
         self.paths_looked_for: set[str] = set()
         # What the target is known to change only after it has imported them. None if no change can matter.
         self.expected_changes: list[str] | None = None
 
 
-def preload(request: Preload, record: PreloadRecord) -> bool:
+def preload(request: Preload, record: PreloadRecord, run_folder: str) -> bool:
     """Import libraries, and tell whether children can inherit them without sharing any state."""
     record.expected_changes = request["expected_changes"]
     modules_before = set(sys.modules)
-    with _recording_side_effects() as side_effects, _recording_paths(record.paths_looked_for):
+    with _recording_side_effects(run_folder) as side_effects, _recording_paths(record.paths_looked_for, run_folder):
         open_files_before = _count_open_files()
         failed = _import_each(request["libraries"])
         with _recording_readers(request["expected_changes"] or ()) as readers:
@@ -78,14 +78,14 @@ def _count_open_files() -> int:
 
 
 @contextlib.contextmanager
-def _recording_side_effects() -> Iterator[list[str]]:
+def _recording_side_effects(run_folder: str) -> Iterator[list[str]]:
     """Yield a list, which gets the name of each thing that an import in the block does outside memory."""
     side_effects: list[str] = []
     is_recording = True
     real_getcwd = os.getcwd
 
     def on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-        if is_recording and _is_side_effect(event, arguments) and is_importing_third_party():
+        if is_recording and _is_side_effect(event, arguments, run_folder) and is_importing_third_party():
             side_effects.append(event)
 
     # A library that remembers the working folder would use the worker's, and not the sandbox's. No audit event says so.
@@ -108,24 +108,27 @@ def _recording_side_effects() -> Iterator[list[str]]:
 class _PathRecorder:
     """Stands in for a function of `os`. Unlike a Python function, it does not become a method if a class keeps it."""
 
-    def __init__(self, function: Callable[..., Any], paths: set[str]) -> None:
+    def __init__(self, function: Callable[..., Any], paths: set[str], run_folder: str) -> None:
         self._function = function
+        self._run_folder = run_folder
         self._paths = paths
         # A library may read its name.
         functools.update_wrapper(self, function)
 
     def __call__(self, path: Any, *arguments: Any, **options: Any) -> Any:
-        if isinstance(path, str | bytes | os.PathLike) and not os.path.isabs(path) and is_importing_third_party():
-            self._paths.add(os.fsdecode(path))
+        if isinstance(path, str | bytes | os.PathLike):
+            name = os.fsdecode(path)
+            if _depends_on_sandbox(name, self._run_folder) and is_importing_third_party():
+                self._paths.add(name)
         return self._function(path, *arguments, **options)
 
 
 @contextlib.contextmanager
-def _recording_paths(paths: set[str]) -> Iterator[None]:
-    """Add to `paths` each relative one that an import in the block looks for. No audit event says so."""
+def _recording_paths(paths: set[str], run_folder: str) -> Iterator[None]:
+    """Add to `paths` each one in a sandbox that an import in the block looks for. No audit event says so."""
     originals = {name: getattr(os, name) for name in ("stat", "lstat", "access")}
     for name, original in originals.items():
-        recorder = _PathRecorder(original, paths)
+        recorder = _PathRecorder(original, paths, run_folder)
         setattr(os, name, recorder)
         # Modules such as `shutil` ask these sets what a function can do.
         for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks, os.supports_effective_ids):
@@ -166,7 +169,7 @@ def _recording_readers(variables: Collection[str]) -> Iterator[set[str]]:
         environ_class.__getitem__, environ_class.__iter__ = real_get, real_list
 
 
-def _is_side_effect(event: str, arguments: tuple[Any, ...]) -> bool:
+def _is_side_effect(event: str, arguments: tuple[Any, ...], run_folder: str) -> bool:
     if event not in ("open", *_LISTING_EVENTS) and not event.startswith(_EXTERNAL_EVENTS):
         return False
     path = str(arguments[0]) if arguments else ""
@@ -174,10 +177,14 @@ def _is_side_effect(event: str, arguments: tuple[Any, ...]) -> bool:
     if "__pycache__" in path or path.isdigit():
         return False
     if event in _LISTING_EVENTS:
-        return not os.path.isabs(path)
+        return _depends_on_sandbox(path, run_folder)
     if event != "open":
         return True
     flags = arguments[2]
     is_write = bool(flags & (os.O_WRONLY | os.O_RDWR))
-    # A relative path means another file in each sandbox.
-    return is_write or not os.path.isabs(path)
+    return is_write or _depends_on_sandbox(path, run_folder)
+
+
+def _depends_on_sandbox(path: str, run_folder: str) -> bool:
+    """A relative path means another file in each sandbox. So does one in the home, which is in the run's folder."""
+    return not os.path.isabs(path) or path.startswith(run_folder + os.sep)

@@ -53,6 +53,8 @@ class Open(TypedDict):
     type: Literal["open"]
     target: str
     cwd: str
+    # The variables in which this sandbox differs from the worker.
+    env: dict[str, str]
     refuses_with: list[str]
     user_package: str
     # False if nothing is preloaded and nothing will be, so that the child need not watch what the target changes.

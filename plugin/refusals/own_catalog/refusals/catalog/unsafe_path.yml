@@ -3,8 +3,8 @@ why: >-
   `files` are written into the example's own temporary folder, and the page for a `type` is written into the site. An
   absolute path, a `..` or a symbolic link could overwrite a file somewhere else.
 fix: >-
-  Use a relative path with forward slashes. If the tool reads from a fixed location, point it to the example's folder
-  with the executor's `env`, as in `HOME: ${tmp}`.
+  Use a relative path with forward slashes. If the tool reads a file in the home folder, make the example's folder its
+  home with the executor's `env`, as in `HOME: ${tmp}`.
 landed: nothing
 files:
   catalog/refusals/no_branch.yml: |
