@@ -100,7 +100,7 @@ def test_back_returns_to_the_filtered_list(long_index, visit):
     box = page.get_by_role("searchbox", name="Filter the refusals")
     box.fill("limit")
     page.get_by_role("button", name="Show more").click()
-    expect(page).to_have_url(f"{long_index}refusal/?filter=limit&rows=250")
+    expect(page).to_have_url(f"{long_index}refusal/?rows=250")
     page.locator(".rf-found").get_by_role("link", name="Limit 1104").click()
     expect(page.locator("h1")).to_have_text("Limit 1104")
     page.go_back()
@@ -111,6 +111,23 @@ def test_back_returns_to_the_filtered_list(long_index, visit):
     expect(page).to_have_url(f"{long_index}refusal/?status=409")
     page.reload()
     expect(page.locator(".rf-found a")).to_have_count(1)
+
+
+@pytest.mark.slow
+def test_the_filters_text_stays_out_of_every_request_and_of_a_new_visit(long_index, visit):
+    page = visit(f"{long_index}refusal/?filter=1104")
+    expect(page.locator(".rf-found a")).to_have_text(["Limit 1104"])
+    sent = []
+    page.on("request", lambda request: sent.append(f"{request.url} {request.headers}"))
+    box = page.get_by_role("searchbox", name="Filter the refusals")
+    box.fill("Bearer Zq7secret E1101")
+    page.reload()
+    expect(box).to_have_value("Bearer Zq7secret E1101")
+    box.press("Enter")
+    expect(page.locator("h1")).to_have_text("Limit 1101")
+    page.get_by_role("link", name="All refusals").click()
+    expect(box).to_have_value("")
+    assert [request for request in sent if "Zq7secret" in request] == []
 
 
 @pytest.mark.slow

@@ -27,7 +27,9 @@ SECOND_CATALOG = {
 }
 PLUGINS = ["search", "refusals", {"refusals": {"catalog": "billing", "prefix": "billing", "verify": False}}]
 # Lunr would throw on the colons and the carets, and take very long over the rest.
-DECLINED = '{"code":4021,"detail":"The bank declined card *****1234."}\n  ^^^ ~99 ' + "a:b:c:d-e-f+" * 2000
+DECLINED = (
+    '{"key":"Zq7secret","code":4021,"detail":"The bank declined card *****1234."}\n  ^^^ ~99 ' + "a:b:c:d-e-f+" * 2000
+)
 
 # Puts each text into the box, and gives our first link, which is above all of the theme's.
 FIRST_LINKS = """async (box, texts) => {
@@ -50,6 +52,13 @@ def paste(page, text):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
     page.keyboard.press("Control+V")
+
+
+def watch_requests(page):
+    """Return a list that gets the address and the headers of each later request, in lower case."""
+    sent = []
+    page.on("request", lambda request: sent.append(f"{request.url} {request.headers}".lower()))
+    return sent
 
 
 def wait_for_material_to_close_its_search(page):
@@ -132,7 +141,8 @@ def material(build, host, tmp_path_factory):
     """The address of a site with two catalogs and instant navigation."""
     folder = tmp_path_factory.mktemp("material")
     url = host(folder / "site")
-    theme = {"name": "material", "font": False, "features": ["navigation.instant", "search.suggest"]}
+    features = ["navigation.instant", "search.suggest", "search.highlight", "search.share"]
+    theme = {"name": "material", "font": False, "features": features}
     assert not build(folder, SECOND_CATALOG, site_url=url, plugins=PLUGINS, theme=theme).failed
     return url
 
@@ -162,7 +172,7 @@ def test_enter_and_the_arrow_keys_reach_the_entry_under_instant_navigation(mater
     # `quota` is an entry's `contains`, but also an ordinary word.
     for typed, first in [("quota", "refusal/over_quota/"), ("title:first +steps", "start/")]:
         box.fill(typed)
-        expect(page.locator(MATERIAL_LINKS).first).to_have_attribute("href", material + first)
+        expect(page.locator(MATERIAL_LINKS).first).to_have_attribute("href", re.compile(f"^{material}{first}"))
         expect(page.locator(".rf-recognized")).to_have_count(0)
         assert box.evaluate("box => box.value") == typed
     box.select_text()
@@ -171,6 +181,28 @@ def test_enter_and_the_arrow_keys_reach_the_entry_under_instant_navigation(mater
     expect(page).to_have_url(re.compile("/start/"))
     assert page.evaluate("window.stayed")
     assert warnings == []
+
+
+def test_material_puts_a_paste_into_no_link_and_no_analytics(material, visit):
+    page = visit(f"{material}start/")
+    box = page.locator(MATERIAL_BOX)
+    # As Material's own snippet for Google Analytics does.
+    box.evaluate("box => { window.reported = []; box.addEventListener('blur', () => reported.push(box.value)) }")
+    share_link = page.locator("[data-md-component=search-share]")
+    box.press_sequentially("steps")
+    expect(share_link).to_be_visible()
+    box.blur()
+    box.click()
+    box.select_text()
+    sent = watch_requests(page)
+    paste(page, DECLINED)
+    result = page.locator(".md-search-result > ol a[href*=card_declined]").first
+    expect(result).to_be_visible()
+    expect(share_link).to_be_hidden()
+    result.click()
+    expect(page.locator("h1.rf-title")).to_have_text("The <b>card</b> was declined")
+    assert page.evaluate("reported") == ["steps"]
+    assert [request for request in sent if "zq7secret" in request] == []
 
 
 def test_a_paste_on_a_phone_needs_no_key_and_works_on_the_404_page(material, visit):
@@ -194,6 +226,7 @@ def test_the_themes_of_mkdocs(build, host, visit, tmp_path, theme):
     assert not build(tmp_path, SECOND_CATALOG, site_url=url, plugins=PLUGINS, theme=settings).failed
     page = visit(f"{url}start/")
     page.wait_for_load_state("networkidle")
+    sent = watch_requests(page)
     if theme == "mkdocs":
         page.get_by_role("link", name="Search").click()
         expect(page.locator("#mkdocs-search-query")).to_be_focused()
@@ -207,6 +240,17 @@ def test_the_themes_of_mkdocs(build, host, visit, tmp_path, theme):
     expect(page.locator("#mkdocs-search-results a").first).to_have_text("The <b>card</b> was declined")
     page.locator("#mkdocs-search-query").press("Enter")
     expect(page).to_have_url(f"{url}billing/refusal/card_declined/")
+    if theme == "readthedocs":
+        page.go_back()
+        expect(page.locator("#mkdocs-search-results a").first).to_have_text("The <b>card</b> was declined")
+        # Nothing is recognized in this, so Enter is left to the form.
+        page.locator("#mkdocs-search-query").fill("Zq7secret steps")
+        expect(page.locator(".rf-recognized")).to_have_count(0)
+        page.keyboard.press("Enter")
+        expect(page.locator("#mkdocs-search-results a").first).to_have_text("Start")
+        page.goto(f"{url}search.html?q=bank")
+        expect(page.locator("#mkdocs-search-query")).to_have_value("bank")
+    assert [request for request in sent if "zq7secret" in request] == []
 
 
 def test_the_search_box_and_the_filter_work_from_disk(build, visit, tmp_path):

@@ -2,8 +2,6 @@
 
 const ROWS_AT_FIRST = 50;
 const MORE_ROWS = 200;
-// Servers refuse an address of more than about 8,000 bytes, and one character can take nine.
-const LONGEST_TEXT_IN_AN_ADDRESS = 800;
 
 class Filter extends HTMLElement {
   async connectedCallback() {
@@ -20,7 +18,7 @@ class Filter extends HTMLElement {
       event.preventDefault();
       this.openFirstRow();
     };
-    this.readAddress();
+    this.restore();
     if (this.isActive()) this.update();
   }
 
@@ -33,8 +31,9 @@ class Filter extends HTMLElement {
     return loadRows(this.querySelector(".rf-data").href).catch(() => null);
   }
 
-  readAddress() {
+  restore() {
     const parameters = new URLSearchParams(location.search);
+    if (!parameters.has("filter")) parameters.set("filter", keptText(historyEntry()));
     for (const field of this.form.elements) {
       field.value = parameters.get(field.name) ?? "";
       // A list is blank if it is given a value that it does not have.
@@ -44,24 +43,26 @@ class Filter extends HTMLElement {
   }
 
   // Replaces the address and adds none, so that one Back returns to the filter and the next one leaves it.
-  writeAddress() {
+  save() {
     const address = new URL(location.href);
-    const values = Object.fromEntries(new FormData(this.form));
-    values.rows = this.limit > ROWS_AT_FIRST ? String(this.limit) : "";
-    for (const [name, value] of Object.entries(values)) {
-      if (value) address.searchParams.set(name, value.slice(0, LONGEST_TEXT_IN_AN_ADDRESS));
+    const { filter, ...choices } = Object.fromEntries(new FormData(this.form));
+    choices.rows = this.limit > ROWS_AT_FIRST ? String(this.limit) : "";
+    for (const [name, value] of Object.entries(choices)) {
+      if (value) address.searchParams.set(name, value);
       else address.searchParams.delete(name);
     }
+    address.searchParams.delete("filter");
     try {
       history.replaceState(history.state, "", address);
     } catch {
       // Safari limits how often the address may change. The filter works without it.
     }
+    keepText(historyEntry(), filter);
   }
 
   change(limit) {
     this.limit = limit;
-    this.writeAddress();
+    this.save();
     this.update();
   }
 

@@ -34,6 +34,7 @@ class SiteSearch {
     this.block = elementFrom(theme.block);
     this.block.firstElementChild.textContent = "Best matches for this error";
     this.isWaitingAfterPaste = false;
+    this.holdsPaste = false;
   }
 
   start() {
@@ -41,6 +42,10 @@ class SiteSearch {
     this.box.addEventListener("focus", () => loadAllRows(this.addresses));
     this.box.addEventListener("input", (event) => this.onInput(event));
     this.box.addEventListener("keydown", (event) => this.onKey(event));
+    // Material's analytics would report the box's text when it loses the focus.
+    this.box.form?.addEventListener("blur", (event) => this.holdsPaste && event.stopPropagation(), { capture: true });
+    // The results are on this page already, and sending the form would put the text into the address.
+    this.box.form?.addEventListener("submit", (event) => event.preventDefault());
     // The box still has its text during this event.
     this.box.form?.addEventListener("reset", () => setTimeout(() => this.update()));
     this.update();
@@ -48,6 +53,8 @@ class SiteSearch {
 
   onInput(event) {
     if (event.inputType === "insertFromPaste") this.isWaitingAfterPaste = true;
+    // A phone's keyboard pastes as if it typed many characters at once.
+    if (event.data?.length > 1 && !event.isComposing) this.holdsPaste = true;
     this.update();
     // Themes search when a key is released, so they would miss a paste with the mouse or on a phone.
     if (!event.isComposing) this.box.dispatchEvent(new KeyboardEvent("keyup"));
@@ -75,6 +82,10 @@ class SiteSearch {
   }
 
   async update() {
+    if (!typedText(this.box)) this.holdsPaste = false;
+    // Material's link to share a search has the text in its address.
+    const shareLink = document.querySelector("[data-md-component=search-share]");
+    if (shareLink) shareLink.style.display = this.holdsPaste ? "none" : "";
     const rows = typedText(this.box) ? await loadAllRows(this.addresses) : [];
     // The text may have changed while the rows were loading.
     const found = recognizedRows(rows, readQuery(typedText(this.box)));
@@ -105,10 +116,21 @@ function elementFrom(html) {
   return template.content.firstElementChild;
 }
 
-// The readthedocs theme sends its box's text to a search page, in the address.
-function shortenSentQuery(event) {
-  const text = event.formData.get("q");
-  if (text) event.formData.set("q", text.slice(0, LONGEST_TEXT_IN_AN_ADDRESS));
+// The readthedocs theme would send its box's text to the search page in the address.
+function openSearchPage(event) {
+  event.preventDefault();
+  keepText("search", event.target.elements.q.value);
+  location.assign(event.target.action);
+}
+
+// On that page, puts the text into the box. It is kept again as it changes, for Back.
+function fillSearchPage(box) {
+  box.addEventListener("input", () => keepText("search", typedText(box)));
+  if (new URLSearchParams(location.search).has("q")) return;
+  box.value = keptText("search");
+  // The theme searches on a key if its index has loaded, and otherwise calls this function once it has.
+  box.dispatchEvent(new KeyboardEvent("keyup"));
+  window.getSearchTermFromLocation = () => typedText(box);
 }
 
 async function startSiteSearch() {
@@ -117,7 +139,9 @@ async function startSiteSearch() {
   const tag = document.querySelector('meta[name="refusals:search"]');
   if (!tag) return;
   const addresses = tag.content.split(" ").map((link) => new URL(link, location.href).href);
-  document.querySelector("#rtd-search-form")?.addEventListener("formdata", shortenSentQuery);
+  document.querySelector("#rtd-search-form")?.addEventListener("submit", openSearchPage);
   const theme = THEMES.find(({ box, results }) => document.querySelector(box) && document.querySelector(results));
   if (theme) new SiteSearch(theme, addresses).start();
+  const boxOfSearchPage = document.querySelector("#content_search input");
+  if (boxOfSearchPage) fillSearchPage(boxOfSearchPage);
 }

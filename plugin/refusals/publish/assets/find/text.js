@@ -44,6 +44,29 @@ function readQuery(typed) {
   return { text, words: [...new Set(words)], pairs: new Set(wordPairs(words)) };
 }
 
+// A paste may hold a secret, and an address goes to the site's host. So the reader's text is kept in the tab's storage.
+// `history.state` would not do, because Material replaces it whenever the page scrolls.
+function keepText(key, text) {
+  try {
+    sessionStorage.setItem(`refusals ${key}`, text.slice(0, LONGEST_QUERY));
+  } catch {
+    // The reader has turned storage off.
+  }
+}
+
+function keptText(key) {
+  try {
+    return sessionStorage.getItem(`refusals ${key}`) ?? "";
+  } catch {
+    return "";
+  }
+}
+
+// Names this visit to the page, so that Back finds its text and a new visit does not. An old browser has only the address.
+function historyEntry() {
+  return `${window.navigation?.currentEntry?.key} ${location.pathname}${location.search}`;
+}
+
 // Counts the characters to add, remove or replace to turn one text into the other.
 // Two swapped neighbours count as half, because a swap keeps all the right characters.
 function editDistance(a, b) {
