@@ -116,15 +116,40 @@ def test_a_secret_or_a_redacted_value_stays_a_variable(view_of, keys, header, va
     assert value not in script_for(view).code
 
 
-def test_a_setting_that_looks_like_a_key_is_left_to_the_reader(view_of):
-    executor = {"uses": "cli", "env": {"BILLING": "live_4f9a8b7c6d5e4f3a2b1c", "MODE": "strict"}}
+@pytest.mark.parametrize("value", ["live_4f9a8b7c6d5e4f3a2b1c", "https://billing.example", "10.0.0.7"])
+def test_a_setting_that_may_be_a_key_or_a_server_is_left_to_the_reader(view_of, value):
+    executor = {"uses": "cli", "env": {"BILLING": value, "MODE": "strict", "DB": "file://${tmp}/2024.db"}}
     script = script_for(view_of(executor, {"before": "false"}, {}))
-    assert 'env "BILLING=${BILLING}" MODE=strict' in script.code
+    assert '"BILLING=${BILLING}" MODE=strict "DB=file://' in script.code
     assert "Export `BILLING`" in script.note
 
 
-def test_a_reset_that_acts_outside_the_examples_folder_is_not_in_the_script(view_of):
-    script = script_for(view_of({"uses": "cli", "isolate": "shared", "reset": "dropdb shop"}, {"before": "false"}, {}))
+def test_the_settings_of_a_server_are_shown_by_name_only(view_of):
+    executor = {"uses": "http", "app": "shop:app", "env": {"REGION": "north"}}
+    script = script_for(view_of(executor, {"before": {"request": "GET /"}}, {}))
+    assert "`REGION`" in script.note
+    assert "north" not in script.note + script.code
+
+
+@pytest.mark.parametrize(
+    ("executor", "before"),
+    [
+        (HTTP | {"public_url": "https://shop.example"}, {"request": "GET /"}),
+        (HTTP, {"request": "GET https://shop.example/"}),
+        (HTTP | {"url": "${env.SHOP:-https://shop.example}"}, {"request": "GET ${env.SHOP:-https://shop.example}/a"}),
+        ({"uses": "cli"}, "shop --server ${env.SHOP:-https://shop.example}"),
+        ({"uses": "cli", "env": {"SERVER": "${env.SHOP:-https://shop.example}"}}, "shop"),
+        ({"uses": "mcp", "command": "shop ${env.SHOP:-https://shop.example}"}, {"tool": "a"}),
+    ],
+)
+def test_a_script_names_no_default_server(view_of, executor, before):
+    script = script_for(view_of(executor, {"before": before}, {}))
+    assert "shop.example" not in script.note + script.code
+
+
+@pytest.mark.parametrize("reset", ["dropdb shop", "dropdb shop --log ${tmp}/log"])
+def test_a_script_has_no_reset(view_of, reset):
+    script = script_for(view_of({"uses": "cli", "isolate": "shared", "reset": reset}, {"before": "false"}, {}))
     assert "dropdb" not in script.code
     assert "clean state" in script.note
 

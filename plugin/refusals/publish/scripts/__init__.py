@@ -1,6 +1,7 @@
 """Writes the script under "Run it yourself", with which a reader repeats a whole example.
 
 - `plan` puts the example's files and steps in order. Start reading here.
+- `checks` says how each step must end, if the script is to go on.
 - `needs` says what the reader must provide.
 - `shell_script` writes a plan for the `http` and `cli` executors. `jq` translates its expressions.
 - `python_script` writes a plan for the `python` and `mcp` executors. `python_code` writes its values and calls, and

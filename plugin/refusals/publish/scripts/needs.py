@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from refusals.catalog import variables
-from refusals.publish import rewriting, shell
-from refusals.publish.scripts.plan import ADDRESS, Plan, has_server, resets_only_its_folder, shown_environment
+from refusals.publish import rewriting
+from refusals.publish.scripts.plan import ADDRESS, Plan, has_server
 
 PYTHON_PROGRAM = "`python3`"
 
@@ -38,9 +38,6 @@ def program_name(word: str) -> str:
 
 def _meaning(plan: Plan, reference: str) -> str:
     if reference == ADDRESS:
-        public_url = plan.view.config.public_url
-        if public_url and "${" not in public_url:
-            return f"the address of a running server, such as `{public_url}`"
         return "the address of a running server"
     if reference == "catalog":
         return "the catalog's folder in the tool's source"
@@ -53,20 +50,18 @@ def _meaning(plan: Plan, reference: str) -> str:
 
 def _state_sentences(plan: Plan) -> Iterator[str]:
     config = plan.view.config
+    if plan.uses_real_home:
+        yield "It can change the settings and logins in your home folder."
     if not has_server(config):
-        if not resets_only_its_folder(config):
+        if config.reset:
             yield "Start from the tool's clean state."
         return
     yield "The calls are real, so use a test server with no other data."
     if config.external:
         return
-    settings = []
-    for name, value in shown_environment(config).items():
-        # The others are paths, ports and secrets, which are the reader's own.
-        if value is not None and "${" not in value and "`" not in value:
-            settings.append(f"`{name}={shell.word(value)}`")
+    settings = [f"`{name}`" for name, value in config.env.items() if value is not None]
     if settings:
-        yield f"The verified server ran with {_listed(settings)}."
+        yield f"The verified server ran with {_listed(settings)} set."
     if not plan.has_whole_setup:
         yield "Prepare the server with the files and the first commands of the shared setup."
 

@@ -1,7 +1,7 @@
 """Works out what an example's script must do, in whatever language it is written."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct, structs
@@ -15,8 +15,9 @@ from refusals.json_values import to_json
 from refusals.publish import rewriting, shell
 from refusals.publish.example_view import ExampleView, JobView, StepView
 from refusals.publish.run_values import RunValues
-from refusals.redaction import NUMBERED_HIDDEN, names
-from refusals.urls import RequestLine, origin_of
+from refusals.publish.scripts.checks import Check, check_between_repeats, own_call_check, setup_check
+from refusals.redaction import names
+from refusals.urls import RequestLine
 from refusals.verify.pool import setup_before_start
 
 # The variable that holds the address of the reader's server.
@@ -24,7 +25,13 @@ ADDRESS = "env.API_URL"
 PAUSE_SECONDS = 0.1
 _DEFAULT_TIMEOUT = 30
 _LONGEST_COMMENTED_VALUE = 40
-_WORD_IN_A_SETTING = re.compile(r"[\w.~+/=%|:-]+", re.ASCII)
+# The start of a URL that has a host.
+_SERVER = re.compile("://[^/]")
+# With more, it may be a key, a PIN, an IP address or a port.
+_MOST_DIGITS_IN_A_SETTING = 3
+# These would lead a tool back to the reader's real home.
+XDG_FOLDERS = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+GIT_IDENTITY = r"[user]\nname = Example\nemail = example@example.org\n"
 
 
 class NoScript(Exception):
@@ -49,6 +56,11 @@ class Saved(Struct, frozen=True):
     value: Any
 
     @property
+    def may_be_empty(self) -> bool:
+        """Whether empty text is a value. Otherwise it could turn `DELETE /projects/${id}` into another call."""
+        return bool(self.value == "")
+
+    @property
     def comment(self) -> str:
         """What to write after the line that saves it."""
         if self.value is UNSET or len(to_json(self.value)) > _LONGEST_COMMENTED_VALUE:
@@ -71,11 +83,14 @@ class Action(Struct, frozen=True):
     step: Step
     saves: tuple[Saved, ...] = ()
     job: Job | None = None
+    # For the last reply, and for each reply of a step with `repeat`.
+    check: Check = Check()
+    check_each: Check | None = None
 
     @property
     def reads_reply(self) -> bool:
         """Whether the script must look into the reply, and not only print it."""
-        return bool(self.saves or self.job or self.step.until)
+        return bool(self.saves or self.job or self.step.until or self.check.has_expressions)
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -88,7 +103,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     # The executor's `env` and `cwd`, for what the script itself runs.
     env: dict[str, str | None]
     cwd: str | None
+    # Whether the tool or any command runs on the reader's machine, and not only on their server.
+    runs_the_tool: bool
     has_whole_setup: bool
+
+    @property
+    def uses_real_home(self) -> bool:
+        """Whether the executor asks for the real home folder. Otherwise what the script runs gets an empty one."""
+        return self.env.get("HOME") == variables.as_written("env.HOME")
 
     @property
     def steps(self) -> list[Step]:
@@ -152,8 +174,9 @@ def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
         view=view,
         actions=actions,
         before_start=len(early),
-        env=shown_environment(config) if runs_the_tool else {},
+        env=_environment(config) if runs_the_tool else {},
         cwd=_working_folder(config) if runs_the_tool else None,
+        runs_the_tool=runs_the_tool,
         has_whole_setup=not starts_the_server or not (preparation or view.shared_files),
     )
     if starts_the_server:
@@ -165,22 +188,38 @@ def _without_empty(actions: list[Action]) -> list[Action]:
     return [action for action in actions if action.step.kind or action.step.files]
 
 
-def _is_written_secret(name: str, value: str | None) -> bool:
-    """The redactor leaves a short password alone, because it could be a word of any reply. Here we know the place."""
-    if not value or "${" in value or NUMBERED_HIDDEN.search(value):
-        return False
-    return names.may_hold_a_secret(name)
-
-
-def shown_environment(config: ExecutorConfig) -> dict[str, str | None]:
-    """Return the executor's `env`. A value is left to the reader if it looks like a key, or its name suggests one."""
+def _environment(config: ExecutorConfig) -> dict[str, str | None]:
+    """Return the executor's `env`, for a script that starts the tool. Some values are left to the reader."""
     environment: dict[str, str | None] = {}
     for name, value in config.env.items():
-        words = _WORD_IN_A_SETTING.findall(variables.VARIABLE.sub(" ", value or ""))
-        if any(map(names.looks_generated, words)) or _is_written_secret(name, value):
+        value = value and for_the_reader(value)
+        if value and _is_readers_own(name, value):
             value = variables.as_written(f"env.{name}")
-        environment[name] = value and rewriting.text_with_secret_variables(value)
+        environment[name] = value
     return environment
+
+
+def _is_readers_own(name: str, value: str) -> bool:
+    """Tell whether a setting may be a credential, or lead to a server of the author's."""
+    references = list(variables.references(value))
+    if any(reference == "tmp" or variables.is_port(reference) for reference in references):
+        # It keeps the tool inside the example's own folder or ports.
+        return False
+    if names.is_credential(name) and not references:
+        return True
+    written = variables.VARIABLE.sub("_", value)
+    return bool(_SERVER.search(written)) or sum(map(str.isdigit, written)) > _MOST_DIGITS_IN_A_SETTING
+
+
+def for_the_reader(text: str) -> str:
+    """Make a variable of each hidden secret, and take from each variable a default that names a server."""
+
+    def without_default(found: re.Match[str]) -> str:
+        if _SERVER.search(found[0]):
+            return variables.as_written(f"env.{shell.variable_name(found['reference'])}")
+        return found[0]
+
+    return rewriting.text_with_secret_variables(variables.VARIABLE.sub(without_default, text))
 
 
 def _working_folder(config: ExecutorConfig) -> str | None:
@@ -222,12 +261,7 @@ class _ActionWriter:
         early = [self._first_files(with_preparation)]
         if with_preparation:
             early += steps[:count]
-        late: list[Action] = []
-        # A shared sandbox may get its first data from `reset`. One that acts outside the folder is never published.
-        if not has_server(self._config) and resets_only_its_folder(self._config):
-            resets = tuple(StepView(step, step) for step in self._config.reset)
-            late += self._phase("Reset", resets)
-        return early, late + steps[count:]
+        return early, steps[count:]
 
     def own_actions(self) -> list[Action]:
         view = self._view
@@ -237,21 +271,22 @@ class _ActionWriter:
             actions += self._phase(f"Fixture {fixture.name}", fixture.setup)
         actions += self._phase("Setup", view.setup)
         if view.before:
-            actions.append(self._action("Wrong call", view.before))
+            check = own_call_check(view, view.before, is_refused=True)
+            actions.append(self._action("Wrong call", view.before, check))
         if view.readback and (view.shows_readback or view.readback.step.files):
-            actions.append(self._action("Read back", view.readback))
-        actions += self._phase("Right call", view.after)
-        actions += self._phase("Call", view.calls)
+            actions += self._phase("Read back", (view.readback,))
+        actions += self._phase("Right call", view.after, are_right_calls=True)
+        actions += self._phase("Call", view.calls, are_right_calls=True)
         return actions
 
     def _first_files(self, with_shared_files: bool) -> Action:
         """Return the executor's files. Those of the reader's server are left out, unless the example uploads them."""
         files = {name: self._literal(text) for name, text in self._config.files.items()}
-        files |= {name: rewriting.text_with_secret_variables(text) for name, text in self._config.templates.items()}
+        files |= {name: for_the_reader(text) for name, text in self._config.templates.items()}
         if not with_shared_files:
             uploaded = {path for _, view in self._view.labelled_steps() for path in uploads.files_of(view.step)}
             files = {name: text for name, text in files.items() if {name, "${tmp}/" + name} & uploaded}
-        if not self._config.setup and not self._config.reset:
+        if not self._config.setup:
             # Nothing would read a file before the example replaces it.
             files = {name: text for name, text in files.items() if name not in self._view.example.files}
         return Action("", Step(files=files))
@@ -267,14 +302,18 @@ class _ActionWriter:
             text = text.replace(rewriting.escaped(variable), variable)
         return rewriting.text_with_secret_variables(text)
 
-    def _phase(self, label: str, step_views: tuple[StepView, ...]) -> Iterator[Action]:
+    def _phase(self, label: str, step_views: Sequence[StepView], *, are_right_calls: bool = False) -> Iterator[Action]:
         for number, step_view in enumerate(step_views, 1):
-            if len(step_views) == 1:
-                yield self._action(label, step_view)
+            if are_right_calls:
+                check = own_call_check(self._view, step_view, is_refused=False)
             else:
-                yield self._action(f"{label} {number}", step_view)
+                check = setup_check(self._view, step_view)
+            if len(step_views) == 1:
+                yield self._action(label, step_view, check)
+            else:
+                yield self._action(f"{label} {number}", step_view, check)
 
-    def _action(self, label: str, step_view: StepView) -> Action:
+    def _action(self, label: str, step_view: StepView, check: Check) -> Action:
         step = self._step(step_view.sent, self._renamed)
         job = None
         if step_view.possible_job:
@@ -283,7 +322,7 @@ class _ActionWriter:
         saves = self._saves(step.save, values, self._renamed, prefix="")
         if step.role:
             label += f", as {step.role}"
-        return Action(label, step, saves, job)
+        return Action(label, step, saves, job, check, check_between_repeats(self._view, check, step_view))
 
     def _job(self, job: JobView) -> Job:
         assert self._config.poll
@@ -292,22 +331,24 @@ class _ActionWriter:
         return Job(self._config.poll.when, saves, step)
 
     def _step(self, step: Step, renamed: dict[str, str]) -> Step:
-        step = rewriting.with_secret_variables(step)
-        if renamed:
-            step = rewriting.with_values(step, renamed)
         if step.request:
             step = structs.replace(step, request=self._at_readers_server(step.request))
+        step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text))
+        if renamed:
+            step = rewriting.with_values(step, renamed)
         if step.files or step.stdin:
             files = {name: self._literal(text) for name, text in step.files.items()}
             step = structs.replace(step, files=files, stdin=step.stdin and self._literal(step.stdin))
         return step
 
     def _at_readers_server(self, request: str) -> str:
-        """Turn a whole URL under the executor's `url` into a path."""
+        """Turn a whole URL under the executor's `url` into a path. Raises `NoScript` for any other."""
         line = RequestLine.parse(request)
         root = str(self._config.own.get("url")).rstrip("/")
-        if origin_of(root) and line.target.startswith(root + "/"):
+        if line.target.startswith(root + "/"):
             return f"{line.method} {line.target.removeprefix(root)}"
+        if line.is_absolute:
+            raise NoScript("it sends a request to a fixed address, and not to your own server")
         return request
 
     def _saves(
@@ -328,11 +369,6 @@ class _ActionWriter:
             name = f"saved_{name}"
         self._taken_names.add(name)
         return name
-
-
-def resets_only_its_folder(config: ExecutorConfig) -> bool:
-    """Tell whether every step of the executor's `reset` is a command that names the example's own folder."""
-    return all(step.run and not step.save and "tmp" in variables.in_call(step) for step in config.reset)
 
 
 def required_variables(references: list[str]) -> dict[str, str]:

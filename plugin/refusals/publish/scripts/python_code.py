@@ -23,7 +23,7 @@ _STANDING_ALONE = _IN_A_SCRIPT | {"tmp": "os.getcwd()", "catalog": 'os.environ["
 _RESERVED = re.compile(
     r"asyncio|atexit|importlib|inspect|jmespath|json|os|re|subprocess|sys|tempfile|time|httpx2|catalog|tmp|tools|module"
     r"|runner|wait|call|open_tools|plain|as_reply|reply|search|attempts|run|write|main|server|stack|connect|client\d*"
-    r"|streamable_http_client|base64|parse|open_server|_|[A-Z]\w*"
+    r"|streamable_http_client|base64|parse|step|expect|found|open_server|_|[A-Z]\w*"
 )
 
 

@@ -18,11 +18,12 @@ def call(function, /, *args, **kwargs):
     try:
         result = wait(function(*args, **kwargs))
         print("Returned", repr(result))
-        return result
+        return {"outcome": "ok", "result": result}
     except (Exception, SystemExit) as error:
         print("Raised", type(error).__name__, getattr(error, "code", None) or "")
         print(error)
-        return error'''
+        is_refusal = any(kind.__name__ in REFUSALS for kind in type(error).__mro__)
+        return {"outcome": "refused" if is_refusal else repr(error), "result": error}'''
 
 _OPEN_TOOLS = '''\
 def open_tools(target):
@@ -41,8 +42,8 @@ def open_tools(target):
     return tools'''
 
 _AS_REPLY = '''\
-def as_reply(result):
-    """Turn a tool's result or exception into JSON data."""
+def as_reply(reply):
+    """Add a tool's result or exception as JSON data."""
     def plain(value):
         if hasattr(value, "tool_result"):
             return value.tool_result(structured=True)["structuredContent"]
@@ -57,7 +58,10 @@ def as_reply(result):
         if isinstance(value, BaseException):
             names = [name for name in dir(value) if not callable(getattr(value, name, dir))]
         return {name: getattr(value, name) for name in names if name[0] != "_"} or str(value)
-    return {"text": str(result), "json": json.loads(json.dumps(result, default=plain))}'''
+    result = reply["result"]
+    data = json.dumps(result, default=plain, ensure_ascii=False)
+    text = str(result) if isinstance(result, str | BaseException) else data
+    return reply | {"text": text, "json": json.loads(data)}'''
 
 _MCP_CALL = '''\
 async def call(request):
@@ -66,14 +70,14 @@ async def call(request):
         result = await request
     except MCPError as error:
         print(f"JSON-RPC error {error.code}: {error.message}")
-        return {"status": error.code, "text": error.message, "json": error.data}
+        return {"outcome": error.code, "status": error.code, "text": error.message, "json": error.data}
     if not isinstance(result, dict):
         result = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
     parts = result.get("content", result.get("contents"))
     text = json.dumps(result) if parts is None else "\\n".join(part.get("text", "") for part in parts)
     print("Error:" if result.get("isError") else "Result:", text)
     data = result.get("structuredContent") or (result.get("_meta") or {}).get("refusals/refusal")
-    return {"text": text, "json": data or parse(text)}'''
+    return {"outcome": "refused" if result.get("isError") else "ok", "text": text, "json": data or parse(text)}'''
 
 _CONNECT = '''\
 async def connect(stack, headers):
@@ -99,8 +103,8 @@ def run(command, stdin=""):
     done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", errors="replace")
     text = done.stdout + done.stderr
     print(f"{text}\\nexit {done.returncode}")
-    reply = {"status": done.returncode, "text": text, "json": parse(done.stdout)}
-    return reply | {"stdout": done.stdout, "stderr": done.stderr}'''
+    reply = {"outcome": done.returncode or "ok", "status": done.returncode, "text": text}
+    return reply | {"json": parse(done.stdout), "stdout": done.stdout, "stderr": done.stderr}'''
 
 _PARSE = '''\
 def parse(text):
@@ -131,16 +135,45 @@ def attempts(count, seconds):
     for _ in range(count):
         yield
         time.sleep(seconds)
-    raise TimeoutError("Gave up waiting.")'''
+    raise TimeoutError("gave up waiting")'''
+
+_STEP = """\
+def step(name):
+    global label
+    label = name
+    print("==", name)"""
+
+_EXPECT = '''\
+def expect(reply, *outcomes):
+    """Stop unless the call has ended as it did in the verified run."""
+    if reply["outcome"] not in outcomes:
+        raise RuntimeError(f"expected {outcomes[0]}, got {reply['outcome']}")'''
+
+_FOUND = """\
+def found(value):
+    if value in (None, "", []):
+        raise LookupError("the reply has nothing to save")
+    return value"""
+
+# A format string. The MCP client wraps an exception in one group for each of its own tasks.
+LAST_LINES = """\
+label = "Start"
+try:
+    {run_main}
+except Exception as error:
+    while hasattr(error, "exceptions"):
+        error = error.exceptions[0]
+    sys.exit(f'Stopped at "{{label}}": {{type(error).__name__}}: {{error}}')"""
 
 # By name. Each stands before those that it calls.
-_SHARED = {"run": _RUN, "parse": _PARSE, "write": _WRITE, "search": _SEARCH, "attempts": _ATTEMPTS}
+_CHECKS = {"step": _STEP, "expect": _EXPECT, "found": _FOUND}
+_SHARED = _CHECKS | {"run": _RUN, "parse": _PARSE, "write": _WRITE, "search": _SEARCH, "attempts": _ATTEMPTS}
 FOR_PYTHON = {"call": _CALL, "open_tools": _OPEN_TOOLS, "wait": _WAIT, "as_reply": _AS_REPLY} | _SHARED
 FOR_MCP = {"call": _MCP_CALL, "connect": _CONNECT, "open_server": _OPEN_SERVER} | _SHARED
 
 # Each name that a script may use, with the statement that imports it.
-_MODULES = ("asyncio", "atexit", "base64", "importlib", "inspect", "json", "os", "re", "subprocess", "sys", "tempfile")
-IMPORTS = {name: f"import {name}" for name in (*_MODULES, "time", "httpx2", "jmespath")} | {
+_MODULES = ("asyncio", "atexit", "base64", "importlib", "inspect", "json", "os", "re", "site", "subprocess", "sys")
+IMPORTS = {name: f"import {name}" for name in (*_MODULES, "tempfile", "time", "httpx2", "jmespath")} | {
     "Iterable": "from collections.abc import Iterable",
     "Iterator": "from collections.abc import Iterator",
     "AsyncExitStack": "from contextlib import AsyncExitStack",

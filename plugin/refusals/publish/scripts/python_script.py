@@ -7,18 +7,21 @@ from textwrap import indent
 
 from refusals.calls import Step
 from refusals.catalog import variables
-from refusals.publish import rewriting
 from refusals.publish.example_view import ExampleView
 from refusals.publish.scripts import python_helpers
+from refusals.publish.scripts.checks import Check
 from refusals.publish.scripts.needs import PYTHON_PROGRAM, command_names, needs_note, program_name
 from refusals.publish.scripts.plan import (
     ADDRESS,
+    GIT_IDENTITY,
     PAUSE_SECONDS,
+    XDG_FOLDERS,
     Action,
     NoScript,
     Plan,
     Saved,
     Script,
+    for_the_reader,
     make_plan,
     required_variables,
 )
@@ -29,6 +32,15 @@ _PATH_PART = re.compile(r"(?P<name>[A-Za-z_]\w*)|\[-?\d+\]", re.ASCII)
 _REGEX_CALL = re.compile(rf"regex\((?P<path>{_PATH.pattern}), *'(?P<pattern>[^']*)'\)", re.ASCII)
 # The group finds each name that is no attribute and no keyword argument, outside strings and comments.
 _NAME_IN_CODE = re.compile(r'""".*"""|"(?:[^"\\\n]|\\.)*"|#.*|\.\w+|\w+=|(\w+)')
+
+_PLAIN_FOLDER = r"""if os.name == "posix" and re.search(r"[^\w./-]", tempfile.gettempdir()):
+    tempfile.tempdir = "/tmp"  # A path that needs no quotes."""
+_EMPTY_HOME = f"""\
+# The tool gets an empty home, so that your own settings and logins stay as they are.
+os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
+os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+os.environ["HOME"] = os.environ["USERPROFILE"] = tempfile.mkdtemp()
+Path.home().joinpath(".gitconfig").write_text("{GIT_IDENTITY}")"""
 
 
 def python_script(view: ExampleView) -> Script:
@@ -51,7 +63,7 @@ class _ScriptWriter:
     """What the two kinds of Python script share. A subclass says how to reach the tool, and how to call it."""
 
     helpers: Mapping[str, str]
-    last_lines: str
+    run_main: str
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -64,7 +76,7 @@ class _ScriptWriter:
         raise NotImplementedError
 
     def tool_call(self, step: Step, *, reads_reply: bool) -> str:
-        """Write the expression that sends a step, prints its reply and, if `reads_reply`, gives that reply."""
+        """Write the expression that sends a step, and prints and gives its reply: all of it, if `reads_reply`."""
         raise NotImplementedError
 
     def programs(self) -> list[str]:
@@ -74,8 +86,9 @@ class _ScriptWriter:
     def script(self) -> Script:
         body = self.body()
         required = required_variables(self.references)
-        opening = "\n".join(self._opening_lines(required))
-        names = _names_in("\n".join([opening, body, self.last_lines]))
+        opening = "\n".join(self.opening_lines(required))
+        last_lines = python_helpers.LAST_LINES.format(run_main=self.run_main)
+        names = _names_in("\n".join([opening, body, last_lines]))
         functions = []
         for name, source in self.helpers.items():
             if name in names:
@@ -88,20 +101,34 @@ class _ScriptWriter:
         return Script(
             note=needs_note(self.plan, programs, required) + " Save it as a file, and run that.",
             language="python",
-            code="\n\n".join([imports, opening, body, *functions, self.last_lines]),
+            code="\n\n".join([imports, opening, body, *functions, last_lines]),
             has_whole_setup=self.plan.has_whole_setup,
         )
 
-    def _opening_lines(self, required: Mapping[str, str]) -> Iterator[str]:
+    def opening_lines(self, required: Mapping[str, str]) -> Iterator[str]:
+        """Write what comes before `main`."""
+        if required:
+            yield bracketed("for name in [", list(map(string, required)), "]:")
+            yield '    if not os.environ.get(name):\n        sys.exit(f"Set {name} first.")'
         if "catalog" in required:
             yield 'catalog = os.path.abspath(os.environ["catalog"])'
+        if self.plan.runs_the_tool or "tmp" in self.references:
+            yield _PLAIN_FOLDER
         yield "tmp = tempfile.mkdtemp()"
         yield f"os.chdir({self.code.text(self.plan.cwd or '${tmp}')})"
-        for name, value in self.plan.env.items():
-            if value is None:
-                yield f"os.environ.pop({string(name)}, None)"
-            else:
-                yield f"os.environ[{string(name)}] = {self.code.text(value)}"
+        env = self.plan.env
+        # The values come first, because `${env.HOME}` in one of them means the real home.
+        values = [f"{string(name)}: {self.code.text(value)}" for name, value in env.items() if value is not None]
+        if values:
+            yield bracketed("settings = {", values, "}")
+        if self.plan.runs_the_tool and not self.plan.uses_real_home:
+            yield _EMPTY_HOME
+            env = dict.fromkeys(XDG_FOLDERS) | env
+        removed = [string(name) for name, value in env.items() if value is None]
+        if removed:
+            yield bracketed("for name in [", removed, "]:") + "\n    os.environ.pop(name, None)"
+        if values:
+            yield "os.environ.update(settings)"
 
     def import_lines(self, module: str, name: str) -> Iterator[str]:
         """Import one of the tool's modules. That must wait until its files and environment are there."""
@@ -118,12 +145,13 @@ class _ScriptWriter:
         step = action.step
         lines = []
         if step.kind:
-            lines.append(f"print({string(f'== {action.label}')})")
+            lines.append(f"step({string(action.label)})")
         for name, text in step.files.items():
             lines.append(bracketed("write(", [string(name), self.code.text(text)], ")"))
         if step.kind:
             lines += self.connection_lines(action)
             lines.append(self._sending(action))
+            lines += _check_lines(action.check)
             lines += map(self._save_line, action.saves)
         return "\n".join(lines)
 
@@ -141,6 +169,8 @@ class _ScriptWriter:
             code += f"\nif {_value_of(job.when, may_be_missing=True)}:\n{_indented(following)}"
         code = self._repeated_until(code, step.until)
         if step.repeat > 1:
+            if action.check_each:
+                code = "\n".join([code, *_check_lines(action.check_each)])
             return f"for _ in range({step.repeat}):\n{_indented(code)}"
         return code
 
@@ -152,9 +182,7 @@ class _ScriptWriter:
             if step.stdin:
                 arguments.append(self.code.text(step.stdin))
             code = bracketed("run(", arguments, ")")
-        if reads_reply:
-            return f"reply = {code}"
-        return code
+        return f"reply = {code}"
 
     def _repeated_until(self, code: str, condition: str | None) -> str:
         if condition is None:
@@ -166,11 +194,13 @@ class _ScriptWriter:
         code = _value_of(saved.expression, may_be_missing=False)
         if saved.expression in ("stdout", "stderr", "text"):
             code += r'.rstrip("\r\n")'
+        if not saved.may_be_empty:
+            code = f"found({code})"
         return f"{saved.name} = {code}{saved.comment}"
 
     def setting(self, text: str) -> str:
         """Return one of the executor's own keys, and note the variables that it uses."""
-        text = rewriting.text_with_secret_variables(text)
+        text = for_the_reader(text)
         self.references += variables.references(text)
         return text
 
@@ -186,7 +216,16 @@ class _ToolScriptWriter(_ScriptWriter):
     """Writes a script that imports the tool, and calls its functions."""
 
     helpers = python_helpers.FOR_PYTHON
-    last_lines = "runner = asyncio.Runner()\nmain()"
+    run_main = "main()"
+
+    def opening_lines(self, required: Mapping[str, str]) -> Iterator[str]:
+        yield from super().opening_lines(required)
+        classes = self.own_keys.get("refuses_with", "Refused")
+        if isinstance(classes, str):
+            classes = [classes]
+        names = [string(re.split("[.:]", name)[-1]) for name in classes]
+        yield bracketed("REFUSALS = [", names, "]") + "  # Any other exception is a crash."
+        yield "runner = asyncio.Runner()"
 
     def programs(self) -> list[str]:
         module = self.python_name("target").partition(":")[0]
@@ -213,7 +252,7 @@ class _McpScriptWriter(_ScriptWriter):
     """Writes a script that uses the client of the official MCP SDK."""
 
     helpers = python_helpers.FOR_MCP
-    last_lines = "asyncio.run(main())"
+    run_main = "asyncio.run(main())"
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
@@ -281,6 +320,23 @@ class _McpScriptWriter(_ScriptWriter):
         return f"await call({self.code.mcp_request(step, client)})"
 
 
+def _check_lines(check: Check) -> Iterator[str]:
+    if check.status:
+        yield f"expect(reply, {check.status})"
+    elif check.may_be_error:
+        yield 'expect(reply, "ok", "refused")'
+    elif check.is_error:
+        yield 'expect(reply, "refused")'
+    else:
+        yield 'expect(reply, "ok")'
+    for condition in check.must_hold:
+        failure = f"raise RuntimeError({string(f'expected {condition}')})"
+        yield f"if not {_value_of(condition, may_be_missing=True)}:\n    {failure}"
+    for condition in check.must_not_hold:
+        failure = 'raise RuntimeError("the reply reports an error")'
+        yield f"if {_value_of(condition, may_be_missing=True)}:\n    {failure}"
+
+
 def _value_of(expression: str, *, may_be_missing: bool) -> str:
     """Write the code that gives an expression's value for `reply`. Raises `NoScript`."""
     if _PATH.fullmatch(expression) and not may_be_missing:
@@ -288,7 +344,7 @@ def _value_of(expression: str, *, may_be_missing: bool) -> str:
     regex_call = _REGEX_CALL.fullmatch(expression)
     if regex_call:
         matches = f"re.finditer({string(regex_call['pattern'])}, {_subscripts(regex_call['path'])}, re.MULTILINE)"
-        return f"next((found[1] for found in {matches}), None)"
+        return f"next((match[1] for match in {matches}), None)"
     if re.search(r"\bregex *\(", expression):
         raise NoScript(f"Python's JMESPath cannot evaluate `{expression}`")
     return f"search({string(expression)}, reply)"

@@ -14,11 +14,14 @@ from refusals.json_values import to_text
 from refusals.publish import rewriting, shell
 from refusals.publish.curl import curl_arguments
 from refusals.publish.example_view import ExampleView
+from refusals.publish.scripts.checks import Check
 from refusals.publish.scripts.jq import TRUTHY, jq_condition, jq_filter
 from refusals.publish.scripts.needs import command_names, needs_note
 from refusals.publish.scripts.plan import (
     ADDRESS,
+    GIT_IDENTITY,
     PAUSE_SECONDS,
+    XDG_FOLDERS,
     Action,
     Job,
     NoScript,
@@ -31,7 +34,8 @@ from refusals.publish.scripts.plan import (
 from refusals.urls import RequestLine
 
 # The script's own variables, and those to which zsh gives a meaning.
-_RESERVED = {"last", "tries", "sent", "status", "path", "argv", "options", "commands", "history", "prompt", "_"}
+_OWN_VARIABLES = {"home", "last", "step", "tries", "sent"}
+_RESERVED = _OWN_VARIABLES | {"status", "path", "argv", "options", "commands", "history", "prompt", "_"}
 # A saved value is kept in these forms too, if a call needs them.
 _AS_JSON = "_json"
 _IN_URL = "_in_url"
@@ -39,28 +43,35 @@ _UNSAFE_IN_URL = re.compile(r"[^!-~]")
 # jq 1.6 rounds a larger number.
 _LARGEST_EXACT_NUMBER = 2**53
 
-_SEND = 'send() { curl -sS -g -i "$@" || exit; echo; }'
-_SEND_AND_KEEP = """\
+_PLAIN_FOLDER = "case $TMPDIR in [!/]* | *[!A-Za-z0-9_./-]*) TMPDIR=/tmp ;; esac  # A path that needs no quotes."
+_EMPTY_HOME = rf"""# The commands get an empty home, so that your own settings and logins stay as they are.
+home=$(mktemp -d) && printf '{GIT_IDENTITY}' >"$home/.gitconfig" || exit
+export RUSTUP_HOME="${{RUSTUP_HOME:-$HOME/.rustup}}" PYTHONUSERBASE="${{PYTHONUSERBASE:-$HOME/.local}}"
+""".strip()
+_STEPS = r"""last=$(mktemp -d) || exit  # Holds the last reply.
+show() { cat "$last/head" "$last/body" "$last/stderr"; echo; }
+step() { step=$1; printf '== %s\n' "$1"; }
+stop() { printf 'Stopped at "%s": %s\n' "$step" "$1" >&2; exit 1; }
+expect() { grep -qxE "$1" "$last/status" || stop "expected status $1, got $(cat "$last/status")"; }"""
+_SEND = """\
 send() {
   : >"$last/body" 2>"$last/stderr"
-  curl -sS -g -D "$last/head" -o "$last/body" -w '%{http_code}' "$@" >"$last/status" || exit
+  curl -sS -g -D "$last/head" -o "$last/body" -w '%{http_code}' "$@" >"$last/status" || stop 'curl failed'
   show
 }"""
-_RUN = "run() {{ {command} 2>&1; printf '\\nexit %s\\n' $?; }}"
-_RUN_AND_KEEP = """\
+_RUN = """\
 run() {{
   {command} >"$last/body" 2>"$last/stderr"
   echo $? >"$last/status"
   echo "exit $(cat "$last/status")" >"$last/head"
   show
 }}"""
-_SHOW = """\
-last=$(mktemp -d) || exit  # Holds the last reply.
-show() { cat "$last/head" "$last/body" "$last/stderr"; echo; }"""
+# What `expect` takes for any success of each kind of step.
+_SUCCESS = {"request": "2..", "run": "0"}
 _REPLY = """\
 # Applies a jq filter to the last reply.
 reply() {{
-  jq -necr {files} '{definitions}
+  jq -ncr {files} '{definitions}
     {{{members}}} | '"$1"
 }}"""
 # Each member of a reply, with the jq code that makes it from the files that `send` and `run` write.
@@ -75,11 +86,16 @@ _MEMBERS = {
         " | from_entries)"
     ),
 }
-_HOLDS = 'holds() { reply "$1 | truthy and . != 0" >/dev/null 2>&1; }'
+_HOLDS = 'holds() { [ "$(reply "$1 | truthy and . != 0" 2>/dev/null)" = true ]; }'
+_VALUE = """\
+value() {
+  case $(reply "$1") in '' | '""' | '[]' | null) stop "the reply has nothing at $1" ;; esac
+  reply "$1"
+}"""
 _PAUSE = """\
 pause() {{
   tries=$((tries + 1))
-  [ $tries -le {attempts} ] || {{ echo 'Gave up waiting.' >&2; exit 1; }}
+  [ $tries -le {attempts} ] || stop 'gave up waiting'
   sleep {seconds}
 }}"""
 _ESCAPE = """\
@@ -104,7 +120,7 @@ class _ShellWriter:
         self._plan = plan
         self._values = {saved.name: saved.value for saved in plan.saves}
         self._references = plan.references()
-        self._keeps_replies = any(action.reads_reply for action in plan.actions)
+        self._has_conditions = False
         self._escapes = False
         self._filters: list[str] = []
         self._job_functions: dict[str, str] = {}
@@ -140,29 +156,36 @@ class _ShellWriter:
         return programs + command_names(self._plan)
 
     def _opening_lines(self, required: Iterable[str]) -> Iterator[str]:
-        checks = ['"${' + name + '?}"' for name in required]
+        checks = ['"${' + name + ':?}"' for name in required]
         if checks:
             yield ": " + " ".join(checks)
         if "catalog" in required:
             yield 'catalog=$(cd "$catalog" && pwd) || exit'
+        if self._filters or self._escapes:
+            # Without jq, every condition would seem false.
+            yield "jq --version >/dev/null || exit"
+        if self._has("run") or "tmp" in self._references:
+            yield _PLAIN_FOLDER
         yield 'tmp=$(mktemp -d) && cd "$tmp" || exit'
         if self._has("run"):
             # As in the verified run, no command can ask a question.
             yield "exec </dev/null"
+            if not self._plan.uses_real_home:
+                yield _EMPTY_HOME
 
     def _functions(self) -> Iterator[str]:
-        if self._keeps_replies:
-            yield _SHOW
+        yield _STEPS
         if self._has("request"):
-            yield _SEND_AND_KEEP if self._keeps_replies else _SEND
+            yield _SEND
         if self._has("run"):
-            template = _RUN_AND_KEEP if self._keeps_replies else _RUN
-            yield template.format(command=self._command_in_environment())
-        waits = any(step.until for step in self._plan.steps)
+            yield _RUN.format(command=self._command_in_environment())
         if self._filters:
-            yield self._reply_function(waits)
-        if waits:
+            yield self._reply_function()
+        if self._plan.saves:
+            yield _VALUE
+        if self._has_conditions:
             yield _HOLDS
+        if any(step.until for step in self._plan.steps):
             yield _PAUSE.format(attempts=self._plan.attempts, seconds=PAUSE_SECONDS)
         if self._escapes:
             yield _ESCAPE
@@ -171,19 +194,22 @@ class _ShellWriter:
 
     def _command_in_environment(self) -> str:
         """`env` also makes sure that a command is a program, and not one of the script's functions."""
-        removed = [f"-u {shell.word(name)}" for name, value in self._plan.env.items() if value is None]
-        assigned = [_word(f"{name}={value}") for name, value in self._plan.env.items() if value is not None]
+        env = self._plan.env
+        if not self._plan.uses_real_home:
+            env = dict.fromkeys(XDG_FOLDERS) | {"HOME": "${home}"} | env
+        removed = [f"-u {shell.word(name)}" for name, value in env.items() if value is None]
+        assigned = [_word(f"{name}={value}") for name, value in env.items() if value is not None]
         command = " ".join(["env", *removed, *assigned, '"$@"'])
         if self._plan.cwd:
             return f"(cd {_word(self._plan.cwd)} && {command})"
         return command
 
-    def _reply_function(self, waits: bool) -> str:
+    def _reply_function(self) -> str:
         filters = " ".join(self._filters)
         members = ", ".join(f"{name}: {code}" for name, code in _MEMBERS.items() if _may_read(filters, name))
         files = [name for name in ("status", "head", "body", "stderr") if f"${name}" in members]
         definitions = ""
-        if waits or "truthy" in filters:
+        if self._has_conditions or "truthy" in filters:
             definitions = f"\n    {TRUTHY}"
         options = " ".join(f'--rawfile {name} "$last/{name}"' for name in files)
         return _REPLY.format(files=options, definitions=definitions, members=members)
@@ -191,9 +217,7 @@ class _ShellWriter:
     def _action_lines(self, action: Action) -> Iterator[str]:
         step = action.step
         if step.kind:
-            # Some shells' echo gives a backslash a meaning.
-            printer = "printf '%s\\n'" if "\\" in action.label else "echo"
-            yield f"{printer} {shell.word(f'== {action.label}')}"
+            yield f"step {shell.word(action.label)}"
         for name, text in step.files.items():
             yield from _file_lines(name, text)
         if not step.kind:
@@ -203,10 +227,25 @@ class _ShellWriter:
             lines += f"\n{self._job_function(action.job)}"
         lines = self._repeated_until(lines, step.until)
         if step.repeat > 1:
+            if action.check_each:
+                lines = "\n".join([lines, *self._check_lines(action, action.check_each)])
             lines = f"sent=0\nwhile [ $((sent += 1)) -le {step.repeat} ]; do\n{_indented(lines)}\ndone"
         yield lines
+        yield from self._check_lines(action, action.check)
         for saved in action.saves:
             yield from self._save_lines(saved)
+
+    def _check_lines(self, action: Action, check: Check) -> Iterator[str]:
+        if check.status is None:
+            steps = [action.step, action.job.step] if action.job else [action.step]
+            successes = dict.fromkeys(_SUCCESS[step.kind] for step in steps if step.kind)
+            yield f"expect {shell.word('|'.join(successes))}"
+        else:
+            yield f"expect {check.status}"
+        for condition in check.must_hold:
+            yield f"{self._holds(condition)} || stop {shell.word(f'expected {condition}')}"
+        for condition in check.must_not_hold:
+            yield f"! {self._holds(condition)} || stop 'the reply reports an error'"
 
     def _repeated_until(self, lines: str, condition: str | None) -> str:
         if condition is None:
@@ -226,6 +265,7 @@ class _ShellWriter:
         return self._job_functions.setdefault(_indented("\n".join(lines)), name)
 
     def _holds(self, condition: str) -> str:
+        self._has_conditions = True
         self._filters.append(jq_condition(condition))
         return f"holds {shell.word(jq_condition(condition))}"
 
@@ -234,15 +274,15 @@ class _ShellWriter:
         if saved.expression in ("stdout", "stderr", "text"):
             found += r' | sub("[\r\n]+$"; "")'
         forms = {
-            # Otherwise jq would end as it does when it finds nothing.
-            saved.name: f"{found} | values | tostring" if saved.value is False else found,
+            saved.name: found,
             saved.name + _AS_JSON: f"{found} | values | tojson",
             saved.name + _IN_URL: f'{found} | gsub("(?<unsafe>[^!-~])"; .unsafe | @uri)',
         }
         used_forms = [name for name in forms if name in self._used] or [saved.name]
         for name in used_forms:
             self._filters.append(forms[name])
-            yield f"{name}=$(reply {shell.word(forms[name])}) || exit{saved.comment}"
+            function = "reply" if saved.may_be_empty else "value"
+            yield f"{name}=$({function} {shell.word(forms[name])}) || exit{saved.comment}"
 
     def _call(self, step: Step) -> str:
         if step.run is not None:
