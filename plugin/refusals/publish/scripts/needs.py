@@ -50,7 +50,8 @@ def _meaning(plan: Plan, reference: str) -> str:
 
 def _state_sentences(plan: Plan) -> Iterator[str]:
     config = plan.view.config
-    if plan.uses_real_home:
+    # A program with no HOME asks the system for the real one.
+    if "env.HOME" in plan.references() or plan.env.get("HOME", "") is None:
         yield "It can change the settings and logins in your home folder."
     if not has_server(config):
         if config.reset:

@@ -30,8 +30,8 @@ _SERVER = re.compile("://[^/]")
 # With more, it may be a key, a PIN, an IP address or a port.
 _MOST_DIGITS_IN_A_SETTING = 3
 # These would lead a tool back to the reader's real home.
-XDG_FOLDERS = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
-GIT_IDENTITY = r"[user]\nname = Example\nemail = example@example.org\n"
+PATHS_INTO_HOME = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL")
+GIT_IDENTITY = r"[user]\nname = Example\nemail = git@example.org\n"
 
 
 class NoScript(Exception):

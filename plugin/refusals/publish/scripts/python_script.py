@@ -14,8 +14,8 @@ from refusals.publish.scripts.needs import PYTHON_PROGRAM, command_names, needs_
 from refusals.publish.scripts.plan import (
     ADDRESS,
     GIT_IDENTITY,
+    PATHS_INTO_HOME,
     PAUSE_SECONDS,
-    XDG_FOLDERS,
     Action,
     NoScript,
     Plan,
@@ -39,7 +39,7 @@ _EMPTY_HOME = f"""\
 # The tool gets an empty home, so that your own settings and logins stay as they are.
 os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
 os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
-os.environ["HOME"] = os.environ["USERPROFILE"] = tempfile.mkdtemp()
+os.environ["HOME"] = os.environ["USERPROFILE"] = os.environ["APPDATA"] = tempfile.mkdtemp()
 Path.home().joinpath(".gitconfig").write_text("{GIT_IDENTITY}")"""
 
 
@@ -123,7 +123,7 @@ class _ScriptWriter:
             yield bracketed("settings = {", values, "}")
         if self.plan.runs_the_tool and not self.plan.uses_real_home:
             yield _EMPTY_HOME
-            env = dict.fromkeys(XDG_FOLDERS) | env
+            env = dict.fromkeys(PATHS_INTO_HOME) | env
         removed = [string(name) for name, value in env.items() if value is None]
         if removed:
             yield bracketed("for name in [", removed, "]:") + "\n    os.environ.pop(name, None)"

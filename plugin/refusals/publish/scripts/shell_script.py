@@ -20,8 +20,8 @@ from refusals.publish.scripts.needs import command_names, needs_note
 from refusals.publish.scripts.plan import (
     ADDRESS,
     GIT_IDENTITY,
+    PATHS_INTO_HOME,
     PAUSE_SECONDS,
-    XDG_FOLDERS,
     Action,
     Job,
     NoScript,
@@ -196,7 +196,7 @@ class _ShellWriter:
         """`env` also makes sure that a command is a program, and not one of the script's functions."""
         env = self._plan.env
         if not self._plan.uses_real_home:
-            env = dict.fromkeys(XDG_FOLDERS) | {"HOME": "${home}"} | env
+            env = dict.fromkeys(PATHS_INTO_HOME) | {"HOME": "${home}"} | env
         removed = [f"-u {shell.word(name)}" for name, value in env.items() if value is None]
         assigned = [_word(f"{name}={value}") for name, value in env.items() if value is not None]
         command = " ".join(["env", *removed, *assigned, '"$@"'])
