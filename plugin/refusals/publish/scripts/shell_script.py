@@ -43,7 +43,10 @@ _UNSAFE_IN_URL = re.compile(r"[^!-~]")
 # jq 1.6 rounds a larger number.
 _LARGEST_EXACT_NUMBER = 2**53
 
-_PLAIN_FOLDER = "case $TMPDIR in [!/]* | *[!A-Za-z0-9_./-]*) TMPDIR=/tmp ;; esac  # A path that needs no quotes."
+# Not `case`, because zsh would expand the `!` of its pattern in a script that is pasted.
+_PLAIN_FOLDER = """\
+# The folder must have a path that needs no quotes.
+expr "x$TMPDIR" : 'x/[A-Za-z0-9_./-]*$' >/dev/null || TMPDIR=/tmp"""
 _EMPTY_HOME = rf"""# The commands get an empty home, so that your own settings and logins stay as they are.
 home=$(mktemp -d) && printf '{GIT_IDENTITY}' >"$home/.gitconfig" || exit
 export RUSTUP_HOME="${{RUSTUP_HOME:-$HOME/.rustup}}" PYTHONUSERBASE="${{PYTHONUSERBASE:-$HOME/.local}}"
