@@ -4,6 +4,8 @@ summary: The documents, payables, expenses, archive, refunds and scheduled tasks
 base_url: ${env.SITE_URL:-http://127.0.0.1:8000/}
 
 x-tool-calls: &tool-calls
+  # The books are in memory, or in the example's own folder.
+  disposable: true
   code_at: json.code
   guards: [if_text]
   # Every change enters the journal, so an unchanged journal shows that nothing landed.
@@ -39,6 +41,7 @@ executors:
     uses: http
     app: examples.backoffice.http_app:app
     env: {BACKOFFICE_DB: ":memory:", BACKOFFICE_ROLE: manager, BACKOFFICE_CONVERSATION: month-end}
+    disposable: true
     public_url: https://backoffice.example
     code_at: json.type
     guards: [if_text]

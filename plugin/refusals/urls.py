@@ -28,6 +28,11 @@ class RequestLine(NamedTuple):
         return _ORIGIN.match(self.target) is not None
 
     @property
+    def is_safe(self) -> bool:
+        """Whether its method declares that it changes nothing."""
+        return self.method in ("GET", "HEAD")
+
+    @property
     def address(self) -> str:
         """The target without its query."""
         return self.target.partition("?")[0]

@@ -47,7 +47,7 @@ SETTINGS = """
 base_url: https://x.example/
 executor: api
 executors:
-  api: {uses: http, app: "service:app"}
+  api: {uses: http, app: "service:app", disposable: true}
   shell: {uses: cli}
 """
 

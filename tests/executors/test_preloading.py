@@ -139,8 +139,9 @@ def test_probe_reports_nothing_that_only_preloading_causes(make_catalog, tmp_pat
     site = write(tmp_path / "site-packages", {"library.py": LIBRARY})
     tool = f"import library\n{CHECKS_MODE}\ndef a(n=0, **_): pass\ndef b(n=0, **_): check()"
     setup = "{tool: check}" if check_first else "[]"
+    keys = f"uses: python, target: tool, disposable: true, env: {{PYTHONPATH: {site}}}"
     files = {
-        "catalog.yml": f"executors: {{py: {{uses: python, target: tool, env: {{PYTHONPATH: {site}}}}}}}",
+        "catalog.yml": f"executors: {{py: {{{keys}}}}}",
         "tool.py": tool,
         "topics/a.yml": "title: A\ncalls: {tool: a, args: {n: 1}}",
         "topics/b.yml": f"title: B\nfiles: {{.env: ''}}\nsetup: {setup}\ncalls: {{tool: b, args: {{n: 1}}}}",

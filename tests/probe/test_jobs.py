@@ -48,7 +48,14 @@ POLL = {
     "save": {"location": "headers.location"},
     "step": {"request": "GET ${location}", "until": "json.code || json.book"},
 }
-EXECUTOR = {"uses": "http", "app": "api:app", "poll": POLL, "refused_if": "json.code", "code_at": "json.code"}
+EXECUTOR = {
+    "uses": "http",
+    "disposable": True,
+    "app": "api:app",
+    "poll": POLL,
+    "refused_if": "json.code",
+    "code_at": "json.code",
+}
 ADD = {"request": "POST /books", "json": {"title": "Emma"}}
 
 

@@ -76,7 +76,7 @@ def test_a_draft_does_not_depend_on_what_the_old_before_saved(make_catalog, entr
         before: {tool: put, save: {now: json.current}}
         after: {tool: put, args: {version: "${now}", size: 2}}
     """
-    settings = "executors: {t: {uses: python, target: store, code_at: json.code}}"
+    settings = "executors: {t: {uses: python, disposable: true, target: store, code_at: json.code}}"
     folder = make_catalog({"catalog.yml": settings, "store.py": tool, "refusals/stale.yml": entry})
     _, found = probe(folder, "--write")
     assert [item["severity"] for item in found["call_broken"]] == ["warning"]
@@ -152,7 +152,7 @@ def test_an_echo_is_not_drafted_and_an_empty_value_is_no_new_refusal(make_catalo
         before: {tool: switch, args: {branch: feat}}
         after: {tool: switch, args: {repo: r, branch: main}}
     """
-    settings = "executors: {t: {uses: python, target: repos, refuses_with: LookupError}}"
+    settings = "executors: {t: {uses: python, disposable: true, target: repos, refuses_with: LookupError}}"
     folder = make_catalog({"catalog.yml": settings, "repos.py": tool, "refusals/no_branch.yml": entry})
     assert sorted(probe(folder, "--write")[1]) == ["call_broken", "empty_refusal"]
     assert [path.name for path in (folder / "refusals").iterdir()] == ["no_branch.yml"]
@@ -170,7 +170,9 @@ def test_crashes_are_grouped_by_the_class_of_their_exception(make_catalog):
                 raise OverflowError(size)
             return others
     """
-    folder = make_catalog({"catalog.yml": "executors: {t: {uses: python, target: storage}}", "storage.py": tool})
+    folder = make_catalog(
+        {"catalog.yml": "executors: {t: {uses: python, disposable: true, target: storage}}", "storage.py": tool}
+    )
     _, found = probe(topic(folder, "{tool: store, args: {text: a, size: 1}}", "t"))
     assert [crash["details"]["also"].split("\n") for crash in found["call_broken"]] == [
         ["store with an empty text", "store with an unknown value for text", "store with a very long text"],

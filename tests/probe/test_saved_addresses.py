@@ -43,7 +43,7 @@ def probe(make_catalog):
     def run(link, request="GET ${next}", **more_topics):
         setup = f"[{{request: 'GET /link?{link}', save: {{next: text}}}}, {{request: '{request}'}}]"
         files = {
-            "catalog.yml": "executors: {api: {uses: http, app: 'links:app'}}",
+            "catalog.yml": "executors: {api: {uses: http, disposable: true, app: 'links:app'}}",
             "links.py": APP,
             "topics/t.yml": f"title: T\nsetup: {setup}\ncalls: {{request: GET /a}}",
             **{f"topics/{name}.yml": text for name, text in more_topics.items()},

@@ -46,6 +46,7 @@ SETTINGS = """
     executors:
       api:
         uses: http
+        disposable: true
         app: api:APP
         code_at: json.code
         headers: {X-Api-Key: owner}
@@ -79,7 +80,7 @@ def shelves(make_catalog):
 def lockers(make_catalog):
     def make(stub=None):
         files = {
-            "catalog.yml": "executors: {t: {uses: python, target: lockers, code_at: json.code}}",
+            "catalog.yml": "executors: {t: {uses: python, disposable: true, target: lockers, code_at: json.code}}",
             "lockers.py": LOCKERS,
             "topics/t.yml": "title: T\ncalls: {tool: rent, args: {size: small}}",
         }

@@ -72,7 +72,12 @@ class Project:
         monkeypatch.setenv("COLOUR", self.secrets["harmless"])
         monkeypatch.setenv("STORE", f"postgres://app:{self.secrets['env_url']}@db.invalid/shop")
         env = {"A": "${env.COLOUR}", "B": "${env.STORE}", "C": "${env.WHERE:-production}"}
-        executor = {"uses": "http", "app": "leaky:app", "isolate": "shared" if seed % 2 else "example"}
+        executor = {
+            "uses": "http",
+            "app": "leaky:app",
+            "disposable": True,
+            "isolate": "shared" if seed % 2 else "example",
+        }
         executor |= {"secrets": ["ticket"], "headers": {"X-Client-Secret": self.secrets["own_header"]}}
         executor["env"] = env | {"APP_SECRET": self.secrets["env_literal"]}
         write(folder, {"mkdocs.yml": "site_name: S\nplugins: [search, refusals]", "docs/index.md": "# Home"})

@@ -8,6 +8,7 @@ executors:
     env: {MEILI_MASTER_KEY: example-master-key-0123}
     url: http://127.0.0.1:${port}
     ready_path: /health
+    disposable: true
     headers: {Authorization: Bearer example-master-key-0123}
     roles:
       shop: {headers: {Authorization: "Bearer ${search_key}"}}

@@ -31,6 +31,7 @@ fixtures:
 executors:
   meilisearch:
     uses: http
+    disposable: true
     start: meilisearch --no-analytics --http-addr 127.0.0.1:${port} --max-indexing-threads 1
     env:
       MEILI_MASTER_KEY: example-master-key-0123

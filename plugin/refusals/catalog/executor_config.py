@@ -1,5 +1,6 @@
 """The keys that every executor in catalog.yml may have."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, structs
@@ -100,6 +101,14 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     reset: Annotated[
         Many[Step], key("Steps that put a shared sandbox back to its clean state, before and after each example.")
     ] = ()
+    disposable: Annotated[
+        bool,
+        key(
+            "The tool, as started here, reaches no real data or account. "
+            "Without this, `probe` and a HAR import send only calls that are declared safe.",
+            variables="none",
+        ),
+    ] = False
     secrets: Annotated[Many[Words], key("Variables to hide: saved ones, or env.NAME.", variables="none")] = ()
     redact: Annotated[
         dict[str, str], key("Regexes to replace in replies, each with its new text.", check="redact", variables="none")
@@ -171,3 +180,9 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         poll_step = self.poll.step if self.poll else None
         single_steps = (*zero_or_one(self.version), *zero_or_one(poll_step))
         return (*self.setup, *zero_or_one(self.readback), *self.reset, *single_steps)
+
+
+def disposable_fix(executors: Iterable[str]) -> str:
+    """Say how to allow the calls that were left out, in words that follow a colon."""
+    names = " and ".join(f'"{name}"' for name in executors)
+    return f"if the tool reaches no real data or account, set `disposable: true` on the executor {names}"

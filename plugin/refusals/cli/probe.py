@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from refusals.catalog.executor_config import disposable_fix
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
@@ -52,7 +53,8 @@ def command(
     """Change working calls in small ways, and report errors that are not in the catalog.
 
     The calls come from all examples, or from those of the entries named. Each changed call has a new sandbox. A server
-    that refusals did not start is never probed.
+    that refusals did not start is never probed. Unless the executor has `disposable: true`, only calls that are
+    declared safe are sent.
     """
     catalog, findings = load_checked(folder)
     if has_errors(findings):
@@ -69,8 +71,16 @@ def command(
     if write:
         summary += f" Drafted {counted(result.entries_written, 'entry', 'entries')}."
     summary = _with_unfinished_entries(summary, result)
+    if plan.left_out:
+        calls = counted(plan.left_out.total(), "call")
+        line = visible(f"Left out {calls} that may change data: {disposable_fix(plan.left_out)}.")
+        if format == "text":
+            summary = f"{line}\n{summary}"
+        else:
+            # Not every format shows the summary.
+            click.echo(line, err=True)
     # An ignore may be meant for a call that was not sent this time.
-    if not ids and executor is None and len(plan.trials) == plan.possible_trials:
+    if not ids and executor is None and not plan.left_out and len(plan.trials) == plan.possible_trials:
         findings += result.unused_ignores
     all_findings = in_order((*findings, *plan.findings, *result.findings))
     exit_with_report(Report(findings=tuple(all_findings)), format, strict, summary)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from refusals.catalog.executor_config import disposable_fix
 from refusals.cli.output import WARNINGS_SHOWN, counted, print_first_warnings
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.drafts.draft import Draft
@@ -36,6 +37,10 @@ def import_har_file(file: Path, folder: Path, dry_run: bool) -> None:
     result = import_traffic(catalog, file, keep)
     print_first_warnings(result.warnings)
     # In a dry run, the standard output is YAML and nothing else.
+    if result.left_out:
+        requests = counted(len(result.left_out), "request")
+        fix = f"{disposable_fix([result.executor])}, delete their drafts and import again"
+        click.echo(visible(f"Left out {requests} that may change data: {fix}."), err=dry_run)
     click.echo(visible(_summary(result, dry_run)), err=dry_run)
 
 

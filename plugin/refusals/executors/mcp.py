@@ -97,6 +97,14 @@ class McpExecutor(Executor):
             return {}
         raise RuntimeError(f"tools/list failed: {reply.reason}")
 
+    def read_only_tools(self) -> set[str]:
+        """Return the tools that have `readOnlyHint`. If the server gives no list, there are none."""
+        reply = self.call(Call(method="tools/list"))
+        if reply.outcome != "ok":
+            return set()
+        tools = reply.json["tools"]
+        return {tool["name"] for tool in tools if (tool.get("annotations") or {}).get("readOnlyHint") is True}
+
     def close(self) -> None:
         """End each connection, and the server if we started it."""
         with contextlib.ExitStack() as stack:

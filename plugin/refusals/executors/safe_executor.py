@@ -79,6 +79,13 @@ class SafeExecutor:
         except Exception as failure:
             return failures.broken(_cause_of(failure), _describe(failure))
 
+    def read_only_tools(self) -> set[str]:
+        """Return the tools that are declared to change nothing. Only MCP has a way to declare that."""
+        if isinstance(self.executor, McpExecutor):
+            with contextlib.suppress(Exception):
+                return self._run(self.executor.read_only_tools, self.sandbox.timeout)
+        return set()
+
     def close(self) -> None:
         """Close the executor, and end its thread."""
         try:

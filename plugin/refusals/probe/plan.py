@@ -1,17 +1,20 @@
 """Chooses what to probe: the examples that are safe and that pass, and a seeded sample of their mutations."""
 
 import itertools
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from random import Random
 
 from msgspec import Struct, structs
 
 from refusals.calls import Reply, Step
+from refusals.catalog.executor_config import disposable_fix
 from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Finding, error, has_errors
 from refusals.probe.call_mutations import call_mutations_of
 from refusals.probe.mutations import Mutation, mutations_of
 from refusals.probe.routes import operation_name
+from refusals.probe.safe_calls import SafeCalls, find_safe_calls
 from refusals.probe.wrong_values import MutationKind
 from refusals.results import Result
 from refusals.urls import RequestLine
@@ -64,33 +67,66 @@ class Trial(Struct, frozen=True):
 
 
 class ProbePlan(Struct, frozen=True):
-    """The trials to run, how many there were to choose from, and findings about examples that cannot be probed."""
+    """The trials to run, how many there were to choose from, and findings about examples that cannot be probed.
+
+    `left_out` counts, by executor, the calls that only `disposable` would allow: working ones, and changed ones.
+    """
 
     trials: list[Trial]
     possible_trials: int
+    left_out: Counter[str]
     findings: list[Finding]
 
 
 def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: int, jobs: int | None) -> ProbePlan:
     """Choose at most `limit` trials. This verifies the cases, because only a working call is worth changing."""
     chosen_cases, findings = cases_to_probe(catalog, cases)
-    report = verify(catalog, chosen_cases, jobs, check_step=require_own_server)
-    passed = []
-    for case, result in zip(chosen_cases, report.results, strict=True):
-        if result.outcome == "passed":
-            passed.append((case, result))
-    for finding in report.findings:
+    safe_calls, start_findings = find_safe_calls(catalog, chosen_cases)
+    passed, left_out, failures = _verify_what_is_allowed(catalog, chosen_cases, safe_calls, jobs)
+    for finding in dict.fromkeys((*start_findings, *failures)):
         if finding.code == "external_server" and passed:
             # As in `on_own_servers`, this is an error only if it leaves nothing to probe.
             findings.append(structs.replace(finding, severity="warning"))
         elif finding.severity == "error":
             findings.append(finding)
     bindings, _ = bind(catalog)
-    by_operation = _trials_by_operation(passed, bindings, seed)
+    by_operation = []
+    for trials in _trials_by_operation(passed, bindings, seed):
+        # A change of the method makes a safe call unsafe.
+        allowed = [trial for trial in trials if safe_calls.allows(trial.executor, trial.mutation.step)]
+        if len(allowed) < len(trials):
+            left_out[trials[0].executor] += len(trials) - len(allowed)
+        by_operation.append(allowed)
     trials = _sample(by_operation, seed, limit)
     if not trials and not has_errors(findings):
-        findings.append(_nothing_to_probe(catalog))
-    return ProbePlan(trials, sum(map(len, by_operation)), findings)
+        findings.append(_nothing_to_probe(catalog, left_out))
+    return ProbePlan(trials, sum(map(len, by_operation)), left_out, findings)
+
+
+def _verify_what_is_allowed(
+    catalog: CatalogModel, cases: Sequence[Case], safe_calls: SafeCalls, jobs: int | None
+) -> tuple[list[tuple[Case, Result]], Counter[str], list[Finding]]:
+    """Return the cases or parts of cases that pass, how many working calls are left out, and why whole cases fail."""
+    left_out: Counter[str] = Counter()
+    runs = []
+    for case in cases:
+        part = safe_calls.part_of(case)
+        left_out[case.executors[0]] += _count_calls_to_change(case) - _count_calls_to_change(part)
+        if _count_calls_to_change(part):
+            runs.append((case, part))
+    report = verify(catalog, [part for _, part in runs], jobs, check_step=require_own_server)
+    passed = []
+    failures: list[Finding] = []
+    for (case, part), result in zip(runs, report.results, strict=True):
+        if result.outcome == "passed":
+            passed.append((part, result))
+        elif part is case:
+            failures += result.findings
+        else:
+            # It needs a step that was left out, which is no fault of the example.
+            left_out[case.executors[0]] += _count_calls_to_change(part)
+    # The plus sign drops the counts that are zero.
+    return passed, +left_out, failures
 
 
 def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[Case], list[Finding]]:
@@ -100,16 +136,19 @@ def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[C
     """
     candidates = []
     for case in cases:
-        has_call_to_change = any(step.tool or step.request for step in _working_steps(case.example))
-        if case.example.skip or not has_call_to_change:
+        if case.example.skip or not _count_calls_to_change(case):
             continue
         for executor in case.executors:
             candidates.append(structs.replace(case, executors=(executor,)))
     return on_own_servers(catalog, candidates)
 
 
+def _count_calls_to_change(case: Case) -> int:
+    return sum(1 for step in _working_steps(case.example) if step.tool or step.request)
+
+
 def _is_waiting_read(step: Step) -> bool:
-    return step.until is not None and RequestLine.parse(step.request or "").method in ("GET", "HEAD")
+    return step.until is not None and RequestLine.parse(step.request or "").is_safe
 
 
 def _working_steps(example: Example) -> tuple[Step, ...]:
@@ -151,7 +190,11 @@ def _sample(by_operation: list[list[Trial]], seed: int, limit: int) -> list[Tria
     return [trial for trial in itertools.chain.from_iterable(by_operation) if id(trial) in picked]
 
 
-def _nothing_to_probe(catalog: CatalogModel) -> Finding:
+def _nothing_to_probe(catalog: CatalogModel, left_out: Counter[str]) -> Finding:
+    if left_out:
+        message = "there is no call to change that is declared safe and works by itself"
+        where = catalog.settings.executors[next(iter(left_out))].where
+        return error("nothing_ran", where, message, f"{disposable_fix(left_out)}.")
     message = "there is no call to change: no chosen example has a `tool` or `request` step in `after` or `calls`"
     fix = "write one with `refusals new`. Commands are not probed, and nor are skipped examples."
     return error("nothing_ran", catalog.settings.where.at("executors"), message, fix)

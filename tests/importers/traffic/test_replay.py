@@ -38,7 +38,7 @@ SERVER = """
         start_response(f"{status} -", [("Content-Type", "application/json")])
         return [json.dumps(reply).encode()]
 """
-CATALOG = "executors: {api: {uses: http, app: 'notes:app', code_at: json.code}}"
+CATALOG = "executors: {api: {uses: http, disposable: true, app: 'notes:app', code_at: json.code}}"
 ID = "5c0ffee5c0ffee5c0ffee5c0ffee5c0f"
 CREATED = har_item("POST /notes", 201, {"id": ID, "version": 1}, body={"text": "${tmp} $${x}"})
 STALE = {"code": "stale", "message": f"The note {ID} has changed."}

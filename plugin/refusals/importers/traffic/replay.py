@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from refusals.catalog import variables
-from refusals.diagnostics import Problem
+from refusals.diagnostics import NOWHERE, Problem, warning
 from refusals.drafts.draft import Draft, make_draft
 from refusals.drafts.observation import ObservedRefusal, observe_refusal
 from refusals.drafts.template_merging import similarity
@@ -14,6 +14,7 @@ from refusals.importers.traffic.examples import ExampleWriter, Traffic
 from refusals.importers.traffic.pairing import Pair
 from refusals.importers.traffic.recorded_calls import RecordedCall
 from refusals.importers.traffic.state import recent_writes, related_writes
+from refusals.urls import RequestLine
 from refusals.verify.pool import SessionPool
 from refusals.verify.steps import prepare_step, run_example_setup
 
@@ -22,12 +23,20 @@ _MAX_TRIES_TO_SHORTEN = 12
 # Less alike than this, the replay's words are those of another refusal.
 _MIN_SIMILARITY = 0.7
 
+# Why an example is not tried, if one of its calls is not declared safe.
+NOT_DISPOSABLE = warning(
+    "missing_key", NOWHERE, "replaying it may change data, and the executor is not `disposable`", "set that key."
+)
+
 # Makes a draft from a refusal and the steps of its example, and runs it. Raises `Problem` if it does not pass.
 Verify = Callable[[ObservedRefusal, dict[str, Any]], Draft]
 
 
 class Replay:
-    """The search for the steps with which one pair gets its recorded refusal again."""
+    """The search for the steps with which one pair gets its recorded refusal again.
+
+    `left_out` gets the calls that it would have sent if the executor were `disposable`.
+    """
 
     def __init__(
         self, pool: SessionPool, traffic: Traffic, pair: Pair, refusal: ObservedRefusal, verify: Verify
@@ -37,6 +46,7 @@ class Replay:
         self._pair = pair
         self._refusal = refusal
         self._verify = verify
+        self.left_out: set[RecordedCall] = set()
         # By the calls of an example.
         self._failures: dict[tuple[RecordedCall, ...], Problem] = {}
 
@@ -87,10 +97,18 @@ class Replay:
         if calls in self._failures:
             raise self._failures[calls]
         try:
+            self._require_allowed(calls)
             return self._verify_with_varying_words(example.keys())
         except Problem as problem:
             self._failures[calls] = problem
             raise
+
+    def _require_allowed(self, calls: Sequence[RecordedCall]) -> None:
+        """Raise `Problem` before any of an example's calls is sent, if one of them may change real data."""
+        unsafe = [call for call in calls if not RequestLine.parse(call.step.request or "").is_safe]
+        if unsafe and not self._traffic.config.disposable:
+            self.left_out.update(unsafe)
+            raise Problem(NOT_DISPOSABLE)
 
     def _verify_with_varying_words(self, steps: dict[str, Any]) -> Draft:
         """The recorded words may hold a time or an id. Comparing them with the replay's shows which part that is."""

@@ -25,7 +25,7 @@ from refusals.importers.traffic.examples import Traffic
 from refusals.importers.traffic.logins import Logins
 from refusals.importers.traffic.pairing import Pair, best_pairs, group_refused
 from refusals.importers.traffic.recorded_calls import RecordedCall, recorded_calls
-from refusals.importers.traffic.replay import Replay
+from refusals.importers.traffic.replay import NOT_DISPOSABLE, Replay
 from refusals.importers.traffic.saved_values import Sources
 from refusals.importers.traffic.secrets import Secrets
 from refusals.importers.traffic.steps import has_usable_body
@@ -41,14 +41,19 @@ _START_A_COPY = "add an `http` executor that starts a copy of the server, with `
 
 
 class TrafficImport(Struct, kw_only=True):
-    """What an import did. `requests` counts those that went to `origin`, and the next three count distinct refusals."""
+    """What an import did. `requests` counts those that went to `origin`, and the next three count distinct refusals.
 
+    `left_out` has the requests that were not replayed, because `executor` is not `disposable`.
+    """
+
+    executor: str
     origin: str
     requests: int
     other_origins: dict[str, int]
     verified: int = 0
     drafted: int = 0
     already_present: int = 0
+    left_out: set[RecordedCall] = set()
     warnings: list[Finding] = []
 
 
@@ -65,7 +70,11 @@ def import_traffic(catalog: CatalogModel, path: Path, keep: Callable[[Draft], No
     if not groups:
         raise Problem(_nothing_refused(path, api), *warnings[:1])
     result = TrafficImport(
-        origin=api.origin, requests=len(api.entries), other_origins=api.other_origins, warnings=warnings
+        executor=config.name,
+        origin=api.origin,
+        requests=len(api.entries),
+        other_origins=api.other_origins,
+        warnings=warnings,
     )
     redactor = redaction.for_catalog(catalog)
     traffic = Traffic(calls, config, Sources(calls), Logins(catalog, config, calls), Secrets(catalog, calls, redactor))
@@ -123,7 +132,8 @@ class _Importer:
         if isinstance(outcome, Draft):
             self._result.verified += 1
             return self._added(outcome)
-        if outcome:
+        # The summary says in one line what was left out.
+        if outcome and outcome is not NOT_DISPOSABLE:
             self._warn(pairs[0], f'"{name}" is not verified', outcome)
         if stub:
             self._result.already_present += 1
@@ -134,22 +144,24 @@ class _Importer:
         """Return the draft of the first pair that passes, or else why the first pair does not."""
         assert self._pool
         failures = []
+        left_out: set[RecordedCall] = set()
         for pair in pairs[:_MAX_PAIRS_TRIED]:
             obstacle = _obstacle(pair)
             if obstacle:
                 failures.append(obstacle)
                 break
             refusal = recorded_refusal(self._traffic, pair, self._redactor)
+            replay = Replay(self._pool, self._traffic, pair, refusal, partial(maker.verified, self._pool))
             try:
-                draft = Replay(
-                    self._pool, self._traffic, pair, refusal, partial(maker.verified, self._pool)
-                ).verified_draft()
+                draft = replay.verified_draft()
             except Problem as problem:
                 self._require_server(self._pool)
                 failures.append(problem.findings[0])
+                left_out |= replay.left_out
             else:
                 self._server_has_started = True
                 return draft
+        self._result.left_out |= left_out
         return failures[0]
 
     def _require_server(self, pool: SessionPool) -> None:

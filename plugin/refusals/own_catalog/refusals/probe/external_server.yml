@@ -24,4 +24,4 @@ after:
   files:
     catalog/catalog.yml: |
       executors:
-        api: {uses: http, app: api:app}
+        api: {uses: http, app: api:app, disposable: true}

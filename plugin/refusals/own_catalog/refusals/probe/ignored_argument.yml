@@ -9,7 +9,7 @@ see: [refusal.undeclared_argument]
 files:
   catalog/catalog.yml: |
     executors:
-      tool: {uses: python, target: tool, code_at: json.code}
+      tool: {uses: python, target: tool, code_at: json.code, disposable: true}
   catalog/refusals/bad_arguments.yml: |
     title: The arguments are wrong
     before: {tool: greet}

@@ -18,7 +18,7 @@ files:
         return "Hello."
   catalog/catalog.yml: |
     executors:
-      tool: {uses: python, target: tool, code_at: json.code}
+      tool: {uses: python, target: tool, code_at: json.code, disposable: true}
   catalog/topics/greeting.yml: |
     title: Greeting someone
     calls: {tool: greet, args: {name: Ada}}

@@ -3,7 +3,8 @@ contains: no example was run
 why: >-
   A run that proves nothing must not look like a run that passed. `refusals verify` fails if there were examples to
   select, but all of them were skipped or excluded by `--executor`. `refusals probe` fails if no example has a `tool` or
-  `request` step that it can change. A site's build only warns. So does `verify` if there is no example at all.
+  `request` step that it can change, or if each one needs `disposable: true` on its executor. A site's build only warns.
+  So does `verify` if there is no example at all.
 fix:
   - Remove a `skip`, or choose other entries or another executor.
   - "To build a site from recordings alone, set the plugin's `verify: false`."
