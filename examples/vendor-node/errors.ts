@@ -35,6 +35,8 @@ interface _Entry {
   fields?: string[];
   headers?: Record<string, string>;
   pointer?: string;
+  /** For each template, the characters with which a value could close the marks around its placeholder. */
+  escapes?: Record<string, Record<string, string>>;
   requiredValues?: string[];
   optionalValues?: string[];
 }
@@ -62,20 +64,21 @@ export class Refused extends Error {
   constructor(entry: _Entry, given: object = {}) {
     super();
     const values = _takeValues(entry, given);
-    const shown = _mapValues(values, _inline);
+    const texts = _mapValues(values, _shortText);
+    const shownIn = (template: string) => _mapValues(_escapeMarks(entry, template, texts, _asInJson), _escapeInvisible);
     const headers = Object.entries(entry.headers ?? {});
     this.#entry = entry;
     this.#fields = new Map((entry.fields ?? []).map((name) => [name, values.get(name)]));
     this.name = "Refused";
     this.code = entry.code ?? null;
-    this.detail = _fill(entry.message, shown);
+    this.detail = _fill(entry.message, shownIn(entry.message));
     this.status = entry.status ?? 400;
     this.fields = Object.fromEntries(this.#fields);
-    this.headers = Object.fromEntries(headers.map(([name, template]) => [name, _header(template, values)]));
+    this.headers = Object.fromEntries(headers.map(([name, template]) => [name, _header(entry, template, values)]));
     this.doesNotMean = entry.doesNotMean ?? [];
-    this.landed = entry.landed ? _strip(_fill(entry.landed, shown)) : null;
-    this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shown)));
-    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shown)));
+    this.landed = entry.landed ? _strip(_fill(entry.landed, shownIn(entry.landed))) : null;
+    this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shownIn(text))));
+    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shownIn(step))));
     this.unlocks = entry.unlocks ?? [];
     this.locks = entry.locks ?? [];
     this.retry = entry.retry ?? null;
@@ -195,14 +198,34 @@ function _listItem(marker: string, text: string): string {
   return marker + text.replace(/\n/g, "\n" + " ".repeat(marker.length));
 }
 
-/** Writes a value for use in a sentence: on one line, never blank, and visibly cut if it is long. */
-function _inline(value: unknown): string {
+/** Writes a value as text that is never blank, and visibly cut if it is long. */
+function _shortText(value: unknown): string {
   const data = _asJson(value);
   let text = _nonBlankText(data);
   if (Array.isArray(data) && !data.some((item) => Array.isArray(item) || item instanceof Map)) {
     text = data.map(_nonBlankText).join(", ") || "(none)";
   }
-  return _escapeInvisible(_truncate(text, _VALUE_LENGTH));
+  return _truncate(text, _VALUE_LENGTH);
+}
+
+/** Returns the texts for one template, none of which can close the marks around its placeholder. */
+function _escapeMarks(
+  entry: _Entry,
+  template: string,
+  texts: Map<string, string>,
+  escape: (mark: string) => string,
+): Map<string, string> {
+  const escaped = new Map(texts);
+  for (const [name, marks] of Object.entries(entry.escapes?.[template] ?? {})) {
+    const text = texts.get(name);
+    if (text) escaped.set(name, Array.from(text, (found) => (marks.includes(found) ? escape(found) : found)).join(""));
+  }
+  return escaped;
+}
+
+/** A backslash before any other mark would not stop it in Markdown or in a shell. */
+function _asInJson(mark: string): string {
+  return mark === '"' || mark === "\\" ? "\\" + mark : _unicodeEscapes(mark);
 }
 
 function _nonBlankText(data: _Json): string {
@@ -212,13 +235,17 @@ function _nonBlankText(data: _Json): string {
 }
 
 /** Fills in a header. All but printable ASCII is percent-encoded, so that no value can add a line. */
-function _header(template: string, values: Map<string, unknown>): string {
+function _header(entry: _Entry, template: string, values: Map<string, unknown>): string {
   const texts = _mapValues(values, (value) => {
     const data = _asJson(value);
     return Array.isArray(data) ? data.map(_toText).join(", ") : _toText(data);
   });
-  const encoded = _fill(template, texts).replace(/[^ -~]+/g, encodeURIComponent);
-  return encoded.slice(0, _HEADER_LENGTH).trim();
+  const text = _fill(template, _escapeMarks(entry, template, texts, _percentEncoded));
+  return text.replace(/[^ -~]+/g, _percentEncoded).slice(0, _HEADER_LENGTH).trim();
+}
+
+function _percentEncoded(text: string): string {
+  return encodeURIComponent(text).replace(/'/g, "%27");
 }
 
 /** Writes the fields as fenced JSON, one on each line, so that no value can start a line or close the fence. */
@@ -382,6 +409,11 @@ export function badArgument(values: {
     retry: "after_fix",
     fields: ["argument"],
     pointer: "More: guide([\"refusal.bad_argument\"])",
+    escapes: {
+      "The argument \"{argument}\" must be {expected}.": {
+        argument: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["argument", "expected"],
   };
   return new Refused(entry, values);
@@ -423,6 +455,11 @@ export function recordUnknown(values: {
     retry: "after_fix",
     fields: ["known"],
     pointer: "More: guide([\"refusal.record_unknown\"])",
+    escapes: {
+      "There is no {noun} called \"{wanted}\" here.": {
+        wanted: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["noun", "wanted", "known"],
   };
   return new Refused(entry, values);
@@ -499,6 +536,11 @@ export function findNone(values: {
     retry: "after_fix",
     fields: ["closest"],
     pointer: "More: guide([\"refusal.find_none\"])",
+    escapes: {
+      "The text \"{find}\" occurs nowhere in {doc}.": {
+        find: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["find", "doc", "closest"],
   };
   return new Refused(entry, values);
@@ -523,6 +565,11 @@ export function guardMismatch(values: {
     retry: "after_fix",
     fields: ["current"],
     pointer: "More: guide([\"refusal.guard_mismatch\"])",
+    escapes: {
+      "Block \"{block}\" of {doc} no longer reads as your if_text says.": {
+        block: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["block", "doc", "current"],
   };
   return new Refused(entry, values);
@@ -551,6 +598,11 @@ export function purchaseOrderMissing(values: {
     retry: "never",
     fields: ["policy", "policy_text", "tell"],
     pointer: "More: guide([\"refusal.purchase_order_missing\"])",
+    escapes: {
+      "Invoice {invoice} is for {amount_usd} USD and has no purchase order. Policy {policy} says: \"{policy_text}\"": {
+        policy_text: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["invoice", "amount_usd", "policy", "policy_text", "tell"],
   };
   return new Refused(entry, values);
@@ -727,6 +779,11 @@ export function taskElsewhere(values: {
     retry: "after_fix",
     fields: ["conversation"],
     pointer: "More: guide([\"refusal.task_elsewhere\"])",
+    escapes: {
+      "Task {task} is not here. It is scheduled in the conversation \"{conversation}\".": {
+        conversation: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["task", "conversation"],
   };
   return new Refused(entry, values);
@@ -753,6 +810,11 @@ export function taskFinished(values: {
     retry: "never",
     fields: ["finished_on", "outcome"],
     pointer: "More: guide([\"refusal.task_finished\"])",
+    escapes: {
+      "Task {task} is not here. It finished on {finished_on}, with the outcome \"{outcome}\".": {
+        outcome: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["task", "finished_on", "outcome"],
   };
   return new Refused(entry, values);
@@ -807,6 +869,11 @@ export function cellNone(values: {
     retry: "after_fix",
     fields: ["rows", "columns"],
     pointer: "More: guide([\"refusal.cell_none\"])",
+    escapes: {
+      "Tab \"{tab}\" has no cell {cell}. Its table runs from A1 to {last_cell}.": {
+        tab: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["tab", "cell", "last_cell", "rows", "columns"],
   };
   return new Refused(entry, values);
@@ -857,6 +924,11 @@ export function lastTab(values: {
     fix: ["Add the tab that replaces it with `add_tab`, then delete this one."],
     retry: "after_fix",
     pointer: "More: guide([\"refusal.last_tab\"])",
+    escapes: {
+      "Tab \"{tab}\" is the only one in {workbook}, so it cannot be deleted yet.": {
+        tab: "\"“”„‟＂\\",
+      },
+    },
     requiredValues: ["tab", "workbook"],
   };
   return new Refused(entry, values);
@@ -865,6 +937,11 @@ export function lastTab(values: {
 const _NOT_IN_GUIDE: _Entry = {
   title: "Not in the guide",
   message: "The guide has no entry or section \"{ids}\". Ask with no id to list what there is.",
+  escapes: {
+    "The guide has no entry or section \"{ids}\". Ask with no id to list what there is.": {
+      ids: "\"“”„‟＂\\",
+    },
+  },
   code: "unknown_entry",
   status: 404,
   showsCode: true,

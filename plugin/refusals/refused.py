@@ -16,6 +16,9 @@ EVIDENCE_LENGTH = 4000
 # The most characters of a header's value. Proxies fail on a reply whose headers are much longer.
 HEADER_LENGTH = 2000
 
+# A reader takes any of these for any other, so a value between two of them may hold none.
+DOUBLE_QUOTES = '"\u201c\u201d\u201e\u201f\uff02'
+
 # What starts each part of `text()` after the message.
 LABELS = {
     "code": "Code:",
@@ -239,30 +242,48 @@ def _with_fields(members: dict[str, Any], fields: Mapping[str, Any], reserved: C
 
 def inline(value: object) -> str:
     """Write a value for use in a sentence: on one line, never blank, and visibly cut if it is long."""
+    return escaped(short_text(value))
+
+
+def quoted(value: object) -> str:
+    """Write a value as `inline` does, between double quotation marks that it cannot close."""
+    text = escaped(short_text(value), DOUBLE_QUOTES + "\\")
+    return f'"{text}"'
+
+
+def short_text(value: object) -> str:
+    """Write a value as text that is never blank, and visibly cut if it is long. Pass it to `escaped`."""
     data = _as_json(value)
     if isinstance(data, list) and not any(isinstance(item, dict | list) for item in data):
         text = ", ".join(map(_non_blank_text, data)) or "(none)"
     else:
         text = _non_blank_text(data)
-    return _escape_invisible(_truncate(text, VALUE_LENGTH))
+    return _truncate(text, VALUE_LENGTH)
 
 
-def for_header(value: object) -> str:
-    """Write a value for use in an HTTP header. A list is joined with commas. Pass the whole line to `safe_header`."""
+def escaped(text: str, marks: str = "") -> str:
+    """Escape, as JSON does, invisible characters and each of `marks`."""
+    # A backslash before any other mark would not stop it in Markdown or in a shell.
+    escapes = {ord(mark): f"\\{mark}" if mark in '"\\' else f"\\u{ord(mark):04x}" for mark in marks}
+    return _escape_invisible(text.translate(escapes))
+
+
+def for_header(value: object, marks: str) -> str:
+    """Write a value for an HTTP header, with `marks` percent-encoded. Pass the whole line to `safe_header`."""
     data = _as_json(value)
-    if isinstance(data, list):
-        return ", ".join(map(to_text, data))
-    return to_text(data)
+    items = data if isinstance(data, list) else [data]
+    text = ", ".join(map(to_text, items))
+    return text.translate({ord(mark): _percent_encoded(mark) for mark in marks})
 
 
 def safe_header(text: str) -> str:
     """Return a header's value as one line of printable ASCII, in which all other characters are percent-encoded."""
-
-    def percent_encode(found: re.Match[str]) -> str:
-        return "".join(f"%{byte:02X}" for byte in found[0].encode("utf-8", "replace"))
-
-    encoded = _NOT_PRINTABLE_ASCII.sub(percent_encode, text[:HEADER_LENGTH])
+    encoded = _NOT_PRINTABLE_ASCII.sub(lambda found: _percent_encoded(found[0]), text[:HEADER_LENGTH])
     return encoded[:HEADER_LENGTH].strip()
+
+
+def _percent_encoded(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode("utf-8", "replace"))
 
 
 def _non_blank_text(data: object) -> str:

@@ -26,7 +26,7 @@ SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 AWKWARD_PIECES = [
     *("", " ", "\n", "\r\n", "\t", "\x00", "\x1c", "\x7f", "\x85", "\xa0", "\xad", "\u2003", "\u2028", "\ufeff"),
     *("\u200b", "\u200d", "\u202e", "\U000e0041", "\U0001f600", "\ud800", "\udfff", "é", "%", "\\", '"'),
-    *("`", "````", "{id}", "{{id}}", "$&", "$1", "nothing", "__proto__", "toJSON", "7", "10"),
+    *("`", "````", "{id}", "{{id}}", "$&", "$1", "nothing", "__proto__", "toJSON", "7", "10", "'", "”", "»", ">"),
 ]
 # Unassigned characters are left out, because Node may know a later version of Unicode.
 pieces = st.sampled_from(AWKWARD_PIECES) | st.text(st.characters(exclude_categories=["Cn"]), max_size=3)
@@ -100,7 +100,7 @@ def runtime(generated):
 @pytest.fixture(scope="module")
 def forms(generated):
     catalog = load_catalog(generated.folder / "catalog")[0]
-    names_with_values = ("stale_etag", "batch.stopped-2", "404", "import")
+    names_with_values = ("stale_etag", "batch.stopped-2", "404", "import", "quoted")
     return [wire_form(catalog, catalog.get(f"refusal.{name}")) for name in names_with_values]
 
 
@@ -112,6 +112,7 @@ def forms(generated):
 @example(first={"b": 1, "2": 2, "1": 3}, second={"__proto__": {"a": []}, "toJSON": ""}, with_optional=False)
 @example(first=nested(66), second=nested(64), with_optional=False)
 @example(first="\u2003a\ufeff\xa0", second=["", " ", "\x85", None, "`````"], with_optional=True)
+@example(first="\"'`”»<>\n\\", second=["\"'`”»<>\\", "x" * 289 + '"""'], with_optional=True)
 @example(first=[], second="nothing", with_optional=True)
 @example(first="nothing", second="é" * 1999, with_optional=True)
 def test_all_three_send_the_same(runtime, forms, generated, javascript, first, second, with_optional):

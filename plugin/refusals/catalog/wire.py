@@ -6,9 +6,9 @@ The runtime and the generated modules both start from this, so that they say the
 import re
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from refusals.catalog import messages, prose
+from refusals.catalog import messages, prose, quoting
 from refusals.catalog.model import CatalogModel, CatalogSettings, Refusal
 from refusals.catalog.paths import page_path
 from refusals.catalog.plain_links import with_plain_links
@@ -20,7 +20,7 @@ class WireForm(Struct, frozen=True, kw_only=True):
 
     `message`, `landed`, `procedure` and `headers` are templates for `messages.fill`, and `fix` for
     `messages.fill_given`. `shows_code` says that the text needs a line for the code. `pointer` is its last line, which
-    may be empty.
+    may be empty. `escapes` has each template with a placeholder between marks, and what to escape in those values.
     """
 
     id: str
@@ -42,6 +42,7 @@ class WireForm(Struct, frozen=True, kw_only=True):
     fields: tuple[str, ...]
     headers: dict[str, str]
     pointer: str
+    escapes: dict[str, dict[str, str]] = {}
 
     @property
     def required_values(self) -> list[str]:
@@ -67,7 +68,7 @@ def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
     pointer = pointer_line(catalog.settings, entry)
     address_of = partial(_address_on_the_wire, catalog)
     landed = entry.landed and entry.landed.strip()
-    return WireForm(
+    form = WireForm(
         id=entry.id,
         name=entry.name,
         code=entry.code,
@@ -88,6 +89,16 @@ def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
         headers={name: template.strip() for name, template in entry.headers.items()},
         pointer=pointer,
     )
+    return structs.replace(form, escapes=_escapes(form))
+
+
+def _escapes(form: WireForm) -> dict[str, dict[str, str]]:
+    escapes = {}
+    for template in (form.message, form.landed or "", *form.fix, *form.procedure):
+        escapes[template] = quoting.marks_to_escape(template, quoting.IN_SENTENCES)
+    for template in form.headers.values():
+        escapes[template] = quoting.marks_to_escape(template, quoting.IN_HEADERS)
+    return {template: marks for template, marks in escapes.items() if marks}
 
 
 def pointer_line(settings: CatalogSettings, entry: Refusal) -> str:

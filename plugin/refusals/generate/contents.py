@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from refusals.catalog import links
+from refusals.catalog import links, quoting
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.wire import WireForm, wire_form
 from refusals.diagnostics import Finding, Problem, error, visible
@@ -13,18 +13,20 @@ from refusals.guide.lookup import WHOLE, Hit
 from refusals.guide.source import FolderSource
 
 # The value of one key of `_Entry`, which both files in `fixed/` declare.
-EntryValue = str | int | tuple[str, ...] | dict[str, str]
+EntryValue = str | int | tuple[str, ...] | dict[str, str] | dict[str, dict[str, str]]
 
+_NO_SUCH_ID = 'The guide has no entry or section "{ids}". Ask with no id to list what there is.'
 NOT_IN_GUIDE: dict[str, EntryValue] = {
     "title": "Not in the guide",
-    "message": 'The guide has no entry or section "{ids}". Ask with no id to list what there is.',
+    "message": _NO_SUCH_ID,
+    "escapes": {_NO_SUCH_ID: quoting.marks_to_escape(_NO_SUCH_ID, quoting.IN_SENTENCES)},
     "code": "unknown_entry",
     "status": 404,
     "shows_code": True,
 }
 _ENTRY_KEYS = (
     *("title", "code", "shows_code", "type", "status", "message", "does_not_mean", "landed", "fix", "procedure"),
-    *("unlocks", "locks", "retry", "fields", "headers", "pointer"),
+    *("unlocks", "locks", "retry", "fields", "headers", "pointer", "escapes"),
 )
 
 

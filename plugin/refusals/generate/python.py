@@ -82,7 +82,7 @@ def _literal(value: EntryValue) -> str:
     if isinstance(value, str):
         return string(value)
     if isinstance(value, dict):
-        return _joined("{", [f"{string(name)}: {string(text)}" for name, text in value.items()], "}")
+        return _joined("{", [f"{string(name)}: {_literal(item)}" for name, item in value.items()], "}")
     if isinstance(value, tuple) and len(value) == 1:
         return f"({string(value[0])},)"
     if isinstance(value, tuple):

@@ -84,7 +84,7 @@ def _literal(value: EntryValue) -> str:
     if isinstance(value, str):
         return string(value)
     if isinstance(value, dict):
-        return bracketed("{", [f"{_property(name)}: {string(text)}" for name, text in value.items()], "}", _INDENT)
+        return bracketed("{", [f"{_property(name)}: {_literal(item)}" for name, item in value.items()], "}", _INDENT)
     if isinstance(value, tuple):
         return _array(value)
     return to_json(value)

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from refusals.diagnostics import Problem
 from refusals.guide.answers import Guide
-from refusals.refused import Refused, inline
+from refusals.refused import Refused, quoted
 
 DESCRIPTION = (
     "Reads this tool's manual. Pass the ids that a refusal names, or a question in `ask`. "
@@ -42,7 +42,7 @@ def checked_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any
     """Raises `Refused`. The SDK would silently drop a misspelled `id`, and answer with the list of contents."""
     for name in arguments:
         if name not in tool.parameters["properties"]:
-            raise Refused("bad_argument", f'guide has no argument "{inline(name)}". {_ARGUMENTS_HINT}')
+            raise Refused("bad_argument", f"guide has no argument {quoted(name)}. {_ARGUMENTS_HINT}")
     try:
         return tool.fn_metadata.validate_arguments(dict(arguments))
     except ValidationError:

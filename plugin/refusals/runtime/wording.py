@@ -6,13 +6,18 @@ from typing import Any
 from refusals.catalog import messages
 from refusals.catalog.wire import WireForm
 from refusals.diagnostics import nearest
-from refusals.refused import LABELS, Advice, Refused, for_header, inline, safe_header, with_advice
+from refusals.refused import LABELS, Advice, Refused, escaped, for_header, safe_header, short_text, with_advice
 
 
 def refusal_from(form: WireForm, values: Mapping[str, Any]) -> Refused:
     """Fill in an entry's text. Raises `TypeError` unless `values` are its placeholders and fields."""
     _check_values(form, values)
-    shown = {name: inline(value) for name, value in values.items()}
+    texts = {name: short_text(value) for name, value in values.items()}
+
+    def shown_in(template: str) -> dict[str, str]:
+        marks = form.escapes.get(template, {})
+        return {name: escaped(text, marks.get(name, "")) for name, text in texts.items()}
+
     advice = Advice(
         id=form.id,
         type=form.type,
@@ -21,23 +26,23 @@ def refusal_from(form: WireForm, values: Mapping[str, Any]) -> Refused:
         protocol=form.is_protocol_error,
         pointer=form.pointer,
         does_not_mean=form.does_not_mean,
-        landed=form.landed and messages.fill(form.landed, shown).strip(),
-        fix=tuple(messages.fill_given(text, shown).strip() for text in form.fix),
-        procedure=tuple(messages.fill(step, shown).strip() for step in form.procedure),
+        landed=form.landed and messages.fill(form.landed, shown_in(form.landed)).strip(),
+        fix=tuple(messages.fill_given(text, shown_in(text)).strip() for text in form.fix),
+        procedure=tuple(messages.fill(step, shown_in(step)).strip() for step in form.procedure),
         unlocks=form.unlocks,
         locks=form.locks,
         retry=form.retry,
     )
     advice = advice._replace(lines=tuple(_advice_lines(form, advice)))
     fields = {name: values[name] for name in form.fields}
-    refused = with_advice(form.code, messages.fill(form.message, shown), fields, advice)
+    refused = with_advice(form.code, messages.fill(form.message, shown_in(form.message)), fields, advice)
     for name, template in form.headers.items():
-        refused.headers[name] = _header_value(template, values)
+        refused.headers[name] = _header_value(template, values, form.escapes.get(template, {}))
     return refused
 
 
-def _header_value(template: str, values: Mapping[str, Any]) -> str:
-    texts = {name: for_header(values[name]) for name in messages.placeholders(template)}
+def _header_value(template: str, values: Mapping[str, Any], marks: Mapping[str, str]) -> str:
+    texts = {name: for_header(values[name], marks.get(name, "")) for name in messages.placeholders(template)}
     return safe_header(messages.fill(template, texts))
 
 

@@ -43,6 +43,8 @@ class _Entry:
     fields: tuple[str, ...] = ()
     headers: Mapping[str, str] = dataclasses.field(default_factory=dict)
     pointer: str = ""
+    # For each template, the characters with which a value could close the marks around its placeholder.
+    escapes: Mapping[str, Mapping[str, str]] = dataclasses.field(default_factory=dict)
 
 
 class Refused(Exception):
@@ -52,16 +54,21 @@ class Refused(Exception):
     _generated_by_refusals = True
 
     def __init__(self, entry: _Entry, values: Mapping[str, object]) -> None:
-        shown = {name: _inline(value) for name, value in values.items() if value is not _NOT_GIVEN}
+        texts = {name: _short_text(value) for name, value in values.items() if value is not _NOT_GIVEN}
+
+        def shown_in(template: str) -> dict[str, str]:
+            marks = entry.escapes.get(template, {})
+            return {name: _escaped(text, marks.get(name, "")) for name, text in texts.items()}
+
         self.code = entry.code
-        self.message = _fill(entry.message, shown)
+        self.message = _fill(entry.message, shown_in(entry.message))
         self.status = entry.status or 400
         self.fields: dict[str, Any] = {name: values[name] for name in entry.fields}
-        self.headers = {name: _header(template, values) for name, template in entry.headers.items()}
+        self.headers = {name: _header(entry, template, values) for name, template in entry.headers.items()}
         self.does_not_mean = entry.does_not_mean
-        self.landed = entry.landed and _fill(entry.landed, shown).strip()
-        self.fix = tuple(_fill_given(text, shown).strip() for text in entry.fix)
-        self.procedure = tuple(_fill(step, shown).strip() for step in entry.procedure)
+        self.landed = entry.landed and _fill(entry.landed, shown_in(entry.landed)).strip()
+        self.fix = tuple(_fill_given(text, shown_in(text)).strip() for text in entry.fix)
+        self.procedure = tuple(_fill(step, shown_in(step)).strip() for step in entry.procedure)
         self.unlocks = entry.unlocks
         self.locks = entry.locks
         self.retry = entry.retry
@@ -170,13 +177,20 @@ def _list_item(marker: str, text: str) -> str:
     return marker + text.replace("\n", "\n" + " " * len(marker))
 
 
-def _inline(value: object) -> str:
-    """Write a value for use in a sentence: on one line, never blank, and visibly cut if it is long."""
+def _short_text(value: object) -> str:
+    """Write a value as text that is never blank, and visibly cut if it is long."""
     data = _as_json(value)
     text = _non_blank_text(data)
     if isinstance(data, list) and not any(isinstance(item, dict | list) for item in data):
         text = ", ".join(_non_blank_text(item) for item in data) or "(none)"
-    return _escape_invisible(_truncate(text, _VALUE_LENGTH))
+    return _truncate(text, _VALUE_LENGTH)
+
+
+def _escaped(text: str, marks: str) -> str:
+    """Escape, as JSON does, invisible characters and each of `marks`."""
+    # A backslash before any other mark would not stop it in Markdown or in a shell.
+    escapes = {mark: "\\" + mark if mark in '"\\' else "\\u" + mark.encode("utf-16-be").hex() for mark in marks}
+    return _escape_invisible(text.translate(str.maketrans(escapes)))
 
 
 def _non_blank_text(data: object) -> str:
@@ -186,16 +200,22 @@ def _non_blank_text(data: object) -> str:
     return _to_text(data) if is_readable else _to_json(data)
 
 
-def _header(template: str, values: Mapping[str, object]) -> str:
+def _header(entry: _Entry, template: str, values: Mapping[str, object]) -> str:
     """Fill in a header. All but printable ASCII is percent-encoded, so that no value can add a line."""
+    marks = entry.escapes.get(template, {})
     texts = {}
     for name, value in values.items():
         data = _as_json(value)
         items = data if isinstance(data, list) else [data]
-        texts[name] = ", ".join(_to_text(item) for item in items)
+        escapes = str.maketrans({mark: _percent_encoded(mark) for mark in marks.get(name, "")})
+        texts[name] = ", ".join(_to_text(item) for item in items).translate(escapes)
     text = _fill(template, texts)[:_HEADER_LENGTH]
-    encoded = _NOT_PRINTABLE_ASCII.sub(lambda found: "%" + found[0].encode().hex("%").upper(), text)
+    encoded = _NOT_PRINTABLE_ASCII.sub(lambda found: _percent_encoded(found[0]), text)
     return encoded[:_HEADER_LENGTH].strip()
+
+
+def _percent_encoded(character: str) -> str:
+    return "%" + character.encode().hex("%").upper()
 
 
 def _evidence_block(fields: Mapping[str, object]) -> str:

@@ -32,6 +32,8 @@ interface _Entry {
   fields?: string[];
   headers?: Record<string, string>;
   pointer?: string;
+  /** For each template, the characters with which a value could close the marks around its placeholder. */
+  escapes?: Record<string, Record<string, string>>;
   requiredValues?: string[];
   optionalValues?: string[];
 }
@@ -59,20 +61,21 @@ export class Refused extends Error {
   constructor(entry: _Entry, given: object = {}) {
     super();
     const values = _takeValues(entry, given);
-    const shown = _mapValues(values, _inline);
+    const texts = _mapValues(values, _shortText);
+    const shownIn = (template: string) => _mapValues(_escapeMarks(entry, template, texts, _asInJson), _escapeInvisible);
     const headers = Object.entries(entry.headers ?? {});
     this.#entry = entry;
     this.#fields = new Map((entry.fields ?? []).map((name) => [name, values.get(name)]));
     this.name = "Refused";
     this.code = entry.code ?? null;
-    this.detail = _fill(entry.message, shown);
+    this.detail = _fill(entry.message, shownIn(entry.message));
     this.status = entry.status ?? 400;
     this.fields = Object.fromEntries(this.#fields);
-    this.headers = Object.fromEntries(headers.map(([name, template]) => [name, _header(template, values)]));
+    this.headers = Object.fromEntries(headers.map(([name, template]) => [name, _header(entry, template, values)]));
     this.doesNotMean = entry.doesNotMean ?? [];
-    this.landed = entry.landed ? _strip(_fill(entry.landed, shown)) : null;
-    this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shown)));
-    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shown)));
+    this.landed = entry.landed ? _strip(_fill(entry.landed, shownIn(entry.landed))) : null;
+    this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shownIn(text))));
+    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shownIn(step))));
     this.unlocks = entry.unlocks ?? [];
     this.locks = entry.locks ?? [];
     this.retry = entry.retry ?? null;
@@ -192,14 +195,34 @@ function _listItem(marker: string, text: string): string {
   return marker + text.replace(/\n/g, "\n" + " ".repeat(marker.length));
 }
 
-/** Writes a value for use in a sentence: on one line, never blank, and visibly cut if it is long. */
-function _inline(value: unknown): string {
+/** Writes a value as text that is never blank, and visibly cut if it is long. */
+function _shortText(value: unknown): string {
   const data = _asJson(value);
   let text = _nonBlankText(data);
   if (Array.isArray(data) && !data.some((item) => Array.isArray(item) || item instanceof Map)) {
     text = data.map(_nonBlankText).join(", ") || "(none)";
   }
-  return _escapeInvisible(_truncate(text, _VALUE_LENGTH));
+  return _truncate(text, _VALUE_LENGTH);
+}
+
+/** Returns the texts for one template, none of which can close the marks around its placeholder. */
+function _escapeMarks(
+  entry: _Entry,
+  template: string,
+  texts: Map<string, string>,
+  escape: (mark: string) => string,
+): Map<string, string> {
+  const escaped = new Map(texts);
+  for (const [name, marks] of Object.entries(entry.escapes?.[template] ?? {})) {
+    const text = texts.get(name);
+    if (text) escaped.set(name, Array.from(text, (found) => (marks.includes(found) ? escape(found) : found)).join(""));
+  }
+  return escaped;
+}
+
+/** A backslash before any other mark would not stop it in Markdown or in a shell. */
+function _asInJson(mark: string): string {
+  return mark === '"' || mark === "\\" ? "\\" + mark : _unicodeEscapes(mark);
 }
 
 function _nonBlankText(data: _Json): string {
@@ -209,13 +232,17 @@ function _nonBlankText(data: _Json): string {
 }
 
 /** Fills in a header. All but printable ASCII is percent-encoded, so that no value can add a line. */
-function _header(template: string, values: Map<string, unknown>): string {
+function _header(entry: _Entry, template: string, values: Map<string, unknown>): string {
   const texts = _mapValues(values, (value) => {
     const data = _asJson(value);
     return Array.isArray(data) ? data.map(_toText).join(", ") : _toText(data);
   });
-  const encoded = _fill(template, texts).replace(/[^ -~]+/g, encodeURIComponent);
-  return encoded.slice(0, _HEADER_LENGTH).trim();
+  const text = _fill(template, _escapeMarks(entry, template, texts, _percentEncoded));
+  return text.replace(/[^ -~]+/g, _percentEncoded).slice(0, _HEADER_LENGTH).trim();
+}
+
+function _percentEncoded(text: string): string {
+  return encodeURIComponent(text).replace(/'/g, "%27");
 }
 
 /** Writes the fields as fenced JSON, one on each line, so that no value can start a line or close the fence. */
