@@ -119,7 +119,7 @@ class Step(Call, frozen=True, kw_only=True):
         key("An expression. The step is sent again until it is true, within the executor's `timeout`."),
     ] = None
     repeat: Annotated[int, Meta(ge=1), key("How many times to send it.", limit=limits.REPEAT)] = 1
-    note: Annotated[str | None, key("A sentence for the page.")] = None
+    note: Annotated[str | None, key("A sentence for the page.", prose=True)] = None
     where: Location = NOWHERE
 
 

@@ -25,6 +25,7 @@ def key(
     deferred: bool = False,
     keeps_null: bool = False,
     omit: tuple[str, ...] = (),
+    prose: bool = False,
     markdown: bool = False,
     is_kind: bool = False,
     goes_with: tuple[str, ...] = (),
@@ -40,7 +41,8 @@ def key(
         deferred: The value may be a variable, which is filled in only when the executor runs.
         keeps_null: `null` is a value of its own, and not the same as leaving the key out.
         omit: Keys of the nested model that are not legal here.
-        markdown: The value is Markdown, or a list of Markdown texts.
+        prose: The value is words for a reader, so a comment that cuts it short is reported.
+        markdown: The value is prose in Markdown, or a list of such texts.
         is_kind: This key of a step says what kind of step it is, as `tool` and `request` do.
         goes_with: The kinds of step on which this key is legal.
         one_of: The name of a group of keys that exclude each other.
@@ -53,6 +55,7 @@ def key(
         "deferred": deferred,
         "keeps_null": keeps_null,
         "omit": omit,
+        "prose": prose or markdown,
         "markdown": markdown,
         "is_kind": is_kind,
         "goes_with": goes_with,

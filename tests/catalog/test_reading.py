@@ -201,3 +201,38 @@ def test_an_entry_lists_its_markdown_with_the_body_last(make_catalog, path, keys
     catalog, _ = load_catalog(make_catalog({path: f"title: T\n{keys}"}))
     (entry,) = catalog.entries.values()
     assert entry.markdown == pieces
+
+
+@pytest.mark.parametrize(
+    ("line", "whole"),
+    [
+        ("fix: Tell the lead in #ap-team. Do not pay it.", "Tell the lead in #ap-team. Do not pay it."),
+        ("why: It was posted to #general", "It was posted to #general"),
+        ("fix: [Wait., Ask #billing.\n  ]", "Ask #billing."),
+        ("does_not_mean:\n  - That the # key is broken.", "That the # key is broken."),
+        ("fields:\n  colour: A value such as #fff", "A value such as #fff"),
+        ("fix: Tell the lead in\n  #ap-team today.", "Tell the lead in #ap-team today."),
+        ("examples:\n- skip: Needs the #staging server", "Needs the #staging server"),
+    ],
+)
+def test_a_sentence_that_a_hash_cuts_short_is_a_warning(make_catalog, line, whole):
+    _, findings = load_catalog(make_catalog({"refusals/a.yml": f"title: A\nskip: No server.\n{line}\n"}))
+    [finding] = [finding for finding in findings if finding.code == "yaml_syntax"]
+    assert (finding.severity, finding.fix.splitlines()[-1]) == ("warning", f'"{whole}"')
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fix: Tell the lead. # Agreed in March",
+        "fix: Tell the lead. #TODO ask again.",
+        "fix: Tell the lead # Agreed in March.",
+        "fix: Tell the lead # or not",
+        "fix: Tell the lead\n#why: Not yet.",
+        'fix: "Ask in #billing" #checked',
+        "landed: nothing #checked",
+        "code: no order #as it is sent.",
+    ],
+)
+def test_a_comment_after_a_whole_value_is_not_reported(make_catalog, line):
+    entry_of(make_catalog({"refusals/a.yml": f"title: A\nskip: No server.\n{line}\n"}))

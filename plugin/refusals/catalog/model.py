@@ -58,7 +58,7 @@ class Example(Struct, frozen=True, kw_only=True):
 
     noun: ClassVar[str] = "an example"
 
-    title: Annotated[str | None, key("What the example shows.")] = None
+    title: Annotated[str | None, key("What the example shows.", prose=True)] = None
     executor: Executors = ()
     given: Given = ()
     files: Files = {}
@@ -69,10 +69,12 @@ class Example(Struct, frozen=True, kw_only=True):
     calls: Annotated[Many[Step], key("A topic's calls, which must all succeed.")] = ()
     other_codes: Annotated[Many[Words], key("Other codes that the same reply carries, or `any`.")] = ()
     status: Annotated[HttpStatus | None, key("Replaces the entry's `status` for this example.")] = None
-    message: Annotated[str | None, key("Replaces the entry's `message` for this example.", check="message")] = None
-    contains: Annotated[Many[Words], key("Replaces the entry's `contains` for this example.")] = ()
+    message: Annotated[
+        str | None, key("Replaces the entry's `message` for this example.", check="message", prose=True)
+    ] = None
+    contains: Annotated[Many[Words], key("Replaces the entry's `contains` for this example.", prose=True)] = ()
     refused_if: RefusedIf = None
-    skip: Annotated[str | None, key("Why this example cannot be run.", check="reason")] = None
+    skip: Annotated[str | None, key("Why this example cannot be run.", check="reason", prose=True)] = None
     given_fixtures: tuple[Fixture, ...] = ()
     where: Location = NOWHERE
 
@@ -136,14 +138,14 @@ class Entry(Struct, frozen=True, kw_only=True):
     family: ClassVar[Literal["refusal", "topic"]]
     noun: ClassVar[str]
 
-    title: Annotated[Words, key("What the entry is about, in a few words.")]
+    title: Annotated[Words, key("What the entry is about, in a few words.", prose=True)]
     body: Annotated[str | None, key("Markdown. In a .md file, the text after the front matter.", markdown=True)] = None
     see: Annotated[Many[Words], key("Ids of related entries, with an optional #section.")] = ()
     tags: Annotated[Many[Words], key("Words that readers can filter the index by.")] = ()
     since: Annotated[str | None, key("The version or date in which it was added.")] = None
     aliases: Annotated[Many[Name], key("Former names. Their URLs keep working.")] = ()
     retired: Annotated[Retired | None, key("It no longer applies. Its page stays, and its examples do not run.")] = None
-    skip: Annotated[str | None, key("Why this entry's examples cannot be run.", check="reason")] = None
+    skip: Annotated[str | None, key("Why this entry's examples cannot be run.", check="reason", prose=True)] = None
     executor: Executors = ()
     given: Given = ()
     refused_if: RefusedIf = None
@@ -214,8 +216,12 @@ class Refusal(Entry, frozen=True, kw_only=True):
         str | None, key("The problem type URI. Default: base_url + refusal/<name>. null: it has none.", check="uri")
     ] = None
     status: Annotated[HttpStatus | None, key("The HTTP status, checked on HTTP replies.")] = None
-    message: Annotated[str | None, key("The exact message. {name} matches any non-empty text.", check="message")] = None
-    contains: Annotated[Many[Words], key("Text that the reply must contain, if you do not control the message.")] = ()
+    message: Annotated[
+        str | None, key("The exact message. {name} matches any non-empty text.", check="message", prose=True)
+    ] = None
+    contains: Annotated[
+        Many[Words], key("Text that the reply must contain, if you do not control the message.", prose=True)
+    ] = ()
     kind: Annotated[
         Literal["slip", "finding", "detour", "reclassify"],
         key(
@@ -232,7 +238,7 @@ class Refusal(Entry, frozen=True, kw_only=True):
     ] = "tool"
     why: Annotated[str | None, key("Why the tool refuses, in Markdown.", markdown=True)] = None
     fix: Annotated[Many[Words], key("What to do about it, in Markdown. A list gives alternatives.", markdown=True)] = ()
-    landed: Annotated[Words | None, key("`nothing`, or a sentence that says what was applied.")] = None
+    landed: Annotated[Words | None, key("`nothing`, or a sentence that says what was applied.", prose=True)] = None
     retry: Annotated[
         Literal["never", "after_fix", "later"] | None,
         key(
@@ -240,8 +246,10 @@ class Refusal(Entry, frozen=True, kw_only=True):
             "`later`: wait, then call again. With `never` or `later`, an example may leave out `after`."
         ),
     ] = None
-    does_not_mean: Annotated[Many[Words], key("Wrong conclusions that a reader could easily draw.")] = ()
-    fields: Annotated[dict[str, str], key("The data that the refusal carries: each name, with its description.")] = {}
+    does_not_mean: Annotated[Many[Words], key("Wrong conclusions that a reader could easily draw.", prose=True)] = ()
+    fields: Annotated[
+        dict[str, str], key("The data that the refusal carries: each name, with its description.", prose=True)
+    ] = {}
     headers: Annotated[
         dict[str, Words],
         key("HTTP headers of the refusal, each with its text. {name} matches any non-empty text.", check="headers"),
@@ -288,8 +296,8 @@ class CatalogSettings(Struct, frozen=True, kw_only=True):
     noun: ClassVar[str] = "catalog.yml"
 
     format_version: Annotated[int, Meta(ge=1), key("The version of the catalog format.")] = FORMAT_VERSION
-    title: Annotated[Words, key("The name of the tool or API.")] = "Errors"
-    summary: Annotated[str | None, key("What the tool does, in a sentence.")] = None
+    title: Annotated[Words, key("The name of the tool or API.", prose=True)] = "Errors"
+    summary: Annotated[str | None, key("What the tool does, in a sentence.", prose=True)] = None
     base_url: Annotated[str | None, key("The site's permanent public address. Type URIs are made from it.")] = None
     executor: Annotated[Many[Words], key("The default executor for entries. Optional if there is only one.")] = ()
     executors: Annotated[dict[str, ExecutorConfig], key("The ways to call the tool, each under a name.")] = {}

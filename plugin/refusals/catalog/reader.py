@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import inspect as mi
 
-from refusals.catalog import reader_hints, shapes
+from refusals.catalog import reader_hints, shapes, yaml_comments
 from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
 from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
@@ -193,6 +193,8 @@ class Reader:
         value = self.read(node, info.type, key, options.get("omit", omit))
         if value is INVALID or value is None:
             return value
+        if "prose" in options:
+            self.findings += yaml_comments.check_sentences(node, self.where(node))
         if "limit" in options and value > options["limit"]:
             message = f"`{key}` is {value:,}, and the limit is {options['limit']:,}"
             fix = "configure the tool with a lower threshold for its examples."

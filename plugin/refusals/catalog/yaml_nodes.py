@@ -17,6 +17,7 @@ _ALLOWED_TAGS = {None, *_JSON_TAGS}
 # Comments that were probably meant as text: `title: See #12`, and `pointer: #/age`.
 _TEXT_AS_COMMENT_AFTER_VALUE = re.compile(r"\s+(?P<comment>#[/\d])")
 _TEXT_AS_COMMENT_AFTER_KEY = re.compile(r"\s*(?P<comment>#[^\s#])")
+_COMMENT = re.compile(r"\s+(?P<comment>#.*)")
 
 
 class Node(Struct, gc=False):
@@ -30,6 +31,8 @@ class Node(Struct, gc=False):
     # Its size and its levels of nesting, with every alias written out.
     size: int = limits.NODE_WEIGHT
     height: int = 0
+    # The comment that ends a plain scalar, from its #.
+    comment: str = ""
 
     @property
     def is_null(self) -> bool:
@@ -155,6 +158,7 @@ class _Composer:
             node = Node(event.value, line, column, plain, limits.NODE_WEIGHT + len(event.value))
             if plain and self._has_comments:
                 self._check_comment_after(event)
+                node.comment = self._comment_after(event)
         else:
             if depth + 1 > limits.DEPTH:
                 raise self.too_deep(line, column)
@@ -246,6 +250,23 @@ class _Composer:
             raise YamlSyntaxError(
                 "an unquoted # starts a comment", end.line + 1, end.column + found.start("comment") + 1
             )
+
+    def _comment_after(self, event: Any) -> str:
+        """Return the comment on the scalar's last line, or on an indented next line, where its text could go on."""
+        rest = self._rest_of_line(event)
+        next_number = event.end_mark.line + 1
+        if not rest.strip() and next_number < len(self._lines):
+            next_line = self._lines[next_number]
+            first_line = self._lines[event.start_mark.line]
+            # That line starts with the scalar's key or dash, or else with the scalar itself.
+            if _indent(next_line) >= min(_indent(first_line) + 1, event.start_mark.column):
+                rest = next_line
+        found = _COMMENT.match(rest)
+        return found["comment"].rstrip() if found else ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 def _merge_sources(key: Node, value: Node) -> Pairs:
