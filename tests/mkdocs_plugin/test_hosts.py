@@ -50,9 +50,30 @@ def test_macros_still_work_on_ordinary_pages_and_their_markdown_versions(build, 
 
 
 def test_a_page_that_another_plugin_encrypts_gets_no_markdown_version(build, tmp_path):
-    cipher = "def on_page_content(html, page, **_):\n    return html.encode().hex() if page.meta else html"
+    cipher = (
+        "def on_page_content(html, page, **_):\n    return html.encode().hex() if 'password' in page.meta else html"
+    )
     files = {"encryptcontent.py": cipher, "docs/private.md": "---\npassword: x\n---\n# Private\n\nLaunch at dawn."}
     site = build(tmp_path, files, hooks=["encryptcontent.py"], plugins=["refusals"], theme="mkdocs")
     assert not site.failed, site.log
     assert [path for path in site.files() if b"Launch at dawn" in (site.folder / path).read_bytes()] == []
     assert "refusal/stale.md" in site.text("llms.txt")
+
+
+@pytest.mark.parametrize(
+    "cipher",
+    [
+        "def on_page_content(html, **_):\n    return html.encode().hex()",
+        # As mkdocs-encryptcontent does it, after the search plugin has read the page.
+        "def on_page_context(context, page, **_):\n    page.content = page.content.encode().hex()",
+    ],
+    ids=["content", "context"],
+)
+def test_no_file_gives_away_an_entry_that_another_plugin_encrypts(build, tmp_path, cipher):
+    files = {"encryptcontent.py": cipher, "docs/index.md": None}
+    site = build(tmp_path, files, hooks=["encryptcontent.py"], plugins=["refusals"])
+    assert not site.failed, site.log
+    assert b"Your copy is old".hex() in site.text("refusal/stale/index.html")
+    for words in ("Your copy is old", "has moved on", "xylophone", "How edits are applied"):
+        assert site.files_with(words) == []
+    assert {"llms.txt", "index.html"} <= site.files()

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from refusals.calls import Call, Step
 from refusals.catalog import fixtures, prose, values, yaml_repair
+from refusals.catalog.markdown_comments import without_comments
 from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.catalog.yaml_nodes import Node, Pairs
@@ -61,7 +62,7 @@ def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tu
             findings.append(error("duplicate_key", entry.where.at("body"), message, "keep one of the two."))
         entry = _with_body(entry, parts)
     entry = structs.replace(entry, name=name, path=path)
-    return _complete_entry(entry, settings), findings
+    return _complete_entry(_without_comments(entry), settings), findings
 
 
 def yaml_part(text: str, path: str) -> str:
@@ -119,6 +120,24 @@ def _with_body(entry: Entry, parts: _FileParts) -> Entry:
     first_line = parts.yaml.count("\n") + 2
     where = structs.replace(entry.where, keys=entry.where.keys | {"body": (first_line, 1)})
     return structs.replace(entry, body=parts.body, where=where)
+
+
+def _without_comments(entry: Entry) -> Entry:
+    """Comments go as the entry is read, so that no output can have them."""
+    pieces = entry.markdown
+    page = "\n\n".join(text for _, text in pieces)
+    kept: dict[str, list[str]] = {key: [] for key, _ in pieces}
+    for key, text in pieces:
+        shown = without_comments(text, page)
+        if shown != text:
+            shown = shown.strip("\n").rstrip()
+        if shown:
+            kept[key].append(shown)
+    changes: dict[str, tuple[str, ...] | str | None] = {}
+    for key, texts in kept.items():
+        is_list = isinstance(getattr(entry, key), tuple)
+        changes[key] = tuple(texts) if is_list else "".join(texts) or None
+    return structs.replace(entry, **changes)
 
 
 def _complete_entry(entry: Entry, settings: CatalogSettings) -> Entry:

@@ -5,8 +5,6 @@ from collections.abc import Callable
 
 from refusals.catalog import prose
 
-# Stands for each character of code while the links are looked for.
-_CODE = "\0"
 _DESTINATION = r"(?: <[^<>\n]*> | (?: [^\s()<>] | \([^\s()]*\) )+ )"
 _TITLE = r"""(?: \s+ (?: "[^"\n]*" | '[^'\n]*' ) )?"""
 _DEFINITION = re.compile(
@@ -29,7 +27,7 @@ def with_plain_links(text: str, address_of: Callable[[str], str] = str) -> str:
         return text
     definitions: dict[str, str] = {}
     used: set[str] = set()
-    for found in _DEFINITION.finditer(_masked(text)):
+    for found in _DEFINITION.finditer(prose.masked(text)):
         definitions.setdefault(_label(text, found, "label"), _group(text, found, "destination"))
 
     def rewrite_link(found: re.Match[str]) -> str:
@@ -58,16 +56,10 @@ def with_plain_links(text: str, address_of: Callable[[str], str] = str) -> str:
     return _replace(_DEFINITION, rewritten, drop_if_used)
 
 
-def _masked(text: str) -> str:
-    """Return a text of the same length with its code masked, so that a link's words may have code in them."""
-    is_prose = prose.outside_code(text.replace(_CODE, " "), lambda part: _CODE * len(part))
-    return "".join(character if mark == _CODE else _CODE for character, mark in zip(text, is_prose, strict=False))
-
-
 def _replace(pattern: re.Pattern[str], text: str, replacement: Callable[[re.Match[str]], str]) -> str:
     parts = []
     position = 0
-    for found in pattern.finditer(_masked(text)):
+    for found in pattern.finditer(prose.masked(text)):
         parts += [text[position : found.start()], replacement(found)]
         position = found.end()
     return "".join(parts) + text[position:]

@@ -55,6 +55,8 @@ _LINK_END = re.compile(r"\]\([^)]*\)")
 _LATIN_LETTER = re.compile("[A-Za-z]")
 _PUNCTUATION = re.compile(r"[^\w\s-]")
 _SEPARATORS = re.compile(r"[-\s]+")
+# Stands for each character of code in a masked text.
+_MASK = "\0"
 # What can be the address of a section, and the name of its file.
 SECTION_ID = re.compile(r"\w[\w.-]{0,79}")
 
@@ -137,6 +139,12 @@ def _outside_code_spans(text: str, change: Callable[[str], str]) -> str:
         position = span.end()
     parts.append(change(text[position:]))
     return "".join(parts)
+
+
+def masked(text: str) -> str:
+    """Return a text of the same length with its code masked, for a search whose match may have code inside it."""
+    is_prose = outside_code(text.replace(_MASK, " "), lambda part: _MASK * len(part))
+    return "".join(character if mark == _MASK else _MASK for character, mark in zip(text, is_prose, strict=False))
 
 
 def rewrite_links(text: str, change: Callable[[str], str]) -> str:

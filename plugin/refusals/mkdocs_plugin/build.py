@@ -19,7 +19,7 @@ from refusals.mkdocs_plugin.i18n import Languages
 from refusals.mkdocs_plugin.last_site import LastSite
 from refusals.mkdocs_plugin.mount import DeferredFile, EntryKey, Mount, PageFile, PreparedCatalog
 from refusals.mkdocs_plugin.page import CatalogPage
-from refusals.mkdocs_plugin.page_markdown import AgentPaths, markdown_paths
+from refusals.mkdocs_plugin.page_markdown import AgentPaths, is_hidden, markdown_paths
 from refusals.mkdocs_plugin.prefetch import Prefetcher
 from refusals.mkdocs_plugin.serve_errors import ErrorNotices
 from refusals.mkdocs_plugin.site_paths import SitePaths
@@ -211,16 +211,24 @@ class SiteBuild:
         source = page.file.src_uri
         catalog_page = self.catalog_pages[source]
         catalog_page.set_metadata(page)
+        if self._paths.has_encrypting_plugin:
+            # It is the entry's message, and a theme puts it in the page's <head>, which stays readable.
+            del page.meta["description"]
         return catalog_page.to_markdown(self._page_parts.get(_PageKey(source, page.edit_url)))
+
+    def content_until_rendered(self, page: Page, html: str) -> str:
+        """Return what a catalog page holds until the theme renders it: only the text for the search, if possible."""
+        # To give the page its HTML back would undo the encryption.
+        if self._paths.has_encrypting_plugin:
+            return html
+        return self.catalog_pages[page.file.src_uri].swap_for_search_text(html)
 
     def plan_markdown_versions(self) -> None:
         """Choose the paths of the ordinary pages' Markdown versions, once no plugin will add or move a page."""
-        # A Markdown version would give away the text of a page that mkdocs-encryptcontent locks.
-        has_encryption_plugin = any("encrypt" in name for name in self._config.plugins)
-        if has_encryption_plugin or self._paths.has_llms_plugin:
+        if self._paths.has_encrypting_plugin or self._paths.has_llms_plugin:
             return
         for file in self._files.documentation_pages():
-            if file.src_uri in self.catalog_pages:
+            if file.src_uri in self.catalog_pages or (file.page and is_hidden(file.page)):
                 continue
             # The page's own source is not copied, so its path is free.
             own_path = self._paths.language_folder + file.src_uri
@@ -262,10 +270,19 @@ class SiteBuild:
             assert self._writer
             self._writer.entry_outputs.keep_working()
         else:
+            self._drop_markdown_version_if_hidden(page, html)
             links = self._ordinary_page_links(source)
         html = self.notices.insert(html, page.url)
         html = self.with_search_data(html, page.file.dest_uri)
         return theme_html.with_agent_links(html, page.file.dest_uri, links, self._templates)
+
+    def _drop_markdown_version_if_hidden(self, page: Page, html: str) -> None:
+        """A theme may mark a page `noindex`, which shows only now."""
+        if page.file.src_uri in self._agent_paths.of_ordinary_pages and is_hidden(page, html):
+            del self._agent_paths.of_ordinary_pages[page.file.src_uri]
+            assert self._writer
+            # What was rendered ahead may link to it.
+            self._writer.entry_outputs.close()
 
     def with_search_data(self, html: str, built_path: str) -> str:
         """Return a rendered page whose search box recognizes the errors of every catalog."""

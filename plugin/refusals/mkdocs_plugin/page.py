@@ -108,8 +108,9 @@ class CatalogPage:
         if self._titles:
             page.meta["title"], page.toc = self._titles
             self._titles = None
-        page.content = zlib.decompress(self._compressed_html).decode()
-        self._compressed_html = b""
+        if self._compressed_html:
+            page.content = zlib.decompress(self._compressed_html).decode()
+            self._compressed_html = b""
         if isinstance(self.planned, EntryPage) and self.is_copy and self._root:
             page.canonical_url = f"{self._root}{page_path(self.planned.entry)}/"
 

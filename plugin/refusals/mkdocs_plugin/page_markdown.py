@@ -11,11 +11,12 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 from refusals.catalog import prose
+from refusals.catalog.markdown_comments import without_comments
 from refusals.publish.commonmark import escape_text, to_commonmark
 from refusals.publish.markdown_version import llms_txt_link_line
 from refusals.publish.site_urls import Urls, is_external
 
-_LEADING_COMMENTS = re.compile(r"\A(?:<!--.*?-->\s*)+", re.DOTALL)
+_NOINDEX_TAG = re.compile(r"""<meta\b(?=[^>]*\bname=["']?robots)[^>]*\b(?:noindex|none)\b""", re.IGNORECASE)
 _SNIPPETS_EXTENSION = "pymdownx.snippets"
 # Every snippet marker, such as --8<--, holds this.
 _SNIPPET_MARK = "8<"
@@ -61,6 +62,16 @@ class AgentPaths:
         return file.dest_uri
 
 
+def is_hidden(page: Page, html: str = "") -> bool:
+    """Tell whether the site keeps a page out of its own search or out of search engines. `html` is the built page."""
+    search = page.meta.get("search")
+    if isinstance(search, dict) and search.get("exclude"):
+        return True
+    if page.meta.get("noindex") or "noindex" in str(page.meta.get("robots")).lower():
+        return True
+    return _NOINDEX_TAG.search(html) is not None
+
+
 def title_of(page: Page) -> str:
     """Return a page's title as plain text."""
     return unescape(str(page.title or page.file.name))
@@ -68,9 +79,9 @@ def title_of(page: Page) -> str:
 
 def page_markdown(page: Page, paths: AgentPaths, config: MkDocsConfig, urls: Urls) -> str:
     """Write a page's Markdown version, from its source as other plugins left it. `urls` is rooted at the site."""
-    text = to_commonmark(_with_snippets(page.markdown or "", config))
+    text = to_commonmark(without_comments(_with_snippets(page.markdown or "", config)))
     text = prose.rewrite_links(text, lambda link: _link_destination(link, page.file, paths, urls)).strip("\n")
-    heading, _, body = _LEADING_COMMENTS.sub("", text).partition("\n")
+    heading, _, body = text.partition("\n")
     if not heading.startswith("# "):
         heading = f"# {escape_text(title_of(page))}"
         body = text
@@ -83,6 +94,8 @@ def _list_of_posts(page: Page, paths: AgentPaths, urls: Urls) -> str:
     """On the index and the archives of Material's blog, the posts come from the theme and not from the Markdown."""
     lines = []
     for post in getattr(page, "posts", ()):
+        if post.file.src_uri not in paths.of_ordinary_pages:
+            continue
         link = urls.link_to(paths.path_of(post.file), markdown_paths(page.file)[0])
         lines.append(f"- [{escape_text(title_of(post))}]({link})")
     return "\n".join(lines)

@@ -271,10 +271,9 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     @event_priority(-100)
     def _swap_for_search_text(self, html: str, /, *, page: Page, **_: Any) -> str:
-        catalog_page = self._catalog_page(page)
-        if catalog_page is None:
+        if self._build is None or self._catalog_page(page) is None:
             return html
-        return catalog_page.swap_for_search_text(html)
+        return self._build.content_until_rendered(page, html)
 
     on_page_content = CombinedEvent(_fill_placeholders, _swap_for_search_text)
 

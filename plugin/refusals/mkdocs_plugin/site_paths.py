@@ -21,6 +21,8 @@ class SitePaths:
         # Such as mkdocs-llmstxt, which then writes llms.txt and the Markdown versions of ordinary pages.
         llms_plugins = [plugin for name, plugin in config.plugins.items() if "llms" in name]
         self.has_llms_plugin = bool(llms_plugins)
+        # Such as mkdocs-encryptcontent, which locks HTML pages and no other file.
+        self.has_encrypting_plugin = any("encrypt" in name for name in config.plugins)
         self._llms_plugin_files = set()
         for plugin in llms_plugins:
             # A hook is a module, and has no options.

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.plugins import get_plugin_logger
 from mkdocs.structure.files import Files
 from mkdocs.structure.pages import Page
 from msgspec import structs
 
+from refusals.catalog.paths import page_path
 from refusals.files import unwritable
 from refusals.mkdocs_plugin.mount import EntryKey, Mount
 from refusals.mkdocs_plugin.page_markdown import AgentPaths, page_markdown, title_of
@@ -20,6 +22,11 @@ from refusals.publish.commonmark import escape_text
 from refusals.publish.site_urls import FULL_TEXT, MOVED_FULL_TEXT, Urls
 from refusals.publish.static_files import EntryOutput, EntryRenderer
 from refusals.publish.templating import Templates
+
+log = get_plugin_logger("refusals")
+
+# An attribute of the title in entry.html. A page that still has it can be read by anyone.
+_MARK_OF_TITLE = b"data-refusals-id"
 
 
 class SiteWriter:
@@ -66,16 +73,31 @@ class SiteWriter:
             if file is None or file.page is None:
                 continue
             self._write_page_markdown(file.page, paths)
-            if paths:
+            # In a dirty build, only the missing file shows that a page which was not read is hidden.
+            if paths and os.path.exists(os.path.join(self._config.site_dir, paths[0])):
                 page_links.append(self._page_link(file.page, paths[0]))
 
+        readable = [mount for mount in self._mounts if not self._is_encrypted(mount)]
         # The llms.txt at the site's root lists these too. A catalog with no prefix writes that file, if there is one.
-        prefixed = [mount for mount in self._mounts if mount.source_folder]
+        prefixed = [mount for mount in readable if mount.source_folder]
         site_lists: llms.Lists = {"Catalogs": [_catalog_link(mount) for mount in prefixed], "Pages": page_links}
-        for mount in self._mounts:
+        for mount in readable:
             self._write_catalog(mount, None if mount.source_folder else site_lists)
-        if len(prefixed) == len(self._mounts):
+        if len(prefixed) == len(readable):
             self._write_site_llms_txt(site_lists)
+        for mount in self._mounts:
+            self._write_home_page(mount)
+
+    def _is_encrypted(self, mount: Mount) -> bool:
+        """Tell whether a plugin has locked any of the catalog's pages. Our other files would give its text away."""
+        if not self._paths.has_encrypting_plugin:
+            return False
+        for entry in mount.catalog.entries.values():
+            built_page = Path(self._config.site_dir, mount.built_folder, page_path(entry), "index.html")
+            if not built_page.is_file() or _MARK_OF_TITLE not in built_page.read_bytes():
+                log.info(f"{entry.id} is encrypted, so its catalog gets no Markdown, text or JSON files")
+                return True
+        return False
 
     def _write_page_markdown(self, page: Page, paths: list[str]) -> None:
         # A dirty build does not read the pages that have not changed.
@@ -122,6 +144,8 @@ class SiteWriter:
             built_path = mount.built_folder + path
             if self._paths.is_free(built_path):
                 self._write(built_path, content)
+
+    def _write_home_page(self, mount: Mount) -> None:
         home_page = f"{mount.built_folder}index.html"
         if self._paths.is_free(home_page) and self._paths.is_unwritten(home_page):
             self._write(home_page, static_files.redirect(self._templates, "index.html", "refusal/", mount.urls))
