@@ -139,3 +139,32 @@ def test_a_file_where_a_folder_is_needed_is_a_diagnostic(project, tmp_path):
     assert (ran.status, re.findall(r"error\[(\w+)", ran.err)) == (1, ["unwritable_file"])
     assert "another file is in the way" in ran.err
     assert "out/static/refusal/" in ran.err
+
+
+def test_the_manuals_commands_keep_the_sites_llms_txt_and_404_page(project, built, tmp_path, manual):
+    llmstxt = {"llmstxt": {"sections": {"Manual": ["start.md"]}, "full_output": "llms-full.txt"}}
+    theme = {"font": False, "custom_dir": "overrides"}
+    project(tmp_path, {"overrides/404.html": "Our own words."}, plugins=[llmstxt], theme=theme)
+    for _ in range(2):
+        ran = run("sh", "-ec", manual("hosts.md", "sh", "zensical build"), cwd=tmp_path)
+        assert ran.status == 0, ran.out + ran.err
+    site = built(tmp_path / "site")
+    assert "Our own words." in site.text("404.html")
+    assert "[Start]" in site.text("llms.txt")
+    assert "Install it" in site.text("llms-full.txt")
+    assert "refusal/-/llms-full.txt" in site.text("refusal/llms.txt")
+    assert site.page("refusal/stale").select_one(".rf-part link[rel=describedby]")["href"] == "../llms.txt"
+
+
+def test_an_llms_txt_among_the_sites_files_is_not_exported_over(project, tmp_path):
+    assert export(project(tmp_path, {"docs/llms.txt": "Mine"})).status == 0
+    assert [path.parent.name for path in (tmp_path / "out").rglob("llms.txt")] == ["refusal"]
+
+
+@pytest.mark.parametrize("path", ["topic/index.md", "refusal/stale.md", "catalog.json"])
+def test_a_file_of_the_site_that_the_copy_would_replace_stops_an_export(project, tmp_path, path):
+    ran = export(project(tmp_path, {f"docs/{path}": "Mine"}))
+    assert (ran.status, re.findall(r"error\[(\w+)", ran.err)) == (1, ["name_collision"])
+    assert f"docs/{path}" in ran.err
+    assert not (tmp_path / "out").exists()
+    assert export(project(tmp_path, plugins=[{"refusals": {"prefix": "errors"}}])).status == 0

@@ -129,3 +129,11 @@ def test_no_site_is_one_error_that_shows_no_password(built, site):
         assert (ran.codes, ran.status) == (["site_unreachable"], 1)
         assert "hunter2" not in ran.out
     assert check(built, "docs/").status == 2
+
+
+def test_an_excluded_entry_is_not_demanded(built, site, tmp_path):
+    project = shutil.copytree(built[0], tmp_path / "project")
+    write(project, {"catalog/refusals/internal.yml": f"title: Internal\n{OTHER_KEYS}"})
+    assert refusals("check", "--site", built[2], cwd=project).status == 1
+    write(project, {"mkdocs.yml": "plugins: [refusals]\nexclude_docs: refusal/internal.md"})
+    assert refusals("check", "--site", built[2], cwd=project).status == 0

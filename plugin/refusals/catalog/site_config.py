@@ -1,21 +1,27 @@
-"""Reads what a project's mkdocs.yml says about its catalogs. MkDocs is not imported, and no tag of the file is run."""
+"""Reads what mkdocs.yml or zensical.toml says about a project's catalogs. MkDocs is not imported, and no tag is run."""
 
 import os
-from collections.abc import Iterator, Mapping
+import tomllib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
 
 from refusals.catalog.loader import SETTINGS_FILES
-from refusals.diagnostics import Problem
-from refusals.files import read_text
+from refusals.catalog.model import CatalogModel
+from refusals.catalog.paths import page_path
+from refusals.diagnostics import Location, Problem, error
+from refusals.files import read_text, shown_path
 
 PLUGIN = "refusals"
 SITE_CONFIGS = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
 MAX_INHERIT_DEPTH = 10
 
 _USUAL_FOLDER = "catalog"
+_ZENSICAL_CONFIG = "zensical.toml"
+_EXCLUDING_SETTINGS = ("exclude_docs", "draft_docs")
 
 
 class PluginUse(NamedTuple):
@@ -39,37 +45,101 @@ def default_folder(project: Path = Path()) -> Path:
 def prefix_of(folder: Path, project: Path = Path()) -> str:
     """Return the prefix under which the project's site publishes the catalog in `folder`."""
     for use in plugin_uses(project):
-        if os.path.realpath(use.folder) == os.path.realpath(folder):
+        if _is_same_folder(use.folder, folder):
             return use.prefix
     return ""
 
 
 def plugin_uses(project: Path) -> Iterator[PluginUse]:
-    """Yield each use of the plugin in the project. A mkdocs.yml that cannot be read has none."""
-    for options in _options_of_each_use(project):
-        folder = text_of(options.get("catalog"), os.environ) or _USUAL_FOLDER
-        prefix = text_of(options.get("prefix"), os.environ).strip("/")
+    """Yield each use of the plugin in the project. A config that cannot be read has none."""
+    for options in plugin_options(project, PLUGIN):
+        folder = options.get("catalog") or _USUAL_FOLDER
+        prefix = options.get("prefix", "").strip("/")
         if "\0" not in folder:
             yield PluginUse(project / folder, f"{prefix}/" if prefix else "")
 
 
+def plugin_options(project: Path, plugin: str) -> Iterator[dict[str, str]]:
+    """Yield the options of each use of a plugin. One that is not text is empty."""
+    for config in _configs(project):
+        yield from map(_as_texts, _options_of_each_use(config, plugin))
+
+
 def text_settings(project: Path) -> dict[str, str]:
-    """Return the top-level settings of the project's site. One that is not text is empty."""
-    settings: dict[str, str] = {}
-    for nodes in reversed(list(_config_and_its_parents(project))):
-        settings |= {name: text_of(node, os.environ) for name, node in nodes.items()}
+    """Return the top-level settings of the site that an export is for. One that is not text is empty."""
+    configs = _configs(project)
+    return _as_texts(_settings(configs[-1])) if configs else {}
+
+
+def excluded_ids(catalog: CatalogModel) -> set[str]:
+    """Return the entries that a site's `exclude_docs` or `draft_docs` names. Raises `Problem`.
+
+    The site's config is looked for in the working folder, and in the folders above the catalog.
+    """
+    ids = set()
+    for project in dict.fromkeys([Path.cwd(), *catalog.folder.parents]):
+        tests = [test for config in _configs(project) for test in _exclusion_tests(config)]
+        if not tests:
+            continue
+        uses = list(plugin_uses(project))
+        prefixes = [use.prefix for use in uses if _is_same_folder(use.folder, catalog.folder)]
+        # A site that is built from an export need not list the plugin.
+        if not uses:
+            prefixes = [""]
+        for entry, prefix in product(catalog.entries.values(), prefixes):
+            if any(is_excluded(f"{prefix}{page_path(entry)}.md") for is_excluded in tests):
+                ids.add(entry.id)
+    return ids
+
+
+def _exclusion_tests(config: Path) -> Iterator[Callable[[str], bool]]:
+    settings = _settings(config, needed=_EXCLUDING_SETTINGS)
+    for name in _EXCLUDING_SETTINGS:
+        patterns = text_of(settings.get(name), os.environ)
+        if not patterns:
+            continue
+        from pathspec import GitIgnoreSpec  # Most sites exclude nothing, and need not wait for it.
+
+        try:
+            yield GitIgnoreSpec.from_lines(patterns.splitlines()).match_file
+        except ValueError as failure:
+            where = Location(shown_path(config), read_text(config, config.name), 1).find(name)
+            fix = "write each line as in a .gitignore file."
+            raise Problem(error("invalid_value", where, f"`{name}` cannot be used: {failure}", fix)) from None
+
+
+def _is_same_folder(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def _configs(project: Path) -> list[Path]:
+    """Return the file that MkDocs would read and then Zensical's own, where they exist."""
+    for_mkdocs = [project / name for name in SITE_CONFIGS if os.path.isfile(project / name)]
+    if os.path.isfile(project / _ZENSICAL_CONFIG):
+        return [*for_mkdocs[:1], project / _ZENSICAL_CONFIG]
+    return for_mkdocs[:1]
+
+
+def _settings(config: Path, needed: Sequence[str] = ()) -> dict[str, yaml.Node]:
+    settings: dict[str, yaml.Node] = {}
+    for nodes in reversed(list(_config_and_its_parents(config, needed))):
+        settings |= nodes
     return settings
 
 
-def _options_of_each_use(project: Path) -> list[dict[str, yaml.Node]]:
+def _as_texts(nodes: Mapping[str, yaml.Node]) -> dict[str, str]:
+    return {name: text_of(node, os.environ) for name, node in nodes.items()}
+
+
+def _options_of_each_use(config: Path, plugin: str) -> list[dict[str, yaml.Node]]:
     uses: list[dict[str, yaml.Node]] = []
     was_mapping = False
-    for settings in reversed(list(_config_and_its_parents(project))):
+    for settings in reversed(list(_config_and_its_parents(config))):
         plugins = settings.get("plugins")
         if plugins is None:
             continue
         is_mapping = isinstance(plugins, yaml.MappingNode)
-        own_uses = list(_uses_in(plugins))
+        own_uses = list(_uses_in(plugins, plugin))
         # MkDocs merges a mapping with the one that it inherits. Any other value replaces it.
         if not (is_mapping and was_mapping and uses):
             uses = own_uses
@@ -79,32 +149,49 @@ def _options_of_each_use(project: Path) -> list[dict[str, yaml.Node]]:
     return uses
 
 
-def _uses_in(plugins: yaml.Node) -> Iterator[dict[str, yaml.Node]]:
+def _uses_in(plugins: yaml.Node, plugin: str) -> Iterator[dict[str, yaml.Node]]:
     items = plugins.value if isinstance(plugins, yaml.SequenceNode) else [plugins]
     for item in items:
         members = _members(item)
-        if PLUGIN in members:
-            yield _members(members[PLUGIN])
-        elif item.value == PLUGIN:
+        if plugin in members:
+            yield _members(members[plugin])
+        elif item.value == plugin:
             yield {}
 
 
-def _config_and_its_parents(project: Path) -> Iterator[dict[str, yaml.Node]]:
-    """Yield the settings of the site's config, and then those of each file that `INHERIT` leads to."""
-    configs = [project / name for name in SITE_CONFIGS if os.path.isfile(project / name)]
-    if not configs:
-        return
-    path = configs[0]
+def _config_and_its_parents(path: Path, needed: Sequence[str] = ()) -> Iterator[dict[str, yaml.Node]]:
+    """Yield the settings of a config, and then those of each file that `INHERIT` leads to.
+
+    A file that cannot be parsed is left for the site's generator to report, unless it has a setting in `needed`.
+    """
     for _ in range(MAX_INHERIT_DEPTH + 1):
+        text = ""
         try:
-            settings = _members(yaml.compose(read_text(path, path.name), yaml.SafeLoader))
-        except (Problem, yaml.YAMLError, RecursionError, ValueError):
+            text = read_text(path, path.name)
+            settings = _parse(text, path.suffix)
+        except (Problem, yaml.YAMLError, RecursionError, ValueError) as failure:
+            for name in needed:
+                if name in text:
+                    raise _unparsed(path, text, name, failure) from None
             return
         yield settings
         parent = text_of(settings.get("INHERIT"), os.environ)
         if not parent:
             return
         path = path.parent / parent
+
+
+def _parse(text: str, suffix: str) -> dict[str, yaml.Node]:
+    if suffix != ".toml":
+        return _members(yaml.compose(text, yaml.SafeLoader))
+    document = tomllib.loads(text)
+    return _members(yaml.representer.SafeRepresenter().represent_data(document.get("project", document)))
+
+
+def _unparsed(path: Path, text: str, setting: str, failure: Exception) -> Problem:
+    where = Location(shown_path(path), text, 1).find(setting)
+    message = f"this file does not parse, so the entries that its `{setting}` hides are not known"
+    return Problem(error("unreadable_file", where, message, "correct the file.", (("cause", str(failure)),)))
 
 
 def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:

@@ -35,9 +35,10 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
     if not has_errors(findings):
         findings += lint(catalog)
         if site:
+            from refusals.publish.excluded_entries import published_part
             from refusals.site_check.check import check_site  # A plain check needs no HTTP client.
 
-            site_findings, address_count = check_site(catalog, site, prefix_of(folder))
+            site_findings, address_count = check_site(published_part(catalog), site, prefix_of(folder))
             findings += site_findings
             checked += f" and {counted(address_count, 'address', 'addresses')}"
     report = Report(findings=tuple(in_order(findings)))

@@ -7,9 +7,10 @@ import click
 
 from refusals.cli.output import catalog_option, counted, exit_with_report
 from refusals.diagnostics import has_errors, in_order
-from refusals.export import folder_writer
+from refusals.export import folder_writer, own_files
 from refusals.export.content import export_files
 from refusals.export.edit_urls import edit_urls
+from refusals.publish.excluded_entries import published_part
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import for_catalog, for_display
 from refusals.results import Report
@@ -65,8 +66,11 @@ def command(
     if has_errors(findings):
         exit_with_report(findings_report, "text", strict=False, closing="Nothing was exported.")
 
+    catalog = published_part(catalog)
     content = SiteContent(for_display(catalog, redactor), report)
-    files = dict(export_files(content, site_url, templates, edit_urls(catalog, edit_url)))
+    urls = own_files.urls_beside_them(catalog, site_url)
+    files = dict(export_files(content, urls, templates, edit_urls(catalog, edit_url)))
+    own_files.check_none_is_overwritten(catalog, files)
     removed_count = folder_writer.write(directory, files)
     closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
     if removed_count:

@@ -28,6 +28,9 @@ _LINE_BREAK = re.compile(r"\n\s*")
 # What a Markdown parser or a template engine would act on, even inside HTML.
 _SPECIAL_CHARACTER = re.compile(r"[{\t\n`]")
 
+# Every exported page has this around our HTML.
+PART_START = '<div class="rf-part">'
+
 _SUGGESTIONS_FILE = "refusals-suggestions.html"
 # A template for Zensical, which extends the theme as the theme's own 404 page does.
 _NOT_FOUND_PAGE = f"""\
@@ -40,16 +43,12 @@ _NOT_FOUND_PAGE = f"""\
 
 
 def export_files(
-    content: SiteContent, site_url: str | None, templates: Path | None, edit_urls: Mapping[str, str]
+    content: SiteContent, urls: Urls, templates: Path | None, edit_urls: Mapping[str, str]
 ) -> Iterator[tuple[str, bytes]]:
     """Yield the path and the bytes of each file of the export.
 
-    `site_url` is where the catalog's root will be served, if not at its `base_url`. `templates` holds overrides.
-    `edit_urls` has the address of each entry's file, by the entry's id.
+    `templates` holds overrides. `edit_urls` has the address of each entry's file, by the entry's id.
     """
-    urls = Urls(content.catalog.settings.base_url)
-    if site_url:
-        urls = Urls(site_url.rstrip("/") + "/")
     override_folders = [templates.absolute()] if templates else []
     renderer = Renderer(content, Templates(override_folders), nested=True)
     for page in outline.pages(content.catalog):
@@ -85,7 +84,7 @@ def _page_source(renderer: Renderer, page: Page, urls: Urls, edit_urls: Mapping[
     parts = renderer.parts(page, edit_url, markdown_link)
     if edit_urls:
         parts[-1] += renderer.templates.render("edit_button.html", edit_url=edit_url)
-    parts[0] = _links_for_agents(renderer.templates, page, markdown_link) + parts[0]
+    parts[0] = _links_for_agents(renderer.templates, page, urls, markdown_link) + parts[0]
     blocks: list[str] = []
     for index, part in enumerate(parts):
         is_html = index % 2 == 0
@@ -105,14 +104,14 @@ def _markdown_version_link(page: Page, urls: Urls) -> str | None:
     return None
 
 
-def _links_for_agents(templates: Templates, page: Page, markdown_link: str | None) -> str:
+def _links_for_agents(templates: Templates, page: Page, urls: Urls, markdown_link: str | None) -> str:
     """An export cannot reach the theme's <head>, so these links and the assets go at the top of the page."""
     origin = f"{page.path}/index.html"
     values = {
         "id": None,
         "markdown_url": markdown_link,
         "data": None,
-        "llms": relative("llms.txt", origin),
+        "llms": relative(urls.llms, origin),
         "assets": [relative(path, origin) for path in static_files.asset_files()],
     }
     if isinstance(page, EntryPage):
@@ -155,7 +154,7 @@ def _one_line_block(html: str) -> Iterator[str]:
     # Every second piece is a <pre> element, whose line breaks must stay.
     pieces[::2] = [_LINE_BREAK.sub(" ", piece) for piece in pieces[::2]]
     escaped = _SPECIAL_CHARACTER.sub(_character_reference, "".join(pieces))
-    yield f'<div class="rf-part">{escaped}</div>'
+    yield f"{PART_START}{escaped}</div>"
 
 
 def _character_reference(character: re.Match[str]) -> str:

@@ -1,18 +1,14 @@
 """Works out where a reader edits each entry of an export."""
 
 import posixpath
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote, urljoin, urlsplit
 
 from refusals.catalog import site_config
 from refusals.catalog.model import CatalogModel
-from refusals.diagnostics import Problem
-from refusals.files import read_text
 from refusals.publish.edit_links import path_from_docs_dir
 
-_ZENSICAL_CONFIG = "zensical.toml"
 # What comes between `repo_url` and docs_dir where the site sets no `edit_uri`. MkDocs and Zensical agree on these.
 _DEFAULT_EDIT_PATHS = {"github.com": "edit/master", "gitlab.com": "edit/master", "bitbucket.org": "src/default"}
 
@@ -24,7 +20,7 @@ def edit_urls(catalog: CatalogModel, folder_url: str | None, project: Path = Pat
     """
     if folder_url:
         return {id: f"{folder_url.rstrip('/')}/{quote(entry.path)}" for id, entry in catalog.entries.items()}
-    settings = _site_settings(project)
+    settings = site_config.text_settings(project)
     template = _url_template(settings)
     if not template:
         return {}
@@ -39,20 +35,6 @@ def edit_urls(catalog: CatalogModel, folder_url: str | None, project: Path = Pat
         if url.startswith(("https://", "http://")):
             urls[id] = url
     return urls
-
-
-def _site_settings(project: Path) -> dict[str, str]:
-    """Return the settings whose values are text. The generator itself reports a file that it cannot read."""
-    if not (project / _ZENSICAL_CONFIG).is_file():
-        return site_config.text_settings(project)
-    try:
-        document = tomllib.loads(read_text(project / _ZENSICAL_CONFIG, _ZENSICAL_CONFIG))
-    except (Problem, tomllib.TOMLDecodeError):
-        return {}
-    settings = document.get("project", document)
-    if not isinstance(settings, dict):
-        return {}
-    return {name: value for name, value in settings.items() if isinstance(value, str)}
 
 
 def _url_template(settings: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
 from refusals.guide.lookup import Hit
 from refusals.publish import markdown_version, wordings
+from refusals.publish.excluded_entries import published_part
 from refusals.publish.site_content import SiteContent
 from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.verify.recorded import recorded_report
@@ -39,7 +40,7 @@ class GuideSource(Protocol):
 
 
 class FolderSource:
-    """Renders the entries of a loaded catalog, with the replies that are recorded in its folder.
+    """Renders the published entries of a loaded catalog, with the replies that are recorded in its folder.
 
     For a catalog that is loaded only in part, pass a `redactor` that knows the secrets of the whole.
     """
@@ -47,6 +48,7 @@ class FolderSource:
     def __init__(self, catalog: CatalogModel, redactor: Redactor | None = None) -> None:
         self._redactor = redactor or for_catalog(catalog)
         self.catalog = for_display(catalog, self._redactor)
+        self.catalog = published_part(self.catalog)
         self.roots: tuple[str, ...] = ()
         if catalog.settings.base_url:
             self.roots = (catalog.settings.base_url,)

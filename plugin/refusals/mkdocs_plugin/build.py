@@ -27,7 +27,7 @@ from refusals.mkdocs_plugin.site_writer import SiteWriter
 from refusals.mkdocs_plugin.theme_html import AgentLinks
 from refusals.publish import static_files
 from refusals.publish.outline import EntryPage
-from refusals.publish.site_urls import FULL_TEXT
+from refusals.publish.site_urls import FULL_TEXT, MOVED_LLMS
 from refusals.publish.templating import Templates
 
 
@@ -129,7 +129,7 @@ class SiteBuild:
 
     def _add_mount(self, mount: Mount) -> None:
         if not self._paths.is_free(f"{mount.built_folder}llms.txt"):
-            mount.urls = structs.replace(mount.urls, llms="refusal/llms.txt")
+            mount.urls = structs.replace(mount.urls, llms=MOVED_LLMS)
         for path in (mount.urls.llms, FULL_TEXT):
             if mount.source_folder + path not in self._files.src_uris:
                 mount.add_deferred_file(self._files, path)

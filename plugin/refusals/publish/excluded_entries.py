@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.catalog import prose
+from refusals.catalog import prose, site_config
 from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.publish.site_urls import markdown_path
 
@@ -18,6 +18,15 @@ _MARKED_LINK = re.compile(rf"""{_LINK_TEXT}\(\s*<?{_MARK}>?(?:\s+(?:"[^"]*"|'[^'
 _MARKED_DEFINITION = re.compile(rf"^ {{0,3}}\[(?P<label>[^\]\n]+)\]:[ \t]*<?{_MARK}.*\n?", re.MULTILINE)
 # [text][label], [label][] or [label].
 _REFERENCE = re.compile(rf"{_LINK_TEXT}(?:\[(?P<label>[^\[\]]*)\])?(?!\()")
+
+
+def published_part(catalog: CatalogModel) -> CatalogModel:
+    """Return the catalog without the entries that its site excludes. Raises `Problem` if the site's config is wrong.
+
+    Every output starts from this, except the MkDocs plugin's, which has the config from MkDocs itself.
+    """
+    ids = site_config.excluded_ids(catalog)
+    return without_entries(catalog, ids) if ids else catalog
 
 
 def without_entries(catalog: CatalogModel, ids: Collection[str]) -> CatalogModel:

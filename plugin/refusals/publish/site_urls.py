@@ -10,6 +10,8 @@ from msgspec import Struct
 from refusals.catalog.model import Entry, Section
 from refusals.catalog.paths import page_path
 
+# Where llms.txt is if the site has one of its own.
+MOVED_LLMS = "refusal/llms.txt"
 FULL_TEXT = "llms-full.txt"
 # Where that file is if the site has one of its own. No entry's name starts with a dash, so this path is free.
 MOVED_FULL_TEXT = f"refusal/-/{FULL_TEXT}"
