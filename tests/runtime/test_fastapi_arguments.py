@@ -7,7 +7,7 @@ from uuid import UUID
 import pytest
 from fastapi import APIRouter, Body, Depends, FastAPI, Form, Header, Query, Request, UploadFile
 from fastapi.security import APIKeyQuery, HTTPBearer
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, field_validator, model_validator
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, Json, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 from starlette.middleware.cors import CORSMiddleware
 from starlette.testclient import TestClient
@@ -16,6 +16,8 @@ from typing_extensions import TypedDict
 from runtime.web_apps.shared import SECRET, catalog, invalid_in
 
 JSON = {"Content-Type": "application/json"}
+CAT = '{"kind": "cat"}'
+ODD_CAT = '{"kind": "cat", "x": 1}'
 
 
 class Cat(BaseModel):
@@ -71,6 +73,8 @@ class Document(BaseModel):
     open: Open | None = None
     aliased: Aliased | None = None
     renaming: Renaming | None = None
+    text: Json[Cat] | None = None
+    note: str | Cat = ""
 
     @field_validator("title")
     @classmethod
@@ -128,6 +132,14 @@ def make_app(invalid="bad_arguments"):
     @app.post("/form-model")
     def form_model(cat: Annotated[Cat, Form()]): ...
 
+    @app.post("/json-fields")
+    def json_fields(
+        cat: Annotated[Json[Cat], Form()] = None,
+        cats: Annotated[list[Json[Cat]] | None, Form()] = None,
+        like: Annotated[Json[Cat], Query()] = None,
+        anything: Annotated[Json[Any], Form()] = None,
+    ): ...
+
     @app.post("/filters")
     def filters(filters: Annotated[Filters, Query()]): ...
 
@@ -179,6 +191,7 @@ def test_every_fault_is_listed_and_the_endpoint_does_not_run(client):
         ({"size": {"width": 1, "height": 2}}, "size.height"),
         ({"open": {"cat": {"kind": "cat", "x": 1}}}, "open.cat.x"),
         ({"aliased": {"firstname": "a"}}, "aliased.firstname"),
+        ({"text": ODD_CAT}, "text.x"),
     ],
 )
 def test_a_wrong_member(client, members, name):
@@ -195,6 +208,7 @@ def test_a_wrong_member(client, members, name):
         {"aliased": {"firstName": "a", "email": "b", "address": {"city": "c"}, "hidden": 1}},
         {"aliased": {"first_name": "a"}},
         {"renaming": {"old": 1}},
+        {"text": CAT, "note": ODD_CAT},
     ],
 )
 def test_a_member_that_is_read(client, members):
@@ -217,6 +231,8 @@ def test_a_member_that_is_read(client, members):
         ("/form", {"json": {"name": SECRET}}, {"(all)"}),
         ("/form", {"data": {f'{{"name": "{SECRET}"}}': ""}}, {"(all)"}),
         ("/form-model", {"data": {"x": "1"}}, {"x", "kind"}),
+        ("/json-fields", {"data": {"cat": ODD_CAT, "cats": [ODD_CAT, CAT], "y": "1"}}, {"cat.x", "cats[0].x", "y"}),
+        ("/json-fields", {"params": {"like": ODD_CAT}}, {"like.x"}),
         ("/filters?filters=1&sort_by=a", {}, {"filters", "sort_by"}),
         ("/filters", {"json": {"sortBy": SECRET}}, {"sortBy"}),
         ("/filters", {"content": SECRET}, {"(all)"}),
@@ -240,6 +256,8 @@ def test_a_wrong_request(client, url, options, names):
         ("/embedded", {"json": {"cat": {"kind": "cat"}, "Note": "a"}}),
         ("/form", {"data": {"name": "a"}, "files": {"file": b"a"}}),
         ("/form", {}),
+        ("/form", {"data": {"name": ODD_CAT}}),
+        ("/json-fields", {"data": {"cat": CAT, "cats": [CAT, CAT], "anything": ODD_CAT}, "params": {"like": CAT}}),
         ("/form-model", {"data": {"kind": "cat", "lives": "3"}}),
         ("/filters?sortBy=a", {"json": {}}),
         ("/open-filters?x=1", {}),
@@ -254,6 +272,14 @@ def test_a_right_request(client, url, options):
 
 def test_authentication_comes_first(client):
     assert client.post("/private?x=1").status_code in (401, 403)
+
+
+def test_the_guide_is_behind_the_dependencies_of_the_app():
+    app = FastAPI(dependencies=[Depends(HTTPBearer())])
+    catalog.install(app, invalid="bad_arguments")
+    for url in ("/guide", "/guide/busy"):
+        assert TestClient(app).get(url).status_code in (401, 403)
+        assert TestClient(app).get(url, headers={"Authorization": "Bearer a"}).status_code == 200
 
 
 def test_very_deep_nesting_is_no_crash(client):

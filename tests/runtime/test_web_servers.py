@@ -134,6 +134,10 @@ def test_the_guide_never_hides_a_route(clients):
     assert "already has a route at /guide" in clients["django-wsgi"].get("/loaded-again?clash").json()["error"]
 
 
+def test_the_guide_is_behind_djangos_login(clients):
+    assert clients["django-wsgi"].get("/loaded-again?login").json() == {"location": "/state?next=/guide/busy"}
+
+
 def test_django_rolls_back_and_mails_nobody(django):
     before = django.get("/state").json()
     for path in ("/view", "/nested", "/hook", "/drf-view", "/drf-permission"):
@@ -169,7 +173,7 @@ def test_a_serializer_reports_every_fault(django):
         "lines[1].x": "is not a known argument; here there are size",
         "by_shop.a.y": "is not a known argument; here there are size",
     }
-    assert response.json()["legal"] == ["title", "lines", "by_shop", "notes", "legacy", "tags"]
+    assert response.json()["legal"] == ["title", "lines", "gift", "by_shop", "notes", "legacy", "tags"]
 
 
 @pytest.mark.parametrize(
@@ -177,6 +181,9 @@ def test_a_serializer_reports_every_fault(django):
     [
         ("/basket", {"json": [{"title": "a", "x": 1}, {}]}, {"[0].x", "[1].title"}),
         ("/basket", {"data": {"title": "a", "x": SECRET}}, {"x"}),
+        ("/basket", {"data": {"title": "a", "gift.size": "s", "gift.x": "1"}}, {"gift.x"}),
+        ("/basket", {"data": {"title": "a", "lines[0]size": "s", "lines[0]x": "1"}}, {"lines[0].x"}),
+        ("/basket", {"data": {"title": "a", "gift": '{"size": "s"}', "lines": "[{}]"}}, {"gift", "lines"}),
         ("/basket", {"data": {f'{{"title": "{SECRET}"}}': ""}}, {"(all)", "title"}),
         ("/basket", {"content": "{" + SECRET, "headers": JSON}, {"(all)"}),
         ("/basket", {"json": SECRET}, {"(all)"}),
@@ -211,6 +218,7 @@ def test_a_generic_view_declares_its_query(django):
         ("GET", "/keyed?key=a", {}),
         ("POST", "/basket?anything=1", {"json": {"id": 1, "title": "a", "notes": {"b": 1}, "legacy": {"old": 1}}}),
         ("POST", "/basket", {"data": {"title": "a", "tags[0]": "b", "csrfmiddlewaretoken": "c"}}),
+        ("POST", "/basket", {"data": {"title": "a", "gift.size": "s", "lines[0]size": "s", "notes": '{"a": 1}'}}),
         ("POST", "/own/line", {"json": {"size": "s"}}),
     ],
 )

@@ -53,14 +53,18 @@ class Catalog:
             return django_middleware.make_middleware(self._responder(guide_path), invalid_arguments)
         # No framework need be installed, so `isinstance` cannot be used.
         packages = {base.__module__.partition(".")[0] for base in type(app).__mro__}
-        if "starlette" in packages and hasattr(app, "add_exception_handler"):
-            from refusals.runtime import starlette_app
+        if "fastapi" in packages and hasattr(app, "add_exception_handler"):
+            from refusals.runtime import fastapi_guide, starlette_app
 
-            starlette_app.install(app, self._responder(guide_path), invalid_arguments)
-            if "fastapi" in packages and invalid_arguments is not None:
+            starlette_app.install(app, self._responder(guide_path), invalid_arguments, fastapi_guide.route_maker(app))
+            if invalid_arguments is not None:
                 from refusals.runtime import fastapi_app
 
                 fastapi_app.install(app, invalid_arguments)
+        elif "starlette" in packages and hasattr(app, "add_exception_handler"):
+            from refusals.runtime import starlette_app
+
+            starlette_app.install(app, self._responder(guide_path), invalid_arguments)
         elif "flask" in packages and hasattr(app, "wsgi_app"):
             from refusals.runtime import flask_app
 

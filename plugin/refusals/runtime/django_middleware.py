@@ -1,15 +1,19 @@
 """Makes the Django middleware that sends refusals as problem details, and serves the guide."""
 
+import re
 from collections.abc import Callable
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
+from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.conf import settings
 from django.core.handlers import exception as exception_handling
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.urls import Resolver404, get_script_prefix, resolve
+from django.urls import Resolver404, get_script_prefix, include, re_path, resolve
 from django.utils.log import log_response
+from django.views.decorators.csrf import csrf_exempt
 
 from refusals.refused import sole_refusal
 from refusals.runtime.django_errors import mistakes_in_request
@@ -34,8 +38,7 @@ class _Middleware:
 
     def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
         self._get_response = get_response
-        self._is_async = iscoroutinefunction(get_response)
-        if self._is_async:
+        if iscoroutinefunction(get_response):
             markcoroutinefunction(self)
         if self.responder.guide_path is not None:
             self.responder.require_free_guide_path(_routes_at(self.responder.guide_path))
@@ -48,12 +51,11 @@ class _Middleware:
     def __call__(self, request: HttpRequest) -> Any:
         # For `drf_views`, which leaves alone a request that did not come through here.
         request.refusals_middleware = self
-        id = self._guide_id(request.path_info)
-        if id is None:
-            return self._get_response(request)
-        if self._is_async:
-            return sync_to_async(self._serve_guide)(request, id)
-        return self._serve_guide(request, id)
+        guide_path = self.responder.guide_path
+        if guide_path is not None and f"{request.path_info}/".startswith(f"{guide_path}/"):
+            # As a view, the guide is protected by middleware such as `LoginRequiredMiddleware`.
+            request.urlconf = self._urls_with_guide
+        return self._get_response(request)
 
     def process_exception(self, request: HttpRequest, failure: Exception) -> HttpResponse | None:
         """Answer for a view's exception. By now, Django has rolled back the transaction of `ATOMIC_REQUESTS`."""
@@ -75,12 +77,18 @@ class _Middleware:
         )
         return response
 
-    def _guide_id(self, path: str) -> str | None:
-        """Return what follows the guide's path, or None for a request that is not for the guide."""
-        guide_path = self.responder.guide_path
-        if guide_path is None or not f"{path}/".startswith(f"{guide_path}/"):
-            return None
-        return path.removeprefix(guide_path).removeprefix("/")
+    @cached_property
+    def _urls_with_guide(self) -> type:
+        """A URLconf. It has the project's routes too, so that the login page can be found by its name."""
+        prefix = re.escape(str(self.responder.guide_path).removeprefix("/"))
+        view = csrf_exempt(self._serve_guide)
+        # The guide reads no database, so `ATOMIC_REQUESTS` need not connect to one.
+        for database in settings.DATABASES:
+            view = transaction.non_atomic_requests(database)(view)
+        patterns = [re_path(rf"^{prefix}/?(?P<id>[\s\S]*)", view)]
+        if getattr(settings, "ROOT_URLCONF", None):
+            patterns.append(re_path("", include(settings.ROOT_URLCONF)))
+        return type("UrlsWithGuide", (), {"urlpatterns": patterns})
 
     def _serve_guide(self, request: HttpRequest, id: str) -> HttpResponse:
         if request.method not in _GUIDE_METHODS:

@@ -31,10 +31,10 @@ def writable_names(serializer: Any) -> list[str]:
 
 def unknown_members(field: Any, data: Any, location: _Location = ()) -> Iterator[Violation]:
     """Describe each member, at any depth, that has no field. One that is read-only is known."""
-    if field.read_only or own_code_uses(type(field), _WAYS_TO_READ_ANY_MEMBER):
+    if _takes_any_member(field):
         return
     if isinstance(field, Serializer) and isinstance(data, MultiValueDict):
-        yield from _unknown_in_form(field, data)
+        yield from _unknown_in_form(field, data, location)
     elif isinstance(field, Serializer) and isinstance(data, Mapping):
         for name, value in data.items():
             if name in field.fields:
@@ -49,14 +49,27 @@ def unknown_members(field: Any, data: Any, location: _Location = ()) -> Iterator
             yield from unknown_members(field.child, value, (*location, name))
 
 
-def _unknown_in_form(serializer: Any, form: Mapping[str, Any]) -> Iterator[Violation]:
+def _unknown_in_form(serializer: Any, form: Any, location: _Location) -> Iterator[Violation]:
     if looks_like_json(form):
         yield JSON_SENT_AS_FORM
         return
-    known = {*serializer.fields, "csrfmiddlewaretoken"}
+    nested = {}
     for name in form:
-        if name not in known and _NESTING_IN_A_FORM.split(name)[0] not in known:
-            yield unknown_argument(name, writable_names(serializer))
+        field_name = name if name in serializer.fields else _NESTING_IN_A_FORM.split(name)[0]
+        field = serializer.fields.get(field_name)
+        if field is None and name != "csrfmiddlewaretoken":
+            yield unknown_argument(path_of([*location, name]), writable_names(serializer))
+        elif isinstance(field, Serializer | ListSerializer | DictField) and not _takes_any_member(field):
+            nested[field_name] = field
+            if name == field_name and form[name]:
+                # REST framework would drop the text, even if it is JSON.
+                yield Violation(path_of([*location, name]), "must be sent as one form field for each of its members")
+    for name, field in nested.items():
+        yield from unknown_members(field, field.get_value(form), (*location, name))
+
+
+def _takes_any_member(field: Any) -> bool:
+    return field.read_only or own_code_uses(type(field), _WAYS_TO_READ_ANY_MEMBER)
 
 
 def read_errors(errors: Any, data: Any, location: _Location = ()) -> Iterator[Violation]:

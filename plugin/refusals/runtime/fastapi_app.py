@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI, Request, routing
 from fastapi.dependencies.utils import get_dependant, request_body_to_args, request_params_to_args
 from fastapi.exceptions import RequestValidationError
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, ImmutableMultiDict
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -83,7 +83,7 @@ class _ArgumentCheck:
             declared = _declarations_of(self._route, request.app.dependency_overrides)
         request.scope[_DECLARATIONS] = declared
         body = await _read_body(request, declared)
-        violations = [*_unknown_in(dict(request.query_params), declared.query), *_dropped_from_body(body, declared)]
+        violations = [*_unknown_in_fields(request.query_params, declared.query), *_dropped_from_body(body, declared)]
         if violations:
             # FastAPI stops at this exception, so its own faults are found here, to list them all at once.
             violations += read_errors(await _validate(request, body, declared), body)
@@ -128,7 +128,7 @@ def _dropped_from_body(body: Any, declared: Declarations) -> list[Violation]:
     if body is None or body == {}:
         return []
     if isinstance(body, FormData):
-        unknown = _unknown_in(dict(body), declared.body)
+        unknown = _unknown_in_fields(body, declared.body)
         if unknown and web_violations.looks_like_json(body):
             return [web_violations.JSON_SENT_AS_FORM]
         return unknown
@@ -139,6 +139,12 @@ def _dropped_from_body(body: Any, declared: Declarations) -> list[Violation]:
     if declared.embeds_body and isinstance(body, bytes) and not declared.takes_request:
         return [web_violations.NOT_SENT_AS_JSON]
     return _unknown_in(body, declared.body)
+
+
+def _unknown_in_fields(fields: ImmutableMultiDict[str, Any], schema: Schema) -> list[Violation]:
+    """Check a query or a form. A list reads every value of its name, and any other type reads the last."""
+    every_value = {name: fields.getlist(name) for name in fields}
+    return [*_unknown_in(dict(fields), schema), *_unknown_in(every_value, schema)]
 
 
 def _unknown_in(value: Any, schema: Schema) -> list[Violation]:

@@ -1,6 +1,6 @@
 """Reads what a FastAPI endpoint and its dependencies declare: the names in the query, and the members of the body."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -8,7 +8,7 @@ from fastapi import params
 from fastapi.dependencies.models import Dependant
 from fastapi.dependencies.utils import get_dependant
 from fastapi.security import APIKeyQuery
-from pydantic import AliasChoices, BaseModel
+from pydantic import AliasChoices, BaseModel, Json
 
 from refusals.json_schemas import Schema
 from refusals.runtime.pydantic_members import ANY_MEMBERS, MemberSchemas
@@ -56,10 +56,10 @@ class Declarations:
         """In a query or a form, a model stands for all its fields."""
         schema = self._empty_object()
         for field in fields:
-            if _is_model(field.field_info.annotation):
+            if _is_model(field.field_info.annotation, field.field_info.metadata):
                 schema["allOf"].append(self._members_of(field))
             else:
-                schema["properties"].update(dict.fromkeys(_names_of(field), ANY_MEMBERS))
+                schema["properties"].update(dict.fromkeys(_names_of(field), self._members_of(field)))
         return schema
 
     def _empty_object(self) -> Schema:
@@ -103,11 +103,13 @@ def _names_of(field: _Field) -> list[str]:
     return [field.alias]
 
 
-def _is_model(annotation: Any) -> bool:
-    """Tell whether a type is a model, or a union that has one."""
+def _is_model(annotation: Any, metadata: Iterable[Any] = ()) -> bool:
+    """Tell whether a type is a model, or a union that has one. `Json[Model]` is one text, and so it is not."""
+    if any(type(item) is Json for item in metadata):
+        return False
     origin = get_origin(annotation)
     if origin is None:
         return isinstance(annotation, type) and issubclass(annotation, BaseModel)
     if origin is Annotated:
-        return _is_model(get_args(annotation)[0])
+        return _is_model(get_args(annotation)[0], annotation.__metadata__)
     return origin in (Union, UnionType) and any(map(_is_model, get_args(annotation)))

@@ -15,8 +15,9 @@ from refusals import json_schemas
 from refusals.guide.answers import Guide
 from refusals.refused import Refused, sole_refusal
 from refusals.runtime import mcp_guide
-from refusals.runtime.invalid_arguments import InvalidArguments, pydantic_violations, unknown_arguments
+from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
 from refusals.runtime.mcp_results import protocol_error, tool_result
+from refusals.runtime.pydantic_errors import pydantic_violations
 
 # How fastmcp starts the errors in which it wraps any exception. Another `ToolError` is the tool's own choice of words.
 _WRAPPERS = ("Error calling tool ", "Error reading resource ")

@@ -1,6 +1,6 @@
 """What `install(…, invalid=NAME)` sends for arguments that a framework rejects, or would drop without a word."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import structs
@@ -18,7 +18,6 @@ _VALUES = ("invalid", "legal")
 _WHOLE_CALL = "(all)"
 # What a sentence says for `legal` if we do not know the names. "(none)" would be false.
 _NOT_LISTED = "(not listed)"
-_KEYWORDS_THAT_LIST_MEMBERS = {"properties", "patternProperties", "$ref", "allOf", "anyOf", "oneOf"}
 
 
 class InvalidArguments:
@@ -50,7 +49,7 @@ class InvalidArguments:
 
 def unknown_arguments(arguments: Any, schema: Schema) -> Iterator[Violation]:
     """Yield each argument, at any depth, that the schema does not declare. One that lists no members takes any."""
-    if _KEYWORDS_THAT_LIST_MEMBERS.isdisjoint(schema):
+    if not json_schemas.lists_arguments(arguments, schema):
         return
     for argument in json_schemas.undeclared(arguments, schema):
         yield unknown_argument(argument.path, argument.legal_names)
@@ -64,9 +63,3 @@ def unknown_argument(path: str, legal_names: list[str]) -> Violation:
     for suggestion in nearest(path.rpartition(".")[2], legal_names)[:1]:
         reason += f"; did you mean {suggestion}?"
     return Violation(path, reason)
-
-
-def pydantic_violations(errors: Iterable[Mapping[str, Any]]) -> Iterator[Violation]:
-    """Read the `errors()` of a pydantic `ValidationError`. The rejected values are left out, as they may be secret."""
-    for failure in errors:
-        yield Violation(json_schemas.path_of(failure["loc"]), failure["msg"])

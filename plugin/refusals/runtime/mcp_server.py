@@ -19,8 +19,9 @@ from refusals.guide.answers import Guide
 from refusals.guide.lookup import Hit
 from refusals.refused import Refused, may_check_errors, sole_refusal
 from refusals.runtime import mcp_guide
-from refusals.runtime.invalid_arguments import InvalidArguments, pydantic_violations, unknown_arguments
+from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
 from refusals.runtime.mcp_results import protocol_error, tool_result
+from refusals.runtime.pydantic_errors import pydantic_violations
 
 # A low-level server's handler takes the request's context and its parameters.
 _Handler = Callable[[Any, Any], Awaitable[Any]]
@@ -81,6 +82,21 @@ def _check_against_schema(invalid: InvalidArguments, tool: types.Tool, arguments
         raise invalid.refusal(violations, schema.get("properties", ()))
 
 
+def _check_for_unknown_arguments(invalid: InvalidArguments, tool: types.Tool, arguments: Mapping[str, Any]) -> None:
+    """Pydantic would drop these and run the tool. Other faults are left to it, because it accepts "7" for 7."""
+    schema = tool.input_schema
+    # `MCPServer` parses an argument that is JSON text, even for a type such as `Options | str`.
+    parsed = {name: json_schemas.parsed_if_json(value) for name, value in arguments.items()}
+    unknown = [*unknown_arguments(arguments, schema), *unknown_arguments(parsed, schema)]
+    if not unknown:
+        return
+    # Text that is right as it was sent, as for a plain `str`, is not wrong for being JSON.
+    wrong_as_sent = {violation.path for violation in json_schemas.violations(arguments, schema)}
+    right_as_sent = arguments.keys() - wrong_as_sent
+    others = [violation for violation in json_schemas.violations(parsed, schema) if violation.path not in right_as_sent]
+    raise invalid.refusal([*unknown, *others], schema.get("properties", ()))
+
+
 def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool, invalid: InvalidArguments | None) -> None:
     original = server.call_tool
 
@@ -94,9 +110,7 @@ def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool, invalid: InvalidAr
             mcp_guide.checked_arguments(guide_tool, arguments)
         if invalid is None or tool is None:
             return await original(name, arguments, *args, **kwargs)
-        # Pydantic would drop these and run the tool. Other faults are left to it, because it accepts "7" for 7.
-        if any(unknown_arguments(arguments, tool.input_schema)):
-            _check_against_schema(invalid, tool, arguments)
+        _check_for_unknown_arguments(invalid, tool, arguments)
         try:
             return await original(name, arguments, *args, **kwargs)
         except ToolError as failure:

@@ -13,7 +13,7 @@ CoreSchema = Mapping[str, Any]
 
 ANY_MEMBERS: Schema = {"additionalProperties": True}
 
-_SCALARS = ("none", "bool", "int", "float", "decimal", "str", "bytes", "enum", "uuid", "url")
+_SCALARS = ("none", "bool", "int", "float", "decimal", "bytes", "enum", "uuid", "url")
 _TIMES = ("date", "time", "datetime", "timedelta")
 # The types that pass their input on unchanged, each with the key of the schema that gets it.
 _WRAPPERS = {
@@ -44,6 +44,10 @@ class MemberSchemas:
         if kind in _WRAPPERS:
             return self.convert(core[_WRAPPERS[kind]], config)
         match kind:
+            case "str":
+                return {"type": "string"}
+            case "json":
+                return self._container("contentSchema", core.get("schema"), config)
             case "literal":
                 return _tag(core["expected"])
             case "definitions":

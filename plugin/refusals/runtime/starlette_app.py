@@ -17,7 +17,9 @@ from refusals.runtime.web import GuideRequest, Responder, WebResponse
 from refusals.runtime.web_violations import MALFORMED_JSON, frame_of, missing_argument
 
 
-def install(app: Starlette, responder: Responder, invalid: InvalidArguments | None) -> None:
+def install(
+    app: Starlette, responder: Responder, invalid: InvalidArguments | None, make_route: Callable[..., Route] = Route
+) -> None:
     """Add the handlers for `Refused`, and the guide's routes. Raises `ValueError`."""
     responder.require_free_guide_path([getattr(route, "path", None) for route in app.routes])
 
@@ -40,8 +42,8 @@ def install(app: Starlette, responder: Responder, invalid: InvalidArguments | No
     if responder.guide_path is not None:
         # First, so that a catch-all route or a mount at / does not hide them.
         app.router.routes[:0] = [
-            Route(responder.guide_path, serve_guide, include_in_schema=False),
-            Route(responder.guide_path + "/{id:path}", serve_guide, include_in_schema=False),
+            make_route(responder.guide_path, serve_guide, include_in_schema=False),
+            make_route(responder.guide_path + "/{id:path}", serve_guide, include_in_schema=False),
         ]
 
 

@@ -1,5 +1,6 @@
-"""What the web adapters share to say what is wrong with a request, without repeating its values."""
+"""What the adapters share to say what is wrong with a request, without repeating its values."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from traceback import walk_tb
@@ -12,9 +13,6 @@ MALFORMED_JSON = Violation("", "the body is not valid JSON")
 NOT_SENT_AS_JSON = Violation("", "the body must be JSON, with Content-Type: application/json")
 # As `curl -d` does by default. The form's only name is then the whole body, values included.
 JSON_SENT_AS_FORM = Violation("", "the body is JSON, but its Content-Type says that it is a form")
-
-# A shorter value, such as "a" or 10, is often also a word or a limit in the message.
-_SHORTEST_BARE_VALUE = 4
 
 
 def missing_argument(name: object) -> Violation:
@@ -29,14 +27,23 @@ def looks_like_json(form: Mapping[str, Any]) -> bool:
 
 def without_values(reason: str, rejected: Any) -> str:
     """Replace each value in `rejected` that a framework's message repeats, because it may be a secret."""
-    repeated = {text for text in _texts_in(rejected) if text and text in reason}
+    spellings = {spelling for text in _texts_in(rejected) for spelling in _spellings(text)}
+    folded_reason = reason.casefold()
+    repeated = {text for text in spellings if text and text.casefold() in folded_reason}
     for text in sorted(repeated, key=len, reverse=True):
         before = r"(?<!\w)"
-        if len(text) < _SHORTEST_BARE_VALUE:
-            # The frameworks put a value after a quotation mark, an equals sign or a full stop.
+        if len(text) == 1:
+            # One character is no secret, and is often a word of the message, such as "a". The frameworks put a value
+            # after a quotation mark, an equals sign or a full stop.
             before = r"""(?:(?<=["'“`=])|(?<=\. ))"""
-        reason = re.sub(rf"{before}{re.escape(text)}(?!\w)", "…", reason)
+        reason = re.sub(rf"{before}{re.escape(text)}(?!\w)", "…", reason, flags=re.IGNORECASE)
     return reason
+
+
+def _spellings(text: str) -> tuple[str, ...]:
+    """A validator often gets the value trimmed, and may write it with escapes."""
+    text = text.strip()
+    return text, repr(text)[1:-1], json.dumps(text)[1:-1]
 
 
 def _texts_in(data: Any) -> Iterator[str]:

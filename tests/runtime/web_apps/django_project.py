@@ -99,6 +99,7 @@ class Basket(serializers.Serializer):
     id = serializers.ReadOnlyField()
     title = serializers.CharField(source="name")
     lines = Line(many=True, required=False)
+    gift = Line(required=False)
     by_shop = serializers.DictField(child=Line(), required=False)
     notes = serializers.JSONField(required=False)
     legacy = Renaming(required=False)
@@ -176,6 +177,14 @@ def loaded_again(request):
                 middleware(state)
             except ValueError as failure:
                 return JsonResponse({"error": str(failure)})
+    if "login" in request.GET:
+        names = ("sessions.middleware.Session", "auth.middleware.Authentication", "auth.middleware.LoginRequired")
+        login = [f"django.contrib.{name}Middleware" for name in names]
+        sessions = "django.contrib.sessions.backends.signed_cookies"
+        with override_settings(
+            MIDDLEWARE=[*login, f"{__name__}.middleware"], LOGIN_URL="log-in", SESSION_ENGINE=sessions
+        ):
+            return JsonResponse({"location": Client().get("/guide/busy").get("Location")})
     with override_settings(MIDDLEWARE=[f"{__name__}.without_invalid"]):
         client = Client()
         replies = [client.post("/basket", body, "application/json") for body in ({"title": "a", "x": 1}, {})]
@@ -195,7 +204,7 @@ urlpatterns = [
     path("other-json", lambda request: json.loads("")),
     path("echo", echo),
     path("order", order),
-    path("state", state),
+    path("state", state, name="log-in"),
     path("loaded-again", loaded_again),
     path("basket", basket),
     path("drf-view", api_view()(write_and_refuse)),
