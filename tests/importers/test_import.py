@@ -159,7 +159,7 @@ def test_what_cannot_be_used_is_reported_with_its_line(imported):
     ]
     assert "Not read: owner." in ran.out
     assert (found["a"].status, found["a"].message, found["b"].message) == (None, "two\nlines", None)
-    assert found["a"].why == "See [it] (topic.x)."
+    assert found["a"].why == r"See \[it\](topic.x)."
 
 
 @pytest.mark.parametrize(

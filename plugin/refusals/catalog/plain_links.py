@@ -15,7 +15,7 @@ _LINK = re.compile(
     rf"""
     (?<!\\) !? \[ (?P<text> (?: [^\[\]] | \[ [^\[\]]* \] )* ) \]
     (?: \( \s* (?P<destination>{_DESTINATION}) {_TITLE} \s* \) | \[ (?P<label>[^\[\]\n]*) \] )?
-    | < (?P<autolink> https?://[^\s<>]+ ) >
+    | (?<!\\) < (?P<autolink> https?://[^\s<>]+ ) >
     """,
     re.VERBOSE,
 )

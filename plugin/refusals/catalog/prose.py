@@ -34,7 +34,7 @@ _CODE_SPAN = re.compile(
 _LINK = re.compile(
     r"""
     (?P<prefix>
-        \]\( \s* <?  # [text](
+        (?<!\\) \]\( \s* <?  # [text](
         | ^[ ]{0,3} \[ [^\]^\n] [^\]\n]* \]: [ \t]* <?  # [label]: but not the footnote [^label]:
     )
     (?P<destination> (?: [^\s()<>] | \([^\s()]*\) )+ )

@@ -4,11 +4,13 @@ The runtime and the generated modules both start from this, so that they say the
 """
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct, structs
 
 from refusals.catalog import messages, prose, quoting
+from refusals.catalog.escapes import without_escapes
 from refusals.catalog.model import CatalogModel, CatalogSettings, Refusal
 from refusals.catalog.paths import page_path
 from refusals.catalog.plain_links import with_plain_links
@@ -80,8 +82,8 @@ def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
         shows_code=not _has_code(entry, message, pointer),
         does_not_mean=tuple(text.strip() for text in entry.does_not_mean),
         landed="nothing" if entry.nothing_landed else landed,
-        fix=tuple(with_plain_links(text, address_of).strip() for text in entry.fix),
-        procedure=tuple(with_plain_links(text, address_of).strip() for text in entry.procedure),
+        fix=tuple(_as_sent(text, address_of) for text in entry.fix),
+        procedure=tuple(_as_sent(text, address_of) for text in entry.procedure),
         unlocks=entry.unlocks,
         locks=entry.locks,
         retry=entry.retry,
@@ -99,6 +101,10 @@ def _escapes(form: WireForm) -> dict[str, dict[str, str]]:
     for template in form.headers.values():
         escapes[template] = quoting.marks_to_escape(template, quoting.IN_HEADERS)
     return {template: marks for template, marks in escapes.items() if marks}
+
+
+def _as_sent(markdown: str, address_of: Callable[[str], str]) -> str:
+    return without_escapes(with_plain_links(markdown, address_of)).strip()
 
 
 def pointer_line(settings: CatalogSettings, entry: Refusal) -> str:

@@ -55,6 +55,8 @@ class CodeList(Struct):
     warnings: list[Finding] = []
     # Where the codes were taken from, in words for the summary, such as: the column "Code".
     code_source: str = ""
+    # Whether the format says that the cells `why` and `fix` are Markdown, and not plain text.
+    is_markdown: bool = False
 
 
 def normalised(name: str) -> str:

@@ -40,13 +40,16 @@ def recognises(file: InputFile) -> bool:
     """Tell whether the suffix, or else a table's line of hyphens, says that this is Markdown."""
     if file.suffix in _SUFFIXES:
         return True
+    # A spreadsheet's cell or a comment may hold a table.
+    if file.suffix in (".csv", ".tsv", ".proto"):
+        return False
     return not file.is_json_or_yaml and _LINE_UNDER_TABLE_HEADER.search(file.text) is not None
 
 
 def read(file: InputFile) -> CodeList:
     """Return a code for each row of a table of codes, and for each heading that is a code. Raises `Problem`."""
     sections = sections_of(file.text)
-    codes = CodeList()
+    codes = CodeList(is_markdown=True)
     sources = []
     # Each row, with the heading that it is listed under.
     found: list[tuple[CodeRow, str]] = []

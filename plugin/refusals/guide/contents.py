@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.diagnostics import visible
 from refusals.guide.lookup import WHOLE
+from refusals.publish.commonmark import escape_outside_code
 
 # The most entries of one family that the contents name.
 _MOST_LISTED = 100
@@ -47,7 +48,7 @@ def _entry_line(entry: Entry) -> str:
         notes.append(f"code {entry.code}")
     if entry.retired:
         notes.append("retired")
-    title = " ".join(entry.title.split())
+    title = escape_outside_code(" ".join(entry.title.split()))
     line = f"- `{entry.id}`: {title}"
     if notes:
         line += f" ({', '.join(notes)})"

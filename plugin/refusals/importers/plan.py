@@ -76,7 +76,7 @@ def _distinct_errors(codes: CodeList, redactor: Redactor, warnings: list[Finding
     errors: dict[str, _ImportedError] = {}
     for written in codes.rows:
         row = clean_row(written, redactor)
-        keys = entry_keys(row, styles, warnings)
+        keys = entry_keys(row, styles, warnings, is_markdown=codes.is_markdown)
         if keys is None or repr(keys) in errors:
             continue
         name = name_for_code(row.cells.get("name") or keys["code"] or "") or name_for_words(keys["title"]) or "error"

@@ -4,13 +4,14 @@ import re
 import unicodedata
 from typing import Any
 
-from refusals.catalog import messages, prose
+from refusals.catalog import messages
 from refusals.diagnostics import Finding, Location, warning
 from refusals.drafts.message_templates import has_literal_words
 from refusals.drafts.naming import name_for_code, title_for_name
 from refusals.formats import placeholders
-from refusals.formats.code_lists import CodeRow
+from refusals.formats.code_lists import CodeRow, without_empty
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
+from refusals.importers.escaping import escape_markdown, escape_plain_text
 from refusals.redaction import Redactor
 
 _MAX_TITLE_LENGTH = 100
@@ -20,10 +21,6 @@ _COLOUR_OR_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f]")
 _STATUS = re.compile(r"(?i)(?:HTTP )?(?P<number>[1-5][0-9][0-9])(?:[.,]0+)?(?:[ :(-]\D*)?")
 _END_OF_SENTENCE = re.compile(r"(?<=\w\w)\.\s|\n\n")
 _HAS_WORD = re.compile(r"[^\W\d_]{3}")
-_ABSOLUTE_LINK = re.compile("https?://|mailto:")
-# No cleaned cell holds this character, so it can mark the start of a link's target.
-_MARK = "\0"
-_MARKED_TARGET = re.compile(rf"\](?P<opening>[(:]\s*<?){_MARK}")
 
 
 def clean_row(row: CodeRow, redactor: Redactor) -> CodeRow:
@@ -34,7 +31,9 @@ def clean_row(row: CodeRow, redactor: Redactor) -> CodeRow:
     return CodeRow(cells, row.where)
 
 
-def entry_keys(row: CodeRow, placeholder_styles: set[str], warnings: list[Finding]) -> dict[str, Any] | None:
+def entry_keys(
+    row: CodeRow, placeholder_styles: set[str], warnings: list[Finding], *, is_markdown: bool
+) -> dict[str, Any] | None:
     """Return the entry's keys for a clean row, or None if it is unusable. What is left out is added to `warnings`."""
     if "code" not in row.cells:
         fix = "give it a code, or write its entry with `refusals new`."
@@ -49,7 +48,7 @@ def entry_keys(row: CodeRow, placeholder_styles: set[str], warnings: list[Findin
     if _STATUS.fullmatch(cells.get("other_code", "")) and "status" not in cells:
         cells["status"] = cells.pop("other_code")
     keys: dict[str, Any] = {"code": code or None}
-    keys |= _prose_keys(cells, code)
+    keys |= _prose_keys(cells, code, is_markdown)
     if "status" in cells:
         keys |= _status_key(cells["status"], row.where, warnings)
     if "message" in cells:
@@ -70,7 +69,7 @@ def entry_keys(row: CodeRow, placeholder_styles: set[str], warnings: list[Findin
     return keys
 
 
-def _prose_keys(cells: dict[str, str], code: str) -> dict[str, str]:
+def _prose_keys(cells: dict[str, str], code: str, is_markdown: bool) -> dict[str, str]:
     """Return `title`, and `why`, `fix` and `since` where the row has them."""
     keys: dict[str, str] = {key: cells[key] for key in ("why", "fix", "since") if key in cells}
     title = cells.get("title", "")
@@ -82,10 +81,12 @@ def _prose_keys(cells: dict[str, str], code: str) -> dict[str, str]:
         title = _title_for_number(cells)
     title = " ".join(title.removesuffix(".").split())
     keys["title"] = title or title_for_name(name_for_code(code) or code) or "Error"
+    # The other keys are never read as Markdown.
+    escape = escape_markdown if is_markdown else escape_plain_text
     for key in ("why", "fix"):
         if key in keys:
-            keys[key] = _without_relative_links(keys[key])
-    return keys
+            keys[key] = escape(keys[key])
+    return without_empty(keys)
 
 
 def _title_for_number(cells: dict[str, str]) -> str:
@@ -125,15 +126,3 @@ def _message_key(template: str, where: Location, warnings: list[Finding]) -> dic
 def _tags(text: str) -> tuple[str, ...]:
     tags = map(str.strip, re.split("[,;]", text))
     return tuple(dict.fromkeys(tag for tag in tags if tag))
-
-
-def _without_relative_links(markdown: str) -> str:
-    """A relative link led somewhere on another site, and would be broken on ours. A space after `]` makes it text."""
-    marked = prose.rewrite_links(markdown, _mark_if_relative)
-    return _MARKED_TARGET.sub(r"] \g<opening>", marked)
-
-
-def _mark_if_relative(target: str) -> str:
-    if _ABSOLUTE_LINK.match(target):
-        return target
-    return _MARK + target

@@ -43,7 +43,8 @@ _MARKUP_IN_HEADING = re.compile(
 )
 _ANY_MARKUP = re.compile(
     r"""
-    !?\[(?P<link_text>[^\]\n]*)\]\([^)\n]*\)
+    \\(?P<escaped>[!-/:-@\[-`{-~])
+    | !?\[(?P<link_text>[^\]\n]*)\]\([^)\n]*\)
     | `+(?P<code>[^`\n]+)`+
     | \*\*
     | \{:?[ ]*\#[^}\n]*\}                 # A heading's {#id}.
@@ -143,7 +144,7 @@ def _words_of_heading_markup(found: re.Match[str]) -> str:
 
 def plain_text(markdown: str) -> str:
     """Remove most markup. The result is good enough for a list or a search index."""
-    return _ANY_MARKUP.sub(lambda found: found["link_text"] or found["code"] or "", markdown)
+    return _ANY_MARKUP.sub(lambda found: found["link_text"] or found["code"] or found["escaped"] or "", markdown)
 
 
 def to_commonmark(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from refusals.catalog import prose
+from refusals.catalog import escapes, prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.diagnostics import visible
 from refusals.publish import wordings
@@ -230,9 +230,9 @@ class _MarkdownWriter:
         """Turn the author's Markdown into CommonMark with no HTML, and with links that work from this file."""
         text = (markdown or "").strip("\n").rstrip()
         text = to_commonmark(without_html(text, bracket="\\<"))
-        if "]" not in text:
-            return text
-        return prose.rewrite_links(text, self._destination)
+        if "]" in text:
+            text = prose.rewrite_links(text, self._destination)
+        return escapes.for_commonmark(text)
 
     def _destination(self, link: str) -> str:
         """Rewrite where a link leads: to a #fragment, to an entry's id, or to a path or URL."""

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from refusals.catalog import prose
+from refusals.catalog import escapes, prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 from refusals.catalog.paths import page_path
 from refusals.publish import outline, wordings
@@ -140,7 +140,7 @@ class _TemplateFunctions:
         return f"{markdown_url.removesuffix('.md')}/{quote(section.id)}.md"
 
     def _prepare_markdown(self, text: str) -> str:
-        text = without_html(text.strip("\n").rstrip())
+        text = without_html(escapes.for_python_markdown(text.strip("\n").rstrip()))
         if "]" not in text:
             return text
         return prose.rewrite_links(text, self._destination)

@@ -39,6 +39,7 @@ def read(file: InputFile) -> CodeList:
         known = [*reader.enum_fields, *(declared.field for declared in error_codes(file.document))]
         raise no_such_field(file.code_at, list(dict.fromkeys(known)), file.start)
     return CodeList(
+        is_markdown=True,
         rows=[_as_row(declared) for declared in errors],
         unused_headings=[scalar_text(field) for field in reader.enum_fields if field not in fields],
         warnings=file.document.warnings,
