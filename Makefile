@@ -1,6 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Without npm, the tests that need these packages are skipped.
+NPM_MANIFESTS := $(if $(shell command -v npm),$(wildcard tests/package.json examples/*/package.json))
+NPM_PACKAGES := $(NPM_MANIFESTS:package.json=node_modules/.installed)
 
 .PHONY: site serve check test test-wine lint reference falsification record bench bench-finishing
 
@@ -10,10 +13,10 @@ site: $(VENV)/.has-mcp
 serve: $(VENV)/.has-mcp
 	$(BIN)/mkdocs serve
 
-check: lint
+check: lint $(NPM_PACKAGES)
 	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
 
-test: $(VENV)/.has-test
+test: $(VENV)/.has-test $(NPM_PACKAGES)
 	$(BIN)/pytest -n auto --dist loadfile
 
 # Needs Wine and micromamba, and installs the rest into .wine/.
@@ -31,7 +34,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 reference: $(VENV)/.has-test
 	PYTHONPATH=tests $(BIN)/python -m manual.reference
 
-falsification: $(VENV)/.has-test
+falsification: $(VENV)/.has-test $(NPM_PACKAGES)
 	PYTHONPATH=tests $(BIN)/python -m falsification.counts $(CATALOGS)
 
 record: $(VENV)/.has-mcp
@@ -53,4 +56,8 @@ $(BIN)/python:
 # One stamp for each extra, so that a target installs only what it needs, and only once.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+%/node_modules/.installed: %/package.json
+	npm install --prefix $* --include=dev --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@

@@ -29,11 +29,24 @@ _HOW_TO_GET = {
 def need(program):
     """The program's path. Skips the test where it is missing, but never in CI."""
     path = shutil.which(program)
-    if path:
-        return path
-    message = f"{program} is not installed; .ci/run installs it"
-    if program in _HOW_TO_GET:
-        message += f", or {_HOW_TO_GET[program]}"
+    if path is None:
+        message = f"{program} is not installed; .ci/run installs it"
+        if program in _HOW_TO_GET:
+            message += f", or {_HOW_TO_GET[program]}"
+        _skip_outside_ci(message)
+    return path
+
+
+def need_npm_packages(folder="tests"):
+    """The folder's node_modules. Skips the test where that or Node is missing, but never in CI."""
+    need("node")
+    modules = ROOT / folder / "node_modules"
+    if not modules.is_dir():
+        _skip_outside_ci(f"the npm packages of {folder} are not installed; `make test` installs them, if npm is there")
+    return modules
+
+
+def _skip_outside_ci(message):
     if os.environ.get("CI"):
         pytest.fail(message)
     pytest.skip(message)

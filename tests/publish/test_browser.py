@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from kit import ROOT, free_port, need, serving
+from kit import ROOT, free_port, need_npm_packages, serving
 
 pytestmark = pytest.mark.slow
 
@@ -179,7 +179,6 @@ def test_filter_and_text_version_links_work_under_instant_navigation(build, host
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
-    need("afdocs")
     page = visit(showcase.url, color_scheme=scheme)
     # Only colours differ in the dark, and two pages have them all.
     every = ["", *PAGES, "refusal/?filter=task", "refusal/Last_tab"]
@@ -187,7 +186,7 @@ def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
         page.goto(showcase.url + path)
         if path.endswith(("task", "tab")):
             expect(page.locator(".rf-rows a:visible").first).to_contain_text("ta")
-        page.add_script_tag(path=ROOT / "tests/node_modules/axe-core/axe.min.js")
+        page.add_script_tag(path=need_npm_packages() / "axe-core/axe.min.js")
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         violations = page.evaluate("axe.run('article, .rf-agents', {resultTypes: ['violations']})")["violations"]
         serious = [v for v in violations if v["impact"] in ("serious", "critical")]

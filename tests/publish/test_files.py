@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kit import CLI_CATALOG, ROOT, need, run
+from kit import CLI_CATALOG, need, need_npm_packages, run
 from refusals.publish.file_highlight import file_html, pointed_lines
 
 
@@ -87,7 +87,7 @@ def test_a_file_is_copied_without_its_line_numbers_and_is_readable(site, visit):
     page.locator("[data-rf=file] pre").select_text()
     assert page.evaluate("getSelection().toString()").rstrip("\n") == text.rstrip("\n")
     assert page.evaluate("getComputedStyle(document.querySelector('.rf-reply samp')).whiteSpace") == "pre"
-    page.add_script_tag(path=ROOT / "tests/node_modules/axe-core/axe.min.js")
+    page.add_script_tag(path=need_npm_packages() / "axe-core/axe.min.js")
     page.add_style_tag(content="* { transition: none !important; }")
     for scheme in ("default", "slate"):
         page.evaluate(f"document.body.dataset.mdColorScheme = '{scheme}'")

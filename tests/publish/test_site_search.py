@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from kit import ROOT, need
+from kit import ROOT, need_npm_packages
 from refusals.verify.for_site import site_report
 from refusals.verify.preflight import load_checked
 from refusals.verify.replies import message_of
@@ -206,12 +206,11 @@ def test_material_puts_a_paste_into_no_link_and_no_analytics(material, visit):
 
 
 def test_a_paste_on_a_phone_needs_no_key_and_works_on_the_404_page(material, visit):
-    need("afdocs")
     page = visit(f"{material}no/such/page", viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
     page.locator(".md-header__button[for=__search]").tap()
     page.keyboard.insert_text("error: Document 9 has moved on.")
     expect(page.locator(".md-search-result > ol a").first).to_be_visible()
-    page.add_script_tag(path=ROOT / "tests/node_modules/axe-core/axe.min.js")
+    page.add_script_tag(path=need_npm_packages() / "axe-core/axe.min.js")
     page.wait_for_function("document.getAnimations().length === 0")
     violations = page.evaluate("axe.run('.rf-recognized', {resultTypes: ['violations']})")["violations"]
     assert [violation["id"] for violation in violations] == []
@@ -254,9 +253,8 @@ def test_the_themes_of_mkdocs(build, host, visit, tmp_path, theme):
 
 
 def test_the_search_box_and_the_filter_work_from_disk(build, visit, tmp_path):
-    need("afdocs")
     # Material's search needs this script on disk. Its offline plugin would otherwise link to a copy on the web.
-    shim = (ROOT / "tests/node_modules/iframe-worker/shim/index.js").read_bytes()
+    shim = (need_npm_packages() / "iframe-worker/shim/index.js").read_bytes()
     site = build(
         tmp_path,
         SECOND_CATALOG | {"docs/iframe-worker.js": shim},

@@ -10,7 +10,7 @@ import mcp
 import pytest
 from fastmcp.client.transports import StdioTransport
 
-from kit import free_port, listens, need, refusals, run, wait_for
+from kit import free_port, listens, need, need_npm_packages, refusals, run, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -23,6 +23,7 @@ def command(request, acme_folder, tmp_path_factory):
     """The command that starts the server over stdio. With a port added, it serves HTTP."""
     if request.param != "typescript":
         return [sys.executable, str(PROGRAMS / "server.py"), request.param, str(acme_folder)]
+    need_npm_packages()
     folder = tmp_path_factory.mktemp("generated")
     assert refusals("generate", "typescript", "--catalog", acme_folder, "--output", folder / "errors.cts").status == 0
     compiled = run(need("tsc"), "--strict", "--target", "es2022", "--module", "nodenext", "errors.cts", cwd=folder)
@@ -75,6 +76,7 @@ def fastmcp_client(target):
 
 
 def typescript_sdk(version, target):
+    need_npm_packages()
     ran = run(need("node"), PROGRAMS / "client.mjs", version, ID, *([target] if isinstance(target, str) else target))
     assert ran.status == 0, ran.err
     return ran.json["tools"], ran.json["results"]

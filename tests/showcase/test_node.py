@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from kit import ROOT, need, refusals, run
+from kit import ROOT, need_npm_packages, refusals, run
 
 pytestmark = pytest.mark.slow
 
@@ -20,9 +20,7 @@ def change(path, old, new):
 @pytest.fixture
 def both(checkout):
     """The showcase with the executor that examples/README.md gives, and the Node server compiled."""
-    need("node")
-    if not (modules := ROOT / "examples/vendor-node/node_modules").is_dir():
-        need("examples/vendor-node/node_modules")
+    modules = need_npm_packages("examples/vendor-node")
     (checkout / "examples/vendor-node/node_modules").symlink_to(modules)
     executor = re.search(r"```yaml\n(.*?)```", (ROOT / "examples/README.md").read_text(), re.DOTALL)[1]
     change(checkout / "catalog/catalog.yml", "\nexecutors:\n", f"\nexecutors:\n{executor}")
