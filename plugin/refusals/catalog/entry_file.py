@@ -9,7 +9,7 @@ from msgspec import structs
 
 from refusals.calls import Call, Step
 from refusals.catalog import fixtures, prose, values, yaml_repair
-from refusals.catalog.markdown_comments import without_comments
+from refusals.catalog.markdown_comments import may_have_comments, without_comments
 from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.catalog.yaml_nodes import Node, Pairs
@@ -62,7 +62,9 @@ def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tu
             findings.append(error("duplicate_key", entry.where.at("body"), message, "keep one of the two."))
         entry = _with_body(entry, parts)
     entry = structs.replace(entry, name=name, path=path)
-    return _complete_entry(_without_comments(entry), settings), findings
+    if may_have_comments(text):
+        entry = _without_comments(entry)
+    return _complete_entry(entry, settings), findings
 
 
 def yaml_part(text: str, path: str) -> str:

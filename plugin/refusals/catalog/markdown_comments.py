@@ -21,6 +21,11 @@ _DEFINITION = re.compile(
 )
 
 
+def may_have_comments(text: str) -> bool:
+    """A quick test, which spares most files the search."""
+    return "<!--" in text or "]:" in text
+
+
 def without_comments(text: str, same_page: str = "") -> str:
     """Return the text without its comments. `same_page` is other Markdown, whose links may use its definitions."""
     text = _without_html_comments(text)

@@ -193,7 +193,7 @@ class Reader:
         value = self.read(node, info.type, key, options.get("omit", omit))
         if value is INVALID or value is None:
             return value
-        if "prose" in options:
+        if "prose" in options and "#" in self.text:
             self.findings += yaml_comments.check_sentences(node, self.where(node))
         if "limit" in options and value > options["limit"]:
             message = f"`{key}` is {value:,}, and the limit is {options['limit']:,}"
