@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from refusals.refused import Refused
 
 if TYPE_CHECKING:
-    from refusals.runtime.catalog import Catalog
-    from refusals.runtime.loading import CatalogError, load
+    from refusals.runtime.catalog import Catalog, CatalogError
+    from refusals.runtime.loading import load
 
 __all__ = ["Catalog", "CatalogError", "Refused", "load"]
 
 # Imported on first use, so that code which only catches `Refused` does not pay for the YAML reader.
 _MODULE_OF = {
     "Catalog": "refusals.runtime.catalog",
-    "CatalogError": "refusals.runtime.loading",
+    "CatalogError": "refusals.runtime.catalog",
     "load": "refusals.runtime.loading",
 }
 

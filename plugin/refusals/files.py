@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -126,6 +127,26 @@ def rewrite_file(path: Path, text: str) -> None:
         write_atomically(os.path.realpath(path), text.encode(encoding))
     except OSError as failure:
         raise unwritable(path, failure) from None
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process has locked the folder, and keep the others waiting. It leaves no file behind."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        # A folder cannot be locked there, and this file is removed afterwards.
+        with FileLock(folder / ".refusals.lock"):
+            yield
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""What verifying found, as data. Everything here is already redacted."""
+"""What verifying found, as data."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -37,7 +37,8 @@ class Result(Struct, frozen=True, kw_only=True):
     `checked` names the claims that were proven and the other checks that passed, and `unchecked` the entry's claims
     that were neither proven nor disproven. `verify/claims.py` has all the names.
 
-    `version` is what the executor's `version` step gave, if it has one.
+    `version` is what the executor's `version` step gave, if it has one. `reveals_secret` is true if a reply to one of
+    the example's own steps gave out a secret that other examples may repeat.
     """
 
     entry: str
@@ -52,6 +53,7 @@ class Result(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     skip: str | None = None
     recorded: bool = False
+    reveals_secret: bool = False
     seconds: float = 0.0
 
     @property
@@ -60,10 +62,17 @@ class Result(Struct, frozen=True, kw_only=True):
         return ResultKey(self.entry, self.index, self.executor)
 
 
+class RedactedResult(Result, frozen=True, kw_only=True):
+    """A result with no secret in its replies and saved values. Only `Redactor.result` makes one.
+
+    Whatever stores, renders or prints a result takes this class.
+    """
+
+
 class Report(Struct, frozen=True):
     """All that a command found. `findings` is complete: it also holds those of each result."""
 
-    results: tuple[Result, ...] = ()
+    results: tuple[RedactedResult, ...] = ()
     findings: tuple[Finding, ...] = ()
 
     @property

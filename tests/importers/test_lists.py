@@ -14,6 +14,7 @@ from refusals.diagnostics import Problem
 from refusals.formats import markdown_page, placeholders, protobuf, records
 from refusals.formats.input_file import InputFile
 from refusals.importers.plan import plan_import
+from refusals.redaction import Redactor
 
 PAGE = """\
 ---
@@ -82,7 +83,7 @@ def plan(tmp_path, make_catalog):
     def run(name, content, code_at=None):
         write(tmp_path, {name: content if isinstance(content, str) else json.dumps(content)})
         catalog, _ = load_catalog(make_catalog({}))
-        return plan_import(catalog, tmp_path / name, code_at)
+        return plan_import(catalog, tmp_path / name, code_at, Redactor())
 
     return run
 

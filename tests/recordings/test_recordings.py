@@ -175,7 +175,7 @@ def test_a_reply_comes_back_as_it_was_stored(tmp_path, reply):
     result = Result(
         entry="e", index=0, executor="x", outcome="passed", exchanges=(Exchange("after", 1, reply),), recorded=True
     )
-    file_format.write(tmp_path / "a.json", [file_format.to_stored(result, "digest", None)])
+    (tmp_path / "a.json").write_bytes(file_format.to_text([file_format.to_stored(result, "digest", None)]).encode())
     assert file_format.to_result(file_format.read(tmp_path / "a.json")[0], "e", 0, None) == result
 
 

@@ -7,15 +7,14 @@ import pytest
 
 from refusals.calls import Call, Reply
 from refusals.catalog.loader import load_catalog
-from refusals.redaction import Redactor, credentials, for_catalog
-from refusals.redaction.file_search import files_with_secrets
+from refusals.redaction import HIDDEN, Redactor, for_catalog, places
 
 SECRET = "Zq7x-made-up-4417"
 
 
 def shown(text, found):
     redactor = Redactor()
-    redactor.hide_credentials(found)
+    redactor.learn(found)
     return redactor.text(text)
 
 
@@ -39,12 +38,17 @@ def shown(text, found):
         Call(run=f"sh -c 'PGPASSWORD={SECRET} tool'"),
         Call(run=f"sh -c 'tool --api-key {SECRET}; true'"),
         Call(run=f"sh -c \"curl -H 'X-Auth-Token: {SECRET}' x\""),
+        Call(headers={"Authorization": f"ApiKey {SECRET}"}),
+        Call(headers={"X-Admin-Key": SECRET}),
+        Call(body=f"<a><SecretAccessKey>{SECRET}</SecretAccessKey></a>"),
+        Call(multipart={"passcode": SECRET}),
+        Call(args={"tokens": [SECRET]}),
         Call(run="tool", stdin=f"password={SECRET}\n"),
     ],
     ids=str,
 )
 def test_a_credential_is_known_by_its_use(call):
-    assert shown(f"no {SECRET}.", credentials.in_call(call)) == "no [redacted]."
+    assert shown(f"no {SECRET}.", places.sent_by(call)) == "no [redacted]."
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_a_credential_is_known_by_its_use(call):
     [
         (Call(query={"page_token": SECRET}), SECRET),
         (Call(headers={"Idempotency-Key": SECRET}), SECRET),
-        (Call(args={"key": SECRET, "max_tokens": SECRET, "author": SECRET, "bypass": SECRET}), SECRET),
+        (Call(args={"key": SECRET, "primaryKey": SECRET, "author": SECRET, "bypass": SECRET}), SECRET),
         (Call(args={"token": "function"}), "function"),
         (Call(json={"password": "short"}), "short"),
         (Call(json={"password": "password"}), "password"),
@@ -67,22 +71,7 @@ def test_a_credential_is_known_by_its_use(call):
     ids=str,
 )
 def test_an_ordinary_value_stays(call, value):
-    assert shown(value, credentials.in_call(call)) == value
-
-
-@pytest.mark.parametrize(
-    ("text", "is_hidden"),
-    [
-        (f"cannot reach amqp://app:{SECRET}@queue.invalid", True),
-        ("cannot reach amqp://app:tiger@queue.invalid", True),
-        (f'{{"refresh_token": "{SECRET}"}}', True),
-        (f"see /done#access_token={SECRET}", True),
-        ("write it as postgres://user:password@host", False),
-        ('{"password": "This field is required.", "token": "min_length_8"}', False),
-    ],
-)
-def test_what_a_reply_gives_out(text, is_hidden):
-    assert ("[redacted]" in shown(text, credentials.in_reply(Reply("ok", text=text)))) is is_hidden
+    assert shown(value, places.sent_by(call)) == value
 
 
 @pytest.mark.parametrize(
@@ -92,11 +81,11 @@ def test_what_a_reply_gives_out(text, is_hidden):
         ("A", "STAGE", SECRET, True),
         ("A", "STAGE", "qzxkvbwjrtpm", True),
         ("A", "STAGE", "correct-horse-battery", True),
-        ("A", "DB_PW", "swordfish", True),
-        ("PGPASSWORD", "FISH", "swordfish", True),
+        ("A", "DB_PW", "correct horse", True),
+        ("PGPASSWORD", "FISH", "swordfish", False),
     ],
 )
-def test_only_a_plain_word_under_a_plain_name_is_a_setting(make_catalog, key, variable, value, is_hidden):
+def test_a_variable_of_the_catalog_is_sought_unless_it_is_a_plain_word(make_catalog, key, variable, value, is_hidden):
     settings = f"executors: {{a: {{uses: cli, env: {{{key}: '${{env.{variable}}}'}}}}}}"
     redactor = for_catalog(load_catalog(make_catalog({"catalog.yml": settings}))[0], {variable: value})
     assert redactor.text(value) == (f"${{env.{variable}}}" if is_hidden else value)
@@ -108,7 +97,7 @@ def test_only_a_plain_word_under_a_plain_name_is_a_setting(make_catalog, key, va
 )
 def test_a_rule_words_a_secret_only_if_it_removes_all_of_it(rules, expected):
     redactor = Redactor().child(rules)
-    redactor.hide(SECRET)
+    redactor.hide(SECRET, HIDDEN)
     assert redactor.text(SECRET) == expected
 
 
@@ -127,21 +116,14 @@ def test_a_token_for_each_of_many_examples_is_found_quickly(form):
     run = Redactor()
     started = time.process_time()
     for token in tokens:
-        run.child().hide(token)
+        run.child().hide(token, HIDDEN)
     assert {run.text(f"no {token}.") for token in tokens} == {"no [redacted]."}
     assert run.text(tokens[7].replace("-", "%2D").replace(".", "%2e")) == "[redacted]"
     # Looking for every token in every text would take twenty times as long.
     assert time.process_time() - started < 5
 
 
-def test_few_of_the_files_that_repeat_a_secret_are_parsed():
-    contents = {f"{n}.yml": b"before: {request: GET /%d, headers: {Authorization: Bearer a}}" % n for n in range(99)}
-    contents["plain.yml"] = b"title: The token is wrong\nbefore: ls"
-    contents["block.yml"] = b"run:\n  - tool\n  - --token\n  - abc"
-    assert list(files_with_secrets(contents))[9:] == ["9.yml", "block.yml"]
-
-
 @pytest.mark.parametrize("cookie", ['"Zq7x\\054made\\073up-4417"', "Zq7x%2Cmade%3Bup-4417"])
 def test_a_cookie_is_hidden_in_the_form_that_the_server_decodes(cookie):
-    found = credentials.in_reply(Reply("ok", headers={"set-cookie": f"session={cookie}; Path=/"}))
+    found = places.find(places.in_reply, Reply("ok", headers={"set-cookie": f"session={cookie}; Path=/"}))
     assert shown("no Zq7x,made;up-4417.", found) == "no [redacted]."

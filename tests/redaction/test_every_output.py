@@ -26,6 +26,10 @@ WRITTEN_IN_A_STEP = {
     "json": {"request": "POST /ok", "json": {"login": {"clientSecret": "@"}}},
     "body": {"request": "POST /ok", "body": "a=1&passwd=@"},
     "flag": {"run": ["true", "--token", "@"]},
+    "xml": {"request": "POST /ok", "body": "<Login><Passcode>@</Passcode></Login>"},
+    "multipart": {"request": "POST /ok", "multipart": {"stripe_key": "@"}},
+    "deep": {"request": "POST /ok", "json": {"a": [{"b": {"tokens": ["@"]}}]}},
+    "admin": {"request": "GET /ok", "headers": {"X-Admin-Key": "@"}},
     "script": {"run": ["sh", "-c", "DB_PASSWORD=@ true"]},
 }
 REVEALED_BY_RUNNING = {
@@ -36,8 +40,13 @@ REVEALED_BY_RUNNING = {
     "named": {"request": "GET /give/named", "save": {"ticket": "json.value"}},
     "member": {"request": "GET /give/member"},
     "reply_url": {"request": "GET /give/reply_url"},
+    "reply_xml": {"request": "GET /give/reply_xml"},
+    "reply_form": {"request": "GET /give/reply_form"},
+    "reply_header": {"request": "GET /give/reply_header"},
+    "reply_list": {"request": "GET /give/reply_list"},
+    "key_block": {"request": "GET /give/key_block"},
 }
-IN_THE_SETTINGS = ("harmless", "env_url", "own_header", "env_literal")
+IN_THE_SETTINGS = ("harmless", "env_url", "own_header", "env_literal", "inherited", "inherited_url")
 APP = """
     import base64, json, pathlib, urllib.parse
 
@@ -46,9 +55,19 @@ APP = """
     def app(environ, respond):
         path = environ["PATH_INFO"]
         route = path.rpartition("/")[2]
+        headers = []
         if path.startswith("/give/"):
             secret = SECRETS[route]
-            given = {"member": {"refresh_token": secret}, "reply_url": {"db": f"mysql://app:{secret}@db.invalid"}}
+            headers = [("X-Refresh-Token", secret)] if route == "reply_header" else []
+            given = {
+                "member": {"refresh_token": secret},
+                "reply_url": {"db": f"mysql://app:{secret}@db.invalid"},
+                "reply_xml": f"<R><Credentials><SecretAccessKey>{secret}</SecretAccessKey></Credentials></R>",
+                "reply_form": f"scope=repo&access_token={secret}",
+                "reply_header": {},
+                "reply_list": {"data": [{"api_keys": [secret]}]},
+                "key_block": f"-----BEGIN {'PRIVATE'} KEY-----\\n{secret}\\n-----END PRIVATE KEY-----",
+            }
             status, body = "200 OK", given.get(route, {"value": secret})
         elif route == "ok" and "lang=en" in (environ["QUERY_STRING"] or "lang=en") or "_" in environ["QUERY_STRING"]:
             status, body = "200 OK", {}
@@ -56,8 +75,10 @@ APP = """
             forms = [[s, urllib.parse.quote(s, ""), base64.b64encode(s.encode()).decode()] for s in SECRETS.values()]
             words = " and ".join(SECRETS.values()) if route == "ok" else "production"
             status, body = "403 Forbidden", {"message": f"Denied in {words}.", "seen": forms}
-        respond(status, [])
-        return [json.dumps(body).encode()]
+            body |= {"password": ["This field is required."], "token": "token_too_old", "max_tokens": 4096}
+            body |= {"schema": {"api_key": {"type": "string", "description": "From your dashboard"}}}
+        respond(status, headers)
+        return [(body if isinstance(body, str) else json.dumps(body)).encode()]
 """
 
 
@@ -69,6 +90,11 @@ class Project:
         for route in (*WRITTEN_IN_A_STEP, *REVEALED_BY_RUNNING, *IN_THE_SETTINGS):
             tail = chance.choices(string.ascii_letters + string.digits + "-_~", k=chance.randint(14, 40))
             self.secrets[route] = f"k{chance.randrange(10)}{''.join(tail)}"
+        self.secrets["key_block"] = "".join(chance.choices(string.ascii_letters + string.digits, k=64))
+        monkeypatch.setenv("ACME_API_TOKEN", self.secrets["inherited"])
+        monkeypatch.setenv("QUEUE", f"amqp://app:{self.secrets['inherited_url']}@queue.invalid")
+        # A plain word is no reason to hide that word.
+        monkeypatch.setenv("ACME_PASSWORD", "production")
         monkeypatch.setenv("COLOUR", self.secrets["harmless"])
         monkeypatch.setenv("STORE", f"postgres://app:{self.secrets['env_url']}@db.invalid/shop")
         env = {"A": "${env.COLOUR}", "B": "${env.STORE}", "C": "${env.WHERE:-production}"}
@@ -103,6 +129,16 @@ class Project:
         ran = refusals(*arguments, cwd=self.folder)
         return ran.out + ran.err
 
+    def new_text_after(self, *arguments):
+        """What the command prints, and the files that it adds to the catalog."""
+        old_files = set((self.folder / "catalog").rglob("*"))
+        output = self.output(*arguments)
+        new_files = [
+            path for path in set((self.folder / "catalog").rglob("*")) - old_files if path.suffix in (".yml", ".json")
+        ]
+        assert new_files, output
+        return output + "".join(path.read_text() for path in new_files)
+
     def leaks(self, text):
         def forms(secret):
             return secret, quote(secret, ""), base64.b64encode(secret.encode()).decode()
@@ -127,13 +163,23 @@ def shared_project(tmp_path, monkeypatch):
 
 def test_nothing_that_is_published_holds_one(project):
     streams = project.output("verify", "--record", "--format", "json")
-    assert json.loads(streams)["summary"]["passed"] == 6
+    assert json.loads(streams)["summary"]["passed"] == 2 + len(REVEALED_BY_RUNNING)
     built = run(sys.executable, "-m", "mkdocs", "build", "--verbose", "--strict", cwd=project.folder)
     assert built.status == 0, built.err
     streams += built.err + project.output("export", "out", "--no-verify") + project.output("diff", "--all")
     streams += project.output("check") + project.output("guide", "refusal.*")
     guide = project.output("guide", "a_quotes")
-    assert "Denied in production." in guide
+    page = (project.folder / "site/refusal/a_quotes.json").read_text()
+    for readable in (
+        "Denied in production.",
+        "This field is required.",
+        "token_too_old",
+        "4096",
+        "From your dashboard",
+    ):
+        assert readable in guide
+        assert readable in page
+    streams += project.output("generate", "python", "--output", "out/errors.py")
     assert project.leaks(streams + guide) == []
     assert project.leaks_in_files("site", "out", "catalog/replies") == []
 
@@ -155,18 +201,60 @@ def test_the_development_server_remembers_what_an_earlier_build_learnt(shared_pr
     assert (report.summary["failed"], project.leaks(repr(report))) == (1, [])
 
 
-def test_a_part_of_the_catalog_hides_all_that_the_files_show(shared_project):
+def test_a_part_of_a_recorded_catalog_prints_none(shared_project):
     project = shared_project
     project.output("verify", "--record")
     assert refusals("verify", "a_first", "--strict", cwd=project.folder).status == 0
     assert "0 files changed" in project.output("verify", "a_first", "--record")
     project.add("a_first", {"request": "GET /no"})
     tested = run(sys.executable, "-m", "pytest", "--refusals", "catalog", "-k", "a_first", "-l", cwd=project.folder)
-    streams = [tested.out, project.output("verify", "a_first")]
-    streams.append(project.output("new", "x", "--before", "GET /ok?lang=xx", "--after", "GET /ok", "--dry-run"))
-    for stream in streams:
+    for stream in (tested.out, project.output("verify", "a_first"), project.output("verify", "--shard", "1/99")):
         assert "Denied" in stream
-        assert set(project.leaks(stream)) <= set(REVEALED_BY_RUNNING)
+        assert project.leaks(stream) == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("verify", "a_first", "--record"),
+        ("verify", "--shard", "1/99", "--record"),
+        ("new", "x", "--before", "GET /ok?lang=xx", "--after", "GET /ok"),
+        ("probe", "a_first", "--write"),
+    ],
+    ids=" ".join,
+)
+def test_a_part_of_a_catalog_with_no_recordings_writes_none(shared_project, arguments):
+    project = shared_project
+    written = project.new_text_after(*arguments)
+    assert "Denied in" in written
+    assert project.leaks(written) == []
+
+
+def test_an_import_of_traffic_writes_none(shared_project):
+    project = shared_project
+    secrets = project.secrets
+    secrets["recorded_only"] = "OnlyInTheFile9"
+    body = {"a": [{"new_password_again": secrets["recorded_only"]}], "passcode": "4417"}
+    refusal = {"code": "denied", "message": f"Not with {secrets['inherited']} or {secrets['reply_xml']}."}
+    entries = []
+    for count, status, reply in ((0, 422, refusal), (1, 200, {})):
+        request = {"method": "POST", "url": f"https://shop.invalid/bot{secrets['inherited']}/ok"}
+        request["headers"] = [{"name": "DD-APPLICATION-KEY", "value": secrets["recorded_only"]}]
+        request["postData"] = {"mimeType": "application/json", "text": json.dumps(body | {"count": count})}
+        entries.append({"request": request, "response": {"status": status, "content": {"text": json.dumps(reply)}}})
+    write(project.folder, {"traffic.har": json.dumps({"log": {"entries": entries}})})
+    written = project.new_text_after("import", "traffic.har")
+    assert "/bot${env.ACME_API_TOKEN}/ok" in written
+    assert "4417" not in written
+    assert project.leaks(written) == []
+
+
+def test_an_import_of_a_list_writes_none(shared_project):
+    project = shared_project
+    write(project.folder, {"errors.csv": f"code,message\nno_key,The key {project.secrets['inherited']} is unknown.\n"})
+    written = project.new_text_after("import", "errors.csv")
+    assert "is unknown" in written
+    assert project.leaks(written) == []
 
 
 def test_a_draft_holds_no_secret_that_only_its_fix_reveals(make_catalog):
@@ -178,7 +266,7 @@ def test_a_draft_holds_no_secret_that_only_its_fix_reveals(make_catalog):
 
 def test_a_probe_reports_and_drafts_none(tmp_path, monkeypatch):
     project = Project(tmp_path, 5, monkeypatch)
-    everything = [REVEALED_BY_RUNNING[route] for route in ("named", "member", "reply_url")]
+    everything = [REVEALED_BY_RUNNING[route] for route in REVEALED_BY_RUNNING if route != "saved"]
     everything += [*REVEALED_BY_RUNNING["saved"], {"request": "GET /ok", "query": {"lang": "en"}}]
     for name in ("a_first", "a_quotes", "running"):
         (tmp_path / f"catalog/refusals/{name}.yml").unlink()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markupsafe import escape
 
 from refusals.calls import Reply
-from refusals.redaction import Redactor
+from refusals.redaction import HIDDEN, Redactor
 
 
 @given(
@@ -19,7 +19,7 @@ from refusals.redaction import Redactor
 )
 def test_no_form_of_a_secret_survives(tail, lead):
     secret, redactor = f"Zq7x{tail}", Redactor()
-    redactor.hide(secret)
+    redactor.hide(secret, HIDDEN)
     others = (str(escape(secret)), quote(quote(secret)), re.sub("[+<>&']", lambda c: f"\\u{ord(c[0]):04X}", secret))
     for form in (secret, quote(secret), quote_plus(secret, "!*"), json.dumps(secret), repr(secret), *others):
         assert "Zq7x" not in redactor.text(lead + form + lead)

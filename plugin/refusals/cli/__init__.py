@@ -81,13 +81,13 @@ class _LazyGroup(click.Group):
 
             exit_with_problem(problem, ctx.meta.get("format", "text"))
         except KeyboardInterrupt:
-            click.echo("\nInterrupted.", err=True)
+            click.echo("\nInterrupted.", err=True)  # noqa: TID251
             sys.exit(_EXIT_INTERRUPTED)
 
 
 def _exit_without_output(failure: OSError) -> NoReturn:
     with contextlib.suppress(OSError):
-        click.echo(
+        click.echo(  # noqa: TID251
             f"Error: cannot write the output, or the system refused another operation: {failure.strerror}.", err=True
         )
     # Python would try again to write what is left as it exits.

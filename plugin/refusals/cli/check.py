@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from refusals.catalog.site_config import prefix_of
-from refusals.cli.output import catalog_option, counted, exit_with_report, report_options
-from refusals.diagnostics import has_errors, in_order
+from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of, report_options
+from refusals.diagnostics import has_errors
 from refusals.lint.run import lint
 from refusals.results import Report
 from refusals.verify.preflight import load_checked
@@ -30,10 +30,11 @@ def _validate_site_url(_context: click.Context, _parameter: click.Parameter, val
 def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
     """Load and lint the catalog. Runs nothing."""
     catalog, findings = load_checked(folder)
+    redactor = hide_secrets_of(catalog)
     entry_count = len(catalog.entries) + len(catalog.invalid_entries)
     checked = counted(entry_count, "entry", "entries")
     if not has_errors(findings):
-        findings += lint(catalog)
+        findings += lint(catalog, redactor)
         if site:
             from refusals.publish.excluded_entries import published_part
             from refusals.site_check.check import check_site  # A plain check needs no HTTP client.
@@ -41,5 +42,5 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
             site_findings, address_count = check_site(published_part(catalog), site, prefix_of(folder))
             findings += site_findings
             checked += f" and {counted(address_count, 'address', 'addresses')}"
-    report = Report(findings=tuple(in_order(findings)))
+    report = Report(findings=tuple(findings))
     exit_with_report(report, format, strict, f"Checked {checked}.")

@@ -7,15 +7,14 @@ from pathlib import Path
 
 import click
 
-from refusals import redaction
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.variables import keep_path_backslashes
-from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
 from refusals.coverage import known_calls, sources
 from refusals.coverage.compare import measure_coverage
 from refusals.coverage.proof import ProofCounts, count_by_proof
-from refusals.diagnostics import Finding, Problem, has_errors, in_order
+from refusals.diagnostics import Problem, has_errors
 from refusals.results import Report
 from refusals.verify.process_state import sigterm_as_exit
 
@@ -90,12 +89,13 @@ def command(
     if regex and not (paths or commands):
         raise click.UsageError("--regex needs a PATH or a --command to search.")
     catalog, findings = load_catalog(folder)
+    hide_secrets_of(catalog)
     if has_errors(findings):
-        exit_with_report(_report(catalog, findings), format, strict, _NOT_COMPARED)
+        exit_with_report(Report(findings=tuple(findings)), format, strict, _NOT_COMPARED)
     try:
         searches = _run_searches(paths, regex, commands, openapi, catalog)
     except Problem as problem:
-        exit_with_report(_report(catalog, [*findings, *problem.findings]), format, strict, _NOT_COMPARED)
+        exit_with_report(Report(findings=(*findings, *problem.findings)), format, strict, _NOT_COMPARED)
     found = []
     for search in searches:
         found += search.codes
@@ -103,7 +103,7 @@ def command(
     coverage = measure_coverage(catalog, found, ignore)
     closing = f"Documented: {coverage.documented:,} of {counted(len(coverage.codes), 'code')}."
     closing = _describe_proof(count_by_proof(catalog, coverage.codes)) + closing
-    exit_with_report(_report(catalog, findings + coverage.findings), format, strict, closing)
+    exit_with_report(Report(findings=(*findings, *coverage.findings)), format, strict, closing)
 
 
 def _describe_proof(counts: ProofCounts) -> str:
@@ -138,9 +138,3 @@ def _run_searches(
         for argv in commands:
             searches.append(sources.from_command(argv, output_regex))
     return searches
-
-
-def _report(catalog: CatalogModel, findings: Sequence[Finding]) -> Report:
-    redactor = redaction.for_catalog(catalog)
-    redacted = [redactor.finding(finding) for finding in findings]
-    return Report(findings=tuple(in_order(redacted)))

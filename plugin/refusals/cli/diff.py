@@ -6,7 +6,14 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, coloured_text, exit_with_report, report_options
+from refusals.cli.output import (
+    catalog_option,
+    echo,
+    exit_with_report,
+    print_findings,
+    print_through,
+    report_options,
+)
 from refusals.cli.report_formats import report_data
 from refusals.diagnostics import Problem, has_errors
 from refusals.diff import rendering
@@ -33,19 +40,20 @@ def command(base: str | None, folder: Path, list_all: bool, strict: bool, format
     if list_all and base is not None:
         raise click.UsageError("--all makes no comparison, so it takes no BASE.")
     head = read_head(folder, allow_drafts=list_all)
+    print_through(head.redactor)
     try:
         diff = all_wordings(head) if list_all else compare(read_base(base, folder), head)
     except Problem as problem:
         exit_with_report(
             Report(findings=problem.findings), format, strict, "Nothing was compared.", failure=_NO_BASE_STATUS
         )
-    report = Report(findings=diff.findings)
+    report = head.redactor.report(Report(findings=diff.findings))
     if format == "github":
         exit_with_report(report, format, strict, rendering.closing_line(diff))
     elif format == "json":
-        click.echo(json.dumps(report_data(report) | rendering.as_json_data(diff), indent=2))
+        echo(json.dumps(report_data(report) | rendering.as_json_data(diff), indent=2))
     elif format == "markdown":
-        click.echo(rendering.as_markdown(diff))
+        echo(rendering.as_markdown(diff))
     else:
         _print_text(diff)
     if has_errors(diff.findings) or (strict and diff.findings):
@@ -53,9 +61,8 @@ def command(base: str | None, folder: Path, list_all: bool, strict: bool, format
 
 
 def _print_text(diff: Diff) -> None:
-    for finding in diff.findings:
-        click.echo(coloured_text(finding) + "\n")
+    print_findings(diff.findings)
     changes = rendering.as_text(diff)
     if changes:
-        click.echo(changes)
-    click.echo(rendering.closing_line(diff))
+        echo(changes)
+    echo(rendering.closing_line(diff))

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, counted, exit_with_report
+from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of
 from refusals.diagnostics import has_errors, in_order
 from refusals.export import folder_writer, own_files
 from refusals.export.content import export_files
 from refusals.export.edit_urls import edit_urls
 from refusals.publish.excluded_entries import published_part
 from refusals.publish.site_content import SiteContent
-from refusals.redaction import for_catalog, for_display
+from refusals.redaction import for_display
 from refusals.results import Report
 from refusals.verify.for_site import site_report
 from refusals.verify.preflight import load_checked
@@ -57,7 +57,7 @@ def command(
     404 page are in DIR/not-found.
     """
     catalog, findings = load_checked(folder)
-    redactor = for_catalog(catalog)
+    redactor = hide_secrets_of(catalog)
     report = Report()
     if not has_errors(findings):
         report = site_report(catalog, run_examples=not no_verify, redactor=redactor)

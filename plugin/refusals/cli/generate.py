@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusals.catalog.loader import load_catalog
-from refusals.cli.output import catalog_option, counted
+from refusals.cli.output import catalog_option, counted, echo
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.files import shown_path
 from refusals.generate import module_file, python, typescript
@@ -43,6 +43,6 @@ def command(language: str, output: Path, check: bool, folder: Path) -> None:
         module_file.check(output, text)
     elif module_file.write(output, text):
         count = sum(1 for entry in catalog.refusals if not entry.retired)
-        click.echo(f"Wrote {shown}, with {counted(count, 'refusal')}.")
+        echo(f"Wrote {shown}, with {counted(count, 'refusal')}.")
         return
-    click.echo(f"{shown} is up to date.")
+    echo(f"{shown} is up to date.")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from refusals.cli.output import TEXT, catalog_option
+from refusals.cli.output import TEXT, catalog_option, echo
 from refusals.diagnostics import NOWHERE, Problem, error
 from refusals.guide.answers import Answer, Guide
 from refusals.guide.from_folder import answer_from_folder, load_guide
@@ -42,7 +42,7 @@ def command(
 
 def print_answer(answer: Answer) -> None:
     """Print the text that was found, and then raise `Problem` if any id was not found."""
-    click.echo(answer.text, nl=False)
+    echo(answer.text, nl=False)
     findings = [error("unknown_entry", NOWHERE, miss.message, miss.fix) for miss in answer.misses]
     if findings:
         raise Problem(*findings)

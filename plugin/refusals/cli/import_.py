@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusals.catalog.loader import load_catalog
-from refusals.cli.output import WARNINGS_SHOWN, catalog_option, counted, print_first_warnings
+from refusals.cli.output import WARNINGS_SHOWN, catalog_option, counted, echo, hide_secrets_of, print_findings
 from refusals.cli.traffic_output import import_har_file
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.files import shown_path
@@ -34,19 +34,20 @@ def command(file: Path, dry_run: bool, code_at: str | None, folder: Path) -> Non
         import_har_file(file, folder, dry_run)
         return
     catalog, findings = load_catalog(folder)
+    redactor = hide_secrets_of(catalog)
     if has_errors(findings):
         raise Problem(*findings)
-    plan = plan_import(catalog, file, code_at)
-    print_first_warnings(plan.warnings)
+    plan = plan_import(catalog, file, code_at, redactor)
+    print_findings(plan.warnings[:WARNINGS_SHOWN], err=True)
     for draft in plan.drafts:
         if dry_run:
             path = catalog.folder / draft.entry.path
-            click.echo(f"--- # {visible(shown_path(path))}\n{draft.text}", nl=False)
+            echo(f"--- # {visible(shown_path(path))}\n{draft.gated_text(catalog, redactor)}", nl=False)
         else:
-            path = draft.write(catalog)
-            click.echo(f"wrote {visible(shown_path(path))}")
+            path = draft.write(catalog, redactor)
+            echo(f"wrote {visible(shown_path(path))}")
     # In a dry run, the standard output is YAML and nothing else.
-    click.echo(visible(_summary(plan, dry_run)), err=dry_run)
+    echo(visible(_summary(plan, dry_run)), err=dry_run)
 
 
 def _summary(plan: ImportPlan, dry_run: bool) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from refusals.cli.output import echo
 from refusals.diagnostics import visible
 from refusals.executors.mcp import INSTALL_FIX
 from refusals.files import shown_path
@@ -29,19 +30,19 @@ def command(root: Path, uses: str) -> None:
     """
     result = initialise(root, uses)
     for file in result.files:
-        click.echo(visible(f"{file.action.value:8} {shown_path(file.path)}"))
+        echo(visible(f"{file.action.value:8} {shown_path(file.path)}"))
     for note in _notes(result, uses):
         wrapped = textwrap.fill(note, _NOTE_WIDTH, break_long_words=False, break_on_hyphens=False)
-        click.echo("\n" + visible(wrapped))
+        echo("\n" + visible(wrapped))
     if all(file.action is FileAction.KEPT for file in result.files):
-        click.echo("\nNothing was missing.")
+        echo("\nNothing was missing.")
         return
-    click.echo("\nNext:")
+    echo("\nNext:")
     for next_command in _next_commands(root, result.builder):
-        click.echo(visible(f"  {next_command}"))
+        echo(visible(f"  {next_command}"))
     if uses == "mcp":
-        click.echo("\nFor a server in TypeScript, generate a function for each refusal:")
-        click.echo("  refusals generate typescript --output src/errors.ts")
+        echo("\nFor a server in TypeScript, generate a function for each refusal:")
+        echo("  refusals generate typescript --output src/errors.ts")
 
 
 def _notes(result: InitResult, uses: str) -> list[str]:

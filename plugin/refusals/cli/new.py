@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import TEXT, catalog_option
+from refusals.cli.output import TEXT, catalog_option, echo, hide_secrets_of
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.drafts.new import DraftRequest, check_name_is_free, draft_entry
 from refusals.files import shown_path
@@ -54,6 +54,7 @@ def command(
       {request: GET /docs, save: {id: ...}}  any step, as YAML
     """
     catalog, findings = load_checked(folder)
+    redactor = hide_secrets_of(catalog)
     if has_errors(findings):
         raise Problem(*findings)
     if not dry_run:
@@ -61,14 +62,14 @@ def command(
     request = DraftRequest(
         name=name, before=before, after=after, setup=setup, given=given, executor=executor, title=title
     )
-    draft, advice = draft_entry(catalog, request)
+    draft, advice = draft_entry(catalog, request, redactor)
     if dry_run:
         summary = "Verified, and not written."
     else:
-        path = draft.write(catalog)
+        path = draft.write(catalog, redactor)
         summary = f"Verified, and written to {shown_path(path)}."
         missing = [f"`{key}`" for key in ("why", "fix") if not getattr(draft.entry, key)]
         if missing:
             summary += f" Now fill in {' and '.join(missing)}."
-    click.echo(draft.text, nl=False)
-    click.echo(visible("\n".join(["", summary, *advice])), err=True)
+    echo(draft.gated_text(catalog, redactor), nl=False)
+    echo(visible("\n".join(["", summary, *advice])), err=True)

@@ -1,23 +1,27 @@
-"""Defines the options that commands share, and prints a command's report."""
+"""Defines the options that commands share, and prints all that a command says, with secrets redacted."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import IO, Any, NoReturn, TypeVar
 
 import click
 from click.core import ParameterSource
 
+from refusals.catalog.loader import load_catalog
+from refusals.catalog.model import CatalogModel, CatalogSettings
 from refusals.catalog.site_config import default_folder
 from refusals.diagnostics import Finding, Problem, as_text
+from refusals.redaction import Redactor, for_catalog
 from refusals.results import Report
 from refusals.system_text import from_system
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FORMATS = ("text", "json", "github", "markdown")
-# By `print_first_warnings`.
+# An import may have a warning for each row of a file.
 WARNINGS_SHOWN = 20
 
 _EXIT_ERRORS_FOUND = 1
@@ -44,7 +48,8 @@ TEXT = _Text()
 
 def _find_folder(context: click.Context, _parameter: click.Parameter, value: Path) -> Path:
     if context.get_parameter_source("folder") is ParameterSource.DEFAULT:
-        return default_folder()
+        value = default_folder()
+    context.meta["folder"] = value
     return value
 
 
@@ -82,6 +87,34 @@ def _remember_format(context: click.Context, _parameter: click.Parameter, value:
     return value
 
 
+def hide_secrets_of(catalog: CatalogModel) -> Redactor:
+    """Make the command's one redactor, which is applied to all that it prints. Call this once a catalog is loaded."""
+    return print_through(for_catalog(catalog))
+
+
+def print_through(redactor: Redactor) -> Redactor:
+    """Make this the command's redactor, and return it."""
+    click.get_current_context().meta["redactor"] = redactor
+    return redactor
+
+
+def command_redactor() -> Redactor:
+    """Return the command's redactor. Before a catalog is loaded, it knows the secrets of the environment."""
+    redactor: Redactor | None = click.get_current_context().meta.get("redactor")
+    return redactor or hide_secrets_of(CatalogModel(folder=Path(), settings=CatalogSettings()))
+
+
+def echo(text: str, *, err: bool = False, nl: bool = True, file: IO[str] | None = None) -> None:
+    """Print a text. No other function prints for a command, so a known secret cannot get past this one."""
+    click.echo(command_redactor().prose(text), file, nl, err)  # noqa: TID251
+
+
+def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
+    """Print diagnostics as text, each with an empty line after it."""
+    for finding in findings:
+        echo(_coloured_text(command_redactor().finding(finding)) + "\n", err=err)
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """Write a number with its noun, as in "1 file" or "1,200 files"."""
     if number != 1:
@@ -97,6 +130,7 @@ def exit_with_report(
     `closing` is the command's own last line, which appears only in the formats that people read.
     The exit status is `failure` if there is an error, or a warning under `strict`. Otherwise it is 0.
     """
+    report = command_redactor().report(report)
     error_count = sum(finding.severity == "error" for finding in report.findings)
     warning_count = len(report.findings) - error_count
     _print_report(report, format, _with_counts(closing, error_count, warning_count))
@@ -122,38 +156,36 @@ def _with_counts(closing: str, error_count: int, warning_count: int) -> str:
 
 def _print_report(report: Report, format: str, closing: str) -> None:
     if format == "text":
-        for finding in report.findings:
-            click.echo(coloured_text(finding) + "\n")
-        click.echo(closing)
+        print_findings(report.findings)
+        echo(closing)
         return
     from refusals.cli import report_formats  # Plain text needs no XML or Markdown library.
 
     render = report_formats.RENDERERS[format]
-    click.echo(render(report, closing))
+    echo(render(report, closing))
 
 
 def exit_with_problem(problem: Problem, format: str) -> NoReturn:
     """Report why a command could not do its work, and exit. Text goes to standard error."""
+    meta = click.get_current_context().meta
+    if "redactor" not in meta and "folder" in meta:
+        # The command has ended before it could name its catalog, and a diagnostic may quote any line of that.
+        with contextlib.suppress(Problem, OSError):
+            hide_secrets_of(load_catalog(meta["folder"])[0])
     status = _EXIT_ERRORS_FOUND
     if problem.findings[0].code == "no_catalog":
         status = _EXIT_NO_CATALOG
     if format != "text":
         exit_with_report(Report(findings=problem.findings), format, strict=True, failure=status)
-    blocks = [coloured_text(finding) for finding in problem.findings]
-    click.echo("\n\n".join(blocks), err=True)
+    blocks = [_coloured_text(command_redactor().finding(finding)) for finding in problem.findings]
+    echo("\n\n".join(blocks), err=True)
     sys.exit(status)
 
 
-def coloured_text(finding: Finding) -> str:
+def _coloured_text(finding: Finding) -> str:
     """Render a finding as text, with its label in colour. click removes the colour if the output is not a terminal."""
     text = as_text(finding)
     if os.environ.get("NO_COLOR"):
         return text
     label = f"{finding.severity}[{finding.code}]"
     return click.style(label, fg=_COLOURS[finding.severity], bold=True) + text.removeprefix(label)
-
-
-def print_first_warnings(warnings: Sequence[Finding]) -> None:
-    """Print the first warnings of an import, which may have one for each row of a file."""
-    for finding in warnings[:WARNINGS_SHOWN]:
-        click.echo(coloured_text(finding) + "\n", err=True)

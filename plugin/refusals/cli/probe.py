@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusals.catalog.executor_config import disposable_fix
-from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, echo, exit_with_report, hide_secrets_of, report_options
 from refusals.cli.progress import progress_bar
 from refusals.diagnostics import has_errors, in_order, visible
 from refusals.probe.plan import ProbePlan, plan_probe
@@ -57,16 +57,19 @@ def command(
     declared safe are sent.
     """
     catalog, findings = load_checked(folder)
+    redactor = hide_secrets_of(catalog)
     if has_errors(findings):
         exit_with_report(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
-    plan = plan_probe(catalog, cases.select(catalog, ids, executor), seed, limit, jobs)
+    plan = plan_probe(catalog, cases.select(catalog, ids, executor), redactor, seed, limit, jobs)
     with progress_bar(len(plan.trials)) as advance:
 
         def after_trial() -> None:
             if advance:
                 advance(())
 
-        result = run_probe(catalog, plan.trials, jobs=jobs, write=write, ignore=ignore, after_trial=after_trial)
+        result = run_probe(
+            catalog, plan.trials, redactor, jobs=jobs, write=write, ignore=ignore, after_trial=after_trial
+        )
     summary = _calls_sent(plan)
     if write:
         summary += f" Drafted {counted(result.entries_written, 'entry', 'entries')}."
@@ -78,7 +81,7 @@ def command(
             summary = f"{line}\n{summary}"
         else:
             # Not every format shows the summary.
-            click.echo(line, err=True)
+            echo(line, err=True)
     # An ignore may be meant for a call that was not sent this time.
     if not ids and executor is None and not plan.left_out and len(plan.trials) == plan.possible_trials:
         findings += result.unused_ignores

@@ -3,10 +3,8 @@
 import sys
 from pathlib import Path
 
-import click
-
 from refusals.catalog.executor_config import disposable_fix
-from refusals.cli.output import WARNINGS_SHOWN, counted, print_first_warnings
+from refusals.cli.output import WARNINGS_SHOWN, counted, echo, hide_secrets_of, print_findings
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.drafts.draft import Draft
 from refusals.files import shown_path
@@ -19,6 +17,7 @@ _ORIGINS_SHOWN = 3
 def import_har_file(file: Path, folder: Path, dry_run: bool) -> None:
     """Import the file, and write or print each entry as soon as it is ready. Raises `Problem`."""
     catalog, findings = load_checked(folder)
+    redactor = hide_secrets_of(catalog)
     if has_errors(findings):
         raise Problem(*findings)
     # While a server runs, `sys.stdout` is the standard error.
@@ -27,21 +26,21 @@ def import_har_file(file: Path, folder: Path, dry_run: bool) -> None:
     def keep(draft: Draft) -> None:
         path = visible(shown_path(catalog.folder / draft.entry.path))
         if dry_run:
-            click.echo(f"--- # {path}\n{draft.text}", file=output, nl=False)
+            echo(f"--- # {path}\n{draft.gated_text(catalog, redactor)}", file=output, nl=False)
             return
-        draft.write(catalog)
+        draft.write(catalog, redactor)
         verb = "finished" if draft.replaces_a_file else "wrote"
         state = "a draft" if draft.entry.skip else "verified"
-        click.echo(f"{verb} {path} ({state})", file=output)
+        echo(f"{verb} {path} ({state})", file=output)
 
-    result = import_traffic(catalog, file, keep)
-    print_first_warnings(result.warnings)
+    result = import_traffic(catalog, file, redactor, keep)
+    print_findings(result.warnings[:WARNINGS_SHOWN], err=True)
     # In a dry run, the standard output is YAML and nothing else.
     if result.left_out:
         requests = counted(len(result.left_out), "request")
         fix = f"{disposable_fix([result.executor])}, delete their drafts and import again"
-        click.echo(visible(f"Left out {requests} that may change data: {fix}."), err=dry_run)
-    click.echo(visible(_summary(result, dry_run)), err=dry_run)
+        echo(visible(f"Left out {requests} that may change data: {fix}."), err=dry_run)
+    echo(visible(_summary(result, dry_run)), err=dry_run)
 
 
 def _summary(result: TrafficImport, dry_run: bool) -> str:

@@ -8,16 +8,18 @@ from typing import NamedTuple
 import click
 
 from refusals.catalog.model import Entry
-from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
 from refusals.cli.progress import progress_bar
-from refusals.diagnostics import has_errors, in_order, visible
+from refusals.diagnostics import has_errors, visible
+from refusals.files import locked
 from refusals.lint.run import apply_ignore_lists
-from refusals.redaction import for_catalog
+from refusals.redaction import exposed_secrets
 from refusals.results import Report
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import sigterm_as_exit
 from refusals.verify.recorded import JudgedRecordings
+from refusals.verify.revealing import learn_secrets, revealing_cases, usable_executors
 from refusals.verify.run import verify
 
 _MAX_SKIPS_SHOWN = 20
@@ -63,6 +65,7 @@ def command(
     This runs the commands that are written in the catalog.
     """
     catalog, findings = load_checked(folder)
+    redactor = hide_secrets_of(catalog)
     if has_errors(findings):
         exit_with_report(Report(findings=tuple(findings)), format, strict, "Nothing was run.")
 
@@ -70,21 +73,33 @@ def command(
     if not cases.runnable(selected):
         findings.append(cases.nothing_ran(catalog, selected or cases.select(catalog, ids)))
     in_shard = cases.shard(selected, shard.number, shard.total)
-    redactor = for_catalog(catalog)
+    # None means the recordings of the whole catalog.
+    entries = _entries_of(selected) if ids else None
+    recordings = JudgedRecordings(catalog, entries, redactor)
+
+    def learn_from_the_rest() -> None:
+        if ids or shard.total > 1:
+            executors = usable_executors(catalog, [name for case in in_shard for name in case.executors], executor)
+            rest = revealing_cases(catalog, redactor, executors, besides=in_shard, with_unrecorded=record)
+            learn_secrets(catalog, rest, redactor, jobs)
+
+    if record:
+        learn_from_the_rest()
     with progress_bar(len(in_shard)) as progress:
         report = verify(catalog, in_shard, jobs, progress, redactor=redactor)
         report = apply_ignore_lists(catalog, report)
-
-    # None means the recordings of the whole catalog.
-    entries = _entries_of(selected) if ids else None
+    findings += report.findings
     changed_files = None
     if record:
-        with sigterm_as_exit():
+        # The files are read again, because another run may have recorded since.
+        with sigterm_as_exit(), locked(catalog.folder):
             changed_files = JudgedRecordings(catalog, entries, redactor).record(report.results)
     else:
-        findings += JudgedRecordings(catalog, entries, redactor).findings(report.results)
-
-    findings = in_order([*findings, *report.findings])
+        findings += recordings.findings(report.results)
+        # Only a diagnostic's details show a reply.
+        if any(finding.details for finding in findings):
+            learn_from_the_rest()
+    findings += exposed_secrets(catalog, redactor)
     exit_with_report(Report(report.results, tuple(findings)), format, strict, _closing(report, format, changed_files))
 
 

@@ -42,8 +42,7 @@ def compare(base: Side, head: Side) -> Diff:
     findings = [_breaking_error(change, base) for change in changes if change.kind is ChangeKind.BREAKING]
     if base.catalog.entries:
         findings += _unused_acceptances(acceptances, changes, head)
-    findings = in_order(head.redactor.finding(finding) for finding in findings)
-    return Diff(base=base.name, changes=tuple(changes), findings=tuple(findings), notes=base.notes)
+    return Diff(base=base.name, changes=tuple(changes), findings=tuple(in_order(findings)), notes=base.notes)
 
 
 def acceptance_snippet(change: Change) -> str:
@@ -66,13 +65,11 @@ def _new_acceptances(base: Side, head: Side) -> dict[str, str]:
 
 
 def _redacted(change: Change, redactor: Redactor) -> Change:
-    if not redactor.knows_secrets:
-        return change
     texts = {}
     for member in _MEMBERS_WITH_CATALOG_TEXT:
         text = getattr(change, member)
         if text:
-            texts[member] = redactor.text(text)
+            texts[member] = redactor.prose(text)
     return structs.replace(change, **texts)
 
 

@@ -16,7 +16,7 @@ from refusals.diff.git import BaseCommit, Repository, no_base
 from refusals.diff.git_catalog import copy_catalog, find_catalog
 from refusals.diff.submodules import enter_submodules, repository_for_base
 from refusals.recordings.file_format import to_result
-from refusals.results import Result
+from refusals.results import RedactedResult
 from refusals.urls import is_local
 from refusals.verify.recorded import JudgedRecordings
 
@@ -31,7 +31,7 @@ class RecordedRun(Struct, frozen=True):
 
     digest: str
     title: str | None
-    result: Result
+    result: RedactedResult
 
 
 class Side(Struct, frozen=True, kw_only=True):
@@ -62,9 +62,7 @@ def read_head(folder: Path, *, allow_drafts: bool = False) -> Side:
     if allow_drafts:
         findings = _without_draft_errors(findings, catalog)
     if has_errors(findings):
-        redactor = redaction.for_catalog(catalog)
-        errors = [redactor.finding(finding) for finding in findings if finding.severity == "error"]
-        raise Problem(*errors)
+        raise Problem(*(finding for finding in findings if finding.severity == "error"))
     return _make_side(catalog, [], name="")
 
 
@@ -212,7 +210,7 @@ def _recorded_runs(catalog: CatalogModel, recordings: JudgedRecordings) -> dict[
         runs[id] = []
         for stored in stored_runs:
             # The site's address stays a variable, so that it is the same on both sides.
-            result = recordings.redacted(to_result(stored, id, 0, "${base_url}"))
+            result = recordings.redactor.result(to_result(stored, id, 0, "${base_url}"))
             runs[id].append(RecordedRun(stored.digest, titles.get(stored.digest), result))
     return runs
 

@@ -1,5 +1,6 @@
 """Keeps secrets out of the steps of a draft, because entries are published."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,9 +8,10 @@ from refusals import redaction
 from refusals.calls import Call, Reply
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import NOWHERE, Problem, error
-from refusals.redaction import credentials, names
+from refusals.redaction import names, places
 from refusals.redaction.redactor import replace_all
-from refusals.urls import RequestLine
+
+_HEADER = re.compile(r"(?i)(?:\w-\w+|authorization|cookie):")
 
 
 def without_secrets(catalog: CatalogModel, steps: dict[str, Any], refusal: Reply) -> dict[str, Any]:
@@ -53,21 +55,15 @@ def _literal_credentials(written: Any, phase: str) -> Iterator[str]:
             yield from _literal_credentials(step, phase)
     elif isinstance(written, dict):
         call = _as_call(written)
-        for name, value in (*call.headers.items(), *credentials.command_headers(call.run or ())):
-            if names.is_credential(name) and _is_literal(value):
-                yield name
-        if call.basic_auth and _is_literal(call.basic_auth):
-            yield "basic_auth"
-        for name, values in (*RequestLine.parse(call.request or "").parameters, *call.query.items()):
-            if names.is_credential(name) and not names.is_ambiguous(name) and _is_literal(values):
-                yield name
-        # Elsewhere a password is often made up for the example, and in `before` it is made up to be wrong.
+        # A password in a body is often made up for the example, and in `before` it is made up to be wrong.
+        outside_the_body = Call(
+            request=call.request, headers=call.headers, query=call.query, basic_auth=call.basic_auth
+        )
+        headers_of_command = Call(run=tuple(word for word in call.run or () if _HEADER.search(word)))
+        found = [*places.sent_by(outside_the_body), *places.sent_by(headers_of_command)]
         if phase != "before":
-            yield from (found.name for found in credentials.in_call(call) if names.looks_generated(found.secret))
-
-
-def _is_literal(value: Any) -> bool:
-    return bool(value) and "${" not in str(value)
+            found += [credential for credential in places.sent_by(call) if names.looks_generated(credential.secret)]
+        yield from (credential.name for credential in found if "${" not in credential.secret)
 
 
 def _as_call(step: dict[str, Any]) -> Call:
@@ -77,5 +73,5 @@ def _as_call(step: dict[str, Any]) -> Call:
     for key in values.keys() & {"run", "body", "stdin", "basic_auth"}:
         if not isinstance(values[key], list):
             values[key] = str(values[key])
-    values["run"] = tuple(credentials.words_of(values.get("run", ())))
+    values["run"] = tuple(places.words_of(values.get("run", ())))
     return Call(**values)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from refusals.catalog import consistency, paths
 from refusals.catalog.entry_file import read_entry
@@ -12,6 +12,7 @@ from refusals.diagnostics import Finding, Problem, has_errors
 from refusals.drafts.entry_yaml import entry_yaml
 from refusals.drafts.naming import SCHEMA_FOLDER
 from refusals.files import create_file, rewrite_file
+from refusals.redaction import Redactor, for_display
 
 # These keys come first in the file, in this order. The others, such as the steps, follow in the order given.
 _LEADING_KEYS = (
@@ -41,13 +42,19 @@ class Draft(Struct, frozen=True):
     # True if it is the finished form of an entry that had no example.
     replaces_a_file: bool = False
 
-    def write(self, catalog: CatalogModel) -> Path:
+    def gated_text(self, catalog: CatalogModel, redactor: Redactor) -> str:
+        """Return the text, to be printed or written. Raises `Problem` if the entry would publish a secret."""
+        for_display(structs.replace(catalog, entries={self.entry.id: self.entry}), redactor)
+        return self.text
+
+    def write(self, catalog: CatalogModel, redactor: Redactor) -> Path:
         """Write the entry's file and return its path. Raises `Problem`. A new entry never replaces a file."""
+        text = self.gated_text(catalog, redactor)
         path = catalog.folder / self.entry.path
         if self.replaces_a_file:
-            rewrite_file(path, self.text)
+            rewrite_file(path, text)
         else:
-            create_file(path, self.text)
+            create_file(path, text)
         return path
 
 

@@ -6,7 +6,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from refusals.catalog import messages
-from refusals.redaction import Redactor
+from refusals.redaction import Redactor, places
+from refusals.redaction.search import Search, Source
 
 # The placeholder for a value that has no better name.
 UNNAMED = "value"
@@ -114,6 +115,8 @@ def _spans_matching(pattern: str | re.Pattern[str], message: str, name: str) -> 
 def _redacted_spans(message: str, redactor: Redactor) -> Iterator[_Span]:
     for text, replacement in redactor.replacements_in(message).items():
         yield from _spans_matching(re.escape(text), message, _name_for_replacement(replacement))
+    for credential in places.find(Search.text, message, Source.REFUSAL):
+        yield from _spans_matching(re.escape(credential.secret), message, UNNAMED)
     for port, replacement in redactor.ports.items():
         yield from _spans_matching(rf"(?<![\w.]){port}(?!\w)", message, _name_for_replacement(replacement))
     for rule in redactor.rules:

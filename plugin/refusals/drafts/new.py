@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
-from refusals import redaction
 from refusals.calls import CALL_KINDS, Cause, Reply, Step
 from refusals.catalog import fixtures, values
 from refusals.catalog.executor_config import ExecutorConfig
@@ -20,10 +19,12 @@ from refusals.drafts.observation import ObservedRefusal, may_be_deliberate, obse
 from refusals.drafts.reason_keys import reads_codes, reason_keys
 from refusals.drafts.shorthand import read_step
 from refusals.drafts.verification import make_verified_draft
+from refusals.redaction import Redactor
 from refusals.verify.outcomes import apply_refused_if
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
 from refusals.verify.replies import exchange_details
+from refusals.verify.revealing import learn_secrets, revealing_cases, usable_executors
 from refusals.verify.steps import run_example_setup
 
 
@@ -61,8 +62,8 @@ def _unfinished_named(catalog: CatalogModel, name: str) -> Refusal | None:
     return None
 
 
-def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
-    """Run the calls, draft the entry and verify it, but write nothing. Raises `Problem`, with secrets redacted."""
+def draft_entry(catalog: CatalogModel, request: DraftRequest, redactor: Redactor) -> NewEntry:
+    """Run the calls, draft the entry and verify it, but write nothing. Raises `Problem`."""
     name_findings = list(values.check_name(request.name, NOWHERE))
     name_findings += fixtures.check_names(request.given, NOWHERE, catalog.settings.fixtures)
     if name_findings:
@@ -71,12 +72,11 @@ def draft_entry(catalog: CatalogModel, request: DraftRequest) -> NewEntry:
     if stub is not None:
         executor = request.executor or next(iter(stub.executor), None)
         request = structs.replace(request, executor=executor, given=(*stub.given, *request.given))
-    redactor = redaction.for_catalog(catalog)
-    try:
-        with open_pool(catalog, redactor=redactor) as pool:
-            return _draft_on_executor(pool, request, _choose_executor(catalog, request.executor))
-    except Problem as problem:
-        raise Problem(*map(redactor.finding, problem.findings)) from None
+    config = _choose_executor(catalog, request.executor)
+    executors = usable_executors(catalog, [config.name], request.executor)
+    learn_secrets(catalog, revealing_cases(catalog, redactor, executors), redactor)
+    with open_pool(catalog, redactor=redactor) as pool:
+        return _draft_on_executor(pool, request, config)
 
 
 def _choose_executor(catalog: CatalogModel, name: str | None) -> ExecutorConfig:

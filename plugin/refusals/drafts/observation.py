@@ -165,7 +165,7 @@ def _message_or_part(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> 
 def _codes_without_secrets(found: Iterable[str], redactor: Redactor) -> tuple[str, ...]:
     """Return the reply's codes, or none at all if one of them would be redacted."""
     codes = sorted(found)
-    if redactor.data(codes) != codes:
+    if any(redactor.text(code) != code for code in codes):
         return ()
     return tuple(code for code in codes if code.strip())
 

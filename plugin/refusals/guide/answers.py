@@ -10,7 +10,7 @@ from refusals.catalog.model import Entry, Topic
 from refusals.guide import contents, lookup
 from refusals.guide.lookup import Hit
 from refusals.guide.source import GuideSource
-from refusals.refused import Advice, inline, with_advice
+from refusals.refused import Advice, inline, quoted, with_advice
 
 if TYPE_CHECKING:
     from refusals.guide.questions import Finder
@@ -36,8 +36,8 @@ class Miss(NamedTuple):
     def message(self) -> str:
         """What was not found, as a diagnostic words it."""
         if self.is_question:
-            return f'the guide has nothing on "{inline(self.wanted)}"'
-        return f'the guide has no entry or section "{inline(self.wanted)}"'
+            return f"the guide has nothing on {quoted(self.wanted)}"
+        return f"the guide has no entry or section {quoted(self.wanted)}"
 
     @property
     def fix(self) -> str:

@@ -9,7 +9,7 @@ from refusals.guide.answers import Answer, Guide
 from refusals.guide.lookup import find_as_written
 from refusals.guide.source import FolderSource
 from refusals.redaction import for_catalog
-from refusals.redaction.file_search import files_with_secrets
+from refusals.redaction.search import may_be_in
 
 
 def load_guide(folder: str | Path) -> Guide:
@@ -43,7 +43,9 @@ def _answer_from_partial_load(folder: str | Path, words: Sequence[str]) -> Answe
     if has_errors(findings):
         return None
     # An entry may show a value that only an unrelated one uses as a credential.
-    entries_with_secrets = loader.load_unchecked(catalog, files_with_secrets(contents))
+    # A zero byte means UTF-16, which cannot be searched this way.
+    paths = [path for path, data in contents.items() if b"\0" in data or may_be_in(data.decode("latin-1"))]
+    entries_with_secrets = loader.load_unchecked(catalog, paths)
     source = FolderSource(catalog, for_catalog(catalog, more_entries=entries_with_secrets))
     # The files were searched for the words as they are written, so a match in another letter case may be incomplete.
     if not all(find_as_written(source.catalog, source.roots, word.strip()) for word in words):

@@ -42,13 +42,14 @@ class GuideSource(Protocol):
 class FolderSource:
     """Renders the published entries of a loaded catalog, with the replies that are recorded in its folder.
 
-    For a catalog that is loaded only in part, pass a `redactor` that knows the secrets of the whole.
+    For a catalog that is loaded only in part, pass a `redactor` that knows the secrets of the whole. Raises `Problem`
+    if an entry would show a secret.
     """
 
     def __init__(self, catalog: CatalogModel, redactor: Redactor | None = None) -> None:
         self._redactor = redactor or for_catalog(catalog)
-        self.catalog = for_display(catalog, self._redactor)
-        self.catalog = published_part(self.catalog)
+        self._shown = published_part(for_display(catalog, self._redactor))
+        self.catalog: CatalogModel = self._shown
         self.roots: tuple[str, ...] = ()
         if catalog.settings.base_url:
             self.roots = (catalog.settings.base_url,)
@@ -67,17 +68,17 @@ class FolderSource:
         return self._with_recordings([self._as_written.entries[entry.id]])
 
     def _with_recordings(self, entries: list[Entry]) -> SiteContent:
-        return SiteContent(self.catalog, recorded_report(self._as_written, entries, self._redactor))
+        return SiteContent(self._shown, recorded_report(self._as_written, entries, self._redactor))
 
     def markdown(self, entry: Entry, section: Section | None) -> str:
         """Render an entry, or one of its sections."""
         if section:
-            return markdown_version.section_markdown(SiteContent(self.catalog), entry, section)
+            return markdown_version.section_markdown(SiteContent(self._shown), entry, section)
         return markdown_version.entry_markdown(self.content_for(entry), entry)
 
     def topic_opening(self, topic: Topic, markdown: str) -> str:
         """Render a topic up to its first section."""
-        return markdown_version.topic_opening_markdown(SiteContent(self.catalog), topic)
+        return markdown_version.topic_opening_markdown(SiteContent(self._shown), topic)
 
     def search_documents(self) -> Iterator[SearchDocument]:
         """Yield a document for each entry and each section, from the words in the catalog."""

@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from refusals import redaction
 from refusals.catalog import paths
 from refusals.catalog.links import names_of
 from refusals.catalog.model import NO_EXAMPLE_YET, CatalogModel
@@ -43,14 +42,13 @@ class _ImportedError(Struct, kw_only=True):
     operation: str
 
 
-def plan_import(catalog: CatalogModel, path: Path, code_at: str | None = None) -> ImportPlan:
+def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor: Redactor) -> ImportPlan:
     """Read the file and make its drafts, but write nothing. Raises `Problem`."""
     codes = read_codes(path, code_at)
     if not codes.rows:
         fix = "name a file with a row for each code, or an OpenAPI document with 4xx or 5xx responses."
         nothing = error("missing_key", Location(shown_path(path)), "this file lists no errors", fix)
         raise Problem(nothing, *codes.warnings)
-    redactor = redaction.for_catalog(catalog)
     warnings = list(codes.warnings)
     imported = _distinct_errors(codes, redactor, warnings)
     names = TakenNames(catalog)
@@ -64,7 +62,7 @@ def plan_import(catalog: CatalogModel, path: Path, code_at: str | None = None) -
         already_present=len(imported) - len(missing),
         code_source=codes.code_source,
         unused_headings=codes.unused_headings,
-        warnings=in_order(map(redactor.finding, warnings)),
+        warnings=in_order(warnings),
     )
 
 

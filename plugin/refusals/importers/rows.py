@@ -26,8 +26,8 @@ _HAS_WORD = re.compile(r"[^\W\d_]{3}")
 def clean_row(row: CodeRow, redactor: Redactor) -> CodeRow:
     """Return the row without secrets, terminal colours and control characters."""
     cells = {}
-    for key, text in redactor.data(row.cells).items():
-        cells[key] = _COLOUR_OR_CONTROL.sub("", text).strip()
+    for key, text in row.cells.items():
+        cells[key] = redactor.prose(_COLOUR_OR_CONTROL.sub("", text)).strip()
     return CodeRow(cells, row.where)
 
 

@@ -10,6 +10,7 @@ from refusals.lint import drafts
 from refusals.lint.base import LintContext
 from refusals.lint.compilers import compiler_refusals
 from refusals.lint.rules import RULES, VERIFY_CODES
+from refusals.redaction import Redactor, exposed_secrets
 from refusals.results import Report, Result
 from refusals.verify.recorded import JudgedRecordings
 
@@ -22,9 +23,12 @@ CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES | {drafts.CODE}))
 _CheckedCodes = Mapping[str, Collection[str]]
 
 
-def lint(catalog: CatalogModel) -> list[Finding]:
-    """Return the warnings about a catalog that has no errors. Replies are taken from its recordings."""
-    recordings = JudgedRecordings(catalog)
+def lint(catalog: CatalogModel, redactor: Redactor) -> list[Finding]:
+    """Return the warnings about a catalog that has no errors, and an error for each entry that shows a secret.
+
+    Replies are taken from its recordings.
+    """
+    recordings = JudgedRecordings(catalog, redactor=redactor)
     recorded: dict[str, list[Result]] = {}
     for result in recordings.current.values():
         recorded.setdefault(result.entry, []).append(result)
@@ -39,9 +43,7 @@ def lint(catalog: CatalogModel) -> list[Finding]:
     findings = _apply_ignores(catalog, findings, dict.fromkeys(catalog.entries, ()))
     findings += _unknown_ignores(catalog)
     findings += recordings.findings()
-    if not findings:
-        return []
-    return in_order(recordings.redactor.finding(finding) for finding in findings)
+    return in_order([*findings, *exposed_secrets(catalog, redactor)])
 
 
 def _codes_checked_by_lint(context: LintContext, recordings: JudgedRecordings) -> _CheckedCodes:

@@ -170,9 +170,16 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             self._rebuild_trigger.note_build()
         # By now the redactor knows the secrets of the run, and those of a catalog.yml that has since been broken.
         findings = in_order([*map(redactor.finding, findings), *report.findings])
+        try:
+            shown = for_display(catalog, redactor)
+        except Problem as problem:
+            # The development server goes on, and shows these errors on every page.
+            findings += problem.findings
+            catalog = CatalogModel(folder=catalog.folder, settings=CatalogSettings())
+            shown, report = for_display(catalog, redactor), Report()
         self._report(findings)
         _log_summary(catalog, report)
-        content = SiteContent(for_display(catalog, redactor), report)
+        content = SiteContent(shown, report)
         return PreparedCatalog(content, self.config.prefix, errors_by_page(catalog, findings, report))
 
     def _verify(self, catalog: CatalogModel, findings: list[Finding], redactor: Redactor) -> Report:

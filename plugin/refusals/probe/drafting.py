@@ -48,7 +48,7 @@ def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> Dra
     for member, after in _attempts(group.members):
         try:
             keys = {"title": title} | _entry_keys(pool.catalog, member, after, refusal, name)
-            path = _draft_with_free_type(pool, name, keys, member.trial.executor).write(pool.catalog)
+            path = _draft_with_free_type(pool, name, keys, member.trial.executor).write(pool.catalog, pool.redactor)
         except Problem as problem:
             first_failure = first_failure or problem.findings[0].message
             continue
@@ -71,7 +71,7 @@ def finish_entry(pool: SessionPool, stub: Refusal, groups: Sequence[DefectGroup]
             keys = _entry_keys(pool.catalog, member, after, refusal, stub.name)
             if refusal.codes and len(groups) > 1:
                 keys = _true_of_all_wordings(keys, groups)
-            path = _finished_with_free_type(pool, stub, keys, member.trial.executor).write(pool.catalog)
+            path = _finished_with_free_type(pool, stub, keys, member.trial.executor).write(pool.catalog, pool.redactor)
         except Problem as problem:
             first_failure = first_failure or problem.findings[0].message
             continue

@@ -16,11 +16,13 @@ from refusals.probe.mutations import Mutation, mutations_of
 from refusals.probe.routes import operation_name
 from refusals.probe.safe_calls import SafeCalls, find_safe_calls
 from refusals.probe.wrong_values import MutationKind
+from refusals.redaction import Redactor
 from refusals.results import Result
 from refusals.urls import RequestLine
 from refusals.verify.bindings import Binding, bind
 from refusals.verify.cases import Case
 from refusals.verify.own_servers import on_own_servers, require_own_server
+from refusals.verify.revealing import learn_secrets, revealing_cases
 from refusals.verify.run import verify
 
 
@@ -78,11 +80,16 @@ class ProbePlan(Struct, frozen=True):
     findings: list[Finding]
 
 
-def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: int, jobs: int | None) -> ProbePlan:
+def plan_probe(
+    catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor, seed: int, limit: int, jobs: int | None
+) -> ProbePlan:
     """Choose at most `limit` trials. This verifies the cases, because only a working call is worth changing."""
     chosen_cases, findings = cases_to_probe(catalog, cases)
     safe_calls, start_findings = find_safe_calls(catalog, chosen_cases)
-    passed, left_out, failures = _verify_what_is_allowed(catalog, chosen_cases, safe_calls, jobs)
+    executors = {case.executors[0] for case in chosen_cases}
+    revealing, _ = on_own_servers(catalog, revealing_cases(catalog, redactor, executors, besides=chosen_cases))
+    learn_secrets(catalog, list(map(safe_calls.part_of, revealing)), redactor, jobs, require_own_server)
+    passed, left_out, failures = _verify_what_is_allowed(catalog, chosen_cases, redactor, safe_calls, jobs)
     for finding in dict.fromkeys((*start_findings, *failures)):
         if finding.code == "external_server" and passed:
             # As in `on_own_servers`, this is an error only if it leaves nothing to probe.
@@ -104,7 +111,7 @@ def plan_probe(catalog: CatalogModel, cases: Sequence[Case], seed: int, limit: i
 
 
 def _verify_what_is_allowed(
-    catalog: CatalogModel, cases: Sequence[Case], safe_calls: SafeCalls, jobs: int | None
+    catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor, safe_calls: SafeCalls, jobs: int | None
 ) -> tuple[list[tuple[Case, Result]], Counter[str], list[Finding]]:
     """Return the cases or parts of cases that pass, how many working calls are left out, and why whole cases fail."""
     left_out: Counter[str] = Counter()
@@ -114,8 +121,8 @@ def _verify_what_is_allowed(
         left_out[case.executors[0]] += _count_calls_to_change(case) - _count_calls_to_change(part)
         if _count_calls_to_change(part):
             runs.append((case, part))
-    report = verify(catalog, [part for _, part in runs], jobs, check_step=require_own_server)
-    passed = []
+    report = verify(catalog, [part for _, part in runs], jobs, check_step=require_own_server, redactor=redactor)
+    passed: list[tuple[Case, Result]] = []
     failures: list[Finding] = []
     for (case, part), result in zip(runs, report.results, strict=True):
         if result.outcome == "passed":

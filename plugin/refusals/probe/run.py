@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from refusals.catalog.model import CatalogModel
-from refusals.diagnostics import Finding, Problem, in_order
+from refusals.diagnostics import Finding, Problem
 from refusals.drafts.naming import TakenNames
 from refusals.probe.defects import TrialDefect
 from refusals.probe.drafting import DraftOutcome, finish_entry, write_draft
@@ -15,6 +15,7 @@ from refusals.probe.groups import DefectGroup, group_defects
 from refusals.probe.ignoring import unused_ignores, without_ignored
 from refusals.probe.plan import Trial
 from refusals.probe.trial import run_trial
+from refusals.redaction import Redactor
 from refusals.verify.own_servers import require_own_server
 from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
@@ -35,6 +36,7 @@ class ProbeResult(NamedTuple):
 def run_probe(
     catalog: CatalogModel,
     trials: Sequence[Trial],
+    redactor: Redactor,
     *,
     jobs: int | None,
     write: bool,
@@ -47,7 +49,7 @@ def run_probe(
     """
     names = TakenNames(catalog)
     entries_written = 0
-    with open_pool(_with_new_sandboxes(catalog), require_own_server) as pool:
+    with open_pool(_with_new_sandboxes(catalog), require_own_server, redactor) as pool:
         defects, findings = _run_trials(pool, trials, jobs, after_trial)
         groups = group_defects(without_ignored(defects, ignore))
         unfinished = _finish_entries(pool, groups, write=write)
@@ -65,8 +67,6 @@ def run_probe(
             if outcome:
                 finding = structs.replace(finding, fix=outcome.fix)
             findings.append(finding)
-    # A trial may have shown a value that only a later one revealed to be a secret.
-    findings = in_order(map(pool.redactor.finding, findings))
     return ProbeResult(findings, entries_written, unfinished, list(unused_ignores(defects, ignore)))
 
 
@@ -82,8 +82,7 @@ def _finish_entries(pool: SessionPool, groups: Sequence[DefectGroup], *, write: 
     outcomes: dict[str, DraftOutcome | None] = dict.fromkeys(sorted(stubs))
     if write:
         for name, stub in stubs.items():
-            outcome = finish_entry(pool, stub, groups_by_name[name])
-            outcomes[name] = outcome._replace(fix=pool.redactor.text(outcome.fix))
+            outcomes[name] = finish_entry(pool, stub, groups_by_name[name])
     return outcomes
 
 

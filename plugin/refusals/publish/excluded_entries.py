@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import structs
 
@@ -12,6 +12,8 @@ from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.publish.site_urls import markdown_path
 
 # Takes the place of a destination, so that the whole link can then be found.
+AnyCatalog = TypeVar("AnyCatalog", bound=CatalogModel)
+
 _MARK = "refusalsx7f3aexcluded"
 _LINK_TEXT = r"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
 _MARKED_LINK = re.compile(rf"""{_LINK_TEXT}\(\s*<?{_MARK}>?(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)(?:\{{[^}}\n]*\}})?""")
@@ -20,7 +22,7 @@ _MARKED_DEFINITION = re.compile(rf"^ {{0,3}}\[(?P<label>[^\]\n]+)\]:[ \t]*<?{_MA
 _REFERENCE = re.compile(rf"{_LINK_TEXT}(?:\[(?P<label>[^\[\]]*)\])?(?!\()")
 
 
-def published_part(catalog: CatalogModel) -> CatalogModel:
+def published_part(catalog: AnyCatalog) -> AnyCatalog:
     """Return the catalog without the entries that its site excludes. Raises `Problem` if the site's config is wrong.
 
     Every output starts from this, except the MkDocs plugin's, which has the config from MkDocs itself.
@@ -29,7 +31,7 @@ def published_part(catalog: CatalogModel) -> CatalogModel:
     return without_entries(catalog, ids) if ids else catalog
 
 
-def without_entries(catalog: CatalogModel, ids: Collection[str]) -> CatalogModel:
+def without_entries(catalog: AnyCatalog, ids: Collection[str]) -> AnyCatalog:
     """Return the catalog without these entries. In the prose of the others, a link to one becomes its text."""
     remover = _LinkRemover(catalog, ids)
     entries = {id: remover.entry(entry) for id, entry in catalog.entries.items() if id not in ids}

@@ -12,7 +12,7 @@ from refusals.json_values import strings_in, to_json, to_text
 from refusals.publish import rewriting
 from refusals.publish.code_blocks import with_body_type
 from refusals.publish.example_view import ExampleView, JobView, StepView
-from refusals.redaction import NUMBERED_HIDDEN, credentials
+from refusals.redaction import NUMBERED_HIDDEN, places
 from refusals.verify.replies import saved_value
 
 # As much of a value as a sentence can quote.
@@ -74,9 +74,9 @@ def _sent_as_credentials(view: ExampleView) -> set[str]:
     """Return the variables that stand where a credential does. A short value of one is not hidden by itself."""
     secrets = []
     for _, step_view in view.labelled_steps():
-        secrets += [found.secret for found in credentials.in_call(step_view.sent)]
+        secrets += [found.secret for found in places.sent_by(step_view.sent)]
         if step_view.job:
-            secrets += [found.secret for found in credentials.in_call(step_view.job.sent)]
+            secrets += [found.secret for found in places.sent_by(step_view.job.sent)]
     return set(variables.references(secrets))
 
 

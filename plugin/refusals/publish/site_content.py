@@ -6,10 +6,11 @@ from functools import cached_property
 from msgspec import Struct
 
 from refusals.catalog import links, messages
-from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
+from refusals.catalog.model import Entry, Refusal, Section
 from refusals.publish.commonmark import heading_words
 from refusals.publish.example_view import ExampleView
 from refusals.publish.example_view_builder import build_example_view
+from refusals.redaction import RedactedCatalog
 from refusals.results import Report, Result
 
 # How a page explains each value of `kind` and `retry`.
@@ -51,10 +52,10 @@ class Backlinks(Struct, frozen=True):
 class SiteContent:
     """A catalog and its report, indexed for publishing.
 
-    `catalog` must have been through `redaction.for_display`. It may hold only some of the entries.
+    `catalog` may hold only some of the entries.
     """
 
-    def __init__(self, catalog: CatalogModel, report: Report | None = None) -> None:
+    def __init__(self, catalog: RedactedCatalog, report: Report | None = None) -> None:
         self.catalog = catalog
         self.report = report
         self._last_views: tuple[Entry, list[ExampleView]] | None = None

@@ -13,11 +13,14 @@ from filelock import FileLock
 from refusals.catalog.loader import FOLDERS
 from refusals.diagnostics import Finding, Problem, as_text
 from refusals.files import reporting_file_errors
+from refusals.redaction import for_catalog
+from refusals.results import RedactedResult
 from refusals.verify.cases import Case, select
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import sigterm_raises, silenced_output
 from refusals.verify.recorded import JudgedRecordings
+from refusals.verify.revealing import revealing_cases, usable_executors
 from refusals.verify.run import run_case
 
 _NOT_A_WORD = re.compile(r"\W+")
@@ -36,7 +39,8 @@ class CatalogPlugin:
         except Problem as problem:
             raise pytest.UsageError(f"--refusals: {problem.findings[0].message}") from None
         # A catalog with errors has no tests. The first of its files that pytest collects reports them all.
-        self.errors = _errors_in(findings)
+        self._redactor = for_catalog(self._catalog)
+        self.errors = self._errors_in(findings)
         self.errors_were_reported = False
         self._cases_by_file: dict[Path, list[Case]] = {}
         for case in select(self._catalog):
@@ -45,6 +49,8 @@ class CatalogPlugin:
         # Made for the first test that runs.
         self._pool: SessionPool | None = None
         self._signal_handling = contextlib.ExitStack()
+        # The examples whose secrets the redactor knows.
+        self._cases_run: list[Case] = []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -82,20 +88,37 @@ class CatalogPlugin:
     def run_example(self, case: Case) -> None:
         """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
         if self._pool is None:
-            self._pool = SessionPool(self._catalog, shared_between_processes=self._is_xdist_worker)
+            self._pool = SessionPool(
+                self._catalog, shared_between_processes=self._is_xdist_worker, redactor=self._redactor
+            )
             if any(config.start or config.services for config in self._catalog.settings.executors.values()):
                 # Otherwise pytest would end before its servers. It takes `SystemExit` for a failure of one test.
                 self._signal_handling.enter_context(sigterm_raises(KeyboardInterrupt("SIGTERM")))
-        with self._lock_for(case, self._pool), silenced_output():
-            results = run_case(self._pool, case)
-        errors: list[Finding] = []
-        for result in results:
-            errors += _errors_in(result.findings)
+        recordings = JudgedRecordings(self._catalog, [case.entry], self._redactor)
+        results = self._run(case, self._pool)
+        findings = [finding for result in results for finding in result.findings if finding.severity == "error"]
+        findings = findings or list(recordings.findings(results))
+        if any(finding.details for finding in findings):
+            # They show a reply, which may repeat a secret that only a later test would reveal.
+            executors = usable_executors(self._catalog, case.executors, None)
+            for other in revealing_cases(
+                self._catalog, self._redactor, executors, besides=self._cases_run, with_unrecorded=False
+            ):
+                self._run(other, self._pool)
+        errors = self._errors_in(findings)
         if errors:
             # Several executors may fail in the same way.
             raise Problem(*dict.fromkeys(errors))
-        for finding in JudgedRecordings(self._catalog, [case.entry], self._pool.redactor).findings(results):
-            warnings.warn(as_text(finding), stacklevel=1)
+        for finding in findings:
+            warnings.warn(as_text(self._redactor.finding(finding)), stacklevel=1)
+
+    def _run(self, case: Case, pool: SessionPool) -> list[RedactedResult]:
+        self._cases_run.append(case)
+        with self._lock_for(case, pool), silenced_output():
+            return run_case(pool, case)
+
+    def _errors_in(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [self._redactor.finding(finding) for finding in findings if finding.severity == "error"]
 
     def _may_hold_entries(self, path: Path) -> bool:
         if self._folder.is_relative_to(path):
@@ -161,10 +184,6 @@ class ExampleItem(pytest.Item):
         """Return the example's file, its line counted from 0, and the heading for a failure."""
         line = self._case.example.where.line or 1
         return self.path, line - 1, f"example {self.name}"
-
-
-def _errors_in(findings: Iterable[Finding]) -> list[Finding]:
-    return [finding for finding in findings if finding.severity == "error"]
 
 
 def _test_name(case: Case) -> str:

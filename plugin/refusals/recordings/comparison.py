@@ -1,7 +1,7 @@
 """Compares the replies of two runs, ignoring what changes on every run: saved values, times, UUIDs and durations."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from refusals import binary_replies
@@ -41,6 +41,12 @@ def shows_a_secret(recorded: Result, live: Result) -> bool:
     pairs = list(zip(_reply_parts(recorded), _reply_parts(live), strict=False))
     pairs += [(value, live.saved.get(name)) for name, value in recorded.saved.items()]
     return any(old != new and count_hidden(hidden_like(old, new)) > count_hidden(old) for old, new in pairs)
+
+
+def may_reveal_a_secret(result: Result, other_names: Collection[str] = ()) -> bool:
+    """Tell whether a result hides a value, or notes that it gave one out. Saved `other_names` do not count."""
+    saved = [value for name, value in result.saved.items() if name not in other_names]
+    return result.reveals_secret or count_hidden([*_reply_parts(result), *saved]) > 0
 
 
 def _replies(result: Result) -> list[Reply]:

@@ -5,9 +5,9 @@ keys as a user writes them, never from the names of Python attributes. A new key
 entry that does not use it keeps its digest.
 """
 
-import contextlib
 import hashlib
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,8 @@ from msgspec import Struct, structs
 from refusals import uploads
 from refusals.calls import Step
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Example, Fixture, Refusal
-from refusals.diagnostics import Problem
 from refusals.keys import written_values
-from refusals.recordings import file_format
 
 # The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example
 # inherits the entry's `executor`, `refused_if` and `skip`, and `Digests.of` hashes each example by itself.
@@ -38,7 +35,8 @@ _NOT_HASHED: dict[type, set[str]] = {
 class Digests:
     """Makes the digests of one catalog, from its settings as written, so that the environment cannot change them."""
 
-    def __init__(self, catalog: CatalogModel) -> None:
+    def __init__(self, catalog: CatalogModel, stored_digests: Collection[str] = ()) -> None:
+        self._stored_digests = stored_digests
         self._folder = catalog.folder
         configs = catalog.settings.executors
         self.of_executors = {name: _hash(_executor_form(_without_home(config))) for name, config in configs.items()}
@@ -49,7 +47,7 @@ class Digests:
         # Earlier releases hashed the HOME in `env` too. A run that one of them stored keeps its digest.
         if self._with_home != self.of_executors:
             earlier_digest = self._digest(entry, example, executor, self._with_home)
-            if self._is_stored(entry, earlier_digest):
+            if earlier_digest in self._stored_digests:
                 return earlier_digest
         return self._digest(entry, example, executor, self.of_executors)
 
@@ -58,13 +56,6 @@ class Digests:
         # The example's other executors count too, because their messages must agree.
         others = [of_executors.get(name) for name in sorted(example.executor) if name != executor]
         return _hash([claims, _example_form(example, self._folder), of_executors.get(executor), others])
-
-    def _is_stored(self, entry: Entry, digest: str) -> bool:
-        path = self._folder / RECORDINGS_FOLDER / entry.family / f"{entry.name}.json"
-        # The store reports a file that cannot be read.
-        with contextlib.suppress(Problem):
-            return any(run.digest == digest for run in file_format.read(path))
-        return False
 
 
 def _without_home(config: ExecutorConfig) -> ExecutorConfig:

@@ -12,12 +12,11 @@ import msgspec
 from msgspec import Struct
 
 from refusals import limits
-from refusals.atomic_write import write_atomically
 from refusals.calls import Reply, command_text
 from refusals.diagnostics import Location, Problem, error, warning
-from refusals.files import read_text, shown_path, unwritable
+from refusals.files import read_text, shown_path
 from refusals.json_values import parse_json, to_json
-from refusals.results import Exchange, Phase, Result
+from refusals.results import Exchange, Phase, RedactedResult, Result
 
 FORMAT_VERSION = 1
 # Stands for the site's address, which may come from the environment.
@@ -63,6 +62,7 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
 
     `failed` is true if the example has failed in a later `--record` run. `judged_live` is what
     `Recordings.judged_live` returned for the run, and None in a file from the first release. `version` is the tool's.
+    `reveals_secret` is that of the `Result`: a reply to `setup`, which is not stored, may have given out a secret.
     """
 
     executor: str
@@ -71,6 +71,7 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
     failed: bool = False
     checked: str
     judged_live: dict[str, str] | None = None
+    reveals_secret: bool = False
     saved: dict[str, Any] = {}
     replies: list[StoredReply]
 
@@ -82,13 +83,14 @@ class RecordingFile(Struct):
     examples: list[StoredRun]
 
 
-def to_stored(result: Result, digest: str, base_url: str | None) -> StoredRun:
+def to_stored(result: RedactedResult, digest: str, base_url: str | None) -> StoredRun:
     """Turn a passed result into its stored form."""
     run = StoredRun(
         executor=result.executor or "",
         digest=digest,
         version=result.version,
         checked=" ".join(result.checked),
+        reveals_secret=result.reveals_secret,
         saved=result.saved,
         replies=[_to_stored_reply(exchange) for exchange in result.exchanges],
     )
@@ -110,6 +112,7 @@ def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> R
         saved=run.saved,
         version=run.version,
         recorded=True,
+        reveals_secret=run.reveals_secret,
     )
 
 
@@ -218,12 +221,8 @@ def _damaged(where: Location, why: str) -> Problem:
     return Problem(warning("recording_stale", where, f"this recording cannot be read: {why}", fix))
 
 
-def write(path: Path, runs: list[StoredRun]) -> None:
-    """Write a recording in one step. Raises `Problem`."""
+def to_text(runs: list[StoredRun]) -> str:
+    """Return the text of a recording."""
     text = json.dumps(msgspec.to_builtins(RecordingFile(FORMAT_VERSION, runs)), ensure_ascii=False, indent=2)
     # Half a surrogate pair is legal in JSON, but only as an escape can it be written in UTF-8.
-    text = _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text)
-    try:
-        write_atomically(path, f"{text}\n".encode())
-    except OSError as failure:
-        raise unwritable(path, failure) from None
+    return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text) + "\n"

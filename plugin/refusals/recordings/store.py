@@ -2,7 +2,7 @@
 
 import abc
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,18 +10,19 @@ from typing import NamedTuple
 from msgspec import structs
 
 from refusals import redaction, uploads
+from refusals.atomic_write import write_atomically
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.undecided_keys import possible_readings
-from refusals.diagnostics import Finding, Location, Problem, error, warning
+from refusals.diagnostics import Finding, Location, Problem, warning
 from refusals.file_cache import FileCache
-from refusals.files import shown_path
+from refusals.files import shown_path, unwritable
 from refusals.recordings import file_format
-from refusals.recordings.comparison import first_difference, shows_a_secret
+from refusals.recordings.comparison import first_difference, may_reveal_a_secret, shows_a_secret
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
 from refusals.recordings.first_release import without_runtime_changes
-from refusals.results import Result, ResultKey
+from refusals.results import RedactedResult, Result, ResultKey
 
 _RECORD_FIX = "run `refusals verify --record`, and commit the result."
 _DELETE_FIX = "delete this file."
@@ -45,8 +46,8 @@ class Recordings(abc.ABC):
     `stored` maps an entry's id to all the runs in its file. `current` has only those that still fit their example.
     Judging replies is the job of `verify`, so the class to use is `verify.recorded.JudgedRecordings`.
 
-    A recording may be older than our knowledge that a value in it is a secret. So `redactor`, which is the run's if
-    there was one, learns from the recordings, and `current` is redacted again. `stored` is not.
+    A recording may be older than our knowledge that a value in it is a secret. So `redactor` learns from the files, and
+    `current` is redacted when it is first used. Make this before a run, and use it afterwards. `stored` is as it was.
     """
 
     def __init__(
@@ -70,7 +71,8 @@ class Recordings(abc.ABC):
             cache = cache or FileCache()
             for entry in self._entries:
                 self._read(entry, cache)
-        self._digests = Digests(self._as_recorded(catalog))
+        self._stored_digests = {run.digest for runs in self.stored.values() for run in runs}
+        self._digests = Digests(self._as_recorded(catalog), self._stored_digests)
 
     @abc.abstractmethod
     def judged_live(self, live: Result) -> dict[str, str]:
@@ -101,7 +103,7 @@ class Recordings(abc.ABC):
                 self._slots[id] = slots
 
     @cached_property
-    def current(self) -> dict[ResultKey, Result]:
+    def current(self) -> dict[ResultKey, RedactedResult]:
         """The recorded results that are of the example as it is written now, and that still show it to be true."""
         results = {}
         for entry in self._entries:
@@ -112,17 +114,6 @@ class Recordings(abc.ABC):
                 if result is not None:
                     results[result.key] = result
         return results
-
-    def redacted(self, result: Result) -> Result:
-        """Return a result without the secrets that have become known since it was made."""
-        if not self.redactor.knows_secrets:
-            return result
-        return self.redactor.result(result)
-
-    def redact_again(self) -> None:
-        """Take out of `current` the secrets that `redactor` has learnt since it was first read."""
-        for key, result in self.current.items():
-            self.current[key] = self.redacted(result)
 
     def findings(self, live: Iterable[Result] = ()) -> Iterator[Finding]:
         """Report the recordings that are damaged, stale, orphaned, or different from the `live` results."""
@@ -136,30 +127,37 @@ class Recordings(abc.ABC):
         for result in live:
             yield from self._check_against(result)
 
-    def record(self, results: Iterable[Result]) -> int:
+    def record(self, results: Sequence[RedactedResult]) -> int:
         """Store the examples that passed, and mark those that failed. Return how many files changed.
 
-        Stale runs are dropped, except from the file of an entry that has just failed. Raises `Problem`.
+        Stale runs are dropped, except from the file of an entry that has just failed. Raises `Problem`. Hold
+        `files.locked` on the catalog's folder from before this object is made, or another run's recordings may be lost.
         """
         from_newer_version = [finding for finding in self._unreadable.values() if finding.severity == "error"]
         if from_newer_version:
             raise Problem(*from_newer_version)
-        results = [self.redacted(result) for result in results]
         ids_that_ran = {result.entry for result in results}
         passed = _passed_on_every_executor(results)
         failed = {result.key for result in results if result.outcome in ("failed", "broken")}
-        changed_files = 0
+        # None for a file to delete.
+        texts: dict[Path, str | None] = {}
         for entry in self._entries:
             if entry.id in ids_that_ran or not self.slots(entry):
-                changed_files += self._record_entry(entry, passed, failed)
-        for path in self._orphans():
-            # Only a file that reads as a recording is ours to delete.
-            if _is_a_recording(path):
-                _delete(path)
-                changed_files += 1
-        return changed_files
+                runs = self._new_runs(entry, passed, failed)
+                if runs != self.stored.get(entry.id, []):
+                    texts[self.path(entry)] = self._gated_text(entry, runs) if runs else None
+        # Only a file that reads as a recording is ours to delete.
+        texts |= dict.fromkeys(filter(_is_a_recording, self._orphans()))
+        for path, text in texts.items():
+            _replace_file(path, text)
+        return len(texts)
 
-    def _accepted_result(self, entry: Entry, slot: Slot) -> Result | None:
+    def _gated_text(self, entry: Entry, runs: list[StoredRun]) -> str:
+        text = file_format.to_text(runs)
+        self.redactor.gate(text, f"the recording of {entry.id}", entry.where)
+        return text
+
+    def _accepted_result(self, entry: Entry, slot: Slot) -> RedactedResult | None:
         run = self._stored_run(entry, slot)
         if run is None:
             return None
@@ -170,7 +168,7 @@ class Recordings(abc.ABC):
             self._rejected[result.key] = "failed the last time that it was recorded"
             return None
         try:
-            return self.redacted(self.judge(result, run.judged_live))
+            return self.redactor.result(self.judge(result, run.judged_live))
         except Contradicted as contradiction:
             self._rejected[result.key] = f"has recorded replies that contradict it, in `{contradiction}`"
             return None
@@ -205,7 +203,7 @@ class Recordings(abc.ABC):
         return catalog
 
     def _count_recorded(self, catalog: CatalogModel) -> int:
-        digests = Digests(catalog)
+        digests = Digests(catalog, self._stored_digests)
         count = 0
         for entry in self._entries:
             for run in self.stored.get(entry.id, []):
@@ -230,7 +228,7 @@ class Recordings(abc.ABC):
             if unreadable.severity == "warning" and not self.slots(entry):
                 # With no example to run, `--record` would not write it again.
                 unreadable = structs.replace(unreadable, fix=_DELETE_FIX)
-            yield self.redactor.finding(unreadable)
+            yield unreadable
         if entry.id not in self.stored:
             return
         wanted = {(slot.executor, slot.digest) for slot in self.slots(entry)}
@@ -242,15 +240,14 @@ class Recordings(abc.ABC):
         recorded = self.current.get(live.key)
         if recorded is None or live.outcome != "passed":
             return
-        shown = self.redacted(live)
-        details = first_difference(recorded, shown)
+        details = first_difference(recorded, live)
         if details and live.key in self._from_first_release:
-            details = first_difference(*without_runtime_changes(recorded, shown, self.catalog))
+            details = first_difference(*without_runtime_changes(recorded, live, self.catalog))
         if details:
             where = self.catalog.entries[live.entry].examples[live.index or 0].where
             fix = f"if the change is meant, {_RECORD_FIX} If a value differs on every run, `save` or `redact` it."
             message = f'"{live.executor}" no longer answers as recorded'
-            yield self.redactor.finding(warning("recording_differs", where, message, fix, details))
+            yield warning("recording_differs", where, message, fix, details)
 
     def _orphans(self) -> list[Path]:
         """Return the files that belong to no entry. They are looked for only when all entries are."""
@@ -262,8 +259,10 @@ class Recordings(abc.ABC):
             files += sorted(self._folder.glob(f"{family}/[!.]*.json"))
         return [path for path in files if f"{path.parent.name}/{path.name}" not in owned]
 
-    def _record_entry(self, entry: Entry, passed: dict[ResultKey, Result], failed: set[ResultKey]) -> bool:
-        """Write or delete the entry's file if it has to change, and return whether it did."""
+    def _new_runs(
+        self, entry: Entry, passed: dict[ResultKey, RedactedResult], failed: set[ResultKey]
+    ) -> list[StoredRun]:
+        """Return the runs that the entry's file is to hold."""
         old_runs = self.stored.get(entry.id, [])
         # Two examples that differ only in their prose have the same digest, and share one run.
         runs: dict[tuple[str, str], StoredRun] = {}
@@ -288,30 +287,22 @@ class Recordings(abc.ABC):
             stale_runs = [run for run in old_runs if (run.executor, run.digest) not in runs]
             new_runs += [self._without_secrets(entry, run, None) for run in stale_runs]
             if all(run in old_runs for run in new_runs):
-                return False
-        if new_runs == old_runs:
-            return False
-        if new_runs:
-            file_format.write(self.path(entry), new_runs)
-        else:
-            _delete(self.path(entry))
-        return True
+                return old_runs
+        return new_runs
 
-    def _without_secrets(self, entry: Entry, run: StoredRun, current: Result | None) -> StoredRun:
+    def _without_secrets(self, entry: Entry, run: StoredRun, current: RedactedResult | None) -> StoredRun:
         """Return a stored run with no secret that is known now. `current` is its result, if it has one."""
-        if not self.redactor.knows_secrets:
-            return run
         base_url = self.catalog.settings.base_url
         result = file_format.to_result(run, entry.id, 0, base_url)
-        redacted = self.redacted(result)
-        if redacted == result:
+        redacted = self.redactor.result(result)
+        if (redacted.exchanges, redacted.saved, redacted.version) == (result.exchanges, result.saved, result.version):
             return run
         if current is not None:
             return self._to_stored(current, Slot(current.index or 0, run.executor, run.digest))
         stored = file_format.to_stored(redacted, run.digest, base_url)
-        return structs.replace(run, saved=stored.saved, replies=stored.replies)
+        return structs.replace(run, version=stored.version, saved=stored.saved, replies=stored.replies)
 
-    def _to_stored(self, live: Result, slot: Slot) -> StoredRun:
+    def _to_stored(self, live: RedactedResult, slot: Slot) -> StoredRun:
         base_url = self.catalog.settings.base_url
         run = file_format.to_stored(live, slot.digest, base_url)
         as_read_back = file_format.to_result(run, live.entry, slot.example_index, base_url)
@@ -330,16 +321,17 @@ def _is_a_recording(path: Path) -> bool:
     return True
 
 
-def _delete(path: Path) -> None:
+def _replace_file(path: Path, text: str | None) -> None:
     try:
-        path.unlink()
+        if text is None:
+            path.unlink()
+        else:
+            write_atomically(path, text.encode())
     except OSError as failure:
-        message = f"cannot delete this recording: {failure.strerror}"
-        fix = "check the folder's permissions."
-        raise Problem(error("unwritable_file", Location(shown_path(path)), message, fix)) from None
+        raise unwritable(path, failure) from None
 
 
-def _passed_on_every_executor(results: list[Result]) -> dict[ResultKey, Result]:
+def _passed_on_every_executor(results: Sequence[RedactedResult]) -> dict[ResultKey, RedactedResult]:
     not_passed = {(result.entry, result.index) for result in results if result.outcome != "passed"}
     return {result.key: result for result in results if (result.entry, result.index) not in not_passed}
 
@@ -347,6 +339,8 @@ def _passed_on_every_executor(results: list[Result]) -> dict[ResultKey, Result]:
 def _is_news(live: Result, recorded: Result | None) -> bool:
     """Tell whether the live result has other replies than the recording, hides more, or has proven other things."""
     if recorded is None or first_difference(recorded, live) or shows_a_secret(recorded, live):
+        return True
+    if may_reveal_a_secret(live) and not may_reveal_a_secret(recorded):
         return True
     newly_proven = set(live.checked) - set(recorded.checked)
     # A run on one executor alone cannot compare it with the others, which is no reason to forget that they agreed.

@@ -3,9 +3,9 @@
 import re
 import threading
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from refusals.redaction import encodings
-from refusals.redaction.names import SHORTEST_SECRET
+from refusals.redaction import encodings, names
 
 HIDDEN = "[redacted]"
 # In the calls that pages show, the second and later secrets have numbers, so that a reader can tell them apart.
@@ -17,46 +17,59 @@ _PIECES = (re.compile("(?=([A-Za-z0-9]{8}))"), re.compile("(?=([A-Za-z0-9]{3}))"
 _NO_PIECE = ""
 
 
+class Known(NamedTuple):
+    """What is known of a secret. `name` is shown in its place.
+
+    `origin` says where it comes from, for a diagnostic. It is empty for a value that may also be ordinary words, which
+    the gate then lets pass.
+    """
+
+    name: str
+    origin: str
+
+
 class KnownSecrets:
     """Secrets in all their forms, each with the name to show in its place. Threads may share it."""
 
     def __init__(self) -> None:
-        self._names: dict[str, str] = {}
+        self._known: dict[str, Known] = {}
         # Each form is filed under one piece of itself. A text that lacks the piece cannot have the form.
         self._forms_by_piece: dict[str, list[str]] = {}
         self._not_indexed: list[str] = []
         self._lock = threading.Lock()
 
     def __bool__(self) -> bool:
-        return bool(self._names)
+        return bool(self._known)
 
     def __contains__(self, secret: str) -> bool:
-        return secret in self._names
+        return secret in self._known
 
-    def add(self, secret: str, name: str) -> None:
+    def add(self, secret: str, known: Known) -> None:
         """Add a secret. One that gets several names keeps the same one, in whatever order they come."""
-        if self._names.get(secret) == name:
+        if self._known.get(secret) == known:
             return
         # A log or a message may keep only some lines of a key.
-        lines = [line.strip() for line in secret.split("\n") if len(line.strip()) >= SHORTEST_SECRET]
+        lines = [line.strip() for line in secret.split("\n") if names.can_be_sought(line.strip())]
         with self._lock:
             for form in (*encodings.base64_forms(secret), secret, *lines):
-                if form not in self._names:
+                if form not in self._known:
                     self._not_indexed.append(form)
-                self._names[form] = min(name, self._names.get(form, name), key=_variables_first)
+                earlier = self._known.get(form, known)
+                name = min(earlier.name, known.name, key=_variables_first)
+                self._known[form] = Known(name, earlier.origin or known.origin)
 
-    def found_in(self, text: str) -> Iterator[tuple[str, str]]:
-        """Yield each part of the text that is a secret, with its name."""
+    def found_in(self, text: str) -> Iterator[tuple[str, Known]]:
+        """Yield each part of the text that is a secret, with what is known of it."""
         for form in self._candidates(text):
             if form in text:
-                yield form, self._names[form]
+                yield form, self._known[form]
             for escaped in encodings.find_escaped(form, text):
-                yield escaped, self._names[form]
+                yield escaped, self._known[form]
 
     def _candidates(self, text: str) -> list[str]:
         with self._lock:
-            if len(self._names) <= _MOST_WITHOUT_INDEX:
-                return list(self._names)
+            if len(self._known) <= _MOST_WITHOUT_INDEX:
+                return list(self._known)
             while self._not_indexed:
                 form = self._not_indexed.pop()
                 self._forms_by_piece.setdefault(self._rarest_piece(form), []).append(form)

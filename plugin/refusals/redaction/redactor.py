@@ -1,63 +1,70 @@
 """Replaces secrets, and values that differ from machine to machine, in text, data, replies and findings."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from msgspec import structs
 
-from refusals.calls import Reply, command_text
+from refusals.calls import Call, Reply, all_replies, command_text
 from refusals.catalog import variables
-from refusals.diagnostics import Finding
+from refusals.diagnostics import Finding, Location, Problem, error, in_order
 from refusals.json_values import children, parse_json, to_json, to_text
-from refusals.redaction import credentials, names
-from refusals.redaction.credentials import Credential
-from refusals.redaction.known_secrets import HIDDEN, KnownSecrets
-from refusals.results import Result
+from refusals.redaction import names, places
+from refusals.redaction.known_secrets import HIDDEN, NUMBERED_HIDDEN, Known, KnownSecrets
+from refusals.redaction.search import Credential, Search, Source
+from refusals.results import RedactedResult, Report, Result
 
 # Text may be redacted a second time, when more is known. What the first time put in stays whole.
 _NAME_OF_A_SECRET = re.compile(r"\[redacted(?: \d+)?\]|\$\{env\.\w+\}")
+_NAME_OR_VARIABLE = re.compile(rf"{NUMBERED_HIDDEN.pattern}|\$\{{[^}}]*\}}")
+
+# Each secret of a page that has no name, with its number.
+Numbers = dict[str, int]
 
 
 class Redactor:
     """Collects what must not be shown, and replaces it.
 
-    The `hide` methods and `rename` add to what it knows. `text`, `data`, `reply`, `finding` and `result` return a
-    redacted copy. `public_url` is the site's own address, which is never a secret.
+    A credential is hidden where it stands, as a `Search` finds it. The `hide` and `learn` methods add values that are
+    also sought everywhere else. `text`, `data`, `reply`, `finding` and `result` return a redacted copy, and `gate`
+    stops what still holds a secret.
 
-    A command has one, and each sandbox has a `child` of it. A secret that one child learns is hidden by them all, and
+    A command has one, and each sandbox has a `child` of it. A secret that one child learns is sought by them all, and
     by the parent. Renames, ports and rules stay with the child.
+
+    `public_url` is the site's own address, and `rule_texts` are what the executors' `redact` rules put in. Neither is
+    a secret.
     """
 
-    def __init__(self, public_url: str = "") -> None:
+    def __init__(self, public_url: str = "", rule_texts: Iterable[str] = ()) -> None:
         # A port's number, and its variable. These are replaced only as whole numbers.
         self.ports: dict[str, str] = {}
         # The executor's `redact`: regex to replacement.
         self.rules: Mapping[str, str] = {}
         self._public_url = public_url
+        self._rule_texts = tuple(rule_texts)
         self._renames: dict[str, str] = {}
         self._inherited: tuple[KnownSecrets, ...] = ()
         self._own = KnownSecrets()
         self._of_the_run = KnownSecrets()
+        # Every credential that this one has met, however short, and those of its parents.
+        self._met: set[str] = set()
+        self._met_by_parents: tuple[set[str], ...] = ()
         self._shares = False
-
-    @property
-    def knows_secrets(self) -> bool:
-        """Whether there is any secret to look for."""
-        return any(self._all_known())
 
     def child(self, rules: Mapping[str, str] | None = None, *, shares: bool = True) -> "Redactor":
         """Return a redactor that knows the same. `rules` are an executor's `redact` rules.
 
         Unless it `shares`, the child keeps to itself what it learns.
         """
-        child = Redactor(self._public_url)
+        child = Redactor(self._public_url, (*self._rule_texts, *(rules or {}).values()))
         child.ports = dict(self.ports)
         child.rules = self.rules if rules is None else rules
         child._renames = dict(self._renames)
         child._inherited = (*self._inherited, self._own)
         child._of_the_run = self._of_the_run
+        child._met_by_parents = (*self._met_by_parents, self._met)
         child._shares = shares
         return child
 
@@ -76,65 +83,144 @@ class Redactor:
         """Show `name` in place of a text that is no secret but differs between machines, such as a path."""
         self._renames[text] = name
 
-    def hide(self, value: Any, name: str = HIDDEN) -> None:
-        """Show `name` in place of a secret, in all its encodings. In JSON data, each text and number is a secret."""
+    def hide(self, value: Any, name: str) -> None:
+        """Seek a value that the author has named in `secrets`, whatever it looks like, and show `name` in its place.
+
+        In JSON data, each text and number is a secret.
+        """
         if isinstance(value, dict | list):
             for item in children(value):
                 self.hide(item, name)
-            return
-        if value is None or isinstance(value, bool):
-            return
-        secret = to_text(value).strip()
-        if not secret or any(secret in known for known in self._inherited):
-            return
-        self._own.add(secret, name)
-        # In the replies of other sandboxes, a value such as `7` is something else.
-        if self._shares and len(secret) >= names.SHORTEST_MIXED_SECRET:
-            self._of_the_run.add(secret, name)
+        elif value is not None and not isinstance(value, bool):
+            secret = to_text(value).strip()
+            self._seek(secret, Known(name, name if _is_unlike_a_word(secret) else ""))
 
-    def hide_env(self, reference: str, value: str, *, is_credential: bool = False) -> None:
-        """Hide the value of a variable such as `env.TOKEN:-default`, and each credential inside it.
+    def learn_variable(self, reference: str, value: str, *, is_credential: bool = False) -> None:
+        """Seek the value of a variable that the catalog uses, such as `env.TOKEN:-default`, and each credential in it.
 
-        A short value stays, and so does the site's address. A plain setting stays unless it `is_credential`.
+        A short value stays, and so do a plain word and the site's address.
         """
         variable = reference.partition(":-")[0]
-        if len(value) < names.SHORTEST_SECRET or value.rstrip("/") == self._public_url.rstrip("/"):
-            return
-        if is_credential or not names.is_plain_setting(variable, value):
-            self.hide(value, variables.as_written(variable))
-            self.hide_credentials(credentials.in_environment({variable: value}))
+        name = variables.as_written(variable)
+        if _is_unlike_a_word(value) and value.rstrip("/") != self._public_url.rstrip("/"):
+            is_credential = is_credential or (names.is_credential(variable) and not names.is_no_secret(variable, value))
+            # Any other value is a setting, such as an address, which the author may well mention.
+            is_secret = (is_credential and not names.is_stand_in(value)) or names.looks_generated(value)
+            self._seek(value.strip(), Known(name, name if is_secret and "://" not in value else ""))
+        self.learn_named({variable: value})
 
-    def hide_credentials(self, found: Iterable[Credential]) -> None:
-        """Hide what a function of `credentials` has found."""
-        for _, secret, prefix in found:
-            if not secret or _NAME_OF_A_SECRET.search(secret) or self._is_renamed(secret):
+    def learn_named(self, values: Mapping[str, Any]) -> None:
+        """Learn the credentials among variables, and those inside a value such as a connection string."""
+        self.learn(places.find(Search.data, dict(values)))
+
+    def learn_inherited(self, environment: Mapping[str, str]) -> None:
+        """Learn the credentials that a tool inherits from us. One that is a whole value is shown as its variable."""
+        for variable, value in sorted(environment.items()):
+            name = variables.as_written(f"env.{variable}")
+            for credential in places.find(Search.data, {variable: value}):
+                if credential.secret != value:
+                    self.learn([credential._replace(name=name)])
+                elif not names.can_be_sought(value):
+                    self.learn([credential])
+                    # In a list of the environment, nothing shows where a value with spaces ends.
+                    self._seek(f"{variable}={value}", Known(f"{variable}={HIDDEN}", ""))
+                elif value not in self._own:
+                    self._seek(value, Known(name, "" if names.reads_as_words(value) else name))
+
+    def learn_call(self, call: Call) -> None:
+        """Learn the credentials that a call sends."""
+        self.learn(places.sent_by(call))
+
+    def learn_reply(self, reply: Reply) -> bool:
+        """Learn the credentials that a reply gives out. Return whether any of them is sought elsewhere."""
+        return self.learn(places.find(places.in_reply, reply, places.source_of(reply)))
+
+    def learn_text(self, text: str) -> None:
+        """Learn the credentials in a file or a log."""
+        self.learn(places.find(Search.text, text, Source.OUTPUT))
+
+    def learn(self, found: Iterable[Credential]) -> bool:
+        """Seek each credential that cannot be mistaken for ordinary text. Return whether there was one."""
+        is_any_sought = False
+        for credential in found:
+            if self._was_put_in(credential.secret) or any(map(credential.secret.startswith, self._renames)):
                 continue
-            if names.is_distinctive(secret):
-                self.hide(secret)
-                self.hide(unquote(secret))
-            elif prefix:
-                # Alone, a short plain word such as a cookie's `dark` would blank out ordinary text.
-                self.hide(prefix + secret, prefix + HIDDEN)
+            for form in dict.fromkeys((credential.secret, *credential.other_forms)):
+                if names.is_stand_in(form) or (credential.is_nested and not names.looks_generated(form)):
+                    continue
+                self._met.add(form)
+                if names.can_be_sought(form):
+                    # The name may mislead, as a cookie's does with `dark-mode`. Such words must not stop a build.
+                    self._seek(form, Known(HIDDEN, "" if names.reads_as_words(form) else credential.name))
+                    is_any_sought = True
+        return is_any_sought
 
-    def _is_renamed(self, value: str) -> bool:
-        """A flag such as `--private-key` may be given the path of a file in the sandbox."""
-        return any(value.startswith(path) for path in self._renames)
+    def _seek(self, secret: str, known: Known) -> None:
+        if not secret or any(secret in inherited for inherited in self._inherited):
+            return
+        self._own.add(secret, known)
+        # In the replies of other sandboxes, a value such as `7` is something else.
+        if self._shares and len(secret) >= names.SHORTEST_MIXED_SECRET:
+            self._of_the_run.add(secret, known)
 
-    def _all_known(self) -> tuple[KnownSecrets, ...]:
+    def _has_met(self, secret: str) -> bool:
+        return any(secret in met for met in (self._met, *self._met_by_parents))
+
+    def _was_put_in(self, value: str) -> bool:
+        """Tell whether a value is a variable, or what redaction has put in a secret's place."""
+        rest, count = _NAME_OR_VARIABLE.subn("", value)
+        if count:
+            return "-----BEGIN" not in rest and (names.is_stand_in(rest) or names.reads_as_words(rest))
+        return any(value in text and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text) for text in self._rule_texts)
+
+    def _found_in(self, text: str) -> Iterator[tuple[str, Known]]:
         """The first that knows a secret gives its name, so a sandbox's own names do not depend on other sandboxes."""
-        return (*self._inherited, self._own, self._of_the_run)
+        for secrets in (*self._inherited, self._own, self._of_the_run):
+            if secrets:
+                yield from secrets.found_in(text)
 
     def replacements_in(self, text: str) -> dict[str, str]:
-        """Return each secret and each renamed text that is in `text`, with what to show in its place."""
+        """Return each sought value and each renamed text that is in `text`, with what to show in its place."""
         present = {old: name for old, name in self._renames.items() if old in text}
-        for known in self._all_known():
-            if known:
-                for secret, name in known.found_in(text):
-                    present.setdefault(secret, name)
+        for secret, known in self._found_in(text):
+            present.setdefault(secret, known.name)
         return present
 
+    def in_place(self, source: Source, numbers: Numbers | None = None) -> Search:
+        """Return the search that hides each credential where it stands. With `numbers`, each gets a number."""
+
+        def replace(credential: Credential) -> str:
+            secret = credential.secret
+            if self._was_put_in(secret) or (credential.may_be_words and not self._has_met(secret)):
+                return secret
+            return _hidden(secret, numbers)
+
+        return Search(replace, source)
+
     def text(self, text: str, rules: Mapping[str, str] | None = None) -> str:
-        """Redact text. `rules` replace the executor's `redact` rules for this call."""
+        """Redact a text that may quote calls and replies. `rules` replace the executor's `redact` rules for it."""
+        return self.in_place(Source.REFUSAL).text(self._sought_text(text, rules))
+
+    def data(self, value: Any) -> Any:
+        """Redact JSON data, including the names of members. A number that is redacted becomes text."""
+        return self.in_place(Source.OUTPUT).data(self._sought_data(value))
+
+    def prose(self, text: str) -> str:
+        """Redact what a person wrote. Only what the gate would stop is replaced, so no ordinary word is."""
+        return replace_all(text, {secret: known.name for secret, known in self._found_in(text) if known.origin})
+
+    def numbered_text(self, text: str, numbers: Numbers | None) -> str:
+        """Replace the sought values in a text of the catalog. With `numbers`, each that has no name gets a number."""
+        present = self.replacements_in(text)
+        left = text
+        # The longest first, so that a part of another secret does not use up a number.
+        for old in sorted(present, key=lambda old: (-len(old), old)):
+            if present[old] == HIDDEN and old in left:
+                left = left.replace(old, "\0")
+                present[old] = _hidden(old, numbers)
+        return replace_all(text, present)
+
+    def _sought_text(self, text: str, rules: Mapping[str, str] | None = None) -> str:
         if rules is None:
             rules = self.rules
         present = self.replacements_in(text)
@@ -148,52 +234,41 @@ class Redactor:
             text = re.sub(pattern, replacement, text)
         return replace_all(text, left_to_rules)
 
-    def numbered_text(self, text: str, numbers: dict[str, int]) -> str:
-        """Redact a text of the catalog, with a number for each nameless secret. New ones are added to `numbers`."""
-        present = self.replacements_in(text)
-        left = text
-        # The longest first, so that a part of another secret does not use up a number.
-        for old in sorted(present, key=lambda old: (-len(old), old)):
-            if present[old].endswith(HIDDEN) and old in left:
-                left = left.replace(old, "\0")
-                prefix = present[old].removesuffix(HIDDEN)
-                number = numbers.setdefault(old.removeprefix(prefix), len(numbers) + 1)
-                if number > 1:
-                    present[old] = f"{prefix}[redacted {number}]"
-        return replace_all(text, present)
-
-    def data(self, value: Any, rules: Mapping[str, str] | None = None) -> Any:
-        """Redact JSON data, including the names of members. A number that is redacted becomes text."""
+    def _sought_data(self, value: Any, rules: Mapping[str, str] | None = None) -> Any:
         if isinstance(value, str):
-            return self.text(value, rules)
+            return self._sought_text(value, rules)
         if isinstance(value, dict):
-            return {self.text(name, rules): self.data(item, rules) for name, item in value.items()}
+            return {self._sought_text(name, rules): self._sought_data(item, rules) for name, item in value.items()}
         if isinstance(value, list):
-            return [self.data(item, rules) for item in value]
+            return [self._sought_data(item, rules) for item in value]
         if value is None or isinstance(value, bool):
             return value
-        redacted = self.text(str(value), rules)
+        redacted = self._sought_text(str(value), rules)
         return value if redacted == str(value) else redacted
 
     def reply(self, reply: Reply) -> Reply:
         """Redact every part of a reply."""
         if reply.first_reply:
             reply = structs.replace(reply, first_reply=self.reply(reply.first_reply))
-        headers = {name: self.text(value) for name, value in reply.headers.items()}
-        stderr = reply.stderr and self.text(reply.stderr)
-        reply = structs.replace(reply, headers=headers, stderr=stderr, reason=reply.reason and self.text(reply.reason))
+        headers = {name: self._sought_text(value) for name, value in reply.headers.items()}
+        stderr = reply.stderr and self._sought_text(reply.stderr)
+        reason = reply.reason and self._sought_text(reply.reason)
+        # Its warning has been made, and its words may quote the reply.
+        reply = structs.replace(reply, headers=headers, stderr=stderr, reason=reason, breaks_output_schema=None)
         if reply.stdout is None:
             text, data = self._text_and_json(reply.text, reply.json)
-            return structs.replace(reply, text=text, json=data)
-        stdout, data = self._text_and_json(reply.stdout, reply.json)
-        return structs.replace(reply, text=command_text(stdout, stderr or ""), json=data, stdout=stdout)
+            reply = structs.replace(reply, text=text, json=data)
+        else:
+            stdout, data = self._text_and_json(reply.stdout, reply.json)
+            reply = structs.replace(reply, text=command_text(stdout, stderr or ""), json=data, stdout=stdout)
+        return places.in_reply(self.in_place(places.source_of(reply)), reply)
 
     def _text_and_json(self, text: str, data: Any) -> tuple[str, Any]:
         """Where the text is the JSON, a rule may match only one of the two. Both must lose what it matched."""
-        redacted_text = self.text(text)
+        redacted_text = self._sought_text(text)
         if data is None:
             return redacted_text, None
-        redacted_data = self.data(data)
+        redacted_data = self._sought_data(data)
         is_unchanged = redacted_text == text and redacted_data == data
         if is_unchanged or parse_json(text) != data:
             return redacted_text, redacted_data
@@ -201,7 +276,7 @@ class Redactor:
         if data_from_text is not None:
             # A rule that has matched the text must not be applied to its own replacement.
             unused_rules = {rule: new for rule, new in self.rules.items() if not re.search(rule, text)}
-            redacted_data = self.data(data_from_text, unused_rules)
+            redacted_data = self._sought_data(data_from_text, unused_rules)
         if redacted_data == data_from_text:
             return redacted_text, redacted_data
         return to_json(redacted_data), redacted_data
@@ -216,13 +291,58 @@ class Redactor:
             details=tuple((label, self.text(text)) for label, text in finding.details),
         )
 
-    def result(self, result: Result) -> Result:
-        """Redact what an example received and saved. Its findings stay as they are."""
-        exchanges = [structs.replace(exchange, reply=self.reply(exchange.reply)) for exchange in result.exchanges]
-        saved = {name: self.data(value) for name, value in result.saved.items()}
+    def report(self, report: Report) -> Report:
+        """Redact every diagnostic of a report that is about to be shown."""
+        results = []
+        for result in report.results:
+            if result.findings:
+                result = structs.replace(result, findings=tuple(map(self.finding, result.findings)))
+            results.append(result)
+        return Report(tuple(results), tuple(in_order(map(self.finding, report.findings))))
+
+    def result(self, result: Result) -> RedactedResult:
+        """Redact what an example received and saved. Its findings are left to `report`."""
+        redactor = self._knowing_saved_credentials(result) if result.saved else self
+        exchanges = [structs.replace(exchange, reply=redactor.reply(exchange.reply)) for exchange in result.exchanges]
+        saved = {}
+        for name, value in result.saved.items():
+            shown = redactor.data(value)
+            saved[name] = HIDDEN if shown == value and redactor._has_met(to_text(value)) else shown
         # The `redact` rules were applied when the version was read.
         version = result.version and self.text(result.version, rules={})
-        return structs.replace(result, exchanges=tuple(exchanges), saved=saved, version=version)
+        changes: dict[str, Any] = {"exchanges": tuple(exchanges), "saved": saved, "version": version}
+        return RedactedResult(**structs.asdict(result) | changes)
+
+    def _knowing_saved_credentials(self, result: Result) -> "Redactor":
+        """Later steps send a saved credential, so this example's replies may repeat it, even if it is short."""
+        redactor = self.child(shares=False)
+        for exchange in result.exchanges:
+            for reply in all_replies(exchange.reply):
+                redactor.learn_reply(reply)
+        redactor.learn_named(result.saved)
+        for text in map(to_text, result.saved.values()):
+            if redactor._has_met(text) and len(text) >= names.SHORTEST_MIXED_SECRET and not names.reads_as_words(text):
+                redactor._seek(text, Known(HIDDEN, ""))
+        return redactor
+
+    def gate(self, text: str, what: str, where: Location) -> None:
+        """Raise `Problem` if a text that is about to be written holds a secret. `what` is its entry, or its file."""
+        for secret, known in self._found_in(text):
+            if known.origin:
+                message = f"{what} holds the value of {known.origin}, which is a secret"
+                fix = "take the value out of the entry's words. In `message`, write a {placeholder} in its place."
+                raise Problem(self.finding(error("literal_secret", where.find(secret), message, fix)))
+
+
+def _is_unlike_a_word(value: str) -> bool:
+    return len(value) >= names.SHORTEST_SECRET and not names.is_plain_word(value)
+
+
+def _hidden(secret: str, numbers: Numbers | None) -> str:
+    if numbers is None:
+        return HIDDEN
+    number = numbers.setdefault(secret, len(numbers) + 1)
+    return HIDDEN if number == 1 else f"[redacted {number}]"
 
 
 def _is_ruled(secret: str, text: str, rules: Mapping[str, str]) -> bool:
@@ -263,7 +383,8 @@ def without_secret_defaults(text: str) -> str:
     def shorten(found: re.Match[str]) -> str:
         reference = found[1] or ""
         name, _, default = reference.partition(":-")
-        if variables.ENV.fullmatch(reference) and len(default) >= names.SHORTEST_SECRET:
+        is_credential = names.is_credential(name) and not names.is_stand_in(default)
+        if variables.ENV.fullmatch(reference) and (is_credential or len(default) >= names.SHORTEST_SECRET):
             return f"${{{name}}}"
         return found[0]
 

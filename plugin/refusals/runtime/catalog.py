@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from refusals.catalog import links, model
 from refusals.catalog.wire import WireForm, wire_form
-from refusals.diagnostics import suggest_choice
+from refusals.diagnostics import Problem, suggest_choice
 from refusals.refused import Refused
 from refusals.runtime.invalid_arguments import InvalidArguments
 from refusals.runtime.wording import refusal_from
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from refusals.guide.answers import Guide
     from refusals.guide.source import FolderSource
     from refusals.runtime.web import Responder
+
+
+class CatalogError(Exception):
+    """The catalog is missing or has errors. The text lists every one, with its file and line."""
 
 
 class Catalog:
@@ -100,7 +104,10 @@ class Catalog:
     def _source(self) -> "FolderSource":
         from refusals.guide.source import FolderSource
 
-        return FolderSource(self._catalog)
+        try:
+            return FolderSource(self._catalog)
+        except Problem as problem:
+            raise CatalogError(str(problem)) from None
 
     @cached_property
     def _guide(self) -> "Guide":

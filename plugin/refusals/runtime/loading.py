@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from refusals.catalog.loader import NoCatalog, load_catalog
+from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Finding, as_text, has_errors
 from refusals.files import shown_path
-from refusals.runtime.catalog import Catalog
+from refusals.runtime.catalog import Catalog, CatalogError
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
-
-
-class CatalogError(Exception):
-    """The catalog is missing or has errors. The text lists every one, with its file and line."""
 
 
 def load(source: "str | os.PathLike[str] | Traversable" = "catalog") -> Catalog:
@@ -32,7 +29,7 @@ def _load_folder(folder: str | os.PathLike[str]) -> Catalog:
     except NoCatalog:
         raise _no_catalog_error(os.path.abspath(folder)) from None
     if has_errors(findings):
-        raise _invalid_catalog_error(os.fspath(folder), findings)
+        raise _invalid_catalog_error(os.fspath(folder), model, findings)
     return Catalog(model)
 
 
@@ -51,7 +48,7 @@ def _load_package_data(source: "Traversable") -> Catalog:
             raise _no_catalog_error(original) from None
         if has_errors(findings):
             findings = [_in_original(finding, copy, original) for finding in findings]
-            raise _invalid_catalog_error(original, findings)
+            raise _invalid_catalog_error(original, model, findings)
         catalog = Catalog(model)
         catalog._source.read_recordings()
     return catalog
@@ -80,5 +77,8 @@ def _no_catalog_error(place: str) -> CatalogError:
     )
 
 
-def _invalid_catalog_error(place: str, findings: list[Finding]) -> CatalogError:
-    return CatalogError("\n\n".join([f"the catalog in {place} has errors", *map(as_text, findings)]))
+def _invalid_catalog_error(place: str, model: CatalogModel, findings: list[Finding]) -> CatalogError:
+    from refusals.redaction import for_catalog  # A valid catalog needs none of it.
+
+    shown = map(for_catalog(model).finding, findings)
+    return CatalogError("\n\n".join([f"the catalog in {place} has errors", *map(as_text, shown)]))

@@ -1,5 +1,6 @@
 """Checks that all the executors of one example refuse in the same words."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import structs
@@ -16,7 +17,7 @@ from refusals.verify.landed import says_nothing_landed
 from refusals.verify.replies import message_of, top_level_member
 
 
-def with_agreement(catalog: CatalogModel, case: Case, results: list[Result]) -> list[Result]:
+def with_agreement(catalog: CatalogModel, case: Case, results: Sequence[Result]) -> Sequence[Result]:
     """Take the passed results of one example. Fail them all if they disagree, and else add `agreement` to each."""
     entry = case.entry.for_example(case.example)
     assert isinstance(entry, Refusal)
@@ -55,7 +56,7 @@ def _first_that_differs(said: list[tuple[Result, Any]]) -> tuple[Result, Any] | 
     return None
 
 
-def _failed(case: Case, results: list[Result], part: str, said: list[tuple[Result, Any]]) -> list[Result]:
+def _failed(case: Case, results: Sequence[Result], part: str, said: list[tuple[Result, Any]]) -> list[Result]:
     message = "the executors give different messages"
     if part != "message":
         message = f"the executors' replies differ in `{part}`"

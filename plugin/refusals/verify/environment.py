@@ -6,7 +6,7 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from refusals.redaction import Redactor, credentials
+from refusals.redaction import Redactor
 from refusals.system_text import from_system, to_system
 from refusals.verify.home import home_variables
 
@@ -73,7 +73,7 @@ def hide_secrets(
     for secret in secrets:
         name = secret.removeprefix("env.")
         redactor.hide(environment.get(name), f"${{env.{name}}}")
-    redactor.hide_credentials(credentials.in_environment(overrides))
+    redactor.learn_named(overrides)
 
 
 def working_folder(cwd: str | None, sandbox_folder: Path, catalog_folder: Path) -> Path:

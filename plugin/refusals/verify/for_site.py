@@ -6,14 +6,14 @@ from msgspec import structs
 
 from refusals.catalog.executor_config import BUILT_IN_EXECUTORS
 from refusals.catalog.model import CatalogModel
-from refusals.diagnostics import Finding, Problem, in_order, warning
+from refusals.diagnostics import Finding, Problem, warning
 from refusals.executors.registry import forget_working_copy
 from refusals.file_cache import FileCache
 from refusals.keys import as_data
 from refusals.recordings.comparison import shows_a_secret
 from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor, for_catalog
-from refusals.results import Report, Result, ResultKey
+from refusals.results import RedactedResult, Report, Result, ResultKey
 from refusals.verify.cases import Case, runnable, select, skipped_results
 from refusals.verify.claims import DESCRIPTIONS
 from refusals.verify.recorded import JudgedRecordings
@@ -27,13 +27,16 @@ def site_report(catalog: CatalogModel, run_examples: bool, redactor: Redactor | 
     """
     redactor = redactor or for_catalog(catalog)
     cases = select(catalog)
-    live = _run(catalog, cases, redactor) if run_examples else Report(tuple(skipped_results(cases)))
+    recordings = JudgedRecordings(catalog, redactor=redactor)
+    live = (
+        _run(catalog, cases, redactor) if run_examples else Report(tuple(map(redactor.result, skipped_results(cases))))
+    )
     findings = list(live.findings)
     if run_examples and not runnable(cases):
         message = "no example was run, so no page is verified"
         fix = "add an example that can run, or set the plugin's `verify: false`."
         findings.append(warning("nothing_ran", catalog.settings.where, message, fix))
-    return _merge(JudgedRecordings(catalog, redactor=redactor), live.results, findings)
+    return _merge(recordings, live.results, findings)
 
 
 class IncrementalVerifier:
@@ -79,11 +82,13 @@ class IncrementalVerifier:
                 due.append(case)
         with self.sources.learning_imports(catalog) as catalog_to_run:
             fresh = _run(catalog_to_run, due, redactor)
-        if due:
-            recordings.redact_again()
         for result in fresh.results or self._broken_results(due):
             self._live[result.key] = result
-        return _merge(recordings, [*self._live.values(), *skipped_results(cases)], fresh.findings)
+        # What was redacted before this run may hold a value that the run has revealed to be a secret.
+        if due:
+            recordings.current.update({key: redactor.result(result) for key, result in recordings.current.items()})
+        live = [redactor.result(result) for result in (*self._live.values(), *skipped_results(cases))]
+        return _merge(recordings, live, fresh.findings)
 
     def _note_changes(self, catalog: CatalogModel, recordings: Recordings) -> set[str]:
         """Return the ids of the entries that have changed since they were last seen."""
@@ -147,17 +152,16 @@ def _run(catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor) -> Re
     return structs.replace(report, findings=errors)
 
 
-def _merge(recordings: Recordings, live: Sequence[Result], findings: Iterable[Finding]) -> Report:
+def _merge(recordings: Recordings, live: Sequence[RedactedResult], findings: Iterable[Finding]) -> Report:
     """Merge the results. A recording is preferred, so that the site's bytes stay the same, but hides no failure."""
     results = dict(recordings.current)
-    for result in map(recordings.redacted, live):
+    for result in live:
         recorded = results.get(result.key)
         if recorded is None or result.outcome != "passed" or _is_superseded(recorded, result):
             results[result.key] = result
         else:
             results[result.key] = _no_more_than(recorded, result)
-    all_findings = in_order([*findings, *recordings.findings(live)])
-    return Report(tuple(results.values()), tuple(all_findings))
+    return recordings.redactor.report(Report(tuple(results.values()), (*findings, *recordings.findings(live))))
 
 
 def _is_superseded(recorded: Result, live: Result) -> bool:
@@ -165,7 +169,7 @@ def _is_superseded(recorded: Result, live: Result) -> bool:
     return live.version != recorded.version or shows_a_secret(recorded, live)
 
 
-def _no_more_than(recorded: Result, live: Result) -> Result:
+def _no_more_than(recorded: RedactedResult, live: Result) -> RedactedResult:
     """Take from a recording the claims that the tool no longer proves."""
     lost = set(recorded.checked) - set(live.checked)
     if not lost:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from refusals import redaction
 from refusals.calls import Step
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.loader import load_catalog
@@ -30,9 +29,6 @@ def load_checked(folder: str | Path, cache: FileCache | None = None) -> tuple[Ca
         findings += _check_cookies(binding)
         findings += _check_secret_names(catalog, binding.config, examples)
     findings += check_written_paths(_all_steps(catalog), catalog.folder)
-    if findings:
-        redactor = redaction.for_catalog(catalog)
-        findings = [redactor.finding(finding) for finding in findings]
     return catalog, in_order(findings)
 
 

@@ -16,7 +16,7 @@ from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.diagnostics import Finding, Problem, in_order
 from refusals.redaction import Redactor, for_catalog
-from refusals.results import Outcome, Report, Result
+from refusals.results import Outcome, RedactedResult, Report, Result
 from refusals.verify.agreement import with_agreement
 from refusals.verify.cases import Case, runnable, skipped_results
 from refusals.verify.claims import State
@@ -70,21 +70,15 @@ def verify(
                     finish(position, _run_on_each_executor(pool, cases[position]))
 
             in_parallel(pool, run_batch, _batches(pool, cases), jobs)
-    results: list[Result] = []
+    results: list[RedactedResult] = []
     findings: list[Finding] = []
     for position in sorted(runs_by_position):
         # Taken out, so that no reply is held twice.
         for run in runs_by_position.pop(position):
-            result = _redacted(run, redactor)
+            result = run.redactor.result(run.result)
             results.append(result)
             findings += result.findings
     return Report(tuple(results), tuple(in_order(findings)))
-
-
-def _redacted(run: _Unredacted, run_redactor: Redactor) -> Result:
-    # The findings have been through the sandbox's redactor, whose `redact` rules must not be applied twice.
-    findings = tuple(run_redactor.finding(finding) for finding in run.result.findings)
-    return structs.replace(run.redactor.result(run.result), findings=findings)
 
 
 def _batches(pool: SessionPool, cases: Sequence[Case]) -> list[list[int]]:
@@ -107,11 +101,11 @@ def _batches(pool: SessionPool, cases: Sequence[Case]) -> list[list[int]]:
     return batches
 
 
-def run_case(pool: SessionPool, case: Case) -> list[Result]:
+def run_case(pool: SessionPool, case: Case) -> list[RedactedResult]:
     """Run one example on each of the case's executors. Return a result for each, without the secrets known so far."""
     if case.example.skip:
-        return skipped_results([case])
-    return [_redacted(run, pool.redactor) for run in _run_on_each_executor(pool, case)]
+        return [pool.redactor.result(result) for result in skipped_results([case])]
+    return [run.redactor.result(run.result) for run in _run_on_each_executor(pool, case)]
 
 
 def _run_on_each_executor(pool: SessionPool, case: Case) -> list[_Unredacted]:
@@ -128,7 +122,8 @@ def _with_agreement(catalog: CatalogModel, case: Case, runs: list[_Unredacted]) 
     comparable = [run.redactor.limited_to(redactors).result(run.result) for run in runs]
     judged_runs = []
     for run, judged in zip(runs, with_agreement(catalog, case, comparable), strict=True):
-        result = structs.replace(judged, exchanges=run.result.exchanges, saved=run.result.saved)
+        verdict = {name: getattr(judged, name) for name in ("outcome", "checked", "unchecked", "findings")}
+        result = structs.replace(run.result, **verdict)
         judged_runs.append(_Unredacted(result, run.redactor))
     return judged_runs
 
@@ -189,6 +184,7 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
         unchecked=run.verdicts.names(State.UNCHECKED),
         exchanges=tuple(exchanges),
         saved=dict(run.session.saved),
+        reveals_secret=run.session.has_revealed_a_secret,
         findings=(*result.findings, *warnings),
     )
 

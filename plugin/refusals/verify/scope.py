@@ -47,7 +47,7 @@ class Scope:
         if variables.is_port(reference):
             return self._port(reference)
         value = variables.from_env(reference, os.environ)
-        self._redactor.hide_env(reference, value)
+        self._redactor.learn_variable(reference, value)
         return value
 
     def fill(self, value: Any, where: Location, *, typed: bool = False) -> Any:

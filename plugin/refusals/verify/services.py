@@ -13,7 +13,7 @@ from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cli import run_command
 from refusals.executors.safe_executor import SafeExecutor
 from refusals.executors.server import Server
-from refusals.redaction import Redactor, credentials
+from refusals.redaction import Redactor, places
 from refusals.urls import RequestLine, origin_of
 from refusals.verify.environment import hide_secrets, sandbox_environment, working_folder
 from refusals.verify.expectations import check_expectation
@@ -148,7 +148,7 @@ class _RunningService:
         """Start its process. Raises `ServiceFailed`."""
         where = self.service.where.at("start")
         argv = self.scope.fill(variables.split_command(self.service.start), where)
-        self.redactor.hide_credentials(credentials.in_command(argv))
+        self.redactor.learn(places.find(places.in_command, argv))
         try:
             self._server = Server(self.sandbox, argv, url=None, ready_path=None, service_number=self.number)
         except CannotStart as failure:
@@ -193,7 +193,7 @@ class _RunningService:
         log = self._server.log.tail()
         if not log:
             return ()
-        self.redactor.hide_credentials(credentials.in_text(log))
+        self.redactor.learn_text(log)
         return (("output", log),)
 
     def stop(self) -> None:
@@ -215,10 +215,10 @@ class _RunningService:
 
     def _send(self, step: Step) -> Reply:
         self.sandbox._supervisor.raise_if_stopped()
-        self.redactor.hide_credentials(credentials.in_call(step))
+        self.redactor.learn_call(step)
         reply = self._send_request(step) if step.request else run_command(self.sandbox, step)
         self.sandbox._supervisor.raise_if_stopped()
-        self.redactor.hide_credentials(credentials.in_reply(reply))
+        self.redactor.learn_reply(reply)
         return accept_expected_status(reply, step, may_be_refused=True)
 
     def _send_request(self, step: Step) -> Reply:

@@ -10,7 +10,7 @@ from typing import Any
 
 from refusals.calls import Call, Cause, Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.model import CatalogModel
+from refusals.catalog.model import CatalogModel, Example
 from refusals.diagnostics import Details, Location, Problem, error
 from refusals.executors.base import Sandbox
 from refusals.executors.cleanup import remove_tree
@@ -19,13 +19,13 @@ from refusals.executors.server import Server, wait_for_external
 from refusals.executors.supervisor import Supervisor
 from refusals.files import temporary_folder_problem
 from refusals.json_values import children, parse_json, to_text
-from refusals.redaction import Redactor, credentials, names
+from refusals.redaction import HIDDEN, Redactor, names, places
 from refusals.system_text import to_system
 from refusals.verify.bindings import Binding
 from refusals.verify.environment import hide_secrets, sandbox_environment, working_folder
 from refusals.verify.example_files import ExampleFiles
 from refusals.verify.home import create_home, remove_home
-from refusals.verify.outcomes import with_crash_as_broken
+from refusals.verify.outcomes import apply_refused_if, with_crash_as_broken
 from refusals.verify.replies import evaluate, saved_value
 from refusals.verify.role_checks import require_role
 from refusals.verify.scope import Scope
@@ -59,6 +59,9 @@ class Session:
         self.check_step: StepCheck | None = None
         # The replies in which a step did not find the secret that it should save. It is in there somewhere.
         self.replies_with_a_secret: list[Reply] = []
+        # Whether a reply to the current example has given out a secret that other examples may repeat.
+        self.has_revealed_a_secret = False
+        self._example = Example()
         self._example_files = ExampleFiles(self.folder)
         self._is_tracking_files = False
         self._job_count = 0
@@ -124,7 +127,7 @@ class Session:
         self.write(self.config.files, self.config.where)
         templates = self._setting("templates")
         for text in templates.values():
-            self.redactor.hide_credentials(credentials.in_text(text))
+            self.redactor.learn_text(text)
         self.write(templates, self.config.where, "templates")
 
     def write(self, files: Mapping[str, str], where: Location, key: str = "files") -> None:
@@ -138,6 +141,11 @@ class Session:
                 message = f'"{name}" cannot be written: {failure.strerror}'
                 finding = error("unsafe_path", where.at(key).find(name), message, "choose another name.")
                 raise Problem(finding) from None
+
+    def begin(self, example: Example) -> None:
+        """Note that the steps from here on are this example's own."""
+        self._example = example
+        self.has_revealed_a_secret = False
 
     def resolve(self, step: Step) -> Step:
         """Return the step with its variables filled in. Raises `Problem`."""
@@ -176,7 +184,7 @@ class Session:
         self._supervisor.raise_if_stopped()
         require_role(self._binding, self.scope, step)
         require_sendable(step, self.folder, self.catalog.folder)
-        self.redactor.hide_credentials(credentials.in_call(step))
+        self.redactor.learn_call(step)
         if self.check_step:
             self.check_step(self, step)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
@@ -190,7 +198,7 @@ class Session:
             if reply.reason:
                 reason = f"{reply.reason}, and {reason}"
             reply = Reply("broken", text=self._server.log.tail(), reason=reason, cause=Cause.CRASH)
-            self.redactor.hide_credentials(credentials.in_reply(reply))
+            self.redactor.learn_reply(reply)
             return reply
         return with_crash_as_broken(reply)
 
@@ -217,7 +225,7 @@ class Session:
             values = [*_values_in(reply.json), reply.stderr or ""]
             if not parse_json(reply.stdout or reply.text):
                 values.append(reply.stdout or reply.text)
-            redactor.hide([value for value in values if len(value.strip()) >= names.SHORTEST_MIXED_SECRET])
+            redactor.hide([value for value in values if len(value.strip()) >= names.SHORTEST_MIXED_SECRET], HIDDEN)
         return redactor
 
     @contextlib.contextmanager
@@ -260,13 +268,18 @@ class Session:
 
     def _hide_received(self, step: Step, reply: Reply) -> None:
         # This cannot wait for `save`: a check may fail first, and show this reply.
-        for name in step.save.keys() & self.config.secrets:
-            value = evaluate(step.save[name], reply)
-            self.redactor.hide(value, f"${{{name}}}")
-            # A refused login has no secret, and its words are what the user needs.
-            if value in (None, []) and reply.outcome == "ok":
-                self.replies_with_a_secret.append(reply)
-        self.redactor.hide_credentials(credentials.in_reply(reply))
+        for name, expression in step.save.items():
+            if name in self.config.secrets:
+                value = evaluate(expression, reply)
+                self.redactor.hide(value, f"${{{name}}}")
+                # A refused login has no secret, and its words are what the user needs.
+                if value in (None, []) and reply.outcome == "ok":
+                    self.replies_with_a_secret.append(reply)
+            elif names.is_credential(name):
+                self.redactor.learn_named({name: saved_value(expression, reply)})
+        # An error inside a success has a refusal's words, which are no secrets.
+        if self.redactor.learn_reply(apply_refused_if(reply, self._example, self.config)):
+            self.has_revealed_a_secret = True
 
     def _watching_files(self, call: Call) -> contextlib.AbstractContextManager[None]:
         # With a server running, a file that appears during a command may be the server's own.
@@ -276,7 +289,7 @@ class Session:
 
     def _start_server(self, sandbox: Sandbox, command: str | tuple[str, ...], url: str | None) -> None:
         argv = self.scope.fill(variables.split_command(command), self.config.where.at("start"))
-        self.redactor.hide_credentials(credentials.in_command(argv))
+        self.redactor.learn(places.find(places.in_command, argv))
         if not url and "port" in self.scope.ports:
             url = f"http://127.0.0.1:{self.scope.ports['port']}"
         self._server = Server(sandbox, argv, url, self._setting("ready_path"))
@@ -310,7 +323,7 @@ class Session:
     def _refresh_settings(self) -> Any:
         """Fill in `own_keys` from the variables known now, hide the secrets in them, and return them as `Settings`."""
         self.own_keys = self._binding.filled_keys(self.scope)
-        self.redactor.hide_credentials(credentials.in_settings(self.own_keys))
+        self.redactor.learn(places.find(places.in_settings, self.own_keys))
         return self._binding.to_settings(self.own_keys)
 
 

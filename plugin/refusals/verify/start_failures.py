@@ -6,7 +6,6 @@ from typing import NamedTuple
 from refusals.diagnostics import Details, Finding, Problem, error
 from refusals.executors.base import CannotStart
 from refusals.executors.server import PortTaken
-from refusals.redaction import credentials
 from refusals.verify.services import ServiceFailed
 from refusals.verify.session import Session
 
@@ -44,7 +43,7 @@ class StartFailures:
 
     def record_failure(self, session: Session, files: Mapping[str, str], failure: CannotStart) -> Problem:
         """Note a failed start, and return its redacted diagnostic."""
-        session.redactor.hide_credentials(credentials.in_text(f"{failure}\n{failure.log}"))
+        session.redactor.learn_text(f"{failure}\n{failure.log}")
         finding = session.redactor.finding(_did_not_start(session, failure))
         # Logs differ by a time or a process id. The first finding stands for all, so that it is reported once.
         for earlier in self._failures.copy().values():

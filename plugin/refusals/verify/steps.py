@@ -62,6 +62,7 @@ _HINTS = {
 
 def run_example_setup(session: Session, example: Example) -> None:
     """Run the example's fixtures, and then its own `setup`. Raises `Problem`."""
+    session.begin(example)
     for fixture in example.given_fixtures:
         # The example's own files are there already, and they win.
         files = {name: text for name, text in fixture.files.items() if name not in example.files}

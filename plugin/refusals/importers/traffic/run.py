@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from refusals import redaction
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Topic
 from refusals.diagnostics import Finding, Location, Problem, error, warning
@@ -29,10 +28,12 @@ from refusals.importers.traffic.replay import NOT_DISPOSABLE, Replay
 from refusals.importers.traffic.saved_values import Sources
 from refusals.importers.traffic.secrets import Secrets
 from refusals.importers.traffic.steps import has_usable_body
+from refusals.redaction import Redactor
 from refusals.verify.cases import Case
 from refusals.verify.own_servers import on_own_servers, require_own_server
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
+from refusals.verify.revealing import learn_secrets, revealing_cases
 
 _MAX_PAIRS_TRIED = 3
 # With no executor, replies are read as one with no further keys would read them.
@@ -57,7 +58,9 @@ class TrafficImport(Struct, kw_only=True):
     warnings: list[Finding] = []
 
 
-def import_traffic(catalog: CatalogModel, path: Path, keep: Callable[[Draft], None]) -> TrafficImport:
+def import_traffic(
+    catalog: CatalogModel, path: Path, redactor: Redactor, keep: Callable[[Draft], None]
+) -> TrafficImport:
     """Make the entries, and give each to `keep` as soon as it is ready. Raises `Problem`.
 
     The catalog must have passed `load_checked`.
@@ -76,11 +79,13 @@ def import_traffic(catalog: CatalogModel, path: Path, keep: Callable[[Draft], No
         other_origins=api.other_origins,
         warnings=warnings,
     )
-    redactor = redaction.for_catalog(catalog)
     traffic = Traffic(calls, config, Sources(calls), Logins(catalog, config, calls), Secrets(catalog, calls, redactor))
     with contextlib.ExitStack() as stack:
         pool = None
         if _starts_its_server(catalog, config):
+            if config.disposable:
+                revealing, _ = on_own_servers(catalog, revealing_cases(catalog, redactor, [config.name]))
+                learn_secrets(catalog, revealing, redactor, check_step=require_own_server)
             # The executor's `reset` undoes what its examples do, and need not undo what a recorded call does.
             isolated = catalog.with_executors([structs.replace(config, isolate="example")])
             pool = stack.enter_context(open_pool(isolated, require_own_server, redactor))
@@ -92,7 +97,6 @@ def import_traffic(catalog: CatalogModel, path: Path, keep: Callable[[Draft], No
     if pool is None and result.already_present < len(groups):
         message = "no request was sent, because recorded requests are replayed only to a server that we start"
         result.warnings.insert(0, warning("external_server", config.where, message, _START_A_COPY))
-    result.warnings = [redactor.finding(finding) for finding in result.warnings]
     return result
 
 
@@ -104,7 +108,7 @@ class _Importer:
         catalog: CatalogModel,
         path: Path,
         traffic: Traffic,
-        redactor: redaction.Redactor,
+        redactor: Redactor,
         pool: SessionPool | None,
         result: TrafficImport,
     ) -> None:

@@ -9,12 +9,9 @@ from refusals.catalog.model import CatalogModel
 from refusals.importers.traffic.recorded_calls import RecordedCall
 from refusals.importers.traffic.saved_values import sent_values
 from refusals.json_values import to_json
-from refusals.redaction import Redactor, credentials, names
-from refusals.redaction.credentials import Credential
+from refusals.redaction import Redactor, names, places
+from refusals.redaction.search import Credential, Search, Source
 
-# In recorded traffic, nobody has checked the values. So a generated one under such a name counts as a credential too.
-_SUSPECT_NAME = re.compile(r"(?i)session|sid$|signature|csrf|xsrf|hmac|assertion|verifier|^code$|^x-(?!idem).*key$")
-_WEB_TOKEN = re.compile(r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
 _NOT_IN_VARIABLE = re.compile(r"[^A-Z0-9]+")
 
 
@@ -31,17 +28,21 @@ class Secrets:
         self._known: dict[str, Credential] = {}
         headers = {header for call in calls for header in call.entry.headers.items() if names.is_credential(header[0])}
         for name, value in sorted(headers):
-            self._learn(list(credentials.in_headers({name: value})))
+            self._learn(places.find(Search.data, {name: value}))
 
     def learn_from(self, call: RecordedCall) -> None:
         """Remember the credentials in a call and in its reply, so that no draft or diagnostic shows them."""
         if call not in self._of_call:
             self._of_call[call] = list(_credentials_of(call))
-            self._learn([*self._of_call[call], *credentials.in_reply(call.reply)])
+            self._learn([*self._of_call[call], *places.find(places.in_reply, call.reply, places.source_of(call.reply))])
 
     def replace_in(self, text: str, name: str, call: RecordedCall) -> str:
         """Return a value of the call, which has this name, as a step writes it: escaped, and with no credential."""
         found = {secret: known for secret, known in self._known.items() if secret in text}
+        for secret, variable in self._redactor.replacements_in(text).items():
+            # Such as a token of the environment, in a path.
+            if variable.startswith("${env.") and names.looks_generated(secret):
+                found.setdefault(secret, Credential(variable, secret))
         for credential in self._of_call[call]:
             # A short password may also be an ordinary word, so it counts only where it stands as a credential.
             is_its_value = credential.name == name or credential.name in text
@@ -64,13 +65,14 @@ class Secrets:
 
     def _learn(self, found: Sequence[Credential]) -> None:
         real = [credential for credential in found if not names.is_stand_in(credential.secret)]
-        self._redactor.hide_credentials(real)
+        self._redactor.learn(real)
         for credential in real:
-            # A cookie also holds settings, such as `en-US`.
-            is_setting = "cookie" in credential.name.lower() and not names.looks_generated(credential.secret)
-            if len(credential.secret) >= names.SHORTEST_SECRET and not is_setting:
-                for form in _forms_of(credential.secret):
-                    self._known.setdefault(form, credential)
+            # A cookie also holds settings, such as `en-US`, and so does an object such as `auth`.
+            may_be_setting = credential.is_nested or "cookie" in credential.name.lower()
+            for secret in (credential.secret, *credential.other_forms):
+                if names.looks_generated(secret) or (names.can_be_sought(secret) and not may_be_setting):
+                    for form in _forms_of(secret):
+                        self._known.setdefault(form, credential)
 
     def _is_in_catalog(self, secret: str) -> bool:
         """A password that catalog.yml gives to the server which we start is the example's own, and no real one."""
@@ -107,14 +109,13 @@ class Secrets:
 
 
 def _credentials_of(call: RecordedCall) -> Iterator[Credential]:
-    yield from (found for found in credentials.in_call(call.step) if found.secret)
+    yield from places.sent_by(call.step)
     for text in call.step.files.values():
-        yield from credentials.in_text(text)
+        yield from places.find(Search.text, text, Source.OUTPUT)
+    # In recorded traffic, nobody has checked the values.
     for name, text in sent_values(call):
-        if _SUSPECT_NAME.search(name) and names.looks_generated(text):
+        if names.is_suspect(name) and names.looks_generated(text):
             yield Credential(name, text)
-        for token in _WEB_TOKEN.findall(text):
-            yield Credential("token", token)
 
 
 def _forms_of(secret: str) -> list[str]:

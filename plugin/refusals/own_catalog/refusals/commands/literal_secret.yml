@@ -1,15 +1,36 @@
-title: A step contains a credential
-contains: and an entry is published
+title: An entry contains a secret
 why: >-
-  `refusals new` writes your steps into an entry, and entries are committed and published. So it does not write the
-  value of an Authorization, cookie, key or token header.
+  Entries are committed and published. So `refusals new` does not write the value of an Authorization, cookie, key or
+  token header. And nothing is published while the words of an entry hold a value that is known to be a secret.
 fix:
   - >-
-    Put the value in an environment variable and write `${env.NAME}`. Use single quotes, so that your shell does not
-    expand it.
-  - If every call needs the header, set it once in the executor's `headers`.
-landed: The calls up to `--before` were sent, and no entry was written.
+    In a step, put the value in an environment variable and write `${env.NAME}`. Use single quotes, so that your shell
+    does not expand it.
+  - In `message`, write a placeholder such as `{key}`. From other words, take the value out.
 see: [refusal.unset_variable]
-executor: api
-before: refusals new no_doc --before 'GET /docs/2' --after 'GET /docs/1 X-Api-Key:k-12345678'
-after: refusals new no_doc --before 'GET /docs/2' --after 'GET /docs/1 X-Api-Key:$${env.API_KEY}'
+examples:
+  - title: In a step of `refusals new`
+    executor: api
+    contains: and an entry is published
+    before: refusals new no_doc --before 'GET /docs/2' --after 'GET /docs/1 X-Api-Key:k-12345678'
+    after: refusals new no_doc --before 'GET /docs/2' --after 'GET /docs/1 X-Api-Key:$${env.API_KEY}'
+  - title: In an entry's words
+    contains: which is a secret
+    files:
+      catalog/refusals/no_login.yml: |
+        title: The key is unknown
+        why: The key swordfish-4417 is not registered.
+        fix: Register the key.
+        landed: nothing
+        before: git login --api-key swordfish-4417
+        after: git login --api-key swordfish-4417 --register
+    before: refusals check
+    after:
+      files:
+        catalog/refusals/no_login.yml: |
+          title: The key is unknown
+          why: The key is not registered.
+          fix: Register the key.
+          landed: nothing
+          before: git login --api-key swordfish-4417
+          after: git login --api-key swordfish-4417 --register

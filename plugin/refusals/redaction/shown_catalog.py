@@ -1,0 +1,139 @@
+"""Makes the copy of a catalog that pages, the guide and `diff` are made from."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from msgspec import Struct, structs
+
+from refusals.calls import Expect, Step
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Entry, Example, Fixture
+from refusals.diagnostics import Finding, Location, Problem
+from refusals.redaction import names, places
+from refusals.redaction.redactor import Numbers, Redactor, without_secret_defaults
+from refusals.redaction.search import Source, may_be_in
+
+Model = TypeVar("Model", bound=Struct)
+
+# The fields from which pages show calls and files.
+_SHOWN_OF_AN_EXAMPLE = ("files", "setup", "before", "readback", "after", "calls")
+_SHOWN_OF_A_FIXTURE = ("files", "setup")
+_SHOWN_OF_AN_EXECUTOR = ("own", "files", "templates", "setup", "readback", "reset", "poll")
+_SHOWN_IN_A_SCRIPT = ("env", "cwd")
+
+
+class RedactedCatalog(CatalogModel, frozen=True, kw_only=True):
+    """A catalog whose steps and files have no secret, and whose words have passed the gate. It cannot be run.
+
+    Only `for_display` makes one, and every renderer takes this class.
+    """
+
+
+def for_display(catalog: CatalogModel, redactor: Redactor) -> RedactedCatalog:
+    """Return the catalog as it is published. Raises `Problem` for each entry whose own words hold a secret.
+
+    Different credentials get different numbers. Those of catalog.yml have the same number on every page.
+    """
+    executor_fields = (*_SHOWN_OF_AN_EXECUTOR, *_SHOWN_IN_A_SCRIPT)
+    shown = _redact_catalog(catalog, _ModelRedactor(redactor, numbers={}), executor_fields)
+    settings = shown.settings
+    executors = [[getattr(config, field) for field in executor_fields] for config in settings.executors.values()]
+    words = (settings.title, settings.summary, settings.guide_pointer, settings.fixtures, executors)
+    to_check = [(words, "catalog.yml", settings.where)]
+    findings: list[Finding] = []
+    for value, what, where in [*to_check, *((entry, id, entry.where) for id, entry in shown.entries.items())]:
+        try:
+            # It has every field, also one that is added later, but not the text of the file.
+            redactor.gate(repr(value), what, where)
+        except Problem as problem:
+            findings += problem.findings
+    if findings:
+        raise Problem(*findings)
+    return RedactedCatalog(**structs.asdict(shown))
+
+
+def exposed_secrets(catalog: CatalogModel, redactor: Redactor) -> list[Finding]:
+    """Return the errors with which the gate would stop a build."""
+    try:
+        for_display(catalog, redactor)
+    except Problem as problem:
+        return list(problem.findings)
+    return []
+
+
+def for_comparison(catalog: CatalogModel, redactor: Redactor) -> CatalogModel:
+    """Redact the steps and files with no numbers, which would change whenever a credential is added before another."""
+    return _redact_catalog(catalog, _ModelRedactor(redactor, numbers=None), _SHOWN_OF_AN_EXECUTOR)
+
+
+class _ModelRedactor:
+    """Redacts the fields of a catalog's models. `numbers` has the secrets that it has numbered so far."""
+
+    def __init__(self, redactor: Redactor, numbers: Numbers | None) -> None:
+        self.redactor = redactor
+        self._numbers = numbers
+        self._in_calls = redactor.in_place(Source.SENT, numbers)
+        self._in_files = redactor.in_place(Source.OUTPUT, numbers)
+        self._in_replies = redactor.in_place(Source.REFUSAL, numbers)
+
+    def copy(self) -> "_ModelRedactor":
+        if self._numbers is None:
+            return self
+        return _ModelRedactor(self.redactor, dict(self._numbers))
+
+    def fields(self, model: Model, fields: Iterable[str]) -> Model:
+        changes = {}
+        for field in fields:
+            changes[field] = self._in_place(model, field, self._value(getattr(model, field)))
+        return structs.replace(model, **changes)
+
+    def _in_place(self, model: Struct, field: str, value: Any) -> Any:
+        if field in ("files", "templates"):
+            return {name: self._in_files.text(text) for name, text in value.items()}
+        if isinstance(model, ExecutorConfig) and field in ("own", "env"):
+            return places.in_settings(self._in_calls, value)
+        if isinstance(model, Expect) and field in ("json", "contains", "lacks"):
+            return self._in_replies.data(value)
+        return value
+
+    def _value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self.redactor.numbered_text(without_secret_defaults(value), self._numbers)
+        # A shorter number may be a step's `repeat` or `status`.
+        if isinstance(value, int) and len(str(value)) >= names.SHORTEST_SECRET:
+            redacted = self.redactor.numbered_text(str(value), self._numbers)
+            return value if redacted == str(value) else redacted
+        if isinstance(value, Struct) and not isinstance(value, Location):
+            # A role's name stays, as a mapping's keys do. With another name, a page would show the wrong credentials.
+            model = self.fields(value, [field for field in value.__struct_fields__ if field != "role"])
+            return places.in_call(self._in_calls, model) if isinstance(model, Step) else model
+        if isinstance(value, dict):
+            return {name: self._value(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(self._value(item) for item in value)
+        return value
+
+
+def _redact_catalog(catalog: CatalogModel, redactor: _ModelRedactor, executor_fields: Iterable[str]) -> CatalogModel:
+    executors = {name: redactor.fields(config, executor_fields) for name, config in catalog.settings.executors.items()}
+    fixtures = {
+        name: redactor.fields(fixture, _SHOWN_OF_A_FIXTURE) for name, fixture in catalog.settings.fixtures.items()
+    }
+    # Each entry counts on by itself, so that its page does not depend on which other entries are loaded.
+    entries = {id: _redact_entry(redactor.copy(), entry, fixtures) for id, entry in catalog.entries.items()}
+    settings = structs.replace(catalog.settings, executors=executors, fixtures=fixtures)
+    return structs.replace(catalog, entries=entries, settings=settings)
+
+
+def _redact_entry(redactor: _ModelRedactor, entry: Entry, redacted_fixtures: Mapping[str, Fixture]) -> Entry:
+    text = entry.where.text
+    # Most entries have no secret and no variable with a default, and walking every step takes time.
+    if not (redacted_fixtures or ":-" in text or may_be_in(text) or redactor.redactor.replacements_in(text)):
+        return entry
+    examples = tuple(_redact_example(redactor, example, redacted_fixtures) for example in entry.examples)
+    return structs.replace(entry, examples=examples)
+
+
+def _redact_example(redactor: _ModelRedactor, example: Example, redacted_fixtures: Mapping[str, Fixture]) -> Example:
+    given_fixtures = tuple(redacted_fixtures[fixture.name] for fixture in example.given_fixtures)
+    return structs.replace(redactor.fields(example, _SHOWN_OF_AN_EXAMPLE), given_fixtures=given_fixtures)
