@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from kit import refusals, topics, verify_target, write
+from kit import topics, verify_target, write
 from refusals.executors.worker_pool import CAN_FORK
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CAN_FORK, reason="needs fork")]
@@ -66,22 +66,6 @@ def test_a_library_sees_what_the_target_changes_before_it_imports_it(verify_with
 
 
 @pytest.mark.parametrize(
-    ("before", "file", "mode"), [("", ".env", "from a file"), (f"if os.path.exists('x'): {SETS_MODE}", "x", "set")]
-)
-@pytest.mark.parametrize("is_true", [True, False])
-def test_a_library_sees_what_only_a_later_example_has(verify_with_library, before, file, mode, is_true):
-    later = expects(mode if is_true else "default", f"{{{file}: ''}}")
-    outcomes = verify_with_library([expects("default"), expects("default"), later, expects("default")], before)
-    assert outcomes == ["passed", "passed", "passed" if is_true else "failed", "passed"]
-
-
-def test_a_target_that_fails_to_load_only_with_preloaded_libraries_is_loaded_again(verify_with_library):
-    after = "assert library.mode == library.settings()"
-    outcomes = verify_with_library([expects("default"), expects("from a file", "{.env: ''}")], after=after)
-    assert outcomes == ["passed", "passed"]
-
-
-@pytest.mark.parametrize(
     "before",
     [
         "import sys; sys.path.insert(0, 'OTHER')",
@@ -124,30 +108,6 @@ def test_a_package_that_needs_the_targets_variable_to_load_still_has_its_modules
     tool = f"import os; {SETS_MODE}\nimport library\ndef code(): return library.errors.code"
     report = verify({"tool.py": tool, **topics("{tool: code, expect: {json: 7}}", 3)}, f", env: {{PYTHONPATH: {site}}}")
     assert report["summary"]["passed"] == 3
-
-
-CHECKS_MODE = "def check(): assert library.mode == library.settings()"
-
-
-def test_an_executors_setup_that_fails_only_with_preloaded_libraries_runs_again(verify_with_library):
-    examples = [expects("default"), expects("from a file", "{.env: ''}")]
-    assert verify_with_library(examples, after=CHECKS_MODE, keys=", setup: {tool: check}") == ["passed", "passed"]
-
-
-@pytest.mark.parametrize("check_first", [True, False], ids=["in setup", "in the changed call"])
-def test_probe_reports_nothing_that_only_preloading_causes(make_catalog, tmp_path, check_first):
-    site = write(tmp_path / "site-packages", {"library.py": LIBRARY})
-    tool = f"import library\n{CHECKS_MODE}\ndef a(n=0, **_): pass\ndef b(n=0, **_): check()"
-    setup = "{tool: check}" if check_first else "[]"
-    keys = f"uses: python, target: tool, disposable: true, env: {{PYTHONPATH: {site}}}"
-    files = {
-        "catalog.yml": f"executors: {{py: {{{keys}}}}}",
-        "tool.py": tool,
-        "topics/a.yml": "title: A\ncalls: {tool: a, args: {n: 1}}",
-        "topics/b.yml": f"title: B\nfiles: {{.env: ''}}\nsetup: {setup}\ncalls: {{tool: b, args: {{n: 1}}}}",
-    }
-    ran = refusals("probe", "--catalog", make_catalog(files), "--jobs", "1", "--format", "json")
-    assert (ran.status, set(ran.codes) & {"call_broken", "setup_failed"}) == (0, set())
 
 
 def test_a_shared_sandbox_has_no_preloaded_library(verify_with_library):

@@ -46,8 +46,6 @@ class Sandbox:
     _module_paths: tuple[str, ...] = ()
     # True if a Python target must not be forked from a worker that other sandboxes use.
     _needs_new_python: bool = False
-    # Known once the executor has closed: whether preloaded libraries may have changed the replies.
-    _must_run_again: bool = False
     _processes: list["subprocess.Popen[bytes]"] = field(default_factory=list)
 
     def spawn(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":

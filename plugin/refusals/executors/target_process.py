@@ -104,7 +104,6 @@ class TargetProcess:
         self._worker.unlink_home()
         if self._worker.last_preload and os.path.exists(self._stale_mark):
             self._pool.stop_preloading()
-            self._sandbox._must_run_again = True
         if ended_normally:
             self._pool.give_back(self._worker)
         else:

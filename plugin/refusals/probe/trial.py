@@ -6,7 +6,6 @@ from typing import Any
 
 from refusals.calls import Cause, Reply, Step, all_replies, describe_call
 from refusals.catalog.model import Example
-from refusals.diagnostics import Problem
 from refusals.drafts.finishing import find_unfinished
 from refusals.drafts.matching import find_matching_entry
 from refusals.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
@@ -42,17 +41,8 @@ _SELF_EXPLAINING_STATUSES = {
 def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:
     """Send the trial's call and return the reply's defects. Raises `Problem` if a step before that call fails."""
     example = trial.case.example
-    session = None
-    try:
-        with pool.session(trial.executor, example.files, example.where) as session:
-            defects = _run_in(session, trial)
-    except Problem:
-        if session is None or not session.must_run_again:
-            raise
-    assert session
-    if session.must_run_again:
-        return run_trial(pool, trial)
-    return defects
+    with pool.session(trial.executor, example.files, example.where) as session:
+        return _run_in(session, trial)
 
 
 def _run_in(session: Session, trial: Trial) -> list[TrialDefect]:

@@ -96,7 +96,7 @@ class SessionPool:
     def session(self, executor: str, files: Mapping[str, str], where: Location = NOWHERE) -> Iterator[Session]:
         """Lend a session with the executor's setup done and the example's `files` written.
 
-        Any `Problem` comes out redacted, also one that the `with` block raises. Afterwards, see `must_run_again`.
+        Any `Problem` comes out redacted, also one that the `with` block raises.
         """
         config = self.bindings[executor].config
         with self._serial_lock if self.runs_serially(executor) else contextlib.nullcontext():
@@ -109,16 +109,11 @@ class SessionPool:
         reused = self._idle.pop(config.name, None)
         # A shared tool serves every example, so it must not start from the files of whichever comes first.
         session = reused or self._start_session(config, {} if config.shared else files, where)
-        try:
-            with self._using(session):
-                if config.shared:
-                    self._prepare_shared(session, files, where, is_new=reused is None)
-                else:
-                    run_setup(session, _setup_after_start(config))
-        except Problem:
-            if not session.must_run_again:
-                raise
-            return self._ready_session(config, files, where)
+        with self._using(session):
+            if config.shared:
+                self._prepare_shared(session, files, where, is_new=reused is None)
+            else:
+                run_setup(session, _setup_after_start(config))
         return session
 
     @contextlib.contextmanager
@@ -183,8 +178,6 @@ class SessionPool:
             except CannotStart as failure:
                 session.close()
                 self.supervisor.raise_if_stopped()
-                if session.must_run_again:
-                    continue
                 if not another_port_may_help(session, failure) or tries >= _PORT_TRIES:
                     raise self._start_failures.record_failure(session, files, failure) from None
             except BaseException as failure:

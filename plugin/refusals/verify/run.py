@@ -142,9 +142,6 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> _Unredacted:
             run.run()
     except Problem as problem:
         errors = tuple(_naming_executor(finding, case, executor) for finding in problem.findings)
-    if run is not None and run.session.must_run_again:
-        # Preloading has stopped, so this happens once at most.
-        return _run_on(pool, case, executor)
     result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors, version=version)
     redactor = pool.redactor
     if run is not None:

@@ -74,11 +74,6 @@ class Session:
         """The variables that steps have saved."""
         return self.scope.saved
 
-    @property
-    def must_run_again(self) -> bool:
-        """Once it is closed: whether its replies do not count, because preloaded libraries may have changed them."""
-        return self.safe_executor is not None and self.safe_executor.sandbox._must_run_again
-
     def create_sandbox(self, base_environment: Mapping[str, str]) -> None:
         """Work out the folder, environment and timeouts. After this, `run` steps can be sent. Raises `Problem`."""
         overrides = self._setting("env")
@@ -98,7 +93,7 @@ class Session:
             _home=self.home,
             _show_as_home=self.scope.show_as_home,
             _module_paths=self._binding.module_paths,
-            # A shared sandbox closes too late for `must_run_again`.
+            # A shared sandbox is started once, so a fork would save nothing.
             _needs_new_python=env_is_unique or self.config.shared,
         )
         self.safe_executor = SafeExecutor(self._binding.executor_class, sandbox)
