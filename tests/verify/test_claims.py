@@ -329,7 +329,8 @@ def test_a_step_may_expect_its_status(state_of, keys, state):
 @pytest.mark.parametrize(
     ("keys", "other", "state"),
     [
-        ({}, '{"message": "No.", "landed": "none", "fix": ["Wait."]}', "agreement"),
+        ({}, '{"message": "No.", "landed": "Nothing.", "fix": ["Wait."]}', "agreement"),
+        ({}, '{"message": "No.", "landed": "Not all rows."}', "executors_disagree"),
         ({}, '{"message": "No."}', "agreement"),
         ({}, '{"message": "No.", "landed": "Row 1."}', "executors_disagree"),
         ({}, '{"message": "No.", "fix": "Retry."}', "executors_disagree"),

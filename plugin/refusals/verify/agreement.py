@@ -13,7 +13,6 @@ from refusals.refused import without_advice
 from refusals.results import Result
 from refusals.terminal_text import plain_text
 from refusals.verify.cases import Case
-from refusals.verify.landed import says_nothing_landed
 from refusals.verify.replies import message_of, top_level_member
 
 
@@ -21,7 +20,7 @@ def with_agreement(catalog: CatalogModel, case: Case, results: Sequence[Result])
     """Take the passed results of one example. Fail them all if they disagree, and else add `agreement` to each."""
     entry = case.entry.for_example(case.example)
     assert isinstance(entry, Refusal)
-    statements = [(result, _statements(catalog, result)) for result in results]
+    statements = [(result, _statements(catalog, entry, result)) for result in results]
     for part in ("landed", "fix", "message"):
         said = [(result, parts[part]) for result, parts in statements if parts[part] is not None]
         differing = _first_that_differs(said)
@@ -34,12 +33,12 @@ def with_agreement(catalog: CatalogModel, case: Case, results: Sequence[Result])
     return [structs.replace(result, checked=(*result.checked, "agreement")) for result in results]
 
 
-def _statements(catalog: CatalogModel, result: Result) -> dict[str, Any]:
+def _statements(catalog: CatalogModel, entry: Refusal, result: Result) -> dict[str, Any]:
     """Return what a refusal says. `landed` and `fix` are None where the reply has no such member."""
     reply = result.exchanges[0].reply
     message = message_of(reply, catalog.settings.executors[result.executor or ""]) or ""
     landed = top_level_member(reply, "landed")
-    if landed is not None and says_nothing_landed(landed):
+    if isinstance(landed, str) and structs.replace(entry, landed=landed).nothing_landed:
         landed = "nothing"
     fix = top_level_member(reply, "fix")
     if isinstance(fix, list) and len(fix) == 1:
