@@ -150,6 +150,8 @@ class Cause(enum.Enum):
     WRONG_ARGUMENTS = "wrong_arguments"
     # An exception class or an exit code that is not in the executor's `refuses_with`.
     NOT_IN_REFUSES_WITH = "not_in_refuses_with"
+    # An exit code other than 0, 1 and 2, on an executor that is not `cli` and so cannot list more.
+    OTHER_EXIT_CODE = "other_exit_code"
     # `refuses_with` has a name that is not an exception class. This is found as the executor starts.
     INVALID_REFUSES_WITH = "invalid_refuses_with"
 

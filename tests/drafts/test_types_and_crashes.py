@@ -86,7 +86,7 @@ def test_a_crash_is_not_drafted(folder):
     for ran in (command, new(folder, "crash")):
         assert ran.status == 1
         assert "error[call_broken]" in ran.err
-    assert "name the crash" in command.err
+    assert "To document the crash" in command.err
 
 
 def test_probe_writes_a_catalog_that_verifies_when_codes_share_a_type(folder, entries):

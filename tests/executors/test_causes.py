@@ -77,6 +77,7 @@ BROKEN_CALLS = [
     (CLI, "no-such-program", Cause.PROGRAM_NOT_FOUND),
     (CLI, "'${catalog}/catalog.yml'", Cause.CANNOT_RUN),
     (CLI + ", cwd: no-such-folder", "ls", Cause.CANNOT_RUN),
+    (PYTHON, "sh -c 'exit 9'", Cause.OTHER_EXIT_CODE),
     (PYTHON + SHORT, "{tool: hang}", Cause.TIMEOUT),
     (PYTHON, "{tool: die}", Cause.CRASH),
     (PYTHON, "{tool: repeat, args: [17000000]}", Cause.TOO_LARGE),

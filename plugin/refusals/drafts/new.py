@@ -25,7 +25,7 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
 from refusals.verify.replies import exchange_details
 from refusals.verify.revealing import learn_secrets, revealing_cases, usable_executors
-from refusals.verify.steps import run_example_setup
+from refusals.verify.steps import hint_for_broken, run_example_setup
 
 
 class DraftRequest(Struct, frozen=True, kw_only=True):
@@ -177,11 +177,7 @@ def _not_refused(step: Step, reply: Reply) -> Problem:
     if reply.outcome == "ok":
         fix = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
         return Problem(error("before_succeeded", NOWHERE, "--before is not refused", fix, details))
-    fix = "a crash is not a refusal: fix the call or the tool, or see the executor's `refuses_with`."
-    if reply.cause in (Cause.ENDLESS_WAIT, Cause.POLL_FAILED):
-        fix = "check the step's `until` and the executor's `poll` against the replies."
-    if reply.cause is Cause.CRASH_DUMP:
-        fix = "a crash is not a refusal: fix the tool, or write the entry yourself and name the crash in `contains`."
+    fix = hint_for_broken(step, reply, "before")
     return Problem(error("call_broken", NOWHERE, f"--before is broken: {reply.reason}", fix, details))
 
 

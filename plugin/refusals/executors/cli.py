@@ -38,8 +38,11 @@ class CliExecutor(Executor):
         return run_command(self.sandbox, call, self.settings.refuses_with)
 
 
-def run_command(sandbox: Sandbox, call: Call, refuses_with: Collection[int] = _DEFAULT_REFUSES_WITH) -> Reply:
-    """Run a `run` step in the sandbox. Exit code 0 is ok, one in `refuses_with` is a refusal, and others are broken."""
+def run_command(sandbox: Sandbox, call: Call, refuses_with: Collection[int] | None = None) -> Reply:
+    """Run a `run` step in the sandbox. Exit code 0 is ok, one in `refuses_with` is a refusal, and others are broken.
+
+    `refuses_with` is None for an executor that has no such key for exit codes. The default then applies.
+    """
     assert isinstance(call.run, tuple)
     stdin = None
     if call.stdin is not None:
@@ -59,7 +62,7 @@ def _not_started(argv: Sequence[str], sandbox: Sandbox, failure: Exception) -> R
     return failures.broken(Cause.CANNOT_RUN, reason)
 
 
-def _as_reply(finished: Finished, refuses_with: Collection[int], timeout: float) -> Reply:
+def _as_reply(finished: Finished, refuses_with: Collection[int] | None, timeout: float) -> Reply:
     if finished.too_large:
         return failures.too_large()
     status = finished.status
@@ -72,10 +75,13 @@ def _as_reply(finished: Finished, refuses_with: Collection[int], timeout: float)
         return structs.replace(reply, outcome="broken", reason=failures.describe_timeout(timeout), cause=Cause.TIMEOUT)
     if status == 0:
         return reply
-    if status in refuses_with:
+    if status in (_DEFAULT_REFUSES_WITH if refuses_with is None else refuses_with):
         return structs.replace(reply, outcome="refused")
     reason = f"it {failures.describe_exit(status)}"
     if status < 0:
         return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.CRASH)
+    if refuses_with is None:
+        reason += ", and on this executor a command refuses with 1 or 2"
+        return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.OTHER_EXIT_CODE)
     reason += f", and `refuses_with` is {list(refuses_with)}"
     return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.NOT_IN_REFUSES_WITH)

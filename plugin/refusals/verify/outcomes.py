@@ -17,6 +17,7 @@ ANSWERED = (
     Cause.HTTP_DENIED,
     Cause.UNFINISHED_TASK,
     Cause.NOT_IN_REFUSES_WITH,
+    Cause.OTHER_EXIT_CODE,
 )
 # The broken replies that an entry's `channel` makes refusals. For `http`, a JSON-RPC error then fails the check.
 _CAUSES_OF_CHANNEL: dict[str, tuple[Cause, ...]] = {
@@ -75,7 +76,7 @@ def accept_expected_status(reply: Reply, step: Step, *, may_be_refused: bool) ->
         reply = protocol_error
     if reply.status != step.expect.status:
         return reply
-    is_expected = reply.cause in (Cause.REDIRECT, Cause.NOT_IN_REFUSES_WITH)
+    is_expected = reply.cause in (Cause.REDIRECT, Cause.NOT_IN_REFUSES_WITH, Cause.OTHER_EXIT_CODE)
     if may_be_refused:
         is_expected = reply.outcome == "refused" or reply.cause in ANSWERED
     if not is_expected or crashes.find_crash(reply):

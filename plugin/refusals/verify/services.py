@@ -239,7 +239,7 @@ class _RunningService:
 
 def _why_not_ok(step: Step, reply: Reply) -> str | None:
     """Return what is wrong with the reply to a step of a service, or None if it is all that the step asks for."""
-    if reply.outcome == "refused" or reply.cause is Cause.NOT_IN_REFUSES_WITH:
+    if reply.outcome == "refused" or reply.cause is Cause.OTHER_EXIT_CODE:
         return f"its status was {reply.status}"
     if reply.outcome == "broken":
         return reply.reason or "no reason given"

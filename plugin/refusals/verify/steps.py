@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
-from refusals.calls import Cause, Reply, Step
+from refusals.calls import Cause, Expect, Reply, Step
 from refusals.catalog.model import Example
 from refusals.diagnostics import Problem, error
 from refusals.verify.expectations import check_expectation
@@ -20,30 +20,16 @@ from refusals.verify.session import Session
 # For the executor's own steps, to which only the executor's `refused_if` applies.
 _NO_EXAMPLE = Example()
 _DEFAULT_HINT = "a crash, a timeout or a lost connection is not a refusal: fix the call or the tool."
-_REFUSES_WITH_HINT = (
-    "fix the call or the tool. If this is how the tool refuses, add it to the executor's `refuses_with`."
-)
 _HINTS = {
-    Cause.PROTOCOL_ERROR: (
-        "make the server answer with isError. If it is meant to be a JSON-RPC error, set `channel: protocol`."
-    ),
-    Cause.HTTP_DENIED: (
-        "check the `headers` or `basic_auth` of the executor, or of the step's role. If this is the refusal, set "
-        "`channel: http`."
-    ),
+    Cause.PROTOCOL_ERROR: "fix the call, or make the server answer with isError.",
+    Cause.HTTP_DENIED: "check the `headers` or `basic_auth` of the executor, or of the step's role.",
     Cause.UNFINISHED_TASK: (
         "follow the task to its end with the executor's `poll`, whose `step` reads the result with "
         "`method: tasks/result`."
     ),
-    Cause.SERVER_ERROR: "fix the server. If it refuses this way on purpose, set `status: {status}`.",
-    Cause.REDIRECT: (
-        "send the request to the address that it redirects to. If the redirect is the right answer, give the step "
-        "`expect: {status: {status}}`, and if it is the refusal, give the entry `status: {status}`."
-    ),
-    Cause.CRASH_DUMP: (
-        "a crash is not a refusal: fix the tool. To document the crash itself, quote the exception's name in "
-        "`contains`, or the words that mark the crash, such as `Traceback` or `Error calling tool`."
-    ),
+    Cause.SERVER_ERROR: "fix the server.",
+    Cause.REDIRECT: "send the request to the address that it redirects to.",
+    Cause.CRASH_DUMP: "a crash is not a refusal: fix the tool.",
     Cause.PROGRAM_NOT_FOUND: (
         "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "
         "them, so for `cd` and `NAME=value` use the executor's `cwd` and `env`."
@@ -55,8 +41,27 @@ _HINTS = {
     ),
     Cause.UNKNOWN_TOOL: "name an attribute of the executor's `target`.",
     Cause.TIMEOUT: "fix the tool, or raise the executor's `timeout`.",
-    Cause.WRONG_ARGUMENTS: _REFUSES_WITH_HINT,
-    Cause.NOT_IN_REFUSES_WITH: _REFUSES_WITH_HINT,
+    Cause.WRONG_ARGUMENTS: "fix the call or the tool.",
+    Cause.NOT_IN_REFUSES_WITH: "fix the call or the tool.",
+    Cause.OTHER_EXIT_CODE: "fix the command.",
+}
+_ADD_TO_REFUSES_WITH = "If this is how the tool refuses, add it to the executor's `refuses_with`."
+# How to make a broken reply the entry's refusal. That helps only in `before`.
+_REFUSAL_HINTS = {
+    Cause.PROTOCOL_ERROR: "If it is meant to be a JSON-RPC error, set `channel: protocol`.",
+    Cause.HTTP_DENIED: "If this is the refusal, set `channel: http`.",
+    Cause.SERVER_ERROR: "If it refuses this way on purpose, give the entry `status: {status}`.",
+    Cause.REDIRECT: "If the redirect is the refusal, give the entry `status: {status}`.",
+    Cause.CRASH_DUMP: (
+        "To document the crash itself, write an entry whose `contains` quotes the exception's name, or the words that "
+        "mark the crash, such as `Traceback` or `Error calling tool`."
+    ),
+    Cause.WRONG_ARGUMENTS: _ADD_TO_REFUSES_WITH,
+    Cause.NOT_IN_REFUSES_WITH: _ADD_TO_REFUSES_WITH,
+    Cause.OTHER_EXIT_CODE: (
+        "If this is how it refuses, make it exit with 1, as in `sh -c 'COMMAND || exit 1'`, or run the example on an "
+        "executor with `uses: cli`, where other exit codes can be refusals."
+    ),
 }
 
 
@@ -112,10 +117,22 @@ def require_not_broken(step: Step, reply: Reply, phase: str) -> None:
     if reply.outcome != "broken":
         return
     message = f"`{phase}` is broken: {reply.reason or 'no reason given'}"
-    hint = _DEFAULT_HINT
-    if reply.cause in _HINTS:
-        hint = _HINTS[reply.cause].replace("{status}", str(reply.status))
+    hint = hint_for_broken(step, reply, phase)
     raise Problem(error("call_broken", step.where, message, hint, exchange_details(step, reply)))
+
+
+def hint_for_broken(step: Step, reply: Reply, phase: str) -> str:
+    """Say how to repair a broken call, and how to accept its reply if this phase has a way."""
+    if reply.cause is None or reply.cause not in _HINTS:
+        return _DEFAULT_HINT
+    hints = [_HINTS[reply.cause]]
+    if phase != "before":
+        expecting = structs.replace(step, expect=Expect(status=reply.status))
+        if accept_expected_status(reply, expecting, may_be_refused=phase not in ("after", "calls")).outcome == "ok":
+            hints.append("If this is the right answer, give the step `expect: {status: {status}}`.")
+    elif reply.cause in _REFUSAL_HINTS:
+        hints.append(_REFUSAL_HINTS[reply.cause])
+    return " ".join(hints).replace("{status}", str(reply.status))
 
 
 @contextlib.contextmanager
