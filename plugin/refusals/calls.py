@@ -1,7 +1,6 @@
 """Steps and replies: what is sent to a tool, and what comes back."""
 
 import enum
-import json
 import shlex
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
@@ -9,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from refusals import limits
 from refusals.diagnostics import NOWHERE, Location
-from refusals.json_values import to_text
+from refusals.json_values import to_json, to_text
 from refusals.keys import as_data, declared_keys, key
 
 T = TypeVar("T")
@@ -259,7 +258,7 @@ def _describe_request(request_line: str, call: Call) -> str:
     if call.body_file:
         lines.append(f"body_file {call.body_file}")
     if call.json is not UNSET:
-        lines.append(json.dumps(call.json, ensure_ascii=False))
+        lines.append(to_json(call.json))
     if call.body:
         lines.append(call.body)
     return "\n".join(lines)

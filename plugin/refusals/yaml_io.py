@@ -1,16 +1,17 @@
 """Our rules for YAML scalars, and the one YAML writer.
 
 We read unquoted scalars by JSON's rules, so that `no` and `1:30` stay text. What we write reads back the same by those
-rules and by those of YAML 1.1, which other programs use.
+rules and by those of YAML 1.1, which other programs use. Only a number such as 1e3 is text to YAML 1.1.
 """
 
 import json
-import math
 import re
 import sys
 from typing import Any
 
 import yaml
+
+from refusals.json_values import Number, read_float
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,400})(?P<fraction>\.[0-9]+)?(?P<exponent>[eE][-+]?[0-9]+)?")
 _CONSTANTS = {"": None, "null": None, "true": True, "false": False}
@@ -27,10 +28,7 @@ def read_scalar(text: str) -> Any:
         return text
     if not number["fraction"] and not number["exponent"]:
         return int(text)
-    value = float(text)
-    if math.isinf(value):
-        return text
-    return value
+    return read_float(text)
 
 
 class FlowMapping(dict[str, Any]):
@@ -95,6 +93,13 @@ def _fits_a_block(text: str) -> bool:
     return text.replace("\n", "").isprintable() and text.strip() == text.removesuffix("\n")
 
 
+def _represent_float(dumper: _Dumper, number: float) -> yaml.ScalarNode:
+    digits = repr(number)
+    # With any tag but the one that PyYAML itself finds for these digits, it would write the tag too.
+    tag = dumper.resolve(yaml.ScalarNode, digits, (True, False))
+    return dumper.represent_scalar(tag, digits)
+
+
 def _represent_flow_mapping(dumper: _Dumper, mapping: FlowMapping) -> yaml.MappingNode:
     return dumper.represent_mapping("tag:yaml.org,2002:map", mapping, flow_style=True)
 
@@ -105,5 +110,7 @@ def _represent_tuple(dumper: _Dumper, items: tuple[Any, ...]) -> yaml.SequenceNo
 
 _Dumper.add_representer(str, _represent_text)
 _Dumper.add_representer(_SingleLine, _represent_text)
+_Dumper.add_representer(float, _represent_float)
+_Dumper.add_representer(Number, _represent_float)
 _Dumper.add_representer(FlowMapping, _represent_flow_mapping)
 _Dumper.add_representer(tuple, _represent_tuple)

@@ -42,7 +42,7 @@ def test_a_plain_scalar_is_json_or_text(text):
     except ValueError:
         expected = text
     assume(expected not in (float("inf"), float("-inf")))
-    assert (read_scalar(text), type(read_scalar(text))) == (expected, type(expected))
+    assert json.dumps(read_scalar(text)) == json.dumps(expected)
 
 
 @given(

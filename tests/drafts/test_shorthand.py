@@ -8,10 +8,10 @@ from refusals.drafts.shorthand import read_step
 @pytest.mark.parametrize(
     ("typed", "step"),
     [
-        ("GET /a v=1.10", {"request": "GET /a", "query": {"v": "1.10"}}),
+        ("GET /a v=1.10", {"request": "GET /a", "query": {"v": 1.10}}),
         (
             "{request: PUT /a, headers: {V: 1.10}, json: 1.10}",
-            {"request": "PUT /a", "headers": {"V": "1.10"}, "json": 1.1},
+            {"request": "PUT /a", "headers": {"V": 1.10}, "json": 1.1},
         ),
         ('put /a If-Match: "7" Accept:null', {"request": "PUT /a", "headers": {"If-Match": '"7"', "Accept": None}}),
         ("read {path: ${tmp}/a}", {"tool": "read", "args": {"path": "${tmp}/a"}}),

@@ -15,6 +15,7 @@ from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
 from refusals.catalog.yaml_nodes import Node, Pairs, to_data
 from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice
+from refusals.json_values import is_number
 from refusals.keys import DERIVED
 from refusals.yaml_io import read_scalar
 
@@ -247,7 +248,7 @@ class Reader:
     def _read_number(self, node: Node, info: NumberType, key: str) -> Any:
         # A number in quotes is accepted too.
         number = read_scalar(str(node.value))
-        if type(number) not in (int, float):
+        if not is_number(number):
             return self._wrong_type(node, info, key)
         if isinstance(info, mi.IntType):
             if number != int(number):

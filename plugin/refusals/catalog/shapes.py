@@ -4,6 +4,7 @@ from msgspec import inspect as mi
 
 from refusals.calls import Step
 from refusals.catalog.yaml_nodes import Node, to_data
+from refusals.json_values import Number
 
 # A class whose fields are keys: one of our models, or the `Settings` dataclass of an executor.
 RecordType = mi.StructType | mi.DataclassType
@@ -11,7 +12,11 @@ NumberType = mi.IntType | mi.FloatType
 
 _MAPPING_TYPES = (mi.StructType, mi.DataclassType, mi.DictType, mi.TypedDictType)
 _LIST_TYPES = (mi.CollectionType, mi.TupleType)
-_PYTHON_TYPES: dict[type, tuple[type, ...]] = {mi.IntType: (int,), mi.FloatType: (int, float), mi.BoolType: (bool,)}
+_PYTHON_TYPES: dict[type, tuple[type, ...]] = {
+    mi.IntType: (int,),
+    mi.FloatType: (int, float, Number),
+    mi.BoolType: (bool,),
+}
 
 
 def without_metadata(info: mi.Type) -> mi.Type:

@@ -85,7 +85,7 @@ def _read_request(method: str, target: str, typed_items: str, where: Location) -
             value = header["value"] or next(items, "")
             step.setdefault("headers", {})[header["name"]] = _header_value(value)
         elif assignment and method in _METHODS_WITHOUT_BODY:
-            step.setdefault("query", {})[assignment["name"]] = _query_value(assignment["value"], where)
+            step.setdefault("query", {})[assignment["name"]] = read_value(assignment["value"], where)
         elif assignment and isinstance(step.get("json", {}), dict):
             step.setdefault("json", {})[assignment["name"]] = read_value(assignment["value"], where)
         else:
@@ -100,14 +100,6 @@ def _header_value(text: str) -> str | None:
     if _QUOTED.fullmatch(text) and (text.startswith("'") or " " in text):
         return text[1:-1]
     return text
-
-
-def _query_value(text: str, where: Location) -> Any:
-    value = read_value(text, where)
-    # A query is sent as text, in which 1.10 is not 1.1.
-    if isinstance(value, float):
-        return text
-    return value
 
 
 def _read_tool_call(text: str, where: Location) -> dict[str, Any] | None:

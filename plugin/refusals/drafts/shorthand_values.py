@@ -8,9 +8,6 @@ from refusals.diagnostics import Location, Problem, error, has_errors
 from refusals.json_values import parse_json
 from refusals.yaml_io import read_scalar
 
-# The keys of a step whose numbers are numbers. All the others hold text.
-_KEYS_WITH_JSON = ("args", "json", "expect")
-
 
 def read_value(text: str, where: Location) -> Any:
     """Return the value of an argument or a body, typed as a plain scalar, as JSON or as YAML. Raises `Problem`."""
@@ -29,28 +26,10 @@ def read_step_keys(text: str, where: Location) -> dict[str, Any]:
     as_json = parse_json(text)
     if isinstance(as_json, dict):
         return as_json
-    pairs = _parse_yaml(text, where).value
-    if not isinstance(pairs, dict):
+    keys = to_data(_parse_yaml(text, where))
+    if not isinstance(keys, dict):
         raise Problem(error("invalid_value", where, "this is not a step", "write a step's keys in braces."))
-    keys = {}
-    for key, (_, node) in pairs.items():
-        if key in _KEYS_WITH_JSON:
-            keys[key] = to_data(node)
-        else:
-            keys[key] = _to_data_with_fractions_as_text(node)
     return keys
-
-
-def _to_data_with_fractions_as_text(node: Node) -> Any:
-    """Like `to_data`, but 1.10 stays as it is written, as it would in a catalog's text field."""
-    if isinstance(node.value, dict):
-        return {key: _to_data_with_fractions_as_text(item) for key, (_, item) in node.value.items()}
-    if isinstance(node.value, list):
-        return [_to_data_with_fractions_as_text(item) for item in node.value]
-    value = to_data(node)
-    if isinstance(value, float):
-        return node.value
-    return value
 
 
 def _parse_yaml(text: str, where: Location) -> Node:

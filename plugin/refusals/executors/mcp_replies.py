@@ -15,7 +15,7 @@ from refusals.calls import TASK_METHODS, Call, Cause, Reply
 from refusals.executors import failures
 from refusals.executors.http import as_reply
 from refusals.json_schemas import Schema
-from refusals.json_values import parse_json, to_json
+from refusals.json_values import as_written_in, parse_json, to_json
 from refusals.refused import META_KEY, may_check_errors
 
 JsonObject = dict[str, Any]
@@ -111,8 +111,8 @@ def _tool_reply(result: JsonObject) -> Reply:
     data = result.get("structuredContent")
     if data is None:
         data = _refusal_in_meta(result)
-    if data is None:
-        data = parse_json(text)
+    # Over HTTP, the SDK has read the data, and only the text still has each number's digits.
+    data = parse_json(text) if data is None else as_written_in(text, data)
     if not result.get("isError"):
         return Reply("ok", text=text, json=data, channel="tool")
     if _HIDDEN_EXCEPTION.fullmatch(text):

@@ -21,7 +21,7 @@ from refusals.calls import Reply
 from refusals.executors.http import starting_a_client
 from refusals.executors.mcp_processes import ServerProcess
 from refusals.executors.mcp_replies import reply_from_denial
-from refusals.json_values import parse_json
+from refusals.json_values import parse_json, to_json, with_digits
 from refusals.urls import is_local
 
 _IS_CALL = "refusals.is_call"
@@ -53,6 +53,23 @@ class SizeMeter:
         self._extra_bytes += size
         if self._extra_bytes > limits.REPLY_BYTES:
             self.is_over_limit = True
+
+
+class Arguments:
+    """The arguments of the latest call. The SDK writes 10.50 as 10.5, so a transport puts their digits back."""
+
+    latest: object = None
+
+
+class _HttpClient(httpx2.AsyncClient):
+    def __init__(self, arguments: Arguments, **options: Any) -> None:
+        super().__init__(**options)
+        self._arguments = arguments
+
+    def build_request(self, *args: Any, json: Any = None, **options: Any) -> httpx2.Request:
+        if json is not None:
+            options["content"] = with_digits(to_json(json, separators=(",", ":")), self._arguments.latest)
+        return super().build_request(*args, **options)
 
 
 class Denials:
@@ -87,6 +104,7 @@ async def http_transport(
     get_headers: Callable[[], Mapping[str, str | None]],
     meter: SizeMeter,
     denials: Denials,
+    arguments: Arguments,
 ) -> AsyncIterator[Any]:
     """Give the SDK's two streams of messages for a URL. Raises `CannotStart` for a bad proxy setting."""
 
@@ -114,7 +132,7 @@ async def http_transport(
         "response": [measure_body, denials.on_response],
     }
     with starting_a_client():
-        http = httpx2.AsyncClient(timeout=None, event_hooks=hooks, trust_env=not is_local(url))
+        http = _HttpClient(arguments, timeout=None, event_hooks=hooks, trust_env=not is_local(url))
     transport = streamable_http_client(
         url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=limits.MCP_CALL_BYTES
     )
@@ -123,9 +141,9 @@ async def http_transport(
 
 
 @contextlib.asynccontextmanager
-async def stdio_transport(process: ServerProcess, meter: SizeMeter) -> AsyncIterator[Any]:
+async def stdio_transport(process: ServerProcess, meter: SizeMeter, arguments: Arguments) -> AsyncIterator[Any]:
     """Give the SDK's two streams of messages for a server that we have started, and stop it at the end."""
-    server = _StdioServer(process, meter)
+    server = _StdioServer(process, meter, arguments)
     to_client, from_server = anyio.create_memory_object_stream[SessionMessage]()
     to_server, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, from_server, to_server, from_client:
@@ -144,9 +162,10 @@ async def stdio_transport(process: ServerProcess, meter: SizeMeter) -> AsyncIter
 class _StdioServer:
     """A process that reads and writes one JSON-RPC message on each line."""
 
-    def __init__(self, process: ServerProcess, meter: SizeMeter) -> None:
+    def __init__(self, process: ServerProcess, meter: SizeMeter, arguments: Arguments) -> None:
         self._process = process
         self._meter = meter
+        self._arguments = arguments
         self._unfinished_line = bytearray()
 
     async def read_messages(self, to_client: ObjectSendStream[SessionMessage]) -> None:
@@ -167,7 +186,8 @@ class _StdioServer:
         """Pass on the client's messages. If the server takes no more, tell the client that the connection has ended."""
         try:
             async for item in from_client:
-                line = item.message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+                text = item.message.model_dump_json(by_alias=True, exclude_unset=True)
+                line = with_digits(text, self._arguments.latest) + "\n"
                 await anyio.to_thread.run_sync(self._process.write, line.encode(), abandon_on_cancel=True)
         except (OSError, ValueError, *_STREAM_CLOSED):
             await to_client.aclose()
@@ -206,9 +226,16 @@ def _parse_line(line: bytearray) -> mcp_types.JSONRPCMessage | None:
         return None
     text = line.decode("utf-8", "replace")
     try:
-        return mcp_types.jsonrpc_message_adapter.validate_json(text, by_name=False)
+        message = mcp_types.jsonrpc_message_adapter.validate_json(text, by_name=False)
     except ValueError:
         return _error_for_bad_escape(text)
+    # The SDK has kept only the value of each number.
+    match message, parse_json(text):
+        case mcp_types.JSONRPCResponse(result=result), {"result": {"structuredContent": data}}:
+            result["structuredContent"] = data
+        case mcp_types.JSONRPCError(error=error), {"error": {"data": data}}:
+            error.data = data
+    return message
 
 
 def _error_for_bad_escape(text: str) -> mcp_types.JSONRPCError | None:

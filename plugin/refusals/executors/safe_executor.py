@@ -17,10 +17,11 @@ from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Executor, Sandbo
 from refusals.executors.cli import CliExecutor, run_command
 from refusals.executors.mcp import McpExecutor
 from refusals.executors.registry import BUILT_IN
-from refusals.json_values import too_deep
+from refusals.json_values import Number, read_float, too_deep
 
 T = TypeVar("T")
 
+_REPLY_DECODER = msgspec.json.Decoder(Reply, float_hook=read_float)
 _SHOWN_FRAMES = 4
 
 
@@ -58,6 +59,9 @@ class SafeExecutor:
         if call.run is not None and not isinstance(executor, CliExecutor):
             return run_command(self.sandbox, call)
         assert executor
+        if not self._is_built_in:
+            # Its libraries may take only a plain float, and not one that keeps its digits.
+            call = msgspec.structs.replace(call, args=msgspec.to_builtins(call.args, enc_hook=float))
         try:
             reply = self._run(lambda: executor.call(call), self.sandbox.timeout)
             if not self._is_built_in:
@@ -151,9 +155,15 @@ def _validate(reply: object) -> Reply:
     if not isinstance(reply, Reply):
         raise TypeError(f"`call` must return a Reply, and returned {type(reply).__name__}")
     # This checks the type of each field, and leaves only JSON data.
-    reply = msgspec.json.decode(msgspec.json.encode(reply), type=Reply)
+    reply = _REPLY_DECODER.decode(msgspec.json.encode(reply, enc_hook=_encode_number))
     headers = {name.lower(): value for name, value in reply.headers.items()}
     return failures.within_size_limit(msgspec.structs.replace(reply, headers=headers))
+
+
+def _encode_number(value: object) -> msgspec.Raw:
+    if not isinstance(value, Number):
+        raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
+    return msgspec.Raw(repr(value))
 
 
 def _describe(failure: Exception) -> str:

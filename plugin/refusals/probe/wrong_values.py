@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
 
+from refusals.json_values import is_number
+
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _NUMBER_OR_BOOLEAN = re.compile(r"-?[\d.]+|true|false")
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w{0,4}$")
@@ -69,7 +71,7 @@ class WrongValueMaker:
             yield WrongValue(MutationKind.TOO_LONG, _with_last_part(value, _LONG_TEXT))
         elif type(value) is int:
             yield WrongValue(MutationKind.UNKNOWN_VALUE, self._unknown_number)
-        if type(value) in (int, float):
+        if is_number(value):
             yield WrongValue(MutationKind.TOO_SMALL, _NEGATIVE_NUMBER)
             yield WrongValue(MutationKind.TOO_LARGE, _HUGE_NUMBER)
 

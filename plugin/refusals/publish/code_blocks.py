@@ -1,11 +1,11 @@
 """Turns calls, replies and changed files into blocks of code, which pages and Markdown versions both show."""
 
-import json
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, Literal
 from urllib.parse import quote
 
+import msgspec
 from msgspec import UNSET, Struct, structs
 
 from refusals import uploads
@@ -55,7 +55,16 @@ class CodeBlock(Struct, frozen=True):
         """Return the block as text alone, with no optional spaces in its JSON."""
         if self.data is UNSET:
             return self
-        return CodeBlock(self.language, self.text + json.dumps(self.data, ensure_ascii=False, separators=(",", ":")))
+        return CodeBlock(self.language, self.text + to_json(self.data, separators=(",", ":")))
+
+
+def indented_json(data: object, indent: int) -> str:
+    """Write JSON with each member and each item on a line of its own."""
+    try:
+        return msgspec.json.format(to_json(data), indent=indent)
+    except (UnicodeError, msgspec.DecodeError):
+        # msgspec is quicker, but it refuses NaN and half of a surrogate pair.
+        return to_json(data, indent=indent)
 
 
 def readable(text: str) -> str:

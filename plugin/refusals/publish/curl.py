@@ -1,6 +1,5 @@
 """Writes a `request` step as a curl command that sends what the HTTP executor sends."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -229,7 +228,7 @@ def _json_parts(value: Any, known: _Variables) -> Iterator[WordPart]:
     elif isinstance(value, str):
         yield from _json_string_parts(value, known)
     else:
-        yield json.dumps(value)
+        yield to_json(value)
 
 
 def _json_string_parts(text: str, known: _Variables) -> Iterator[WordPart]:

@@ -3,20 +3,17 @@
 A block is first split into `CodeSpan`s, and only the last step writes HTML. Pygments would take a fifth of a build.
 """
 
-import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from html import escape
 
-import msgspec
 from markupsafe import Markup
 from msgspec import UNSET, Struct
 
 from refusals.catalog.variables import VARIABLE
 from refusals.diagnostics import visible
-from refusals.json_values import to_json
-from refusals.publish.code_blocks import CodeBlock, readable
+from refusals.publish.code_blocks import CodeBlock, indented_json, readable
 
 # The classes that assets/example.css colours.
 _COMMAND_CLASS = "rf-c"
@@ -61,7 +58,7 @@ def reply_html(block: CodeBlock) -> Markup:
     if block.data is UNSET:
         return _html([CodeSpan(readable(block.text))])
     head = CodeSpan(visible(block.text))
-    body = _json_spans(readable(_indented_json(block.data)))
+    body = _json_spans(readable(indented_json(block.data, 2)))
     return _html([head, *body])
 
 
@@ -82,7 +79,7 @@ def _call_spans(block: CodeBlock, known_variables: Collection[str]) -> list[Code
         text = text[first_word.end() :]
     spans.append(CodeSpan(text))
     if block.data is not UNSET:
-        spans += _json_spans(visible(_indented_json(block.data)))
+        spans += _json_spans(visible(indented_json(block.data, 2)))
     if not known_variables:
         return spans
     with_variables: list[CodeSpan] = []
@@ -105,17 +102,9 @@ def _split_at_variables(span: CodeSpan, known_variables: Collection[str]) -> Ite
     yield CodeSpan(span.text[position:])
 
 
-def _indented_json(data: object) -> str:
-    try:
-        return msgspec.json.format(to_json(data), indent=2)
-    except (UnicodeError, msgspec.DecodeError):
-        # msgspec is quicker, but it refuses NaN and half of a surrogate pair.
-        return json.dumps(data, ensure_ascii=False, indent=2)
-
-
-def _json_spans(indented_json: str) -> list[CodeSpan]:
+def _json_spans(indented: str) -> list[CodeSpan]:
     """Colour the keys, numbers, booleans and nulls. The JSON may have been cut short, so no parser can read it."""
-    text = _INNERMOST_CONTAINER.sub(_inline_if_short, indented_json)
+    text = _INNERMOST_CONTAINER.sub(_inline_if_short, indented)
     spans = []
     position = 0
     for token in _JSON_TOKEN.finditer(text):

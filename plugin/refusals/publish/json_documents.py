@@ -5,7 +5,6 @@ The rows of catalog.json are written out by hand. The documents of an entry, an 
 key of their model, so a new key needs no edit here.
 """
 
-import json
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,7 +14,9 @@ from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.model import FORMAT_VERSION, Entry, Example, Refusal, Section, Topic
 from refusals.catalog.paths import page_path
+from refusals.json_values import Number
 from refusals.keys import as_data
+from refusals.publish.code_blocks import indented_json
 from refusals.publish.example_view import ExampleView, FixtureView, StepView
 from refusals.publish.json_members import absent_instead_of_null, member_types, member_values
 from refusals.publish.site_content import SiteContent
@@ -196,11 +197,9 @@ TopicDocument: Any = _define_entry_document("TopicDocument", Topic, TopicRow)
 
 def to_json_bytes(document: object) -> bytes:
     """Write a document as the bytes of an indented JSON file."""
-    try:
-        return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
-    except (UnicodeError, OverflowError):
-        # Half a surrogate pair can only be written as an escape.
-        return json.dumps(msgspec.to_builtins(document), indent=1).encode() + b"\n"
+    text = indented_json(msgspec.to_builtins(document, builtin_types=[Number]), 1)
+    # Half of a surrogate pair can only be written as an escape.
+    return text.encode(errors="backslashreplace") + b"\n"
 
 
 def catalog_document(content: SiteContent, urls: Urls) -> CatalogDocument:

@@ -15,7 +15,7 @@ from refusals import limits
 from refusals.calls import Reply, command_text
 from refusals.diagnostics import Location, Problem, error, warning
 from refusals.files import read_text, shown_path
-from refusals.json_values import parse_json, to_json
+from refusals.json_values import Number, as_written_in, parse_json, read_float, to_json
 from refusals.results import Exchange, Phase, RedactedResult, Result
 
 FORMAT_VERSION = 1
@@ -117,10 +117,10 @@ def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> R
 
 
 def _replace_everywhere(run: StoredRun, old: str, new: str) -> StoredRun:
-    text = to_json(msgspec.to_builtins(run))
+    text = to_json(msgspec.to_builtins(run, builtin_types=[Number]))
     if old not in text:
         return run
-    return msgspec.convert(json.loads(text.replace(old, new)), StoredRun)
+    return msgspec.convert(json.loads(text.replace(old, new), parse_float=read_float), StoredRun)
 
 
 def _to_stored_reply(exchange: Exchange) -> StoredReply:
@@ -157,7 +157,7 @@ def _layout_of(reply: Reply) -> Layout | None:
 
 
 def _laid_out(data: Any, layout: Layout) -> str:
-    return json.dumps(data, ensure_ascii=False, **_LAYOUTS[layout])
+    return to_json(data, **_LAYOUTS[layout])
 
 
 def _to_reply(stored: StoredReply) -> Reply:
@@ -174,7 +174,9 @@ def _to_reply(stored: StoredReply) -> Reply:
             reply, text=command_text(stdout, stderr), json=data, stdout=stdout, stderr=stderr
         )
     if stored.layout is None:
-        return msgspec.structs.replace(reply, text=_from_lines(stored.text))
+        text = _from_lines(stored.text)
+        # Earlier releases kept a number's digits only in the text.
+        return msgspec.structs.replace(reply, text=text, json=as_written_in(text, stored.json))
     text = _laid_out(stored.json, stored.layout)
     if stored.newline:
         text += "\n"
@@ -201,7 +203,7 @@ def read(path: Path) -> list[StoredRun]:
     except Problem as problem:
         raise _damaged(Location(file), problem.findings[0].message) from None
     try:
-        data = json.loads(text)
+        data = json.loads(text, parse_float=read_float)
         _check_format_version(data, file)
         return msgspec.convert(data, RecordingFile).examples
     except (ValueError, RecursionError, msgspec.ValidationError) as failure:
@@ -223,6 +225,6 @@ def _damaged(where: Location, why: str) -> Problem:
 
 def to_text(runs: list[StoredRun]) -> str:
     """Return the text of a recording."""
-    text = json.dumps(msgspec.to_builtins(RecordingFile(FORMAT_VERSION, runs)), ensure_ascii=False, indent=2)
+    text = to_json(msgspec.to_builtins(RecordingFile(FORMAT_VERSION, runs), builtin_types=[Number]), indent=2)
     # Half a surrogate pair is legal in JSON, but only as an escape can it be written in UTF-8.
     return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text) + "\n"

@@ -82,7 +82,9 @@ class Binding(Struct, frozen=True):
     def to_settings(self, filled_keys: dict[str, Any]) -> Any:
         """Make the class's `Settings` from the result of `filled_keys`. Raises `Problem`."""
         try:
-            return msgspec.convert(filled_keys, self.executor_class.Settings, strict=False)
+            # msgspec takes only a plain float, and not one that keeps its digits.
+            keys = msgspec.to_builtins(filled_keys, enc_hook=float)
+            return msgspec.convert(keys, self.executor_class.Settings, strict=False)
         except msgspec.ValidationError as failure:
             message = f"with its variables filled in, the executor's keys are not valid: {failure}"
             fix = "correct the key or its variable."

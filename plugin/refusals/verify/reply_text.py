@@ -1,10 +1,9 @@
 """The forms in which a person reads a reply's text: without colour codes, CRLF line ends or JSON's escapes."""
 
-import json
 from collections.abc import Iterator
 
 from refusals.calls import Reply
-from refusals.json_values import parse_json, strings_in
+from refusals.json_values import parse_json, strings_in, to_json
 from refusals.terminal_text import plain_text
 
 
@@ -27,8 +26,8 @@ def _unescaped(text: str) -> Iterator[str]:
     if data is None:
         return
     # This form is for a quote that spans a member's name and its value.
-    yield json.dumps(data, ensure_ascii=False)
-    yield json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    yield to_json(data)
+    yield to_json(data, separators=(",", ":"))
     for value in strings_in(data):
         yield plain_text(value)
 

@@ -7,7 +7,7 @@ from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.diagnostics import Problem, error
-from refusals.json_values import to_text
+from refusals.json_values import is_number, to_text
 from refusals.verify.session import Session
 from refusals.verify.steps import run_setup
 
@@ -50,4 +50,4 @@ def read_version(session: Session, step: Step) -> str:
 def _is_a_version(value: Any) -> bool:
     if isinstance(value, str):
         return bool(value.strip())
-    return type(value) in (int, float)
+    return is_number(value)

@@ -2,7 +2,6 @@
 
 import builtins
 import keyword
-import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -91,8 +90,6 @@ class PythonWriter:
             return bracketed("{", [f"{string(name)}: {self.value(item)}" for name, item in value.items()], "}")
         if isinstance(value, list | tuple):
             return bracketed("[", [self.value(item) for item in value], "]")
-        if isinstance(value, float) and not math.isfinite(value):
-            return f'float("{value}")'
         return repr(value)
 
     def text(self, text: str) -> str:

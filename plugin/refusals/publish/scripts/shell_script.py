@@ -10,7 +10,7 @@ from msgspec import UNSET, structs
 
 from refusals.calls import Step
 from refusals.catalog import variables
-from refusals.json_values import to_text
+from refusals.json_values import Number, to_text
 from refusals.publish import rewriting, shell
 from refusals.publish.curl import curl_arguments
 from refusals.publish.example_view import ExampleView
@@ -40,7 +40,6 @@ _RESERVED = _OWN_VARIABLES | {"status", "path", "argv", "options", "commands", "
 _AS_JSON = "_json"
 _IN_URL = "_in_url"
 _UNSAFE_IN_URL = re.compile(r"[^!-~]")
-# jq 1.6 rounds a larger number.
 _LARGEST_EXACT_NUMBER = 2**53
 
 # Not `case`, because zsh would expand the `!` of its pattern in a script that is pasted.
@@ -152,7 +151,7 @@ class _ShellWriter:
         programs = ["a POSIX shell"]
         if self._has("request"):
             programs.append("curl")
-        if any(type(value) is int and abs(value) > _LARGEST_EXACT_NUMBER for value in self._values.values()):
+        if any(map(_needs_exact_digits, self._values.values())):
             programs.append("jq 1.7 or later")
         elif self._filters or self._escapes:
             programs.append("jq")
@@ -328,6 +327,11 @@ class _ShellWriter:
         line = RequestLine.parse(step.request)
         request = f"{line.method} {rewriting.text_with_values(line.target, in_url)}"
         return structs.replace(rewriting.rewrite_call(step, in_json), request=request)
+
+
+def _needs_exact_digits(value: Any) -> bool:
+    """Tell whether jq 1.6, which reads each number as a float, would write this one differently."""
+    return isinstance(value, Number) or (type(value) is int and abs(value) > _LARGEST_EXACT_NUMBER)
 
 
 def _escaped_in_json(step: Step) -> bool:
