@@ -28,7 +28,7 @@ from refusals.executors.mcp_replies import (
     reply_from_new_task,
     reply_from_result,
 )
-from refusals.executors.mcp_transports import Arguments, Denials, SizeMeter, http_transport, stdio_transport
+from refusals.executors.mcp_transports import Denials, Digits, SizeMeter, http_transport, stdio_transport
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -81,7 +81,7 @@ class McpConnection:
         self._process: ServerProcess | None = None
         self._meter = SizeMeter()
         self._denials = Denials()
-        self._arguments = Arguments()
+        self._digits = Digits()
         # By tool, from the latest `tools/list`.
         self._output_schemas: dict[str, JsonObject | None] = {}
         self._exit_stack = contextlib.ExitStack()
@@ -89,17 +89,17 @@ class McpConnection:
     def open_command(self, command: Sequence[str]) -> None:
         """Start a server that speaks over stdio, and connect to it. Raises `CannotStart`."""
         self._process = CommandProcess(self._sandbox, command)
-        self._open(stdio_transport(self._process, self._meter, self._arguments), self._process.start_fix)
+        self._open(stdio_transport(self._process, self._meter, self._digits), self._process.start_fix)
 
     def open_app(self, target: str, app: str) -> None:
         """Have our `target` start a Python server in a worker, and connect to it. Raises `CannotStart`."""
         self._process = AppProcess(self._sandbox, target, app)
-        self._open(stdio_transport(self._process, self._meter, self._arguments), self._process.start_fix)
+        self._open(stdio_transport(self._process, self._meter, self._digits), self._process.start_fix)
 
     def open_url(self, url: str, get_headers: Callable[[], Mapping[str, str | None]]) -> None:
         """Connect over streamable HTTP. Raises `CannotStart`, which is `Denied` for a 401 or 403."""
         check_url(url)
-        self._open(http_transport(url, get_headers, self._meter, self._denials, self._arguments), _URL_FIX)
+        self._open(http_transport(url, get_headers, self._meter, self._denials, self._digits), _URL_FIX)
 
     def _open(self, transport: _Transport, fix: str) -> None:
         self._sandbox._supervisor.raise_if_stopped()
@@ -119,9 +119,12 @@ class McpConnection:
             return failures.broken(Cause.UNSUPPORTED_ARGS, "MCP takes `args` as a mapping")
         self._meter.start_call()
         self._denials.latest = None
-        self._arguments.latest = call.args
+        self._digits.start_call(call.args)
+        return self._digits.in_reply(self._send(call, call.args))
+
+    def _send(self, call: Call, args: JsonObject) -> Reply:
         try:
-            result = self._portal.call(self._request, call, call.args)
+            result = self._portal.call(self._request, call, args)
         except _TaskCreated as created:
             return reply_from_new_task(created.result)
         except Exception as failure:
@@ -233,11 +236,7 @@ def _join_pages(earlier: JsonObject, page: JsonObject) -> JsonObject:
 
 
 def _as_json(result: BaseModel) -> JsonObject:
-    data = result.model_dump(mode="json", by_alias=True, exclude_unset=True)
-    if isinstance(result, mcp_types.CallToolResult) and result.structured_content is not None:
-        # The dump has only the value of each number.
-        data["structuredContent"] = result.structured_content
-    return data
+    return result.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
 def _unwrap(failure: BaseException) -> BaseException:

@@ -15,6 +15,7 @@ import mcp_types
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
+from msgspec import structs
 
 from refusals import limits
 from refusals.calls import Reply
@@ -55,20 +56,39 @@ class SizeMeter:
             self.is_over_limit = True
 
 
-class Arguments:
-    """The arguments of the latest call. The SDK writes 10.50 as 10.5, so a transport puts their digits back."""
+class Digits:
+    """Takes the digits of one call's numbers past the SDK, which reads and writes 10.50 as 10.5."""
 
-    latest: object = None
+    def __init__(self) -> None:
+        self.start_call(None)
+
+    def start_call(self, arguments: object) -> None:
+        """Forget the last call."""
+        self._arguments = arguments
+        # Over HTTP this stays empty, because there the SDK reads the responses itself.
+        self.responses: list[object] = []
+
+    def in_request(self, text: str) -> str:
+        """Put the digits of the arguments into the JSON that the SDK has written."""
+        return with_digits(text, self._arguments)
+
+    def in_reply(self, reply: Reply) -> Reply:
+        """Put the digits of the responses into the JSON that the SDK has read."""
+        rounded = to_json(reply.json)
+        exact = with_digits(rounded, self.responses)
+        if exact == rounded:
+            return reply
+        return structs.replace(reply, json=parse_json(exact))
 
 
 class _HttpClient(httpx2.AsyncClient):
-    def __init__(self, arguments: Arguments, **options: Any) -> None:
+    def __init__(self, digits: Digits, **options: Any) -> None:
         super().__init__(**options)
-        self._arguments = arguments
+        self._digits = digits
 
     def build_request(self, *args: Any, json: Any = None, **options: Any) -> httpx2.Request:
         if json is not None:
-            options["content"] = with_digits(to_json(json, separators=(",", ":")), self._arguments.latest)
+            options["content"] = self._digits.in_request(to_json(json, separators=(",", ":")))
         return super().build_request(*args, **options)
 
 
@@ -104,7 +124,7 @@ async def http_transport(
     get_headers: Callable[[], Mapping[str, str | None]],
     meter: SizeMeter,
     denials: Denials,
-    arguments: Arguments,
+    digits: Digits,
 ) -> AsyncIterator[Any]:
     """Give the SDK's two streams of messages for a URL. Raises `CannotStart` for a bad proxy setting."""
 
@@ -132,7 +152,7 @@ async def http_transport(
         "response": [measure_body, denials.on_response],
     }
     with starting_a_client():
-        http = _HttpClient(arguments, timeout=None, event_hooks=hooks, trust_env=not is_local(url))
+        http = _HttpClient(digits, timeout=None, event_hooks=hooks, trust_env=not is_local(url))
     transport = streamable_http_client(
         url, http_client=http, keep_open_on_network_error=True, max_sse_event_size=limits.MCP_CALL_BYTES
     )
@@ -141,9 +161,9 @@ async def http_transport(
 
 
 @contextlib.asynccontextmanager
-async def stdio_transport(process: ServerProcess, meter: SizeMeter, arguments: Arguments) -> AsyncIterator[Any]:
+async def stdio_transport(process: ServerProcess, meter: SizeMeter, digits: Digits) -> AsyncIterator[Any]:
     """Give the SDK's two streams of messages for a server that we have started, and stop it at the end."""
-    server = _StdioServer(process, meter, arguments)
+    server = _StdioServer(process, meter, digits)
     to_client, from_server = anyio.create_memory_object_stream[SessionMessage]()
     to_server, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, from_server, to_server, from_client:
@@ -162,10 +182,10 @@ async def stdio_transport(process: ServerProcess, meter: SizeMeter, arguments: A
 class _StdioServer:
     """A process that reads and writes one JSON-RPC message on each line."""
 
-    def __init__(self, process: ServerProcess, meter: SizeMeter, arguments: Arguments) -> None:
+    def __init__(self, process: ServerProcess, meter: SizeMeter, digits: Digits) -> None:
         self._process = process
         self._meter = meter
-        self._arguments = arguments
+        self._digits = digits
         self._unfinished_line = bytearray()
 
     async def read_messages(self, to_client: ObjectSendStream[SessionMessage]) -> None:
@@ -187,7 +207,7 @@ class _StdioServer:
         try:
             async for item in from_client:
                 text = item.message.model_dump_json(by_alias=True, exclude_unset=True)
-                line = with_digits(text, self._arguments.latest) + "\n"
+                line = self._digits.in_request(text) + "\n"
                 await anyio.to_thread.run_sync(self._process.write, line.encode(), abandon_on_cancel=True)
         except (OSError, ValueError, *_STREAM_CLOSED):
             await to_client.aclose()
@@ -213,7 +233,9 @@ class _StdioServer:
         messages = []
         for line in lines:
             message = _parse_line(line)
-            if not isinstance(message, mcp_types.JSONRPCResponse | mcp_types.JSONRPCError):
+            if isinstance(message, mcp_types.JSONRPCResponse | mcp_types.JSONRPCError):
+                self._digits.responses.append(parse_json(line.decode("utf-8", "replace")))
+            else:
                 self._meter.count_extra(len(line) + 1)
             if message is not None:
                 messages.append(SessionMessage(message))
@@ -226,16 +248,9 @@ def _parse_line(line: bytearray) -> mcp_types.JSONRPCMessage | None:
         return None
     text = line.decode("utf-8", "replace")
     try:
-        message = mcp_types.jsonrpc_message_adapter.validate_json(text, by_name=False)
+        return mcp_types.jsonrpc_message_adapter.validate_json(text, by_name=False)
     except ValueError:
         return _error_for_bad_escape(text)
-    # The SDK has kept only the value of each number.
-    match message, parse_json(text):
-        case mcp_types.JSONRPCResponse(result=result), {"result": {"structuredContent": data}}:
-            result["structuredContent"] = data
-        case mcp_types.JSONRPCError(error=error), {"error": {"data": data}}:
-            error.data = data
-    return message
 
 
 def _error_for_bad_escape(text: str) -> mcp_types.JSONRPCError | None:
