@@ -49,7 +49,6 @@ def test_each_kind_of_server_replies_as_a_command_does(tmp_path):
 
 
 def test_the_sdk_is_loaded_before_the_fork_and_mistakes_are_reported(tmp_path):
-    """The first example finds the libraries. A later one that had to import them itself would be slow."""
     server = """
         import os, sys
         from contextlib import asynccontextmanager

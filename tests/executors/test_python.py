@@ -50,22 +50,6 @@ def test_no_example_sees_anothers_globals(verify):
     assert verify(topics("{tool: count, expect: {json: [1, x, 1, true]}}", 4))["summary"]["passed"] == 4
 
 
-@pytest.mark.parametrize(
-    "library",
-    [
-        "import os; path = os.path.abspath('db')",
-        "import os, tempfile; path = os.path.join(tempfile.mkdtemp(dir=os.environ['SCRATCH']), 'db')",
-        "import os; path = 'db' if os.listdir() == [] else '.'",
-    ],
-    ids=["working folder", "temporary folder", "list of files"],
-)
-def test_an_installed_package_that_picks_a_file_path_at_import_is_not_shared(verify, tmp_path, library):
-    site = write(tmp_path / "site-packages", {"library.py": library})
-    tool = "import library\ndef claim(): open(library.path, 'x').close()"
-    keys = f", env: {{PYTHONPATH: {site}, SCRATCH: {tmp_path}}}"
-    assert verify({"tool.py": tool, **topics("{tool: claim}", 4)}, keys)["summary"]["passed"] == 4
-
-
 def test_an_environment_that_names_the_sandbox_is_each_examples_own(verify):
     tool = "import os\nHOME = os.environ['HOME']\ndef at_home(): return HOME == os.getcwd()"
     report = verify({"tool.py": tool, **topics("{tool: at_home, expect: {json: true}}", 3)}, ", env: {HOME: '${tmp}'}")

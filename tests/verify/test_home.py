@@ -128,7 +128,7 @@ def test_caches_and_toolchains_keep_their_places(make_catalog, monkeypatch):
 def with_library(make_catalog, tmp_path, library, tool, files):
     site = write(tmp_path / "site-packages", {"library.py": "import os, pathlib\nloaded_by = os.getpid()\n" + library})
     files = {"tool.py": "import library, os, pathlib\n" + tool, **files}
-    return verify_target(make_catalog, files, f", env: {{PYTHONPATH: {site}}}")
+    return verify_target(make_catalog, files, f", env: {{PYTHONPATH: {site}}}, preload: library")
 
 
 @pytest.mark.skipif(not CAN_FORK, reason="needs fork")
@@ -143,19 +143,6 @@ def test_a_preloaded_library_that_remembers_the_home_uses_each_examples_own(make
     assert report["summary"]["passed"] == 3
     verify(tmp_path / "catalog", "--record")
     assert json.loads(recording(tmp_path / "catalog", "t2"))["examples"][0]["replies"][0]["json"] == ["~/login", True]
-
-
-@pytest.mark.parametrize(
-    "library",
-    ["found = os.path.exists(rc)", "try: found = open(rc).close() is None\nexcept OSError: found = False"],
-    ids=["looks for it", "opens it"],
-)
-def test_a_library_sees_a_file_that_setup_has_put_in_the_home(make_catalog, tmp_path, library):
-    site = write(tmp_path / "site-packages", {"library.py": f"import os\nrc = os.path.expanduser('~/.rc')\n{library}"})
-    files = {"tool.py": "import library\ndef found(): return library.found"}
-    files |= topics("{tool: found, expect: {json: true}}", 3)
-    keys = f", env: {{PYTHONPATH: {site}}}, setup: \"sh -c 'touch ~/.rc'\""
-    assert verify_target(make_catalog, files, keys)["summary"]["passed"] == 3
 
 
 def test_asking_for_the_real_home_keeps_a_recording_current(make_catalog):

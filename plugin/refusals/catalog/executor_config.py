@@ -98,6 +98,14 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         Literal["example", "shared"],
         key("`example`: each example gets a new sandbox. `shared`: the examples run one at a time in one sandbox."),
     ] = "example"
+    preload: Annotated[
+        Many[Words] | None,
+        key(
+            "For `python` and `app`: the modules that are imported once, before each example's process is forked. "
+            "Default: whichever of fastapi, starlette, mcp and refusals the first example imports.",
+            variables="none",
+        ),
+    ] = None
     reset: Annotated[
         Many[Step], key("Steps that put a shared sandbox back to its clean state, before and after each example.")
     ] = ()

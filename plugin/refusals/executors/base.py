@@ -44,6 +44,8 @@ class Sandbox:
     _show_as_home: Callable[[Path], None]
     # The folders of the user's working copy.
     _module_paths: tuple[str, ...] = ()
+    # The executor's `preload`, or None for the default.
+    _preload: tuple[str, ...] | None = None
     # True if a Python target must not be forked from a worker that other sandboxes use.
     _needs_new_python: bool = False
     _processes: list["subprocess.Popen[bytes]"] = field(default_factory=list)

@@ -22,8 +22,7 @@ INSTALL_FIX = (
     "install the [mcp] extra from where you installed refusals: pip install 'PATH[mcp]', "
     "or pip install 'mkdocs-refusals[mcp] @ git+URL'."
 )
-_APP_MODULE = "refusals.executors.mcp_app_server"
-_APP_TARGET = f"{_APP_MODULE}:AppServer"
+_APP_TARGET = "refusals.executors.mcp_app_server:AppServer"
 _METHOD_NOT_FOUND = -32601
 _CREDENTIAL_HEADER = re.compile("auth|key|token|secret|cookie")
 
@@ -67,9 +66,9 @@ class McpExecutor(Executor):
         if not find_spec("mcp") or not find_spec("mcp_types"):
             raise CannotStart("version 2 of the MCP SDK is not installed", INSTALL_FIX)
         if self.settings.app:
-            # The worker imports the SDK while we do. With 100 examples, this saves about 15%.
+            # The worker imports the SDK while we do.
             pool = WorkerPool.for_sandbox(self.sandbox, _APP_TARGET, self.settings.app)
-            pool.start_early(self.sandbox, _APP_MODULE)
+            pool.start_early(self.sandbox)
         self._connect(None)
 
     def call(self, call: Call) -> Reply:

@@ -42,7 +42,6 @@ class TargetProcess:
         self._worker = self._pool.take(sandbox)
         self._worker.link_home(sandbox)
         self.log = self._worker.log
-        self._stale_mark = f"{sandbox.folder}.stale"
         # The process that holds the target: the worker's child, or the worker itself if it does not fork.
         self._pid: int | None = None
         # Set when the process can take no more calls. It is the reply to each later one.
@@ -56,9 +55,6 @@ class TargetProcess:
             cwd=str(self._sandbox.cwd),
             env={name: to_system(value) for name, value in variables_with_home(self._sandbox).items()},
             refuses_with=list(refuses_with),
-            user_package=self._pool.user_package,
-            watch=self._pool.needs_libraries or self._worker.last_preload is not None,
-            stale_mark=self._stale_mark,
         )
         reply = self._exchange(request, self._sandbox.start_timeout)
         if reply.outcome != "ok":
@@ -74,7 +70,7 @@ class TargetProcess:
     def open_app(self, tool: str) -> int:
         """Load our own target, and call its `tool` with the user's `app`. Returns the port. Raises `CannotStart`."""
         self.open(refuses_with=())
-        request = protocol.CallTool(type="call", tool=tool, args=[self._user_code], loads_app=True)
+        request = protocol.CallTool(type="call", tool=tool, args=[self._user_code])
         reply = self._exchange(request, self._sandbox.start_timeout)
         if reply.outcome != "ok":
             fix = "`app` is module:attribute. Modules are also looked for in the catalog's folder and its parent."
@@ -102,8 +98,6 @@ class TargetProcess:
             kill_group(self._pid)
             self._supervisor.untrack(self._pid)
         self._worker.unlink_home()
-        if self._worker.last_preload and os.path.exists(self._stale_mark):
-            self._pool.stop_preloading()
         if ended_normally:
             self._pool.give_back(self._worker)
         else:
@@ -146,10 +140,10 @@ class TargetProcess:
     def _ask_to_close(self) -> bool:
         """Let the target run its exit code. Returns whether its process then ended normally, and in time."""
         with self._supervisor.deadline(min(self._sandbox.timeout, CLOSE_TIMEOUT), self._kill) as deadline:
-            self._worker.send(protocol.Close(type="close", report_libraries=self._pool.needs_libraries))
+            self._worker.send(protocol.Close(type="close", libraries=self._pool.libraries_to_report))
             response = self._worker.receive()
             if response["type"] == "libraries":
-                self._pool.set_libraries(response)
+                self._pool.report(response)
                 response = self._worker.receive()
         return not deadline.passed and response["type"] == "exited" and response["status"] == 0
 

@@ -7,9 +7,11 @@ import contextlib
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from refusals.executors.base import Sandbox
+from refusals.executors import failures
+from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cleanup import kill_group, remove_tree
 from refusals.executors.log_tail import LogTail
 from refusals.executors.worker import protocol
@@ -18,6 +20,10 @@ from refusals.system_text import from_system
 
 # macOS has fork, but its system libraries crash in a forked child.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
+
+
+class CannotPreload(CannotStart):
+    """A worker could not import what it should have before the target."""
 
 
 class Worker:
@@ -29,9 +35,8 @@ class Worker:
 
     def __init__(self, sandbox: Sandbox, user_module: str, forks: bool) -> None:
         self.log = LogTail()
-        self.last_preload: protocol.Preload | None = None
-        # Whether it has been told to import the libraries that a sandbox reported.
-        self.has_all_libraries = False
+        # Whether it has been told to import the modules that a sandbox reported.
+        self.has_reported_modules = False
         self._is_preloading = False
         self._supervisor = sandbox._supervisor
         mode = protocol.FORK_MODE if forks else protocol.SINGLE_USE_MODE
@@ -54,7 +59,7 @@ class Worker:
         if self._home_link is None:
             return
         sandbox._show_as_home(self._home_link)
-        # A library's compiled code may have made a folder there.
+        # A library may have made a folder there as it was preloaded.
         if os.path.isdir(self._home_link):
             remove_tree(str(self._home_link))
         try:
@@ -82,20 +87,30 @@ class Worker:
             return protocol.Exited(type="exited", status=self._process.wait())
         return response
 
-    def start_preload(self, request: protocol.Preload) -> None:
-        """Tell the worker to import libraries. `finish_preload` must come next."""
+    def start_preload(self, *, required: Sequence[str] = (), optional: Sequence[str] = ()) -> None:
+        """Tell the worker to import modules. `finish_preload` must come next."""
         self._is_preloading = True
-        self.last_preload = request
-        self.send(request)
+        self.send(protocol.Preload(type="preload", required=list(required), optional=list(optional)))
 
-    def finish_preload(self, timeout: float) -> bool:
-        """Wait for the imports, if any are under way. Returns whether it is still safe to fork."""
+    def finish_preload(self, timeout: float) -> None:
+        """Wait for the imports, if any are under way. If they fail, discard the worker and raise `CannotPreload`."""
         if not self._is_preloading:
-            return True
+            return
         self._is_preloading = False
-        with self._supervisor.deadline(timeout, self.kill):
+        with self._supervisor.deadline(timeout, self.kill) as deadline:
             response = self.receive()
-        return response["type"] == "preloaded" and response["safe_to_fork"]
+        fix = "set `preload` to installed modules that need no settings, each named as in an `import` statement."
+        if deadline.passed:
+            reason = failures.describe_timeout(timeout)
+            fix = "raise the executor's `start_timeout`, or set a shorter `preload`."
+        elif response["type"] == "exited":
+            reason = f"its process {failures.describe_exit(response['status'])}"
+        elif response["type"] == "result" and response["outcome"] == "broken":
+            reason = response["reason"]
+        else:
+            return
+        self.discard()
+        raise CannotPreload(f"preloading failed: {reason}", fix, self.log.tail())
 
     def kill(self) -> None:
         """Kill the worker. Another thread may call this, to end a `receive` that takes too long."""
@@ -109,63 +124,57 @@ class Worker:
 class WorkerPool:
     """The idle workers of one target and one environment. All threads of a run share it.
 
-    The first sandbox that closes reports which libraries the target imported. From then on, each worker imports those
-    once, before it forks.
+    A new worker imports the executor's `preload`. The first sandbox that closes reports which modules of the default
+    libraries it has imported, and from then on each worker imports those too.
     """
 
-    def __init__(self, user_module: str, forks: bool) -> None:
-        self.user_package = user_module.partition(".")[0]
-        self._user_module = user_module
+    def __init__(self, target: str, user_code: str, preload: tuple[str, ...] | None, forks: bool) -> None:
+        self._user_module = user_code.partition(":")[0]
+        # Our target that serves an `app` is imported before the user's code in any case.
+        self._own_modules = [] if target == user_code else [target.partition(":")[0]]
+        self._preload = preload or ()
         self._forks = forks
         self._idle: list[Worker] = []
         self._is_in_use = False
-        self._may_preload = forks
-        # None until a sandbox has reported the libraries.
-        self._request: protocol.Preload | None = None
+        libraries = [name for name in protocol.DEFAULT_LIBRARIES if preload is None or name in preload]
+        # What to ask a sandbox about as it closes. This is empty once one has answered.
+        self.libraries_to_report = libraries if forks else []
+        self._reported_modules: list[str] = []
 
     @classmethod
     def for_sandbox(cls, sandbox: Sandbox, target: str, user_code: str) -> "WorkerPool":
         """Return the pool whose workers can serve this sandbox. See `TargetProcess` for the arguments."""
-        user_module = user_code.partition(":")[0]
         if not CAN_FORK or sandbox._needs_new_python:
-            return cls(user_module, forks=False)
+            return cls(target, user_code, sandbox._preload, forks=False)
         # A library may read the environment as it is imported, so a worker serves one environment only.
-        cache_key = (target, user_code, *_with_home(sandbox, Path("~")).items())
-        pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, cls(user_module, forks=True))
+        cache_key = (target, user_code, sandbox._preload, *_with_home(sandbox, Path("~")).items())
+        new_pool = cls(target, user_code, sandbox._preload, forks=True)
+        pool: WorkerPool = sandbox._supervisor.cache.setdefault(cache_key, new_pool)
         return pool
 
-    @property
-    def needs_libraries(self) -> bool:
-        """Whether the pool still has to learn which libraries the target imports."""
-        return self._may_preload and self._request is None
+    def report(self, libraries: protocol.Libraries) -> None:
+        """Note which modules a sandbox has imported. Only the first report counts."""
+        if self.libraries_to_report:
+            self.libraries_to_report = []
+            self._reported_modules = libraries["modules"]
 
-    def set_libraries(self, libraries: protocol.Libraries) -> None:
-        """Note which libraries to preload. Only the first report counts."""
-        if self._request is None:
-            self._request = self._preload_request(libraries["files"], libraries["later_files"], libraries["changes"])
-
-    def stop_preloading(self) -> None:
-        """From now on, let each child import the libraries itself."""
-        self._may_preload = False
-
-    def start_early(self, sandbox: Sandbox, module: str) -> None:
-        """Before the pool's first use, start a worker that imports one of our modules, and do not wait for it."""
+    def start_early(self, sandbox: Sandbox) -> None:
+        """Before the pool's first use, start a worker, and do not wait for its imports."""
         if self._forks and not self._is_in_use:
-            worker = Worker(sandbox, self._user_module, forks=True)
-            worker.start_preload(self._preload_request({module: None}, later={}, changes=None))
-            self._idle.append(worker)
+            self._idle.append(self._new_worker(sandbox))
 
     def take(self, sandbox: Sandbox) -> Worker:
-        """Return an idle worker, or a new one."""
+        """Return an idle worker, or a new one, with its modules imported. Raises `CannotPreload`."""
         self._is_in_use = True
         try:
             worker = self._idle.pop()
         except IndexError:
-            worker = Worker(sandbox, self._user_module, self._forks)
-        if not self._preload(worker, sandbox.start_timeout):
-            worker.discard()
-            self._preload_less_than(worker.last_preload)
-            return Worker(sandbox, self._user_module, self._forks)
+            worker = self._new_worker(sandbox)
+        worker.finish_preload(sandbox.start_timeout)
+        if self._reported_modules and not worker.has_reported_modules:
+            worker.has_reported_modules = True
+            worker.start_preload(optional=self._reported_modules)
+            worker.finish_preload(sandbox.start_timeout)
         worker.log.clear()
         return worker
 
@@ -176,33 +185,11 @@ class WorkerPool:
         else:
             worker.discard()
 
-    def _preload(self, worker: Worker, timeout: float) -> bool:
-        """Make sure that the worker has imported the libraries. Returns whether it is still safe to fork."""
-        if not self._may_preload:
-            return worker.last_preload is None
-        if not worker.finish_preload(timeout):
-            return False
-        if self._request and not worker.has_all_libraries:
-            worker.has_all_libraries = True
-            worker.start_preload(self._request)
-        return worker.finish_preload(timeout)
-
-    def _preload_less_than(self, unsafe: protocol.Preload | None) -> None:
-        if unsafe and unsafe["later_libraries"]:
-            self._request = self._preload_request(unsafe["libraries"], later={}, changes=unsafe["expected_changes"])
-        else:
-            self.stop_preloading()
-
-    def _preload_request(
-        self, libraries: protocol.ModuleFiles, later: protocol.ModuleFiles, changes: list[str] | None
-    ) -> protocol.Preload:
-        return protocol.Preload(
-            type="preload",
-            libraries=libraries,
-            later_libraries=later,
-            user_package=self.user_package,
-            expected_changes=changes,
-        )
+    def _new_worker(self, sandbox: Sandbox) -> Worker:
+        worker = Worker(sandbox, self._user_module, self._forks)
+        # Also where nothing is forked, so that the order of imports is the same on every system.
+        worker.start_preload(required=self._preload, optional=self._own_modules)
+        return worker
 
 
 def variables_with_home(sandbox: Sandbox) -> dict[str, str]:

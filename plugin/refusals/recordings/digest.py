@@ -28,7 +28,7 @@ _NOT_HASHED: dict[type, set[str]] = {
     Example: {"title", "executor", "skip", *REPLACED_BY_AN_EXAMPLE},
     Fixture: {"given"},
     Step: {"note"},
-    ExecutorConfig: {"ready_path", "start_timeout", "timeout", "sources", "version", "disposable"},
+    ExecutorConfig: {"ready_path", "start_timeout", "timeout", "sources", "version", "disposable", "preload"},
 }
 
 

@@ -93,6 +93,7 @@ class Session:
             _home=self.home,
             _show_as_home=self.scope.show_as_home,
             _module_paths=self._binding.module_paths,
+            _preload=self.config.preload,
             # A shared sandbox is started once, so a fork would save nothing.
             _needs_new_python=env_is_unique or self.config.shared,
         )

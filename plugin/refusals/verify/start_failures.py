@@ -6,6 +6,7 @@ from typing import NamedTuple
 from refusals.diagnostics import Details, Finding, Problem, error
 from refusals.executors.base import CannotStart
 from refusals.executors.server import PortTaken
+from refusals.executors.worker_pool import CannotPreload
 from refusals.verify.services import ServiceFailed
 from refusals.verify.session import Session
 
@@ -63,6 +64,8 @@ def another_port_may_help(session: Session, failure: CannotStart) -> bool:
 def _did_not_start(session: Session, failure: CannotStart) -> Finding:
     config = session.config
     key = next((key for key in _KEYS_THAT_NAME_THE_TOOL if key in config.where.keys), "uses")
+    if isinstance(failure, CannotPreload) and config.preload:
+        key = "preload"
     where = config.where.at(key)
     details: Details = ()
     if isinstance(failure, ServiceFailed):

@@ -10,15 +10,12 @@ import types
 from typing import IO, Any, NamedTuple, NoReturn
 
 from refusals.executors.worker import protocol
-from refusals.executors.worker.imports import use_run_bytecode_cache, use_working_copy
-from refusals.executors.worker.preloading import PreloadRecord, preload
-from refusals.executors.worker.surroundings import Surroundings
+from refusals.executors.worker.imports import loaded_modules_of, use_run_bytecode_cache, use_working_copy
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.refused import Refused
 
 # Python optimizes a function only after it has run several times.
 _WARM_UP_ROUNDS = 20
-_preloaded = PreloadRecord()
 
 
 class _Streams(NamedTuple):
@@ -33,7 +30,9 @@ def main(mode: str, cache_folder: str, user_module: str, module_paths: list[str]
     use_run_bytecode_cache(cache_folder, import_log=os.environ.pop(protocol.IMPORT_LOG_VARIABLE, None))
     while request := protocol.read_request(streams.requests):
         if request["type"] == "preload":
-            _preload(request, streams, cache_folder)
+            protocol.write_response(streams.responses, _preload(request))
+            if mode == protocol.FORK_MODE:
+                _warm_up(user_module.partition(".")[0])
         elif request["type"] == "open" and mode == protocol.FORK_MODE:
             _serve_in_child(request, streams)
         elif request["type"] == "open":
@@ -49,10 +48,18 @@ def _take_standard_streams() -> _Streams:
     return streams
 
 
-def _preload(request: protocol.Preload, streams: _Streams, run_folder: str) -> None:
-    safe_to_fork = preload(request, _preloaded, run_folder)
-    _warm_up(request["user_package"])
-    protocol.write_response(streams.responses, protocol.Preloaded(type="preloaded", safe_to_fork=safe_to_fork))
+def _preload(request: protocol.Preload) -> protocol.Answer:
+    for name in request["required"]:
+        try:
+            importlib.import_module(name)
+        except BaseException as failure:
+            answer = result_from_exception(failure, "not_in_refuses_with")
+            answer["reason"] = f'"{name}" cannot be imported: {answer["reason"]}'
+            return answer
+    for name in request["optional"]:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    return protocol.Answer(type="result", outcome="ok")
 
 
 def _warm_up(user_package: str) -> None:
@@ -101,39 +108,30 @@ def _serve_sandbox(open_request: protocol.Open, streams: _Streams) -> None:
     pid = os.getpid()
     protocol.write_response(streams.responses, protocol.Started(type="started", pid=pid))
     target = LoadedTarget()
-    surroundings = Surroundings(_preloaded, open_request["user_package"], open_request["stale_mark"])
     request: protocol.Request | None = open_request
     while request is not None and (request["type"] == "open" or request["type"] == "call"):
-        result = _handle(target, surroundings, request)
+        result = _handle(target, request)
         # If the tool forked, two processes return here, and only one may answer.
         if os.getpid() != pid:
             return
         protocol.write_response(streams.responses, result)
         request = protocol.read_request(streams.requests)
     with contextlib.suppress(BaseException):
-        surroundings.check_files()
         target.close()
-    if request is not None and request["type"] == "close" and request["report_libraries"]:
-        protocol.write_response(streams.responses, surroundings.report())
+    if request is not None and request["type"] == "close" and request["libraries"]:
+        modules = loaded_modules_of(request["libraries"])
+        protocol.write_response(streams.responses, protocol.Libraries(type="libraries", modules=modules))
 
 
-def _handle(
-    target: LoadedTarget, surroundings: Surroundings, request: protocol.Open | protocol.CallTool
-) -> protocol.Answer:
+def _handle(target: LoadedTarget, request: protocol.Open | protocol.CallTool) -> protocol.Answer:
     try:
         if request["type"] == "open":
             os.chdir(request["cwd"])
             os.environ.update(request["env"], PWD=request["cwd"])
-            if request["watch"]:
-                surroundings.watch()
             return target.open(request)
-        surroundings.is_loading = request.get("loads_app", False)
-        surroundings.check_files()
         return target.call(request)
     except BaseException as failure:
         return result_from_exception(failure, "not_in_refuses_with")
-    finally:
-        surroundings.is_loading = False
 
 
 main(mode=sys.argv[1], cache_folder=sys.argv[2], user_module=sys.argv[3], module_paths=sys.argv[4:])

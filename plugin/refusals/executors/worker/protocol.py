@@ -6,7 +6,7 @@ input, and responses come from its standard output.
 
 | Request    | Handled by               | Responses                                  |
 | ---------- | ------------------------ | ------------------------------------------ |
-| `Preload`  | The worker               | `Preloaded`                                |
+| `Preload`  | The worker               | `Answer`                                   |
 | `Open`     | A child, forked for it   | `Started`, then `Answer`                   |
 | `CallTool` | That child               | `Answer`                                   |
 | `Close`    | That child, which exits  | `Libraries` if asked for, then `Exited`    |
@@ -26,25 +26,31 @@ SINGLE_USE_MODE = "single-use"
 # If this environment variable names a file, the worker appends to it the path of each of the user's modules it loads.
 IMPORT_LOG_VARIABLE = "REFUSALS_IMPORT_LOG"
 
+# The libraries that are preloaded by default, since importing them reads no settings. Each has the packages and modules
+# that count as its parts: many are imported late, so `import starlette` alone would load almost nothing.
+DEFAULT_LIBRARIES = {
+    "fastapi": ("fastapi", "starlette", "uvicorn", "anyio", "pydantic"),
+    "starlette": ("starlette", "uvicorn", "anyio"),
+    "mcp": ("mcp", "anyio", "pydantic", "rich.logging"),
+    # Our other modules import frameworks such as fastmcp, which does read settings.
+    "refusals": ("refusals.runtime.loading",),
+}
+
 # A refusal is sent both as text and as JSON, with escapes.
 _MAX_LINE_BYTES = 4 * limits.REPLY_BYTES
 
 # Values of `calls.Cause`. The worker cannot import that module, because it needs msgspec.
 CauseValue = Literal["unknown_tool", "wrong_arguments", "not_in_refuses_with", "invalid_refuses_with"]
-# The name and the file of each module. A built-in module has no file.
-ModuleFiles = dict[str, str | None]
 
 
 class Preload(TypedDict):
-    """Import these modules now, so that every later child has them. No module of `user_package` may be loaded."""
+    """Import these modules now, so that every later child has them."""
 
     type: Literal["preload"]
-    libraries: ModuleFiles
-    # Those that the target imports after a change. It is not safe to fork if one of them reads what has changed.
-    later_libraries: ModuleFiles
-    user_package: str
-    # The `changes` that came with these libraries. None for those that we ourselves import before the user's code.
-    expected_changes: list[str] | None
+    # The executor's `preload`. If one of them cannot be imported, the answer is broken.
+    required: list[str]
+    # These only save time. If one fails, a child imports it again, and reports that.
+    optional: list[str]
 
 
 class Open(TypedDict):
@@ -56,11 +62,6 @@ class Open(TypedDict):
     # The variables in which this sandbox differs from the worker.
     env: dict[str, str]
     refuses_with: list[str]
-    user_package: str
-    # False if nothing is preloaded and nothing will be, so that the child need not watch what the target changes.
-    watch: bool
-    # The child makes this file if preloading may have changed what the target does.
-    stale_mark: str
 
 
 class CallTool(TypedDict):
@@ -69,22 +70,14 @@ class CallTool(TypedDict):
     type: Literal["call"]
     tool: str
     args: dict[str, Any] | list[Any]
-    # For our own targets: this call loads the user's app.
-    loads_app: NotRequired[bool]
 
 
 class Close(TypedDict):
     """Leave the target's context manager, if it is one, and exit."""
 
     type: Literal["close"]
-    report_libraries: bool
-
-
-class Preloaded(TypedDict):
-    """The libraries are imported. If that had side effects, children would share them, and it is not safe to fork."""
-
-    type: Literal["preloaded"]
-    safe_to_fork: bool
+    # First report the imported modules of these `DEFAULT_LIBRARIES`.
+    libraries: list[str]
 
 
 class Started(TypedDict):
@@ -95,7 +88,7 @@ class Started(TypedDict):
 
 
 class Answer(TypedDict):
-    """What came of an `Open` or a `CallTool`."""
+    """What came of a `Preload`, an `Open` or a `CallTool`."""
 
     type: Literal["result"]
     outcome: Literal["ok", "refused", "broken"]
@@ -111,13 +104,10 @@ class Answer(TypedDict):
 
 
 class Libraries(TypedDict):
-    """The modules that are not the user's own: those that the child has loaded before its `changes`, and after."""
+    """The modules that `Close` has asked about, in the order in which they were imported."""
 
     type: Literal["libraries"]
-    files: ModuleFiles
-    later_files: ModuleFiles
-    # What the target has changed: environment variables, and the working folder.
-    changes: list[str]
+    modules: list[str]
 
 
 class Exited(TypedDict):
@@ -135,7 +125,7 @@ class TooLong(TypedDict):
 
 
 Request = Preload | Open | CallTool | Close
-Response = Preloaded | Started | Answer | Libraries | Exited | TooLong
+Response = Started | Answer | Libraries | Exited | TooLong
 
 
 def write_request(stream: IO[bytes], request: Request) -> None:
