@@ -3,10 +3,12 @@
 import ipaddress
 import re
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 _ORIGIN = re.compile(r"https?://[^/?#]*")
 _DOT_SEGMENT = re.compile(r"/\.\.?(?:[/?]|$)")
+# These end no part of a path or a query, so a value keeps them.
+KEPT_IN_A_VALUE = "/:@,"
 
 
 class RequestLine(NamedTuple):
@@ -54,6 +56,11 @@ class RequestLine(NamedTuple):
         if self.is_absolute:
             path = _ORIGIN.sub("", path, count=1)
         return unquote(path).rstrip("/")
+
+
+def percent_encoded(value: str) -> str:
+    """Write a value so that it arrives whole, wherever it stands in a path or a query."""
+    return quote(value, safe=KEPT_IN_A_VALUE, errors="surrogatepass")
 
 
 def origin_of(url: str) -> str:

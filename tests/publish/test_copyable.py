@@ -46,7 +46,11 @@ SAVE = {"n": "json.number", "e-tag": "json.etag", "lines": "json.lines", "list":
 REQUESTS = [
     {"request": "GET /a b/[1]/${n}", "query": {"q": AWKWARD, "many": ["1", "2"], "none": None, "empty": ""}},
     {"request": "GET /a", "query": {"tag": "${e-tag}", "q": AWKWARD}},
-    {"request": "PUT /a", "headers": {"X-Match": "${e-tag}", "X-Key": None, "X-Empty": ""}, "json": {AWKWARD: AWKWARD}},
+    {
+        "request": "PUT /a",
+        "headers": {"X-Match": "${e-tag}", "X-Desk": None, "X-Empty": ""},
+        "json": {AWKWARD: AWKWARD},
+    },
     {"request": "POST /a", "json": {"n": "${n}", "in": "#${n} ${e-tag}", "t": "${lines}", "l": ["${list}", None]}},
     {"request": "POST /a", "form": {"a b": ["@file", AWKWARD], "v": "${lines}"}},
     {"request": "POST /a", "body": f"@{AWKWARD}\r\n\t\x1b"},
@@ -55,7 +59,7 @@ REQUESTS = [
 SHOW = "import json, sys; print(json.dumps([sys.argv[1:], sys.stdin.buffer.read().decode()]))"
 COMMANDS = [
     {"run": ["${python}", "-c", SHOW, AWKWARD, "", "~", "a|b", "x${lines}y", "${e-tag}", "\x1b[0m"], "stdin": "no end"},
-    {"run": f"${{python}} -c '{SHOW}' > ${{env.ECHO_KEY}} #", "stdin": "$HOME `id` ${n}\n'\n"},
+    {"run": f"${{python}} -c '{SHOW}' > ${{env.ECHO_DESK}} #", "stdin": "$HOME `id` ${n}\n'\n"},
     {"run": ["${python}", "-c", SHOW], "stdin": "EOF\n"},
 ]
 
@@ -66,7 +70,7 @@ def offered(build, tmp_path_factory):
     folder = write(tmp_path_factory.mktemp("copy"), {"echo_server.py": ECHO_SERVER})
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    executor = {"uses": "http", "url": url, "headers": {"X-Key": "${env.ECHO_KEY}"}}
+    executor = {"uses": "http", "url": url, "headers": {"X-Desk": "${env.ECHO_DESK}"}}
     topic = {"title": "Calls", "setup": {"request": "GET /values", "save": SAVE}, "calls": REQUESTS + COMMANDS}
     files = {
         "catalog/catalog.yml": json.dumps({"executors": {"api": executor}}),
@@ -74,13 +78,13 @@ def offered(build, tmp_path_factory):
         "catalog/topics/calls.yml": json.dumps(topic),
     }
     with serving(folder / "echo_server.py", port, port=port), pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ECHO_KEY", "k 1")
+        patch.setenv("ECHO_DESK", "k 1")
         site = build(folder, files)
         assert not site.failed, site.log
         lines = [code.text for code in site.page("topic/calls").select("[data-rf=curl], [data-rf=run]")][1:]
         replies = [call["reply"]["json"] for call in json.loads(site.text("topic/calls.json"))["examples"][0]["calls"]]
         values = {"n": "7", "e_tag": 'W/"a\\b"', "lines": "one\ntwo & $HOME", "list": '[1, "x"]'}
-        yield list(zip(lines, replies, strict=True)), values | {"API_URL": url, "ECHO_KEY": "k 1", "no_proxy": "*"}
+        yield list(zip(lines, replies, strict=True)), values | {"API_URL": url, "ECHO_DESK": "k 1", "no_proxy": "*"}
 
 
 @pytest.mark.parametrize("program", ["sh", "bash"])

@@ -15,6 +15,7 @@ from refusals.calls import Call, Expect, Step, Upload
 from refusals.json_values import strings_in, to_text
 from refusals.keys import Key, as_data, declared_keys
 from refusals.system_text import from_system
+from refusals.urls import percent_encoded
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
 # The names of free ports: port, port2, port3 and so on. From port3 on, a step may save to the name instead.
@@ -24,6 +25,8 @@ ENV = re.compile(r"env\.(?P<name>[A-Za-z_][A-Za-z0-9_]*)(?::-(?P<default>(?:(?!\
 # `reference` is None for the escape `$${`.
 VARIABLE = re.compile(r"\$\$\{|\$\{(?P<reference>[^}]*)\}")
 
+# The method, and then a host or the variables that start the target.
+_START_OF_REQUEST = re.compile(r"\s*\S*\s*(?:https?://(?:\$\{[^}]*\}|[^/?])*|(?:\$\{[^}]*\})*)")
 _NEEDS_SHELL_RULES = re.compile(r"""['"\\$]|[^\S ]""")
 _QUOTED_OR_ESCAPED = re.compile(r"""'[^']*'|(?P<double_quoted>"(?:[^"\\]|\\.)*")|\\.""", re.DOTALL)
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
@@ -137,6 +140,33 @@ def _fill_text(text: str, lookup: Lookup, typed: bool) -> Any:
     return VARIABLE.sub(replacement, text)
 
 
+def text_with_values(text: str, values: Mapping[str, Any]) -> str:
+    """Put in the variables that have a value. Unlike `fill`, leave the others and the escape `$${` as they are."""
+
+    def replacement(found: re.Match[str]) -> str:
+        if found["reference"] in values:
+            return to_text(values[found["reference"]])
+        return found[0]
+
+    return VARIABLE.sub(replacement, text)
+
+
+def split_request(request: str) -> tuple[str, str]:
+    """Split a request line into its start, where a variable may hold an address, and the rest of its target.
+
+    A variable in the start is sent as it is. One in the rest is percent-encoded.
+    """
+    start = _START_OF_REQUEST.findall(request)[0]
+    return start, request.removeprefix(start)
+
+
+def request_with_values(request: str, values: Mapping[str, Any]) -> str:
+    """Do for a request line what `text_with_values` does for other text."""
+    start, rest = split_request(request)
+    encoded = {reference: percent_encoded(to_text(value)) for reference, value in values.items()}
+    return text_with_values(start, values) + text_with_values(rest, encoded)
+
+
 def fill_call(call: Call, lookup: Lookup) -> Call:
     """Return the call as it is sent: with no variables, with `run` as argv, and without a step's other keys."""
     values = {declared.attribute: declared.value_in(call) for declared in declared_keys(Call)}
@@ -144,7 +174,18 @@ def fill_call(call: Call, lookup: Lookup) -> Call:
     if call.run is not None:
         values["run"] = split_command(call.run)
     unfilled = Call(**values)
-    return structs.replace(unfilled, **_filled_values(unfilled, _CALL_KEYS, lookup))
+    filled = _filled_values(unfilled, _CALL_KEYS, lookup)
+    if call.request is not None:
+        filled["request"] = _fill_request(call.request, lookup)
+    return structs.replace(unfilled, **filled)
+
+
+def _fill_request(request: str, lookup: Lookup) -> str:
+    def encoded(reference: str) -> str:
+        return percent_encoded(to_text(lookup(reference)))
+
+    start, rest = split_request(request)
+    return str(fill(start, lookup, typed=False) + fill(rest, encoded))
 
 
 def fill_expect(expect: Expect, lookup: Lookup) -> Expect:

@@ -19,7 +19,6 @@ from refusals.drafts.reason_keys import reason_keys
 from refusals.drafts.suggested_names import suggested_name, suggested_title
 from refusals.drafts.verification import make_verified_draft
 from refusals.files import shown_path
-from refusals.json_values import to_text
 from refusals.keys import as_data
 from refusals.probe.defects import TrialDefect
 from refusals.probe.groups import DefectGroup
@@ -168,7 +167,9 @@ def _step_as_data(step: Step, inherited: dict[str, Any]) -> dict[str, Any]:
         if len(expect.get(key, ())) == 1:
             expect[key] = expect[key][0]
     for key, value in data.items():
-        if key not in _KEYS_WITHOUT_VARIABLES:
+        if key == "request":
+            data[key] = variables.request_with_values(value, inherited)
+        elif key not in _KEYS_WITHOUT_VARIABLES:
             data[key] = _fill_in(value, inherited)
     return data
 
@@ -184,4 +185,4 @@ def _fill_in(value: Any, inherited: dict[str, Any]) -> Any:
     alone = variables.VARIABLE.fullmatch(value)
     if alone and alone[1] in inherited:
         return inherited[alone[1]]
-    return variables.VARIABLE.sub(lambda found: to_text(inherited.get(found[1], found[0])), value)
+    return variables.text_with_values(value, inherited)

@@ -15,7 +15,7 @@ from refusals.publish import shell
 from refusals.publish.code_blocks import CLIENT_HEADERS, parameter_pairs, query_separator
 from refusals.publish.rewriting import lone_reference
 from refusals.publish.shell import Expansion, WordPart
-from refusals.urls import RequestLine, has_dot_segment
+from refusals.urls import KEPT_IN_A_VALUE, RequestLine, has_dot_segment
 
 # Stands for the server's address where the executor has no `public_url`.
 _ADDRESS_VARIABLE = "env.API_URL"
@@ -25,6 +25,8 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 # Commands that escape their input for the inside of a JSON string.
 _ESCAPE_QUOTES = r"""sed 's/[\\"]/\\&/g'"""
 _ESCAPE_EVERYTHING = "python3 -c 'import json, sys; print(json.dumps(sys.stdin.read())[1:-1])'"
+# A jq filter that does what `urls.percent_encoded` does.
+ENCODE_FILTER = f'gsub("(?<sign>[^A-Za-z0-9{KEPT_IN_A_VALUE}])"; .sign | @uri)'
 
 
 class CurlCommand(Struct, frozen=True):
@@ -35,10 +37,10 @@ class CurlCommand(Struct, frozen=True):
 
 
 class _Variables(Struct, frozen=True):
-    """The arguments of `curl_arguments` that say how a variable is written in a JSON body."""
+    """The arguments of `curl_arguments` that say how a variable is written in a URL or a JSON body."""
 
     saved: Mapping[str, Any]
-    escape_function: str | None
+    in_script: bool
 
 
 def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *, cookies: bool = False) -> CurlCommand:
@@ -53,15 +55,19 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *
 
 
 def curl_arguments(
-    call: Call, public_url: str | None, saved: Mapping[str, Any], *, cookies: bool, escape_function: str | None = None
+    call: Call, public_url: str | None, saved: Mapping[str, Any], *, cookies: bool, in_script: bool = False
 ) -> CurlCommand:
     """Write the arguments that describe the request.
 
-    `escape_function` names a shell function that writes its argument for the inside of a JSON string.
+    With `in_script`, the shell has the functions `escape`, for the inside of a JSON string, and `encode`, for a URL.
     """
     request = RequestLine.parse(call.request or "")
-    url = _whole_url(request, public_url, saved)
-    url_parts = shell.split_variables(url, _encode_url)
+    known = _Variables(saved, in_script)
+    root = _root(request, public_url, saved)
+    url = root + request.target
+    start, rest = variables.split_request(f"{request.method} {request.target}")
+    url_parts = shell.split_variables(root + RequestLine.parse(start).target, _encode_url)
+    url_parts += _path_and_query_parts(rest, known)
     query = parameter_pairs(call.query)
     options = []
     if any(variables.references([value for _, value in query])):
@@ -69,7 +75,7 @@ def curl_arguments(
         options += _parameter_options("--url-query", query)
     elif query:
         url_parts.append(query_separator(url) + _encode_query(query))
-    body_options = _body_options(call, _Variables(saved, escape_function))
+    body_options = _body_options(call, known)
     if cookies:
         options += _jar_options(call)
     if call.basic_auth:
@@ -86,15 +92,35 @@ def curl_arguments(
     return CurlCommand(text, _needs_api_url(call, url))
 
 
-def _whole_url(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]) -> str:
-    """Put the server's address before the target, unless the target is a whole URL or a variable that holds one."""
+def _root(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]) -> str:
+    """Return what goes before the target: the server's address, unless the target is or holds a whole URL."""
     filled = variables.fill(request.target, lambda name: to_text(saved.get(name, "/")), typed=False)
     if RequestLine(request.method, filled).is_absolute:
-        return request.target
+        return ""
     address = public_url or "${" + _ADDRESS_VARIABLE + "}"
     if filled.startswith("/"):
-        return address.rstrip("/") + request.target
-    return address.rstrip("/") + "/" + request.target
+        return address.rstrip("/")
+    return address.rstrip("/") + "/"
+
+
+def _path_and_query_parts(text: str, known: _Variables) -> Iterator[WordPart]:
+    """Percent-encode each variable when the command runs, because its value is not known before."""
+    # The expansions come in the same order as these references.
+    references = variables.references(text)
+    for part in shell.split_variables(text, _encode_url):
+        if not isinstance(part, Expansion) or not _may_need_encoding(next(references), known.saved):
+            yield part
+        elif known.in_script:
+            yield Expansion(f'$(encode "{part.code}")')
+        else:
+            # An empty value could turn `DELETE /projects/${id}` into another call.
+            yield Expansion(f"""$(jq -nr --arg text "{part.code}" '$text | {ENCODE_FILTER}' || echo needs-jq)""")
+
+
+def _may_need_encoding(reference: str, saved: Mapping[str, Any]) -> bool:
+    if reference in saved:
+        return not isinstance(saved[reference], int)
+    return reference.startswith("env.")
 
 
 def _needs_api_url(call: Call, url: str) -> bool:
@@ -241,8 +267,8 @@ def _json_string_parts(text: str, known: _Variables) -> Iterator[WordPart]:
     references = variables.references(text)
     yield '"'
     for part in shell.split_variables(text, _escape_for_json):
-        if isinstance(part, Expansion) and known.escape_function:
-            yield Expansion(f'$({known.escape_function} "{part.code}")')
+        if isinstance(part, Expansion) and known.in_script:
+            yield Expansion(f'$(escape "{part.code}")')
         elif isinstance(part, Expansion):
             value = known.saved.get(next(references), "")
             yield _escape_when_run(part, to_text(value))

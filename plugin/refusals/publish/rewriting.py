@@ -11,7 +11,6 @@ from msgspec import structs
 
 from refusals.calls import Call, Step, Upload
 from refusals.catalog import variables
-from refusals.json_values import to_text
 from refusals.keys import declared_keys
 from refusals.redaction import NUMBERED_HIDDEN
 
@@ -48,26 +47,16 @@ def _rewrite_value(value: Any, rewrite: Rewrite, typed: bool) -> Any:
 
 
 def with_values(step: Step, values: Mapping[str, Any]) -> Step:
-    """Put in the variables that have a value, and leave the others. A `${name}` in a value is a variable again."""
+    """Put in the variables that have a value, and leave the others."""
 
     def rewrite(text: str, typed: bool) -> Any:
         alone = lone_reference(text)
         if typed and alone is not None and alone in values:
             return values[alone]
-        return text_with_values(text, values)
+        return variables.text_with_values(text, values)
 
-    return rewrite_call(step, rewrite)
-
-
-def text_with_values(text: str, values: Mapping[str, Any]) -> str:
-    """Do for one text what `with_values` does for a step."""
-
-    def replacement(found: re.Match[str]) -> str:
-        if found["reference"] in values:
-            return to_text(values[found["reference"]])
-        return found[0]
-
-    return variables.VARIABLE.sub(replacement, text)
+    request = step.request and variables.request_with_values(step.request, values)
+    return structs.replace(rewrite_call(step, rewrite), request=request)
 
 
 def lone_reference(text: str) -> str | None:

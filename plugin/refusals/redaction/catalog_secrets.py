@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from msgspec import structs
+
 from refusals.calls import Step, all_replies
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
@@ -103,7 +105,10 @@ def _saved_credentials(entry: Entry, config: ExecutorConfig, saved: Mapping[str,
         if variables.in_call(step):
             # A command that cannot be split is an error of the catalog, which `diff` reads all the same.
             with contextlib.suppress(ValueError):
-                yield from places.sent_by(variables.fill_call(step, lookup))
+                call = variables.fill_call(step, lookup)
+                # Once percent-encoded, `${env.KEY}` or `[redacted]` would look like a real credential.
+                request = variables.fill(step.request, lookup, typed=False)
+                yield from places.sent_by(structs.replace(call, request=request))
 
 
 def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Mapping[str, str]) -> None:

@@ -335,7 +335,7 @@ class _ActionWriter:
             step = structs.replace(step, request=self._at_readers_server(step.request))
         step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text))
         if renamed:
-            step = rewriting.with_values(step, renamed)
+            step = rewriting.rewrite_call(step, lambda text, _: variables.text_with_values(text, renamed))
         if step.files or step.stdin:
             files = {name: self._literal(text) for name, text in step.files.items()}
             step = structs.replace(step, files=files, stdin=step.stdin and self._literal(step.stdin))

@@ -6,13 +6,13 @@ from pathlib import PurePosixPath
 from textwrap import indent
 from typing import Any
 
-from msgspec import UNSET, structs
+from msgspec import UNSET
 
 from refusals.calls import Step
 from refusals.catalog import variables
-from refusals.json_values import Number, to_text
+from refusals.json_values import Number
 from refusals.publish import rewriting, shell
-from refusals.publish.curl import curl_arguments
+from refusals.publish.curl import ENCODE_FILTER, curl_arguments
 from refusals.publish.example_view import ExampleView
 from refusals.publish.scripts.checks import Check
 from refusals.publish.scripts.jq import TRUTHY, jq_condition, jq_filter
@@ -31,15 +31,12 @@ from refusals.publish.scripts.plan import (
     make_plan,
     required_variables,
 )
-from refusals.urls import RequestLine
 
 # The script's own variables, and those to which zsh gives a meaning.
 _OWN_VARIABLES = {"home", "last", "step", "tries", "sent"}
 _RESERVED = _OWN_VARIABLES | {"status", "path", "argv", "options", "commands", "history", "prompt", "_"}
-# A saved value is kept in these forms too, if a call needs them.
+# A saved value is kept in this form too, if a call needs it.
 _AS_JSON = "_json"
-_IN_URL = "_in_url"
-_UNSAFE_IN_URL = re.compile(r"[^!-~]")
 _LARGEST_EXACT_NUMBER = 2**53
 
 # Not `case`, because zsh would expand the `!` of its pattern in a script that is pasted.
@@ -103,6 +100,9 @@ pause() {{
 _ESCAPE = """\
 # Writes a value for the inside of a JSON string.
 escape() { jq -nr --arg text "$1" '$text | tojson | .[1:-1]'; }"""
+_ENCODE = f"""\
+# Writes a value for a path or a query.
+encode() {{ jq -nr --arg text "$1" '$text | {ENCODE_FILTER}'; }}"""
 
 
 def shell_script(view: ExampleView) -> Script:
@@ -112,7 +112,7 @@ def shell_script(view: ExampleView) -> Script:
 
 
 def _is_reserved(name: str) -> bool:
-    return name in _RESERVED or name.endswith((_AS_JSON, _IN_URL))
+    return name in _RESERVED or name.endswith(_AS_JSON)
 
 
 class _ShellWriter:
@@ -124,6 +124,7 @@ class _ShellWriter:
         self._references = plan.references()
         self._has_conditions = False
         self._escapes = False
+        self._encodes = False
         self._filters: list[str] = []
         self._job_functions: dict[str, str] = {}
         # The variables that the written calls use, each in the form in which it is used.
@@ -153,7 +154,7 @@ class _ShellWriter:
             programs.append("curl")
         if any(map(_needs_exact_digits, self._values.values())):
             programs.append("jq 1.7 or later")
-        elif self._filters or self._escapes:
+        elif self._filters or self._escapes or self._encodes:
             programs.append("jq")
         return programs + command_names(self._plan)
 
@@ -163,7 +164,7 @@ class _ShellWriter:
             yield ": " + " ".join(checks)
         if "catalog" in required:
             yield 'catalog=$(cd "$catalog" && pwd) || exit'
-        if self._filters or self._escapes:
+        if self._filters or self._escapes or self._encodes:
             # Without jq, every condition would seem false.
             yield "jq --version >/dev/null || exit"
         if self._has("run") or "tmp" in self._references:
@@ -191,6 +192,8 @@ class _ShellWriter:
             yield _PAUSE.format(attempts=self._plan.attempts, seconds=PAUSE_SECONDS)
         if self._escapes:
             yield _ESCAPE
+        if self._encodes:
+            yield _ENCODE
         for body, name in self._job_functions.items():
             yield f"{name}() {{\n{body}\n}}"
 
@@ -275,11 +278,7 @@ class _ShellWriter:
         found = jq_filter(saved.expression)
         if saved.expression in ("stdout", "stderr", "text"):
             found += r' | sub("[\r\n]+$"; "")'
-        forms = {
-            saved.name: found,
-            saved.name + _AS_JSON: f"{found} | values | tojson",
-            saved.name + _IN_URL: f'{found} | gsub("(?<unsafe>[^!-~])"; .unsafe | @uri)',
-        }
+        forms = {saved.name: found, saved.name + _AS_JSON: f"{found} | values | tojson"}
         used_forms = [name for name in forms if name in self._used] or [saved.name]
         for name in used_forms:
             self._filters.append(forms[name])
@@ -294,23 +293,25 @@ class _ShellWriter:
         step = self._with_forms(step)
         if _escaped_in_json(step):
             self._escapes = True
-        arguments = curl_arguments(step, None, self._types(), cookies=view.keeps_cookies, escape_function="escape")
+        arguments = curl_arguments(step, None, self._types(), cookies=view.keeps_cookies, in_script=True)
+        if "$(encode " in arguments.text:
+            self._encodes = True
         if arguments.needs_api_url:
             self._references.insert(0, ADDRESS)
         return f"send {arguments.text}"
 
     def _types(self) -> dict[str, Any]:
-        """Return what tells `curl_arguments` that a variable holds JSON, or a whole URL."""
+        """Return what tells `curl_arguments` that a variable holds JSON, a number or a whole URL."""
         types: dict[str, Any] = {}
         for name, value in self._values.items():
             types[name + _AS_JSON] = None
             if value is UNSET:
                 value = self._plan.view.saved.get(name, "")
-            types[name] = types[name + _IN_URL] = to_text(value)
+            types[name] = value
         return types
 
     def _with_forms(self, step: Step) -> Step:
-        """Use the JSON form of a saved value that is alone in a JSON body, and the URL form of one that needs it."""
+        """Use the JSON form of a saved value that is alone in a JSON body."""
         if step.request is None or not self._values:
             return step
 
@@ -320,13 +321,7 @@ class _ShellWriter:
                 return variables.as_written(f"{name}{_AS_JSON}")
             return text
 
-        in_url = {}
-        for name, value in self._values.items():
-            if isinstance(value, str) and _UNSAFE_IN_URL.search(value):
-                in_url[name] = variables.as_written(name + _IN_URL)
-        line = RequestLine.parse(step.request)
-        request = f"{line.method} {rewriting.text_with_values(line.target, in_url)}"
-        return structs.replace(rewriting.rewrite_call(step, in_json), request=request)
+        return rewriting.rewrite_call(step, in_json)
 
 
 def _needs_exact_digits(value: Any) -> bool:
