@@ -51,7 +51,7 @@ def test_written_yaml_reads_back_exactly(title, args):
 @given(WORDS.map(str.strip), st.lists(st.builds(NamedValue, TEXT, WORDS), max_size=3))
 def test_a_template_fits_its_text_and_holds_no_secret(text, named):
     redactor = Redactor()
-    redactor.hide("s3cret-s3cret")
+    redactor.hide("s3cret-s3cret", "[redacted]")
     template = make_template(text, named, redactor)
     assert fits(template, text)
     assert "s3cret" not in template

@@ -20,7 +20,7 @@ def echo():
     login = request.authorization
     return {
         "user": login and (login.token or login.username),
-        "cookies": sorted(request.cookies),
+        "jar": sorted(request.cookies),
         "type": request.mimetype,
         "form": request.form.to_dict(flat=False),
         "files": [[field, f.filename, f.mimetype, f.read().hex()] for field, f in request.files.items(multi=True)],
@@ -67,7 +67,7 @@ def echo(expected, **keys):
 
 
 def has_cookies(*names, **keys):
-    return echo({"cookies": list(names)}, **keys)
+    return echo({"jar": list(names)}, **keys)
 
 
 def upload(path):

@@ -62,10 +62,11 @@ def test_a_draft_is_not_written(make_catalog, monkeypatch):
     assert load_catalog(folder)[0].entries == {}
 
 
-@pytest.mark.parametrize("value", ["approver", "not-an-approver", "http://localhost:8000/v1"])
+@pytest.mark.parametrize("value", ["approver", "not-an-approver", "id_ed25519", "http://localhost:8000/v1"])
 def test_words_and_settings_pass(make_catalog, monkeypatch, value):
     monkeypatch.setenv("SETTING", value)
-    settings = "executors: {a: {uses: cli, env: {A: '${env.SETTING}', API_TOKEN: not-an-approver, PASSWORD: approver}}}"
+    env = {"A": "${env.SETTING}", "API_TOKEN": "not-an-approver", "PASSWORD": "approver", "SSH_KEY": "id_ed25519"}
+    settings = json.dumps({"executors": {"a": {"uses": "cli", "env": env}}})
     folder = make_catalog({"catalog.yml": settings, "refusals/a.yml": f"title: T\nskip: Not run.\nwhy: Ask {value}."})
     assert f"Ask {value}." in refusals("guide", "a", "--catalog", folder).out
 
@@ -91,3 +92,16 @@ def test_a_short_credential_is_hidden_in_the_steps_of_a_page(make_catalog):
     assert "login --user tiger --password short" in guide
     assert "--password tiger" not in guide
     assert "DB_PASSWORD=[redacted]\nMODE=tiger" in guide
+
+
+def test_a_second_secret_of_a_command_stays_one_word(make_catalog, tmp_path):
+    folder = make_catalog({"topics/a.yml": "title: T\ncalls: echo --token Zq7aaaa1111 --password Zq7bbbb2222"})
+    assert refusals("export", tmp_path / "out", "--catalog", folder).status == 0
+    assert 'echo --token "${SECRET_1}" --password "${SECRET_2}"' in (tmp_path / "out/static/topic/a.md").read_text()
+
+
+def test_a_failed_expectation_does_not_show_a_short_one(make_catalog):
+    step = {"run": "cat ${catalog}/login", "expect": {"json": {"pin": "xxx"}}}
+    folder = make_catalog({"login": '{"pin": "4821"}', "topics/a.yml": json.dumps({"title": "T", "calls": step})})
+    ran = refusals("verify", "--catalog", folder)
+    assert ("expect_failed" in ran.out, "4821" in ran.out) == (True, False)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from refusals.calls import Call, Reply
 from refusals.json_values import parse_json
 from refusals.redaction import Redactor
+from refusals.refused import inline
 
 NAMES = (
     *("password", "new_password_again", "passcode", "pin", "otp", "client_secret", "SecretAccessKey", "stripe_key"),
@@ -88,6 +89,17 @@ def test_any_text_under_a_credentials_name_is_hidden(format, name, tail, path):
         (json.dumps({"data": KEY_BLOCK}), '{"data": "[redacted]"}'),
         ("user: ada\npassword: swordfish\n", "user: ada\npassword: [redacted]\n"),
         ("HOME=/a\nDB_PASSWORD=p@ss,w(rd\n", "HOME=/a\nDB_PASSWORD=[redacted]\n"),
+        ("DB_PASSWORD=(a<b\nGITHUB_PAT=Zq7madeUp1\n", "DB_PASSWORD=[redacted]\nGITHUB_PAT=[redacted]\n"),
+        ("password: correct horse staple\ntoken: abc # ours", "password: [redacted]\ntoken: [redacted] # ours"),
+        ("a:\n  secret: |\n    abc\n  b: c\n", "a:\n  secret: |\n    [redacted]\n  b: c\n"),
+        ("api_keys:\n- abc\npasswords:\n  ada: abc\n", "api_keys:\n- [redacted]\npasswords:\n  ada: [redacted]\n"),
+        ('password = Made-Up-24\nsecret = """abc"""', 'password = [redacted]\nsecret = """[redacted]"""'),
+        ("login ada password Zq7madeUp1", "login ada password [redacted]"),
+        ('{"kty": "OKP", "x": "ab", "d": "cd"}', '{"kty": "OKP", "x": "ab", "d": "[redacted]"}'),
+        (
+            '{"key": "' + "0a" * 20 + '", "session_id": "Zq7madeUp1"}',
+            '{"key": "[redacted]", "session_id": "[redacted]"}',
+        ),
         ("Server=a;Password=tiger;Pooling=on", "Server=a;Password=[redacted];Pooling=on"),
         (
             "> Authorization: Bearer abc\n> Cookie: a=b; c=d\n",
@@ -123,6 +135,12 @@ def test_only_the_secret_is_replaced(text, expected):
         "usage: tool [--token TOKEN] --api-key <key> [--password-file FILE]\n  --password  Prompts for it",
         "def login(password: str, token: Optional[str]):\n    token = lexer.next()\n    connect(password=chosen)",
         "write it as postgres://user:password@host, and send Authorization: Bearer <token>",
+        'let token: u32 = "five";\n    pin: u16,\nint pass = 0;',
+        "token = strtok_r2;\nf(a,\n  token=args.token if a else b)",
+        "Unknown token: 'foo'\nPASS: test_login.sh\npass=3 fail=1\n[--secret NAME=VALUE]",
+        '{"jsonwebtoken": "^9.0.2", "password_changed": "2024-01-05", "token_symbol": "USDC", "s3_key": "up/a-1.pdf"}',
+        "<CreateAccessKeyResponse><RequestId>7a62c49f-347e-4fc4</RequestId></CreateAccessKeyResponse>",
+        "password:\n  type: string\n  description: Your own\n",
         "error: invalid token: expected a number",
         "The file must start with -----BEGIN " + "PRIVATE KEY----- and hold one key.",
     ],
@@ -162,9 +180,29 @@ def test_the_same_value_elsewhere_is_sought_only_if_it_is_unlike_a_word(value, i
     assert text == ("Ask the [redacted] now." if is_sought else f"Ask the {value} now.")
 
 
+def test_the_start_of_a_secret_that_a_refusal_cuts_short_is_hidden():
+    secret = "Zq7" + "madeUp1" * 60
+    sent = Call(args={"password": secret})
+    assert shown(f"No {inline(secret)}.", "refused", sent) == "No [redacted][… 123 more characters]."
+
+
 @pytest.mark.parametrize(
     "piece",
-    ['{"token":', "token=", "<token>", "<![CDATA[key", "token: '", "://key", "a_key", "eyJkey", "key=[", "token "],
+    [
+        '{"token":',
+        "token=",
+        "<token>",
+        "<![CDATA[key",
+        "token: '",
+        "://key",
+        "a_key",
+        "eyJkey",
+        "key=[",
+        "key:\n ",
+        "A_KEY=",
+        "session=",
+        "token ",
+    ],
 )
 def test_a_long_reply_of_one_piece_is_searched_quickly(piece):
     started = time.process_time()

@@ -173,3 +173,14 @@ def test_tmp_needs_no_quotes_whatever_tmpdir_is(make_catalog, tmp_path, name):
     folder = shell_catalog(make_catalog, "! pwd -P | grep '[^A-Za-z0-9_./-]'")
     ran = run(sys.executable, "-m", "refusals", "verify", "--catalog", folder, env={"TMPDIR": str(temporary)})
     assert ran.status == 0, ran.out + ran.err
+
+
+@pytest.mark.slow
+def test_npm_reads_the_authors_settings_and_cannot_change_them(make_catalog, tmp_path, monkeypatch):
+    need("npm")
+    settings = tmp_path / "npmrc"
+    settings.write_text("init-author-name=Ada\n")
+    monkeypatch.setenv("npm_config_userconfig", str(settings))
+    steps = "[{run: npm config get init-author-name, expect: {contains: Ada}}, npm config set init-author-name=Bob]"
+    ran = refusals("verify", "--catalog", make_catalog({"topics/a.yml": f"title: T\ncalls: {steps}"}))
+    assert (ran.status, settings.read_text()) == (0, "init-author-name=Ada\n"), ran.out

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import TEXT, catalog_option, echo, hide_secrets_of
+from refusals.cli.output import TEXT, catalog_option, echo, hide_secrets_of, print_draft
 from refusals.diagnostics import Problem, has_errors, visible
 from refusals.drafts.new import DraftRequest, check_name_is_free, draft_entry
 from refusals.files import shown_path
@@ -71,5 +71,5 @@ def command(
         missing = [f"`{key}`" for key in ("why", "fix") if not getattr(draft.entry, key)]
         if missing:
             summary += f" Now fill in {' and '.join(missing)}."
-    echo(draft.gated_text(catalog, redactor), nl=False)
+    print_draft(draft, catalog)
     echo(visible("\n".join(["", summary, *advice])), err=True)

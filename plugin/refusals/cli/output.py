@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any, NoReturn, TypeVar
+from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import click
 from click.core import ParameterSource
@@ -17,6 +17,9 @@ from refusals.diagnostics import Finding, Problem, as_text
 from refusals.redaction import Redactor, for_catalog
 from refusals.results import Report
 from refusals.system_text import from_system
+
+if TYPE_CHECKING:
+    from refusals.drafts.draft import Draft
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -105,8 +108,13 @@ def command_redactor() -> Redactor:
 
 
 def echo(text: str, *, err: bool = False, nl: bool = True, file: IO[str] | None = None) -> None:
-    """Print a text. No other function prints for a command, so a known secret cannot get past this one."""
+    """Print a text. Commands print only through this module, so that no known secret gets past it."""
     click.echo(command_redactor().prose(text), file, nl, err)  # noqa: TID251
+
+
+def print_draft(draft: "Draft", catalog: CatalogModel) -> None:
+    """Print an entry exactly as it is written, with the steps as their author typed them. Raises `Problem`."""
+    click.echo(draft.gated_text(catalog, command_redactor()), nl=False)  # noqa: TID251
 
 
 def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:

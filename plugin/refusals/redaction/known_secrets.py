@@ -1,5 +1,6 @@
 """A set of secrets that can be searched for in a text, in a time that does not grow with their number."""
 
+import os
 import re
 import threading
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ _MOST_WITHOUT_INDEX = 100
 # Each finds every piece of one length. No encoder changes letters and digits, so an escaped secret has them too.
 _PIECES = (re.compile("(?=([A-Za-z0-9]{8}))"), re.compile("(?=([A-Za-z0-9]{3}))"))
 _NO_PIECE = ""
+# A refusal cuts a long value short, and so may a tool.
+_MARKS_OF_A_CUT = ("[…", "…", "...")
+_SHORTEST_START = 16
 
 
 class Known(NamedTuple):
@@ -60,9 +64,12 @@ class KnownSecrets:
 
     def found_in(self, text: str) -> Iterator[tuple[str, Known]]:
         """Yield each part of the text that is a secret, with what is known of it."""
+        may_be_cut = any(mark in text for mark in _MARKS_OF_A_CUT)
         for form in self._candidates(text):
             if form in text:
                 yield form, self._known[form]
+            if may_be_cut and len(form) > _SHORTEST_START:
+                yield from ((start, self._known[form]) for start in _cut_starts(form, text))
             for escaped in encodings.find_escaped(form, text):
                 yield escaped, self._known[form]
 
@@ -90,6 +97,14 @@ class KnownSecrets:
                     return found[1]
                 pieces.append(found[1])
         return min(pieces, key=lambda piece: len(self._forms_by_piece[piece]), default=_NO_PIECE)
+
+
+def _cut_starts(secret: str, text: str) -> Iterator[str]:
+    """Yield each start of the secret that the text has, followed by a mark for the rest."""
+    for found in re.finditer(re.escape(secret[:_SHORTEST_START]), text):
+        start = os.path.commonprefix([secret, text[found.start() : found.start() + len(secret)]])  # noqa: RUF071
+        if text.startswith(_MARKS_OF_A_CUT, found.start() + len(start)):
+            yield start
 
 
 def _variables_first(name: str) -> tuple[bool, str]:

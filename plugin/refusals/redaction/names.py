@@ -1,6 +1,7 @@
 """The one table that recognises a secret: by the name that it stands under, and by what it looks like.
 
-It errs on the safe side. A name with a credential's word in it is a credential's, unless a row here says otherwise.
+A name that ends in a credential's word is a credential's, and any text under it is hidden. A name that only has such a
+word in it is suspect, and a value under it is hidden if it looks random.
 """
 
 import re
@@ -13,26 +14,29 @@ _SHORTEST_OF_LETTERS_ONLY = 20
 _SHORTEST_GENERATED = 16
 _LONGEST_WORD = 14
 
-# Every name that `is_credential` accepts has one of these in it. A text that has none needs no closer look.
-NAME_PARTS = ("pass", "pw", "pin", "otp", "secret", "token", "key", "auth", "cookie", "credential", "jwt", "salt")
+# Every credential's name and every suspect one has one of these in it. A text that has none needs no closer look.
+NAME_PARTS = (
+    *("pass", "pw", "pin", "otp", "secret", "token", "key", "auth", "cookie", "credential", "jwt", "salt", "priv"),
+    *("recovery", "backup", "sig", "session", "sid", "refresh", "srf", "hmac", "assertion", "verifier", "hook", "_pat"),
+)
 
 # The patterns for names match a name in lower case, with one space between its words.
-_ANYWHERE_IN_A_NAME = re.compile(
-    r"(?:(?:password|passwd|passphrase|passcode|secret|credential|(?:api|access|secret|private) ?key)s?|token|\bjwt)\b"
+_CREDENTIAL_WORD = (
+    r"(?:password|passwd|passphrase|passcode|secret|token|credential|cookie|(?:recovery|backup) code)s?"
+    r"|(?:\w |api|app|access|auth|secret|private|master|license|signing|encryption)keys?"
+    r"|\b(?:(?:smtp|db|user)?pass|pwd?|pin|t?otp|salt|priv|jwt|auth|authorization)(?: code)?"
 )
-_AT_THE_END_OF_A_NAME = re.compile(
-    r"(?:\b(?:pass|pwd?|pin|t?otp|salt|auth|authorization)(?: code)?"
-    r"|tokens|cookies?|(?: |app|auth|license|master)keys?)$"
+_WHICH_ONE = r"again|confirm|confirmation|repeat|new|old|hash|value|string|base|prod|production|live|test|dev|staging"
+_CREDENTIAL = re.compile(rf"(?:{_CREDENTIAL_WORD})(?: (?:{_WHICH_ONE}))*$")
+_SUSPECT = re.compile(
+    rf"(?:{_CREDENTIAL_WORD})\b|session|\b(?:sid|sig|pat|refresh)$|signature|[cx]srf|hmac|assertion|verifier|webhook"
 )
 # As the last word, these say something about a credential, as in `token_type` and `password_file`.
 _ABOUT_A_CREDENTIAL = re.compile(
-    r"\b(?:type|kind|name|label|title|description|hint|prefix|scope|action|index"
-    r"|url|uri|endpoint|file|path|dir|stdin|header|field|method|format|policy|rule|strength|status|state|error|message"
-    r"|count|length|size|min|max|limit|budget|usage|ttl|second|day|at|in|date|time|expiry|expire|expiration"
-    r"|created|updated|required|enabled|supported)(?:e?s)?$"
+    r"\b(?:type|kind|name|label|title|description|hint|prefix|scope|action|index|model|version|(?:key|token) id"
+    r"|(?<!webhook )ur[li]|endpoint|file|path|dir|sock|method|format|policy|status|state|error|message"
+    r"|at|in|date|time|expiry|expire|expiration|created|updated)(?:e?s)?$"
 )
-# As in `token_owner`. Inside `passwords`, though, such a member holds that person's password.
-_WHOSE_IT_IS = re.compile(r"\b(?:user|username|email|owner|role)$")
 _OTHER_KIND_OF_KEY = re.compile(
     r"\b(?:primary|foreign|unique|sort|order|group|partition|range|row|lookup|cache|object|routing|idempotency"
     r"|public|publishable|websocket|issue|project|parent|start|end|next|source|target|destination|evaluated"
@@ -43,8 +47,8 @@ _OTHER_KIND_OF_TOKEN = re.compile(
 )
 # As in `--no-password`. What follows it is not its value.
 _SWITCH = re.compile(r"(?:no|with|without|ask|prompt|show|use|has|is|skip|require|requires) ")
-# In a URL's query and in recorded traffic, a generated value under one of these names is a credential too.
-_SUSPECT_NAME = re.compile(r"session|sid$|signature|csrf|xsrf|hmac|assertion|verifier|^(?:code|key|sig)$")
+# Under a bare `key` there is usually an id or a file's name, and seldom so many letters and digits in a row.
+_SHORTEST_BARE_KEY = 32
 _WORD_IN_NAME = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 # A value that is made of these words is written to be refused, or to show where a secret would go.
@@ -55,7 +59,13 @@ _STAND_IN_WORD = re.compile(
 )
 _PLACEHOLDER = re.compile(r"<[\w .-]+>|\{\{? ?[\w.]* ?\}\}?|%[sr]|%\(\w+\)[sr]|\$[A-Z_][A-Z0-9_]*")
 # In `--secret ./key.txt`, the secret is in the file.
-_FILE = re.compile(r"(?:\.{1,2}|~)/\S*|(?:/[a-z_.-]+){2,}|[\w/.-]+\.(?:pem|key|json|txt|env|p12|pfx|jks|ya?ml)")
+_FILE = re.compile(
+    r"(?:\.{1,2}|~)/\S*|(?:/[a-z_.-]+){2,}|[\w/.-]+\.(?:pem|key|json|txt|env|p12|pfx|jks|ya?ml)"
+    r"|[a-z\d]+[/_][a-z\d/_.-]+\.[a-z]{1,4}"
+)
+_SMALL_NUMBER_OR_VERSION = re.compile(r"\d{1,3}|[~^>=v]{0,2}\d{1,3}(?:\.\d{1,3}){1,2}")
+_NAME_OF_A_THING = re.compile(r"[a-z]+\d*(?:[_./-][a-z]*\d*)+")
+_MIXED_CASE_AND_DIGITS = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)\S{8,}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _HARD_TO_SAY = re.compile(r"(?i)[^aeiouy]{5}|q[^u]")
 # A space, or a script that is written without spaces.
@@ -65,22 +75,30 @@ _SHORT_NUMBER_OR_CODE = re.compile(r"\d{0,3}|[A-Z]{1,3}\d{1,4}")
 _GENERATED = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w.~+/=%|:-]+", re.ASCII)
 
 
-@lru_cache(maxsize=4096)
 def is_credential(name: str) -> bool:
     """Tell whether a header, member, element, parameter, flag or variable of this name holds a credential."""
+    # PWD is a shell's working folder.
+    return name != "PWD" and _matches(_CREDENTIAL, name)
+
+
+def is_suspect(name: str, value: str, *, in_request: bool = False) -> bool:
+    """Tell whether a value is a credential by its looks, under a name that alone does not say so.
+
+    In a URL's query and in recorded traffic, which is `in_request`, `code` and `key` are such names too.
+    """
+    if name.lower() in ("code", "key") and in_request:
+        return looks_generated(value)
+    if name.lower() == "key":
+        return len(value) >= _SHORTEST_BARE_KEY and value.isalnum() and looks_generated(value)
+    return _matches(_SUSPECT, name) and looks_random(value)
+
+
+@lru_cache(maxsize=4096)
+def _matches(pattern: re.Pattern[str], name: str) -> bool:
     words = _words_of(name)
-    if not (_ANYWHERE_IN_A_NAME.search(words) or _AT_THE_END_OF_A_NAME.search(words)):
+    if not pattern.search(words) or _SWITCH.match(words):
         return False
-    # PWD is a shell's working folder, and the id of a key is not the key.
-    if name == "PWD" or words.endswith(("key id", "token id")):
-        return False
-    exceptions = (_ABOUT_A_CREDENTIAL, _WHOSE_IT_IS, _OTHER_KIND_OF_KEY, _OTHER_KIND_OF_TOKEN)
-    return not _SWITCH.match(words) and not any(pattern.search(words) for pattern in exceptions)
-
-
-def is_suspect(name: str) -> bool:
-    """Tell whether a generated value that a request sends under this name is a credential, as a session's id is."""
-    return _SUSPECT_NAME.search(name.lower()) is not None
+    return not any(other.search(words) for other in (_ABOUT_A_CREDENTIAL, _OTHER_KIND_OF_KEY, _OTHER_KIND_OF_TOKEN))
 
 
 def describes_a_credential(name: str) -> bool:
@@ -89,9 +107,9 @@ def describes_a_credential(name: str) -> bool:
 
 
 def is_no_secret(name: str, value: str) -> bool:
-    """Tell whether a value under a credential's name is a count, a file's name or a stand-in."""
+    """Tell whether a value under a credential's name is a count, a version, a file's name or a stand-in."""
     is_count = name.lower().endswith("s") and not name.lower().endswith("ss") and value.isdigit()
-    return is_count or _FILE.fullmatch(value) is not None or is_stand_in(value)
+    return is_count or bool(_FILE.fullmatch(value) or _SMALL_NUMBER_OR_VERSION.fullmatch(value)) or is_stand_in(value)
 
 
 def is_stand_in(value: str) -> bool:
@@ -118,7 +136,18 @@ def reads_as_words(value: str) -> bool:
     """Tell whether the value may be a sentence, or a code such as `min_length_8`, `tooShort` or `E101`."""
     if _SIGN_OF_A_SENTENCE.search(value):
         return True
-    return all(map(_is_part_of_a_code, re.split(r"[_./:!-]", value)))
+    # No code is written as `Summer-Sale`.
+    return not re.search(r"-[A-Z][a-z]", value) and all(map(_is_part_of_a_code, re.split(r"[_./:!=-]", value)))
+
+
+def may_be_a_name(value: str) -> bool:
+    """Tell whether an author may well write the value in a sentence, as with `dark-mode` or `id_ed25519`."""
+    return reads_as_words(value) or (len(value) < _SHORTEST_GENERATED and bool(_NAME_OF_A_THING.fullmatch(value)))
+
+
+def looks_random(value: str) -> bool:
+    """Tell whether the value looks like a made-up password or a generated key."""
+    return looks_generated(value) or (bool(_MIXED_CASE_AND_DIGITS.fullmatch(value)) and not reads_as_words(value))
 
 
 def looks_generated(value: str) -> bool:

@@ -65,8 +65,11 @@ def in_settings(search: Search, own_keys: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in own_keys.items():
         if key == "basic_auth" and isinstance(value, str):
             replaced[key] = _in_basic_auth(search, value, hides_stand_ins=True)
-        elif key == "roles" and isinstance(value, dict) and all(isinstance(keys, dict) for keys in value.values()):
-            replaced[key] = {role: in_settings(search, keys) for role, keys in value.items()}
+        elif key == "roles" and isinstance(value, dict):
+            replaced[key] = {
+                role: in_settings(search, keys) if isinstance(keys, dict) else search.data({role: keys})[role]
+                for role, keys in value.items()
+            }
         elif key == "command" and isinstance(value, str | list | tuple):
             replaced[key] = in_command(search, value)
         else:
@@ -98,6 +101,9 @@ def in_command(search: Search, command: str | Sequence[Any]) -> Any:
             word = flag + equals + _after_flag(search, flag, value)
         elif previous.startswith("-") and "=" not in previous and not word.startswith("-"):
             word = _after_flag(search, previous, word)
+        elif names.is_credential(previous) and names.looks_random(word):
+            # As in `git config github.token …`.
+            word = search.value(previous, word)
         replaced.append(search.text(word))
     if replaced == words:
         return command
@@ -119,13 +125,13 @@ def _after_flag(search: Search, flag: str, value: str) -> str:
     # `docker run -u 1000:1000` and `-u app:app` name a user and a group.
     if flag in _LOGIN_FLAGS and password and password != user and "${" not in user:
         return search.login(flag, value)
-    if names.is_credential(flag):
+    if names.is_credential(flag) or names.is_suspect(flag, value):
         return search.value(flag, value)
     return value
 
 
 def _in_query(search: Search, name: str, value: Any) -> Any:
-    if isinstance(value, str) and names.is_suspect(name) and names.looks_generated(value):
+    if isinstance(value, str) and names.is_suspect(name, value, in_request=True):
         return search.value(name, value)
     return value
 

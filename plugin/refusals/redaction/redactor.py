@@ -125,7 +125,7 @@ class Redactor:
                     # In a list of the environment, nothing shows where a value with spaces ends.
                     self._seek(f"{variable}={value}", Known(f"{variable}={HIDDEN}", ""))
                 elif value not in self._own:
-                    self._seek(value, Known(name, "" if names.reads_as_words(value) else name))
+                    self._seek(value, Known(name, "" if names.may_be_a_name(value) else name))
 
     def learn_call(self, call: Call) -> None:
         """Learn the credentials that a call sends."""
@@ -151,7 +151,7 @@ class Redactor:
                 self._met.add(form)
                 if names.can_be_sought(form):
                     # The name may mislead, as a cookie's does with `dark-mode`. Such words must not stop a build.
-                    self._seek(form, Known(HIDDEN, "" if names.reads_as_words(form) else credential.name))
+                    self._seek(form, Known(HIDDEN, "" if names.may_be_a_name(form) else credential.name))
                     is_any_sought = True
         return is_any_sought
 
@@ -288,8 +288,13 @@ class Redactor:
             message=self.text(finding.message),
             fix=self.text(finding.fix, rules={}),
             excerpt=self.text(without_secret_defaults(finding.excerpt), rules={}),
-            details=tuple((label, self.text(text)) for label, text in finding.details),
+            details=tuple((label, self._detail(text)) for label, text in finding.details),
         )
+
+    def _detail(self, text: str) -> str:
+        # As `expected` and `actual`, a value stands apart from its name.
+        redacted = self.text(text)
+        return HIDDEN if self._has_met(redacted.strip('"')) else redacted
 
     def report(self, report: Report) -> Report:
         """Redact every diagnostic of a report that is about to be shown."""

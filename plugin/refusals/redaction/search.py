@@ -19,7 +19,7 @@ from refusals.redaction import names
 # A text with a credential has one of these in it, in upper or lower case.
 _MARKS = (
     *names.NAME_PARTS,
-    *("?", "&", "@", "${env.", "eyj", "bearer", "sig", "session"),
+    *("?", "&", "@", "${env.", "eyj", "bearer", '"kty"'),
     *("-u ", "-u,", '-u"', "-u\n", "-user"),
 )
 
@@ -48,18 +48,35 @@ _VALUE_ATTRIBUTE = re.compile(r"""(?<=\svalue=["'])[^"']+""")
 _NAME_AND_SIGN = re.compile(
     r"""(?:%5B|(?<![\w-]))(?P<name>[\w-]++)(?P<sign>(?:\]|%5D)?(?:\[\d*\])?\\?["']? *+(?:=>?|:(?![-:])) *+| ++(?!-))"""
 )
-_QUOTED = re.compile(r"""(?P<quote>\\?["'])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\n]))*+)(?:(?P=quote)|$)""", re.M)
+_QUOTED = re.compile(
+    r"""(?P<quote>"{3}|'{3}|\\?["'])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\\\n]))*+)(?:(?P=quote)|$)""", re.M
+)
 _LIST_OF_QUOTED = re.compile(r"""\[(?:\s*+(?:"[^"\n]*+"|'[^'\n]*+')\s*+,?)++\s*+\]""")
 # It ends where the next parameter of a query or of a connection string starts.
 _BARE = re.compile(r"""(?:\$\{[^}]*+\}|\[redacted(?: \d+)?\]|(?![&;,][\w.%\[\];-]{1,99}=)[^\s"'`<>\\])++""")
+_ONE_WORD = re.compile(r"""["']?[^\s"'`<>\\&;,]{0,2000}""")
 _HEADER_VALUE = re.compile(r"""(?:\w+ (?=\S)|(?:[^\s;'"]++; )++)?""")
 _CODE_OR_DATA = re.compile(r"[(\[{=]|\$\(|[A-Za-z_.]++[(\[]")
+_IDENTIFIER = re.compile(r"[A-Za-z_][\w.]*")
+# What may stand before a name that starts its line, and after a value that ends it.
+_START_OF_LINE = re.compile(r"[ \t<>-]*(?:export )?")
+_END_OF_LINE = re.compile(r"""[ \t]++#|\r?$|["']""", re.M)
+# In a list of the environment, and in YAML, a value has any characters.
+_VALUE_OF_A_VARIABLE = re.compile(r"(?!\$\()\S++(?=\r?$)", re.M)
+_PHRASE = re.compile(r"[a-z][\w-]*+(?: [\w-]++)++(?=\r?$)", re.M)
+# A YAML key with no value on its line, and the lines under it.
+_YAML_BLOCK = re.compile(
+    r"^(?P<indent> *+)(?P<name>[\w-]++): *+(?:[|>][+-]?)?(?P<lines>(?:\r?\n(?P=indent)(?: |- )[^\r\n]*+)++)", re.M
+)
+_YAML_LINE = re.compile(r"""^(?P<lead> *+(?:- )?(?:(?P<name>[\w-]++):(?: ++|$))?["']?)(?P<value>[^\r\n"']*)""", re.M)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]++')
 
+_DEEPEST_INDENT = 60
 _JSON_TYPES = ("string", "integer", "number", "boolean", "object", "array")
 # A name and its value may be two members, as in {"name": "DB_PASSWORD", "value": "…"}.
 _MEMBERS_WITH_A_NAME = ("name", "key", "field", "path", "param", "loc")
 _MEMBERS_WITH_A_VALUE = ("value", "input", "rejectedValue")
+_PRIVATE_PARTS_OF_A_WEB_KEY = ("d", "p", "q", "dp", "dq", "qi", "k")
 
 
 class Source(enum.Enum):
@@ -119,8 +136,10 @@ class Search:
         label = _credential_named_by(members)
         replaced = {}
         for member, item in members.items():
-            if names.is_credential(str(member)):
+            if names.is_credential(str(member)) or (isinstance(item, str) and names.is_suspect(str(member), item)):
                 replaced[member] = self.data(item, str(member))
+            elif "kty" in members and member in _PRIVATE_PARTS_OF_A_WEB_KEY:
+                replaced[member] = self.data(item, "a private key")
             elif label and member in _MEMBERS_WITH_A_VALUE:
                 replaced[member] = self.data(item, label)
             elif outer_name and not names.describes_a_credential(str(member)):
@@ -142,7 +161,7 @@ class Search:
         is_sent_header = is_authorization and self._source is Source.SENT
         if not secret.strip() or (names.is_no_secret(name, secret) and not is_sent_header):
             return value
-        may_be_words = (may_be_words or self._source is Source.REFUSAL) and names.reads_as_words(secret)
+        may_be_words = may_be_words or (self._source is Source.REFUSAL and names.reads_as_words(secret))
         return prefix + self.replace(
             Credential(name, secret, prefix, _decoded(prefix, secret), may_be_words, is_nested)
         )
@@ -204,6 +223,8 @@ class Search:
         text = _LOGIN_IN_URL.sub(self._in_url, text)
         if "<" in text:
             text = "".join(self._xml_pieces(text))
+        if "\n " in text or "\n- " in text:
+            text = _YAML_BLOCK.sub(self._in_yaml_block, text)
         text = "".join(self._pieces_with_names(text))
         return _TOKEN.sub(self._in_token, text)
 
@@ -223,6 +244,22 @@ class Search:
         if names.reads_as_words(found[0]):
             return found[0]
         return self.replace(Credential("token", found[0]))
+
+    def _in_yaml_block(self, block: re.Match[str]) -> str:
+        def in_line(line: re.Match[str]) -> str:
+            if line["name"] and names.describes_a_credential(line["name"]):
+                return line[0]
+            return line["lead"] + self.value(block["name"], line["value"], is_nested=bool(line["name"]))
+
+        lines = block["lines"]
+        heading = block[0].removesuffix(lines)
+        if not names.is_credential(block["name"]):
+            # The lines may hold such a block themselves. Past this depth, they are no configuration.
+            is_shallow = len(block["indent"]) < _DEEPEST_INDENT
+            return heading + _YAML_BLOCK.sub(self._in_yaml_block, lines) if is_shallow else block[0]
+        if any(f" type: {kind}" in lines for kind in _JSON_TYPES):
+            return block[0]
+        return heading + _YAML_LINE.sub(in_line, lines)
 
     def _xml_pieces(self, text: str) -> Iterator[str]:
         pieces = _XML_PIECES.split(text)
@@ -265,11 +302,7 @@ class Search:
     def _pieces_with_names(self, text: str) -> Iterator[str]:
         position = 0
         for found in _NAME_AND_SIGN.finditer(text):
-            is_only_a_word = found["sign"].isspace() and not found["name"].startswith("--")
-            if found.start() < position or is_only_a_word:
-                continue
-            is_in_query = text[found.start() - 1 : found.start()] in ("?", "&")
-            if names.is_credential(found["name"]) or (is_in_query and names.is_suspect(found["name"])):
+            if found.start() >= position and may_be_in(f"_{found['name']}{text[found.start() - 1 : found.start()]}"):
                 end, replaced = self._after_sign(found)
                 yield text[position : found.end()] + replaced
                 position = end
@@ -278,40 +311,64 @@ class Search:
     def _after_sign(self, found: re.Match[str]) -> tuple[int, str]:
         """Return where the value after a name ends, and what takes its place."""
         text, name, start = found.string, found["name"], found.end()
+        lead = text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
+        # A word of a sentence, as in `the token abc`, is no more than a suspect name.
+        is_only_a_word = found["sign"].isspace() and not name.startswith("--")
+        if is_only_a_word or not names.is_credential(name):
+            value = _without_punctuation(_ONE_WORD.match(text, start)[0])  # type: ignore[index]  # It may be empty.
+            secret = value.lstrip("\"'")
+            is_named = names.is_credential(name) or not is_only_a_word
+            if not (is_named and names.is_suspect(name, secret, in_request=lead.endswith(("?", "&")))):
+                return start, ""
+            return start + len(value), value.removesuffix(secret) + self.value(name, secret)
 
         def in_quotes(quoted: re.Match[str]) -> str:
+            # As in `Unknown token: 'foo'`.
+            is_in_sentence = found["sign"] == ": " and lead.strip().isalpha() and self._source is not Source.SENT
+            may_be_words = is_in_sentence and names.reads_as_words(quoted["value"])
             closing = quoted.string[quoted.end("value") : quoted.end()]
-            return quoted["quote"] + self.value(name, quoted["value"]) + closing
+            return quoted["quote"] + self.value(name, quoted["value"], may_be_words=may_be_words) + closing
 
         quoted = _LIST_OF_QUOTED.match(text, start) or _QUOTED.match(text, start)
-        if quoted and names.is_credential(name):
+        if quoted:
             return quoted.end(), _QUOTED.sub(in_quotes, quoted[0])
+        value = self._bare_value(found, lead)
+        end = start + len(value)
+        return end, self.value(name, value, may_be_words=self._may_be_words(found, lead, value))
+
+    def _bare_value(self, found: re.Match[str], lead: str) -> str:
+        """Return the value that follows a credential's name with no quotation marks. It is empty for code or data."""
+        text, name, start = found.string, found["name"], found.end()
+        whole_line = None
+        if _START_OF_LINE.fullmatch(lead) and found["sign"] == "=" and name.isupper():
+            whole_line = _VALUE_OF_A_VARIABLE.match(text, start)
+        elif _START_OF_LINE.fullmatch(lead) and found["sign"] == ": " and self._source is Source.OUTPUT:
+            whole_line = _PHRASE.match(text, start)
+        if whole_line:
+            return whole_line[0]
         scheme = None
         if name.lower().endswith(("authorization", "cookie")) or text[start : start + 7].lower() == "bearer ":
             scheme = _HEADER_VALUE.match(text, start)
         bare = _BARE.match(text, scheme.end() if scheme else start)
-        if bare is None:
-            return start, ""
-        value = _without_punctuation(text[start : bare.end()])
-        end = start + len(value)
+        value = _without_punctuation(text[start : bare.end()]) if bare else ""
         code = _CODE_OR_DATA.match(value)
         if code and not value.startswith("[redacted") and names.reads_as_words(code[0].strip("([{=$")):
-            return start, ""
-        if not names.is_credential(name) and not names.looks_generated(value):
-            return start, ""
-        return end, self.value(name, value, may_be_words=self._may_be_words(found, end))
+            return ""
+        return value
 
-    def _may_be_words(self, found: re.Match[str], end: int) -> bool:
+    def _may_be_words(self, found: re.Match[str], lead: str, value: str) -> bool:
         """Tell whether a bare value may be prose or code, as in `password: too weak` and `login(token=token)`."""
-        text, sign = found.string, found["sign"]
-        lead = text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
-        if " " not in sign:
-            return self._source is not Source.SENT and lead.endswith(("(", ", "))
-        if sign.isspace():
-            return self._source is not Source.SENT
-        # A header, or a line of YAML.
-        is_whole_line = not lead.strip(" \t-<>") or "-" in found["name"] or lead.endswith(("'", '"'))
-        return "=" in sign or not is_whole_line or text[end : end + 1] not in ("", "\n", "\r", "'", '"')
+        sign = found["sign"]
+        word = value.rpartition(" ")[2]
+        is_code = bool(_IDENTIFIER.fullmatch(word)) and not names.looks_random(word)
+        if " " not in sign or sign.isspace():
+            is_in_source = sign.isspace() or lead.endswith(("(", ", ")) or (is_code and "." in word)
+            return self._source is not Source.SENT and is_in_source and names.reads_as_words(word)
+        starts_line = _START_OF_LINE.fullmatch(lead) or "-" in found["name"] or lead.endswith(("'", '"'))
+        if starts_line and _END_OF_LINE.match(found.string, found.end() + len(value)):
+            # A header or a line of a configuration, unless it is an assignment such as `token = other_token`.
+            return "=" in sign and is_code and names.reads_as_words(word)
+        return is_code or names.reads_as_words(word)
 
 
 def split_login(login: str) -> tuple[str, str]:

@@ -103,6 +103,11 @@ class _ModelRedactor:
         if isinstance(value, int) and len(str(value)) >= names.SHORTEST_SECRET:
             redacted = self.redactor.numbered_text(str(value), self._numbers)
             return value if redacted == str(value) else redacted
+        if isinstance(value, Step) and isinstance(value.run, str):
+            # Split first, so that `[redacted 2]` stays one word.
+            words = tuple(places.words_of(value.run))
+            step = self._value(structs.replace(value, run=words))
+            return structs.replace(step, run=value.run) if step.run == words else step
         if isinstance(value, Struct) and not isinstance(value, Location):
             # A role's name stays, as a mapping's keys do. With another name, a page would show the wrong credentials.
             model = self.fields(value, [field for field in value.__struct_fields__ if field != "role"])

@@ -1,6 +1,8 @@
 """A sandbox's own home folder, which keeps a tool away from the author's logins and settings."""
 
+import contextlib
 import os
+import shutil
 import site
 import sys
 from collections.abc import Mapping
@@ -16,12 +18,16 @@ _GIT_IDENTITY = b"[user]\n\tname = Example\n\temail = git@example.org\n"
 
 
 def create_home(home: Path) -> None:
-    """Make the folder, with an identity for git. Raises `Problem`."""
+    """Make the folder, with an identity for git and a copy of npm's settings. Raises `Problem`."""
     try:
         home.mkdir()
         (home / ".gitconfig").write_bytes(_GIT_IDENTITY)
     except OSError as failure:
         raise temporary_folder_problem(failure) from None
+    # It may name the registry that `npx` needs. `npm login` writes it, so the real one would not be safe.
+    npm_settings = os.environ.get("npm_config_userconfig") or os.environ.get("NPM_CONFIG_USERCONFIG")  # noqa: SIM112
+    with contextlib.suppress(OSError):
+        shutil.copy(npm_settings or os.path.expanduser("~/.npmrc"), home / ".npmrc")
 
 
 def remove_home(home: Path) -> None:
@@ -29,6 +35,7 @@ def remove_home(home: Path) -> None:
     try:
         # Most tools add nothing, and this is far quicker.
         os.unlink(home / ".gitconfig")
+        (home / ".npmrc").unlink(missing_ok=True)
         os.rmdir(home)
     except OSError:
         remove_tree(str(home))
@@ -41,7 +48,12 @@ def home_variables(inherited: Mapping[str, str], sandbox_home: Path, chosen_home
     """
     real_home = from_system(os.path.expanduser("~"))
     if not chosen_home:
-        return _pointing_to(from_system(str(sandbox_home))) | _caches_and_toolchains(inherited, real_home)
+        own_npm_settings = dict.fromkeys(["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"])
+        return (
+            _pointing_to(from_system(str(sandbox_home)))
+            | own_npm_settings
+            | _caches_and_toolchains(inherited, real_home)
+        )
     if Path(chosen_home) in (Path(real_home), Path(inherited.get("HOME", real_home))):
         return {}
     return _pointing_to(chosen_home)
@@ -73,7 +85,6 @@ def _caches_and_toolchains(inherited: Mapping[str, str], real_home: str) -> dict
         "CARGO_HOME": ".cargo",
         "GOPATH": "go",
         "PYTHONUSERBASE": from_system(site.getuserbase()),
-        "npm_config_userconfig": ".npmrc",
     }
     if _ON_WINDOWS:
         # The caches of npm and Go are under LOCALAPPDATA, which stays as it is.

@@ -114,7 +114,7 @@ def _credentials_of(call: RecordedCall) -> Iterator[Credential]:
         yield from places.find(Search.text, text, Source.OUTPUT)
     # In recorded traffic, nobody has checked the values.
     for name, text in sent_values(call):
-        if names.is_suspect(name) and names.looks_generated(text):
+        if names.is_suspect(name, text, in_request=True):
             yield Credential(name, text)
 
 

@@ -7,6 +7,7 @@ fix:
     In a step, put the value in an environment variable and write `${env.NAME}`. Use single quotes, so that your shell
     does not expand it.
   - In `message`, write a placeholder such as `{key}`. From other words, take the value out.
+landed: No entry was written, and nothing was published.
 see: [refusal.unset_variable]
 examples:
   - title: In a step of `refusals new`
@@ -19,12 +20,12 @@ examples:
     files:
       catalog/refusals/no_login.yml: |
         title: The key is unknown
-        why: The key swordfish-4417 is not registered.
+        why: The key Sw0rdF1sh4417 is not registered.
         fix: Register the key.
         landed: nothing
-        before: git login --api-key swordfish-4417
-        after: git login --api-key swordfish-4417 --register
-    before: refusals check
+        before: git login --api-key Sw0rdF1sh4417
+        after: git login --api-key Sw0rdF1sh4417 --register
+    before: {run: refusals check, expect: {contains: holds the value of}}
     after:
       files:
         catalog/refusals/no_login.yml: |
@@ -32,5 +33,5 @@ examples:
           why: The key is not registered.
           fix: Register the key.
           landed: nothing
-          before: git login --api-key swordfish-4417
-          after: git login --api-key swordfish-4417 --register
+          before: git login --api-key Sw0rdF1sh4417
+          after: git login --api-key Sw0rdF1sh4417 --register
