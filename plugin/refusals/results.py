@@ -13,11 +13,16 @@ OUTCOMES: tuple[Outcome, ...] = ("passed", "failed", "broken", "skipped")
 
 
 class Exchange(Struct, frozen=True):
-    """The reply to one step, which is number `step` of its phase. A repeated step keeps its last reply."""
+    """The reply to one step, which is number `step` of its phase. A repeated step keeps its last reply.
+
+    `varies` has the places at which a second run got another reply, as `recordings.varying` writes them. It is None
+    in a live result for which no second run has passed.
+    """
 
     phase: Phase
     step: int
     reply: Reply
+    varies: tuple[str, ...] | None = None
 
 
 class ResultKey(NamedTuple):
@@ -55,6 +60,8 @@ class Result(Struct, frozen=True, kw_only=True):
     recorded: bool = False
     reveals_secret: bool = False
     seconds: float = 0.0
+    # A reading of `time.monotonic`.
+    ended: float = 0.0
 
     @property
     def key(self) -> ResultKey:

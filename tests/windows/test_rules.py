@@ -12,7 +12,7 @@ from kit import refusals, write
 from refusals.catalog import variables
 from refusals.executors import code_pages
 from refusals.executors.windows_programs import batch_command, find_program, without_repeated_names
-from refusals.recordings.volatile import same_data
+from refusals.recordings.varying import differences_in_data
 from refusals.redaction import Redactor
 from refusals.verify import environment
 from refusals.verify.scope import path_spellings
@@ -141,10 +141,10 @@ def test_a_windows_path_is_recorded_as_a_linux_one_is():
     path = r"C:\Users\Zoë\1\my notes\a.txt"
     recorded = "${tmp}/my notes/a.txt"
     for write_path in (str, repr, json.dumps):
-        assert same_data(redactor.text(write_path(path) + "\r\n"), write_path(recorded) + "\n")
+        assert not differences_in_data(redactor.text(write_path(path) + "\r\n"), write_path(recorded) + "\n")
     assert redactor.text("file:///c:/Users/Zoë/1/a") == "file://${tmp}/a"
-    assert not same_data(recorded, r"${tmp}\my notes\b.txt")
-    assert not same_data("use a/b", r"use a\b")
+    assert differences_in_data(recorded, r"${tmp}\my notes\b.txt")
+    assert differences_in_data("use a/b", r"use a\b")
     assert path_spellings("/home/a\\b") == ["/home/a\\b"]
 
 

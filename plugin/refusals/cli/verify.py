@@ -14,13 +14,14 @@ from refusals.diagnostics import has_errors, visible
 from refusals.files import locked
 from refusals.lint.run import apply_ignore_lists
 from refusals.redaction import exposed_secrets
-from refusals.results import Report
+from refusals.results import Report, Result
 from refusals.verify import cases
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import sigterm_as_exit
 from refusals.verify.recorded import JudgedRecordings
 from refusals.verify.revealing import learn_secrets, revealing_cases, usable_executors
 from refusals.verify.run import verify
+from refusals.verify.second_run import with_what_varies
 
 _MAX_SKIPS_SHOWN = 20
 _SHARD = re.compile(r"(?P<number>\d{1,9})/(?P<total>\d{1,9})")
@@ -83,19 +84,24 @@ def command(
             rest = revealing_cases(catalog, redactor, executors, besides=in_shard, with_unrecorded=record)
             learn_secrets(catalog, rest, redactor, jobs)
 
+    def run_again(wanted: list[cases.Case]) -> Sequence[Result]:
+        return verify(catalog, wanted, jobs, redactor=redactor).results
+
     if record:
         learn_from_the_rest()
     with progress_bar(len(in_shard)) as progress:
         report = verify(catalog, in_shard, jobs, progress, redactor=redactor)
         report = apply_ignore_lists(catalog, report)
+        is_wanted = recordings.would_store if record else recordings.differs
+        results = with_what_varies(catalog, report.results, is_wanted, run_again)
     findings += report.findings
     changed_files = None
     if record:
         # The files are read again, because another run may have recorded since.
         with sigterm_as_exit(), locked(catalog.folder):
-            changed_files = JudgedRecordings(catalog, entries, redactor).record(report.results)
+            changed_files = JudgedRecordings(catalog, entries, redactor).record(results)
     else:
-        findings += recordings.findings(report.results)
+        findings += recordings.findings(results)
         # Only a diagnostic's details show a reply.
         if any(finding.details for finding in findings):
             learn_from_the_rest()

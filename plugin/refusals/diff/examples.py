@@ -10,7 +10,7 @@ from refusals.diff.comparable import Label, as_one_text, differing, notes_of, pa
 from refusals.diff.markdown import normalized
 from refusals.diff.pairing import Pair, pair_up
 from refusals.diff.sides import RecordedRun
-from refusals.recordings.comparison import mask_saved_values
+from refusals.recordings.comparison import changed_places
 from refusals.recordings.hidden_values import hidden_like
 from refusals.results import Exchange
 
@@ -125,20 +125,24 @@ def reply_changes(old: Sequence[RecordedRun], new: Sequence[RecordedRun], entry:
 def _changes_within_run(old: RecordedRun | None, new: RecordedRun, entry: Entry) -> Iterator[Change]:
     for exchange in new.result.exchanges:
         what = f"recorded reply to {exchange.phase}"
-        earlier = _earlier_reply(old, exchange)
+        earlier = _earlier_exchange(old, exchange)
         if old is None or earlier is None:
             # Of a new recording, only the refusal itself is worth a reader's time.
             if exchange.phase == "before":
                 text = reply_text(exchange.reply)
                 yield Change(ChangeKind.ADDED, entry.id, what, new=text, name=new.title, where=entry.where)
             continue
-        first_what = f"recorded first reply to {exchange.phase}"
-        yield from _changed_reply(first_what, earlier.first_reply, exchange.reply.first_reply, old, new, entry)
-        yield from _changed_reply(what, earlier, exchange.reply, old, new, entry)
+        places = changed_places(earlier, exchange, old.result.saved, new.result.saved)
+        parts = {place.partition("/")[0] for place in places}
+        if "first_reply" in parts:
+            first_what = f"recorded first reply to {exchange.phase}"
+            yield from _changed_reply(first_what, earlier.reply.first_reply, exchange.reply.first_reply, new, entry)
+        if parts - {"first_reply"}:
+            yield from _changed_reply(what, earlier.reply, exchange.reply, new, entry)
 
 
 def _changed_reply(
-    what: str, old_reply: Reply | None, new_reply: Reply | None, old: RecordedRun, new: RecordedRun, entry: Entry
+    what: str, old_reply: Reply | None, new_reply: Reply | None, new: RecordedRun, entry: Entry
 ) -> Iterator[Change]:
     """Yield the change between two replies, if there is one. A call that starts no job has None as its first reply."""
     old_text = reply_text(old_reply) if old_reply else ""
@@ -146,15 +150,14 @@ def _changed_reply(
     # A value that one side hides is no change, and must not be shown from the other.
     old_text = hidden_like(old_text, new_text)
     new_text = hidden_like(new_text, old_text)
-    old_masked, new_masked = mask_saved_values([old_text, new_text], old.result.saved, new.result.saved)
-    if old_masked != new_masked:
+    if old_text != new_text:
         yield Change(ChangeKind.REWORDED, entry.id, what, old_text, new_text, name=new.title, where=entry.where)
 
 
-def _earlier_reply(run: RecordedRun | None, exchange: Exchange) -> Reply | None:
+def _earlier_exchange(run: RecordedRun | None, exchange: Exchange) -> Exchange | None:
     if run is None:
         return None
     for earlier in reversed(run.result.exchanges):
         if earlier.phase == exchange.phase and earlier.step == exchange.step:
-            return earlier.reply
+            return earlier
     return None

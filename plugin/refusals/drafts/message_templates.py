@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from refusals.catalog import messages
+from refusals.recordings.varying import WORD, elapsed_times
 from refusals.redaction import Redactor, places
 from refusals.redaction.search import Search, Source
 
@@ -14,12 +15,6 @@ UNNAMED = "value"
 # The placeholder for the name of an argument, and not for its value.
 ARGUMENT_NAME = "argument"
 
-# Text that differs from run to run, by the name of its placeholder.
-_VOLATILE = {
-    "id": r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{12,}\b",
-    "time": r"\b(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?",
-    "address": r"\b0x[0-9a-f]{8,}\b",
-}
 _STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
 _OPENING_QUOTES = "\"'`\u2018\u201c"
 # What an SDK or a convention puts before every refusal.
@@ -49,15 +44,17 @@ class _Span(NamedTuple):
 def make_template(message: str, values: Iterable[NamedValue], redactor: Redactor) -> str:
     """Put a placeholder in the message wherever something varies.
 
-    That is each of `values`, ids, times, addresses, and all that `redactor` would hide. Of two values with the same
-    text, the first gives the name.
+    That is each of `values`, elapsed times, and all that `redactor` would hide. Of two values with the same text, the
+    first gives the name. What else varies, only a second run can show.
     """
     spans = []
     for name, text in values:
         for found in _occurrences(text, message, is_argument_name=name == ARGUMENT_NAME):
             spans.append(_Span(found.start(), found.end(), name))
-    for name, pattern in _VOLATILE.items():
-        spans.extend(_spans_matching(pattern, message, name))
+    words = WORD.findall(message)
+    ends = list(accumulate(map(len, words)))
+    for index in elapsed_times(words):
+        spans.append(_Span(ends[index] - len(words[index].lstrip()), ends[index], "time"))
     spans.extend(_redacted_spans(message, redactor))
     return _replace_spans(message, _join_overlapping(spans))
 

@@ -1,5 +1,6 @@
 """Drafts an entry from what a wrong call really gets back. This is the work of `refusals new`."""
 
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
 from refusals.verify.replies import exchange_details
 from refusals.verify.revealing import learn_secrets, revealing_cases, usable_executors
+from refusals.verify.second_run import wait_for_second_run
 from refusals.verify.steps import hint_for_broken, run_example_setup
 
 
@@ -109,6 +111,8 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
     # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
     (example,) = make_draft(catalog, name, heading | steps).entry.examples
     observed = _run_before(pool, example, config)
+    wait_for_second_run(time.monotonic())
+    observed = observed.with_what_varies(_run_before(pool, example, config))
     steps = without_secrets(catalog, steps, observed.reply)
 
     def draft_for(refusal: ObservedRefusal) -> Draft:
@@ -123,13 +127,7 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
         safer = refusal.without_secrets(pool.redactor)
         return draft if safer == refusal else draft_for(safer)
 
-    try:
-        draft = draft_for(observed)
-    except Problem as problem:
-        if problem.findings[0].code != "wrong_words":
-            raise
-        # Something in the words differs from run to run, and a second run shows what.
-        draft = draft_for(observed.merged_with(_run_before(pool, example, config)))
+    draft = draft_for(observed)
     _check_type_is_free(catalog, draft)
     return NewEntry(draft, _advice(catalog, config, observed, draft))
 

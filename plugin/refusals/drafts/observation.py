@@ -63,6 +63,13 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
         is_whole = self.is_whole_message and other.is_whole_message and fits_both
         return structs.replace(self, template=template, is_whole_message=is_whole)
 
+    def with_what_varies(self, second_run: "ObservedRefusal") -> "ObservedRefusal":
+        """Return this refusal with a placeholder wherever a second run of its call got other words or headers."""
+        headers = {}
+        for name, template in self.headers.items():
+            headers[name] = merge_templates(template, second_run.headers.get(name, template))
+        return structs.replace(self.merged_with(second_run), headers=headers)
+
 
 class ReplySource(Protocol):
     """What is known about where a reply came from. A `Session` is one."""

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from refusals.catalog import messages
 from refusals.drafts.message_templates import UNNAMED, join_template, unused_placeholder, without_generic_prefix
+from refusals.recordings.varying import WORD
 
 _MAX_WORDS = 400
 _WORD_WITH_LEADING_SPACE = re.compile(r"\s*\S+")
+_WORD_OR_PLACEHOLDER = re.compile(rf"\s*\{{+\w+\}}+|{WORD.pattern}")
 _PLACEHOLDER = re.compile(r"\{\w+\}")
 _UNNAMED_PLACEHOLDER = re.compile(rf"{UNNAMED}\d*")
 # Spaces and punctuation, up to a word or the brace of a placeholder. The second is for text that is read backwards.
@@ -54,19 +56,15 @@ def merge_templates(first: str, second: str) -> str:
     return _renumber_unnamed(merged)
 
 
-def _words(template: str) -> list[str]:
-    return _WORD_WITH_LEADING_SPACE.findall(template)[:_MAX_WORDS]
-
-
 def _comparable_words(template: str) -> list[str]:
     literals, _ = messages.split(without_generic_prefix(template))
-    return _words("{}".join(literals))
+    return _WORD_WITH_LEADING_SPACE.findall("{}".join(literals))[:_MAX_WORDS]
 
 
 def _align(first: str, second: str) -> Iterator[_AlignedText]:
     """Yield each word that both templates have, and each run of words in which they differ."""
-    first_words = _words(first)
-    second_words = _words(second)
+    first_words = _WORD_OR_PLACEHOLDER.findall(first)[:_MAX_WORDS]
+    second_words = _WORD_OR_PLACEHOLDER.findall(second)[:_MAX_WORDS]
     matcher = SequenceMatcher(None, first_words, second_words, autojunk=False)
     for tag, first_start, first_end, second_start, second_end in matcher.get_opcodes():
         words = first_words[first_start:first_end]

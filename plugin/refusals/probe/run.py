@@ -1,5 +1,6 @@
 """Runs the trials of a probe, and reports what they show."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from refusals.verify.own_servers import require_own_server
 from refusals.verify.parallel import in_parallel
 from refusals.verify.pool import SessionPool
 from refusals.verify.process_state import open_pool
+from refusals.verify.second_run import wait_for_second_run
 
 
 class ProbeResult(NamedTuple):
@@ -51,7 +53,7 @@ def run_probe(
     entries_written = 0
     with open_pool(_with_new_sandboxes(catalog), require_own_server, redactor) as pool:
         defects, findings = _run_trials(pool, trials, jobs, after_trial)
-        groups = group_defects(without_ignored(defects, ignore))
+        groups = group_defects(_with_what_varies(pool, list(without_ignored(defects, ignore)), jobs))
         unfinished = _finish_entries(pool, groups, write=write)
         for group in groups:
             finding = finding_for(group)
@@ -108,6 +110,24 @@ def _run_trials(
     for index in sorted(defects_by_trial):
         defects.extend(defects_by_trial[index])
     return defects, findings
+
+
+def _with_what_varies(pool: SessionPool, defects: list[TrialDefect], jobs: int | None) -> list[TrialDefect]:
+    """Run one trial again for each wording, so that an id or a time does not make one refusal look like many."""
+    trials = {found.defect.refusal.template: found.trial for found in defects if found.defect.refusal}
+    if not trials:
+        return defects
+    wait_for_second_run(time.monotonic())
+    second_run, _ = _run_trials(pool, list(trials.values()), jobs, after_trial=lambda: None)
+    refusals = {id(found.trial): found.defect.refusal for found in second_run if found.defect.refusal}
+    merged = []
+    for found in defects:
+        refusal = found.defect.refusal
+        if refusal and (again := refusals.get(id(trials[refusal.template]))):
+            defect = structs.replace(found.defect, refusal=refusal.with_what_varies(again))
+            found = structs.replace(found, defect=defect)
+        merged.append(found)
+    return merged
 
 
 def _with_new_sandboxes(catalog: CatalogModel) -> CatalogModel:

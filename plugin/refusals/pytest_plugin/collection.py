@@ -22,6 +22,7 @@ from refusals.verify.process_state import sigterm_raises, silenced_output
 from refusals.verify.recorded import JudgedRecordings
 from refusals.verify.revealing import revealing_cases, usable_executors
 from refusals.verify.run import run_case
+from refusals.verify.second_run import with_what_varies
 
 _NOT_A_WORD = re.compile(r"\W+")
 _MAX_TITLE_LENGTH = 60
@@ -81,21 +82,12 @@ class CatalogPlugin:
 
     def pytest_sessionfinish(self) -> None:
         """Stop all that the examples started."""
-        if self._pool is not None:
-            with self._signal_handling, silenced_output():
-                self._pool.close()
+        self._close_pool()
 
     def run_example(self, case: Case) -> None:
         """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
-        if self._pool is None:
-            self._pool = SessionPool(
-                self._catalog, shared_between_processes=self._is_xdist_worker, redactor=self._redactor
-            )
-            if any(config.start or config.services for config in self._catalog.settings.executors.values()):
-                # Otherwise pytest would end before its servers. It takes `SystemExit` for a failure of one test.
-                self._signal_handling.enter_context(sigterm_raises(KeyboardInterrupt("SIGTERM")))
         recordings = JudgedRecordings(self._catalog, [case.entry], self._redactor)
-        results = self._run(case, self._pool)
+        results = with_what_varies(self._catalog, self._run(case), recordings.differs, self._run_on_new_tools)
         findings = [finding for result in results for finding in result.findings if finding.severity == "error"]
         findings = findings or list(recordings.findings(results))
         if any(finding.details for finding in findings):
@@ -104,7 +96,7 @@ class CatalogPlugin:
             for other in revealing_cases(
                 self._catalog, self._redactor, executors, besides=self._cases_run, with_unrecorded=False
             ):
-                self._run(other, self._pool)
+                self._run(other)
         errors = self._errors_in(findings)
         if errors:
             # Several executors may fail in the same way.
@@ -112,10 +104,27 @@ class CatalogPlugin:
         for finding in findings:
             warnings.warn(as_text(self._redactor.finding(finding)), stacklevel=1)
 
-    def _run(self, case: Case, pool: SessionPool) -> list[RedactedResult]:
+    def _run(self, case: Case) -> list[RedactedResult]:
+        if self._pool is None:
+            self._pool = SessionPool(
+                self._catalog, shared_between_processes=self._is_xdist_worker, redactor=self._redactor
+            )
+            if any(config.start or config.services for config in self._catalog.settings.executors.values()):
+                # Otherwise pytest would end before its servers. It takes `SystemExit` for a failure of one test.
+                self._signal_handling.enter_context(sigterm_raises(KeyboardInterrupt("SIGTERM")))
         self._cases_run.append(case)
-        with self._lock_for(case, pool), silenced_output():
-            return run_case(pool, case)
+        with self._lock_for(case, self._pool), silenced_output():
+            return run_case(self._pool, case)
+
+    def _run_on_new_tools(self, cases: list[Case]) -> list[RedactedResult]:
+        self._close_pool()
+        return [result for case in cases for result in self._run(case)]
+
+    def _close_pool(self) -> None:
+        if self._pool is not None:
+            with self._signal_handling, silenced_output():
+                self._pool.close()
+            self._pool = None
 
     def _errors_in(self, findings: Iterable[Finding]) -> list[Finding]:
         return [self._redactor.finding(finding) for finding in findings if finding.severity == "error"]

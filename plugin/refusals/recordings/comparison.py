@@ -1,39 +1,97 @@
-"""Compares the replies of two runs, ignoring what changes on every run: saved values, times, UUIDs and durations."""
+"""Compares the replies of two runs, apart from what varies and from values that are saved or hidden."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import structs
 
 from refusals import binary_replies
 from refusals.calls import Reply, all_replies
 from refusals.diagnostics import Details
 from refusals.json_values import to_json, to_text
-from refusals.recordings import volatile
 from refusals.recordings.hidden_values import count_hidden, hidden_like
-from refusals.results import Result
+from refusals.recordings.varying import Place, differences_in_data, reply_data, unexplained
+from refusals.results import Exchange, Result
 
 _MASK = "\0"
 # A shorter value, such as the id 1, is masked only as a whole word.
 _SHORTEST_INSIDE_A_WORD = 8
 
 
-def first_difference(recorded: Result, live: Result) -> Details:
-    """Return the first part of a reply that differs, as a diagnostic shows it. It is empty if there is none."""
-    recorded_count = len(_replies(recorded))
-    live_count = len(_replies(live))
-    if recorded_count != live_count:
-        return ("recorded", f"{recorded_count} replies"), ("now", f"{live_count} replies")
-    summaries = [reply.binary for reply in _replies(live) if reply.binary]
-    for old, new in zip(_reply_parts(recorded), _reply_parts(live), strict=True):
-        if new in summaries and isinstance(old, str) and binary_replies.is_stored_in_full(old):
-            continue
-        if same_but_for_volatile_values(old, new, recorded.saved, live.saved):
-            continue
-        old = hidden_like(old, new)
-        new = hidden_like(new, old)
-        if not same_but_for_volatile_values(old, new, recorded.saved, live.saved):
-            return ("recorded", to_text(old)), ("now", to_text(new))
-    return ()
+class Difference(NamedTuple):
+    """What a diagnostic shows of a changed reply. `exchange` is the live one, or None if the steps are others."""
+
+    exchange: Exchange | None
+    details: Details
+
+
+def first_difference(recorded: Result, live: Result) -> Difference | None:
+    """Return the first reply that has changed, if there is one."""
+    if len(recorded.exchanges) != len(live.exchanges):
+        counts = [f"{len(result.exchanges)} replies" for result in (recorded, live)]
+        return Difference(None, (("recorded", counts[0]), ("now", counts[1])))
+    for old, new in zip(recorded.exchanges, live.exchanges, strict=True):
+        places = changed_places(old, new, recorded.saved, live.saved)
+        if places:
+            return Difference(new, _details(old.reply, new.reply, places))
+    return None
+
+
+def _details(old: Reply, new: Reply, places: set[Place]) -> Details:
+    parts = {place.partition("/")[0] for place in places}
+    if "first_reply" in parts and old.first_reply and new.first_reply:
+        inner = {place.removeprefix("first_reply/") for place in places if place.startswith("first_reply/")}
+        return _details(old.first_reply, new.first_reply, inner)
+    shown: tuple[Any, Any] = (old.text, new.text)
+    if parts == {"first_reply"}:
+        shown = (f"{len(all_replies(old))} replies", f"{len(all_replies(new))} replies")
+    elif parts == {"status"}:
+        shown = (f"status {old.status}", f"status {new.status}")
+    elif parts <= {"headers", "status"}:
+        shown = (old.headers, new.headers)
+    elif "text" not in parts and reply_data(new)["text"] == new.text:
+        # The JSON is not the text, as with MCP's structured content.
+        shown = (old.json, new.json)
+    recorded, now = _hidden_alike(*shown)
+    return ("recorded", to_text(recorded)), ("now", to_text(now))
+
+
+def changed_places(
+    old: Exchange, new: Exchange, old_saved: Mapping[str, Any], new_saved: Mapping[str, Any]
+) -> set[Place]:
+    """Return the places at which the replies to one step differ, and which neither run knows to vary."""
+    if new.reply.binary and binary_replies.is_stored_in_full(old.reply.text):
+        old = structs.replace(old, reply=structs.replace(old.reply, text=new.reply.text))
+    varying = (*(old.varies or ()), *(new.varies or ()))
+    old_data, new_data = reply_data(old.reply), reply_data(new.reply)
+    if not differences_in_data(old_data, new_data):
+        return set()
+    return changes_in_data(*_hidden_alike(old_data, new_data), varying, old_saved, new_saved)
+
+
+def _hidden_alike(first: Any, second: Any) -> tuple[Any, Any]:
+    first = hidden_like(first, second)
+    return first, hidden_like(second, first)
+
+
+def changes_in_data(
+    first: Any,
+    second: Any,
+    varying: Collection[Place],
+    first_saved: Mapping[str, Any],
+    second_saved: Mapping[str, Any],
+) -> set[Place]:
+    """Return the places at which JSON data from two runs differs, apart from saved values and what is `varying`."""
+    changes: set[Place] = set()
+    masked = [_mask_saved_values(data, first_saved, second_saved) for data in (first, second)]
+    for one, other in ((first, second), masked):
+        # Words are counted in the first of two lines, and `varying` may have been found from either.
+        for pair in ((one, other), (other, one)):
+            changes = unexplained(differences_in_data(*pair), varying)
+            if not changes:
+                return changes
+    return changes
 
 
 def shows_a_secret(recorded: Result, live: Result) -> bool:
@@ -49,28 +107,13 @@ def may_reveal_a_secret(result: Result, other_names: Collection[str] = ()) -> bo
     return result.reveals_secret or count_hidden([*_reply_parts(result), *saved]) > 0
 
 
-def _replies(result: Result) -> list[Reply]:
-    replies: list[Reply] = []
-    for exchange in result.exchanges:
-        replies += all_replies(exchange.reply)
-    return replies
-
-
 def _reply_parts(result: Result) -> Iterator[Any]:
-    for reply in _replies(result):
-        yield from (reply.text, reply.json, reply.headers, f"status {reply.status}")
+    for exchange in result.exchanges:
+        for reply in all_replies(exchange.reply):
+            yield from (reply.text, reply.json, reply.headers)
 
 
-def same_but_for_volatile_values(
-    first: Any, second: Any, first_saved: Mapping[str, Any], second_saved: Mapping[str, Any]
-) -> bool:
-    """Tell whether JSON data from two runs is the same, apart from the values that change on every run."""
-    if volatile.same_data(first, second):
-        return True
-    return volatile.same_data(*mask_saved_values([first, second], first_saved, second_saved))
-
-
-def mask_saved_values(value: Any, first_saved: Mapping[str, Any], second_saved: Mapping[str, Any]) -> Any:
+def _mask_saved_values(value: Any, first_saved: Mapping[str, Any], second_saved: Mapping[str, Any]) -> Any:
     """Return JSON data with the same mask in place of every value that two runs saved differently."""
     texts = set(_differing_texts(dict(first_saved), dict(second_saved)))
     if not texts:

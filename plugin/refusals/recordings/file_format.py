@@ -55,6 +55,8 @@ class StoredReply(Struct, omit_defaults=True):
     newline: bool = False
     # The reply that accepted a job, where this is the job's last one.
     first_reply: "StoredReply | None" = None
+    # The places at which a second run got another reply.
+    varies: list[str] = []
 
 
 class StoredRun(Struct, omit_defaults=True, kw_only=True):
@@ -108,7 +110,7 @@ def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> R
         executor=run.executor,
         outcome="passed",
         checked=tuple(run.checked.split()),
-        exchanges=tuple(Exchange(stored.phase, stored.step, _to_reply(stored)) for stored in run.replies),
+        exchanges=tuple(map(_to_exchange, run.replies)),
         saved=run.saved,
         version=run.version,
         recorded=True,
@@ -128,6 +130,7 @@ def _to_stored_reply(exchange: Exchange) -> StoredReply:
     assert reply.outcome != "broken"
     stored = StoredReply(exchange.phase, reply.outcome, exchange.step, reply.channel, reply.status, reply.headers)
     stored.json = reply.json
+    stored.varies = list(exchange.varies or ())
     if reply.first_reply:
         # It was answered, whatever an executor calls a 303.
         accepted = msgspec.structs.replace(reply.first_reply, outcome="ok")
@@ -158,6 +161,10 @@ def _layout_of(reply: Reply) -> Layout | None:
 
 def _laid_out(data: Any, layout: Layout) -> str:
     return to_json(data, **_LAYOUTS[layout])
+
+
+def _to_exchange(stored: StoredReply) -> Exchange:
+    return Exchange(stored.phase, stored.step, _to_reply(stored), tuple(stored.varies) or None)
 
 
 def _to_reply(stored: StoredReply) -> Reply:

@@ -5,11 +5,12 @@ So where one reply has `[redacted]` or a variable's name, the other may have any
 """
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from refusals.catalog.variables import BUILT_IN, PORT
 from refusals.json_values import to_text
-from refusals.recordings import volatile
+from refusals.recordings.varying import WORD
 
 _HIDDEN_VALUE = re.compile(rf"\[redacted\]|\$\{{(?!(?:{'|'.join(BUILT_IN)}|{PORT.pattern}|base_url)\}})[\w.-]+\}}")
 _BETWEEN_WORDS = re.compile(r'([\s"]+)')
@@ -28,7 +29,9 @@ def hidden_like(value: Any, model: Any) -> Any:
     if not isinstance(model, str) or not _HIDDEN_VALUE.search(model):
         return value
     if isinstance(value, str):
-        return _text_hidden_like(value, model)
+        value = _text_hidden_like(value, model, _BETWEEN_WORDS.split)
+        # Smaller words find a value that stands next to one that varies, as in a URL's query.
+        return _text_hidden_like(value, model, WORD.findall)
     if type(value) is int and _hides(model, str(value)):
         return model
     return value
@@ -39,9 +42,9 @@ def count_hidden(value: Any) -> int:
     return len(_HIDDEN_VALUE.findall(to_text(value)))
 
 
-def _text_hidden_like(text: str, model: str) -> str:
-    words = _BETWEEN_WORDS.split(text)
-    model_words = _BETWEEN_WORDS.split(model)
+def _text_hidden_like(text: str, model: str, split: Callable[[str], list[str]]) -> str:
+    words = split(text)
+    model_words = split(model)
     if len(words) != len(model_words):
         return text
     for index, model_word in enumerate(model_words):
@@ -54,8 +57,7 @@ def _hides(model_word: str, word: str) -> bool:
     """Tell whether `word` is `model_word` with a value in place of each name."""
     if count_hidden(model_word) == 0 or count_hidden(word) > count_hidden(model_word):
         return False
-    first, *others = _HIDDEN_VALUE.split(volatile.with_kinds(model_word))
-    word = volatile.with_kinds(word)
+    first, *others = _HIDDEN_VALUE.split(model_word)
     if not word.startswith(first):
         return False
     position = len(first)

@@ -18,11 +18,11 @@ from refusals.diagnostics import Finding, Location, Problem, warning
 from refusals.file_cache import FileCache
 from refusals.files import shown_path, unwritable
 from refusals.recordings import file_format
-from refusals.recordings.comparison import first_difference, may_reveal_a_secret, shows_a_secret
+from refusals.recordings.comparison import Difference, first_difference, may_reveal_a_secret, shows_a_secret
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
 from refusals.recordings.first_release import without_runtime_changes
-from refusals.results import RedactedResult, Result, ResultKey
+from refusals.results import Exchange, RedactedResult, Result, ResultKey
 
 _RECORD_FIX = "run `refusals verify --record`, and commit the result."
 _DELETE_FIX = "delete this file."
@@ -126,6 +126,18 @@ class Recordings(abc.ABC):
             yield warning("recording_orphaned", Location(shown_path(path)), message, _DELETE_FIX)
         for result in live:
             yield from self._check_against(result)
+
+    def differs(self, live: Result) -> bool:
+        """Tell whether a live result has a current recording, with replies that differ as far as is known."""
+        return self._difference(live) is not None
+
+    def would_store(self, live: Result) -> bool:
+        """Tell whether `record` would store the replies of a passed result, as far as is known."""
+        entry = self.catalog.entries[live.entry]
+        slot = next(slot for slot in self.slots(entry) if slot[:2] == (live.index, live.executor))
+        stored = self._stored_run(entry, slot)
+        recorded = self.current.get(live.key)
+        return stored is None or _is_news(live, recorded) or self._without_secrets(entry, stored, recorded) != stored
 
     def record(self, results: Sequence[RedactedResult]) -> int:
         """Store the examples that passed, and mark those that failed. Return how many files changed.
@@ -236,18 +248,36 @@ class Recordings(abc.ABC):
             message = f"{entry.id}, or its executor, has changed since this was recorded"
             yield warning("recording_stale", Location(shown_path(self.path(entry))), message, _RECORD_FIX)
 
-    def _check_against(self, live: Result) -> Iterator[Finding]:
+    def _difference(self, live: Result) -> Difference | None:
         recorded = self.current.get(live.key)
         if recorded is None or live.outcome != "passed":
+            return None
+        difference = first_difference(recorded, live)
+        if difference and live.key in self._from_first_release:
+            return first_difference(*without_runtime_changes(recorded, live, self.catalog))
+        return difference
+
+    def _check_against(self, live: Result) -> Iterator[Finding]:
+        difference = self._difference(live)
+        if difference is None:
             return
-        details = first_difference(recorded, live)
-        if details and live.key in self._from_first_release:
-            details = first_difference(*without_runtime_changes(recorded, live, self.catalog))
-        if details:
-            where = self.catalog.entries[live.entry].examples[live.index or 0].where
-            fix = f"if the change is meant, {_RECORD_FIX} If a value differs on every run, `save` or `redact` it."
-            message = f'"{live.executor}" no longer answers as recorded'
-            yield warning("recording_differs", where, message, fix, details)
+        exchange, details = difference
+        if exchange and exchange.varies is None:
+            details = (*details, ("second run", "failed, so it could not show what varies"))
+        fix = f"if the change is meant, {_RECORD_FIX} If a value changes by itself, `save` or `redact` it."
+        message = f'"{live.executor}" no longer answers as recorded'
+        yield warning("recording_differs", self._where_sent(live, exchange), message, fix, details)
+
+    def _where_sent(self, live: Result, exchange: Exchange | None) -> Location:
+        """Return the place of the step that got this reply, or else that of its example."""
+        example = self.catalog.entries[live.entry].examples[live.index or 0]
+        if exchange is None:
+            return example.where
+        readback = example.readback or self.catalog.settings.executors[live.executor or ""].readback
+        steps = {"before": [example.before], "readback": [readback], "after": example.after, "calls": example.calls}
+        step = steps[exchange.phase][exchange.step]
+        assert step
+        return step.where
 
     def _orphans(self) -> list[Path]:
         """Return the files that belong to no entry. They are looked for only when all entries are."""
@@ -273,7 +303,7 @@ class Recordings(abc.ABC):
             as_stored = self._stored_run(entry, slot)
             old_run = as_stored and self._without_secrets(entry, as_stored, self.current.get(key))
             has_failed = has_failed or key in failed
-            if live and (old_run != as_stored or _is_news(live, self.current.get(key))):
+            if live and self.would_store(live):
                 runs[slot.executor, slot.digest] = self._to_stored(live, slot)
             elif live and old_run and live.version != old_run.version:
                 runs[slot.executor, slot.digest] = structs.replace(old_run, version=live.version)
@@ -305,6 +335,9 @@ class Recordings(abc.ABC):
     def _to_stored(self, live: RedactedResult, slot: Slot) -> StoredRun:
         base_url = self.catalog.settings.base_url
         run = file_format.to_stored(live, slot.digest, base_url)
+        for reply in run.replies:
+            # A place has the names of members, and one may have become known as a secret.
+            reply.varies = [place for place in reply.varies if not self.redactor.replacements_in(place)]
         as_read_back = file_format.to_result(run, live.entry, slot.example_index, base_url)
         return structs.replace(run, judged_live=self.judged_live(as_read_back))
 
@@ -336,11 +369,18 @@ def _passed_on_every_executor(results: Sequence[RedactedResult]) -> dict[ResultK
     return {result.key: result for result in results if (result.entry, result.index) not in not_passed}
 
 
+def _has_varying_places(result: Result) -> bool:
+    return any(exchange.varies for exchange in result.exchanges)
+
+
 def _is_news(live: Result, recorded: Result | None) -> bool:
     """Tell whether the live result has other replies than the recording, hides more, or has proven other things."""
     if recorded is None or first_difference(recorded, live) or shows_a_secret(recorded, live):
         return True
     if may_reveal_a_secret(live) and not may_reveal_a_secret(recorded):
+        return True
+    # What varies is stored once.
+    if _has_varying_places(live) and not _has_varying_places(recorded):
         return True
     newly_proven = set(live.checked) - set(recorded.checked)
     # A run on one executor alone cannot compare it with the others, which is no reason to forget that they agreed.

@@ -1,11 +1,14 @@
 """Finds the places at which two replies differ. Those at which two runs of one example differ are what varies.
 
 A place is a path, such as `json/tasks/0/id`. Text is a list of lines, and `2:5` is the part of a line that has two
-words before it and five after it. Nothing here takes a value to vary because of how it looks.
+words before it and five after it. A word is divided in the same way, at its slashes. Recordings store places, so their
+form must not change.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import accumulate, takewhile
 from typing import Any
 
@@ -18,6 +21,9 @@ Place = str
 _LENGTH = "(length)"
 # Stands for the index of an item, in a list whose length differs.
 _ANY_ITEM = "*"
+_PART = re.compile(r"(\d{1,9}):(\d{1,9})")
+# Aligning takes quadratic time.
+_MAX_WORDS_TO_ALIGN = 1000
 
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -27,7 +33,7 @@ _ZONE = r"(?: ?(?:UTC|GMT)| [A-Z]{1,3}T\b)?(?: ?[+-]\d\d:?\d\d)?"
 # Two seconds change only its last digits, so the rest must belong to the same word.
 _DATE_TIME = rf"{_DAY}(?:(?:{_DATE})(?:[T_: ]|, | at ))?{_CLOCK}{_ZONE}(?: \d{{4}}\b)?"
 # All that a random id may hold is inside a word. Any other sign is a word of its own. A word has the spaces before it.
-_WORD = re.compile(rf"\s*(?:(?:{_DATE_TIME}|[\w+/\0-]|\.(?=\w)|\[redacted\]|\$\{{[\w.-]+\}})+|\S)|\s+")
+WORD = re.compile(rf"\s*(?:(?:{_DATE_TIME}|[\w+/\0-]|\.(?=\w)|\[redacted\]|\$\{{[\w.-]+\}})+|\S)|\s+")
 
 # A quick call takes the same 0 ms twice, so two runs cannot show that such a number varies.
 _ELAPSED_TIME = re.compile(
@@ -42,7 +48,10 @@ _PATH_IN_OUR_FOLDERS = re.compile(r"""(?:\$\{(?:tmp|catalog)\}|~)[/\\][^"'\n]*""
 
 def differences(first: Reply, second: Reply, *, headers: bool = False) -> set[Place]:
     """Return the places at which two replies differ. A number that is named for elapsed time is never one."""
-    return differences_in_data(reply_data(first, headers=headers), reply_data(second, headers=headers))
+    places = differences_in_data(reply_data(first, headers=headers), reply_data(second, headers=headers))
+    if first.outcome != second.outcome:
+        places.add("outcome")
+    return places
 
 
 def reply_data(reply: Reply, *, headers: bool = True) -> dict[str, Any]:
@@ -54,13 +63,41 @@ def reply_data(reply: Reply, *, headers: bool = True) -> dict[str, Any]:
         "indented": is_only_json and "\n" in reply.text.strip(),
         "headers": reply.headers if headers else {},
         "status": reply.status,
-        "outcome": reply.outcome,
+        "first_reply": reply.first_reply and reply_data(reply.first_reply, headers=headers),
     }
 
 
 def differences_in_data(first: Any, second: Any) -> set[Place]:
     """Return the places at which two JSON values differ."""
     return {place.removeprefix("/") for place in _in_values(first, second, "")}
+
+
+def unexplained(places: Collection[Place], varying: Collection[Place]) -> set[Place]:
+    """Return the places that are neither one of the `varying` ones, nor inside one."""
+    varying = set(varying)
+    # For each line or word, its parts that vary.
+    parts = defaultdict(list)
+    for place in varying:
+        parent, _, step = place.rpartition("/")
+        if part := _PART.fullmatch(step):
+            parts[parent].append((int(part[1]), int(part[2])))
+
+    def is_inside(parent: Place, step: str) -> bool:
+        part = _PART.fullmatch(step)
+        return bool(part and any(int(part[1]) >= before and int(part[2]) >= after for before, after in parts[parent]))
+
+    def varies(place: Place, *, at_any_index: bool) -> bool:
+        path = ""
+        for step in place.split("/"):
+            if is_inside(path, step):
+                return True
+            is_any_item = at_any_index and step.isdigit() and f"{path}/{_LENGTH}" in varying
+            path = f"{path}/{_ANY_ITEM if is_any_item else step}".removeprefix("/")
+            if path in varying:
+                return True
+        return False
+
+    return {place for place in places if not (varies(place, at_any_index=False) or varies(place, at_any_index=True))}
 
 
 def _in_values(first: Any, second: Any, place: Place) -> Iterator[Place]:
@@ -145,38 +182,55 @@ def _lines(text: str) -> list[_Line]:
     return [_Line(line) for line in text.split("\n")]
 
 
-def words(text: str) -> list[str]:
-    """Split a text into words, which give the text again when they are joined. A date with its time is one word."""
-    return _WORD.findall(text)
-
-
 def _in_lines(first: str, second: str, place: Place) -> Iterator[Place]:
     if first == second:
         return
-    first_words = words(first)
-    second_words = words(second)
+    first_words = WORD.findall(first)
+    second_words = WORD.findall(second)
     if len(first_words) != len(second_words):
-        yield f"{place}/{_differing_part(first_words, second_words)}"
+        yield from (f"{place}/{before}:{after}" for before, after in _differing_parts(first_words, second_words))
         return
-    name = ""
+    measured = elapsed_times(first_words) & elapsed_times(second_words)
     for index, (old, new) in enumerate(zip(first_words, second_words, strict=True)):
-        if old != new and not _is_elapsed_time(name, old, new):
+        if old != new and index not in measured:
             # An id in a path varies, and the rest of the path does not.
-            segments = _differing_part(_segments(old), _segments(new))
-            yield f"{place}/{index}:{len(first_words) - index - 1}/{segments}"
-        if old.strip() not in ('"', "'", ":", "="):
-            name = old
+            before, after = _shared_ends(_segments(old), _segments(new))
+            yield f"{place}/{index}:{len(first_words) - index - 1}/{before}:{after}"
+
+
+def elapsed_times(words: Sequence[str]) -> set[int]:
+    """Return the index of each word that is a number named for elapsed time, as in `took 3ms` or `elapsed=0.2`."""
+    indexes = set()
+    name = ""
+    for index, word in enumerate(words):
+        if _is_elapsed_time(name, word):
+            indexes.add(index)
+        if word.strip() not in ('"', "'", ":", "="):
+            name = word
+    return indexes
 
 
 def _segments(word: str) -> list[str]:
     return re.findall(rf"/*(?:{_DATE_TIME}|[^/])+", word.strip())
 
 
-def _differing_part(first: list[str], second: list[str]) -> str:
-    """Return how many items two lists share at their start and at their end, as in `2:5`."""
+def _differing_parts(first: list[str], second: list[str]) -> Iterator[tuple[int, int]]:
+    """Yield how many of the first line's words stand before and after each run of words that differs."""
+    before, after = _shared_ends(first, second)
+    old = first[before : len(first) - after]
+    new = second[before : len(second) - after]
+    if max(len(old), len(new)) > _MAX_WORDS_TO_ALIGN:
+        yield before, after
+        return
+    for tag, start, end, _, _ in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            yield before + start, after + len(old) - end
+
+
+def _shared_ends(first: list[str], second: list[str]) -> tuple[int, int]:
+    """Return how many items two lists share at their start, and how many more at their end."""
     before = _count_shared(first, second)
-    after = _count_shared(first[before:][::-1], second[before:][::-1])
-    return f"{before}:{after}"
+    return before, _count_shared(first[before:][::-1], second[before:][::-1])
 
 
 def _count_shared(first: list[str], second: list[str]) -> int:

@@ -1,6 +1,6 @@
 """Checks that all the executors of one example refuse in the same words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from msgspec import structs
@@ -8,28 +8,41 @@ from msgspec import structs
 from refusals.catalog.model import CatalogModel, Refusal
 from refusals.diagnostics import error
 from refusals.json_values import to_text
-from refusals.recordings.comparison import same_but_for_volatile_values
+from refusals.recordings.comparison import changes_in_data
+from refusals.recordings.varying import Place, differences_in_data
 from refusals.refused import without_advice
 from refusals.results import Result
 from refusals.terminal_text import plain_text
 from refusals.verify.cases import Case
 from refusals.verify.replies import message_of, top_level_member
 
+# In the order in which they are compared.
+_PARTS = ("landed", "fix", "message")
 
-def with_agreement(catalog: CatalogModel, case: Case, results: Sequence[Result]) -> Sequence[Result]:
-    """Take the passed results of one example. Fail them all if they disagree, and else add `agreement` to each."""
+
+def with_agreement(
+    catalog: CatalogModel, case: Case, results: Sequence[Result], run_again: Callable[[], Sequence[Result]]
+) -> Sequence[Result]:
+    """Take the passed results of one example. Fail them all if they disagree, and else add `agreement` to each.
+
+    Where their words differ, `run_again` gives a second result for each, which shows the words that vary.
+    """
     entry = case.entry.for_example(case.example)
     assert isinstance(entry, Refusal)
     statements = [(result, _statements(catalog, entry, result)) for result in results]
-    for part in ("landed", "fix", "message"):
-        said = [(result, parts[part]) for result, parts in statements if parts[part] is not None]
-        differing = _first_that_differs(said)
-        if differing is None:
+    varying: set[Place] = set()
+    if any(_first_two_that_differ(statements, part, varying) for part in _PARTS):
+        for (_, parts), again in zip(statements, run_again(), strict=True):
+            if again.outcome == "passed":
+                varying |= differences_in_data(parts, _statements(catalog, entry, again))
+    for part in _PARTS:
+        differing = _first_two_that_differ(statements, part, varying)
+        if not differing:
             continue
         if part == "message" and entry.contains and not entry.message:
             # The entry claims only some of the words, and each executor has those.
             return results
-        return _failed(case, results, part, [said[0], differing])
+        return _failed(case, results, part, differing)
     return [structs.replace(result, checked=(*result.checked, "agreement")) for result in results]
 
 
@@ -47,19 +60,22 @@ def _statements(catalog: CatalogModel, entry: Refusal, result: Result) -> dict[s
     return {"message": message, "landed": landed, "fix": fix}
 
 
-def _first_that_differs(said: list[tuple[Result, Any]]) -> tuple[Result, Any] | None:
+def _first_two_that_differ(
+    statements: list[tuple[Result, dict[str, Any]]], part: str, varying: Collection[Place]
+) -> list[tuple[Result, Any]]:
+    said = [(result, parts[part]) for result, parts in statements if parts[part] is not None]
     for result, value in said[1:]:
         first_result, first_value = said[0]
-        if not same_but_for_volatile_values(first_value, value, first_result.saved, result.saved):
-            return result, value
-    return None
+        if changes_in_data({part: first_value}, {part: value}, varying, first_result.saved, result.saved):
+            return [said[0], (result, value)]
+    return []
 
 
 def _failed(case: Case, results: Sequence[Result], part: str, said: list[tuple[Result, Any]]) -> list[Result]:
     message = "the executors give different messages"
     if part != "message":
         message = f"the executors' replies differ in `{part}`"
-    fix = "take the words from one source. `save` or `redact` a value that differs from run to run."
+    fix = "take the words from one source. `save` or `redact` a value that is each executor's own."
     details = tuple((result.executor or "", to_text(value)) for result, value in said)
     finding = error("executors_disagree", case.example.where.at("before"), message, fix, details)
     return [structs.replace(result, outcome="failed", findings=(finding, *result.findings)) for result in results]

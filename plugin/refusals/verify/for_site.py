@@ -1,6 +1,7 @@
 """Makes the report that a site's pages show. For each example that is its recording, else its live result."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -17,6 +18,7 @@ from refusals.results import RedactedResult, Report, Result, ResultKey
 from refusals.verify.cases import Case, runnable, select, skipped_results
 from refusals.verify.claims import DESCRIPTIONS
 from refusals.verify.recorded import JudgedRecordings
+from refusals.verify.second_run import with_what_varies
 from refusals.verify.watched_sources import WatchedSources
 
 
@@ -28,9 +30,10 @@ def site_report(catalog: CatalogModel, run_examples: bool, redactor: Redactor | 
     redactor = redactor or for_catalog(catalog)
     cases = select(catalog)
     recordings = JudgedRecordings(catalog, redactor=redactor)
-    live = (
-        _run(catalog, cases, redactor) if run_examples else Report(tuple(map(redactor.result, skipped_results(cases))))
-    )
+    if run_examples:
+        live = _run(catalog, cases, recordings)
+    else:
+        live = Report(tuple(map(redactor.result, skipped_results(cases))))
     findings = list(live.findings)
     if run_examples and not runnable(cases):
         message = "no example was run, so no page is verified"
@@ -81,7 +84,7 @@ class IncrementalVerifier:
             if case.executors and (case.entry.id in changed_ids or self._lacks_a_pass(case, recordings)):
                 due.append(case)
         with self.sources.learning_imports(catalog) as catalog_to_run:
-            fresh = _run(catalog_to_run, due, redactor)
+            fresh = _run(catalog_to_run, due, recordings)
         for result in fresh.results or self._broken_results(due):
             self._live[result.key] = result
         # What was redacted before this run may hold a value that the run has revealed to be a secret.
@@ -138,18 +141,19 @@ def _without_external_executors(catalog: CatalogModel, case: Case) -> Case:
     return structs.replace(case, executors=tuple(name for name in case.executors if not configs[name].external))
 
 
-def _run(catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor) -> Report:
+def _run(catalog: CatalogModel, cases: Sequence[Case], recordings: Recordings) -> Report:
     if not cases:
         return Report()
     from refusals.verify.run import verify  # A build from recordings loads no executor.
 
+    run = partial(verify, catalog, redactor=recordings.redactor)
     try:
-        report = verify(catalog, cases, redactor=redactor)
+        report = run(cases)
+        results = with_what_varies(catalog, report.results, recordings.differs, lambda wanted: run(wanted).results)
     except Problem as problem:
         return Report(findings=problem.findings)
     # The only warnings of a run are lint, which a build leaves to `refusals verify`.
-    errors = tuple(finding for finding in report.findings if finding.severity == "error")
-    return structs.replace(report, findings=errors)
+    return Report(results, tuple(finding for finding in report.findings if finding.severity == "error"))
 
 
 def _merge(recordings: Recordings, live: Sequence[RedactedResult], findings: Iterable[Finding]) -> Report:

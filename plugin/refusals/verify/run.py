@@ -112,20 +112,27 @@ def _run_on_each_executor(pool: SessionPool, case: Case) -> list[_Unredacted]:
     runs = [_run_on(pool, case, executor) for executor in case.executors]
     all_passed = all(run.result.outcome == "passed" for run in runs)
     if len(runs) > 1 and case.example.before and all_passed:
-        return _with_agreement(pool.catalog, case, runs)
+        return _with_agreement(pool, case, runs)
     return runs
 
 
-def _with_agreement(catalog: CatalogModel, case: Case, runs: list[_Unredacted]) -> list[_Unredacted]:
-    """Compare the runs' redacted replies. The verdict must not depend on which other examples have run by now."""
-    redactors = [run.redactor for run in runs]
-    comparable = [run.redactor.limited_to(redactors).result(run.result) for run in runs]
+def _with_agreement(pool: SessionPool, case: Case, runs: list[_Unredacted]) -> list[_Unredacted]:
+    def run_again() -> list[RedactedResult]:
+        # No wait is needed. If a clock moved between two executors, it has also moved since the first of them ran.
+        return _comparable([_run_on(pool, case, executor) for executor in case.executors])
+
     judged_runs = []
-    for run, judged in zip(runs, with_agreement(catalog, case, comparable), strict=True):
+    for run, judged in zip(runs, with_agreement(pool.catalog, case, _comparable(runs), run_again), strict=True):
         verdict = {name: getattr(judged, name) for name in ("outcome", "checked", "unchecked", "findings")}
         result = structs.replace(run.result, **verdict)
         judged_runs.append(_Unredacted(result, run.redactor))
     return judged_runs
+
+
+def _comparable(runs: list[_Unredacted]) -> list[RedactedResult]:
+    """Redact the runs of one example. Whether they agree must not depend on which other examples have run by now."""
+    redactors = [run.redactor for run in runs]
+    return [run.redactor.limited_to(redactors).result(run.result) for run in runs]
 
 
 def _run_on(pool: SessionPool, case: Case, executor: str) -> _Unredacted:
@@ -147,7 +154,8 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> _Unredacted:
     if run is not None:
         result = _with_observations(result, run, case)
         redactor = run.session.redactor_for_failure() if errors else run.session.redactor
-    return _Unredacted(structs.replace(result, seconds=time.monotonic() - started), redactor)
+    ended = time.monotonic()
+    return _Unredacted(structs.replace(result, seconds=ended - started, ended=ended), redactor)
 
 
 def _outcome(errors: tuple[Finding, ...]) -> Outcome:

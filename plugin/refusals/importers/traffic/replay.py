@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from refusals.catalog import variables
 from refusals.diagnostics import NOWHERE, Problem, warning
 from refusals.drafts.draft import Draft, make_draft
+from refusals.drafts.message_templates import fits
 from refusals.drafts.observation import ObservedRefusal, observe_refusal
 from refusals.drafts.template_merging import similarity
 from refusals.importers.traffic.examples import ExampleWriter, Traffic
@@ -16,6 +18,7 @@ from refusals.importers.traffic.recorded_calls import RecordedCall
 from refusals.importers.traffic.state import recent_writes, related_writes
 from refusals.urls import RequestLine
 from refusals.verify.pool import SessionPool
+from refusals.verify.second_run import wait_for_second_run
 from refusals.verify.steps import prepare_step, run_example_setup
 
 # Each try starts the server again.
@@ -119,8 +122,11 @@ class Replay:
                 raise
             replayed = self._observe(steps)
             if similarity(self._refusal.template, replayed.template) < _MIN_SIMILARITY:
-                raise
-        return self._verify(self._refusal.merged_with(replayed), steps)
+                # It is another refusal, unless those very words differ between two replays too.
+                wait_for_second_run(time.monotonic())
+                if not fits(replayed.with_what_varies(self._observe(steps)).template, self._refusal.message):
+                    raise
+        return self._verify(self._refusal.with_what_varies(replayed), steps)
 
     def _observe(self, steps: dict[str, Any]) -> ObservedRefusal:
         executor = self._traffic.config.name

@@ -5,7 +5,7 @@ why: >-
   a reply that the tool no longer gives.
 fix:
   - If the change is intended, run `refusals verify --record`, and commit `replies/`.
-  - If a value differs on every run, such as a random name, `save` it or add a `redact` rule to the executor.
+  - If a value changes by itself, but not within two seconds, such as today's date, `save` or `redact` it.
 landed: The examples were run, and the recording was left as it was.
 see: [refusal.recording_stale, refusal.wrong_words]
 executor: shop
