@@ -5,6 +5,7 @@ words before it and five after it. A word is divided in the same way, at its sla
 form must not change.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -13,7 +14,7 @@ from itertools import accumulate, takewhile
 from typing import Any
 
 from refusals.calls import Reply
-from refusals.json_values import parse_json
+from refusals.json_values import is_number, parse_json
 from refusals.terminal_text import plain_text
 
 Place = str
@@ -56,10 +57,12 @@ def differences(first: Reply, second: Reply, *, headers: bool = False) -> set[Pl
 
 def reply_data(reply: Reply, *, headers: bool = True) -> dict[str, Any]:
     """Return the parts of a reply that are compared, as JSON data."""
-    is_only_json = isinstance(reply.json, dict | list) and parse_json(reply.text) == reply.json
+    written = parse_json(reply.text)
+    is_only_json = isinstance(written, dict | list) and written == reply.json
     return {
         "text": "" if is_only_json else reply.text,
-        "json": reply.json,
+        # The digits of a number count only in the text, because older recordings have them nowhere else.
+        "json": written if is_only_json else json.loads(json.dumps(reply.json)),
         "indented": is_only_json and "\n" in reply.text.strip(),
         "headers": reply.headers if headers else {},
         "status": reply.status,
@@ -109,15 +112,11 @@ def _in_values(first: Any, second: Any, place: Place) -> Iterator[Place]:
         yield from _in_lines(first, second, place)
     elif isinstance(first, str) and isinstance(second, str):
         yield from _in_texts(first, second, place)
-    elif _is_number(first) and _is_number(second):
-        if first != second:
+    elif is_number(first) and is_number(second):
+        if repr(first) != repr(second):
             yield f"{place}/(number)"
     elif first is not second:
         yield place
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def _in_objects(first: dict[str, Any], second: dict[str, Any], place: Place) -> Iterator[Place]:
