@@ -38,11 +38,11 @@ def calls_of(folder, *arguments):
 def test_only_an_example_that_hides_a_value_or_has_no_recording_is_added(folder, steps):
     write(folder, {"topics/keys.yml": json.dumps({"title": "T"} | steps)})
     assert calls_of(folder, "unsigned") == ["sign"]
-    assert calls_of(folder, "unsigned", "--record") == ["keys", "plain", "sign"]
+    assert calls_of(folder, "unsigned", "--record") == ["keys", "plain", "sign", "sign"]
     assert not (folder / "replies/topic").exists()
     calls_of(folder, "--record")
     (folder / "replies/refusal/unsigned.json").unlink()
-    assert calls_of(folder, "unsigned", "--record") == ["keys", "sign"]
+    assert calls_of(folder, "unsigned", "--record") == ["keys", "sign", "sign"]
     assert "sign with [redacted]" in (folder / "replies/refusal/unsigned.json").read_text()
 
 

@@ -90,7 +90,7 @@ def _inputs_of_entries(mount: Mount) -> Iterator[tuple[EntryKey, _EntryInputs]]:
         targets = [mount.catalog.get(link.address) for link in links.outgoing(entry)]
         linked = [*targets, *mount.content.referrers(entry)]
         # A failing example is run in every build, and no page shows how long it took.
-        results = [structs.replace(result, seconds=0) for result in mount.content.results_of(entry)]
+        results = [structs.replace(result, seconds=0, ended=0) for result in mount.content.results_of(entry)]
         yield mount.key_of(entry.id), _EntryInputs(entry, results, linked, paths[entry.id])
 
 
