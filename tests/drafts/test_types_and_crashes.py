@@ -78,6 +78,12 @@ def test_a_redirect_is_drafted_with_a_caution(folder, entries):
     assert "redirect" in ran.err
 
 
+def test_a_word_of_a_header_that_varies_becomes_a_placeholder(folder, entries):
+    write(folder, {"service.py": APP.replace('"/login"', '"/login?state=" + __import__("uuid").uuid4().hex')})
+    assert new(folder, "moved").status == 0
+    assert entries(folder)["x"].headers == {"Location": "/login?state={value}"}
+
+
 def test_a_crash_is_not_drafted(folder):
     script = "${python} ${catalog}/script.py"
     command = refusals(

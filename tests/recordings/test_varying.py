@@ -248,12 +248,14 @@ def test_all_examples_share_one_wait(make_catalog, monkeypatch):
 
 @pytest.mark.slow
 def test_the_pause_lets_a_clock_move_for_a_recording_and_for_a_draft(make_catalog):
-    folder = set_tool(make_catalog({"refusals/busy.yml": ENTRY}), "at={time.strftime('%Y-%m-%d %H:%M:%S')};limit=10")
+    folder = set_tool(
+        make_catalog({"refusals/busy.yml": ENTRY}), "at={time.strftime('%Y-%m-%d %H:%M:%S')};limit=10 took 0ms"
+    )
     assert run("refusals", "verify", "--record", "--catalog", folder).status == 0
     assert "varies" in recording(folder).read_text()
     calls = ("--before", "${python} ${catalog}/tool.py", "--after", "echo")
     drafted = run("refusals", "new", "late", *calls, "--dry-run", "--catalog", folder)
-    assert "Busy: at={value};limit=10" in drafted.out
+    assert "Busy: at={value};limit=10 took {time}" in drafted.out
 
 
 @pytest.mark.parametrize(("limit", "codes"), [("10", []), ("{deadline}", ["executors_disagree"])])

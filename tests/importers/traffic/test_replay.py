@@ -72,6 +72,15 @@ def test_words_that_differ_on_each_run_become_a_placeholder(tmp_path):
     assert "1b9d" not in found["no_note"]["message"]
 
 
+def test_a_second_replay_shows_that_a_short_message_with_another_id_is_the_same_refusal(tmp_path):
+    server = SERVER.replace("There is no such note, as the log says under", "Unknown:")
+    reply = {"code": "no_note", "message": "Unknown: 1b9d-6bcd."}
+    items = [CREATED, har_item("GET /notes/9", 404, reply), har_item(f"GET /notes/{ID}")]
+    ran, found = imported(tmp_path, items, {"notes.py": server})
+    assert "(verified)" in ran.out, ran.err
+    assert found["no_note"]["message"] == "Unknown: {value}."
+
+
 def test_an_upload_of_text_is_sent_again(tmp_path):
     def upload(name, status, reply):
         body = f'--b\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\nhello\r\n--b--\r\n'
