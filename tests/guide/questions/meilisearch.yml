@@ -2,12 +2,12 @@
 # An answer is right if it holds one of the question's phrases.
 catalog: examples/meilisearch/catalog
 answerable:
-  How do I rename an index?: [Create an empty index with the new uid]
+  How do I rename an index?: [create an empty index with the new uid]
   Which characters are allowed in an index uid?: [Use only ASCII letters]
   Can an email address be a document id?: [an email address or a decimal number]
   How does Meilisearch guess the primary key?: [name ends in `id`]
   Can I use a composite primary key made of two fields?: [no keys made of several fields]
-  How do I change the primary key of an index that has documents?: ["Delete all documents, change the key", Build the new index]
+  How do I change the primary key of an index that has documents?: [fill a new index and swap, Build the new index]
   Does a 202 mean that my write worked?: [Only its task says whether it worked]
   If one document is bad, are the others stored?: [all of its documents or none, fails the whole, stops every document]
   How do I reindex without downtime?: [Build the new index, fill a new index and swap]

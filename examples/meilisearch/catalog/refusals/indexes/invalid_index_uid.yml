@@ -1,8 +1,8 @@
-title: The index uid has a forbidden character
+title: The index uid is not valid
 status: 400
 contains: is not a valid index uid
 why: The uid becomes part of every URL of the index.
-fix: Use only ASCII letters, digits, `-` and `_`.
+fix: Use only ASCII letters, digits, `-` and `_`, in a string of 1 to 400 characters.
 landed: nothing
 before: {request: POST /indexes, json: {uid: rare books}}
 readback: {request: GET /indexes}

@@ -2,7 +2,7 @@ title: A swap does not name exactly two indexes
 status: 400
 contains: Two indexes must be given for each swap
 why: A swap exchanges the contents of a pair of indexes.
-fix: Name both indexes of the pair in one `indexes` list. See [reindexing](topic.reindexing).
+fix: Give each pair its own `indexes` list, with exactly two [valid uids](refusal.invalid_index_uid). See [reindexing](topic.reindexing).
 landed: nothing
 given: books
 setup: {request: POST /indexes, json: {uid: books_new}}

@@ -1,7 +1,7 @@
 title: The request has no bearer token
 status: 401
 message: The Authorization header is missing. It must use the bearer authorization method.
-why: Once the server has a master key, every route but `/health` needs a key. Only the `Bearer` scheme is read.
+why: Once the server has a master key, every route of the API but `/health` needs a key. Only the `Bearer` scheme is read, and only with a capital B.
 fix: "Send the key as `Authorization: Bearer KEY`."
 given: [books, search_key]
 examples:

@@ -2,7 +2,7 @@ title: The search is limited to an attribute that is not searchable
 status: 400
 contains: is not searchable
 why: "`attributesToSearchOn` can narrow `searchableAttributes`, but cannot add to it."
-fix: Name only attributes that the message lists as searchable.
+fix: Send an array, with only attributes that `searchableAttributes` has.
 given: books
 setup: {request: PATCH /indexes/books/settings, json: {searchableAttributes: [title]}}
 before: {request: POST /indexes/books/search, json: {q: emma, attributesToSearchOn: [title, genre]}}

@@ -2,8 +2,8 @@ title: A search's filter is not valid
 status: 400
 why: A filter is parsed first. Then each attribute in it is looked up in `filterableAttributes`, which starts empty.
 fix:
-  - Add the attribute to `filterableAttributes`, and wait for that [task](topic.tasks).
-  - Correct the syntax at the position that the message gives.
+  - Correct the spelling or the syntax at the position that the message gives. A value with a space needs quotes.
+  - If the attribute is right, add it to `filterableAttributes`, and wait for that [task](topic.tasks). Send the present names too, because the list is replaced.
 given: genre_filter
 examples:
   - title: The attribute is not in the settings
