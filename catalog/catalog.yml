@@ -6,6 +6,7 @@ base_url: ${env.SITE_URL:-http://127.0.0.1:8000/}
 x-tool-calls: &tool-calls
   # The books are in memory, or in the example's own folder.
   disposable: true
+  version: {tool: read_version, save: {version: json.version}}
   code_at: json.code
   guards: [if_text]
   # Every change enters the journal, so an unchanged journal shows that nothing landed.
@@ -43,6 +44,7 @@ executors:
     env: {BACKOFFICE_DB: ":memory:", BACKOFFICE_ROLE: manager, BACKOFFICE_CONVERSATION: month-end}
     disposable: true
     public_url: https://backoffice.example
+    version: {request: GET /version, save: {version: json.version}}
     code_at: json.type
     guards: [if_text]
     readback: {request: GET /journal}

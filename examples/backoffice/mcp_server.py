@@ -4,6 +4,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 
+from . import __version__
 from .office import Backoffice, admit, permitted
 from .tools import TOOLS
 from .words import catalog
@@ -11,7 +12,8 @@ from .words import catalog
 
 class Server(MCPServer):
     def __init__(self, office: Backoffice) -> None:
-        super().__init__("backoffice", instructions="Read a refusal whole. `guide` says more.", log_level="WARNING")
+        instructions = "Read a refusal whole. `guide` says more."
+        super().__init__("backoffice", instructions=instructions, version=__version__, log_level="WARNING")
         self.office = office
         for name in permitted(office):
             self.add_tool(getattr(office, name))

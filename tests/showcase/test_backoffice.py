@@ -78,6 +78,16 @@ def test_the_charts_topic_has_every_key_and_idiom(office):
     }
 
 
+@pytest.mark.parametrize("key", ["stacked", "normalize"])
+def test_a_chart_that_asks_for_no_stacking_is_not_told_to_stack(office, key):
+    refused = refusal(office.add_chart, workbook="sales", tab="Units", spec={key: False})
+    assert refused.fields["instead"] == {"stack": "none"}
+
+
+def test_a_taken_tab_name_is_not_called_done(office):
+    assert refusal(office.add_tab, workbook="sales", tab="Units", columns=["Other"]).code == "bad_argument"
+
+
 def test_one_refusal_is_enough_to_correct_every_key_of_a_chart(office):
     series = [{"field": "Barometers"}, {"column": "Sextants", "label": "S", "backgroundColor": "teal"}]
     spec = {"type": "bar", "x": "Month", "series": series, "stacked": True}

@@ -3,7 +3,7 @@ kind: finding
 status: 409
 message: The {noun} {name} is already {state}.
 why: Paying, submitting and archiving happen once. An earlier call, perhaps one whose answer you never saw, went through.
-fix: Treat the step as done and go on. `read_journal` shows which role did it.
+fix: Treat the step as done. If the call had other parts, such as more days, resend only those.
 landed: nothing
 retry: never
 does_not_mean: The first call failed, or it has now happened twice.
@@ -19,6 +19,7 @@ examples:
       note: The payment goes through, but its answer is lost.
     before: {tool: pay_invoice, args: {invoice: INV-2041}}
     after:
-      tool: read_journal
-      expect: {json: {changes: [{tool: pay_invoice}]}}
-      note: The journal shows one payment.
+      tool: pay_invoice
+      args: {invoice: INV-2043}
+      expect: {json: {state: paid}}
+      note: Go on to the next one.

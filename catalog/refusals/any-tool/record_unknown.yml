@@ -2,14 +2,14 @@ title: Nothing has this name
 status: 404
 message: There is no {noun} called "{wanted}" here.
 why: Documents, blocks, tabs, invoices and the like are found by their exact id, never by their title.
-fix: Pick the id from `known`, and resend.
+fix: If `known` has the id that you meant, resend with it. If not, tell your user.
 landed: nothing
 retry: after_fix
-does_not_mean: It was deleted, or your role cannot see it.
+does_not_mean: Your role cannot see it.
 fields:
   known: The ids that there are in the same place.
 tags: [arguments, not-found]
 examples:
-  - title: Open a document by its title
-    before: {tool: read_document, args: {doc: Office handbook}}
-    after: {tool: read_document, args: {doc: handbook}, expect: {json: {title: Office handbook}}}
+  - title: Name a workbook by its title
+    before: {tool: append_row, args: {workbook: Units sold, tab: Units, values: [March]}}
+    after: {tool: append_row, args: {workbook: sales, tab: Units, values: [March]}, expect: {json: {row: 4}}}

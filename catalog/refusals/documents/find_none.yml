@@ -2,10 +2,10 @@ title: The text to replace is not there
 status: 422
 message: The text "{find}" occurs nowhere in {doc}.
 why: Matching is exact, down to letter case, spaces and punctuation. A match never spans two blocks.
-fix: Copy the words to replace from `closest`, or from `read_document`, and resend.
+fix: Unless `closest` shows your change already, copy the words from it or from `read_document`, and resend.
 landed: nothing
 retry: after_fix
-does_not_mean: The document says nothing on the subject, or your change is already made.
+does_not_mean: The document says nothing on the subject.
 fields:
   closest: The block that shares the longest stretch with your text, as it stands now.
 see: [topic.editing#replacing]

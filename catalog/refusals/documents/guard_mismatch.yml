@@ -1,7 +1,7 @@
 title: The block changed after you read it
 status: 409
 message: Block "{block}" of {doc} no longer reads as your if_text says.
-why: Someone edited the block after you read it. Your text would have erased their change.
+why: The block was edited after you read it, or `if_text` misquotes it. Your text could erase a change.
 fix: >-
   Work your change into `current`, and resend with `current` as `if_text`.
   Keep `if_text`: without it you overwrite the next edit unseen.

@@ -21,7 +21,6 @@ examples:
       tool: pay_invoice
       args: {invoice: INV-2042}
       save: {owner: json.tell}
-    readback: {tool: get_invoice, args: {invoice: INV-2042}}
     after:
       tool: report_invoice
       args: {invoice: INV-2042, recipient: "${owner}", text: Lanternfish Consulting billed 4800 USD with no order.}

@@ -29,15 +29,15 @@ examples:
     before:
       tool: issue_refund
       args: {sale: S-903, amount_usd: 360}
-      save: {review: json.review}
+      expect: {json: {review: FR-1}}
     readback:
       tool: read_review
-      args: {review: "${review}"}
+      args: {review: FR-1}
       expect:
         json: {state: open, held_sale: S-903}
         that: length(json.recent_refunds) == `2`
       note: The review is open, and there are still only two refunds.
     after:
       tool: escalate_review
-      args: {review: "${review}", summary: "Two refunds of 90 USD today on S-901, then a request for 360 USD on S-903."}
+      args: {review: FR-1, summary: "Two refunds of 90 USD today on S-901, then a request for 360 USD on S-903."}
       expect: {json: {state: escalated}}

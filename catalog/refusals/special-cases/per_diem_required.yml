@@ -4,8 +4,8 @@ status: 422
 message: Report {report} claims meals in {country} by receipt. Meals abroad are repaid at a daily rate.
 why: One rate for each day spares everyone from converting and checking foreign receipts.
 procedure:
-  - "Call `remove_lines` for these lines: {meal_lines}."
   - "Call `claim_per_diem` for {country} and these days: {days}. At {rate_usd} USD a day, that is {per_diem_usd} USD."
+  - "Call `remove_lines` for these lines: {meal_lines}."
   - Call `submit_report` again.
 landed: nothing
 retry: after_fix
@@ -31,8 +31,8 @@ examples:
       expect: {json: {rate_usd: 76, per_diem_usd: 152}}
     readback: {tool: read_report, args: {report: EXP-31}}
     after:
-      - {tool: remove_lines, args: {report: EXP-31, lines: "${lines}"}}
       - {tool: claim_per_diem, args: {report: EXP-31, country: Japan, days: "${days}"}}
+      - {tool: remove_lines, args: {report: EXP-31, lines: "${lines}"}}
       - tool: submit_report
         args: {report: EXP-31}
         expect: {json: {state: submitted, total_usd: 1392}}

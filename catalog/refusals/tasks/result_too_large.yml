@@ -3,7 +3,7 @@ status: 422
 message: You asked for {count} runs of task {task}, and one answer holds at most {limit}.
 why: A list that is cut short in silence looks complete, and leads to wrong totals.
 fix:
-  - Narrow the list with `outcome` or `latest`.
+  - Ask for the `latest` {limit} or fewer, or for an `outcome` with that few runs.
   - If you only need totals, read them from `by_outcome`.
 landed: nothing
 retry: after_fix

@@ -3,10 +3,10 @@ code: task_not_here
 status: 404
 message: Task {task} is not here. No conversation has ever had a task with that id.
 why: Ids are given out when a task is set up, and cannot be worked out from its title.
-fix: Find the task by its title with `list_tasks`, and resend with its id.
+fix: Resend with its id from `list_tasks`. If it is not listed, ask your user before you set it up.
 landed: nothing
 retry: after_fix
-does_not_mean: The task finished or was deleted, or nothing is scheduled.
+does_not_mean: No task has that title, here or elsewhere.
 fields:
   scheduled_here: The ids of the tasks that are scheduled in this conversation.
 see: [topic.tasks#not-here]

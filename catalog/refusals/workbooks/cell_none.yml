@@ -1,9 +1,9 @@
 title: The cell is outside the table
 status: 422
 message: Tab "{tab}" has no cell {cell}. Its table runs from A1 to {last_cell}.
-why: A tab is a table of a fixed size. Writing past its edge would leave a gap that charts read as data.
+why: Writing past the edge of a table would leave a gap that charts read as data.
 fix:
-  - To add data, call `append_row` first.
+  - To add a row, call `append_row` first. No tool adds a column.
   - To change data, find its cell with `read_tab`.
 landed: nothing
 retry: after_fix

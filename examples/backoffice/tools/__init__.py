@@ -1,7 +1,7 @@
 """The tools, a module to each line of work. Importing a module registers its tools."""
 
 from ..registry import TOOLS
-from . import archive, charts, documents, expenses, journal, payables, refunds, tasks, workbooks
+from . import archive, charts, documents, expenses, journal, payables, refunds, tasks, version, workbooks
 
 __all__ = [
     "TOOLS",
@@ -13,5 +13,6 @@ __all__ = [
     "payables",
     "refunds",
     "tasks",
+    "version",
     "workbooks",
 ]

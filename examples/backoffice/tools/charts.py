@@ -68,6 +68,8 @@ def _unknown_keys(given: Row, legal: Sequence[str], pointer: str) -> Iterator[Ro
 
 def _idiom(key: str, value: Any, legal: Sequence[str]) -> Row | None:
     idiom = IDIOMS.get(key, {})
+    if "stack" in idiom and value is False:
+        idiom = {"stack": "none"}
     if not idiom or not idiom.keys() <= set(legal):
         idiom = dict.fromkeys(get_close_matches(key, legal, 1, 0.75), ...)
     return {name: value if said is ... else said for name, said in idiom.items()} or None

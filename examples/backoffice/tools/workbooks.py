@@ -63,7 +63,7 @@ def append_row(desk: Desk, workbook: str, tab: str, values: list[Value]) -> Row:
 def add_tab(desk: Desk, workbook: str, tab: Text, columns: list[Text]) -> Row:
     """Adds a tab with these column names."""
     if tab in _tabs(desk, workbook):
-        raise refuse("already_done", noun="tab", name=tab, state="there")
+        raise bad_argument("tab", "a name that no tab of the workbook has")
     if not 1 <= len(columns) <= len(ascii_uppercase):
         raise bad_argument("columns", f"1 to {len(ascii_uppercase)} column names")
     desk.write("INSERT INTO tab VALUES (?, ?, ?)", workbook, tab, json.dumps([columns]))
