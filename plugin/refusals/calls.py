@@ -142,6 +142,8 @@ class Cause(enum.Enum):
 
     # Commands and Python functions.
     PROGRAM_NOT_FOUND = "program_not_found"
+    # An interpreter started, and could not find the script or module that it was given.
+    NOT_RUN = "not_run"
     # The program did not start for another reason, such as its permissions or a missing working folder.
     CANNOT_RUN = "cannot_run"
     UNKNOWN_TOOL = "unknown_tool"

@@ -74,6 +74,7 @@ BROKEN_CALLS = [
     (CLI, "'yes'", Cause.TOO_LARGE),
     (CLI, "sh -c 'kill -9 $$'", Cause.CRASH),
     (CLI, "sh -c 'exit 9'", Cause.NOT_IN_REFUSES_WITH),
+    (CLI, "sh no-such-script", Cause.NOT_RUN),
     (CLI, "no-such-program", Cause.PROGRAM_NOT_FOUND),
     (CLI, "'${catalog}/catalog.yml'", Cause.CANNOT_RUN),
     (CLI + ", cwd: no-such-folder", "ls", Cause.CANNOT_RUN),

@@ -31,8 +31,6 @@ _TRANSPORT_ERROR = re.compile(
     r"|Server response contains undecodable text$"
     r"|server answered a request with 202"
 )
-# All that a server made with the SDK says when a tool raises an unexpected exception.
-_HIDDEN_EXCEPTION = re.compile(r"(?:Error executing tool [^\s:]+(?:: |$))+")
 # Members of a result that belong to the protocol, and not to the answer.
 _PROTOCOL_MEMBERS = ("_meta", "resultType")
 # Where servers that followed a draft of the protocol put a new task.
@@ -115,8 +113,6 @@ def _tool_reply(result: JsonObject) -> Reply:
     data = parse_json(text) if data is None else as_written_in(text, data)
     if not result.get("isError"):
         return Reply("ok", text=text, json=data, channel="tool")
-    if _HIDDEN_EXCEPTION.fullmatch(text):
-        return failures.broken(Cause.CRASH, "the tool crashed, and the server withheld the exception", text)
     return Reply("refused", text=text, json=data, channel="tool")
 
 

@@ -5,21 +5,9 @@ Each pattern needs the exact form that a program prints, so that prose about suc
 
 import re
 
+from refusals.verify.crashes import shows_a_trace
+
 _LEAKS = {
-    "a stack trace": (
-        # Python
-        r"Traceback \(most recent call last\)",
-        r'File \\?"[^"\n]{1,300}\\?", line \d+, in ',
-        # JavaScript and the JVM
-        r"\bat [\w$./<>\[\] ]{1,200} ?\([^()\n]{1,300}\.(?:[cm]?[jt]sx?:\d+:\d+|(?:java|kt|scala):\d+)\)",
-        r"\bat (?:node:[^\s()]{1,300}|(?:file://|/)[^\s()]{1,300}\.\w{1,4}):\d+:\d+",
-        # C#, Go, Rust, Ruby and PHP
-        r"\) in [^\n]{1,300}\.cs:line \d+",
-        r"\bgoroutine \d+ \[[\w ,]{1,60}\]:",
-        r"\bthread '[^'\n]{1,100}'(?: \(\d+\))? panicked at ",
-        r"\.rb:\d+:in [`']",
-        r"#\d+ /[^\s(]{1,300}\.php\(\d+\)",
-    ),
     "an SQL error": (
         r"\b(?:sqlite3|psycopg2?|asyncpg|pymysql|MySQLdb|sqlalchemy|django\.db)\.[\w.]{0,80}(?:Error|Violation)\b",
         r"\b(?:UNIQUE|NOT NULL|FOREIGN KEY|CHECK) constraint failed",
@@ -42,6 +30,8 @@ _PATTERNS = {description: re.compile("|".join(patterns)) for description, patter
 
 def find_leak(text: str) -> str | None:
     """Return what `text` leaks, as words for a message, such as "a stack trace". None if it leaks nothing."""
+    if shows_a_trace(text):
+        return "a stack trace"
     for description, pattern in _PATTERNS.items():
         if pattern.search(text):
             return description

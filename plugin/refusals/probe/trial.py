@@ -1,6 +1,5 @@
 """Sends one changed call in a sandbox of its own, and notes what is wrong with the reply."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,8 +24,6 @@ from refusals.verify.replies import describe_reply, is_empty_reply
 from refusals.verify.session import Session
 
 _NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field", CallPart.MULTIPART: "form field"}
-# The line of a Python traceback that names the exception. For an exception group it follows a bar.
-_EXCEPTION_LINE = re.compile(r"(?m)^(?:  \| )?(?:[\w<>]+\.)*(?P<name>\w+)(?::|$)")
 # For these changes, HTTP has a status that says what is wrong with no further words.
 _SELF_EXPLAINING_STATUSES = {
     MutationKind.TOO_LONG: (413, 414),
@@ -139,21 +136,9 @@ def _leak_seen_by_caller(reply: Reply) -> str | None:
 def _crash(reply: Reply) -> Defect:
     if reply.cause is Cause.WRONG_ARGUMENTS:
         return Defect(kind=DefectKind.WRONG_ARGUMENTS)
-    return Defect(kind=DefectKind.CRASH, label=reply.reason or "no reason given", exception=_exception_class(reply))
-
-
-def _exception_class(reply: Reply) -> str | None:
-    """Return the class of the exception that the tool's crash dump names, or that a Python tool raised."""
     crash = find_crash(reply)
-    if reply.cause is Cause.CRASH_DUMP and crash and crash.names:
-        return crash.names[0]
-    # The text of such a reply is Python's traceback.
-    if reply.cause is not Cause.NOT_IN_REFUSES_WITH:
-        return None
-    found = _EXCEPTION_LINE.search(reply.text)
-    if found is None:
-        return None
-    return found["name"]
+    exception = crash.names[0] if crash and crash.names else None
+    return Defect(kind=DefectKind.CRASH, label=reply.reason or "no reason given", exception=exception)
 
 
 def _observe(session: Session, trial: Trial, step: Step, reply: Reply) -> ObservedRefusal:

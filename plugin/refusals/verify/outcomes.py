@@ -34,9 +34,7 @@ def with_crash_as_broken(reply: Reply) -> Reply:
     crash = crashes.find_crash(reply)
     if crash is None:
         return reply
-    return structs.replace(
-        reply, outcome="broken", reason=f"it crashed with {crash.description}", cause=Cause.CRASH_DUMP
-    )
+    return structs.replace(reply, outcome="broken", reason=crash.reason, cause=crash.cause)
 
 
 def accept_documented_error(reply: Reply, entry: Refusal) -> Reply:
@@ -47,7 +45,7 @@ def accept_documented_error(reply: Reply, entry: Refusal) -> Reply:
         reply = _protocol_error_inside(reply) or reply
     is_stated_status = reply.cause in (Cause.REDIRECT, Cause.SERVER_ERROR) and reply.status == entry.status
     is_stated_channel = reply.cause in _CAUSES_OF_CHANNEL[entry.channel]
-    if not (is_stated_status or is_stated_channel or reply.cause is Cause.CRASH_DUMP):
+    if not (is_stated_status or is_stated_channel or reply.cause in (Cause.CRASH_DUMP, Cause.NOT_RUN)):
         return reply
     refusal = structs.replace(reply, outcome="refused", reason=None, cause=None)
     crash = crashes.find_crash(refusal)

@@ -34,6 +34,10 @@ _HINTS = {
         "install it, or give its path from ${catalog}: commands run in the example's empty folder. No shell runs "
         "them, so for `cd` and `NAME=value` use the executor's `cwd` and `env`."
     ),
+    Cause.NOT_RUN: (
+        "commands run in the example's empty folder: give the script's path from ${catalog}, set the executor's "
+        "`cwd`, or install what is missing."
+    ),
     Cause.ENDLESS_WAIT: "check `until` against the last reply. For a slow job, raise the executor's `timeout`.",
     Cause.POLL_FAILED: (
         "check `save` and `step` of `poll` against the replies. The step is sent in the call's role: if that role may "
@@ -56,6 +60,7 @@ _REFUSAL_HINTS = {
         "To document the crash itself, write an entry whose `contains` quotes the exception's name, or the words that "
         "mark the crash, such as `Traceback` or `Error calling tool`."
     ),
+    Cause.NOT_RUN: "To document this failure itself, write an entry whose `contains` quotes its whole line.",
     Cause.WRONG_ARGUMENTS: _ADD_TO_REFUSES_WITH,
     Cause.NOT_IN_REFUSES_WITH: _ADD_TO_REFUSES_WITH,
     Cause.OTHER_EXIT_CODE: (

@@ -6,6 +6,7 @@ executors:
       uses: python
       code_at: json.code
       guards: [version]
+      preload: [asyncio, pathlib]
     target: ledger
     readback: {tool: listing}
     files: {seed.txt: one}

@@ -6,15 +6,17 @@ why: >-
 fix:
   - Read the reason and the reply, then fix the call, the executor or the tool.
   - >-
-    If this is how the tool refuses, declare it. For an exit code or an exception, set `refuses_with` on the executor.
-    For a 3xx or 5xx, set `status` on the entry. For a JSON-RPC error, set `channel: protocol`. For an MCP
-    server's 401 or 403, set `channel: http`.
+    If this is how the tool refuses, declare it. For an exit code on `cli` or an exception on `python`, set
+    `refuses_with` on the executor. For a 3xx or 5xx, set `status` on the entry. For a JSON-RPC error, set
+    `channel: protocol`. For an MCP server's 401 or 403, set `channel: http`.
 landed: The example's calls were sent to the tool, up to the one that failed.
 does_not_mean: That the entry is wrong. A broken call does not show whether it is right or wrong.
 body: |
   | The reason | What to check |
   | --- | --- |
   | A program was not found | No shell runs the command, so there is no `cd` and no `NAME=value`: use the executor's `cwd` and `env`. For your own script, start its path with `${catalog}` |
+  | The tool did not run | Its interpreter looked for the script in the example's empty folder. Start the path with `${catalog}`, or set `cwd` |
+  | Preloading failed | `preload` takes installed modules, each named as in an `import` statement |
   | A module cannot be imported | It must be installed, or be in the catalog's folder or that folder's parent. For another place, set `PYTHONPATH` in `env` |
   | The server does not start, or is not ready | It starts in the example's empty folder: try `cwd: ${catalog}/..`. Use `${port}` in both `start` and `url`. A slow server needs a higher `start_timeout` |
   | The call timed out | Look for a prompt or a lock that the call is waiting for, or raise the executor's `timeout` |
