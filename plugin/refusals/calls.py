@@ -181,7 +181,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     For an HTTP body that is not text, `binary` is its type and size, which pages and recordings show as its text.
 
-    For an MCP refusal, `breaks_output_schema` says how its structured content does not fit the tool's output schema.
+    For an MCP refusal, `breaks_output_schema` says how its structured content does not fit the tool's output schema,
+    and `has_our_meta` that our runtime or a generated module has made it.
     """
 
     outcome: Literal["ok", "refused", "broken"]
@@ -197,6 +198,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     first_reply: "Reply | None" = None
     binary: str | None = None
     breaks_output_schema: str | None = None
+    has_our_meta: bool = False
 
 
 def zero_or_one(step: Step | None) -> tuple[Step, ...]:

@@ -43,7 +43,8 @@ class Result(Struct, frozen=True, kw_only=True):
     that were neither proven nor disproven. `verify/claims.py` has all the names.
 
     `version` is what the executor's `version` step gave, if it has one. `reveals_secret` is true if a reply to one of
-    the example's own steps gave out a secret that other examples may repeat.
+    the example's own steps gave out a secret that other examples may repeat. `is_read_only` is true if an MCP
+    server declares that the tool of `before` changes nothing.
     """
 
     entry: str
@@ -59,6 +60,7 @@ class Result(Struct, frozen=True, kw_only=True):
     skip: str | None = None
     recorded: bool = False
     reveals_secret: bool = False
+    is_read_only: bool = False
     seconds: float = 0.0
     # A reading of `time.monotonic`.
     ended: float = 0.0

@@ -16,7 +16,7 @@ from refusals.calls import Reply, Step
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
 from refusals.diagnostics import Problem
-from refusals.verify.expectations import same_answer
+from refusals.recordings.varying import differences
 from refusals.verify.pool import SessionPool
 from refusals.verify.replies import describe_reply
 from refusals.verify.session import Session
@@ -144,12 +144,12 @@ def _check_isolation(pool: SessionPool, write: Step, read: Step) -> Iterator[str
     with pool.session(_EXECUTOR_NAME, {}) as first, pool.session(_EXECUTOR_NAME, {}) as second:
         initial_state = read_state(first)
         write_reply = _send(first, write)
-        if write_reply.outcome != "ok" or same_answer(initial_state, read_state(first)):
+        if write_reply.outcome != "ok" or not differences(initial_state, read_state(first)):
             yield "`write` must succeed, and change what `read` answers in the same sandbox"
-        if not same_answer(initial_state, read_state(second)):
+        if differences(initial_state, read_state(second)):
             yield "a sandbox sees what was written in another that is open at the same time"
     with pool.session(_EXECUTOR_NAME, {}) as later:
-        if not same_answer(initial_state, read_state(later)):
+        if differences(initial_state, read_state(later)):
             yield "a sandbox sees what was written in an earlier one"
 
 

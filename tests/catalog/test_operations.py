@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refusals.calls import Call
-from refusals.catalog.operations import repeats_operation, same_operation
+from refusals.catalog.operations import names_call, same_operation, seems_same_operation
 
 
 def assert_same(first, second, expected):
@@ -57,20 +57,18 @@ def test_requests_compare_by_method_and_path(first, second, expected):
     ("first", "second", "expected"),
     [
         ("git push --lease", "git push origin main", True),
-        ("git push origin", "git push upstream", True),
-        ("git switch feat", "git switch -c main", True),
+        ("git branch ci/push", "git push", False),
+        ("container kill a", "container pause a", False),
         ("gh pr merge 1", "gh pr view 1", False),
-        ("gh pr merge one", "gh pr merge list", True),
-        ("git stash", "git stash list", False),
         ("${python} a.py add", "python3 -u tools/a.py add", True),
         ("python a.py", "python b.py", False),
-        ("python -m pip install a", "uv run pip install b", True),
+        ("python -m pip install a", "uv run pip install a", True),
         ("sh -c 'cd a && git push'", "git push", True),
         ("sh -c 'cd a && git push'", "sh -c 'cd a && ls'", False),
         ("git push", "/usr/bin/git -C dir push --force", True),
         ("git push", ("git", "push"), True),
         ("tool -v push", "tool push", True),
-        ("tool --json put a", "tool --json put b", True),
+        ("tool put --rev abc a", "tool put a", True),
         ("python -m tool push --lease", "python -m tool push", True),
         ("cp -n a.txt b.txt", "cp c.txt d.txt", True),
         ("git --version", "git push", True),
@@ -105,21 +103,36 @@ def test_a_command_compares_alike_as_text_and_as_a_list(first, second):
 @given(ARGUMENTS, ARGUMENTS)
 def test_nothing_after_the_subcommand_matters(first, second):
     push = Call(run=("git", "push", *first))
-    assert same_operation(push, Call(run=("git", "push", *second)))
+    assert seems_same_operation(push, Call(run=("git", "push", *second)))
     assert not same_operation(push, Call(run=("git", "fetch", *second)))
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "expected"),
+    ("first", "second", "expected"),
     [
-        ("git switch feat", "git switch -c feat", True),
-        ("git switch feat", "git --version", False),
-        ("git switch feat", "git --exec-path", False),
-        ("git switch feat", "git switch --help", False),
-        ("mkdir a/b", "mkdir -p a/b", True),
-        ("mkdir a/b", "mkdir --help", False),
-        ("cat note", "cat note.txt", True),
+        ("git push origin", "git push upstream", True),
+        ("gh pr merge one", "gh pr merge list", True),
+        ("gh pr merge 1", "gh pr view 1", False),
     ],
 )
-def test_a_command_that_does_no_work_repeats_nothing(before, after, expected):
-    assert repeats_operation(Call(run=before), Call(run=after)) == expected
+def test_where_the_words_differ_only_a_guess_can_tell(first, second, expected):
+    assert not same_operation(Call(run=first), Call(run=second))
+    assert seems_same_operation(Call(run=first), Call(run=second)) is expected
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "expected"),
+    [
+        ("git push", "git push origin", True),
+        ("git push", "git -C docs push", True),
+        ("git push --force", "git push origin --force", True),
+        ("kubectl delete", "kubectl --context prod delete pod a", True),
+        ("git push", "git branch ci/push", False),
+        ("git push", "git branch push=1", False),
+        ("git push --force", "git push origin", False),
+        ("gh pr merge", "gh pr list --label merge", False),
+        ("git stash drop", "git stash push -m drop", False),
+    ],
+)
+def test_a_lock_names_whole_words_of_a_command(name, command, expected):
+    assert names_call(name, Call(run=command)) is expected

@@ -37,12 +37,6 @@ LABELS = {
     "fields": "Evidence",
     "headers": "The reply's headers",
     "landed": "What landed",
-    "fix": "Fix",
-    "unlocks": "Use now",
-    "locks": "Do not use now",
-    "retry": "Retry",
-    "does_not_mean": "What it does not mean",
-    "procedure": "Procedure",
 }
 
 
@@ -112,9 +106,15 @@ def test_a_message_and_quoted_words_share_a_mark(page, checked, words):
     assert marks(page(entry, passed(*checked))) == {"message": words}
 
 
-def test_one_example_does_not_prove_several_fixes(page):
-    entry = "{title: X, fix: [Wait., Pay.], before: a, after: b}"
-    assert marks(page(entry, passed("fix"))) == {"fix": "the example's fix is proven"}
+@pytest.mark.parametrize(("method", "expected"), [("GET", {}), ("POST", {"landed": "not checked"})])
+def test_a_safe_call_is_not_suspected_of_landing_something(make_catalog, method, expected):
+    entry = f"{{title: X, code: null, landed: nothing, retry: never, before: {{request: {method} /a}}}}"
+    settings = "executors: {local: {uses: http, app: 'a:b'}}"
+    catalog, _ = load_catalog(make_catalog({"catalog.yml": settings, "refusals/x.yml": entry}))
+    renderer = Renderer(SiteContent(catalog, Report((passed("refused"),))), Templates())
+    shown = BeautifulSoup("".join(renderer.parts(EntryPage("refusal/x", catalog.get("refusal.x")))), "html.parser")
+    assert marks(shown) == expected
+    assert ("what landed" in shown.text) == bool(expected)
 
 
 def test_defaults_are_not_shown_as_statements(page):

@@ -63,3 +63,10 @@ def test_a_short_saved_credential_is_in_no_recording(make_catalog):
     recording = (folder / "replies/topic/a.json").read_text()
     assert "Sent [redacted]" in recording
     assert "482913" not in recording
+
+
+def test_a_short_credential_of_the_environment_hides_no_saved_value(make_catalog, monkeypatch):
+    monkeypatch.setenv("ACME_PASSWORD", "main")
+    folder = make_catalog({"topics/a.yml": "title: T\ncalls: {run: echo main, save: {branch: stdout}}"})
+    assert refusals("verify", "--record", "--catalog", folder).status == 0
+    assert "redacted" not in (folder / "replies/topic/a.json").read_text()

@@ -1,6 +1,7 @@
 """Each claim ends as proven, disproven or unchecked, by what a real run shows."""
 
 import json
+import textwrap
 
 import pytest
 
@@ -10,7 +11,7 @@ from refusals.keys import declared_keys
 from refusals.verify.claims import CLAIMS
 
 API = """
-import json
+import json, time, uuid
 from urllib.parse import parse_qs
 
 rows = []
@@ -18,17 +19,24 @@ rows = []
 def app(environ, start_response):
     query = {name: values[0] for name, values in parse_qs(environ["QUERY_STRING"]).items()}
     status, body = int(query.get("status", 200)), json.loads(query.get("body", "{}"))
+    time.sleep(float(query.get("wait", 0)))
     if "add" in query:
         rows.append(query["add"])
     if environ["PATH_INFO"] == "/rows":
         body = rows
+    elif environ["PATH_INFO"] == "/stamped":
+        body = {"rows": rows, "request": str(uuid.uuid4())}
+    elif environ["PATH_INFO"] == "/clock":
+        body = {"now": int(time.time())}
+    elif environ["PATH_INFO"] == "/once" and rows:
+        status = 500
+    elif "bare" in query:
+        start_response(f"{status} Status", [])
+        return []
     elif environ["PATH_INFO"] == "/row" and not rows:
         status = 404
     elif environ["PATH_INFO"] == "/echo":
         body = {"detail": environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])).decode()}
-    elif environ["PATH_INFO"] == "/flaky":
-        status, body = (200, {}) if rows else (400, {"detail": "No."})
-        rows.append("tried")
     start_response(f"{status} Status", [("Content-Type", query.get("as", "application/json"))])
     return [json.dumps(body).encode()]
 """
@@ -38,12 +46,8 @@ executor: api
 executors:
   api: {uses: http, app: "api:app", refused_if: json.errors}
   typed: {uses: http, app: "api:app", code_at: json.type}
-  roles:
-    uses: http
-    app: "api:app"
-    cookies: true
-    headers: {X-Team: red}
-    roles: {same: {headers: {x-team: red}}, empty: {}, other: {headers: {X-Team: blue}}}
+  lax: {uses: http, app: "api:app"}
+  guarded: {uses: cli, guards: --lease}
   shell: {uses: cli, files: {tool.sh: 'printf "$1" >&2; exit ${2:-1}'}}
 fixtures: {source: {files: {a.c: int x}}}
 """
@@ -51,7 +55,12 @@ PROVEN, UNCHECKED = "proven", "unchecked"
 
 
 def post(status=400, path="/a", add=None, media=None, **body):
-    query = {"status": str(status), "body": json.dumps({"detail": "No."} | body), "add": add, "as": media}
+    query = {
+        "status": str(status),
+        "body": json.dumps({"detail": "Done." if status < 400 else "No."} | body),
+        "add": add,
+        "as": media,
+    }
     return {"request": f"POST {path}", "query": query}
 
 
@@ -74,14 +83,21 @@ def state_of(make_catalog):
     return run
 
 
-def test_every_key_of_a_refusal_is_a_claim_or_is_known_to_be_none():
-    no_claims = {declared.name for declared in declared_keys(Entry)} | {"kind", "why", "channel"}
-    assert {declared.name for declared in declared_keys(Refusal)} - no_claims == {claim.key for claim in CLAIMS}
+ADVICE = {"fix": "Wait.", "procedure": "Ask.", "does_not_mean": "Gone.", "retry": "later"}
+ADVICE |= {"unlocks": "POST /a", "locks": "GET /rows"}
 
 
-@pytest.mark.parametrize(("key", "value"), [("retry", "later"), ("does_not_mean", "Gone."), ("procedure", "Ask.")])
-def test_a_claim_with_no_check_is_unchecked_only_where_it_is_made(state_of, key, value):
-    assert (state_of(key, **{key: value}), state_of(key)) == (UNCHECKED, None)
+def test_every_key_of_a_refusal_is_a_fact_or_advice_or_neither():
+    neither = {declared.name for declared in declared_keys(Entry)} | {"kind", "why", "channel"}
+    assert {declared.name for declared in declared_keys(Refusal)} - neither == {
+        *ADVICE,
+        *(claim.key for claim in CLAIMS),
+    }
+
+
+@pytest.mark.parametrize("key", ADVICE)
+def test_advice_is_neither_proven_nor_unchecked(state_of, key):
+    assert state_of(key, **ADVICE) is None
 
 
 OURS = "https://example.org/problems/a"
@@ -111,6 +127,12 @@ def test_type(state_of, stated, reply, state):
 ROWS = {"request": "GET /rows"}
 HAS_ANN = ROWS | {"expect": {"contains": "ann"}}
 NOT_FOUND = {"request": "GET /row", "expect": {"status": 404}}
+STAMPED = {"request": "GET /stamped"}
+CLOCK = {"request": "GET /clock"}
+
+
+def slowly(step):
+    return step | {"query": step["query"] | {"wait": "1"}}
 
 
 @pytest.mark.parametrize(
@@ -122,15 +144,26 @@ NOT_FOUND = {"request": "GET /row", "expect": {"status": 404}}
         ({"readback": NOT_FOUND}, PROVEN),
         ({"readback": NOT_FOUND, "before": post(add="ann")}, "landed_untrue"),
         ({"readback": {"request": "GET /row"}}, "setup_failed"),
-        ({"readback": post(200, errors=["Unknown."])}, UNCHECKED),
-        ({"readback": post(200, errors=["Unknown."]) | {"expect": {"status": 200}}}, UNCHECKED),
-        ({"readback": post(200, errors=["No row."]) | {"expect": {"contains": "No row."}}}, PROVEN),
-        *[({"before": post(landed=said)}, UNCHECKED) for said in ("nothing", "Nothing was applied.", False, [], 0)],
-        *[({"before": post(landed=said)}, "landed_untrue") for said in ("Row 1.", True, [1], "Nothing but row 1.")],
+        ({"readback": post(200, errors=["Unknown."])}, "setup_failed"),
+        ({"readback": post(200, errors=["No row."]) | {"expect": {"contains": "No row."}}}, UNCHECKED),
+        # The right call changes nothing that the readback sees, or there is none.
+        ({"readback": post(200), "before": post(add="ann")}, UNCHECKED),
+        ({"readback": ROWS, "after": post(200)}, UNCHECKED),
+        ({"readback": ROWS, "after": ..., "retry": "never"}, UNCHECKED),
+        ({"readback": "ls", "after": post(200) | {"files": {"a": "b"}}}, UNCHECKED),
+        ({"readback": {"request": "GET /once"}}, UNCHECKED),
+        # Some of the answer changes by itself.
+        ({"readback": STAMPED}, UNCHECKED),
+        ({"readback": STAMPED, "before": post(add="ann")}, "landed_untrue"),
+        ({"readback": CLOCK, "before": slowly(post())}, UNCHECKED),
+        ({"readback": CLOCK, "after": slowly(post(200))}, UNCHECKED),
+        *[({"readback": ROWS, "before": post(landed=said)}, PROVEN) for said in ("Nothing.", False, [], 0)],
+        *[({"readback": ROWS, "before": post(landed=said)}, UNCHECKED) for said in ("Not all rows.", "No row.")],
+        *[({"before": post(landed=said)}, "landed_untrue") for said in (True, [1], {"rows": 2})],
     ],
 )
 def test_nothing_landed(state_of, keys, state):
-    assert state_of("landed", landed="nothing", **keys) == state
+    assert state_of("landed", landed="nothing", **{"after": post(200, add="bob")} | keys) == state
 
 
 @pytest.mark.parametrize(
@@ -161,45 +194,120 @@ def test_something_landed(state_of, keys, state):
     assert state_of("landed", landed="Ann was added.", **{"before": post(add="ann")} | keys) == state
 
 
-FLAKY = {"request": "POST /flaky"}
+DEFAULT_TYPE = "https://example.org/refusal/a"
+POINTER = 'More: guide(["refusal.a"])'
+
+
+@pytest.mark.parametrize(
+    ("keys", "sent", "state"),
+    [
+        ({"fix": "Wait."}, {"fix": ["Wait."]}, PROVEN),
+        (
+            {"fix": "Ask {who} or [us](https://example.org/us)."},
+            {"fix": "Ask Ann or us (https://example.org/us)."},
+            PROVEN,
+        ),
+        ({"fix": "Wait."}, {"fix": ["Pay."]}, "wrong_words"),
+        ({"fix": ["Wait.", "Ask."]}, {"fix": ["Wait."]}, "wrong_words"),
+        ({}, {"fix": ["Wait."]}, "wrong_words"),
+        ({"fix": "Wait.", "landed": "nothing"}, {"fix": ["Wait."], "landed": "Not all rows."}, "wrong_words"),
+        ({"fix": "Wait.", "retry": "never"}, {"fix": ["Wait."], "retry": "later"}, "wrong_words"),
+        ({"fix": "Wait."}, {"fix": ["Pay."], "type": "https://example.org/other"}, None),
+        ({"fix": "Wait."}, {}, None),
+    ],
+)
+def test_advice_in_problem_details(state_of, keys, sent, state):
+    assert state_of("advice", before=post(**{"type": DEFAULT_TYPE} | sent), **keys) == state
+
+
+@pytest.mark.parametrize(
+    ("keys", "lines", "state"),
+    [
+        ({"fix": "Wait."}, ["Fix: Wait.", POINTER], PROVEN),
+        (
+            {"fix": ["Wait {n} s.", "Ask."], "landed": "nothing"},
+            ["Landed: nothing.", "Fix:", "- Wait 5 s.", "- Ask.", POINTER],
+            PROVEN,
+        ),
+        ({"fix": "Wait."}, ["Fix: Pay.", POINTER], "wrong_words"),
+        ({"fix": "Wait {how}"}, ["Fix: Wait a little.", "Use now: pay", POINTER], "wrong_words"),
+        ({"fix": "Wait.", "procedure": "Ask."}, ["Fix: Wait.", POINTER], "wrong_words"),
+        ({"fix": "Wait."}, [POINTER], "wrong_words"),
+        ({"fix": "Wait."}, ["Fix: Pay."], None),
+    ],
+)
+def test_advice_in_a_text(state_of, keys, lines, state):
+    before = {"run": ["sh", "-c", 'echo "$0"; exit 1', "\n".join(["Taken.", *lines])]}
+    assert (
+        state_of("advice", executor="shell", message=..., contains="Taken.", before=before, after="true", **keys)
+        == state
+    )
 
 
 @pytest.mark.parametrize(
     ("keys", "state"),
     [
-        ({}, PROVEN),
-        ({"after": ROWS}, UNCHECKED),
-        ({"after": ROWS, "unlocks": "GET /rows"}, PROVEN),
-        ({"after": ..., "retry": "later"}, UNCHECKED),
-        ({"before": FLAKY, "after": FLAKY}, UNCHECKED),
-        ({"before": FLAKY, "after": [FLAKY, FLAKY, ROWS]}, UNCHECKED),
-        ({"before": FLAKY, "after": [ROWS, FLAKY]}, PROVEN),
-        ({"executor": "roles", "before": FLAKY, "after": FLAKY | {"as": "same"}}, UNCHECKED),
-        ({"executor": "roles", "before": FLAKY, "after": FLAKY | {"as": "empty"}}, UNCHECKED),
-        ({"executor": "roles", "before": FLAKY, "after": FLAKY | {"as": "other"}}, PROVEN),
-        (
-            {"executor": "roles", "setup": ROWS | {"as": "same"}, "before": FLAKY, "after": FLAKY | {"as": "same"}},
-            PROVEN,
-        ),
-        ({"before": FLAKY, "after": {"files": {"a": "b"}}}, PROVEN),
+        ({"setup": post(200, errors=["No."])}, "setup_failed"),
+        ({"setup": post(200, errors=["No."]) | {"expect": {"status": 200}}}, "setup_failed"),
+        ({"setup": post(200, errors=["Taken."]) | {"expect": {"contains": "Taken."}}}, PROVEN),
+        ({"setup": {"run": ["echo", '{"errors": 1}'], "expect": {"that": "json"}}}, PROVEN),
+        ({"refused_if": "json.own", "setup": post(200, own=1)}, PROVEN),
+        ({"refused_if": "json.own", "after": post(200, own=1)}, "after_refused"),
+        ({"refused_if": "json.own", "after": post(200, errors=[1])}, "after_refused"),
+        ({"after": post(200, errors=["Taken."]) | {"expect": {"contains": "Taken."}}}, "after_refused"),
+        ({"after": post(200, detail="No.")}, "after_refused"),
+        ({"after": post(200, detail="No."), "status": 400}, PROVEN),
+        ({"after": post(200, detail="No."), "message": ..., "contains": '"No."}'}, PROVEN),
+        ({"executor": "lax", "after": post(200, errors=["Unknown field."])}, "error_in_success"),
+        ({"executor": "lax", "setup": post(200, ok=False)}, "error_in_success"),
+        ({"executor": "lax", "after": post(200, errors=[], error=None)}, PROVEN),
+        ({"executor": "lax", "after": post(200, errors=[1]) | {"expect": {"that": "json.errors"}}}, PROVEN),
     ],
 )
-def test_fix(state_of, keys, state):
-    assert state_of("fix", fix="Do it right.", **keys) == state
+def test_a_step_succeeds(state_of, keys, state):
+    assert state_of("after", **keys) == state
+
+
+@pytest.mark.parametrize(("after", "state"), [("sh fail.sh 0", "after_refused"), ("cat fail.sh", PROVEN)])
+def test_only_the_same_call_may_not_quote_the_refusal(state_of, after, state):
+    keys = {"files": {"fail.sh": "echo It is taken.; exit $1"}, "contains": "is taken", "message": ...}
+    assert state_of("after", executor="shell", before="sh fail.sh 1", after=after, **keys) == state
+
+
+def bare(path, status):
+    return {"request": f"HEAD {path}", "query": {"status": str(status), "bare": "1"}}
 
 
 @pytest.mark.parametrize(
-    ("key", "names", "state"),
+    ("keys", "state"),
     [
-        ("unlocks", ["POST /a"], PROVEN),
-        ("unlocks", ["POST /a", "GET /rows"], UNCHECKED),
-        ("locks", ["GET /rows"], PROVEN),
-        ("locks", ["listRows"], UNCHECKED),
-        ("locks", ["POST /a"], "locked_tool"),
+        ({"status": 412, "before": bare("/a", 412)}, PROVEN),
+        ({"before": bare("/a", 412)}, "reason_unchecked"),
+        ({"status": 400, "before": post()}, "reason_unchecked"),
+        ({"status": 404, "before": bare("/files/a", 404), "after": bare("/files/b", 200)}, PROVEN),
+        ({"status": 404, "before": bare("/files/a", 404), "setup": bare("/files/b", 200)}, PROVEN),
+        ({"status": 404, "before": bare("/flies/a", 404), "after": bare("/files/b", 200)}, "reason_unchecked"),
     ],
 )
-def test_unlocks_and_locks(state_of, key, names, state):
-    assert state_of(key, **{key: names}) == state
+def test_the_status_is_the_reason_of_a_reply_with_no_body(state_of, keys, state):
+    assert state_of("status", message=..., **keys) == state
+
+
+@pytest.mark.parametrize(
+    ("after", "severity"),
+    [("put a", "error"), ("put a b", "error"), ("put b", "warning"), ("get a", None), ("put a --lease", None)],
+)
+def test_a_guess_about_a_dropped_guard_only_warns(make_catalog, after, severity):
+    entry = {
+        "title": "T",
+        "contains": "Stale",
+        "executor": "guarded",
+        "files": {"t.sh": '[ "$3" != --lease ] || [ -e seen ] || { touch seen; echo Stale; exit 1; }'},
+    }
+    entry |= {"before": "sh t.sh put a --lease", "after": f"sh t.sh {after}"}
+    folder = make_catalog({"catalog.yml": SETTINGS, "refusals/a.yml": json.dumps(entry)})
+    found = refusals("verify", "--catalog", folder, "--format", "json").json["diagnostics"]
+    assert [(item["code"], item["severity"]) for item in found] == ([("guard_dropped", severity)] if severity else [])
 
 
 SAVES_PATH = post(at="a") | {"save": {"at": "json.at"}}
@@ -214,13 +322,13 @@ SAVES_PATH = post(at="a") | {"save": {"at": "json.at"}}
         ("POST /a?status=200", post(200), "locked_tool"),
         ("POST /a?status={any}", post(200), "locked_tool"),
         ("POST /a?force=1", {"request": "POST /a?force=1"}, "locked_tool"),
-        ("POST /a?force=1", {"request": "POST /a?force=0"}, PROVEN),
-        ("POST /a?force=1", post(200), PROVEN),
+        ("POST /a?force=1", {"request": "POST /a?force=0"}, None),
+        ("POST /a?force=1", post(200), None),
         ('echo "a b"', "echo 'a b'", "locked_tool"),
-        ('echo "a b"', "echo 'a c'", PROVEN),
+        ('echo "a b"', "echo 'a c'", None),
         ("echo ${at}", "echo ${at}", "locked_tool"),
         ("sh -c", "sh -c true", "locked_tool"),
-        ("don't", "true", PROVEN),
+        ("don't", "true", None),
     ],
 )
 def test_a_lock_is_found_however_it_is_written(state_of, lock, after, state):
@@ -240,6 +348,10 @@ def test_a_type_uri_proves_only_a_code_that_the_reply_spells_out(state_of, code,
     assert state_of("code", executor="typed", code=code, type=OURS, before=reply) == state
 
 
+LONG = "The list of albums has not been built for this library yet, so run the well-known index command first."
+WRAPPED = textwrap.fill(LONG, 40)
+
+
 def prints(text, status="1"):
     return {"run": ["sh", "tool.sh", text, status]}
 
@@ -251,6 +363,11 @@ def prints(text, status="1"):
         ("No user {name}", prints(r"No user bob\nNo log file"), UNCHECKED),
         ("No user {name}\nNo log {what}", prints(r"No user bob\r\nNo log file"), PROVEN),
         ("No user {name}", prints(r"No user bob\nsmith") | {"stdin": "bob\nsmith"}, PROVEN),
+        (LONG, prints(WRAPPED), PROVEN),
+        (LONG.replace("albums", "{name}"), prints(WRAPPED), PROVEN),
+        (LONG, prints("\u2502 " + WRAPPED.replace("\n", " \u2502\n\u2502 ") + " \u2502"), PROVEN),
+        (LONG.replace("well-known", "well known"), prints(WRAPPED), "wrong_words"),
+        ("No such user", prints(r"No such\nuser"), "wrong_words"),
         ("error: taken", prints(r"\033[1;31merror:\033[0m taken"), PROVEN),
         ("error: taken", prints(r'error: taken\nFix: Rename.\nMore: guide(["refusal.a"])'), PROVEN),
         ("error: taken", prints(r"error: taken\nFix: Rename."), "wrong_words"),
@@ -272,6 +389,7 @@ def test_message(state_of, message, before, state):
         ({"before": "sh -c 'cat a.c; exit 1'", "given": "source", "contains": "int x"}, UNCHECKED),
         ({"before": "sh -c 'cat a.c; exit 1'", "setup": {"files": {"a.c": "int x"}}, "contains": "int x"}, UNCHECKED),
         ({"before": "sh own.sh", "files": {"own.sh": "echo Taken.; exit 1"}, "contains": "Taken."}, PROVEN),
+        ({"before": prints(WRAPPED) | {"stdin": ""}, "contains": "built for this library"}, PROVEN),
         ({"before": prints(r"one\r\ntwo"), "contains": "one\ntwo"}, PROVEN),
         ({"before": prints(r'{"a": "caf\\u00e9 \\"x\\""}'), "contains": 'é "x"'}, PROVEN),
         ({"before": prints(r'log\n{"a": "caf\\u00e9"}\n'), "contains": '"a": "café"'}, PROVEN),
@@ -313,8 +431,8 @@ def expecting(step, status):
         ({"after": expecting(post(404), 404)}, "after_refused"),
         ({"after": expecting(post(500), 500)}, "call_broken"),
         ({"after": expecting(post(200, errors=[1]), 200)}, "after_refused"),
-        ({"before": post(302), "status": 302}, PROVEN),
-        ({"before": post(302), "status": 302, "after": post(302)}, "after_refused"),
+        ({"before": post(302, detail="No."), "status": 302}, PROVEN),
+        ({"before": post(302, detail="No."), "status": 302, "after": post(302)}, "after_refused"),
         ({"before": expecting(post(302), 302)}, "call_broken"),
         ({"setup": expecting({"run": "false"}, 1)}, PROVEN),
         ({"after": expecting({"run": "false"}, 1)}, "after_refused"),
@@ -352,7 +470,7 @@ def test_executors_agree_on_what_they_both_say(make_catalog, keys, other, state)
 def test_the_last_line_counts_the_unchecked_claims(make_catalog):
     entry = "{title: T, code: null, contains: No such, retry: never, landed: nothing, before: cat a}"
     ran = refusals("verify", "--strict", "--catalog", make_catalog({"refusals/a.yml": entry}))
-    assert (ran.status, ran.out) == (0, "1 passed, 0 failed, 0 broken, 0 skipped. 2 claims unchecked.\n")
+    assert (ran.status, ran.out) == (0, "1 passed, 0 failed, 0 broken, 0 skipped. 1 claim unchecked.\n")
 
 
 @pytest.mark.parametrize(("sent", "shown"), [("https://example.org/refusal/a", True), (OURS, False), (None, False)])

@@ -1,7 +1,7 @@
 """Reads a command's words as a program, its subcommands and the rest.
 
-Only the program itself knows which word is a subcommand. `gh pr view` and `git switch main` look alike, so after the
-first word we go by a list of common verbs.
+Only the program itself knows which word is a subcommand. `gh pr view` and `git switch main` look alike. So a verdict
+compares whole words, and only a warning goes by a list of common verbs.
 """
 
 import re
@@ -18,7 +18,6 @@ _SHELL = re.compile(r"(ba|da|z|k)?sh")
 _LAUNCHER = re.compile(r"\$\{python\}|python[\d.]*|node|ruby|perl|php|java|(ba|da|z|k)?sh|env|sudo|exec|npx|uvx")
 _TWO_WORD_LAUNCHERS = {("uv", "run"), ("poetry", "run"), ("pipx", "run"), ("go", "run"), ("npm", "exec")}
 _SHELL_OPERATOR = re.compile(r"[;&|()\n]+")
-_ONLY_PRINTS = {"--help", "--version"}
 _VERBS_TEXT = """
     add apply approve archive cancel check checkout clear close comment config copy cp create delete deploy describe
     destroy diff disable download drop edit enable exec export fetch find get history import info init inspect install
@@ -38,14 +37,9 @@ class Command(NamedTuple):
     launchers: tuple[str, ...] = ()
 
     @property
-    def only_prints_help(self) -> bool:
-        """Whether it asks for the program's help or version."""
-        return not _ONLY_PRINTS.isdisjoint(self.arguments) or self.arguments in (("-h",), ("-v",), ("-V",))
-
-    @property
-    def has_operands(self) -> bool:
-        """Whether any argument is not an option."""
-        return any(not word.startswith("-") for word in self.arguments)
+    def plain_words(self) -> list[str]:
+        """The arguments that may be subcommands."""
+        return [word for word in self.arguments if _PLAIN_WORD.fullmatch(word)]
 
     def subcommand_readings(self) -> list[tuple[str, ...]]:
         """Return each run of plain words that may be the subcommand, with the most likely one last.
@@ -130,7 +124,17 @@ def _commands_in_script(script: str) -> list[Command]:
     return commands
 
 
-def same_subcommand(first: Command, second: Command) -> bool:
+def same_words(first: Command, second: Command) -> bool:
+    """Tell whether two commands of one program have the same subcommand, and one has all plain words of the other."""
+    shorter, longer = sorted((first.plain_words, second.plain_words), key=len)
+    if not shorter:
+        return True
+    remaining = iter(longer)
+    subcommands = [{reading[0] for reading in command.subcommand_readings()} for command in (first, second)]
+    return not subcommands[0].isdisjoint(subcommands[1]) and all(word in remaining for word in shorter)
+
+
+def seems_same_subcommand(first: Command, second: Command) -> bool:
     """Tell whether two commands of one program may have the same subcommand. One that has none fits any."""
     first_readings = first.subcommand_readings()
     second_readings = second.subcommand_readings()

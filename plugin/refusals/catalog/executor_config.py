@@ -20,7 +20,7 @@ RESERVED_EXECUTOR_KEYS = frozenset(
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
 RefusedIf = Annotated[
     Expression | None,
-    key("An expression. If it is true, a success in `before`, `after` or `calls` is a refusal.", variables="none"),
+    key("An expression. If it is true, a success is a refusal. An entry's adds to the executor's.", variables="none"),
 ]
 
 

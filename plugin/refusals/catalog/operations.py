@@ -1,13 +1,15 @@
 """Decides whether two calls are the same operation whatever their arguments are, and whether a name means a call."""
 
 import re
+from collections.abc import Callable
+from itertools import pairwise, product
 from typing import TypeVar
 
 from msgspec import structs
 
 from refusals.calls import Call, call_target
 from refusals.catalog import variables
-from refusals.catalog.commands import Command, commands_in, program_name, same_subcommand
+from refusals.catalog.commands import Command, commands_in, program_name, same_words, seems_same_subcommand
 from refusals.json_values import strings_in
 from refusals.urls import RequestLine
 
@@ -26,29 +28,24 @@ def as_tool_call(step: CallOrStep) -> CallOrStep:
 
 
 def same_operation(first: Call, second: Call) -> bool:
-    """Tell whether both calls have the same tool, the same method and path, or the same program and subcommand."""
+    """Tell whether both calls have the same tool, the same method and path, or the same program and words."""
+    return _same(first, second, same_words)
+
+
+def seems_same_operation(first: Call, second: Call) -> bool:
+    """Do as `same_operation`, but guess which words of a command are its subcommand. No verdict may rest on this."""
+    return _same(first, second, seems_same_subcommand)
+
+
+def _same(first: Call, second: Call, same_arguments: Callable[[Command, Command], bool]) -> bool:
     if first.kind != second.kind:
         return False
     if first.request and second.request:
         return _same_route(RequestLine.parse(first.request), RequestLine.parse(second.request))
     if first.run and second.run:
-        return bool(_matching_commands(first, second))
+        pairs = product(_main_commands(first), _main_commands(second))
+        return any(one.program == other.program and same_arguments(one, other) for one, other in pairs)
     return bool(call_target(first) == call_target(second))
-
-
-def repeats_operation(before: Call, after: Call) -> bool:
-    """Tell whether `after` does the work that `before` tried to do.
-
-    This is `same_operation`, less the commands that name no subcommand and do no work, such as `git --version`.
-    """
-    if not (before.run and after.run):
-        return same_operation(before, after)
-    for refused, retried in _matching_commands(before, after):
-        asks_for_help = retried.only_prints_help and not refused.only_prints_help
-        lost_its_subcommand = bool(refused.subcommand_readings()) and not retried.has_operands
-        if not asks_for_help and not lost_its_subcommand:
-            return True
-    return False
 
 
 def _same_route(first: RequestLine, second: RequestLine) -> bool:
@@ -60,17 +57,8 @@ def _commands_of(call: Call) -> list[Command]:
     return commands_in(variables.split_command(call.run))
 
 
-def _matching_commands(first: Call, second: Call) -> list[tuple[Command, Command]]:
-    """A script may have several commands. Those that only prepare or print, such as `cd`, are no operation."""
-    pairs = []
-    for one in _main_commands(first):
-        for other in _main_commands(second):
-            if one.program == other.program and same_subcommand(one, other):
-                pairs.append((one, other))
-    return pairs
-
-
 def _main_commands(call: Call) -> list[Command]:
+    """A script may have several commands. Those that only prepare or print, such as `cd`, are no operation."""
     commands = _commands_of(call)
     helpers = ("cd", "echo", "printf", "export", "set", "exit", "true", "sleep", "fi", "done", "}")
     return [command for command in commands if command.program not in helpers] or commands
@@ -89,11 +77,6 @@ def names_call(name: str, call: Call) -> bool:
             return True
         return any(_names_command(words, command) for command in _commands_of(call))
     return bool(name == call_target(call))
-
-
-def can_be_named_by(name: str, call: Call) -> bool:
-    """Tell whether `names_call` can judge this call. A bare name may be an operation's id, which a request hides."""
-    return not call.request or name.split()[-1].startswith("/")
 
 
 def _names_request(name: str, call: Call) -> bool:
@@ -153,27 +136,17 @@ def _names_command(words: list[str], command: Command) -> bool:
 
 
 def _has_arguments(words: list[str], command: Command) -> bool:
-    """The first plain word must be the subcommand. The others must come in order, but anywhere."""
-    if words and not words[0].startswith("-") and words[0] in _all_plain_words(command):
-        possible_subcommands = {reading[0] for reading in command.subcommand_readings()}
-        if words[0] not in possible_subcommands and not _follows_an_option_value(words[0], command):
-            return False
-    unmatched = list(words)
-    for argument in command.arguments:
-        if unmatched and unmatched[0] in (argument, argument.partition("=")[0], program_name(argument)):
+    """The options must be there, anywhere. The other words must be the command's first ones, whole and in order."""
+    options = {form for word in command.arguments if word.startswith("-") for form in (word, word.partition("=")[0])}
+    if not options.issuperset(word for word in words if word.startswith("-")):
+        return False
+    unmatched = [word for word in words if not word.startswith("-")]
+    for previous, argument in pairwise(("", *command.arguments)):
+        if not unmatched or argument.startswith("-"):
+            continue
+        if argument == unmatched[0]:
             unmatched.pop(0)
-    return not unmatched
-
-
-def _all_plain_words(command: Command) -> set[str]:
-    return {word for word in command.arguments if re.fullmatch(r"[A-Za-z][\w:-]*", word)}
-
-
-def _follows_an_option_value(word: str, command: Command) -> bool:
-    """In `kubectl --context prod delete`, every word ahead of `delete` is an option or may be the value of one."""
-    ahead = command.arguments[: command.arguments.index(word)]
-    for index, other in enumerate(ahead):
-        may_be_a_value = index > 0 and ahead[index - 1].startswith("-") and "=" not in ahead[index - 1]
-        if not other.startswith("-") and not may_be_a_value:
+        # In `kubectl --context prod delete`, the word ahead of `delete` may be the value of an option.
+        elif not previous.startswith("-") or "=" in previous:
             return False
-    return True
+    return not unmatched

@@ -4,7 +4,7 @@ The runtime and the generated modules both start from this, so that they say the
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct, structs
@@ -14,7 +14,7 @@ from refusals.catalog.escapes import without_escapes
 from refusals.catalog.model import CatalogModel, CatalogSettings, Refusal
 from refusals.catalog.paths import page_path
 from refusals.catalog.plain_links import with_plain_links
-from refusals.refused import GUIDE_POINTER
+from refusals.refused import GUIDE_POINTER, LABELS, Advice
 
 
 class WireForm(Struct, frozen=True, kw_only=True):
@@ -134,3 +134,38 @@ def _address_on_the_wire(catalog: CatalogModel, destination: str) -> str:
         return destination
     _, mark, section = destination.partition("#")
     return f"{settings.base_url}{page_path(target)}/{mark}{section}"
+
+
+def advice_lines(advice: Advice | WireForm) -> Iterator[str]:
+    """Yield the lines of a refusal's text that hold its advice, with its values filled in or not."""
+    yield from _labelled(LABELS["does_not_mean"], advice.does_not_mean)
+    if advice.landed == "nothing":
+        yield f"{LABELS['landed']} nothing."
+    elif advice.landed:
+        yield f"{LABELS['landed']} {advice.landed}"
+    yield from _labelled(LABELS["fix"], advice.fix)
+    if advice.procedure:
+        yield LABELS["procedure"]
+        for number, step in enumerate(advice.procedure, 1):
+            yield _list_item(f"{number}. ", step)
+    if advice.unlocks:
+        yield f"{LABELS['unlocks']} {', '.join(advice.unlocks)}"
+    if advice.locks:
+        yield f"{LABELS['locks']} {', '.join(advice.locks)}"
+    if advice.retry in ("never", "later"):
+        yield LABELS[advice.retry]
+
+
+def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
+    """One text follows its label on the same line, and several make a list under it."""
+    if len(texts) == 1:
+        yield f"{label} {texts[0]}"
+    elif texts:
+        yield label
+        for text in texts:
+            yield _list_item("- ", text)
+
+
+def _list_item(marker: str, text: str) -> str:
+    indent = " " * len(marker)
+    return marker + text.replace("\n", "\n" + indent)

@@ -164,7 +164,7 @@ def _run_before(pool: SessionPool, example: Example, config: ExecutorConfig) -> 
         step = session.resolve(example.before)
         for _ in range(step.repeat):
             reply = session.send(step)
-        reply = apply_refused_if(reply, example, config)
+        reply = apply_refused_if(reply, config.refused_if, example.refused_if)
         if reply.outcome != "refused" and not may_be_deliberate(reply):
             raise _not_refused(step, reply)
         return observe_refusal(session, step, reply, example.after)

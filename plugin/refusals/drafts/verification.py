@@ -6,6 +6,7 @@ from typing import Any
 
 from refusals.diagnostics import Problem
 from refusals.drafts.draft import Draft, make_draft
+from refusals.results import Result
 from refusals.verify.cases import Case
 from refusals.verify.pool import SessionPool
 from refusals.verify.run import run_case
@@ -25,7 +26,7 @@ def make_verified_draft(pool: SessionPool, name: str, keys: dict[str, Any], exec
 def first_that_passes(pool: SessionPool, make: _MakeDraft, keys: dict[str, Any], executor: str) -> Draft:
     """Make and run a draft, with as many claims as hold. Raises `Problem` if it does not pass.
 
-    The draft says `landed: nothing` if the executor's `readback` can show that. It says `type: null` if the tool's
+    The draft says `landed: nothing` if the executor's `readback` proves that. It says `type: null` if the tool's
     type is another on each run, as it is when it holds an id.
     """
     try:
@@ -38,16 +39,20 @@ def first_that_passes(pool: SessionPool, make: _MakeDraft, keys: dict[str, Any],
 
 def _make_with_landed_if_true(pool: SessionPool, make: _MakeDraft, keys: dict[str, Any], executor: str) -> Draft:
     if pool.catalog.settings.executors[executor].readback:
+        draft = make(keys | {"landed": "nothing"})
         try:
-            return _run(pool, make(keys | {"landed": "nothing"}), executor)
+            if "landed" in _run(pool, draft, executor).checked:
+                return draft
         except Problem as problem:
             if problem.findings[0].code not in _LANDED_NOT_SHOWN:
                 raise
-    return _run(pool, make(keys), executor)
+    draft = make(keys)
+    _run(pool, draft, executor)
+    return draft
 
 
-def _run(pool: SessionPool, draft: Draft, executor: str) -> Draft:
+def _run(pool: SessionPool, draft: Draft, executor: str) -> Result:
     (result,) = run_case(pool, Case(draft.entry, 0, (executor,)))
     if result.outcome != "passed":
         raise Problem(*result.findings)
-    return draft
+    return result

@@ -113,7 +113,7 @@ def _tool_reply(result: JsonObject) -> Reply:
     data = parse_json(text) if data is None else as_written_in(text, data)
     if not result.get("isError"):
         return Reply("ok", text=text, json=data, channel="tool")
-    return Reply("refused", text=text, json=data, channel="tool")
+    return Reply("refused", text=text, json=data, channel="tool", has_our_meta=_refusal_in_meta(result) is not None)
 
 
 def _refusal_in_meta(result: JsonObject) -> Any:

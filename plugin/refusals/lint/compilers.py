@@ -12,7 +12,7 @@ from refusals.catalog import variables
 from refusals.catalog.commands import commands_in
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
-from refusals.catalog.operations import same_operation
+from refusals.catalog.operations import seems_same_operation
 from refusals.json_values import strings_in
 from refusals.results import Result
 from refusals.terminal_text import plain_text
@@ -60,7 +60,7 @@ def _only_checks(step: Step | None, compilers: Iterable[Step]) -> bool:
     """Tell whether a step has the program and the subcommand of one of the `compilers`, and does no more."""
     if step is None or not step.run or _acts(step):
         return False
-    return any(same_operation(step, other) and _programs(step) <= _programs(other) for other in compilers)
+    return any(seems_same_operation(step, other) and _programs(step) <= _programs(other) for other in compilers)
 
 
 def _acts(step: Step) -> bool:

@@ -1,12 +1,14 @@
 """The lint rules about the steps of an entry's examples."""
 
+import re
 from collections.abc import Collection, Iterator
 
-from refusals.calls import Call
+from refusals.calls import Call, Step, call_target
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
-from refusals.catalog.operations import same_operation
+from refusals.catalog.operations import as_tool_call, names_call, seems_same_operation
 from refusals.diagnostics import Finding, nearest, warning
+from refusals.json_values import strings_in
 from refusals.lint import shell
 from refusals.lint.base import LintContext
 from refusals.urls import RequestLine
@@ -34,18 +36,54 @@ def contains_echo(entry: Refusal, context: LintContext) -> Iterator[Finding]:
 
 
 def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
-    """Warn if no step of `after` repeats the operation that was refused."""
-    if entry.kind != "slip" or entry.retry == "never":
+    """Warn if `after` seems unrelated to `before`. For a slip, it must repeat the operation that was refused."""
+    if entry.retry == "never":
         return
     for example in entry.examples:
-        if example.before is None or not example.after:
+        before = example.before
+        if before is None or not example.after:
             continue
         files = _top_level_files(example, context.catalog.settings)
         variant = entry.for_example(example)
-        if not any(_repeats(example.before, step, variant, files) for step in example.after):
+        if any(_repeats(before, step, variant, files) for step in example.after):
+            continue
+        if entry.kind == "slip":
             message = "`after` never repeats the operation, so nothing shows that the fix makes it work"
             fix = "end `after` with the corrected call. If that call cannot succeed, set `kind` or `retry: never`."
             yield warning("never_repeated", example.where.at("after"), message, fix)
+        elif not any(_is_related(before, as_tool_call(step), variant) for step in example.after):
+            message = "`after` never repeats the operation, and nothing links it to this refusal"
+            fix = "make the calls that the entry advises, and name them in `unlocks`, `procedure` or `fix`."
+            yield warning("never_repeated", example.where.at("after"), message, fix)
+
+
+def _is_related(before: Step, after: Step, entry: Refusal) -> bool:
+    """Tell whether the entry names the call, or the call takes a value from the wrong call or from its refusal."""
+    if any(names_call(name, after) for name in entry.unlocks) or before.save.keys() & set(variables.in_call(after)):
+        return True
+    advice = " ".join([*entry.fix, *entry.procedure, entry.message or ""])
+    if any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", advice) for name in _names_in(after) if name):
+        return True
+    return not _values_in(before).isdisjoint(_values_in(after))
+
+
+def _names_in(call: Call) -> list[str]:
+    """Return the words by which a sentence would name a call."""
+    if call.request:
+        return [RequestLine.parse(call.request).route.rstrip("/").rpartition("/")[2]]
+    if call.run:
+        words = _without_options(call.run)
+        return words[1:2] or words
+    return [str(call_target(call))]
+
+
+def _values_in(call: Call) -> set[str]:
+    values = set(strings_in([call.args, call.json, call.query, call.form]))
+    if call.request:
+        values.update(RequestLine.parse(call.request).route.split("/"))
+    if call.run:
+        values.update(_without_options(call.run)[1:])
+    return values - {""}
 
 
 def _top_level_files(example: Example, settings: CatalogSettings) -> set[str]:
@@ -58,7 +96,7 @@ def _top_level_files(example: Example, settings: CatalogSettings) -> set[str]:
 
 def _repeats(before: Call, after: Call, entry: Refusal, files: Collection[str]) -> bool:
     """Tell whether `after` is the same operation. It may have another name, if the name was the mistake."""
-    if same_operation(before, after):
+    if seems_same_operation(before, after):
         return True
     if before.request and after.request:
         return _corrects_request(RequestLine.parse(before.request), RequestLine.parse(after.request), entry)

@@ -30,4 +30,4 @@ RULES = (
 )
 
 # These checks need a live server, so `verify` makes them. A user ignores them like any other rule.
-VERIFY_CODES = frozenset({"breaks_output_schema", "unlisted_tool"})
+VERIFY_CODES = frozenset({"breaks_output_schema", "error_in_success", "unlisted_tool"})

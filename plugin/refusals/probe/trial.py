@@ -47,7 +47,7 @@ def _run_in(session: Session, trial: Trial) -> list[TrialDefect]:
     ExampleRun(session, trial.case.entry, trial.preparation).run()
     session.write(trial.original_step.files, trial.original_step.where)
     step = session.resolve(trial.mutation.step)
-    reply = apply_refused_if(session.send(step), example, session.config)
+    reply = apply_refused_if(session.send(step), session.config.refused_if, example.refused_if)
     redacted = session.redactor.reply(reply)
     details = (
         ("call", session.redactor.text(describe_call(step))),

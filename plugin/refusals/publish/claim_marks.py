@@ -25,7 +25,10 @@ def claim_marks(entry: Refusal, summaries: Sequence[VerificationSummary]) -> dic
     """Return a mark for each key in the table of claims. There are none if an example has failed."""
     if any(summary.style == "failed" for summary in summaries):
         return {}
-    return {claim.key: _mark(entry, summaries, claim.key) for claim in CLAIMS}
+    marks = {claim.key: _mark(entry, summaries, claim.key) for claim in CLAIMS}
+    if not marks["landed"].is_proven and summaries and all(summary.only_reads for summary in summaries):
+        del marks["landed"]
+    return marks
 
 
 def wording_mark(marks: dict[str, ClaimMark], headline: wordings.Headline) -> ClaimMark | None:
@@ -55,11 +58,7 @@ def _mark(entry: Refusal, summaries: Sequence[VerificationSummary], key: str) ->
             versions += [summary.versions.get(executor) for executor in summary.checked[key]]
     if not proven_values or any(value not in proven_values for value in shown):
         return _NOT_CHECKED
-    words = "proven"
-    # An example shows one way that works, and nothing says which of the author's alternatives that is.
-    if key == "fix" and len(entry.fix) > 1:
-        words = "the example's fix is proven"
-    return ClaimMark(is_proven=True, words=words, versions=tuple(dict.fromkeys(filter(None, versions))))
+    return ClaimMark(is_proven=True, words="proven", versions=tuple(dict.fromkeys(filter(None, versions))))
 
 
 def _shown_values(entry: Refusal, key: str) -> list[object]:

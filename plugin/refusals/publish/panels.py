@@ -9,7 +9,7 @@ from msgspec import Struct
 from refusals import uploads
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.catalog.operations import same_operation
+from refusals.catalog.operations import seems_same_operation
 from refusals.diagnostics import visible
 from refusals.publish import code_blocks, highlight
 from refusals.publish.code_blocks import CodeBlock, FileDiffLine
@@ -232,7 +232,7 @@ def _uploaded_files(view: ExampleView) -> dict[str, str]:
 
 def _corrected_call(before: Step, after: Sequence[StepView]) -> StepView | None:
     """Return the right call to compare with the wrong one: the last of those that are most like it."""
-    candidates = [view for view in after if same_operation(before, view.step)]
+    candidates = [view for view in after if seems_same_operation(before, view.step)]
     if before.run is not None:
         # `python a.py` and `python b.py` are the same operation, but the same script is the better comparison.
         start = variables.split_command(before.run)[:2]

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry, Example, Refusal
 from refusals.results import Result
+from refusals.urls import RequestLine
 from refusals.verify.claims import DESCRIPTIONS, claims_of
 
 VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverified"]
@@ -18,9 +19,6 @@ _WORST_FIRST: tuple[VerificationOutcome, ...] = ("failed", "broken", "skipped")
 _SHORT_NAMES = {
     "contains": "quoted words",
     "fields": "evidence",
-    "unlocks": "tools to use",
-    "locks": "tools not to use",
-    "does_not_mean": "does not mean",
     "agreement": "the same message on each",
 }
 
@@ -38,6 +36,13 @@ class VerificationSummary(Struct, frozen=True):
     versions: dict[str, str] = {}
     recorded: bool = False
     skip: str | None = None
+    # Whether the entry says that nothing landed, of a wrong call that is declared to change nothing.
+    only_reads: bool = False
+
+    @property
+    def shown_as_unchecked(self) -> list[str]:
+        """The unchecked claims that a page mentions. Nobody needs to be told that a read may have changed something."""
+        return [name for name in self.unchecked if name != "landed" or not self.only_reads]
 
     @property
     def style(self) -> BadgeStyle:
@@ -59,8 +64,8 @@ class VerificationSummary(Struct, frozen=True):
         sentences = self._outcome_sentences("when its replies were recorded")
         if self.checked:
             sentences.append(self._checked_sentence())
-        if self.unchecked:
-            claims = [DESCRIPTIONS[name] for name in self.unchecked]
+        if self.shown_as_unchecked:
+            claims = [DESCRIPTIONS[name] for name in self.shown_as_unchecked]
             sentences.append(f"Not checked: {'; '.join(claims)}.")
         return sentences
 
@@ -68,8 +73,8 @@ class VerificationSummary(Struct, frozen=True):
     def line(self) -> str:
         """The summary in few words, for an agent. It leaves out the list of what was checked."""
         sentences = self._outcome_sentences("when recorded")
-        if self.unchecked:
-            claims = [_SHORT_NAMES.get(name, name) for name in self.unchecked]
+        if self.shown_as_unchecked:
+            claims = [_SHORT_NAMES.get(name, name) for name in self.shown_as_unchecked]
             sentences.append(f"Not checked: {', '.join(claims)}.")
         return " ".join(sentences)
 
@@ -144,7 +149,16 @@ def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> Veri
         versions={result.executor or "": result.version for result in passed if result.version},
         recorded=any(result.recorded for result in passed),
         skip=_first_skip_reason(results),
+        only_reads=_only_reads(entry, example, passed),
     )
+
+
+def _only_reads(entry: Entry, example: Example, passed: Sequence[Result]) -> bool:
+    if not (isinstance(entry, Refusal) and entry.nothing_landed and example.before and passed):
+        return False
+    if example.before.request:
+        return RequestLine.parse(example.before.request).is_safe
+    return any(result.is_read_only for result in passed)
 
 
 def _overall_outcome(results: Sequence[Result], not_passed_on: Sequence[str]) -> VerificationOutcome:
@@ -246,6 +260,7 @@ def _merged_line(entry: Entry, summaries: Sequence[VerificationSummary]) -> str:
         unchecked=tuple(name for name in DESCRIPTIONS if name in unchecked),
         versions=versions,
         recorded=any(summary.recorded for summary in summaries),
+        only_reads=all(summary.only_reads for summary in summaries),
     )
     return merged.line
 

@@ -74,6 +74,7 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
     checked: str
     judged_live: dict[str, str] | None = None
     reveals_secret: bool = False
+    is_read_only: bool = False
     saved: dict[str, Any] = {}
     replies: list[StoredReply]
 
@@ -92,6 +93,7 @@ def to_stored(result: RedactedResult, digest: str, base_url: str | None) -> Stor
         digest=digest,
         version=result.version,
         checked=" ".join(result.checked),
+        is_read_only=result.is_read_only,
         reveals_secret=result.reveals_secret,
         saved=result.saved,
         replies=[_to_stored_reply(exchange) for exchange in result.exchanges],
@@ -114,6 +116,7 @@ def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> R
         saved=run.saved,
         version=run.version,
         recorded=True,
+        is_read_only=run.is_read_only,
         reveals_secret=run.reveals_secret,
     )
 

@@ -312,7 +312,7 @@ class Redactor:
         saved = {}
         for name, value in result.saved.items():
             shown = redactor.data(value)
-            saved[name] = HIDDEN if shown == value and redactor._has_met(to_text(value)) else shown
+            saved[name] = HIDDEN if shown == value and to_text(value) in redactor._met else shown
         # The `redact` rules were applied when the version was read.
         version = result.version and self.text(result.version, rules={})
         changes: dict[str, Any] = {"exchanges": tuple(exchanges), "saved": saved, "version": version}
@@ -326,7 +326,7 @@ class Redactor:
                 redactor.learn_reply(reply)
         redactor.learn_named(result.saved)
         for text in map(to_text, result.saved.values()):
-            if redactor._has_met(text) and len(text) >= names.SHORTEST_MIXED_SECRET and not names.reads_as_words(text):
+            if text in redactor._met and len(text) >= names.SHORTEST_MIXED_SECRET and not names.reads_as_words(text):
                 redactor._seek(text, Known(HIDDEN, ""))
         return redactor
 

@@ -1,10 +1,10 @@
 """Makes a `Refused` from an entry and the values of one call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from refusals.catalog import messages
-from refusals.catalog.wire import WireForm
+from refusals.catalog.wire import WireForm, advice_lines
 from refusals.diagnostics import nearest
 from refusals.refused import LABELS, Advice, Refused, escaped, for_header, safe_header, short_text, with_advice
 
@@ -33,7 +33,10 @@ def refusal_from(form: WireForm, values: Mapping[str, Any]) -> Refused:
         locks=form.locks,
         retry=form.retry,
     )
-    advice = advice._replace(lines=tuple(_advice_lines(form, advice)))
+    lines = list(advice_lines(advice))
+    if form.shows_code:
+        lines.insert(0, f"{LABELS['code']} {form.code}")
+    advice = advice._replace(lines=tuple(lines))
     fields = {name: values[name] for name in form.fields}
     refused = with_advice(form.code, messages.fill(form.message, shown_in(form.message)), fields, advice)
     for name, template in form.headers.items():
@@ -67,39 +70,3 @@ def _describe_unknown_name(name: str, not_given: list[str]) -> str:
     for suggestion in nearest(name, not_given):
         text += f' (did you mean "{suggestion}"?)'
     return text
-
-
-def _advice_lines(form: WireForm, advice: Advice) -> Iterator[str]:
-    if form.shows_code:
-        yield f"{LABELS['code']} {form.code}"
-    yield from _labelled(LABELS["does_not_mean"], advice.does_not_mean)
-    if form.landed == "nothing":
-        yield f"{LABELS['landed']} nothing."
-    elif advice.landed:
-        yield f"{LABELS['landed']} {advice.landed}"
-    yield from _labelled(LABELS["fix"], advice.fix)
-    if advice.procedure:
-        yield LABELS["procedure"]
-        for number, step in enumerate(advice.procedure, 1):
-            yield _list_item(f"{number}. ", step)
-    if advice.unlocks:
-        yield f"{LABELS['unlocks']} {', '.join(advice.unlocks)}"
-    if advice.locks:
-        yield f"{LABELS['locks']} {', '.join(advice.locks)}"
-    if advice.retry in ("never", "later"):
-        yield LABELS[advice.retry]
-
-
-def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
-    """One text follows its label on the same line, and several make a list under it."""
-    if len(texts) == 1:
-        yield f"{label} {texts[0]}"
-    elif texts:
-        yield label
-        for text in texts:
-            yield _list_item("- ", text)
-
-
-def _list_item(marker: str, text: str) -> str:
-    indent = " " * len(marker)
-    return marker + text.replace("\n", "\n" + indent)

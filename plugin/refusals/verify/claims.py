@@ -1,6 +1,7 @@
-"""The claims that an entry can make, each with its check, and the state in which a run leaves them.
+"""The facts that an entry can claim, each with its check, and the state in which a run leaves them.
 
-Reports, recordings and pages say about a claim only what its state here says.
+Reports, recordings and pages say about a fact only what its state here says. Advice, such as `fix`, has no state,
+because no run can prove a sentence.
 """
 
 import enum
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from refusals.catalog.model import Entry, Refusal
 from refusals.diagnostics import Problem
-from refusals.verify import fixes, landed, locks, reasons
+from refusals.verify import landed, reasons
 from refusals.verify.evidence import Evidence
 
 
@@ -27,20 +28,19 @@ class Moment(enum.Enum):
     """The reply after which a claim is judged."""
 
     BEFORE = enum.auto()
-    READBACK = enum.auto()
-    AFTER = enum.auto()
+    END = enum.auto()
 
 
 class Claim(NamedTuple):
     """A key of a refusal that says something about the tool.
 
     `check` returns True if the evidence proves the claim, raises `Problem` if it disproves it, and otherwise returns
-    False. A claim with no check is always unchecked. `description` is how a page names it.
+    False. `description` is how a page names it.
     """
 
     key: str
     description: str
-    check: Callable[[Evidence], bool] | None = None
+    check: Callable[[Evidence], bool]
     moment: Moment = Moment.BEFORE
 
 
@@ -52,17 +52,12 @@ CLAIMS = (
     Claim("type", "the type URI", reasons.check_type),
     Claim("fields", "the evidence fields", reasons.check_fields),
     Claim("headers", "the headers", reasons.check_headers),
-    Claim("landed", "what landed", landed.check_landed, Moment.READBACK),
-    Claim("fix", "the fix makes the refused operation work", fixes.check_fix, Moment.AFTER),
-    Claim("unlocks", "the fix uses the unlocked tools", locks.check_unlocks, Moment.AFTER),
-    Claim("locks", "the fix calls no locked tool", locks.check_locks, Moment.AFTER),
-    Claim("retry", "whether to retry"),
-    Claim("does_not_mean", "what it does not mean"),
-    Claim("procedure", "the procedure"),
+    Claim("landed", "what landed", landed.check_landed, Moment.END),
 )
 
 # The checks that are about the example, and not about one key of the entry. `Result.checked` names these too.
 EXAMPLE_CHECKS = {
+    "advice": "the tool sends this advice",
     "after": "the right call succeeds",
     "calls": "every call succeeds",
     "expect": "the expected answers",
@@ -105,7 +100,7 @@ class Verdicts:
     def judge_claim(self, claim: Claim, evidence: Evidence) -> None:
         """Check one claim. Raises `Problem` if it is disproven."""
         try:
-            if claim.check is not None and claim.check(evidence):
+            if claim.check(evidence):
                 self.states[claim.key] = State.PROVEN
         except Problem:
             self.states[claim.key] = State.DISPROVEN

@@ -17,11 +17,15 @@ class Sent(NamedTuple):
 
 
 class Readback(NamedTuple):
-    """A readback step, and what it answered on each side of the refused call. `before` is None if it was not sent."""
+    """A readback step, and what it answered on each side of the refused call. `before` is None if it was not sent.
+
+    `sees_the_operation` is true if it answered differently once the right call had succeeded.
+    """
 
     step: Step
     before: Reply | None
     after: Reply
+    sees_the_operation: bool = False
 
 
 class Evidence(Struct, kw_only=True):

@@ -1,5 +1,7 @@
 """Runs one example in the order that an agent would: setup, before, readback, after."""
 
+import contextlib
+import time
 from typing import Any, Literal
 
 from msgspec import structs
@@ -7,11 +9,12 @@ from msgspec import structs
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.model import Entry, Example, Refusal
-from refusals.catalog.operations import as_tool_call, same_operation
+from refusals.catalog.operations import as_tool_call, same_operation, seems_same_operation
 from refusals.diagnostics import Finding, Problem, error, suggest_choice, warning
+from refusals.recordings.varying import differences, unexplained
 from refusals.results import Exchange
 from refusals.system_text import to_system
-from refusals.verify import arguments, guards, landed, reasons
+from refusals.verify import advice, arguments, guards, landed, locks, reasons, successes
 from refusals.verify.claims import Moment, Verdicts
 from refusals.verify.evidence import Evidence, Readback, Sent
 from refusals.verify.expectations import check_expectation
@@ -19,6 +22,7 @@ from refusals.verify.outcomes import (
     accept_documented_error,
     accept_expected_status,
     apply_refused_if,
+    refused_if_for,
     with_crash_as_broken,
 )
 from refusals.verify.session import Session
@@ -31,13 +35,15 @@ from refusals.verify.steps import (
 )
 
 _SuccessPhase = Literal["after", "calls"]
+# Long enough for a clock that shows whole seconds to move on.
+_TICK_SECONDS = 1.0
 
 
 class ExampleRun:
     """One example on one session. It stops at the first check that fails.
 
     Afterwards `verdicts` has the state of each claim, `exchanges` the replies, and `warnings` what is doubtful. None of
-    these is redacted yet.
+    these is redacted yet. `is_read_only` says that the server declares the tool of `before` to change nothing.
     """
 
     def __init__(self, session: Session, entry: Entry, example: Example) -> None:
@@ -46,20 +52,26 @@ class ExampleRun:
         self.verdicts = Verdicts(entry)
         self.exchanges: list[Exchange] = []
         self.warnings: list[Finding] = []
+        self.is_read_only = False
         self._example = example
         self._config = session.config
         # None for a topic's example, which has `calls` and no `before`.
         self._refusal = entry if isinstance(entry, Refusal) else None
         self._evidence: Evidence | None = None
+        # What the readback answers before the right call, and when, if it has shown no change so far.
+        self._unchanged_state: tuple[Reply, float] | None = None
         # A server's list may change during the run, so this is every tool that it has listed so far.
         self._ever_listed: set[str] | None = None
 
     def run(self) -> None:
         """Send every step and make every check. Raises `Problem`."""
-        run_example_setup(self.session, self._example)
+        setup = run_example_setup(self.session, self._example)
+        for step, reply in setup:
+            self._warn_if_it_looks_like_an_error(step, reply)
         if self._refusal and self._example.before:
             self._evidence = self._run_before(self._refusal, self._example.before)
             self._run_after(self._evidence)
+            reasons.require_known_route(self._evidence, [*setup, *self._evidence.after])
         self._run_right_calls("calls", self._example.calls)
 
     def _run_before(self, entry: Refusal, written: Step) -> Evidence:
@@ -85,9 +97,12 @@ class ExampleRun:
             reasons.require_consistent_transport(entry, reply)
             self.verdicts.judge(Moment.BEFORE, evidence)
             reasons.require_stated_reason(evidence)
+            if advice.check_advice(evidence):
+                self.verdicts.passed("advice")
             self.session.save(step, reply)
         self._warn_if_clients_lose_it(step, reply)
-        self._run_readback(evidence, readback, baseline)
+        if readback:
+            self._run_readback(evidence, readback, baseline)
         with showing_exchange(step, reply):
             self._check_expect(step, reply)
             self._check_every_refusal(step, reply)
@@ -114,7 +129,7 @@ class ExampleRun:
 
     def _read_baseline(self, entry: Refusal, before: Step, readback: Step) -> Reply | None:
         if entry.nothing_landed:
-            return send_successfully(self.session, prepare_step(self.session, readback), "readback", self._example)
+            return send_successfully(self.session, prepare_step(self.session, readback), "readback")
         needs_the_refusal = not before.save.keys().isdisjoint(variables.in_call(readback))
         replaces_a_file = any((self.session.folder / to_system(name)).exists() for name in readback.files)
         if needs_the_refusal or replaces_a_file:
@@ -122,17 +137,19 @@ class ExampleRun:
         # What landed does not exist yet, so this may well be refused. Its `expect` is judged later.
         return self.session.send(prepare_step(self.session, structs.replace(readback, expect=None)))
 
-    def _run_readback(self, evidence: Evidence, written: Step | None, baseline: Reply | None) -> None:
-        if written is None:
-            self.verdicts.judge(Moment.READBACK, evidence)
-            return
+    def _run_readback(self, evidence: Evidence, written: Step, baseline: Reply | None) -> None:
         step = prepare_step(self.session, written)
         state_after = self._read_state_after(step, baseline if evidence.entry.nothing_landed else None)
         self.exchanges.append(Exchange("readback", 0, state_after))
         evidence.readback = Readback(step, baseline, state_after)
-        self.verdicts.judge(Moment.READBACK, evidence)
-        if not evidence.entry.landed:
+        if not evidence.entry.nothing_landed:
             landed.require_shown(evidence, evidence.readback)
+        elif baseline and differences(baseline, state_after):
+            # A request's id, or the time, differs in every answer.
+            time.sleep(_TICK_SECONDS if landed.may_be_a_clock(baseline, state_after) else 0)
+            landed.require_only_varying(evidence, evidence.readback, self._read_state_after(step, baseline))
+        else:
+            self._unchanged_state = (state_after, time.time())
         with showing_exchange(step, state_after):
             self._check_expect(step, state_after)
             self.session.save(step, state_after)
@@ -140,7 +157,7 @@ class ExampleRun:
     def _read_state_after(self, step: Step, earlier: Reply | None) -> Reply:
         """Send the readback. If it was answered `earlier`, a refusal now is a changed state, which `landed` reports."""
         if earlier is None:
-            return send_successfully(self.session, step, "readback", self._example)
+            return send_successfully(self.session, step, "readback")
         for _ in range(step.repeat):
             reply = accept_expected_status(self.session.send(step), step, may_be_refused=True)
             require_not_broken(step, reply, "readback")
@@ -153,12 +170,47 @@ class ExampleRun:
             self._listed_tools(evidence.before.step)
         evidence.after = self._run_right_calls("after", self._example.after)
         evidence.listed_tools = self._ever_listed
-        self.verdicts.judge(Moment.AFTER, evidence)
+        locks.check_locks(evidence)
+        if evidence.readback and evidence.after:
+            evidence.readback = evidence.readback._replace(sees_the_operation=self._readback_has_changed())
+        self.verdicts.judge(Moment.END, evidence)
+        if entry.nothing_landed and evidence.before.step.tool:
+            assert self.session.safe_executor
+            self.is_read_only = evidence.before.step.tool in self.session.safe_executor.read_only_tools()
+
+    def _readback_has_changed(self) -> bool:
+        """Tell whether the readback, which the refusal left alone, answers differently after the right call."""
+        if self._unchanged_state is None:
+            return False
+        earlier, read_at = self._unchanged_state
+        latest = self._read_quietly()
+        changed = differences(earlier, latest) if latest else set()
+        if latest and changed and int(time.time()) != int(read_at) and landed.may_be_a_clock(earlier, latest):
+            time.sleep(_TICK_SECONDS)
+            further = self._read_quietly()
+            return further is not None and bool(unexplained(changed, differences(latest, further)))
+        return bool(changed)
+
+    def _read_quietly(self) -> Reply | None:
+        """Send the readback as a control, which cannot fail the example. Return None if it gets no answer."""
+        assert self._evidence
+        assert self._evidence.readback
+        step = structs.replace(self._evidence.readback.step, until=None)
+        with contextlib.suppress(Problem):
+            reply = accept_expected_status(self.session.send(step), step, may_be_refused=True)
+            if reply.outcome != "broken":
+                return reply
+        self.session.is_reusable = False
+        return None
 
     def _run_right_calls(self, phase: _SuccessPhase, steps: tuple[Step, ...]) -> list[Sent]:
         sent = []
         for index, written in enumerate(steps):
             step = prepare_step(self.session, written)
+            if step.files and self._unchanged_state:
+                # A readback that sees the files which we write may still be blind to the tool.
+                state = self._read_quietly()
+                self._unchanged_state = (state, time.time()) if state else None
             if step.kind is not None:
                 sent.append(Sent(step, self._run_right_call(phase, index, step)))
         if steps:
@@ -177,12 +229,15 @@ class ExampleRun:
         self.exchanges.append(Exchange(phase, index, reply))
         with showing_exchange(step, reply):
             _require_success(step, reply, phase)
+            if self._evidence:
+                successes.require_other_than_refusal(self._evidence, step, reply)
             self._check_expect(step, reply)
             self._check_guards(normalized)
             if listed_tools is not None:
                 arguments.check_declared(normalized, listed_tools)
                 self.verdicts.passed("arguments")
             self.session.save(step, reply)
+        self._warn_if_it_looks_like_an_error(step, reply)
         return reply
 
     def _read_outcome(self, step: Step, reply: Reply, phase: str) -> Reply:
@@ -191,7 +246,8 @@ class ExampleRun:
             reply = accept_expected_status(reply, step, may_be_refused=False)
         if reply.outcome == "ok":
             # An error inside a success may be a crash too.
-            reply = with_crash_as_broken(apply_refused_if(reply, self._example, self._config))
+            conditions = refused_if_for(step, phase, self._example, self._config)
+            reply = with_crash_as_broken(apply_refused_if(reply, *conditions))
         if self._refusal:
             reply = accept_documented_error(reply, self._refusal)
         return reply
@@ -216,6 +272,17 @@ class ExampleRun:
         if sent and same_operation(before, call):
             guards.check_guards(sent, before, call, own_keys)
             self.verdicts.passed("guards")
+        elif sent and seems_same_operation(before, call):
+            try:
+                guards.check_guards(sent, before, call, own_keys)
+            except Problem as problem:
+                # Whether this is the same command is a guess.
+                self.warnings += [structs.replace(finding, severity="warning") for finding in problem.findings]
+
+    def _warn_if_it_looks_like_an_error(self, step: Step, reply: Reply) -> None:
+        finding = successes.warning_for(step, reply)
+        if finding:
+            self.warnings.append(finding)
 
     def _warn_if_unlisted(self, step: Step) -> None:
         if step.tool is None:

@@ -1,6 +1,5 @@
 """Checks a reply against an `expect`."""
 
-import json
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -83,10 +82,3 @@ def _same_value(expected: Any, actual: Any) -> bool:
 def expected_and_actual(expected: Any, actual: Any) -> Details:
     """Return the two details with which a diagnostic shows a difference."""
     return ("expected", to_text(expected)), ("actual", to_text(actual))
-
-
-def same_answer(first: Reply, second: Reply) -> bool:
-    """Tell whether two replies have the same status, text and JSON. Headers may differ."""
-    if first.status != second.status or first.text != second.text:
-        return False
-    return json.dumps(first.json, sort_keys=True) == json.dumps(second.json, sort_keys=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from refusals.catalog.operations import as_tool_call, can_be_named_by, names_call
+from refusals.catalog.operations import as_tool_call, names_call
 from refusals.diagnostics import Problem, error, suggest_choice
 from refusals.verify.evidence import Evidence
 from refusals.verify.replies import exchange_details
@@ -11,34 +11,19 @@ from refusals.verify.replies import exchange_details
 _TOOL_NAME = re.compile(r"[\w.-]+")
 
 
-def check_unlocks(evidence: Evidence) -> bool:
-    """The claim `unlocks` is proven if `after` has used each of its tools."""
-    _require_listed(evidence, "unlocks", evidence.entry.unlocks)
-    calls = [as_tool_call(sent.step) for sent in evidence.after]
-    unused = set(evidence.entry.unlocks)
-    for call in calls:
-        unused -= {name for name in unused if names_call(name, call)}
-    return not unused
-
-
-def check_locks(evidence: Evidence) -> bool:
-    """The claim `locks` is proven if `after` succeeds without any of its tools."""
-    locks = evidence.entry.locks
-    _require_listed(evidence, "locks", locks)
-    could_tell = bool(evidence.after)
+def check_locks(evidence: Evidence) -> None:
+    """Raise `Problem` if `after` has called a locked tool, or the server does not list a tool that is named."""
+    entry = evidence.entry
+    _require_listed(evidence, "unlocks", entry.unlocks)
+    _require_listed(evidence, "locks", entry.locks)
     written_steps = [step for step in evidence.example.after if step.kind]
     for written, (step, reply) in zip(written_steps, evidence.after, strict=True):
-        call = as_tool_call(step)
-        for lock in locks:
+        for lock in entry.locks:
             # A lock may be a copy of the step, with its variables still in it.
-            if names_call(lock, call) or names_call(lock, as_tool_call(written)):
+            if names_call(lock, as_tool_call(step)) or names_call(lock, as_tool_call(written)):
                 message = f'the fix calls "{lock}", which this refusal locks'
                 fix = "use a tool that the refusal does not lock, or correct `locks`."
                 raise Problem(error("locked_tool", step.where, message, fix, exchange_details(step, reply)))
-            could_tell = could_tell and can_be_named_by(lock, call)
-    # A recording does not hold the server's list, without which a misspelt name would pass.
-    lacks_the_list = evidence.config.uses == "mcp" and evidence.listed_tools is None
-    return could_tell and not lacks_the_list
 
 
 def _require_listed(evidence: Evidence, key: str, names: tuple[str, ...]) -> None:

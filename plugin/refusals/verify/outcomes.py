@@ -1,6 +1,6 @@
 """Decides whether a reply is ok, refused or broken, where the catalog knows better than the executor."""
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from refusals.calls import Cause, Reply, Step
 from refusals.catalog.executor_config import ExecutorConfig
@@ -82,12 +82,33 @@ def accept_expected_status(reply: Reply, step: Step, *, may_be_refused: bool) ->
     return structs.replace(reply, outcome="ok", reason=None, cause=None)
 
 
-def apply_refused_if(reply: Reply, example: Example, config: ExecutorConfig) -> Reply:
-    """Turn a success into a refusal if `refused_if` is true of it. The example's expression replaces the executor's."""
-    condition = example.refused_if or config.refused_if
-    if reply.outcome == "ok" and condition and evaluate(condition, reply):
+def apply_refused_if(reply: Reply, *conditions: str | None) -> Reply:
+    """Turn a success into a refusal if one of the conditions, the executor's `refused_if` or an entry's, is true."""
+    if reply.outcome == "ok" and any(condition and evaluate(condition, reply) for condition in conditions):
         return structs.replace(reply, outcome="refused")
     return reply
+
+
+def asks_for_its_reply(step: Step) -> bool:
+    """Tell whether a step's `expect` describes the reply, which may then be an error inside a success."""
+    expect = step.expect
+    if expect is None:
+        return False
+    is_error_status = expect.status not in (None, 0) and not 200 <= (expect.status or 0) < 300
+    return bool(is_error_status or expect.contains or expect.that or expect.json is not UNSET)
+
+
+def refused_if_for(step: Step, phase: str, example: Example, config: ExecutorConfig) -> tuple[str, ...]:
+    """Return the conditions under which a success of this step is a refusal."""
+    conditions = [config.refused_if]
+    if phase in ("before", "after", "calls"):
+        conditions.append(example.refused_if)
+    elif step.run and config.uses != "cli":
+        # The condition is written for the tool's replies, and this command only prepares or reads its state.
+        return ()
+    if phase not in ("before", "after") and asks_for_its_reply(step):
+        return ()
+    return tuple(dict.fromkeys(filter(None, conditions)))
 
 
 def is_unfinished(reply: Reply) -> bool:

@@ -103,7 +103,7 @@ class SessionPool:
             session = self._ready_session(config, files, where)
             with self._using(session), self._resetting_afterwards(session), session.tracking_example_files():
                 yield session
-            self._take_back(session, reusable=True)
+            self._take_back(session, reusable=session.is_reusable)
 
     def _ready_session(self, config: ExecutorConfig, files: Mapping[str, str], where: Location) -> Session:
         reused = self._idle.pop(config.name, None)

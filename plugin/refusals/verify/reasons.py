@@ -4,6 +4,7 @@ Each `check_…` function follows the rule of `claims.Claim`: True is proven, Fa
 """
 
 import re
+from collections.abc import Iterable
 from urllib.parse import unquote, urljoin
 
 from refusals.calls import Reply, all_replies
@@ -13,16 +14,19 @@ from refusals.diagnostics import Location, Problem, error
 from refusals.json_values import members, strings_in, to_text
 from refusals.refused import without_advice
 from refusals.terminal_text import plain_text
+from refusals.urls import RequestLine
 from refusals.verify.echoes import only_echoes, sent_texts
-from refusals.verify.evidence import Evidence
+from refusals.verify.evidence import Evidence, Sent
 from refusals.verify.expectations import expected_and_actual
 from refusals.verify.replies import codes_of, message_of, top_level_member
-from refusals.verify.reply_text import says
+from refusals.verify.reply_text import says, unwrapped_forms
 
 # The value of `other_codes` that allows every other code.
 _ANY_CODE = "any"
 # Many APIs have a `type` member that is a category, such as `invalid_request_error`.
 _ABSOLUTE_URI = re.compile(r"https?://|urn:|tag:|about:", re.IGNORECASE)
+_NOT_FOUND = 404
+_FIRST_ERROR_STATUS = 400
 _CHANNEL_NAMES = {"tool": "isError", "protocol": "a JSON-RPC error", "http": "HTTP 401 or 403"}
 
 
@@ -37,12 +41,34 @@ def states_a_reason(evidence: Evidence) -> bool:
 
 
 def require_stated_reason(evidence: Evidence) -> None:
-    """Raise `Problem` unless `states_a_reason`."""
-    if states_a_reason(evidence):
+    """Raise `Problem` unless `states_a_reason`. A reply with no body has only its status, so that is a reason too."""
+    has_no_body = evidence.reply.channel == "http" and not evidence.reply.text.strip()
+    if states_a_reason(evidence) or (has_no_body and evidence.entry.status):
         return
-    message = "`before` is refused, and nothing shows that it is for this reason"
     fix = "add `message` or `contains`, or tell the executor where codes are with `code_at` or `code_regex`."
-    raise Problem(error("reason_unchecked", evidence.example.where.at("before"), message, fix))
+    if has_no_body:
+        fix = f"the reply has no body, so state its status: `status: {evidence.reply.status}`."
+    raise _reason_unchecked(evidence, fix)
+
+
+def require_known_route(evidence: Evidence, others: Iterable[Sent]) -> None:
+    """Raise `Problem` if a bare 404 is the only reason, and no other call shows that its route exists."""
+    request = evidence.before.step.request
+    if evidence.reply.status != _NOT_FOUND or request is None or states_a_reason(evidence):
+        return
+    succeeded = [step.request for step, reply in others if step.request and (reply.status or 0) < _FIRST_ERROR_STATUS]
+    if _parent_of(request) not in map(_parent_of, succeeded):
+        fix = "a mistyped route gets this 404 too. Add a call that succeeds, with the same path up to its last segment."
+        raise _reason_unchecked(evidence, fix)
+
+
+def _parent_of(request: str) -> str:
+    return RequestLine.parse(request).route.rpartition("/")[0]
+
+
+def _reason_unchecked(evidence: Evidence, fix: str) -> Problem:
+    message = "`before` is refused, and nothing shows that it is for this reason"
+    return Problem(error("reason_unchecked", evidence.example.where.at("before"), message, fix))
 
 
 def require_consistent_transport(entry: Refusal, reply: Reply) -> None:
@@ -186,7 +212,8 @@ def check_message(evidence: Evidence) -> bool:
     bare = without_advice(plain, evidence.catalog.settings.guide_pointer)
     forms = dict.fromkeys([bare, plain, actual.replace("\r\n", "\n")])
     matching = [form for form in forms if _matches(entry.message, form, where)]
-    if not matching:
+    is_wrapped = any(_matches(entry.message, form, where) for form in unwrapped_forms(bare))
+    if not matching and not is_wrapped:
         fix = "write the whole message as the tool gives it, with {name} for what varies. For a part, use `contains`."
         details = expected_and_actual(entry.message, plain)
         raise Problem(error("wrong_words", where, "the tool's message is not the entry's", fix, details))
@@ -194,7 +221,10 @@ def check_message(evidence: Evidence) -> bool:
         message = "the message is in the structured content only, and a model reads the text"
         fix = "make the server put the whole refusal in the text too."
         raise Problem(error("wrong_words", where, message, fix, expected_and_actual(actual, reply.text)))
-    return not _has_extra_lines(evidence, entry.message, matching[0])
+    if is_wrapped and entry.message.strip()[-1] != "}":
+        # It ends in the entry's own words, so no placeholder has taken in a second error.
+        return True
+    return bool(matching) and not _has_extra_lines(evidence, entry.message, matching[0])
 
 
 def _matches(template: str, text: str, where: Location) -> bool:

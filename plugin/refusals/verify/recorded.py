@@ -22,10 +22,10 @@ from refusals.verify import crashes, reasons
 from refusals.verify.claims import State, Verdicts, claims_of
 from refusals.verify.evidence import Evidence, Readback, Sent
 from refusals.verify.expectations import first_mismatch
-from refusals.verify.outcomes import apply_refused_if
+from refusals.verify.outcomes import apply_refused_if, refused_if_for
 
-# These need the executor's other runs, its list of tools or its headers, none of which a recording holds.
-_TAKEN_ON_TRUST = ("guards", "arguments", "agreement")
+# Only a run judges these. Most need the other executors, the list of tools or headers, which a recording does not hold.
+_TAKEN_ON_TRUST = ("advice", "guards", "arguments", "agreement")
 _REDACTION_MARK = re.compile(r"\$\{|\[redacted\]")
 
 
@@ -91,7 +91,7 @@ class JudgedRecordings(Recordings):
         verdicts = Verdicts(entry)
         for phase in ("after", "calls"):
             if getattr(example, phase):
-                succeeded = all(_is_success(item, example, config) for item in sent[phase])
+                succeeded = all(_is_success(item, phase, example, config) for item in sent[phase])
                 verdicts.states[phase] = _state(succeeded)
         expectations = list(_expectations(sent))
         if expectations:
@@ -134,9 +134,9 @@ def _steps_with_replies(example: Example, config: ExecutorConfig, result: Result
     return sent
 
 
-def _is_success(sent: Sent, example: Example, config: ExecutorConfig) -> bool:
+def _is_success(sent: Sent, phase: str, example: Example, config: ExecutorConfig) -> bool:
     step, reply = sent
-    if apply_refused_if(reply, example, config).outcome != "ok":
+    if apply_refused_if(reply, *refused_if_for(step, phase, example, config)).outcome != "ok":
         return False
     return not _has_failure_status(reply) or _expects_status(step, reply)
 
@@ -170,8 +170,7 @@ def _readback(entry: Refusal, sent: list[Sent], result: Result) -> Readback | No
     step, reply = sent[0]
     if not entry.nothing_landed and variables.in_expect(step.expect):
         return None
-    was_the_same = entry.nothing_landed and "landed" in result.checked
-    return Readback(step, reply if was_the_same else None, reply)
+    return Readback(step, None, reply, sees_the_operation="landed" in result.checked)
 
 
 def _judge_refusal(evidence: Evidence, verdicts: Verdicts) -> None:
@@ -195,4 +194,4 @@ def _is_refusal(evidence: Evidence) -> bool:
     if not has_status or _has_failure_status(reply):
         return True
     as_success = structs.replace(reply, outcome="ok")
-    return apply_refused_if(as_success, evidence.example, evidence.config).outcome == "refused"
+    return apply_refused_if(as_success, evidence.config.refused_if, evidence.example.refused_if).outcome == "refused"

@@ -10,7 +10,7 @@ from refusals.calls import Cause, Reply, Step, describe_call
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.values import REPLY_MEMBERS
 from refusals.diagnostics import Details
-from refusals.json_values import to_text
+from refusals.json_values import parse_json, to_text
 from refusals.terminal_text import plain_text
 
 # Most expressions are such a path. Reading it ourselves is quicker, and spares `guide` the import of jmespath.
@@ -131,7 +131,9 @@ def _status_label(reply: Reply) -> str:
 def is_empty_reply(reply: Reply) -> bool:
     """Tell whether a reply has no content: no text, or JSON that holds only empty values."""
     has_stderr = bool((reply.stderr or "").strip())
-    if reply.json is None or has_stderr:
+    # A Python exception has its words in the text, and may have no attributes.
+    has_own_text = bool(reply.text.strip()) and parse_json(reply.text) is None
+    if reply.json is None or has_stderr or has_own_text:
         return reply.text.strip() in ("", "null")
     return _is_empty(reply.json)
 

@@ -189,6 +189,7 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
         unchecked=run.verdicts.names(State.UNCHECKED),
         exchanges=tuple(exchanges),
         saved=dict(run.session.saved),
+        is_read_only=run.is_read_only,
         reveals_secret=run.session.has_revealed_a_secret,
         findings=(*result.findings, *warnings),
     )

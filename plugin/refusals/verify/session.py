@@ -61,6 +61,8 @@ class Session:
         self.replies_with_a_secret: list[Reply] = []
         # Whether a reply to the current example has given out a secret that other examples may repeat.
         self.has_revealed_a_secret = False
+        # False once a call has broken without failing its example. The tool may be dead by then.
+        self.is_reusable = True
         self._example = Example()
         self._example_files = ExampleFiles(self.folder)
         self._is_tracking_files = False
@@ -274,7 +276,7 @@ class Session:
             elif names.is_credential(name):
                 self.redactor.learn_named({name: saved_value(expression, reply)})
         # An error inside a success has a refusal's words, which are no secrets.
-        if self.redactor.learn_reply(apply_refused_if(reply, self._example, self.config)):
+        if self.redactor.learn_reply(apply_refused_if(reply, self.config.refused_if, self._example.refused_if)):
             self.has_revealed_a_secret = True
 
     def _watching_files(self, call: Call) -> contextlib.AbstractContextManager[None]:

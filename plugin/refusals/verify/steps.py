@@ -12,13 +12,12 @@ from msgspec import structs
 from refusals.calls import Cause, Expect, Reply, Step
 from refusals.catalog.model import Example
 from refusals.diagnostics import Problem, error
+from refusals.verify.evidence import Sent
 from refusals.verify.expectations import check_expectation
-from refusals.verify.outcomes import accept_expected_status, apply_refused_if
+from refusals.verify.outcomes import accept_expected_status, apply_refused_if, refused_if_for
 from refusals.verify.replies import exchange_details
 from refusals.verify.session import Session
 
-# For the executor's own steps, to which only the executor's `refused_if` applies.
-_NO_EXAMPLE = Example()
 _DEFAULT_HINT = "a crash, a timeout or a lost connection is not a refusal: fix the call or the tool."
 _HINTS = {
     Cause.PROTOCOL_ERROR: "fix the call, or make the server answer with isError.",
@@ -70,27 +69,31 @@ _REFUSAL_HINTS = {
 }
 
 
-def run_example_setup(session: Session, example: Example) -> None:
-    """Run the example's fixtures, and then its own `setup`. Raises `Problem`."""
+def run_example_setup(session: Session, example: Example) -> list[Sent]:
+    """Run the example's fixtures, and then its own `setup`. Return the calls with their replies. Raises `Problem`."""
     session.begin(example)
+    sent = []
     for fixture in example.given_fixtures:
         # The example's own files are there already, and they win.
         files = {name: text for name, text in fixture.files.items() if name not in example.files}
         session.write(files, fixture.where)
-        run_setup(session, fixture.setup, example=example)
-    run_setup(session, example.setup, example=example)
+        sent += run_setup(session, fixture.setup)
+    return sent + run_setup(session, example.setup)
 
 
-def run_setup(session: Session, steps: Iterable[Step], phase: str = "setup", example: Example = _NO_EXAMPLE) -> None:
+def run_setup(session: Session, steps: Iterable[Step], phase: str = "setup") -> list[Sent]:
     """Run `setup`, `reset` or `version` steps, which must all succeed. Raises `Problem`."""
+    sent = []
     for written in steps:
         step = prepare_step(session, written)
         if step.kind is None:
             continue
-        reply = send_successfully(session, step, phase, example)
+        reply = send_successfully(session, step, phase)
         with showing_exchange(step, reply):
             check_expectation(step.expect, reply)
             session.save(step, reply)
+        sent.append(Sent(step, reply))
+    return sent
 
 
 def prepare_step(session: Session, written: Step) -> Step:
@@ -99,18 +102,17 @@ def prepare_step(session: Session, written: Step) -> Step:
     return session.resolve(written)
 
 
-def send_successfully(session: Session, step: Step, phase: str, example: Example = _NO_EXAMPLE) -> Reply:
+def send_successfully(session: Session, step: Step, phase: str) -> Reply:
     """Send a step as often as it repeats, and return the last reply. Raises `Problem` unless all are ok."""
     for _ in range(step.repeat):
-        reply = session.send(step)
-        if reply.first_reply:
-            # A job that has failed is reported inside a success.
-            reply = apply_refused_if(reply, example, session.config)
-        reply = accept_expected_status(reply, step, may_be_refused=True)
+        received = accept_expected_status(session.send(step), step, may_be_refused=True)
+        reply = apply_refused_if(received, *refused_if_for(step, phase, Example(), session.config))
         require_not_broken(step, reply, phase)
         if reply.outcome != "ok":
             fix = f"every `{phase}` step must succeed: correct it, or add what it needs before it."
-            if reply.status is not None and reply.first_reply is None:
+            if received.outcome == "ok":
+                fix += " `refused_if` is true of this reply. If it is meant, describe it in the step's `expect`."
+            elif reply.status is not None:
                 fix += f" If it is meant to be refused, give it `expect: {{status: {reply.status}}}`."
             details = exchange_details(step, reply)
             raise Problem(error("setup_failed", step.where, f"a `{phase}` step is refused", fix, details))

@@ -13,7 +13,6 @@ from msgspec import structs
 from refusals.calls import Reply, Step
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig, Poll
-from refusals.catalog.model import Example
 from refusals.executors.http import as_reply
 from refusals.formats.har import HarEntry
 from refusals.importers.traffic.steps import recorded_step
@@ -133,7 +132,7 @@ def _outcome(call: RecordedCall, config: ExecutorConfig) -> str:
         return "ok"
     if 300 <= status < 400:
         return "refused" if _sends_away_to_return(call.answer) else "ok"
-    reply = apply_refused_if(call.reply, Example(), config)
+    reply = apply_refused_if(call.reply, config.refused_if)
     if status in _DELIBERATE_SERVER_ERRORS:
         reply = structs.replace(reply, outcome="refused")
     return with_crash_as_broken(reply).outcome

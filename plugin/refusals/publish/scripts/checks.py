@@ -10,6 +10,7 @@ from refusals.calls import Expect
 from refusals.json_values import to_json
 from refusals.publish.example_view import ExampleView, StepView
 from refusals.redaction import NUMBERED_HIDDEN
+from refusals.verify.outcomes import refused_if_for
 from refusals.verify.replies import evaluate
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -39,11 +40,13 @@ class Check(Struct, frozen=True, kw_only=True):
 def own_call_check(view: ExampleView, step_view: StepView, *, is_refused: bool) -> Check:
     """Return the check of the wrong call or a right call."""
     status = _status(step_view)
-    refused_if = view.example.refused_if or view.config.refused_if
-    if refused_if is None or not _is_success(status, step_view):
+    phase = "before" if is_refused else "after" if view.before else "calls"
+    conditions = refused_if_for(step_view.step, phase, view.example, view.config)
+    if not conditions or not _is_success(status, step_view):
         return Check(status=status, is_error=is_refused)
     if not is_refused:
-        return Check(status=status, must_not_hold=(refused_if,))
+        return Check(status=status, must_not_hold=conditions)
+    refused_if = " || ".join(conditions)
     # With no status, only the reply itself tells whether the tool has marked it as an error.
     if status is None and step_view.reply and not evaluate(refused_if, step_view.reply):
         return Check(is_error=True)
@@ -54,9 +57,9 @@ def setup_check(view: ExampleView, step_view: StepView) -> Check:
     """Return the check of a setup step or a readback. Its `expect` says what the later steps rely on."""
     status = _status(step_view)
     conditions = tuple(_conditions(step_view.step.expect or Expect()))
-    # An `expect` may ask for the very reply that `refused_if` finds.
-    if view.config.refused_if and _is_success(status, step_view) and not _describes_content(step_view.step.expect):
-        return Check(status=status, must_hold=conditions, must_not_hold=(view.config.refused_if,))
+    if _is_success(status, step_view):
+        refused_if = refused_if_for(step_view.step, "setup", view.example, view.config)
+        return Check(status=status, must_hold=conditions, must_not_hold=refused_if)
     return Check(status=status, must_hold=conditions)
 
 
@@ -78,10 +81,6 @@ def _is_success(status: int | None, step_view: StepView) -> bool:
     if status is None or status == 0:
         return True
     return step_view.step.run is None and 200 <= status < 300
-
-
-def _describes_content(expect: Expect | None) -> bool:
-    return expect is not None and bool(expect.contains or expect.that or expect.json is not UNSET)
 
 
 def _conditions(expect: Expect) -> Iterator[str]:

@@ -1,4 +1,5 @@
 title: An entry contains a secret
+contains: holds the value of
 why: >-
   Entries are committed and published. So `refusals new` does not write the value of an Authorization, cookie, key or
   token header. And nothing is published while the words of an entry hold a value that is known to be a secret.
@@ -12,11 +13,9 @@ see: [refusal.unset_variable]
 examples:
   - title: In a step of `refusals new`
     executor: api
-    contains: and an entry is published
     before: refusals new no_doc --before 'GET /docs/2' --after 'GET /docs/1 X-Api-Key:k-12345678'
     after: refusals new no_doc --before 'GET /docs/2' --after 'GET /docs/1 X-Api-Key:$${env.API_KEY}'
   - title: In an entry's words
-    contains: which is a secret
     files:
       catalog/refusals/no_login.yml: |
         title: The key is unknown
@@ -25,7 +24,7 @@ examples:
         landed: nothing
         before: git login --api-key Sw0rdF1sh4417
         after: git login --api-key Sw0rdF1sh4417 --register
-    before: {run: refusals check, expect: {contains: holds the value of}}
+    before: refusals check
     after:
       files:
         catalog/refusals/no_login.yml: |

@@ -3,7 +3,8 @@ contains: nothing shows that it is for this reason
 why: >-
   A call can be refused for any mistake, including a typo. To prove this particular refusal, at least one of the code,
   `message` and `contains` must be checked. The code is checked only if the executor says where to find codes. A
-  `status` is not enough, because many refusals have the same status.
+  `status` is not enough, because many refusals have the same status. Only for a reply with no body is it the
+  reason, and a bare 404 also needs a call that succeeds on the same route.
 fix:
   - Give the executor `code_at` or `code_regex`, which applies to every entry.
   - Give this entry a `message` or `contains`.
