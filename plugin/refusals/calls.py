@@ -183,6 +183,9 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     For an MCP refusal, `breaks_output_schema` says how its structured content does not fit the tool's output schema,
     and `has_our_meta` that our runtime or a generated module has made it.
+
+    For a reply with no status, `flagged` says whether the tool itself marked it as an error, by raising or with
+    `isError`. `refused_if` changes only the outcome. It is None where a recording does not say.
     """
 
     outcome: Literal["ok", "refused", "broken"]
@@ -199,6 +202,7 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     binary: str | None = None
     breaks_output_schema: str | None = None
     has_our_meta: bool = False
+    flagged: bool | None = None
 
 
 def zero_or_one(step: Step | None) -> tuple[Step, ...]:

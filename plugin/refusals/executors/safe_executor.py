@@ -70,6 +70,8 @@ class SafeExecutor:
             return failures.broken(_cause_of(failure), _describe(failure), _format_traceback(failure))
         if too_deep(reply.json):
             return failures.broken(Cause.TOO_DEEP, f"the reply is nested more than {limits.REPLY_DEPTH} levels deep")
+        if reply.status is None and reply.outcome != "broken":
+            return msgspec.structs.replace(reply, flagged=reply.outcome == "refused")
         return reply
 
     def tools(self, role: str | None = None) -> dict[str, Any] | Reply | None:

@@ -229,8 +229,10 @@ def _json_adds_to_text(reply: Reply) -> bool:
 def reply_status(reply: Reply) -> str:
     """Write a reply's status, such as "412 Precondition Failed" or "exit 1". Empty if it has none."""
     if reply.status is None:
-        if reply.channel == "tool" and reply.outcome == "refused":
+        if reply.flagged and reply.channel == "tool":
             return "isError"
+        if reply.flagged is False and reply.outcome == "refused":
+            return "returned as a success"
         return ""
     if reply.channel == "protocol":
         return f"JSON-RPC error {reply.status}"

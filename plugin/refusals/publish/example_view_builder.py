@@ -15,9 +15,12 @@ from refusals.publish.example_view import ExampleView, FixtureView, JobView, Ste
 from refusals.publish.verification import summarize
 from refusals.results import Result
 from refusals.urls import RequestLine, origin_of
+from refusals.verify.replies import evaluate
 
 # A file that these phases write again is shown as a change to its earlier text.
 _PHASES_WITH_DIFFS = ("after", "calls")
+# By phase and position, and then by executor.
+_Replies = dict[tuple[str, int], dict[str, Reply]]
 
 
 def build_example_view(
@@ -30,7 +33,7 @@ def build_example_view(
     answered = [result for result in results if result.exchanges]
     answered.sort(key=lambda result: result.outcome != "passed")
     config = _shown_executor(example, answered, executors)
-    builder = _StepViewBuilder(example, config, answered)
+    builder = _StepViewBuilder(example, config, _replies_by_step(example, answered, executors))
     readback = example.readback
     if readback is None and builder.has_replies("readback"):
         readback = config.readback
@@ -80,10 +83,29 @@ def _shown_executor(
     return executors.get(name) or ExecutorConfig(uses="")
 
 
+def _replies_by_step(example: Example, results: Sequence[Result], executors: dict[str, ExecutorConfig]) -> _Replies:
+    replies: _Replies = {}
+    for result in results:
+        name = result.executor or ""
+        for exchange in result.exchanges:
+            by_executor = replies.setdefault((exchange.phase, exchange.step), {})
+            by_executor[name] = _with_flag(exchange.reply, example, executors[name])
+    return replies
+
+
+def _with_flag(reply: Reply, example: Example, config: ExecutorConfig) -> Reply:
+    """An older recording lacks `flagged`. Where `refused_if` cannot have made the refusal, the tool itself did."""
+    if reply.flagged is not None or reply.status is not None or reply.outcome != "refused":
+        return reply
+    if any(condition and evaluate(condition, reply) for condition in (config.refused_if, example.refused_if)):
+        return reply
+    return structs.replace(reply, flagged=True)
+
+
 class _StepViewBuilder:
     """Makes the views of one example's steps. It follows their files, so ask for phases in the order that they run."""
 
-    def __init__(self, example: Example, config: ExecutorConfig, results: Sequence[Result]) -> None:
+    def __init__(self, example: Example, config: ExecutorConfig, replies: _Replies) -> None:
         self._shared_setup = config.setup
         self._poll = config.poll
         self._example_files = example.files
@@ -95,11 +117,7 @@ class _StepViewBuilder:
         for step in config.setup:
             self._files |= step.files
         self._files |= example.files
-        self._replies: dict[tuple[str, int], dict[str, Reply]] = {}
-        for result in results:
-            for exchange in result.exchanges:
-                by_executor = self._replies.setdefault((exchange.phase, exchange.step), {})
-                by_executor[result.executor or ""] = exchange.reply
+        self._replies = replies
 
     def has_replies(self, phase: str) -> bool:
         return (phase, 0) in self._replies

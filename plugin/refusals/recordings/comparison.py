@@ -17,6 +17,7 @@ from refusals.results import Exchange, Result
 _MASK = "\0"
 # A shorter value, such as the id 1, is masked only as a whole word.
 _SHORTEST_INSIDE_A_WORD = 8
+_FLAGS: dict[bool | None, str] = {True: "marked as an error", False: "returned as a success"}
 
 
 class Difference(NamedTuple):
@@ -35,6 +36,9 @@ def first_difference(recorded: Result, live: Result) -> Difference | None:
         places = changed_places(old, new, recorded.saved, live.saved)
         if places:
             return Difference(new, _details(old.reply, new.reply, places))
+        # An older recording has no flag, which is no change.
+        if {old.reply.flagged, new.reply.flagged} == {True, False}:
+            return Difference(new, (("recorded", _FLAGS[old.reply.flagged]), ("now", _FLAGS[new.reply.flagged])))
     return None
 
 

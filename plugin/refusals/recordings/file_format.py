@@ -53,6 +53,8 @@ class StoredReply(Struct, omit_defaults=True):
     json: Any = None
     layout: Layout | None = None
     newline: bool = False
+    # Left out for a plain success.
+    flagged: bool | None = None
     # The reply that accepted a job, where this is the job's last one.
     first_reply: "StoredReply | None" = None
     # The places at which a second run got another reply.
@@ -134,6 +136,8 @@ def _to_stored_reply(exchange: Exchange) -> StoredReply:
     stored = StoredReply(exchange.phase, reply.outcome, exchange.step, reply.channel, reply.status, reply.headers)
     stored.json = reply.json
     stored.varies = list(exchange.varies or ())
+    if reply.flagged or reply.outcome == "refused":
+        stored.flagged = reply.flagged
     if reply.first_reply:
         # It was answered, whatever an executor calls a 303.
         accepted = msgspec.structs.replace(reply.first_reply, outcome="ok")
@@ -172,7 +176,12 @@ def _to_exchange(stored: StoredReply) -> Exchange:
 
 def _to_reply(stored: StoredReply) -> Reply:
     reply = Reply(
-        stored.outcome, json=stored.json, status=stored.status, headers=stored.headers, channel=stored.channel
+        stored.outcome,
+        json=stored.json,
+        status=stored.status,
+        headers=stored.headers,
+        channel=stored.channel,
+        flagged=stored.flagged,
     )
     if stored.first_reply:
         reply = msgspec.structs.replace(reply, first_reply=_to_reply(stored.first_reply))

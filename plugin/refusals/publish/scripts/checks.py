@@ -11,7 +11,6 @@ from refusals.json_values import to_json
 from refusals.publish.example_view import ExampleView, StepView
 from refusals.redaction import NUMBERED_HIDDEN
 from refusals.verify.outcomes import refused_if_for
-from refusals.verify.replies import evaluate
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # A reply may write any other character as an escape, where a plain search would not find it.
@@ -25,7 +24,7 @@ class Check(Struct, frozen=True, kw_only=True):
     status: int | None = None
     # For a reply with no status: whether the tool raises an exception or sets `isError`.
     is_error: bool = False
-    # Set where the same reply would count as a refusal either way, so that we cannot tell which it was.
+    # Set where a recording does not say which it was, and the reply would count as a refusal either way.
     may_be_error: bool = False
     # Expressions over the reply.
     must_hold: tuple[str, ...] = ()
@@ -47,10 +46,10 @@ def own_call_check(view: ExampleView, step_view: StepView, *, is_refused: bool) 
     if not is_refused:
         return Check(status=status, must_not_hold=conditions)
     refused_if = " || ".join(conditions)
-    # With no status, only the reply itself tells whether the tool has marked it as an error.
-    if status is None and step_view.reply and not evaluate(refused_if, step_view.reply):
+    flagged = step_view.reply.flagged if step_view.reply else None
+    if flagged:
         return Check(is_error=True)
-    return Check(status=status, must_hold=(refused_if,), may_be_error=status is None)
+    return Check(status=status, must_hold=(refused_if,), may_be_error=status is None and flagged is None)
 
 
 def setup_check(view: ExampleView, step_view: StepView) -> Check:
