@@ -15,6 +15,7 @@ import json, time, uuid
 from urllib.parse import parse_qs
 
 rows = []
+reads = []
 
 def app(environ, start_response):
     query = {name: values[0] for name, values in parse_qs(environ["QUERY_STRING"]).items()}
@@ -28,6 +29,11 @@ def app(environ, start_response):
         body = {"rows": rows, "request": str(uuid.uuid4())}
     elif environ["PATH_INFO"] == "/clock":
         body = {"now": int(time.time())}
+    elif environ["PATH_INFO"] == "/late":
+        # The second answer arrives just after the clock has moved on.
+        reads.append(int(time.time()))
+        body = {"now": reads[-1]}
+        time.sleep(1.01 - time.time() % 1 if len(reads) == 2 else 0)
     elif environ["PATH_INFO"] == "/once" and rows:
         status = 500
     elif "bare" in query:
@@ -157,6 +163,7 @@ def slowly(step):
         ({"readback": STAMPED, "before": post(add="ann")}, "landed_untrue"),
         ({"readback": CLOCK, "before": slowly(post())}, UNCHECKED),
         ({"readback": CLOCK, "after": slowly(post(200))}, UNCHECKED),
+        ({"readback": {"request": "GET /late"}}, UNCHECKED),
         *[({"readback": ROWS, "before": post(landed=said)}, PROVEN) for said in ("Nothing.", False, [], 0)],
         *[({"readback": ROWS, "before": post(landed=said)}, UNCHECKED) for said in ("Not all rows.", "No row.")],
         *[({"before": post(landed=said)}, "landed_untrue") for said in (True, [1], {"rows": 2})],
@@ -214,6 +221,9 @@ POINTER = 'More: guide(["refusal.a"])'
         ({"fix": "Wait.", "retry": "never"}, {"fix": ["Wait."], "retry": "later"}, "wrong_words"),
         ({"fix": "Wait."}, {"fix": ["Pay."], "type": "https://example.org/other"}, None),
         ({"fix": "Wait."}, {}, None),
+        # A module that was generated before the entry had this key, and a server that sends only the fix.
+        ({"fix": "Wait.", "locks": "GET /rows"}, {"fix": ["Wait."], "title": "T"}, "wrong_words"),
+        ({"fix": "Wait.", "locks": "GET /rows"}, {"fix": "Wait."}, None),
     ],
 )
 def test_advice_in_problem_details(state_of, keys, sent, state):

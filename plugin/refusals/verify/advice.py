@@ -25,7 +25,7 @@ _DOUBLE_BRACES = re.compile(r"\{(\{\w+\})\}")
 
 
 def check_advice(evidence: Evidence) -> bool:
-    """Return whether the reply carries our advice. Raises `Problem` if that is not the entry's, word for word."""
+    """Return whether the reply carries all of the entry's advice. Raises `Problem` if it has other words."""
     form = _as_templates(wire_form(evidence.catalog, evidence.entry))
     in_text = _check_text(evidence, form)
     return _check_problem_details(evidence, form) or in_text
@@ -71,14 +71,20 @@ def _check_problem_details(evidence: Evidence, form: WireForm) -> bool:
     # With no `base_url` there is no type, and only the title shows whose reply it is.
     if form.type is None and problem.get("title") != form.title:
         return False
+    # Our runtime sends every key of advice. Problem details in another form may leave some out on purpose.
+    has_our_form = problem.get("title") == form.title and isinstance(problem["fix"], list)
+    has_every_key = True
     for key in ADVICE_MEMBERS:
         # A field is sent in place of the advice that has its name.
-        if key in problem and key not in form.fields:
-            stated = _as_list(getattr(form, key))
-            sent = _as_list(problem[key])
-            if len(stated) != len(sent) or not all(map(_matches, stated, sent)):
-                raise _other_words(evidence, key, stated, problem[key])
-    return True
+        if key in form.fields:
+            continue
+        stated = _as_list(getattr(form, key))
+        sent = _as_list(problem.get(key))
+        if stated and key not in problem and not has_our_form:
+            has_every_key = False
+        elif len(stated) != len(sent) or not all(map(_matches, stated, sent)):
+            raise _other_words(evidence, key, stated, problem.get(key))
+    return has_every_key
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -58,7 +58,7 @@ class ExampleRun:
         # None for a topic's example, which has `calls` and no `before`.
         self._refusal = entry if isinstance(entry, Refusal) else None
         self._evidence: Evidence | None = None
-        # What the readback answers before the right call, and when, if it has shown no change so far.
+        # What the readback answers before the right call, and when it was asked, if it has shown no change so far.
         self._unchanged_state: tuple[Reply, float] | None = None
         # A server's list may change during the run, so this is every tool that it has listed so far.
         self._ever_listed: set[str] | None = None
@@ -139,6 +139,8 @@ class ExampleRun:
 
     def _run_readback(self, evidence: Evidence, written: Step, baseline: Reply | None) -> None:
         step = prepare_step(self.session, written)
+        # The tool reads its clock before its reply arrives, so the time of arrival could be a second too late.
+        asked_at = time.time()
         state_after = self._read_state_after(step, baseline if evidence.entry.nothing_landed else None)
         self.exchanges.append(Exchange("readback", 0, state_after))
         evidence.readback = Readback(step, baseline, state_after)
@@ -149,7 +151,7 @@ class ExampleRun:
             time.sleep(_TICK_SECONDS if landed.may_be_a_clock(baseline, state_after) else 0)
             landed.require_only_varying(evidence, evidence.readback, self._read_state_after(step, baseline))
         else:
-            self._unchanged_state = (state_after, time.time())
+            self._unchanged_state = (state_after, asked_at)
         with showing_exchange(step, state_after):
             self._check_expect(step, state_after)
             self.session.save(step, state_after)
@@ -182,10 +184,10 @@ class ExampleRun:
         """Tell whether the readback, which the refusal left alone, answers differently after the right call."""
         if self._unchanged_state is None:
             return False
-        earlier, read_at = self._unchanged_state
+        earlier, asked_at = self._unchanged_state
         latest = self._read_quietly()
         changed = differences(earlier, latest) if latest else set()
-        if latest and changed and int(time.time()) != int(read_at) and landed.may_be_a_clock(earlier, latest):
+        if latest and changed and int(time.time()) != int(asked_at) and landed.may_be_a_clock(earlier, latest):
             time.sleep(_TICK_SECONDS)
             further = self._read_quietly()
             return further is not None and bool(unexplained(changed, differences(latest, further)))
@@ -209,8 +211,9 @@ class ExampleRun:
             step = prepare_step(self.session, written)
             if step.files and self._unchanged_state:
                 # A readback that sees the files which we write may still be blind to the tool.
+                asked_at = time.time()
                 state = self._read_quietly()
-                self._unchanged_state = (state, time.time()) if state else None
+                self._unchanged_state = (state, asked_at) if state else None
             if step.kind is not None:
                 sent.append(Sent(step, self._run_right_call(phase, index, step)))
         if steps:
