@@ -74,6 +74,8 @@ class Change:
     entry: Entry | None = None
     example: Example | None = None
     fault: Fault | None = None
+    # The executor is given this `refused_if`. Only a run from a tape can do that.
+    refused_if: str | None = None
     alters_what_is_sent: bool = False
     counts: Callable[[Verdict], bool] = _always
 

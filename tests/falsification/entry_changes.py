@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from falsification.changes import Change, Subject, similar_code, words_of
-from refusals.calls import Call, Expect, Step, call_target
+from refusals.calls import Call, Expect, call_target
 from refusals.catalog import variables
 from refusals.catalog.model import Refusal
 
@@ -22,13 +22,17 @@ def entry_changes(subject: Subject) -> Iterator[Change]:
         return
     for changes in (_codes, _types, _transport, _headers, _message, _contains, _fields):
         yield from changes(subject)
-    for changes in (_landed, _fix, _unlocks, _locks, _prose):
+    for changes in (_landed, _prose, _unlocks, _locks):
         yield from changes(subject)
 
 
 def _stating(subject: Subject, kind: str, claim: str, value: Any, **other_keys: Any) -> Change:
     entry = structs.replace(subject.entry, **{claim: value}, **other_keys)
     return Change(kind, claim, repr(value), entry=entry)
+
+
+def _advising(subject: Subject, kind: str, key: str, value: Any, claim: str = "advice") -> Change:
+    return Change(kind, claim, f"{key}: {value!r}", entry=structs.replace(subject.entry, **{key: value}))
 
 
 def _false_expectation(subject: Subject) -> Change:
@@ -128,33 +132,6 @@ def _landed(subject: Subject) -> Iterator[Change]:
         yield change
 
 
-def _fix(subject: Subject) -> Iterator[Change]:
-    yield _stating(subject, "other advice in `fix`", "fix", ("Switch it off and on again.",))
-    for step in _unrelated_calls(subject):
-        yield Change(
-            "an unrelated call as `after`",
-            "fix",
-            repr(call_target(step)),
-            entry=structs.replace(subject.entry, fix=("Send this.",)),
-            example=structs.replace(subject.example, after=(step,)),
-            alters_what_is_sent=True,
-            # A call that does not succeed tests nothing.
-            counts=lambda verdict: verdict.error not in ("after_refused", "call_broken"),
-        )
-
-
-def _unrelated_calls(subject: Subject) -> list[Step]:
-    before = subject.example.before
-    related = (call_target(before), *subject.entry.unlocks)
-    calls = [step for step in subject.readbacks if call_target(step) not in related][:1]
-    if before.run:
-        program = variables.split_command(before.run)[0]
-        calls.append(Step(run=(program, "--version")))
-    elif not calls and subject.config.uses == "mcp" and before.method != "tools/list":
-        calls.append(Step(method="tools/list"))
-    return calls or [Step(run=("${python}", "--version"))]
-
-
 def _name_of_nothing(subject: Subject) -> str:
     """Return a name that has the form of the tool's own names."""
     before = subject.example.before
@@ -167,26 +144,25 @@ def _name_of_nothing(subject: Subject) -> str:
 
 def _unlocks(subject: Subject) -> Iterator[Change]:
     unlocks = subject.entry.unlocks
-    yield _stating(
-        subject, "`unlocks` with a tool that does not exist", "unlocks", (*unlocks, _name_of_nothing(subject))
-    )
+    kind = "`unlocks` with a tool that does not exist"
+    yield _advising(subject, kind, "unlocks", (*unlocks, _name_of_nothing(subject)))
     used = {taped.call.tool for taped in subject.tape.of("after")}
     known = {step.tool for step in (*subject.example.steps, *subject.readbacks)}
     known.update(subject.tape.listings[0][None] or ())
     unused = sorted(known - used - {None})
     if unused:
         name = subject.random.choice(unused)
-        yield _stating(subject, "`unlocks` with a tool that the fix does not use", "unlocks", (*unlocks, name))
+        yield _advising(subject, "`unlocks` with a tool that the fix does not use", "unlocks", (*unlocks, name))
 
 
 def _locks(subject: Subject) -> Iterator[Change]:
     locks = subject.entry.locks
-    yield _stating(subject, "a lock on a tool that does not exist", "locks", (*locks, _name_of_nothing(subject)))
+    yield _advising(subject, "a lock on a tool that does not exist", "locks", (*locks, _name_of_nothing(subject)))
     names = []
     for call in (*subject.example.after, *(taped.call for taped in subject.tape.of("after"))):
         names += _ways_to_name(call)
     for name in dict.fromkeys(names):
-        yield _stating(subject, "a lock on what `after` uses", "locks", (*locks, name))
+        yield _advising(subject, "a lock on what `after` uses", "locks", (*locks, name), claim="after")
 
 
 def _ways_to_name(call: Call) -> list[str]:
@@ -206,7 +182,8 @@ def _ways_to_name(call: Call) -> list[str]:
 
 
 def _prose(subject: Subject) -> Iterator[Change]:
-    kind = "a false `retry`, `does_not_mean` or `procedure`"
-    yield _stating(subject, kind, "retry", "later" if subject.entry.retry != "later" else "never")
-    yield _stating(subject, kind, "does_not_mean", ("The call was refused.",))
-    yield _stating(subject, kind, "procedure", ("Switch it off and on again.",))
+    kind = "another `fix`, `procedure`, `does_not_mean` or `retry`"
+    yield _advising(subject, kind, "fix", ("Switch it off and on again.",))
+    yield _advising(subject, kind, "procedure", ("Switch it off and on again.",))
+    yield _advising(subject, kind, "does_not_mean", ("The call was refused.",))
+    yield _advising(subject, kind, "retry", "later" if subject.entry.retry != "later" else "never")

@@ -3,12 +3,10 @@
 Each example first runs once on each of its executors, and the real replies go onto a tape. Then:
 
 - A change that does not alter what is sent runs through the real `ExampleRun` on that tape, for every executor. That is
-  a false code, type, status, channel, message, quote, field, lock or sentence, and every altered reply. If the run does
-  send a call that is not on the tape, it is made again on the real tool.
+  a false code, type, status, channel, message, quote, field or advice, and every altered reply. If the run does send a
+  call that is not on the tape, it is made again on the real tool.
 - A change that alters what is sent runs on the real tool, on the example's cheapest executor. That is `landed` turned
-  round where there is a readback, an unrelated `after`, an extra write, a write left out, and skipped steps of a fix.
-
-An entry with `after` and no `fix` is given one, so that the check of `fix` meets those tools too.
+  round where there is a readback, an extra write, a write left out, and skipped steps of a fix.
 """
 
 import enum
@@ -25,14 +23,19 @@ from falsification.survivors import has_a_reason
 from falsification.tool_changes import tool_changes
 from kit import CASES, ROOT, need
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Refusal
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry
+from refusals.refused import ADVICE_MEMBERS
 from refusals.verify.pool import SessionPool
 from refusals.verify.preflight import load_checked
 from refusals.verify.process_state import open_pool
 from verify.test_cases import PROGRAMS
 
-# One needs another system. The other starts Django for each change, which takes a minute in all.
-_LEFT_OUT = ("windows", "django")
+# It needs another system.
+_LEFT_OUT = ("windows",)
+# Django takes seconds to start, so only one example gets the changes that need the real tool.
+_ONLY_REAL_RUNS = {"django": "refusal.upload_refused[0] on site"}
+# No run can prove these, so they may never be in `checked`.
+_ADVICE = set(ADVICE_MEMBERS) - {"landed"}
 CATALOGS: dict[str, Path] = {"showcase": ROOT / "catalog"}
 for _settings in sorted(CASES.glob("*/catalog.yml")):
     if _settings.parent.name not in _LEFT_OUT:
@@ -69,7 +72,7 @@ def falsify(name: str, only_entry: str | None = None, only_claim: str | None = N
             for change in (*entry_changes(subject), *tool_changes(subject)):
                 if only_claim not in (None, change.claim):
                     continue
-                if change.alters_what_is_sent and subject.config is not _cheapest_executor(subject):
+                if change.alters_what_is_sent and not _is_worth_a_real_run(name, subject):
                     continue
                 verdict = _run_changed(pool, subject, change)
                 if change.counts(verdict):
@@ -87,21 +90,12 @@ def unexplained(trials: list[Trial]) -> list[str]:
 
 
 def _subjects(pool: SessionPool, only_entry: str | None) -> Iterator[Subject]:
-    for entry in _passing_entries(pool.catalog):
-        if only_entry not in (None, entry.name):
+    for entry in pool.catalog.entries.values():
+        if entry.name.startswith("bad_") or only_entry not in (None, entry.name):
             continue
         for index, example in enumerate(entry.examples):
             if not example.skip:
                 yield from (_taped(pool, entry, index, executor) for executor in example.executor)
-
-
-def _passing_entries(catalog: CatalogModel) -> Iterator[Entry]:
-    for entry in catalog.entries.values():
-        if entry.name.startswith("bad_"):
-            continue
-        if isinstance(entry, Refusal) and not entry.fix and any(example.after for example in entry.examples):
-            entry = structs.replace(entry, fix=("Do as `after` does.",))
-        yield entry
 
 
 def _taped(pool: SessionPool, entry: Entry, index: int, executor: str) -> Subject:
@@ -125,6 +119,12 @@ def _with_wording_of_example(entry: Entry, index: int) -> Entry:
     return structs.replace(entry.for_example(example), examples=tuple(examples))
 
 
+def _is_worth_a_real_run(catalog_name: str, subject: Subject) -> bool:
+    if catalog_name in _ONLY_REAL_RUNS:
+        return subject.name == _ONLY_REAL_RUNS[catalog_name]
+    return subject.config is _cheapest_executor(subject)
+
+
 def _cheapest_executor(subject: Subject) -> ExecutorConfig:
     configs = [subject.catalog.settings.executors[name] for name in subject.example.executor]
     return min(configs, key=lambda config: (config.uses == "mcp" or bool(config.start), config.uses == "http"))
@@ -135,7 +135,7 @@ def _run_changed(pool: SessionPool, subject: Subject, change: Change) -> Verdict
     example = change.example or subject.example
     if not change.alters_what_is_sent:
         try:
-            return run_from_tape(subject.tape, entry, example, change.fault)
+            return run_from_tape(subject.tape, entry, example, change.fault, change.refused_if)
         except NotOnTape:
             # An altered reply has changed a saved value, which a later step sends.
             pass
@@ -145,9 +145,10 @@ def _run_changed(pool: SessionPool, subject: Subject, change: Change) -> Verdict
 def _outcome(subject: Subject, change: Change, verdict: Verdict) -> Outcome:
     if verdict.error:
         return Outcome.FAILED
-    if change.claim in verdict.checked:
+    if change.claim in verdict.checked or _ADVICE.intersection(verdict.checked):
         return Outcome.SURVIVED
-    was_claimed = bool(getattr(subject.entry, change.claim, None))
+    # A check such as `advice` is no key of the entry, so no change adds it.
+    was_claimed = bool(getattr(subject.entry, change.claim, True))
     if was_claimed and change.claim not in subject.verdict.checked:
         return Outcome.STAYED_UNCHECKED
     return Outcome.BECAME_UNCHECKED

@@ -1,14 +1,18 @@
 """Runs an example through the real `ExampleRun`, with a wrapper round each call, on the real tool or its replies."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from unittest import mock
+
+from msgspec import structs
 
 from refusals.calls import Call, Reply, Step
 from refusals.catalog.model import Entry, Example
 from refusals.diagnostics import Problem
+from refusals.verify import example_run
 from refusals.verify.claims import State
 from refusals.verify.example_run import ExampleRun
 from refusals.verify.outcomes import with_crash_as_broken
@@ -16,14 +20,30 @@ from refusals.verify.pool import SessionPool
 from refusals.verify.session import Session
 
 
+class Clock:
+    """Stands in for the module `time`, so that what a run sends does not depend on when it runs."""
+
+    def __init__(self) -> None:
+        self._now = 0.0
+
+    def time(self) -> float:
+        """Return the time, which only `sleep` moves on."""
+        return self._now
+
+    def sleep(self, seconds: float) -> None:
+        """Move the time on, without waiting."""
+        self._now += seconds
+
+
 class Intercepted(NamedTuple):
-    """A call of `before`, `after` or `calls` on its way to the tool. `send` passes it on."""
+    """A call of `setup`, `before`, `readback`, `after` or `calls` on its way to the tool. `send` passes it on."""
 
     phase: str
     # How many calls of this phase came earlier.
     position: int
     send: Callable[[], Reply]
     session: Session
+    clock: Clock
 
 
 # What a faulty tool does with a call.
@@ -38,11 +58,16 @@ class Verdict(NamedTuple):
 
 
 class TapedCall(NamedTuple):
-    """A call and its real reply. `phase` is None in `setup` and `readback`."""
+    """A call and its real reply."""
 
     phase: str | None
-    call: Call
+    step: Step
     reply: Reply
+
+    @property
+    def call(self) -> Call:
+        """What was sent, without what the step checks or saves."""
+        return _call_of(self.step)
 
 
 @dataclass
@@ -53,6 +78,7 @@ class Tape:
     # The tools that each role sees, at the start and after each call.
     listings: list[dict[str | None, Any]] = field(default_factory=list)
     roles: set[str | None] = field(default_factory=set)
+    read_only_tools: Collection[str] = ()
     session_at_start: Session | None = None
     saved_at_end: dict[str, Any] = field(default_factory=dict)
 
@@ -80,11 +106,18 @@ class _Player:
         self.sandbox = tape.session_at_start.safe_executor.sandbox
 
     def send(self, step: Step) -> Reply:
-        remaining = self._tape.calls[self._position :]
-        if not remaining or remaining[0].call != _call_of(step):
-            raise NotOnTape(step)
-        self._position += 1
-        return remaining[0].reply
+        for position in range(self._position, len(self._tape.calls)):
+            taped = self._tape.calls[position]
+            if taped.call == _call_of(step):
+                self._position = position + 1
+                return taped.reply
+            # A readback changes nothing, so a run may leave it out.
+            if taped.phase != "readback":
+                break
+        raise NotOnTape(step)
+
+    def read_only_tools(self) -> Collection[str]:
+        return self._tape.read_only_tools
 
     def tools(self, role: str | None = None) -> Any:
         return self._tape.listings[self._position][role]
@@ -95,7 +128,8 @@ class _Wrapper:
 
     def __init__(self, session: Session, fault: Fault | None, tape: Tape | None) -> None:
         self.inner = session.send
-        self.phase: str | None = None
+        self.phase: str | None = "setup"
+        self.clock = Clock()
         self._session = session
         self._fault = fault
         self._tape = tape
@@ -120,12 +154,12 @@ class _Wrapper:
         if self._fault and phase:
             position = self._phases_seen.count(phase)
             self._phases_seen.append(phase)
-            altered = self._fault(Intercepted(phase, position, lambda: self.inner(step), self._session))
+            altered = self._fault(Intercepted(phase, position, lambda: self.inner(step), self._session, self.clock))
             # As the session does with each reply.
             return with_crash_as_broken(altered)
         reply = self.inner(step)
         if self._tape:
-            self._tape.calls.append(TapedCall(phase, _call_of(step), reply))
+            self._tape.calls.append(TapedCall(phase, step, reply))
             self._tape.list_tools(self._session)
         return reply
 
@@ -142,8 +176,16 @@ class _Run(ExampleRun):
             return super()._send_wrong_call(entry, step, readback)
 
     def _read_baseline(self, entry, before, readback):
-        with self.session.send.in_phase(None):
+        with self.session.send.in_phase("readback"):
             return super()._read_baseline(entry, before, readback)
+
+    def _run_readback(self, evidence, written, baseline):
+        with self.session.send.in_phase("readback"):
+            return super()._run_readback(evidence, written, baseline)
+
+    def _read_quietly(self):
+        with self.session.send.in_phase("readback"):
+            return super()._read_quietly()
 
     def _run_right_call(self, phase, index, step):
         with self.session.send.in_phase(phase):
@@ -168,14 +210,19 @@ def run_for_real(
             verdict = _run(session, entry, example, fault, tape)
             if tape:
                 tape.saved_at_end = dict(session.saved)
+                tape.read_only_tools = session.safe_executor.read_only_tools()
     except Problem as problem:
         return Verdict(problem.findings[0].code, ())
     return verdict
 
 
-def run_from_tape(tape: Tape, entry: Entry, example: Example, fault: Fault | None = None) -> Verdict:
+def run_from_tape(
+    tape: Tape, entry: Entry, example: Example, fault: Fault | None = None, refused_if: str | None = None
+) -> Verdict:
     """Run the example on the replies that the real tool gave. Raises `NotOnTape`."""
     session = _detached(tape.session_at_start)
+    if refused_if:
+        session.config = structs.replace(session.config, refused_if=refused_if)
     player = _Player(tape)
     session.safe_executor = player
     session.send = player.send
@@ -190,7 +237,8 @@ def _run(session: Session, entry: Entry, example: Example, fault: Fault | None, 
     session.send = wrapper
     run = _Run(session, entry, example)
     try:
-        run.run()
+        with mock.patch.object(example_run, "time", wrapper.clock):
+            run.run()
     finally:
         del session.send
     return Verdict(None, run.verdicts.names(State.PROVEN))

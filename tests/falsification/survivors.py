@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from falsification.changes import Change, Subject
+from refusals.catalog.operations import same_operation
 
 
 class Reason(NamedTuple):
@@ -13,16 +14,8 @@ class Reason(NamedTuple):
     applies: Callable[[Subject, Change], bool]
 
 
-def _has_a_fix_to_run(subject: Subject, change: Change) -> bool:
-    return "fix" in subject.verdict.checked
-
-
 def _has_a_readback_to_run(subject: Subject, change: Change) -> bool:
     return "landed" in subject.verdict.checked
-
-
-def _lists_no_tools(subject: Subject, change: Change) -> bool:
-    return subject.tape.listings[0][None] is None
 
 
 def _readback_looks_elsewhere(subject: Subject, change: Change) -> bool:
@@ -37,26 +30,28 @@ def _asks_only_for_success(subject: Subject, change: Change) -> bool:
     return True
 
 
+def _differs_from_the_refusal(subject: Subject, change: Change) -> bool:
+    if "status" in subject.verdict.checked and subject.entry.status != 200:
+        return True
+    is_the_same_call = same_operation(subject.tape.of("before")[-1].step, subject.tape.of("after")[-1].step)
+    return not is_the_same_call and "message" not in subject.verdict.checked
+
+
 REASONS = {
-    "other advice in `fix`": Reason(
-        "No check reads prose. A proven `fix` means that the calls in `after` work. "
-        "Whether the sentence describes those calls is for a reviewer to say.",
-        _has_a_fix_to_run,
-    ),
     "another sentence in `landed`": Reason(
         "No check reads prose. A proven sentence means that the refused call made the readback's `expect` true. "
         "Whether the sentence says the same is for a reviewer to say.",
         _has_a_readback_to_run,
     ),
-    "a lock on a tool that does not exist": Reason(
-        "Only an MCP server lists its tools. Elsewhere a proven lock means only that `after` did not use that name, "
-        "so a misspelt name passes.",
-        _lists_no_tools,
-    ),
     "it writes before it refuses": Reason(
         "The write went to a place that the example's `readback` does not read. "
         "`landed: nothing` is proven only for what it reads, so read as much as you can.",
         _readback_looks_elsewhere,
+    ),
+    "it refuses the right call inside a success": Reason(
+        "The reply lacks the entry's `status`, or it answers another operation, which may quote a code or a few words. "
+        "Set the executor's `refused_if`, or give the step an `expect`.",
+        _differs_from_the_refusal,
     ),
     "it ignores the fix, and answers with an empty success": Reason(
         "No step of `after` looks at its answer, so any success will do. "

@@ -1,15 +1,19 @@
 """The experiment notices a check that is switched off, and the manual gives its real counts."""
 
+import re
+
 import pytest
 
 from falsification.counts import PAGE, page_with, stored_counts, survivors_of
 from falsification.experiment import CATALOGS, falsify, unexplained
 from falsification.survivors import REASONS
-from refusals.verify import claims, crashes, fixes, landed, reasons
+from refusals.verify import advice, claims, crashes, example_run, landed, locks, reasons, steps, successes
 
 # For each claim with a check, a catalog and an entry that are quick to run.
 SAMPLES = {"status": ("tickets", "no_token"), "headers": ("tickets", "no_token"), "contains": ("git", "pathspec")}
 DEFAULT_SAMPLE = ("ledger", "too_much")
+# The kinds of change that make the advice of the entry differ from that of the tool.
+ADVICE = "stale advice|another `fix`|with a tool that|a lock on a tool"
 
 
 def test_the_page_has_the_stored_counts():
@@ -23,9 +27,13 @@ def test_a_reason_is_still_needed(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("key", [claim.key for claim in claims.CLAIMS if claim.check])
+@pytest.mark.parametrize("key", [claim.key for claim in claims.CLAIMS])
 def test_a_check_that_believes_everything_leaves_survivors(monkeypatch, key):
-    table = [claim._replace(check=lambda _: True) if claim.key == key else claim for claim in claims.CLAIMS]
+    def believes_any_refusal(evidence):
+        # A right call that fitted the entry too would fail the example.
+        return evidence.reply.outcome == "refused"
+
+    table = [claim._replace(check=believes_any_refusal) if claim.key == key else claim for claim in claims.CLAIMS]
     monkeypatch.setattr(claims, "CLAIMS", table)
     assert unexplained(falsify(*SAMPLES.get(key, DEFAULT_SAMPLE), only_claim=key))
 
@@ -37,9 +45,14 @@ def test_a_check_that_believes_everything_leaves_survivors(monkeypatch, key):
         (crashes, "find_crash", None, ("git", "pathspec", "refused"), "it crashes"),
         (reasons, "_has_extra_lines", False, ("git", "no_branch", "message"), "it adds an error line"),
         (reasons, "_spells_out_code", True, ("tickets", "typed", "code"), "another `code`"),
-        (fixes, "repeats_operation", True, ("git", "pathspec", "fix"), "an unrelated call"),
-        (landed, "same_answer", True, ("git", "pathspec", "landed"), "it writes before it refuses"),
-        (landed, "_check_reply_agrees", None, ("ledger", "too_much", "landed"), "it says that something landed"),
+        (advice, "_check_text", True, ("showcase", "find_none", "advice"), ADVICE),
+        (advice, "_check_problem_details", True, ("showcase", "guard_mismatch", "advice"), ADVICE),
+        (locks, "names_call", False, ("git", "pathspec", "after"), "a lock on what `after` uses"),
+        (steps, "refused_if_for", (), ("tickets", "maintenance", "refused"), "`setup` fails inside a success"),
+        (successes, "require_other_than_refusal", None, ("git", "pathspec", "after"), "right call inside a success"),
+        (example_run.ExampleRun, "_readback_has_changed", True, ("git", "pathspec", "landed"), "is blind"),
+        (landed, "may_be_a_clock", False, ("git", "pathspec", "landed"), "shows an id or the time"),
+        (landed, "_reply_agrees", True, ("ledger", "too_much", "landed"), "it says that something landed"),
         (landed, "_was_not_there_before", True, ("ledger", "too_much", "landed"), "a sentence in `landed`"),
     ],
 )
@@ -47,4 +60,4 @@ def test_one_rule_switched_off_leaves_survivors_of_its_kind(monkeypatch, module,
     monkeypatch.setattr(module, function, lambda *_: answer)
     survivors = unexplained(falsify(*sample))
     assert survivors
-    assert all(kind in survivor for survivor in survivors)
+    assert all(re.search(kind, survivor) for survivor in survivors)

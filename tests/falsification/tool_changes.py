@@ -8,8 +8,10 @@ from typing import Any
 
 from msgspec import structs
 
+from falsification.blind_readbacks import blind_readbacks
 from falsification.changes import Change, Subject, similar_code, words_of
 from falsification.runs import Fault, Intercepted
+from falsification.stale_advice import stale_refusals
 from falsification.writes import ExtraWrite
 from kit import run
 from refusals.calls import Cause, Reply, command_text
@@ -18,6 +20,7 @@ from refusals.json_values import parse_json
 from refusals.verify.replies import message_of
 
 _SECOND_ERROR = "error: the disk is full"
+_FAILED_INSIDE = "This step has failed."
 
 
 def tool_changes(subject: Subject) -> Iterator[Change]:
@@ -25,16 +28,16 @@ def tool_changes(subject: Subject) -> Iterator[Change]:
     if not isinstance(subject.entry, Refusal):
         yield Change("it refuses the right call", "calls", fault=_answering("calls", Reply("refused", text="No.")))
         return
-    for changes in (_identity, _words, _extra_errors, _fields, _landed, _no_refusal, _fix):
+    for changes in (_identity, _words, _extra_errors, _fields, _landed, _no_refusal, _advice, _setup, _fix):
         yield from changes(subject)
 
 
-def _answering(phase: str, reply: Reply) -> Fault:
-    """Return a tool that takes every call as usual, and gives this reply in one phase."""
+def _answering(phase: str, reply: Reply, position: int | None = None) -> Fault:
+    """Return a tool that takes every call as usual, and gives this reply in one phase, or to one call of it."""
 
     def fault(call: Intercepted) -> Reply:
         real = call.send()
-        return reply if call.phase == phase else real
+        return reply if call.phase == phase and position in (None, call.position) else real
 
     return fault
 
@@ -131,6 +134,7 @@ def _landed(subject: Subject) -> Iterator[Change]:
         write = ExtraWrite(subject)
         kind = "it writes before it refuses"
         yield Change(kind, "landed", fault=write, alters_what_is_sent=True, counts=lambda _: write.has_written)
+        yield from blind_readbacks(subject)
         if isinstance(reply.json, dict):
             changed = structs.replace(reply, json=reply.json | {"landed": "The first row was stored."})
             yield from _refusing_with(subject, "it says that something landed", "landed", changed)
@@ -181,17 +185,41 @@ def _crashes(reply: Reply) -> Iterator[Reply]:
         yield structs.replace(reply, text=f"Error calling tool 'it': {reply.text}")
 
 
+def _advice(subject: Subject) -> Iterator[Change]:
+    for kind, reply in stale_refusals(subject):
+        yield from _refusing_with(subject, kind, "advice", reply)
+
+
+def _setup(subject: Subject) -> Iterator[Change]:
+    kind = "a step of `setup` fails inside a success"
+    own_condition = subject.config.refused_if
+    # Few tools report errors so. The others are made to, and their executor is told how to see it.
+    condition = " || ".join(filter(None, [own_condition, f"contains(text, '{_FAILED_INSIDE}')"]))
+    for position, (_, step, real) in enumerate(subject.tape.of("setup")):
+        is_sent_to_the_tool = not step.run or subject.config.uses == "cli"
+        if not is_sent_to_the_tool:
+            continue
+        if own_condition and subject.refusal.outcome == "ok":
+            yield Change(kind, "refused", f"step {position}", fault=_answering("setup", subject.refusal, position))
+        # A step with an `expect` may ask for just such a reply.
+        if not step.expect:
+            fault = _answering("setup", structs.replace(real, text=_FAILED_INSIDE), position)
+            yield Change(kind, "refused", f"step {position}", fault=fault, refused_if=condition)
+
+
 def _fix(subject: Subject) -> Iterator[Change]:
     sent = subject.tape.of("after")
     if not sent:
         return
-    yield Change("it refuses the right call", "fix", fault=_answering("after", subject.refusal))
+    yield Change("it refuses the right call", "after", fault=_answering("after", subject.refusal))
+    hidden = _answering("after", _as_success(subject.refusal), len(sent) - 1)
+    yield Change("it refuses the right call inside a success", "after", fault=hidden)
 
     real = sent[-1].reply
     empty = structs.replace(real, text="", json=None, headers={})
     if real.stdout is not None:
         empty = _printing(empty, "", "")
-    yield Change("it ignores the fix, and answers with an empty success", "fix", fault=_ignoring("after", empty))
+    yield Change("it ignores the fix, and answers with an empty success", "after", fault=_ignoring("after", empty))
 
     def skip_all_but_the_last(call: Intercepted) -> Reply:
         if call.phase == "after" and call.position < len(sent) - 1:
@@ -203,4 +231,4 @@ def _fix(subject: Subject) -> Iterator[Change]:
     shows_their_work = subject.example.after[-1].expect and not any(step.save for step in subject.example.after)
     if len(sent) > 1 and (is_the_same_call or shows_their_work):
         kind = "it only pretends to do the first steps of the fix"
-        yield Change(kind, "fix", fault=skip_all_but_the_last, alters_what_is_sent=True)
+        yield Change(kind, "after", fault=skip_all_but_the_last, alters_what_is_sent=True)
