@@ -22,7 +22,7 @@ test: $(VENV)/.has-test $(NPM_PACKAGES)
 # Needs Wine and micromamba, and installs the rest into .wine/.
 # portable.txt leaves out tests that need a Unix program or module, a symbolic link, or a library that Wine 8 cannot load.
 test-wine:
-	PYTHON=$(PYTHON) tests/windows/under-wine -m pytest tests/windows tests/verify/test_cases.py -k windows
+	PYTHON=$(PYTHON) tests/windows/under-wine -m pytest tests/windows tests/run/test_cases.py -k windows
 	PYTHON=$(PYTHON) tests/windows/under-wine -m pytest @tests/windows/portable.txt
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint

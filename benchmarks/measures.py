@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchmarks import content, serving
 from benchmarks.timing import Job, peak_megabytes, run_in_turns, run_once
-from refusals.publish.markdown_examples import without_scripts
+from refusals.render.markdown.examples import without_scripts
 
 _SITE = """site_name: Benchmark
 site_url: https://example.org/

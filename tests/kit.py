@@ -16,7 +16,7 @@ import pytest
 from click.testing import CliRunner
 
 from refusals.cli import main
-from refusals.verify import second_run
+from refusals.run import second_run
 
 # Hundreds of tests record or draft. One that needs a clock to move uses `run`, whose process has the real pause.
 second_run.SECONDS_BETWEEN_RUNS = 0

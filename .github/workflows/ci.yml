@@ -58,6 +58,6 @@ jobs:
       - run: python -m pip install --editable '.[test]'
       - run: python -m pytest @tests/windows/portable.txt
       - if: runner.os == 'Windows'
-        run: python -m pytest tests/windows tests/verify/test_cases.py -k windows
+        run: python -m pytest tests/windows tests/run/test_cases.py -k windows
       - if: runner.os == 'macOS'
-        run: python -m pytest tests/windows tests/verify/test_cases.py -k 'windows or fastapi or pydantic or ruff or tickets'
+        run: python -m pytest tests/windows tests/run/test_cases.py -k 'windows or fastapi or pydantic or ruff or tickets'

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from refusals import limits
-from refusals.json_values import to_json, to_json_data, to_text
+from refusals.model import limits
+from refusals.util.json_values import to_json, to_json_data, to_text
 
 # The most characters of one value that are shown in a sentence, and in the evidence block.
 VALUE_LENGTH = 300

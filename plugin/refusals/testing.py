@@ -12,14 +12,14 @@ from typing import Any
 import psutil
 from msgspec import structs
 
-from refusals.calls import Reply, Step
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
-from refusals.diagnostics import Problem
-from refusals.recordings.varying import differences
-from refusals.verify.pool import SessionPool
-from refusals.verify.replies import describe_reply
-from refusals.verify.session import Session
+from refusals.judge.replies import describe_reply
+from refusals.judge.varying import differences
+from refusals.model.calls import Reply, Step
+from refusals.model.diagnostics import Problem
+from refusals.run.pool import SessionPool
+from refusals.run.session import Session
 
 __all__ = ["check_executor"]
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from refusals.calls import CALL_KINDS, Call, Expect, Step
 from refusals.catalog import consistency, variables
 from refusals.catalog.model import CatalogSettings, Example, Topic
 from refusals.catalog.settings_file import read_settings
-from refusals.diagnostics import Location
-from refusals.keys import declared_keys
+from refusals.model.calls import CALL_KINDS, Call, Expect, Step
+from refusals.model.diagnostics import Location
+from refusals.model.keys import declared_keys
 
 FILLED = {"typed": 7, "text": "7", "none": "${n}"}
 

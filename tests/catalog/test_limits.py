@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from refusals import limits
+from refusals.model import limits
 
 pytestmark = pytest.mark.slow
 

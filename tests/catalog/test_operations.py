@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refusals.calls import Call
 from refusals.catalog.operations import names_call, same_operation, seems_same_operation
+from refusals.model.calls import Call
 
 
 def assert_same(first, second, expected):

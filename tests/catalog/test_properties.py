@@ -13,8 +13,8 @@ from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogSettings
 from refusals.catalog.yaml_nodes import to_data
 from refusals.catalog.yaml_repair import parse
-from refusals.diagnostics import as_text
-from refusals.yaml_io import read_scalar
+from refusals.model.diagnostics import as_text
+from refusals.util.yaml_io import read_scalar
 
 
 def joined(*pieces, most=12):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from refusals.catalog import prose
-from refusals.publish.commonmark import to_commonmark
+from refusals.render.markdown.commonmark import to_commonmark
 
 EXTENSIONS = ["admonition", "pymdownx.details", "pymdownx.superfences", "pymdownx.tabbed"]
 LINKS_AND_CODE = """\

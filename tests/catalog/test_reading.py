@@ -4,7 +4,7 @@ import pytest
 
 from refusals.catalog.loader import load_catalog, load_partial
 from refusals.catalog.yaml_repair import parse
-from refusals.keys import as_data
+from refusals.model.keys import as_data
 
 TEXT = (
     "---\ntitle: Café ☕\nbefore: a\nafter: {run: b, stdin: x}\nfiles:\n  a.txt: |\n    one\n    two\n---\nBody\nmore\n"

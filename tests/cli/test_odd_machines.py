@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import CLI_CATALOG, refusals, run, write
-from refusals.diagnostics import Problem
-from refusals.site_fetch import SiteFetcher
-from refusals.system_text import from_system
+from refusals.model.diagnostics import Problem
+from refusals.render.guide.site_fetch import SiteFetcher
+from refusals.util.system_text import from_system
 
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 ENTRY = "title: No file\ncontains: No such file\nbefore: cat a\nafter: ls\n"

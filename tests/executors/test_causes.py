@@ -4,10 +4,10 @@ import typing
 
 import pytest
 
-from refusals.calls import Cause
 from refusals.executors.worker.protocol import CauseValue
-from refusals.verify.pool import SessionPool
-from refusals.verify.preflight import load_checked
+from refusals.model.calls import Cause
+from refusals.run.pool import SessionPool
+from refusals.run.preflight import load_checked
 
 pytestmark = pytest.mark.slow
 
@@ -144,7 +144,7 @@ def test_calls_after_a_python_process_has_ended_have_the_same_cause(send, keys, 
 def test_every_cause_is_tested():
     tested = {cause for _, _, cause in BROKEN_CALLS}
     # The first ends in a diagnostic and not in a reply, so test_python.py checks it by its hint.
-    # No executor sets the others: tests/verify/ checks them.
+    # No executor sets the others: tests/run/ checks them.
     elsewhere = {Cause.INVALID_REFUSES_WITH, Cause.CRASH_DUMP, Cause.ENDLESS_WAIT, Cause.POLL_FAILED}
     # These need a special MCP server, and have their tests beside it.
     elsewhere |= {Cause.UNFINISHED_TASK, Cause.HTTP_DENIED}

@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from kit import free_port, need, refusals, run, serving, write
-from refusals import binary_replies, limits
+from refusals.model import binary_replies, limits
 
 SERVER = """
 import sys

@@ -3,7 +3,7 @@
 import pytest
 
 from kit import refusals
-from refusals import limits
+from refusals.model import limits
 
 pytestmark = pytest.mark.slow
 

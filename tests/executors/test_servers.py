@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from kit import free_port, refusals, run, serving, write
-from refusals.verify.for_site import IncrementalVerifier
-from refusals.verify.preflight import load_checked
+from refusals.run.for_site import IncrementalVerifier
+from refusals.run.preflight import load_checked
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from msgspec import structs
 from falsification.changes import Change, Subject
 from falsification.runs import Fault, Intercepted
 from falsification.writes import ExtraWrite
-from refusals.calls import Reply
+from refusals.model.calls import Reply
 
 
 def blind_readbacks(subject: Subject) -> Iterator[Change]:

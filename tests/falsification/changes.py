@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from falsification.runs import Fault, Tape, Verdict
-from refusals.calls import Reply, Step
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Entry, Example
+from refusals.model.calls import Reply, Step
 
 SEED = 1
 # A word of a message. A placeholder is matched too, so that its name is not taken for one.

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import structs
 
 from falsification.changes import Change, Subject, similar_code, words_of
-from refusals.calls import Call, Expect, call_target
 from refusals.catalog import variables
 from refusals.catalog.model import Refusal
+from refusals.model.calls import Call, Expect, call_target
 
 _FALSE_SENTENCE = "Every record was deleted."
 

@@ -25,10 +25,10 @@ from kit import CASES, ROOT, need
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, Entry
 from refusals.refused import ADVICE_MEMBERS
-from refusals.verify.pool import SessionPool
-from refusals.verify.preflight import load_checked
-from refusals.verify.process_state import open_pool
-from verify.test_cases import PROGRAMS
+from refusals.run.pool import SessionPool
+from refusals.run.preflight import load_checked
+from refusals.run.process_state import open_pool
+from run.test_cases import PROGRAMS
 
 # It needs another system.
 _LEFT_OUT = ("windows",)

@@ -9,15 +9,15 @@ from unittest import mock
 
 from msgspec import structs
 
-from refusals.calls import Call, Reply, Step
 from refusals.catalog.model import Entry, Example
-from refusals.diagnostics import Problem
-from refusals.verify import example_run
-from refusals.verify.claims import State
-from refusals.verify.example_run import ExampleRun
-from refusals.verify.outcomes import with_crash_as_broken
-from refusals.verify.pool import SessionPool
-from refusals.verify.session import Session
+from refusals.judge.claims import State
+from refusals.judge.outcomes import with_crash_as_broken
+from refusals.model.calls import Call, Reply, Step
+from refusals.model.diagnostics import Problem
+from refusals.run import example as example_run
+from refusals.run.example import ExampleRun
+from refusals.run.pool import SessionPool
+from refusals.run.session import Session
 
 
 class Clock:

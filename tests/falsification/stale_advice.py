@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from falsification.changes import Subject
-from refusals.calls import Reply
+from refusals.model.calls import Reply
 from refusals.refused import ADVICE_MEMBERS, LABELS
 
 _REWORDED = "it sends stale advice, with other words"

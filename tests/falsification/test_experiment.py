@@ -7,7 +7,9 @@ import pytest
 from falsification.counts import PAGE, page_with, stored_counts, survivors_of
 from falsification.experiment import CATALOGS, falsify, unexplained
 from falsification.survivors import REASONS
-from refusals.verify import advice, claims, crashes, example_run, landed, locks, reasons, steps, successes
+from refusals.judge import advice, claims, crashes, landed, locks, reasons, successes
+from refusals.run import example as example_run
+from refusals.run import steps
 
 # For each claim with a check, a catalog and an entry that are quick to run.
 SAMPLES = {"status": ("tickets", "no_token"), "headers": ("tickets", "no_token"), "contains": ("git", "pathspec")}

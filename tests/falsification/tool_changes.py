@@ -14,10 +14,10 @@ from falsification.runs import Fault, Intercepted
 from falsification.stale_advice import stale_refusals
 from falsification.writes import ExtraWrite
 from kit import run
-from refusals.calls import Cause, Reply, command_text
 from refusals.catalog.model import Refusal
-from refusals.json_values import parse_json
-from refusals.verify.replies import message_of
+from refusals.judge.replies import message_of
+from refusals.model.calls import Cause, Reply, command_text
+from refusals.util.json_values import parse_json
 
 _SECOND_ERROR = "error: the disk is full"
 _FAILED_INSIDE = "This step has failed."

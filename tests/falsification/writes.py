@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from falsification.changes import Subject
 from falsification.runs import Intercepted
-from refusals.calls import Reply, Step
 from refusals.catalog import variables
-from refusals.diagnostics import Problem
-from refusals.verify.session import Session
-from refusals.verify.steps import prepare_step
+from refusals.model.calls import Reply, Step
+from refusals.model.diagnostics import Problem
+from refusals.run.session import Session
+from refusals.run.steps import prepare_step
 
 
 class _State(NamedTuple):

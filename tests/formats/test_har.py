@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from har_files import har_item, har_text
-from refusals.diagnostics import Problem
 from refusals.formats import har, har_stream
+from refusals.model.diagnostics import Problem
 
 ITEMS = [har_item("POST /notes?x=1", 422, {"code": "é"}, body={"a": 1}), har_item("GET /notes")]
 JSON = st.recursive(

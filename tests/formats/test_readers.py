@@ -3,9 +3,9 @@
 import pytest
 
 from kit import ROOT, write
+from refusals.authoring.importing.readers import read_codes
 from refusals.formats import csv_table, openapi, records, workbook
 from refusals.formats.input_file import InputFile
-from refusals.importers.readers import read_codes
 
 SAMPLES = ROOT / "tests/samples"
 

@@ -7,13 +7,13 @@ from msgspec import NODEFAULT
 from msgspec import inspect as mi
 
 from kit import ROOT
-from refusals.calls import Expect, Step
 from refusals.catalog import model
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.reader import keys_of, type_info
 from refusals.cli import main
-from refusals.diagnostics import NOWHERE
 from refusals.executors.registry import BUILT_IN, find_executor
+from refusals.model.calls import Expect, Step
+from refusals.model.diagnostics import NOWHERE
 
 GENERATED_NOTICE = "<!-- Written by `make reference`. Edit the source, not this page. -->\n\n"
 SECTIONS = {

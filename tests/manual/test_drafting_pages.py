@@ -7,7 +7,7 @@ import yaml
 
 from kit import ROOT, need
 from manual.pages import follow
-from refusals.drafts.shorthand import read_step
+from refusals.authoring.new.shorthand import read_step
 from refusals.formats.code_lists import COLUMNS, normalised
 
 pytestmark = pytest.mark.slow

@@ -7,8 +7,9 @@ import pytest
 from kit import ROOT, need, refusals
 from manual.pages import blocks, follow, save
 from manual.reference import PAGES
-from refusals import executors, limits, testing
-from refusals.verify.claims import DESCRIPTIONS
+from refusals import executors, testing
+from refusals.judge.claims import DESCRIPTIONS
+from refusals.model import limits
 
 pytestmark = pytest.mark.slow
 

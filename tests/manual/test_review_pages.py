@@ -6,7 +6,7 @@ import pytest
 
 from kit import ROOT
 from manual.pages import follow
-from refusals.lint.run import CODES
+from refusals.review.lint.run import CODES
 
 MANUAL = ROOT / "site_src/manual"
 

@@ -6,9 +6,9 @@ import pytest
 
 from kit import ROOT
 from manual.pages import follow
+from refusals.authoring.importing.traffic.pairing import REACH
 from refusals.formats import har, har_stream
-from refusals.importers.traffic.pairing import REACH
-from refusals.limits import MIB
+from refusals.model.limits import MIB
 
 PAGE = "site_src/manual/traffic.md"
 

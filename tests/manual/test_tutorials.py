@@ -5,10 +5,10 @@ import json
 import pytest
 import yaml
 
+from authoring.init.test_workflows import run_job
 from fixtures.sites import Site
 from kit import need
 from manual.pages import blocks, follow
-from scaffold.test_workflows import run_job
 
 pytestmark = pytest.mark.slow
 

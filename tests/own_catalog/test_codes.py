@@ -83,10 +83,10 @@ def test_every_example_runs_our_command_wrongly_and_then_rightly(entries):
 @pytest.mark.parametrize(
     ("source", "codes"),
     [
-        ("from refusals.diagnostics import error, warning\nerror('a', w)\nx = [warning('b', w)]", {"a", "b"}),
-        ("def f():\n    from refusals.diagnostics import error as e\n    e('a')", {"a"}),
+        ("from refusals.model.diagnostics import error, warning\nerror('a', w)\nx = [warning('b', w)]", {"a", "b"}),
+        ("def f():\n    from refusals.model.diagnostics import error as e\n    e('a')", {"a"}),
         ("from refusals import diagnostics\ndiagnostics.warning('a')", {"a"}),
-        ("from refusals.diagnostics import Finding, error\nlog.error('no code')\nfound: Finding", set()),
+        ("from refusals.model.diagnostics import Finding, error\nlog.error('no code')\nfound: Finding", set()),
     ],
 )
 def test_the_scan_finds_codes(source, codes):
@@ -99,4 +99,4 @@ def test_the_scan_finds_codes(source, codes):
 )
 def test_the_scan_fails_on_a_code_that_it_cannot_read(use):
     with pytest.raises(ValueError, match="line 2"):
-        codes_in(f"from refusals.diagnostics import Finding, error, warning\n{use}")
+        codes_in(f"from refusals.model.diagnostics import Finding, error, warning\n{use}")

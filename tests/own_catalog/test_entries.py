@@ -11,7 +11,7 @@ import pytest
 from kit import ROOT, need, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.cli.explain import OWN_CATALOG
-from refusals.verify.recorded import JudgedRecordings
+from refusals.recordings.judged import JudgedRecordings
 
 pytestmark = pytest.mark.slow
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from kit import refusals, write
-from refusals.verify.for_site import site_report
-from refusals.verify.preflight import load_checked
+from refusals.run.for_site import site_report
+from refusals.run.preflight import load_checked
 
 TOOL = """
     [ "$1" = list ] && { ls; exit; }

@@ -1,11 +1,11 @@
 import pytest
 
 from kit import ROOT, refusals, write
-from refusals.calls import Reply
+from refusals.model.calls import Reply
+from refusals.model.results import Exchange, Result
 from refusals.recordings import file_format
-from refusals.results import Exchange, Result
-from refusals.verify.for_site import IncrementalVerifier, site_report
-from refusals.verify.preflight import load_checked
+from refusals.run.for_site import IncrementalVerifier, site_report
+from refusals.run.preflight import load_checked
 
 TOOL = """
     import os, pathlib, time, uuid
@@ -200,6 +200,6 @@ def test_a_build_warns_if_nothing_ran(make_catalog):
 
 def test_format_1_stays_readable_and_current():
     """These files stand for what users have committed: never record them again."""
-    report = shown(ROOT / "tests/verify/format_1", run=False)
+    report = shown(ROOT / "tests/released/format_1", run=False)
     assert (len(report.results), report.findings) == (10, ())
     assert report.results[0].exchanges[0].reply.text == '{"code":"duplicate","message":"Ticket a exists."}\n'

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from kit import refusals, wait_for
-from refusals.files import locked
+from refusals.catalog.user_files import locked
 
 pytestmark = pytest.mark.slow
 

@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import need, refusals, run, write
-from refusals.calls import Reply
-from refusals.recordings.varying import differences, unexplained
-from refusals.verify import second_run
-from refusals.verify.for_site import IncrementalVerifier, site_report
-from refusals.verify.preflight import load_checked
+from refusals.judge.varying import differences, unexplained
+from refusals.model.calls import Reply
+from refusals.run import second_run
+from refusals.run.for_site import IncrementalVerifier, site_report
+from refusals.run.preflight import load_checked
 
 ZONES = st.sampled_from([UTC, timezone(timedelta(hours=-7))])
 TIMES = st.datetimes(datetime(2021, 1, 1), datetime(2037, 1, 1), timezones=ZONES)

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from refusals.calls import Call, Reply
 from refusals.catalog.loader import load_catalog
+from refusals.model.calls import Call, Reply
 from refusals.redaction import HIDDEN, Redactor, for_catalog, places
 
 SECRET = "Zq7x-made-up-4417"

@@ -11,7 +11,7 @@ import pytest
 
 from kit import refusals, run, write
 from refusals.catalog.loader import load_catalog
-from refusals.verify.for_site import IncrementalVerifier
+from refusals.run.for_site import IncrementalVerifier
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import escape
 
-from refusals.calls import Reply
+from refusals.model.calls import Reply
 from refusals.redaction import HIDDEN, Redactor
 
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refusals.calls import Call, Reply
-from refusals.json_values import parse_json
+from refusals.model.calls import Call, Reply
 from refusals.redaction import Redactor
 from refusals.refused import inline
+from refusals.util.json_values import parse_json
 
 NAMES = (
     *("password", "new_password_again", "passcode", "pin", "otp", "client_secret", "SecretAccessKey", "stripe_key"),

@@ -7,8 +7,8 @@ import pytest
 from kit import ROOT, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import Refusal
-from refusals.keys import DERIVED
-from refusals.verify.recorded import recorded_report
+from refusals.model.keys import DERIVED
+from refusals.recordings.judged import recorded_report
 
 pytestmark = pytest.mark.slow
 

@@ -12,10 +12,10 @@ from kit import refusals, write
 from refusals.catalog import variables
 from refusals.executors import code_pages
 from refusals.executors.windows_programs import batch_command, find_program, without_repeated_names
-from refusals.recordings.varying import differences_in_data
+from refusals.judge.varying import differences_in_data
 from refusals.redaction import Redactor
-from refusals.verify import environment
-from refusals.verify.scope import path_spellings
+from refusals.run import environment
+from refusals.run.scope import path_spellings
 
 LAUNCHER = '@ECHO off\r\ngoto #_undefined_# 2>NUL || title %COMSPEC% & "%_prog%" "%~dp0\\cli.js" %*\r\n'
 

@@ -5,12 +5,12 @@ The rules for the keys of a step come from their declarations in `calls.py`: `is
 
 from collections.abc import Collection, Iterable, Iterator
 
-from refusals.calls import CALL_KINDS, Expect, Step
 from refusals.catalog import fixtures, service_keys, variables
 from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, ExecutorConfig, Poll, Service
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
-from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
-from refusals.keys import declared_keys, written_values
+from refusals.model.calls import CALL_KINDS, Expect, Step
+from refusals.model.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
+from refusals.model.keys import declared_keys, written_values
 
 # A step with no call may have only these keys.
 _KEYS_WITHOUT_A_CALL = {"files", "note"}

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from msgspec import inspect as mi
 from msgspec import structs
 
-from refusals.calls import Call, Step
 from refusals.catalog import fixtures, prose, values, yaml_repair
 from refusals.catalog.markdown_comments import may_have_comments, without_comments
 from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.catalog.yaml_nodes import Node, Pairs
-from refusals.diagnostics import Finding, Location, error
-from refusals.keys import declared_keys
+from refusals.model.calls import Call, Step
+from refusals.model.diagnostics import Finding, Location, error
+from refusals.model.keys import declared_keys
 
 _FRONT_MATTER = re.compile(r"(?P<yaml>\s*?^---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 

@@ -1,13 +1,14 @@
 """The keys that every executor in catalog.yml may have."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, structs
 
-from refusals.calls import Command, Expect, Expression, Files, Many, Step, Words, zero_or_one
-from refusals.diagnostics import NOWHERE, Location
-from refusals.keys import key
+from refusals.model.calls import Command, Expect, Expression, Files, Many, Step, Words, zero_or_one
+from refusals.model.diagnostics import NOWHERE, Location
+from refusals.model.keys import key
 
 BUILT_IN_EXECUTORS = ("python", "cli", "http", "mcp")
 # Never add to this list. A custom executor may have an own key with any other name: see `undecided_keys.py`.
@@ -165,6 +166,16 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
             return True
         # A custom executor's `url` may name anything. With no `reset`, only a new instance clears its state.
         return self.external and (self.uses in ("http", "mcp") or bool(self.reset))
+
+    @property
+    def setup_before_start(self) -> tuple[Step, ...]:
+        """The leading steps of its `setup` that need no tool: commands, and files to write."""
+        return tuple(takewhile(lambda step: step.kind in ("run", None), self.setup))
+
+    @property
+    def setup_after_start(self) -> tuple[Step, ...]:
+        """The rest of its `setup`."""
+        return self.setup[len(self.setup_before_start) :]
 
     @property
     def service_steps(self) -> tuple[Step, ...]:

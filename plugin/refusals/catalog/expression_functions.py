@@ -6,7 +6,7 @@ from typing import Any
 import jmespath
 from jmespath import functions
 
-from refusals.terminal_text import plain_text
+from refusals.util.terminal_text import plain_text
 
 
 class Functions(functions.Functions):

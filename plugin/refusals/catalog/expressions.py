@@ -10,7 +10,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from refusals.diagnostics import suggest_choice
+from refusals.model.diagnostics import suggest_choice
 
 # A chain of plain names under `json` is always valid, and spares most catalogs the import of jmespath.
 _PLAIN_JSON_PATH = re.compile(r"json(\.[A-Za-z_]\w*|\[\d{1,9}\])+", re.ASCII)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from refusals.catalog.model import Fixture
-from refusals.diagnostics import Finding, Location, error, suggest_choice
+from refusals.model.diagnostics import Finding, Location, error, suggest_choice
 
 
 def in_running_order(names: Iterable[str], fixtures: Mapping[str, Fixture]) -> tuple[Fixture, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal
-from refusals.diagnostics import Finding, error, suggest_choice
+from refusals.model.diagnostics import Finding, error, suggest_choice
 
 
 class Link(NamedTuple):

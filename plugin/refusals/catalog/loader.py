@@ -13,9 +13,9 @@ from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
 from refusals.catalog.partial_load import LoadedFile, load_related, read_bytes
 from refusals.catalog.settings_file import read_settings
-from refusals.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
-from refusals.file_cache import FileCache
-from refusals.files import read_text, shown_path
+from refusals.catalog.user_files import read_text, shown_path
+from refusals.model.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
+from refusals.util.file_cache import FileCache
 
 # Each folder of entries, with the family of the entries in it.
 FOLDERS = {"refusals": "refusal", "topics": "topic"}

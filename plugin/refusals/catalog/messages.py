@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from refusals import limits
+from refusals.model import limits
 
 _PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[^\W\d]\w*\})\}|\{(?P<name>[^\W\d]\w*)\}")
 _NAME_IN_BRACES = re.compile(r"\{[^\W\d]\w*\}")

@@ -12,10 +12,10 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta, Struct, structs
 
-from refusals.calls import Files, Many, Step, Words, zero_or_one
 from refusals.catalog.executor_config import ExecutorConfig, RefusedIf
-from refusals.diagnostics import NOWHERE, Location
-from refusals.keys import Key, declared_keys, key
+from refusals.model.calls import Files, Many, Step, Words, zero_or_one
+from refusals.model.diagnostics import NOWHERE, Location
+from refusals.model.keys import Key, declared_keys, key
 from refusals.refused import GUIDE_POINTER
 
 FORMAT_VERSION = 1

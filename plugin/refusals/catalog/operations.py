@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from refusals.calls import Call, call_target
 from refusals.catalog import variables
 from refusals.catalog.commands import Command, commands_in, program_name, same_words, seems_same_subcommand
-from refusals.json_values import strings_in
-from refusals.urls import RequestLine
+from refusals.model.calls import Call, call_target
+from refusals.util.json_values import strings_in
+from refusals.util.urls import RequestLine
 
 CallOrStep = TypeVar("CallOrStep", bound=Call)
 

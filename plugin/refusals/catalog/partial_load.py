@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from refusals import limits
 from refusals.catalog import links
 from refusals.catalog.model import Entry
-from refusals.diagnostics import Finding
+from refusals.model import limits
+from refusals.model.diagnostics import Finding
 
 _FAMILY_PREFIX = re.compile(r"^(refusal|topic)\.")
 

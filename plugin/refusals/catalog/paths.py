@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from refusals.catalog.model import Entry, Refusal, Section
 from refusals.catalog.prose import SECTION_ID
 from refusals.catalog.values import is_safe_path
-from refusals.diagnostics import Finding, Location, error
+from refusals.model.diagnostics import Finding, Location, error
 
 # The Markdown, text and JSON versions of a page are at its path, with these suffixes.
 FORMAT_SUFFIXES = (".md", ".txt", ".json")

@@ -14,10 +14,10 @@ from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUT
 from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
 from refusals.catalog.yaml_nodes import Node, Pairs, to_data
-from refusals.diagnostics import Finding, Location, error, nearest, suggest_choice
-from refusals.json_values import is_number
-from refusals.keys import DERIVED
-from refusals.yaml_io import read_scalar
+from refusals.model.diagnostics import Finding, Location, error, nearest, suggest_choice
+from refusals.model.keys import DERIVED
+from refusals.util.json_values import is_number
+from refusals.util.yaml_io import read_scalar
 
 # What the reader returns in place of a value, after it has reported why.
 INVALID: Any = object()

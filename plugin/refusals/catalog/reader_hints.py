@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from msgspec import inspect as mi
 
-from refusals.calls import CALL_KINDS
 from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, Refusal, Topic
 from refusals.catalog.shapes import RecordType, is_step
 from refusals.catalog.yaml_nodes import Node
-from refusals.diagnostics import suggest_choice
-from refusals.yaml_io import quoted
+from refusals.model.calls import CALL_KINDS
+from refusals.model.diagnostics import suggest_choice
+from refusals.util.yaml_io import quoted
 
 _STEP_NOUN = "a step"
 # Keys that people often write at the wrong level, by where they belong. A key such as `headers` or `body` is left

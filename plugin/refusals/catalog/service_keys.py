@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from refusals.calls import Step
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.diagnostics import Finding, error
-from refusals.urls import RequestLine
+from refusals.model.calls import Step
+from refusals.model.diagnostics import Finding, error
+from refusals.util.urls import RequestLine
 
 _IGNORED_IN_SETUP = ("save", "repeat", "as", "until")
 _IGNORED_IN_READY = ("save", "repeat", "as", "files")

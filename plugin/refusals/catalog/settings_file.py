@@ -9,8 +9,8 @@ from refusals.catalog import messages, variables, yaml_repair
 from refusals.catalog.model import FORMAT_VERSION, CatalogSettings
 from refusals.catalog.reader import INVALID, Reader, type_info
 from refusals.catalog.yaml_nodes import Node
-from refusals.diagnostics import Finding, Problem, error
-from refusals.yaml_io import read_scalar
+from refusals.model.diagnostics import Finding, Problem, error
+from refusals.util.yaml_io import read_scalar
 
 _URL_WITH_HOST = re.compile(r'https?://[^\s/?#<>"\\\[\]]+[^\s?#<>"\\\[\]]*')
 _OPTIONAL_ROOT = re.compile(r"\$\{env\.\w+:-\}(?P<prefix>[\w./-]+)")

@@ -2,9 +2,9 @@
 
 from msgspec import inspect as mi
 
-from refusals.calls import Step
 from refusals.catalog.yaml_nodes import Node, to_data
-from refusals.json_values import Number
+from refusals.model.calls import Step
+from refusals.util.json_values import Number
 
 # A class whose fields are keys: one of our models, or the `Settings` dataclass of an executor.
 RecordType = mi.StructType | mi.DataclassType

@@ -12,8 +12,8 @@ import yaml
 from refusals.catalog.loader import SETTINGS_FILES
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.paths import page_path
-from refusals.diagnostics import Location, Problem, error
-from refusals.files import read_text, shown_path
+from refusals.catalog.user_files import read_text, shown_path
+from refusals.model.diagnostics import Location, Problem, error
 
 PLUGIN = "refusals"
 SITE_CONFIGS = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")

@@ -14,7 +14,7 @@ from msgspec import structs
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.reader import Reader, keys_of, type_info
-from refusals.diagnostics import Finding
+from refusals.model.diagnostics import Finding
 
 
 def decide(config: ExecutorConfig, own_names: Collection[str]) -> tuple[ExecutorConfig, list[Finding]]:

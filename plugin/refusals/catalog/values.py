@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from refusals.catalog import expressions, messages, variables
-from refusals.diagnostics import Finding, Location, error
+from refusals.model.diagnostics import Finding, Location, error
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 # What an expression can read of a reply.

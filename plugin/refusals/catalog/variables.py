@@ -11,11 +11,11 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.calls import Call, Expect, Step, Upload
-from refusals.json_values import strings_in, to_text
-from refusals.keys import Key, as_data, declared_keys
-from refusals.system_text import from_system
-from refusals.urls import percent_encoded
+from refusals.model.calls import Call, Expect, Step, Upload
+from refusals.model.keys import Key, as_data, declared_keys
+from refusals.util.json_values import strings_in, to_text
+from refusals.util.system_text import from_system
+from refusals.util.urls import percent_encoded
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
 # The names of free ports: port, port2, port3 and so on. From port3 on, a step may save to the name instead.

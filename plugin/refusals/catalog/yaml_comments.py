@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 
 from refusals.catalog.yaml_nodes import Node
-from refusals.diagnostics import Finding, Location, warning
-from refusals.yaml_io import quoted
+from refusals.model.diagnostics import Finding, Location, warning
+from refusals.util.yaml_io import quoted
 
 _ENDS_A_SENTENCE = re.compile(r"[.!?…\u3002\uff01\uff1f][\"')*_\u201d]*$")
 _HASH_ON_A_WORD = re.compile(r"#[^\s#]")

@@ -6,9 +6,9 @@ from typing import Any
 import yaml
 from msgspec import Struct
 
-from refusals import limits
-from refusals.diagnostics import Finding, Location, Problem, error
-from refusals.yaml_io import read_scalar
+from refusals.model import limits
+from refusals.model.diagnostics import Finding, Location, Problem, error
+from refusals.util.yaml_io import read_scalar
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TEXT_TAG = "tag:yaml.org,2002:str"

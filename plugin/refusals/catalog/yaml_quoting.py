@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from refusals.yaml_io import quoted
+from refusals.util.yaml_io import quoted
 
 _KEY = r"""(?:[\w$./-]+|"[^"]*"|'[^']*')"""
 # The indentation, the dashes and the key.

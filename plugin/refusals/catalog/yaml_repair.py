@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refusals.catalog import yaml_quoting
 from refusals.catalog.yaml_nodes import Node, YamlSyntaxError, compose
-from refusals.diagnostics import Finding, Location, Problem, error
+from refusals.model.diagnostics import Finding, Location, Problem, error
 
 _MOST_REPAIRS = 20
 _LONGEST_LINE = 2000

@@ -58,7 +58,7 @@ class _LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         # Shell completion parses resiliently, and must not fail on a name that is half typed.
         if args and _is_unknown_command(args[0]) and not ctx.resilient_parsing:
-            from refusals.diagnostics import suggest_choice
+            from refusals.model.diagnostics import suggest_choice
 
             suggestion = suggest_choice(args[0], _COMMANDS, "commands")
             ctx.fail(f'there is no command "{args[0]}": {suggestion}')
@@ -69,9 +69,9 @@ class _LazyGroup(click.Group):
             formatter.write_dl(list(_COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        from refusals.diagnostics import Problem
-        from refusals.files import reporting_file_errors
-        from refusals.performance import fewer_collections
+        from refusals.catalog.user_files import reporting_file_errors
+        from refusals.model.diagnostics import Problem
+        from refusals.util.performance import fewer_collections
 
         try:
             with reporting_file_errors(), fewer_collections():

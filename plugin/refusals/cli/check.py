@@ -6,10 +6,10 @@ import click
 
 from refusals.catalog.site_config import prefix_of
 from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of, report_options
-from refusals.diagnostics import has_errors
-from refusals.lint.run import lint
-from refusals.results import Report
-from refusals.verify.preflight import load_checked
+from refusals.model.diagnostics import has_errors
+from refusals.model.results import Report
+from refusals.review.lint.run import lint
+from refusals.run.preflight import load_checked
 
 
 def _validate_site_url(_context: click.Context, _parameter: click.Parameter, value: str | None) -> str | None:
@@ -36,8 +36,8 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
     if not has_errors(findings):
         findings += lint(catalog, redactor)
         if site:
-            from refusals.publish.excluded_entries import published_part
-            from refusals.site_check.check import check_site  # A plain check needs no HTTP client.
+            from refusals.render.excluded_entries import published_part
+            from refusals.review.site_check.check import check_site  # A plain check needs no HTTP client.
 
             site_findings, address_count = check_site(published_part(catalog), site, prefix_of(folder))
             findings += site_findings

@@ -11,12 +11,12 @@ from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.variables import keep_path_backslashes
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
-from refusals.coverage import known_calls, sources
-from refusals.coverage.compare import measure_coverage
-from refusals.coverage.proof import ProofCounts, count_by_proof
-from refusals.diagnostics import Problem, has_errors
-from refusals.results import Report
-from refusals.verify.process_state import sigterm_as_exit
+from refusals.model.diagnostics import Problem, has_errors
+from refusals.model.results import Report
+from refusals.review.coverage import known_calls, sources
+from refusals.review.coverage.compare import measure_coverage
+from refusals.review.coverage.proof import ProofCounts, count_by_proof
+from refusals.run.process_state import sigterm_as_exit
 
 _NOT_COMPARED = "Nothing was compared."
 

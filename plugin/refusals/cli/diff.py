@@ -15,12 +15,12 @@ from refusals.cli.output import (
     report_options,
 )
 from refusals.cli.report_formats import report_data
-from refusals.diagnostics import Problem, has_errors
-from refusals.diff import rendering
-from refusals.diff.change import Diff
-from refusals.diff.compare import all_wordings, compare
-from refusals.diff.sides import read_base, read_head
-from refusals.results import Report
+from refusals.model.diagnostics import Problem, has_errors
+from refusals.model.results import Report
+from refusals.review.diff import rendering
+from refusals.review.diff.change import Diff
+from refusals.review.diff.compare import all_wordings, compare
+from refusals.review.diff.sides import read_base, read_head
 
 # Not 1, so that a script can tell a missing base from a breaking change.
 _NO_BASE_STATUS = 2

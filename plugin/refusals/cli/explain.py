@@ -6,7 +6,7 @@ import click
 
 from refusals.cli.guide import ask_option, print_answer
 from refusals.cli.output import TEXT
-from refusals.guide.from_folder import answer_from_folder
+from refusals.render.guide.from_folder import answer_from_folder
 
 OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import click
 
 from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of
-from refusals.diagnostics import has_errors, in_order
-from refusals.export import folder_writer, own_files
-from refusals.export.content import export_files
-from refusals.export.edit_urls import edit_urls
-from refusals.publish.excluded_entries import published_part
-from refusals.publish.site_content import SiteContent
+from refusals.integrations.export import folder_writer, own_files
+from refusals.integrations.export.content import export_files
+from refusals.integrations.export.edit_urls import edit_urls
+from refusals.model.diagnostics import has_errors, in_order
+from refusals.model.results import Report
 from refusals.redaction import for_display
-from refusals.results import Report
-from refusals.verify.for_site import site_report
-from refusals.verify.preflight import load_checked
+from refusals.render.excluded_entries import published_part
+from refusals.render.site_content import SiteContent
+from refusals.run.for_site import site_report
+from refusals.run.preflight import load_checked
 
 _SITE_URL = re.compile(r"https?://[^\s?#<>()]+")
 

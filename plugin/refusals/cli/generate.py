@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from refusals.catalog.loader import load_catalog
+from refusals.catalog.user_files import shown_path
 from refusals.cli.output import catalog_option, counted, echo
-from refusals.diagnostics import Problem, has_errors, visible
-from refusals.files import shown_path
-from refusals.generate import module_file, python, typescript
+from refusals.model.diagnostics import Problem, has_errors, visible
+from refusals.runtime.generate import module_file, python, typescript
 
 _WRITERS = {"python": python.module_text, "typescript": typescript.module_text}
 _SUFFIXES = {"python": (".py",), "typescript": (".ts", ".mts", ".cts")}

@@ -6,9 +6,9 @@ import click
 from click.core import ParameterSource
 
 from refusals.cli.output import TEXT, catalog_option, echo
-from refusals.diagnostics import NOWHERE, Problem, error
-from refusals.guide.answers import Answer, Guide
-from refusals.guide.from_folder import answer_from_folder, load_guide
+from refusals.model.diagnostics import NOWHERE, Problem, error
+from refusals.render.guide.answers import Answer, Guide
+from refusals.render.guide.from_folder import answer_from_folder, load_guide
 
 ask_option = click.option("--ask", "question", type=TEXT, metavar="QUESTION", help="Print the passages that answer it.")
 
@@ -51,7 +51,7 @@ def print_answer(answer: Answer) -> None:
 def _open_guide(folder: Path, site_url: str | None) -> Guide:
     if site_url is None:
         return load_guide(folder)
-    from refusals.guide.site_source import SiteSource  # Reading a folder needs no HTTP client.
+    from refusals.render.guide.site_source import SiteSource  # Reading a folder needs no HTTP client.
 
     return Guide(SiteSource(site_url))
 

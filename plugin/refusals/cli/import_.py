@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
+from refusals.authoring.importing.plan import ImportPlan, plan_import
 from refusals.catalog.loader import load_catalog
+from refusals.catalog.user_files import shown_path
 from refusals.cli.output import WARNINGS_SHOWN, catalog_option, counted, echo, hide_secrets_of, print_findings
 from refusals.cli.traffic_output import import_har_file
-from refusals.diagnostics import Problem, has_errors, visible
-from refusals.files import shown_path
 from refusals.formats import har
-from refusals.importers.plan import ImportPlan, plan_import
+from refusals.model.diagnostics import Problem, has_errors, visible
 
 
 @click.command("import")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
+from refusals.authoring.init.project import USES, FileAction, InitResult, initialise
+from refusals.catalog.user_files import shown_path
 from refusals.cli.output import echo
-from refusals.diagnostics import visible
 from refusals.executors.mcp import INSTALL_FIX
-from refusals.files import shown_path
-from refusals.scaffold.project import USES, FileAction, InitResult, initialise
+from refusals.model.diagnostics import visible
 
 _NOTE_WIDTH = 100
 _ISOLATE_NOTE = (

@@ -3,8 +3,8 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from refusals.diagnostics import Finding, as_text, shortened, visible
-from refusals.results import Report, Result
+from refusals.model.diagnostics import Finding, as_text, shortened, visible
+from refusals.model.results import Report, Result
 
 # Each attribute of <testsuite>, and the path of the elements that it counts.
 _TOTALS = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from refusals.authoring.new.run import DraftRequest, check_name_is_free, draft_entry
+from refusals.catalog.user_files import shown_path
 from refusals.cli.output import TEXT, catalog_option, echo, hide_secrets_of, print_draft
-from refusals.diagnostics import Problem, has_errors, visible
-from refusals.drafts.new import DraftRequest, check_name_is_free, draft_entry
-from refusals.files import shown_path
-from refusals.verify.preflight import load_checked
+from refusals.model.diagnostics import Problem, has_errors, visible
+from refusals.run.preflight import load_checked
 
 
 @click.command("new")

@@ -13,13 +13,13 @@ from click.core import ParameterSource
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, CatalogSettings
 from refusals.catalog.site_config import default_folder
-from refusals.diagnostics import Finding, Problem, as_text
+from refusals.model.diagnostics import Finding, Problem, as_text
+from refusals.model.results import Report
 from refusals.redaction import Redactor, for_catalog
-from refusals.results import Report
-from refusals.system_text import from_system
+from refusals.util.system_text import from_system
 
 if TYPE_CHECKING:
-    from refusals.drafts.draft import Draft
+    from refusals.authoring.drafts.draft import Draft
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
+from refusals.authoring.probe.plan import ProbePlan, plan_probe
+from refusals.authoring.probe.run import ProbeResult, run_probe
 from refusals.catalog.executor_config import disposable_fix
 from refusals.cli.output import TEXT, catalog_option, counted, echo, exit_with_report, hide_secrets_of, report_options
 from refusals.cli.progress import progress_bar
-from refusals.diagnostics import has_errors, in_order, visible
-from refusals.probe.plan import ProbePlan, plan_probe
-from refusals.probe.run import ProbeResult, run_probe
-from refusals.results import Report
-from refusals.verify import cases
-from refusals.verify.preflight import load_checked
+from refusals.model.diagnostics import has_errors, in_order, visible
+from refusals.model.results import Report
+from refusals.run import cases
+from refusals.run.preflight import load_checked
 
 
 @click.command("probe")

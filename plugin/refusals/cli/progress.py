@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
-from refusals.results import Outcome
+from refusals.model.results import Outcome
 
 
 @contextlib.contextmanager

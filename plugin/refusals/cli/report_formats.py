@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable
 
 from refusals.cli.junit import as_junit
-from refusals.diagnostics import Finding, as_text, shortened, visible
-from refusals.publish.commonmark import fenced
-from refusals.results import Report, Result
+from refusals.model.diagnostics import Finding, as_text, shortened, visible
+from refusals.model.results import Report, Result
+from refusals.render.markdown.commonmark import fenced
 
 # GitHub allows 65,536 characters in a comment.
 _MAX_MARKDOWN_CHARACTERS = 60_000

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
+from refusals.authoring.drafts.draft import Draft
+from refusals.authoring.importing.traffic.run import TrafficImport, import_traffic
 from refusals.catalog.executor_config import disposable_fix
+from refusals.catalog.user_files import shown_path
 from refusals.cli.output import WARNINGS_SHOWN, counted, echo, hide_secrets_of, print_findings
-from refusals.diagnostics import Problem, has_errors, visible
-from refusals.drafts.draft import Draft
-from refusals.files import shown_path
-from refusals.importers.traffic.run import TrafficImport, import_traffic
-from refusals.verify.preflight import load_checked
+from refusals.model.diagnostics import Problem, has_errors, visible
+from refusals.run.preflight import load_checked
 
 _ORIGINS_SHOWN = 3
 

@@ -8,20 +8,20 @@ from typing import NamedTuple
 import click
 
 from refusals.catalog.model import Entry
+from refusals.catalog.user_files import locked
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
 from refusals.cli.progress import progress_bar
-from refusals.diagnostics import has_errors, visible
-from refusals.files import locked
-from refusals.lint.run import apply_ignore_lists
+from refusals.model.diagnostics import has_errors, visible
+from refusals.model.results import Report, Result
+from refusals.recordings.judged import JudgedRecordings
 from refusals.redaction import exposed_secrets
-from refusals.results import Report, Result
-from refusals.verify import cases
-from refusals.verify.preflight import load_checked
-from refusals.verify.process_state import sigterm_as_exit
-from refusals.verify.recorded import JudgedRecordings
-from refusals.verify.revealing import learn_secrets, revealing_cases, usable_executors
-from refusals.verify.run import verify
-from refusals.verify.second_run import with_what_varies
+from refusals.review.lint.run import apply_ignore_lists
+from refusals.run import cases
+from refusals.run.preflight import load_checked
+from refusals.run.process_state import sigterm_as_exit
+from refusals.run.revealing import learn_secrets, revealing_cases, usable_executors
+from refusals.run.second_run import with_what_varies
+from refusals.run.verification import verify
 
 _MAX_SKIPS_SHOWN = 20
 _SHARD = re.compile(r"(?P<number>\d{1,9})/(?P<total>\d{1,9})")

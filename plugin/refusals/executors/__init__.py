@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 __all__ = ["Call", "Executor", "Reply", "Sandbox"]
 
 if TYPE_CHECKING:
-    from refusals.calls import Call, Reply
     from refusals.executors.base import Executor, Sandbox
+    from refusals.model.calls import Call, Reply
 else:
     # Imported on first use, to keep the Python worker small.
     def __getattr__(name: str) -> object:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from refusals.calls import Call, Reply
 from refusals.executors import windows_programs
 from refusals.executors.cleanup import kill_group
 from refusals.executors.supervisor import Supervisor
+from refusals.model.calls import Call, Reply
 
 # The most seconds that an executor gets to close. A shorter `timeout` applies too.
 CLOSE_TIMEOUT = 5

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
-from refusals.calls import Call, Cause, Reply, command_text
 from refusals.executors import failures
 from refusals.executors.base import Executor, Sandbox
 from refusals.executors.runner import Finished, decode_output, run_process
-from refusals.json_values import parse_json
-from refusals.keys import key
+from refusals.model.calls import Call, Cause, Reply, command_text
+from refusals.model.keys import key
+from refusals.util.json_values import parse_json
 
 _DEFAULT_REFUSES_WITH = (1, 2)
 _ExitCode = Annotated[int, Meta(ge=1)]

@@ -12,7 +12,7 @@ from http.cookiejar import http2time  # type: ignore[attr-defined]
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from refusals.urls import is_local
+from refusals.util.urls import is_local
 
 _SECONDS = re.compile(r"-?[0-9]+")
 

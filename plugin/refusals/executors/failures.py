@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from refusals import limits
-from refusals.calls import Cause, Reply
+from refusals.model import limits
+from refusals.model.calls import Cause, Reply
 
 
 def broken(cause: Cause, reason: str, text: str = "") -> Reply:

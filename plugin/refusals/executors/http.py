@@ -14,18 +14,18 @@ from urllib.parse import quote, urlsplit
 import httpx
 from msgspec import UNSET, structs
 
-from refusals import binary_replies, limits, uploads
-from refusals.calls import BasicAuth, Call, Cause, Parameters, Reply
 from refusals.executors import failures, roles
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cookies import CookieJar
 from refusals.executors.http_bodies import RequestBody, encode_body, url_encode
 from refusals.executors.roles import Headers, Roles
 from refusals.executors.target_process import TargetProcess
-from refusals.json_values import parse_json
-from refusals.keys import key
-from refusals.network_settings import BadNetworkSetting, reading_network_settings
-from refusals.urls import RequestLine, has_dot_segment, is_local
+from refusals.model import binary_replies, limits, uploads
+from refusals.model.calls import BasicAuth, Call, Cause, Parameters, Reply
+from refusals.model.keys import key
+from refusals.util.json_values import parse_json
+from refusals.util.network_settings import BadNetworkSetting, reading_network_settings
+from refusals.util.urls import RequestLine, has_dot_segment, is_local
 
 
 class HttpExecutor(Executor):

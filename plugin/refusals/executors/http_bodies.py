@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 
 from msgspec import UNSET
 
-from refusals import uploads
-from refusals.calls import Call, Parameters
-from refusals.json_values import to_json
-from refusals.system_text import to_system
+from refusals.model import uploads
+from refusals.model.calls import Call, Parameters
+from refusals.util.json_values import to_json
+from refusals.util.system_text import to_system
 
 # As browsers and curl write these in the name of a field or a file.
 _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})

@@ -14,7 +14,6 @@ from mcp import Client
 from msgspec import structs
 from pydantic import BaseModel, TypeAdapter
 
-from refusals.calls import Call, Cause, Reply
 from refusals.catalog.operations import as_tool_call
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
@@ -29,6 +28,7 @@ from refusals.executors.mcp_replies import (
     reply_from_result,
 )
 from refusals.executors.mcp_transports import Denials, Digits, SizeMeter, http_transport, stdio_transport
+from refusals.model.calls import Call, Cause, Reply
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.
 logging.getLogger("mcp").addHandler(logging.NullHandler())

@@ -10,13 +10,13 @@ from mcp import MCPError
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 from msgspec import structs
 
-from refusals import json_schemas
-from refusals.calls import TASK_METHODS, Call, Cause, Reply
 from refusals.executors import failures
 from refusals.executors.http import as_reply
-from refusals.json_schemas import Schema
-from refusals.json_values import as_written_in, parse_json, to_json
+from refusals.model.calls import TASK_METHODS, Call, Cause, Reply
 from refusals.refused import META_KEY, may_check_errors
+from refusals.util import json_schemas
+from refusals.util.json_schemas import Schema
+from refusals.util.json_values import as_written_in, parse_json, to_json
 
 JsonObject = dict[str, Any]
 

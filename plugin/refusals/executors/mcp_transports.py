@@ -17,13 +17,13 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from msgspec import structs
 
-from refusals import limits
-from refusals.calls import Reply
 from refusals.executors.http import starting_a_client
 from refusals.executors.mcp_processes import ServerProcess
 from refusals.executors.mcp_replies import reply_from_denial
-from refusals.json_values import parse_json, to_json, with_digits
-from refusals.urls import is_local
+from refusals.model import limits
+from refusals.model.calls import Reply
+from refusals.util.json_values import parse_json, to_json, with_digits
+from refusals.util.urls import is_local
 
 _IS_CALL = "refusals.is_call"
 _DENIED = (401, 403)

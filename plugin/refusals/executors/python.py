@@ -5,10 +5,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from refusals.calls import Call, Reply
 from refusals.executors.base import Executor
 from refusals.executors.target_process import TargetProcess
-from refusals.keys import key
+from refusals.model.calls import Call, Reply
+from refusals.model.keys import key
 
 # The user may also write a single name, without a list.
 _ClassNames = Annotated[list[str], Meta(extra={"many": True})]

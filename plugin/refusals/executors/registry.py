@@ -10,9 +10,9 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any, ClassVar
 
-from refusals.diagnostics import Location, Problem, error, suggest_choice
 from refusals.executors.base import Executor
 from refusals.executors.worker.working_copy import WorkingCopyFinder, file_of, forget_modules
+from refusals.model.diagnostics import Location, Problem, error, suggest_choice
 
 BUILT_IN = {
     "python": "refusals.executors.python:PythonExecutor",

@@ -11,8 +11,8 @@ from typing import Annotated, Any, ClassVar, Protocol
 
 from msgspec import UNSET, UnsetType, structs
 
-from refusals.calls import AnyCall, BasicAuth, Call
-from refusals.keys import key
+from refusals.model.calls import AnyCall, BasicAuth, Call
+from refusals.model.keys import key
 
 # A header whose value is None is left out, even if a lower level or the HTTP client would add it.
 Headers = dict[str, str | None]

@@ -11,9 +11,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import IO, Any, NamedTuple
 
-from refusals import limits
 from refusals.executors import code_pages, windows_programs
 from refusals.executors.cleanup import kill_group
+from refusals.model import limits
 
 _CHUNK_BYTES = 65536
 # A process left in the background may hold the pipes for ever. We read on for this long after the command has ended.

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from refusals import limits
-from refusals.calls import Call, Cause, Reply
 from refusals.executors import failures
 from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Executor, Sandbox
 from refusals.executors.cli import CliExecutor, run_command
 from refusals.executors.mcp import McpExecutor
 from refusals.executors.registry import BUILT_IN
-from refusals.json_values import Number, read_float, too_deep
+from refusals.model.calls import Call, Cause, Reply
+from refusals.util.json_values import DEEPEST, Number, read_float, too_deep
 
 T = TypeVar("T")
 
@@ -69,7 +68,7 @@ class SafeExecutor:
         except Exception as failure:
             return failures.broken(_cause_of(failure), _describe(failure), _format_traceback(failure))
         if too_deep(reply.json):
-            return failures.broken(Cause.TOO_DEEP, f"the reply is nested more than {limits.REPLY_DEPTH} levels deep")
+            return failures.broken(Cause.TOO_DEEP, f"the reply is nested more than {DEEPEST} levels deep")
         if reply.status is None and reply.outcome != "broken":
             return msgspec.structs.replace(reply, flagged=reply.outcome == "refused")
         return reply

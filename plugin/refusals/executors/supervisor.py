@@ -14,11 +14,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from refusals.diagnostics import NOWHERE, Problem, error
+from refusals.catalog.user_files import temporary_folder_problem
 from refusals.executors import cleanup
 from refusals.executors.runner import Process
-from refusals.files import temporary_folder_problem
-from refusals.system_text import to_system
+from refusals.model.diagnostics import NOWHERE, Problem, error
+from refusals.util.system_text import to_system
 
 _MARKER_PREFIX = "REFUSALS_RUN_"
 _DEADLINE_CHECK_SECONDS = 0.05

@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.calls import Cause, Reply
-from refusals.diagnostics import nearest
 from refusals.executors import failures
 from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Sandbox
 from refusals.executors.cleanup import kill_group
 from refusals.executors.worker import protocol
 from refusals.executors.worker_pool import WorkerPool, variables_with_home
-from refusals.json_values import to_json
-from refusals.system_text import to_system
+from refusals.model.calls import Cause, Reply
+from refusals.model.diagnostics import nearest
+from refusals.util.json_values import to_json
+from refusals.util.system_text import to_system
 
 _IMPORT_FIX = (
     "modules are looked for in the catalog's folder, in its parent, in a src folder in either, and among those "

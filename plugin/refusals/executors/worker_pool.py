@@ -10,13 +10,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from refusals.catalog.user_files import temporary_folder_problem
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cleanup import kill_group, remove_tree
 from refusals.executors.log_tail import LogTail
 from refusals.executors.worker import protocol
-from refusals.files import temporary_folder_problem
-from refusals.system_text import from_system
+from refusals.util.system_text import from_system
 
 # macOS has fork, but its system libraries crash in a forked child.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"

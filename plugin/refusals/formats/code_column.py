@@ -2,9 +2,9 @@
 
 import re
 
-from refusals.diagnostics import Location, Problem, error, suggest_choice
 from refusals.formats.code_lists import match_columns, normalised
 from refusals.formats.code_shapes import is_one_word, looks_like_code, most, speaks_of_failure
+from refusals.model.diagnostics import Location, Problem, error, suggest_choice
 
 # Such as 404, 404.0 or 404 Not Found.
 _STATUS = re.compile(r"[45]\d\d(?:[.,]0+| \D+)?")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from refusals.diagnostics import Finding, Location
+from refusals.model.diagnostics import Finding, Location
 
 # Each key of an entry, and the normalised headings that mean it, best first.
 COLUMNS = {

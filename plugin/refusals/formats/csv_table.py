@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from refusals.diagnostics import Finding, Location, Problem, error, warning
 from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised
 from refusals.formats.input_file import InputFile
 from refusals.formats.plausibility import has_word_codes, is_about_errors, not_a_list, reads_like_errors
+from refusals.model.diagnostics import Finding, Location, Problem, error, warning
 
 _DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 50

@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from refusals.diagnostics import Finding, Location, warning
-from refusals.files import shown_path
+from refusals.catalog.user_files import shown_path
+from refusals.model.diagnostics import Finding, Location, warning
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # How far to look for a list's item. A minified file is one very long line.

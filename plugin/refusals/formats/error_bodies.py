@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from refusals.formats.code_lists import normalised
 from refusals.formats.code_shapes import is_error_status
 from refusals.formats.documents import scalar_text
-from refusals.json_values import parse_json
+from refusals.util.json_values import parse_json
 
 # All of these are normalised, and the most reliable comes first.
 CODE_KEYS = ("code", "errorcode", "errcode", "errno", "type", "errortype", "error", "reason", "status")

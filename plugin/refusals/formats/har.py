@@ -11,10 +11,10 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from msgspec import Struct
 
-from refusals.diagnostics import Finding, Location, Problem, error, warning
-from refusals.files import shown_path
+from refusals.catalog.user_files import shown_path
 from refusals.formats.har_stream import RECORD_AGAIN, JsonStream, read_items
-from refusals.limits import MIB
+from refusals.model.diagnostics import Finding, Location, Problem, error, warning
+from refusals.model.limits import MIB
 
 MAX_FILE_BYTES = 256 * MIB
 # A longer request is no example for a page, and a longer reply is a download.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from refusals.diagnostics import Location, Problem, error
-from refusals.limits import MIB
+from refusals.model.diagnostics import Location, Problem, error
+from refusals.model.limits import MIB
 
 # The most characters in one value, such as a request with its reply.
 MAX_VALUE_LENGTH = 32 * MIB

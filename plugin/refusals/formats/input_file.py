@@ -4,11 +4,11 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from refusals.diagnostics import Location
-from refusals.files import read_text, shown_path
+from refusals.catalog.user_files import read_text, shown_path
 from refusals.formats.documents import Document
 from refusals.formats.parsing import MAX_FILE_BYTES, parse_document
-from refusals.terminal_text import plain_text
+from refusals.model.diagnostics import Location
+from refusals.util.terminal_text import plain_text
 
 _OTHER_SUFFIXES = (".csv", ".tsv", ".md", ".markdown", ".mdx", ".proto")
 _DOCUMENT_SUFFIXES = (".json", ".yml", ".yaml")

@@ -2,7 +2,6 @@
 
 import re
 
-from refusals.diagnostics import Location
 from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
 from refusals.formats.code_shapes import (
@@ -16,6 +15,7 @@ from refusals.formats.code_shapes import (
 from refusals.formats.input_file import InputFile
 from refusals.formats.markdown_outline import Section, TableRow, sections_of
 from refusals.formats.plausibility import is_about_errors, not_a_list
+from refusals.model.diagnostics import Location
 
 # With this, `--code-at` chooses the headings, and no table.
 _HEADINGS_FIELD = "headings"

@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
-from refusals import limits
-from refusals.diagnostics import Location, Problem, error
-from refusals.files import read_text, shown_path
+from refusals.catalog.user_files import read_text, shown_path
 from refusals.formats import json_parser, yaml_parser
 from refusals.formats.documents import Document
+from refusals.model import limits
+from refusals.model.diagnostics import Location, Problem, error
 
 # The largest public API descriptions have some 40 MiB.
 MAX_FILE_BYTES = 128 * limits.MIB

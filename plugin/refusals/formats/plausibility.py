@@ -1,9 +1,9 @@
 """Tells a list of errors from other data that has names and values, such as a manifest or a list of users."""
 
-from refusals.diagnostics import Location, Problem, error
 from refusals.formats.code_lists import CodeRow
 from refusals.formats.code_shapes import is_error_status, looks_like_code, most, names_errors, speaks_of_failure
 from refusals.formats.input_file import InputFile
+from refusals.model.diagnostics import Location, Problem, error
 
 
 def is_about_errors(file: InputFile, rows: list[CodeRow], names: list[str]) -> bool:

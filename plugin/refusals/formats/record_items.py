@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from refusals.diagnostics import Location
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, match_columns, normalised
 from refusals.formats.code_shapes import looks_like_code, most
 from refusals.formats.documents import LocatedObject, scalar_text
+from refusals.model.diagnostics import Location
 
 _ENVELOPE_KEYS = ("errors", "codes", "errorcodes", "refusals", "data")
 _MAX_CATEGORY_DEPTH = 3

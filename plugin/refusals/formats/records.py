@@ -7,7 +7,6 @@ key may also be the message. `record_items` finds these items, and this module t
 from collections import Counter
 from typing import Any
 
-from refusals.diagnostics import Problem, error, warning
 from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
 from refusals.formats.code_shapes import (
@@ -24,6 +23,7 @@ from refusals.formats.documents import LocatedObject, has_more_values_than, scal
 from refusals.formats.input_file import InputFile
 from refusals.formats.plausibility import has_word_codes, is_about_errors, not_a_list, reads_like_errors
 from refusals.formats.record_items import Content, Item, content_of, has_own_code, items_in, sub_code_keys
+from refusals.model.diagnostics import Problem, error, warning
 
 # With this, `--code-at` chooses the keys of an object, and no member of its values.
 _KEYS_FIELD = "keys"

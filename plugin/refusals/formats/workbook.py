@@ -1,8 +1,8 @@
 """Recognises a spreadsheet program's own file, in order to say how to convert it."""
 
-from refusals.diagnostics import Location, Problem, error
 from refusals.formats.code_lists import CodeList
 from refusals.formats.input_file import InputFile
+from refusals.model.diagnostics import Location, Problem, error
 
 
 def recognises(file: InputFile) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from refusals.formats.documents import Document, LocatedObject, scalar_text
-from refusals.yaml_io import read_scalar
+from refusals.util.yaml_io import read_scalar
 
 _MAX_DEPTH = 200
 _MERGE_KEY = "<<"

@@ -1,5 +1,5 @@
-"""Stores verified replies in the catalog's replies/ folder, and reads them back.
+"""Stores verified replies in the catalog's replies/ folder, reads them back, and judges them again.
 
-Start at `store`. `file_format` is a file's content, and `digest` says which example a stored run belongs to.
-`comparison` tells whether a new run differs from a stored one, apart from the places that `varying` finds.
+Start at `store`. `file_format` is a file's content, and `digest` says which example a stored run belongs to. `judged`
+checks the stored replies against the entry, each time that they are read.
 """

@@ -13,11 +13,11 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals import uploads
-from refusals.calls import Step
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Entry, Example, Fixture, Refusal
-from refusals.keys import written_values
+from refusals.model import uploads
+from refusals.model.calls import Step
+from refusals.model.keys import written_values
 
 # The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example
 # inherits the entry's `executor`, `refused_if` and `skip`, and `Digests.of` hashes each example by itself.

@@ -11,12 +11,12 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from refusals import limits
-from refusals.calls import Reply, command_text
-from refusals.diagnostics import Location, Problem, error, warning
-from refusals.files import read_text, shown_path
-from refusals.json_values import Number, as_written_in, parse_json, read_float, to_json
-from refusals.results import Exchange, Phase, RedactedResult, Result
+from refusals.catalog.user_files import read_text, shown_path
+from refusals.model import limits
+from refusals.model.calls import Reply, command_text
+from refusals.model.diagnostics import Location, Problem, error, warning
+from refusals.model.results import Exchange, Phase, RedactedResult, Result
+from refusals.util.json_values import Number, as_written_in, parse_json, read_float, to_json
 
 FORMAT_VERSION = 1
 # Stands for the site's address, which may come from the environment.

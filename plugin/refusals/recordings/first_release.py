@@ -9,13 +9,13 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.calls import Reply
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.plain_links import with_plain_links
-from refusals.json_values import parse_json
+from refusals.model.calls import Reply
+from refusals.model.results import Result
 from refusals.refused import ADVICE_MEMBERS, LABELS
-from refusals.results import Result
+from refusals.util.json_values import parse_json
 
 _CODE_LINE = re.compile(rf"\n{re.escape(LABELS['code'])} [^\n]*")
 _LABEL = "|".join(map(re.escape, [*LABELS.values(), "More: guide("]))

@@ -9,20 +9,21 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals import redaction, uploads
-from refusals.atomic_write import write_atomically
+from refusals import redaction
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.undecided_keys import possible_readings
-from refusals.diagnostics import Finding, Location, Problem, warning
-from refusals.file_cache import FileCache
-from refusals.files import shown_path, unwritable
+from refusals.catalog.user_files import shown_path, unwritable
+from refusals.judge.comparison import Difference, first_difference, may_reveal_a_secret, shows_a_secret
+from refusals.model import uploads
+from refusals.model.diagnostics import Finding, Location, Problem, warning
+from refusals.model.results import Exchange, RedactedResult, Result, ResultKey
 from refusals.recordings import file_format
-from refusals.recordings.comparison import Difference, first_difference, may_reveal_a_secret, shows_a_secret
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
 from refusals.recordings.first_release import without_runtime_changes
-from refusals.results import Exchange, RedactedResult, Result, ResultKey
+from refusals.util.atomic_write import write_atomically
+from refusals.util.file_cache import FileCache
 
 _RECORD_FIX = "run `refusals verify --record`, and commit the result."
 _DELETE_FIX = "delete this file."

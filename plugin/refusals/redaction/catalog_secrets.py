@@ -7,15 +7,15 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.calls import Step, all_replies
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Entry
+from refusals.model.calls import Step, all_replies
+from refusals.model.results import Result
 from refusals.redaction import places
 from refusals.redaction.redactor import Redactor
 from refusals.redaction.search import Credential, Search, Source, may_be_in
-from refusals.results import Result
-from refusals.system_text import from_system
+from refusals.util.system_text import from_system
 
 
 def for_catalog(

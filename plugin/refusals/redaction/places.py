@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from msgspec import structs
 
-from refusals.calls import AnyCall, Call, Reply, command_text
 from refusals.catalog import variables
-from refusals.json_values import to_text
+from refusals.model.calls import AnyCall, Call, Reply, command_text
 from refusals.redaction import names
 from refusals.redaction.search import Credential, Search, Source, may_be_in, split_login
+from refusals.util.json_values import to_text
 
 T = TypeVar("T")
 

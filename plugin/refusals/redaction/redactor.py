@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.calls import Call, Reply, all_replies, command_text
 from refusals.catalog import variables
-from refusals.diagnostics import Finding, Location, Problem, error, in_order
-from refusals.json_values import children, parse_json, to_json, to_text
+from refusals.model.calls import Call, Reply, all_replies, command_text
+from refusals.model.diagnostics import Finding, Location, Problem, error, in_order
+from refusals.model.results import RedactedResult, Report, Result
 from refusals.redaction import names, places
 from refusals.redaction.known_secrets import HIDDEN, NUMBERED_HIDDEN, Known, KnownSecrets
 from refusals.redaction.search import Credential, Search, Source
-from refusals.results import RedactedResult, Report, Result
+from refusals.util.json_values import children, parse_json, to_json, to_text
 
 # Text may be redacted a second time, when more is known. What the first time put in stays whole.
 _NAME_OF_A_SECRET = re.compile(r"\[redacted(?: \d+)?\]|\$\{env\.\w+\}")

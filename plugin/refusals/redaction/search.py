@@ -13,8 +13,8 @@ from http.cookies import SimpleCookie
 from typing import Any, NamedTuple
 from urllib.parse import unquote, unquote_plus
 
-from refusals.json_values import parse_json, to_json
 from refusals.redaction import names
+from refusals.util.json_values import parse_json, to_json
 
 # A text with a credential has one of these in it, in upper or lower case.
 _MARKS = (

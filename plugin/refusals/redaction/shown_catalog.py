@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from refusals.calls import Expect, Step
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Entry, Example, Fixture
-from refusals.diagnostics import Finding, Location, Problem
+from refusals.model.calls import Expect, Step
+from refusals.model.diagnostics import Finding, Location, Problem
 from refusals.redaction import names, places
 from refusals.redaction.redactor import Numbers, Redactor, without_secret_defaults
 from refusals.redaction.search import Source, may_be_in

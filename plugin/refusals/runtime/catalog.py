@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from refusals.catalog import links, model
 from refusals.catalog.wire import WireForm, wire_form
-from refusals.diagnostics import Problem, suggest_choice
+from refusals.model.diagnostics import Problem, suggest_choice
 from refusals.refused import Refused
 from refusals.runtime.invalid_arguments import InvalidArguments
 from refusals.runtime.wording import refusal_from
 
 if TYPE_CHECKING:
-    from refusals.guide.answers import Guide
-    from refusals.guide.source import FolderSource
+    from refusals.render.guide.answers import Guide
+    from refusals.render.guide.source import FolderSource
     from refusals.runtime.web import Responder
 
 
@@ -102,7 +102,7 @@ class Catalog:
     # A tool that only refuses never imports what the guide needs.
     @cached_property
     def _source(self) -> "FolderSource":
-        from refusals.guide.source import FolderSource
+        from refusals.render.guide.source import FolderSource
 
         try:
             return FolderSource(self._catalog)
@@ -111,7 +111,7 @@ class Catalog:
 
     @cached_property
     def _guide(self) -> "Guide":
-        from refusals.guide.answers import Guide
+        from refusals.render.guide.answers import Guide
 
         return Guide(self._source)
 

@@ -8,8 +8,8 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.http import HttpRequest
 from django.utils.datastructures import MultiValueDictKeyError
 
-from refusals.json_schemas import Violation
 from refusals.runtime.web_violations import MALFORMED_JSON, missing_argument, without_values
+from refusals.util.json_schemas import Violation
 
 
 def mistakes_in_request(request: HttpRequest, failure: Exception) -> list[Violation]:

@@ -6,9 +6,9 @@ from typing import Any
 from rest_framework.generics import GenericAPIView
 from rest_framework.settings import api_settings
 
-from refusals.json_schemas import Violation
 from refusals.runtime.drf_own_code import own_code_uses
 from refusals.runtime.invalid_arguments import unknown_argument
+from refusals.util.json_schemas import Violation
 
 _WAYS_TO_READ_THE_QUERY = {"query_params", "GET", "QUERY_STRING"}
 

@@ -8,10 +8,10 @@ from django.utils.datastructures import MultiValueDict
 from rest_framework.serializers import DictField, HiddenField, ListField, ListSerializer, Serializer
 from rest_framework.settings import api_settings
 
-from refusals.json_schemas import Violation, path_of
 from refusals.runtime.drf_own_code import own_code_uses
 from refusals.runtime.invalid_arguments import unknown_argument
 from refusals.runtime.web_violations import JSON_SENT_AS_FORM, looks_like_json, without_values
+from refusals.util.json_schemas import Violation, path_of
 
 _Location = tuple[str | int, ...]
 

@@ -16,12 +16,12 @@ from rest_framework.serializers import ListSerializer, Serializer
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
-from refusals.json_schemas import Violation
 from refusals.refused import Refused, sole_refusal
 from refusals.runtime import drf_query
 from refusals.runtime.drf_serializers import UNKNOWN, read_errors, unknown_members, writable_names
 from refusals.runtime.invalid_arguments import InvalidArguments
 from refusals.runtime.web_violations import MALFORMED_JSON, frame_of
+from refusals.util.json_schemas import Violation
 
 _Method = Callable[..., Any]
 

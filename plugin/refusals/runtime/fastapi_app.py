@@ -11,13 +11,13 @@ from starlette.datastructures import FormData, ImmutableMultiDict
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from refusals import json_schemas
-from refusals.json_schemas import Schema, Violation
 from refusals.refused import Refused
 from refusals.runtime import web_violations
 from refusals.runtime.fastapi_declarations import Declarations
 from refusals.runtime.fastapi_errors import read_errors
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_argument
+from refusals.util import json_schemas
+from refusals.util.json_schemas import Schema, Violation
 
 # Where a request's scope holds its endpoint's `Declarations`.
 _DECLARATIONS = "refusals.declarations"

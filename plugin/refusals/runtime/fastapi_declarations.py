@@ -10,8 +10,8 @@ from fastapi.dependencies.utils import get_dependant
 from fastapi.security import APIKeyQuery
 from pydantic import AliasChoices, BaseModel, Json
 
-from refusals.json_schemas import Schema
 from refusals.runtime.pydantic_members import ANY_MEMBERS, MemberSchemas
+from refusals.util.json_schemas import Schema
 
 # FastAPI keeps the class of a parameter private.
 _Field = Any

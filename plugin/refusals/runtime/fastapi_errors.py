@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from refusals import json_schemas
-from refusals.json_schemas import Violation
 from refusals.runtime import web_violations
 from refusals.runtime.pydantic_errors import reason_of
+from refusals.util import json_schemas
+from refusals.util.json_schemas import Violation
 
 _PLACES = ("body", "query", "path", "header", "cookie")
 

@@ -11,13 +11,13 @@ from fastmcp.tools import Tool, ToolResult
 from mcp.server.mcpserver.tools import Tool as SdkTool
 from pydantic import ValidationError as PydanticError
 
-from refusals import json_schemas
-from refusals.guide.answers import Guide
 from refusals.refused import Refused, sole_refusal
+from refusals.render.guide.answers import Guide
 from refusals.runtime import mcp_guide
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
 from refusals.runtime.mcp_results import protocol_error, tool_result
 from refusals.runtime.pydantic_errors import pydantic_violations
+from refusals.util import json_schemas
 
 # How fastmcp starts the errors in which it wraps any exception. Another `ToolError` is the tool's own choice of words.
 _WRAPPERS = ("Error calling tool ", "Error reading resource ")

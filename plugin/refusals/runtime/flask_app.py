@@ -6,11 +6,11 @@ from typing import Any
 from flask import Flask, Request, Response, request
 from werkzeug.exceptions import BadRequest, BadRequestKeyError, UnsupportedMediaType
 
-from refusals.json_schemas import Violation
 from refusals.refused import sole_refusal
 from refusals.runtime.invalid_arguments import InvalidArguments
 from refusals.runtime.web import GuideRequest, Responder, WebResponse
 from refusals.runtime.web_violations import MALFORMED_JSON, NOT_SENT_AS_JSON, frame_of, missing_argument
+from refusals.util.json_schemas import Violation
 
 
 def install(app: Flask, responder: Responder, invalid: InvalidArguments | None) -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals import json_schemas
 from refusals.catalog.wire import WireForm
-from refusals.diagnostics import nearest
-from refusals.json_schemas import Schema, Violation
+from refusals.model.diagnostics import nearest
 from refusals.refused import Refused
 from refusals.runtime.wording import refusal_from
+from refusals.util import json_schemas
+from refusals.util.json_schemas import Schema, Violation
 
 # The values that we can give the entry. Both are always sent as fields.
 _VALUES = ("invalid", "legal")

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from refusals.catalog.loader import NoCatalog, load_catalog
 from refusals.catalog.model import CatalogModel
-from refusals.diagnostics import Finding, as_text, has_errors
-from refusals.files import shown_path
+from refusals.catalog.user_files import shown_path
+from refusals.model.diagnostics import Finding, as_text, has_errors
 from refusals.runtime.catalog import Catalog, CatalogError
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from mcp import types
 from mcp.server.mcpserver.tools import Tool
 from pydantic import Field, ValidationError
 
-from refusals.diagnostics import Problem
-from refusals.guide.answers import Guide
+from refusals.model.diagnostics import Problem
 from refusals.refused import Refused, quoted
+from refusals.render.guide.answers import Guide
 
 DESCRIPTION = (
     "Reads this tool's manual. Pass the ids that a refusal names, or a question in `ask`. "

@@ -13,15 +13,15 @@ from mcp.server.mcpserver.resources import FunctionResource
 from mcp.server.mcpserver.tools import Tool
 from pydantic import ValidationError
 
-from refusals import json_schemas
-from refusals.diagnostics import Problem
-from refusals.guide.answers import Guide
-from refusals.guide.lookup import Hit
+from refusals.model.diagnostics import Problem
 from refusals.refused import Refused, may_check_errors, sole_refusal
+from refusals.render.guide.answers import Guide
+from refusals.render.guide.lookup import Hit
 from refusals.runtime import mcp_guide
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
 from refusals.runtime.mcp_results import protocol_error, tool_result
 from refusals.runtime.pydantic_errors import pydantic_violations
+from refusals.util import json_schemas
 
 # A low-level server's handler takes the request's context and its parameters.
 _Handler = Callable[[Any, Any], Awaitable[Any]]

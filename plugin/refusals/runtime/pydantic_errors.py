@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from pydantic_core.core_schema import ErrorType
 
-from refusals.json_schemas import Violation, path_of
 from refusals.runtime.web_violations import without_values
+from refusals.util.json_schemas import Violation, path_of
 
 # The types of error whose words are pydantic's own. Any other comes from a validator, which may repeat the value.
 _BUILT_IN_ERRORS = set(get_args(ErrorType)) - {"value_error", "assertion_error"}

@@ -7,7 +7,7 @@ So this reads the core schema, from which pydantic builds its validator.
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from refusals.json_schemas import Schema
+from refusals.util.json_schemas import Schema
 
 CoreSchema = Mapping[str, Any]
 

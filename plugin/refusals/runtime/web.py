@@ -6,12 +6,12 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from refusals.catalog.paths import page_path
-from refusals.guide.answers import Answer, Guide
-from refusals.guide.lookup import Hit
-from refusals.guide.source import FolderSource
-from refusals.publish import json_documents
-from refusals.publish.site_urls import Urls
 from refusals.refused import Refused, advice_of, safe_header
+from refusals.render.guide.answers import Answer, Guide
+from refusals.render.guide.lookup import Hit
+from refusals.render.guide.source import FolderSource
+from refusals.render.json import documents
+from refusals.render.site_urls import Urls
 from refusals.runtime.accept_header import negotiate
 
 _MARKDOWN = "text/markdown"
@@ -96,11 +96,11 @@ class Responder:
     def _json_response(self, text: str, answer: Answer) -> WebResponse:
         # Several hits may be sections of one topic.
         entries = {hit.entry.id: hit.entry for hit in answer.hits}
-        documents = []
+        published = []
         for entry in entries.values():
             content = self._source.content_for(entry)
-            documents.append(json_documents.entry_document(content, entry, Urls(self._base_url)))
-        body = json_documents.to_json_bytes({"text": text, "entries": documents})
+            published.append(documents.entry_document(content, entry, Urls(self._base_url)))
+        body = documents.to_json_bytes({"text": text, "entries": published})
         return WebResponse(200, {"content-type": _JSON}, body)
 
 

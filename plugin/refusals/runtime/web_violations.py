@@ -7,7 +7,7 @@ from traceback import walk_tb
 from types import FrameType
 from typing import Any
 
-from refusals.json_schemas import Violation
+from refusals.util.json_schemas import Violation
 
 MALFORMED_JSON = Violation("", "the body is not valid JSON")
 NOT_SENT_AS_JSON = Violation("", "the body must be JSON, with Content-Type: application/json")

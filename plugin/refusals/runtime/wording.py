@@ -5,7 +5,7 @@ from typing import Any
 
 from refusals.catalog import messages
 from refusals.catalog.wire import WireForm, advice_lines
-from refusals.diagnostics import nearest
+from refusals.model.diagnostics import nearest
 from refusals.refused import LABELS, Advice, Refused, escaped, for_header, safe_header, short_text, with_advice
 
 

@@ -8,9 +8,9 @@ from importlib.machinery import SourceFileLoader
 from importlib.util import source_hash
 from typing import Any
 
-from refusals.atomic_write import write_atomically
 from refusals.executors.worker.protocol import DEFAULT_LIBRARIES
 from refusals.executors.worker.working_copy import WorkingCopyFinder, file_of, forget_modules
+from refusals.util.atomic_write import write_atomically
 
 _STDLIB_FOLDER = os.path.dirname(os.__file__) + os.sep
 _REFUSALS_FOLDER = os.path.dirname(sys.modules["refusals"].__file__ or "") + os.sep

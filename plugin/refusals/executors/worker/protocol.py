@@ -19,7 +19,7 @@ import contextlib
 import json
 from typing import IO, Any, Literal, NotRequired, TypedDict
 
-from refusals import limits
+from refusals.model import limits
 
 FORK_MODE = "fork"
 SINGLE_USE_MODE = "single-use"

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from refusals.json_values import to_json_data
 from refusals.refused import Refused, structured
+from refusals.util.json_values import to_json_data
 
 
 def value_as_json(value: Any) -> Any:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from refusals.diagnostics import Problem, error
 from refusals.formats.code_column import no_such_field
 from refusals.formats.code_lists import CodeList, CodeRow, without_empty
 from refusals.formats.documents import Document, LocatedObject, scalar_text
@@ -18,6 +17,7 @@ from refusals.formats.input_file import InputFile
 from refusals.formats.openapi.error_code import ErrorCode
 from refusals.formats.openapi.responses import Mention, ResponseReader
 from refusals.formats.parsing import load_document
+from refusals.model.diagnostics import Problem, error
 
 __all__ = ["ErrorCode", "declared_errors", "error_codes", "read", "read_document", "recognises"]
 

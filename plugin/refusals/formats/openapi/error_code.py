@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.diagnostics import NOWHERE, Location
 from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
 from refusals.formats.error_bodies import is_code, is_uri, read_error_body
 from refusals.formats.openapi.code_fields import MAX_DEPTH, FieldPath, code_fields, may_hold_codes, path_of
-from refusals.json_values import parse_json
+from refusals.model.diagnostics import NOWHERE, Location
+from refusals.util.json_values import parse_json
 
 _MAX_VALUES_SEARCHED = 5_000
 

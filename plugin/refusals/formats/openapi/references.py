@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from refusals.diagnostics import Problem, warning
 from refusals.formats.documents import Document, LocatedObject
 from refusals.formats.parsing import load_document
+from refusals.model.diagnostics import Problem, warning
 
 _URL_OR_ABSOLUTE_PATH = re.compile(r"[A-Za-z][\w+.-]*:|/")
 

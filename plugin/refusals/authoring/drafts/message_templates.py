@@ -1,0 +1,228 @@
+"""Makes a message template from a real message, and reads the literal words out of a template."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, zip_longest
+from typing import NamedTuple
+
+from refusals.catalog import messages
+from refusals.judge.varying import WORD, elapsed_times
+from refusals.redaction import Redactor, places
+from refusals.redaction.search import Search, Source
+
+# The placeholder for a value that has no better name.
+UNNAMED = "value"
+# The placeholder for the name of an argument, and not for its value.
+ARGUMENT_NAME = "argument"
+
+_STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
+_OPENING_QUOTES = "\"'`\u2018\u201c"
+# What an SDK or a convention puts before every refusal.
+_GENERIC_PREFIX = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal): +)+")
+_VARIABLE = re.compile(r"\$\{(?:env\.)?(?P<name>.*)\}")
+_LINE_BREAK_OR_LINK = re.compile(r"\n|https?://\S*")
+_END_OF_CLAUSE = re.compile(r"[:;.,] ")
+_MIN_PHRASE_WORDS = 2
+_MAX_PHRASE_WORDS = 6
+
+
+class NamedValue(NamedTuple):
+    """Text that may be repeated in a message, and the name of the placeholder that would replace it."""
+
+    name: str
+    text: str
+
+
+class _Span(NamedTuple):
+    """A part of a message that becomes a placeholder."""
+
+    start: int
+    end: int
+    name: str
+
+
+def make_template(message: str, values: Iterable[NamedValue], redactor: Redactor) -> str:
+    """Put a placeholder in the message wherever something varies.
+
+    That is each of `values`, elapsed times, and all that `redactor` would hide. Of two values with the same text, the
+    first gives the name. What else varies, only a second run can show.
+    """
+    spans = []
+    for name, text in values:
+        for found in _occurrences(text, message, is_argument_name=name == ARGUMENT_NAME):
+            spans.append(_Span(found.start(), found.end(), name))
+    words = WORD.findall(message)
+    ends = list(accumulate(map(len, words)))
+    for index in elapsed_times(words):
+        spans.append(_Span(ends[index] - len(words[index].lstrip()), ends[index], "time"))
+    spans.extend(_redacted_spans(message, redactor))
+    return _replace_spans(message, _join_overlapping(spans))
+
+
+def template_without_secrets(template: str, redactor: Redactor) -> str:
+    """Put a placeholder in a template wherever it has a secret."""
+    literals, names = messages.split(template)
+    new_literals = []
+    new_names: list[str] = []
+    for literal, name in zip_longest(literals, names):
+        position = 0
+        for span in _join_overlapping(list(_redacted_spans(literal, redactor))):
+            new_literals.append(literal[position : span.start])
+            new_names.append(unused_placeholder(span.name, [*names, *new_names]))
+            position = span.end
+        new_literals.append(literal[position:])
+        if name is not None:
+            new_names.append(name)
+    return join_template(new_literals, new_names)
+
+
+def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re.Match[str]]:
+    """Find where the message repeats a value, and does not just happen to use the same word."""
+    if not any(map(str.isalnum, value)) or value not in message:
+        return []
+    whole_word = rf"(?<![\w-])(?<!\w[.']){re.escape(value)}(?![\w-]|[.']\w)"
+    matches = list(re.finditer(whole_word, message))
+    if not value.isalpha():
+        return matches
+    quoted = [match for match in matches if _is_quoted(match)]
+    if quoted:
+        return quoted
+    after_last_colon = [match for match in matches if _ends_message_after_colon(match)]
+    if after_last_colon:
+        return after_last_colon
+    # A stop word, or an argument's name, may be part of the sentence. It counts only where it stands apart, as above.
+    if is_argument_name or _STOP_WORD.fullmatch(value):
+        return []
+    return matches
+
+
+def _is_quoted(match: re.Match[str]) -> bool:
+    return match.start() > 0 and match.string[match.start() - 1] in _OPENING_QUOTES
+
+
+def _ends_message_after_colon(match: re.Match[str]) -> bool:
+    return match.end() == len(match.string) and match.string[: match.start()].endswith(": ")
+
+
+def _spans_matching(pattern: str | re.Pattern[str], message: str, name: str) -> Iterator[_Span]:
+    for found in re.finditer(pattern, message):
+        yield _Span(found.start(), found.end(), name)
+
+
+def _redacted_spans(message: str, redactor: Redactor) -> Iterator[_Span]:
+    for text, replacement in redactor.replacements_in(message).items():
+        yield from _spans_matching(re.escape(text), message, _name_for_replacement(replacement))
+    for credential in places.find(Search.text, message, Source.REFUSAL):
+        yield from _spans_matching(re.escape(credential.secret), message, UNNAMED)
+    for port, replacement in redactor.ports.items():
+        yield from _spans_matching(rf"(?<![\w.]){port}(?!\w)", message, _name_for_replacement(replacement))
+    for rule in redactor.rules:
+        yield from _spans_matching(rule, message, UNNAMED)
+
+
+def _name_for_replacement(replacement: str) -> str:
+    """Text that is redacted as `${env.TOKEN}` gets the placeholder `{token}`."""
+    variable = _VARIABLE.fullmatch(replacement)
+    if variable is None:
+        return UNNAMED
+    return variable["name"].lower()
+
+
+def _join_overlapping(spans: list[_Span]) -> list[_Span]:
+    """Join spans that overlap or touch. The one that starts first, or else the longest, gives the name."""
+    joined: list[_Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if joined and span.start <= joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(span.end, joined[-1].end))
+        elif span.end > span.start:
+            joined.append(span)
+    return joined
+
+
+def _replace_spans(message: str, spans: list[_Span]) -> str:
+    """Write the template. Spans with the same text get the same placeholder."""
+    literals = []
+    names = []
+    names_by_text: dict[str, str] = {}
+    position = 0
+    for start, end, preferred_name in spans:
+        # {{name}} is a literal, so braces round a value become part of its placeholder.
+        if start > position and message[start - 1] == "{" and message.startswith("}", end):
+            start -= 1
+            end += 1
+        text = message[start:end]
+        if text not in names_by_text:
+            names_by_text[text] = unused_placeholder(preferred_name, names_by_text.values())
+        literals.append(message[position:start])
+        names.append(names_by_text[text])
+        position = end
+    literals.append(message[position:])
+    return join_template(literals, names)
+
+
+def unused_placeholder(preferred: str, taken: Collection[str]) -> str:
+    """Return a legal name for a placeholder that is not in `taken`: such as `id`, or else `id2`."""
+    base = re.sub(r"\W+", "_", preferred, flags=re.ASCII).strip("_")
+    if not base[:1].isalpha():
+        base = UNNAMED
+    name = base
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{base}{number}"
+    return name
+
+
+def join_template(literals: Sequence[str], names: Sequence[str]) -> str:
+    """Write a template from its literal pieces and the placeholders between them. It undoes `messages.split`."""
+    template = messages.escape(literals[0])
+    for name, literal in zip(names, literals[1:], strict=True):
+        template += "{" + name + "}" + messages.escape(literal)
+    return template
+
+
+def fits(template: str, message: str) -> bool:
+    """Tell whether the message matches the template. One that is too ambiguous to try does not."""
+    try:
+        return messages.matches(template, message)
+    except messages.TooAmbiguous:
+        return False
+
+
+def has_literal_words(template: str) -> bool:
+    """Tell whether the template has a letter or a digit outside its placeholders."""
+    literals, _ = messages.split(template)
+    return any(map(str.isalnum, "".join(literals)))
+
+
+def without_generic_prefix(template: str) -> str:
+    """Remove a prefix such as `Error executing tool read: ` or `fatal: `."""
+    return _GENERIC_PREFIX.sub("", template)
+
+
+def literal_lines(template: str) -> list[str]:
+    """Return the runs of literal words, each within one line. A link is left out, because it may name a version."""
+    literals, _ = messages.split(template)
+    lines = []
+    for literal in literals:
+        for line in _LINE_BREAK_OR_LINK.split(literal):
+            trimmed = line.strip(" \t:;,\"'`(").lstrip(".)] ")
+            if any(map(str.isalpha, trimmed)):
+                lines.append(trimmed)
+    return lines
+
+
+def key_phrase(template: str) -> str:
+    """Return the first few words that are this refusal's own, to name it by. It is empty if there are none."""
+    clauses = []
+    for line in literal_lines(without_generic_prefix(template)):
+        clauses.extend(_END_OF_CLAUSE.split(line))
+    words: list[str] = []
+    for clause in clauses:
+        if len(words) >= _MIN_PHRASE_WORDS:
+            break
+        words.extend(word for word in clause.split() if not word.isdigit())
+    words = words[:_MAX_PHRASE_WORDS]
+    while len(words) > 1 and _STOP_WORD.fullmatch(words[-1]):
+        words.pop()
+    return " ".join(words)

@@ -1,0 +1,187 @@
+"""Turns the reply to a wrong call into an `ObservedRefusal`, from which an entry can be drafted."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from msgspec import Struct, structs
+
+from refusals.authoring.drafts.message_templates import NamedValue, fits, make_template, template_without_secrets
+from refusals.authoring.drafts.template_merging import merge_templates
+from refusals.authoring.drafts.varying_values import values_in_call, values_in_data, values_in_reply
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.formats.error_bodies import ErrorBody, read_error_body
+from refusals.judge.crashes import find_crash
+from refusals.judge.replies import codes_of, is_empty_reply, message_of
+from refusals.model.calls import Call, Cause, Reply
+from refusals.redaction import Redactor
+from refusals.util.json_values import parse_json
+
+_JSON_RPC_INTERNAL_ERROR = -32603
+# A longer text is quoted in parts with `contains`, and not as a whole with `message`.
+_MAX_MESSAGE_LENGTH = 400
+_MAX_MESSAGE_LINES = 3
+_MAX_TEMPLATE_LENGTH = 4000
+# The headers that say why a reply with no body refuses.
+_TELLING_HEADERS = ("Allow", "Location", "Retry-After", "WWW-Authenticate")
+
+
+class ObservedRefusal(Struct, frozen=True, kw_only=True):
+    """A refusal as the tool really gave it. `reply` and `message` are not redacted; the rest is safe to write."""
+
+    reply: Reply
+    message: str
+    template: str
+    # Whether `template` can be the entry's `message`. If not, parts of it can still be its `contains`.
+    is_whole_message: bool
+    # The codes that the executor's `code_at` or `code_regex` finds.
+    codes: tuple[str, ...]
+    # What the reply's JSON seems to say, whatever the executor's settings are.
+    guess: ErrorBody
+    # The name and the template of each header that says why, for a reply that has no words.
+    headers: dict[str, str] = {}
+
+    def without_secrets(self, redactor: Redactor) -> "ObservedRefusal":
+        """Return this refusal without the secrets that have become known since it was observed."""
+        template = self.template
+        if redactor.replacements_in(self.message):
+            template = template_without_secrets(template, redactor)
+        return structs.replace(
+            self,
+            template=template,
+            is_whole_message=self.is_whole_message and fits(template, self.message),
+            codes=_codes_without_secrets(self.codes, redactor),
+            guess=_guess_without_secrets(self.guess, redactor),
+            headers={name: template_without_secrets(text, redactor) for name, text in self.headers.items()},
+        )
+
+    def merged_with(self, other: "ObservedRefusal") -> "ObservedRefusal":
+        """Return this refusal with a template that is meant to fit both messages, or `self` if its own does."""
+        if fits(self.template, other.message):
+            return self
+        template = merge_templates(self.template, other.template)
+        fits_both = fits(template, self.message) and fits(template, other.message)
+        is_whole = self.is_whole_message and other.is_whole_message and fits_both
+        return structs.replace(self, template=template, is_whole_message=is_whole)
+
+    def with_what_varies(self, second_run: "ObservedRefusal") -> "ObservedRefusal":
+        """Return this refusal with a placeholder wherever a second run of its call got other words or headers."""
+        headers = {}
+        for name, template in self.headers.items():
+            headers[name] = merge_templates(template, second_run.headers.get(name, template))
+        return structs.replace(self.merged_with(second_run), headers=headers)
+
+
+class ReplySource(Protocol):
+    """What is known about where a reply came from. A `Session` is one."""
+
+    @property
+    def config(self) -> ExecutorConfig: ...
+
+    @property
+    def redactor(self) -> Redactor: ...
+
+    @property
+    def saved(self) -> dict[str, Any]: ...
+
+
+class _FoundMessage(NamedTuple):
+    text: str
+    is_whole: bool
+
+
+def may_be_deliberate(reply: Reply) -> bool:
+    """Tell whether an entry may declare this broken reply: a 3xx, a 5xx or an MCP error, but no crash."""
+    if find_crash(reply) or reply.cause in (Cause.ENDLESS_WAIT, Cause.POLL_FAILED):
+        return False
+    if reply.cause in (Cause.REDIRECT, Cause.HTTP_DENIED):
+        return True
+    if reply.channel == "protocol":
+        return reply.status != _JSON_RPC_INTERNAL_ERROR
+    return reply.channel == "http" and (reply.status or 0) > 500
+
+
+def observe_refusal(
+    session: ReplySource,
+    call: Call,
+    reply: Reply,
+    working_calls: Sequence[Call],
+    more_values: Iterable[NamedValue] = (),
+) -> ObservedRefusal:
+    """Describe the refusal that a resolved call got.
+
+    `working_calls` are similar calls that succeed. `more_values` are further texts that may vary in the message.
+    """
+    guess = read_error_body(reply.json)
+    message = _find_message(reply, session.config, guess)
+    values = [
+        *values_in_call(call, working_calls),
+        *values_in_data(session.saved),
+        *values_in_reply(reply, message.text),
+        *more_values,
+    ]
+    values = [value for value in values if value.text != message.text]
+    # Cut afterwards, so that no secret is cut in two.
+    template = make_template(message.text, values, session.redactor)[:_MAX_TEMPLATE_LENGTH]
+    return ObservedRefusal(
+        reply=reply,
+        message=message.text,
+        template=template,
+        is_whole_message=message.is_whole and fits(template, message.text),
+        codes=_codes_without_secrets(codes_of(reply, session.config) or (), session.redactor),
+        guess=_guess_without_secrets(guess, session.redactor),
+        headers=_header_templates(reply, values, session.redactor),
+    )
+
+
+def _header_templates(reply: Reply, values: Sequence[NamedValue], redactor: Redactor) -> dict[str, str]:
+    """Return the headers that stand in for the words of a reply with an empty body."""
+    if not is_empty_reply(reply):
+        return {}
+    templates = {}
+    for name in _TELLING_HEADERS:
+        text = reply.headers.get(name.lower())
+        if text and name == "Retry-After":
+            # The wait is another on each run.
+            templates[name] = "{wait}"
+        elif text:
+            templates[name] = make_template(text, values, redactor)
+    return templates
+
+
+def _find_message(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> _FoundMessage:
+    message = _message_or_part(reply, config, guess)
+    # An MCP client shows the model the text, so words that are only in the structured content do not count.
+    is_mcp = reply.channel in ("tool", "protocol")
+    if is_mcp and message.text not in reply.text and not parse_json(reply.text):
+        return _FoundMessage(reply.text.strip(), is_whole=False)
+    return message
+
+
+def _message_or_part(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> _FoundMessage:
+    text = (message_of(reply, config) or "").replace("\r\n", "\n")
+    if not text or isinstance(parse_json(text), dict | list):
+        # The words are inside the JSON, where only `message_at` could reach them.
+        return _FoundMessage(guess.message or guess.title or text or reply.text.strip(), is_whole=False)
+    if len(text) <= _MAX_MESSAGE_LENGTH and text.count("\n") < _MAX_MESSAGE_LINES:
+        return _FoundMessage(text, is_whole=True)
+    if guess.message and guess.message in text:
+        return _FoundMessage(guess.message, is_whole=False)
+    return _FoundMessage(text, is_whole=False)
+
+
+def _codes_without_secrets(found: Iterable[str], redactor: Redactor) -> tuple[str, ...]:
+    """Return the reply's codes, or none at all if one of them would be redacted."""
+    codes = sorted(found)
+    if any(redactor.text(code) != code for code in codes):
+        return ()
+    return tuple(code for code in codes if code.strip())
+
+
+def _guess_without_secrets(guess: ErrorBody, redactor: Redactor) -> ErrorBody:
+    """Keep the parts of the guess that a draft uses, except those that would be redacted."""
+    safe = {}
+    for part in ("code", "title", "type"):
+        text = getattr(guess, part)
+        if redactor.data(text) == text:
+            safe[part] = text
+    return ErrorBody(code_at=guess.code_at, message_at=guess.message_at, **safe)

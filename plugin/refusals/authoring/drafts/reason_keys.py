@@ -1,0 +1,99 @@
+"""Writes the keys of an entry that say which refusal it is: its code, type, status, channel and words."""
+
+import re
+from typing import Any
+
+from refusals.authoring.drafts.message_templates import has_literal_words, literal_lines
+from refusals.authoring.drafts.observation import ObservedRefusal
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel
+from refusals.formats.error_bodies import BLANK_TYPE, is_uri
+from refusals.judge.replies import top_level_member
+
+_MAX_QUOTES = 3
+_MAX_QUOTE_LENGTH = 200
+_MAY_BE_ESCAPED_IN_JSON = re.compile(r'["\\/<>&]|[^ -~]')
+
+
+def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, config: ExecutorConfig) -> dict[str, Any]:
+    """Return the keys by which an entry called `name` recognises the observed refusal."""
+    default_type = f"{catalog.settings.base_url}refusal/{name}"
+    keys = _code_keys(observed, name, default_type, config)
+    if observed.reply.channel == "http":
+        # For a job, the call's own status is that of the reply which accepted it.
+        keys["status"] = (observed.reply.first_reply or observed.reply).status
+    if observed.headers:
+        keys["headers"] = observed.headers
+    if observed.reply.channel == "protocol":
+        keys["channel"] = "protocol"
+    if observed.reply.channel == "http" and config.uses == "mcp":
+        keys["channel"] = "http"
+    return keys | _wording_key(observed)
+
+
+def reads_codes(config: ExecutorConfig) -> bool:
+    """Tell whether the executor says where the codes are in a reply."""
+    return bool(config.code_at or config.code_regex)
+
+
+def _code_keys(observed: ObservedRefusal, name: str, default_type: str, config: ExecutorConfig) -> dict[str, Any]:
+    """Return `code`, and `type` and `other_codes` where they are needed."""
+    guess = observed.guess
+    # Of several codes, the entry is about the one that the user named it after.
+    codes = sorted(observed.codes, key=lambda code: code not in (name, default_type))
+    # An executor that says where codes are also decides whether there is one.
+    if not codes and guess.code and not reads_codes(config):
+        codes = [guess.code]
+    code = codes[0] if codes else None
+    keys: dict[str, Any] = {"code": code}
+    uri = code if code and is_uri(code) else guess.type
+    # The reply's own `type` is the one that is checked, whatever URI its code or a wrapped error has.
+    sent = top_level_member(observed.reply, "type")
+    if sent == BLANK_TYPE:
+        keys["type"] = None
+        return keys | _other_codes_key(codes)
+    if guess.type and guess.type == sent:
+        uri = guess.type
+    if uri and uri != default_type:
+        keys["type"] = uri
+    if uri and uri == code:
+        # `type` has the URI now, so `code` can be something short.
+        has_short_code = guess.code and not is_uri(guess.code)
+        keys["code"] = guess.code if has_short_code else name
+    return keys | _other_codes_key(codes)
+
+
+def _other_codes_key(codes: list[str]) -> dict[str, Any]:
+    if len(codes) > 1:
+        return {"other_codes": tuple(codes[1:])}
+    return {}
+
+
+def _wording_key(observed: ObservedRefusal) -> dict[str, Any]:
+    """Return `message` if the whole message is known, or else `contains` if a part can be quoted."""
+    if observed.is_whole_message and has_literal_words(observed.template):
+        return {"message": observed.template}
+    quotes = []
+    for line in literal_lines(observed.template):
+        quotes.extend(_quotable_parts(line, observed.reply.text))
+    if not quotes:
+        return {}
+    # Take several, because the first may be a prefix that every refusal has. Late ones tend to be a usage text.
+    phrases = list(dict.fromkeys(quote for quote in quotes if " " in quote))
+    if len(phrases) > 1:
+        return {"contains": phrases[:_MAX_QUOTES]}
+    if phrases:
+        return {"contains": phrases[0]}
+    return {"contains": max(quotes, key=len)}
+
+
+def _quotable_parts(line: str, reply_text: str) -> list[str]:
+    """Return the line, or else its parts that are in the reply's text as they are, longest first."""
+    parts = [line]
+    if line not in reply_text:
+        parts = sorted(_MAY_BE_ESCAPED_IN_JSON.split(line), key=len, reverse=True)
+    quotable = []
+    for part in parts:
+        if part in reply_text and any(map(str.isalpha, part)):
+            quotable.append(part.strip()[:_MAX_QUOTE_LENGTH])
+    return quotable

@@ -1,0 +1,148 @@
+"""Drafts an entry for each error that an imported file lists and the catalog lacks."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from refusals.authoring.drafts.draft import Draft, make_draft
+from refusals.authoring.drafts.naming import TakenNames, name_for_code, name_for_words
+from refusals.authoring.importing.readers import read_codes
+from refusals.authoring.importing.rows import clean_row, entry_keys
+from refusals.catalog import paths
+from refusals.catalog.links import names_of
+from refusals.catalog.model import NO_EXAMPLE_YET, CatalogModel
+from refusals.catalog.user_files import shown_path
+from refusals.formats import placeholders
+from refusals.formats.code_lists import CodeList, CodeRow
+from refusals.formats.documents import scalar_text
+from refusals.model.diagnostics import Finding, Location, Problem, error, in_order, warning
+from refusals.redaction import Redactor
+
+
+class ImportPlan(Struct, frozen=True, kw_only=True):
+    """What importing a file would do. `already_present` counts the errors that have an entry."""
+
+    drafts: list[Draft]
+    already_present: int
+    code_source: str
+    unused_headings: list[str]
+    warnings: list[Finding]
+
+
+class _ImportedError(Struct, kw_only=True):
+    """One distinct error of the file, with the keys of its entry and the name that it would like to have."""
+
+    name: str
+    keys: dict[str, Any]
+    # Its `type`, unless several codes share that: such a type does not say which of them an entry is.
+    unique_type: str | None
+    where: Location
+    operation: str
+
+
+def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor: Redactor) -> ImportPlan:
+    """Read the file and make its drafts, but write nothing. Raises `Problem`."""
+    codes = read_codes(path, code_at)
+    if not codes.rows:
+        fix = "name a file with a row for each code, or an OpenAPI document with 4xx or 5xx responses."
+        nothing = error("missing_key", Location(shown_path(path)), "this file lists no errors", fix)
+        raise Problem(nothing, *codes.warnings)
+    warnings = list(codes.warnings)
+    imported = _distinct_errors(codes, redactor, warnings)
+    names = TakenNames(catalog)
+    missing = _missing_from_catalog(imported, catalog, names)
+    for item in missing:
+        item.name = names.take_free_name(item.name)
+        item.keys["skip"] = _skip_reason(path, item.operation)
+    drafts = _make_drafts(catalog, missing, warnings)
+    return ImportPlan(
+        drafts=drafts,
+        already_present=len(imported) - len(missing),
+        code_source=codes.code_source,
+        unused_headings=codes.unused_headings,
+        warnings=in_order(warnings),
+    )
+
+
+def _distinct_errors(codes: CodeList, redactor: Redactor, warnings: list[Finding]) -> list[_ImportedError]:
+    """Return an error for each usable row that does not repeat an earlier one."""
+    codes_per_type = _count_codes_per_type(codes.rows)
+    styles = placeholders.styles_in(row.cells.get("message", "") for row in codes.rows)
+    names_without_code = TakenNames()
+    errors: dict[str, _ImportedError] = {}
+    for written in codes.rows:
+        row = clean_row(written, redactor)
+        keys = entry_keys(row, styles, warnings, is_markdown=codes.is_markdown)
+        if keys is None or repr(keys) in errors:
+            continue
+        name = name_for_code(row.cells.get("name") or keys["code"] or "") or name_for_words(keys["title"]) or "error"
+        if keys["code"] is None:
+            # A second import can know this error only by its name, so the name must depend on the file alone.
+            name = names_without_code.take_free_name(name)
+        type_is_unique = codes_per_type[written.cells.get("type")] == 1
+        errors[repr(keys)] = _ImportedError(
+            name=name,
+            keys=keys,
+            unique_type=keys.get("type") if type_is_unique else None,
+            where=row.where,
+            operation=row.cells.get("operation", ""),
+        )
+    return list(errors.values())
+
+
+def _count_codes_per_type(rows: list[CodeRow]) -> Counter[str | None]:
+    pairs = {(row.cells.get("type"), row.cells.get("code")) for row in rows}
+    return Counter(uri for uri, _ in pairs)
+
+
+def _missing_from_catalog(
+    imported: list[_ImportedError], catalog: CatalogModel, names: TakenNames
+) -> list[_ImportedError]:
+    """Return the errors that have no entry. One is looked up by its code and its type, or else by its name."""
+    identifiers: set[str] = set()
+    for entry in catalog.refusals:
+        names_of_entry = set(filter(None, names_of(entry)))
+        if entry.code is None and entry.is_imported_draft:
+            # Its name was made from a description, such as "Not found", and is a real code only by chance.
+            names_of_entry.discard(entry.name)
+        identifiers |= names_of_entry
+    missing = []
+    for item in imported:
+        code = item.keys["code"]
+        if code in identifiers or item.unique_type in identifiers:
+            continue
+        if code is None and names.owner_of(item.name):
+            continue
+        missing.append(item)
+    return missing
+
+
+def _skip_reason(path: Path, operation: str) -> str:
+    source = ", ".join(part for part in (scalar_text(path.name), operation) if part)
+    return f"Imported from {source}. {NO_EXAMPLE_YET}"
+
+
+def _make_drafts(catalog: CatalogModel, missing: list[_ImportedError], warnings: list[Finding]) -> list[Draft]:
+    """Make the drafts. A `type` under base_url needs a page of its own, and is null if that page is taken."""
+    drafts = [make_draft(catalog, item.name, item.keys) for item in missing]
+    colliding_files = _files_with_colliding_pages(catalog, drafts)
+    for index, item in enumerate(missing):
+        if drafts[index].entry.where.file in colliding_files and item.keys.get("type"):
+            uri = item.keys["type"]
+            # With no key, the site would publish our default type, which this tool does not send.
+            item.keys["type"] = None
+            message = f'the site has no room for a page at "{uri}", so `type` is null'
+            warnings.append(warning("name_collision", item.where, message, "give each error a type of its own."))
+            drafts[index] = make_draft(catalog, item.name, item.keys)
+    return drafts
+
+
+def _files_with_colliding_pages(catalog: CatalogModel, drafts: list[Draft]) -> set[str | None]:
+    base_url = catalog.settings.base_url
+    entries = [draft.entry for draft in drafts]
+    # A collision is reported for the later entry, so put those last that can give up a type's page.
+    entries.sort(key=lambda entry: bool(paths.type_path(entry, base_url)))
+    collisions = paths.check_paths([*catalog.entries.values(), *entries], base_url)
+    return {finding.file for finding in collisions}

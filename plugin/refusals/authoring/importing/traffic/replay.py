@@ -1,0 +1,140 @@
+"""Sends a pair's calls to a server that we start, until an example passes, and makes that example short."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from refusals.authoring.drafts.draft import Draft, make_draft
+from refusals.authoring.drafts.message_templates import fits
+from refusals.authoring.drafts.observation import ObservedRefusal, observe_refusal
+from refusals.authoring.drafts.template_merging import similarity
+from refusals.authoring.importing.traffic.examples import ExampleWriter, Traffic
+from refusals.authoring.importing.traffic.pairing import Pair
+from refusals.authoring.importing.traffic.recorded_calls import RecordedCall
+from refusals.authoring.importing.traffic.state import recent_writes, related_writes
+from refusals.catalog import variables
+from refusals.model.diagnostics import NOWHERE, Problem, warning
+from refusals.run.pool import SessionPool
+from refusals.run.second_run import wait_for_second_run
+from refusals.run.steps import prepare_step, run_example_setup
+from refusals.util.urls import RequestLine
+
+# Each try starts the server again.
+_MAX_TRIES_TO_SHORTEN = 12
+# Less alike than this, the replay's words are those of another refusal.
+_MIN_SIMILARITY = 0.7
+
+# Why an example is not tried, if one of its calls is not declared safe.
+NOT_DISPOSABLE = warning(
+    "missing_key", NOWHERE, "replaying it may change data, and the executor is not `disposable`", "set that key."
+)
+
+# Makes a draft from a refusal and the steps of its example, and runs it. Raises `Problem` if it does not pass.
+Verify = Callable[[ObservedRefusal, dict[str, Any]], Draft]
+
+
+class Replay:
+    """The search for the steps with which one pair gets its recorded refusal again.
+
+    `left_out` gets the calls that it would have sent if the executor were `disposable`.
+    """
+
+    def __init__(
+        self, pool: SessionPool, traffic: Traffic, pair: Pair, refusal: ObservedRefusal, verify: Verify
+    ) -> None:
+        self._pool = pool
+        self._traffic = traffic
+        self._pair = pair
+        self._refusal = refusal
+        self._verify = verify
+        self.left_out: set[RecordedCall] = set()
+        # By the calls of an example.
+        self._failures: dict[tuple[RecordedCall, ...], Problem] = {}
+
+    def verified_draft(self) -> Draft:
+        """Try no earlier write, then the related ones, and then the recent ones. Raises `Problem` if none passes."""
+        related = self._sendable(related_writes(self._pair, self._traffic.calls))
+        recent = self._sendable(recent_writes(self._pair, self._traffic.calls))
+        for writes in ([], related, recent):
+            with contextlib.suppress(Problem):
+                return self._shortened(self._attempt(writes), writes)
+        # A draft that is not verified has the related writes, so theirs is the failure to report.
+        raise self._failures[tuple(ExampleWriter(self._traffic, self._pair, related).calls)]
+
+    def _sendable(self, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
+        """Leave out a write that needs a credential which nobody has given us, such as the recorded login."""
+        sendable = []
+        for write in writes:
+            used = variables.references(ExampleWriter(self._traffic, Pair(write, None), []).keys())
+            if all(name.removeprefix("env.") in os.environ for name in used if name.startswith("env.")):
+                sendable.append(write)
+        return sendable
+
+    def _shortened(self, draft: Draft, writes: Sequence[RecordedCall]) -> Draft:
+        """Leave out the writes without which the example still passes. Large groups are tried before single ones."""
+        kept = list(writes)
+        groups = [kept]
+        for _ in range(_MAX_TRIES_TO_SHORTEN):
+            if not groups:
+                break
+            group = groups.pop(0)
+            fewer = [write for write in kept if write not in group]
+            try:
+                if self._calls_with(fewer) != self._calls_with(kept):
+                    draft = self._attempt(fewer)
+                kept = fewer
+            except Problem:
+                middle = len(group) // 2
+                if middle:
+                    groups += [group[middle:], group[:middle]]
+        return draft
+
+    def _calls_with(self, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
+        return ExampleWriter(self._traffic, self._pair, writes).calls
+
+    def _attempt(self, writes: Sequence[RecordedCall]) -> Draft:
+        example = ExampleWriter(self._traffic, self._pair, writes)
+        calls = tuple(example.calls)
+        if calls in self._failures:
+            raise self._failures[calls]
+        try:
+            self._require_allowed(calls)
+            return self._verify_with_varying_words(example.keys())
+        except Problem as problem:
+            self._failures[calls] = problem
+            raise
+
+    def _require_allowed(self, calls: Sequence[RecordedCall]) -> None:
+        """Raise `Problem` before any of an example's calls is sent, if one of them may change real data."""
+        unsafe = [call for call in calls if not RequestLine.parse(call.step.request or "").is_safe]
+        if unsafe and not self._traffic.config.disposable:
+            self.left_out.update(unsafe)
+            raise Problem(NOT_DISPOSABLE)
+
+    def _verify_with_varying_words(self, steps: dict[str, Any]) -> Draft:
+        """The recorded words may hold a time or an id. Comparing them with the replay's shows which part that is."""
+        try:
+            return self._verify(self._refusal, steps)
+        except Problem as problem:
+            if problem.findings[0].code != "wrong_words":
+                raise
+            replayed = self._observe(steps)
+            if similarity(self._refusal.template, replayed.template) < _MIN_SIMILARITY:
+                # It is another refusal, unless those very words differ between two replays too.
+                wait_for_second_run(time.monotonic())
+                if not fits(replayed.with_what_varies(self._observe(steps)).template, self._refusal.message):
+                    raise
+        return self._verify(self._refusal.with_what_varies(replayed), steps)
+
+    def _observe(self, steps: dict[str, Any]) -> ObservedRefusal:
+        executor = self._traffic.config.name
+        (example,) = make_draft(
+            self._pool.catalog, "replay", {"title": "Replay", "executor": executor} | steps
+        ).entry.examples
+        assert example.before
+        with self._pool.session(executor, {}) as session:
+            run_example_setup(session, example)
+            step = prepare_step(session, example.before)
+            return observe_refusal(session, step, session.send(step), example.after)

@@ -1,0 +1,240 @@
+"""Imports a HAR file: reads it, and makes an entry for each refusal in it that the catalog lacks."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from refusals.authoring.drafts.draft import Draft
+from refusals.authoring.drafts.finishing import find_unfinished
+from refusals.authoring.drafts.naming import TakenNames
+from refusals.authoring.drafts.observation import ObservedRefusal
+from refusals.authoring.drafts.suggested_names import suggested_name
+from refusals.authoring.importing.traffic.api import ApiTraffic, api_traffic, choose_executor
+from refusals.authoring.importing.traffic.entries import EntryMaker, is_documented, recorded_refusal
+from refusals.authoring.importing.traffic.examples import Traffic
+from refusals.authoring.importing.traffic.logins import Logins
+from refusals.authoring.importing.traffic.pairing import Pair, best_pairs, group_refused
+from refusals.authoring.importing.traffic.recorded_calls import RecordedCall, recorded_calls
+from refusals.authoring.importing.traffic.replay import NOT_DISPOSABLE, Replay
+from refusals.authoring.importing.traffic.saved_values import Sources
+from refusals.authoring.importing.traffic.secrets import Secrets
+from refusals.authoring.importing.traffic.steps import has_usable_body
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.model import CatalogModel, Topic
+from refusals.catalog.user_files import shown_path
+from refusals.formats import har
+from refusals.formats.documents import scalar_text
+from refusals.model.diagnostics import Finding, Location, Problem, error, warning
+from refusals.redaction import Redactor
+from refusals.run.cases import Case
+from refusals.run.own_servers import on_own_servers, require_own_server
+from refusals.run.pool import SessionPool
+from refusals.run.process_state import open_pool
+from refusals.run.revealing import learn_secrets, revealing_cases
+
+_MAX_PAIRS_TRIED = 3
+# With no executor, replies are read as one with no further keys would read them.
+_NO_EXECUTOR = ExecutorConfig(uses="http")
+_START_A_COPY = "add an `http` executor that starts a copy of the server, with `start` and ${port}, or with `app`."
+
+
+class TrafficImport(Struct, kw_only=True):
+    """What an import did. `requests` counts those that went to `origin`, and the next three count distinct refusals.
+
+    `left_out` has the requests that were not replayed, because `executor` is not `disposable`.
+    """
+
+    executor: str
+    origin: str
+    requests: int
+    other_origins: dict[str, int]
+    verified: int = 0
+    drafted: int = 0
+    already_present: int = 0
+    left_out: set[RecordedCall] = set()
+    warnings: list[Finding] = []
+
+
+def import_traffic(
+    catalog: CatalogModel, path: Path, redactor: Redactor, keep: Callable[[Draft], None]
+) -> TrafficImport:
+    """Make the entries, and give each to `keep` as soon as it is ready. Raises `Problem`.
+
+    The catalog must have passed `load_checked`.
+    """
+    config = choose_executor(catalog) or _NO_EXECUTOR
+    warnings: list[Finding] = []
+    api = api_traffic(har.read(path, warnings), config)
+    calls = recorded_calls(api.entries, config)
+    groups = group_refused(calls, config)
+    if not groups:
+        raise Problem(_nothing_refused(path, api), *warnings[:1])
+    result = TrafficImport(
+        executor=config.name,
+        origin=api.origin,
+        requests=len(api.entries),
+        other_origins=api.other_origins,
+        warnings=warnings,
+    )
+    traffic = Traffic(calls, config, Sources(calls), Logins(catalog, config, calls), Secrets(catalog, calls, redactor))
+    with contextlib.ExitStack() as stack:
+        pool = None
+        if _starts_its_server(catalog, config):
+            if config.disposable:
+                revealing, _ = on_own_servers(catalog, revealing_cases(catalog, redactor, [config.name]))
+                learn_secrets(catalog, revealing, redactor, check_step=require_own_server)
+            # The executor's `reset` undoes what its examples do, and need not undo what a recorded call does.
+            isolated = catalog.with_executors([structs.replace(config, isolate="example")])
+            pool = stack.enter_context(open_pool(isolated, require_own_server, redactor))
+        importer = _Importer(catalog, path, traffic, redactor, pool, result)
+        for group in groups:
+            draft = importer.entry_for(group)
+            if draft:
+                keep(draft)
+    if pool is None and result.already_present < len(groups):
+        message = "no request was sent, because recorded requests are replayed only to a server that we start"
+        result.warnings.insert(0, warning("external_server", config.where, message, _START_A_COPY))
+    return result
+
+
+class _Importer:
+    """Makes one entry after another, and counts them in `result`. With no `pool`, it sends nothing."""
+
+    def __init__(
+        self,
+        catalog: CatalogModel,
+        path: Path,
+        traffic: Traffic,
+        redactor: Redactor,
+        pool: SessionPool | None,
+        result: TrafficImport,
+    ) -> None:
+        # It grows with each entry that is made.
+        self._catalog = catalog
+        self._file_name = scalar_text(path.name)
+        self._traffic = traffic
+        self._redactor = redactor
+        self._pool = pool
+        self._result = result
+        self._names = TakenNames(catalog)
+        self._server_has_started = False
+
+    def entry_for(self, group: Sequence[RecordedCall]) -> Draft | None:
+        """Return the entry for a group of refused calls, or None if there is nothing to write."""
+        pairs = sorted(best_pairs(group, self._traffic.calls), key=lambda pair: _obstacle(pair) is not None)
+        refusal = recorded_refusal(self._traffic, pairs[0], self._redactor)
+        stub = find_unfinished(self._catalog, refusal)
+        if (stub and not self._pool) or (not stub and is_documented(self._catalog, self._traffic.config, refusal)):
+            self._result.already_present += 1
+            return None
+        name = stub.name if stub else self._names.free_name(suggested_name(refusal))
+        maker = EntryMaker(self._catalog, self._traffic, name, stub)
+        outcome = self._verified(maker, pairs) if self._pool else None
+        if isinstance(outcome, Draft):
+            self._result.verified += 1
+            return self._added(outcome)
+        # The summary says in one line what was left out.
+        if outcome and outcome is not NOT_DISPOSABLE:
+            self._warn(pairs[0], f'"{name}" is not verified', outcome)
+        if stub:
+            self._result.already_present += 1
+            return None
+        return self._unverified(maker, refusal, pairs[0], outcome or _obstacle(pairs[0]))
+
+    def _verified(self, maker: EntryMaker, pairs: Sequence[Pair]) -> Draft | Finding:
+        """Return the draft of the first pair that passes, or else why the first pair does not."""
+        assert self._pool
+        failures = []
+        left_out: set[RecordedCall] = set()
+        for pair in pairs[:_MAX_PAIRS_TRIED]:
+            obstacle = _obstacle(pair)
+            if obstacle:
+                failures.append(obstacle)
+                break
+            refusal = recorded_refusal(self._traffic, pair, self._redactor)
+            replay = Replay(self._pool, self._traffic, pair, refusal, partial(maker.verified, self._pool))
+            try:
+                draft = replay.verified_draft()
+            except Problem as problem:
+                self._require_server(self._pool)
+                failures.append(problem.findings[0])
+                left_out |= replay.left_out
+            else:
+                self._server_has_started = True
+                return draft
+        self._result.left_out |= left_out
+        return failures[0]
+
+    def _require_server(self, pool: SessionPool) -> None:
+        """Raise `Problem` if the server does not start. Drafts would only be in the way of the next import."""
+        if not self._server_has_started:
+            pool.version(self._traffic.config.name)
+            with pool.session(self._traffic.config.name, {}):
+                self._server_has_started = True
+
+    def _unverified(self, maker: EntryMaker, refusal: ObservedRefusal, pair: Pair, why: Finding | None) -> Draft | None:
+        reason = self._redactor.text(why.message) if why else "no executor starts a server to replay it on"
+        skip = f"Recorded in {self._file_name}, but {reason}."
+        try:
+            draft = maker.unverified(refusal, pair, skip)
+        except Problem as problem:
+            self._warn(pair, f'"{maker.name}" is not written', problem.findings[0])
+            return None
+        self._result.drafted += 1
+        return self._added(draft)
+
+    def _added(self, draft: Draft) -> Draft:
+        self._names.take(draft.entry.name)
+        self._catalog = structs.replace(self._catalog, entries=self._catalog.entries | {draft.entry.id: draft.entry})
+        return draft
+
+    def _warn(self, pair: Pair, what_happened: str, cause: Finding) -> None:
+        """Report the cause as a warning, at the refused request in the file."""
+        where = pair.before.entry.where
+        self._result.warnings.append(
+            structs.replace(
+                cause,
+                severity="warning",
+                message=f"{what_happened}: {cause.message}",
+                file=where.file,
+                line=where.line,
+                column=where.column,
+                width=0,
+                excerpt="",
+            )
+        )
+
+
+def _obstacle(pair: Pair) -> Finding | None:
+    """Return why a pair cannot be replayed, or None."""
+    where = pair.before.entry.where
+    if pair.after is None:
+        message = "no later request of the same operation was accepted"
+        fix = "record the corrected request after it, or add `after` to the draft and remove `skip`."
+        return warning("missing_key", where, message, fix)
+    if not (has_usable_body(pair.before.entry) and has_usable_body(pair.after.entry)):
+        message = f"a request's body is not in the file, is not text, or is over {har.MAX_REQUEST_BYTES // 1024} KiB"
+        fix = "give the draft's steps a `body_file` or a `multipart`, and remove `skip`."
+        return warning("missing_key", where, message, fix)
+    return None
+
+
+def _starts_its_server(catalog: CatalogModel, config: ExecutorConfig) -> bool:
+    if config is _NO_EXECUTOR:
+        return False
+    # Only the executor is judged here. The target of a recorded step is always a path.
+    safe, _ = on_own_servers(catalog, [Case(Topic(title="Traffic"), None, (config.name,))])
+    return bool(safe)
+
+
+def _nothing_refused(path: Path, api: ApiTraffic) -> Finding:
+    message = "this file has no HTTP request that got a reply"
+    if api.entries:
+        message = f"no request to {api.origin} in this file was refused"
+    fix = "record calls that get an error. If the API reports errors in a success, set the executor's `refused_if`."
+    if api.other_origins:
+        fix += f" If the API is at another origin, such as {next(iter(api.other_origins))}, set its `public_url`."
+    return error("missing_key", Location(shown_path(path)), message, fix)

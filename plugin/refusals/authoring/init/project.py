@@ -1,0 +1,257 @@
+"""Adds the files that a folder lacks for a working site. It replaces none, so a second run changes nothing."""
+
+import enum
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+from msgspec import Struct
+
+from refusals.authoring.drafts.naming import SCHEMA_FOLDER
+from refusals.authoring.init import install_source, mkdocs_file
+from refusals.authoring.init.install_source import Requirement
+from refusals.catalog.loader import entry_paths
+from refusals.catalog.site_config import SITE_CONFIGS, default_folder, prefix_of
+from refusals.catalog.user_files import create_file, read_text
+from refusals.model.diagnostics import Problem
+from refusals.render.json.schemas import input_schemas
+from refusals.util.urls import is_local
+from refusals.util.yaml_io import inline_yaml
+
+# The executors that have a starter tool, in `templates/<name>.py.jinja`.
+USES = ("python", "http", "mcp", "cli")
+
+_WORKFLOW_FOLDER = ".github/workflows"
+_REVIEW_WORKFLOW = "refusals-review.yml"
+_WORKFLOWS = (_REVIEW_WORKFLOW, "refusals-pages.yml")
+# A URL that can be written as `base_url` with no quoting.
+_SIMPLE_URL = re.compile(r"https?://[\w.:-]+[\w./~%-]*")
+_OUR_PACKAGE = "mkdocs[-_.]refusals"
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("refusals.authoring.init"),
+    undefined=jinja2.StrictUndefined,
+    keep_trailing_newline=True,
+    trim_blocks=True,
+)
+
+
+class FileAction(enum.Enum):
+    """What `init` did with a file."""
+
+    CREATED = "created"
+    CHANGED = "changed"
+    KEPT = "kept"
+
+
+class ProjectFile(NamedTuple):
+    """One file of the project, and what `init` did with it."""
+
+    action: FileAction
+    path: Path
+
+
+class InitResult(Struct):
+    """What happened to each file, and notes on what is left for the user to do."""
+
+    # Whether the catalog is new, and so got the starter tool and its entries.
+    has_starter: bool
+    catalog_folder: Path
+    # The program that builds the site: mkdocs or properdocs.
+    builder: str
+    files: list[ProjectFile] = []
+    notes: list[str] = []
+
+    def has_created(self, path: Path) -> bool:
+        """Tell whether this run created the file."""
+        return ProjectFile(FileAction.CREATED, path) in self.files
+
+
+def initialise(root: Path, uses: str) -> InitResult:
+    """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`."""
+    site_config = _find_file(root, *SITE_CONFIGS)
+    requirement = install_source.requirement(install_source.install_record(), mcp=uses == "mcp")
+    folder = default_folder(root)
+    # An existing catalog has its own executors, on which the starter's entries would fail.
+    result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=_builder(site_config))
+
+    context = {
+        "title": inline_yaml(_title(root, site_config)),
+        "site_url": _public_site_url(site_config),
+        "prefix": _plain_prefix(folder, root),
+        "builder": result.builder,
+        "uses": uses,
+        "requirement": requirement,
+    }
+    texts = {}
+    for path, template in _choose_templates(root, uses, site_config, result).items():
+        texts[path] = _TEMPLATES.get_template(template).render(context)
+    texts.update(_schema_files(folder))
+    texts.update(_workflow_files(root, result))
+    for path, text in texts.items():
+        result.files.append(_create_unless_present(path, text))
+    if site_config:
+        _add_plugin(site_config, result)
+    result.notes += _address_notes(site_config)
+    result.notes += _requirement_notes(root, result, requirement)
+    result.notes += _builder_notes(root, result)
+    result.notes += _workflow_notes(root, result)
+    return result
+
+
+def _find_file(folder: Path, *names: str) -> Path | None:
+    """Find the first of `names`. Letter case is ignored, as it is on some systems that check the project out."""
+    try:
+        present = {name.lower(): name for name in sorted(os.listdir(folder))}
+    except OSError:
+        return None
+    for name in names:
+        if name.lower() in present:
+            return folder / present[name.lower()]
+    return None
+
+
+def _has_catalog(folder: Path) -> bool:
+    if _find_file(folder, "catalog.yml", "catalog.yaml", "starter.py"):
+        return True
+    return any(entry_paths(folder))
+
+
+def _title(root: Path, site_config: Path | None) -> str:
+    name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
+    return " ".join(name.split()) or "Errors"
+
+
+def _builder(site_config: Path | None) -> str:
+    """Each of the two programs reads the config that is named after it."""
+    if site_config is None:
+        return "mkdocs"
+    return site_config.stem.lower()
+
+
+def _plain_prefix(folder: Path, root: Path) -> str:
+    """Return the plugin's `prefix`, unless it could not be part of a URL. The build reports such a prefix."""
+    prefix = prefix_of(folder, root)
+    if _SIMPLE_URL.fullmatch(f"https://example.org/{prefix}"):
+        return prefix
+    return ""
+
+
+def _public_site_url(site_config: Path | None) -> str:
+    """Return the site's public address, or "". A local address is of no use, because a build would publish it."""
+    site_url = _site_setting(site_config, "site_url")
+    if _SIMPLE_URL.fullmatch(site_url) and not is_local(site_url):
+        return site_url.rstrip("/") + "/"
+    return ""
+
+
+def _address_notes(site_config: Path | None) -> Iterator[str]:
+    site_url = _site_setting(site_config, "site_url")
+    if site_config and is_local(site_url):
+        yield f"`site_url` in {site_config.name} is {site_url}, so a build links there. Write the public address."
+
+
+def _site_setting(site_config: Path | None, key: str) -> str:
+    if site_config is None:
+        return ""
+    return mkdocs_file.read_setting(site_config, key)
+
+
+def _choose_templates(root: Path, uses: str, site_config: Path | None, result: InitResult) -> dict[Path, str]:
+    """Return the path of each file that the project should have, with the name of its template."""
+    folder = result.catalog_folder
+    templates = {root / "requirements.txt": "requirements.txt.jinja", root / ".gitignore": "gitignore.jinja"}
+    if result.has_starter:
+        templates[folder / "starter.py"] = f"{uses}.py.jinja"
+        templates[folder / "refusals/note_unknown.yml"] = "note_unknown.yml.jinja"
+        templates[folder / "topics/notes.md"] = "notes.md.jinja"
+    settings = _find_file(folder, "catalog.yml", "catalog.yaml") or folder / "catalog.yml"
+    templates[settings] = "catalog.yml.jinja"
+    if site_config is None:
+        templates[root / "mkdocs.yml"] = "mkdocs.yml.jinja"
+        # MkDocs uses a README.md as the index page.
+        if not _find_file(root / "docs", "README.md"):
+            templates[root / "docs/index.md"] = "index.md.jinja"
+    return templates
+
+
+def _schema_files(folder: Path) -> Iterator[tuple[Path, str]]:
+    for name, schema in input_schemas().items():
+        yield folder / SCHEMA_FOLDER / f"{name}.json", json.dumps(schema, indent=2) + "\n"
+
+
+def _workflow_files(root: Path, result: InitResult) -> Iterator[tuple[Path, str]]:
+    """The workflows are kept as valid files that can be linted, so they are adapted by replacing text."""
+    folder = result.catalog_folder
+    if folder.is_relative_to(root):
+        folder = folder.relative_to(root)
+    for name in _WORKFLOWS:
+        text = (resources.files("refusals.authoring.init") / "workflows" / name).read_text("utf-8")
+        text = text.replace("mkdocs build", f"{result.builder} build")
+        text = text.replace(" catalog/catalog.y", f" {shlex.quote(folder.as_posix())}/catalog.y")
+        yield root / _WORKFLOW_FOLDER / name, text
+
+
+def _create_unless_present(path: Path, text: str) -> ProjectFile:
+    existing = _find_file(path.parent, path.name)
+    if existing:
+        return ProjectFile(FileAction.KEPT, existing)
+    create_file(path, text)
+    return ProjectFile(FileAction.CREATED, path)
+
+
+def _add_plugin(site_config: Path, result: InitResult) -> None:
+    action = FileAction.KEPT
+    try:
+        if mkdocs_file.add_plugin(site_config):
+            action = FileAction.CHANGED
+    except mkdocs_file.CannotEdit as reason:
+        result.notes.append(f"Add `refusals` to `plugins` in {site_config.name} yourself: {reason}.")
+    result.files.append(ProjectFile(action, site_config))
+
+
+def _requirement_notes(root: Path, result: InitResult, requirement: Requirement) -> Iterator[str]:
+    path = root / "requirements.txt"
+    advice = "GitHub's runners cannot reach that source: put a git URL in its place, as in git+https://HOST/OWNER/REPO."
+    if result.has_created(path):
+        if not requirement.is_portable:
+            yield f"requirements.txt has `{requirement.line}`. {advice}"
+    elif not _requires(path, _OUR_PACKAGE):
+        note = f"The workflows install requirements.txt, so add `{requirement.line}` to it."
+        if not requirement.is_portable:
+            note += f" {advice}"
+        yield note
+
+
+def _builder_notes(root: Path, result: InitResult) -> Iterator[str]:
+    # MkDocs is installed with us.
+    if result.builder != "mkdocs" and not _requires(root / "requirements.txt", result.builder):
+        yield f"The workflows build the site with {result.builder}, so add `{result.builder}` to requirements.txt."
+
+
+def _requires(requirements_file: Path, name_pattern: str) -> bool:
+    try:
+        text = read_text(requirements_file, requirements_file.name)
+    except Problem:
+        return False
+    return re.search(rf"^[^#\n]*{name_pattern}", text, re.IGNORECASE | re.MULTILINE) is not None
+
+
+def _workflow_notes(root: Path, result: InitResult) -> Iterator[str]:
+    if result.has_created(root / _WORKFLOW_FOLDER / _REVIEW_WORKFLOW) and _is_below_repository_root(root):
+        yield (
+            "GitHub reads workflows only at the repository's root: move .github/workflows there, "
+            "and correct the folder that they work in."
+        )
+
+
+def _is_below_repository_root(folder: Path) -> bool:
+    if (folder / ".git").exists():
+        return False
+    return any((parent / ".git").exists() for parent in Path(os.path.abspath(folder)).parents)

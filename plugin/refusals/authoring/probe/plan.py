@@ -1,0 +1,207 @@
+"""Chooses what to probe: the examples that are safe and that pass, and a seeded sample of their mutations."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from random import Random
+
+from msgspec import Struct, structs
+
+from refusals.authoring.probe.call_mutations import call_mutations_of
+from refusals.authoring.probe.mutations import Mutation, mutations_of
+from refusals.authoring.probe.routes import operation_name
+from refusals.authoring.probe.safe_calls import SafeCalls, find_safe_calls
+from refusals.authoring.probe.wrong_values import MutationKind
+from refusals.catalog.executor_config import disposable_fix
+from refusals.catalog.model import CatalogModel, Example
+from refusals.model.calls import Reply, Step
+from refusals.model.diagnostics import Finding, error, has_errors
+from refusals.model.results import Result
+from refusals.redaction import Redactor
+from refusals.run.bindings import Binding, bind
+from refusals.run.cases import Case
+from refusals.run.own_servers import on_own_servers, require_own_server
+from refusals.run.revealing import learn_secrets, revealing_cases
+from refusals.run.verification import verify
+from refusals.util.urls import RequestLine
+
+
+class Trial(Struct, frozen=True):
+    """One mutation to send, of step number `position` in an example's `after` or `calls`.
+
+    `case` has one executor, and `original_result` is its run with no mutation.
+    """
+
+    case: Case
+    position: int
+    mutation: Mutation
+    original_result: Result
+
+    @property
+    def executor(self) -> str:
+        """The name of the executor to run on."""
+        return self.case.executors[0]
+
+    @property
+    def original_step(self) -> Step:
+        """The working call, as the example has it."""
+        return _working_steps(self.case.example)[self.position]
+
+    @property
+    def original_reply(self) -> Reply:
+        """The reply that the working call got."""
+        for exchange in self.original_result.exchanges:
+            if exchange.phase in ("after", "calls") and exchange.step == self.position:
+                return exchange.reply
+        raise AssertionError("an example that passed has a reply to each of its calls")
+
+    @property
+    def preparation(self) -> Example:
+        """The example without the mutated step and those after it. Running it prepares the state for that step."""
+        example = self.case.example
+        end = self.position
+        if _is_waiting_read(self.original_step):
+            # The changed call does not wait, so the working one waits for it.
+            end += 1
+        elif self.mutation.kind is MutationKind.SENT_TWICE:
+            end += 1
+        return structs.replace(example, after=example.after[:end], calls=example.calls[:end])
+
+
+class ProbePlan(Struct, frozen=True):
+    """The trials to run, how many there were to choose from, and findings about examples that cannot be probed.
+
+    `left_out` counts, by executor, the calls that only `disposable` would allow: working ones, and changed ones.
+    """
+
+    trials: list[Trial]
+    possible_trials: int
+    left_out: Counter[str]
+    findings: list[Finding]
+
+
+def plan_probe(
+    catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor, seed: int, limit: int, jobs: int | None
+) -> ProbePlan:
+    """Choose at most `limit` trials. This verifies the cases, because only a working call is worth changing."""
+    chosen_cases, findings = cases_to_probe(catalog, cases)
+    safe_calls, start_findings = find_safe_calls(catalog, chosen_cases)
+    executors = {case.executors[0] for case in chosen_cases}
+    revealing, _ = on_own_servers(catalog, revealing_cases(catalog, redactor, executors, besides=chosen_cases))
+    learn_secrets(catalog, list(map(safe_calls.part_of, revealing)), redactor, jobs, require_own_server)
+    passed, left_out, failures = _verify_what_is_allowed(catalog, chosen_cases, redactor, safe_calls, jobs)
+    for finding in dict.fromkeys((*start_findings, *failures)):
+        if finding.code == "external_server" and passed:
+            # As in `on_own_servers`, this is an error only if it leaves nothing to probe.
+            findings.append(structs.replace(finding, severity="warning"))
+        elif finding.severity == "error":
+            findings.append(finding)
+    bindings, _ = bind(catalog)
+    by_operation = []
+    for trials in _trials_by_operation(passed, bindings, seed):
+        # A change of the method makes a safe call unsafe.
+        allowed = [trial for trial in trials if safe_calls.allows(trial.executor, trial.mutation.step)]
+        if len(allowed) < len(trials):
+            left_out[trials[0].executor] += len(trials) - len(allowed)
+        by_operation.append(allowed)
+    trials = _sample(by_operation, seed, limit)
+    if not trials and not has_errors(findings):
+        findings.append(_nothing_to_probe(catalog, left_out))
+    return ProbePlan(trials, sum(map(len, by_operation)), left_out, findings)
+
+
+def _verify_what_is_allowed(
+    catalog: CatalogModel, cases: Sequence[Case], redactor: Redactor, safe_calls: SafeCalls, jobs: int | None
+) -> tuple[list[tuple[Case, Result]], Counter[str], list[Finding]]:
+    """Return the cases or parts of cases that pass, how many working calls are left out, and why whole cases fail."""
+    left_out: Counter[str] = Counter()
+    runs = []
+    for case in cases:
+        part = safe_calls.part_of(case)
+        left_out[case.executors[0]] += _count_calls_to_change(case) - _count_calls_to_change(part)
+        if _count_calls_to_change(part):
+            runs.append((case, part))
+    report = verify(catalog, [part for _, part in runs], jobs, check_step=require_own_server, redactor=redactor)
+    passed: list[tuple[Case, Result]] = []
+    failures: list[Finding] = []
+    for (case, part), result in zip(runs, report.results, strict=True):
+        if result.outcome == "passed":
+            passed.append((part, result))
+        elif part is case:
+            failures += result.findings
+        else:
+            # It needs a step that was left out, which is no fault of the example.
+            left_out[case.executors[0]] += _count_calls_to_change(part)
+    # The plus sign drops the counts that are zero.
+    return passed, +left_out, failures
+
+
+def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[Case], list[Finding]]:
+    """Return a case for each example and executor that can be probed, and findings about external servers.
+
+    This runs nothing and sends nothing.
+    """
+    candidates = []
+    for case in cases:
+        if case.example.skip or not _count_calls_to_change(case):
+            continue
+        for executor in case.executors:
+            candidates.append(structs.replace(case, executors=(executor,)))
+    return on_own_servers(catalog, candidates)
+
+
+def _count_calls_to_change(case: Case) -> int:
+    return sum(1 for step in _working_steps(case.example) if step.tool or step.request)
+
+
+def _is_waiting_read(step: Step) -> bool:
+    return step.until is not None and RequestLine.parse(step.request or "").is_safe
+
+
+def _working_steps(example: Example) -> tuple[Step, ...]:
+    return example.after or example.calls
+
+
+def _trials_by_operation(
+    passed: Sequence[tuple[Case, Result]], bindings: Mapping[str, Binding], seed: int
+) -> list[list[Trial]]:
+    """Return every possible trial, in one list for each operation of each executor."""
+    by_operation: dict[tuple[str, str], dict[object, Trial]] = {}
+    # The same mutation of the same operation is tried once, in the example that has the fewest steps.
+    shortest_first = sorted(passed, key=lambda pair: len(pair[0].example.steps))
+    for case, result in shortest_first:
+        binding = bindings[case.executors[0]]
+        saved_names = binding.config.saves
+        for step in case.example.all_setup:
+            saved_names.update(step.save)
+        for position, step in enumerate(_working_steps(case.example)):
+            operation = (case.executors[0], operation_name(step))
+            mutations = [*mutations_of(step, result.saved, seed), *call_mutations_of(step, binding, saved_names)]
+            saved_names.update(step.save)
+            for mutation in mutations:
+                trials = by_operation.setdefault(operation, {})
+                change = (mutation.kind, mutation.part, mutation.path)
+                trials.setdefault(change, Trial(case, position, mutation, result))
+    return [list(trials.values()) for trials in by_operation.values()]
+
+
+def _sample(by_operation: list[list[Trial]], seed: int, limit: int) -> list[Trial]:
+    """Pick a random trial from each operation in turn, up to the limit. The picked ones keep their original order."""
+    random = Random(seed)
+    shuffled = [random.sample(trials, len(trials)) for trials in by_operation]
+    random.shuffle(shuffled)
+    in_turns: list[Trial] = []
+    for one_of_each in itertools.zip_longest(*shuffled):
+        in_turns.extend(trial for trial in one_of_each if trial is not None)
+    picked = set(map(id, in_turns[:limit]))
+    return [trial for trial in itertools.chain.from_iterable(by_operation) if id(trial) in picked]
+
+
+def _nothing_to_probe(catalog: CatalogModel, left_out: Counter[str]) -> Finding:
+    if left_out:
+        message = "there is no call to change that is declared safe and works by itself"
+        where = catalog.settings.executors[next(iter(left_out))].where
+        return error("nothing_ran", where, message, f"{disposable_fix(left_out)}.")
+    message = "there is no call to change: no chosen example has a `tool` or `request` step in `after` or `calls`"
+    fix = "write one with `refusals new`. Commands are not probed, and nor are skipped examples."
+    return error("nothing_ran", catalog.settings.where.at("executors"), message, fix)

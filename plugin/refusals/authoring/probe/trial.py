@@ -1,0 +1,156 @@
+"""Sends one changed call in a sandbox of its own, and notes what is wrong with the reply."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from refusals.authoring.drafts.finishing import find_unfinished
+from refusals.authoring.drafts.matching import find_matching_entry
+from refusals.authoring.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
+from refusals.authoring.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
+from refusals.authoring.probe.defects import Defect, DefectKind, TrialDefect
+from refusals.authoring.probe.mutations import CallPart
+from refusals.authoring.probe.plan import Trial
+from refusals.authoring.probe.wrong_values import MutationKind
+from refusals.catalog.model import Example
+from refusals.judge.crashes import find_crash
+from refusals.judge.outcomes import apply_refused_if
+from refusals.judge.replies import describe_reply, is_empty_reply
+from refusals.model.calls import Cause, Reply, Step, all_replies, describe_call
+from refusals.review.lint.leaks import find_leak
+from refusals.run.example import ExampleRun
+from refusals.run.pool import SessionPool
+from refusals.run.session import Session
+from refusals.util.json_schemas import undeclared
+from refusals.util.json_values import to_text
+
+_NOUNS_FOR_KEY = {CallPart.QUERY: "query parameter", CallPart.FORM: "form field", CallPart.MULTIPART: "form field"}
+# For these changes, HTTP has a status that says what is wrong with no further words.
+_SELF_EXPLAINING_STATUSES = {
+    MutationKind.TOO_LONG: (413, 414),
+    MutationKind.WRONG_CONTENT_TYPE: (415,),
+    MutationKind.NO_CONTENT_TYPE: (415,),
+    MutationKind.WRONG_METHOD: (404, 405, 501),
+    MutationKind.NO_CREDENTIAL: (401, 403),
+    MutationKind.OTHER_ROLE: (401, 403, 404),
+}
+
+
+def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:
+    """Send the trial's call and return the reply's defects. Raises `Problem` if a step before that call fails."""
+    example = trial.case.example
+    with pool.session(trial.executor, example.files, example.where) as session:
+        return _run_in(session, trial)
+
+
+def _run_in(session: Session, trial: Trial) -> list[TrialDefect]:
+    example = trial.case.example
+    ExampleRun(session, trial.case.entry, trial.preparation).run()
+    session.write(trial.original_step.files, trial.original_step.where)
+    step = session.resolve(trial.mutation.step)
+    reply = apply_refused_if(session.send(step), session.config.refused_if, example.refused_if)
+    redacted = session.redactor.reply(reply)
+    details = (
+        ("call", session.redactor.text(describe_call(step))),
+        ("reply", describe_reply(redacted) or redacted.reason or ""),
+    )
+    inherited = _values_saved_by_refusal(session, example)
+    if reply.outcome == "ok":
+        defects = _defects_of_success(session, trial, step, reply)
+    else:
+        defects = _defects_of_failure(session, trial, step, reply, redacted)
+    return [TrialDefect(defect=item, trial=trial, details=details, inherited_values=inherited) for item in defects]
+
+
+def _values_saved_by_refusal(session: Session, example: Example) -> dict[str, Any]:
+    values = {}
+    for step in (example.before, example.readback):
+        if step is not None:
+            for name in step.save:
+                values[name] = session.redactor.data(session.saved[name])
+    return values
+
+
+def _defects_of_success(session: Session, trial: Trial, step: Step, reply: Reply) -> Iterator[Defect]:
+    mutation = trial.mutation
+    if mutation.kind is MutationKind.ADD_KEY:
+        is_mentioned = any(mutation.key in received.text for received in all_replies(reply))
+        if not is_mentioned and _added_key_is_illegal(session, trial, step):
+            yield Defect(kind=DefectKind.IGNORED_ARGUMENT, label=_NOUNS_FOR_KEY.get(mutation.part, "key"))
+    elif mutation.kind is MutationKind.UNKNOWN_VALUE and mutation.changes_an_id:
+        answer_became_empty = is_empty_reply(reply) and not is_empty_reply(trial.original_reply)
+        if answer_became_empty:
+            yield Defect(kind=DefectKind.EMPTY_ANSWER)
+
+
+def _added_key_is_illegal(session: Session, trial: Trial, step: Step) -> bool:
+    """Tell whether the added key stands among fixed names, and not in a map that takes any."""
+    assert session.safe_executor
+    if step.tool:
+        schemas = session.safe_executor.tools(step.role)
+        if isinstance(schemas, dict) and step.tool in schemas:
+            return any(path.endswith(trial.mutation.key) for path, _ in undeclared(step.args, schemas[step.tool]))
+    # With no schema, only the top level and the items of a list are taken to have fixed names.
+    path = trial.mutation.path
+    return len(path) == 1 or isinstance(path[-2], int)
+
+
+def _defects_of_failure(session: Session, trial: Trial, step: Step, reply: Reply, redacted: Reply) -> Iterator[Defect]:
+    leak = _leak_seen_by_caller(redacted)
+    if leak:
+        yield Defect(kind=DefectKind.LEAKED_INTERNALS, label=leak)
+    # An empty or unknown id may be redirected to another route, which proves nothing.
+    if reply.cause is Cause.REDIRECT:
+        return
+    # The tool accepted the call, and we could not learn how its job ended.
+    if reply.cause is Cause.POLL_FAILED:
+        return
+    # The tool accepted a huge number, and its job or its answer is as large as we asked for.
+    if trial.mutation.kind is MutationKind.TOO_LARGE and reply.cause in (Cause.ENDLESS_WAIT, Cause.TOO_LARGE):
+        return
+    entry = find_matching_entry(session.catalog, session.config, reply)
+    is_documented = entry is not None
+    if entry and entry.headers and reply.channel == "http":
+        # Its headers say what is wrong, so an empty body is no defect.
+        return
+    if reply.outcome == "broken" and not is_documented and not may_be_deliberate(reply):
+        yield _crash(redacted)
+    elif is_empty_reply(reply):
+        if reply.status not in _SELF_EXPLAINING_STATUSES.get(trial.mutation.kind, ()):
+            yield Defect(kind=DefectKind.EMPTY_REFUSAL, label=str(reply.status or ""))
+    elif entry is None and not leak:
+        yield _undocumented_refusal(session, _observe(session, trial, step, reply))
+    elif entry and entry.is_unfinished and not leak:
+        refusal = _observe(session, trial, step, reply)
+        unfinished = find_unfinished(session.catalog, refusal)
+        if unfinished:
+            yield Defect(kind=DefectKind.UNFINISHED_ENTRY, refusal=refusal, unfinished=unfinished)
+
+
+def _leak_seen_by_caller(reply: Reply) -> str | None:
+    # The trace of a crash that the client cannot see was taken by us, and not given away by the tool.
+    if reply.outcome != "refused" and not reply.channel:
+        return None
+    return find_leak("\n".join(f"{received.text}\n{to_text(received.json)}" for received in all_replies(reply)))
+
+
+def _crash(reply: Reply) -> Defect:
+    if reply.cause is Cause.WRONG_ARGUMENTS:
+        return Defect(kind=DefectKind.WRONG_ARGUMENTS)
+    crash = find_crash(reply)
+    exception = crash.names[0] if crash and crash.names else None
+    return Defect(kind=DefectKind.CRASH, label=reply.reason or "no reason given", exception=exception)
+
+
+def _observe(session: Session, trial: Trial, step: Step, reply: Reply) -> ObservedRefusal:
+    more_values = [NamedValue("tool", step.tool or "")]
+    if trial.mutation.kind is not MutationKind.UNKNOWN_VALUE:
+        more_values.append(NamedValue(ARGUMENT_NAME, trial.mutation.key))
+    return observe_refusal(session, step, reply, [trial.original_step], more_values)
+
+
+def _undocumented_refusal(session: Session, refusal: ObservedRefusal) -> Defect:
+    if refusal.codes or refusal.guess.code or key_phrase(refusal.template):
+        unfinished = find_unfinished(session.catalog, refusal)
+        return Defect(kind=DefectKind.UNDOCUMENTED_REFUSAL, refusal=refusal, unfinished=unfinished)
+    # An entry for words that only echo the call would fit every refusal.
+    return Defect(kind=DefectKind.EMPTY_REFUSAL)

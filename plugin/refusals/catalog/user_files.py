@@ -1,0 +1,188 @@
+"""Reads a text file however an editor saved it, creates new files, and reports failures as diagnostics."""
+
+import codecs
+import contextlib
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from refusals.model import limits
+from refusals.model.diagnostics import NOWHERE, Location, Problem, error
+from refusals.util.atomic_write import write_atomically
+from refusals.util.system_text import from_system
+
+# UTF-32's marks start with UTF-16's, so they come first.
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_DOS_END_OF_FILE = "\x1a"
+
+
+def shown_path(path: Path) -> str:
+    """Return a path as a diagnostic names it: relative to the working folder if it lies inside that folder."""
+    # The working folder may have been deleted.
+    with contextlib.suppress(OSError):
+        path = Path(os.path.abspath(path))
+        working_folder = Path.cwd()
+        if path.is_relative_to(working_folder):
+            path = path.relative_to(working_folder)
+    return from_system(path.as_posix())
+
+
+def read_text(path: str | Path, shown: str, limit: int = limits.FILE_BYTES) -> str:
+    """Return the file's text, with line feeds as line ends. Diagnostics call it `shown`. Raises `Problem`."""
+    try:
+        # Opening a pipe or a device could block for ever.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise _unreadable(shown, "it is not a regular file")
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            if size > limit:
+                raise _too_large(shown, size, limit)
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise _unreadable(shown, "it does not exist") from None
+    except OSError as failure:
+        raise _unreadable(shown, failure.strerror) from None
+    return decode(data, shown)
+
+
+def _unreadable(shown: str, why: str | None) -> Problem:
+    message = f"cannot read this file: {why}"
+    return Problem(error("unreadable_file", Location(shown), message, "check its path and permissions."))
+
+
+def _too_large(shown: str, size: int, limit: int) -> Problem:
+    message = f"this file has {size:,} bytes, and the limit is {limit // limits.MIB} MiB"
+    fix = "split it, or move large data into a file of its own."
+    return Problem(error("limit_exceeded", Location(shown), message, fix))
+
+
+def decode(data: bytes, shown: str) -> str:
+    """Return the text of a file's bytes in UTF-8, UTF-16 or UTF-32, with line feeds. Raises `Problem`."""
+    encoding = _encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as failure:
+        raise _bad_encoding(data, failure.start, encoding, shown) from None
+    return _with_line_feeds(text.lstrip("\ufeff")).removesuffix(_DOS_END_OF_FILE)
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return encoding
+    # UTF-16 without a mark shows in the zero bytes of its first two ASCII characters.
+    is_zero = [byte == 0 for byte in data[:4]]
+    if is_zero == [False, True, False, True]:
+        return "utf-16-le"
+    if is_zero == [True, False, True, False]:
+        return "utf-16-be"
+    return "utf-8"
+
+
+def _bad_encoding(data: bytes, position: int, encoding: str, shown: str) -> Problem:
+    text = _with_line_feeds(data.decode(encoding, "replace"))
+    lines_before = _with_line_feeds(data[:position].decode(encoding, "replace")).split("\n")
+    where = Location(shown, text, line=len(lines_before), column=len(lines_before[-1]) + 1, width=1)
+    saved_in = "a legacy encoding such as Windows-1252 or Latin-1" if encoding == "utf-8" else "a damaged form"
+    message = f"byte 0x{data[position]:02X} is not {encoding.upper()}: the file was saved in {saved_in}"
+    return Problem(error("bad_encoding", where, message, "save the file as UTF-8."))
+
+
+def _with_line_feeds(text: str) -> str:
+    if "\r" not in text:
+        return text
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def create_file(path: Path, text: str) -> None:
+    """Write a new file. Raises `Problem` if it exists already, or if it cannot be written whole."""
+    created = False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "xb") as file:
+            created = True
+            file.write(text.encode())
+    except OSError as failure:
+        if created:
+            os.unlink(path)
+        raise unwritable(path, failure) from None
+
+
+def rewrite_file(path: Path, text: str) -> None:
+    """Replace the text of a user's file, and keep its encoding and its line ends. Raises `Problem`."""
+    try:
+        old = path.read_bytes()
+        encoding = _encoding_of(old)
+        if "\r\n" in old.decode(encoding, "replace"):
+            text = text.replace("\n", "\r\n")
+        if old.startswith(codecs.BOM_UTF8):
+            encoding = "utf-8-sig"
+        write_atomically(os.path.realpath(path), text.encode(encoding))
+    except OSError as failure:
+        raise unwritable(path, failure) from None
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process has locked the folder, and keep the others waiting. It leaves no file behind."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        # A folder cannot be locked there, and this file is removed afterwards.
+        with FileLock(folder / ".refusals.lock"):
+            yield
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
+
+
+@contextlib.contextmanager
+def reporting_file_errors() -> Iterator[None]:
+    """Raise `Problem` for a failure of the file system that no code nearer to it has explained."""
+    try:
+        yield
+    except OSError as failure:
+        if isinstance(failure.filename, str | Path):
+            where = Location(shown_path(Path(failure.filename)))
+            message = f"cannot use this path: {failure.strerror}"
+            raise Problem(error("unreadable_file", where, message, "check the path and its permissions.")) from None
+        if not _has_working_folder():
+            message = "the working folder no longer exists"
+            raise Problem(error("unreadable_file", NOWHERE, message, "change to a folder that exists.")) from None
+        raise
+
+
+def _has_working_folder() -> bool:
+    try:
+        os.getcwd()
+    except OSError:
+        return False
+    return True
+
+
+def temporary_folder_problem(failure: OSError) -> Problem:
+    """Make the diagnostic for a temporary folder that is full, read-only or gone."""
+    message = f"cannot write temporary files: {failure.strerror}"
+    return Problem(error("unwritable_file", NOWHERE, message, "set TMPDIR to a writable folder that has free space."))
+
+
+def unwritable(path: Path, failure: OSError) -> Problem:
+    """Make the diagnostic for a file that could not be written."""
+    why = failure.strerror
+    if isinstance(failure, FileExistsError | NotADirectoryError):
+        why = "another file is in the way"
+    message = f"cannot write this file: {why}"
+    return Problem(error("unwritable_file", Location(shown_path(path)), message, "check the path and its permissions."))

@@ -1,1 +1,0 @@
-"""The first released paths of the two plugins. Installed entry points and `pytest -p` may still name them."""

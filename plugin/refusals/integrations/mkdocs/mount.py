@@ -1,0 +1,244 @@
+"""Places one catalog at its prefix: the files that it adds to a site, and the site's files that are in its way."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files, InclusionLevel
+from msgspec import Struct
+
+from refusals.catalog.loader import FOLDERS, RECORDINGS_FOLDER
+from refusals.catalog.model import Entry
+from refusals.catalog.paths import page_path
+from refusals.catalog.user_files import shown_path
+from refusals.integrations.mkdocs import navigation
+from refusals.integrations.mkdocs.page import CatalogPage
+from refusals.integrations.mkdocs.serve_errors import ErrorsByPage
+from refusals.model.diagnostics import Finding, Location, error
+from refusals.render import outline, static_files
+from refusals.render.edit_links import path_from_docs_dir
+from refusals.render.excluded_entries import without_entries
+from refusals.render.html.pages import Renderer
+from refusals.render.html.templating import Templates
+from refusals.render.outline import EntryPage
+from refusals.render.site_content import SiteContent
+from refusals.render.site_urls import Urls
+
+
+class PreparedCatalog(Struct, frozen=True):
+    """The catalog of one item in mkdocs.yml's `plugins`, loaded and verified."""
+
+    content: SiteContent
+    prefix: str
+    # Only `mkdocs serve` goes on after errors.
+    errors: ErrorsByPage
+
+
+class DeferredFile(File):
+    """A file that pages may link to, and that we write ourselves once the pages are built."""
+
+    def copy_file(self, dirty: bool = False) -> None:
+        """Do nothing where MkDocs would copy the file into the site."""
+
+
+class PageFile(DeferredFile):
+    """The source of a catalog page. While `is_kept`, MkDocs does not build the page, and links to it still work."""
+
+    is_kept = False
+
+    def is_documentation_page(self) -> bool:
+        """Tell MkDocs whether to build this page."""
+        return not self.is_kept
+
+
+class EntryKey(NamedTuple):
+    """Names an entry among those of all the catalogs of a site."""
+
+    # The `source_folder` of its catalog.
+    folder: str
+    id: str
+
+
+class Mount:
+    """One catalog at its place in one build."""
+
+    def __init__(
+        self, prepared: PreparedCatalog, config: MkDocsConfig, templates: Templates, language_folder: str
+    ) -> None:
+        self.content = prepared.content
+        self.catalog = prepared.content.catalog
+        # What the catalog's source paths and built paths start with. Each is empty or ends in a slash.
+        self.source_folder = f"{prepared.prefix}/" if prepared.prefix else ""
+        self.built_folder = language_folder + self.source_folder
+        root = self.catalog.settings.base_url
+        if config.site_url:
+            root = f"{config.site_url.rstrip('/')}/{self.built_folder}"
+        self.urls = Urls(root, index_file="" if config.use_directory_urls else "index.html")
+        self.errors = prepared.errors
+        # The pages that another plugin took out of the site.
+        self.removed_sources: set[str] = set()
+        self._config = config
+        self._templates = templates
+        # The keys of these two are source paths.
+        self._early_pages: dict[str, File] = {}
+        self._excluded_pages: dict[str, File] = {}
+
+    def source_of(self, entry: Entry) -> str:
+        """Return the path by which mkdocs.yml and other pages name an entry's page."""
+        return f"{self.source_folder}{page_path(entry)}.md"
+
+    def key_of(self, entry_id: str) -> EntryKey:
+        """Return what tells an entry from those of the site's other catalogs."""
+        return EntryKey(self.source_folder, entry_id)
+
+    def leave_out_excluded_entries(self, *, shows_drafts: bool) -> None:
+        """Apply `exclude_docs` and `draft_docs`."""
+        patterns = [self._config.exclude_docs]
+        if not shows_drafts:
+            patterns.append(self._config.draft_docs)
+        sources = map(self.source_of, self.catalog.entries.values())
+        self._leave_out({source for source in sources if any(_matches(spec, source) for spec in patterns)})
+
+    def _leave_out(self, sources: Collection[str]) -> None:
+        if not sources:
+            return
+        ids = set()
+        for entry in self.catalog.entries.values():
+            source = self.source_of(entry)
+            if source in sources:
+                ids.add(entry.id)
+                self._excluded_pages[source] = self._new_page(source, page_path(entry), InclusionLevel.EXCLUDED)
+        self.catalog = without_entries(self.catalog, ids)
+        self.content = SiteContent(self.catalog, self.content.report)
+
+    def is_hidden_from_nav(self, source: str) -> bool:
+        """Tell whether `not_in_nav` or `draft_docs` names a page."""
+        return _matches(self._config.not_in_nav, source) or _matches(self._config.draft_docs, source)
+
+    def add_early_pages(self, files: Files) -> None:
+        """Add the pages that other plugins may want to find: the entries, and the first page of each index."""
+        for page in outline.pages(self.catalog):
+            source = self.source_folder + page.source
+            if _is_main_page(page) and source not in files.src_uris:
+                # Like the site's other files, these are not yet in a language's folder.
+                file = self._new_page(source, page.path, self._inclusion(page))
+                file.dest_uri = f"{self.source_folder}{page.path}/index.html"
+                self._early_pages[source] = file
+                files.append(file)
+
+    def withdraw_early_pages(self, files: Files) -> list[File]:
+        """Take those pages out again, and return them. An entry that another plugin has removed stays out."""
+        withdrawn = []
+        for source, file in self._early_pages.items():
+            current = files.src_uris.get(source)
+            if current is file:
+                files.remove(file)
+                withdrawn.append(file)
+            if current is None or file.inclusion is InclusionLevel.EXCLUDED:
+                self.removed_sources.add(source)
+        self._early_pages = {}
+        self._leave_out(self.removed_sources)
+        return withdrawn
+
+    def remove_catalog_sources(self, files: Files) -> None:
+        """Take the catalog's own files out of the site. Inside docs_dir they would be published, secrets and all."""
+        folders = [folder + os.sep for folder in (*FOLDERS, RECORDINGS_FOLDER)]
+        names = ("catalog.yml", "catalog.yaml", *folders)
+        catalog_paths = tuple(os.path.join(self.catalog.folder, name) for name in names)
+        for file in list(files):
+            if file.src_dir != self._config.docs_dir:
+                continue
+            if os.path.realpath(file.abs_src_path or "").startswith(catalog_paths):
+                files.remove(file)
+
+    def claim_paths(self, owners: dict[str, str]) -> list[Finding]:
+        """Add the catalog's built paths to `owners`, and report those that already had an owner.
+
+        `owners` maps a path, in lower case, to the words by which a diagnostic names its owner.
+        """
+        our_paths = []
+        # An entry has several paths, and gets one diagnostic for each other owner.
+        collisions: dict[tuple[str | None, str], Finding] = {}
+        for path, entry in static_files.claimed(self.catalog):
+            lowered = (self.built_folder + path).lower()
+            our_paths.append(lowered)
+            parent_folder = lowered.rpartition("/")[0]
+            other_owner = owners.get(lowered) or owners.get(parent_folder)
+            if other_owner:
+                entry_id = entry.id if entry else None
+                collisions.setdefault((entry_id, other_owner), self._collision(path, entry, other_owner))
+        owners.update(dict.fromkeys(our_paths, f"the catalog in {shown_path(self.catalog.folder)}"))
+        return list(collisions.values())
+
+    def _collision(self, path: str, entry: Entry | None, other_owner: str) -> Finding:
+        needed_by = "the catalog"
+        where = Location(self.catalog.settings.where.file)
+        if entry:
+            needed_by = entry.id
+            where = Location(entry.where.file)
+        message = f"{needed_by} needs {self.built_folder}{path}, which collides with {other_owner}"
+        return error("name_collision", where, message, "move that, or give the plugin a `prefix` of its own.")
+
+    def add_files(self, files: Files) -> dict[str, CatalogPage]:
+        """Add the catalog's pages and data files to the site. Return the pages by their source paths."""
+        renderer = Renderer(self.content, self._templates, index_file=self.urls.index_file)
+        pages = {}
+        for page in outline.pages(self.catalog):
+            file = self._new_page(self.source_folder + page.source, page.path, self._inclusion(page))
+            files.append(file)
+            if isinstance(page, EntryPage):
+                file.edit_uri = path_from_docs_dir(self.catalog.folder / page.entry.path, Path(self._config.docs_dir))
+            pages[file.src_uri] = CatalogPage(page, self.catalog, renderer, self.urls.root)
+        for path, _ in static_files.claimed(self.catalog):
+            if path.endswith((".json", ".txt")):
+                self.add_deferred_file(files, path)
+        # MkDocs then treats a link to one as it treats a link to any excluded page.
+        for source, file in self._excluded_pages.items():
+            if source not in files.src_uris:
+                files.append(file)
+        return pages
+
+    def add_deferred_file(self, files: Files, path: str) -> None:
+        """Tell MkDocs of a file that we write last, so that links to it pass its checks."""
+        file = DeferredFile.generated(self._config, self.source_folder + path, content=b"")
+        file.dest_uri = self.built_folder + path
+        files.append(file)
+
+    def _new_page(self, source: str, path: str, inclusion: InclusionLevel, text: str = "") -> File:
+        file = PageFile.generated(self._config, source, content=text, inclusion=inclusion)
+        file.dest_uri = f"{self.built_folder}{path}/index.html"
+        return file
+
+    def _inclusion(self, page: outline.Page) -> InclusionLevel:
+        source = self.source_folder + page.source
+        if isinstance(page, EntryPage) and _matches(self._config.draft_docs, self.source_of(page.entry)):
+            return InclusionLevel.DRAFT
+        if self._is_in_automatic_nav(page) and not self.is_hidden_from_nav(source):
+            return InclusionLevel.INCLUDED
+        return InclusionLevel.NOT_IN_NAV
+
+    def _is_in_automatic_nav(self, page: outline.Page) -> bool:
+        """Tell whether a page joins the navigation that MkDocs makes where mkdocs.yml has no `nav`."""
+        if self._config.nav is not None or not _is_main_page(page):
+            return False
+        return not isinstance(page, EntryPage) or navigation.lists_entries(self.catalog)
+
+    def add_error_page(self, files: Files, path: str) -> File:
+        """Add a page at the address of an entry that cannot be loaded. MkDocs does not reload its 404 page."""
+        text = self._templates.render("load_errors.html")
+        file = self._new_page(f"{self.source_folder}{path}.md", path, InclusionLevel.NOT_IN_NAV, text)
+        files.append(file)
+        return file
+
+
+def _is_main_page(page: outline.Page) -> bool:
+    if isinstance(page, EntryPage):
+        return not page.is_copy
+    return page.number == 1 and page.total > 0
+
+
+def _matches(patterns: Any, source: str) -> bool:
+    """`patterns` is a setting such as `exclude_docs`, which may be unset."""
+    return patterns is not None and bool(patterns.match_file(source))

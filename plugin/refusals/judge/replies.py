@@ -1,0 +1,156 @@
+"""Reads a reply: its outcome for an entry, its codes, its message, and the value of an expression."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.values import REPLY_MEMBERS
+from refusals.model.calls import Cause, Reply, Step, describe_call
+from refusals.model.diagnostics import Details
+from refusals.util.json_values import parse_json, to_text
+from refusals.util.terminal_text import plain_text
+
+# Most expressions are such a path. Reading it ourselves is quicker, and spares `guide` the import of jmespath.
+_DOTTED_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+_DUMP_LINES_AT_EACH_END = 8
+
+
+def evaluate(expression: str, reply: Reply) -> Any:
+    """Return the expression's value. It is None where it does not apply to this reply, as with length(null)."""
+    value: Any = {member: getattr(reply, member) for member in REPLY_MEMBERS}
+    if _DOTTED_PATH.fullmatch(expression):
+        for name in expression.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        return value
+    import jmespath
+
+    from refusals.catalog.expression_functions import OPTIONS
+
+    try:
+        return _compile(expression).search(value, OPTIONS)
+    except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
+        return None
+
+
+def saved_value(expression: str, reply: Reply) -> Any:
+    """Return what a step's `save` keeps for an expression."""
+    value = evaluate(expression, reply)
+    if expression in ("stdout", "stderr", "text") and value is not None:
+        # A command ends its output with a line feed, which a shell's $(…) would drop too.
+        return value.rstrip("\r\n")
+    return value
+
+
+@lru_cache(maxsize=4096)
+def _compile(expression: str) -> Any:
+    import jmespath
+
+    return jmespath.compile(expression)
+
+
+def top_level_member(reply: Reply, name: str) -> Any:
+    """Return a member of the reply's JSON object, or None."""
+    return reply.json.get(name) if isinstance(reply.json, dict) else None
+
+
+def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
+    """Return the codes in a reply, or None if the executor has neither `code_at` nor `code_regex`."""
+    if not config.code_at and not config.code_regex:
+        return None
+    found = evaluate(config.code_at, reply) if config.code_at else reply.text
+    if not isinstance(found, list):
+        found = [found]
+    texts = [to_text(item) for item in found if item is not None]
+    if not config.code_regex:
+        return set(texts)
+    # A regex may also have been written for the colour codes.
+    return _find_codes(config.code_regex, map(plain_text, texts)) or _find_codes(config.code_regex, texts)
+
+
+def _find_codes(pattern: str, texts: Iterable[str]) -> set[str]:
+    codes: set[str] = set()
+    for text in texts:
+        codes.update(match[1] for match in re.finditer(pattern, text, re.MULTILINE) if match[1])
+    return codes
+
+
+def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
+    """Return the reply's message: what `message_at` finds, else json.detail, json.message or the whole text.
+
+    It is None if `message_at` finds no text.
+    """
+    if config.message_at:
+        found = evaluate(config.message_at, reply)
+        if isinstance(found, list) and len(found) == 1:
+            found = found[0]
+        return found.strip() if isinstance(found, str) else None
+    for member in ("detail", "message"):
+        found = top_level_member(reply, member)
+        if isinstance(found, str):
+            return found.strip()
+    return reply.text.strip()
+
+
+def describe_reply(reply: Reply) -> str:
+    """Write a reply for a diagnostic: a line with its status, then its text."""
+    body = plain_text(reply.text)
+    if reply.binary and reply.outcome != "refused":
+        # Two replies of the same size may differ.
+        body = f"{reply.binary}, checksum {zlib.crc32(reply.text.encode(errors='replace')):08x}"
+    if reply.cause is Cause.CRASH_DUMP:
+        body = _both_ends(body)
+    if not body and reply.json is not None:
+        body = to_text(reply.json)
+    if reply.status is None:
+        return body
+    return f"{_status_label(reply)} {reply.status}\n{body}"
+
+
+def _both_ends(dump: str) -> str:
+    """Leave out the middle of a long dump. Python names the exception at its end, and other languages at its start."""
+    lines = dump.rstrip().split("\n")
+    left_out = len(lines) - 2 * _DUMP_LINES_AT_EACH_END
+    if left_out < 2:
+        return dump
+    return "\n".join([*lines[:_DUMP_LINES_AT_EACH_END], f"[… {left_out:,} lines]", *lines[-_DUMP_LINES_AT_EACH_END:]])
+
+
+def _status_label(reply: Reply) -> str:
+    if reply.channel == "http":
+        return "HTTP"
+    if reply.channel == "protocol":
+        return "JSON-RPC error"
+    if reply.stdout is not None:
+        return "exit"
+    return "status"
+
+
+def is_empty_reply(reply: Reply) -> bool:
+    """Tell whether a reply has no content: no text, or JSON that holds only empty values."""
+    has_stderr = bool((reply.stderr or "").strip())
+    # A Python exception has its words in the text, and may have no attributes.
+    has_own_text = bool(reply.text.strip()) and parse_json(reply.text) is None
+    if reply.json is None or has_stderr or has_own_text:
+        return reply.text.strip() in ("", "null")
+    return _is_empty(reply.json)
+
+
+def _is_empty(value: Any) -> bool:
+    if isinstance(value, dict):
+        return all(_is_empty(member) for member in value.values())
+    return value is None or value in ("", [])
+
+
+def exchange_details(step: Step, reply: Reply) -> Details:
+    """Return the call and its reply as a diagnostic shows them."""
+    call = ("call", describe_call(step))
+    if reply.first_reply:
+        return call, ("first reply", describe_reply(reply.first_reply)), ("last reply", describe_reply(reply))
+    reply_text = describe_reply(reply)
+    if reply.reason and not reply_text:
+        # No reply came at all, which is not the same as an empty one.
+        return (call,)
+    return call, ("reply", reply_text)

@@ -1,0 +1,281 @@
+"""Turns calls, replies and changed files into blocks of code, which pages and Markdown versions both show."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any, Literal
+from urllib.parse import quote
+
+import msgspec
+from msgspec import UNSET, Struct, structs
+
+from refusals.catalog import variables
+from refusals.model import uploads
+from refusals.model.calls import AnyCall, Call, Reply, call_target
+from refusals.model.diagnostics import shortened, visible
+from refusals.model.keys import as_data, declared_keys
+from refusals.render import shell
+from refusals.util.json_values import parse_json, to_json, to_text
+from refusals.util.terminal_text import plain_text
+from refusals.util.urls import RequestLine
+
+_MAX_LINES = 120
+_MAX_CHARACTERS = 6000
+_MAX_LINES_TO_COMPARE = 2400
+
+# The headers that an HTTP client adds by itself, so that leaving one out takes an option.
+CLIENT_HEADERS = ("accept", "content-type", "user-agent")
+
+# The heading over a reply, for each outcome.
+REPLY_LABELS = {"ok": "Reply", "refused": "Refusal", "broken": "Broken reply"}
+
+# Python 3.13 renamed these four, and a site's bytes should not depend on the interpreter.
+_STATUS_PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
+    413: "Content Too Large",
+    414: "URI Too Long",
+    416: "Range Not Satisfiable",
+    422: "Unprocessable Content",
+}
+
+
+class CodeBlock(Struct, frozen=True):
+    """A block of code: `text`, followed by `data` as JSON if there is any."""
+
+    language: Literal["text", "json", "http", "sh"]
+    text: str = ""
+    data: Any = UNSET
+
+    @property
+    def compact(self) -> str:
+        """The whole block as text, with its JSON on one line."""
+        if self.data is UNSET:
+            return self.text
+        return self.text + to_json(self.data)
+
+    def without_spaces(self) -> "CodeBlock":
+        """Return the block as text alone, with no optional spaces in its JSON."""
+        if self.data is UNSET:
+            return self
+        return CodeBlock(self.language, self.text + to_json(self.data, separators=(",", ":")))
+
+
+def indented_json(data: object, indent: int) -> str:
+    """Write JSON with each member and each item on a line of its own."""
+    try:
+        return msgspec.json.format(to_json(data), indent=indent)
+    except (UnicodeError, msgspec.DecodeError):
+        # msgspec is quicker, but it refuses NaN and half of a surrogate pair.
+        return to_json(data, indent=indent)
+
+
+def readable(text: str) -> str:
+    """Prepare a reply or a file for display: drop colours, spell out control characters, and cut a long text."""
+    text = plain_text(text).rstrip("\n")
+    return visible(shortened(text, _MAX_LINES, _MAX_CHARACTERS))
+
+
+def call_block(call: Call) -> CodeBlock:
+    """Show a call of any kind, with its variables left in."""
+    if call.run is not None:
+        return CodeBlock("sh", shell.command(call))
+    if call.request is not None:
+        return _request_block(call, RequestLine.parse(call.request))
+    if call.resource is not None:
+        return _named_block(f"resources/read {call.resource}", call.args)
+    name = call.tool or call.method
+    if name:
+        return _named_block(name, call.args)
+    return _generic_block(call)
+
+
+def with_body_type(call: AnyCall) -> AnyCall:
+    """Add the Content-Type that the executor gives a JSON body or a form, unless the call sets or removes it."""
+    if call.json is not UNSET:
+        return with_default_header(call, "Content-Type", "application/json")
+    if call.form is not None:
+        return with_default_header(call, "Content-Type", "application/x-www-form-urlencoded")
+    return call
+
+
+def with_default_header(call: AnyCall, name: str, value: str) -> AnyCall:
+    """Add a header to a request that neither sets nor removes it."""
+    if call.request is None or name.lower() in map(str.lower, call.headers):
+        return call
+    return structs.replace(call, headers=call.headers | {name: value})
+
+
+def _named_block(name: str, arguments: Any) -> CodeBlock:
+    if not arguments:
+        return CodeBlock("text", _as_written(name))
+    return CodeBlock("text", f"{_as_written(name)} ", _as_written(arguments))
+
+
+def _generic_block(call: Call) -> CodeBlock:
+    """Show a kind of step that has no display of its own: its kind, its target, and the keys that go with it."""
+    options = {}
+    for key in declared_keys(type(call)):
+        value = key.value_in(call)
+        if call.kind in key.goes_with and value != key.default:
+            options[key.name] = as_data(value)
+    target = to_text(as_data(call_target(call)))
+    return _named_block(f"{call.kind} {target}", options)
+
+
+def _request_block(call: Call, request: RequestLine) -> CodeBlock:
+    target = _as_written(request.target)
+    query = _encode_parameters(call.query)
+    if query:
+        target += query_separator(target) + query
+    head = f"{_as_written(request.method)} {target}"
+    for name, value in call.headers.items():
+        if value is not None:
+            head += f"\n{name}: {_as_written(value)}"
+    if call.basic_auth:
+        head += f"\nAuthorization: Basic base64({_as_written(call.basic_auth)})"
+    if call.json is not UNSET:
+        return CodeBlock("http", f"{head}\n\n", _as_written(call.json))
+    body = _encode_parameters(call.form) or _as_written(call.body) or _describe_upload(call)
+    if body:
+        return CodeBlock("http", f"{head}\n\n{body}")
+    return CodeBlock("http", head)
+
+
+def _describe_upload(call: Call) -> str:
+    """Show a multipart body as a line for each part, and a file by its path."""
+    if call.body_file is not None:
+        return f"[the file {_as_written(call.body_file)}]"
+    lines = []
+    for field, value in uploads.parts_of(call):
+        if isinstance(value, str):
+            lines.append(f"{field}={_as_written(value)}")
+            continue
+        new_name = "" if value.filename is None else f' named "{value.filename}"'
+        lines.append(f"{field}=" + _as_written(f"[the file {value.file}{new_name}, {uploads.type_of(value)}]"))
+    return "\n".join(lines)
+
+
+def _as_written(value: Any) -> Any:
+    """Leave each variable as it is, and turn the escape `$${` into the `${` that is sent."""
+    return variables.fill(value, lambda reference: "${" + reference + "}", typed=False)
+
+
+def _encode_parameters(parameters: Mapping[str, Any] | None) -> str:
+    """Encode a query or a form for a reader. Variables and common punctuation stay readable."""
+    encoded = []
+    for name, value in parameter_pairs(parameters):
+        shown_name = quote(name, safe="[]")
+        shown_value = quote(_as_written(value), safe="${}/:,@*")
+        encoded.append(f"{shown_name}={shown_value}")
+    return "&".join(encoded)
+
+
+def parameter_pairs(parameters: Mapping[str, Any] | None) -> list[tuple[str, str]]:
+    """Return the names and values of a query or a form. A list gives a pair for each item, and null gives none."""
+    pairs = []
+    for name, value in (parameters or {}).items():
+        items = value if isinstance(value, tuple | list) else [value]
+        for item in items:
+            if item is not None:
+                pairs.append((name, item))
+    return pairs
+
+
+def query_separator(url: str) -> str:
+    """Return the character that joins further parameters to a URL."""
+    return "&" if "?" in url else "?"
+
+
+class ReplyBlocks(Struct, frozen=True):
+    """A reply as it is shown. Both blocks are None if it has no output."""
+
+    main: CodeBlock | None = None
+    # The reply's JSON, where that is something other than its text.
+    structured: CodeBlock | None = None
+
+
+def reply_blocks(reply: Reply) -> ReplyBlocks:
+    """Show a reply's headers and text, and then its structured data if that adds anything."""
+    head = _header_lines(reply.headers)
+    has_json = isinstance(reply.json, dict | list)
+    if has_json and (not reply.text or parse_json(reply.text) == reply.json):
+        return ReplyBlocks(CodeBlock("text" if head else "json", head, reply.json))
+    structured = None
+    if has_json and _json_adds_to_text(reply):
+        structured = CodeBlock("json", "", reply.json)
+    text = head + reply.text
+    if not text.strip():
+        return ReplyBlocks(main=structured)
+    return ReplyBlocks(CodeBlock("text", text), structured)
+
+
+def _header_lines(headers: dict[str, str]) -> str:
+    lines = ""
+    for name, value in headers.items():
+        # A reader can see that the body is JSON.
+        if (name, value) != ("content-type", "application/json"):
+            lines += f"{name}: {value}\n"
+    if not lines:
+        return ""
+    return lines + "\n"
+
+
+def _json_adds_to_text(reply: Reply) -> bool:
+    # A command's JSON is only its output, parsed.
+    if not reply.json or reply.stdout is not None:
+        return False
+    # The MCP SDK wraps plain text in this object.
+    return bool(reply.json != {"result": reply.text})
+
+
+def reply_status(reply: Reply) -> str:
+    """Write a reply's status, such as "412 Precondition Failed" or "exit 1". Empty if it has none."""
+    if reply.status is None:
+        if reply.flagged and reply.channel == "tool":
+            return "isError"
+        if reply.flagged is False and reply.outcome == "refused":
+            return "returned as a success"
+        return ""
+    if reply.channel == "protocol":
+        return f"JSON-RPC error {reply.status}"
+    if reply.channel == "http":
+        return http_status(reply.status)
+    if reply.stdout is not None or reply.stderr is not None:
+        return f"exit {reply.status}"
+    return f"status {reply.status}"
+
+
+def http_status(status: int) -> str:
+    """Write an HTTP status with its phrase, if it has one."""
+    phrase = _STATUS_PHRASES.get(status, "")
+    return f"{status} {phrase}".strip()
+
+
+class FileDiffLine(Struct, frozen=True):
+    """One line of a file's diff. The sign `@` stands for unchanged lines that are left out."""
+
+    sign: Literal["-", "+", " ", "@"]
+    text: str = ""
+
+
+def file_diff(old_text: str, new_text: str) -> list[FileDiffLine]:
+    """Return the changed lines with three lines of context. Empty if nothing changed, or the file is too long."""
+    from difflib import SequenceMatcher  # Most entries have no diff, and `refusals guide` must start quickly.
+
+    old = _visible_lines(old_text)
+    new = _visible_lines(new_text)
+    if max(len(old), len(new)) > _MAX_LINES_TO_COMPARE:
+        return []
+    lines: list[FileDiffLine] = []
+    for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(3):
+        if lines:
+            lines.append(FileDiffLine("@"))
+        for operation, old_start, old_end, new_start, new_end in hunk:
+            if operation == "equal":
+                lines += [FileDiffLine(" ", text) for text in old[old_start:old_end]]
+            else:
+                lines += [FileDiffLine("-", text) for text in old[old_start:old_end]]
+                lines += [FileDiffLine("+", text) for text in new[new_start:new_end]]
+    return lines
+
+
+def _visible_lines(text: str) -> list[str]:
+    return visible(text.replace("\r\n", "\n")).removesuffix("\n").split("\n")

@@ -1,0 +1,203 @@
+"""Answers a request to the guide: entries by name, the passages that answer a question, or a list of what there is."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from refusals.catalog.model import Entry, Topic
+from refusals.refused import Advice, inline, quoted, with_advice
+from refusals.render.guide import contents, lookup
+from refusals.render.guide.lookup import Hit
+from refusals.render.guide.source import GuideSource
+
+if TYPE_CHECKING:
+    from refusals.render.guide.questions import Finder
+
+# A topic of more characters than this answers with its outline.
+_LONG_TOPIC = 4000
+# A name that is at least this similar to a wrong one is taken for what was meant.
+_CLOSE_SPELLING = 0.7
+_SEPARATOR = "\n\n---\n\n"
+_PATH_OR_FAMILY_PREFIX = re.compile(r"^(.*/|refusal\.|topic\.)")
+
+
+class Miss(NamedTuple):
+    """A name or a question for which the guide has nothing, with the nearest addresses that it does have."""
+
+    wanted: str
+    nearest: list[str]
+    is_question: bool = False
+    # The words of a question that stand nowhere in the catalog.
+    unknown_words: Sequence[str] = ()
+
+    @property
+    def message(self) -> str:
+        """What was not found, as a diagnostic words it."""
+        if self.is_question:
+            return f"the guide has nothing on {quoted(self.wanted)}"
+        return f"the guide has no entry or section {quoted(self.wanted)}"
+
+    @property
+    def fix(self) -> str:
+        """What to try next, as a diagnostic words it."""
+        if self.is_question:
+            advice = "ask in other words, or with no id and no question to list what there is."
+            return f"{advice} {_unknown_words_note(self.unknown_words)}".strip()
+        if not self.nearest:
+            return "the catalog has no entries yet."
+        return f"try the nearest, {' or '.join(self.nearest)}. Ask with no id to list what there is."
+
+    @property
+    def sentences(self) -> str:
+        """The message and the fix as whole sentences, for an agent."""
+        return f"{_capitalized(self.message)}. {_capitalized(self.fix)}"
+
+
+def _unknown_words_note(words: Sequence[str]) -> str:
+    if not words:
+        return ""
+    return f"Words that the guide's explanations never use: {inline(list(words))}."
+
+
+def _capitalized(text: str) -> str:
+    # `str.capitalize` would put the rest in lower case.
+    return text[0].upper() + text[1:]
+
+
+class Answer(NamedTuple):
+    """What the guide found for one request, and what it did not. `text` is empty if it found nothing."""
+
+    text: str
+    hits: Sequence[Hit] = ()
+    misses: Sequence[Miss] = ()
+
+    def text_or_refuse(self) -> str:
+        """Return the text, followed by a note on each miss. Raises `Refused` if there are only misses."""
+        notes = [miss.sentences for miss in self.misses]
+        if self.text:
+            return _SEPARATOR.join([self.text.rstrip("\n"), *notes]) + "\n"
+        nearest = []
+        for miss in self.misses:
+            nearest += miss.nearest
+        fields = {"nearest": list(dict.fromkeys(nearest))}
+        raise with_advice("unknown_entry", " ".join(notes), fields, Advice(title="Not in the guide", status=404))
+
+
+@dataclass
+class _NamedEntries:
+    """What the words of a request name."""
+
+    # By address. These are shown in full.
+    hits: dict[str, Hit] = field(default_factory=dict)
+    # By id. These match a word such as `refusal.task*`, and get a line each.
+    listed: dict[str, Entry] = field(default_factory=dict)
+    misses: list[Miss] = field(default_factory=list)
+
+
+class Guide:
+    """Answers requests from one source. The command, the library, the MCP tool and the web route all use it."""
+
+    def __init__(self, source: GuideSource) -> None:
+        self.catalog = source.catalog
+        self._source = source
+
+    def find(self, word: str) -> list[Hit]:
+        """Return the entries or sections that one word names."""
+        return lookup.find(self.catalog, self._source.roots, word.strip())
+
+    def answer(self, words: Sequence[object], question: str | None = None) -> Answer:
+        """Answer with the entries that `words` name, the passages that answer `question`, or with neither the contents.
+
+        With both, only the named entries are searched.
+        """
+        named = self._look_up(words)
+        if question and question.strip():
+            return self._answer_question(question, named)
+        if named.hits or named.listed or named.misses:
+            return self._render(list(named.hits.values()), named.listed.values(), named.misses)
+        return Answer(contents.catalog_contents(self.catalog))
+
+    def text(self, hit: Hit) -> str:
+        """Return the Markdown for one hit. A long topic gives its outline, unless all of it is wanted."""
+        text = self._source.markdown(hit.entry, hit.section)
+        is_long_topic = len(text) > _LONG_TOPIC and len(hit.entry.sections) > 1
+        if isinstance(hit.entry, Topic) and is_long_topic and not hit.section and not hit.whole:
+            # The page's own list of sections has links, which from a site are not addresses.
+            text = contents.topic_outline(hit.entry, self._source.topic_opening(hit.entry, text))
+        if hit.former_name:
+            return f"`{hit.former_name}` has been renamed, and is now `{hit.entry.id}`.\n\n{text}"
+        return text
+
+    def _look_up(self, words: Sequence[object]) -> _NamedEntries:
+        named = _NamedEntries()
+        for word in dict.fromkeys(str(word).strip() for word in words):
+            if word:
+                self._add_word(word, named)
+        return named
+
+    def _add_word(self, word: str, named: _NamedEntries) -> None:
+        hits = self.find(word)
+        for hit in hits:
+            named.hits.setdefault(hit.address, hit)
+        if hits:
+            return
+        matching = self._match_wildcard(word)
+        named.listed |= matching
+        if not matching:
+            named.misses.append(Miss(word, self._nearest(word)))
+
+    def _match_wildcard(self, word: str) -> dict[str, Entry]:
+        if not word.endswith("*"):
+            return {}
+        start = word.removesuffix("*")
+        entries = self.catalog.entries.items()
+        return {id: entry for id, entry in entries if id.startswith(start) or entry.name.startswith(start)}
+
+    def _answer_question(self, question: str, named: _NamedEntries) -> Answer:
+        scope = {*named.hits, *named.listed}
+        misses = list(named.misses)
+        if misses and not scope:
+            return Answer("", misses=misses)
+        hits = self._finder.answering(question, scope)
+        unknown_words = self._finder.unknown_words(question)
+        if not hits:
+            misses.append(
+                Miss(question, self._nearest_by_words(question), is_question=True, unknown_words=unknown_words)
+            )
+            return Answer("", misses=misses)
+        texts = [self._finder.passage(hit, question) for hit in hits]
+        # A passage may be about the subject and still lack what was asked.
+        if unknown_words:
+            texts.append(_unknown_words_note(unknown_words))
+        return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
+
+    def _render(self, hits: list[Hit], listed: Collection[Entry], misses: list[Miss]) -> Answer:
+        texts = [self.text(hit).rstrip("\n") for hit in hits]
+        if listed:
+            texts.append(contents.entry_list(listed))
+        if not texts:
+            return Answer("", hits, misses)
+        return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
+
+    @cached_property
+    def _finder(self) -> "Finder":
+        # A request by name does not wait for SQLite.
+        from refusals.render.guide.questions import Finder
+
+        return Finder(self._source)
+
+    def _nearest(self, word: str) -> list[str]:
+        """Suggest by spelling if that is close, else by meaning, else by spelling however far."""
+        by_spelling = lookup.nearest(self.catalog, self._source.roots, word, _CLOSE_SPELLING)
+        if by_spelling:
+            return by_spelling
+        by_meaning = self._nearest_by_words(_PATH_OR_FAMILY_PREFIX.sub("", word))
+        if by_meaning:
+            return by_meaning
+        return lookup.nearest(self.catalog, self._source.roots, word, cutoff=0)
+
+    def _nearest_by_words(self, text: str) -> list[str]:
+        hits = self._finder.nearest(text.replace("_", " "))
+        return [hit.address for hit in hits[: lookup.MOST_SUGGESTIONS]]

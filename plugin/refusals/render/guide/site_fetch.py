@@ -1,0 +1,125 @@
+"""Fetches the files of a deployed site, for `check --site` and `guide --from`."""
+
+import functools
+import re
+import threading
+
+import httpx
+
+from refusals.model import limits
+from refusals.model.diagnostics import NOWHERE, Finding, Problem, error
+from refusals.util.network_settings import BadNetworkSetting, reading_network_settings
+from refusals.util.urls import is_local
+
+_TIMEOUT_SECONDS = 30
+_QUERY_OR_FRAGMENT = re.compile("[?#]")
+_FILE_AT_ROOT = re.compile(r"/(catalog\.json|llms\.txt|index\.html)$")
+_CREDENTIALS = re.compile(r"//[^/]*@")
+_WRONG_ADDRESS_FIX = "give the address of the folder that holds catalog.json, with https:// and any prefix."
+
+
+class FetchFailed(Exception):
+    """A file could not be fetched. The text completes a sentence that starts with its URL, as in "answered 404"."""
+
+    def __init__(self, what_happened: str, *, timed_out: bool = False) -> None:
+        super().__init__(what_happened)
+        self.timed_out = timed_out
+
+
+def site_root(url: str) -> str:
+    """Return the folder that an address stands for, with a final slash. People also paste a file at the root."""
+    without_query = _QUERY_OR_FRAGMENT.split(url)[0]
+    return _FILE_AT_ROOT.sub("", without_query).rstrip("/") + "/"
+
+
+def without_credentials(url: str) -> str:
+    """Return a URL as a diagnostic may show it: with no user name or password."""
+    return _CREDENTIALS.sub("//", url, count=1)
+
+
+def site_unreachable(url: str, what_happened: str, fix: str = _WRONG_ADDRESS_FIX) -> Finding:
+    """Make the diagnostic for a file without which the site cannot be read."""
+    return error("site_unreachable", NOWHERE, f"{without_credentials(url)} {what_happened}", fix)
+
+
+class SiteFetcher:
+    """An HTTP client for one site. Threads may share it. Use it as a context manager, or call `close`."""
+
+    def __init__(self, url: str) -> None:
+        self.root = site_root(url)
+        self._lock = threading.Lock()
+        # The first fetch makes it, and so reports a malformed address or proxy setting like any other failure.
+        self._client: httpx.Client | None = None
+
+    def __enter__(self) -> "SiteFetcher":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections."""
+        if self._client is not None:
+            self._client.close()
+
+    def text(self, url: str) -> str:
+        """Return the text at a whole URL. Raises `FetchFailed`, or `Problem` for a bad proxy or certificate setting."""
+        try:
+            with self._shared_client().stream("GET", url) as response:
+                if not response.is_success:
+                    raise FetchFailed(f"answered {response.status_code}")
+                body = _read_within_limit(response)
+        except BadNetworkSetting as failure:
+            raise Problem(site_unreachable(url, f"could not be fetched: {failure}", failure.fix)) from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OverflowError) as failure:
+            why = str(failure) or type(failure).__name__
+            timed_out = isinstance(failure, httpx.TimeoutException)
+            raise FetchFailed(f"could not be fetched ({why})", timed_out=timed_out) from None
+        return body.decode("utf-8-sig", "replace")
+
+    def _shared_client(self) -> httpx.Client:
+        with self._lock:
+            if self._client is None:
+                self._client = _new_client(self.root)
+            return self._client
+
+
+def _new_client(root: str) -> httpx.Client:
+    make_client = functools.partial(
+        httpx.Client,
+        follow_redirects=True,
+        timeout=_TIMEOUT_SECONDS,
+        # A cache on the way may still hold the site from before the last deploy.
+        headers={"Cache-Control": "no-cache"},
+    )
+    if not is_local(root):
+        with reading_network_settings():
+            return make_client()
+    # A proxy cannot reach a preview on this machine, so a bad proxy setting matters only after a redirect.
+    preview = f"all://{httpx.URL(root).netloc.decode()}"
+    with reading_network_settings():
+        direct = httpx.HTTPTransport(trust_env=root.startswith("https"))
+    try:
+        with reading_network_settings():
+            return make_client(mounts={preview: direct})
+    except BadNetworkSetting as failure:
+        return make_client(mounts={preview: direct}, transport=_FailingTransport(failure))
+
+
+class _FailingTransport(httpx.BaseTransport):
+    """Stands in for a proxy that cannot be used, so that no request goes round it."""
+
+    def __init__(self, failure: BadNetworkSetting) -> None:
+        self._failure = failure
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        raise self._failure
+
+
+def _read_within_limit(response: httpx.Response) -> bytearray:
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > limits.COLLECTION_BYTES:
+            raise FetchFailed(f"is larger than {limits.COLLECTION_BYTES // limits.MIB} MiB")
+    return body

@@ -1,0 +1,205 @@
+"""Turns code blocks into HTML, with colours for JSON and variables, and with what a fix changed marked.
+
+A block is first split into `CodeSpan`s, and only the last step writes HTML. Pygments would take a fifth of a build.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from difflib import SequenceMatcher
+from html import escape
+
+from markupsafe import Markup
+from msgspec import UNSET, Struct
+
+from refusals.catalog.variables import VARIABLE
+from refusals.model.diagnostics import visible
+from refusals.render.code_blocks import CodeBlock, indented_json, readable
+
+# The classes that assets/example.css colours.
+_COMMAND_CLASS = "rf-c"
+_VARIABLE_CLASS = "rf-v"
+_JSON_CLASSES = {"key": "rf-k", "literal": "rf-n"}
+
+_FIRST_WORD = re.compile(r"[\w./-]+")
+_JSON_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+_JSON_TOKEN = re.compile(
+    rf"""
+    (?P<key>{_JSON_STRING})(?=:[ ])
+    | {_JSON_STRING} | ".*  # Any other string, even one that was cut short, hides the numbers in it.
+    | (?P<literal>-?\d[\d.eE+-]*|true|false|null)(?=,?$|,[ ]|[\]}}])
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+# In indented JSON: an object or a list of up to eight lines, with no other one open inside it.
+_INNERMOST_CONTAINER = re.compile(r"(?P<open>[\[{])\n(?P<lines>(?:[^\n]{0,120}[^\[{\n]\n){1,8}?) *(?P<close>[\]}])")
+_MAX_INLINE_LENGTH = 36
+
+# The units in which two calls are compared: a backslash escape, a word, white space, or any other character.
+_COMPARED_UNIT = re.compile(r"\\[^<>&]|[\w-]+(?:\.[\w-]+)*|\s+|.")
+_LETTER_DIGIT_OR_OPERATOR = re.compile(r"[^\W_]|[<>&]")
+# Comparing takes quadratic time. Past this many units, everything between the first and the last change is marked.
+_MAX_COMPARED_UNITS = 600
+
+
+class CodeSpan(Struct, frozen=True):
+    """A piece of code in one colour. Plain text has no `css_class`."""
+
+    text: str
+    css_class: str | None = None
+
+
+def call_html(block: CodeBlock, known_variables: Collection[str]) -> Markup:
+    """Write a call as HTML. It is never shortened, because it is there to be copied."""
+    return _html(_call_spans(block, known_variables))
+
+
+def reply_html(block: CodeBlock) -> Markup:
+    """Write a reply as HTML, shortened if it is long."""
+    if block.data is UNSET:
+        return _html([CodeSpan(readable(block.text))])
+    head = CodeSpan(visible(block.text))
+    body = _json_spans(readable(indented_json(block.data, 2)))
+    return _html([head, *body])
+
+
+def compared_calls_html(old: CodeBlock, new: CodeBlock, known_variables: Collection[str]) -> tuple[Markup, Markup]:
+    """Write two calls as HTML, with what only one of them has in <del> or <ins>. White space does not count."""
+    old_units = _split_into_units(_call_spans(old, known_variables))
+    new_units = _split_into_units(_call_spans(new, known_variables))
+    removed, added = _changed_positions(old_units, new_units)
+    return _marked_html(old_units, removed, "del"), _marked_html(new_units, added, "ins")
+
+
+def _call_spans(block: CodeBlock, known_variables: Collection[str]) -> list[CodeSpan]:
+    text = visible(block.text)
+    spans = []
+    first_word = _FIRST_WORD.match(text)
+    if first_word:
+        spans.append(CodeSpan(first_word[0], _COMMAND_CLASS))
+        text = text[first_word.end() :]
+    spans.append(CodeSpan(text))
+    if block.data is not UNSET:
+        spans += _json_spans(visible(indented_json(block.data, 2)))
+    if not known_variables:
+        return spans
+    with_variables: list[CodeSpan] = []
+    for span in spans:
+        with_variables += _split_at_variables(span, known_variables)
+    return with_variables
+
+
+def _split_at_variables(span: CodeSpan, known_variables: Collection[str]) -> Iterator[CodeSpan]:
+    # This passes over JSON keys, in which no variable is replaced.
+    if span.css_class:
+        yield span
+        return
+    position = 0
+    for variable in VARIABLE.finditer(span.text):
+        if variable[1] in known_variables:
+            yield CodeSpan(span.text[position : variable.start()])
+            yield CodeSpan(variable[0], _VARIABLE_CLASS)
+            position = variable.end()
+    yield CodeSpan(span.text[position:])
+
+
+def _json_spans(indented: str) -> list[CodeSpan]:
+    """Colour the keys, numbers, booleans and nulls. The JSON may have been cut short, so no parser can read it."""
+    text = _INNERMOST_CONTAINER.sub(_inline_if_short, indented)
+    spans = []
+    position = 0
+    for token in _JSON_TOKEN.finditer(text):
+        if token.lastgroup:
+            spans.append(CodeSpan(text[position : token.start()]))
+            spans.append(CodeSpan(token[0], _JSON_CLASSES[token.lastgroup]))
+            position = token.end()
+    spans.append(CodeSpan(text[position:]))
+    return spans
+
+
+def _inline_if_short(container: re.Match[str]) -> str:
+    lines = container["lines"].removesuffix("\n").split("\n")
+    inside = " ".join(line.strip(" ") for line in lines)
+    if len(escape(inside, quote=False)) > _MAX_INLINE_LENGTH:
+        return container[0]
+    return container["open"] + inside + container["close"]
+
+
+def _split_into_units(spans: Sequence[CodeSpan]) -> list[CodeSpan]:
+    """A coloured span is one unit, so that a mark never starts or ends inside it."""
+    units = []
+    for span in spans:
+        if span.css_class:
+            units.append(span)
+        else:
+            units.extend(map(CodeSpan, _COMPARED_UNIT.findall(span.text)))
+    return units
+
+
+def _changed_positions(old: list[CodeSpan], new: list[CodeSpan]) -> tuple[set[int], set[int]]:
+    """Return the positions of the units that only `old` has, and of those that only `new` has."""
+    same_at_start = _common_start(old, new)
+    same_at_end = _common_start(old[same_at_start:][::-1], new[same_at_start:][::-1])
+    old_positions = _non_blank_positions(old, same_at_start, len(old) - same_at_end)
+    new_positions = _non_blank_positions(new, same_at_start, len(new) - same_at_end)
+    removed = set(old_positions)
+    added = set(new_positions)
+    if not removed or not added:
+        return removed, added
+    is_single_replacement = len(removed) == len(added) == 1
+    is_too_long = len(removed) + len(added) > _MAX_COMPARED_UNITS
+    if is_single_replacement or is_too_long:
+        return removed, added
+    old_middle = [old[position] for position in old_positions]
+    new_middle = [new[position] for position in new_positions]
+    matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=False)
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        # Punctuation alone between two changes is not worth showing as unchanged.
+        if not all(map(_is_punctuation, old_middle[old_start : old_start + size])):
+            removed.difference_update(old_positions[old_start : old_start + size])
+            added.difference_update(new_positions[new_start : new_start + size])
+    return removed, added
+
+
+def _common_start(first: list[CodeSpan], second: list[CodeSpan]) -> int:
+    """Count the units at the start of both lists that are the same."""
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
+def _non_blank_positions(units: list[CodeSpan], start: int, end: int) -> list[int]:
+    return [position for position in range(start, end) if not units[position].text.isspace()]
+
+
+def _is_punctuation(unit: CodeSpan) -> bool:
+    return not unit.css_class and not _LETTER_DIGIT_OR_OPERATOR.search(unit.text)
+
+
+def _marked_html(units: list[CodeSpan], changed: set[int], tag: str) -> Markup:
+    """Write the units as HTML, with each run of changed ones inside `tag`."""
+    marked = set(changed)
+    for position in changed:
+        # One space between two changes joins them.
+        if position + 2 in changed and units[position + 1].text == " ":
+            marked.add(position + 1)
+    pieces = list(map(_span_html, units))
+    for position in marked:
+        if position - 1 not in marked:
+            pieces[position] = f"<{tag}>{pieces[position]}"
+        if position + 1 not in marked:
+            pieces[position] += f"</{tag}>"
+    return Markup("".join(pieces))
+
+
+def _html(spans: Sequence[CodeSpan]) -> Markup:
+    return Markup("".join(map(_span_html, spans)))
+
+
+def _span_html(span: CodeSpan) -> str:
+    html = escape(span.text, quote=False)
+    if span.css_class:
+        return f'<span class="{span.css_class}">{html}</span>'
+    return html

@@ -1,0 +1,322 @@
+"""Defines and fills the JSON that we publish.
+
+These classes are a public contract. The published schemas come from them, and include their names and docstrings.
+The rows of catalog.json are written out by hand. The documents of an entry, an example and a step get a member for each
+key of their model, so a new key needs no edit here.
+"""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import UNSET, Meta, Struct
+
+from refusals.catalog import variables
+from refusals.catalog.model import FORMAT_VERSION, Entry, Example, Refusal, Section, Topic
+from refusals.catalog.paths import page_path
+from refusals.model.calls import Reply, Step
+from refusals.model.keys import as_data
+from refusals.render.code_blocks import indented_json
+from refusals.render.example_view import ExampleView, FixtureView, StepView
+from refusals.render.json.members import absent_instead_of_null, member_types, member_values
+from refusals.render.site_content import SiteContent
+from refusals.render.site_urls import Urls, markdown_path
+from refusals.render.verification import VerificationOutcome, VerificationSummary, entry_outcome, unchecked_in_all
+from refusals.util.json_values import Number
+
+
+class EntryUrls(Struct):
+    """Absolute where the site or the catalog has an address, and otherwise relative to this file."""
+
+    html: str
+    md: str
+    txt: str
+    json: str
+
+
+class SectionUrls(Struct):
+    """The section on its topic's page, and as a Markdown file of its own."""
+
+    html: str
+    md: str
+
+
+class SectionRow(Struct):
+    """A `##` heading of a topic. Its address is the topic's id, `#` and this id."""
+
+    id: str
+    title: str
+    urls: SectionUrls
+
+
+class Retirement(Struct):
+    """Since when an entry no longer applies, and the id of the entry that takes its place."""
+
+    since: str | None
+    use: str | None
+
+
+class EntryVerification(Struct):
+    """All of an entry's examples, taken together. `passed` only if each of them passed on every executor."""
+
+    outcome: VerificationOutcome
+    unchecked: Annotated[tuple[str, ...], Meta(description="The claims that no example has proven.")]
+    recorded: Annotated[bool, Meta(description="Whether an example was verified when its replies were recorded.")]
+    version: Annotated[str | None, Meta(description="The tool's version, for the first example that has one.")]
+
+
+class EntryRow(Struct):
+    """The members that catalog.json has for every entry."""
+
+    id: str
+    name: str
+    title: str
+    urls: EntryUrls
+    aliases: tuple[str, ...]
+    tags: tuple[str, ...]
+    retired: Retirement | None
+    verification: EntryVerification
+
+
+class RefusalRow(EntryRow):
+    """A refusal without its `why` and its examples. `fix` and `procedure` are Markdown."""
+
+    code: str | None
+    type: str | None
+    status: int | None
+    message: Annotated[str | None, Meta(description="{name} is a placeholder, and {{name}} a literal {name}.")]
+    fields: dict[str, str]
+    kind: Literal["slip", "finding", "detour", "reclassify"]
+    channel: Literal["tool", "protocol", "http"]
+    fix: tuple[str, ...]
+    landed: Annotated[str | None, Meta(description="`nothing`, or a sentence that says what was applied.")]
+    retry: Literal["never", "after_fix", "later"] | None
+    does_not_mean: tuple[str, ...]
+    headers: dict[str, str]
+    procedure: tuple[str, ...]
+    unlocks: tuple[str, ...]
+    locks: tuple[str, ...]
+
+
+class TopicRow(EntryRow):
+    """A topic, in brief."""
+
+    summary: str | None
+    sections: list[SectionRow]
+
+
+class CatalogDocument(Struct):
+    """catalog.json: every entry of the catalog, in brief."""
+
+    format_version: int
+    title: str
+    summary: str | None
+    base_url: str | None
+    guide_pointer: Annotated[str | None, Meta(description="The last line of a refusal's text, with {id} or {url}.")]
+    refusals: list[RefusalRow]
+    topics: list[TopicRow]
+
+
+class FirstReplyDocument(Struct):
+    """The reply that accepted a job, redacted."""
+
+    executor: str
+    outcome: Literal["ok", "refused", "broken"]
+    status: int | None
+    text: str
+    json: Any
+    headers: dict[str, str]
+    stdout: str | None
+    stderr: str | None
+
+
+class ReplyDocument(FirstReplyDocument):
+    """What the tool really answered, redacted."""
+
+    first_reply: Annotated[FirstReplyDocument | None, Meta(description="Set if this is the last reply of a job.")]
+
+
+class Verification(Struct):
+    """`passed` only if the example passed on every executor that it names."""
+
+    outcome: VerificationOutcome
+    checked: Annotated[list[str], Meta(description="What was checked on at least one of `executors`.")]
+    unchecked: Annotated[tuple[str, ...], Meta(description="What the entry states or implies, and was not checked.")]
+    executors: Annotated[tuple[str, ...], Meta(description="The executors on which it passed.")]
+    recorded: Annotated[bool, Meta(description="Whether it was verified when its replies were recorded.")]
+    version: Annotated[str | None, Meta(description="The tool's version, on the first of `executors` that has one.")]
+
+
+def _define(name: str, description: str, members: list[Any], base: type[Struct] = Struct) -> Any:
+    """Make a class. Each member is a name and a type, and perhaps a default."""
+    namespace = {"__doc__": description}
+    return msgspec.defstruct(name, members, bases=(base,), module=__name__, namespace=namespace, kw_only=True)
+
+
+def _define_step_document() -> Any:
+    types = member_types(Step)
+    types["run"] = Annotated[list[str], Meta(description="The command's words.")]
+    members: list[Any] = [(name, absent_instead_of_null(annotation), UNSET) for name, annotation in types.items()]
+    members.append(("reply", ReplyDocument | None))
+    description = "The keys that the step was written with, and its reply on the first executor that passed."
+    return _define("StepDocument", description, members)
+
+
+def _define_fixture_document() -> Any:
+    members = [("name", str), ("files", dict[str, str]), ("setup", list[StepDocument])]
+    return _define("FixtureDocument", "A fixture that an example is given. Its steps have no `reply`.", members)
+
+
+def _define_example_document() -> Any:
+    types = member_types(Example) | {
+        "setup": list[StepDocument],
+        "before": StepDocument | None,
+        "readback": StepDocument | None,
+        "after": list[StepDocument],
+        "calls": list[StepDocument],
+        "fixtures": Annotated[list[FixtureDocument], Meta(description="All that `given` needs, in running order.")],
+        "verification": Verification,
+    }
+    return _define("ExampleDocument", "The keys of an example, and how it was verified.", list(types.items()))
+
+
+def _define_entry_document(name: str, model: type[Entry], row: type[EntryRow]) -> Any:
+    """Define the class of an entry's JSON: its row, `format_version`, all other keys except `lint`, `examples`."""
+    types: dict[str, Any] = {"format_version": int}
+    types |= member_types(model, leave_out={*row.__struct_fields__, "lint", "examples"})
+    types["examples"] = list[ExampleDocument]
+    return _define(name, f"{model.family}/<name>.json", list(types.items()), base=row)
+
+
+# A type checker cannot see into classes that are made at run time.
+StepDocument: Any = _define_step_document()
+FixtureDocument: Any = _define_fixture_document()
+ExampleDocument: Any = _define_example_document()
+RefusalDocument: Any = _define_entry_document("RefusalDocument", Refusal, RefusalRow)
+TopicDocument: Any = _define_entry_document("TopicDocument", Topic, TopicRow)
+
+
+def to_json_bytes(document: object) -> bytes:
+    """Write a document as the bytes of an indented JSON file."""
+    text = indented_json(msgspec.to_builtins(document, builtin_types=[Number]), 1)
+    # Half of a surrogate pair can only be written as an escape.
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def catalog_document(content: SiteContent, urls: Urls) -> CatalogDocument:
+    """Return the content of catalog.json."""
+    catalog = content.catalog
+    return CatalogDocument(
+        format_version=FORMAT_VERSION,
+        title=catalog.settings.title,
+        summary=catalog.settings.summary,
+        base_url=catalog.settings.base_url,
+        guide_pointer=catalog.settings.guide_pointer,
+        refusals=[RefusalRow(**_row_values(RefusalRow, content, entry, urls)) for entry in catalog.refusals],
+        topics=[TopicRow(**_row_values(TopicRow, content, entry, urls)) for entry in catalog.topics],
+    )
+
+
+def entry_document(content: SiteContent, entry: Entry, urls: Urls, path: str = "") -> EntryRow:
+    """Return an entry's `RefusalDocument` or `TopicDocument`. For a copy, `path` is the alias or `type` path."""
+    document_class: type[EntryRow] = RefusalDocument if isinstance(entry, Refusal) else TopicDocument
+    computed = _computed_members(content, entry, urls, from_file=path or page_path(entry))
+    computed["format_version"] = FORMAT_VERSION
+    computed["examples"] = [_example_document(view) for view in content.example_views(entry)]
+    return document_class(**member_values(document_class, entry, computed))
+
+
+def _row_values(row_class: type[EntryRow], content: SiteContent, entry: Entry, urls: Urls) -> dict[str, Any]:
+    return member_values(row_class, entry, _computed_members(content, entry, urls, from_file="catalog.json"))
+
+
+def _computed_members(content: SiteContent, entry: Entry, urls: Urls, from_file: str) -> dict[str, Any]:
+    """Return the members that are not simply the value of one of the entry's keys."""
+    page_url = urls.link_to(page_path(entry), from_file)
+    members: dict[str, Any] = {
+        "id": entry.id,
+        "name": entry.name,
+        "urls": EntryUrls(html=page_url, md=f"{page_url}.md", txt=f"{page_url}.txt", json=f"{page_url}.json"),
+        "sections": [_section_row(entry, section, urls, from_file) for section in entry.sections],
+        "verification": _entry_verification([view.verification for view in content.example_views(entry)]),
+    }
+    if entry.retired:
+        members["retired"] = Retirement(entry.retired.since, entry.retired.use)
+    if isinstance(entry, Refusal):
+        members["type"] = entry.type_uri
+        if entry.nothing_landed:
+            members["landed"] = "nothing"
+    return members
+
+
+def _entry_verification(summaries: list[VerificationSummary]) -> EntryVerification:
+    versions = [summary.version for summary in summaries if summary.version]
+    return EntryVerification(
+        outcome=entry_outcome(summaries),
+        unchecked=unchecked_in_all(summaries),
+        recorded=any(summary.recorded for summary in summaries),
+        version=next(iter(versions), None),
+    )
+
+
+def _section_row(topic: Entry, section: Section, urls: Urls, from_file: str) -> SectionRow:
+    html_url = f"{urls.link_to(page_path(topic), from_file)}/#{section.id}"
+    markdown_url = urls.link_to(markdown_path(topic, section), from_file)
+    return SectionRow(section.id, section.title, SectionUrls(html_url, markdown_url))
+
+
+def _example_document(view: ExampleView) -> Any:
+    summary = view.verification
+    computed = {
+        "fixtures": list(map(_fixture_document, view.fixtures)),
+        "setup": list(map(_step_document, view.setup)),
+        "before": _step_document(view.before),
+        "readback": _step_document(view.readback),
+        "after": list(map(_step_document, view.after)),
+        "calls": list(map(_step_document, view.calls)),
+        "skip": view.example.skip or summary.skip,
+        "verification": Verification(
+            outcome=summary.outcome,
+            checked=list(summary.checked),
+            unchecked=summary.unchecked,
+            executors=summary.passed_on,
+            recorded=summary.recorded,
+            version=summary.version,
+        ),
+    }
+    return ExampleDocument(**member_values(ExampleDocument, view.example, computed))
+
+
+def _fixture_document(view: FixtureView) -> Any:
+    return FixtureDocument(name=view.name, files=view.files, setup=list(map(_step_document, view.setup)))
+
+
+def _step_document(view: StepView | None) -> Any:
+    if view is None:
+        return None
+    written = as_data(view.step)
+    if view.step.run is not None:
+        written["run"] = list(variables.split_command(view.step.run))
+    return StepDocument(**written, reply=_shown_reply(view.replies))
+
+
+def _shown_reply(replies: dict[str, Reply]) -> ReplyDocument | None:
+    if not replies:
+        return None
+    executor, reply = next(iter(replies.items()))
+    first_reply = None
+    if reply.first_reply:
+        first_reply = FirstReplyDocument(**_reply_members(executor, reply.first_reply))
+    return ReplyDocument(**_reply_members(executor, reply), first_reply=first_reply)
+
+
+def _reply_members(executor: str, reply: Reply) -> dict[str, Any]:
+    return {
+        "executor": executor,
+        "outcome": reply.outcome,
+        "status": reply.status,
+        "text": reply.text,
+        "json": reply.json,
+        "headers": reply.headers,
+        "stdout": reply.stdout,
+        "stderr": reply.stderr,
+    }

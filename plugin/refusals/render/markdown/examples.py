@@ -1,0 +1,232 @@
+"""Writes an entry's examples for its Markdown version, as blocks that the caller joins with blank lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from refusals.catalog.model import Entry, Refusal
+from refusals.model.calls import Reply, Step
+from refusals.render import code_blocks
+from refusals.render.code_blocks import CodeBlock, FileDiffLine, readable
+from refusals.render.example_view import ExampleView, JobView, StepView
+from refusals.render.markdown.commonmark import code, escape_outside_code, fenced
+from refusals.render.markdown.replies import ReplyShortener
+from refusals.render.site_content import SiteContent, unescape_braces
+from refusals.render.verification import entry_line
+from refusals.render.wordings import Wording, headline
+
+# An agent may otherwise copy an id or a reference from an example into its own call.
+_EXAMPLE_VALUES = "(use your own values)"
+_SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
+
+
+def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> Iterator[str]:
+    """Yield the Markdown of each example, and then one line on verification. Some blocks may be empty."""
+    views = content.example_views(entry)
+    if not views:
+        if entry.skip:
+            yield "## No example"
+            yield escape_outside_code(f"Not verified: {entry.skip}")
+        return
+    shortener = None
+    shown_wordings = []
+    if isinstance(entry, Refusal):
+        shown_wordings = headline(entry).wordings
+        shortener = ReplyShortener(content.catalog, entry)
+    writer = _ExampleWriter(shortener, for_guide)
+    for view in views:
+        yield _heading(view, len(views))
+        if view.example.status:
+            yield f"Status: {view.example.status}"
+        # Without a reply, nothing else would show which of the wordings is this example's.
+        has_reply = view.before is not None and view.before.reply is not None
+        if view.wording not in shown_wordings or not has_reply:
+            yield from wording_blocks(view.wording)
+        if for_guide:
+            yield from writer.blocks(view)
+        else:
+            yield from writer.published_blocks(view)
+    yield escape_outside_code(entry_line(entry, [view.verification for view in views]))
+
+
+def without_scripts(markdown: str) -> str:
+    """Leave out each script under "Run it yourself", where the text is read for its errors and must be short."""
+    return _SCRIPT.sub("", markdown)
+
+
+def wording_blocks(wording: Wording) -> Iterator[str]:
+    """Yield the Markdown of a `message` and a `contains`."""
+    if wording.message:
+        yield from labelled_code("Message", [CodeBlock("text", unescape_braces(wording.message))])
+    if wording.contains:
+        yield from labelled_code("The reply contains", [CodeBlock("text", text) for text in wording.contains])
+
+
+def labelled_code(label: str, blocks: Sequence[CodeBlock], note: str | None = None) -> Iterator[str]:
+    """Yield a label with its code: all on one line if the code allows, and otherwise with each block in a fence."""
+    note = escape_outside_code(note or "")
+    texts = [block.compact.removesuffix("\n") for block in blocks]
+    if not texts or not all(map(_fits_in_a_line, texts)):
+        yield f"{label}: {note}".strip()
+        yield from (fenced(block.compact, block.language) for block in blocks)
+        return
+    line = f"{label}: {' and '.join(map(code, texts))}"
+    if note:
+        line += f" ({note})"
+    yield line
+
+
+def _fits_in_a_line(text: str) -> bool:
+    """A code span loses line breaks, and the white space at its ends."""
+    return bool(text) and "\n" not in text and text == text.strip()
+
+
+def _heading(view: ExampleView, example_count: int) -> str:
+    heading = "## Example"
+    if view.example.title:
+        heading += f": {escape_outside_code(view.example.title)}"
+    elif example_count > 1:
+        heading += f" {view.number}"
+    return f"{heading} {_EXAMPLE_VALUES}"
+
+
+class _ExampleWriter:
+    """Writes the calls and replies of one entry's examples. `shortener` is None for a topic."""
+
+    def __init__(self, shortener: ReplyShortener | None, for_guide: bool) -> None:
+        self._shortener = shortener
+        self._for_guide = for_guide
+        self._shown_jobs: list[JobView] = []
+
+    def published_blocks(self, view: ExampleView) -> Iterator[str]:
+        """Yield the example with the values of its verified run, and with all that it takes to repeat it."""
+        # `refusals guide` shows none of this, and must start quickly.
+        from refusals.render.run_values import with_run_values
+
+        script = view.script
+        view = with_run_values(view)
+        if script is None or not script.has_whole_setup:
+            yield from self._shared_blocks(view)
+        yield from self.blocks(view)
+        if script and script.code:
+            yield f"Run it yourself. {escape_outside_code(script.note)}"
+            yield fenced(script.code, script.language)
+        elif script:
+            yield escape_outside_code(script.note)
+
+    def _shared_blocks(self, view: ExampleView) -> Iterator[str]:
+        """Yield the files and steps of the executor and the fixtures."""
+        shared_files = {name: text for name, text in view.shared_files.items() if name not in view.example.files}
+        yield from _file_blocks(shared_files, {})
+        yield from self._phase_blocks("Shared setup", view.shared_setup)
+        for fixture in view.fixtures:
+            yield from _file_blocks(fixture.files, {})
+            yield from self._phase_blocks(f"Fixture {code(fixture.name)}", fixture.setup)
+
+    def blocks(self, view: ExampleView) -> Iterator[str]:
+        if view.fixtures:
+            yield "Given: " + ", ".join(code(fixture.name) for fixture in view.fixtures)
+        yield from _file_blocks(view.example.files, {})
+        for number, step_view in enumerate(view.setup, 1):
+            yield from self._step_blocks(f"Setup step {number}", step_view)
+        if view.before:
+            yield from self._step_blocks("Wrong call", view.before)
+        if view.readback and view.shows_readback:
+            yield from self._step_blocks("Read back", view.readback)
+        yield from self._phase_blocks("Right call", view.after)
+        yield from self._phase_blocks("Call", view.calls)
+        yield " ".join(map(escape_outside_code, [*view.value_notes, *view.variable_notes().values()]))
+
+    def _phase_blocks(self, label: str, step_views: Sequence[StepView]) -> Iterator[str]:
+        """Steps are numbered only if there are several."""
+        if len(step_views) == 1:
+            yield from self._step_blocks(label, step_views[0])
+            return
+        for number, step_view in enumerate(step_views, 1):
+            yield from self._step_blocks(f"{label} {number}", step_view)
+
+    def _step_blocks(self, label: str, step_view: StepView) -> Iterator[str]:
+        step = step_view.step
+        label = _step_label(label, step)
+        calls = []
+        if step.kind:
+            calls.append(self._spaced(code_blocks.call_block(step_view.sent)))
+        if step.files:
+            yield from labelled_code(label, [], step.note)
+            yield from _file_blocks(step.files, step_view.earlier_files)
+            yield from (fenced(call.compact, call.language) for call in calls)
+        else:
+            yield from labelled_code(label, calls, step.note)
+        yield _waiting_line(step)
+        if step_view.reply is None:
+            return
+        if step_view.reply.first_reply:
+            yield from self._reply_blocks(step_view.reply.first_reply)
+        if step_view.job:
+            yield from self._job_blocks(step_view.job)
+        yield from self._reply_blocks(step_view.reply)
+
+    def _job_blocks(self, job: JobView) -> Iterator[str]:
+        label = _step_label("Then ask for the job", job.sent)
+        if job in self._shown_jobs:
+            yield f"{label}, as above."
+            return
+        self._shown_jobs.append(job)
+        yield from labelled_code(label, [self._spaced(code_blocks.call_block(job.sent))])
+        yield f"{escape_outside_code(job.note)} {_waiting_line(job.sent)}".strip()
+
+    def _reply_blocks(self, reply: Reply) -> Iterator[str]:
+        label = code_blocks.REPLY_LABELS[reply.outcome]
+        status = code_blocks.reply_status(reply)
+        if status:
+            label += f" ({status})"
+        shown = reply
+        if self._shortener and reply.outcome == "refused":
+            shown = self._shortener.shorten(reply)
+        if shown != reply:
+            label += ", in part"
+        blocks = code_blocks.reply_blocks(shown)
+        if blocks.main is None:
+            yield f"{label}: no output."
+            return
+        present = [self._spaced(block) for block in (blocks.main, blocks.structured) if block is not None]
+        yield from labelled_code(label, [CodeBlock(block.language, readable(block.compact)) for block in present])
+
+    def _spaced(self, block: CodeBlock) -> CodeBlock:
+        """A published file keeps the spaces of the page's JSON, because checkers such as afdocs compare the two."""
+        if self._for_guide:
+            return block.without_spaces()
+        return block
+
+
+def _step_label(label: str, step: Step) -> str:
+    if step.role:
+        label += f", as {code(step.role)}"
+    if step.repeat > 1:
+        label += f", sent {step.repeat:,} times"
+    return label
+
+
+def _waiting_line(step: Step) -> str:
+    if step.until is None:
+        return ""
+    return f"Sent again until {code(step.until)} is true."
+
+
+def _file_blocks(files: dict[str, str], earlier_files: dict[str, str]) -> Iterator[str]:
+    for name, text in files.items():
+        diff = []
+        # A file of a line or two is clearer whole.
+        if name in earlier_files and text.count("\n") > 2:
+            diff = code_blocks.file_diff(earlier_files[name], text)
+        if diff:
+            yield f"Change {code(name)}:"
+            yield fenced(readable("\n".join(map(_diff_line, diff))), "diff")
+        else:
+            yield f"File {code(name)}:"
+            yield fenced(readable(text))
+
+
+def _diff_line(line: FileDiffLine) -> str:
+    if line.sign == "@":
+        return "@@"
+    return line.sign + line.text

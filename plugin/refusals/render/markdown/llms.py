@@ -1,0 +1,150 @@
+"""Writes the lists of links for agents: llms.txt, and the Markdown versions of the indexes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from msgspec import Struct
+
+from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.render import outline, wordings
+from refusals.render.markdown.commonmark import code, escape_outside_code, escape_text
+from refusals.render.markdown.entries import llms_txt_link_line
+from refusals.render.outline import FAMILIES, IndexPage
+from refusals.render.site_urls import Urls, markdown_path
+
+# Agents' fetch tools cut a page off at about this many characters.
+_MAX_CHARACTERS = 50_000
+# This leaves room for the headings of a part.
+_MAX_LIST_CHARACTERS = _MAX_CHARACTERS - 2000
+
+_ADVICE = """\
+When a call is refused:
+
+1. Read the refusal whole. It says what was wrong, what landed and what to do next.
+2. Keep your guards. Never drop a precondition, such as an ETag or an expected value, to get a call through.
+3. Fetch the refusal's page once rather than guess: find its code below, or add `.md` to its `type` URI.
+4. Follow its fix. A refusal of the kind `finding` is to be reported, not retried."""
+
+
+class LlmsLink(Struct, frozen=True):
+    """One line of a list in llms.txt. `path` is relative to the folder of llms.txt, and `note` is Markdown."""
+
+    title: str
+    path: str
+    note: str = ""
+    # What the list is sorted by, if not by the name of the file.
+    sort_name: str = ""
+
+
+# Each heading, with the links under it.
+Lists = dict[str, Sequence[LlmsLink]]
+
+
+def entry_link(entry: Entry) -> LlmsLink:
+    """Link to an entry's Markdown version, with a note by which an agent can recognize it."""
+    notes = []
+    if entry.retired:
+        notes.append("retired")
+    if isinstance(entry, Refusal) and entry.code:
+        notes.append(code(entry.code))
+    if isinstance(entry, Refusal) and wordings.all_statuses(entry):
+        notes.append(wordings.status_line(entry))
+    summary = escape_text(outline.summary_line(entry))
+    if summary:
+        notes.append(summary)
+    return LlmsLink(entry.title, markdown_path(entry), ", ".join(notes), outline.sort_name(entry))
+
+
+def catalog_lists(catalog: CatalogModel) -> Lists:
+    """Return the lists of a catalog's refusals, topics and index pages."""
+    lists: Lists = {}
+    for family, heading in FAMILIES.items():
+        lists[heading] = [entry_link(entry) for entry in outline.grouped_entries(catalog, family)]
+    lists["Indexes"] = [LlmsLink(page.title, page.markdown_path) for page in outline.index_pages(catalog)]
+    return lists
+
+
+def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, closing: str = "") -> dict[str, str]:
+    """Return the path and text of llms.txt. If it would be too long, its longest lists move to parts under llms/.
+
+    `closing` is the last paragraph before the lists.
+    """
+    summary = summary or f"What {title} refuses, why, and what to do."
+    opening = [f"# {escape_text(title)}", f"> {escape_text(summary)}", _ADVICE]
+    if closing:
+        opening.append(closing)
+    sections = {heading: _link_list(links, urls, urls.llms) for heading, links in lists.items() if links}
+    part_files = {}
+    longest_first = sorted(sections, key=lambda heading: -len(sections[heading]))
+    for heading in longest_first:
+        if len(_llms_text(opening, sections)) < _MAX_CHARACTERS:
+            break
+        links_to_parts = []
+        for number, links in enumerate(_split_into_parts(lists[heading], urls), 1):
+            part = LlmsLink(f"{heading}, part {number}", f"llms/{heading.lower()}-{number}.txt", _name_range(links))
+            part_files[part.path] = _part_text(title, part, links, urls)
+            links_to_parts.append(part)
+        sections[heading] = _link_list(links_to_parts, urls, urls.llms)
+    return {urls.llms: _llms_text(opening, sections)} | part_files
+
+
+def _llms_text(opening: list[str], sections: dict[str, str]) -> str:
+    blocks = list(opening)
+    for heading, text in sections.items():
+        blocks += [f"## {heading}", text]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _part_text(title: str, part: LlmsLink, links: Sequence[LlmsLink], urls: Urls) -> str:
+    opening = [f"# {escape_text(title)}", llms_txt_link_line(urls, part.path)]
+    return _llms_text(opening, {part.title: _link_list(links, urls, part.path)})
+
+
+def _split_into_parts(links: Sequence[LlmsLink], urls: Urls) -> Iterator[list[LlmsLink]]:
+    part: list[LlmsLink] = []
+    size = 0
+    for link in links:
+        # All parts are in one folder, so a line has the same length in each.
+        length = len(_link_line(link, urls, "llms/part"))
+        if part and size + length > _MAX_LIST_CHARACTERS:
+            yield part
+            part = []
+            size = 0
+        part.append(link)
+        size += length + 1
+    yield part
+
+
+def _name_range(links: Sequence[LlmsLink]) -> str:
+    """Write "`first` to `last`", so that an agent can choose a part."""
+    return f"{code(_name_in_range(links[0]))} to {code(_name_in_range(links[-1]))}"
+
+
+def _name_in_range(link: LlmsLink) -> str:
+    return link.sort_name or link.path.rpartition("/")[2].removesuffix(".md")
+
+
+def _link_list(links: Sequence[LlmsLink], urls: Urls, from_file: str) -> str:
+    return "\n".join([_link_line(link, urls, from_file) for link in links])
+
+
+def _link_line(link: LlmsLink, urls: Urls, from_file: str) -> str:
+    line = f"- [{escape_outside_code(link.title)}]({urls.link_to(link.path, from_file)})"
+    if link.note:
+        line += f": {link.note}"
+    return line
+
+
+def index_markdown(page: IndexPage, urls: Urls) -> str:
+    """Write the Markdown version of one page of an index."""
+    from_file = page.markdown_path
+    blocks = [f"# {page.title}", llms_txt_link_line(urls, from_file), escape_text(page.description)]
+    if page.number < page.count:
+        next_page = outline.index_path(page.family, page.number + 1) + "/index.md"
+        blocks.append(f"Page {page.number} of {page.count}. [Next page]({urls.link_to(next_page, from_file)})")
+    for group, entries in groupby(page.entries, lambda entry: entry.group):
+        if group:
+            blocks.append(f"## {escape_text(outline.group_title(group))}")
+        links = [entry_link(entry) for entry in entries]
+        blocks.append(_link_list(links, urls, from_file))
+    return "\n\n".join(blocks) + "\n"

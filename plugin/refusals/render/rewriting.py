@@ -1,0 +1,90 @@
+"""Rewrites the variables in a step, and leaves it a step that still follows the rules for `${name}`.
+
+`variables.fill` cannot do that, because it also turns the escape `$${` into text that looks like a variable.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import structs
+
+from refusals.catalog import variables
+from refusals.model.calls import Call, Step, Upload
+from refusals.model.keys import declared_keys
+from refusals.redaction import NUMBERED_HIDDEN
+
+_SECRET_REFERENCE = re.compile(r"env\.SECRET_\d+")
+_KEYS_WITH_VARIABLES = [declared for declared in declared_keys(Call) if declared.variables != "none"]
+
+# Gets a text, and whether a variable that is alone in it keeps its JSON type. Returns what takes its place.
+Rewrite = Callable[[str, bool], Any]
+
+
+def rewrite_call(step: Step, rewrite: Rewrite) -> Step:
+    """Apply `rewrite` to each text of the step's call that may hold variables."""
+    if step.run is not None:
+        # The command is split first, so that a value with spaces stays one word.
+        step = structs.replace(step, run=variables.split_command(step.run))
+    changes = {}
+    for declared in _KEYS_WITH_VARIABLES:
+        value = declared.value_in(step)
+        if value:
+            changes[declared.attribute] = _rewrite_value(value, rewrite, declared.variables == "typed")
+    return structs.replace(step, **changes)
+
+
+def _rewrite_value(value: Any, rewrite: Rewrite, typed: bool) -> Any:
+    if isinstance(value, str):
+        return rewrite(value, typed)
+    if isinstance(value, dict):
+        return {name: _rewrite_value(item, rewrite, typed) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_rewrite_value(item, rewrite, typed) for item in value)
+    if isinstance(value, Upload):
+        return Upload(**_rewrite_value(structs.asdict(value), rewrite, typed=False))
+    return value
+
+
+def with_values(step: Step, values: Mapping[str, Any]) -> Step:
+    """Put in the variables that have a value, and leave the others."""
+
+    def rewrite(text: str, typed: bool) -> Any:
+        alone = lone_reference(text)
+        if typed and alone is not None and alone in values:
+            return values[alone]
+        return variables.text_with_values(text, values)
+
+    request = step.request and variables.request_with_values(step.request, values)
+    return structs.replace(rewrite_call(step, rewrite), request=request)
+
+
+def lone_reference(text: str) -> str | None:
+    """Return the reference of a text that is one variable and nothing else."""
+    found = variables.VARIABLE.fullmatch(text)
+    if found is None:
+        return None
+    return found["reference"]
+
+
+def escaped(text: str) -> str:
+    """Write a text that has no variables, such as a file's, so that none is found in it."""
+    return text.replace("${", "$${")
+
+
+def with_secret_variables(step: Step) -> Step:
+    """Make a variable of each credential that has been hidden in the step's call."""
+    # Most steps have none, and repr finds that out far quicker than a walk.
+    if "[redacted" not in repr([declared.value_in(step) for declared in _KEYS_WITH_VARIABLES]):
+        return step
+    return rewrite_call(step, lambda text, _: text_with_secret_variables(text))
+
+
+def text_with_secret_variables(text: str) -> str:
+    """Turn `[redacted]` into `${env.SECRET_1}`, `[redacted 2]` into `${env.SECRET_2}`, and so on."""
+    return NUMBERED_HIDDEN.sub(lambda found: variables.as_written(f"env.SECRET_{found['number'] or 1}"), text)
+
+
+def is_secret_variable(reference: str) -> bool:
+    """Tell whether `with_secret_variables` has made this reference."""
+    return _SECRET_REFERENCE.fullmatch(reference) is not None

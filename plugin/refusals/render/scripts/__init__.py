@@ -1,0 +1,42 @@
+"""Writes the script under "Run it yourself", with which a reader repeats a whole example.
+
+- `plan` puts the example's files and steps in order. Start reading here.
+- `checks` says how each step must end, if the script is to go on.
+- `needs` says what the reader must provide.
+- `shell_script` writes a plan for the `http` and `cli` executors. `jq` translates its expressions.
+- `python_script` writes a plan for the `python` and `mcp` executors. `python_code` writes its values and calls, and
+  `python_helpers` has the functions that such a script starts with. `python_call` writes one call by itself.
+
+Each of them raises `NoScript` for what it cannot write, so that no script is published that would not run.
+"""
+
+from refusals.render.example_view import ExampleView
+from refusals.render.scripts.plan import NoScript, Script
+from refusals.render.scripts.python_script import mcp_script, python_script
+from refusals.render.scripts.shell_script import shell_script
+
+__all__ = ["Script", "script_for"]
+
+_WRITERS = {"http": shell_script, "cli": shell_script, "python": python_script, "mcp": mcp_script}
+# Files are never shortened in a script, and an agent's tools cut a page at about 50,000 characters.
+_MAX_CHARACTERS = 20_000
+
+
+def script_for(view: ExampleView) -> Script | None:
+    """Return the example's script, which may only say why there is none. An example that has not passed gets None."""
+    if not view.has_passed:
+        return None
+    writer = _WRITERS.get(view.config.uses)
+    if writer is None:
+        return _no_script("it runs through a custom executor")
+    try:
+        script = writer(view)
+    except NoScript as reason:
+        return _no_script(str(reason))
+    if len(script.code) > _MAX_CHARACTERS:
+        return _no_script(f"it would be longer than {_MAX_CHARACTERS:,} characters")
+    return script
+
+
+def _no_script(reason: str) -> Script:
+    return Script(note=f"There is no script for this example, because {reason}.")

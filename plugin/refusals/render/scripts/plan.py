@@ -1,0 +1,381 @@
+"""Works out what an example's script must do, in whatever language it is written."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct, structs
+
+from refusals.catalog import variables
+from refusals.catalog.executor_config import ExecutorConfig
+from refusals.model import uploads
+from refusals.model.calls import Step
+from refusals.model.diagnostics import visible
+from refusals.redaction import names
+from refusals.render import rewriting, shell
+from refusals.render.example_view import ExampleView, JobView, StepView
+from refusals.render.run_values import RunValues
+from refusals.render.scripts.checks import Check, check_between_repeats, own_call_check, setup_check
+from refusals.util.json_values import to_json
+from refusals.util.urls import RequestLine
+
+# The variable that holds the address of the reader's server.
+ADDRESS = "env.API_URL"
+PAUSE_SECONDS = 0.1
+_DEFAULT_TIMEOUT = 30
+_LONGEST_COMMENTED_VALUE = 40
+# The start of a URL that has a host.
+_SERVER = re.compile("://[^/]")
+# With more, it may be a key, a PIN, an IP address or a port.
+_MOST_DIGITS_IN_A_SETTING = 3
+# These would lead a tool back to the reader's real home.
+PATHS_INTO_HOME = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL")
+GIT_IDENTITY = r"[user]\nname = Example\nemail = git@example.org\n"
+
+
+class NoScript(Exception):
+    """The example cannot have a script that runs. The argument says why, and follows the word "because"."""
+
+
+class Script(Struct, frozen=True, kw_only=True):
+    """A script, and a `note` on what the reader must provide. With no `code`, the note says why there is none."""
+
+    note: str
+    language: Literal["sh", "python"] = "sh"
+    code: str = ""
+    # False if some of the executor's files or setup belong to the reader's server, and are not in the script.
+    has_whole_setup: bool = False
+
+
+class Saved(Struct, frozen=True):
+    """A variable that the script takes from a reply. `value` is that of the verified run, or UNSET for a secret."""
+
+    name: str
+    expression: str
+    value: Any
+
+    @property
+    def may_be_empty(self) -> bool:
+        """Whether empty text is a value. Otherwise it could turn `DELETE /projects/${id}` into another call."""
+        return bool(self.value == "")
+
+    @property
+    def comment(self) -> str:
+        """What to write after the line that saves it."""
+        if self.value is UNSET or len(to_json(self.value)) > _LONGEST_COMMENTED_VALUE:
+            return ""
+        return f"  # {visible(to_json(self.value))} in the verified run"
+
+
+class Job(Struct, frozen=True):
+    """How to follow a job: if `when` is true of a reply, save from it, and send `step` until its `until` is true."""
+
+    when: str
+    saves: tuple[Saved, ...]
+    step: Step
+
+
+class Action(Struct, frozen=True):
+    """Files to write, and then a call if the step has one. Here, `files` and `stdin` may hold variables too."""
+
+    label: str
+    step: Step
+    saves: tuple[Saved, ...] = ()
+    job: Job | None = None
+    # For the last reply, and for each reply of a step with `repeat`.
+    check: Check = Check()
+    check_each: Check | None = None
+
+    @property
+    def reads_reply(self) -> bool:
+        """Whether the script must look into the reply, and not only print it."""
+        return bool(self.saves or self.job or self.step.until or self.check.has_expressions)
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """All that a script does. Each saved variable has a name that the script's language allows."""
+
+    view: ExampleView
+    actions: list[Action]
+    # How many of them come before the tool starts.
+    before_start: int
+    # The executor's `env` and `cwd`, for what the script itself runs.
+    env: dict[str, str | None]
+    cwd: str | None
+    # Whether the tool or any command runs on the reader's machine, and not only on their server.
+    runs_the_tool: bool
+    has_whole_setup: bool
+
+    @property
+    def uses_real_home(self) -> bool:
+        """Whether the executor asks for the real home folder. Otherwise what the script runs gets an empty one."""
+        return self.env.get("HOME") == variables.as_written("env.HOME")
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every step, including those that ask for a job."""
+        steps = []
+        for action in self.actions:
+            steps.append(action.step)
+            if action.job:
+                steps.append(action.job.step)
+        return steps
+
+    @property
+    def saves(self) -> list[Saved]:
+        """Everything that is taken from a reply."""
+        saves: list[Saved] = []
+        for action in self.actions:
+            if action.job:
+                saves += action.job.saves
+            saves += action.saves
+        return saves
+
+    @property
+    def attempts(self) -> int:
+        """How often a step may be sent again before the executor's `timeout` is over."""
+        timeout = self.view.config.timeout
+        if not isinstance(timeout, int | float):
+            timeout = _DEFAULT_TIMEOUT
+        return max(1, round(timeout / PAUSE_SECONDS))
+
+    def references(self) -> list[str]:
+        """Return the variables that the script uses."""
+        found = list(variables.references([self.env, self.cwd]))
+        for step in self.steps:
+            found += variables.in_call(step)
+            if step.files or step.stdin:
+                found += variables.references([step.files, step.stdin])
+        return found
+
+
+def has_server(config: ExecutorConfig) -> bool:
+    """Tell whether the calls go to a server that the reader must provide."""
+    return config.uses == "http" or (config.uses == "mcp" and "url" in config.own)
+
+
+def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
+    """Plan an example's script. `is_reserved` tells which names a variable cannot have in it. Raises `NoScript`."""
+    config = view.config
+    starts_the_server = has_server(config) and not config.external
+    if not has_server(config) and (config.start or config.services):
+        raise NoScript("the tool needs other programs that are started beside it")
+    # The files and the first commands of such an executor prepare the server, which is the reader's own.
+    preparation = config.setup_before_start
+    if starts_the_server and any(step.save for step in preparation):
+        raise NoScript("it uses a value that is made before the server starts")
+    writer = _ActionWriter(view, is_reserved)
+    early, late = writer.shared_actions(with_preparation=not starts_the_server)
+    early = _without_empty(early)
+    actions = early + _without_empty(late + writer.own_actions())
+    runs_the_tool = not has_server(config) or any(action.step.run for action in actions)
+    plan = Plan(
+        view=view,
+        actions=actions,
+        before_start=len(early),
+        env=_environment(config) if runs_the_tool else {},
+        cwd=_working_folder(config) if runs_the_tool else None,
+        runs_the_tool=runs_the_tool,
+        has_whole_setup=not starts_the_server or not (preparation or view.shared_files),
+    )
+    if starts_the_server:
+        _require_only_calls(plan)
+    return plan
+
+
+def _without_empty(actions: list[Action]) -> list[Action]:
+    return [action for action in actions if action.step.kind or action.step.files]
+
+
+def _environment(config: ExecutorConfig) -> dict[str, str | None]:
+    """Return the executor's `env`, for a script that starts the tool. Some values are left to the reader."""
+    environment: dict[str, str | None] = {}
+    for name, value in config.env.items():
+        value = value and for_the_reader(value)
+        if value and _is_readers_own(name, value):
+            value = variables.as_written(f"env.{name}")
+        environment[name] = value
+    return environment
+
+
+def _is_readers_own(name: str, value: str) -> bool:
+    """Tell whether a setting may be a credential, or lead to a server of the author's."""
+    references = list(variables.references(value))
+    if any(reference == "tmp" or variables.is_port(reference) for reference in references):
+        # It keeps the tool inside the example's own folder or ports.
+        return False
+    if names.is_credential(name) and not references:
+        return True
+    written = variables.VARIABLE.sub("_", value)
+    return bool(_SERVER.search(written)) or sum(map(str.isdigit, written)) > _MOST_DIGITS_IN_A_SETTING
+
+
+def for_the_reader(text: str) -> str:
+    """Make a variable of each hidden secret, and take from each variable a default that names a server."""
+
+    def without_default(found: re.Match[str]) -> str:
+        if _SERVER.search(found[0]):
+            return variables.as_written(f"env.{shell.variable_name(found['reference'])}")
+        return found[0]
+
+    return rewriting.text_with_secret_variables(variables.VARIABLE.sub(without_default, text))
+
+
+def _working_folder(config: ExecutorConfig) -> str | None:
+    if not config.cwd or config.cwd.startswith(("/", "${")):
+        return config.cwd
+    return f"{uploads.IN_CATALOG}{config.cwd}"
+
+
+def _require_only_calls(plan: Plan) -> None:
+    """The verified server shared its folder and ports with the example. The reader's server does not."""
+    uploaded = {path.removeprefix("${tmp}/") for step in plan.steps for path in uploads.files_of(step)}
+    for step in plan.steps:
+        if step.run:
+            raise NoScript("it runs commands in the server's own folder")
+        if not uploaded.issuperset(step.files):
+            raise NoScript("it writes files into the server's own folder")
+        without_uploads = structs.replace(step, body_file=None, multipart=None)
+        if any(name == "tmp" or variables.is_port(name) for name in variables.in_call(without_uploads)):
+            raise NoScript("it uses the folder or a port of the server that was started for it")
+
+
+class _ActionWriter:
+    """Turns the steps of one example into actions."""
+
+    def __init__(self, view: ExampleView, is_reserved: Callable[[str], bool]) -> None:
+        self._view = view
+        self._config = view.config
+        self._is_reserved = is_reserved
+        self._run_values = RunValues(view)
+        self._taken_names: set[str] = set()
+        # Each saved variable, with the `${name}` that it has in the script. The poll's are kept apart.
+        self._renamed: dict[str, str] = {}
+        self._renamed_in_poll: dict[str, str] = {}
+
+    def shared_actions(self, *, with_preparation: bool) -> tuple[list[Action], list[Action]]:
+        """Return the executor's actions that come before the tool starts, and those that come after."""
+        steps = list(self._phase("Shared setup", self._view.shared_setup))
+        count = len(self._config.setup_before_start)
+        early = [self._first_files(with_preparation)]
+        if with_preparation:
+            early += steps[:count]
+        return early, steps[count:]
+
+    def own_actions(self) -> list[Action]:
+        view = self._view
+        actions = [self._files(view.example.files)]
+        for fixture in view.fixtures:
+            actions.append(self._files(fixture.files))
+            actions += self._phase(f"Fixture {fixture.name}", fixture.setup)
+        actions += self._phase("Setup", view.setup)
+        if view.before:
+            check = own_call_check(view, view.before, is_refused=True)
+            actions.append(self._action("Wrong call", view.before, check))
+        if view.readback and (view.shows_readback or view.readback.step.files):
+            actions += self._phase("Read back", (view.readback,))
+        actions += self._phase("Right call", view.after, are_right_calls=True)
+        actions += self._phase("Call", view.calls, are_right_calls=True)
+        return actions
+
+    def _first_files(self, with_shared_files: bool) -> Action:
+        """Return the executor's files. Those of the reader's server are left out, unless the example uploads them."""
+        files = {name: self._literal(text) for name, text in self._config.files.items()}
+        files |= {name: for_the_reader(text) for name, text in self._config.templates.items()}
+        if not with_shared_files:
+            uploaded = {path for _, view in self._view.labelled_steps() for path in uploads.files_of(view.step)}
+            files = {name: text for name, text in files.items() if {name, "${tmp}/" + name} & uploaded}
+        if not self._config.setup:
+            # Nothing would read a file before the example replaces it.
+            files = {name: text for name, text in files.items() if name not in self._view.example.files}
+        return Action("", Step(files=files))
+
+    def _files(self, files: Mapping[str, str]) -> Action:
+        return Action("", Step(files={name: self._literal(text) for name, text in files.items()}))
+
+    def _literal(self, text: str) -> str:
+        """Write a file's text or a command's input, in which only a hidden secret is a variable."""
+        text = rewriting.escaped(text)
+        for secret in self._config.secrets:
+            variable = variables.as_written("env." + secret.removeprefix("env."))
+            text = text.replace(rewriting.escaped(variable), variable)
+        return rewriting.text_with_secret_variables(text)
+
+    def _phase(self, label: str, step_views: Sequence[StepView], *, are_right_calls: bool = False) -> Iterator[Action]:
+        for number, step_view in enumerate(step_views, 1):
+            if are_right_calls:
+                check = own_call_check(self._view, step_view, is_refused=False)
+            else:
+                check = setup_check(self._view, step_view)
+            if len(step_views) == 1:
+                yield self._action(label, step_view, check)
+            else:
+                yield self._action(f"{label} {number}", step_view, check)
+
+    def _action(self, label: str, step_view: StepView, check: Check) -> Action:
+        step = self._step(step_view.sent, self._renamed)
+        job = None
+        if step_view.possible_job:
+            job = self._job(step_view.possible_job)
+        values = self._run_values.saved_by(step_view)
+        saves = self._saves(step.save, values, self._renamed, prefix="")
+        if step.role:
+            label += f", as {step.role}"
+        return Action(label, step, saves, job, check, check_between_repeats(self._view, check, step_view))
+
+    def _job(self, job: JobView) -> Job:
+        assert self._config.poll
+        saves = self._saves(job.save, {}, self._renamed_in_poll, prefix="job_")
+        step = self._step(job.sent, self._renamed | self._renamed_in_poll)
+        return Job(self._config.poll.when, saves, step)
+
+    def _step(self, step: Step, renamed: dict[str, str]) -> Step:
+        if step.request:
+            step = structs.replace(step, request=self._at_readers_server(step.request))
+        step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text))
+        if renamed:
+            step = rewriting.rewrite_call(step, lambda text, _: variables.text_with_values(text, renamed))
+        if step.files or step.stdin:
+            files = {name: self._literal(text) for name, text in step.files.items()}
+            step = structs.replace(step, files=files, stdin=step.stdin and self._literal(step.stdin))
+        return step
+
+    def _at_readers_server(self, request: str) -> str:
+        """Turn a whole URL under the executor's `url` into a path. Raises `NoScript` for any other."""
+        line = RequestLine.parse(request)
+        root = str(self._config.own.get("url")).rstrip("/")
+        if line.target.startswith(root + "/"):
+            return f"{line.method} {line.target.removeprefix(root)}"
+        if line.is_absolute:
+            raise NoScript("it sends a request to a fixed address, and not to your own server")
+        return request
+
+    def _saves(
+        self, expressions: dict[str, str], values: dict[str, Any], renamed: dict[str, str], prefix: str
+    ) -> tuple[Saved, ...]:
+        saves = []
+        for name, expression in expressions.items():
+            if name not in renamed:
+                renamed[name] = variables.as_written(self._free_name(prefix + name))
+            script_name = renamed[name].removeprefix("${").removesuffix("}")
+            saves.append(Saved(script_name, expression, values.get(name, UNSET)))
+        return tuple(saves)
+
+    def _free_name(self, name: str) -> str:
+        name = name.replace("-", "_")
+        # A name in capitals may be one of the environment.
+        while name in self._taken_names or self._is_reserved(name) or name.isupper() or variables.is_port(name):
+            name = f"saved_{name}"
+        self._taken_names.add(name)
+        return name
+
+
+def required_variables(references: list[str]) -> dict[str, str]:
+    """Return the name in the environment of each variable that the reader must set, with its reference."""
+    required = {}
+    for reference in references:
+        from_environment = variables.ENV.fullmatch(reference)
+        has_no_default = from_environment is not None and from_environment["default"] is None
+        if has_no_default or reference == "catalog" or variables.is_port(reference):
+            required[shell.variable_name(reference)] = reference
+    return required

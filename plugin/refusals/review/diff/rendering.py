@@ -1,0 +1,180 @@
+"""Writes a diff as text, as Markdown for a pull request, or as JSON data."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from refusals.model.diagnostics import shortened, visible
+from refusals.review.diff.change import Change, ChangeKind, Diff
+from refusals.review.diff.compare import acceptance_snippet
+from refusals.review.diff.word_diff import Piece, pieces_for_display
+
+_HEADINGS = {
+    ChangeKind.BREAKING: "Breaking changes",
+    ChangeKind.ACCEPTED: "Breaking changes accepted on purpose",
+    ChangeKind.REWORDED: "Reworded",
+    ChangeKind.ADDED: "Added",
+    ChangeKind.RETIRED: "Retired",
+    ChangeKind.OTHER: "Other changes",
+}
+# GitHub takes 65,536 characters in a comment. This counts bytes, and leaves room for the headings.
+_MAX_MARKDOWN_BYTES = 58_000
+_MAX_MARKDOWN_NOTES = 8
+_BLOCK_SEPARATOR = "\n\n"
+
+
+def closing_line(diff: Diff) -> str:
+    """Write the last line of a report: the notes, and how much changed."""
+    summary = _summary(diff)
+    if diff.base:
+        summary += f" against {diff.base}"
+    line = " ".join([*diff.notes, f"{summary}."])
+    return visible(line.replace("\n", " "))
+
+
+def _summary(diff: Diff) -> str:
+    """Breaking changes are counted one by one, and the rest by entry."""
+    if diff.base is None:
+        number = _count_entries(diff.changes)
+        noun = "entry" if number == 1 else "entries"
+        return f"{number:,} {noun}"
+    counts = []
+    for kind, changes in _by_kind(diff):
+        if kind in (ChangeKind.BREAKING, ChangeKind.ACCEPTED):
+            counts.append(f"{len(changes):,} {kind.value}")
+        elif kind is ChangeKind.OTHER:
+            counts.append(f"{_count_entries(changes):,} otherwise changed")
+        else:
+            counts.append(f"{_count_entries(changes):,} {kind.value}")
+    return ", ".join(counts) or "No changes"
+
+
+def _count_entries(changes: Sequence[Change]) -> int:
+    return len({change.entry for change in changes})
+
+
+def _by_kind(diff: Diff) -> Iterator[tuple[ChangeKind, list[Change]]]:
+    for kind, changes in groupby(diff.changes, lambda change: change.kind):
+        yield kind, list(changes)
+
+
+def _pieces(change: Change, *, limited: bool) -> list[Piece]:
+    new = change.new or ""
+    if change.kind not in (ChangeKind.ADDED, ChangeKind.RETIRED):
+        return pieces_for_display(change.old or "", new, limited=limited)
+    if limited:
+        new = shortened(new)
+    return [Piece("same", new)]
+
+
+def as_text(diff: Diff) -> str:
+    """Write all but the breaking changes, which are diagnostics. Old words are in [-…-], and new ones in {+…+}."""
+    lines = []
+    for kind, changes in _by_kind(diff):
+        if kind is ChangeKind.BREAKING:
+            continue
+        if diff.base:
+            lines += [f"{_HEADINGS[kind]}:", ""]
+        for entry, changes_to_entry in groupby(changes, lambda change: change.entry):
+            lines.append(entry)
+            for change in changes_to_entry:
+                lines.append(_indented(_change_as_text(change)))
+                if change.reason:
+                    lines.append(_indented(f"because: {change.reason}"))
+            lines.append("")
+    return visible("\n".join(lines))
+
+
+def _change_as_text(change: Change) -> str:
+    text = change.what
+    if change.name:
+        text += f' "{change.name}"'
+    words = "".join(_piece_as_text(piece) for piece in _pieces(change, limited=False))
+    if words:
+        text += f": {words}"
+    return text
+
+
+def _piece_as_text(piece: Piece) -> str:
+    if piece.mark == "old":
+        return "[-" + piece.text + "-]"
+    if piece.mark == "new":
+        return "{+" + piece.text + "+}"
+    return piece.text
+
+
+def _indented(text: str) -> str:
+    # The bar keeps the catalog's text from starting a line, where a CI runner would read it as a command.
+    return "  " + text.replace("\n", "\n    | ")
+
+
+def as_markdown(diff: Diff) -> str:
+    """Write a report that fits in a GitHub comment. The list of all wordings is never cut short."""
+    macros = _macros()
+    limited = diff.base is not None
+    warnings = [finding.message for finding in diff.findings if finding.severity == "warning"]
+    notes = [*diff.notes, *warnings][:_MAX_MARKDOWN_NOTES]
+    opening = str(macros.opening(_summary(diff), diff.base, notes))
+    blocks = [opening]
+    room = _MAX_MARKDOWN_BYTES - _size(opening)
+    for kind, changes in _by_kind(diff):
+        if limited:
+            blocks.append(str(macros.heading(_HEADINGS[kind], kind is ChangeKind.REWORDED)))
+        for index, change in enumerate(changes):
+            starts_entry = index == 0 or change.entry != changes[index - 1].entry
+            block = _change_as_markdown(change, starts_entry=starts_entry, limited=limited)
+            room -= _size(block) + len(_BLOCK_SEPARATOR)
+            if limited and room < 0:
+                blocks.append(str(macros.left_out(f"{len(changes) - index:,}")))
+                break
+            blocks.append(block)
+    return _BLOCK_SEPARATOR.join(block.strip() for block in blocks)
+
+
+def _change_as_markdown(change: Change, *, starts_entry: bool, limited: bool) -> str:
+    acceptance = None
+    if change.kind is ChangeKind.BREAKING:
+        acceptance = acceptance_snippet(change)
+    return str(_macros().change(change, _pieces(change, limited=limited), starts_entry, acceptance))
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+@cache
+def _macros() -> Any:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    environment.filters |= {"visible": visible, "shortened": shortened}
+    return environment.get_template("diff.md.jinja").module
+
+
+def as_json_data(diff: Diff) -> dict[str, object]:
+    """Return the members that `--format json` adds to the usual report."""
+    changes = [_change_as_json_data(change) for change in diff.changes]
+    return {"base": diff.base, "notes": list(diff.notes), "changes": changes}
+
+
+def _change_as_json_data(change: Change) -> dict[str, object]:
+    return {
+        "kind": change.kind.value,
+        "entry": change.entry,
+        "what": change.what,
+        "name": change.name,
+        "old": change.old,
+        "new": change.new,
+        "key": change.accept_key,
+        "reason": change.reason,
+        "file": change.where.file,
+        "line": change.where.line,
+    }

@@ -1,0 +1,245 @@
+"""The lint rules about what one entry says."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from refusals.catalog import messages, prose
+from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.judge.replies import message_of
+from refusals.model.calls import Step
+from refusals.model.diagnostics import Finding, Location, warning
+from refusals.model.results import Result
+from refusals.review.lint.base import LintContext
+from refusals.review.lint.leaks import find_leak
+
+_MAX_FIXES = 2
+_KINDS_WITH_PROCEDURE = ("detour", "reclassify")
+_RFC_9457_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,}")
+_TOO_LONG_FIX = "move the background into `body` or a topic, or raise `lint.max_words` in catalog.yml."
+_URL = re.compile(r"https?://\S+")
+
+# A bare message is a verdict, its subject, and nothing else. A second clause or sentence is taken to say more.
+_VERDICT = r"not[ _]found|(?:could|can) ?not be found|does(?: not|n['\u2019]t) exist|invalid|not valid|bad request"
+_SUBJECT_WORD = r"(?:[^\s.,:;]+(?:\.[^\s.,:;]+)*)"
+_BARE_FORMS = (
+    # "Document 7 was not found"
+    rf"(?:{_SUBJECT_WORD} ){{0,4}}?(?:is |was )?(?:{_VERDICT})",
+    # "No such file"
+    rf"(?:invalid|no such|(?:could|can) ?not find)(?: {_SUBJECT_WORD}){{1,3}}",
+    # "No user found"
+    rf"no(?: {_SUBJECT_WORD}){{1,2}} found",
+)
+_BARE_MESSAGE = re.compile(rf"(?:(?:error|fatal): )?(?:{'|'.join(_BARE_FORMS)})(?:: \S+)?[.!]?", re.IGNORECASE)
+_ONLY_VERDICT = re.compile(_VERDICT, re.IGNORECASE)
+_BARE_LENGTH_LIMIT = 200
+
+
+def no_why(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal with no `why`."""
+    if not (entry.why or "").strip():
+        fix = "add `why`: the rule behind the refusal, so that the next call does not break it too."
+        yield warning("no_why", entry.where.at("title"), "this refusal does not say why", fix)
+
+
+def no_procedure(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal whose `kind` calls for a `procedure`, and that has none."""
+    if entry.kind in _KINDS_WITH_PROCEDURE and not entry.procedure:
+        fix = "add `procedure`: the steps to take now, in order."
+        yield warning("no_procedure", entry.where.at("kind"), f"this {entry.kind} has no procedure", fix)
+
+
+def no_fix(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal that does not say what to do next. Some kinds get `no_procedure` instead."""
+    if entry.fix or entry.procedure or entry.retry == "later" or entry.kind in _KINDS_WITH_PROCEDURE:
+        return
+    fix = "add `fix`: what to do next, even if that is to stop and tell someone."
+    yield warning("no_fix", entry.where.at("title"), "this refusal gives no way forward", fix)
+
+
+def too_many_fixes(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal that offers so many fixes that a caller must guess."""
+    if len(entry.fix) > _MAX_FIXES:
+        fix = "keep the best one or two. Steps to take in order belong in `procedure`."
+        yield warning("too_many_fixes", entry.where.at("fix"), f"this refusal offers {len(entry.fix)} fixes", fix)
+
+
+def landed_unstated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a refusal with no `landed`."""
+    if not entry.landed:
+        fix = "add `landed: nothing`, or a sentence that says what was applied."
+        yield warning("landed_unstated", entry.where.at("title"), "this refusal does not say what landed", fix)
+
+
+def bare_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a message such as "Not found", unless `does_not_mean` rules out the wrong conclusion."""
+    if entry.does_not_mean:
+        return
+    for variant in entry.variants:
+        results = []
+        for result in context.results_of(entry):
+            if entry.for_example(entry.examples[result.index or 0]) == variant:
+                results.append(result)
+        yield from _bare_message_of(variant, list(_recorded_messages(results, context)))
+
+
+def _bare_message_of(entry: Refusal, recorded: Sequence[str]) -> Iterator[Finding]:
+    # A header such as `Allow` says what the message leaves out.
+    if entry.headers:
+        return
+    where = entry.where.at("title")
+    if entry.message:
+        where = entry.where.at("message")
+    elif entry.contains:
+        where = entry.where.at("contains")
+    fix = "add `does_not_mean` with the likely wrong conclusion, or make the message say where it looked and why."
+    for text in _known_messages(entry, recorded):
+        if len(text) < _BARE_LENGTH_LIMIT and _BARE_MESSAGE.fullmatch(text):
+            yield warning("bare_message", where, f'"{text}" leaves the wrong conclusion open', fix)
+            return
+
+
+def _known_messages(entry: Refusal, recorded: Sequence[str]) -> Sequence[str]:
+    if entry.message:
+        return [entry.message]
+    if recorded:
+        return recorded
+    # `contains` is only a part of the message, so it counts only where it is the verdict alone.
+    if all(_ONLY_VERDICT.fullmatch(text.strip(" .")) for text in entry.contains):
+        return entry.contains
+    return []
+
+
+def _recorded_messages(results: Iterable[Result], context: LintContext) -> Iterator[str]:
+    executors = context.catalog.settings.executors
+    for result in results:
+        for exchange in result.exchanges:
+            if exchange.phase == "before":
+                yield message_of(exchange.reply, executors[result.executor or ""]) or ""
+
+
+def too_long_for_an_agent(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn if the texts that an agent gets with the refusal have more than `lint.max_words` words together."""
+    limit = context.catalog.settings.lint.max_words
+    # An agent gets one of the messages, so the longest counts.
+    entry = max(entry.variants, key=lambda variant: _count_words(variant.message))
+    counts = {
+        "message": _count_words(entry.message),
+        "headers": _count_words(*entry.headers, *entry.headers.values()),
+        "does_not_mean": _count_words(*entry.does_not_mean),
+        "landed": _count_words(entry.landed),
+        "fix": _count_words(*entry.fix),
+        "procedure": _count_words(*entry.procedure),
+    }
+    total = sum(counts.values())
+    if total > limit:
+        longest_key = max(counts, key=lambda key: counts[key])
+        parts = ", ".join(f"{key} {count}" for key, count in counts.items() if count)
+        message = f"this refusal gives an agent {total} words to read ({parts}), and the limit is {limit}"
+        yield warning("too_long", entry.where.at(longest_key), message, _TOO_LONG_FIX)
+
+
+def too_long_why(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn if `why` has more than `lint.max_words` words."""
+    limit = context.catalog.settings.lint.max_words
+    total = _count_words(entry.why)
+    if total > limit:
+        yield warning(
+            "too_long", entry.where.at("why"), f"`why` has {total} words, and the limit is {limit}", _TOO_LONG_FIX
+        )
+
+
+def _count_words(*texts: str | None) -> int:
+    return sum(len(text.split()) for text in texts if text)
+
+
+def leak_in_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn if `message` shows a stack trace, an SQL error or a home path."""
+    fix = "say what was wrong in the caller's terms, and leave the rest to your logs."
+    for variant in entry.variants:
+        leak = find_leak(variant.message or "")
+        if leak:
+            yield warning("leaked_internals", variant.where.at("message"), f"this message shows {leak}", fix)
+
+
+def field_name(entry: Refusal, context: LintContext) -> Iterator[Finding]:
+    """Warn of a name in `fields` that RFC 9457 advises against."""
+    for name in entry.fields:
+        if not _RFC_9457_NAME.fullmatch(name):
+            message = f'RFC 9457 advises against the field name "{name}"'
+            fix = "start with a letter, and use three or more letters, digits and underscores."
+            yield warning("field_name", entry.where.at("fields").find(name), message, fix)
+
+
+def banned_word(entry: Entry, context: LintContext) -> Iterator[Finding]:
+    """Warn of each word or phrase from `lint.banned` in an entry's prose."""
+    return _banned_words(_prose_of(entry), context.catalog.settings.lint.banned)
+
+
+def banned_word_in_shared_steps(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of each word or phrase from `lint.banned` in the notes of fixtures and of a poll's step."""
+    steps: list[Step] = []
+    for fixture in catalog.settings.fixtures.values():
+        steps += fixture.setup
+    for config in catalog.settings.executors.values():
+        if config.poll:
+            steps.append(config.poll.step)
+    return _banned_words(_notes_of(steps), catalog.settings.lint.banned)
+
+
+def _banned_words(texts: Iterable[tuple[Location, str]], banned: Sequence[str]) -> Iterator[Finding]:
+    if not banned:
+        return
+    pattern = _pattern_of_phrases(banned)
+    for where, text in texts:
+        for found in pattern.finditer(_without_code_and_urls(text)):
+            phrase = " ".join(found["phrase"].split())
+            first_line = found["phrase"].partition("\n")[0]
+            message = f'"{phrase}" is on the catalog\'s list of banned words'
+            yield warning("banned_word", where.find(first_line), message, "leave it out, or reword.")
+
+
+def _pattern_of_phrases(phrases: Sequence[str]) -> re.Pattern[str]:
+    """The pattern matches whole words, also across a line break or inside `_emphasis_`."""
+    alternatives = []
+    for phrase in phrases:
+        words = [re.escape(word) for word in phrase.split()]
+        alternatives.append(r"\s+".join(words))
+    return re.compile(rf"(?<![\w-])_*(?P<phrase>{'|'.join(alternatives)})_*(?![\w-])", re.IGNORECASE)
+
+
+def _prose_of(entry: Entry) -> Iterator[tuple[Location, str]]:
+    yield entry.where.at("title"), entry.title
+    for key, text in entry.markdown:
+        yield entry.where.at(key), text
+    if isinstance(entry, Refusal):
+        for variant in entry.variants:
+            # The names of placeholders are not prose.
+            fixed_parts = messages.split(variant.message or "")[0]
+            yield variant.where.at("message"), " … ".join(fixed_parts)
+        yield entry.where.at("landed"), entry.landed or ""
+        for text in entry.does_not_mean:
+            yield entry.where.at("does_not_mean"), text
+        for text in entry.fields.values():
+            yield entry.where.at("fields"), text
+    for example in entry.examples:
+        if example.title:
+            yield example.where.at("title"), example.title
+        yield from _notes_of(example.own_steps)
+
+
+def _notes_of(steps: Iterable[Step]) -> Iterator[tuple[Location, str]]:
+    for step in steps:
+        if step.note:
+            yield step.where.at("note"), step.note
+
+
+def _without_code_and_urls(markdown: str) -> str:
+    parts: list[str] = []
+
+    def collect(part: str) -> str:
+        parts.append(_URL.sub("…", part))
+        return part
+
+    without_link_targets = prose.rewrite_links(markdown, lambda _: "…")
+    prose.outside_code(without_link_targets, collect)
+    return " … ".join(parts)

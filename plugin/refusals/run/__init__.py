@@ -1,0 +1,16 @@
+"""Runs a catalog's examples against the real tool, and returns a `results.Report`.
+
+The modules, in the order in which one example meets them:
+
+1. `preflight` loads the catalog, and `bindings` finds each executor's class. Nothing is run yet.
+2. `cases` chooses the examples, and `verification` runs them, several at a time with `parallel` and `process_state`.
+3. `pool` hands the example a `session`: a sandbox folder with the tool running and the executor's setup done. A
+   session has an `environment`, a `scope` of variables and, if it is shared, `example_files` to undo. The pool
+   remembers `start_failures`, and each tool's answer from `versions`.
+4. `example` sends the example's steps in order, with the help of `steps`, and has the package `judge` check the
+   replies. For an asynchronous tool, the session does the `waiting`.
+5. `second_run` runs an example again where its replies are new, to see what varies.
+
+`for_site` merges recorded results with live ones, for a site's pages. Under `mkdocs serve` it learns from
+`watched_sources` that a tool has changed.
+"""

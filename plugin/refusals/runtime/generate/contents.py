@@ -1,0 +1,123 @@
+"""Collects what a generated module holds, in a form that suits either language."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from refusals.catalog import links, quoting
+from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.catalog.wire import WireForm, wire_form
+from refusals.model.diagnostics import Finding, Problem, error, visible
+from refusals.render.guide.answers import Guide
+from refusals.render.guide.contents import entry_list
+from refusals.render.guide.lookup import WHOLE, Hit
+from refusals.render.guide.source import FolderSource
+
+# The value of one key of `_Entry`, which both files in `fixed/` declare.
+EntryValue = str | int | tuple[str, ...] | dict[str, str] | dict[str, dict[str, str]]
+
+_NO_SUCH_ID = 'The guide has no entry or section "{ids}". Ask with no id to list what there is.'
+NOT_IN_GUIDE: dict[str, EntryValue] = {
+    "title": "Not in the guide",
+    "message": _NO_SUCH_ID,
+    "escapes": {_NO_SUCH_ID: quoting.marks_to_escape(_NO_SUCH_ID, quoting.IN_SENTENCES)},
+    "code": "unknown_entry",
+    "status": 404,
+    "shows_code": True,
+}
+_ENTRY_KEYS = (
+    *("title", "code", "shows_code", "type", "status", "message", "does_not_mean", "landed", "fix", "procedure"),
+    *("unlocks", "locks", "retry", "fields", "headers", "pointer", "escapes"),
+)
+
+
+class Function(NamedTuple):
+    """The function for one refusal."""
+
+    name: str
+    entry: Refusal
+    form: WireForm
+
+    @property
+    def entry_values(self) -> dict[str, EntryValue]:
+        """The keys of `_Entry` that do not have their default."""
+        return {key: getattr(self.form, key) for key in _ENTRY_KEYS if getattr(self.form, key)}
+
+
+class GuideText(NamedTuple):
+    """The guide, as two tables."""
+
+    # Each word that names entries, with their ids.
+    ids: dict[str, tuple[str, ...]]
+    # The text at each address. The list of contents is at the empty address.
+    pages: dict[str, str]
+
+
+def functions_of(catalog: CatalogModel, function_name: Callable[[str], str]) -> list[Function]:
+    """Return a function for each refusal that is not retired. Raises `Problem` if two get the same name."""
+    functions: dict[str, Function] = {}
+    collisions = []
+    for entry in catalog.refusals:
+        if entry.retired:
+            continue
+        name = function_name(entry.name)
+        if name in functions:
+            collisions.append(_same_function(entry, functions[name]))
+        else:
+            functions[name] = Function(name, entry, wire_form(catalog, entry))
+    if collisions:
+        raise Problem(*collisions)
+    return list(functions.values())
+
+
+def _same_function(entry: Refusal, other: Function) -> Finding:
+    message = f'{entry.id} and {other.entry.id} would both be the function "{other.name}"'
+    fix = "rename one of the two files. Keep its old name in `aliases`, and its code in `code`."
+    return error("name_collision", entry.where, message, fix)
+
+
+def guide_text(catalog: CatalogModel) -> GuideText:
+    """Render every entry and section of the guide, with the recorded replies."""
+    source = FolderSource(catalog)
+    # Otherwise the source goes through the whole catalog again for each entry.
+    source.read_recordings()
+    guide = Guide(source)
+    pages = {"": _list_of_contents(guide.catalog)}
+    for entry in guide.catalog.entries.values():
+        for address, text in _pages_of(guide, entry):
+            pages[address] = text.rstrip("\n")
+    return GuideText(_ids_by_word(guide.catalog), pages)
+
+
+def _list_of_contents(catalog: CatalogModel) -> str:
+    """The guide's own list offers questions and patterns, which a generated module does not take."""
+    blocks = [f"# {catalog.settings.title}", catalog.settings.summary or ""]
+    if catalog.entries:
+        blocks += ["Ask for any of these by its id.", entry_list([*catalog.topics, *catalog.refusals])]
+    return visible("\n\n".join(block.strip() for block in blocks if block))
+
+
+def _pages_of(guide: Guide, entry: Entry) -> Iterator[tuple[str, str]]:
+    text = guide.text(Hit(entry))
+    yield entry.id, text
+    if not entry.sections:
+        return
+    # For a long topic, the text above is only an outline.
+    whole_text = guide.text(Hit(entry, whole=True))
+    if whole_text != text:
+        yield f"{entry.id}#{WHOLE}", whole_text
+    for section in entry.sections:
+        hit = Hit(entry, section)
+        yield hit.address, guide.text(hit)
+
+
+def _ids_by_word(catalog: CatalogModel) -> dict[str, tuple[str, ...]]:
+    ids: dict[str, tuple[str, ...]] = {}
+    for entry in catalog.entries.values():
+        for word in dict.fromkeys(links.names_of(entry)):
+            if word:
+                ids[word] = (*ids.get(word, ()), entry.id)
+    # An id wins over another entry's name or code.
+    for entry in catalog.entries.values():
+        for word in links.ids_of(entry):
+            ids[word] = (entry.id,)
+    return ids

@@ -1,0 +1,1 @@
+"""Helpers for files, URLs, JSON and YAML. They know nothing about catalogs."""

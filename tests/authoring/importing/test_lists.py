@@ -1,0 +1,334 @@
+"""Lists in the forms that real projects keep them, from the file to the drafted entries."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kit import refusals, write
+from refusals.authoring.importing.plan import plan_import
+from refusals.catalog import messages
+from refusals.catalog.loader import load_catalog
+from refusals.formats import markdown_page, placeholders, protobuf, records
+from refusals.formats.input_file import InputFile
+from refusals.model.diagnostics import Problem
+from refusals.redaction import Redactor
+from refusals.review.coverage.sources import in_openapi
+
+PAGE = """\
+---
+title: Errors
+---
+# Errors
+
+| Field | Type | Description |
+| --- | --- | --- |
+| `request_id` | string | Quote it to support. |
+
+```sh
+# NOT_A_HEADING
+```
+
+## Oven
+
+| Status | Error code | Message |
+| --- | --- | --- |
+| 409 | [`OVEN_BUSY`](#oven_busy) | The oven bakes <name> \\| wait. |
+
+### OVEN_BUSY
+
+One tray fits.
+
+#### Possible solutions
+
+Wait.
+
+## Dough
+
+### `E204`: Too wet
+
+**Status:** 422
+
+It has *too much* water.
+
+### `error.code`
+
+## Getting help
+"""
+PROTO = """\
+syntax = "proto3";
+enum Size { SMALL = 0; LARGE = 1; }
+message Failure {
+  enum Reason {
+    option allow_alias = true;
+    REASON_UNSPECIFIED = 0;
+    // About the group below.
+
+    /* One tray
+     * fits. */
+    OVEN_BUSY = 1 [(errors.code) = 409, (note) = {text: "a; }"}];
+    TOO_WET = 0x10; // Add flour.
+    // OLD = 3;
+  }
+  Reason reason = 1;
+}
+"""
+
+
+@pytest.fixture
+def plan(tmp_path, make_catalog):
+    """Plans the import of a file. Content that is not text is written as JSON."""
+
+    def run(name, content, code_at=None):
+        write(tmp_path, {name: content if isinstance(content, str) else json.dumps(content)})
+        catalog, _ = load_catalog(make_catalog({}))
+        return plan_import(catalog, tmp_path / name, code_at, Redactor())
+
+    return run
+
+
+def drafted(plan, *keys):
+    """The values of these keys in each draft, by its code."""
+    return {draft.entry.code: tuple(getattr(draft.entry, key) for key in keys) for draft in plan.drafts}
+
+
+def api(media, **more):
+    responses = {"422": {"description": "Refused", "content": {"application/json": media}}}
+    return {"openapi": "3.2.0", "paths": {"/a": {"post": {"responses": responses}}}, **more}
+
+
+def members(**properties):
+    return {"properties": properties}
+
+
+def enum(*values):
+    return {"type": "string", "enum": list(values)}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "codes", "source"),
+    [
+        ("a.txt", "# Ours\noven_busy\n\nerror\ntoo_wet\n", "oven_busy error too_wet", "the start of each line"),
+        ("a.txt", "E1: No oven, no bread.\nE2 - Too wet.\n", "E1 E2", "the start of each line"),
+        ("a.csv", "Error codes\nCode\nE1\n", "E1", 'the column "Code"'),
+        ("a.csv", "Code,Label,Message\n400,TOO_WET,Wet.\n400,TOO_DRY,Dry.\n", "TOO_WET TOO_DRY", 'the column "Label"'),
+        ("a.csv", "Code,Label\n404,NOT_FOUND\n409,CONFLICT\n", "404 409", 'the column "Code"'),
+        ("a.csv", "Symbol,Meaning\nTOO_WET,Wet.\n", "TOO_WET", 'the column "Symbol"'),
+        ("a.csv", "code,subcode,message\n190,1,A.\n190,2,B.\n200,,C.\n", "190.1 190.2 200", 'the column "code"'),
+        ("a.json", [{"slug": "too-wet", "message": "Wet."}], "too-wet", 'the member "slug"'),
+        ("a.json", {"A_B": {"code": 400}, "C_D": {"code": 400}}, "A_B C_D", "the keys"),
+        ("a.json", {"No oven here.": 12, "It is wet.": 13}, "12 13", "the values"),
+        ("a.json", [{"code": 9, "subcodes": [{"subcode": 1, "message": "A."}]}], "9 9.1", 'the member "code"'),
+    ],
+)
+def test_the_codes_are_found_and_their_source_is_named(plan, name, content, codes, source):
+    result = plan(name, content)
+    assert (list(drafted(result)), result.code_source, result.warnings) == (codes.split(), source, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"oven": {"OVEN_BUSY": "It is busy."}, "dough": {"TOO_WET": "It is wet."}},
+        {"oven": ["OVEN_BUSY"], "dough": ["TOO_WET"]},
+        {"oven": [{"code": "OVEN_BUSY"}], "dough": [{"code": "TOO_WET"}]},
+        [{"name": "oven", "errors": [{"code": "OVEN_BUSY"}]}, {"name": "dough", "errors": [{"code": "TOO_WET"}]}],
+        [{"code": "OVEN_BUSY", "type": "oven"}, {"code": "TOO_WET", "categories": ["dough"]}],
+    ],
+)
+def test_a_category_is_a_tag_and_no_code(plan, content):
+    assert drafted(plan("a.json", content), "tags") == {"OVEN_BUSY": (("oven",),), "TOO_WET": (("dough",),)}
+
+
+def test_a_code_column_of_statuses_gives_the_status(plan):
+    result = plan("a.csv", "code,reason\n400.0,TOO_WET\n# Ours, too\n400,TOO_DRY\n---\n")
+    assert drafted(result, "status", "tags") == {"TOO_WET": (400, ()), "TOO_DRY": (400, ())}
+
+
+def test_a_message_may_be_the_key(plan):
+    result = plan("a.json", {"Oven '{0}' is hot.": {"code": 7}, "Wait a bit.": {"code": 8}, "Stop": {"code": 9}})
+    assert drafted(result, "title", "message") == {
+        "7": ("Oven '…' is hot", "Oven '{arg0}' is hot."),
+        "8": ("Wait a bit", "Wait a bit."),
+        "9": ("Stop", "Stop"),
+    }
+
+
+def test_sub_classes_continue_the_lines_of_their_class(plan):
+    classes = {"NO_BAKE": {"message": ["Cannot bake.", "  Reason:"], "subClass": {"WET": {"message": ["<n> ml."]}}}}
+    assert drafted(plan("a.json", classes), "message") == {
+        "NO_BAKE": ("Cannot bake.\n  Reason:",),
+        "NO_BAKE.WET": ("Cannot bake.\n  Reason: {n} ml.",),
+    }
+
+
+def test_plural_headings_are_read_and_an_empty_one_hides_nothing(plan):
+    listed = [{"code": "a", "Possible causes": "Wet.", "fixes": "Dry."}, {"code": "b", "causes": None, "meaning": "X."}]
+    assert drafted(plan("a.json", listed), "why", "fix") == {"a": ("Wet.", ("Dry.",)), "b": ("X.", ())}
+
+
+@pytest.mark.parametrize(
+    ("written", "template"),
+    [
+        ("%s has %5.2f%% of %s", "{value1} has {value2}% of {value3}"),
+        ("%(user)s and %2$d", "{user} and {arg2}"),
+        ("{0} is not {1:N2} or {0}", "{arg0} is not {arg1} or {arg0}"),
+        ("${a}, %{b}, {c!r} and {{d}}", "{a}, {b}, {c} and {{d}}"),
+        ("No <file-name> in {}", "No {file_name} in {value1}"),
+        ("100% sure of a%20space, List<T> and <b>this</b>", "100% sure of a%20space, List<T> and <b>this</b>"),
+    ],
+)
+def test_placeholders_become_ours(written, template):
+    assert placeholders.as_template(written, placeholders.styles_in([written])) == template
+
+
+def test_angle_brackets_are_literal_in_a_file_with_another_style():
+    styles = placeholders.styles_in(["No {0}."] * 5 + ["Add a <title>."])
+    assert placeholders.as_template("Add a <title>.", styles) == "Add a <title>."
+
+
+@given(st.lists(st.sampled_from(["%s", "%d", "%%", " a ", ". ", "'"]), max_size=8))
+def test_a_printf_message_matches_what_it_prints(pieces):
+    written = "Got " + "".join(pieces) + " %s."
+    values = tuple(range(1 + pieces.count("%s") + pieces.count("%d")))
+    template = placeholders.as_template(written, placeholders.styles_in([written]))
+    assert messages.matches(template, written % values)
+
+
+def test_markdown_tables_and_headings_are_read_together(plan):
+    result = plan("a.md", PAGE)
+    assert drafted(result, "title", "status", "message", "why", "fix", "tags") == {
+        "OVEN_BUSY": ("Oven busy", 409, "The oven bakes {name} | wait.", "One tray fits.", ("Wait.",), ("Oven",)),
+        "E204": ("Too wet", 422, None, "It has *too much* water.", (), ("Dough",)),
+    }
+    assert result.unused_headings == ["the table on line 6", "error.code"]
+
+
+def test_protobuf_gives_the_enum_of_errors_with_its_comments(plan):
+    result = plan("a.proto", PROTO)
+    assert drafted(result, "status", "why") == {"OVEN_BUSY": (409, "One tray\nfits."), "TOO_WET": (None, "Add flour.")}
+    assert result.unused_headings == ["Size", "REASON_UNSPECIFIED"]
+
+
+def test_a_protobuf_value_that_cannot_be_read_is_reported(plan):
+    result = plan("a.proto", "enum Error {\n  TOO_WET = 1;\n  reserved 2;\n  TOO_DRY = 3\n}")
+    assert (list(drafted(result)), [finding.line for finding in result.warnings]) == (["TOO_WET"], [4])
+
+
+ISSUES = {"anyOf": [members(issue=enum("OVEN_BUSY"), where=enum("body", "query_string")), members(issue=enum("WET_1"))]}
+SHARED = {"$ref": "#/components/base"}
+
+
+@pytest.mark.parametrize(
+    ("media", "codes"),
+    [
+        ({"schema": members(details={"items": ISSUES}, links=members(name=enum("NEXT_PAGE")))}, "OVEN_BUSY WET_1"),
+        ({"schema": members(complaint=enum("too_wet", "oven_busy"), unit=enum("fl_oz"))}, "too_wet oven_busy"),
+        ({"schema": members(code=enum("outer"), details={"items": ISSUES})}, "outer"),
+        ({"schema": members(code={"type": "string"}, type=enum("api_error")), "example": {"code": "wet"}}, "wet"),
+        ({"schema": members(code={"type": "integer"}, type=enum("too_wet"))}, "too_wet"),
+        ({"schema": SHARED | members(code={"const": "beside"})}, "beside"),
+        ({"itemSchema": SHARED | {"examples": [{"code": "beside"}]}}, "beside"),
+        ({"example": {"details": [{"issue": "TOO_WET"}, {"issue": "OVEN_BUSY"}]}}, "TOO_WET OVEN_BUSY"),
+        ({"examples": {"a": {"dataValue": {"code": "a"}}, "b": {"serializedValue": '{"code": "b"}'}}}, "a b"),
+    ],
+)
+def test_import_and_coverage_find_the_same_codes_in_openapi(tmp_path, plan, media, codes):
+    result = plan("a.json", api(media, components={"base": members(code={"type": "string"})}))
+    assert drafted(result, "status") == dict.fromkeys(codes.split(), (422,))
+    assert [found.code for found in in_openapi(tmp_path / "a.json").codes] == codes.split()
+
+
+def test_additional_operations_and_a_description_beside_a_reference(plan):
+    copy = {"responses": {"404": {"$ref": "#/shared", "description": "No such tray"}}}
+    document = {"openapi": "3.2.0", "shared": {"description": "Any"}, "paths": {"/a": {}}}
+    document["paths"]["/a"]["additionalOperations"] = {"COPY": copy}
+    skip = "Imported from a.json, COPY /a. It has no example yet."
+    assert drafted(plan("a.json", document), "title", "skip") == {None: ("No such tray", skip)}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code_at", "codes"),
+    [
+        ("a.csv", "number,words\n1,x\n", "Number", "1"),
+        ("a.json", [{"code": 1, "id": "WET"}], "id", "WET"),
+        ("a.json", {"WET": {"code": 1}}, "keys", "WET"),
+        ("a.json", ["rye"], "values", "rye"),
+        ("a.txt", "rye\nspelt\n", "lines", "rye spelt"),
+        ("a.md", PAGE, "field", "request_id"),
+        ("a.proto", PROTO, "number", "1 16"),
+        ("a.proto", PROTO, "Size", "SMALL LARGE"),
+        ("a.json", api({"schema": members(code=enum("a"), x={"items": ISSUES})}), "json.x[0].issue", "OVEN_BUSY WET_1"),
+    ],
+    ids=lambda value: value if len(str(value)) < 20 else "",
+)
+def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(plan, name, content, code_at, codes):
+    assert list(drafted(plan(name, content, code_at))) == codes.split()
+    with pytest.raises(Problem) as raised:
+        plan(name, content, "nowhere")
+    assert raised.value.findings[0].code in ("invalid_value", "missing_key")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("a.json", {"name": "oven", "version": "1.0.0", "scripts": {"test": "node t.js"}}, "keys have no message"),
+        ("a.json", [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Bob"}], "no words about errors"),
+        ("a.json", [{"x": 1, "y": 2}], "no object in this list"),
+        ("a.json", ["Rye bread", "Spelt flour"], "do not look like error codes"),
+        ("a.json", {"type": "object", "description": "An error.", "properties": {}}, "JSON Schema"),
+        ("a.csv", "id,name,town\n1,Ann,Oslo\n", "no words about errors"),
+        ("a.txt", "click\nruff\nmkdocs-material\n", "do not look like error codes"),
+        ("a.md", "# Oven\n\n## Options\n\n### max_heat\n\n### noFan\n\n## 1.2.0\n", "no heading is one"),
+        ("a.proto", "enum Size { SMALL = 0; }", "no enum is named"),
+    ],
+)
+def test_a_file_that_lists_no_errors_is_refused_with_the_reason(plan, name, content, reason):
+    with pytest.raises(Problem) as raised:
+        plan(name, content)
+    assert reason in raised.value.findings[0].message
+
+
+def test_aliases_that_repeat_without_end_are_not_followed(plan):
+    aliases = "a0: &a0 {message: No.}\n"
+    for level in range(1, 6):
+        repeats = ", ".join(f"error{number}: *a{level - 1}" for number in range(99))
+        aliases += f"a{level}: &a{level} {{{repeats}}}\n"
+    with pytest.raises(Problem) as raised:
+        plan("a.yml", aliases)
+    assert raised.value.findings[0].code == "limit_exceeded"
+    paths = "openapi: 3.1.0\npaths: {/: {get: {responses: {400: {content: {x: {example: *a5}}}}}}}"
+    assert drafted(plan("a.yml", aliases + paths), "status") == {None: (400,)}
+
+
+def test_a_draft_with_no_code_keeps_no_real_code_out(tmp_path, make_catalog, entries):
+    folder = make_catalog({})
+    bare = {"openapi": "3.1.0", "paths": {"/": {"get": {"responses": {"404": {"description": "Not found"}}}}}}
+    write(tmp_path, {"api.json": json.dumps(bare), "a.csv": "code,slug\n1,not_found\n"})
+    refusals("import", "api.json", cwd=tmp_path)
+    ran = refusals("import", "a.csv", "--code-at", "slug", cwd=tmp_path)
+    assert 'Drafted 1 entry. The codes are from the column "slug".' in ran.out
+    assert {entry.code for entry in entries(folder).values()} == {None, "not_found"}
+    assert "Drafted 0 entries" in refusals("import", "a.csv", "--code-at", "slug", cwd=tmp_path).out
+
+
+CLASSES = "oven:\n  A_B:\n    message: [One., Two.]\n    subClass:\n      C: {message: No.}\nx:\n  - code: 1\n  - E2\n"
+
+
+@pytest.mark.parametrize(
+    ("reader", "name", "sample"),
+    [(markdown_page, "a.md", PAGE), (protobuf, "a.proto", PROTO), (records, "a.yml", CLASSES)],
+    ids=["markdown", "protobuf", "records"],
+)
+@settings(max_examples=40)
+@given(data=st.data())
+def test_any_mix_of_lines_gives_rows_in_the_file_or_a_diagnostic(tmp_path_factory, reader, name, sample, data):
+    lines = data.draw(st.lists(st.sampled_from(sample.split("\n")), max_size=15))
+    file = InputFile(tmp_path_factory.getbasetemp() / name)
+    file.text = "\n".join(lines)
+    try:
+        places = [row.where.line for row in reader.read(file).rows]
+    except Problem as problem:
+        places = [finding.line for finding in problem.findings]
+    assert all(1 <= line <= len(lines) + 1 for line in places)
