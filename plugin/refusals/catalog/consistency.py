@@ -6,7 +6,7 @@ The rules for the keys of a step come from their declarations in `calls.py`: `is
 from collections.abc import Collection, Iterable, Iterator
 
 from refusals.catalog import fixtures, service_keys, variables
-from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, ExecutorConfig, Poll, Service
+from refusals.catalog.executor_config import ExecutorConfig, Poll, Service
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.model.calls import CALL_KINDS, Expect, Step
 from refusals.model.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
@@ -34,7 +34,7 @@ def check_settings(settings: CatalogSettings) -> Iterator[Finding]:
     """Check catalog.yml and each of its executors."""
     yield from _check_executor_names(settings.executor, settings.where.at("executor"), settings)
     for config in settings.executors.values():
-        yield from check_executor_keys(config)
+        yield from _check_executor(config)
     yield from fixtures.check_cycles(settings.fixtures)
     for fixture in settings.fixtures.values():
         yield from fixtures.check_names(fixture.given, fixture.where.at("given"), settings.fixtures)
@@ -43,8 +43,8 @@ def check_settings(settings: CatalogSettings) -> Iterator[Finding]:
             yield from _check_step_keys(step)
 
 
-def check_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:
-    """Check one executor, apart from its `undecided_keys`."""
+def _check_executor(config: ExecutorConfig) -> Iterator[Finding]:
+    """Check one executor."""
     yield from _check_executor_steps_and_variables(config)
     yield from _check_unused_executor_keys(config)
     yield from service_keys.check_services(config)
@@ -83,8 +83,7 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
     yield from _check_steps(config.setup, known)
     for key, value in config.own.items():
         # A role may use what an example saves, so it is checked at each step that names it.
-        is_roles = key == "roles" and config.uses in BUILT_IN_EXECUTORS
-        if key not in config.undecided_keys and not is_roles:
+        if not (key == "roles" and config.is_built_in):
             yield from _check_variables(variables.references(value), known, config.where.at(key))
     if config.poll:
         yield from _check_poll(config.poll, known)

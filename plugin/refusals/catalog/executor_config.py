@@ -8,15 +8,12 @@ from msgspec import Meta, Struct, structs
 
 from refusals.model.calls import Command, Expect, Expression, Files, Many, Step, Words, zero_or_one
 from refusals.model.diagnostics import NOWHERE, Location
-from refusals.model.keys import key
+from refusals.model.keys import declared_keys, key
+from refusals.model.roles import Credentials
 
 BUILT_IN_EXECUTORS = ("python", "cli", "http", "mcp")
-# Never add to this list. A custom executor may have an own key with any other name: see `undecided_keys.py`.
-RESERVED_EXECUTOR_KEYS = frozenset(
-    {"uses", "code_at", "code_regex", "message_at", "refused_if", "every_refusal", "guards", "secrets", "redact"}
-    | {"files", "setup", "readback", "reset", "isolate", "cwd", "env", "timeout"}
-    | {"start", "ready_path", "start_timeout", "public_url"}
-)
+# Holds own keys, for one that has the name of a common key. No Python class can have a field of this name.
+OWN_KEYS = "with"
 
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
 RefusedIf = Annotated[
@@ -59,7 +56,10 @@ class Service(Struct, frozen=True, kw_only=True):
 
 
 class ExecutorConfig(Struct, frozen=True, kw_only=True):
-    """The keys that all executors have. `own` holds the rest as written, with variables unresolved."""
+    """The keys that all executors have, and the answers to what other code needs to know of an executor.
+
+    `own` holds the keys of its class as written, with variables unresolved. Other code asks the properties.
+    """
 
     noun: ClassVar[str] = "an executor"
 
@@ -137,14 +137,82 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     name: str = ""
     own: dict[str, Any] = {}
     own_nodes: Any = None
-    # The keys in `own` that are common keys unless the executor's class has them too.
-    undecided_keys: tuple[str, ...] = ()
     where: Location = NOWHERE
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether its class is ours. The keys of a custom executor may mean anything."""
+        return self.uses in BUILT_IN_EXECUTORS
+
+    @property
+    def runs_commands(self) -> bool:
+        """Whether the tool is a command-line program."""
+        return self.uses == "cli"
+
+    @property
+    def calls_functions(self) -> bool:
+        """Whether the tool is a set of Python functions."""
+        return self.uses == "python"
+
+    @property
+    def is_http_api(self) -> bool:
+        """Whether the tool takes `request` steps."""
+        return self.uses == "http"
+
+    @property
+    def speaks_mcp(self) -> bool:
+        """Whether the tool is an MCP server."""
+        return self.uses == "mcp"
+
+    @property
+    def speaks_http(self) -> bool:
+        """Whether its calls travel over HTTP, and so have headers."""
+        return self.is_http_api or (self.speaks_mcp and self.url is not None)
+
+    @property
+    def speaks_over_stdio(self) -> bool:
+        """Whether it is an MCP server whose calls have no headers."""
+        return self.speaks_mcp and bool(self.server_command or self.python_source)
+
+    @property
+    def url(self) -> str | None:
+        """The address of its server. A custom executor's `url` counts too."""
+        url = self.own.get("url")
+        return None if url is None else str(url)
+
+    @property
+    def python_source(self) -> str | None:
+        """The `target` or `app` that a Python process imports, as `module` or `module:attribute`."""
+        if not self.is_built_in:
+            return None
+        source = self.own.get("target") or self.own.get("app")
+        return None if source is None else str(source)
+
+    @property
+    def server_command(self) -> Any:
+        """The `command` of an MCP server that speaks over stdio, or None."""
+        return self.own.get("command") if self.speaks_mcp else None
+
+    @property
+    def refusal_classes(self) -> list[str]:
+        """The names of the exceptions with which a Python target refuses."""
+        names = self.own.get("refuses_with", "Refused")
+        return [names] if isinstance(names, str) else list(names)
+
+    @property
+    def keeps_cookies(self) -> bool:
+        """Whether it sends back the cookies that replies set."""
+        return self.own.get("cookies") is True
+
+    @property
+    def credentials(self) -> Credentials:
+        """Its `headers`, `basic_auth` and `roles`, with their variables still in them."""
+        return Credentials.from_keys(self.own)
 
     @property
     def fixed_address(self) -> bool:
         """Whether it has a `url` that does not use one of the free ports that we choose."""
-        return "url" in self.own and "${port" not in str(self.own["url"])
+        return self.url is not None and "${port" not in self.url
 
     @property
     def external(self) -> bool:
@@ -165,7 +233,7 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         if self.isolate == "shared":
             return True
         # A custom executor's `url` may name anything. With no `reset`, only a new instance clears its state.
-        return self.external and (self.uses in ("http", "mcp") or bool(self.reset))
+        return self.external and (self.speaks_http or bool(self.reset))
 
     @property
     def setup_before_start(self) -> tuple[Step, ...]:
@@ -192,6 +260,12 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         for service in self.services:
             values += (service.env, service.start, service.cwd)
         return values
+
+    @property
+    def all_values(self) -> dict[str, Any]:
+        """The value of each key, common or own. An own key that has a common key's name is called `with.NAME`."""
+        values = {declared.name: declared.value_in(self) for declared in declared_keys(ExecutorConfig)}
+        return values | {f"{OWN_KEYS}.{name}" if name in values else name: value for name, value in self.own.items()}
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import inspect as mi
 
 from refusals.catalog import reader_hints, shapes, yaml_comments
-from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog.executor_config import OWN_KEYS, ExecutorConfig
 from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
 from refusals.catalog.yaml_nodes import Node, Pairs, to_data
@@ -100,25 +100,33 @@ class Reader:
         pairs = node.value
         # An executor's other keys belong to its kind, and are checked when that kind is known.
         keeps_other_keys = info.cls is ExecutorConfig
-        if keeps_other_keys and _is_custom_executor(pairs):
-            fields = {key: field for key, field in fields.items() if key in RESERVED_EXECUTOR_KEYS}
         if not keeps_other_keys and (pairs.keys() - fields.keys() or pairs.keys() & omit):
             legal = [name for name in fields if name not in omit]
             pairs = self.correct_keys(pairs, [*legal, *also], noun)
-        values, positions = self.read_fields(pairs, fields, also)
+        values, positions = self._read_fields(pairs, fields, also)
         where = Location(self.file, self.text, node.line, node.column, 0, positions)
         missing = self._check_required(fields, values, where, noun)
         if isinstance(info, mi.DataclassType):
             return values
         if keeps_other_keys:
             others = {key: pairs[key] for key in positions if key not in fields}
-            values["own_nodes"] = Node(others, node.line, node.column)
+            values["own_nodes"] = Node(self._own_pairs(others), node.line, node.column)
             values["own"] = to_data(values["own_nodes"])
-            values["undecided_keys"] = tuple(key for key in others if key in keys_of(info))
         if "where" in info.cls.__struct_fields__:
             values["where"] = where
         # With empty text for what is missing, the other checks can still run.
         return info.cls(**values, **dict.fromkeys(missing, ""))
+
+    def _own_pairs(self, others: Pairs) -> Pairs:
+        """Return an executor's own keys: those beside the common keys, and those under `with`."""
+        if OWN_KEYS not in others:
+            return others
+        _, nested = others.pop(OWN_KEYS)
+        if not isinstance(nested.value, dict) or not others.keys().isdisjoint(nested.value):
+            message = f"`{OWN_KEYS}` must be a mapping of keys that are not also written beside it"
+            self.invalid(nested, message, f"write each key once, as in `{OWN_KEYS}: {{version: 3}}`.")
+            return others
+        return others | nested.value
 
     def correct_keys(self, pairs: Pairs, legal: list[str], noun: str) -> Pairs:
         """Report the unknown keys, and return the legal ones.
@@ -145,7 +153,7 @@ class Reader:
         self.findings.append(error("invalid_value", self.where(node), message, fix))
         return INVALID
 
-    def read_fields(
+    def _read_fields(
         self, pairs: Pairs, fields: dict[str, mi.Field], ignored: Collection[str]
     ) -> tuple[dict[str, Any], dict[str, tuple[int, int]]]:
         """Return the valid values by attribute, and the line and column of each key that counts as written."""
@@ -264,13 +272,6 @@ class Reader:
         wanted = reader_hints.describe_type(info, keys)
         fix = reader_hints.wrong_type_fix(node, info, key, self.text) or f"write {wanted} here."
         return self.invalid(node, f"`{key}` takes {wanted}, not {reader_hints.describe_node(node)}", fix)
-
-
-def _is_custom_executor(pairs: Pairs) -> bool:
-    if "uses" not in pairs:
-        return False
-    _, uses = pairs["uses"]
-    return uses.value not in BUILT_IN_EXECUTORS
 
 
 def _keeps_null(field: mi.Field) -> bool:

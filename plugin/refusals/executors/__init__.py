@@ -4,7 +4,7 @@ Where to look:
 
 - The interface is in `base`. `registry` finds a class by name, and `safe_executor` wraps it for the verifier.
 - The built-in executors are `cli`, `python`, `http` and `mcp`. `failures` has the broken replies that they share.
-- `http` is helped by `http_bodies` and `cookies`. `roles` says who makes a call, for `mcp` too.
+- `http` is helped by `http_bodies` and `cookies`.
 - A Python target, or the `app` of `http`, runs in a process of its own: `target_process`, `worker_pool` and `worker`.
 - `server` starts the server of a `start` key, and `runner` runs a command to its end.
 - On Windows, `windows_programs` finds and starts a program, and `code_pages` decodes its output.

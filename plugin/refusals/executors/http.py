@@ -14,15 +14,15 @@ from urllib.parse import quote, urlsplit
 import httpx
 from msgspec import UNSET, structs
 
-from refusals.executors import failures, roles
+from refusals.executors import failures
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cookies import CookieJar
 from refusals.executors.http_bodies import RequestBody, encode_body, url_encode
-from refusals.executors.roles import Headers, Roles
 from refusals.executors.target_process import TargetProcess
-from refusals.model import binary_replies, limits, uploads
+from refusals.model import binary_replies, limits, roles, uploads
 from refusals.model.calls import BasicAuth, Call, Cause, Parameters, Reply
 from refusals.model.keys import key
+from refusals.model.roles import Headers, Roles
 from refusals.util.json_values import parse_json
 from refusals.util.network_settings import BadNetworkSetting, reading_network_settings
 from refusals.util.urls import RequestLine, has_dot_segment, is_local

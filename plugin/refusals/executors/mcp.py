@@ -10,10 +10,10 @@ from msgspec import UNSET
 
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Executor, Sandbox
-from refusals.executors.roles import Headers, Roles, headers_for
 from refusals.executors.worker_pool import WorkerPool
 from refusals.model.calls import BasicAuth, Call, Cause, Reply
 from refusals.model.keys import key
+from refusals.model.roles import Headers, Roles, headers_for
 
 if TYPE_CHECKING:
     from refusals.executors.mcp_connection import McpConnection

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 from msgspec import UNSET
 
 from refusals.catalog import variables
-from refusals.executors import roles
-from refusals.model import uploads
+from refusals.model import roles, uploads
 from refusals.model.calls import Call, Step, describe_call
 from refusals.model.diagnostics import Problem, error
 from refusals.util.json_values import members, parse_json

@@ -103,7 +103,7 @@ def refused_if_for(step: Step, phase: str, example: Example, config: ExecutorCon
     conditions = [config.refused_if]
     if phase in ("before", "after", "calls"):
         conditions.append(example.refused_if)
-    elif step.run and config.uses != "cli":
+    elif step.run and not config.runs_commands:
         # The condition is written for the tool's replies, and this command only prepares or reads its state.
         return ()
     if phase not in ("before", "after") and asks_for_its_reply(step):

@@ -10,9 +10,7 @@ from typing import Any, Literal
 from msgspec import NODEFAULT, Meta, Struct, structs
 
 # Fields that the loader fills in. They are never written in a file.
-DERIVED = frozenset(
-    {"where", "name", "path", "sections", "type_uri", "own", "own_nodes", "undecided_keys", "given_fixtures"}
-)
+DERIVED = frozenset({"where", "name", "path", "sections", "type_uri", "own", "own_nodes", "given_fixtures"})
 
 Variables = Literal["text", "typed", "none"]
 

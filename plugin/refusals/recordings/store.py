@@ -12,7 +12,6 @@ from msgspec import structs
 from refusals import redaction
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
-from refusals.catalog.undecided_keys import possible_readings
 from refusals.catalog.user_files import shown_path, unwritable
 from refusals.judge.comparison import Difference, first_difference, may_reveal_a_secret, shows_a_secret
 from refusals.model import uploads
@@ -72,8 +71,7 @@ class Recordings(abc.ABC):
             cache = cache or FileCache()
             for entry in self._entries:
                 self._read(entry, cache)
-        self._stored_digests = {run.digest for runs in self.stored.values() for run in runs}
-        self._digests = Digests(self._as_recorded(catalog), self._stored_digests)
+        self._digests = Digests(catalog, {run.digest for runs in self.stored.values() for run in runs})
 
     @abc.abstractmethod
     def judged_live(self, live: Result) -> dict[str, str]:
@@ -207,21 +205,6 @@ class Recordings(abc.ABC):
             return
         for run in self.stored[entry.id]:
             redaction.learn_from_recording(self.redactor, self.catalog, file_format.to_result(run, entry.id, 0, None))
-
-    def _as_recorded(self, catalog: CatalogModel) -> CatalogModel:
-        """Decide any `undecided_keys` as most recordings have them, because `guide` and `diff` import no executor."""
-        for name, config in catalog.settings.executors.items():
-            if config.undecided_keys:
-                catalog = max(possible_readings(catalog, name), key=self._count_recorded)
-        return catalog
-
-    def _count_recorded(self, catalog: CatalogModel) -> int:
-        digests = Digests(catalog, self._stored_digests)
-        count = 0
-        for entry in self._entries:
-            for run in self.stored.get(entry.id, []):
-                count += any(digests.of(entry, example, run.executor) == run.digest for example in entry.examples)
-        return count
 
     def _make_slots(self, entry: Entry) -> Iterator[Slot]:
         for index, example in enumerate(entry.examples):

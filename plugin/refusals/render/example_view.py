@@ -127,7 +127,7 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     @property
     def keeps_cookies(self) -> bool:
         """Whether the executor has a cookie jar."""
-        return self.config.own.get("cookies") is True
+        return self.config.keeps_cookies
 
     @property
     def shows_readback(self) -> bool:

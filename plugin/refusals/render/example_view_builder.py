@@ -7,9 +7,8 @@ from msgspec import UNSET, structs
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig, Poll, in_role_of
 from refusals.catalog.model import Entry, Example, Fixture, Refusal
-from refusals.executors import roles
 from refusals.judge.replies import evaluate
-from refusals.model import uploads
+from refusals.model import roles, uploads
 from refusals.model.calls import Reply, Step
 from refusals.model.results import Result
 from refusals.render.code_blocks import CLIENT_HEADERS, with_body_type, with_default_header
@@ -109,9 +108,9 @@ class _StepViewBuilder:
         self._shared_setup = config.setup
         self._poll = config.poll
         self._example_files = example.files
-        self._credentials = roles.Credentials.from_keys(config.own)
-        self._url = str(config.own.get("url"))
-        self._is_mcp_over_http = config.uses == "mcp" and "url" in config.own
+        self._credentials = config.credentials
+        self._url = str(config.url)
+        self._is_mcp_over_http = config.speaks_mcp and config.speaks_http
         self._removed_headers = _removed_headers(example, self._credentials)
         self._files = config.files | config.templates
         for step in config.setup:

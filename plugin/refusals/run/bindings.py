@@ -4,23 +4,23 @@ Those are the executor's "own keys", such as `url` for `http`: the fields of the
 """
 
 import contextlib
-import dataclasses
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec import inspect as mi
 
-from refusals.catalog import consistency, undecided_keys, variables
-from refusals.catalog.executor_config import RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog import variables
+from refusals.catalog.executor_config import OWN_KEYS, ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.executors.base import Executor
 from refusals.executors.registry import find_executor
-from refusals.executors.roles import Roles
 from refusals.model.diagnostics import Finding, Problem, error
 from refusals.model.keys import declared_keys
+from refusals.model.roles import Roles
 from refusals.run.scope import Scope
 
 _COMMON_KEYS = [declared.name for declared in declared_keys(ExecutorConfig)]
@@ -113,10 +113,7 @@ def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
         except Problem as problem:
             findings += problem.findings
             continue
-        if config.undecided_keys:
-            config, common_findings = undecided_keys.decide(config, _own_fields(executor_class))
-            findings += common_findings
-            findings += [found for found in consistency.check_executor_keys(config) if found.severity == "error"]
+        findings += _check_shared_names(config, executor_class)
         own_keys, key_findings = _read_own_keys(config, executor_class)
         bindings[name] = Binding(config, executor_class, own_keys, folders)
         findings += key_findings
@@ -135,15 +132,22 @@ def _own_fields(executor_class: type[Executor]) -> dict[str, mi.Field]:
 
 def _check_settings_class(config: ExecutorConfig, executor_class: type[Executor]) -> None:
     try:
-        usable = dataclasses.is_dataclass(executor_class.Settings) and _own_fields(executor_class).keys().isdisjoint(
-            RESERVED_EXECUTOR_KEYS
-        )
+        usable = isinstance(type_info(executor_class.Settings), mi.DataclassType)
     except (TypeError, NameError):
         usable = False
     if not usable:
         message = f"{executor_class.__name__}.Settings cannot be read as keys"
-        fix = "make it a dataclass whose fields have JSON types, and names other than those that all executors have."
+        fix = "make it a dataclass whose fields have JSON types."
         raise Problem(error("unknown_executor", config.where.at("uses"), message, fix))
+
+
+def _check_shared_names(config: ExecutorConfig, executor_class: type[Executor]) -> Iterator[Finding]:
+    """Report a common key that was probably meant for the class's field of the same name."""
+    for key in _own_fields(executor_class):
+        if key in _COMMON_KEYS and key in config.where.keys and key not in config.own:
+            message = f"`{key}` is a key of all executors, and {executor_class.__name__} has a key of that name too"
+            fix = f"write the one for {executor_class.__name__} as `{OWN_KEYS}: {{{key}: …}}`. Recordings stay current."
+            yield error("conflicting_keys", config.where.at(key), message, fix)
 
 
 def _read_own_keys(config: ExecutorConfig, executor_class: type[Executor]) -> tuple[dict[str, Any], list[Finding]]:

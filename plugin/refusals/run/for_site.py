@@ -5,7 +5,6 @@ from functools import partial
 
 from msgspec import structs
 
-from refusals.catalog.executor_config import BUILT_IN_EXECUTORS
 from refusals.catalog.model import CatalogModel
 from refusals.executors.registry import forget_working_copy
 from refusals.judge.claims import DESCRIPTIONS
@@ -108,7 +107,7 @@ class IncrementalVerifier:
         changed = self.sources.take_changes(catalog)
         configs = catalog.settings.executors.values()
         # A custom executor runs in this process, which still has its old code.
-        if any(config.name in changed and config.uses not in BUILT_IN_EXECUTORS for config in configs):
+        if any(config.name in changed and not config.is_built_in for config in configs):
             forget_working_copy()
         for config in configs:
             step = as_data(config.version)

@@ -75,8 +75,7 @@ def _external_servers(config: ExecutorConfig, case: Case) -> dict[str, Location]
     saved = set(config.poll.save if config.poll else ())
     for step in steps:
         saved.update(step.save)
-    url = config.own.get("url")
-    if url is not None and not _is_own_server(str(url), saved, executor_starts_it=bool(config.start)):
+    if config.url is not None and not _is_own_server(config.url, saved, executor_starts_it=bool(config.start)):
         return {f'the executor "{config.name}" is not probed: it talks to': config.where.at("url")}
     found = {}
     for step in steps:

@@ -51,9 +51,9 @@ def _all_steps(catalog: CatalogModel) -> Iterator[Step]:
 
 def _check_cookies(binding: Binding) -> Iterator[Finding]:
     """Report an executor whose jar would never be used."""
-    if binding.config.uses != "http" or binding.own_keys.get("cookies") is not True:
+    if not (binding.config.is_http_api and binding.config.keeps_cookies):
         return
-    if any(name.lower() == "cookie" for name in binding.own_keys.get("headers", {})):
+    if any(name.lower() == "cookie" for name in binding.config.credentials.headers):
         message = "a call with a Cookie header does not use the jar, and the executor's `headers` give every call one"
         fix = "remove the header, or move it to a role."
         yield error("conflicting_keys", binding.config.where.at("cookies"), message, fix)

@@ -14,7 +14,7 @@ from refusals.run.scope import Scope
 def check_roles(binding: Binding, examples: Iterable[Example]) -> Iterator[Finding]:
     """Check the executor's roles, and their use in its own steps and in the examples that run on it."""
     config = binding.config
-    if _is_stdio_server(binding):
+    if config.speaks_over_stdio:
         for key in ("roles", "basic_auth"):
             if binding.own_keys.get(key):
                 message = f"`{key}` needs HTTP, and this MCP server speaks over stdio"
@@ -46,10 +46,6 @@ def require_role(binding: Binding, scope: Scope, step: Step) -> None:
     scope.fill(keys, binding.config.where.at("roles"))
 
 
-def _is_stdio_server(binding: Binding) -> bool:
-    return binding.config.uses == "mcp" and not binding.own_keys.keys().isdisjoint(("command", "app"))
-
-
 def _must_be_saved(reference: str) -> bool:
     return not variables.is_predefined(reference)
 
@@ -66,7 +62,7 @@ def _check_steps(binding: Binding, steps: Iterable[Step]) -> Iterator[Finding]:
 def _unknown_role(binding: Binding, step: Step) -> Finding:
     if binding.roles:
         fix = suggest_choice(step.role or "", binding.roles, "roles")
-    elif binding.has_roles and not _is_stdio_server(binding):
+    elif binding.has_roles and not binding.config.speaks_over_stdio:
         fix = f"add it to the executor: `roles: {{{step.role}: {{headers: {{...}}}}}}`."
     else:
         fix = "remove `as`. Only an executor that speaks HTTP has `roles`."

@@ -96,7 +96,7 @@ class WatchedSources:
             yield logging_catalog
             for config in configs:
                 log = logs[config.name]
-                settings = (config.own, config.env, config.cwd)
+                settings = (config.python_source, config.env, config.cwd)
                 if not log.exists() and self._learnt_with.get(config.name) != settings:
                     _load_target(logging_catalog, config.name)
                 self._learnt_with[config.name] = settings
@@ -104,7 +104,7 @@ class WatchedSources:
 
     def _watch_imports(self, catalog: CatalogModel, config: ExecutorConfig, files: set[str], started_ns: int) -> None:
         old = self._snapshots.get(config.name) or _Snapshot(catalog.folder, frozenset(), {})
-        patterns = _patterns_for(_target_of(config), files, module_paths(catalog))
+        patterns = _patterns_for(config.python_source or "", files, module_paths(catalog))
         if patterns <= old.patterns:
             return
         new = _Snapshot.take(catalog.folder, old.patterns | patterns)
@@ -113,14 +113,8 @@ class WatchedSources:
         self._snapshots[config.name] = new._replace(files=unedited | old.files)
 
 
-def _target_of(config: ExecutorConfig) -> str:
-    """Return the `target` or the `app`, or empty text for an executor that loads no Python code in a worker."""
-    key = {"python": "target", "http": "app", "mcp": "app"}.get(config.uses, "")
-    return str(config.own.get(key) or "")
-
-
 def _watches_imports(config: ExecutorConfig) -> bool:
-    return bool(_target_of(config)) and "sources" not in config.where.keys and not config.external
+    return bool(config.python_source) and "sources" not in config.where.keys and not config.external
 
 
 def _logging_imports(config: ExecutorConfig, log: Path) -> ExecutorConfig:

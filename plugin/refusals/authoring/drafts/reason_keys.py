@@ -26,7 +26,7 @@ def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, con
         keys["headers"] = observed.headers
     if observed.reply.channel == "protocol":
         keys["channel"] = "protocol"
-    if observed.reply.channel == "http" and config.uses == "mcp":
+    if observed.reply.channel == "http" and config.speaks_mcp:
         keys["channel"] = "http"
     return keys | _wording_key(observed)
 

@@ -9,8 +9,8 @@ from msgspec import UNSET, structs
 from refusals.authoring.probe.mutations import CallPart, Mutation, has_body, sent_once
 from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.catalog import variables
-from refusals.executors.roles import Credentials, with_credentials
 from refusals.model.calls import Step
+from refusals.model.roles import Credentials, with_credentials
 from refusals.redaction import names
 from refusals.run.bindings import Binding
 from refusals.util.urls import RequestLine
@@ -28,12 +28,12 @@ def call_mutations_of(written: Step, binding: Binding, saved_names: Collection[s
     if step.tool is None and not line.target.startswith("/"):
         return
     if step.request:
-        credentials = Credentials.from_keys(binding.own_keys)
+        credentials = binding.config.credentials
         yield from _body_mutations(step, credentials)
         # Never DELETE, which most routes with an id would accept.
         method = "PUT" if line.method == "PATCH" else "PATCH"
         yield _changed(MutationKind.WRONG_METHOD, step, method, request=f"{method} {line.target}")
-        yield from _without_credential(step, credentials, has_jar=binding.own_keys.get("cookies") is True)
+        yield from _without_credential(step, credentials, has_jar=binding.config.keeps_cookies)
     for role, keys in binding.roles.items():
         if role != step.role and _has_all_variables(keys, saved_names):
             yield _changed(MutationKind.OTHER_ROLE, step, role, role=role)

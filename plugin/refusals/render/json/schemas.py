@@ -7,7 +7,7 @@ import msgspec
 from msgspec import inspect as mi
 
 from refusals.catalog.entry_file import example_keys
-from refusals.catalog.executor_config import BUILT_IN_EXECUTORS, RESERVED_EXECUTOR_KEYS, ExecutorConfig
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal, Topic
 from refusals.catalog.reader import keys_of, type_info
 from refusals.model.calls import Step
@@ -59,18 +59,6 @@ def _input_schema(model: type[CatalogSettings | Entry], title: str) -> Schema:
     return _DIALECT | {"title": title} | schema | {"$defs": builder.definitions}
 
 
-def _allowing_own_keys(executor: Schema) -> Schema:
-    """Check the keys that are not reserved only on the built-in executors. A custom one may define them otherwise."""
-    properties = dict(executor["properties"])
-    built_in_only = {}
-    for key, schema in executor["properties"].items():
-        if key not in RESERVED_EXECUTOR_KEYS:
-            built_in_only[key] = schema
-            properties[key] = {"description": schema["description"]}
-    is_built_in = {"properties": {"uses": {"enum": list(BUILT_IN_EXECUTORS)}}}
-    return executor | {"properties": properties, "if": is_built_in, "then": {"properties": built_in_only}}
-
-
 class _InputSchemaBuilder:
     """Describes a model by the rules that catalog/reader.py reads it with, which msgspec's own schemas do not know.
 
@@ -91,7 +79,7 @@ class _InputSchemaBuilder:
             properties[key] = self._key_schema(field)
             if field.required:
                 required.append(key)
-        schema = {
+        return {
             "type": "object",
             "properties": properties,
             "required": required,
@@ -99,9 +87,6 @@ class _InputSchemaBuilder:
             # Each executor has keys of its own.
             "additionalProperties": model is ExecutorConfig,
         }
-        if model is ExecutorConfig:
-            return _allowing_own_keys(schema)
-        return schema
 
     def _key_schema(self, field: mi.Field) -> Schema:
         schema = self._type_schema(field.type)

@@ -17,7 +17,6 @@ from refusals.render.scripts.shell_script import shell_script
 
 __all__ = ["Script", "script_for"]
 
-_WRITERS = {"http": shell_script, "cli": shell_script, "python": python_script, "mcp": mcp_script}
 # Files are never shortened in a script, and an agent's tools cut a page at about 50,000 characters.
 _MAX_CHARACTERS = 20_000
 
@@ -26,16 +25,23 @@ def script_for(view: ExampleView) -> Script | None:
     """Return the example's script, which may only say why there is none. An example that has not passed gets None."""
     if not view.has_passed:
         return None
-    writer = _WRITERS.get(view.config.uses)
-    if writer is None:
+    if not view.config.is_built_in:
         return _no_script("it runs through a custom executor")
     try:
-        script = writer(view)
+        script = _write(view)
     except NoScript as reason:
         return _no_script(str(reason))
     if len(script.code) > _MAX_CHARACTERS:
         return _no_script(f"it would be longer than {_MAX_CHARACTERS:,} characters")
     return script
+
+
+def _write(view: ExampleView) -> Script:
+    if view.config.speaks_mcp:
+        return mcp_script(view)
+    if view.config.calls_functions:
+        return python_script(view)
+    return shell_script(view)
 
 
 def _no_script(reason: str) -> Script:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from refusals.catalog import variables
 from refusals.render import rewriting
-from refusals.render.scripts.plan import ADDRESS, Plan, has_server
+from refusals.render.scripts.plan import ADDRESS, Plan
 
 PYTHON_PROGRAM = "`python3`"
 
@@ -53,7 +53,7 @@ def _state_sentences(plan: Plan) -> Iterator[str]:
     # A program with no HOME asks the system for the real one.
     if "env.HOME" in plan.references() or plan.env.get("HOME", "") is None:
         yield "It can change the settings and logins in your home folder."
-    if not has_server(config):
+    if not config.speaks_http:
         if config.reset:
             yield "Start from the tool's clean state."
         return

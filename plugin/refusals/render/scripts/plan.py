@@ -149,16 +149,11 @@ class Plan(Struct, frozen=True, kw_only=True):
         return found
 
 
-def has_server(config: ExecutorConfig) -> bool:
-    """Tell whether the calls go to a server that the reader must provide."""
-    return config.uses == "http" or (config.uses == "mcp" and "url" in config.own)
-
-
 def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
     """Plan an example's script. `is_reserved` tells which names a variable cannot have in it. Raises `NoScript`."""
     config = view.config
-    starts_the_server = has_server(config) and not config.external
-    if not has_server(config) and (config.start or config.services):
+    starts_the_server = config.speaks_http and not config.external
+    if not config.speaks_http and (config.start or config.services):
         raise NoScript("the tool needs other programs that are started beside it")
     # The files and the first commands of such an executor prepare the server, which is the reader's own.
     preparation = config.setup_before_start
@@ -168,7 +163,7 @@ def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
     early, late = writer.shared_actions(with_preparation=not starts_the_server)
     early = _without_empty(early)
     actions = early + _without_empty(late + writer.own_actions())
-    runs_the_tool = not has_server(config) or any(action.step.run for action in actions)
+    runs_the_tool = not config.speaks_http or any(action.step.run for action in actions)
     plan = Plan(
         view=view,
         actions=actions,
@@ -343,7 +338,7 @@ class _ActionWriter:
     def _at_readers_server(self, request: str) -> str:
         """Turn a whole URL under the executor's `url` into a path. Raises `NoScript` for any other."""
         line = RequestLine.parse(request)
-        root = str(self._config.own.get("url")).rstrip("/")
+        root = str(self._config.url).rstrip("/")
         if line.target.startswith(root + "/"):
             return f"{line.method} {line.target.removeprefix(root)}"
         if line.is_absolute:

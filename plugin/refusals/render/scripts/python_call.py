@@ -23,14 +23,14 @@ class PythonCall(Struct, frozen=True):
 
 def python_call(call: Call, config: ExecutorConfig) -> PythonCall | None:
     """Write a call as Python. Commands, and the calls of other executors, give None."""
-    if call.kind in ("run", None) or config.uses not in ("python", "mcp"):
+    if call.kind in ("run", None) or not (config.calls_functions or config.speaks_mcp):
         return None
     writer = PythonWriter({}, stands_alone=True)
-    if config.uses == "mcp":
+    if config.speaks_mcp:
         note = "`client` is a connected `Client` of the package `mcp`."
         return PythonCall(_with_imports(f"await {writer.mcp_request(call)}"), note)
     code = bracketed(f"{writer.tool_function(call)}(", writer.arguments(call.args), ")")
-    target = str(config.own.get("target"))
+    target = str(config.python_source)
     if ":" in target:
         return PythonCall(_with_imports(code), f"`tools` comes from `{target}`.")
     return PythonCall(_with_imports(f"{import_line(target, 'tools')}\n\n{code}"))

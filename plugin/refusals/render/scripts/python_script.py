@@ -67,7 +67,7 @@ class _ScriptWriter:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.own_keys = plan.view.config.own
+        self.config = plan.view.config
         self.code = PythonWriter({saved.name: saved.value for saved in plan.saves})
         self.references = plan.references()
 
@@ -204,11 +204,11 @@ class _ScriptWriter:
         self.references += variables.references(text)
         return text
 
-    def python_name(self, key: str) -> str:
+    def python_name(self) -> str:
         """Return the executor's `target` or `app`."""
-        name = str(self.own_keys[key])
+        name = self.config.python_source or ""
         if "${" in name:
-            raise NoScript(f"the executor's `{key}` has a variable in it")
+            raise NoScript("the name of the tool's Python module has a variable in it")
         return name
 
 
@@ -220,20 +220,17 @@ class _ToolScriptWriter(_ScriptWriter):
 
     def opening_lines(self, required: Mapping[str, str]) -> Iterator[str]:
         yield from super().opening_lines(required)
-        classes = self.own_keys.get("refuses_with", "Refused")
-        if isinstance(classes, str):
-            classes = [classes]
-        names = [string(re.split("[.:]", name)[-1]) for name in classes]
+        names = [string(re.split("[.:]", name)[-1]) for name in self.config.refusal_classes]
         yield bracketed("REFUSALS = [", names, "]") + "  # Any other exception is a crash."
         yield "runner = asyncio.Runner()"
 
     def programs(self) -> list[str]:
-        module = self.python_name("target").partition(":")[0]
+        module = self.python_name().partition(":")[0]
         return [f"Python 3.11 or later that can import `{module}`"]
 
     def body(self) -> str:
         early, late = self.split_actions()
-        module, has_factory, factory = self.python_name("target").partition(":")
+        module, has_factory, factory = self.python_name().partition(":")
         if has_factory:
             opening = [*self.import_lines(module, "module"), f"tools = open_tools({attribute('module', factory)})"]
         else:
@@ -261,17 +258,17 @@ class _McpScriptWriter(_ScriptWriter):
 
     def programs(self) -> list[str]:
         programs = ["Python with version 2 of the package `mcp`"]
-        if "app" in self.own_keys:
-            programs.append(f"the module `{self.python_name('app').partition(':')[0]}`")
-        elif "command" in self.own_keys:
-            program = variables.split_command(self.own_keys["command"])[0]
+        if self.config.python_source:
+            programs.append(f"the module `{self.python_name().partition(':')[0]}`")
+        elif self.config.server_command:
+            program = variables.split_command(self.config.server_command)[0]
             programs.append("the server's own packages" if program == "${python}" else program_name(program))
         return programs
 
     def body(self) -> str:
         early, late = self.split_actions()
         blocks = list(map(self.action_block, early))
-        if "url" in self.own_keys:
+        if self.config.speaks_http:
             self.references.insert(0, ADDRESS)
             context = "AsyncExitStack() as stack"
         else:
@@ -282,20 +279,20 @@ class _McpScriptWriter(_ScriptWriter):
         return "async def main():\n" + _indented("\n\n".join(blocks))
 
     def _server_lines(self) -> Iterator[str]:
-        if "app" in self.own_keys:
-            module, _, name = self.python_name("app").partition(":")
+        if self.config.python_source:
+            module, _, name = self.python_name().partition(":")
             server = attribute("module", name)
             yield from self.import_lines(module, "module")
             in_a_new_process = f"import importlib; {import_line(module, 'module')}; {server}"
             yield bracketed("server = open_server(", [server, string(in_a_new_process)], ")")
             return
-        words = variables.split_command(self.own_keys["command"])
+        words = variables.split_command(self.config.server_command)
         program, *arguments = [self.code.text(self.setting(word)) for word in words]
         members = [f"command={program}", bracketed("args=[", arguments, "]"), "env=dict(os.environ)"]
         yield bracketed("server = StdioServerParameters(", members, ")")
 
     def connection_lines(self, action: Action) -> list[str]:
-        if "url" not in self.own_keys:
+        if not self.config.speaks_http:
             return []
         steps = [action.step]
         if action.job:

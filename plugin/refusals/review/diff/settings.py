@@ -89,6 +89,4 @@ def _changed_executor_keys(old: ExecutorConfig, new: ExecutorConfig) -> list[str
 
 
 def _values_as_json(config: ExecutorConfig) -> dict[str, str]:
-    values = {declared.name: declared.value_in(config) for declared in declared_keys(type(config))}
-    values |= config.own
-    return {key: sorted_json(as_data(value)) for key, value in values.items()}
+    return {key: sorted_json(as_data(value)) for key, value in config.all_values.items()}

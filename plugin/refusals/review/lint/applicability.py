@@ -17,5 +17,5 @@ def may_be_problem_details(entry: Entry, context: LintContext) -> bool:
         return not all(example.before and example.before.run for example in entry.examples)
     settings = context.catalog.settings
     names = entry.executor or settings.executor or settings.executors
-    kinds = {config.uses for name, config in settings.executors.items() if name in names}
-    return kinds != {"cli"}
+    configs = [config for name, config in settings.executors.items() if name in names]
+    return not configs or not all(config.runs_commands for config in configs)

@@ -83,5 +83,4 @@ def shell_operator_in_settings(catalog: CatalogModel) -> Iterator[Finding]:
         yield from check_steps(config.service_steps)
         for service in config.services:
             yield from check_command(service.start, service.where.at("start"))
-        if config.uses == "mcp":
-            yield from check_command(config.own.get("command"), config.where.at("command"))
+        yield from check_command(config.server_command, config.where.at("command"))

@@ -33,7 +33,7 @@ def choose_executor(catalog: CatalogModel) -> ExecutorConfig | None:
     settings = catalog.settings
     if not settings.executors:
         return None
-    configs = [config for config in settings.executors.values() if config.uses == "http"]
+    configs = [config for config in settings.executors.values() if config.is_http_api]
     if not configs:
         message = "a HAR file holds HTTP requests, and no executor uses http"
         fix = "add one to catalog.yml, with `uses: http` and either `app`, or `start` and `url`."
@@ -45,7 +45,7 @@ def api_traffic(entries: Iterable[HarEntry], config: ExecutorConfig) -> ApiTraff
     """Keep the requests to the executor's `public_url` or `url`, or else to the origin that got the most."""
     kept = [entry for entry in entries if not _is_browser_work(entry)]
     counts = Counter(entry.origin for entry in kept)
-    roots = [config.public_url or "", str(config.own.get("url") or "")]
+    roots = [config.public_url or "", config.url or ""]
     named = [root for root in roots if normal_origin(root) in counts]
     if named:
         root = named[0]

@@ -48,7 +48,7 @@ class ExampleWriter:
     def __init__(self, traffic: Traffic, pair: Pair, writes: Iterable[RecordedCall]) -> None:
         self._traffic = traffic
         self._pair = pair
-        self._uses_jar = traffic.config.own.get("cookies") is True
+        self._uses_jar = traffic.config.keeps_cookies
         self._values: dict[RecordedCall, dict[SentValue, Source]] = {}
         self._cookies: dict[RecordedCall, dict[str, Source]] = {}
         self._names: dict[Source, str] = {}

@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from refusals.authoring.importing.traffic.recorded_calls import RecordedCall
@@ -10,8 +11,8 @@ from refusals.authoring.importing.traffic.saved_values import Source
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
-from refusals.executors.roles import Credentials, Headers, headers_for
 from refusals.model.calls import Call
+from refusals.model.roles import Credentials, Headers, headers_for
 from refusals.redaction import names
 
 _UNAUTHORIZED = 401
@@ -28,7 +29,7 @@ class Logins:
     """Compares the headers of recorded requests with those that the executor and its roles send."""
 
     def __init__(self, catalog: CatalogModel, config: ExecutorConfig, calls: Sequence[RecordedCall]) -> None:
-        settings = Credentials.from_keys(variables.fill(config.own, _from_environment, typed=False))
+        settings = Credentials.from_keys(variables.fill(asdict(config.credentials), _from_environment, typed=False))
         self._catalog = catalog
         self._own = headers_for(Call(), settings)
         self._roles = {role: headers_for(Call(role=role), settings) for role in settings.roles}
