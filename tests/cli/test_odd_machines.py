@@ -8,13 +8,10 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from kit import CLI_CATALOG, refusals, run, write
 from refusals.model.diagnostics import Problem
 from refusals.render.guide.site_fetch import SiteFetcher
-from refusals.util.system_text import from_system
 
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 ENTRY = "title: No file\ncontains: No such file\nbefore: cat a\nafter: ls\n"
@@ -85,34 +82,32 @@ def test_a_local_site_needs_no_setting_until_it_redirects(set_variable, name, va
         server.shutdown()
 
 
-@given(st.text("a /éÿ茶😀"))
-def test_text_that_ascii_could_not_decode_is_restored(text):
-    assert from_system(text.encode().decode("ascii", "surrogateescape")) == text
-    assert from_system(text) == text
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "entry_file", "more_keys", "variables"),
+    [
+        ("verify", "répertoire/refusals/a.yml", "", {}),
+        ("verify", "catalog/refusals/a.yml", "", {"MY_TOKEN": "très-secret-1234"}),
+        ("verify", "catalog/refusals/a.yml", "files: {café.txt: x}", {}),
+        ("verify", "catalog/refusals/a.yml", "setup: echo café", {}),
+        ("export out --no-verify", "catalog/refusals/thé/a.yml", "", {}),
+    ],
+)
+def test_an_ascii_locale_says_how_to_get_utf8(tmp_path, command, entry_file, more_keys, variables):
+    folder = entry_file.partition("/")[0]
+    write(tmp_path, {f"{folder}/catalog.yml": CLI_CATALOG, entry_file: ENTRY + more_keys})
+    argv = (sys.executable, "-m", "refusals", *command.split(), "--catalog", folder)
+    ran = run(*argv, cwd=tmp_path, env=ASCII | variables)
+    assert ran.status == 1
+    assert (ran.out + ran.err).count("PYTHONUTF8=1") == 1
+    assert "Traceback" not in ran.err
+    assert run(*argv, cwd=tmp_path, env=ASCII | variables | {"PYTHONUTF8": "1"}).status == 0
 
 
 @pytest.mark.slow
-def test_an_ascii_locale_records_what_a_utf8_one_does(tmp_path):
-    entry = """
-        title: No file
-        contains: No such file
-        files: {café.txt: é}
-        before: cat ${catalog}/thé.txt
-        after:
-          - cat café.txt
-          - {run: printenv WORD, expect: {contains: éü}}
-          - {run: "echo ${env.MY_TOKEN}"}
-    """
-    settings = "executors: {local: {uses: cli, env: {WORD: 'é${env.END}'}}}"
-    folder = write(tmp_path / "répertoire", {"catalog.yml": settings, "refusals/a.yml": entry})
-    variables = {"END": "ü", "MY_TOKEN": "très-secret-1234"}
-    command = (sys.executable, "-m", "refusals")
-    assert run(*command, "verify", "--record", "--catalog", folder, env=ASCII | variables).status == 0
-    recording = (folder / "replies/refusal/a.json").read_text()
-    assert "secret-1234" not in recording
-    assert "pertoire" not in recording
-    assert refusals("verify", "--catalog", folder, "--format", "json", env=variables).codes == []
-    assert '"café"' in run(*command, "guide", "café", "--catalog", folder, env=ASCII).err
+def test_an_ascii_locale_is_enough_for_ascii_commands(make_catalog):
+    folder = make_catalog({"refusals/a.yml": ENTRY + "why: Le café est fermé."})
+    assert run(sys.executable, "-m", "refusals", "verify", "--record", "--catalog", folder, env=ASCII).status == 0
 
 
 def test_an_argument_that_is_not_utf8_is_wrong_usage():

@@ -46,10 +46,6 @@ def test_no_spelling_of_a_batch_file_gets_round_the_check(tmp_path, name):
         run_process([f"./{name}", "a&b"], cwd=tmp_path, timeout=60)
 
 
-def test_cmd_prints_an_accent():
-    assert decode_output(run_process(["cmd", "/c", "echo", "Märchen"]).stdout).strip() == "Märchen"
-
-
 def test_coverage_runs_a_batch_file(make_catalog, tmp_path):
     make_catalog({"refusals/gone.yml": ENTRY})
     write(tmp_path, {"tools/codes.cmd": "@echo off\necho gone\n"})

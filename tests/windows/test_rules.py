@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from kit import refusals, write
 from refusals.catalog import variables
-from refusals.executors import code_pages
 from refusals.executors.windows_programs import batch_command, find_program, without_repeated_names
 from refusals.judge.varying import differences_in_data
 from refusals.redaction import Redactor
@@ -45,39 +44,6 @@ def test_backslashes_in_a_command(command, on_windows, elsewhere):
 @given(st.lists(st.text("ab\\ '\"*.&é"), min_size=1), st.booleans())
 def test_quoted_words_are_split_alike_everywhere(words, windows):
     assert split(shlex.join(words), windows=windows) == words
-
-
-@pytest.mark.parametrize(
-    ("text", "console", "ansi"),
-    [
-        ("No café here", "cp437", "cp1252"),
-        ("Ungültige Größe für Märchen", "cp850", "cp1252"),
-        ("Le fichier spécifié a déjà été créé", "cp850", "cp1252"),
-        ("La operación no es válida", "cp850", "cp1252"),
-        ("Não é possível", "cp850", "cp1252"),
-        ("Nie można odnaleźć ścieżki", "cp852", "cp1250"),
-        ("Не удается найти указанный файл", "cp866", "cp1251"),  # noqa: RUF001
-        ("ファイルが見つかりません", "cp932", "cp932"),
-    ],
-)
-def test_output_is_read_in_the_code_page_that_it_was_written_in(text, console, ansi):
-    for encoding in (console, ansi, "utf-8", "utf-8-sig", "utf-16"):
-        assert code_pages.decode(text.encode(encoding), [console, ansi]) == text, encoding
-
-
-@pytest.mark.parametrize("text", ["No “draft” here", "It costs 5 €", "Can\u2019t open it"])
-def test_punctuation_in_the_ansi_code_page(text):
-    assert code_pages.decode(text.encode("cp1252"), ["cp437", "cp1252"]) == text
-
-
-def test_each_line_may_have_its_own_encoding():
-    data = "日本\r\n".encode() + "Märchen\r\n".encode("cp437")
-    assert code_pages.decode(data, ["cp437", "cp1252"]) == "日本\r\nMärchen\r\n"
-
-
-@given(st.binary())
-def test_any_bytes_are_decoded(data):
-    code_pages.decode(data, ["cp932", "cp1252", "utf-8"]).encode()
 
 
 def test_a_program_is_found_on_the_path_that_it_is_given(tmp_path):

@@ -11,7 +11,6 @@ from pathlib import Path
 from refusals.model import limits
 from refusals.model.diagnostics import NOWHERE, Location, Problem, error
 from refusals.util.atomic_write import write_atomically
-from refusals.util.system_text import from_system
 
 # UTF-32's marks start with UTF-16's, so they come first.
 _BYTE_ORDER_MARKS = (
@@ -31,7 +30,7 @@ def shown_path(path: Path) -> str:
         working_folder = Path.cwd()
         if path.is_relative_to(working_folder):
             path = path.relative_to(working_folder)
-    return from_system(path.as_posix())
+    return path.as_posix()
 
 
 def read_text(path: str | Path, shown: str, limit: int = limits.FILE_BYTES) -> str:
@@ -163,6 +162,17 @@ def reporting_file_errors() -> Iterator[None]:
             message = "the working folder no longer exists"
             raise Problem(error("unreadable_file", NOWHERE, message, "change to a folder that exists.")) from None
         raise
+    except UnicodeEncodeError:
+        if sys.getfilesystemencoding() == "utf-8":
+            raise
+        raise locale_problem() from None
+
+
+def locale_problem() -> Problem:
+    """Make the diagnostic for text that cannot pass between us and the system, because the locale is not UTF-8."""
+    encoding = sys.getfilesystemencoding()
+    message = f"a path, an argument or an environment variable needs UTF-8, and the locale's encoding is {encoding}"
+    return Problem(error("unreadable_file", NOWHERE, message, "set PYTHONUTF8=1, or use a UTF-8 locale."))
 
 
 def _has_working_folder() -> bool:

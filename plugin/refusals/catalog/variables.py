@@ -14,7 +14,6 @@ from msgspec import Struct, structs
 from refusals.model.calls import Call, Expect, Step, Upload
 from refusals.model.keys import Key, as_data, declared_keys
 from refusals.util.json_values import strings_in, to_text
-from refusals.util.system_text import from_system
 from refusals.util.urls import percent_encoded
 
 BUILT_IN = ("tmp", "port", "port2", "catalog", "python")
@@ -74,7 +73,7 @@ def from_env(reference: str, environ: Mapping[str, str]) -> str:
         return found["default"]
     if value is None:
         raise Unset(reference)
-    return from_system(value)
+    return value
 
 
 def references(value: Any) -> Iterator[str]:

@@ -16,7 +16,6 @@ from refusals.catalog.site_config import default_folder
 from refusals.model.diagnostics import Finding, Problem, as_text
 from refusals.model.results import Report
 from refusals.redaction import Redactor, for_catalog
-from refusals.util.system_text import from_system
 
 if TYPE_CHECKING:
     from refusals.authoring.drafts.draft import Draft
@@ -33,17 +32,16 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg]  # Older versions of click take no type argument.
-    """An argument that is text, and not a path. It is read as UTF-8 where the locale cannot decode it."""
+    """An argument that is text, and not a path."""
 
     name = "text"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        text = from_system(value)
         try:
-            text.encode()
+            value.encode()
         except UnicodeEncodeError:
-            self.fail("it is not valid UTF-8.", param, ctx)
-        return text
+            self.fail("it is not valid UTF-8. If your locale has another encoding, set PYTHONUTF8=1.", param, ctx)
+        return value
 
 
 TEXT = _Text()

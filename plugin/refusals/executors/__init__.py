@@ -7,7 +7,7 @@ Where to look:
 - `http` is helped by `http_bodies` and `cookies`.
 - A Python target, or the `app` of `http`, runs in a process of its own: `target_process`, `worker_pool` and `worker`.
 - `server` starts the server of a `start` key, and `runner` runs a command to its end.
-- On Windows, `windows_programs` finds and starts a program, and `code_pages` decodes its output.
+- On Windows, `windows_programs` finds and starts a program.
 - `supervisor` and `cleanup` make sure that no process or folder is left after a run.
 """
 

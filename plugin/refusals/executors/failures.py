@@ -73,6 +73,8 @@ def describe_spawn_error(argv: Sequence[str], cwd: Path, failure: Exception) -> 
     program = argv[0]
     if not os.path.isdir(cwd):
         return describe_missing_folder(cwd)
+    if isinstance(failure, UnicodeEncodeError) and failure.encoding != "utf-8":
+        return f'"{program}" cannot be run: the locale cannot hold its arguments or variables. Set PYTHONUTF8=1'
     if not isinstance(failure, FileNotFoundError):
         detail = getattr(failure, "strerror", None) or failure
         return f'"{program}" cannot be run: {detail}'

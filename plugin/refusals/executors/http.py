@@ -238,7 +238,7 @@ def _read_body(response: httpx.Response) -> bytes | None:
 def as_reply(response: httpx.Response, body: bytes) -> Reply:
     """A 2xx status is ok, a 4xx status is a refusal, and any other is broken."""
     status = response.status_code
-    text = _decode_body(body, response.charset_encoding)
+    text = body.decode(response.encoding or "utf-8", "backslashreplace")
     headers = _response_headers(response)
     reply = Reply("ok", text=text, json=parse_json(text), status=status, headers=headers, channel="http")
     reply = structs.replace(reply, binary=binary_replies.describe(body, headers.get("content-type", "")))
@@ -252,13 +252,6 @@ def as_reply(response: httpx.Response, body: bytes) -> Reply:
         return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.REDIRECT)
     reason = f"it answered {status}, a server error"
     return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.SERVER_ERROR)
-
-
-def _decode_body(body: bytes, charset: str | None) -> str:
-    try:
-        return body.decode(charset or "utf-8", "backslashreplace")
-    except (LookupError, UnicodeError):
-        return body.decode("utf-8", "backslashreplace")
 
 
 def _response_headers(response: httpx.Response) -> dict[str, str]:

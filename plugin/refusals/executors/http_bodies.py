@@ -10,7 +10,6 @@ from msgspec import UNSET
 from refusals.model import uploads
 from refusals.model.calls import Call, Parameters
 from refusals.util.json_values import to_json
-from refusals.util.system_text import to_system
 
 # As browsers and curl write these in the name of a field or a file.
 _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
@@ -66,4 +65,4 @@ def _encode_part(part: uploads.Part, folder: Path) -> bytes:
 
 
 def _read(folder: Path, path: str) -> bytes:
-    return (folder / to_system(path)).read_bytes()
+    return (folder / path).read_bytes()

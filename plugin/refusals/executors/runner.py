@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import IO, Any, NamedTuple
 
-from refusals.executors import code_pages, windows_programs
+from refusals.executors import windows_programs
 from refusals.executors.cleanup import kill_group
 from refusals.model import limits
 
@@ -62,8 +62,6 @@ def run_process(
 
 def decode_output(data: bytes) -> str:
     """Decode what a process printed. Bytes that cannot be decoded stay visible and distinct, as \\xNN."""
-    if sys.platform == "win32":
-        return code_pages.decode(data, code_pages.system_code_pages())
     return data.decode("utf-8", "backslashreplace")
 
 

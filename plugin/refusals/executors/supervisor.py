@@ -18,7 +18,6 @@ from refusals.catalog.user_files import temporary_folder_problem
 from refusals.executors import cleanup
 from refusals.executors.runner import Process
 from refusals.model.diagnostics import NOWHERE, Problem, error
-from refusals.util.system_text import to_system
 
 _MARKER_PREFIX = "REFUSALS_RUN_"
 _DEADLINE_CHECK_SECONDS = 0.05
@@ -121,13 +120,9 @@ class Supervisor:
     def spawn(self, argv: Sequence[str], **options: Any) -> Process:
         """Start and track a process that leads a new group. `options` go to `subprocess.Popen`, and must have `env`."""
         self.raise_if_stopped()
-        options["env"] = {to_system(name): to_system(value) for name, value in options["env"].items()}
-        options["env"][self.marker] = "1"
+        options["env"] = {**options["env"], self.marker: "1"}
         options["start_new_session"] = True
         options.setdefault("stdin", subprocess.DEVNULL)
-        # A custom executor may give a single path, or a line for a shell.
-        if isinstance(argv, list | tuple):
-            argv = [to_system(argument) for argument in argv]
         process = subprocess.Popen(argv, **options)
         self.track(process.pid, process)
         return process

@@ -14,7 +14,6 @@ from refusals.executors.worker_pool import WorkerPool, variables_with_home
 from refusals.model.calls import Cause, Reply
 from refusals.model.diagnostics import nearest
 from refusals.util.json_values import to_json
-from refusals.util.system_text import to_system
 
 _IMPORT_FIX = (
     "modules are looked for in the catalog's folder, in its parent, in a src folder in either, and among those "
@@ -53,7 +52,7 @@ class TargetProcess:
             type="open",
             target=self._target,
             cwd=str(self._sandbox.cwd),
-            env={name: to_system(value) for name, value in variables_with_home(self._sandbox).items()},
+            env=variables_with_home(self._sandbox),
             refuses_with=list(refuses_with),
         )
         reply = self._exchange(request, self._sandbox.start_timeout)

@@ -16,7 +16,6 @@ from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cleanup import kill_group, remove_tree
 from refusals.executors.log_tail import LogTail
 from refusals.executors.worker import protocol
-from refusals.util.system_text import from_system
 
 # macOS has fork, but its system libraries crash in a forked child.
 CAN_FORK = hasattr(os, "fork") and sys.platform != "darwin"
@@ -194,12 +193,12 @@ class WorkerPool:
 
 def variables_with_home(sandbox: Sandbox) -> dict[str, str]:
     """Return the variables that name the sandbox's own home. They are all that a child does not get from its worker."""
-    home = from_system(str(sandbox._home))
+    home = str(sandbox._home)
     return {name: value for name, value in sandbox.env.items() if value.startswith(home)}
 
 
 def _with_home(sandbox: Sandbox, other_home: Path) -> dict[str, str]:
     """Return the sandbox's environment, with another folder in place of its own home."""
-    old = from_system(str(sandbox._home))
-    new = from_system(str(other_home))
+    old = str(sandbox._home)
+    new = str(other_home)
     return sandbox.env | {name: new + value.removeprefix(old) for name, value in variables_with_home(sandbox).items()}

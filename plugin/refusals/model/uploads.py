@@ -8,7 +8,6 @@ from msgspec import structs
 
 from refusals.model import limits
 from refusals.model.calls import AnyCall, Call, Upload
-from refusals.util.system_text import to_system
 
 IN_CATALOG = "${catalog}/"
 MULTIPART_TYPE = "multipart/form-data"
@@ -83,7 +82,7 @@ def read_catalog_files(call: Call, catalog_folder: Path) -> list[bytes]:
     for path in files_of(call):
         if not path.startswith(IN_CATALOG):
             continue
-        file = catalog_folder / to_system(path.removeprefix(IN_CATALOG))
+        file = catalog_folder / path.removeprefix(IN_CATALOG)
         with contextlib.suppress(OSError, ValueError):
             if file.is_file() and file.stat().st_size <= limits.UPLOAD_BYTES:
                 contents.append(file.read_bytes())

@@ -15,7 +15,6 @@ from refusals.model.results import Result
 from refusals.redaction import places
 from refusals.redaction.redactor import Redactor
 from refusals.redaction.search import Credential, Search, Source, may_be_in
-from refusals.util.system_text import from_system
 
 
 def for_catalog(
@@ -57,7 +56,7 @@ def for_catalog(
             redactor.learn_variable(reference, value, is_credential=reference in sent_as_credentials)
     # One with a variable in it is learnt when it is sent, because only then is its value known.
     redactor.learn(credential for credential in found if "${" not in credential.secret)
-    redactor.learn_inherited({name: from_system(value) for name, value in environ.items()})
+    redactor.learn_inherited({name: _as_printed(value) for name, value in environ.items()})
     return redactor
 
 
@@ -114,8 +113,13 @@ def _saved_credentials(entry: Entry, config: ExecutorConfig, saved: Mapping[str,
 def _hide_named_secrets(redactor: Redactor, config: ExecutorConfig, environ: Mapping[str, str]) -> None:
     for secret in config.secrets:
         name = secret.removeprefix("env.")
-        values = [from_system(environ.get(name, "")), config.env.get(name)]
+        values = [_as_printed(environ.get(name, "")), config.env.get(name)]
         values += [service.env.get(name) for service in config.services]
         for value in values:
             if value and "${" not in value:
                 redactor.hide(value, f"${{env.{name}}}")
+
+
+def _as_printed(value: str) -> str:
+    """Return a value of the environment as it stands in a catalog or a reply, which are UTF-8 in every locale."""
+    return os.fsencode(value).decode("utf-8", "surrogateescape")

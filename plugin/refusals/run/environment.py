@@ -6,9 +6,9 @@ import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from refusals.catalog.user_files import locale_problem
 from refusals.redaction import Redactor
 from refusals.run.home import home_variables
-from refusals.util.system_text import from_system, to_system
 
 _ON_WINDOWS = sys.platform == "win32"
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "TERM": "dumb", "LC_ALL": "C.UTF-8", "LANG": "C.UTF-8"}
@@ -32,7 +32,7 @@ _REMOVED = {
 
 def base_environment() -> dict[str, str]:
     """Return our own environment, changed so that a tool's output is the same on every machine."""
-    environment = {name: from_system(value) for name, value in os.environ.items() if name not in _REMOVED}
+    environment = {name: value for name, value in os.environ.items() if name not in _REMOVED}
     environment |= _PLAIN_OUTPUT
     # Programs installed beside us are found even if the virtual environment is not activated.
     _add_to_path(environment, os.path.dirname(sys.executable))
@@ -42,6 +42,13 @@ def base_environment() -> dict[str, str]:
         # Python ignores LC_ALL there, and would write to a pipe in a code page that lacks most characters.
         environment["PYTHONIOENCODING"] = "utf-8:surrogateescape"
     return environment
+
+
+def require_usable_locale(catalog_folder: Path) -> None:
+    """Raise `Problem` if the locale would make us misread a secret or a private path, which would then stay visible."""
+    texts = [str(catalog_folder), sys.executable, *os.environ.values()]
+    if sys.getfilesystemencoding() != "utf-8" and not all(text.isascii() for text in texts):
+        raise locale_problem()
 
 
 def _add_to_path(environment: dict[str, str], folder: str) -> None:
@@ -81,4 +88,4 @@ def working_folder(cwd: str | None, sandbox_folder: Path, catalog_folder: Path) 
     if not cwd:
         return sandbox_folder
     # The sandbox is empty, so a relative path can only be meant from the catalog's folder.
-    return Path(os.path.normpath(catalog_folder / to_system(cwd)))
+    return Path(os.path.normpath(catalog_folder / cwd))

@@ -32,7 +32,6 @@ from refusals.run.steps import (
     send_successfully,
     showing_exchange,
 )
-from refusals.util.system_text import to_system
 
 _SuccessPhase = Literal["after", "calls"]
 # Long enough for a clock that shows whole seconds to move on.
@@ -131,7 +130,7 @@ class ExampleRun:
         if entry.nothing_landed:
             return send_successfully(self.session, prepare_step(self.session, readback), "readback")
         needs_the_refusal = not before.save.keys().isdisjoint(variables.in_call(readback))
-        replaces_a_file = any((self.session.folder / to_system(name)).exists() for name in readback.files)
+        replaces_a_file = any((self.session.folder / name).exists() for name in readback.files)
         if needs_the_refusal or replaces_a_file:
             return None
         # What landed does not exist yet, so this may well be refused. Its `expect` is judged later.

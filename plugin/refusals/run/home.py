@@ -10,7 +10,6 @@ from pathlib import Path
 
 from refusals.catalog.user_files import temporary_folder_problem
 from refusals.executors.cleanup import remove_tree
-from refusals.util.system_text import from_system
 
 _ON_WINDOWS = sys.platform == "win32"
 # A file and not variables, so that an example's own `git config` wins.
@@ -46,14 +45,10 @@ def home_variables(inherited: Mapping[str, str], sandbox_home: Path, chosen_home
 
     `chosen_home` is the HOME that `env` sets. If that is the author's real home, nothing changes.
     """
-    real_home = from_system(os.path.expanduser("~"))
+    real_home = os.path.expanduser("~")
     if not chosen_home:
         own_npm_settings = dict.fromkeys(["npm_config_userconfig", "NPM_CONFIG_USERCONFIG"])
-        return (
-            _pointing_to(from_system(str(sandbox_home)))
-            | own_npm_settings
-            | _caches_and_toolchains(inherited, real_home)
-        )
+        return _pointing_to(str(sandbox_home)) | own_npm_settings | _caches_and_toolchains(inherited, real_home)
     if Path(chosen_home) in (Path(real_home), Path(inherited.get("HOME", real_home))):
         return {}
     return _pointing_to(chosen_home)
@@ -84,7 +79,7 @@ def _caches_and_toolchains(inherited: Mapping[str, str], real_home: str) -> dict
         "RUSTUP_HOME": ".rustup",
         "CARGO_HOME": ".cargo",
         "GOPATH": "go",
-        "PYTHONUSERBASE": from_system(site.getuserbase()),
+        "PYTHONUSERBASE": site.getuserbase(),
     }
     if _ON_WINDOWS:
         # The caches of npm and Go are under LOCALAPPDATA, which stays as it is.

@@ -13,7 +13,7 @@ from refusals.executors.supervisor import Supervisor
 from refusals.model.calls import Step
 from refusals.model.diagnostics import NOWHERE, Location, Problem
 from refusals.run.bindings import bind
-from refusals.run.environment import base_environment
+from refusals.run.environment import base_environment, require_usable_locale
 from refusals.run.session import Session, StepCheck
 from refusals.run.start_failures import StartFailures, another_port_may_help
 from refusals.run.steps import run_setup
@@ -50,6 +50,7 @@ class SessionPool:
         self.bindings, findings = bind(catalog)
         if findings:
             raise Problem(*findings)
+        require_usable_locale(catalog.folder)
         self.redactor = redactor or redaction.for_catalog(catalog)
         self.supervisor = Supervisor()
         self._shared_between_processes = shared_between_processes

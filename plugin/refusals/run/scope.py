@@ -15,7 +15,6 @@ from refusals.executors.supervisor import Supervisor
 from refusals.model.calls import Expect, Step
 from refusals.model.diagnostics import Location, Problem, error
 from refusals.redaction import Redactor
-from refusals.util.system_text import from_system
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:\\|\\\\")
 
@@ -31,7 +30,7 @@ class Scope:
         # A port is taken when it is first used.
         self.ports: dict[str, int] = {}
         paths = {"tmp": sandbox_folder, "catalog": catalog_folder, "python": sys.executable}
-        self._paths = {name: from_system(str(path)) for name, path in paths.items()}
+        self._paths = {name: str(path) for name, path in paths.items()}
         self._supervisor = supervisor
         self._redactor = redactor
         for name, path in self._paths.items():
@@ -85,7 +84,7 @@ class Scope:
 
     def show_as_home(self, folder: Path) -> None:
         """Write the folder as `~` in replies, because its path is another in each run."""
-        for spelling in path_spellings(from_system(str(folder))):
+        for spelling in path_spellings(str(folder)):
             self._redactor.rename(spelling, "~")
 
     def release_ports(self) -> None:

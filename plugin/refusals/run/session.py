@@ -31,7 +31,6 @@ from refusals.run.services import Services
 from refusals.run.upload_checks import require_sendable
 from refusals.run.waiting import Waiter
 from refusals.util.json_values import children, parse_json, to_text
-from refusals.util.system_text import to_system
 
 # Sees each step just before it is sent, and may raise `Problem` to prevent that.
 StepCheck = Callable[["Session", Step], None]
@@ -295,7 +294,7 @@ class Session:
 
     def _write_file(self, name: str, text: str) -> None:
         # An earlier step may have left a link that leads out.
-        path = Path(os.path.realpath(self.folder / to_system(name)))
+        path = Path(os.path.realpath(self.folder / name))
         if not path.is_relative_to(self.folder):
             raise OSError(0, "a symbolic link leads out of the example's folder")
         if self._is_tracking_files:

@@ -13,7 +13,6 @@ from refusals.catalog.values import is_safe_path
 from refusals.model import limits, uploads
 from refusals.model.calls import Step
 from refusals.model.diagnostics import Finding, Location, Problem, error
-from refusals.util.system_text import to_system
 
 _IN_SANDBOX = "${tmp}/"
 _WHERE_FILES_LIE = "write it with `files`, or keep it in the catalog's folder and name it as ${catalog}/NAME."
@@ -30,7 +29,7 @@ def check_written_paths(steps: Iterable[Step], catalog_folder: Path) -> Iterator
                 yield _outside(step, path)
             elif is_in_catalog and "${" not in relative:
                 try:
-                    _size_of(catalog_folder / to_system(relative), [catalog_folder], step, path)
+                    _size_of(catalog_folder / relative, [catalog_folder], step, path)
                 except Problem as problem:
                     yield from problem.findings
 
@@ -39,7 +38,7 @@ def require_sendable(step: Step, sandbox_folder: Path, catalog_folder: Path) -> 
     """Raise `Problem` unless each file of a resolved step lies in one of the folders, and they are not too large."""
     total_size = 0
     for path in uploads.files_of(step):
-        total_size += _size_of(sandbox_folder / to_system(path), [sandbox_folder, catalog_folder], step, path)
+        total_size += _size_of(sandbox_folder / path, [sandbox_folder, catalog_folder], step, path)
         if total_size > limits.UPLOAD_BYTES:
             raise Problem(_too_large(step, path))
 
