@@ -93,7 +93,7 @@ def test_a_part_of_a_default_library_is_preloaded_only_with_that_library(verify)
 
 def test_the_default_has_our_loader_and_the_sdk_but_not_fastmcp(verify):
     source = "from refusals import load\nimport refusals.runtime.fastmcp_server"
-    steps = [preloaded("mcp", False), preloaded("mcp"), preloaded("refusals.runtime.loading")]
+    steps = [preloaded("mcp", False), preloaded("mcp"), preloaded("refusals.runtime.catalog")]
     assert passed(verify(source, [*steps, preloaded("fastmcp", False)])) == 4
 
 

@@ -12,7 +12,7 @@ from starlette.routing import Mount, Route
 from starlette.testclient import TestClient
 
 from refusals import Refused
-from refusals.runtime.accept_header import negotiate
+from refusals.runtime.web import negotiate
 
 
 @pytest.fixture(scope="module")

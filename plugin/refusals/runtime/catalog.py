@@ -1,17 +1,26 @@
-"""The catalog as a running tool holds it."""
+"""The catalog as a running tool holds it: `load` reads one, from a folder or from package data."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from refusals.catalog import links, model
+from msgspec import structs
+
+from refusals.catalog import links
+from refusals.catalog.loader import NoCatalog, load_catalog
+from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.catalog.user_files import shown_path
 from refusals.catalog.wire import WireForm, wire_form
-from refusals.model.diagnostics import Problem, suggest_choice
+from refusals.model.diagnostics import Finding, Problem, as_text, has_errors, suggest_choice
 from refusals.refused import Refused
 from refusals.runtime.invalid_arguments import InvalidArguments
 from refusals.runtime.wording import refusal_from
 
 if TYPE_CHECKING:
+    from importlib.resources.abc import Traversable
+
     from refusals.render.guide.answers import Guide
     from refusals.render.guide.source import FolderSource
     from refusals.runtime.web import Responder
@@ -24,9 +33,12 @@ class CatalogError(Exception):
 class Catalog:
     """A tool's refusals and guide. `refusals.load` makes one; it never changes, and threads may share it."""
 
-    def __init__(self, catalog: model.CatalogModel) -> None:
+    def __init__(self, catalog: CatalogModel, *, is_temporary: bool = False) -> None:
         self._catalog = catalog
         self._forms: dict[str, WireForm] = {}
+        if is_temporary:
+            # The folder will be gone when the guide needs them.
+            self._source.read_recordings()
 
     def refuse(self, name: str, /, **values: Any) -> Refused:
         """Make the refusal with this name, for you to raise. `values` are its placeholders and fields."""
@@ -58,9 +70,10 @@ class Catalog:
         # No framework need be installed, so `isinstance` cannot be used.
         packages = {base.__module__.partition(".")[0] for base in type(app).__mro__}
         if "fastapi" in packages and hasattr(app, "add_exception_handler"):
-            from refusals.runtime import fastapi_guide, starlette_app
+            from refusals.runtime import starlette_app
 
-            starlette_app.install(app, self._responder(guide_path), invalid_arguments, fastapi_guide.route_maker(app))
+            make_route = starlette_app.fastapi_route_maker(app)
+            starlette_app.install(app, self._responder(guide_path), invalid_arguments, make_route)
             if invalid_arguments is not None:
                 from refusals.runtime import fastapi_app
 
@@ -116,9 +129,71 @@ class Catalog:
         return Guide(self._source)
 
 
-def _find_refusal(catalog: model.CatalogModel, name: str) -> model.Refusal:
+def load(source: "str | os.PathLike[str] | Traversable" = "catalog") -> Catalog:
+    """Read the catalog in a folder, or in package data. It runs no example. Raises `CatalogError`."""
+    if not isinstance(source, str | os.PathLike):
+        return _load_package_data(source)
+    try:
+        model, findings = load_catalog(Path(source))
+    except NoCatalog:
+        raise _no_catalog_error(os.path.abspath(source)) from None
+    if has_errors(findings):
+        raise _invalid_catalog_error(os.fspath(source), model, findings)
+    return Catalog(model)
+
+
+def _load_package_data(source: "Traversable") -> Catalog:
+    """Load a temporary copy, since package data may be inside a zip file. Errors name the original."""
+    from tempfile import TemporaryDirectory
+
+    original = str(source).rstrip("/")
+    with TemporaryDirectory(prefix="refusals-") as temporary:
+        copy = Path(temporary, "catalog")
+        if source.is_dir():
+            _copy_folder(source, copy)
+        try:
+            model, findings = load_catalog(copy)
+        except NoCatalog:
+            raise _no_catalog_error(original) from None
+        if has_errors(findings):
+            findings = [_in_original(finding, copy, original) for finding in findings]
+            raise _invalid_catalog_error(original, model, findings)
+        return Catalog(model, is_temporary=True)
+
+
+def _copy_folder(source: "Traversable", folder: Path) -> None:
+    """`importlib.resources.as_file` cannot do this for a folder before Python 3.12."""
+    folder.mkdir()
+    for item in source.iterdir():
+        if item.is_dir():
+            _copy_folder(item, folder / item.name)
+        else:
+            (folder / item.name).write_bytes(item.read_bytes())
+
+
+def _in_original(finding: Finding, copy: Path, original: str) -> Finding:
+    if not finding.file:
+        return finding
+    return structs.replace(finding, file=finding.file.replace(shown_path(copy), original, 1))
+
+
+def _no_catalog_error(place: str) -> CatalogError:
+    return CatalogError(
+        f"there is no catalog.yml in {place}. Name the catalog's folder; a relative path starts at the working "
+        'directory, so a tool should use Path(__file__).parent / "catalog" or importlib.resources.files(…).'
+    )
+
+
+def _invalid_catalog_error(place: str, model: CatalogModel, findings: list[Finding]) -> CatalogError:
+    from refusals.redaction import for_catalog  # A valid catalog needs none of it.
+
+    shown = map(for_catalog(model).finding, findings)
+    return CatalogError("\n\n".join([f"the catalog in {place} has errors", *map(as_text, shown)]))
+
+
+def _find_refusal(catalog: CatalogModel, name: str) -> Refusal:
     """Return the one refusal that the tool may raise by this name. Raises `LookupError`."""
-    refusals = [entry for entry in _entries_named(catalog, name) if isinstance(entry, model.Refusal)]
+    refusals = [entry for entry in _entries_named(catalog, name) if isinstance(entry, Refusal)]
     current = [refusal for refusal in refusals if not refusal.retired]
     if len(current) == 1:
         return current[0]
@@ -126,12 +201,14 @@ def _find_refusal(catalog: model.CatalogModel, name: str) -> model.Refusal:
         names = ", ".join(refusal.name for refusal in current)
         raise LookupError(f'several refusals have the code "{name}": name one of {names}.')
     if refusals and refusals[0].retired:
-        raise _retired_error(refusals[0].id, refusals[0].retired)
+        replacement = refusals[0].retired.use
+        fix = f"raise {replacement}" if replacement else "remove `retired` from its entry"
+        raise LookupError(f"{refusals[0].id} is retired, so the tool may no longer raise it: {fix}.")
     legal = [refusal.name for refusal in catalog.refusals if not refusal.retired]
     raise LookupError(f'the catalog has no refusal "{name}": {suggest_choice(name, legal, "refusals")}')
 
 
-def _entries_named(catalog: model.CatalogModel, name: str) -> list[model.Entry]:
+def _entries_named(catalog: CatalogModel, name: str) -> list[Entry]:
     """A refusal's own name or alias wins over another's code."""
     # `get` would ignore everything after a #, which a code or a type URI may hold.
     if "#" not in name:
@@ -139,10 +216,3 @@ def _entries_named(catalog: model.CatalogModel, name: str) -> list[model.Entry]:
         if entry is not None:
             return [entry]
     return links.find_entries(catalog, name)
-
-
-def _retired_error(id: str, retired: model.Retired) -> LookupError:
-    fix = "remove `retired` from its entry"
-    if retired.use:
-        fix = f"raise {retired.use}"
-    return LookupError(f"{id} is retired, so the tool may no longer raise it: {fix}.")

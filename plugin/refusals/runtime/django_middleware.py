@@ -1,24 +1,28 @@
 """Makes the Django middleware that sends refusals as problem details, and serves the guide."""
 
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.handlers import exception as exception_handling
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.urls import Resolver404, get_script_prefix, include, re_path, resolve
+from django.utils.datastructures import MultiValueDictKeyError
 from django.utils.log import log_response
 from django.views.decorators.csrf import csrf_exempt
 
 from refusals.refused import sole_refusal
-from refusals.runtime.django_errors import mistakes_in_request
-from refusals.runtime.invalid_arguments import InvalidArguments
+from refusals.runtime.invalid_arguments import MALFORMED_JSON, InvalidArguments, missing_argument, without_values
 from refusals.runtime.web import GuideRequest, Responder, WebResponse
+from refusals.util.json_schemas import Violation
 
 _GUIDE_METHODS = ("GET", "HEAD")
 
@@ -44,12 +48,12 @@ class _Middleware:
             self.responder.require_free_guide_path(_routes_at(self.responder.guide_path))
         _answer_for_other_middleware(self)
         if find_spec("rest_framework"):
-            from refusals.runtime import drf_views
+            from refusals.runtime import drf
 
-            drf_views.install()
+            drf.install()
 
     def __call__(self, request: HttpRequest) -> Any:
-        # For `drf_views`, which leaves alone a request that did not come through here.
+        # For `drf`, which leaves alone a request that did not come through here.
         request.refusals_middleware = self
         guide_path = self.responder.guide_path
         if guide_path is not None and f"{request.path_info}/".startswith(f"{guide_path}/"):
@@ -60,7 +64,7 @@ class _Middleware:
     def process_exception(self, request: HttpRequest, failure: Exception) -> HttpResponse | None:
         """Answer for a view's exception. By now, Django has rolled back the transaction of `ATOMIC_REQUESTS`."""
         if self.invalid is not None:
-            violations = mistakes_in_request(request, failure)
+            violations = _mistakes_in_request(request, failure)
             if violations:
                 failure = self.invalid.refusal(violations, None)
         return self.answer(request, failure)
@@ -129,3 +133,40 @@ def _answer_for_other_middleware(middleware: _Middleware) -> None:
     # The test client loads the middleware again and again, and the wrappers must not pile up.
     response_for_exception.without_refusals = original  # type: ignore[attr-defined]
     exception_handling.response_for_exception = response_for_exception
+
+
+def _mistakes_in_request(request: HttpRequest, failure: Exception) -> list[Violation]:
+    """Describe an exception that the request caused. For a crash, the list is empty."""
+    if isinstance(failure, MultiValueDictKeyError):
+        return [missing_argument(failure.args[0])]
+    if isinstance(failure, json.JSONDecodeError) and failure.doc == _text_already_read(request):
+        return [MALFORMED_JSON]
+    if isinstance(failure, ValidationError):
+        return _read_validation_error(failure, _values_sent(request))
+    return []
+
+
+def _text_already_read(request: HttpRequest) -> str | None:
+    # `request.body` would read it now, and an empty body would then be blamed for any other empty text.
+    body: bytes | None = getattr(request, "_body", None)
+    if body is None:
+        return None
+    return body.decode("utf-8-sig", "replace")
+
+
+def _values_sent(request: HttpRequest) -> list[Any]:
+    values = [dict(request.GET.lists()), dict(request.POST.lists())]
+    with suppress(ValueError, RecursionError):
+        values.append(json.loads(_text_already_read(request) or ""))
+    return values
+
+
+def _read_validation_error(failure: ValidationError, values_sent: list[Any]) -> list[Violation]:
+    violations = []
+    for name, errors in failure.update_error_dict({}).items():
+        path = "" if name == NON_FIELD_ERRORS else name
+        for error in errors:
+            parameters = error.params if isinstance(error.params, dict) else {}
+            rejected = [values_sent, parameters.get("value")]
+            violations.append(Violation(path, without_values(error.messages[0], rejected)))
+    return violations

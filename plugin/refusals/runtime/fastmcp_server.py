@@ -13,10 +13,9 @@ from pydantic import ValidationError as PydanticError
 
 from refusals.refused import Refused, sole_refusal
 from refusals.render.guide.answers import Guide
-from refusals.runtime import mcp_guide
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
-from refusals.runtime.mcp_results import protocol_error, tool_result
-from refusals.runtime.pydantic_errors import pydantic_violations
+from refusals.runtime.mcp_server import checked_guide_arguments, make_guide_tool, protocol_error, tool_result
+from refusals.runtime.pydantic_types import pydantic_violations
 from refusals.util import json_schemas
 
 # How fastmcp starts the errors in which it wraps any exception. Another `ToolError` is the tool's own choice of words.
@@ -25,7 +24,7 @@ _WRAPPERS = ("Error calling tool ", "Error reading resource ")
 
 def install(server: FastMCP[Any], guide: Guide, invalid: InvalidArguments | None) -> None:
     """Add the `guide` tool to a server, and turn each `Refused` that it raises into a result or a JSON-RPC error."""
-    tool = mcp_guide.make_tool(guide)
+    tool = make_guide_tool(guide)
     # A tool of the server itself wins over a provider's, so a server that has a guide of its own keeps it.
     provider = LocalProvider()
     provider.add_tool(
@@ -77,7 +76,7 @@ class _CheckArguments(Middleware):
         arguments = context.message.arguments or {}
         tool = await self._server.get_tool(name) if self._invalid or name == self._guide_tool.name else None
         if tool and tool.description == self._guide_tool.description:
-            mcp_guide.checked_arguments(self._guide_tool, arguments)
+            checked_guide_arguments(self._guide_tool, arguments)
         if self._invalid is None or tool is None:
             return await call_next(context)
         legal = tool.parameters.get("properties", ())

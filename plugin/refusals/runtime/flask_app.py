@@ -7,9 +7,14 @@ from flask import Flask, Request, Response, request
 from werkzeug.exceptions import BadRequest, BadRequestKeyError, UnsupportedMediaType
 
 from refusals.refused import sole_refusal
-from refusals.runtime.invalid_arguments import InvalidArguments
+from refusals.runtime.invalid_arguments import (
+    MALFORMED_JSON,
+    NOT_SENT_AS_JSON,
+    InvalidArguments,
+    frame_of,
+    missing_argument,
+)
 from refusals.runtime.web import GuideRequest, Responder, WebResponse
-from refusals.runtime.web_violations import MALFORMED_JSON, NOT_SENT_AS_JSON, frame_of, missing_argument
 from refusals.util.json_schemas import Violation
 
 

@@ -1,35 +1,46 @@
 """Makes a server of the official MCP SDK send refusals in full, and serve the guide as a tool."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from anyio import to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import MCPServer
 from mcp.server.lowlevel import Server
 from mcp.server.mcpserver.exceptions import ResourceError, ToolError, UnexpectedResourceError, UnexpectedToolError
 from mcp.server.mcpserver.resources import FunctionResource
 from mcp.server.mcpserver.tools import Tool
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from refusals.model.diagnostics import Problem
-from refusals.refused import Refused, may_check_errors, sole_refusal
+from refusals.refused import Refused, advice_of, as_tool_result, may_check_errors, quoted, sole_refusal, structured
 from refusals.render.guide.answers import Guide
 from refusals.render.guide.lookup import Hit
-from refusals.runtime import mcp_guide
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
-from refusals.runtime.mcp_results import protocol_error, tool_result
-from refusals.runtime.pydantic_errors import pydantic_violations
+from refusals.runtime.pydantic_types import pydantic_violations
 from refusals.util import json_schemas
 
 # A low-level server's handler takes the request's context and its parameters.
 _Handler = Callable[[Any, Any], Awaitable[Any]]
 
+_DESCRIPTION = (
+    "Reads this tool's manual. Pass the ids that a refusal names, or a question in `ask`. "
+    "With neither, it lists what there is."
+)
+_ARGUMENTS_HINT = "It takes `ids`, a list of ids, and `ask`, a question."
+_READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
+
+_Ids = Annotated[list[str] | str, Field(description='Ids, codes or type URIs, such as ["topic.editing#guards"].')]
+_Ask = Annotated[str, Field(description="A question, in plain words.")]
+
+_JSON_RPC_CODE = re.compile(r"-?[0-9]{1,9}")
+
 
 def install(server: MCPServer[Any] | Server[Any], guide: Guide, invalid: InvalidArguments | None = None) -> None:
     """Add the `guide` tool to a server, and turn each `Refused` that it raises into a result or a JSON-RPC error."""
-    tool = mcp_guide.make_tool(guide)
+    tool = make_guide_tool(guide)
     if isinstance(server, MCPServer):
         server.add_tool(tool.fn, description=tool.description, annotations=tool.annotations, structured_output=False)
         # The SDK hides an exception's text before any middleware or extension sees it, so the methods are wrapped.
@@ -107,7 +118,7 @@ def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool, invalid: InvalidAr
         tool = await listed_tool(name) if invalid or name == guide_tool.name else None
         # A server that has a guide of its own keeps it.
         if tool and tool.description == guide_tool.description:
-            mcp_guide.checked_arguments(guide_tool, arguments)
+            checked_guide_arguments(guide_tool, arguments)
         if invalid is None or tool is None:
             return await original(name, arguments, *args, **kwargs)
         _check_for_unknown_arguments(invalid, tool, arguments)
@@ -237,6 +248,49 @@ async def _find_on_pages(list_tools: _Handler, context: Any, name: str) -> types
 
 
 async def _call_guide(guide_tool: Tool, arguments: Mapping[str, Any]) -> types.CallToolResult:
-    checked = mcp_guide.checked_arguments(guide_tool, arguments)
+    checked = checked_guide_arguments(guide_tool, arguments)
     text = await to_thread.run_sync(partial(guide_tool.fn, **checked))
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
+
+
+def make_guide_tool(answers: Guide) -> Tool:
+    """Return the tool `guide`."""
+
+    # The SDK takes the tool's name and its input schema from this function.
+    def guide(ids: _Ids | None = None, ask: _Ask | None = None) -> str:
+        if isinstance(ids, str):
+            ids = [ids]
+        try:
+            return answers.answer(ids or [], ask).text_or_refuse()
+        except Problem as problem:
+            finding = problem.findings[0]
+            raise Refused(finding.code, finding.message) from None
+
+    return Tool.from_function(guide, description=_DESCRIPTION, annotations=_READ_ONLY, structured_output=False)
+
+
+def checked_guide_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Raises `Refused`. The SDK would silently drop a misspelled `id`, and answer with the list of contents."""
+    for name in arguments:
+        if name not in tool.parameters["properties"]:
+            raise Refused("bad_argument", f"guide has no argument {quoted(name)}. {_ARGUMENTS_HINT}")
+    try:
+        return tool.fn_metadata.validate_arguments(dict(arguments))
+    except ValidationError:
+        raise Refused("bad_argument", f"An argument of guide has the wrong type. {_ARGUMENTS_HINT}") from None
+
+
+def tool_result(refused: Refused, *, with_structured_content: bool) -> types.CallToolResult:
+    """Raises `MCPError` for an entry with `channel: protocol`."""
+    if advice_of(refused).protocol:
+        raise protocol_error(refused) from None
+    result = as_tool_result(refused, with_structured_content=with_structured_content)
+    return types.CallToolResult.model_validate(result)
+
+
+def protocol_error(refused: Refused) -> MCPError:
+    """Make the JSON-RPC error. It has the refusal's code if that is an integer."""
+    code = types.INVALID_PARAMS
+    if _JSON_RPC_CODE.fullmatch(str(refused.code)):
+        code = int(str(refused.code))
+    return MCPError(code, refused.text(), structured(refused))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.datastructures import FormData, ImmutableMultiDict, QueryParams
@@ -12,9 +13,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from refusals.refused import Refused, sole_refusal
-from refusals.runtime.invalid_arguments import InvalidArguments
+from refusals.runtime.invalid_arguments import MALFORMED_JSON, InvalidArguments, frame_of, missing_argument
 from refusals.runtime.web import GuideRequest, Responder, WebResponse
-from refusals.runtime.web_violations import MALFORMED_JSON, frame_of, missing_argument
 
 
 def install(
@@ -45,6 +45,14 @@ def install(
             make_route(responder.guide_path, serve_guide, include_in_schema=False),
             make_route(responder.guide_path + "/{id:path}", serve_guide, include_in_schema=False),
         ]
+
+
+def fastapi_route_maker(app: Any) -> Callable[..., Route]:
+    """Return what makes a route of the guide. A plain route would bypass a login that a FastAPI app depends on."""
+    from fastapi.routing import APIRoute
+
+    dependencies = app.router.dependencies
+    return partial(APIRoute, methods=["GET", "HEAD"], dependencies=dependencies, dependency_overrides_provider=app)
 
 
 def _root(scope: Scope) -> str:

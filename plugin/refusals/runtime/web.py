@@ -1,6 +1,7 @@
 """What a web app sends, as plain data: the response for a refusal, and the guide's. No framework is imported here."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,7 +13,6 @@ from refusals.render.guide.lookup import Hit
 from refusals.render.guide.source import FolderSource
 from refusals.render.json import documents
 from refusals.render.site_urls import Urls
-from refusals.runtime.accept_header import negotiate
 
 _MARKDOWN = "text/markdown"
 _PLAIN = "text/plain"
@@ -22,6 +22,8 @@ _OFFERED = (_MARKDOWN, _PLAIN, _JSON, _HTML)
 _DEFAULT_STATUS = 400
 # These say how the body is sent. With an entry's values, the client could not read it.
 _BODY_HEADERS = ("content-length", "content-encoding", "transfer-encoding")
+
+_QUALITY = re.compile(r";\s*q\s*=\s*(?P<value>[01](?:\.[0-9]*)?|\.[0-9]+)")
 
 
 class WebResponse(NamedTuple):
@@ -148,3 +150,42 @@ def _page_url(base_url: str, hit: Hit) -> str:
     if hit.section:
         url += f"#{hit.section.id}"
     return url
+
+
+class _Preference(NamedTuple):
+    """How much a client wants a media type. It sorts by quality first."""
+
+    quality: float
+    # 2 for text/plain, 1 for text/*, and 0 for */*.
+    specificity: int = 0
+
+
+def negotiate(accept: str, offered: Sequence[str]) -> str | None:
+    """Return the offered type that an Accept header prefers, by RFC 9110, or None. In a tie the first one wins."""
+    qualities = _parse_qualities(accept)
+    if not qualities:
+        return offered[0]
+    best = max(offered, key=lambda media_type: _preference(media_type, qualities))
+    if _preference(best, qualities).quality > 0:
+        return best
+    return None
+
+
+def _parse_qualities(accept: str) -> dict[str, float]:
+    qualities: dict[str, float] = {}
+    for item in accept.lower().split(","):
+        if not item.strip():
+            continue
+        media_range = item.partition(";")[0].strip()
+        stated = _QUALITY.search(item)
+        qualities.setdefault(media_range, float(stated["value"]) if stated else 1.0)
+    return qualities
+
+
+def _preference(media_type: str, qualities: dict[str, float]) -> _Preference:
+    """The most specific range that matches gives the quality."""
+    main_type = media_type.partition("/")[0]
+    for media_range, specificity in ((media_type, 2), (f"{main_type}/*", 1), ("*/*", 0)):
+        if media_range in qualities:
+            return _Preference(qualities[media_range], specificity)
+    return _Preference(0.0)

@@ -14,7 +14,7 @@ from fixtures.generated import STRICT_FLAGS, tsc
 from kit import refusals as command
 from kit import run, write
 from refusals.runtime.generate import names
-from refusals.runtime.generate.source_text import fixed_part
+from refusals.runtime.generate.contents import fixed_part
 
 
 def test_the_python_names(generated):

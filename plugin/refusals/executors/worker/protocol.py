@@ -33,7 +33,7 @@ DEFAULT_LIBRARIES = {
     "starlette": ("starlette", "uvicorn", "anyio"),
     "mcp": ("mcp", "anyio", "pydantic", "rich.logging"),
     # Our other modules import frameworks such as fastmcp, which does read settings.
-    "refusals": ("refusals.runtime.loading",),
+    "refusals": ("refusals.runtime.catalog",),
 }
 
 # A refusal is sent both as text and as JSON, with escapes.

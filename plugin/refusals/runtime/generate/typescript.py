@@ -5,9 +5,19 @@ from collections.abc import Mapping, Sequence
 
 from refusals.catalog.model import CatalogModel
 from refusals.runtime.generate import names
-from refusals.runtime.generate.contents import NOT_IN_GUIDE, EntryValue, Function, functions_of, guide_text
+from refusals.runtime.generate.contents import (
+    NOT_IN_GUIDE,
+    EntryValue,
+    Function,
+    bracketed,
+    fixed_part,
+    functions_of,
+    guide_text,
+    is_short,
+    one_line,
+    string,
+)
 from refusals.runtime.generate.module_file import first_line
-from refusals.runtime.generate.source_text import bracketed, fixed_part, is_short, one_line, string
 from refusals.util.json_values import to_json
 
 _INDENT = "  "

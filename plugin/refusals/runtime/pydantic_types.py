@@ -1,13 +1,20 @@
-"""Works out which members a pydantic type reads, as a JSON Schema for `json_schemas.undeclared`.
+"""Reads pydantic's validation errors, and works out which members a pydantic type reads.
 
-Pydantic's own JSON Schema would cause false refusals: it has only one name for each field, and leaves out hidden ones.
-So this reads the core schema, from which pydantic builds its validator.
+The members become a JSON Schema for `json_schemas.undeclared`. Pydantic's own JSON Schema would cause false refusals:
+it has only one name for each field, and leaves out hidden ones. So this reads the core schema, from which pydantic
+builds its validator.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, get_args
 
-from refusals.util.json_schemas import Schema
+from pydantic_core.core_schema import ErrorType
+
+from refusals.runtime.invalid_arguments import without_values
+from refusals.util.json_schemas import Schema, Violation, path_of
+
+# The types of error whose words are pydantic's own. Any other comes from a validator, which may repeat the value.
+_BUILT_IN_ERRORS = set(get_args(ErrorType)) - {"value_error", "assertion_error"}
 
 CoreSchema = Mapping[str, Any]
 
@@ -27,6 +34,25 @@ _WRAPPERS = {
     "lax-or-strict": "lax_schema",
 }
 _DEFINITIONS = "#/$defs/"
+
+
+def pydantic_violations(errors: Iterable[Mapping[str, Any]]) -> Iterator[Violation]:
+    """Read the `errors()` of a pydantic `ValidationError`."""
+    for error in errors:
+        yield Violation(path_of(error["loc"]), reason_of(error))
+
+
+def reason_of(error: Mapping[str, Any]) -> str:
+    """Say what is wrong, without the rejected value, which may be a secret."""
+    reason = str(error.get("msg", "is not valid"))
+    if error.get("type") == "uuid_parsing":
+        # The rest quotes a part of the value.
+        return reason.partition(",")[0]
+    if error.get("type") == "union_tag_invalid":
+        return without_values(reason, error.get("ctx", {}).get("tag"))
+    if error.get("type") not in _BUILT_IN_ERRORS:
+        return without_values(reason, error.get("input"))
+    return reason
 
 
 class MemberSchemas:
