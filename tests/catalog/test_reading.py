@@ -2,7 +2,7 @@
 
 import pytest
 
-from refusals.catalog.loader import load_catalog, load_partial
+from refusals.catalog.loader import load_catalog
 from refusals.catalog.yaml_repair import parse
 from refusals.model.keys import as_data
 
@@ -113,20 +113,6 @@ def test_sections_are_level_two_headings_outside_code(make_catalog):
         ("summer", "Été"),
         ("限度", "限度"),
     ]
-
-
-def test_a_partial_load_holds_an_entry_and_its_neighbours(make_catalog):
-    folder = make_catalog(
-        {
-            "refusals/a.yml": "title: T\nskip: later\ncode: E/1\naliases: [old]\nsee: topic.former",
-            "refusals/ab.yml": "title: T\nskip: later",
-            "topics/target.yml": "title: T\naliases: [former]",
-            "topics/source.yml": "title: T\nbody: See [it](refusal.old).".encode("utf-16"),
-        }
-    )
-    for word in ("refusal.a", "a", "E/1", "old"):
-        assert {"refusal.a", "topic.source", "topic.target"} <= load_partial(folder, [word])[0].entries.keys()
-    assert "refusal.ab" not in load_partial(folder, ["refusal.a"])[0].entries
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,13 @@ import contextlib
 import gc
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from refusals.catalog import consistency, links, paths
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
-from refusals.catalog.partial_load import LoadedFile, load_related, read_bytes
 from refusals.catalog.settings_file import read_settings
 from refusals.catalog.user_files import read_text, shown_path
 from refusals.model.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
@@ -52,42 +51,15 @@ class _Folder(NamedTuple):
         return f"{self.shown}/{path}"
 
 
-class _Part(NamedTuple):
-    """What a partial load looks for, and the bytes of the files in which it looks."""
+class LoadedFile(NamedTuple):
+    """What one file gave: its entry, if it has one that can be read, and its findings."""
 
-    words: Sequence[str]
-    contents: Mapping[str, bytes]
+    entry: Entry | None
+    findings: list[Finding]
 
 
-def load_catalog(folder: str | Path, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
+def load_catalog(path: str | Path, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
     """Return the catalog, which holds the entries that have no errors, and every finding. Raises `NoCatalog`."""
-    return _load(folder, None, cache)
-
-
-def load_partial(
-    folder: str | Path, words: Sequence[str], contents: Mapping[str, bytes] | None = None
-) -> tuple[CatalogModel, list[Finding]]:
-    """Quickly load a part of the catalog: the entries that `words` may name, and those linked to or from them.
-
-    A caller that has called `read_entry_files` passes the result as `contents`.
-    """
-    return _load(folder, _Part(words, contents or read_entry_files(folder)))
-
-
-def read_entry_files(folder: str | Path) -> dict[str, bytes]:
-    """Return the bytes of each file of an entry, by its path in the catalog's folder."""
-    return {path: read_bytes(f"{folder}/{path}") for path in entry_paths(Path(folder))}
-
-
-def load_unchecked(catalog: CatalogModel, entry_files: Iterable[str]) -> list[Entry]:
-    """Load more of a catalog's files, and return the entries that can be read, with or without errors."""
-    folder = _Folder(catalog.folder, shown_path(catalog.folder))
-    with _garbage_collector_paused():
-        loaded = [_load_entry(folder, path, catalog.settings) for path in entry_files]
-    return [file.entry for file in loaded if file.entry]
-
-
-def _load(path: str | Path, part: _Part | None, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
     root = Path(os.path.abspath(path))
     folder = _Folder(root, shown_path(root))
     settings_name = _find_settings_file(folder)
@@ -103,15 +75,14 @@ def _load(path: str | Path, part: _Part | None, cache: FileCache | None = None) 
     findings += _check_for_misplaced_files(folder, settings_name)
 
     entries = []
-    loaded = _load_entries(folder, usable_settings, part, cache)
+    loaded = _load_entries(folder, usable_settings, cache)
     for file in loaded.values():
         findings += file.findings
         if file.entry:
             entries.append(file.entry)
     settings = settings or CatalogSettings()
     findings += paths.check_paths(entries, settings.base_url)
-    if part is None:
-        findings += links.check_links(entries, _unreadable_ids(loaded))
+    findings += links.check_links(entries, _unreadable_ids(loaded))
     return _make_catalog(root, settings, entries, findings), in_order(findings)
 
 
@@ -134,18 +105,14 @@ def _load_settings(folder: _Folder, name: str) -> tuple[CatalogSettings | None, 
         return None, list(problem.findings)
 
 
-def _load_entries(
-    folder: _Folder, settings: CatalogSettings | None, part: _Part | None, cache: FileCache | None
-) -> dict[str, LoadedFile]:
+def _load_entries(folder: _Folder, settings: CatalogSettings | None, cache: FileCache | None) -> dict[str, LoadedFile]:
     def load(path: str) -> LoadedFile:
         if cache is None:
             return _load_entry(folder, path, settings)
         return cache.get(f"{folder.root}/{path}", lambda: _load_entry(folder, path, settings), settings)
 
     with _garbage_collector_paused():
-        if part is None:
-            return {path: load(path) for path in entry_paths(folder.root)}
-        return load_related(part.contents, part.words, load)
+        return {path: load(path) for path in entry_paths(folder.root)}
 
 
 def _load_entry(folder: _Folder, path: str, settings: CatalogSettings | None) -> LoadedFile:

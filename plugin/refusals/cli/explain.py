@@ -6,7 +6,7 @@ import click
 
 from refusals.cli.guide import ask_option, print_answer
 from refusals.cli.output import TEXT
-from refusals.render.guide.from_folder import answer_from_folder
+from refusals.render.guide.answers import load_guide
 
 OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 
@@ -17,7 +17,7 @@ OWN_CATALOG = Path(__file__).parent.parent / "own_catalog"
 def command(codes: tuple[str, ...], question: str | None) -> None:
     """Explain a diagnostic that refusals reported, such as unknown_key. With no CODE, list them all."""
     bare_codes = [_without_label(code) for code in codes]
-    print_answer(answer_from_folder(OWN_CATALOG, bare_codes, question))
+    print_answer(load_guide(OWN_CATALOG).answer(bare_codes, question))
 
 
 def _without_label(code: str) -> str:

@@ -7,8 +7,7 @@ from click.core import ParameterSource
 
 from refusals.cli.output import TEXT, catalog_option, echo
 from refusals.model.diagnostics import NOWHERE, Problem, error
-from refusals.render.guide.answers import Answer, Guide
-from refusals.render.guide.from_folder import answer_from_folder, load_guide
+from refusals.render.guide.answers import Answer, Guide, load_guide
 
 ask_option = click.option("--ask", "question", type=TEXT, metavar="QUESTION", help="Print the passages that answer it.")
 
@@ -34,8 +33,6 @@ def command(
 
     if serve:
         _serve_over_mcp(_open_guide(folder, site))
-    elif site is None:
-        print_answer(answer_from_folder(folder, ids, question))
     else:
         print_answer(_open_guide(folder, site).answer(ids, question))
 

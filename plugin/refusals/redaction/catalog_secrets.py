@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec import structs
@@ -17,13 +17,8 @@ from refusals.redaction.redactor import Redactor
 from refusals.redaction.search import Credential, Search, Source, may_be_in
 
 
-def for_catalog(
-    catalog: CatalogModel, environ: Mapping[str, str] = os.environ, *, more_entries: Iterable[Entry] = ()
-) -> Redactor:
-    """Return a redactor that knows the catalog's secrets, and those that its tools will inherit.
-
-    `more_entries` are searched too, for a catalog that is loaded only in part.
-    """
+def for_catalog(catalog: CatalogModel, environ: Mapping[str, str] = os.environ) -> Redactor:
+    """Return a redactor that knows the catalog's secrets, and those that its tools will inherit."""
     configs = catalog.settings.executors.values()
     rule_texts = [text for config in configs for text in config.redact.values()]
     redactor = Redactor(catalog.settings.base_url or "", rule_texts)
@@ -38,7 +33,7 @@ def for_catalog(
     for fixture in catalog.settings.fixtures.values():
         found += _in_files(fixture.files)
         steps += fixture.setup
-    for entry in (*catalog.entries.values(), *catalog.invalid_entries, *more_entries):
+    for entry in (*catalog.entries.values(), *catalog.invalid_entries):
         # Most entries have no secret, and walking every step takes time.
         if may_be_in(entry.where.text):
             for example in entry.examples:

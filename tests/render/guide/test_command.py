@@ -22,10 +22,9 @@ def ids(text):
     return re.findall(r"^# .*\n\n(?:> .*\n\n)?- Id: `(.*)`$", text, re.MULTILINE)
 
 
-def test_the_quick_path_prints_what_a_full_load_gives():
+def test_the_command_prints_what_the_library_gives():
     catalog = library.load(ROOT / "catalog")
-    whole, _ = load_catalog(ROOT / "catalog")
-    words = [*whole.entries, "stale_block", "task_not_here", "archival#consent", "archival#*", "refusal.task*"]
+    words = ["stale_block", "task_not_here", "archival#consent", "archival#*", "refusal.task*"]
     for word in [*words, "http://127.0.0.1:8000/refusal/last_tab", "http://127.0.0.1:8000/topic/tasks/history.md"]:
         assert refusals("guide", word, cwd=ROOT).out == catalog.guide(word), word
 
@@ -40,6 +39,17 @@ def test_a_miss_goes_to_standard_error(acme_folder):
 def test_a_broken_entry_is_reported_and_is_not_called_missing(make_catalog):
     ran = refusals("guide", "a", "--catalog", make_catalog({"refusals/a.yml": "{title: A, skip: No tool., mesage: x}"}))
     assert (ran.status, re.findall(r"error\[(\w+)", ran.err)) == (1, ["unknown_key"])
+
+
+def test_a_link_that_leads_nowhere_is_reported_and_is_not_printed(make_catalog):
+    ran = refusals("guide", "a", "--catalog", make_catalog({"refusals/a.yml": "{title: A, skip: No., see: topic.b}"}))
+    assert (ran.status, ran.out, re.findall(r"error\[(\w+)", ran.err)) == (1, "", ["dangling_link"])
+
+
+def test_a_code_is_found_however_its_file_spells_it(make_catalog):
+    files = {"refusals/a.yml": "{title: A, skip: No., code: café}"}
+    files["refusals/b.yml"] = json.dumps({"title": "B", "skip": "No.", "code": "café"})
+    assert ids(refusals("guide", "café", "--catalog", make_catalog(files)).out) == ["refusal.a", "refusal.b"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from msgspec import structs
 
 from refusals.catalog import site_config
 from refusals.catalog.model import CatalogModel
-from refusals.catalog.partial_load import read_bytes
 from refusals.catalog.user_files import shown_path
 from refusals.integrations.export.content import PART_START
 from refusals.model.diagnostics import Location, Problem, error
@@ -36,13 +35,19 @@ def check_none_is_overwritten(catalog: CatalogModel, exported_paths: Iterable[st
     findings = []
     for path in sorted(paths - asset_files().keys()):
         file = place / path
-        # A page may be the copy of an earlier export's.
-        if file.is_file() and PART_START.encode() not in read_bytes(str(file)):
+        if file.is_file() and not _is_exported_page(file):
             message = f"the catalog needs {path}, so a copy of the export would replace this file in the site"
             fix = "move the file, or set a `prefix` under `refusals` in the site's `plugins` and copy the export there."
             findings.append(error("name_collision", Location(shown_path(file)), message, fix))
     if findings:
         raise Problem(*findings)
+
+
+def _is_exported_page(file: Path) -> bool:
+    try:
+        return PART_START.encode() in file.read_bytes()
+    except OSError:
+        return False
 
 
 def _place_in_docs(catalog: CatalogModel) -> Path:

@@ -4,13 +4,16 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import Entry, Topic
+from refusals.model.diagnostics import Problem, has_errors
 from refusals.refused import Advice, inline, quoted, with_advice
 from refusals.render.guide import contents, lookup
 from refusals.render.guide.lookup import Hit
-from refusals.render.guide.source import GuideSource
+from refusals.render.guide.source import FolderSource, GuideSource
 
 if TYPE_CHECKING:
     from refusals.render.guide.questions import Finder
@@ -201,3 +204,11 @@ class Guide:
     def _nearest_by_words(self, text: str) -> list[str]:
         hits = self._finder.nearest(text.replace("_", " "))
         return [hit.address for hit in hits[: lookup.MOST_SUGGESTIONS]]
+
+
+def load_guide(folder: str | Path) -> Guide:
+    """Load a catalog, and return its guide. Raises `Problem` if the catalog has errors."""
+    catalog, findings = load_catalog(folder)
+    if has_errors(findings):
+        raise Problem(*findings)
+    return Guide(FolderSource(catalog))

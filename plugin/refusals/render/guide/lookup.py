@@ -61,12 +61,8 @@ def find(catalog: CatalogModel, roots: Sequence[str], word: str) -> list[Hit]:
     `roots` are the URLs under which the catalog's pages are served. Letter case counts only if something matches as
     it is written.
     """
-    return find_as_written(catalog, roots, word) or _find(catalog, roots, word, _find_entries_in_any_case)
-
-
-def find_as_written(catalog: CatalogModel, roots: Sequence[str], word: str) -> list[Hit]:
-    """Return what `word` names, in exactly its letter case."""
-    return _find(catalog, roots, word, links.find_entries)
+    hits = _find(catalog, roots, word, links.find_entries)
+    return hits or _find(catalog, roots, word, _find_entries_in_any_case)
 
 
 def _find(

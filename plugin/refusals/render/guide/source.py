@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
 from refusals.recordings.judged import recorded_report
-from refusals.redaction import Redactor, for_catalog, for_display
+from refusals.redaction import for_catalog, for_display
 from refusals.render import wordings
 from refusals.render.excluded_entries import published_part
 from refusals.render.guide.lookup import Hit
@@ -43,12 +43,11 @@ class GuideSource(Protocol):
 class FolderSource:
     """Renders the published entries of a loaded catalog, with the replies that are recorded in its folder.
 
-    For a catalog that is loaded only in part, pass a `redactor` that knows the secrets of the whole. Raises `Problem`
-    if an entry would show a secret.
+    Raises `Problem` if an entry would show a secret.
     """
 
-    def __init__(self, catalog: CatalogModel, redactor: Redactor | None = None) -> None:
-        self._redactor = redactor or for_catalog(catalog)
+    def __init__(self, catalog: CatalogModel) -> None:
+        self._redactor = for_catalog(catalog)
         self._shown = published_part(for_display(catalog, self._redactor))
         self.catalog: CatalogModel = self._shown
         self.roots: tuple[str, ...] = ()
