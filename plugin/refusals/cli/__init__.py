@@ -71,10 +71,9 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         from refusals.catalog.user_files import reporting_file_errors
         from refusals.model.diagnostics import Problem
-        from refusals.util.performance import fewer_collections
 
         try:
-            with reporting_file_errors(), fewer_collections():
+            with reporting_file_errors():
                 return super().invoke(ctx)
         except Problem as problem:
             from refusals.cli.output import exit_with_problem

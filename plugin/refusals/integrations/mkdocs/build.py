@@ -1,22 +1,19 @@
 """Holds the state of one build of a site with its catalogs, from the list of files to the last file written."""
 
-from collections.abc import Callable, Collection, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
-from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from msgspec import structs
 
 from refusals.catalog.paths import page_path
 from refusals.integrations.mkdocs import nav_setting, theme_html
 from refusals.integrations.mkdocs.i18n import Languages
-from refusals.integrations.mkdocs.last_site import LastSite
-from refusals.integrations.mkdocs.mount import DeferredFile, EntryKey, Mount, PageFile, PreparedCatalog
+from refusals.integrations.mkdocs.mount import DeferredFile, Mount, PreparedCatalog
 from refusals.integrations.mkdocs.page import CatalogPage
 from refusals.integrations.mkdocs.page_markdown import AgentPaths, is_hidden, markdown_paths
 from refusals.integrations.mkdocs.prefetch import Prefetcher
@@ -64,10 +61,6 @@ class SiteBuild:
         self._mount_of_page: dict[str, Mount] = {}
         self._page_parts = Prefetcher(self._render_parts)
         self._writer: SiteWriter | None = None
-        # Only `keep_unchanged_entries` sets these.
-        self._last_site: LastSite | None = None
-        self._kept_entries: Collection[EntryKey] = ()
-        self._all_pages: Sequence[File] = ()
 
     def add_early_pages(self, files: Files, *, shows_drafts: bool) -> None:
         """Add the catalogs' pages, so that the patterns and paths in other plugins' options can name them."""
@@ -169,30 +162,6 @@ class SiteBuild:
                 # First, so that the site's own style sheets override ours.
                 setting.insert(0, path)
 
-    def keep_unchanged_entries(self, last_site: LastSite, nav: Navigation) -> None:
-        """Take the pages and files of the entries that have not changed from the last build, and do not build them."""
-        self._last_site = last_site
-        self._all_pages = self._files.documentation_pages(inclusion=InclusionLevel.is_in_serve)
-        keys = self._entry_keys_by_source()
-        in_nav = {keys[page.file.src_uri]: page for page in nav.pages if page.file.src_uri in keys}
-        kept = last_site.changes.unchanged_entries(self._config, self._files, self._mounts, in_nav)
-        self._kept_entries = kept.keys()
-        last_site.restore(set(chain.from_iterable(kept.values())))
-        for source, key in keys.items():
-            file = self._files.src_uris.get(source)
-            if key in kept and isinstance(file, PageFile):
-                file.is_kept = True
-                page = file.page or Page(None, file, self._config)
-                self.catalog_pages[source].set_metadata(page)
-                page.title = page.meta["title"]
-
-    def _entry_keys_by_source(self) -> dict[str, EntryKey]:
-        keys = {}
-        for source, page in self.catalog_pages.items():
-            if isinstance(page.planned, EntryPage):
-                keys[source] = self._mount_of_page[source].key_of(page.planned.entry.id)
-        return keys
-
     def prefetch_pages(self) -> None:
         """Start to render our HTML on another core, once MkDocs has made a `Page` for each file."""
         for mount in self._mounts:
@@ -239,8 +208,6 @@ class SiteBuild:
         """Start to render the files that do not go through MkDocs, while the theme renders the pages."""
         self._page_parts.close()
         self._writer = SiteWriter(self._config, self._mounts, self._paths, self._agent_paths, self._templates)
-        if self._last_site:
-            self._writer.full_texts = {key: self._last_site.full_texts[key] for key in self._kept_entries}
         self._writer.prefetch_entries()
 
     def remove_built_pages(self) -> None:
@@ -309,11 +276,6 @@ class SiteBuild:
         html = theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
         return self.notices.insert(html, None)
 
-    def add_kept_pages(self, context: dict[str, Any], is_listed: Callable[[InclusionLevel], bool]) -> None:
-        """Complete the `pages` that a theme's template gets. MkDocs leaves out those that it does not build."""
-        if self._kept_entries:
-            context["pages"] = [file for file in self._all_pages if is_listed(file.inclusion)]
-
     def add_to_i18n_sitemap(self, listed: dict[str, list[File]]) -> None:
         """Add our pages to the sitemap of mkdocs-static-i18n, which lists only the pages that it saw."""
         if self.languages:
@@ -324,10 +286,6 @@ class SiteBuild:
         """Write the files that do not go through MkDocs. Raises `Problem` if a template has an error."""
         assert self._writer
         self._writer.write_all(self._files)
-        if self._last_site:
-            self._last_site.full_texts = self._writer.full_texts
-            kept = {file.url: file.dest_uri for file in self._all_pages if not file.is_documentation_page()}
-            self._last_site.finish(kept, [file.url for file in self._all_pages], self.notices)
 
     def close(self) -> None:
         """Stop what still works on another core."""

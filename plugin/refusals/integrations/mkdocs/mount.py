@@ -43,16 +43,6 @@ class DeferredFile(File):
         """Do nothing where MkDocs would copy the file into the site."""
 
 
-class PageFile(DeferredFile):
-    """The source of a catalog page. While `is_kept`, MkDocs does not build the page, and links to it still work."""
-
-    is_kept = False
-
-    def is_documentation_page(self) -> bool:
-        """Tell MkDocs whether to build this page."""
-        return not self.is_kept
-
-
 class EntryKey(NamedTuple):
     """Names an entry among those of all the catalogs of a site."""
 
@@ -207,7 +197,7 @@ class Mount:
         files.append(file)
 
     def _new_page(self, source: str, path: str, inclusion: InclusionLevel, text: str = "") -> File:
-        file = PageFile.generated(self._config, source, content=text, inclusion=inclusion)
+        file = File.generated(self._config, source, content=text, inclusion=inclusion)
         file.dest_uri = f"{self.built_folder}{path}/index.html"
         return file
 

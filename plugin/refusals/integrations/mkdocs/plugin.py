@@ -12,7 +12,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.livereload import LiveReloadServer
 from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin_logger
-from mkdocs.structure.files import Files, InclusionLevel
+from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from mkdocs.utils import CountHandler
@@ -23,9 +23,7 @@ from refusals.catalog.user_files import reporting_file_errors
 from refusals.catalog.values import NAME
 from refusals.integrations.mkdocs import navigation
 from refusals.integrations.mkdocs.build import SiteBuild
-from refusals.integrations.mkdocs.change_tracker import has_only_known_plugins
 from refusals.integrations.mkdocs.i18n import Languages
-from refusals.integrations.mkdocs.last_site import LastSite
 from refusals.integrations.mkdocs.mount import PreparedCatalog
 from refusals.integrations.mkdocs.page import CatalogPage
 from refusals.integrations.mkdocs.rebuild_trigger import RebuildTrigger
@@ -37,7 +35,6 @@ from refusals.render.site_content import SiteContent
 from refusals.run.for_site import IncrementalVerifier, site_report
 from refusals.run.preflight import load_checked
 from refusals.util.file_cache import FileCache
-from refusals.util.performance import fewer_collections
 
 log = get_plugin_logger("refusals")
 
@@ -74,8 +71,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         # Only `mkdocs serve` has one.
         self._live_verifier: IncrementalVerifier | None = None
         self._rebuild_trigger: RebuildTrigger | None = None
-        # Only the first instance has one, under `mkdocs serve`.
-        self._last_site: LastSite | None = None
         self._dirty = False
         self._user_wrote_nav = False
         # A dirty build would leave the last build's notices of errors on the pages.
@@ -90,7 +85,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     def on_startup(self, *, command: str, dirty: bool) -> None:
         """Note how MkDocs was started. A plugin with this hook is kept between the builds of `mkdocs serve`."""
         self._live_verifier = IncrementalVerifier() if command == "serve" else None
-        self._last_site = None
         self._dirty = dirty
 
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> LiveReloadServer:
@@ -108,16 +102,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             self._rebuild_trigger.close()
         self._catalogs = []
 
-    def on_pre_build(self, *, config: MkDocsConfig) -> None:
-        """Under `mkdocs serve`, set the last build's files aside before MkDocs deletes them."""
-        is_serving = self._live_verifier is not None
-        if is_serving and not self._dirty and _instances(config)[0] is self and has_only_known_plugins(config):
-            self._last_site = self._last_site or LastSite()
-            self._last_site.changes.note_config(config)
-            self._last_site.hide(config.site_dir)
-        else:
-            self._last_site = None
-
     # Before plugins that look for pages, such as mkdocs-redirects and mkdocs-llmstxt.
     @event_priority(50)
     def _start_build(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
@@ -126,7 +110,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         self._build = None
         if instances[0] is not self:
             return
-        self._end_of_build.enter_context(fewer_collections())
         languages = Languages.of(config)
         # The examples run once, however many languages there are.
         if languages is None or not languages.is_further_build:
@@ -226,8 +209,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     def _start_pages(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
         if self._build is None:
             return
-        if self._last_site:
-            self._build.keep_unchanged_entries(self._last_site, nav)
         self._build.prefetch_pages()
 
     on_nav = CombinedEvent(_arrange_nav, _start_pages)
@@ -243,11 +224,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         if self._build:
             self._build.prefetch_remaining_files()
 
-    def _keep_compiled_templates(self, env: Environment, /, **_: Any) -> None:
-        if self._last_site:
-            env.bytecode_cache = self._last_site.theme_templates
-
-    on_env = CombinedEvent(_keep_compiled_templates, _plan_markdown_versions, _prefetch_remaining_files)
+    on_env = CombinedEvent(_plan_markdown_versions, _prefetch_remaining_files)
 
     def _catalog_page(self, page: Page) -> CatalogPage | None:
         if self._build is None:
@@ -263,8 +240,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         try:
             return self._build.markdown_of(page)
         except Problem as problem:
-            if self._last_site:
-                self._last_site.changes.forget()
             self._report(list(problem.findings))
             return markdown
 
@@ -300,11 +275,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             catalog_page.restore(page)
             self._build.highlight_index(page, active=True)
 
-    def _add_kept_pages(self, context: Any, /, *, page: Page, **_: Any) -> None:
-        if self._build:
-            self._build.add_kept_pages(context, InclusionLevel.is_in_serve)
-
-    on_page_context = CombinedEvent(_use_plain_titles, _add_kept_pages, _restore_page)
+    on_page_context = CombinedEvent(_use_plain_titles, _restore_page)
 
     # Before plugins that minify the HTML or look for links in it.
     @event_priority(60)
@@ -316,8 +287,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     def on_template_context(self, context: Any, /, *, template_name: str, **_: Any) -> None:
         """Add the pages that a template, such as that of the sitemap, would miss."""
-        if self._build:
-            self._build.add_kept_pages(context, InclusionLevel.is_included)
         if self._build and template_name == "sitemap.xml" and "i18n_alternates" in context:
             self._build.add_to_i18n_sitemap(context["i18n_alternates"])
 

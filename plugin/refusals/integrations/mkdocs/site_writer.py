@@ -52,8 +52,6 @@ class SiteWriter:
         for mount in mounts:
             renderer = EntryRenderer(mount.content, templates, self._entry_urls(mount))
             self._entry_renderers[mount.source_folder] = renderer
-        # Each entry's part of llms-full.txt. An entry that is here before `write_all` still has its files in the site.
-        self.full_texts: dict[EntryKey, bytes] = {}
         self.entry_outputs = Prefetcher(self._render_entry)
 
     def prefetch_entries(self) -> None:
@@ -131,12 +129,7 @@ class SiteWriter:
 
     def _write_catalog(self, mount: Mount, extra_lists: llms.Lists | None) -> None:
         def render_entry(id: str) -> EntryOutput:
-            key = mount.key_of(id)
-            if key in self.full_texts:
-                return EntryOutput([], self.full_texts[key])
-            output = self.entry_outputs.get(key)
-            self.full_texts[key] = output.full_text
-            return output
+            return self.entry_outputs.get(mount.key_of(id))
 
         urls = self._catalog_urls(mount)
         for path, content in static_files.catalog_files(
