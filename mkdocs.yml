@@ -2,6 +2,10 @@ site_name: refusals
 site_description: Publish a tool's errors as a site, and prove every example against the real tool.
 site_url: !ENV [SITE_URL, "http://127.0.0.1:8000/"]
 docs_dir: site_src
+hooks: [site_src/redirects.py]
+exclude_docs: |
+  /redirects.py
+  __pycache__/
 
 theme:
   name: material
@@ -52,42 +56,29 @@ validation:
 nav:
   - Home: index.md
   - Manual:
-      - Tutorials:
-          - manual/tutorial-http.md
-          - manual/tutorial-mcp.md
-      - Guides:
-          - manual/catalog.md
+      - Start here:
+          - "1. Tutorial: an HTTP API": manual/tutorial-http.md
+          - "1. Or: an MCP server": manual/tutorial-mcp.md
+          - "2. Connect your tool": manual/executors.md
+          - "3. Write entries": manual/catalog.md
+          - "4. Publish on GitHub": manual/github.md
+      - Tasks:
           - manual/writing.md
           - manual/drafting.md
-          - manual/traffic.md
           - manual/verifying.md
-          - manual/jobs.md
-          - manual/logins.md
-          - manual/uploads.md
-          - manual/database.md
-          - manual/falsification.md
-          - manual/claims.md
+          - manual/services.md
           - manual/recordings.md
-          - manual/runtime.md
-          - manual/generate.md
-          - manual/web-frameworks.md
-          - manual/guide.md
-          - manual/agents.md
-          - manual/hosts.md
           - manual/review.md
-          - manual/coverage.md
-          - manual/probe.md
-          - manual/github.md
+          - manual/runtime.md
+          - manual/agents.md
+          - manual/site.md
+          - manual/hosts.md
           - manual/custom-executors.md
       - Reference:
-          - manual/glossary.md
           - manual/keys.md
-          - manual/executors.md
           - manual/commands.md
-          - manual/site.md
-          - manual/lint.md
           - manual/limits.md
-          - manual/speed.md
+          - manual/glossary.md
           - manual/alternatives.md
   - Example refusals: refusal/
   - Example topics: topic/

@@ -8,7 +8,7 @@ OTHER_CASES = [name for name in CATALOGS if name not in ("showcase", *MCP_CASES)
 
 
 def check_catalog(name: str) -> None:
-    """Fail if a false claim stays in `checked` with no reason, or if the manual has other counts."""
+    """Fail if a false claim stays in `checked` with no reason, or if README.md has other counts."""
     trials = falsify(name)
     survivors = unexplained(trials)
     assert not survivors, "\n".join(survivors)

@@ -1,4 +1,4 @@
-"""Keeps the counts of each catalog in counts.json, and writes the manual's tables from them.
+"""Keeps the counts of each catalog in counts.json, and writes the tables of README.md from them.
 
 `make falsification` runs this file, with the names of some catalogs or for all.
 """
@@ -12,9 +12,8 @@ from typing import Any
 
 from falsification.experiment import CATALOGS, Outcome, Trial, falsify, unexplained
 from falsification.survivors import REASONS
-from kit import ROOT
 
-PAGE = ROOT / "site_src/manual/falsification.md"
+PAGE = Path(__file__).with_name("README.md")
 _STORED = Path(__file__).with_name("counts.json")
 _GENERATED = re.compile(r"(?<=<!-- make falsification writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
 
@@ -32,7 +31,7 @@ def count(trials: list[Trial]) -> dict[str, Any]:
 
 
 def stored_counts() -> Counts:
-    """Return the counts that the manual gives."""
+    """Return the counts that README.md gives."""
     return json.loads(_STORED.read_text())
 
 
@@ -52,7 +51,7 @@ def survivors_of(kind: str, counts: Counts) -> int:
 
 
 def page_with(counts: Counts) -> str:
-    """Return the manual's page with these counts in it."""
+    """Return README.md with these counts in it."""
     return _GENERATED.sub(lambda _: "\n".join(["", *_tables(counts), "", ""]), PAGE.read_text())
 
 

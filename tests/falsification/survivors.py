@@ -1,4 +1,4 @@
-"""The only reasons for which a false claim may stay in `checked`. The manual's page quotes them."""
+"""The only reasons for which a false claim may stay in `checked`. README.md quotes them."""
 
 from collections.abc import Callable
 from typing import NamedTuple

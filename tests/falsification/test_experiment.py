@@ -1,4 +1,4 @@
-"""The experiment notices a check that is switched off, and the manual gives its real counts."""
+"""The experiment notices a check that is switched off, and README.md gives its real counts."""
 
 import re
 

@@ -22,10 +22,19 @@ class FencedBlock(NamedTuple):
     text: str
 
 
-def blocks(page):
+def text_of(page, section=None):
+    """Return a page, or only its `##` section whose heading starts with these words."""
+    text = (ROOT / page).read_text()
+    if section is None:
+        return text
+    [found] = [part for part in text.split("\n## ") if part.startswith(section)]
+    return found
+
+
+def blocks(page, section=None):
     """List the fenced blocks of a page, whose path is relative to the repository's root."""
     found = []
-    for token in MarkdownIt().parse((ROOT / page).read_text()):
+    for token in MarkdownIt().parse(text_of(page, section)):
         if token.type == "fence":
             language = token.info.partition(" ")[0]
             match = _TITLE.search(token.info)
@@ -41,10 +50,10 @@ def save(folder, name, text):
     path.write_text(text)
 
 
-def follow(page, folder):
+def follow(page, folder, section=None):
     """Save each block that has a title, run each `$` line, and return the number of commands that ran."""
     count = 0
-    for block in blocks(page):
+    for block in blocks(page, section):
         if block.title:
             save(folder, block.title, block.text)
         if block.language != "console":

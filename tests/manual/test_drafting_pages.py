@@ -1,31 +1,28 @@
-"""The pages on drafting, followed as a reader would."""
+"""The page on drafting, followed as a reader would."""
 
 import re
 
 import pytest
 import yaml
 
-from kit import ROOT, need
-from manual.pages import follow
+from manual.pages import follow, text_of
 from refusals.authoring.new.shorthand import read_step
 from refusals.formats.code_lists import COLUMNS, normalised
 
 pytestmark = pytest.mark.slow
 
-DRAFTING = (ROOT / "site_src/manual/drafting.md").read_text()
+PAGE = "site_src/manual/drafting.md"
+DRAFTING = text_of(PAGE)
 
 
-@pytest.mark.parametrize(
-    ("page", "program", "commands"),
-    [
-        ("drafting", "bash", 4),
-        ("probe", "bash", 2),
-        ("writing", "git", 2),
-    ],
-)
-def test_a_page_can_be_followed(tmp_path, page, program, commands):
-    need(program)
-    assert follow(f"site_src/manual/{page}.md", tmp_path) == commands
+def test_init_new_and_import_can_be_followed(tmp_path):
+    for section in ("init", "new", "Import a list"):
+        assert follow(PAGE, tmp_path, section) == 1
+
+
+@pytest.mark.parametrize("section", ["Import recorded traffic", "Probe"])
+def test_a_section_can_be_followed_alone(tmp_path, section):
+    assert follow(PAGE, tmp_path, section) == 2
 
 
 def test_each_short_form_means_what_the_table_says():

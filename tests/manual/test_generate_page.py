@@ -1,4 +1,4 @@
-"""The examples on the manual's page about generated modules, as real servers."""
+"""The examples of generated modules in the manual, as real servers."""
 
 import asyncio
 import os
@@ -31,7 +31,7 @@ MCP_SERVER = """
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
-    assert follow("site_src/manual/generate.md", folder) == 4
+    assert follow("site_src/manual/runtime.md", folder) == 3
     write(folder, {"package.json": '{"type": "module"}', "mcp_server.js": MCP_SERVER})
     (folder / "node_modules").symlink_to(ROOT / "tests/node_modules")
     flags = ("--strict", "--skipLibCheck", "--types", "node", "--target", "es2022", "--module", "nodenext")

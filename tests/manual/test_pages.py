@@ -8,6 +8,8 @@ from kit import ROOT, need, refusals
 from manual.pages import blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, testing
+from refusals.authoring.importing.traffic.pairing import REACH
+from refusals.formats import har, har_stream
 from refusals.judge.claims import DESCRIPTIONS
 from refusals.model import limits
 
@@ -16,19 +18,18 @@ pytestmark = pytest.mark.slow
 MANUAL = ROOT / "site_src/manual"
 
 
-@pytest.mark.parametrize("name", ["catalog", "verifying", "claims", "executors", "custom-executors", "recordings"])
+@pytest.mark.parametrize("name", ["catalog", "writing", "verifying", "executors", "custom-executors", "recordings"])
 def test_a_page_can_be_followed(tmp_path, name):
     assert follow(f"site_src/manual/{name}.md", tmp_path) >= 2
 
 
-def test_the_page_about_a_database_can_be_followed(tmp_path):
-    need("initdb")
-    assert follow("site_src/manual/database.md", tmp_path) == 1
-
-
-@pytest.mark.parametrize("name", ["logins", "uploads"])
-def test_a_page_about_http_can_be_followed(tmp_path, name):
-    assert follow(f"site_src/manual/{name}.md", tmp_path) >= 3
+@pytest.mark.parametrize(
+    ("section", "program", "commands"),
+    [("Logins", "bash", 2), ("Asynchronous jobs", "bash", 2), ("Uploads", "bash", 3), ("A database", "initdb", 1)],
+)
+def test_each_part_of_a_real_service_can_be_followed_alone(tmp_path, section, program, commands):
+    need(program)
+    assert follow("site_src/manual/services.md", tmp_path, section) == commands
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -47,6 +48,8 @@ def test_the_limits_are_the_real_ones():
     ]
     file, recording, expanded, upload, reply = [size // limits.MIB for size in in_bytes]
     real = [file, recording, limits.DEPTH, expanded, limits.REPEAT, limits.MATCH_STEPS, upload, reply, 30]
+    real += [har.MAX_FILE_BYTES // limits.MIB, har_stream.MAX_VALUE_LENGTH // limits.MIB]
+    real += [har.MAX_REQUEST_BYTES // 1024, har.MAX_REPLY_BYTES // limits.MIB, REACH]
     assert stated == [f"{number:,}" for number in real]
 
 
@@ -69,5 +72,5 @@ def test_the_readme_links_to_every_page_and_to_nothing_else():
 
 
 def test_the_manual_names_every_claim_and_check():
-    text = (MANUAL / "claims.md").read_text()
+    text = (MANUAL / "verifying.md").read_text()
     assert [name for name in DESCRIPTIONS if f"`{name}`" not in text] == []

@@ -1,20 +1,15 @@
-"""The examples on the manual's pages about lint, diff and coverage."""
+"""The manual's examples of diff and coverage, and its list of lint rules."""
 
 import re
 
-import pytest
-
-from kit import ROOT
-from manual.pages import follow
+from manual.pages import follow, text_of
 from refusals.review.lint.run import CODES
 
-MANUAL = ROOT / "site_src/manual"
+
+def test_each_command_prints_what_the_page_shows(repo):
+    assert follow("site_src/manual/review.md", repo.folder) == 8
 
 
-@pytest.mark.parametrize(("page", "commands"), [("lint", 2), ("review", 5), ("coverage", 3)])
-def test_each_command_prints_what_the_page_shows(repo, page, commands):
-    assert follow(f"site_src/manual/{page}.md", repo.folder) == commands
-
-
-def test_the_lint_page_lists_every_rule():
-    assert sorted(re.findall(r"^\| `(\w+)`", (MANUAL / "lint.md").read_text(), re.MULTILINE)) == sorted(CODES)
+def test_the_manual_lists_every_lint_rule():
+    listed = re.findall(r"^\| `(\w+)`", text_of("site_src/manual/writing.md", "Lint"), re.MULTILINE)
+    assert sorted(listed) == sorted(CODES)

@@ -9,7 +9,8 @@ from runtime.mcp_client import send
 
 def run_python(page):
     names = {"__name__": "manual"}
-    exec("\n".join(block.text for block in blocks(page) if block.language == "python"), names)
+    # A block with a title is a file of its own.
+    exec("\n".join(block.text for block in blocks(page) if block.language == "python" and not block.title), names)
     return names
 
 
@@ -28,4 +29,4 @@ def test_the_runtime_page(tmp_path, monkeypatch, capsys):
 
 def test_the_guide_page(monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert run_python("site_src/manual/guide.md")["catalog"].guide().startswith("# Backoffice")
+    assert run_python("site_src/manual/agents.md")["catalog"].guide().startswith("# Backoffice")

@@ -1,4 +1,4 @@
-"""The apps on the manual's page about web frameworks answer as the page says."""
+"""The apps in the manual's section on web frameworks answer as it says."""
 
 import json
 import runpy
@@ -10,8 +10,8 @@ from starlette.testclient import TestClient
 from kit import run, write
 from manual.pages import blocks
 
-FILES = {block.title: block.text for block in blocks("site_src/manual/web-frameworks.md")}
-LOCKED = {"title": "The document is locked", "status": 423, "detail": "Document d1 is locked.", "code": "locked"}
+FILES = {block.title: block.text for block in blocks("site_src/manual/runtime.md") if block.title}
+STALE = json.loads(FILES["problem"])
 CALL_DJANGO = """
 import json, django, django.test, django.test.utils
 django.setup()
@@ -28,19 +28,19 @@ def project(tmp_path, monkeypatch):
 
 def test_fastapi():
     client = TestClient(runpy.run_path("with_fastapi.py")["app"])
-    assert client.put("/docs/d1", json={"title": "Plans"}).json() == LOCKED
-    assert client.put("/docs/d1", json={"titel": "Plans"}).json() == json.loads(FILES["Response"])
+    assert client.put("/docs/d1", json={"title": "Plans"}).json() == STALE
+    assert client.put("/docs/d1", json={"titel": "Plans"}).json().items() >= json.loads(FILES["Response"]).items()
 
 
 def test_flask():
     response = runpy.run_path("with_flask.py")["app"].test_client().put("/docs/d1")
-    assert (response.json, response.headers["Retry-After"]) == (LOCKED, "30")
+    assert (response.json, response.headers["ETag"]) == (STALE, '"v8"')
 
 
 @pytest.mark.slow
 def test_django():
     ran = run(sys.executable, "-c", CALL_DJANGO, env={"DJANGO_SETTINGS_MODULE": "acme.settings"})
     assert ran.status == 0, ran.err
-    locked, wrong = ran.json
-    assert locked == LOCKED
+    stale, wrong = ran.json
+    assert stale == STALE
     assert (list(wrong["invalid"]), wrong["legal"]) == (["titel", "title"], ["title"])

@@ -167,7 +167,7 @@ def test_a_site_that_is_down_or_is_no_url():
 
 
 def test_mcp_serves_the_tool_and_resources_as_the_manual_configures_it():
-    manual = (ROOT / "site_src/manual/guide.md").read_text()
+    manual = (ROOT / "site_src/manual/agents.md").read_text()
     configured = json.loads(re.search(r'^\{"mcpServers".*', manual, re.MULTILINE)[0])["mcpServers"]["guide"]
     catalog = library.load(ROOT / "catalog")
 
@@ -184,7 +184,7 @@ def test_mcp_serves_the_tool_and_resources_as_the_manual_configures_it():
 
 
 def test_the_commands_in_the_manual(host):
-    commands = re.findall(r"^refusals (.*)", (ROOT / "site_src/manual/guide.md").read_text(), re.MULTILINE)
+    commands = re.findall(r"^refusals (.*)", (ROOT / "site_src/manual/agents.md").read_text(), re.MULTILINE)
     assert len(commands) == 6
     for command in commands:
         command = command.replace("https://docs.example.org/ vendor_unknown", f"{host[1]}/preview/ stale_etag")

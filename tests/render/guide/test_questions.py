@@ -31,7 +31,7 @@ def test_each_set_is_large_enough_and_its_labels_are_in_the_catalog(name):
 
 
 def test_the_manual_states_the_results():
-    manual = (ROOT / "site_src/manual/guide.md").read_text("utf-8")
+    manual = (ROOT / "benchmarks/README.md").read_text("utf-8")
     results = [ask_all(name) for name in SETS]
     for label, outcome in [
         ("Answerable: the answer holds the labelled phrase", "right"),
