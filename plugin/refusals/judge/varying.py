@@ -9,13 +9,13 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from typing import Any
 
 from refusals.model.calls import Reply
 from refusals.util.json_values import is_number, parse_json
 from refusals.util.terminal_text import plain_text
+from refusals.util.word_diff import align, shared_ends
 
 Place = str
 
@@ -23,8 +23,6 @@ _LENGTH = "(length)"
 # Stands for the index of an item, in a list whose length differs.
 _ANY_ITEM = "*"
 _PART = re.compile(r"(\d{1,9}):(\d{1,9})")
-# Aligning takes quadratic time.
-_MAX_WORDS_TO_ALIGN = 1000
 
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
@@ -187,13 +185,15 @@ def _in_lines(first: str, second: str, place: Place) -> Iterator[Place]:
     first_words = WORD.findall(first)
     second_words = WORD.findall(second)
     if len(first_words) != len(second_words):
-        yield from (f"{place}/{before}:{after}" for before, after in _differing_parts(first_words, second_words))
+        for part in align(first_words, second_words):
+            if not part.is_same:
+                yield f"{place}/{part.old.start}:{len(first_words) - part.old.stop}"
         return
     measured = elapsed_times(first_words) & elapsed_times(second_words)
     for index, (old, new) in enumerate(zip(first_words, second_words, strict=True)):
         if old != new and index not in measured:
             # An id in a path varies, and the rest of the path does not.
-            before, after = _shared_ends(_segments(old), _segments(new))
+            before, after = shared_ends(_segments(old), _segments(new))
             yield f"{place}/{index}:{len(first_words) - index - 1}/{before}:{after}"
 
 
@@ -211,26 +211,3 @@ def elapsed_times(words: Sequence[str]) -> set[int]:
 
 def _segments(word: str) -> list[str]:
     return re.findall(rf"/*(?:{_DATE_TIME}|[^/])+", word.strip())
-
-
-def _differing_parts(first: list[str], second: list[str]) -> Iterator[tuple[int, int]]:
-    """Yield how many of the first line's words stand before and after each run of words that differs."""
-    before, after = _shared_ends(first, second)
-    old = first[before : len(first) - after]
-    new = second[before : len(second) - after]
-    if max(len(old), len(new)) > _MAX_WORDS_TO_ALIGN:
-        yield before, after
-        return
-    for tag, start, end, _, _ in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            yield before + start, after + len(old) - end
-
-
-def _shared_ends(first: list[str], second: list[str]) -> tuple[int, int]:
-    """Return how many items two lists share at their start, and how many more at their end."""
-    before = _count_shared(first, second)
-    return before, _count_shared(first[before:][::-1], second[before:][::-1])
-
-
-def _count_shared(first: list[str], second: list[str]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))

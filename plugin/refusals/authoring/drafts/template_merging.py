@@ -13,6 +13,7 @@ from refusals.authoring.drafts.message_templates import (
 )
 from refusals.catalog import messages
 from refusals.judge.varying import WORD
+from refusals.util.word_diff import align
 
 _MAX_WORDS = 400
 _WORD_WITH_LEADING_SPACE = re.compile(r"\s*\S+")
@@ -70,14 +71,13 @@ def _align(first: str, second: str) -> Iterator[_AlignedText]:
     """Yield each word that both templates have, and each run of words in which they differ."""
     first_words = _WORD_OR_PLACEHOLDER.findall(first)[:_MAX_WORDS]
     second_words = _WORD_OR_PLACEHOLDER.findall(second)[:_MAX_WORDS]
-    matcher = SequenceMatcher(None, first_words, second_words, autojunk=False)
-    for tag, first_start, first_end, second_start, second_end in matcher.get_opcodes():
-        words = first_words[first_start:first_end]
-        if tag == "equal":
+    for part in align(first_words, second_words):
+        words = first_words[part.old]
+        if part.is_same:
             for word in words:
                 yield _AlignedText(word, word)
         else:
-            yield _AlignedText("".join(words), "".join(second_words[second_start:second_end]))
+            yield _AlignedText("".join(words), "".join(second_words[part.new]))
 
 
 def _join_differences(pieces: Iterator[_AlignedText]) -> list[_AlignedText]:

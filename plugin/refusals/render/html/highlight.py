@@ -5,7 +5,6 @@ A block is first split into `CodeSpan`s, and only the last step writes HTML. Pyg
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from difflib import SequenceMatcher
 from html import escape
 
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from msgspec import UNSET, Struct
 from refusals.catalog.variables import VARIABLE
 from refusals.model.diagnostics import visible
 from refusals.render.code_blocks import CodeBlock, indented_json, readable
+from refusals.util.word_diff import align
 
 # The classes that assets/example.css colours.
 _COMMAND_CLASS = "rf-c"
@@ -37,8 +37,6 @@ _MAX_INLINE_LENGTH = 36
 # The units in which two calls are compared: a backslash escape, a word, white space, or any other character.
 _COMPARED_UNIT = re.compile(r"\\[^<>&]|[\w-]+(?:\.[\w-]+)*|\s+|.")
 _LETTER_DIGIT_OR_OPERATOR = re.compile(r"[^\W_]|[<>&]")
-# Comparing takes quadratic time. Past this many units, everything between the first and the last change is marked.
-_MAX_COMPARED_UNITS = 600
 
 
 class CodeSpan(Struct, frozen=True):
@@ -137,41 +135,24 @@ def _split_into_units(spans: Sequence[CodeSpan]) -> list[CodeSpan]:
 
 def _changed_positions(old: list[CodeSpan], new: list[CodeSpan]) -> tuple[set[int], set[int]]:
     """Return the positions of the units that only `old` has, and of those that only `new` has."""
-    same_at_start = _common_start(old, new)
-    same_at_end = _common_start(old[same_at_start:][::-1], new[same_at_start:][::-1])
-    old_positions = _non_blank_positions(old, same_at_start, len(old) - same_at_end)
-    new_positions = _non_blank_positions(new, same_at_start, len(new) - same_at_end)
-    removed = set(old_positions)
-    added = set(new_positions)
-    if not removed or not added:
-        return removed, added
-    is_single_replacement = len(removed) == len(added) == 1
-    is_too_long = len(removed) + len(added) > _MAX_COMPARED_UNITS
-    if is_single_replacement or is_too_long:
-        return removed, added
-    old_middle = [old[position] for position in old_positions]
-    new_middle = [new[position] for position in new_positions]
-    matcher = SequenceMatcher(None, old_middle, new_middle, autojunk=False)
-    for old_start, new_start, size in matcher.get_matching_blocks():
+    old_positions = _non_blank_positions(old)
+    new_positions = _non_blank_positions(new)
+    old_words = [old[position] for position in old_positions]
+    new_words = [new[position] for position in new_positions]
+    parts = align(old_words, new_words)
+    removed: set[int] = set()
+    added: set[int] = set()
+    for index, part in enumerate(parts):
         # Punctuation alone between two changes is not worth showing as unchanged.
-        if not all(map(_is_punctuation, old_middle[old_start : old_start + size])):
-            removed.difference_update(old_positions[old_start : old_start + size])
-            added.difference_update(new_positions[new_start : new_start + size])
+        is_between = 0 < index < len(parts) - 1
+        if not part.is_same or (is_between and all(map(_is_punctuation, old_words[part.old]))):
+            removed.update(old_positions[part.old])
+            added.update(new_positions[part.new])
     return removed, added
 
 
-def _common_start(first: list[CodeSpan], second: list[CodeSpan]) -> int:
-    """Count the units at the start of both lists that are the same."""
-    count = 0
-    for one, other in zip(first, second, strict=False):
-        if one != other:
-            break
-        count += 1
-    return count
-
-
-def _non_blank_positions(units: list[CodeSpan], start: int, end: int) -> list[int]:
-    return [position for position in range(start, end) if not units[position].text.isspace()]
+def _non_blank_positions(units: list[CodeSpan]) -> list[int]:
+    return [position for position, unit in enumerate(units) if not unit.text.isspace()]
 
 
 def _is_punctuation(unit: CodeSpan) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
+
+from refusals.util.word_diff import align
 
 _TOKEN = re.compile(
     r"""
@@ -14,8 +15,6 @@ _TOKEN = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
-# The matcher's time grows with the product of the two lengths.
-_MAX_COMPARISONS = 1_000_000
 
 # These are in characters.
 _CONTEXT = 100
@@ -48,26 +47,8 @@ def mark_changes(old: str, new: str) -> list[Piece]:
 
 def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield each part of `old` with the part of `new` that takes its place. Either may be empty."""
-    shorter = min(len(old), len(new))
-    prefix = 0
-    while prefix < shorter and old[prefix] == new[prefix]:
-        prefix += 1
-    suffix = 0
-    while prefix + suffix < shorter and old[-suffix - 1] == new[-suffix - 1]:
-        suffix += 1
-    common_start = "".join(old[:prefix])
-    common_end = "".join(old[len(old) - suffix :])
-    old_middle = old[prefix : len(old) - suffix]
-    new_middle = new[prefix : len(new) - suffix]
-
-    yield common_start, common_start
-    if len(old_middle) * len(new_middle) > _MAX_COMPARISONS:
-        yield "".join(old_middle), "".join(new_middle)
-    else:
-        matcher = SequenceMatcher(str.isspace, old_middle, new_middle)
-        for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-            yield "".join(old_middle[old_start:old_end]), "".join(new_middle[new_start:new_end])
-    yield common_end, common_end
+    for part in align(old, new):
+        yield "".join(old[part.old]), "".join(new[part.new])
 
 
 def _merged(pieces: list[Piece]) -> list[Piece]:
