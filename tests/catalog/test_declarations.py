@@ -38,7 +38,7 @@ def test_keys_of_one_group_exclude_each_other(keys):
 def test_a_key_of_a_call_is_filled_as_declared(declared):
     step = Step(**{declared.attribute: ("${n}",)}, note="${other}")
     call = variables.fill_call(step, {"n": 7}.__getitem__)
-    assert type(call) is Call
+    assert call.note == "${other}"
     assert declared.value_in(call) == (FILLED[declared.variables],)
     assert variables.in_call(step) == ([] if declared.variables == "none" else ["n"])
 

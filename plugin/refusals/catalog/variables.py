@@ -6,12 +6,12 @@ The text between the braces is called a reference. The `variables` option of `ke
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.model.calls import Call, Expect, Step, Upload
+from refusals.model.calls import AnyCall, Call, Expect, Step, Upload
 from refusals.model.keys import Key, as_data, declared_keys
 from refusals.util.json_values import strings_in, to_text
 from refusals.util.urls import percent_encoded
@@ -41,6 +41,8 @@ _CALL_KEYS = [declared for declared in declared_keys(Call) if declared.variables
 _EXPECT_KEYS = [declared for declared in declared_keys(Expect) if declared.variables != "none"]
 
 Lookup = Callable[[str], Any]
+# The references to fill in, where not all are known. The others stay as they are, and so does the escape `$${`.
+Only = Collection[str] | None
 
 
 class Unset(LookupError):
@@ -111,43 +113,39 @@ def _references_in(model: Struct, keys: Sequence[Key]) -> list[str]:
     return list(references(as_data(values)))
 
 
-def fill(value: Any, lookup: Lookup, *, typed: bool = True) -> Any:
+def fill(value: Any, lookup: Lookup, *, typed: bool = True, only: Only = None) -> Any:
     """Replace each variable once. If `typed`, a variable that is alone in a value keeps its type."""
     if isinstance(value, str):
-        return _fill_text(value, lookup, typed)
+        return _fill_text(value, lookup, typed, only)
     if isinstance(value, dict):
-        return {key: fill(item, lookup, typed=typed) for key, item in value.items()}
+        return {key: fill(item, lookup, typed=typed, only=only) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(fill(item, lookup, typed=typed) for item in value)
+        return type(value)(fill(item, lookup, typed=typed, only=only) for item in value)
     if isinstance(value, Upload):
-        return Upload(**fill(structs.asdict(value), lookup, typed=False))
+        return Upload(**fill(structs.asdict(value), lookup, typed=False, only=only))
     return value
 
 
-def _fill_text(text: str, lookup: Lookup, typed: bool) -> Any:
+def _fill_text(text: str, lookup: Lookup, typed: bool, only: Only) -> Any:
     if "${" not in text:
         return text
-    alone = VARIABLE.fullmatch(text)
-    if typed and alone and alone["reference"] is not None:
-        return lookup(alone["reference"])
 
-    def replacement(found: re.Match[str]) -> str:
+    def value_of(found: re.Match[str]) -> Any:
+        if only is not None and found["reference"] not in only:
+            return found[0]
         if found["reference"] is None:
             return "${"
-        return to_text(lookup(found["reference"]))
+        return lookup(found["reference"])
 
-    return VARIABLE.sub(replacement, text)
+    alone = VARIABLE.fullmatch(text)
+    if typed and alone:
+        return value_of(alone)
+    return VARIABLE.sub(lambda found: to_text(value_of(found)), text)
 
 
 def text_with_values(text: str, values: Mapping[str, Any]) -> str:
-    """Put in the variables that have a value. Unlike `fill`, leave the others and the escape `$${` as they are."""
-
-    def replacement(found: re.Match[str]) -> str:
-        if found["reference"] in values:
-            return to_text(values[found["reference"]])
-        return found[0]
-
-    return VARIABLE.sub(replacement, text)
+    """Put in the variables that have a value, and leave the others and the escape `$${` as they are."""
+    return str(fill(text, values.get, typed=False, only=values))
 
 
 def split_request(request: str) -> tuple[str, str]:
@@ -161,30 +159,26 @@ def split_request(request: str) -> tuple[str, str]:
 
 def request_with_values(request: str, values: Mapping[str, Any]) -> str:
     """Do for a request line what `text_with_values` does for other text."""
-    start, rest = split_request(request)
-    encoded = {reference: percent_encoded(to_text(value)) for reference, value in values.items()}
-    return text_with_values(start, values) + text_with_values(rest, encoded)
+    return _fill_request(request, values.get, values)
 
 
-def fill_call(call: Call, lookup: Lookup) -> Call:
-    """Return the call as it is sent: with no variables, with `run` as argv, and without a step's other keys."""
-    values = {declared.attribute: declared.value_in(call) for declared in declared_keys(Call)}
+def fill_call(call: AnyCall, lookup: Lookup, *, only: Only = None) -> AnyCall:
+    """Put the values into a call, for the runner and for pages alike. Its `run` becomes argv."""
     # The command is split first, so that a value with spaces or quotes stays one word.
     if call.run is not None:
-        values["run"] = split_command(call.run)
-    unfilled = Call(**values)
-    filled = _filled_values(unfilled, _CALL_KEYS, lookup)
+        call = structs.replace(call, run=split_command(call.run))
+    filled = _filled_values(call, _CALL_KEYS, lookup, only)
     if call.request is not None:
-        filled["request"] = _fill_request(call.request, lookup)
-    return structs.replace(unfilled, **filled)
+        filled["request"] = _fill_request(call.request, lookup, only)
+    return structs.replace(call, **filled)
 
 
-def _fill_request(request: str, lookup: Lookup) -> str:
+def _fill_request(request: str, lookup: Lookup, only: Only) -> str:
     def encoded(reference: str) -> str:
         return percent_encoded(to_text(lookup(reference)))
 
     start, rest = split_request(request)
-    return str(fill(start, lookup, typed=False) + fill(rest, encoded))
+    return str(fill(start, lookup, typed=False, only=only) + fill(rest, encoded, only=only))
 
 
 def fill_expect(expect: Expect, lookup: Lookup) -> Expect:
@@ -192,10 +186,11 @@ def fill_expect(expect: Expect, lookup: Lookup) -> Expect:
     return structs.replace(expect, **_filled_values(expect, _EXPECT_KEYS, lookup))
 
 
-def _filled_values(model: Struct, keys: Sequence[Key], lookup: Lookup) -> dict[str, Any]:
+def _filled_values(model: Struct, keys: Sequence[Key], lookup: Lookup, only: Only = None) -> dict[str, Any]:
     values = {}
     for declared in keys:
-        values[declared.attribute] = fill(declared.value_in(model), lookup, typed=declared.variables == "typed")
+        typed = declared.variables == "typed"
+        values[declared.attribute] = fill(declared.value_in(model), lookup, typed=typed, only=only)
     return values
 
 

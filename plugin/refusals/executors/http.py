@@ -17,15 +17,15 @@ from msgspec import UNSET, structs
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cookies import CookieJar
-from refusals.executors.http_bodies import RequestBody, encode_body, url_encode
+from refusals.executors.http_bodies import encode_body, url_encode
 from refusals.executors.target_process import TargetProcess
-from refusals.model import binary_replies, limits, roles, uploads
+from refusals.model import binary_replies, limits, roles, sending
 from refusals.model.calls import BasicAuth, Call, Cause, Parameters, Reply
 from refusals.model.keys import key
 from refusals.model.roles import Headers, Roles
 from refusals.util.json_values import parse_json
 from refusals.util.network_settings import BadNetworkSetting, reading_network_settings
-from refusals.util.urls import RequestLine, has_dot_segment, is_local
+from refusals.util.urls import RequestLine, has_dot_segment, is_local, origin_of
 
 
 class HttpExecutor(Executor):
@@ -68,7 +68,9 @@ class HttpExecutor(Executor):
         request_line = RequestLine.parse(call.request or "")
         url = _full_url(root, request_line, call.query)
         body = encode_body(call, self.sandbox.folder)
-        headers = _with_body_type(self._headers_for(uploads.with_content_type(call), url, root), body)
+        headers = roles.encoded_headers(sending.as_sent(call, self.settings, root))
+        if body.boundary and headers["content-type"]:
+            headers["content-type"] += f"; boundary={body.boundary}"
         jar = None
         # A call with a Cookie header of its own leaves the jar alone, as its curl line does.
         if self.settings.cookies and "cookie" not in headers:
@@ -100,12 +102,6 @@ class HttpExecutor(Executor):
 
     def _forget_example(self) -> None:
         self._jars.clear()
-
-    def _headers_for(self, call: Call, url: str, root: str) -> Headers:
-        if _origin(url) == _origin(root):
-            return roles.headers_for(call, self.settings)
-        # The credentials of the executor and its roles go to its own server only.
-        return roles.headers_for(structs.replace(call, role=None), roles.Credentials())
 
     def _serve_app(self, app: str) -> None:
         process = TargetProcess(self.sandbox, "refusals.executors.app_server", user_code=app)
@@ -187,11 +183,6 @@ def _ssl_context(*, with_certificates: bool) -> ssl.SSLContext:
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def _origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}"
-
-
 def _full_url(root: str, request_line: RequestLine, parameters: Parameters) -> str:
     url = request_line.target
     if not request_line.is_absolute:
@@ -199,15 +190,7 @@ def _full_url(root: str, request_line: RequestLine, parameters: Parameters) -> s
     query = url_encode(parameters)
     if not query:
         return url
-    separator = "&" if "?" in url else "?"
-    return url + separator + query
-
-
-def _with_body_type(headers: Headers, body: RequestBody) -> Headers:
-    content_type = headers.get("content-type", body.content_type)
-    if content_type and body.boundary:
-        content_type += f"; boundary={body.boundary}"
-    return headers | {"content-type": content_type}
+    return url + sending.query_separator(url) + query
 
 
 def _build_request(
@@ -217,7 +200,7 @@ def _build_request(
     request = client.build_request(method, url, headers=encoded, content=content)
     if has_dot_segment(url):
         # httpx would resolve the dots, and send another path than the page shows.
-        target = url.removeprefix(_origin(url))
+        target = url.removeprefix(origin_of(url))
         request.extensions["target"] = quote(target, safe=string.punctuation).encode()
     for name, value in headers.items():
         if value is None:

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from msgspec import UNSET
 
-from refusals.model import uploads
+from refusals.model import sending, uploads
 from refusals.model.calls import Call, Parameters
 from refusals.util.json_values import to_json
 
@@ -16,19 +16,18 @@ _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 
 
 class RequestBody(NamedTuple):
-    """A body, with the type that it has unless a header gives another. Only a multipart body has a `boundary`."""
+    """A body. Only a multipart body has a `boundary`."""
 
     content: bytes | None = None
-    content_type: str | None = None
     boundary: str | None = None
 
 
 def encode_body(call: Call, folder: Path) -> RequestBody:
     """Encode the call's body. Its files are read from `folder`, and the session has checked where they lie."""
     if call.json is not UNSET:
-        return RequestBody(to_json(call.json).encode(), "application/json")
+        return RequestBody(to_json(call.json).encode())
     if call.form is not None:
-        return RequestBody(url_encode(call.form).encode(), "application/x-www-form-urlencoded")
+        return RequestBody(url_encode(call.form).encode())
     if call.body is not None:
         return RequestBody(call.body.encode())
     if call.body_file is not None:
@@ -40,8 +39,7 @@ def encode_body(call: Call, folder: Path) -> RequestBody:
 
 def url_encode(parameters: Parameters) -> str:
     """Encode a query or a form. A parameter that is None is left out."""
-    given = {name: value for name, value in parameters.items() if value is not None}
-    return urlencode(given, doseq=True)
+    return urlencode(sending.parameter_pairs(parameters))
 
 
 def _encode_multipart(call: Call, folder: Path) -> RequestBody:
@@ -52,7 +50,7 @@ def _encode_multipart(call: Call, folder: Path) -> RequestBody:
     for part in parts:
         pieces += [f"--{boundary}\r\n".encode(), part, b"\r\n"]
     pieces.append(f"--{boundary}--\r\n".encode())
-    return RequestBody(b"".join(pieces), uploads.MULTIPART_TYPE, boundary)
+    return RequestBody(b"".join(pieces), boundary)
 
 
 def _encode_part(part: uploads.Part, folder: Path) -> bytes:

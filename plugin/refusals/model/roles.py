@@ -1,11 +1,11 @@
 """Who makes an HTTP call: the `headers` and `basic_auth` of the executor, of the call's role, and of the call itself.
 
-An executor's `Settings` has the keys `headers`, `basic_auth` and `roles`, and `headers_for` gives it the headers to
-send. Code that has only the executor's keys as data first calls `Credentials.from_keys`.
+An executor's `Settings` has the keys `headers`, `basic_auth` and `roles`. Code that has only the executor's keys as
+data first calls `Credentials.from_keys`. `sending.as_sent` decides which calls get them.
 """
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Protocol
 
@@ -66,47 +66,18 @@ class Credentials(Role):
         return cls(executor.headers, executor.basic_auth, roles)
 
 
-def headers_for(call: Call, settings: SettingsWithRoles) -> Headers:
-    """Return the headers of a call to the executor's own server: the step's over the role's over the executor's.
+def with_credentials(call: AnyCall, settings: SettingsWithRoles) -> AnyCall:
+    """Return the call with the `headers` and `basic_auth` of the step, over the role's, over the executor's.
 
-    The names are in lower case, and `basic_auth` has become `authorization`. Raises `KeyError` for a role that the
-    settings lack, so that such a call is never sent with the executor's credential.
+    Raises `KeyError` for a role that the settings lack, so that such a call is never sent with the executor's login.
     """
     role = None
     if call.role is not None:
         role = settings.roles[call.role]
-    combined = _combine(call, role, settings)
-    headers = {name.lower(): value for name, value in combined.headers.items()}
-    if isinstance(combined.basic_auth, str):
-        headers["authorization"] = _basic_header(combined.basic_auth)
-    return headers
-
-
-def with_credentials(call: AnyCall, settings: SettingsWithRoles, kept_nulls: Iterable[str] = ()) -> AnyCall:
-    """Return the call with the `headers` and `basic_auth` of all three levels, for display. Variables stay in them.
-
-    A null of the executor or the role is left out, unless its lower-case name is in `kept_nulls`.
-    """
-    combined = _combine(call, settings.roles.get(call.role or ""), settings)
-    headers = {}
-    for name, value in combined.headers.items():
-        # A Cookie header of null matters to the reader too, because it switches the jar off.
-        if value is not None or name in call.headers or name.lower() in ("cookie", *kept_nulls):
-            headers[name] = value
-    return structs.replace(call, headers=headers, basic_auth=combined.basic_auth)
-
-
-def _combine(call: Call, role: Role | None, settings: SettingsWithRoles) -> Role:
-    executor = Role(settings.headers, settings.basic_auth)
-    step = Role(call.headers, call.basic_auth)
-    return _laid_over_each_other([executor, role or Role(), step])
-
-
-def _laid_over_each_other(levels: Iterable[Role]) -> Role:
-    """A later level replaces a header of an earlier one, whatever the case of its name. `basic_auth` counts as one."""
     by_lower_name: dict[str, tuple[str, str | None]] = {}
     basic_auth: str | UnsetType = UNSET
-    for level in levels:
+    for level in (settings, role or Role(), call):
+        # `basic_auth` and an Authorization header replace each other.
         if level.basic_auth is not UNSET:
             by_lower_name["authorization"] = ("Authorization", None)
             basic_auth = UNSET if level.basic_auth is None else level.basic_auth
@@ -116,12 +87,23 @@ def _laid_over_each_other(levels: Iterable[Role]) -> Role:
             by_lower_name[name.lower()] = (name, value)
             if name.lower() == "authorization":
                 basic_auth = UNSET
-    return Role(dict(by_lower_name.values()), basic_auth)
+    return structs.replace(call, headers=dict(by_lower_name.values()), basic_auth=basic_auth)
 
 
-def _basic_header(login: str) -> str:
-    user, _, password = login.partition(":")
-    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+def encoded_headers(call: Call) -> Headers:
+    """Return the call's headers with their names in lower case, and its `basic_auth` as `authorization`."""
+    headers = {name.lower(): value for name, value in call.headers.items()}
+    if call.basic_auth is None:
+        headers.setdefault("authorization", None)
+    elif call.basic_auth is not UNSET:
+        user, _, password = call.basic_auth.partition(":")
+        headers["authorization"] = "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+    return headers
+
+
+def headers_for(call: Call, settings: SettingsWithRoles) -> Headers:
+    """Return the encoded headers of a call to the executor's own server. Raises `KeyError` for an unknown role."""
+    return encoded_headers(with_credentials(call, settings))
 
 
 def _read_level(keys: Any) -> Role:

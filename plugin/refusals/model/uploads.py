@@ -4,10 +4,8 @@ import contextlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from msgspec import structs
-
 from refusals.model import limits
-from refusals.model.calls import AnyCall, Call, Upload
+from refusals.model.calls import Call, Upload
 
 IN_CATALOG = "${catalog}/"
 MULTIPART_TYPE = "multipart/form-data"
@@ -101,15 +99,13 @@ def type_of(upload: Upload) -> str:
     return upload.type or _guess_type(name_of(upload))
 
 
-def with_content_type(call: AnyCall) -> AnyCall:
-    """Give an upload its Content-Type, unless the step has one. The executor's is meant for its other bodies."""
-    if any(name.lower() == "content-type" for name in call.headers):
-        return call
+def content_type(call: Call) -> str | None:
+    """Return the Content-Type of an upload, unless its step gives another. None for any other call."""
     if call.body_file is not None:
-        return structs.replace(call, headers=call.headers | {"Content-Type": _guess_type(call.body_file)})
+        return _guess_type(call.body_file)
     if call.multipart is not None:
-        return structs.replace(call, headers=call.headers | {"Content-Type": MULTIPART_TYPE})
-    return call
+        return MULTIPART_TYPE
+    return None
 
 
 def _guess_type(name: str) -> str:

@@ -6,13 +6,14 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 import msgspec
-from msgspec import UNSET, Struct, structs
+from msgspec import UNSET, Struct
 
 from refusals.catalog import variables
 from refusals.model import uploads
-from refusals.model.calls import AnyCall, Call, Reply, call_target
+from refusals.model.calls import Call, Reply, call_target
 from refusals.model.diagnostics import shortened, visible
 from refusals.model.keys import as_data, declared_keys
+from refusals.model.sending import parameter_pairs, query_separator
 from refusals.render import shell
 from refusals.util.json_values import parse_json, to_json, to_text
 from refusals.util.terminal_text import plain_text
@@ -21,9 +22,6 @@ from refusals.util.urls import RequestLine
 _MAX_LINES = 120
 _MAX_CHARACTERS = 6000
 _MAX_LINES_TO_COMPARE = 2400
-
-# The headers that an HTTP client adds by itself, so that leaving one out takes an option.
-CLIENT_HEADERS = ("accept", "content-type", "user-agent")
 
 # The heading over a reply, for each outcome.
 REPLY_LABELS = {"ok": "Reply", "refused": "Refusal", "broken": "Broken reply"}
@@ -85,22 +83,6 @@ def call_block(call: Call) -> CodeBlock:
     if name:
         return _named_block(name, call.args)
     return _generic_block(call)
-
-
-def with_body_type(call: AnyCall) -> AnyCall:
-    """Add the Content-Type that the executor gives a JSON body or a form, unless the call sets or removes it."""
-    if call.json is not UNSET:
-        return with_default_header(call, "Content-Type", "application/json")
-    if call.form is not None:
-        return with_default_header(call, "Content-Type", "application/x-www-form-urlencoded")
-    return call
-
-
-def with_default_header(call: AnyCall, name: str, value: str) -> AnyCall:
-    """Add a header to a request that neither sets nor removes it."""
-    if call.request is None or name.lower() in map(str.lower, call.headers):
-        return call
-    return structs.replace(call, headers=call.headers | {name: value})
 
 
 def _named_block(name: str, arguments: Any) -> CodeBlock:
@@ -166,22 +148,6 @@ def _encode_parameters(parameters: Mapping[str, Any] | None) -> str:
         shown_value = quote(_as_written(value), safe="${}/:,@*")
         encoded.append(f"{shown_name}={shown_value}")
     return "&".join(encoded)
-
-
-def parameter_pairs(parameters: Mapping[str, Any] | None) -> list[tuple[str, str]]:
-    """Return the names and values of a query or a form. A list gives a pair for each item, and null gives none."""
-    pairs = []
-    for name, value in (parameters or {}).items():
-        items = value if isinstance(value, tuple | list) else [value]
-        for item in items:
-            if item is not None:
-                pairs.append((name, item))
-    return pairs
-
-
-def query_separator(url: str) -> str:
-    """Return the character that joins further parameters to a URL."""
-    return "&" if "?" in url else "?"
 
 
 class ReplyBlocks(Struct, frozen=True):

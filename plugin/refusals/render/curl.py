@@ -1,4 +1,4 @@
-"""Writes a `request` step as a curl command that sends what the HTTP executor sends."""
+"""Writes a request as a curl command. It takes the result of `sending.as_sent`, which has all the headers."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,16 +10,18 @@ from msgspec import UNSET, Struct
 from refusals.catalog import variables
 from refusals.model import uploads
 from refusals.model.calls import Call, Upload
+from refusals.model.sending import has_header, parameter_pairs, query_separator
 from refusals.render import shell
-from refusals.render.code_blocks import CLIENT_HEADERS, parameter_pairs, query_separator
 from refusals.render.rewriting import lone_reference
 from refusals.render.shell import Expansion, WordPart
 from refusals.util.json_values import to_json, to_text
 from refusals.util.urls import KEPT_IN_A_VALUE, RequestLine, has_dot_segment
 
 # Stands for the server's address where the executor has no `public_url`.
-_ADDRESS_VARIABLE = "env.API_URL"
+ADDRESS = "env.API_URL"
 
+# curl adds these by itself, so leaving one out takes an option.
+_CLIENT_HEADERS = ("accept", "content-type", "user-agent")
 _PLAIN_FORM_WORD = re.compile(r"[\w./-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 # Commands that escape their input for the inside of a JSON string.
@@ -97,7 +99,7 @@ def _root(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]
     filled = variables.fill(request.target, lambda name: to_text(saved.get(name, "/")), typed=False)
     if RequestLine(request.method, filled).is_absolute:
         return ""
-    address = public_url or "${" + _ADDRESS_VARIABLE + "}"
+    address = public_url or "${" + ADDRESS + "}"
     if filled.startswith("/"):
         return address.rstrip("/")
     return address.rstrip("/") + "/"
@@ -125,7 +127,7 @@ def _may_need_encoding(reference: str, saved: Mapping[str, Any]) -> bool:
 
 def _needs_api_url(call: Call, url: str) -> bool:
     references = [*variables.references(url), *variables.in_call(call)]
-    return shell.expansion(_ADDRESS_VARIABLE) in map(shell.expansion, references)
+    return shell.expansion(ADDRESS) in map(shell.expansion, references)
 
 
 def _encode_url(text: str) -> str:
@@ -161,7 +163,7 @@ def _parameter_options(flag: str, parameters: list[tuple[str, str]]) -> list[str
 
 def _jar_options(call: Call) -> list[str]:
     """Read and write the jar of the call's role. As in the executor, a call with a Cookie header does neither."""
-    if any(name.lower() == "cookie" for name in call.headers):
+    if has_header(call, "Cookie"):
         return []
     jar = "cookies.txt"
     if call.role is not None:
@@ -171,25 +173,18 @@ def _jar_options(call: Call) -> list[str]:
 
 def _header_options(call: Call) -> list[str]:
     options = []
-    has_content_type = False
     for name, value in call.headers.items():
-        is_content_type = name.lower() == "content-type"
-        has_content_type |= is_content_type
         if value is None:
-            if name.lower() in CLIENT_HEADERS:
+            if name.lower() in _CLIENT_HEADERS:
                 options.append(f"-H {shell.word(name + ':')}")
             continue
-        if is_content_type and call.multipart and value == uploads.MULTIPART_TYPE:
+        if name.lower() == "content-type" and call.multipart and value == uploads.MULTIPART_TYPE:
             # curl sends this by itself.
             continue
         # To curl, `Name;` is an empty header, and `Name:` removes one.
         separator = ": " if value else ";"
         options.append(f"-H {shell.word(name, separator, *shell.split_variables(value))}")
-    if has_content_type:
-        return options
-    if call.json is not UNSET:
-        options.append("-H 'Content-Type: application/json'")
-    elif call.body is not None or call.body_file is not None:
+    if call.body is not None and not has_header(call, "Content-Type"):
         # Otherwise curl would call it a form.
         options.append("-H Content-Type:")
     return options

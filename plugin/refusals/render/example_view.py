@@ -1,19 +1,22 @@
-"""An example with its replies. An entry's page, its Markdown version and its JSON all show this one view."""
+"""One example, joined to its results: its steps, how it was verified, and where its values come from."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import Example
-from refusals.model.calls import Reply, Step
+from refusals.catalog.model import Entry, Example, Refusal
+from refusals.model.calls import Step
+from refusals.model.results import Result
 from refusals.render import rewriting, shell
-from refusals.render.verification import VerificationSummary
+from refusals.render.steps import Purpose, StepView, list_steps, replies_by_step
+from refusals.render.verification import VerificationSummary, summarize
 from refusals.render.wordings import Wording
+from refusals.util.json_values import to_json, to_text
 
 if TYPE_CHECKING:
     from refusals.render.scripts import Script
@@ -25,87 +28,18 @@ _BUILT_IN_VARIABLES = {
     "catalog": "is the catalog's folder.",
     "python": "is the Python interpreter.",
 }
-
-
-class JobView(Struct, frozen=True):
-    """How the executor's `poll` has followed the job that a step started."""
-
-    # The call that asks for the job, with the executor's headers added.
-    sent: Step
-    # The variables of that call, each with its expression over the reply that accepted the job.
-    save: dict[str, str]
-    # Those that `sent` has a value for, each with that value as a code span.
-    quoted_values: dict[str, str] = {}
-
-    def variable_notes(self) -> dict[str, str]:
-        """Return a sentence for each of the poll's own variables. An example may have others with the same names."""
-        notes = {}
-        for name, expression in self.save.items():
-            source = f"`{expression}` in the reply above"
-            if name in self.quoted_values:
-                notes[name] = f"{self.quoted_values[name]} is {source}."
-            else:
-                notes[name] = _variable_note(name, [source])
-        return notes
-
-    @property
-    def note(self) -> str:
-        """The sentences under the call: its `note`, and where its variables come from."""
-        sentences = [self.sent.note, *self.variable_notes().values()]
-        return " ".join(sentence for sentence in sentences if sentence)
-
-
-class StepView(Struct, frozen=True):
-    """One step of an example, with its replies."""
-
-    step: Step
-    # The step with the executor's headers added.
-    sent: Step
-    # Each executor's name, with what it answered. Those that passed come first.
-    replies: dict[str, Reply] = {}
-    # The earlier text of each file that the step writes again.
-    earlier_files: dict[str, str] = {}
-    # Set if `reply` is the last reply of a job.
-    job: JobView | None = None
-    # Also set if the step may have started a job, and its reply was not kept.
-    possible_job: JobView | None = None
-
-    @property
-    def reply(self) -> Reply | None:
-        """The first executor's reply, or None if the step has not been run."""
-        return next(iter(self.replies.values()), None)
-
-
-class FixtureView(Struct, frozen=True):
-    """A fixture that an example is given. `files` leaves out those that the example replaces with its own."""
-
-    name: str
-    files: dict[str, str]
-    setup: tuple[StepView, ...]
-
-    def step_label(self, number: int) -> str:
-        """Return the words by which a sentence refers to one of its steps."""
-        if len(self.setup) == 1:
-            return f"the fixture `{self.name}`"
-        return f"step {number} of the fixture `{self.name}`"
+# As much of a value as a sentence can quote.
+_START_OF_A_VALUE = re.compile(r"[^`\n]{0,40}")
 
 
 class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
-    """One example with everything that is shown about it. `example_view_builder` makes it."""
+    """One example with everything that is shown about it."""
 
     number: int
     example: Example
     verification: VerificationSummary
-    # These two are the executor's, and come before the example's own.
-    shared_files: dict[str, str]
-    shared_setup: tuple[StepView, ...]
-    # In the order in which they run.
-    fixtures: tuple[FixtureView, ...]
-    setup: tuple[StepView, ...]
-    before: StepView | None
-    readback: StepView | None
-    after: tuple[StepView, ...]
-    calls: tuple[StepView, ...]
+    steps: list[StepView]
+    # The last value of each variable. It tells a variable's type, and may be a secret.
     saved: dict[str, Any]
     # The executor whose files, setup, headers and address are shown.
     config: ExecutorConfig
@@ -113,8 +47,22 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     has_passed: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
-    # Where the values come from that `run_values` has put into the calls.
+    # These two are set by `with_run_values`.
+    has_run_values: bool = False
     value_notes: tuple[str, ...] = ()
+
+    def steps_for(self, *purposes: Purpose) -> list[StepView]:
+        """Return the items of `steps` that have one of these purposes."""
+        return [view for view in self.steps if view.purpose in purposes]
+
+    @property
+    def wrong_call(self) -> StepView | None:
+        """The wrong call. A topic's example has none."""
+        return next(iter(self.steps_for(Purpose.WRONG_CALL)), None)
+
+    def is_worth_showing(self, view: StepView) -> bool:
+        """A readback is, if it shows what landed, saves what a later call needs, or has a note. Any other step is."""
+        return view.purpose != Purpose.READBACK or self.shows_landed or bool(view.step.save or view.step.note)
 
     @cached_property
     def script(self) -> "Script | None":
@@ -125,32 +73,48 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
         return script_for(self)
 
     @property
-    def keeps_cookies(self) -> bool:
-        """Whether the executor has a cookie jar."""
-        return self.config.keeps_cookies
-
-    @property
-    def shows_readback(self) -> bool:
-        """Whether the readback shows what landed, saves what a later call needs, or has its author's note."""
-        if self.readback is None:
-            return False
-        return self.shows_landed or bool(self.readback.step.save or self.readback.step.note)
-
-    @property
     def wording(self) -> Wording:
         """The example's own `message` and `contains`."""
         return Wording(self.example.message, self.example.contains)
+
+    def with_run_values(self) -> "ExampleView":
+        """Return the view with the verified run's values in each call. A secret or unknown value stays a variable."""
+        values: dict[str, Any] = {}
+        origins: dict[str, str] = {}
+        notes = []
+
+        def filled(sent: Step, of_example: Mapping[str, Any], of_poll: Mapping[str, Any]) -> Step:
+            sent = rewriting.with_secret_variables(sent)
+            known = {**of_example, **of_poll}
+            used = [name for name in variables.in_call(sent) if name in known] if known else []
+            if not used:
+                return sent
+            notes.extend(f"{_quoted(known[name])} is {origins[name]}." for name in used if name in of_example)
+            return variables.fill_call(sent, known.get, only=known)
+
+        steps = []
+        for view in self.steps:
+            poll = view.job
+            if poll:
+                not_replaced = {name: value for name, value in values.items() if name not in poll.step.save}
+                poll = structs.replace(poll, sent=filled(poll.sent, not_replaced, poll.saved))
+            steps.append(structs.replace(view, sent=filled(view.sent, values, {}), poll=poll))
+            for name, expression in view.step.save.items():
+                values.pop(name, None)
+                origins[name] = f"`{expression}` in the reply to {view.mention}"
+            values |= view.saved
+        return structs.replace(self, steps=steps, has_run_values=True, value_notes=tuple(dict.fromkeys(notes)))
 
     def variable_notes(self) -> dict[str, str]:
         """Return each variable that the calls use, with a sentence that says where its value comes from."""
         used = []
         sources: dict[str, list[str]] = {}
-        for label, view in self.labelled_steps():
+        for view in self.steps:
             used += variables.in_call(view.sent)
             if view.job:
-                used += [name for name in variables.in_call(view.job.sent) if name not in view.job.save]
+                used += [name for name in variables.in_call(view.job.sent) if name not in view.job.step.save]
             for name, expression in view.step.save.items():
-                sources.setdefault(name, []).append(f"`{expression}` in the reply to {label}")
+                sources.setdefault(name, []).append(f"`{expression}` in the reply to {view.mention}")
         notes = {}
         for reference in used:
             if rewriting.is_secret_variable(reference):
@@ -160,62 +124,57 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
                 notes[reference] = _variable_note(reference, sources.get(reference))
         return notes
 
+    def note_of(self, view: StepView) -> str:
+        """Return the sentences under a call. A poll's also say where its own variables come from."""
+        sentences = [view.step.note]
+        if view.purpose == Purpose.POLL:
+            for name, expression in view.step.save.items():
+                source = f"`{expression}` in the reply above"
+                if self.has_run_values and name in view.saved:
+                    sentences.append(f"{_quoted(view.saved[name])} is {source}.")
+                else:
+                    sentences.append(_variable_note(name, [source]))
+        return " ".join(filter(None, sentences))
+
     def secret_meaning(self, reference: str) -> str:
         """Say which hidden credential a variable stands for, by the last call that sends it."""
-        for label, view in reversed(list(self.labelled_steps())):
+        for view in reversed(self.steps):
             step = rewriting.with_secret_variables(view.sent)
             for name, value in step.headers.items():
                 if reference in variables.references(value):
-                    return f"the credential in the `{name}` header of {label}"
+                    return f"the credential in the `{name}` header of {view.mention}"
             if reference in variables.in_call(step):
-                return f"the credential in {label}"
+                return f"the credential in {view.mention}"
         return "the credential in the example's files or settings"
 
-    def with_steps(self, views: Sequence[StepView]) -> "ExampleView":
-        """Return a copy with other steps, which are in the order of `labelled_steps`."""
-        remaining = iter(views)
 
-        def next_for(old: Sequence[StepView]) -> tuple[StepView, ...]:
-            return tuple(islice(remaining, len(old)))
-
-        return structs.replace(
-            self,
-            shared_setup=next_for(self.shared_setup),
-            fixtures=tuple(structs.replace(fixture, setup=next_for(fixture.setup)) for fixture in self.fixtures),
-            setup=next_for(self.setup),
-            before=self.before and next(remaining),
-            readback=self.readback and next(remaining),
-            after=next_for(self.after),
-            calls=next_for(self.calls),
-        )
-
-    def labelled_steps(self) -> Iterator[tuple[str, StepView]]:
-        """Yield each step in the order in which they run, with the words by which a sentence refers to it."""
-        for view in self.shared_setup:
-            yield "the setup that all examples share", view
-        for fixture in self.fixtures:
-            for number, view in enumerate(fixture.setup, 1):
-                yield fixture.step_label(number), view
-        for number, view in enumerate(self.setup, 1):
-            yield f"setup step {number}", view
-        if self.before:
-            yield "the wrong call", self.before
-        if self.readback:
-            yield "the read-back", self.readback
-        yield from _labelled("right call", self.after)
-        yield from _labelled("call", self.calls)
-
-
-def _labelled(noun: str, views: Sequence[StepView]) -> Iterator[tuple[str, StepView]]:
-    if len(views) == 1:
-        yield f"the {noun}", views[0]
-        return
-    for number, view in enumerate(views, 1):
-        yield f"{noun} {number}", view
+def example_view(
+    entry: Entry, index: int, results: Sequence[Result], executors: Mapping[str, ExecutorConfig]
+) -> ExampleView:
+    """Join the entry's example at `index` to its results, of which there is at most one for each executor."""
+    example = entry.examples[index]
+    # The first executor that passed stands for all of them.
+    answered = [result for result in results if result.exchanges]
+    answered.sort(key=lambda result: result.outcome != "passed")
+    names = [*(result.executor or "" for result in answered), *example.executor, ""]
+    config = executors.get(names[0]) or ExecutorConfig(uses="")
+    has_passed = bool(answered) and answered[0].outcome == "passed"
+    saved = answered[0].saved if answered else {}
+    replies = replies_by_step(example, answered, executors)
+    return ExampleView(
+        number=index + 1,
+        example=example,
+        verification=summarize(entry, example, results),
+        steps=list_steps(example, config, replies, saved if has_passed else {}),
+        saved=saved,
+        config=config,
+        has_passed=has_passed,
+        shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
+    )
 
 
 def _variable_note(reference: str, sources: list[str] | None) -> str:
-    subject = "`${" + reference + "}`"
+    subject = f"`{variables.as_written(reference)}`"
     shell_name = shell.variable_name(reference)
     if sources:
         note = f"{subject} is {', and later '.join(sources)}."
@@ -228,3 +187,14 @@ def _variable_note(reference: str, sources: list[str] | None) -> str:
         return f"{subject} is another free port."
     meaning = _BUILT_IN_VARIABLES.get(reference, "is set by the executor.")
     return f"{subject} {meaning}"
+
+
+def _quoted(value: Any) -> str:
+    """Write a value, or its start, as a code span."""
+    text = to_text(value)
+    if not text or text != text.strip():
+        text = to_json(value)
+    start = _START_OF_A_VALUE.findall(text)[0]
+    if start == text:
+        return f"`{text}`"
+    return f"`{start}…`"

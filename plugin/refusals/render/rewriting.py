@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import structs
@@ -44,19 +44,6 @@ def _rewrite_value(value: Any, rewrite: Rewrite, typed: bool) -> Any:
     if isinstance(value, Upload):
         return Upload(**_rewrite_value(structs.asdict(value), rewrite, typed=False))
     return value
-
-
-def with_values(step: Step, values: Mapping[str, Any]) -> Step:
-    """Put in the variables that have a value, and leave the others."""
-
-    def rewrite(text: str, typed: bool) -> Any:
-        alone = lone_reference(text)
-        if typed and alone is not None and alone in values:
-            return values[alone]
-        return variables.text_with_values(text, values)
-
-    request = step.request and variables.request_with_values(step.request, values)
-    return structs.replace(rewrite_call(step, rewrite), request=request)
 
 
 def lone_reference(text: str) -> str | None:

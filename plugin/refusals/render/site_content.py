@@ -9,9 +9,9 @@ from refusals.catalog import links, messages
 from refusals.catalog.model import Entry, Refusal, Section
 from refusals.model.results import Report, Result
 from refusals.redaction import RedactedCatalog
-from refusals.render.example_view import ExampleView
-from refusals.render.example_view_builder import build_example_view
+from refusals.render.example_view import ExampleView, example_view
 from refusals.render.markdown.commonmark import heading_words
+from refusals.render.verification import VerificationSummary, summarize
 
 # How a page explains each value of `kind` and `retry`.
 KIND_MEANINGS = {
@@ -74,11 +74,25 @@ class SiteContent:
         last = self._last_views
         if last is not None and last[0] is entry:
             return last[1]
-        results = self.results_of(entry)
         executors = self.catalog.settings.executors
-        views = [build_example_view(entry, index, results, executors) for index in range(len(entry.examples))]
+        views = []
+        for index in range(len(entry.examples)):
+            views.append(example_view(entry, index, self._results_of_example(entry, index), executors))
         self._last_views = (entry, views)
         return views
+
+    def summaries(self, entry: Entry) -> list[VerificationSummary]:
+        """Return how each of the entry's examples was verified."""
+        examples = enumerate(entry.examples)
+        return [summarize(entry, example, self._results_of_example(entry, index)) for index, example in examples]
+
+    def _results_of_example(self, entry: Entry, index: int) -> list[Result]:
+        """Return an example's results, in the order in which it names its executors."""
+        example = entry.examples[index]
+        if example.skip:
+            return []
+        by_executor = {result.executor: result for result in self.results_of(entry) if result.index == index}
+        return [by_executor[name] for name in example.executor if name in by_executor]
 
     def shown_type_uri(self, entry: Entry) -> str | None:
         """Return the type URI to show for an entry. Our default is not shown once real replies have come without it."""

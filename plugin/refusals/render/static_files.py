@@ -13,8 +13,7 @@ from refusals.render.html.search_data import index_script_path, row_files
 from refusals.render.html.templating import Templates
 from refusals.render.json import documents, schemas
 from refusals.render.markdown import llms
-from refusals.render.markdown.entries import entry_markdown, section_markdown
-from refusals.render.markdown.examples import without_scripts
+from refusals.render.markdown.entries import entry_markdown, section_markdown, with_and_without_scripts
 from refusals.render.outline import FAMILIES
 from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, markdown_path, relative
@@ -144,12 +143,11 @@ class EntryRenderer:
     def render(self, entry_id: str) -> EntryOutput:
         """Return all that is published of an entry, apart from its page."""
         entry = self._content.catalog.entries[entry_id]
-        markdown = entry_markdown(self._content, entry, self._urls)
-        files = list(self._files(entry, markdown.encode()))
-        if self._urls.root:
-            return EntryOutput(files, without_scripts(markdown).encode())
-        # Relative links would not work from another folder, so this text links by id.
-        return EntryOutput(files, entry_markdown(self._content, entry).encode())
+        markdown, full_text = with_and_without_scripts(self._content, entry, self._urls)
+        if not self._urls.root:
+            # Relative links would not work from another folder, so this text links by id.
+            full_text = entry_markdown(self._content, entry)
+        return EntryOutput(list(self._files(entry, markdown.encode())), full_text.encode())
 
     def _files(self, entry: Entry, markdown: bytes) -> Iterator[PublishedFile]:
         paths = _entry_paths(self._content.catalog, entry, self._shared)

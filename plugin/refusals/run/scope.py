@@ -68,10 +68,10 @@ class Scope:
             return self.lookup(reference)
 
         try:
-            call = variables.fill_call(step, lookup)
+            filled = variables.fill_call(step, lookup)
         except variables.Unset as unset:
             raise _unset_variable(str(unset), step.where) from None
-        return structs.replace(step, **structs.asdict(call), expect=self.fill_expect(step.expect, step.where))
+        return structs.replace(filled, expect=self.fill_expect(step.expect, step.where))
 
     def fill_expect(self, expect: Expect | None, where: Location) -> Expect | None:
         """Return the expectation with no variables in it. Raises `Problem`."""

@@ -29,7 +29,7 @@ def test_the_wrong_call_is_compared_with_the_right_call_that_repeats_it(make_cat
     entry = {"title": "X", "before": {kind: before}, "after": [{kind: target} for target in after]}
     catalog, _ = load_catalog(make_catalog({"refusals/x.yml": json.dumps(entry)}))
     [view] = SiteContent(catalog).example_views(catalog.get("refusal.x"))
-    assert ["<ins>" in panel.call for panel in example_panels(view).after] == compared
+    assert ["<ins>" in panel.call for panel in example_panels(view).steps_for("fix_step", "right_call")] == compared
 
 
 def test_a_request_line_is_shown_with_one_space():

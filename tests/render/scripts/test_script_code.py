@@ -16,11 +16,11 @@ from refusals.model.diagnostics import visible
 from refusals.model.results import Exchange, Report, Result
 from refusals.redaction import for_catalog, for_comparison, for_display
 from refusals.render import rewriting, shell
-from refusals.render.run_values import with_run_values
 from refusals.render.scripts import script_for
 from refusals.render.scripts.jq import TRUTHY, jq_condition, jq_filter
 from refusals.render.scripts.python_code import PythonWriter
 from refusals.render.site_content import SiteContent
+from refusals.render.steps import AFTER
 
 PIECES = [*"'\"\\$`!#{}\t\n\r\x07\x7f\u2028é aE", "EOF", "${", '"""', "${n}"]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
@@ -95,9 +95,10 @@ SAVES = {"request": "GET /", "save": {"v": "json.v"}}
 def test_a_variable_that_is_saved_again_shows_the_value_that_it_had_at_each_call(view_of):
     uses = SAVES | {"request": "GET /${v}"}
     entry = {"setup": SAVES, "before": {"request": "GET /${v}"}, "after": [SAVES, uses, {"request": "GET /${v}"}]}
-    view = with_run_values(view_of(HTTP, entry, {"v": 3}, [Exchange("after", 0, Reply("ok", json={"v": 2}))]))
+    view = view_of(HTTP, entry, {"v": 3}, [Exchange("after", 0, Reply("ok", json={"v": 2}))]).with_run_values()
     # No reply to a setup is kept, so its value is not known.
-    assert [step.sent.request for step in (view.before, *view.after[1:])] == ["GET /${v}", "GET /2", "GET /3"]
+    steps = [view.wrong_call, *view.steps_for(*AFTER)[1:]]
+    assert [step.sent.request for step in steps] == ["GET /${v}", "GET /2", "GET /3"]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ def test_a_variable_that_is_saved_again_shows_the_value_that_it_had_at_each_call
 def test_a_secret_or_a_redacted_value_stays_a_variable(view_of, keys, header, value):
     entry = {"setup": SAVES, "before": {"request": "GET /", "headers": {header: "${v}"}}}
     view = view_of(HTTP | keys, entry, {"v": value})
-    assert with_run_values(view).before.sent.headers == {header: "${v}"}
+    assert view.with_run_values().wrong_call.sent.headers == {header: "${v}"}
     assert value not in script_for(view).code
 
 
@@ -168,4 +169,5 @@ def test_credentials_are_numbered_for_pages_and_not_for_a_diff(make_catalog):
 
 
 def test_a_value_with_spaces_stays_one_word_of_a_command():
-    assert shell.command(rewriting.with_values(Step(run="cat ${f} $${f}"), {"f": "a b"})) == "cat 'a b' '${f}'"
+    step = variables.fill_call(Step(run="cat ${f} $${f}"), {"f": "a b"}.get, only=["f"])
+    assert shell.command(step) == "cat 'a b' '${f}'"

@@ -74,9 +74,9 @@ def _reply_lines(content: SiteContent, refusal: Refusal, limit: int) -> list[str
         return []
     lines = []
     for view in content.example_views(refusal):
-        if view.example.message or view.before is None or view.verification.outcome != "passed":
+        if view.example.message or view.wrong_call is None or view.verification.outcome != "passed":
             continue
-        for executor, reply in view.before.replies.items():
+        for executor, reply in view.wrong_call.replies.items():
             message = message_of(reply, content.catalog.settings.executors[executor]) or ""
             first_line = message.partition("\n")[0]
             lines.append(_cut(first_line, min(limit, _LONGEST_REPLY_LINE)))

@@ -16,10 +16,11 @@ from refusals.catalog.paths import page_path
 from refusals.model.calls import Reply, Step
 from refusals.model.keys import as_data
 from refusals.render.code_blocks import indented_json
-from refusals.render.example_view import ExampleView, FixtureView, StepView
+from refusals.render.example_view import ExampleView
 from refusals.render.json.members import absent_instead_of_null, member_types, member_values
 from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, markdown_path
+from refusals.render.steps import AFTER, Purpose, StepView
 from refusals.render.verification import VerificationOutcome, VerificationSummary, entry_outcome, unchecked_in_all
 from refusals.util.json_values import Number
 
@@ -237,7 +238,7 @@ def _computed_members(content: SiteContent, entry: Entry, urls: Urls, from_file:
         "name": entry.name,
         "urls": EntryUrls(html=page_url, md=f"{page_url}.md", txt=f"{page_url}.txt", json=f"{page_url}.json"),
         "sections": [_section_row(entry, section, urls, from_file) for section in entry.sections],
-        "verification": _entry_verification([view.verification for view in content.example_views(entry)]),
+        "verification": _entry_verification(content.summaries(entry)),
     }
     if entry.retired:
         members["retired"] = Retirement(entry.retired.since, entry.retired.use)
@@ -267,12 +268,12 @@ def _section_row(topic: Entry, section: Section, urls: Urls, from_file: str) -> 
 def _example_document(view: ExampleView) -> Any:
     summary = view.verification
     computed = {
-        "fixtures": list(map(_fixture_document, view.fixtures)),
-        "setup": list(map(_step_document, view.setup)),
-        "before": _step_document(view.before),
-        "readback": _step_document(view.readback),
-        "after": list(map(_step_document, view.after)),
-        "calls": list(map(_step_document, view.calls)),
+        "fixtures": [_fixture_document(view, fixture.name) for fixture in view.example.given_fixtures],
+        "setup": _step_documents(view.steps_for(Purpose.SETUP)),
+        "before": next(iter(_step_documents(view.steps_for(Purpose.WRONG_CALL))), None),
+        "readback": next(iter(_step_documents(view.steps_for(Purpose.READBACK))), None),
+        "after": _step_documents(view.steps_for(*AFTER)),
+        "calls": _step_documents(view.steps_for(Purpose.CALL)),
         "skip": view.example.skip or summary.skip,
         "verification": Verification(
             outcome=summary.outcome,
@@ -286,13 +287,16 @@ def _example_document(view: ExampleView) -> Any:
     return ExampleDocument(**member_values(ExampleDocument, view.example, computed))
 
 
-def _fixture_document(view: FixtureView) -> Any:
-    return FixtureDocument(name=view.name, files=view.files, setup=list(map(_step_document, view.setup)))
+def _fixture_document(view: ExampleView, name: str) -> Any:
+    files, *setup = [step_view for step_view in view.steps_for(Purpose.FIXTURE) if step_view.fixture == name]
+    return FixtureDocument(name=name, files=files.step.files, setup=_step_documents(setup))
 
 
-def _step_document(view: StepView | None) -> Any:
-    if view is None:
-        return None
+def _step_documents(views: list[StepView]) -> list[Any]:
+    return [_step_document(view) for view in views if view.label]
+
+
+def _step_document(view: StepView) -> Any:
     written = as_data(view.step)
     if view.step.run is not None:
         written["run"] = list(variables.split_command(view.step.run))

@@ -16,7 +16,7 @@ from refusals.render.markdown.commonmark import (
     markdown_list,
     to_commonmark,
 )
-from refusals.render.markdown.examples import examples_blocks, labelled_code, wording_blocks
+from refusals.render.markdown.examples import Block, ScriptBlocks, examples_blocks, labelled_code, wording_blocks
 from refusals.render.markdown.scan import without_html
 from refusals.render.site_content import (
     KIND_MEANINGS,
@@ -42,6 +42,12 @@ def entry_markdown(content: SiteContent, entry: Entry, urls: Urls | None = None)
     return _join_blocks(writer.entry_blocks())
 
 
+def with_and_without_scripts(content: SiteContent, entry: Entry, urls: Urls) -> tuple[str, str]:
+    """Write the Markdown version of an entry, and the same text without its scripts."""
+    blocks = list(_MarkdownWriter(content, entry, urls, markdown_path(entry)).entry_blocks())
+    return _join_blocks(blocks), _join_blocks(block for block in blocks if not isinstance(block, ScriptBlocks))
+
+
 def section_markdown(content: SiteContent, topic: Entry, section: Section, urls: Urls | None = None) -> str:
     """Write one `##` section of a topic as a file of its own. `urls` works as in `entry_markdown`."""
     writer = _MarkdownWriter(content, topic, urls, markdown_path(topic, section))
@@ -59,9 +65,9 @@ def llms_txt_link_line(urls: Urls, from_file: str) -> str:
     return f"> Index: [llms.txt]({urls.link_to(urls.llms, from_file)})"
 
 
-def _join_blocks(blocks: Iterable[str]) -> str:
-    text = "\n\n".join([block for block in blocks if block])
-    return visible(text) + "\n"
+def _join_blocks(blocks: Iterable[Block]) -> str:
+    texts = [block.text if isinstance(block, ScriptBlocks) else block for block in blocks]
+    return visible("\n\n".join(filter(None, texts))) + "\n"
 
 
 def _with_heading(heading: str, text: str) -> str:
@@ -112,7 +118,7 @@ class _MarkdownWriter:
         self._urls = urls
         self._from_file = from_file
 
-    def entry_blocks(self) -> Iterator[str]:
+    def entry_blocks(self) -> Iterator[Block]:
         entry = self._entry
         facts = _entry_facts(entry, self._stated_or_proven_type_uri())
         yield from self._opening_blocks(escape_outside_code(entry.title), facts)

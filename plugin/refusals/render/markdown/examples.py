@@ -2,24 +2,39 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import structs
 
 from refusals.catalog.model import Entry, Refusal
 from refusals.model.calls import Reply, Step
+from refusals.model.sending import body_type
 from refusals.render import code_blocks
 from refusals.render.code_blocks import CodeBlock, FileDiffLine, readable
-from refusals.render.example_view import ExampleView, JobView, StepView
+from refusals.render.example_view import ExampleView
 from refusals.render.markdown.commonmark import code, escape_outside_code, fenced
 from refusals.render.markdown.replies import ReplyShortener
 from refusals.render.site_content import SiteContent, unescape_braces
+from refusals.render.steps import Purpose, StepView, headers_written
 from refusals.render.verification import entry_line
 from refusals.render.wordings import Wording, headline
 
 # An agent may otherwise copy an id or a reference from an example into its own call.
 _EXAMPLE_VALUES = "(use your own values)"
+_SHARED = (Purpose.SHARED_SETUP, Purpose.FIXTURE)
 _SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
 
 
-def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> Iterator[str]:
+class ScriptBlocks(NamedTuple):
+    """The Markdown under "Run it yourself". A text that is read for its errors, and must be short, leaves it out."""
+
+    text: str
+
+
+Block = str | ScriptBlocks
+
+
+def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> Iterator[Block]:
     """Yield the Markdown of each example, and then one line on verification. Some blocks may be empty."""
     views = content.example_views(entry)
     if not views:
@@ -38,13 +53,10 @@ def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> I
         if view.example.status:
             yield f"Status: {view.example.status}"
         # Without a reply, nothing else would show which of the wordings is this example's.
-        has_reply = view.before is not None and view.before.reply is not None
+        has_reply = view.wrong_call is not None and view.wrong_call.reply is not None
         if view.wording not in shown_wordings or not has_reply:
             yield from wording_blocks(view.wording)
-        if for_guide:
-            yield from writer.blocks(view)
-        else:
-            yield from writer.published_blocks(view)
+        yield from writer.own_blocks(view) if for_guide else writer.published_blocks(view)
     yield escape_outside_code(entry_line(entry, [view.verification for view in views]))
 
 
@@ -95,84 +107,67 @@ class _ExampleWriter:
     def __init__(self, shortener: ReplyShortener | None, for_guide: bool) -> None:
         self._shortener = shortener
         self._for_guide = for_guide
-        self._shown_jobs: list[JobView] = []
+        self._shown_polls: list[tuple[Step, str]] = []
 
-    def published_blocks(self, view: ExampleView) -> Iterator[str]:
+    def published_blocks(self, view: ExampleView) -> Iterator[Block]:
         """Yield the example with the values of its verified run, and with all that it takes to repeat it."""
-        # `refusals guide` shows none of this, and must start quickly.
-        from refusals.render.run_values import with_run_values
-
         script = view.script
-        view = with_run_values(view)
+        view = view.with_run_values()
         if script is None or not script.has_whole_setup:
-            yield from self._shared_blocks(view)
-        yield from self.blocks(view)
+            for step_view in view.steps_for(*_SHARED):
+                yield from self._step_blocks(view, step_view)
+        yield from self.own_blocks(view)
         if script and script.code:
-            yield f"Run it yourself. {escape_outside_code(script.note)}"
-            yield fenced(script.code, script.language)
+            note = escape_outside_code(script.note)
+            yield ScriptBlocks(f"Run it yourself. {note}\n\n{fenced(script.code, script.language)}")
         elif script:
             yield escape_outside_code(script.note)
 
-    def _shared_blocks(self, view: ExampleView) -> Iterator[str]:
-        """Yield the files and steps of the executor and the fixtures."""
-        shared_files = {name: text for name, text in view.shared_files.items() if name not in view.example.files}
-        yield from _file_blocks(shared_files, {})
-        yield from self._phase_blocks("Shared setup", view.shared_setup)
-        for fixture in view.fixtures:
-            yield from _file_blocks(fixture.files, {})
-            yield from self._phase_blocks(f"Fixture {code(fixture.name)}", fixture.setup)
-
-    def blocks(self, view: ExampleView) -> Iterator[str]:
-        if view.fixtures:
-            yield "Given: " + ", ".join(code(fixture.name) for fixture in view.fixtures)
-        yield from _file_blocks(view.example.files, {})
-        for number, step_view in enumerate(view.setup, 1):
-            yield from self._step_blocks(f"Setup step {number}", step_view)
-        if view.before:
-            yield from self._step_blocks("Wrong call", view.before)
-        if view.readback and view.shows_readback:
-            yield from self._step_blocks("Read back", view.readback)
-        yield from self._phase_blocks("Right call", view.after)
-        yield from self._phase_blocks("Call", view.calls)
+    def own_blocks(self, view: ExampleView) -> Iterator[str]:
+        """Yield the example without the steps that it shares with others."""
+        if view.example.given_fixtures:
+            yield "Given: " + ", ".join(code(fixture.name) for fixture in view.example.given_fixtures)
+        for step_view in view.steps:
+            if step_view.purpose not in _SHARED and view.is_worth_showing(step_view):
+                yield from self._step_blocks(view, step_view)
         yield " ".join(map(escape_outside_code, [*view.value_notes, *view.variable_notes().values()]))
 
-    def _phase_blocks(self, label: str, step_views: Sequence[StepView]) -> Iterator[str]:
-        """Steps are numbered only if there are several."""
-        if len(step_views) == 1:
-            yield from self._step_blocks(label, step_views[0])
-            return
-        for number, step_view in enumerate(step_views, 1):
-            yield from self._step_blocks(f"{label} {number}", step_view)
-
-    def _step_blocks(self, label: str, step_view: StepView) -> Iterator[str]:
+    def _step_blocks(self, view: ExampleView, step_view: StepView) -> Iterator[str]:
         step = step_view.step
-        label = _step_label(label, step)
-        calls = []
-        if step.kind:
-            calls.append(self._spaced(code_blocks.call_block(step_view.sent)))
+        if not step_view.label:
+            yield from _file_blocks(step.files, {})
+            return
+        calls = [self._call_block(view, step_view.sent)] if step.kind else []
         if step.files:
-            yield from labelled_code(label, [], step.note)
+            yield from labelled_code(_label(step_view), [], step.note)
             yield from _file_blocks(step.files, step_view.earlier_files)
             yield from (fenced(call.compact, call.language) for call in calls)
         else:
-            yield from labelled_code(label, calls, step.note)
+            yield from labelled_code(_label(step_view), calls, step.note)
         yield _waiting_line(step)
         if step_view.reply is None:
             return
         if step_view.reply.first_reply:
             yield from self._reply_blocks(step_view.reply.first_reply)
         if step_view.job:
-            yield from self._job_blocks(step_view.job)
+            yield from self._poll_blocks(view, step_view.job)
         yield from self._reply_blocks(step_view.reply)
 
-    def _job_blocks(self, job: JobView) -> Iterator[str]:
-        label = _step_label("Then ask for the job", job.sent)
-        if job in self._shown_jobs:
-            yield f"{label}, as above."
+    def _poll_blocks(self, view: ExampleView, poll: StepView) -> Iterator[str]:
+        note = view.note_of(poll)
+        if (poll.sent, note) in self._shown_polls:
+            yield f"{_label(poll)}, as above."
             return
-        self._shown_jobs.append(job)
-        yield from labelled_code(label, [self._spaced(code_blocks.call_block(job.sent))])
-        yield f"{escape_outside_code(job.note)} {_waiting_line(job.sent)}".strip()
+        self._shown_polls.append((poll.sent, note))
+        yield from labelled_code(_label(poll), [self._call_block(view, poll.sent)])
+        yield f"{escape_outside_code(note)} {_waiting_line(poll.step)}".strip()
+
+    def _call_block(self, view: ExampleView, sent: Step) -> CodeBlock:
+        # An agent knows the type of a JSON body or a form, unless the example is about that header.
+        if self._for_guide and "content-type" not in dict(headers_written(view.example, view.config.credentials)):
+            implied = ("Content-Type", body_type(sent))
+            sent = structs.replace(sent, headers=dict(item for item in sent.headers.items() if item != implied))
+        return self._spaced(code_blocks.call_block(sent))
 
     def _reply_blocks(self, reply: Reply) -> Iterator[str]:
         label = code_blocks.REPLY_LABELS[reply.outcome]
@@ -198,7 +193,9 @@ class _ExampleWriter:
         return block
 
 
-def _step_label(label: str, step: Step) -> str:
+def _label(view: StepView) -> str:
+    step = view.step
+    label = escape_outside_code(view.label)
     if step.role:
         label += f", as {code(step.role)}"
     if step.repeat > 1:

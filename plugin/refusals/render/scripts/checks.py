@@ -9,9 +9,17 @@ from msgspec import UNSET, Struct
 from refusals.judge.outcomes import refused_if_for
 from refusals.model.calls import Expect
 from refusals.redaction import NUMBERED_HIDDEN
-from refusals.render.example_view import ExampleView, StepView
+from refusals.render.example_view import ExampleView
+from refusals.render.steps import Purpose, StepView
 from refusals.util.json_values import to_json
 
+# With the phase in which each runs.
+_OWN_CALLS = {
+    Purpose.WRONG_CALL: "before",
+    Purpose.FIX_STEP: "after",
+    Purpose.RIGHT_CALL: "after",
+    Purpose.CALL: "calls",
+}
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # A reply may write any other character as an escape, where a plain search would not find it.
 _NEVER_ESCAPED = re.compile(r"[\w .,:-]+", re.ASCII)
@@ -36,11 +44,17 @@ class Check(Struct, frozen=True, kw_only=True):
         return bool(self.must_hold or self.must_not_hold)
 
 
-def own_call_check(view: ExampleView, step_view: StepView, *, is_refused: bool) -> Check:
-    """Return the check of the wrong call or a right call."""
+def check_of(view: ExampleView, step_view: StepView) -> Check:
+    """Return the check of a step's last reply."""
+    if step_view.purpose in _OWN_CALLS:
+        return _own_call_check(view, step_view)
+    return _setup_check(view, step_view)
+
+
+def _own_call_check(view: ExampleView, step_view: StepView) -> Check:
     status = _status(step_view)
-    phase = "before" if is_refused else "after" if view.before else "calls"
-    conditions = refused_if_for(step_view.step, phase, view.example, view.config)
+    is_refused = step_view.purpose == Purpose.WRONG_CALL
+    conditions = refused_if_for(step_view.step, _OWN_CALLS[step_view.purpose], view.example, view.config)
     if not conditions or not _is_success(status, step_view):
         return Check(status=status, is_error=is_refused)
     if not is_refused:
@@ -52,7 +66,7 @@ def own_call_check(view: ExampleView, step_view: StepView, *, is_refused: bool) 
     return Check(status=status, must_hold=(refused_if,), may_be_error=status is None and flagged is None)
 
 
-def setup_check(view: ExampleView, step_view: StepView) -> Check:
+def _setup_check(view: ExampleView, step_view: StepView) -> Check:
     """Return the check of a setup step or a readback. Its `expect` says what the later steps rely on."""
     status = _status(step_view)
     conditions = tuple(_conditions(step_view.step.expect or Expect()))
@@ -62,9 +76,9 @@ def setup_check(view: ExampleView, step_view: StepView) -> Check:
     return Check(status=status, must_hold=conditions)
 
 
-def check_between_repeats(view: ExampleView, last: Check, step_view: StepView) -> Check | None:
+def check_between_repeats(last: Check, step_view: StepView) -> Check | None:
     """Return the check of each send of a step with `repeat`. None if the sends are there to bring about an error."""
-    if step_view is view.before or not _is_success(last.status, step_view):
+    if step_view.purpose == Purpose.WRONG_CALL or not _is_success(last.status, step_view):
         return None
     return Check(must_not_hold=last.must_not_hold)
 

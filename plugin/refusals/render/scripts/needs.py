@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from refusals.catalog import variables
 from refusals.render import rewriting
-from refusals.render.scripts.plan import ADDRESS, Plan
+from refusals.render.curl import ADDRESS
+from refusals.render.scripts.plan import Plan
 
 PYTHON_PROGRAM = "`python3`"
 

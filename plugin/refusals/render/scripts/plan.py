@@ -1,7 +1,7 @@
 """Works out what an example's script must do, in whatever language it is written."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct, structs
@@ -13,14 +13,12 @@ from refusals.model.calls import Step
 from refusals.model.diagnostics import visible
 from refusals.redaction import names
 from refusals.render import rewriting, shell
-from refusals.render.example_view import ExampleView, JobView, StepView
-from refusals.render.run_values import RunValues
-from refusals.render.scripts.checks import Check, check_between_repeats, own_call_check, setup_check
+from refusals.render.example_view import ExampleView
+from refusals.render.scripts.checks import Check, check_between_repeats, check_of
+from refusals.render.steps import StepView
 from refusals.util.json_values import to_json
 from refusals.util.urls import RequestLine
 
-# The variable that holds the address of the reader's server.
-ADDRESS = "env.API_URL"
 PAUSE_SECONDS = 0.1
 _DEFAULT_TIMEOUT = 30
 _LONGEST_COMMENTED_VALUE = 40
@@ -160,9 +158,14 @@ def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
     if starts_the_server and any(step.save for step in preparation):
         raise NoScript("it uses a value that is made before the server starts")
     writer = _ActionWriter(view, is_reserved)
-    early, late = writer.shared_actions(with_preparation=not starts_the_server)
+    # The list starts with the executor's files, and then has its setup.
+    first_steps, later_steps = view.steps[1 : 1 + len(preparation)], view.steps[1 + len(preparation) :]
+    early = [writer.first_files(with_shared_files=not starts_the_server)]
+    if not starts_the_server:
+        early += map(writer.action, first_steps)
     early = _without_empty(early)
-    actions = early + _without_empty(late + writer.own_actions())
+    late = [writer.action(step) for step in later_steps if view.is_worth_showing(step) or step.step.files]
+    actions = early + _without_empty(late)
     runs_the_tool = not config.speaks_http or any(action.step.run for action in actions)
     plan = Plan(
         view=view,
@@ -171,7 +174,7 @@ def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
         env=_environment(config) if runs_the_tool else {},
         cwd=_working_folder(config) if runs_the_tool else None,
         runs_the_tool=runs_the_tool,
-        has_whole_setup=not starts_the_server or not (preparation or view.shared_files),
+        has_whole_setup=not starts_the_server or not (preparation or config.files or config.templates),
     )
     if starts_the_server:
         _require_only_calls(plan)
@@ -242,51 +245,22 @@ class _ActionWriter:
         self._view = view
         self._config = view.config
         self._is_reserved = is_reserved
-        self._run_values = RunValues(view)
         self._taken_names: set[str] = set()
-        # Each saved variable, with the `${name}` that it has in the script. The poll's are kept apart.
+        # Each saved variable, with the name that it has in the script. The poll's are kept apart.
         self._renamed: dict[str, str] = {}
         self._renamed_in_poll: dict[str, str] = {}
 
-    def shared_actions(self, *, with_preparation: bool) -> tuple[list[Action], list[Action]]:
-        """Return the executor's actions that come before the tool starts, and those that come after."""
-        steps = list(self._phase("Shared setup", self._view.shared_setup))
-        count = len(self._config.setup_before_start)
-        early = [self._first_files(with_preparation)]
-        if with_preparation:
-            early += steps[:count]
-        return early, steps[count:]
-
-    def own_actions(self) -> list[Action]:
-        view = self._view
-        actions = [self._files(view.example.files)]
-        for fixture in view.fixtures:
-            actions.append(self._files(fixture.files))
-            actions += self._phase(f"Fixture {fixture.name}", fixture.setup)
-        actions += self._phase("Setup", view.setup)
-        if view.before:
-            check = own_call_check(view, view.before, is_refused=True)
-            actions.append(self._action("Wrong call", view.before, check))
-        if view.readback and (view.shows_readback or view.readback.step.files):
-            actions += self._phase("Read back", (view.readback,))
-        actions += self._phase("Right call", view.after, are_right_calls=True)
-        actions += self._phase("Call", view.calls, are_right_calls=True)
-        return actions
-
-    def _first_files(self, with_shared_files: bool) -> Action:
+    def first_files(self, *, with_shared_files: bool) -> Action:
         """Return the executor's files. Those of the reader's server are left out, unless the example uploads them."""
         files = {name: self._literal(text) for name, text in self._config.files.items()}
         files |= {name: for_the_reader(text) for name, text in self._config.templates.items()}
         if not with_shared_files:
-            uploaded = {path for _, view in self._view.labelled_steps() for path in uploads.files_of(view.step)}
+            uploaded = {path for view in self._view.steps for path in uploads.files_of(view.step)}
             files = {name: text for name, text in files.items() if {name, "${tmp}/" + name} & uploaded}
         if not self._config.setup:
             # Nothing would read a file before the example replaces it.
             files = {name: text for name, text in files.items() if name not in self._view.example.files}
         return Action("", Step(files=files))
-
-    def _files(self, files: Mapping[str, str]) -> Action:
-        return Action("", Step(files={name: self._literal(text) for name, text in files.items()}))
 
     def _literal(self, text: str) -> str:
         """Write a file's text or a command's input, in which only a hidden secret is a variable."""
@@ -296,32 +270,20 @@ class _ActionWriter:
             text = text.replace(rewriting.escaped(variable), variable)
         return rewriting.text_with_secret_variables(text)
 
-    def _phase(self, label: str, step_views: Sequence[StepView], *, are_right_calls: bool = False) -> Iterator[Action]:
-        for number, step_view in enumerate(step_views, 1):
-            if are_right_calls:
-                check = own_call_check(self._view, step_view, is_refused=False)
-            else:
-                check = setup_check(self._view, step_view)
-            if len(step_views) == 1:
-                yield self._action(label, step_view, check)
-            else:
-                yield self._action(f"{label} {number}", step_view, check)
-
-    def _action(self, label: str, step_view: StepView, check: Check) -> Action:
+    def action(self, step_view: StepView) -> Action:
         step = self._step(step_view.sent, self._renamed)
-        job = None
-        if step_view.possible_job:
-            job = self._job(step_view.possible_job)
-        values = self._run_values.saved_by(step_view)
-        saves = self._saves(step.save, values, self._renamed, prefix="")
+        job = self._job(step_view.poll) if step_view.poll else None
+        saves = self._saves(step.save, step_view.saved, self._renamed, prefix="")
+        label = step_view.short_label
         if step.role:
             label += f", as {step.role}"
-        return Action(label, step, saves, job, check, check_between_repeats(self._view, check, step_view))
+        check = check_of(self._view, step_view)
+        return Action(label, step, saves, job, check, check_between_repeats(check, step_view))
 
-    def _job(self, job: JobView) -> Job:
+    def _job(self, poll: StepView) -> Job:
         assert self._config.poll
-        saves = self._saves(job.save, {}, self._renamed_in_poll, prefix="job_")
-        step = self._step(job.sent, self._renamed | self._renamed_in_poll)
+        saves = self._saves(poll.step.save, {}, self._renamed_in_poll, prefix="job_")
+        step = self._step(poll.sent, self._renamed | self._renamed_in_poll)
         return Job(self._config.poll.when, saves, step)
 
     def _step(self, step: Step, renamed: dict[str, str]) -> Step:
@@ -329,7 +291,8 @@ class _ActionWriter:
             step = structs.replace(step, request=self._at_readers_server(step.request))
         step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text))
         if renamed:
-            step = rewriting.rewrite_call(step, lambda text, _: variables.text_with_values(text, renamed))
+            written = {name: variables.as_written(new_name) for name, new_name in renamed.items()}
+            step = rewriting.rewrite_call(step, lambda text, _: variables.text_with_values(text, written))
         if step.files or step.stdin:
             files = {name: self._literal(text) for name, text in step.files.items()}
             step = structs.replace(step, files=files, stdin=step.stdin and self._literal(step.stdin))
@@ -351,9 +314,8 @@ class _ActionWriter:
         saves = []
         for name, expression in expressions.items():
             if name not in renamed:
-                renamed[name] = variables.as_written(self._free_name(prefix + name))
-            script_name = renamed[name].removeprefix("${").removesuffix("}")
-            saves.append(Saved(script_name, expression, values.get(name, UNSET)))
+                renamed[name] = self._free_name(prefix + name)
+            saves.append(Saved(renamed[name], expression, values.get(name, UNSET)))
         return tuple(saves)
 
     def _free_name(self, name: str) -> str:

@@ -7,12 +7,12 @@ from textwrap import indent
 
 from refusals.catalog import variables
 from refusals.model.calls import Step
+from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
 from refusals.render.scripts import python_helpers
 from refusals.render.scripts.checks import Check
 from refusals.render.scripts.needs import PYTHON_PROGRAM, command_names, needs_note, program_name
 from refusals.render.scripts.plan import (
-    ADDRESS,
     GIT_IDENTITY,
     PATHS_INTO_HOME,
     PAUSE_SECONDS,
@@ -50,7 +50,7 @@ def python_script(view: ExampleView) -> Script:
 
 def mcp_script(view: ExampleView) -> Script:
     """Write the script of an example of the `mcp` executor. Raises `NoScript`."""
-    for _, step_view in view.labelled_steps():
+    for step_view in view.steps:
         if step_view.reply and step_view.reply.channel == "http":
             raise NoScript("its refusal is an HTTP status, which the MCP client does not pass on")
     poll = view.config.poll

@@ -11,13 +11,12 @@ from msgspec import UNSET
 from refusals.catalog import variables
 from refusals.model.calls import Step
 from refusals.render import rewriting, shell
-from refusals.render.curl import ENCODE_FILTER, curl_arguments
+from refusals.render.curl import ADDRESS, ENCODE_FILTER, curl_arguments
 from refusals.render.example_view import ExampleView
 from refusals.render.scripts.checks import Check
 from refusals.render.scripts.jq import TRUTHY, jq_condition, jq_filter
 from refusals.render.scripts.needs import command_names, needs_note
 from refusals.render.scripts.plan import (
-    ADDRESS,
     GIT_IDENTITY,
     PATHS_INTO_HOME,
     PAUSE_SECONDS,
@@ -293,7 +292,7 @@ class _ShellWriter:
         step = self._with_forms(step)
         if _escaped_in_json(step):
             self._escapes = True
-        arguments = curl_arguments(step, None, self._types(), cookies=view.keeps_cookies, in_script=True)
+        arguments = curl_arguments(step, None, self._types(), cookies=view.config.keeps_cookies, in_script=True)
         if "$(encode " in arguments.text:
             self._encodes = True
         if arguments.needs_api_url:
