@@ -117,6 +117,17 @@ def test_a_secret_or_a_redacted_value_stays_a_variable(view_of, keys, header, va
     assert value not in script_for(view).code
 
 
+@pytest.mark.parametrize(
+    ("link", "is_ours"),
+    [("/a", True), (HTTP["url"] + "/a", True), ("https://shop.example/a", True), ("https://files.example/a", False)],
+)
+def test_a_saved_link_to_another_server_is_shown_without_the_executors_headers(view_of, link, is_ours):
+    executor = HTTP | {"public_url": "https://shop.example", "headers": {"X-Key": "${env.KEY}"}}
+    view = view_of(executor, {"setup": SAVES, "before": {"request": "GET ${v}"}}, {"v": link})
+    assert ("X-Key" in view.with_run_values().wrong_call.sent.headers) == is_ours
+    assert ("X-Key" in script_for(view).code.partition("Wrong call")[2]) == is_ours
+
+
 @pytest.mark.parametrize("value", ["live_4f9a8b7c6d5e4f3a2b1c", "https://billing.example", "10.0.0.7"])
 def test_a_setting_that_may_be_a_key_or_a_server_is_left_to_the_reader(view_of, value):
     executor = {"uses": "cli", "env": {"BILLING": value, "MODE": "strict", "DB": "file://${tmp}/2024.db"}}
