@@ -11,7 +11,7 @@ import pytest
 from kit import ROOT, need, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.cli.explain import OWN_CATALOG
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +44,7 @@ def test_it_is_clean_under_lint():
 
 
 def test_every_example_has_a_current_recording_that_checked_its_code():
-    recordings = JudgedRecordings(CATALOG)
+    recordings = Recordings(CATALOG)
     for entry in CATALOG.refusals:
         for index, executor, _ in recordings.slots(entry):
             assert (entry.id, index, executor) in recordings.current, RECORD

@@ -8,7 +8,7 @@ from kit import ROOT, refusals, run
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import Refusal
 from refusals.model.keys import DERIVED
-from refusals.recordings.judged import recorded_report
+from refusals.recordings.store import recorded_report
 
 pytestmark = pytest.mark.slow
 

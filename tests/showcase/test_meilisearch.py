@@ -17,7 +17,7 @@ from fixtures.scripts import assert_refused_and_then_fixed, run_script, scripts_
 from kit import ROOT, free_port, listens, need, refusals, run, wait_for
 from manual.pages import blocks
 from refusals.catalog.loader import load_catalog
-from refusals.recordings.judged import recorded_report
+from refusals.recordings.store import recorded_report
 
 pytestmark = pytest.mark.slow
 

@@ -28,7 +28,7 @@ WARNINGS_SHOWN = 20
 
 _EXIT_ERRORS_FOUND = 1
 _EXIT_NO_CATALOG = 2
-_COLOURS = {"error": "red", "warning": "yellow"}
+_COLOURS = {"error": "red", "warning": "yellow", "note": "blue"}
 
 
 class _Text(click.ParamType):  # type: ignore[type-arg]  # Older versions of click take no type argument.
@@ -138,7 +138,7 @@ def exit_with_report(
     """
     report = command_redactor().report(report)
     error_count = sum(finding.severity == "error" for finding in report.findings)
-    warning_count = len(report.findings) - error_count
+    warning_count = sum(finding.severity == "warning" for finding in report.findings)
     _print_report(report, format, _with_counts(closing, error_count, warning_count))
     if error_count or (strict and warning_count):
         sys.exit(failure)

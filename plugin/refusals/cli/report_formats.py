@@ -76,7 +76,8 @@ def _annotation(finding: Finding) -> str:
     for label, text in (*finding.details, ("fix", finding.fix)):
         lines.append(f"{label}: {shortened(text.rstrip(), lines=12, characters=800)}")
     message = _escape_message("\n".join(lines))
-    return f"::{finding.severity} {','.join(properties)}::{message}"
+    command = "notice" if finding.severity == "note" else finding.severity
+    return f"::{command} {','.join(properties)}::{message}"
 
 
 def _path_in_workspace(file: str | None) -> str | None:

@@ -13,7 +13,7 @@ from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report,
 from refusals.cli.progress import progress_bar
 from refusals.model.diagnostics import has_errors, visible
 from refusals.model.results import Report, Result
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 from refusals.redaction import exposed_secrets
 from refusals.review.lint.run import apply_ignore_lists
 from refusals.run import cases
@@ -76,7 +76,7 @@ def command(
     in_shard = cases.shard(selected, shard.number, shard.total)
     # None means the recordings of the whole catalog.
     entries = _entries_of(selected) if ids else None
-    recordings = JudgedRecordings(catalog, entries, redactor)
+    recordings = Recordings(catalog, entries, redactor)
 
     def learn_from_the_rest() -> None:
         if ids or shard.total > 1:
@@ -99,7 +99,7 @@ def command(
     if record:
         # The files are read again, because another run may have recorded since.
         with sigterm_as_exit(), locked(catalog.folder):
-            changed_files = JudgedRecordings(catalog, entries, redactor).record(results)
+            changed_files = Recordings(catalog, entries, redactor).record(results)
     else:
         findings += recordings.findings(results)
         # Only a diagnostic's details show a reply.

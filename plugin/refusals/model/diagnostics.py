@@ -8,6 +8,8 @@ from msgspec import Struct
 
 # Blocks of text, each with its label.
 Details = tuple[tuple[str, str], ...]
+# A warning fails a run only under `--strict`, and a note never does.
+Severity = Literal["error", "warning", "note"]
 
 _MOST_LISTED_CHOICES = 40
 _LEAST_SIMILARITY = 0.7
@@ -59,7 +61,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     """One diagnostic. `excerpt` is the line that it points to. `details` are blocks such as the call and the reply."""
 
     code: str
-    severity: Literal["error", "warning"]
+    severity: Severity
     file: str | None
     line: int | None
     column: int | None
@@ -91,9 +93,7 @@ def warning(code: str, where: Location, message: str, fix: str, details: Details
     return _finding(code, "warning", where, message, fix, details)
 
 
-def _finding(
-    code: str, severity: Literal["error", "warning"], where: Location, message: str, fix: str, details: Details
-) -> Finding:
+def _finding(code: str, severity: Severity, where: Location, message: str, fix: str, details: Details) -> Finding:
     return Finding(
         code=code,
         severity=severity,

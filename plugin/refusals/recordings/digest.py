@@ -44,7 +44,7 @@ class Digests:
 
     def of(self, entry: Entry, example: Example, executor: str) -> str:
         """Return the digest of one example on one executor."""
-        # Earlier releases hashed the HOME in `env` too. A run that one of them stored keeps its digest.
+        # Some stored digests include the HOME of `env`, and those stay current.
         if self._with_home != self.of_executors:
             earlier_digest = self._digest(entry, example, executor, self._with_home)
             if earlier_digest in self._stored_digests:

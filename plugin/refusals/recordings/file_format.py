@@ -65,7 +65,7 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
     """One example on one executor. `digest` says which example it is, and `checked` is names with spaces between.
 
     `failed` is true if the example has failed in a later `--record` run. `judged_live` is what
-    `Recordings.judged_live` returned for the run, and None in a file from the first release. `version` is the tool's.
+    `judged.judged_live` returned for the run, and None in the oldest files. `version` is the tool's.
     `reveals_secret` is that of the `Result`: a reply to `setup`, which is not stored, may have given out a secret.
     """
 
@@ -194,7 +194,7 @@ def _to_reply(stored: StoredReply) -> Reply:
         )
     if stored.layout is None:
         text = _from_lines(stored.text)
-        # Earlier releases kept a number's digits only in the text.
+        # Some files have a number's digits only in the text.
         return msgspec.structs.replace(reply, text=text, json=as_written_in(text, stored.json))
     text = _laid_out(stored.json, stored.layout)
     if stored.newline:

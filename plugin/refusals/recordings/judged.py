@@ -6,7 +6,7 @@ therefore checked each time that it is read. Only the rest is taken from what th
 
 import contextlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec import structs
 
@@ -20,94 +20,93 @@ from refusals.judge.expectations import first_mismatch
 from refusals.judge.outcomes import apply_refused_if, refused_if_for
 from refusals.model.calls import Reply, Step
 from refusals.model.diagnostics import Problem
-from refusals.model.results import Report, Result
-from refusals.recordings.store import Contradicted, Recordings
-from refusals.redaction import Redactor
+from refusals.model.results import Result
 
 # Only a run judges these. Most need the other executors, the list of tools or headers, which a recording does not hold.
 _TAKEN_ON_TRUST = ("advice", "guards", "arguments", "agreement")
 _REDACTION_MARK = re.compile(r"\$\{|\[redacted\]")
 
 
-def recorded_report(
-    catalog: CatalogModel, entries: Iterable[Entry] | None = None, redactor: Redactor | None = None
-) -> Report:
-    """Return the current recordings of `entries`, or of all, as a report. Nothing is run, and it has no findings."""
-    return Report(tuple(JudgedRecordings(catalog, entries, redactor).current.values()))
+class Contradicted(Exception):
+    """A recording's replies do not fit its entry. The argument names the claim or the phase."""
 
 
-class JudgedRecordings(Recordings):
-    """Recordings whose replies are judged by the same claims as those of a run."""
+def judged_live(catalog: CatalogModel, live: Result) -> dict[str, str]:
+    """Return the claims on which the stored replies alone give another state than the run did, with that state.
 
-    def judged_live(self, live: Result) -> dict[str, str]:
-        """Return the claims on which the stored replies alone give another state than the run did, with that state.
+    That happens where redaction has removed the very words, or where the proof needs a reply that is not stored.
+    """
+    states = _judge_replies(catalog, live).states
+    differing = {}
+    for name, state in states.items():
+        live_state = State.PROVEN if name in live.checked else State.UNCHECKED
+        if state is not live_state:
+            differing[name] = state.value
+    return differing
 
-        That happens where redaction has removed the very words, or where the proof needs a reply that is not stored.
-        """
-        states = self._judge_replies(live).states
-        differing = {}
-        for name, state in states.items():
-            live_state = State.PROVEN if name in live.checked else State.UNCHECKED
-            if state is not live_state:
-                differing[name] = state.value
-        return differing
 
-    def judge(self, recorded: Result, judged_live: dict[str, str] | None) -> Result:
-        """Return the result with the states that its replies support. Raises `Contradicted`."""
-        verdicts = self._judge_replies(recorded)
-        for name, state in verdicts.states.items():
-            if judged_live is not None and judged_live.get(name) == state.value:
-                # The stored replies said the same when the run was made, and the run knew better.
-                verdicts.states[name] = State.PROVEN if name in recorded.checked else State.UNCHECKED
-            elif state is State.DISPROVEN and judged_live is None and self._may_be_redacted(recorded):
-                verdicts.states[name] = State.UNCHECKED
-        disproven = verdicts.names(State.DISPROVEN)
-        if disproven:
-            raise Contradicted(disproven[0])
-        for name in _TAKEN_ON_TRUST:
-            if name in recorded.checked:
-                verdicts.passed(name)
-        entry, _ = self._entry_and_example(recorded)
-        claimed = {claim.key for claim in claims_of(entry)}
-        unchecked = tuple(name for name in verdicts.names(State.UNCHECKED) if name in claimed)
-        return structs.replace(recorded, checked=verdicts.names(State.PROVEN), unchecked=unchecked)
+def judge_again(catalog: CatalogModel, recorded: Result, noted: dict[str, str] | None) -> Result:
+    """Return the result with the states that its replies support. Raises `Contradicted`.
 
-    def _entry_and_example(self, result: Result) -> tuple[Entry, Example]:
-        entry = self.catalog.entries[result.entry]
-        example = entry.examples[result.index or 0]
-        return entry.for_example(example), example
+    `noted` is what `judged_live` returned for the run, or None if the recording does not say.
+    """
+    verdicts = _judge_replies(catalog, recorded)
+    for name, state in verdicts.states.items():
+        if noted is not None and noted.get(name) == state.value:
+            # The stored replies said the same when the run was made, and the run knew better.
+            verdicts.states[name] = State.PROVEN if name in recorded.checked else State.UNCHECKED
+        elif state is State.DISPROVEN and noted is None and _may_be_redacted(catalog, recorded):
+            verdicts.states[name] = State.UNCHECKED
+    disproven = verdicts.names(State.DISPROVEN)
+    if disproven:
+        raise Contradicted(disproven[0])
+    for name in _TAKEN_ON_TRUST:
+        if name in recorded.checked:
+            verdicts.passed(name)
+    entry, _ = _entry_and_example(catalog, recorded)
+    claimed = {claim.key for claim in claims_of(entry)}
+    unchecked = tuple(name for name in verdicts.names(State.UNCHECKED) if name in claimed)
+    return structs.replace(recorded, checked=verdicts.names(State.PROVEN), unchecked=unchecked)
 
-    def _may_be_redacted(self, result: Result) -> bool:
-        """The first release did not note what redaction had hidden, so its recordings get the benefit of the doubt."""
-        config = self.catalog.settings.executors[result.executor or ""]
-        if config.redact or config.public_url:
-            return True
-        return any(_REDACTION_MARK.search(exchange.reply.text) for exchange in result.exchanges)
 
-    def _judge_replies(self, result: Result) -> Verdicts:
-        entry, example = self._entry_and_example(result)
-        config = self.catalog.settings.executors[result.executor or ""]
-        sent = _steps_with_replies(example, config, result)
-        verdicts = Verdicts(entry)
-        for phase in ("after", "calls"):
-            if getattr(example, phase):
-                succeeded = all(_is_success(item, phase, example, config) for item in sent[phase])
-                verdicts.states[phase] = _state(succeeded)
-        expectations = list(_expectations(sent))
-        if expectations:
-            verdicts.states["expect"] = _state(all(expectations))
-        if isinstance(entry, Refusal) and example.before:
-            evidence = Evidence(
-                catalog=self.catalog,
-                entry=entry,
-                example=example,
-                config=config,
-                before=sent["before"][0],
-                readback=_readback(entry, sent["readback"], result),
-                after=sent["after"],
-            )
-            _judge_refusal(evidence, verdicts)
-        return verdicts
+def _entry_and_example(catalog: CatalogModel, result: Result) -> tuple[Entry, Example]:
+    entry = catalog.entries[result.entry]
+    example = entry.examples[result.index or 0]
+    return entry.for_example(example), example
+
+
+def _may_be_redacted(catalog: CatalogModel, result: Result) -> bool:
+    """Tell whether redaction may have removed words, for a recording that does not say so itself."""
+    config = catalog.settings.executors[result.executor or ""]
+    if config.redact or config.public_url:
+        return True
+    return any(_REDACTION_MARK.search(exchange.reply.text) for exchange in result.exchanges)
+
+
+def _judge_replies(catalog: CatalogModel, result: Result) -> Verdicts:
+    entry, example = _entry_and_example(catalog, result)
+    config = catalog.settings.executors[result.executor or ""]
+    sent = _steps_with_replies(example, config, result)
+    verdicts = Verdicts(entry)
+    for phase in ("after", "calls"):
+        if getattr(example, phase):
+            succeeded = all(_is_success(item, phase, example, config) for item in sent[phase])
+            verdicts.states[phase] = _state(succeeded)
+    expectations = list(_expectations(sent))
+    if expectations:
+        verdicts.states["expect"] = _state(all(expectations))
+    if isinstance(entry, Refusal) and example.before:
+        evidence = Evidence(
+            catalog=catalog,
+            entry=entry,
+            example=example,
+            config=config,
+            before=sent["before"][0],
+            readback=_readback(entry, sent["readback"], result),
+            after=sent["after"],
+        )
+        _judge_refusal(evidence, verdicts)
+    return verdicts
 
 
 def _state(is_true: bool) -> State:

@@ -1,6 +1,5 @@
 """Keeps the catalog's replies/ folder up to date with its entries, and with what the tool really answers."""
 
-import abc
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -16,11 +15,11 @@ from refusals.catalog.user_files import shown_path, unwritable
 from refusals.judge.comparison import Difference, first_difference, may_reveal_a_secret, shows_a_secret
 from refusals.model import uploads
 from refusals.model.diagnostics import Finding, Location, Problem, warning
-from refusals.model.results import Exchange, RedactedResult, Result, ResultKey
+from refusals.model.results import Exchange, RedactedResult, Report, Result, ResultKey
 from refusals.recordings import file_format
 from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
-from refusals.recordings.first_release import without_runtime_changes
+from refusals.recordings.judged import Contradicted, judge_again, judged_live
 from refusals.util.atomic_write import write_atomically
 from refusals.util.file_cache import FileCache
 
@@ -36,15 +35,10 @@ class Slot(NamedTuple):
     digest: str
 
 
-class Contradicted(Exception):
-    """A recording's replies do not fit its entry. The argument names the claim or the phase."""
-
-
-class Recordings(abc.ABC):
+class Recordings:
     """The recordings of some entries, or of all. The files are read once, when this is made.
 
     `stored` maps an entry's id to all the runs in its file. `current` has only those that still fit their example.
-    Judging replies is the job of `verify`, so the class to use is `verify.recorded.JudgedRecordings`.
 
     A recording may be older than our knowledge that a value in it is a secret. So `redactor` learns from the files, and
     `current` is redacted when it is first used. Make this before a run, and use it afterwards. `stored` is as it was.
@@ -66,20 +60,11 @@ class Recordings(abc.ABC):
         self._unreadable: dict[str, Finding] = {}
         # Why a run with the right digest is not in `current`, by the result that it would be.
         self._rejected: dict[ResultKey, str] = {}
-        self._from_first_release: set[ResultKey] = set()
         if self._folder.is_dir():
             cache = cache or FileCache()
             for entry in self._entries:
                 self._read(entry, cache)
         self._digests = Digests(catalog, {run.digest for runs in self.stored.values() for run in runs})
-
-    @abc.abstractmethod
-    def judged_live(self, live: Result) -> dict[str, str]:
-        """Return what `judge` will need to know of this run, beyond its replies."""
-
-    @abc.abstractmethod
-    def judge(self, recorded: Result, judged_live: dict[str, str] | None) -> Result:
-        """Return a recorded result with the `checked` and `unchecked` that it supports. Raises `Contradicted`."""
 
     def path(self, entry: Entry) -> Path:
         """Return the file for the entry's recording, whether or not it exists."""
@@ -133,8 +118,7 @@ class Recordings(abc.ABC):
     def would_store(self, live: Result) -> bool:
         """Tell whether `record` would store the replies of a passed result, as far as is known."""
         entry = self.catalog.entries[live.entry]
-        slot = next(slot for slot in self.slots(entry) if slot[:2] == (live.index, live.executor))
-        stored = self._stored_run(entry, slot)
+        stored = self._stored_run_of(live)
         recorded = self.current.get(live.key)
         return stored is None or _is_news(live, recorded) or self._without_secrets(entry, stored, recorded) != stored
 
@@ -173,13 +157,11 @@ class Recordings(abc.ABC):
         if run is None:
             return None
         result = file_format.to_result(run, entry.id, slot.example_index, self.catalog.settings.base_url)
-        if run.judged_live is None:
-            self._from_first_release.add(result.key)
         if run.failed:
             self._rejected[result.key] = "failed the last time that it was recorded"
             return None
         try:
-            return self.redactor.result(self.judge(result, run.judged_live))
+            return self.redactor.result(judge_again(self.catalog, result, run.judged_live))
         except Contradicted as contradiction:
             self._rejected[result.key] = f"has recorded replies that contradict it, in `{contradiction}`"
             return None
@@ -218,6 +200,11 @@ class Recordings(abc.ABC):
                 return run
         return None
 
+    def _stored_run_of(self, live: Result) -> StoredRun | None:
+        entry = self.catalog.entries[live.entry]
+        slot = next(slot for slot in self.slots(entry) if slot[:2] == (live.index, live.executor))
+        return self._stored_run(entry, slot)
+
     def _check_file(self, entry: Entry) -> Iterator[Finding]:
         unreadable = self._unreadable.get(entry.id)
         if unreadable:
@@ -236,10 +223,7 @@ class Recordings(abc.ABC):
         recorded = self.current.get(live.key)
         if recorded is None or live.outcome != "passed":
             return None
-        difference = first_difference(recorded, live)
-        if difference and live.key in self._from_first_release:
-            return first_difference(*without_runtime_changes(recorded, live, self.catalog))
-        return difference
+        return first_difference(recorded, live)
 
     def _check_against(self, live: Result) -> Iterator[Finding]:
         difference = self._difference(live)
@@ -250,7 +234,13 @@ class Recordings(abc.ABC):
             details = (*details, ("second run", "failed, so it could not show what varies"))
         fix = f"if the change is meant, {_RECORD_FIX} If a value changes by itself, `save` or `redact` it."
         message = f'"{live.executor}" no longer answers as recorded'
-        yield warning("recording_differs", self._where_sent(live, exchange), message, fix, details)
+        finding = warning("recording_differs", self._where_sent(live, exchange), message, fix, details)
+        stored = self._stored_run_of(live)
+        if stored and stored.judged_live is None:
+            # Such a recording holds refusals as an older runtime sent them, and an upgrade must not fail `--strict`.
+            message += ". An older version of refusals made this recording"
+            finding = structs.replace(finding, severity="note", message=message)
+        yield finding
 
     def _where_sent(self, live: Result, exchange: Exchange | None) -> Location:
         """Return the place of the step that got this reply, or else that of its example."""
@@ -323,7 +313,14 @@ class Recordings(abc.ABC):
             # A place has the names of members, and one may have become known as a secret.
             reply.varies = [place for place in reply.varies if not self.redactor.replacements_in(place)]
         as_read_back = file_format.to_result(run, live.entry, slot.example_index, base_url)
-        return structs.replace(run, judged_live=self.judged_live(as_read_back))
+        return structs.replace(run, judged_live=judged_live(self.catalog, as_read_back))
+
+
+def recorded_report(
+    catalog: CatalogModel, entries: Iterable[Entry] | None = None, redactor: redaction.Redactor | None = None
+) -> Report:
+    """Return the current recordings of `entries`, or of all, as a report. Nothing is run, and it has no findings."""
+    return Report(tuple(Recordings(catalog, entries, redactor).current.values()))
 
 
 def _has_uploads(entry: Entry) -> bool:

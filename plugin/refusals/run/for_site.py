@@ -12,7 +12,6 @@ from refusals.judge.comparison import shows_a_secret
 from refusals.model.diagnostics import Finding, Problem, warning
 from refusals.model.keys import as_data
 from refusals.model.results import RedactedResult, Report, Result, ResultKey
-from refusals.recordings.judged import JudgedRecordings
 from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor, for_catalog
 from refusals.run.cases import Case, runnable, select, skipped_results
@@ -28,7 +27,7 @@ def site_report(catalog: CatalogModel, run_examples: bool, redactor: Redactor | 
     """
     redactor = redactor or for_catalog(catalog)
     cases = select(catalog)
-    recordings = JudgedRecordings(catalog, redactor=redactor)
+    recordings = Recordings(catalog, redactor=redactor)
     if run_examples:
         live = _run(catalog, cases, recordings)
     else:
@@ -67,7 +66,7 @@ class IncrementalVerifier:
         # The example that revealed a secret may not run again.
         redactor.continue_run_of(self._last_redactor)
         self._last_redactor = redactor
-        recordings = JudgedRecordings(catalog, redactor=redactor, cache=self.files)
+        recordings = Recordings(catalog, redactor=redactor, cache=self.files)
         if self._last_recordings:
             recordings.reuse_slots(self._last_recordings)
         self._last_recordings = recordings

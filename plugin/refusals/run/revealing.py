@@ -12,7 +12,7 @@ from refusals.catalog.model import CatalogModel
 from refusals.judge.comparison import may_reveal_a_secret
 from refusals.model.diagnostics import Problem
 from refusals.model.results import ResultKey
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor
 from refusals.run.cases import Case, runnable, select
 from refusals.run.session import StepCheck
@@ -31,7 +31,7 @@ def revealing_cases(
 
     The cases in `besides` are run anyway, and are left out.
     """
-    recordings = JudgedRecordings(catalog, redactor=redactor).current
+    recordings = Recordings(catalog, redactor=redactor).current
     left_out = {ResultKey(case.entry.id, case.index, name) for case in besides for name in case.executors}
     cases = []
     for case in runnable(select(catalog)):

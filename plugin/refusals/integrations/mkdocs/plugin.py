@@ -185,8 +185,10 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
                 log.error(as_text(finding))
                 if self._build:
                     self._build.notices.add_to_every_page([finding])
-            else:
+            elif finding.severity == "warning":
                 log.warning(as_text(finding))
+            else:
+                log.info(as_text(finding))
         if error_count and not is_serving:
             noun = "error" if error_count == 1 else "errors"
             raise PluginError(f"refusals: {error_count:,} {noun} stopped the build.")

@@ -14,7 +14,7 @@ from refusals.catalog.loader import FOLDERS
 from refusals.catalog.user_files import reporting_file_errors
 from refusals.model.diagnostics import Finding, Problem, as_text
 from refusals.model.results import RedactedResult
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 from refusals.redaction import for_catalog
 from refusals.run.cases import Case, select
 from refusals.run.pool import SessionPool
@@ -86,7 +86,7 @@ class CatalogPlugin:
 
     def run_example(self, case: Case) -> None:
         """Run one example. Raises `Problem` if it fails, and warns if its recording is out of date."""
-        recordings = JudgedRecordings(self._catalog, [case.entry], self._redactor)
+        recordings = Recordings(self._catalog, [case.entry], self._redactor)
         results = with_what_varies(self._catalog, self._run(case), recordings.differs, self._run_on_new_tools)
         findings = [finding for result in results for finding in result.findings if finding.severity == "error"]
         findings = findings or list(recordings.findings(results))
@@ -102,7 +102,11 @@ class CatalogPlugin:
             # Several executors may fail in the same way.
             raise Problem(*dict.fromkeys(errors))
         for finding in findings:
-            warnings.warn(as_text(self._redactor.finding(finding)), stacklevel=1)
+            text = as_text(self._redactor.finding(finding))
+            if finding.severity == "warning":
+                warnings.warn(text, stacklevel=1)
+            else:
+                print(text)
 
     def _run(self, case: Case) -> list[RedactedResult]:
         if self._pool is None:

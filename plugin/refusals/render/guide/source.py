@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
-from refusals.recordings.judged import recorded_report
+from refusals.recordings.store import recorded_report
 from refusals.redaction import for_catalog, for_display
 from refusals.render import wordings
 from refusals.render.excluded_entries import published_part

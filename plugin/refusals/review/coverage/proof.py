@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from refusals.catalog.model import CatalogModel, Entry
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 
 
 class ProofCounts(NamedTuple):
@@ -16,7 +16,7 @@ class ProofCounts(NamedTuple):
 
 def count_by_proof(catalog: CatalogModel, codes: dict[str, list[str]]) -> ProofCounts:
     """Count the codes that have an entry. `codes` maps each code to the ids of its entries."""
-    recorded_ids = {result.entry for result in JudgedRecordings(catalog).current.values()}
+    recorded_ids = {result.entry for result in Recordings(catalog).current.values()}
     verified = 0
     not_recorded = 0
     only_listed = 0

@@ -14,7 +14,7 @@ from refusals.catalog.settings_file import read_settings
 from refusals.model.diagnostics import NOWHERE, Finding, Problem, error, has_errors
 from refusals.model.results import RedactedResult
 from refusals.recordings.file_format import to_result
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 from refusals.review.diff.git import BaseCommit, Repository, no_base
 from refusals.review.diff.git_catalog import copy_catalog, find_catalog
 from refusals.review.diff.submodules import enter_submodules, repository_for_base
@@ -152,7 +152,7 @@ def _empty_side(name: str) -> Side:
 
 def _make_side(catalog: CatalogModel, files_with_errors: list[str], name: str) -> Side:
     catalog = _with_invalid_entries(catalog)
-    recordings = JudgedRecordings(catalog)
+    recordings = Recordings(catalog)
     return Side(
         catalog=redaction.for_comparison(catalog, recordings.redactor),
         redactor=recordings.redactor,
@@ -202,7 +202,7 @@ def _notes_on_errors(files: list[str]) -> tuple[str, ...]:
     return (f"The base has errors in {listed}. What could be read there is compared.",)
 
 
-def _recorded_runs(catalog: CatalogModel, recordings: JudgedRecordings) -> dict[str, list[RecordedRun]]:
+def _recorded_runs(catalog: CatalogModel, recordings: Recordings) -> dict[str, list[RecordedRun]]:
     runs: dict[str, list[RecordedRun]] = {}
     for id, stored_runs in recordings.stored.items():
         entry = catalog.entries[id]

@@ -7,7 +7,7 @@ from msgspec import structs
 from refusals.catalog.model import CatalogModel, Entry, EntryLint, Lint
 from refusals.model.diagnostics import Finding, Location, in_order, suggest_choice, warning
 from refusals.model.results import Report, Result
-from refusals.recordings.judged import JudgedRecordings
+from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor, exposed_secrets
 from refusals.review.lint import drafts
 from refusals.review.lint.base import LintContext
@@ -28,7 +28,7 @@ def lint(catalog: CatalogModel, redactor: Redactor) -> list[Finding]:
 
     Replies are taken from its recordings.
     """
-    recordings = JudgedRecordings(catalog, redactor=redactor)
+    recordings = Recordings(catalog, redactor=redactor)
     recorded: dict[str, list[Result]] = {}
     for result in recordings.current.values():
         recorded.setdefault(result.entry, []).append(result)
@@ -46,7 +46,7 @@ def lint(catalog: CatalogModel, redactor: Redactor) -> list[Finding]:
     return in_order([*findings, *exposed_secrets(catalog, redactor)])
 
 
-def _codes_checked_by_lint(context: LintContext, recordings: JudgedRecordings) -> _CheckedCodes:
+def _codes_checked_by_lint(context: LintContext, recordings: Recordings) -> _CheckedCodes:
     without_recordings = _RULE_CODES - _NEED_RECORDINGS
     checked = {}
     for entry in context.catalog.entries.values():

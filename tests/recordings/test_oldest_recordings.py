@@ -1,10 +1,11 @@
-"""A recording from the first release holds refusals as its runtime sent them. An upgrade must not warn about those."""
+"""A recording with no `judged_live` holds refusals as an older runtime sent them. A difference is only a note."""
 
 import json
+import sys
 
 import pytest
 
-from kit import refusals
+from kit import refusals, run, write
 
 ENTRY = """
     title: The disk is full
@@ -40,41 +41,46 @@ OLD_OUTPUT = {
 }
 
 
-def record_as(make_catalog, form, output, *, first_release=True):
+def record_as(make_catalog, form, output, *, is_old=True):
     """Record the tool, and then put `output` in the place of its reply."""
     folder = make_catalog({"refusals/full.yml": ENTRY.replace("FORM", form), "tool.py": TOOL})
     assert refusals("verify", "--record", "--catalog", folder).status == 0
     path = folder / "replies/refusal/full.json"
     recording = json.loads(path.read_text())
-    (run,) = recording["examples"]
-    run["replies"] = [{"phase": "before", "outcome": "refused", "status": 1, "stdout": output}]
+    (stored,) = recording["examples"]
+    stored["replies"] = [{"phase": "before", "outcome": "refused", "status": 1, "stdout": output}]
     if form == "problem":
-        run["replies"][0]["json"] = json.loads(output)
-    if first_release:
-        del run["judged_live"]
+        stored["replies"][0]["json"] = json.loads(output)
+    if is_old:
+        del stored["judged_live"]
     path.write_text(json.dumps(recording))
     return folder
 
 
-def warnings(folder):
-    return refusals("verify", "--catalog", folder, "--format", "json").codes
+def verify(folder):
+    ran = refusals("verify", "--strict", "--catalog", folder, "--format", "json")
+    return ran.status, [(found["severity"], found["code"]) for found in ran.json["diagnostics"]]
 
 
 @pytest.mark.parametrize("form", ["text", "problem"])
-def test_it_causes_no_warning_and_is_brought_up_to_date(make_catalog, form):
+def test_a_difference_is_a_note_until_it_is_recorded(make_catalog, form):
     folder = record_as(make_catalog, form, OLD_OUTPUT[form])
-    assert warnings(folder) == []
+    assert verify(folder) == (0, [("note", "recording_differs")])
     assert "1 file changed" in refusals("verify", "--record", "--catalog", folder).out
     assert "the limits (https://a.example/limits)" in (folder / "replies/refusal/full.json").read_text()
+    assert verify(folder) == (0, [])
 
 
-@pytest.mark.parametrize(
-    ("form", "old", "new"),
-    [("text", "Only 12", "Just 12"), ("text", "send under", "stay under"), ("problem", "Only 12", "Just 12")],
-)
-def test_a_change_of_the_tool_is_still_reported(make_catalog, form, old, new):
-    assert warnings(record_as(make_catalog, form, OLD_OUTPUT[form].replace(old, new))) == ["recording_differs"]
+def test_the_note_reaches_each_interface_and_fails_none(make_catalog):
+    folder = record_as(make_catalog, "text", OLD_OUTPUT["text"])
+    assert "::notice file=" in refusals("verify", "--catalog", folder, "--format", "github").out
+    project = write(folder.parent, {"mkdocs.yml": "{site_name: a, plugins: [refusals]}", "docs/index.md": "# Home"})
+    built = run(sys.executable, "-m", "mkdocs", "build", "--strict", cwd=project)
+    assert (built.status, "note[recording_differs]" in built.err) == (0, True)
+    tested = run(sys.executable, "-m", "pytest", "--refusals", "-W", "error", cwd=project)
+    assert tested.status == 0, tested.out
 
 
-def test_a_later_recording_gets_no_such_allowance(make_catalog):
-    assert warnings(record_as(make_catalog, "text", OLD_OUTPUT["text"], first_release=False)) == ["recording_differs"]
+def test_a_difference_from_a_later_recording_is_a_warning(make_catalog):
+    folder = record_as(make_catalog, "text", OLD_OUTPUT["text"], is_old=False)
+    assert verify(folder) == (1, [("warning", "recording_differs")])
