@@ -24,7 +24,7 @@ ENTRY = """
     readback: {run: "sh ${catalog}/tool.sh list", expect: {contains: ann}}
     after: {run: "sh ${catalog}/tool.sh add bob", expect: {contains: added}}
 """
-ALL = ("refused", "code", "message", "landed", "fix", "after", "expect")
+ALL = ("refused", "code", "message", "landed", "after", "expect")
 
 
 @pytest.fixture
@@ -91,17 +91,17 @@ def test_words_that_redaction_removed_stay_proven(folder):
     assert published(folder) == ([ALL], [])
 
 
-def as_the_first_release_wrote_it(run):
+def as_the_oldest_files_have_it(run):
     del run["judged_live"]
     run["checked"] = "refused code message landed after expect"
 
 
 def test_an_older_recording_loses_what_it_cannot_show_with_no_warning(folder):
-    edit(folder, as_the_first_release_wrote_it)
+    edit(folder, as_the_oldest_files_have_it)
     assert published(folder) == ([tuple(name for name in ALL if name != "landed")], [])
     assert refusals("verify", "--strict", "--catalog", folder).status == 0
     edit(folder, lambda run: run["replies"][0].update(stderr="E1: That name is taken in ${env.STAGE}."))
-    assert published(folder) == ([("refused", "code", "fix", "after", "expect")], [])
+    assert published(folder) == ([("refused", "code", "after", "expect")], [])
     edit(folder, lambda run: run["replies"][0].update(stderr="E1: The disk is full."))
     assert published(folder) == ([], ["recording_stale"])
 
