@@ -14,7 +14,6 @@ from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
 from refusals.catalog.settings_file import read_settings
 from refusals.catalog.user_files import read_text, shown_path
 from refusals.model.diagnostics import Finding, Location, Problem, error, has_errors, in_order, nearest, warning
-from refusals.util.file_cache import FileCache
 
 # Each folder of entries, with the family of the entries in it.
 FOLDERS = {"refusals": "refusal", "topics": "topic"}
@@ -58,7 +57,7 @@ class LoadedFile(NamedTuple):
     findings: list[Finding]
 
 
-def load_catalog(path: str | Path, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
+def load_catalog(path: str | Path) -> tuple[CatalogModel, list[Finding]]:
     """Return the catalog, which holds the entries that have no errors, and every finding. Raises `NoCatalog`."""
     root = Path(os.path.abspath(path))
     folder = _Folder(root, shown_path(root))
@@ -75,7 +74,7 @@ def load_catalog(path: str | Path, cache: FileCache | None = None) -> tuple[Cata
     findings += _check_for_misplaced_files(folder, settings_name)
 
     entries = []
-    loaded = _load_entries(folder, usable_settings, cache)
+    loaded = _load_entries(folder, usable_settings)
     for file in loaded.values():
         findings += file.findings
         if file.entry:
@@ -105,14 +104,9 @@ def _load_settings(folder: _Folder, name: str) -> tuple[CatalogSettings | None, 
         return None, list(problem.findings)
 
 
-def _load_entries(folder: _Folder, settings: CatalogSettings | None, cache: FileCache | None) -> dict[str, LoadedFile]:
-    def load(path: str) -> LoadedFile:
-        if cache is None:
-            return _load_entry(folder, path, settings)
-        return cache.get(f"{folder.root}/{path}", lambda: _load_entry(folder, path, settings), settings)
-
+def _load_entries(folder: _Folder, settings: CatalogSettings | None) -> dict[str, LoadedFile]:
     with _garbage_collector_paused():
-        return {path: load(path) for path in entry_paths(folder.root)}
+        return {path: _load_entry(folder, path, settings) for path in entry_paths(folder.root)}
 
 
 def _load_entry(folder: _Folder, path: str, settings: CatalogSettings | None) -> LoadedFile:

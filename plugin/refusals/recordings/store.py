@@ -13,7 +13,6 @@ from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Entry
 from refusals.catalog.user_files import shown_path, unwritable
 from refusals.judge.comparison import Difference, first_difference, may_reveal_a_secret, shows_a_secret
-from refusals.model import uploads
 from refusals.model.diagnostics import Finding, Location, Problem, warning
 from refusals.model.results import Exchange, RedactedResult, Report, Result, ResultKey
 from refusals.recordings import file_format
@@ -21,7 +20,6 @@ from refusals.recordings.digest import Digests
 from refusals.recordings.file_format import StoredRun
 from refusals.recordings.judged import Contradicted, judge_again, judged_live
 from refusals.util.atomic_write import write_atomically
-from refusals.util.file_cache import FileCache
 
 _RECORD_FIX = "run `refusals verify --record`, and commit the result."
 _DELETE_FIX = "delete this file."
@@ -49,7 +47,6 @@ class Recordings:
         catalog: CatalogModel,
         entries: Iterable[Entry] | None = None,
         redactor: redaction.Redactor | None = None,
-        cache: FileCache | None = None,
     ) -> None:
         self.redactor = redactor or redaction.for_catalog(catalog)
         self.stored: dict[str, list[StoredRun]] = {}
@@ -61,9 +58,8 @@ class Recordings:
         # Why a run with the right digest is not in `current`, by the result that it would be.
         self._rejected: dict[ResultKey, str] = {}
         if self._folder.is_dir():
-            cache = cache or FileCache()
             for entry in self._entries:
-                self._read(entry, cache)
+                self._read(entry)
         self._digests = Digests(catalog, {run.digest for runs in self.stored.values() for run in runs})
 
     def path(self, entry: Entry) -> Path:
@@ -75,16 +71,6 @@ class Recordings:
         if entry.id not in self._slots:
             self._slots[entry.id] = list(self._make_slots(entry))
         return self._slots[entry.id]
-
-    def reuse_slots(self, earlier: "Recordings") -> None:
-        """Take the slots of unchanged entries from an earlier load, which saves a tenth of a rebuild under `serve`."""
-        if earlier._digests.of_executors != self._digests.of_executors:
-            return
-        for id, slots in earlier._slots.items():
-            entry = self.catalog.entries.get(id)
-            # The digest of an upload also depends on a file.
-            if entry is earlier.catalog.entries[id] and not _has_uploads(entry):
-                self._slots[id] = slots
 
     @cached_property
     def current(self) -> dict[ResultKey, RedactedResult]:
@@ -174,14 +160,14 @@ class Recordings:
                 where = Location(shown_path(self.path(self.catalog.entries[key.entry])))
                 yield warning("recording_stale", where, f"an example of {key.entry} {why}", _RECORD_FIX)
 
-    def _read(self, entry: Entry, cache: FileCache) -> None:
+    def _read(self, entry: Entry) -> None:
         path = self.path(entry)
         # If its folder cannot be searched, reading the file gives the diagnostic.
         with contextlib.suppress(OSError):
             if not path.exists():
                 return
         try:
-            self.stored[entry.id] = cache.get(path, lambda: file_format.read(path))
+            self.stored[entry.id] = file_format.read(path)
         except Problem as problem:
             self._unreadable[entry.id] = problem.findings[0]
             return
@@ -321,10 +307,6 @@ def recorded_report(
 ) -> Report:
     """Return the current recordings of `entries`, or of all, as a report. Nothing is run, and it has no findings."""
     return Report(tuple(Recordings(catalog, entries, redactor).current.values()))
-
-
-def _has_uploads(entry: Entry) -> bool:
-    return any(uploads.files_of(step) for example in entry.examples for step in example.steps)
 
 
 def _is_a_recording(path: Path) -> bool:

@@ -17,7 +17,6 @@ from refusals.redaction import Redactor, for_catalog
 from refusals.run.cases import Case, runnable, select, skipped_results
 from refusals.run.second_run import with_what_varies
 from refusals.run.watched_sources import WatchedSources
-from refusals.util.file_cache import FileCache
 
 
 def site_report(catalog: CatalogModel, run_examples: bool, redactor: Redactor | None = None) -> Report:
@@ -56,9 +55,6 @@ class IncrementalVerifier:
         # The executors whose tool has changed since we started, so that their recordings no longer count as passes.
         self._edited_tools: set[str] = set()
         self._last_redactor = Redactor()
-        self._last_recordings: Recordings | None = None
-        # For the catalog's entries and recordings.
-        self.files = FileCache()
 
     def report(self, catalog: CatalogModel, redactor: Redactor | None = None) -> Report:
         """Run what is due, and return the report for the whole catalog."""
@@ -66,10 +62,7 @@ class IncrementalVerifier:
         # The example that revealed a secret may not run again.
         redactor.continue_run_of(self._last_redactor)
         self._last_redactor = redactor
-        recordings = Recordings(catalog, redactor=redactor, cache=self.files)
-        if self._last_recordings:
-            recordings.reuse_slots(self._last_recordings)
-        self._last_recordings = recordings
+        recordings = Recordings(catalog, redactor=redactor)
         changed_ids = self._note_changes(catalog, recordings)
         changed_tools = self._note_changed_tools(catalog)
         for key in list(self._live):

@@ -11,12 +11,11 @@ from refusals.model.diagnostics import Finding, error, in_order, suggest_choice
 from refusals.run.bindings import Binding, bind
 from refusals.run.role_checks import check_roles
 from refusals.run.upload_checks import check_written_paths
-from refusals.util.file_cache import FileCache
 
 
-def load_checked(folder: str | Path, cache: FileCache | None = None) -> tuple[CatalogModel, list[Finding]]:
+def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
     """Load a catalog and check all that can be checked without running it. Raises `NoCatalog`."""
-    catalog, findings = load_catalog(folder, cache)
+    catalog, findings = load_catalog(folder)
     bindings, binding_findings = bind(catalog)
     findings += binding_findings
     catalog = catalog.with_executors(binding.config for binding in bindings.values())

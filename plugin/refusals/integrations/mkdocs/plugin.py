@@ -34,7 +34,6 @@ from refusals.redaction import Redactor, for_catalog, for_display
 from refusals.render.site_content import SiteContent
 from refusals.run.for_site import IncrementalVerifier, site_report
 from refusals.run.preflight import load_checked
-from refusals.util.file_cache import FileCache
 
 log = get_plugin_logger("refusals")
 
@@ -145,8 +144,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         return (project_folder / self.config.catalog).resolve()
 
     def _prepare_catalog(self, config: MkDocsConfig) -> PreparedCatalog:
-        cache = self._live_verifier.files if self._live_verifier else None
-        catalog, findings = _load_or_empty(self._catalog_folder(config), cache)
+        catalog, findings = _load_or_empty(self._catalog_folder(config))
         redactor = for_catalog(catalog)
         report = self._verify(catalog, findings, redactor)
         if self._rebuild_trigger is not None:
@@ -326,11 +324,11 @@ def _instances(config: MkDocsConfig) -> list[RefusalsPlugin]:
     return [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
 
 
-def _load_or_empty(folder: Path, cache: FileCache | None) -> tuple[CatalogModel, list[Finding]]:
+def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
     """Where there is no catalog, return an empty one, so that `mkdocs serve` can go on."""
     try:
         with reporting_file_errors():
-            catalog, findings = load_checked(folder, cache)
+            catalog, findings = load_checked(folder)
     except Problem as problem:
         fix = "set the plugin's `catalog` to its folder, relative to mkdocs.yml, or start one with `refusals init`."
         catalog = CatalogModel(folder=folder, settings=CatalogSettings())
