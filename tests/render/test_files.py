@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import CLI_CATALOG, need, need_npm_packages, run
-from refusals.render.html.file_highlight import file_html, pointed_lines
+from refusals.render.html.highlight import file_html, pointed_lines
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from refusals.model.calls import Expect, Many, Step, Words
 from refusals.model.keys import declared_keys, key
 from refusals.render.code_blocks import call_block
 from refusals.render.json import documents
-from refusals.render.json.members import absent_instead_of_null, member_types, member_values
+from refusals.render.json.documents import absent_instead_of_null, member_types, member_values
 
 
 class RefusalWithNewKeys(Refusal, frozen=True, kw_only=True):

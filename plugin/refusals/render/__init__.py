@@ -6,16 +6,19 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
 1. Join the catalog to its results.
    - `site_content` holds both, and finds an entry's examples and the links between entries. Start reading here.
    - `excluded_entries` takes out the entries that a site does not publish.
-   - `example_view` has each step of an example beside its replies, and `example_view_builder` makes that view.
+   - `steps` lists an example's steps in running order, each with its label, its call as it is sent, and its replies.
+     Every format reads that list, and none works out a label or an order by itself.
+   - `example_view` holds that list, puts in the values of the verified run, and says where they come from.
+   - `wordings` collects what a refusal says.
    - `verification` works out what may be claimed about an example, such as "Verified on `api`".
    - `claim_marks` says the same of each claim of an entry: "proven" or "not checked".
 2. Decide where things go.
    - `outline` lists the pages and their paths.
-   - `site_urls` makes the links between published files, and `edit_links` those to an entry's source.
+   - `site_urls` makes the links between published files, and those to an entry's source.
 3. Show calls and replies, in the same way for every format.
    - `code_blocks` turns a call or a reply into a block of code. A new kind of step gets its own display here.
    - `shell` and `curl` write a call as a command that a reader can copy.
-   - `run_values` puts the values of the verified run into the calls, and `rewriting` changes a step's variables.
+   - `rewriting` makes a variable of each hidden secret.
 4. Write each format, in the packages `html`, `markdown`, `json`, `scripts` and `guide`.
 5. Collect the files.
    - `static_files` yields every file that is not a page. A host gets the pages from `html.pages`, and renders the

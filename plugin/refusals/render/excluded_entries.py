@@ -11,9 +11,9 @@ from refusals.catalog import prose, site_config
 from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.render.site_urls import markdown_path
 
-# Takes the place of a destination, so that the whole link can then be found.
 AnyCatalog = TypeVar("AnyCatalog", bound=CatalogModel)
 
+# Takes the place of a destination, so that the whole link can then be found.
 _MARK = "refusalsx7f3aexcluded"
 _LINK_TEXT = r"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
 _MARKED_LINK = re.compile(rf"""{_LINK_TEXT}\(\s*<?{_MARK}>?(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)(?:\{{[^}}\n]*\}})?""")

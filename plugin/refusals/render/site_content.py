@@ -133,14 +133,11 @@ class SiteContent:
             return self.target(entry.retired.use)
         return None
 
-    def referrers(self, entry: Entry) -> list[Entry]:
-        """Return the entries that refer to this one."""
-        return list(self._referrers.get(entry.id, {}).values())
-
     def backlinks(self, entry: Entry) -> Backlinks:
         """Return the referrers that the entry's `see` does not already name."""
         named = {target.entry.id for target in self.see_also(entry) if target.entry}
-        others = [LinkTarget(other.id, other) for other in self.referrers(entry) if other.id not in named]
+        referrers = self._referrers.get(entry.id, {})
+        others = [LinkTarget(id, other) for id, other in referrers.items() if id not in named]
         shown = others[:BACKLINKS_SHOWN]
         return Backlinks(shown, left_out=len(others) - len(shown))
 

@@ -1,18 +1,19 @@
 """Yields every file that a host publishes unchanged: Markdown versions, JSON, redirects, schemas and assets."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from refusals.catalog.model import CatalogModel, Entry, Section
-from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_path
-from refusals.render import outline, shared_types
+from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
+from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_fragment, type_path
+from refusals.render import outline
 from refusals.render.html.pages import index_data_path
 from refusals.render.html.search_data import index_script_path, row_files
 from refusals.render.html.templating import Templates
 from refusals.render.json import documents, schemas
 from refusals.render.markdown import llms
+from refusals.render.markdown.commonmark import code, escape_text
 from refusals.render.markdown.entries import entry_markdown, section_markdown, with_and_without_scripts
 from refusals.render.outline import FAMILIES
 from refusals.render.site_content import SiteContent
@@ -24,20 +25,10 @@ PublishedFile = tuple[str, bytes]
 # Each published asset, with the files in assets/ that are joined to make it.
 _ASSET_PARTS = {
     "refusals.css": ("page.css", "example.css", "index.css"),
-    "refusals.js": (
-        "alternates.js",
-        "copy.js",
-        "find/text.js",
-        "find/rows.js",
-        "find/recognize.js",
-        "find/rank.js",
-        "find/filter.js",
-        "find/suggestions.js",
-        "find/theme_query.js",
-        "find/site_search.js",
-        "find/start.js",
-    ),
+    "refusals.js": ("page.js", "matching.js", "search.js"),
 }
+
+_SHARED_TYPES_TITLE = "Problem types"
 
 
 class ClaimedPath(NamedTuple):
@@ -87,7 +78,7 @@ def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
         yield ClaimedPath(page.markdown_path)
     shared = shared_type_pages(catalog.refusals, catalog.settings.base_url)
     for shared_path, refusals in shared.items():
-        for path in shared_types.file_paths(shared_path):
+        for path in _shared_type_paths(shared_path):
             yield ClaimedPath(path, refusals[0])
     for entry in catalog.entries.values():
         for path in _claimed_by_entry(entry, _entry_paths(catalog, entry, shared)):
@@ -178,7 +169,7 @@ def catalog_files(
     catalog = content.catalog
     render_entry = render_entry or EntryRenderer(content, templates, urls).render
     for path, refusals in shared_type_pages(catalog.refusals, catalog.settings.base_url).items():
-        yield from shared_types.files(path, refusals, templates, urls)
+        yield from _shared_type_files(path, refusals, templates, urls)
     yield from _all_entry_files(map(render_entry, catalog.entries), urls)
     for page in outline.index_pages(catalog):
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
@@ -233,3 +224,32 @@ def redirect(templates: Templates, file: str, target: str, urls: Urls, entry: En
         markdown_url=relative(markdown_version, file),
     )
     return html.encode()
+
+
+def _shared_type_paths(path: str) -> list[str]:
+    """Return the HTML file of a path that several type URIs share, and then its Markdown versions."""
+    if path.endswith(".html"):
+        return [path]
+    return [f"{path}/index.html", *(path + ending for ending in MARKDOWN_ENDINGS)]
+
+
+def _shared_type_files(
+    path: str, refusals: Sequence[Refusal], templates: Templates, urls: Urls
+) -> Iterator[PublishedFile]:
+    """Yield the page for types such as `problems#a` and `problems#b`. It lists each entry under its type's anchor."""
+    html_file, *markdown_files = _shared_type_paths(path)
+    html = templates.render(
+        "shared_types.html",
+        title=_SHARED_TYPES_TITLE,
+        refusals=refusals,
+        type_fragment=type_fragment,
+        summary_line=outline.summary_line,
+        href=lambda refusal: relative(f"{page_path(refusal)}/{urls.index_file}", html_file),
+    )
+    yield html_file, html.encode()
+    for file in markdown_files:
+        text = f"# {_SHARED_TYPES_TITLE}\n\n"
+        for refusal in refusals:
+            link = f"[{escape_text(refusal.title)}]({urls.link_to(markdown_path(refusal), file)})"
+            text += f"- {code(refusal.type or '')}: {link}, {code(refusal.id)}\n"
+        yield file, text.encode()

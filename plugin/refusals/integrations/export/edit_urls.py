@@ -7,7 +7,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from refusals.catalog import site_config
 from refusals.catalog.model import CatalogModel
-from refusals.render.edit_links import path_from_docs_dir
+from refusals.render.site_urls import path_from_docs_dir
 
 # What comes between `repo_url` and docs_dir where the site sets no `edit_uri`. MkDocs and Zensical agree on these.
 _DEFAULT_EDIT_PATHS = {"github.com": "edit/master", "gitlab.com": "edit/master", "bitbucket.org": "src/default"}

@@ -18,13 +18,12 @@ from refusals.integrations.mkdocs.page import CatalogPage
 from refusals.integrations.mkdocs.serve_errors import ErrorsByPage
 from refusals.model.diagnostics import Finding, Location, error
 from refusals.render import outline, static_files
-from refusals.render.edit_links import path_from_docs_dir
 from refusals.render.excluded_entries import without_entries
 from refusals.render.html.pages import Renderer
 from refusals.render.html.templating import Templates
 from refusals.render.outline import EntryPage
 from refusals.render.site_content import SiteContent
-from refusals.render.site_urls import Urls
+from refusals.render.site_urls import Urls, path_from_docs_dir
 
 
 class PreparedCatalog(Struct, frozen=True):

@@ -14,10 +14,9 @@ from mkdocs.structure.toc import AnchorLink, TableOfContents
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.paths import page_path
 from refusals.render import outline
-from refusals.render.html.pages import Renderer
+from refusals.render.html.pages import Renderer, with_directions
 from refusals.render.html.search_data import search_page
 from refusals.render.outline import EntryPage
-from refusals.render.text_direction import with_directions
 
 _PLACEHOLDER_PREFIX = "refusalsx7f3agap"
 _PLACEHOLDER = re.compile(rf"<p>{_PLACEHOLDER_PREFIX}(?P<alone>\d+)</p>|{_PLACEHOLDER_PREFIX}(?P<inline>\d+)")

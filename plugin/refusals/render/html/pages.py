@@ -38,6 +38,10 @@ from refusals.render.verification import badge
 _MARK = f"markdown{os.urandom(16).hex()}"
 _PLACEHOLDER = re.compile(rf"{_MARK}-(\d+)-")
 
+# Hebrew, Arabic and the other right-to-left scripts.
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
+_BLOCK_START = re.compile(r"<(?:ul|ol|dl|table|blockquote)(?=[ >])(?![^>]* dir=)")
+
 
 def index_data_path(family: str) -> str:
     """Return the path of the JSON that the filter of a family's index loads."""
@@ -252,3 +256,13 @@ def _filter_choices(entries: list[Entry]) -> dict[str, list[Any]]:
     if tags:
         choices["tag"] = sorted(tags)
     return choices
+
+
+def with_directions(html: str) -> str:
+    """Make each list, table and quotation take the direction of its own first letter.
+
+    That puts its markers and columns on the right for a right-to-left script. The style sheet does it for paragraphs.
+    """
+    if not _RIGHT_TO_LEFT.search(html):
+        return html
+    return _BLOCK_START.sub(r'\g<0> dir="auto"', html)

@@ -15,9 +15,8 @@ from refusals.render.code_blocks import CodeBlock, FileDiffLine
 from refusals.render.curl import curl_command
 from refusals.render.example_view import ExampleView
 from refusals.render.html import highlight
-from refusals.render.html.file_highlight import file_html, pointed_lines
 from refusals.render.scripts import Script
-from refusals.render.scripts.python_call import PythonCall, python_call
+from refusals.render.scripts.python_code import PythonCall, python_call
 from refusals.render.steps import AFTER, Purpose, StepView
 from refusals.util.terminal_text import plain_text
 
@@ -40,7 +39,7 @@ class FilePanel(Struct):
     @property
     def html(self) -> Markup:
         """The text, coloured by the file's type."""
-        return file_html(self.name, self.text, self.marked)
+        return highlight.file_html(self.name, self.text, self.marked)
 
 
 class ReplyPanel(Struct):
@@ -175,7 +174,7 @@ def _move_input_files(view: ExampleView, setup: list[StepPanel], wrong_call: Ste
         names.update(uploads.files_of(step))
     if example.files and not example.all_setup:
         names.update(variables.split_command(step.run or ()))
-        names.update(name for name in example.files if pointed_lines(name, _reply_text(wrong_call.view)))
+        names.update(name for name in example.files if highlight.pointed_lines(name, _reply_text(wrong_call.view)))
         for step_view in view.steps_for(*AFTER):
             names.update(step_view.earlier_files)
     names.difference_update(step.files)
@@ -193,7 +192,7 @@ def _mark_pointed_lines(panels: list[StepPanel], refusal_text: str) -> None:
         if file.is_cut_short:
             # Its last two lines are one that may be cut, and the mark that says so.
             line_count -= 2
-        pointed = pointed_lines(file.name, refusal_text)
+        pointed = highlight.pointed_lines(file.name, refusal_text)
         file.marked = frozenset(number for number in pointed if 1 <= number <= line_count)
 
 

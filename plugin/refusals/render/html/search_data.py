@@ -28,7 +28,7 @@ def index_script_path(family: str) -> str:
 
 
 def row_files(content: SiteContent, family: str) -> Iterator[tuple[str, bytes]]:
-    """Yield the files with a row for each entry of a family. Only assets/find/ reads them: the format is not public."""
+    """Yield the files with a row for each entry of a family. Only our script reads them: the format is not public."""
     limit = _characters_per_entry(content.catalog)
     entries = outline.grouped_entries(content.catalog, family)
     rows = json.encode([_row(content, entry, limit) for entry in entries])

@@ -21,10 +21,7 @@ _BUILT_IN_TEMPLATES = Path(__file__).with_name("templates")
 
 
 class CompiledTemplates(BytecodeCache):
-    """Keeps compiled templates in memory. Jinja compiles one again if its text has changed.
-
-    Under `mkdocs serve` with 1,000 entries, this saves about 15% of the wait after an edit.
-    """
+    """Keeps compiled templates in memory. Jinja compiles one again if its text has changed."""
 
     def __init__(self) -> None:
         self._bytecode: dict[str, bytes] = {}

@@ -5,19 +5,22 @@ The rows of catalog.json are written out by hand. The documents of an entry, an 
 key of their model, so a new key needs no edit here.
 """
 
-from typing import Annotated, Any, Literal
+import operator
+from collections.abc import Collection, Mapping
+from functools import cache, reduce
+from types import GenericAlias, NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from refusals.catalog import variables
 from refusals.catalog.model import FORMAT_VERSION, Entry, Example, Refusal, Section, Topic
 from refusals.catalog.paths import page_path
 from refusals.model.calls import Reply, Step
-from refusals.model.keys import as_data
+from refusals.model.keys import Key, as_data, declared_keys
 from refusals.render.code_blocks import indented_json
 from refusals.render.example_view import ExampleView
-from refusals.render.json.members import absent_instead_of_null, member_types, member_values
 from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, markdown_path
 from refusals.render.steps import AFTER, Purpose, StepView
@@ -145,6 +148,58 @@ class Verification(Struct):
     executors: Annotated[tuple[str, ...], Meta(description="The executors on which it passed.")]
     recorded: Annotated[bool, Meta(description="Whether it was verified when its replies were recorded.")]
     version: Annotated[str | None, Meta(description="The tool's version, on the first of `executors` that has one.")]
+
+
+def member_types(model: type[Struct], *, leave_out: Collection[str] = ()) -> dict[str, Any]:
+    """Return the name and published type of each of a model's keys, in the order of their declaration."""
+    return {key.name: _published_type(key.annotation) for key in declared_keys(model) if key.name not in leave_out}
+
+
+def member_values(document_class: type[Struct], source: Struct, computed: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the value of each member of a document: the one in `computed`, or else that of the key in `source`."""
+    keys = _keys_by_name(type(source))
+    values = {}
+    for name in document_class.__struct_fields__:
+        if name in computed:
+            values[name] = computed[name]
+        else:
+            values[name] = as_data(keys[name].value_in(source))
+    return values
+
+
+def absent_instead_of_null(annotation: Any) -> Any:
+    """Return the type of a member that is left out of its document where it is not set."""
+    # A key that may be UNSET already is one where null means something.
+    if annotation is Any or UnsetType in get_args(annotation):
+        return annotation
+    options = [annotation]
+    if _is_union(annotation):
+        options = [option for option in get_args(annotation) if option is not NoneType]
+    return reduce(operator.or_, [*options, UnsetType])
+
+
+@cache
+def _keys_by_name(model: type[Struct]) -> dict[str, Key]:
+    return {key.name: key for key in declared_keys(model)}
+
+
+def _published_type(annotation: Any) -> Any:
+    """Drop the descriptions and limits, which are for the files that users write. A nested model becomes an object."""
+    container = get_origin(annotation)
+    arguments = get_args(annotation)
+    if container is Annotated:
+        return _published_type(arguments[0])
+    if _is_union(annotation):
+        return reduce(operator.or_, map(_published_type, arguments))
+    if container in (tuple, list, dict):
+        return GenericAlias(container, tuple(map(_published_type, arguments)))
+    if isinstance(annotation, type) and issubclass(annotation, Struct):
+        return dict[str, Any]
+    return annotation
+
+
+def _is_union(annotation: Any) -> bool:
+    return get_origin(annotation) in (Union, UnionType)
 
 
 def _define(name: str, description: str, members: list[Any], base: type[Struct] = Struct) -> Any:

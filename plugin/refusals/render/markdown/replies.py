@@ -35,7 +35,7 @@ class ReplyShortener:
         self._code = refusal.code
         self._problem_facts = {"type": form.type, "title": form.title, "status": form.status}
         self._placeholders = messages.placeholders(form.message)
-        # The first release sent links as Markdown, so `fix` and `procedure` each have two forms.
+        # A stored reply may have its links as Markdown, so `fix` and `procedure` each have two forms.
         self._advice = [
             _Advice("does_not_mean", [messages.escape(text) for text in form.does_not_mean]),
             _Advice("landed", [form.landed or ""]),

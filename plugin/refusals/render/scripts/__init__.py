@@ -1,11 +1,10 @@
 """Writes the script under "Run it yourself", with which a reader repeats a whole example.
 
-- `plan` puts the example's files and steps in order. Start reading here.
+- `plan` turns the example's steps into actions, and says what the reader must provide. Start reading here.
 - `checks` says how each step must end, if the script is to go on.
-- `needs` says what the reader must provide.
 - `shell_script` writes a plan for the `http` and `cli` executors. `jq` translates its expressions.
 - `python_script` writes a plan for the `python` and `mcp` executors. `python_code` writes its values and calls, and
-  `python_helpers` has the functions that such a script starts with. `python_call` writes one call by itself.
+  `python_helpers` has the functions that such a script starts with.
 
 Each of them raises `NoScript` for what it cannot write, so that no script is published that would not run.
 """

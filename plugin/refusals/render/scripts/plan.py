@@ -1,7 +1,7 @@
-"""Works out what an example's script must do, in whatever language it is written."""
+"""Works out what an example's script must do, in any language, and what the reader must provide for it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct, structs
@@ -13,6 +13,7 @@ from refusals.model.calls import Step
 from refusals.model.diagnostics import visible
 from refusals.redaction import names
 from refusals.render import rewriting, shell
+from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
 from refusals.render.scripts.checks import Check, check_between_repeats, check_of
 from refusals.render.steps import StepView
@@ -29,6 +30,8 @@ _MOST_DIGITS_IN_A_SETTING = 3
 # These would lead a tool back to the reader's real home.
 PATHS_INTO_HOME = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL")
 GIT_IDENTITY = r"[user]\nname = Example\nemail = git@example.org\n"
+
+PYTHON_PROGRAM = "`python3`"
 
 
 class NoScript(Exception):
@@ -336,3 +339,67 @@ def required_variables(references: list[str]) -> dict[str, str]:
         if has_no_default or reference == "catalog" or variables.is_port(reference):
             required[shell.variable_name(reference)] = reference
     return required
+
+
+def needs_note(plan: Plan, programs: list[str], required: dict[str, str]) -> str:
+    """Write the sentences above a script. `required` is the result of `required_variables`."""
+    sentences = [f"Needs {_listed(list(dict.fromkeys(programs)))}."]
+    settings = [f"`{name}` ({_meaning(plan, reference)})" for name, reference in required.items()]
+    if settings:
+        sentences.append(f"Export {_listed(settings)}.")
+    sentences += _state_sentences(plan)
+    return " ".join(sentences)
+
+
+def command_names(plan: Plan) -> list[str]:
+    """Return the program of each command that the script runs, as code. Those in its own folder are left out."""
+    names = []
+    for step in plan.steps:
+        program = next(iter(variables.split_command(step.run or ())), None)
+        if program and not program.startswith(("./", "${tmp}")):
+            names.append(program_name(program))
+    return names
+
+
+def program_name(word: str) -> str:
+    """Write the first word of a command as code."""
+    if word == "${python}":
+        return PYTHON_PROGRAM
+    return f"`{word.rpartition('/')[2]}`"
+
+
+def _meaning(plan: Plan, reference: str) -> str:
+    if reference == ADDRESS:
+        return "the address of a running server"
+    if reference == "catalog":
+        return "the catalog's folder in the tool's source"
+    if variables.is_port(reference):
+        return "a free port"
+    if rewriting.is_secret_variable(reference):
+        return plan.view.secret_meaning(reference)
+    return "your own value"
+
+
+def _state_sentences(plan: Plan) -> Iterator[str]:
+    config = plan.view.config
+    # A program with no HOME asks the system for the real one.
+    if "env.HOME" in plan.references() or plan.env.get("HOME", "") is None:
+        yield "It can change the settings and logins in your home folder."
+    if not config.speaks_http:
+        if config.reset:
+            yield "Start from the tool's clean state."
+        return
+    yield "The calls are real, so use a test server with no other data."
+    if config.external:
+        return
+    settings = [f"`{name}`" for name, value in config.env.items() if value is not None]
+    if settings:
+        yield f"The verified server ran with {_listed(settings)} set."
+    if not plan.has_whole_setup:
+        yield "Prepare the server with the files and the first commands of the shared setup."
+
+
+def _listed(items: list[str]) -> str:
+    if len(items) == 1:
+        return items[0]
+    return f"{', '.join(items[:-1])} and {items[-1]}"

@@ -6,12 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 
 from refusals.catalog import variables
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.model.calls import Call
 from refusals.model.diagnostics import visible
 from refusals.render import rewriting
+from refusals.render.scripts.python_helpers import IMPORTS
 from refusals.util.json_values import to_json
 
 _WIDTH = 72
@@ -55,13 +57,6 @@ def bracketed(opening: str, items: Sequence[str], closing: str) -> str:
     return f"{opening}{inside}\n{closing}"
 
 
-def import_line(module: str, name: str) -> str:
-    """Write the statement that imports a module under another name."""
-    if all(map(is_name, module.split("."))):
-        return f"import {module} as {name}"
-    return f"{name} = importlib.import_module({string(module)})"
-
-
 def attribute(owner: str, dotted_name: str) -> str:
     """Write the code that reads an attribute, such as `tools.notes.add`."""
     for name in dotted_name.split("."):
@@ -78,6 +73,15 @@ class PythonWriter:
     def __init__(self, saved: Mapping[str, Any], *, stands_alone: bool = False) -> None:
         self._saved = saved
         self._built_in = _STANDING_ALONE if stands_alone else _IN_A_SCRIPT
+        # The names that a call which stands alone must import.
+        self.imported: set[str] = set()
+
+    def import_line(self, module: str, name: str) -> str:
+        """Write the statement that imports a module under another name."""
+        if all(map(is_name, module.split("."))):
+            return f"import {module} as {name}"
+        self.imported.add("importlib")
+        return f"{name} = importlib.import_module({string(module)})"
 
     def value(self, value: Any) -> str:
         """Write JSON data. A variable that is alone in a text keeps its type."""
@@ -136,11 +140,14 @@ class PythonWriter:
             return f"{client}.read_resource({self.text(call.resource)})"
         if call.method == "tools/list" and not call.args:
             return f"{client}.list_tools()"
+        self.imported.update(("Request", "TypeAdapter"))
         members = [f"method={self.text(call.method or '')}", f"params={self.value(call.args)}"]
         request = bracketed("Request[dict, str](", members, ")")
         return bracketed(f"{client}.session.send_request(", [request, "TypeAdapter(dict)"], ")")
 
     def _variable(self, reference: str) -> str:
+        if variables.is_predefined(reference):
+            self.imported.add("sys" if reference == "python" else "os")
         from_environment = variables.ENV.fullmatch(reference)
         if from_environment and from_environment["default"] is None:
             return f"os.environ[{string(from_environment['name'])}]"
@@ -158,3 +165,30 @@ class PythonWriter:
         if value is UNSET or type(value) is int:
             return f"str({code})"
         return f"json.dumps({code}, ensure_ascii=False)"
+
+
+class PythonCall(Struct, frozen=True):
+    """A call to copy. `note` says where the object that it is called on comes from."""
+
+    code: str
+    note: str = ""
+
+
+def python_call(call: Call, config: ExecutorConfig) -> PythonCall | None:
+    """Write a call as Python. Commands, and the calls of other executors, give None."""
+    if call.kind in ("run", None) or not (config.calls_functions or config.speaks_mcp):
+        return None
+    writer = PythonWriter({}, stands_alone=True)
+    note = ""
+    if config.speaks_mcp:
+        code = f"await {writer.mcp_request(call)}"
+        note = "`client` is a connected `Client` of the package `mcp`."
+    else:
+        code = bracketed(f"{writer.tool_function(call)}(", writer.arguments(call.args), ")")
+        target = str(config.python_source)
+        if ":" in target:
+            note = f"`tools` comes from `{target}`."
+        else:
+            code = f"{writer.import_line(target, 'tools')}\n\n{code}"
+    imports = [line for name, line in IMPORTS.items() if name in writer.imported]
+    return PythonCall("\n".join([*imports, code]), note)

@@ -11,21 +11,24 @@ from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
 from refusals.render.scripts import python_helpers
 from refusals.render.scripts.checks import Check
-from refusals.render.scripts.needs import PYTHON_PROGRAM, command_names, needs_note, program_name
 from refusals.render.scripts.plan import (
     GIT_IDENTITY,
     PATHS_INTO_HOME,
     PAUSE_SECONDS,
+    PYTHON_PROGRAM,
     Action,
     NoScript,
     Plan,
     Saved,
     Script,
+    command_names,
     for_the_reader,
     make_plan,
+    needs_note,
+    program_name,
     required_variables,
 )
-from refusals.render.scripts.python_code import PythonWriter, attribute, bracketed, import_line, is_reserved, string
+from refusals.render.scripts.python_code import PythonWriter, attribute, bracketed, is_reserved, string
 
 _PATH = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[-?\d+\])*", re.ASCII)
 _PATH_PART = re.compile(r"(?P<name>[A-Za-z_]\w*)|\[-?\d+\]", re.ASCII)
@@ -134,7 +137,7 @@ class _ScriptWriter:
         """Import one of the tool's modules. That must wait until its files and environment are there."""
         if self.plan.env.get("PYTHONPATH"):
             yield 'sys.path[:0] = os.environ["PYTHONPATH"].split(os.pathsep)'
-        yield import_line(module or "builtins", name)
+        yield self.code.import_line(module or "builtins", name)
 
     def split_actions(self) -> tuple[list[Action], list[Action]]:
         """Return the actions that come before the tool starts, and the others."""
@@ -283,7 +286,7 @@ class _McpScriptWriter(_ScriptWriter):
             module, _, name = self.python_name().partition(":")
             server = attribute("module", name)
             yield from self.import_lines(module, "module")
-            in_a_new_process = f"import importlib; {import_line(module, 'module')}; {server}"
+            in_a_new_process = f"import importlib; {self.code.import_line(module, 'module')}; {server}"
             yield bracketed("server = open_server(", [server, string(in_a_new_process)], ")")
             return
         words = variables.split_command(self.config.server_command)

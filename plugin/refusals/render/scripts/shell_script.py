@@ -15,7 +15,6 @@ from refusals.render.curl import ADDRESS, ENCODE_FILTER, curl_arguments
 from refusals.render.example_view import ExampleView
 from refusals.render.scripts.checks import Check
 from refusals.render.scripts.jq import TRUTHY, jq_condition, jq_filter
-from refusals.render.scripts.needs import command_names, needs_note
 from refusals.render.scripts.plan import (
     GIT_IDENTITY,
     PATHS_INTO_HOME,
@@ -26,7 +25,9 @@ from refusals.render.scripts.plan import (
     Plan,
     Saved,
     Script,
+    command_names,
     make_plan,
+    needs_note,
     required_variables,
 )
 from refusals.util.json_values import Number
