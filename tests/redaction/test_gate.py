@@ -94,6 +94,20 @@ def test_a_short_credential_is_hidden_in_the_steps_of_a_page(make_catalog):
     assert "DB_PASSWORD=[redacted]\nMODE=tiger" in guide
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "{run: [curl, '-u', 'ann:Zq7aaaa1111']}",
+        r'{run: [curl, "--p\x61ssword", Zq7aaaa1111]}',
+        r"""{run: ls, files: {a.json: '{"p\u0061ssword": "Zq7aaaa1111"}'}}""",
+    ],
+)
+def test_a_credential_is_hidden_however_the_file_spells_its_name(make_catalog, step):
+    guide = refusals("guide", "a", "--catalog", make_catalog({"topics/a.yml": f"title: T\ncalls: {step}"})).out
+    assert "topic.a" in guide
+    assert "Zq7aaaa1111" not in guide
+
+
 def test_a_second_secret_of_a_command_stays_one_word(make_catalog, tmp_path):
     folder = make_catalog({"topics/a.yml": "title: T\ncalls: echo --token Zq7aaaa1111 --password Zq7bbbb2222"})
     assert refusals("export", tmp_path / "out", "--catalog", folder).status == 0

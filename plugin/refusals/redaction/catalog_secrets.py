@@ -14,7 +14,7 @@ from refusals.model.calls import Step, all_replies
 from refusals.model.results import Result
 from refusals.redaction import places
 from refusals.redaction.redactor import Redactor
-from refusals.redaction.search import Credential, Search, Source, may_be_in
+from refusals.redaction.search import Credential, Search, Source
 
 
 def for_catalog(catalog: CatalogModel, environ: Mapping[str, str] = os.environ) -> Redactor:
@@ -34,11 +34,9 @@ def for_catalog(catalog: CatalogModel, environ: Mapping[str, str] = os.environ) 
         found += _in_files(fixture.files)
         steps += fixture.setup
     for entry in (*catalog.entries.values(), *catalog.invalid_entries):
-        # Most entries have no secret, and walking every step takes time.
-        if may_be_in(entry.where.text):
-            for example in entry.examples:
-                found += _in_files(example.files)
-                steps += example.steps
+        for example in entry.examples:
+            found += _in_files(example.files)
+            steps += example.steps
     for step in steps:
         references.update(variables.in_step(step))
         found += places.sent_by(step)

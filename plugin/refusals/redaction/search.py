@@ -16,10 +16,10 @@ from urllib.parse import unquote, unquote_plus
 from refusals.redaction import names
 from refusals.util.json_values import parse_json, to_json
 
-# A text with a credential has one of these in it, in upper or lower case.
+# A text with a credential has one of these in it, in upper or lower case. JSON can spell a name with `\u`.
 _MARKS = (
     *names.NAME_PARTS,
-    *("?", "&", "@", "${env.", "eyj", "bearer", '"kty"'),
+    *("?", "&", "@", "${env.", "eyj", "bearer", '"kty"', "\\u"),
     *("-u ", "-u,", '-u"', "-u\n", "-user"),
 )
 
@@ -107,7 +107,7 @@ class Credential(NamedTuple):
 
 
 def may_be_in(text: str) -> bool:
-    """Tell quickly whether a text, such as an entry's file, may have a credential anywhere in it."""
+    """Tell quickly whether a text may have a credential anywhere in it."""
     return any(map(text.lower().__contains__, _MARKS))
 
 

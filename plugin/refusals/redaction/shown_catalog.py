@@ -11,7 +11,7 @@ from refusals.model.calls import Expect, Step
 from refusals.model.diagnostics import Finding, Location, Problem
 from refusals.redaction import names, places
 from refusals.redaction.redactor import Numbers, Redactor, without_secret_defaults
-from refusals.redaction.search import Source, may_be_in
+from refusals.redaction.search import Source
 
 Model = TypeVar("Model", bound=Struct)
 
@@ -131,10 +131,6 @@ def _redact_catalog(catalog: CatalogModel, redactor: _ModelRedactor, executor_fi
 
 
 def _redact_entry(redactor: _ModelRedactor, entry: Entry, redacted_fixtures: Mapping[str, Fixture]) -> Entry:
-    text = entry.where.text
-    # Most entries have no secret and no variable with a default, and walking every step takes time.
-    if not (redacted_fixtures or ":-" in text or may_be_in(text) or redactor.redactor.replacements_in(text)):
-        return entry
     examples = tuple(_redact_example(redactor, example, redacted_fixtures) for example in entry.examples)
     return structs.replace(entry, examples=examples)
 
