@@ -1,5 +1,7 @@
 """An entry that the site excludes is left out of every other output too."""
 
+import json
+
 import pytest
 
 from kit import refusals, run, write
@@ -28,6 +30,24 @@ def test_it_is_not_exported(tmp_path, built, config):
     out = built(tmp_path / "out")
     assert out.files_with("internal") + out.files_with("staff console") == []
     assert "Not that." in out.text("static/refusal/locked.md")
+
+
+@pytest.mark.parametrize(
+    ("why", "shown"),
+    [
+        ("Not [`that`](refusal.internal 'Title'){.x} or [this](https://a.example).", "Not `that` or [this](https"),
+        ("Not [that](internal.md#why).", "Not that."),
+        ("Not [that][x] or [X].\n\n[x]: refusal.internal", "Not that or X."),
+        ("Not [a [b [c]]](refusal.internal).", "Not [a [b [c]]](#)."),
+        ("Write `[that](refusal.internal)`.", "Write `[that](refusal.internal)`."),
+    ],
+)
+def test_a_link_to_it_becomes_its_words(tmp_path, why, shown):
+    entry = json.dumps({"title": "Locked", "why": why, "skip": "No server."})
+    write(tmp_path, CATALOG | EXCLUDING | {"catalog/refusals/locked.yml": entry})
+    text = refusals("guide", "locked", cwd=tmp_path).out
+    assert shown in text
+    assert "internal" not in text.replace(shown, "")
 
 
 @pytest.mark.parametrize("words", [[], ["internal"], ["locked"], ["refusal.*"], ["--ask", "staff console"]])

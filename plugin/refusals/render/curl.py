@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, urlencode
 
 from msgspec import UNSET, Struct
 
@@ -76,7 +76,8 @@ def curl_arguments(
         # Only curl can encode a value that is not known until the command runs.
         options += _parameter_options("--url-query", query)
     elif query:
-        url_parts.append(query_separator(url) + _encode_query(query))
+        # With no variables, filling only turns the escape `$${` into `${`.
+        url_parts.append(query_separator(url) + urlencode(variables.fill(query, str)))
     body_options = _body_options(call, known)
     if cookies:
         options += _jar_options(call)
@@ -132,16 +133,6 @@ def _needs_api_url(call: Call, url: str) -> bool:
 
 def _encode_url(text: str) -> str:
     return quote(text, safe="%/:?#[]@!$&'()*+,;=")
-
-
-def _encode_query(query: list[tuple[str, str]]) -> str:
-    """Encode a query that has no variables."""
-    encoded = []
-    for name, value in query:
-        # This only turns the escape `$${` into `${`.
-        literal = variables.fill(value, str)
-        encoded.append(f"{quote_plus(name)}={quote_plus(literal)}")
-    return "&".join(encoded)
 
 
 def _method_options(method: str, *, has_body: bool) -> list[str]:

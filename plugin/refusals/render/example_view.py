@@ -81,7 +81,7 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
         """Return the view with the verified run's values in each call. A secret or unknown value stays a variable."""
         values: dict[str, Any] = {}
         origins: dict[str, str] = {}
-        notes = []
+        notes: list[str] = []
 
         def filled(sent: Step, of_example: Mapping[str, Any], of_poll: Mapping[str, Any]) -> Step:
             sent = rewriting.with_secret_variables(sent)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 from msgspec import structs
@@ -13,11 +13,12 @@ from refusals.render.site_urls import markdown_path
 
 AnyCatalog = TypeVar("AnyCatalog", bound=CatalogModel)
 
-# Takes the place of a destination, so that the whole link can then be found.
-_MARK = "refusalsx7f3aexcluded"
-_LINK_TEXT = r"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)\]"
-_MARKED_LINK = re.compile(rf"""{_LINK_TEXT}\(\s*<?{_MARK}>?(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)(?:\{{[^}}\n]*\}})?""")
-_MARKED_DEFINITION = re.compile(rf"^ {{0,3}}\[(?P<label>[^\]\n]+)\]:[ \t]*<?{_MARK}.*\n?", re.MULTILINE)
+_LINK_TEXT = r"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*\])*)(?<!\\)\]"
+_DESTINATION = r"<?(?P<destination>(?:[^\s()<>]|\([^\s()]*\))+)>?"
+_TITLE = r"""(?:\s+(?:"[^"]*"|'[^']*'))?"""
+_ATTRIBUTES = r"(?:\{[^}\n]*\})?"
+_INLINE_LINK = re.compile(rf"{_LINK_TEXT}\(\s*{_DESTINATION}{_TITLE}\s*\){_ATTRIBUTES}")
+_DEFINITION = re.compile(rf"^ {{0,3}}\[(?P<label>[^\]^\n][^\]\n]*)\]:[ \t]*{_DESTINATION}.*\n?", re.MULTILINE)
 # [text][label], [label][] or [label].
 _REFERENCE = re.compile(rf"{_LINK_TEXT}(?:\[(?P<label>[^\[\]]*)\])?(?!\()")
 
@@ -54,10 +55,11 @@ class _LinkRemover:
         # A reference link and its definition may stand in different keys.
         labels: set[str] = set()
         for _, text in entry.markdown:
-            labels.update(label.lower() for label in _MARKED_DEFINITION.findall(self._marked(text, entry)))
+            definitions = _DEFINITION.findall(prose.masked(text)) if "]:" in text else []
+            labels.update(label.lower() for label, link in definitions if self._leads_to_excluded(link, entry))
 
         def unlinked(text: str) -> str:
-            return _without_marked_links(self._marked(text, entry), labels)
+            return self._without_links(text, entry, labels)
 
         for key, _ in entry.markdown:
             value = getattr(entry, key)
@@ -72,30 +74,32 @@ class _LinkRemover:
         target = self._catalog.get(address)
         return target is not None and target.id in self._ids
 
-    def _marked(self, text: str, written_in: Entry) -> str:
-        def mark(link: str) -> str:
-            file = posixpath.normpath(posixpath.join(written_in.family, link.partition("#")[0]))
-            if self._is_excluded(link) or file in self._files:
-                return _MARK
-            return link
+    def _leads_to_excluded(self, link: str, written_in: Entry) -> bool:
+        file = posixpath.normpath(posixpath.join(written_in.family, link.partition("#")[0]))
+        return self._is_excluded(link) or file in self._files
+
+    def _without_links(self, text: str, written_in: Entry, labels: Collection[str]) -> str:
+        """`labels` are those of the reference links to remove, in lower case."""
+
+        def has_excluded_destination(found: re.Match[str]) -> bool:
+            return self._leads_to_excluded(found["destination"], written_in)
 
         if "]" not in text:
             return text
-        return prose.rewrite_links(text, mark)
+        text = _reduced_to_words(text, _DEFINITION, has_excluded_destination)
+        text = _reduced_to_words(text, _INLINE_LINK, has_excluded_destination)
+        text = _reduced_to_words(text, _REFERENCE, lambda found: (found["label"] or found["text"]).lower() in labels)
+        # A link in an unusual form stays, and leads nowhere.
+        return prose.rewrite_links(text, lambda link: "#" if self._leads_to_excluded(link, written_in) else link)
 
 
-def _without_marked_links(text: str, labels: Collection[str]) -> str:
-    """`labels` are those of the reference links to remove, in lower case."""
-
-    def unlink_reference(reference: re.Match[str]) -> str:
-        label = reference["label"] or reference["text"]
-        if label.lower() in labels:
-            return reference["text"]
-        return reference[0]
-
-    text = _MARKED_DEFINITION.sub("", text)
-    text = _MARKED_LINK.sub(r"\g<text>", text)
-    if labels:
-        text = prose.outside_code(text, lambda part: _REFERENCE.sub(unlink_reference, part))
-    # A link in an unusual form stays, and leads nowhere.
-    return text.replace(_MARK, "#")
+def _reduced_to_words(text: str, pattern: re.Pattern[str], is_chosen: Callable[[re.Match[str]], bool]) -> str:
+    """Replace each chosen match outside code with its group `text`, or with nothing if the pattern has none."""
+    kept = ""
+    position = 0
+    for found in filter(is_chosen, pattern.finditer(prose.masked(text))):
+        kept += text[position : found.start()]
+        if "text" in pattern.groupindex:
+            kept += text[found.start("text") : found.end("text")]
+        position = found.end()
+    return kept + text[position:]

@@ -5,13 +5,22 @@ import json
 import pytest
 from bs4 import BeautifulSoup
 
-from refusals.catalog.loader import load_catalog
-from refusals.model.calls import Call
-from refusals.render.code_blocks import CodeBlock, call_block
-from refusals.render.curl import curl_command
-from refusals.render.html.highlight import call_html
-from refusals.render.html.panels import example_panels
-from refusals.render.site_content import SiteContent
+from kit import refusals
+
+
+@pytest.fixture
+def page(make_catalog, tmp_path):
+    """Exports a refusal with these keys, without running it, and gives its page."""
+
+    def export(keys, executor=None):
+        settings = {"executors": {"a": executor or {"uses": "http", "app": "shop:app"}}}
+        entry = {"title": "X", "retry": "never"} | keys
+        folder = make_catalog({"catalog.yml": json.dumps(settings), "refusals/x.yml": json.dumps(entry)})
+        ran = refusals("export", tmp_path / "out", "--catalog", folder, "--no-verify")
+        assert ran.status == 0, ran.err
+        return BeautifulSoup((tmp_path / "out/pages/refusal/x/index.md").read_text(encoding="utf-8"), "html.parser")
+
+    return export
 
 
 @pytest.mark.parametrize(
@@ -25,15 +34,15 @@ from refusals.render.site_content import SiteContent
         ("tool", "a", ["b"], [False]),
     ],
 )
-def test_the_wrong_call_is_compared_with_the_right_call_that_repeats_it(make_catalog, kind, before, after, compared):
-    entry = {"title": "X", "before": {kind: before}, "after": [{kind: target} for target in after]}
-    catalog, _ = load_catalog(make_catalog({"refusals/x.yml": json.dumps(entry)}))
-    [view] = SiteContent(catalog).example_views(catalog.get("refusal.x"))
-    assert ["<ins>" in panel.call for panel in example_panels(view).steps_for("fix_step", "right_call")] == compared
+def test_the_wrong_call_is_compared_with_the_right_call_that_repeats_it(page, kind, before, after, compared):
+    executor = {"uses": "mcp", "command": "shop"} if kind in ("resource", "tool") else None
+    shown = page({"before": {kind: before}, "after": [{kind: target} for target in after]}, executor)
+    assert [bool(step.select("ins")) for step in shown.select(".rf-right")] == compared
 
 
-def test_a_request_line_is_shown_with_one_space():
-    assert call_block(Call(request="GET   /a?b=1", query={"c": "2"})).text == "GET /a?b=1&c=2"
+def test_a_request_line_is_shown_with_one_space(page):
+    shown = page({"before": {"request": "GET   /a?b=1", "query": {"c": "2"}}})
+    assert shown.select_one(".rf-wrong samp").text == "GET /a?b=1&c=2"
 
 
 @pytest.mark.parametrize(
@@ -45,10 +54,18 @@ def test_a_request_line_is_shown_with_one_space():
         ("GET /a?from=${env.API_URL}", "https://example.org", True),
     ],
 )
-def test_curl_says_whether_the_reader_must_set_the_address(request_line, public_url, needed):
-    assert curl_command(Call(request=request_line), public_url, {}).needs_api_url == needed
+def test_curl_says_whether_the_reader_must_set_the_address(page, request_line, public_url, needed):
+    shown = page({"before": {"request": request_line}}, {"uses": "http", "app": "shop:app", "public_url": public_url})
+    assert ("Set API_URL" in shown.text) == needed
 
 
-def test_a_variable_with_html_characters_in_its_default_is_coloured():
-    html = call_html(CodeBlock("http", "GET ${env.URL:-/a?b&c}"), ["env.URL:-/a?b&c"])
-    assert BeautifulSoup(html, "html.parser").select_one(".rf-v").text == "${env.URL:-/a?b&c}"
+def test_a_variable_with_html_characters_in_its_default_is_coloured(page):
+    shown = page({"before": {"request": "GET ${env.URL:-/a?b&c}"}})
+    assert shown.select_one(".rf-v").text == "${env.URL:-/a?b&c}"
+
+
+def test_a_header_is_shown_from_the_step_after_the_one_that_first_saves_its_value(page):
+    login = {"request": "POST /login", "save": {"id": "json.id"}}
+    executor = {"uses": "http", "app": "shop:app", "headers": {"X-Id": "${id}"}, "setup": [login, login]}
+    calls = page({"before": {"request": "GET /"}}, executor).select("[data-rf=request]")
+    assert ["X-Id" in call.text for call in calls] == [False, True, True]
