@@ -46,9 +46,11 @@ def declare(path, before, declaration):
 
 def test_declared_keys_are_read_sent_hashed_compared_and_published(tmp_path):
     package = shutil.copytree(PACKAGE, tmp_path / "lib/refusals", ignore=shutil.ignore_patterns("own_catalog"))
-    declare(package / "calls.py", "    args: ", 'sql: Annotated[str | None, key("A query.", is_kind=True)] = None')
+    declare(
+        package / "model/calls.py", "    args: ", 'sql: Annotated[str | None, key("A query.", is_kind=True)] = None'
+    )
     params = 'params: Annotated[list[Any], key("Its values.", goes_with=("sql",), variables="typed")] = []'
-    declare(package / "calls.py", "    args: ", params)
+    declare(package / "model/calls.py", "    args: ", params)
     declare(package / "catalog/model.py", "    tags: ", 'audience: Annotated[str | None, key("Its readers.")] = None')
     settings = "executors: {db: {uses: 'database:Database'}}"
     write(tmp_path, {"database.py": EXECUTOR, "catalog/catalog.yml": settings, "catalog/topics/queries.yml": TOPIC})

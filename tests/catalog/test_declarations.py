@@ -34,7 +34,11 @@ def test_keys_of_one_group_exclude_each_other(keys):
     assert step_findings("request", *keys) == ["conflicting_keys"]
 
 
-@pytest.mark.parametrize("declared", declared_keys(Call), ids=name_of)
+def test_a_request_line_is_filled_as_text():
+    assert variables.fill_call(Step(request="GET /${n}"), {"n": 7}.__getitem__).request == "GET /7"
+
+
+@pytest.mark.parametrize("declared", [key for key in declared_keys(Call) if key.name != "request"], ids=name_of)
 def test_a_key_of_a_call_is_filled_as_declared(declared):
     step = Step(**{declared.attribute: ("${n}",)}, note="${other}")
     call = variables.fill_call(step, {"n": 7}.__getitem__)

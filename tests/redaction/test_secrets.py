@@ -29,7 +29,8 @@ APP = f"""
         forms = [[text, urllib.parse.quote(text), base64.b64encode(text.encode()).decode()] for text in seen]
         status = "403 Forbidden" if environ["PATH_INFO"] == "/no" else "200 OK"
         respond(status, [("Set-Cookie", "sid={COOKIE}; Path=/"), ("ETag", "v1"), ("X-Internal", "node-7")])
-        body = {{"message": "Denied.", "token": "{SAVED}", "seen": forms, "host": "http://" + environ["HTTP_HOST"]}}
+        body = {{"message": "Denied." if "403" in status else "Fine.", "token": "{SAVED}"}}
+        body |= {{"seen": forms, "host": "http://" + environ["HTTP_HOST"]}}
         return [json.dumps(body).encode()]
 """
 SETTINGS = """

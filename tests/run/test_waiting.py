@@ -117,7 +117,7 @@ def test_a_server_error_from_the_poll_is_never_the_jobs_refusal(verify):
 
 def test_what_the_early_sends_of_until_did_has_not_landed_with_the_refusal(verify):
     keys = {"before": {"request": "PUT /take", "until": "status == `429`"}, "after": [], "retry": "later"}
-    (run,) = verify(landed="nothing", **keys).json["examples"]
+    (run,) = verify(landed="nothing", **keys | {"after": add("ann"), "retry": None}).json["examples"]
     assert "landed" in run["checked"]
     readback = {"request": "GET /names", "expect": {"contains": "x"}}
     (run,) = verify(landed="One was taken.", readback=readback, **keys).json["examples"]
@@ -138,7 +138,7 @@ def test_a_job_that_nobody_followed_proves_nothing(verify):
     (run,) = verify(poll=None, retry="never", after=[], **keys, **example).json["examples"]
     assert (run["outcome"], "landed" in run["unchecked"]) == ("passed", True)
     (run,) = verify(landed="nothing", fix="Rename.").json["examples"]
-    assert {"landed", "fix"} <= set(run["checked"])
+    assert {"landed", "after"} <= set(run["checked"])
 
 
 def test_both_replies_are_recorded_and_a_new_job_id_is_no_change(verify, tmp_path):

@@ -23,6 +23,7 @@ def say(words="", ok=False, **fields):
         text = text.replace("FOLDER", os.getcwd())
         text = text.replace("TOKEN", os.environ.get("DESK_TOKEN", ""))
         raise Refused("said", f"Cannot: {text}", **fields)
+    LOG.append("said")
 
 
 def half(ok=False):

@@ -130,25 +130,24 @@ PROVEN = ("code", "message")
     ("entry", "results", "line"),
     [
         (TWO, [], "Each example: Not verified: this example has not been run."),
-        (TWO, [result(0, PROVEN), result(1, executor="b")], "Verified on `a` and `b`. Not checked: retry."),
+        (TWO, [result(0, PROVEN), result(1, executor="b")], "Verified on `a` and `b`."),
         (
             TWO,
             [result(0, version="1.5"), result(1, executor="b", recorded=True)],
-            "Verified against 1.5 on `a`, and on `b` when recorded. Not checked: message, retry.",
+            "Verified against 1.5 on `a`, and on `b` when recorded. Not checked: message.",
         ),
         (
             TWO,
             [result(0, PROVEN), result(1, outcome="failed", executor="b")],
-            "Example 1: Verified on `a`. Not checked: retry. Example 2: Failed verification: the tool does not do "
+            "Example 1: Verified on `a`. Example 2: Failed verification: the tool does not do "
             "what this example says. Not verified on `b`.",
         ),
-        (REWORDED, [result(0, PROVEN), result(1)], "Verified on `a`. Not checked: message, retry."),
-        (REWORDED, [result(0), result(1, PROVEN)], "Verified on `a`. Not checked: message, retry."),
+        (REWORDED, [result(0, PROVEN), result(1)], "Verified on `a`. Not checked: message."),
+        (REWORDED, [result(0), result(1, PROVEN)], "Verified on `a`. Not checked: message."),
         (
             REWORDED,
             [result(0, PROVEN, version="1"), result(1, PROVEN, version="2")],
-            "Example 1: Verified against 1 on `a`. Not checked: retry. "
-            "Example 2: Verified against 2 on `a`. Not checked: retry.",
+            "Example 1: Verified against 1 on `a`. Example 2: Verified against 2 on `a`.",
         ),
     ],
 )
