@@ -17,7 +17,7 @@ from refusals.cli.output import (
 from refusals.cli.report_formats import report_data
 from refusals.model.diagnostics import Problem, has_errors
 from refusals.model.results import Report
-from refusals.review.diff import rendering
+from refusals.review.diff import report as diff_report
 from refusals.review.diff.change import Diff
 from refusals.review.diff.compare import all_wordings, compare
 from refusals.review.diff.sides import read_base, read_head
@@ -49,11 +49,11 @@ def command(base: str | None, folder: Path, list_all: bool, strict: bool, format
         )
     report = head.redactor.report(Report(findings=diff.findings))
     if format == "github":
-        exit_with_report(report, format, strict, rendering.closing_line(diff))
+        exit_with_report(report, format, strict, diff_report.closing_line(diff))
     elif format == "json":
-        echo(json.dumps(report_data(report) | rendering.as_json_data(diff), indent=2))
+        echo(json.dumps(report_data(report) | diff_report.as_json_data(diff), indent=2))
     elif format == "markdown":
-        echo(rendering.as_markdown(diff))
+        echo(diff_report.as_markdown(diff))
     else:
         _print_text(diff)
     if has_errors(diff.findings) or (strict and diff.findings):
@@ -62,7 +62,7 @@ def command(base: str | None, folder: Path, list_all: bool, strict: bool, format
 
 def _print_text(diff: Diff) -> None:
     print_findings(diff.findings)
-    changes = rendering.as_text(diff)
+    changes = diff_report.as_text(diff)
     if changes:
         echo(changes)
-    echo(rendering.closing_line(diff))
+    echo(diff_report.closing_line(diff))

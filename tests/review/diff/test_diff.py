@@ -127,8 +127,9 @@ def test_layout_is_no_change(diff, new):
         (stale(status=None), ["refusal.stale/status"]),
         (stale(examples=[OTHER | {"skip": "Flaky."}, EXAMPLE]), ["refusal.stale/skip"]),
         (stale(examples=[EXAMPLE, {"before": "a", "after": "b", "skip": "Flaky."}]), ["refusal.stale/skip"]),
-        (stale(skip="Flaky."), ["refusal.stale/skip"] * 2),
-        (stale(skip="Flaky.", examples=None), ["refusal.stale/skip"] * 2),
+        (stale(skip="Flaky."), ["refusal.stale/skip"]),
+        (stale(skip="Flaky.", examples=None), ["refusal.stale/skip"]),
+        (stale(examples=[OTHER | {"skip": "Flaky."}]), ["refusal.stale/skip"] * 2),
         (stale(retired={"since": "2"}, code="other"), ["refusal.stale/code"]),
         (renamed(), ["refusal.stale"]),
         (renamed(aliases=["stale", "outdated"]), ["refusal.stale/code", "refusal.stale/type"]),
@@ -186,11 +187,27 @@ def test_the_same_examples_and_markdown_in_another_form(diff, old, new):
 
 def test_a_removed_field_does_not_hide_a_change_to_the_key_of_the_same_name(diff):
     ran = diff(stale(fields=None, retry="never"), stale(fields={"retry": "When to call again."}))
-    assert summary(ran) == ["breaking refusal.stale/fields/retry", "reworded field", "other retry"]
+    assert summary(ran) == ["breaking refusal.stale/fields/retry", "other retry"]
+    assert ran.json["changes"][0]["old"] == "When to call again."
 
 
-def test_underscores_in_code_are_words(diff):
-    assert summary(diff(stale(why="Send `_a_`."), stale(why="Send `*a*`."))) == ["reworded why"]
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Send `*a*`.", "Send `_a_`."),
+        ("Send `a b`.", "Send `a  b`."),
+        ("- One\n- Two", "- One\n    - Two"),
+        ("Run:\n\n    ls", "Run:\n\nls"),
+    ],
+)
+def test_code_and_nesting_are_not_layout(diff, old, new):
+    assert summary(diff(stale(why=new), stale(why=old))) == ["reworded why"]
+
+
+def test_a_field_with_no_description_is_compared(diff):
+    with_field = stale(fields=STALE["fields"] | {"when": ""})
+    assert summary(diff(with_field)) == ["reworded field"]
+    assert summary(diff({}, with_field)) == ["breaking refusal.stale/fields/when"]
 
 
 def test_a_skip_is_not_hidden_by_an_edit_and_a_new_example(diff):
@@ -433,5 +450,6 @@ def test_a_null_type_removes_the_default_one(diff, settings):
 
 def test_a_null_type_does_not_depend_on_base_url(diff):
     assert breaking(diff(NULL_TYPE, stale(type="urn:stale"))) == ["refusal.stale/type"]
-    assert breaking(diff(NULL_TYPE | {"catalog.yml": SETTINGS.replace("docs", "moved")}, NULL_TYPE)) == []
+    moved = {"catalog.yml": SETTINGS.replace("docs", "moved")}
+    assert summary(diff(NULL_TYPE | moved, NULL_TYPE)) == ["other base_url"]
     assert breaking(diff(NULL_TYPE | {"catalog.yml": CLI_CATALOG}, {"catalog.yml": CLI_CATALOG})) == []

@@ -11,7 +11,7 @@ from refusals.model.calls import Step
 from refusals.model.diagnostics import Location
 from refusals.redaction import Redactor
 from refusals.review.diff.compare import compare
-from refusals.review.diff.rendering import as_text
+from refusals.review.diff.report import as_text
 from refusals.review.diff.sides import Side
 
 

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refusals.review.diff.word_diff import mark_changes
+from refusals.review.diff.report import mark_changes
 
 TOKENS = st.sampled_from(["a", "b", "it's", "{id}", " ", "  ", "\n", ".", "語", "\r"])
 TEXTS = st.lists(TOKENS, max_size=25).map("".join)

@@ -1,11 +1,13 @@
 """`refusals diff`: compares two versions of a catalog, and finds the breaking changes.
 
-The earlier version is the "base", and the current one is the "head". The work goes in three steps:
+The earlier version is the "base", and the current one is the "head". Start at `compare`.
 
-1. `sides` reads both versions. `git` and `git_catalog` get the base out of a repository.
-2. `compare` lists each difference as a `change.Change`. It asks `breaking`, `settings`, `entries` and `examples`.
-3. `rendering` writes the list as text, Markdown or JSON data.
+1. `sides` reads both versions, and `git` gets the base out of a repository.
+2. `flatten` turns an entry, an example, a fixture or catalog.yml into texts that do not depend on a file's layout.
+3. `compare` makes a `change.Change` of each text that differs.
+4. `breaking` has the table of the changes that can break a client. A new rule is one row there.
+5. `report` writes the changes as text, Markdown or JSON data.
 
-A new key of an entry, an example, a step, an executor or catalog.yml needs no edit here. It is compared as a plain
-value, and listed under "Other changes". Edit `comparable` only to treat a key as prose, or as an unordered list.
+A new key needs no edit here: it is compared as a plain value, and listed under "Other changes". Name it in `flatten`
+only if it is wording, or an unordered list.
 """

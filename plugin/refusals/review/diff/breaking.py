@@ -1,44 +1,268 @@
-"""Finds the breaking changes: those that remove or alter something that a client or an agent may rely on."""
+"""Says which changes are breaking: those that remove or alter something that a client or an agent may rely on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct, structs
 
 from refusals.catalog import messages
 from refusals.catalog.model import Entry, Example, Refusal
-from refusals.catalog.user_files import shown_path
-from refusals.model.diagnostics import Location
 from refusals.review.diff.change import SETTINGS, Change, ChangeKind
-from refusals.review.diff.pairing import Pair
 from refusals.review.diff.sides import Side
-from refusals.review.diff.type_uris import UNKNOWN_ROOT, loses_type, published_type
+from refusals.util.urls import is_local
 from refusals.util.yaml_io import inline_yaml
+
+# This is not a URI, so that nobody can paste it in and mistake it for the real root.
+_UNKNOWN_ROOT = "<the address of the published site>/"
+_OR_ADD_AN_ENTRY = "For a different refusal, add an entry and mark this one as retired."
+_UNSKIP = "Remove the skip and fix the example. If the tool no longer says this, mark the entry as retired."
+
+
+class Versions(Struct, frozen=True):
+    """Both versions of one entry. `examples` pairs each example that they both have."""
+
+    old: Entry
+    new: Entry
+    examples: list[tuple[Example, Example]]
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    """One kind of breaking change. It is about the changes that have its `subject`, and of which `breaks` is true."""
+
+    subject: str
+    breaks: Callable[[Change, Versions], bool]
+    what: str
+    # Its name in `accept_breaking`. {id} and {family} are the old entry's, and {name} is the change's.
+    accept_key: str
+    fix: str
+    # Writes the YAML that avoids the change.
+    snippet: Callable[[Change, Versions], str | None] = lambda change, entry: None
+    # The tool does not send a retired entry, which keeps only its identity and its addresses.
+    even_if_retired: bool = False
+
+
+def _was_set(change: Change, entry: Versions) -> bool:
+    return change.old is not None
+
+
+def _was_not_set(change: Change, entry: Versions) -> bool:
+    return change.old is None
+
+
+def _is_replaced(change: Change, entry: Versions) -> bool:
+    return change.old is not None and change.new is not None
+
+
+def _is_gone(change: Change, entry: Versions) -> bool:
+    return change.new is None
+
+
+def _has_other_fixed_text(change: Change, entry: Versions) -> bool:
+    """No client relies on the names of placeholders."""
+    if change.old is None or change.new is None:
+        return False
+    return messages.split(change.old)[0] != messages.split(change.new)[0]
+
+
+def _status_is_lost(change: Change, entry: Versions) -> bool:
+    """An entry may lose its status if each example that had it now states it."""
+    if change.new is not None or not isinstance(entry.old, Refusal):
+        return False
+    had_it = [new for old, new in entry.examples if entry.old.for_example(old).status == entry.old.status]
+    return not had_it or any(example.status != entry.old.status for example in had_it)
+
+
+def _nothing_landed_flips(change: Change, entry: Versions) -> bool:
+    """Whether anything landed decides if a caller may send the whole call again. The sentence itself is wording."""
+    return change.old is not None and "nothing" in (change.old, change.new)
+
+
+def _skips_what_ran(change: Change, entry: Versions) -> bool:
+    return change.old is None and any(not example.skip for example in entry.old.examples)
+
+
+def _leaves_only_skipped_examples(change: Change, entry: Versions) -> bool:
+    """A skip on the entry has its own rule."""
+    remaining = entry.new.examples
+    return bool(remaining) and not entry.new.skip and all(example.skip for example in remaining)
+
+
+def _old_text(change: Change, entry: Versions) -> str:
+    return f"{change.subject}: {inline_yaml(change.old or '')}"
+
+
+def _old_status(change: Change, entry: Versions) -> str:
+    return f"status: {change.old}"
+
+
+# The first rule that fits a change counts. The manual has the same table.
+RULES = (
+    Rule(
+        subject="code",
+        breaks=_was_set,
+        what="the code changed",
+        accept_key="{id}/code",
+        fix=f"Keep the old code. {_OR_ADD_AN_ENTRY}",
+        snippet=_old_text,
+        even_if_retired=True,
+    ),
+    Rule(
+        subject="type",
+        breaks=lambda change, entry: change.old not in (None, "null"),
+        what="the type changed",
+        accept_key="{id}/type",
+        fix=f"Keep the old type. {_OR_ADD_AN_ENTRY}",
+        snippet=_old_text,
+        even_if_retired=True,
+    ),
+    Rule(
+        subject="status",
+        breaks=_is_replaced,
+        what="the status changed",
+        accept_key="{id}/status",
+        fix=f"Keep the old status. {_OR_ADD_AN_ENTRY}",
+        snippet=_old_status,
+        even_if_retired=True,
+    ),
+    Rule(
+        subject="status",
+        breaks=_status_is_lost,
+        what="the status changed",
+        accept_key="{id}/status",
+        fix=f"Keep the old status. {_OR_ADD_AN_ENTRY}",
+        snippet=_old_status,
+    ),
+    Rule(
+        subject="example.status",
+        breaks=_was_set,
+        what="an example's status changed",
+        accept_key="{id}/status",
+        fix=f"Keep the old status. {_OR_ADD_AN_ENTRY}",
+        snippet=_old_status,
+    ),
+    Rule(
+        subject="aliases",
+        breaks=lambda change, entry: change.name is not None and change.new is None,
+        what="an alias is gone",
+        accept_key="{family}.{name}",
+        fix="Keep it: links use it.",
+        snippet=lambda change, entry: f"aliases: [{', '.join([*entry.new.aliases, change.name or ''])}]",
+        even_if_retired=True,
+    ),
+    Rule(
+        subject="aliases",
+        breaks=lambda change, entry: change.name is not None,
+        what="an alias now leads to another entry",
+        accept_key="{family}.{name}",
+        fix="Keep it on this entry, and give the other one another name: links use it.",
+        even_if_retired=True,
+    ),
+    Rule(
+        subject="body",
+        breaks=lambda change, entry: change.name is not None and change.new is None,
+        what="a section's address is gone",
+        accept_key="{id}#{name}",
+        fix="End the heading that replaces it with the old address.",
+        snippet=lambda change, entry: f"{{#{change.name}}}",
+        even_if_retired=True,
+    ),
+    Rule(
+        subject="fields",
+        breaks=_is_gone,
+        what="a field is gone",
+        accept_key="{id}/fields/{name}",
+        fix="Keep sending it, beside any field that replaces it.",
+    ),
+    Rule(
+        subject="headers",
+        breaks=_is_gone,
+        what="a header is gone",
+        accept_key="{id}/headers/{name}",
+        fix="Keep sending it as it was: clients read it.",
+    ),
+    Rule(
+        subject="headers",
+        breaks=_has_other_fixed_text,
+        what="a header changed",
+        accept_key="{id}/headers/{name}",
+        fix="Keep sending it as it was: clients read it.",
+    ),
+    Rule(
+        subject="landed",
+        breaks=_nothing_landed_flips,
+        what="what landed changed",
+        accept_key="{id}/landed",
+        fix="Keep the old behaviour, by which callers decide what to send again. Or add an entry, and retire this one.",
+    ),
+    Rule(
+        subject="skip",
+        breaks=_skips_what_ran,
+        what="an example that ran is now skipped",
+        accept_key="{id}/skip",
+        fix=_UNSKIP,
+    ),
+    Rule(
+        subject="example.skip",
+        breaks=_was_not_set,
+        what="an example that ran is now skipped",
+        accept_key="{id}/skip",
+        fix=_UNSKIP,
+    ),
+    Rule(
+        subject="removed_example_that_ran",
+        breaks=_leaves_only_skipped_examples,
+        what="an example that ran is gone, and the others are skipped",
+        accept_key="{id}/skip",
+        fix=_UNSKIP,
+    ),
+)
+
+
+def judged(change: Change, entry: Versions) -> Change:
+    """Return a change to an entry as a breaking change if a rule fits it, or else as it is."""
+    for rule in RULES:
+        applies = rule.subject == change.subject and (rule.even_if_retired or not entry.new.retired)
+        if applies and rule.breaks(change, entry):
+            return structs.replace(
+                change,
+                kind=ChangeKind.BREAKING,
+                what=rule.what,
+                where=entry.new.where.at("title") if change.where == entry.new.where else change.where,
+                accept_key=rule.accept_key.format(id=entry.old.id, family=entry.old.family, name=change.name),
+                fix=rule.fix,
+                snippet=rule.snippet(change, entry),
+            )
+    return change
 
 
 def base_url_changes(base: Side, head: Side) -> Iterator[Change]:
     """Report a new `base_url` once, and not for each entry whose type URI it changes."""
     settings = head.catalog.settings
+    where = settings.where.at("base_url")
     keeps_a_root = not set(base.roots).isdisjoint([*head.roots, settings.base_url])
     if base.roots and settings.where.file and not keeps_a_root:
         old_root = base.roots[0]
         new_root = head.roots[0] if head.roots else settings.base_url
         snippet = f"base_url: {inline_yaml(old_root)}"
     elif base.prefix is not None and head.prefix is not None and base.prefix != head.prefix:
-        old_root = UNKNOWN_ROOT + base.prefix
-        new_root = UNKNOWN_ROOT + head.prefix
+        old_root = _UNKNOWN_ROOT + base.prefix
+        new_root = _UNKNOWN_ROOT + head.prefix
         snippet = None
     else:
         return
-    if _some_type_depends_on_base_url(base, head):
-        yield Change(
-            ChangeKind.BREAKING,
-            SETTINGS,
-            "every type URI changed with base_url",
-            old=old_root,
-            new=new_root,
-            where=settings.where.at("base_url"),
-            accept_key="base_url",
-            fix="Keep the old root, and let it redirect if the site has moved.",
-            snippet=snippet,
-        )
+    if not _some_type_depends_on_base_url(base, head):
+        yield Change(ChangeKind.OTHER, SETTINGS, "base_url", old_root, new_root, where=where)
+        return
+    yield Change(
+        ChangeKind.BREAKING,
+        SETTINGS,
+        "every type URI changed with base_url",
+        old=old_root,
+        new=new_root,
+        where=where,
+        accept_key="base_url",
+        fix="Keep the old root, and let it redirect if the site has moved.",
+        snippet=snippet,
+    )
 
 
 def _some_type_depends_on_base_url(base: Side, head: Side) -> bool:
@@ -49,269 +273,63 @@ def _some_type_depends_on_base_url(base: Side, head: Side) -> bool:
     return False
 
 
-def removed_entry(id: str, added: Sequence[Entry], base: Side, head: Side) -> Change:
-    """Report an entry that only the base has. If one of the `added` entries looks like it, suggest an alias."""
-    old = base.catalog.entries.get(id)
-    if old is None:
-        return _deleted_file(id, base.unreadable[id], None, head)
-    for new in added:
-        if _looks_renamed(old, new):
-            return _rename_without_alias(old, new, base, head)
-    return _deleted_file(id, old.path, old.title, head)
+def types_to_compare(old: Refusal, new: Refusal, base: Side, head: Side) -> tuple[str | None, str | None]:
+    """Return an entry's old and new type, which differ only if it has changed for clients.
+
+    `base_url` may come from the environment of a deploy, so the URIs that were loaded here do not tell that.
+    """
+    if _written_type(new) == "null":
+        is_lost = bool(old.type_uri) or (old.has_default_type and base.prefix is not None)
+    else:
+        is_lost = bool(old.type_uri) and not _same_type(old, new, base, head)
+    if is_lost:
+        return _published_type(old, base), _published_type(new, head) if new.type_uri else None
+    if old.type_uri:
+        return None, None
+    return _written_type(old), _written_type(new)
 
 
-def _looks_renamed(old: Entry, new: Entry) -> bool:
-    if isinstance(old, Refusal) and isinstance(new, Refusal) and old.message and old.message == new.message:
-        return True
-    return old.family == new.family and old.title == new.title
+def _written_type(entry: Refusal) -> str | None:
+    """`type: null` is not the same as no key, which gives the default type."""
+    return entry.type or (None if entry.has_default_type else "null")
 
 
-def _deleted_file(id: str, path: str, title: str | None, head: Side) -> Change:
-    return Change(
-        ChangeKind.BREAKING,
-        id,
-        "the entry is gone",
-        old=title,
-        where=Location(shown_path(head.catalog.folder / path)),
-        accept_key=id,
-        fix="Restore the file and mark it as retired. If it has a new name, list the old one in its aliases.",
-        snippet="retired: {since: VERSION}",
-    )
+def _published_type(entry: Refusal, side: Side) -> str:
+    """Return the type URI that clients get, with `_UNKNOWN_ROOT` for the part that only a deploy knows."""
+    if entry.type:
+        return entry.type
+    if side.roots:
+        return _default_type(side.roots[0], entry)
+    return _default_type(_UNKNOWN_ROOT + (side.prefix or ""), entry)
 
 
-def _rename_without_alias(old: Entry, new: Entry, base: Side, head: Side) -> Change:
-    aliases = dict.fromkeys([*new.aliases, *old.aliases, old.name])
-    lines = [f"aliases: [{', '.join(aliases)}]"]
-    for change in _wire_changes(old, new, base, head):
-        if change.snippet:
-            lines.append(change.snippet)
-    return Change(
-        ChangeKind.BREAKING,
-        old.id,
-        "the entry is gone, and this may be its new name",
-        name=new.id,
-        where=new.where.at("title"),
-        accept_key=old.id,
-        fix="Keep old clients and links working by adding this to the new entry.",
-        snippet="\n".join(lines),
-    )
-
-
-def changes_within_entry(
-    old: Entry, new: Entry, examples: Sequence[Pair[Example]], base: Side, head: Side
-) -> Iterator[Change]:
-    """Yield the breaking changes between two versions of one entry."""
-    for change in _wire_changes(old, new, base, head):
-        if change.covers_key != "status" or not _status_moved_to_examples(old, new, examples):
-            yield change
-    yield from _lost_aliases(old, new, head)
-    yield from _lost_sections(old, new)
-    # The tool no longer sends a retired entry, so it needs no fields, no `landed` and no example that runs.
-    if not new.retired:
-        yield from _example_status_changes(old, new, examples)
-        yield from _lost_fields(old, new)
-        yield from _header_changes(old, new)
-        yield from _landed_changes(old, new)
-        yield from _newly_skipped(old, new, examples)
-
-
-def _wire_changes(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
-    """Yield changes to the code, the type and the status. To state one for the first time breaks nothing."""
-    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
-        return
-
-    def changed(key: str, old_text: str, new_text: str | None, old_yaml: str) -> Change:
-        return Change(
-            ChangeKind.BREAKING,
-            new.id,
-            f"the {key} changed",
-            old=old_text,
-            new=new_text,
-            where=_key_or_title(new, key),
-            accept_key=f"{old.id}/{key}",
-            fix=f"Keep the old {key}. For a different refusal, add an entry and mark this one as retired.",
-            snippet=f"{key}: {old_yaml}",
-            covers_key=key,
-        )
-
-    if old.code is not None and old.code != new.code:
-        yield changed("code", old.code, new.code, inline_yaml(old.code))
-    if loses_type(old, new, base, head):
-        old_type = published_type(old, base)
-        new_type = published_type(new, head) if new.type_uri else None
-        yield changed("type", old_type, new_type, inline_yaml(old_type))
-    if old.status is not None and old.status != new.status:
-        if new.status is not None:
-            yield changed("status", str(old.status), str(new.status), str(old.status))
-        elif not new.retired:
-            yield changed("status", str(old.status), None, str(old.status))
-
-
-def _status_moved_to_examples(old: Entry, new: Entry, examples: Sequence[Pair[Example]]) -> bool:
-    """Tell whether the entry lost its `status`, and each example that had it now states it."""
-    if not isinstance(old, Refusal) or not isinstance(new, Refusal) or new.status is not None:
+def _same_type(old: Refusal, new: Refusal, base: Side, head: Side) -> bool:
+    """Tell whether clients still get the same type URI. A change of `base_url` alone is reported elsewhere."""
+    # The local default of base_url is not what a deploy gave the clients.
+    if not old.type and not base.roots and new.type and is_local(new.type):
         return False
-    kept = [(one, other) for one, other in examples if one and other and old.for_example(one).status == old.status]
-    return bool(kept) and all(other.status == old.status for _, other in kept)
+    if old.type_uri == new.type_uri or _possible_types(old, base) & _possible_types(new, head):
+        return True
+    if new.type:
+        return _may_default_to(new.type, old, base)
+    if old.type:
+        return _may_default_to(old.type, new, head)
+    return old.name == new.name and bool(new.type_uri or base.roots)
 
 
-def _example_status_changes(old: Entry, new: Entry, examples: Sequence[Pair[Example]]) -> Iterator[Change]:
-    """Yield each change to the status of an example, unless it is the change that the entry's own status has."""
-    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
-        return
-    for old_example, new_example in examples:
-        if old_example is None or new_example is None:
-            continue
-        was = old.for_example(old_example).status
-        now = new.for_example(new_example).status
-        if was is None or was == now or (was, now) == (old.status, new.status):
-            continue
-        yield Change(
-            ChangeKind.BREAKING,
-            new.id,
-            "an example's status changed",
-            old=str(was),
-            new=str(now) if now else None,
-            name=new_example.title,
-            where=new_example.where.at("status"),
-            accept_key=f"{old.id}/status",
-            fix="Keep the old status. For a different refusal, add an entry and mark this one as retired.",
-            snippet=f"status: {was}",
-        )
+def _possible_types(entry: Refusal, side: Side) -> set[str]:
+    """The set is empty if the entry has no type URI, or if only a deploy knows it."""
+    if entry.type:
+        return {entry.type}
+    return {_default_type(root, entry) for root in side.roots}
 
 
-def _header_changes(old: Entry, new: Entry) -> Iterator[Change]:
-    """The letter case of a header's name and the names of its placeholders are nothing that a client relies on."""
-    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
-        return
-    current = {name.lower(): template for name, template in new.headers.items()}
-    for name, was in old.headers.items():
-        now = current.get(name.lower())
-        if now is not None and messages.split(was)[0] == messages.split(now)[0]:
-            continue
-        yield Change(
-            ChangeKind.BREAKING,
-            new.id,
-            "a header is gone" if now is None else "a header changed",
-            old=was,
-            new=now,
-            name=name,
-            where=_key_or_title(new, "headers"),
-            accept_key=f"{old.id}/headers/{name}",
-            fix="Keep sending it as it was: clients read it.",
-            covers_key=f"headers/{name.lower()}",
-        )
+def _may_default_to(uri: str, entry: Refusal, side: Side) -> bool:
+    """Where only a deploy knows the root of the entry's default type, only the paths can be compared."""
+    if entry.type or side.roots or not entry.type_uri:
+        return False
+    return uri.endswith(_default_type("/", entry))
 
 
-def _lost_aliases(old: Entry, new: Entry, head: Side) -> Iterator[Change]:
-    for alias in old.aliases:
-        alias_id = f"{old.family}.{alias}"
-        owner = head.catalog.get(alias_id)
-        if owner is None:
-            yield Change(
-                ChangeKind.BREAKING,
-                new.id,
-                "an alias is gone",
-                name=alias,
-                where=_key_or_title(new, "aliases"),
-                accept_key=alias_id,
-                fix="Keep it: links use it.",
-                snippet=f"aliases: [{', '.join([*new.aliases, alias])}]",
-            )
-        elif owner.id != new.id:
-            yield Change(
-                ChangeKind.BREAKING,
-                new.id,
-                "an alias now leads to another entry",
-                old=new.id,
-                new=owner.id,
-                name=alias,
-                where=_key_or_title(owner, "aliases"),
-                accept_key=alias_id,
-                fix="Keep it on this entry, and give the other one another name: links use it.",
-            )
-
-
-def _lost_sections(old: Entry, new: Entry) -> Iterator[Change]:
-    kept = {section.id for section in new.sections}
-    for section in old.sections:
-        if section.id not in kept:
-            yield Change(
-                ChangeKind.BREAKING,
-                new.id,
-                "a section's address is gone",
-                name=section.id,
-                where=_key_or_title(new, "body"),
-                accept_key=f"{old.id}#{section.id}",
-                fix="End the heading that replaces it with the old address.",
-                snippet="{#" + section.id + "}",
-            )
-
-
-def _lost_fields(old: Entry, new: Entry) -> Iterator[Change]:
-    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
-        return
-    for name in old.fields:
-        if name not in new.fields:
-            yield Change(
-                ChangeKind.BREAKING,
-                new.id,
-                "a field is gone",
-                name=name,
-                where=_key_or_title(new, "fields"),
-                accept_key=f"{old.id}/fields/{name}",
-                fix="Keep sending it, beside any field that replaces it.",
-            )
-
-
-def _landed_changes(old: Entry, new: Entry) -> Iterator[Change]:
-    """Whether anything landed decides if a caller may send the whole call again. The sentence itself is wording."""
-    if not isinstance(old, Refusal) or not isinstance(new, Refusal):
-        return
-    if not old.landed or old.nothing_landed == new.nothing_landed:
-        return
-    yield Change(
-        ChangeKind.BREAKING,
-        new.id,
-        "what landed changed",
-        old=old.landed,
-        new=new.landed,
-        where=_key_or_title(new, "landed"),
-        accept_key=f"{old.id}/landed",
-        fix="Keep the old behaviour, by which callers decide what to send again. Or add an entry, and retire this one.",
-        covers_key="landed",
-    )
-
-
-def _newly_skipped(old: Entry, new: Entry, examples: Sequence[Pair[Example]]) -> Iterator[Change]:
-    for old_example, new_example in examples:
-        if old_example is None or old_example.skip or not _is_skipped(new_example, new):
-            continue
-        where = _key_or_title(new, "skip")
-        if new_example is not None and "skip" in new_example.where.keys:
-            where = new_example.where.at("skip")
-        yield Change(
-            ChangeKind.BREAKING,
-            new.id,
-            "an example that ran is now skipped",
-            name=old_example.title,
-            where=where,
-            accept_key=f"{old.id}/skip",
-            fix="Remove the skip and fix the example. If the tool no longer says this, mark the entry as retired.",
-            covers_key="skip",
-        )
-
-
-def _is_skipped(example: Example | None, entry: Entry) -> bool:
-    """A deleted example (None) counts as skipped if all that remain are skipped, because it leaves the same gap."""
-    if example is not None:
-        return bool(example.skip)
-    if not entry.examples:
-        return bool(entry.skip)
-    return all(remaining.skip for remaining in entry.examples)
-
-
-def _key_or_title(entry: Entry, key: str) -> Location:
-    if key in entry.where.keys:
-        return entry.where.at(key)
-    return entry.where.at("title")
+def _default_type(root: str, entry: Refusal) -> str:
+    return f"{root}refusal/{entry.name}"

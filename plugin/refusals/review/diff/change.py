@@ -38,6 +38,8 @@ class Change(Struct, frozen=True):
     # Which field, section or example it is about.
     name: str | None = None
     where: Location = NOWHERE
+    # The key that changed, by which a breaking rule finds the change: `status`, or `example.status`.
+    subject: str = ""
 
     # The remaining members are for breaking changes.
     # Its key in `accept_breaking`, and the reason that is given there.
@@ -46,8 +48,6 @@ class Change(Struct, frozen=True):
     # How to avoid the change, and the YAML that does so.
     fix: str | None = None
     snippet: str | None = None
-    # The key of the entry whose change this reports in full, so that it is not also listed under "Other changes".
-    covers_key: str | None = None
 
 
 class Diff(Struct, frozen=True):

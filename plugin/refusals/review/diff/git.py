@@ -1,17 +1,27 @@
-"""Runs git, and finds the commit to compare with. Only git's objects are read: never the index or the work tree."""
+"""Finds the commit to compare with, and copies its catalog out. It reads git's objects, never the index or work tree.
 
+A branch changes a catalog in a submodule by recording another commit of it. So the base is looked for in the outer
+project, and the commit that it records there is read from the submodule.
+"""
+
+import io
 import math
 import os
 import subprocess
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from refusals.catalog.loader import CATALOG_PARTS, SETTINGS_FILES
 from refusals.executors.runner import Finished, run_process
 from refusals.model.diagnostics import NOWHERE, Problem, error, suggest_choice
 
-USE_A_FOLDER = "name a folder that holds the earlier catalog: `refusals diff DIR`."
+_USE_A_FOLDER = "name a folder that holds the earlier catalog: `refusals diff DIR`."
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 _SHORT_ID_LENGTH = 7
+_SYMLINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
+_MAX_LINK_DEPTH = 4
 
 
 def no_base(message: str, fix: str) -> Problem:
@@ -38,7 +48,8 @@ class Repository:
         found = _run_git(start or folder, "rev-parse", "--show-toplevel")
         if found.status != 0:
             first_line = os.fsdecode(found.stderr).strip().partition("\n")[0]
-            raise no_base(f"git has no earlier catalog to compare with ({first_line})", f"commit it, or {USE_A_FOLDER}")
+            message = f"git has no earlier catalog to compare with ({first_line})"
+            raise no_base(message, f"commit it, or {_USE_A_FOLDER}")
         self.root = Path(os.fsdecode(found.stdout).removesuffix("\n")).resolve()
         self.catalog_path = PurePosixPath(folder.relative_to(self.root).as_posix())
         self.is_shallow = self._ask("rev-parse", "--is-shallow-repository") == "true"
@@ -48,7 +59,7 @@ class Repository:
         done = _run_git(self.root, *arguments, stdin=stdin)
         if done.status != 0:
             reason = os.fsdecode(done.stderr).strip()
-            raise no_base(f"git cannot read the base: {reason}", f"fix that, or {USE_A_FOLDER}")
+            raise no_base(f"git cannot read the base: {reason}", f"fix that, or {_USE_A_FOLDER}")
         return done.stdout
 
     def superproject(self) -> "Repository | None":
@@ -141,4 +152,166 @@ def _run_git(folder: Path, *arguments: str, stdin: bytes | None = None) -> Finis
             ["git", *arguments], stdin=stdin, limit=math.inf, spawn=subprocess.Popen, cwd=folder, env=env
         )
     except OSError as failure:
-        raise no_base(f"cannot run git: {failure.strerror}", f"install git, or {USE_A_FOLDER}") from None
+        raise no_base(f"cannot run git: {failure.strerror}", f"install git, or {_USE_A_FOLDER}") from None
+
+
+def repository_for_base(folder: Path, ref: str | None) -> Repository:
+    """Return the repository whose history has the base: the one that the command is run in. Raises `Problem`.
+
+    A `ref` that only a submodule knows is the submodule's.
+    """
+    repository = Repository(folder)
+    branch = (ref or "").partition("...")[0]
+    while not Path.cwd().resolve().is_relative_to(repository.root):
+        outer = repository.superproject()
+        if outer is None:
+            break
+        if branch and repository.commit_of(branch) and not outer.commit_of(branch):
+            break
+        repository = outer
+    return repository
+
+
+def enter_submodules(repository: Repository, commit: BaseCommit) -> tuple[Repository, BaseCommit]:
+    """Return the repository and the commit that hold the catalog's files in the base. Raises `Problem`."""
+    catalog_path = repository.catalog_path
+    top_folder = PurePosixPath(*catalog_path.parts[:1])
+    for item in _list_tree(repository, commit.id, "--", f"./{top_folder}"):
+        if item.mode != _SUBMODULE_MODE:
+            continue
+        path = PurePosixPath(item.path)
+        if catalog_path.is_relative_to(path):
+            submodule = _open_submodule(repository, path, item.id)
+            return enter_submodules(submodule, BaseCommit(item.id, commit.name))
+        # The entries in such a submodule would all look new, whatever has changed in them.
+        if any(path.is_relative_to(catalog_path / part) for part in CATALOG_PARTS):
+            message = f"in the base, {path} is a submodule inside the catalog, which cannot be compared"
+            raise no_base(message, _USE_A_FOLDER)
+    return repository, commit
+
+
+def _open_submodule(outer: Repository, path: PurePosixPath, recorded: str) -> Repository:
+    submodule = Repository(outer.folder, outer.root / path)
+    if submodule.root == outer.root:
+        raise no_base(f"in the base, {path} is a submodule, and now it is not", _USE_A_FOLDER)
+    if not submodule.commit_of(recorded):
+        message = f"the submodule {path} lacks the commit {recorded}, which the base records"
+        raise no_base(message, f"fetch its whole history with `git fetch` in {path}, or {_USE_A_FOLDER}")
+    return submodule
+
+
+class _TreeFile(NamedTuple):
+    mode: str
+    id: str
+    path: str
+
+
+class _Request(NamedTuple):
+    """An object to copy. `name` is its id, or COMMIT:PATH. `destination` is relative to the catalog's folder."""
+
+    name: str
+    destination: PurePosixPath
+    # Only what is asked for by its path may be absent from the commit.
+    by_path: bool = True
+
+
+class _GitObject(NamedTuple):
+    id: str
+    type: str
+    content: bytes
+
+
+def find_catalog(repository: Repository, commit: str) -> PurePosixPath | None:
+    """Return the catalog's folder in a commit, or None if it has none. Raises `Problem`.
+
+    The catalog may have moved since then, which must not make every entry look new.
+    """
+    current = repository.catalog_path
+    if any(repository.has_file(commit, current / name) for name in SETTINGS_FILES):
+        return current
+    candidates = _catalogs_that_are_gone(repository, commit)
+    if not candidates:
+        return None
+    if len(candidates) > 1:
+        listed = ", ".join(str(folder) for folder in candidates)
+        message = f"the base has no catalog in {current}, and several that are gone: {listed}"
+        raise no_base(message, f"move one catalog at a time, or {_USE_A_FOLDER}")
+    return candidates[0]
+
+
+def _catalogs_that_are_gone(repository: Repository, commit: str) -> list[PurePosixPath]:
+    paths = {PurePosixPath(file.path) for file in _list_files(repository, commit)}
+    folders: set[PurePosixPath] = set()
+    for path in paths:
+        folders.update(path.parents)
+    catalogs = []
+    for path in paths:
+        if path.name not in SETTINGS_FILES or (repository.root / path).exists():
+            continue
+        if path.parent / "refusals" in folders or path.parent / "topics" in folders:
+            catalogs.append(path.parent)
+    return sorted(catalogs)
+
+
+def copy_catalog(repository: Repository, commit: str, folder: PurePosixPath, target: Path) -> None:
+    """Write the files of the catalog in a commit's `folder` under `target`. Raises `Problem` or `OSError`."""
+    requests = [_Request(f"{commit}:{folder / name}", PurePosixPath(name)) for name in CATALOG_PARTS]
+    # Each round copies the files that were asked for, and lists the folders for the next round.
+    depth = 0
+    while requests:
+        next_requests: list[_Request] = []
+        for request, found in _read_objects(repository, requests):
+            if found.type == "blob":
+                path = target / request.destination
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(found.content)
+            elif found.type == "tree" and depth <= _MAX_LINK_DEPTH:
+                files = _list_files(repository, found.id)
+                next_requests += _requests_for(files, request.destination, commit, folder)
+        requests = next_requests
+        depth += 1
+
+
+def _requests_for(
+    files: Sequence[_TreeFile], parent: PurePosixPath, commit: str, folder: PurePosixPath
+) -> Iterator[_Request]:
+    for file in files:
+        destination = parent / file.path
+        # No write may leave the target, and git reads one request from each line.
+        if ".." in destination.parts or destination.is_absolute() or "\n" in file.path:
+            continue
+        if file.mode == _SYMLINK_MODE:
+            # When asked by path, git itself follows a link, and only within the commit.
+            yield _Request(f"{commit}:{folder / destination}", destination)
+        else:
+            yield _Request(file.id, destination, by_path=False)
+
+
+def _list_files(repository: Repository, tree: str) -> list[_TreeFile]:
+    return [item for item in _list_tree(repository, tree) if item.mode != _SUBMODULE_MODE]
+
+
+def _list_tree(repository: Repository, *arguments: str) -> Iterator[_TreeFile]:
+    output = os.fsdecode(repository.read("ls-tree", "-r", "-z", *arguments))
+    for record in output.split("\0")[:-1]:
+        header, _, path = record.partition("\t")
+        mode, _, id = header.split()
+        yield _TreeFile(mode, id, path)
+
+
+def _read_objects(repository: Repository, requests: Sequence[_Request]) -> Iterator[tuple[_Request, _GitObject]]:
+    """Read all objects with one git command. A path that is absent, or a link that leads nowhere, is left out."""
+    names = "".join(f"{request.name}\n" for request in requests)
+    output = io.BytesIO(repository.read("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(names)))
+    for request in requests:
+        # A header is "ID TYPE SIZE" for an object, "REASON SIZE" for a broken link, or "NAME missing".
+        header = os.fsdecode(output.readline()).removesuffix("\n").split(" ")
+        if not header[-1].isdigit():
+            if request.by_path:
+                continue
+            raise no_base(f"this clone lacks the object {request.name} of the base", "run `git fetch`, and try again.")
+        content = output.read(int(header[-1]))
+        # A line feed follows the content.
+        output.read(1)
+        if len(header) == 3:
+            yield request, _GitObject(id=header[0], type=header[1], content=content)

@@ -1,6 +1,7 @@
 """Reads the two catalogs that a diff compares. They are only data: no executor is looked up, and no example is run."""
 
 import contextlib
+import os
 import re
 import tempfile
 from pathlib import Path, PurePosixPath
@@ -15,9 +16,7 @@ from refusals.model.diagnostics import NOWHERE, Finding, Problem, error, has_err
 from refusals.model.results import RedactedResult
 from refusals.recordings.file_format import to_result
 from refusals.recordings.store import Recordings
-from refusals.review.diff.git import BaseCommit, Repository, no_base
-from refusals.review.diff.git_catalog import copy_catalog, find_catalog
-from refusals.review.diff.submodules import enter_submodules, repository_for_base
+from refusals.review.diff import git
 from refusals.util.urls import is_local
 
 # Stands for whatever address a deploy puts in the environment.
@@ -80,21 +79,21 @@ def _without_draft_errors(findings: list[Finding], catalog: CatalogModel) -> lis
 
 def read_base(base: str | None, folder: Path) -> Side:
     """Read the earlier version of the catalog in `folder`. `base` is a folder or a git ref. Raises `Problem`."""
-    if base and _is_folder(base) and any(Path(base).glob("catalog.y*ml")):
+    if base and os.path.isdir(base) and any(Path(base).glob("catalog.y*ml")):
         return _read_folder(base, name=base)
     try:
-        repository = repository_for_base(folder, base)
+        repository = git.repository_for_base(folder, base)
         if base is None and not repository.commit_of("HEAD"):
             return _empty_side("an empty repository")
         commit = repository.find_base(base)
     except Problem:
-        if base and _is_folder(base):
+        if base and os.path.isdir(base):
             # This raises a better diagnostic, which says where a catalog is nearby.
             load_catalog(base)
         raise
     is_newest_of_shallow_clone = repository.is_shallow and commit.id == repository.commit_of("HEAD")
-    repository, commit = enter_submodules(repository, commit)
-    path = find_catalog(repository, commit.id)
+    repository, commit = git.enter_submodules(repository, commit)
+    path = git.find_catalog(repository, commit.id)
     if path is None:
         return _empty_side(commit.name)
     notes = []
@@ -106,21 +105,14 @@ def read_base(base: str | None, folder: Path) -> Side:
     return structs.replace(side, notes=(*notes, *side.notes))
 
 
-def _is_folder(base: str) -> bool:
-    try:
-        return Path(base).is_dir()
-    except OSError:
-        return False
-
-
-def _read_commit(repository: Repository, commit: BaseCommit, path: PurePosixPath) -> Side:
+def _read_commit(repository: git.Repository, commit: git.BaseCommit, path: PurePosixPath) -> Side:
     with contextlib.ExitStack() as stack:
         try:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="refusals-base-"))
-            copy_catalog(repository, commit.id, path, Path(folder))
+            git.copy_catalog(repository, commit.id, path, Path(folder))
         except OSError as failure:
             fix = "check that the temporary folder has room, or name a folder that holds the earlier catalog."
-            raise no_base(f"cannot copy the base: {failure.strerror}", fix) from None
+            raise git.no_base(f"cannot copy the base: {failure.strerror}", fix) from None
         return _read_folder(folder, commit.name)
 
 

@@ -4,14 +4,10 @@ import pytest
 import yaml
 
 from kit import refusals, write
-from refusals.catalog.model import Refusal
-from refusals.model.calls import Reply
-from refusals.model.results import Exchange, Result
-from refusals.review.diff.examples import reply_changes
-from refusals.review.diff.sides import RecordedRun
 
 POLL = {"when": "status == `202`", "step": {"request": "GET /job", "until": "json.done"}}
 API = {"uses": "http", "url": "http://127.0.0.1:${port}", "start": "serve", "poll": POLL}
+PYTHON = "uses: python, target: tool, code_at: json.code, refused_if: json.code"
 SEED = {"request": "POST /docs"}
 FIXTURES = {"docs": {"setup": SEED}, "users": {"setup": {"request": "POST /users"}}}
 READ = {"title": "Read", "before": {"request": "GET /docs/9"}, "after": {"request": "GET /docs/1"}}
@@ -79,13 +75,35 @@ def test_all_lists_an_examples_own_message(tmp_path):
     assert "It was moved." in refusals("diff", "--all", "--catalog", folder).out
 
 
-def test_the_first_reply_of_a_job_is_compared():
-    def runs(first_text):
-        reply = Reply("refused", text="Failed.", first_reply=Reply("ok", text=first_text))
-        exchanges = (Exchange("before", 0, reply),)
-        return [
-            RecordedRun("", None, Result(entry="a", index=0, executor="api", outcome="passed", exchanges=exchanges))
-        ]
+def test_the_first_reply_of_a_job_is_compared(tmp_path):
+    tool = """
+        def start(ok=False):
+            return {{"done": True}} if ok else {{"job": 1, "note": "{note}"}}
 
-    changes = reply_changes(runs("Queued."), runs("Accepted."), Refusal(title="A"))
-    assert [(change.what, change.new) for change in changes] == [("recorded first reply to before", "Accepted.")]
+        def status():
+            return {{"code": "failed", "message": "The job failed."}}
+    """
+    poll = "{when: json.job, step: {tool: status, until: json.code}}"
+    files = {
+        "catalog.yml": f"executors: {{py: {{{PYTHON}, poll: {poll}}}}}",
+        "refusals/failed.yml": "title: A\nbefore: {tool: start}\nafter: {tool: start, args: [true]}",
+    }
+    for name, note in (("old", "Queued."), ("new", "Accepted.")):
+        folder = write(tmp_path / name, files | {"tool.py": tool.format(note=note)})
+        assert refusals("verify", "--record", "--catalog", folder).status == 0
+    [change] = diff(tmp_path, {}, {}).json["changes"]
+    assert change["what"] == "recorded first reply to before"
+    assert ("Queued." in change["old"], "Accepted." in change["new"]) == (True, True)
+
+
+def test_an_error_that_is_now_returned_as_a_success_is_a_change(tmp_path):
+    files = {
+        "catalog.yml": f"executors: {{py: {{{PYTHON}}}}}",
+        "refusals/failed.yml": "title: A\nbefore: {tool: read}\nafter: {tool: read, args: [true]}",
+    }
+    for name, answer in (("old", "raise Refused('failed', 'No.')"), ("new", "return {'code': 'failed'}")):
+        tool = f"from refusals import Refused\ndef read(ok=False):\n    if not ok:\n        {answer}"
+        folder = write(tmp_path / name, files | {"tool.py": tool})
+        assert refusals("verify", "--record", "--catalog", folder).status == 0
+    changes = [(change["old"], change["new"]) for change in diff(tmp_path, {}, {}).json["changes"]]
+    assert ("marked as an error", "returned as a success") in changes
