@@ -7,7 +7,7 @@ import pytest
 from falsification.counts import PAGE, page_with, stored_counts, survivors_of
 from falsification.experiment import CATALOGS, falsify, unexplained
 from falsification.survivors import REASONS
-from refusals.judge import advice, claims, crashes, landed, locks, reasons, successes
+from refusals.judge import advice, claims, crashes, landed, reasons, right_calls
 from refusals.run import example as example_run
 from refusals.run import steps
 
@@ -49,9 +49,9 @@ def test_a_check_that_believes_everything_leaves_survivors(monkeypatch, key):
         (reasons, "_spells_out_code", True, ("tickets", "typed", "code"), "another `code`"),
         (advice, "_check_text", True, ("showcase", "find_none", "advice"), ADVICE),
         (advice, "_check_problem_details", True, ("showcase", "guard_mismatch", "advice"), ADVICE),
-        (locks, "names_call", False, ("git", "pathspec", "after"), "a lock on what `after` uses"),
+        (right_calls, "names_call", False, ("git", "pathspec", "after"), "a lock on what `after` uses"),
         (steps, "refused_if_for", (), ("tickets", "maintenance", "refused"), "`setup` fails inside a success"),
-        (successes, "require_other_than_refusal", None, ("git", "pathspec", "after"), "right call inside a success"),
+        (right_calls, "require_other_than_refusal", None, ("git", "pathspec", "after"), "right call inside a success"),
         (example_run.ExampleRun, "_readback_has_changed", True, ("git", "pathspec", "landed"), "is blind"),
         (landed, "may_be_a_clock", False, ("git", "pathspec", "landed"), "shows an id or the time"),
         (landed, "_reply_agrees", True, ("ledger", "too_much", "landed"), "it says that something landed"),

@@ -6,7 +6,7 @@ import pytest
 
 from kit import refusals, write
 from refusals.catalog.loader import load_catalog
-from refusals.judge.hidden_values import hidden_like
+from refusals.judge.comparison import hidden_like
 from refusals.run.for_site import site_report
 
 SETTINGS = "executors: {a: {uses: cli, env: {STAGE: '${env.STAGE:-production}', DB: '${env.DB}'}}}"

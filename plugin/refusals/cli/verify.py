@@ -19,9 +19,8 @@ from refusals.review.lint.run import apply_ignore_lists
 from refusals.run import cases
 from refusals.run.preflight import load_checked
 from refusals.run.process_state import sigterm_as_exit
-from refusals.run.revealing import learn_secrets, revealing_cases, usable_executors
 from refusals.run.second_run import with_what_varies
-from refusals.run.verification import verify
+from refusals.run.verification import learn_secrets, revealing_cases, usable_executors, verify
 
 _MAX_SKIPS_SHOWN = 20
 _SHARD = re.compile(r"(?P<number>\d{1,9})/(?P<total>\d{1,9})")

@@ -2,12 +2,12 @@
 
 Where to look:
 
-- The interface is in `base`. `registry` finds a class by name, and `safe_executor` wraps it for the verifier.
-- The built-in executors are `cli`, `python`, `http` and `mcp`. `failures` has the broken replies that they share.
-- `http` is helped by `http_bodies` and `cookies`.
-- A Python target, or the `app` of `http`, runs in a process of its own: `target_process`, `worker_pool` and `worker`.
-- `server` starts the server of a `start` key, and `runner` runs a command to its end.
-- On Windows, `windows_programs` finds and starts a program.
+- The interface is in `base`. `registry` finds a class by name, and `safe_executor` wraps it for a session.
+- The built-in executors are `cli`, `python`, `http` (with `cookies`) and `mcp`. They share the replies of `failures`.
+- `mcp` has a `mcp_connection` for each role, which sends over `mcp_transports` and reads with `mcp_replies`.
+- A Python target runs in a process from `worker_pool`, whose code is in `worker`. The `app` of `http` or `mcp` is such
+  a target too: `app_server` or `mcp_app_server`.
+- `server` starts the server of a `start` key, `runner` runs a command to its end, and `windows_programs` finds it.
 - `supervisor` and `cleanup` make sure that no process or folder is left after a run.
 """
 

@@ -1,6 +1,7 @@
 """The `http` executor. It follows no redirect, so a page shows each request that was sent."""
 
 import contextlib
+import hashlib
 import socket
 import ssl
 import string
@@ -8,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any
-from urllib.parse import quote, urlsplit
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import quote, urlencode, urlsplit
 
 import httpx
 from msgspec import UNSET, structs
@@ -17,15 +19,17 @@ from msgspec import UNSET, structs
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cookies import CookieJar
-from refusals.executors.http_bodies import encode_body, url_encode
-from refusals.executors.target_process import TargetProcess
-from refusals.model import binary_replies, limits, roles, sending
+from refusals.executors.python import TargetProcess
+from refusals.model import binary_replies, limits, roles, sending, uploads
 from refusals.model.calls import BasicAuth, Call, Cause, Parameters, Reply
 from refusals.model.keys import key
 from refusals.model.roles import Headers, Roles
-from refusals.util.json_values import parse_json
+from refusals.util.json_values import parse_json, to_json
 from refusals.util.network_settings import BadNetworkSetting, reading_network_settings
 from refusals.util.urls import RequestLine, has_dot_segment, is_local, origin_of
+
+# As browsers and curl write these in the name of a field or a file.
+_NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 
 
 class HttpExecutor(Executor):
@@ -67,7 +71,7 @@ class HttpExecutor(Executor):
         root = self.app_url or self.settings.url
         request_line = RequestLine.parse(call.request or "")
         url = _full_url(root, request_line, call.query)
-        body = encode_body(call, self.sandbox.folder)
+        body = _encode_body(call, self.sandbox.folder)
         headers = roles.encoded_headers(sending.as_sent(call, self.settings, root))
         if body.boundary and headers["content-type"]:
             headers["content-type"] += f"; boundary={body.boundary}"
@@ -187,7 +191,7 @@ def _full_url(root: str, request_line: RequestLine, parameters: Parameters) -> s
     url = request_line.target
     if not request_line.is_absolute:
         url = root.rstrip("/") + "/" + url.removeprefix("/")
-    query = url_encode(parameters)
+    query = urlencode(sending.parameter_pairs(parameters))
     if not query:
         return url
     return url + sending.query_separator(url) + query
@@ -243,3 +247,46 @@ def _response_headers(response: httpx.Response) -> dict[str, str]:
         # Commas cannot join these: a cookie's date holds one.
         headers["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
     return headers
+
+
+class _RequestBody(NamedTuple):
+    """A body. Only a multipart body has a `boundary`."""
+
+    content: bytes | None = None
+    boundary: str | None = None
+
+
+def _encode_body(call: Call, folder: Path) -> _RequestBody:
+    """Encode the call's body. Its files are read from `folder`, and the session has checked where they lie."""
+    if call.json is not UNSET:
+        return _RequestBody(to_json(call.json).encode())
+    if call.form is not None:
+        return _RequestBody(urlencode(sending.parameter_pairs(call.form)).encode())
+    if call.body is not None:
+        return _RequestBody(call.body.encode())
+    if call.body_file is not None:
+        return _RequestBody((folder / call.body_file).read_bytes())
+    if call.multipart is not None:
+        return _encode_multipart(call, folder)
+    return _RequestBody()
+
+
+def _encode_multipart(call: Call, folder: Path) -> _RequestBody:
+    """Encode a form as browsers and curl do. httpx would drop an empty file name, and double a backslash."""
+    parts = [_encode_part(part, folder) for part in uploads.parts_of(call)]
+    # No part can hold its own hash. Unlike a random boundary, it is the same in each reply that repeats it.
+    boundary = hashlib.sha256(b"".join(parts)).hexdigest()[:32]
+    pieces = []
+    for part in parts:
+        pieces += [f"--{boundary}\r\n".encode(), part, b"\r\n"]
+    pieces.append(f"--{boundary}--\r\n".encode())
+    return _RequestBody(b"".join(pieces), boundary)
+
+
+def _encode_part(part: uploads.Part, folder: Path) -> bytes:
+    head = f'Content-Disposition: form-data; name="{part.field.translate(_NAME_ESCAPES)}"'
+    if isinstance(part.value, str):
+        return f"{head}\r\n\r\n{part.value}".encode()
+    head += f'; filename="{uploads.name_of(part.value).translate(_NAME_ESCAPES)}"'
+    head += f"\r\nContent-Type: {uploads.type_of(part.value).strip()}"
+    return f"{head}\r\n\r\n".encode() + (folder / part.value.file).read_bytes()

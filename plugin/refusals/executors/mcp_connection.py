@@ -18,7 +18,6 @@ from refusals.catalog.operations import as_tool_call
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.http import check_url
-from refusals.executors.mcp_processes import AppProcess, CommandProcess, ServerProcess
 from refusals.executors.mcp_replies import (
     JsonObject,
     only_creates_a_task,
@@ -27,7 +26,16 @@ from refusals.executors.mcp_replies import (
     reply_from_new_task,
     reply_from_result,
 )
-from refusals.executors.mcp_transports import Denials, Digits, SizeMeter, http_transport, stdio_transport
+from refusals.executors.mcp_transports import (
+    AppProcess,
+    CommandProcess,
+    Denials,
+    Digits,
+    ServerProcess,
+    SizeMeter,
+    http_transport,
+    stdio_transport,
+)
 from refusals.model.calls import Call, Cause, Reply
 
 # Otherwise the SDK prints tracebacks, with a server's words unredacted.

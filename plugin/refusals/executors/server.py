@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
-from refusals.executors.log_tail import LogTail
+from refusals.executors.runner import LogTail
 
 START_FIX = (
     "run the command by hand. It starts in the example's empty folder unless `cwd` says otherwise "

@@ -14,7 +14,7 @@ from refusals.catalog.user_files import temporary_folder_problem
 from refusals.executors import failures
 from refusals.executors.base import CannotStart, Sandbox
 from refusals.executors.cleanup import kill_group, remove_tree
-from refusals.executors.log_tail import LogTail
+from refusals.executors.runner import LogTail
 from refusals.executors.worker import protocol
 
 # macOS has fork, but its system libraries crash in a forked child.

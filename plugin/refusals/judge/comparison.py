@@ -1,13 +1,17 @@
-"""Compares the replies of two runs, apart from what varies and from values that are saved or hidden."""
+"""Compares the replies of two runs, apart from what varies and from values that are saved or hidden.
+
+A recording may be older than a rule of redaction, and a run of a few examples knows fewer secrets than one of them all.
+So where one reply has `[redacted]` or a variable's name, the other may have any value.
+"""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from refusals.judge.hidden_values import count_hidden, hidden_like
-from refusals.judge.varying import Place, differences_in_data, reply_data, unexplained
+from refusals.catalog.variables import BUILT_IN, PORT
+from refusals.judge.varying import WORD, Place, differences_in_data, reply_data, unexplained
 from refusals.model import binary_replies
 from refusals.model.calls import Reply, all_replies
 from refusals.model.diagnostics import Details
@@ -18,6 +22,9 @@ _MASK = "\0"
 # A shorter value, such as the id 1, is masked only as a whole word.
 _SHORTEST_INSIDE_A_WORD = 8
 _FLAGS: dict[bool | None, str] = {True: "marked as an error", False: "returned as a success"}
+
+_HIDDEN_VALUE = re.compile(rf"\[redacted\]|\$\{{(?!(?:{'|'.join(BUILT_IN)}|{PORT.pattern}|base_url)\}})[\w.-]+\}}")
+_BETWEEN_WORDS = re.compile(r'([\s"]+)')
 
 
 class Difference(NamedTuple):
@@ -102,13 +109,13 @@ def shows_a_secret(recorded: Result, live: Result) -> bool:
     """Tell whether a recording has a value at a place where the live result hides one."""
     pairs = list(zip(_reply_parts(recorded), _reply_parts(live), strict=False))
     pairs += [(value, live.saved.get(name)) for name, value in recorded.saved.items()]
-    return any(old != new and count_hidden(hidden_like(old, new)) > count_hidden(old) for old, new in pairs)
+    return any(old != new and _count_hidden(hidden_like(old, new)) > _count_hidden(old) for old, new in pairs)
 
 
 def may_reveal_a_secret(result: Result, other_names: Collection[str] = ()) -> bool:
     """Tell whether a result hides a value, or notes that it gave one out. Saved `other_names` do not count."""
     saved = [value for name, value in result.saved.items() if name not in other_names]
-    return result.reveals_secret or count_hidden([*_reply_parts(result), *saved]) > 0
+    return result.reveals_secret or _count_hidden([*_reply_parts(result), *saved]) > 0
 
 
 def _reply_parts(result: Result) -> Iterator[Any]:
@@ -166,3 +173,57 @@ def _forms_of(value: Any) -> list[str]:
     # An ETag is saved with its quotes, and often shown without them or with them escaped.
     forms = (text, text.strip('"'), to_json(text)[1:-1])
     return [form for form in forms if form]
+
+
+def hidden_like(value: Any, model: Any) -> Any:
+    """Return JSON data with `model`'s names in place of the values that `model` hides."""
+    if value == model:
+        return value
+    if isinstance(value, dict) and isinstance(model, dict) and len(value) == len(model):
+        if value.keys() == model.keys():
+            return {name: hidden_like(item, model[name]) for name, item in value.items()}
+        return dict(hidden_like(list(map(list, value.items())), list(map(list, model.items()))))
+    if isinstance(value, list) and isinstance(model, list) and len(value) == len(model):
+        return list(map(hidden_like, value, model))
+    if not isinstance(model, str) or not _HIDDEN_VALUE.search(model):
+        return value
+    if isinstance(value, str):
+        value = _text_hidden_like(value, model, _BETWEEN_WORDS.split)
+        # Smaller words find a value that stands next to one that varies, as in a URL's query.
+        return _text_hidden_like(value, model, WORD.findall)
+    if type(value) is int and _hides(model, str(value)):
+        return model
+    return value
+
+
+def _count_hidden(value: Any) -> int:
+    """Count the hidden values in JSON data."""
+    return len(_HIDDEN_VALUE.findall(to_text(value)))
+
+
+def _text_hidden_like(text: str, model: str, split: Callable[[str], list[str]]) -> str:
+    words = split(text)
+    model_words = split(model)
+    if len(words) != len(model_words):
+        return text
+    for index, model_word in enumerate(model_words):
+        if _hides(model_word, words[index]):
+            words[index] = model_word
+    return "".join(words)
+
+
+def _hides(model_word: str, word: str) -> bool:
+    """Tell whether `word` is `model_word` with a value in place of each name."""
+    if _count_hidden(model_word) == 0 or _count_hidden(word) > _count_hidden(model_word):
+        return False
+    first, *others = _HIDDEN_VALUE.split(model_word)
+    if not word.startswith(first):
+        return False
+    position = len(first)
+    for piece in others[:-1]:
+        position = word.find(piece, position + 1)
+        if position < 0:
+            return False
+        position += len(piece)
+    rest = word[position:]
+    return rest.endswith(others[-1]) and rest != others[-1]

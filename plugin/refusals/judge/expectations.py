@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from refusals.judge.replies import evaluate
-from refusals.judge.reply_text import says
+from refusals.judge.replies import evaluate, says
 from refusals.model.calls import Expect, Reply
 from refusals.model.diagnostics import Details, Location, Problem, error
 from refusals.util.json_values import to_json, to_text

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from refusals.judge.evidence import Evidence, Readback
 from refusals.judge.expectations import expected_and_actual, first_mismatch
-from refusals.judge.outcomes import ANSWERED, is_unfinished
+from refusals.judge.outcomes import is_unfinished, was_answered
 from refusals.judge.replies import describe_reply, exchange_details, top_level_member
 from refusals.judge.varying import differences, unexplained
 from refusals.model.calls import Reply
@@ -86,11 +86,6 @@ def require_shown(evidence: Evidence, readback: Readback) -> None:
 def _was_not_there_before(readback: Readback) -> bool:
     """What was already there cannot show that the refused call applied it."""
     assert readback.step.expect
-    if readback.before is None or not _was_answered(readback.before):
+    if readback.before is None or not was_answered(readback.before):
         return False
     return first_mismatch(readback.step.expect, readback.before) is not None
-
-
-def _was_answered(reply: Reply) -> bool:
-    """Asking for what does not exist yet may be refused, or raise an exception. A timeout, though, shows nothing."""
-    return reply.outcome != "broken" or reply.cause in ANSWERED

@@ -10,7 +10,7 @@ from refusals.judge.replies import evaluate, top_level_member
 from refusals.model.calls import Cause, Reply, Step
 
 # A call that is broken for one of these causes was still answered by a tool that is alive.
-ANSWERED = (
+_ANSWERED = (
     Cause.REDIRECT,
     Cause.SERVER_ERROR,
     Cause.PROTOCOL_ERROR,
@@ -76,7 +76,7 @@ def accept_expected_status(reply: Reply, step: Step, *, may_be_refused: bool) ->
         return reply
     is_expected = reply.cause in (Cause.REDIRECT, Cause.NOT_IN_REFUSES_WITH, Cause.OTHER_EXIT_CODE)
     if may_be_refused:
-        is_expected = reply.outcome == "refused" or reply.cause in ANSWERED
+        is_expected = reply.outcome == "refused" or reply.cause in _ANSWERED
     if not is_expected or crashes.find_crash(reply):
         return reply
     return structs.replace(reply, outcome="ok", reason=None, cause=None)
@@ -109,6 +109,11 @@ def refused_if_for(step: Step, phase: str, example: Example, config: ExecutorCon
     if phase not in ("before", "after") and asks_for_its_reply(step):
         return ()
     return tuple(dict.fromkeys(filter(None, conditions)))
+
+
+def was_answered(reply: Reply) -> bool:
+    """Tell whether a tool that is alive gave this reply, as with a 404 or a 503. A timeout or a crash shows nothing."""
+    return reply.outcome != "broken" or reply.cause in _ANSWERED
 
 
 def is_unfinished(reply: Reply) -> bool:

@@ -4,17 +4,17 @@ Each `check_…` function follows the rule of `claims.Claim`: True is proven, Fa
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urljoin
 
-from refusals.catalog import messages
+from refusals.catalog import messages, variables
+from refusals.catalog.commands import commands_in, program_name
 from refusals.catalog.model import Refusal
-from refusals.judge.echoes import only_echoes, sent_texts
 from refusals.judge.evidence import Evidence, Sent
 from refusals.judge.expectations import expected_and_actual
-from refusals.judge.replies import codes_of, message_of, top_level_member
-from refusals.judge.reply_text import says, unwrapped_forms
-from refusals.model.calls import Reply, all_replies
+from refusals.judge.replies import codes_of, message_of, says, top_level_member, unwrapped_forms
+from refusals.model import uploads
+from refusals.model.calls import Call, Reply, all_replies, describe_call
 from refusals.model.diagnostics import Location, Problem, error
 from refusals.refused import without_advice
 from refusals.util.json_values import members, strings_in, to_text
@@ -241,7 +241,7 @@ def _has_extra_lines(evidence: Evidence, template: str, actual: str) -> bool:
     stated_breaks = template.strip().count("\n")
     if actual.count("\n") <= stated_breaks:
         return False
-    values = {plain_text(value).strip() for value in (*sent_texts(evidence), *strings_in(evidence.reply.json))}
+    values = {plain_text(value).strip() for value in (*_sent_texts(evidence), *strings_in(evidence.reply.json))}
     for value in sorted(values, key=len, reverse=True):
         is_the_message_itself = actual in value
         if "\n" in value and not is_the_message_itself:
@@ -258,7 +258,7 @@ def check_contains(evidence: Evidence) -> bool:
             fix = "check that `before` fails for this reason, and quote the tool's words exactly."
             details = expected_and_actual(text, plain_text(evidence.reply.text))
             raise Problem(error("wrong_words", where, "the reply lacks the entry's words", fix, details))
-    return not only_echoes(entry.contains, sent_texts(evidence))
+    return not only_echoes(entry.contains, _sent_texts(evidence))
 
 
 def check_fields(evidence: Evidence) -> bool:
@@ -293,4 +293,40 @@ def check_headers(evidence: Evidence) -> bool:
             fix = "write the header's whole value, with {name} for what varies, or make the server send it."
             details = expected_and_actual(template, "(no such header)" if actual is None else actual)
             raise Problem(error("wrong_words", where, f"the reply's {name} header is not the entry's", fix, details))
+    return True
+
+
+def texts_of_call(call: Call) -> list[str]:
+    """Return the call as a whole, and each text in it."""
+    values = [getattr(call, name) for name in Call.__struct_fields__]
+    return [describe_call(call), *strings_in(values)]
+
+
+def _sent_texts(evidence: Evidence) -> list[str]:
+    """Return the texts of the wrong call and of the files that it may read, which a compiler quotes in any error."""
+    step = evidence.before.step
+    scripts = set()
+    if step.run:
+        scripts = {command.program for command in commands_in(variables.split_command(step.run))}
+    example = evidence.example
+    files: dict[str, str] = {}
+    for fixture in example.given_fixtures:
+        files |= fixture.files
+    files |= example.files
+    for earlier in (*example.all_setup, step):
+        files |= earlier.files
+    # A script that the example runs may be the tool itself.
+    inputs = [text for name, text in files.items() if program_name(name) not in scripts]
+    for content in uploads.read_catalog_files(example.before or step, evidence.catalog.folder):
+        inputs.append(content.decode("utf-8", "replace"))
+    return texts_of_call(step) + inputs
+
+
+def only_echoes(quotes: Iterable[str], sent: Sequence[str]) -> bool:
+    """Tell whether every quote is part of something that was sent. Then any refusal of the call might contain them."""
+    for quote in quotes:
+        # Tools put quotation marks round what they repeat.
+        bare_quote = quote.strip("\"'`‘’“” \n")  # noqa: RUF001
+        if not any(bare_quote in text for text in sent):
+            return False
     return True

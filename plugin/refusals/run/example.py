@@ -9,7 +9,7 @@ from msgspec import structs
 from refusals.catalog import variables
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.catalog.operations import as_tool_call, same_operation, seems_same_operation
-from refusals.judge import advice, arguments, guards, landed, locks, reasons, successes
+from refusals.judge import advice, guards, landed, reasons, right_calls
 from refusals.judge.claims import Moment, Verdicts
 from refusals.judge.evidence import Evidence, Readback, Sent
 from refusals.judge.expectations import check_expectation
@@ -171,7 +171,7 @@ class ExampleRun:
             self._listed_tools(evidence.before.step)
         evidence.after = self._run_right_calls("after", self._example.after)
         evidence.listed_tools = self._ever_listed
-        locks.check_locks(evidence)
+        right_calls.check_locks(evidence)
         if evidence.readback and evidence.after:
             evidence.readback = evidence.readback._replace(sees_the_operation=self._readback_has_changed())
         self.verdicts.judge(Moment.END, evidence)
@@ -232,11 +232,11 @@ class ExampleRun:
         with showing_exchange(step, reply):
             _require_success(step, reply, phase)
             if self._evidence:
-                successes.require_other_than_refusal(self._evidence, step, reply)
+                right_calls.require_other_than_refusal(self._evidence, step, reply)
             self._check_expect(step, reply)
             self._check_guards(normalized)
             if listed_tools is not None:
-                arguments.check_declared(normalized, listed_tools)
+                right_calls.check_declared(normalized, listed_tools)
                 self.verdicts.passed("arguments")
             self.session.save(step, reply)
         self._warn_if_it_looks_like_an_error(step, reply)
@@ -282,7 +282,7 @@ class ExampleRun:
                 self.warnings += [structs.replace(finding, severity="warning") for finding in problem.findings]
 
     def _warn_if_it_looks_like_an_error(self, step: Step, reply: Reply) -> None:
-        finding = successes.warning_for(step, reply)
+        finding = right_calls.warning_for(step, reply)
         if finding:
             self.warnings.append(finding)
 

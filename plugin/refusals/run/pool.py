@@ -4,24 +4,33 @@ import contextlib
 import threading
 from collections.abc import Iterator, Mapping
 from types import TracebackType
+from typing import Any, NamedTuple
 
 from refusals import redaction
+from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.executors.base import CannotStart
+from refusals.executors.server import PortTaken
 from refusals.executors.supervisor import Supervisor
+from refusals.executors.worker_pool import CannotPreload
 from refusals.model.calls import Step
-from refusals.model.diagnostics import NOWHERE, Location, Problem
+from refusals.model.diagnostics import NOWHERE, Details, Finding, Location, Problem, error
 from refusals.run.bindings import bind
 from refusals.run.environment import base_environment, require_usable_locale
+from refusals.run.services import ServiceFailed
 from refusals.run.session import Session, StepCheck
-from refusals.run.start_failures import StartFailures, another_port_may_help
 from refusals.run.steps import run_setup
-from refusals.run.versions import VersionAnswer, needs_the_tool, read_version
+from refusals.util.json_values import is_number, to_text
 
 _PORT_TRIES = 3
 # After one of these, the tool may be dead or half set up.
 _UNKNOWN_STATE_CODES = ("call_broken", "setup_failed")
+
+# The diagnostic points at the first of these that the executor has.
+_KEYS_THAT_NAME_THE_TOOL = ("start", "command", "app", "target", "url", "uses")
+
+_LONGEST_VERSION = 100
 
 
 class SessionPool:
@@ -55,14 +64,14 @@ class SessionPool:
         self.supervisor = Supervisor()
         self._shared_between_processes = shared_between_processes
         self._environment = base_environment()
-        self._start_failures = StartFailures()
+        self._start_failures = _StartFailures()
         # One lock for all executors, because two of them may name the same server.
         self._serial_lock = threading.Lock()
         # The shared sessions that wait for their next example, by executor.
         self._idle: dict[str, Session] = {}
         # The shared executors that have lost a session. State outside the sandbox may be left from it.
         self._needs_reset: set[str] = set()
-        self._versions = {name: VersionAnswer() for name in self.bindings}
+        self._versions = {name: _VersionAnswer() for name in self.bindings}
 
     def __enter__(self) -> "SessionPool":
         return self
@@ -152,11 +161,11 @@ class SessionPool:
 
     def _ask_version(self, config: ExecutorConfig, step: Step) -> str:
         """Send the step in a session that no example uses."""
-        if not needs_the_tool(config, step):
+        if not _needs_the_tool(config, step):
             session = Session(self.catalog, self.bindings[config.name], self.supervisor, self.redactor)
             with contextlib.closing(session), _redacting_problems(session):
                 self._prepare_sandbox(session, {}, NOWHERE)
-                return read_version(session, step)
+                return _read_version(session, step)
         with self._serial_lock if self.runs_serially(config.name) else contextlib.nullcontext():
             session = self._start_session(config, {}, NOWHERE)
             with contextlib.closing(session), _redacting_problems(session):
@@ -165,7 +174,7 @@ class SessionPool:
                     self._prepare_shared(session, {}, NOWHERE, is_new=True)
                 else:
                     run_setup(session, config.setup_after_start)
-                return read_version(session, step)
+                return _read_version(session, step)
 
     def _start_session(self, config: ExecutorConfig, files: Mapping[str, str], where: Location) -> Session:
         self._start_failures.raise_if_known(config.name, files)
@@ -179,7 +188,7 @@ class SessionPool:
             except CannotStart as failure:
                 session.close()
                 self.supervisor.raise_if_stopped()
-                if not another_port_may_help(session, failure) or tries >= _PORT_TRIES:
+                if not _another_port_may_help(session, failure) or tries >= _PORT_TRIES:
                     raise self._start_failures.record_failure(session, files, failure) from None
             except BaseException as failure:
                 self._abandon(session, failure)
@@ -297,3 +306,106 @@ def _reset_new_session(session: Session, *, must_succeed: bool) -> bool:
 
 def _has_fixed_port(config: ExecutorConfig) -> bool:
     return config.start is not None and config.fixed_address
+
+
+class _Attempt(NamedTuple):
+    executor: str
+    # An example's own files may be what stops a server.
+    files: tuple[tuple[str, str], ...]
+
+
+class _StartFailures:
+    """The failed starts of one run, so that it does not wait for the same failure again. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._failures: dict[_Attempt, Finding] = {}
+        self._has_started: set[str] = set()
+
+    def raise_if_known(self, executor: str, files: Mapping[str, str]) -> None:
+        """Raise the earlier `Problem` if the executor has failed with these files, or twice with others."""
+        if executor in self._has_started:
+            return
+        same_attempt = self._failures.get(_Attempt(executor, tuple(files.items())))
+        if same_attempt:
+            raise Problem(same_attempt)
+        earlier = [finding for attempt, finding in self._failures.copy().items() if attempt.executor == executor]
+        if len(earlier) > 1:
+            raise Problem(earlier[0])
+
+    def record_success(self, executor: str) -> None:
+        """Note that the executor can start, so that it is always tried again."""
+        self._has_started.add(executor)
+
+    def record_failure(self, session: Session, files: Mapping[str, str], failure: CannotStart) -> Problem:
+        """Note a failed start, and return its redacted diagnostic."""
+        session.redactor.learn_text(f"{failure}\n{failure.log}")
+        finding = session.redactor.finding(_did_not_start(session, failure))
+        # Logs differ by a time or a process id. The first finding stands for all, so that it is reported once.
+        for earlier in self._failures.copy().values():
+            if earlier.message == finding.message:
+                finding = earlier
+        attempt = _Attempt(session.config.name, tuple(files.items()))
+        return Problem(self._failures.setdefault(attempt, finding))
+
+
+def _another_port_may_help(session: Session, failure: CannotStart) -> bool:
+    """Tell whether the start failed over a port that was taken, and a new session would choose other ports."""
+    if isinstance(failure, ServiceFailed):
+        return failure.port_is_taken and bool(session.scope.ports)
+    return isinstance(failure, PortTaken) and bool(session.scope.ports)
+
+
+def _did_not_start(session: Session, failure: CannotStart) -> Finding:
+    config = session.config
+    key = next((key for key in _KEYS_THAT_NAME_THE_TOOL if key in config.where.keys), "uses")
+    if isinstance(failure, CannotPreload) and config.preload:
+        key = "preload"
+    where = config.where.at(key)
+    details: Details = ()
+    if isinstance(failure, ServiceFailed):
+        where = failure.where
+        details = failure.details
+    elif failure.log:
+        details = (("output", failure.log),)
+    message = f'the executor "{config.name}" did not start: {failure}'
+    # By this code, `verification` makes the outcome "broken" and not "failed".
+    return error("call_broken", where, message, failure.fix, details)
+
+
+class _VersionAnswer:
+    """What one executor's `version` step gave in this run. Hold `lock` to read or set the rest."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.version: str | None = None
+        self.problem: Problem | None = None
+
+
+def _needs_the_tool(config: ExecutorConfig, step: Step) -> bool:
+    """Tell whether the tool must be started and set up for the step. `git --version` needs neither."""
+    if step.kind != "run" or config.start or config.services:
+        return True
+    return any(name in config.saves or variables.is_port(name) for name in variables.in_step(step))
+
+
+def _read_version(session: Session, step: Step) -> str:
+    """Send the step, and return the first line of what it saves, redacted. Raises `Problem`."""
+    run_setup(session, [step], "version")
+    value = session.saved["version"]
+    if not _is_a_version(value):
+        message = f"`{step.save['version']}` gives no version"
+        fix = "use an expression that finds text or a number. Some programs print their version to stderr."
+        details = (("found", to_text(value) or "empty text"),)
+        raise Problem(error("nothing_saved", step.where.at("save"), message, fix, details))
+    # Redacted before it is cut, or a part of a secret could stay.
+    redacted = session.redactor.text(str(value))
+    first_line = redacted.strip().partition("\n")[0].strip()
+    if len(first_line) > _LONGEST_VERSION:
+        return f"{first_line[:_LONGEST_VERSION]}…"
+    return first_line
+
+
+def _is_a_version(value: Any) -> bool:
+    if isinstance(value, str):
+        return bool(value.strip())
+    return is_number(value)

@@ -22,13 +22,10 @@ from refusals.model.calls import Call, Cause, Reply, Step
 from refusals.model.diagnostics import Details, Location, Problem, error
 from refusals.redaction import HIDDEN, Redactor, names, places
 from refusals.run.bindings import Binding
-from refusals.run.environment import hide_secrets, sandbox_environment, working_folder
-from refusals.run.example_files import ExampleFiles
-from refusals.run.home import create_home, remove_home
-from refusals.run.role_checks import require_role
+from refusals.run.environment import create_home, hide_secrets, remove_home, sandbox_environment, working_folder
+from refusals.run.preflight import require_role, require_sendable
 from refusals.run.scope import Scope
 from refusals.run.services import Services
-from refusals.run.upload_checks import require_sendable
 from refusals.run.waiting import Waiter
 from refusals.util.json_values import children, parse_json, to_text
 
@@ -63,7 +60,7 @@ class Session:
         # False once a call has broken without failing its example. The tool may be dead by then.
         self.is_reusable = True
         self._example = Example()
-        self._example_files = ExampleFiles(self.folder)
+        self._example_files = _ExampleFiles(self.folder)
         self._is_tracking_files = False
         self._job_count = 0
         self._binding = binding
@@ -237,7 +234,7 @@ class Session:
     def undo_example_files(self) -> None:
         """Remove the files that the last example wrote, and put back those that it replaced."""
         self._example_files.undo()
-        self._example_files = ExampleFiles(self.folder)
+        self._example_files = _ExampleFiles(self.folder)
 
     def forget_example_values(self) -> None:
         """Forget the last example's cookies and what it saved, and keep what the executor's `setup` saved."""
@@ -341,3 +338,61 @@ def _nothing_saved(step: Step, name: str, reply: Reply) -> Problem:
     if reply.stdout is None and parse_json(reply.text) != reply.json:
         details = (("json", to_text(reply.json)),)
     return Problem(error("nothing_saved", step.where.at("save").find(expression), message, fix, details))
+
+
+class _ExampleFiles:
+    """The files that one example has written or replaced in a shared sandbox, which must not help the next to pass.
+
+    What the tool itself keeps there, such as a database, is left alone. Putting that back is the job of `reset`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._created: list[Path] = []
+        self._replaced: dict[Path, bytes] = {}
+
+    def before_writing(self, path: Path) -> None:
+        """Note a file that is about to be written, with the folders that will be made for it."""
+        if path.is_file():
+            if path not in self._replaced:
+                self._replaced[path] = path.read_bytes()
+            return
+        outermost_new = path
+        while not outermost_new.parent.exists():
+            outermost_new = outermost_new.parent
+        if not os.path.lexists(outermost_new):
+            self._created.append(outermost_new)
+
+    @contextlib.contextmanager
+    def watching_a_command(self) -> Iterator[None]:
+        """Note the files and folders that appear at the top of the sandbox during the block.
+
+        Deeper ones are part of something older, such as a git repository, which removing them alone would damage.
+        """
+        earlier = self._top_level()
+        try:
+            yield
+        finally:
+            self._created += self._top_level() - earlier
+
+    def undo(self) -> None:
+        """Put back the files that were replaced, and remove those that were created."""
+        for path, content in self._replaced.items():
+            # The example may have put a link in its place.
+            if os.path.realpath(path) == str(path):
+                with contextlib.suppress(OSError):
+                    path.write_bytes(content)
+        for path in self._created:
+            if os.path.realpath(path.parent) != str(path.parent):
+                continue
+            if path.is_dir() and not path.is_symlink():
+                remove_tree(str(path))
+            else:
+                with contextlib.suppress(OSError):
+                    path.unlink()
+
+    def _top_level(self) -> set[Path]:
+        try:
+            return set(self._folder.iterdir())
+        except OSError:
+            return set()

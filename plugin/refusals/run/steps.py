@@ -1,7 +1,7 @@
 """What every phase does with a step: sends it, and reports a reply that is broken or wrongly refused.
 
-Other modules act on the two codes made here. `call_broken` makes an example's outcome "broken" in `run`, and after it
-or `setup_failed`, `pool` does not use a shared session again.
+Other modules act on the two codes made here. `call_broken` makes an example's outcome "broken" in `verification`, and
+after it or `setup_failed`, `pool` does not use a shared session again.
 """
 
 import contextlib

@@ -1,11 +1,13 @@
 """Runs the chosen examples, several at a time, and gathers their redacted results in a report.
 
-One example may show a value that only a later one reveals to be a secret. So replies are redacted after the last run.
+One example may show a value that only another reveals to be a secret. So replies are redacted after the last run, and a
+run of a part of the catalog adds the `revealing_cases`.
 """
 
+import contextlib
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
@@ -14,16 +16,17 @@ from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.judge.agreement import with_agreement
 from refusals.judge.claims import State
+from refusals.judge.comparison import may_reveal_a_secret
 from refusals.model import binary_replies
 from refusals.model.calls import Reply
 from refusals.model.diagnostics import Finding, Problem, in_order
-from refusals.model.results import Outcome, RedactedResult, Report, Result
+from refusals.model.results import Outcome, RedactedResult, Report, Result, ResultKey
+from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor, for_catalog
-from refusals.run.cases import Case, runnable, skipped_results
+from refusals.run.cases import Case, runnable, select, skipped_results
 from refusals.run.example import ExampleRun
-from refusals.run.parallel import in_parallel
 from refusals.run.pool import SessionPool
-from refusals.run.process_state import open_pool
+from refusals.run.process_state import in_parallel, open_pool
 from refusals.run.session import StepCheck
 
 Progress = Callable[[Sequence[Outcome]], None]
@@ -220,3 +223,53 @@ def _headers_in_expressions(example: Example, config: ExecutorConfig) -> set[str
         if expression:
             names.update(_HEADER_IN_EXPRESSION.findall(expression))
     return names
+
+
+def revealing_cases(
+    catalog: CatalogModel,
+    redactor: Redactor,
+    executors: Collection[str],
+    *,
+    besides: Iterable[Case] = (),
+    with_unrecorded: bool = True,
+) -> list[Case]:
+    """Return a case for each example and executor whose recording hides a value, or is missing.
+
+    The cases in `besides` are run anyway, and are left out.
+    """
+    recordings = Recordings(catalog, redactor=redactor).current
+    left_out = {ResultKey(case.entry.id, case.index, name) for case in besides for name in case.executors}
+    cases = []
+    for case in runnable(select(catalog)):
+        for name in case.executors:
+            key = ResultKey(case.entry.id, case.index, name)
+            if name not in executors or key in left_out:
+                continue
+            recorded = recordings.get(key)
+            if recorded is None:
+                may_reveal = with_unrecorded
+            else:
+                # Every example runs the executor's `setup`.
+                may_reveal = may_reveal_a_secret(recorded, catalog.settings.executors[name].saves)
+            if may_reveal:
+                cases.append(structs.replace(case, executors=(name,)))
+    return cases
+
+
+def usable_executors(catalog: CatalogModel, chosen: Iterable[str], only: str | None) -> set[str]:
+    """Return the `chosen` executors, and those whose tool we start ourselves. `only` is the value of --executor."""
+    if only is not None:
+        return {only}
+    return {*chosen, *(name for name, config in catalog.settings.executors.items() if not config.external)}
+
+
+def learn_secrets(
+    catalog: CatalogModel,
+    cases: Sequence[Case],
+    redactor: Redactor,
+    jobs: int | None = None,
+    check_step: StepCheck | None = None,
+) -> None:
+    """Run the cases for the redactor alone. Nobody asked for their verdicts."""
+    with contextlib.suppress(Problem):
+        verify(catalog, cases, jobs, check_step=check_step, redactor=redactor)

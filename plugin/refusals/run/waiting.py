@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from refusals.catalog.executor_config import Poll, in_role_of
-from refusals.judge.outcomes import ANSWERED
+from refusals.judge.outcomes import was_answered
 from refusals.judge.replies import evaluate
 from refusals.model.calls import TASK_METHODS, Cause, Reply, Step, describe_call
 
@@ -40,7 +40,7 @@ class Waiter(NamedTuple):
         pauses = self._pauses(time.monotonic() + self.timeout)
         while True:
             reply = send(step)
-            if step.until is None or not _was_answered(reply) or evaluate(step.until, reply):
+            if step.until is None or not was_answered(reply) or evaluate(step.until, reply):
                 return reply
             if next(pauses, None) is None:
                 reason = f"`{step.until}` was still not true after {self.timeout:g} s"
@@ -56,7 +56,7 @@ class Waiter(NamedTuple):
 
     def _send_and_follow(self, step: Step) -> Reply:
         reply = self.send_once(step)
-        if self.poll is None or not _was_answered(reply) or not evaluate(self.poll.when, reply):
+        if self.poll is None or not was_answered(reply) or not evaluate(self.poll.when, reply):
             return reply
         saved = {name: evaluate(expression, reply) for name, expression in self.poll.save.items()}
         for name, value in saved.items():
@@ -102,8 +102,3 @@ def _require_task_result(step: Step, reply: Reply) -> Reply:
         return reply
     reason = "the last reply to the executor's `poll` is not the result of the task"
     return structs.replace(reply, outcome="broken", reason=reason, cause=Cause.UNFINISHED_TASK)
-
-
-def _was_answered(reply: Reply) -> bool:
-    """A 404 or a 503 may be what comes before the awaited answer. After a timeout or a crash, waiting cannot help."""
-    return reply.outcome != "broken" or reply.cause in ANSWERED

@@ -25,9 +25,9 @@ from refusals.model.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.redaction import Redactor
 from refusals.run.pool import SessionPool
 from refusals.run.process_state import open_pool
-from refusals.run.revealing import learn_secrets, revealing_cases, usable_executors
 from refusals.run.second_run import wait_for_second_run
 from refusals.run.steps import hint_for_broken, run_example_setup
+from refusals.run.verification import learn_secrets, revealing_cases, usable_executors
 
 
 class DraftRequest(Struct, frozen=True, kw_only=True):

@@ -21,8 +21,7 @@ from refusals.redaction import Redactor
 from refusals.run.bindings import Binding, bind
 from refusals.run.cases import Case
 from refusals.run.own_servers import on_own_servers, require_own_server
-from refusals.run.revealing import learn_secrets, revealing_cases
-from refusals.run.verification import verify
+from refusals.run.verification import learn_secrets, revealing_cases, verify
 from refusals.util.urls import RequestLine
 
 

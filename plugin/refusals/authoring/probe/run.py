@@ -18,9 +18,8 @@ from refusals.catalog.model import CatalogModel
 from refusals.model.diagnostics import Finding, Problem
 from refusals.redaction import Redactor
 from refusals.run.own_servers import require_own_server
-from refusals.run.parallel import in_parallel
 from refusals.run.pool import SessionPool
-from refusals.run.process_state import open_pool
+from refusals.run.process_state import in_parallel, open_pool
 from refusals.run.second_run import wait_for_second_run
 
 

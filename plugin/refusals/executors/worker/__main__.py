@@ -10,8 +10,8 @@ import types
 from typing import IO, Any, NamedTuple, NoReturn
 
 from refusals.executors.worker import protocol
-from refusals.executors.worker.imports import loaded_modules_of, use_run_bytecode_cache, use_working_copy
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
+from refusals.executors.worker.working_copy import loaded_modules_of, use_run_bytecode_cache, use_working_copy
 from refusals.refused import Refused
 
 # Python optimizes a function only after it has run several times.

@@ -1,4 +1,4 @@
-"""Loads a target and calls its tools, all on one thread."""
+"""Loads a target, calls its tools on one thread, and turns what they return or raise into JSON data."""
 
 import contextlib
 import importlib
@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
 from refusals.executors.worker.protocol import Answer, CallTool, CauseValue, Open
-from refusals.executors.worker.values import exception_as_json, is_generated_refusal, value_as_json
-from refusals.refused import Refused
+from refusals.refused import Refused, structured
+from refusals.util.json_values import to_json_data
 
 # How Python words the TypeError for arguments that do not fit. It has no exception class for this, and we cannot check
 # the signature ourselves, because a decorator may hide it.
@@ -57,11 +57,11 @@ class LoadedTarget:
             value = self._run_to_end(tool, request["args"])
         except BaseException as failure:
             if self._is_refusal(failure):
-                return Answer(type="result", outcome="refused", text=str(failure), json=exception_as_json(failure))
+                return Answer(type="result", outcome="refused", text=str(failure), json=_exception_as_json(failure))
             if isinstance(failure, TypeError) and _SIGNATURE_MISMATCH.match(str(failure)):
                 return result_from_exception(failure, "wrong_arguments")
             raise
-        return Answer(type="result", outcome="ok", json=value_as_json(value))
+        return Answer(type="result", outcome="ok", json=_value_as_json(value))
 
     def close(self) -> None:
         """Leave the context manager that the target's factory returned, if it returned one."""
@@ -70,7 +70,7 @@ class LoadedTarget:
     def _is_refusal(self, failure: BaseException) -> bool:
         if isinstance(failure, self.refusal_classes):
             return True
-        return Refused in self.refusal_classes and is_generated_refusal(failure)
+        return Refused in self.refusal_classes and _is_generated_refusal(failure)
 
     def _call_factory(self, factory: Any) -> Any:
         """Return the tools that a factory makes. It may be async, and may return a context manager of either kind."""
@@ -182,3 +182,90 @@ def result_from_exception(failure: BaseException, cause: CauseValue) -> Answer:
     first_line = f"{type(failure).__name__}: {failure}".split("\n")[0]
     reason = f"it raised {first_line.removesuffix(': ')}"
     return Answer(type="result", outcome="broken", reason=reason, text="".join(report.format(chain=False)), cause=cause)
+
+
+def _value_as_json(value: Any) -> Any:
+    """Turn what a tool returned into JSON data that shows all of its state."""
+    return to_json_data(value, _simplify)
+
+
+def _is_generated_refusal(failure: BaseException) -> bool:
+    """Tell whether this is the `Refused` of a module that `refusals generate python` wrote."""
+    return hasattr(type(failure), "_generated_by_refusals")
+
+
+def _exception_as_json(failure: Any) -> dict[str, Any]:
+    """Turn the exception with which a tool refused into a JSON object."""
+    if isinstance(failure, Refused):
+        return structured(failure)
+    if _is_generated_refusal(failure):
+        return dict(failure.tool_result(structured=True)["structuredContent"])
+    attributes = _public_attributes(failure)
+    # Pydantic's errors, and others like them, give their details through this method.
+    list_errors = getattr(failure, "errors", None)
+    if callable(list_errors):
+        with contextlib.suppress(Exception):
+            attributes["errors"] = list_errors()
+    return {name: _json_or_type_name(value) for name, value in attributes.items()}
+
+
+def _json_or_type_name(value: Any) -> Any:
+    try:
+        return _value_as_json(value)
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
+def _simplify(value: Any) -> Any:
+    """Return something closer to JSON. Types are known by their attributes, so that no library is imported for it."""
+    kind = type(value)
+    if isinstance(value, float):
+        return float(value)
+    # An iterator is used up here: the body of a generator has not run until then.
+    if isinstance(value, Iterator):
+        return list(value)
+    # A member of an enum.
+    if hasattr(value, "_value_"):
+        return value._value_
+    if isinstance(value, int):
+        return int(value)
+    # A Pydantic model.
+    if hasattr(kind, "model_dump"):
+        return value.model_dump()
+    # A date or a time.
+    if hasattr(kind, "isoformat"):
+        return value.isoformat()
+    field_names = getattr(kind, "__dataclass_fields__", None) or getattr(kind, "__struct_fields__", None)
+    if field_names:
+        return {name: getattr(value, name) for name in field_names}
+    if hasattr(kind, "keys") and hasattr(kind, "__getitem__"):
+        return dict(value)
+    return _simplify_other_object(value)
+
+
+def _simplify_other_object(value: Any) -> Any:
+    # The default text holds only a memory address.
+    if f"{value}" == object.__repr__(value):
+        return _public_attributes(value)
+    if callable(value):
+        return f"{value}"
+    # A short __repr__, as an ORM's models have, would hide a change from a readback.
+    state = getattr(value, "__dict__", {})
+    public_state = {name: item for name, item in state.items() if not name.startswith("_")}
+    return public_state or f"{value}"
+
+
+def _public_attributes(value: Any) -> dict[str, Any]:
+    """Return the attributes and properties that can be read, without methods."""
+    attributes = {}
+    for name in dir(value):
+        if name.startswith("_"):
+            continue
+        # An exception's `args` only repeat its text.
+        if name == "args" and isinstance(value, BaseException):
+            continue
+        with contextlib.suppress(Exception):
+            item = getattr(value, name)
+            if not callable(item):
+                attributes[name] = item
+    return attributes

@@ -20,9 +20,8 @@ from refusals.run.cases import Case, select
 from refusals.run.pool import SessionPool
 from refusals.run.preflight import load_checked
 from refusals.run.process_state import sigterm_raises, silenced_output
-from refusals.run.revealing import revealing_cases, usable_executors
 from refusals.run.second_run import with_what_varies
-from refusals.run.verification import run_case
+from refusals.run.verification import revealing_cases, run_case, usable_executors
 
 _NOT_A_WORD = re.compile(r"\W+")
 _MAX_TITLE_LENGTH = 60

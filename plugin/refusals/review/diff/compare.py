@@ -7,8 +7,7 @@ from msgspec import structs
 
 from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogSettings, Entry, Example, Refusal
 from refusals.catalog.user_files import shown_path
-from refusals.judge.comparison import changed_places
-from refusals.judge.hidden_values import hidden_like
+from refusals.judge.comparison import changed_places, hidden_like
 from refusals.model.calls import Reply
 from refusals.model.diagnostics import Finding, Location, error, in_order, warning
 from refusals.redaction import Redactor

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from refusals.catalog import variables
 from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
 from refusals.catalog.operations import as_tool_call, names_call, seems_same_operation
-from refusals.judge.echoes import only_echoes, texts_of_call
+from refusals.judge.reasons import only_echoes, texts_of_call
 from refusals.model.calls import Call, Step, call_target
 from refusals.model.diagnostics import Finding, nearest, warning
 from refusals.review.lint import shell

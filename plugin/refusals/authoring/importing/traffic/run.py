@@ -33,7 +33,7 @@ from refusals.run.cases import Case
 from refusals.run.own_servers import on_own_servers, require_own_server
 from refusals.run.pool import SessionPool
 from refusals.run.process_state import open_pool
-from refusals.run.revealing import learn_secrets, revealing_cases
+from refusals.run.verification import learn_secrets, revealing_cases
 
 _MAX_PAIRS_TRIED = 3
 # With no executor, replies are read as one with no further keys would read them.
