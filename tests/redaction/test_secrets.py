@@ -94,7 +94,7 @@ def test_no_report_holds_one(project, format, file, old, new):
     path = project / "catalog" / file
     path.write_text(path.read_text().replace(old, new))
     ran = refusals("verify", "--format", format, cwd=project)
-    assert (ran.status, "Denied." in ran.out, leaks(ran.out + ran.err)) == (1, True, [])
+    assert (ran.status, "seen" in ran.out, leaks(ran.out + ran.err)) == (1, True, [])
 
 
 def test_judging_comes_before_redacting(project):

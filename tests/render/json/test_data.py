@@ -144,10 +144,10 @@ def test_a_page_claims_only_what_passed(make_catalog, results, outcome, executor
 @pytest.mark.parametrize(
     ("second", "outcome", "unchecked"),
     [
-        ({"checked": ("refused", "status")}, "passed", ["fix"]),
-        ({}, "passed", ["status", "fix"]),
-        ({"outcome": "failed", "checked": ("status",)}, "failed", ["status", "fix"]),
-        (None, "unverified", ["status", "fix"]),
+        ({"checked": ("refused", "status")}, "passed", []),
+        ({}, "passed", ["status"]),
+        ({"outcome": "failed", "checked": ("status",)}, "failed", ["status"]),
+        (None, "unverified", ["status"]),
     ],
 )
 def test_catalog_json_says_how_all_of_an_entrys_examples_were_verified(make_catalog, second, outcome, unchecked):
@@ -192,11 +192,10 @@ def test_executors_agree_only_if_they_were_recorded_together(make_catalog):
     assert verdict("--executor", "b") == (True, True)
 
 
-def test_locks_that_no_executor_could_judge_are_listed_as_not_checked(make_catalog):
-    files = TWO | {"refusals/x.yml": TWO["refusals/x.yml"] + "\nlocks: [pay]"}
-    for checked, listed in ((["refused"], True), (["refused", "locks"], False)):
-        document = views(make_catalog, [result("a", checked=checked)], files)[1]
-        assert ("locks" in document["examples"][0]["verification"]["unchecked"]) == listed
+def test_advice_is_never_listed_as_not_checked(make_catalog):
+    files = TWO | {"refusals/x.yml": TWO["refusals/x.yml"] + "\nlocks: [pay]\nunlocks: [undo]"}
+    document = views(make_catalog, [result("a", checked=["refused"])], files)[1]
+    assert document["examples"][0]["verification"]["unchecked"] == ["status", "contains", "agreement"]
 
 
 def test_the_badge_counts_examples_and_says_that_they_are_recordings(make_catalog):
