@@ -3,8 +3,8 @@
 import pytest
 
 from refusals.catalog import consistency, variables
+from refusals.catalog.loader import read_settings
 from refusals.catalog.model import CatalogSettings, Example, Topic
-from refusals.catalog.settings_file import read_settings
 from refusals.model.calls import CALL_KINDS, Call, Expect, Step
 from refusals.model.diagnostics import Location
 from refusals.model.keys import declared_keys

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import refusals, write
-from refusals.catalog.fixtures import check_cycles, in_running_order
+from refusals.catalog.consistency import check_cycles, in_running_order
 from refusals.catalog.model import Fixture
 from refusals.judge.replies import evaluate
 from refusals.model.calls import Reply

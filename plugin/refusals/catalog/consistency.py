@@ -1,20 +1,23 @@
 """Checks that the keys of one entry, or of one executor, make sense together.
 
-The rules for the keys of a step come from their declarations in `calls.py`: `is_kind`, `goes_with` and `one_of`.
+The rules for the keys of a step come from their declarations in `model/calls.py`: `is_kind`, `goes_with` and `one_of`.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from refusals.catalog import fixtures, service_keys, variables
+from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig, Poll, Service
-from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
+from refusals.catalog.model import CatalogSettings, Entry, Example, Fixture, Refusal, in_running_order
 from refusals.model.calls import CALL_KINDS, Expect, Step
 from refusals.model.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
 from refusals.model.keys import declared_keys, written_values
+from refusals.util.urls import RequestLine
 
 # A step with no call may have only these keys.
 _KEYS_WITHOUT_A_CALL = {"files", "note"}
 _RESERVED_VARIABLES = (*variables.BUILT_IN, "base_url")
+_IGNORED_IN_SETUP = ("save", "repeat", "as", "until")
+_IGNORED_IN_READY = ("save", "repeat", "as", "files")
 
 
 def _exclusive_groups() -> list[Collection[str]]:
@@ -35,9 +38,9 @@ def check_settings(settings: CatalogSettings) -> Iterator[Finding]:
     yield from _check_executor_names(settings.executor, settings.where.at("executor"), settings)
     for config in settings.executors.values():
         yield from _check_executor(config)
-    yield from fixtures.check_cycles(settings.fixtures)
+    yield from _check_fixture_cycles(settings.fixtures)
     for fixture in settings.fixtures.values():
-        yield from fixtures.check_names(fixture.given, fixture.where.at("given"), settings.fixtures)
+        yield from check_fixture_names(fixture.given, fixture.where.at("given"), settings.fixtures)
         # Which variables are known depends on the example, so those are checked with each one that uses the fixture.
         for step in fixture.setup:
             yield from _check_step_keys(step)
@@ -47,9 +50,9 @@ def _check_executor(config: ExecutorConfig) -> Iterator[Finding]:
     """Check one executor."""
     yield from _check_executor_steps_and_variables(config)
     yield from _check_unused_executor_keys(config)
-    yield from service_keys.check_services(config)
-    yield from service_keys.check_templates(config)
-    yield from service_keys.check_saved_ports(config, ())
+    yield from _check_services(config)
+    yield from _check_templates(config)
+    yield from _check_saved_ports(config, ())
 
 
 def check_entry(entry: Entry, settings: CatalogSettings | None) -> Iterator[Finding]:
@@ -59,13 +62,13 @@ def check_entry(entry: Entry, settings: CatalogSettings | None) -> Iterator[Find
         yield error("missing_key", entry.where, "this refusal has no example", fix)
     if settings:
         yield from _check_executor_names(entry.executor, entry.where.at("executor"), settings)
-        yield from fixtures.check_names(entry.given, entry.where.at("given"), settings.fixtures)
+        yield from check_fixture_names(entry.given, entry.where.at("given"), settings.fixtures)
     for example in entry.examples:
         yield from _check_required_calls(entry, example)
         if settings:
             yield from _check_example_executors(example, settings)
             own_given = [name for name in example.given if name not in entry.given]
-            yield from fixtures.check_names(own_given, example.where.at("given"), settings.fixtures)
+            yield from check_fixture_names(own_given, example.where.at("given"), settings.fixtures)
             yield from _check_example_steps(entry, example, settings)
 
 
@@ -178,7 +181,7 @@ def _check_example_steps(entry: Entry, example: Example, settings: CatalogSettin
         yield from _check_steps(steps, set(variables.BUILT_IN))
     for config in configs:
         yield from _check_steps(steps, {*variables.BUILT_IN, *config.saves})
-        yield from service_keys.check_saved_ports(config, steps)
+        yield from _check_saved_ports(config, steps)
 
 
 def _steps_in_running_order(entry: Entry, example: Example) -> list[Step]:
@@ -258,3 +261,95 @@ def _unknown_variable_fix(reference: str, known: set[str]) -> str:
 def _listed(words: Iterable[str]) -> str:
     *others, last = words
     return f"{', '.join(others)} and {last}"
+
+
+def _check_services(config: ExecutorConfig) -> Iterator[Finding]:
+    """Check that each step of a service can be sent while the tool has not started yet."""
+    for service in config.services:
+        for step in service.setup:
+            yield from _check_setup_step(step)
+        if service.ready:
+            yield from _check_ready_step(service.ready)
+
+
+def _check_setup_step(step: Step) -> Iterator[Finding]:
+    if step.kind not in ("run", None):
+        message = f"the `setup` of a service takes no `{step.kind}` step"
+        fix = "write a command, or move the step to the executor's `setup`, which runs once the service is ready."
+        yield error("unfit_step", step.where.at(step.kind), message, fix)
+    yield from _check_ignored_keys(step, "setup", _IGNORED_IN_SETUP)
+
+
+def _check_ready_step(step: Step) -> Iterator[Finding]:
+    fix = "write a command, or a `request` with the service's whole URL, such as GET http://127.0.0.1:${port2}/health."
+    if step.kind not in ("run", "request", None):
+        message = f"`ready` is sent before the tool starts, so it cannot be a `{step.kind}` step"
+        yield error("unfit_step", step.where.at(step.kind), message, fix)
+    elif step.request and not _may_be_a_whole_url(step.request):
+        message = "`ready` is sent before the tool starts, so a path alone names no server"
+        yield error("unfit_step", step.where.at("request"), message, fix)
+    yield from _check_ignored_keys(step, "ready", _IGNORED_IN_READY)
+
+
+def _may_be_a_whole_url(request: str) -> bool:
+    request_line = RequestLine.parse(request)
+    return request_line.is_absolute or request_line.target.startswith("${env.")
+
+
+def _check_ignored_keys(step: Step, phase: str, keys: Iterable[str]) -> Iterator[Finding]:
+    for key in keys:
+        if key in step.where.keys:
+            message = f"the `{phase}` of a service would ignore `{key}`"
+            fix = "remove it, or use a step of the executor's `setup`, which runs once the service is ready."
+            yield error("conflicting_keys", step.where.at(key), message, fix)
+
+
+def _check_templates(config: ExecutorConfig) -> Iterator[Finding]:
+    """Report a file that is in both `files` and `templates`."""
+    for name in config.templates:
+        if name in config.files:
+            message = f'"{name}" is in both `files` and `templates`'
+            yield error("conflicting_keys", config.where.at("templates").find(name), message, "keep one.")
+
+
+def _check_saved_ports(config: ExecutorConfig, example_steps: Iterable[Step]) -> Iterator[Finding]:
+    """Report a step that saves to a name such as `port3`, after that name was used as a free port.
+
+    Saving to it first is legal, and makes it an ordinary variable.
+    """
+    steps = (*config.service_steps, *config.setup, *example_steps)
+    # Most steps save no such name, and looking for the variables of every step takes time.
+    if not any(map(_saves_a_port, steps)):
+        return
+    saved: set[str] = set()
+    used = set(variables.references(config.start_settings))
+    for step in steps:
+        used.update(set(variables.in_step(step)) - saved)
+        for name in step.save:
+            # The built-in names have a check of their own.
+            if name in used and variables.is_port(name) and name not in variables.BUILT_IN:
+                message = f'"{name}" cannot be saved to, because {variables.as_written(name)} is a free port by then'
+                yield error("invalid_value", step.where.at("save").find(name), message, "save it under another name.")
+        saved.update(step.save)
+
+
+def _saves_a_port(step: Step) -> bool:
+    return any(map(variables.is_port, step.save))
+
+
+def check_fixture_names(names: Iterable[str], where: Location, fixtures: Mapping[str, Fixture]) -> Iterator[Finding]:
+    """Report each name in a `given` that catalog.yml has no fixture for."""
+    for name in names:
+        if name not in fixtures:
+            fix = suggest_choice(name, fixtures, "fixtures")
+            if not fixtures:
+                fix = f"define it in catalog.yml: `fixtures: {{{name}: {{setup: [...]}}}}`."
+            yield error("invalid_value", where.find(name), f'catalog.yml has no fixture "{name}"', fix)
+
+
+def _check_fixture_cycles(fixtures: Mapping[str, Fixture]) -> Iterator[Finding]:
+    """Report each fixture that is given itself, directly or through others."""
+    for name, fixture in fixtures.items():
+        if any(needed.name == name for needed in in_running_order(fixture.given, fixtures)):
+            message = f'the fixture "{name}" needs itself'
+            yield error("invalid_value", fixture.where.at("given"), message, "remove one of the `given` in the cycle.")

@@ -7,9 +7,18 @@ from typing import NamedTuple
 from msgspec import inspect as mi
 from msgspec import structs
 
-from refusals.catalog import fixtures, prose, values, yaml_repair
+from refusals.catalog import prose, values, yaml_repair
 from refusals.catalog.markdown_comments import may_have_comments, without_comments
-from refusals.catalog.model import REFUSAL_STEPS, TOPIC_STEPS, CatalogSettings, Entry, Example, Refusal, Topic
+from refusals.catalog.model import (
+    REFUSAL_STEPS,
+    TOPIC_STEPS,
+    CatalogSettings,
+    Entry,
+    Example,
+    Refusal,
+    Topic,
+    in_running_order,
+)
 from refusals.catalog.reader import Reader, keys_of, type_info
 from refusals.catalog.yaml_nodes import Node, Pairs
 from refusals.model.calls import Call, Step
@@ -168,7 +177,7 @@ def _complete_example(example: Example, entry: Entry, settings: CatalogSettings)
     return structs.replace(
         example,
         given=given,
-        given_fixtures=fixtures.in_running_order(given, settings.fixtures),
+        given_fixtures=in_running_order(given, settings.fixtures),
         message=example.message and example.message.strip(),
         executor=tuple(dict.fromkeys(executors)),
         refused_if=example.refused_if or entry.refused_if,

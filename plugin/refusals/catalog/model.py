@@ -5,7 +5,7 @@ and those of an executor in `executor_config.py`.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
@@ -355,3 +355,23 @@ class CatalogModel(Struct, frozen=True, kw_only=True):
 def _markdown_keys(model: type[Entry]) -> list[Key]:
     marked = [declared for declared in declared_keys(model) if declared.markdown]
     return sorted(marked, key=lambda declared: declared.name == "body")
+
+
+def in_running_order(names: Iterable[str], fixtures: Mapping[str, Fixture]) -> tuple[Fixture, ...]:
+    """Return the named fixtures and all that they are `given`, each once and after those that it needs.
+
+    Unknown names and cycles are passed over, because `consistency` reports them.
+    """
+    ordered: list[Fixture] = []
+    seen: set[str] = set()
+    # Each item is a name, and whether all that it needs has been dealt with.
+    pending = [(name, False) for name in reversed(list(names))]
+    while pending:
+        name, is_ready = pending.pop()
+        if is_ready:
+            ordered.append(fixtures[name])
+        elif name in fixtures and name not in seen:
+            seen.add(name)
+            pending.append((name, True))
+            pending += [(needed, False) for needed in reversed(fixtures[name].given)]
+    return tuple(ordered)

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import inspect as mi
 
-from refusals.catalog import reader_hints, shapes, yaml_comments
+from refusals.catalog import shapes, yaml_repair
 from refusals.catalog.executor_config import OWN_KEYS, ExecutorConfig
 from refusals.catalog.shapes import NumberType, RecordType
 from refusals.catalog.values import CHECKS
@@ -78,7 +78,7 @@ class Reader:
         if not shapes.same_shape(node, info):
             return self._wrong_type(node, info, key)
         if isinstance(info, RecordType):
-            return self.record(node, info, omit=omit, noun=reader_hints.noun_for(info, key))
+            return self.record(node, info, omit=omit, noun=shapes.noun_for(info, key))
         if isinstance(node.value, str):
             return self._read_scalar(node, info, key)
         if isinstance(node.value, list) and isinstance(info, _SequenceType):
@@ -95,7 +95,7 @@ class Reader:
         `also` names keys that are legal here, but that other code reads. `noun` is what diagnostics call the mapping.
         """
         assert isinstance(node.value, dict)
-        noun = noun or reader_hints.noun_for(info, "")
+        noun = noun or shapes.noun_for(info, "")
         fields = keys_of(info)
         pairs = node.value
         # An executor's other keys belong to its kind, and are checked when that kind is known.
@@ -140,8 +140,8 @@ class Reader:
                 continue
             if key.startswith(_EXTENSION_PREFIX):
                 continue
-            place = reader_hints.proper_place(key, noun)
-            fix = reader_hints.unknown_key_fix(key, legal, place)
+            place = shapes.proper_place(key, noun)
+            fix = shapes.unknown_key_fix(key, legal, place)
             self.findings.append(error("unknown_key", self.where(pair[0], len(key)), f'{noun} has no key "{key}"', fix))
             similar = nearest(key, legal)
             if place is None and similar and similar[0] not in pairs:
@@ -203,7 +203,7 @@ class Reader:
         if value is INVALID or value is None:
             return value
         if "prose" in options and "#" in self.text:
-            self.findings += yaml_comments.check_sentences(node, self.where(node))
+            self.findings += yaml_repair.check_sentences(node, self.where(node))
         if "limit" in options and value > options["limit"]:
             message = f"`{key}` is {value:,}, and the limit is {options['limit']:,}"
             fix = "configure the tool with a lower threshold for its examples."
@@ -269,9 +269,9 @@ class Reader:
 
     def _wrong_type(self, node: Node, info: mi.Type, key: str) -> Any:
         keys = keys_of(info) if isinstance(info, RecordType) else {}
-        wanted = reader_hints.describe_type(info, keys)
-        fix = reader_hints.wrong_type_fix(node, info, key, self.text) or f"write {wanted} here."
-        return self.invalid(node, f"`{key}` takes {wanted}, not {reader_hints.describe_node(node)}", fix)
+        wanted = shapes.describe_type(info, keys)
+        fix = shapes.wrong_type_fix(node, info, key, self.text) or f"write {wanted} here."
+        return self.invalid(node, f"`{key}` takes {wanted}, not {shapes.describe_node(node)}", fix)
 
 
 def _keeps_null(field: mi.Field) -> bool:

@@ -1,7 +1,8 @@
-"""Reads a text file however an editor saved it, creates new files, and reports failures as diagnostics."""
+"""Finds, reads and writes a user's files, and reports failures as diagnostics."""
 
-import codecs
 import contextlib
+import glob
+import json
 import os
 import stat
 import sys
@@ -12,13 +13,6 @@ from refusals.model import limits
 from refusals.model.diagnostics import NOWHERE, Location, Problem, error
 from refusals.util.atomic_write import write_atomically
 
-# UTF-32's marks start with UTF-16's, so they come first.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _DOS_END_OF_FILE = "\x1a"
 
 
@@ -64,25 +58,12 @@ def _too_large(shown: str, size: int, limit: int) -> Problem:
 
 def decode(data: bytes, shown: str) -> str:
     """Return the text of a file's bytes in UTF-8, UTF-16 or UTF-32, with line feeds. Raises `Problem`."""
-    encoding = _encoding_of(data)
+    encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as failure:
-        raise _bad_encoding(data, failure.start, encoding, shown) from None
+        raise _bad_encoding(failure.object, failure.start, encoding.removesuffix("-sig"), shown) from None
     return _with_line_feeds(text.lstrip("\ufeff")).removesuffix(_DOS_END_OF_FILE)
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    # UTF-16 without a mark shows in the zero bytes of its first two ASCII characters.
-    is_zero = [byte == 0 for byte in data[:4]]
-    if is_zero == [False, True, False, True]:
-        return "utf-16-le"
-    if is_zero == [True, False, True, False]:
-        return "utf-16-be"
-    return "utf-8"
 
 
 def _bad_encoding(data: bytes, position: int, encoding: str, shown: str) -> Problem:
@@ -118,11 +99,9 @@ def rewrite_file(path: Path, text: str) -> None:
     """Replace the text of a user's file, and keep its encoding and its line ends. Raises `Problem`."""
     try:
         old = path.read_bytes()
-        encoding = _encoding_of(old)
+        encoding = json.detect_encoding(old)
         if "\r\n" in old.decode(encoding, "replace"):
             text = text.replace("\n", "\r\n")
-        if old.startswith(codecs.BOM_UTF8):
-            encoding = "utf-8-sig"
         write_atomically(os.path.realpath(path), text.encode(encoding))
     except OSError as failure:
         raise unwritable(path, failure) from None
@@ -196,3 +175,18 @@ def unwritable(path: Path, failure: OSError) -> Problem:
         why = "another file is in the way"
     message = f"cannot write this file: {why}"
     return Problem(error("unwritable_file", Location(shown_path(path)), message, "check the path and its permissions."))
+
+
+def matching_files(pattern: str, folder: Path) -> Iterator[str]:
+    """Yield the path of each file that a glob matches from `folder`. A folder stands for all the files in it."""
+    if "\0" in pattern:
+        return
+    patterns = [pattern]
+    if not pattern.endswith(("**", "**/*")):
+        patterns.append(f"{pattern}/**")
+    for expanded in patterns:
+        for match in glob.iglob(expanded, root_dir=folder, recursive=True):
+            path = os.path.join(folder, match)
+            # Running a tool writes these, so watching them would run it again.
+            if "__pycache__" not in match and os.path.isfile(path):
+                yield path

@@ -40,7 +40,7 @@ def as_shown(reply: Reply) -> Reply:
 
 
 def is_stored_in_full(text: str) -> bool:
-    """Tell whether a recorded text is a whole binary body, as the first release stored it."""
+    """Tell whether a recorded text is a whole binary body, and not its type and size."""
     return _BINARY_BYTE_IN_TEXT.search(text) is not None
 
 

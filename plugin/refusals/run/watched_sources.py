@@ -15,7 +15,7 @@ from msgspec import structs
 
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
-from refusals.catalog.sources import matching_files
+from refusals.catalog.user_files import matching_files
 from refusals.executors.worker.protocol import IMPORT_LOG_VARIABLE
 from refusals.model.diagnostics import Problem
 from refusals.run.bindings import module_paths

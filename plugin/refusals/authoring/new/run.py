@@ -15,7 +15,7 @@ from refusals.authoring.drafts.observation import ObservedRefusal, may_be_delibe
 from refusals.authoring.drafts.reason_keys import reads_codes, reason_keys
 from refusals.authoring.drafts.verification import make_verified_draft
 from refusals.authoring.new.shorthand import read_step
-from refusals.catalog import fixtures, values
+from refusals.catalog import consistency, values
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.judge.outcomes import apply_refused_if
@@ -67,7 +67,7 @@ def _unfinished_named(catalog: CatalogModel, name: str) -> Refusal | None:
 def draft_entry(catalog: CatalogModel, request: DraftRequest, redactor: Redactor) -> NewEntry:
     """Run the calls, draft the entry and verify it, but write nothing. Raises `Problem`."""
     name_findings = list(values.check_name(request.name, NOWHERE))
-    name_findings += fixtures.check_names(request.given, NOWHERE, catalog.settings.fixtures)
+    name_findings += consistency.check_fixture_names(request.given, NOWHERE, catalog.settings.fixtures)
     if name_findings:
         raise Problem(*name_findings)
     stub = _unfinished_named(catalog, request.name)

@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 from msgspec import Struct, structs
 
 from refusals import redaction
-from refusals.catalog.loader import FOLDERS, entry_paths, load_catalog
+from refusals.catalog.loader import FOLDERS, entry_paths, load_catalog, read_settings
 from refusals.catalog.model import CatalogModel, CatalogSettings, Entry
-from refusals.catalog.settings_file import read_settings
 from refusals.model.diagnostics import NOWHERE, Finding, Problem, error, has_errors
 from refusals.model.results import RedactedResult
 from refusals.recordings.file_format import to_result

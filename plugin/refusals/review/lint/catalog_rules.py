@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from refusals.catalog import messages
 from refusals.catalog.model import CatalogModel, Refusal
-from refusals.catalog.sources import matching_files
+from refusals.catalog.user_files import matching_files
 from refusals.model.diagnostics import Finding, warning
 from refusals.review.lint.shell import check_command, check_steps
 

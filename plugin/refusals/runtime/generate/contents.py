@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
-from refusals.catalog import links, quoting
+from refusals.catalog import links, wire
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.wire import WireForm, wire_form
 from refusals.model.diagnostics import Finding, Problem, error, visible
@@ -23,7 +23,7 @@ _NO_SUCH_ID = 'The guide has no entry or section "{ids}". Ask with no id to list
 NOT_IN_GUIDE: dict[str, EntryValue] = {
     "title": "Not in the guide",
     "message": _NO_SUCH_ID,
-    "escapes": {_NO_SUCH_ID: quoting.marks_to_escape(_NO_SUCH_ID, quoting.IN_SENTENCES)},
+    "escapes": {_NO_SUCH_ID: wire.marks_to_escape(_NO_SUCH_ID, wire.IN_SENTENCES)},
     "code": "unknown_entry",
     "status": 404,
     "shows_code": True,
