@@ -14,6 +14,7 @@ from refusals.catalog.model import CatalogSettings
 from refusals.catalog.yaml_nodes import to_data
 from refusals.catalog.yaml_repair import parse
 from refusals.model.diagnostics import as_text
+from refusals.refused import fill
 from refusals.util.yaml_io import read_scalar
 
 
@@ -92,7 +93,7 @@ def test_matching_agrees_with_a_regex(template, text):
     joined("a", "b", "{x}", "{y}", "{{x}}", most=8), st.lists(joined("a", "b", "{y}", most=3).filter(bool), min_size=2)
 )
 def test_a_filled_message_matches_its_template(template, values):
-    assert messages.matches(template, messages.fill(template, dict(zip("xy", values, strict=False))))
+    assert messages.matches(template, fill(template, dict(zip("xy", values, strict=False))))
 
 
 @given(joined("a", "{", "}", "{a}", " "))

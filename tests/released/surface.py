@@ -38,13 +38,16 @@ def parameters(name, function):
 
 
 def class_members(name, cls):
-    if issubclass(cls, msgspec.Struct) or issubclass(cls, Exception):
-        yield f"python {name} is {cls.__mro__[1].__name__}"
+    members = vars(cls)
+    if issubclass(cls, Exception):
+        yield f"python {name} is Exception"
+        members = {member: getattr(cls, member) for member in dir(cls) if not hasattr(Exception, member)}
     if issubclass(cls, msgspec.Struct):
+        yield f"python {name} is {cls.__mro__[1].__name__}"
         yield from parameters(name, cls)
     if dataclasses.is_dataclass(cls):
         yield from (f"python {name}.{field.name}" for field in dataclasses.fields(cls) if field.name[0] != "_")
-    for member, value in vars(cls).items():
+    for member, value in members.items():
         if not member.startswith("_"):
             yield f"python {name}.{member}"
             if inspect.isfunction(value):

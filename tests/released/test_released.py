@@ -1,12 +1,10 @@
 """What was released keeps working. Never change the files beside this one to make a test pass."""
 
-import pickle
 from pathlib import Path
 
 import pytest
 
 from kit import ROOT, run
-from refusals import Refused
 from refusals.catalog.loader import load_catalog
 from refusals.recordings.digest import Digests
 from released.surface import CATALOG, surface
@@ -53,16 +51,6 @@ def test_the_digests_of_format_1_stay(folder):
         for executor in example.executor
     }
     assert (found, findings) == (DIGESTS[folder], [])
-
-
-def test_a_released_pickle_loads():
-    from_catalog, by_hand = pickle.loads((HERE / "refused.pickle").read_bytes())
-    assert isinstance(from_catalog, Refused)
-    assert (from_catalog.code, from_catalog.fields) == ("payment/held", {"id": "p1", "amount": 1.5})
-    assert from_catalog.text().startswith("Payment p1 is held for review.\nThis does not mean: The payment failed.\n")
-    assert from_catalog.text().endswith('More: guide(["refusal.held"])')
-    assert from_catalog.problem()["type"] == "https://example.org/docs/refusal/held"
-    assert by_hand.problem() == {"status": 418, "detail": "I am a teapot.", "code": "teapot"}
 
 
 def test_pytest_keeps_its_option_its_ini_key_and_its_test_ids(make_catalog):

@@ -50,7 +50,12 @@ def test_a_subclass_may_use_the_names_of_the_advice():
             super().__init__("busy", "Busy.")
             self.retry = 30
 
+        @property
+        def headers(self):
+            return {"Retry-After": "30"}
+
     assert (Busy().retry, Busy().problem()) == (30, {"detail": "Busy.", "code": "busy"})
+    assert Busy().headers == {"Retry-After": "30"}
 
 
 @pytest.mark.parametrize(

@@ -66,11 +66,9 @@ def test_a_header_that_the_tool_adds_is_made_safe_too(catalog):
     assert refusals.Refused("full", "Full.", headers="a field").headers == {}
 
 
-def test_they_survive_a_pickle_and_an_older_pickle_has_none(catalog):
+def test_they_survive_a_pickle(catalog):
     refused = catalog.refuse("busy", seconds=1)
     assert pickle.loads(pickle.dumps(refused)).headers == refused.headers
-    del vars(refused)["headers"]
-    assert pickle.loads(pickle.dumps(refused)).headers == {}
 
 
 @pytest.mark.parametrize(

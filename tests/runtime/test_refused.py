@@ -10,6 +10,7 @@ import pickle
 import unicodedata
 from pathlib import PurePosixPath
 
+import msgspec
 import pydantic
 import pytest
 from hypothesis import given
@@ -113,6 +114,10 @@ class Point:
     x: float
 
 
+class Size(msgspec.Struct):
+    width: int
+
+
 class Model(pydantic.BaseModel):
     day: datetime.date
 
@@ -142,6 +147,11 @@ LOOP.append(LOOP)
         (Colour.RED, "red", "red"),
         (Point(float("inf")), '{"x": "inf"}', {"x": "inf"}),
         (Model(day="2026-01-02"), '{"day": "2026-01-02"}', {"day": "2026-01-02"}),
+        (Size(3), '{"width": 3}', {"width": 3}),
+        (datetime.datetime(2026, 1, 2, 3, 4, tzinfo=datetime.UTC), "2026-01-02T03:04:00Z", "2026-01-02T03:04:00Z"),
+        (datetime.timedelta(days=1, seconds=30.25), "P1DT30.25S", "P1DT30.25S"),
+        (datetime.timedelta(seconds=-90), "-PT90S", "-PT90S"),
+        (datetime.timedelta(), "P0D", "P0D"),
         (PurePosixPath("/a"), "/a", "/a"),
         (b"a\xff", r"a\xff", r"a\xff"),
         ("\udcff", r"\udcff", r"\udcff"),
@@ -197,7 +207,7 @@ class DiskFull(Refused):
         super().__init__("full", "The disk is full.", free=free)
 
 
-@pytest.mark.parametrize("clone", [lambda value: pickle.loads(pickle.dumps(value)), copy.deepcopy])
+@pytest.mark.parametrize("clone", [lambda value: pickle.loads(pickle.dumps(value)), copy.copy, copy.deepcopy])
 def test_it_survives_a_process_boundary(acme, clone):
     for refused in (acme.refuse("clash", **CLASH), Refused(code="full", message="Full.", free=0), DiskFull(0)):
         again = clone(refused)

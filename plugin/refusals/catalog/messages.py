@@ -1,17 +1,17 @@
-"""Fills and matches message templates.
+"""Reads and matches message templates. `refused` fills them in.
 
 `{name}` is a placeholder, `{{name}}` is a literal `{name}`, and every other brace is literal. Matching uses no regex,
 because one with many groups could run for hours on a long reply.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from refusals.model import limits
+from refusals.refused import PLACEHOLDER
 
-_PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[^\W\d]\w*\})\}|\{(?P<name>[^\W\d]\w*)\}")
 _NAME_IN_BRACES = re.compile(r"\{[^\W\d]\w*\}")
 # Carrying this many characters of matched values counts as one more step of the search.
 _CHARACTERS_PER_STEP = 256
@@ -34,7 +34,7 @@ def split(template: str) -> TemplateParts:
     pieces = [""]
     names = []
     position = 0
-    for found in _PLACEHOLDER.finditer(template):
+    for found in PLACEHOLDER.finditer(template):
         pieces[-1] += template[position : found.start()]
         position = found.end()
         if found["escaped"]:
@@ -54,25 +54,6 @@ def placeholders(template: str) -> list[str]:
 def escape(text: str) -> str:
     """Return the template that stands for exactly `text`."""
     return _NAME_IN_BRACES.sub(r"{\g<0>}", text)
-
-
-def fill(template: str, values: Mapping[str, str]) -> str:
-    """Fill each placeholder once: a value is never read as a template."""
-    pieces, names = split(template)
-    return pieces[0] + "".join(values[name] + piece for name, piece in zip(names, pieces[1:], strict=True))
-
-
-def fill_given(template: str, values: Mapping[str, str]) -> str:
-    """Fill the placeholders that have a value. All other braces stay as they are written, double ones too."""
-
-    def replacement(found: re.Match[str]) -> str:
-        if found["name"]:
-            return values.get(found["name"], found[0])
-        if found["escaped"][1:-1] in values:
-            return found["escaped"]
-        return found[0]
-
-    return _PLACEHOLDER.sub(replacement, template)
 
 
 def matches(template: str, text: str) -> bool:

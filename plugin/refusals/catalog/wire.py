@@ -7,14 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from msgspec import Struct, structs
-
 from refusals.catalog import messages, prose
 from refusals.catalog.escapes import without_escapes
 from refusals.catalog.model import CatalogModel, CatalogSettings, Refusal
 from refusals.catalog.paths import page_path
 from refusals.catalog.plain_links import with_plain_links
-from refusals.refused import DOUBLE_QUOTES, GUIDE_POINTER, LABELS, Advice
+from refusals.refused import DOUBLE_QUOTES, GUIDE_POINTER, WireForm, fill_given
 
 # Each text is one kind of mark. Languages differ in which of its characters opens, as in „this“ and »this«.
 _SINGLE_QUOTES = "'\u2018\u2019\u201a\u201b\uff07"
@@ -32,53 +30,6 @@ _STARTS_WORDS = re.compile(r"\W\w|\s\S")
 _ENDS_WORDS = re.compile(r"\w\W")
 
 
-class WireForm(Struct, frozen=True, kw_only=True):
-    """What one entry sends. Links are plain text already.
-
-    `message`, `landed`, `procedure` and `headers` are templates for `messages.fill`, and `fix` for
-    `messages.fill_given`. `shows_code` says that the text needs a line for the code. `pointer` is its last line, which
-    may be empty. `escapes` has each template with a placeholder between marks, and what to escape in those values.
-    """
-
-    id: str
-    name: str
-    code: str | None
-    type: str | None
-    title: str
-    status: int | None
-    is_protocol_error: bool
-    message: str
-    shows_code: bool
-    does_not_mean: tuple[str, ...]
-    landed: str | None
-    fix: tuple[str, ...]
-    procedure: tuple[str, ...]
-    unlocks: tuple[str, ...]
-    locks: tuple[str, ...]
-    retry: str | None
-    fields: tuple[str, ...]
-    headers: dict[str, str]
-    pointer: str
-    escapes: dict[str, dict[str, str]] = {}
-
-    @property
-    def required_values(self) -> list[str]:
-        """The names of the values that a caller must give: placeholders first, and then fields."""
-        names: list[str] = []
-        for template in (self.message, self.landed or "", *self.procedure, *self.headers.values()):
-            names += messages.placeholders(template)
-        return list(dict.fromkeys([*names, *self.fields]))
-
-    @property
-    def optional_values(self) -> list[str]:
-        """The names that only `fix` has. Without a value, such a placeholder stays as it is written."""
-        required = self.required_values
-        names: list[str] = []
-        for template in self.fix:
-            names += messages.placeholders(template)
-        return [name for name in dict.fromkeys(names) if name not in required]
-
-
 def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
     """Return what an entry sends."""
     message = entry.message or messages.escape(entry.title)
@@ -87,7 +38,6 @@ def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
     landed = entry.landed and entry.landed.strip()
     form = WireForm(
         id=entry.id,
-        name=entry.name,
         code=entry.code,
         type=entry.type_uri,
         title=entry.title,
@@ -106,7 +56,17 @@ def wire_form(catalog: CatalogModel, entry: Refusal) -> WireForm:
         headers={name: template.strip() for name, template in entry.headers.items()},
         pointer=pointer,
     )
-    return structs.replace(form, escapes=_escapes(form))
+    required = _value_names([form.message, form.landed or "", *form.procedure, *form.headers.values()], form.fields)
+    optional = tuple(name for name in _value_names(form.fix) if name not in required)
+    return form._replace(escapes=_escapes(form), required_values=required, optional_values=optional)
+
+
+def _value_names(templates: Sequence[str], fields: Sequence[str] = ()) -> tuple[str, ...]:
+    """Return the placeholders and then the fields, each once."""
+    names: list[str] = []
+    for template in templates:
+        names += messages.placeholders(template)
+    return tuple(dict.fromkeys([*names, *fields]))
 
 
 def _escapes(form: WireForm) -> dict[str, dict[str, str]]:
@@ -125,7 +85,7 @@ def _as_sent(markdown: str, address_of: Callable[[str], str]) -> str:
 def pointer_line(settings: CatalogSettings, entry: Refusal) -> str:
     """Return the line that says where to read more. It is empty if the catalog wants none."""
     url = f"{settings.base_url or ''}{page_path(entry)}.md"
-    return messages.fill_given((settings.guide_pointer or "").strip(), {"id": entry.id, "url": url})
+    return fill_given((settings.guide_pointer or "").strip(), {"id": entry.id, "url": url})
 
 
 def _has_code(entry: Refusal, message: str, pointer: str) -> bool:
@@ -149,41 +109,6 @@ def _address_on_the_wire(catalog: CatalogModel, destination: str) -> str:
         return destination
     _, mark, section = destination.partition("#")
     return f"{settings.base_url}{page_path(target)}/{mark}{section}"
-
-
-def advice_lines(advice: Advice | WireForm) -> Iterator[str]:
-    """Yield the lines of a refusal's text that hold its advice, with its values filled in or not."""
-    yield from _labelled(LABELS["does_not_mean"], advice.does_not_mean)
-    if advice.landed == "nothing":
-        yield f"{LABELS['landed']} nothing."
-    elif advice.landed:
-        yield f"{LABELS['landed']} {advice.landed}"
-    yield from _labelled(LABELS["fix"], advice.fix)
-    if advice.procedure:
-        yield LABELS["procedure"]
-        for number, step in enumerate(advice.procedure, 1):
-            yield _list_item(f"{number}. ", step)
-    if advice.unlocks:
-        yield f"{LABELS['unlocks']} {', '.join(advice.unlocks)}"
-    if advice.locks:
-        yield f"{LABELS['locks']} {', '.join(advice.locks)}"
-    if advice.retry in ("never", "later"):
-        yield LABELS[advice.retry]
-
-
-def _labelled(label: str, texts: Sequence[str]) -> Iterator[str]:
-    """One text follows its label on the same line, and several make a list under it."""
-    if len(texts) == 1:
-        yield f"{label} {texts[0]}"
-    elif texts:
-        yield label
-        for text in texts:
-            yield _list_item("- ", text)
-
-
-def _list_item(marker: str, text: str) -> str:
-    indent = " " * len(marker)
-    return marker + text.replace("\n", "\n" + indent)
 
 
 def marks_to_escape(template: str, kinds: tuple[str, ...]) -> dict[str, str]:

@@ -7,15 +7,13 @@ import re
 from itertools import dropwhile, takewhile, zip_longest
 from typing import Any
 
-from msgspec import structs
-
 from refusals.catalog import messages
-from refusals.catalog.wire import WireForm, advice_lines, wire_form
+from refusals.catalog.wire import wire_form
 from refusals.judge.evidence import Evidence
 from refusals.judge.expectations import expected_and_actual
 from refusals.judge.replies import top_level_member
 from refusals.model.diagnostics import Problem, error
-from refusals.refused import ADVICE_MEMBERS, LABELS
+from refusals.refused import ADVICE_MEMBERS, LABELS, WireForm
 from refusals.util.terminal_text import plain_text
 
 # The key of an entry that each line of a refusal's text comes from, by the line's start.
@@ -35,7 +33,7 @@ def _as_templates(form: WireForm) -> WireForm:
     """Return the form with each of its sentences as a template for `messages.matches`."""
     # In a fix, double braces become single ones only if the tool gives that value.
     fix = tuple(_DOUBLE_BRACES.sub(r"\1", text) for text in form.fix)
-    return structs.replace(form, fix=fix, does_not_mean=tuple(map(messages.escape, form.does_not_mean)))
+    return form._replace(fix=fix, does_not_mean=tuple(map(messages.escape, form.does_not_mean)))
 
 
 def _check_text(evidence: Evidence, form: WireForm) -> bool:
@@ -51,7 +49,7 @@ def _check_text(evidence: Evidence, form: WireForm) -> bool:
     lines = after_message.removesuffix(form.pointer).rstrip().split("\n")[1:]
     before_evidence = takewhile(lambda line: line != LABELS["fields"], lines)
     sent = list(dropwhile(lambda line: not line.startswith(_ADVICE_LABELS), before_evidence))
-    stated = [line for text in advice_lines(form) for line in text.split("\n")]
+    stated = [line for text in form.advice_lines() for line in text.split("\n")]
     # A bare `Refused` has no advice. And a tool may write the pointer itself, after advice that is its own.
     if (not sent and not has_pointer) or (not stated and not reply.has_our_meta):
         return False

@@ -9,6 +9,7 @@ from refusals.catalog import links, messages
 from refusals.catalog.model import Entry, Refusal, Section
 from refusals.model.results import Report, Result
 from refusals.redaction import RedactedCatalog
+from refusals.refused import fill
 from refusals.render.example_view import ExampleView, example_view
 from refusals.render.markdown.commonmark import heading_words
 from refusals.render.verification import VerificationSummary, summarize
@@ -162,7 +163,7 @@ def unescape_braces(template: str | None) -> str:
     if not template:
         return ""
     unfilled = {name: "{" + name + "}" for name in messages.placeholders(template)}
-    return messages.fill(template, unfilled)
+    return fill(template, unfilled)
 
 
 def landed_sentence(refusal: Refusal) -> str:

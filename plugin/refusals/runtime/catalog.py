@@ -1,7 +1,7 @@
 """The catalog as a running tool holds it: `load` reads one, from a folder or from package data."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,10 @@ from refusals.catalog import links
 from refusals.catalog.loader import NoCatalog, load_catalog
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.user_files import shown_path
-from refusals.catalog.wire import WireForm, wire_form
-from refusals.model.diagnostics import Finding, Problem, as_text, has_errors, suggest_choice
-from refusals.refused import Refused
+from refusals.catalog.wire import wire_form
+from refusals.model.diagnostics import Finding, Problem, as_text, has_errors, nearest, suggest_choice
+from refusals.refused import Refused, WireForm, refusal_from
 from refusals.runtime.invalid_arguments import InvalidArguments
-from refusals.runtime.wording import refusal_from
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
@@ -42,7 +41,9 @@ class Catalog:
 
     def refuse(self, name: str, /, **values: Any) -> Refused:
         """Make the refusal with this name, for you to raise. `values` are its placeholders and fields."""
-        return refusal_from(self._form(name), values)
+        form = self._form(name)
+        _check_values(form, values)
+        return refusal_from(form, values)
 
     def guide(self, ids: Iterable[str] | str = (), *, ask: str | None = None) -> str:
         """Return the text of these entries, the best sections for `ask`, or with neither a list of what there is.
@@ -216,3 +217,27 @@ def _entries_named(catalog: CatalogModel, name: str) -> list[Entry]:
         if entry is not None:
             return [entry]
     return links.find_entries(catalog, name)
+
+
+def _check_values(form: WireForm, values: Mapping[str, Any]) -> None:
+    """Raise `TypeError` unless `values` are the entry's placeholders and fields."""
+    required = form.required_values
+    legal_names = required + form.optional_values
+    mistakes = []
+    missing = [name for name in required if name not in values]
+    if missing:
+        mistakes.append("needs a value for " + ", ".join(f'"{name}"' for name in missing))
+    not_given = [name for name in legal_names if name not in values]
+    for name in values:
+        if name not in legal_names:
+            mistakes.append(_describe_unknown_name(name, not_given))
+    if mistakes:
+        takes = ", ".join(legal_names) or "no values"
+        raise TypeError(f"{form.id} {' and '.join(mistakes)}. It takes: {takes}.")
+
+
+def _describe_unknown_name(name: str, not_given: list[str]) -> str:
+    text = f'has no placeholder or field "{name}"'
+    for suggestion in nearest(name, not_given):
+        text += f' (did you mean "{suggestion}"?)'
+    return text

@@ -10,12 +10,8 @@ from traceback import walk_tb
 from types import FrameType
 from typing import Any
 
-from msgspec import structs
-
-from refusals.catalog.wire import WireForm
 from refusals.model.diagnostics import nearest
-from refusals.refused import Refused
-from refusals.runtime.wording import refusal_from
+from refusals.refused import Refused, WireForm, refusal_from
 from refusals.util import json_schemas
 from refusals.util.json_schemas import Schema, Violation
 
@@ -42,7 +38,7 @@ class InvalidArguments:
                 f"{form.id} needs a value for {', '.join(unknown)}, so it cannot be used for `invalid`: "
                 "its placeholders and fields may only be invalid and legal."
             )
-        self._form = structs.replace(form, fields=_VALUES)
+        self._form = form._replace(fields=_VALUES)
 
     def refusal(self, violations: Iterable[Violation], legal: Iterable[str] | None) -> Refused:
         """Make the refusal. Of several reasons for one argument, the first is kept.

@@ -15,7 +15,7 @@ from mcp.server.mcpserver.tools import Tool
 from pydantic import Field, ValidationError
 
 from refusals.model.diagnostics import Problem
-from refusals.refused import Refused, advice_of, as_tool_result, may_check_errors, quoted, sole_refusal, structured
+from refusals.refused import Refused, form_of, may_check_errors, quoted, sole_refusal, structured
 from refusals.render.guide.answers import Guide
 from refusals.render.guide.lookup import Hit
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
@@ -282,9 +282,10 @@ def checked_guide_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[st
 
 def tool_result(refused: Refused, *, with_structured_content: bool) -> types.CallToolResult:
     """Raises `MCPError` for an entry with `channel: protocol`."""
-    if advice_of(refused).protocol:
+    if form_of(refused).is_protocol_error:
         raise protocol_error(refused) from None
-    result = as_tool_result(refused, with_structured_content=with_structured_content)
+    # Not as a method, because a subclass may use the name for something else.
+    result = Refused.tool_result(refused, structured=with_structured_content)
     return types.CallToolResult.model_validate(result)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from refusals.catalog.paths import page_path
-from refusals.refused import Refused, advice_of, safe_header
+from refusals.refused import Refused, form_of, safe_header
 from refusals.render.guide.answers import Answer, Guide
 from refusals.render.guide.lookup import Hit
 from refusals.render.guide.source import FolderSource
@@ -63,7 +63,7 @@ class Responder:
         status = problem.setdefault("status", _DEFAULT_STATUS)
         headers = _headers_of(refused)
         headers.setdefault("content-type", "application/problem+json")
-        entry_id = advice_of(refused).id
+        entry_id = form_of(refused).id
         if self.guide_path is not None and entry_id:
             help_url = quote(f"{root}{self.guide_path}/{entry_id}")
             headers.setdefault("link", f'<{help_url}>; rel="help"')

@@ -4,12 +4,9 @@ import json
 import math
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-# Stands for a value that contains itself, or that is nested too deeply.
-_LEFT_OUT = "[…]"
-_SEQUENCES: tuple[type[Collection[Any]], ...] = (list, tuple, type({}.keys()), type({}.values()))
 # Strings are matched too, so that the digits inside them are passed over.
 _STRING_OR_FLOAT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(?P<float>-?\d+[.e][\d.e+-]*)')
 # The limit on the nesting of a reply's JSON.
@@ -148,40 +145,3 @@ def _leaves(value: Any) -> Iterator[Any]:
             pending += reversed(item)
         else:
             yield item
-
-
-def to_json_data(value: Any, simplify: Callable[[Any], Any], max_depth: int | None = None) -> Any:
-    """Turn any Python value into data that every JSON encoder accepts.
-
-    Numbers, text, bytes and containers are handled here. Any other object goes to `simplify`, which must return
-    something closer to JSON: the runtime must not show an object's attributes, and the verifier must see them all.
-    """
-
-    def convert(item: Any, parents: tuple[int, ...]) -> Any:
-        if item is None or type(item) in (bool, int):
-            return item
-        if type(item) is float:
-            return item if math.isfinite(item) else str(item)
-        if type(item) is str:
-            # Half of a surrogate pair cannot be written as UTF-8.
-            return item.encode("utf-8", "backslashreplace").decode()
-        if isinstance(item, bytes | bytearray):
-            return item.decode("utf-8", "backslashreplace")
-        if id(item) in parents or (max_depth is not None and len(parents) > max_depth):
-            return _LEFT_OUT
-        parents = (*parents, id(item))
-        if isinstance(item, Mapping):
-            return {to_text(convert(name, parents)): convert(inner, parents) for name, inner in item.items()}
-        if isinstance(item, _SEQUENCES):
-            return [convert(inner, parents) for inner in item]
-        if isinstance(item, set | frozenset):
-            return sorted((convert(inner, parents) for inner in item), key=_order_in_set)
-        return convert(simplify(item), parents)
-
-    return convert(value, ())
-
-
-def _order_in_set(item: Any) -> tuple[int, str]:
-    """A set has no order of its own, and every run must give the same one. Integers sort as numbers."""
-    number = item if type(item) is int else 0
-    return number, str(item)

@@ -14,7 +14,6 @@ from fixtures.generated import STRICT_FLAGS, tsc
 from kit import refusals as command
 from kit import run, write
 from refusals.runtime.generate import names
-from refusals.runtime.generate.contents import fixed_part
 
 
 def test_the_python_names(generated):
@@ -34,13 +33,23 @@ def test_the_typescript_names(javascript):
     }
 
 
-def test_no_function_can_hide_a_name_that_the_fixed_python_uses():
-    tree = ast.parse(fixed_part("python.py"))
+def test_no_function_can_hide_a_name_that_the_copied_python_uses(generated):
+    source = (generated.folder / "errors.py").read_text("utf-8")
+    tree = ast.parse(source.partition("# What follows comes from the catalog.")[0])
     loaded = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
     imported = {node.name for node in ast.walk(tree) if isinstance(node, ast.alias)}
-    used = (loaded & set(dir(builtins))) | imported
-    assert {"isinstance", "json"} <= used
-    assert [name for name in used if names.python_function(name) == name] == []
+    defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    assigned = {target.id for node in tree.body if isinstance(node, ast.Assign) for target in node.targets}
+    used = (loaded & set(dir(builtins))) | imported | defined | assigned
+    assert {"isinstance", "json", "guide"} <= used
+    assert [name for name in used if name[0] != "_" and names.python_function(name) == name] == []
+
+
+def test_ruff_finds_no_fault_in_the_python_module(generated):
+    ran = run(
+        "ruff", "check", "--isolated", "--ignore-noqa", "--select", "B,F,E4,E9", "errors.py", cwd=generated.folder
+    )
+    assert ran.status == 0, ran.out
 
 
 def test_prose_stays_text_in_a_docstring(generated):

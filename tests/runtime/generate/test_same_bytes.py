@@ -101,7 +101,7 @@ def runtime(generated):
 def forms(generated):
     catalog = load_catalog(generated.folder / "catalog")[0]
     names_with_values = ("stale_etag", "batch.stopped-2", "404", "import", "quoted")
-    return [wire_form(catalog, catalog.get(f"refusal.{name}")) for name in names_with_values]
+    return {name: wire_form(catalog, catalog.get(f"refusal.{name}")) for name in names_with_values}
 
 
 @pytest.mark.slow
@@ -116,17 +116,17 @@ def forms(generated):
 @example(first=[], second="nothing", with_optional=True)
 @example(first="nothing", second="é" * 1999, with_optional=True)
 def test_all_three_send_the_same(runtime, forms, generated, javascript, first, second, with_optional):
-    for form in forms:
-        value_names = form.required_values + (form.optional_values if with_optional else [])
+    for entry, form in forms.items():
+        value_names = form.required_values + (form.optional_values if with_optional else ())
         passed = {name: (first, second)[index % 2] for index, name in enumerate(value_names)}
-        expected = everything_sent(runtime.refuse(form.name, **passed))
+        expected = everything_sent(runtime.refuse(entry, **passed))
 
-        function = getattr(generated.python, names.python_function(form.name))
+        function = getattr(generated.python, names.python_function(entry))
         from_python = function(**{names.python_parameter(name): value for name, value in passed.items()})
         assert json.dumps(everything_sent(from_python)) == json.dumps(expected)
 
         argument = f"Object.fromEntries({as_javascript([list(pair) for pair in passed.items()])})"
-        from_node = javascript(f"{EVERYTHING_SENT}(errors.{names.typescript_function(form.name)}({argument}))")
+        from_node = javascript(f"{EVERYTHING_SENT}(errors.{names.typescript_function(entry)}({argument}))")
         assert normalized(from_node) == normalized(json.dumps(as_javascript_holds(expected)))
 
 

@@ -10,8 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Iterator
 from typing import Any
 
 from refusals.executors.worker.protocol import Answer, CallTool, CauseValue, Open
-from refusals.refused import Refused, structured
-from refusals.util.json_values import to_json_data
+from refusals.refused import Refused, structured, to_json_data
 
 # How Python words the TypeError for arguments that do not fit. It has no exception class for this, and we cannot check
 # the signature ourselves, because a decorator may hide it.

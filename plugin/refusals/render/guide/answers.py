@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from refusals.catalog import messages
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import Entry, Topic
 from refusals.model.diagnostics import Problem, has_errors
-from refusals.refused import Advice, inline, quoted, with_advice
+from refusals.refused import WireForm, inline, quoted, refusal_from
 from refusals.render.guide import contents, lookup
 from refusals.render.guide.lookup import Hit
 from refusals.render.guide.source import FolderSource, GuideSource
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _LONG_TOPIC = 4000
 # A name that is at least this similar to a wrong one is taken for what was meant.
 _CLOSE_SPELLING = 0.7
+_NOT_IN_GUIDE = WireForm(code="unknown_entry", title="Not in the guide", status=404, fields=("nearest",))
 _SEPARATOR = "\n\n---\n\n"
 _PATH_OR_FAMILY_PREFIX = re.compile(r"^(.*/|refusal\.|topic\.)")
 
@@ -84,8 +86,9 @@ class Answer(NamedTuple):
         nearest = []
         for miss in self.misses:
             nearest += miss.nearest
-        fields = {"nearest": list(dict.fromkeys(nearest))}
-        raise with_advice("unknown_entry", " ".join(notes), fields, Advice(title="Not in the guide", status=404))
+        message = messages.escape(" ".join(notes))
+        form = _NOT_IN_GUIDE._replace(message=message)
+        raise refusal_from(form, {"nearest": list(dict.fromkeys(nearest))})
 
 
 @dataclass

@@ -112,8 +112,8 @@ def _call_of(catalog: CatalogModel, call: SourceCall, entry: Refusal) -> FoundCo
 
 def _check_values(catalog: CatalogModel, call: SourceCall, entry: Refusal) -> Iterator[Finding]:
     form = wire_form(catalog, entry)
-    required = form.required_values
-    legal = required + form.optional_values
+    required = list(form.required_values)
+    legal = [*required, *form.optional_values]
     if call.kind == "python":
         required = [names.python_parameter(name) for name in required]
         legal = [names.python_parameter(name) for name in legal]

@@ -1,6 +1,6 @@
 """`refusals generate`: writes a catalog as one Python or TypeScript module with no dependencies.
 
-A module starts with its language's file in `fixed/`, which does the work of `refused.py` and `runtime/wording.py`.
-`contents` collects the rest from the catalog, with the identifiers that `names` gives. `python` and `typescript` write
-that as source code, and `module_file` compares or replaces the user's file.
+A Python module starts with a copy of `refused.py`. `fixed/typescript.ts` is the same code in TypeScript. Both files in
+`fixed/` also have `guide`. `contents` collects the rest from the catalog, with the identifiers that `names` gives.
+`python` and `typescript` write that as source code, and `module_file` compares or replaces the user's file.
 """

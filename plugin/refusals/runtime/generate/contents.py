@@ -3,20 +3,20 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 from refusals.catalog import links, wire
 from refusals.catalog.model import CatalogModel, Entry, Refusal
-from refusals.catalog.wire import WireForm, wire_form
+from refusals.catalog.wire import wire_form
 from refusals.model.diagnostics import Finding, Problem, error, visible
+from refusals.refused import WireForm
 from refusals.render.guide.answers import Guide
 from refusals.render.guide.contents import entry_list
 from refusals.render.guide.lookup import WHOLE, Hit
 from refusals.render.guide.source import FolderSource
 from refusals.util.json_values import to_json
 
-# The value of one key of `_Entry`, which both files in `fixed/` declare.
+# The value of one member of a `WireForm`, which is `_Entry` in TypeScript.
 EntryValue = str | int | tuple[str, ...] | dict[str, str] | dict[str, dict[str, str]]
 
 _NO_SUCH_ID = 'The guide has no entry or section "{ids}". Ask with no id to list what there is.'
@@ -37,8 +37,6 @@ _MOST_CHARACTERS_ON_ONE_LINE = 80
 # What could end a line, or change how an editor shows it: control characters, and marks of width and direction.
 # `str.isprintable` would make the output depend on the version of Python.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\xa0\xad\u061c\u200b-\u200f\u2028-\u202f\u2060-\u206f\ud800-\udfff\ufeff]")
-# In a file of `fixed/`, what follows this line only declares the names that the generated part defines.
-_END_OF_FIXED_PART = "What follows comes from the catalog.\n"
 
 
 class Function(NamedTuple):
@@ -50,7 +48,7 @@ class Function(NamedTuple):
 
     @property
     def entry_values(self) -> dict[str, EntryValue]:
-        """The keys of `_Entry` that do not have their default."""
+        """The members of the form that do not have their default."""
         return {key: getattr(self.form, key) for key in _ENTRY_KEYS if getattr(self.form, key)}
 
 
@@ -132,12 +130,6 @@ def _ids_by_word(catalog: CatalogModel) -> dict[str, tuple[str, ...]]:
         for word in links.ids_of(entry):
             ids[word] = (entry.id,)
     return ids
-
-
-def fixed_part(file_name: str) -> str:
-    """Return the start of a module, which is the same for every catalog."""
-    text = files("refusals.runtime.generate").joinpath("fixed", file_name).read_text(encoding="utf-8")
-    return text.partition(_END_OF_FIXED_PART)[0] + _END_OF_FIXED_PART.rstrip()
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,7 @@
 """Writes a catalog as a Python module."""
 
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 
 from refusals.catalog.model import CatalogModel
 from refusals.model.diagnostics import Problem, error
@@ -10,7 +11,6 @@ from refusals.runtime.generate.contents import (
     EntryValue,
     Function,
     bracketed,
-    fixed_part,
     functions_of,
     guide_text,
     is_short,
@@ -20,6 +20,7 @@ from refusals.runtime.generate.contents import (
 from refusals.runtime.generate.module_file import first_line
 
 _INDENT = "    "
+_DOCSTRING = '"""A function for each refusal in the catalog, the `Refused` error that they return, and `guide`."""'
 
 
 def module_text(catalog: CatalogModel) -> str:
@@ -31,19 +32,29 @@ def module_text(catalog: CatalogModel) -> str:
     # A formatter or a linter that changed the file would make it out of date.
     header = f"# {first_line('python')}\n# fmt: off\n# ruff: noqa\n"
     blocks = [
-        header + fixed_part("python.py"),
+        f"{header}{_DOCSTRING}\n\n{_copied_part('refused.py')}",
+        _copied_part("runtime/generate/fixed/python.py"),
+        "# What follows comes from the catalog.",
         *map(_function, functions),
-        f"_NOT_IN_GUIDE = {_entry(NOT_IN_GUIDE)}",
+        f"_NOT_IN_GUIDE = {_form(NOT_IN_GUIDE)}",
         bracketed("_IDS: dict[str, tuple[str, ...]] = {", ids, "}", _INDENT),
         bracketed("_PAGES: dict[str, str] = {", pages, "}", _INDENT),
     ]
     return "\n\n\n".join(blocks) + "\n"
 
 
+def _copied_part(path: str) -> str:
+    """Return what stands between the two marks in one of our own source files."""
+    source = files("refusals").joinpath(path).read_text(encoding="utf-8")
+    after_start = source.partition("# Start of what is copied.")[2]
+    return after_start.partition("# End of what is copied.")[0].strip()
+
+
 def _function(function: Function) -> str:
     parameters = _parameters(function)
     values = [f"{string(name)}: {parameter}" for name, parameter in parameters.items()]
-    arguments = [_entry(function.entry_values), _joined("{", values, "}")]
+    form = _form({"id": function.form.id} | function.entry_values)
+    arguments = [form, _joined("{", values, "}")]
     body = _docstring(function, parameters) + "\n" + bracketed("return Refused(", arguments, ")", _INDENT)
     body_lines = [f"{_INDENT}{line}".rstrip() for line in body.split("\n")]
     return "\n".join([_signature(function, parameters), *body_lines])
@@ -84,7 +95,7 @@ def _docstring_line(text: str) -> str:
     return one_line(text).replace("\\", "\\\\").replace('"', '\\"')
 
 
-def _entry(values: Mapping[str, EntryValue]) -> str:
+def _form(values: Mapping[str, EntryValue]) -> str:
     return bracketed("_Entry(", [f"{key}={_literal(value)}" for key, value in values.items()], ")", _INDENT)
 
 

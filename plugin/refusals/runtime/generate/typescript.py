@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 
 from refusals.catalog.model import CatalogModel
 from refusals.runtime.generate import names
@@ -10,7 +11,6 @@ from refusals.runtime.generate.contents import (
     EntryValue,
     Function,
     bracketed,
-    fixed_part,
     functions_of,
     guide_text,
     is_short,
@@ -21,6 +21,8 @@ from refusals.runtime.generate.module_file import first_line
 from refusals.util.json_values import to_json
 
 _INDENT = "  "
+# What follows this line in the fixed part only declares the names that the generated part defines.
+_END_OF_FIXED_PART = "// What follows comes from the catalog."
 _PLAIN_PROPERTY = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 
 
@@ -32,7 +34,7 @@ def module_text(catalog: CatalogModel) -> str:
     pages = [f"[{string(address)}, {_lines(text)}]" for address, text in guide.pages.items()]
     header = f"// {first_line('typescript')}\n/* eslint-disable */\n\n"
     blocks = [
-        header + fixed_part("typescript.ts"),
+        header + _fixed_part(),
         *map(_function, functions),
         f"const _NOT_IN_GUIDE: _Entry = {_entry(NOT_IN_GUIDE | {'required_values': ('ids',)})};",
         bracketed("const _IDS = new Map<string, string[]>([", ids, "]);", _INDENT),
@@ -41,12 +43,17 @@ def module_text(catalog: CatalogModel) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _fixed_part() -> str:
+    text = files("refusals").joinpath("runtime/generate/fixed/typescript.ts").read_text(encoding="utf-8")
+    return text.partition(_END_OF_FIXED_PART)[0] + _END_OF_FIXED_PART
+
+
 def _function(function: Function) -> str:
     entry_values = function.entry_values
     if function.form.required_values:
-        entry_values["required_values"] = tuple(function.form.required_values)
+        entry_values["required_values"] = function.form.required_values
     if function.form.optional_values:
-        entry_values["optional_values"] = tuple(function.form.optional_values)
+        entry_values["optional_values"] = function.form.optional_values
     parameter = _parameter(function)
     arguments = "entry, values" if parameter else "entry"
     body = f"const entry: _Entry = {_entry(entry_values)};\nreturn new Refused({arguments});"

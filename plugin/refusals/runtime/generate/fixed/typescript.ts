@@ -90,7 +90,7 @@ export class Refused extends Error {
     const lines = [this.detail];
     if (this.#entry.showsCode) lines.push(`Code: ${this.code}`);
     lines.push(..._labelled("This does not mean:", this.doesNotMean));
-    if (this.#entry.landed === "nothing") lines.push("Landed: nothing.");
+    if (this.landed === "nothing") lines.push("Landed: nothing.");
     else if (this.landed) lines.push(`Landed: ${this.landed}`);
     lines.push(..._labelled("Fix:", this.fix));
     if (this.procedure.length > 0) lines.push("Procedure:");
