@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from refusals.catalog import prose
-from refusals.render.markdown.commonmark import to_commonmark
+from refusals.catalog import markdown_scanner, prose
+from refusals.render.markdown.conversion import to_commonmark
 
 EXTENSIONS = ["admonition", "pymdownx.details", "pymdownx.superfences", "pymdownx.tabbed"]
 LINKS_AND_CODE = """\
@@ -68,11 +68,39 @@ def test_links_agree_with_commonmark_about_code(lines):
 def test_only_the_destinations_of_links_are_rewritten():
     text = "[a](x) ![b]( <y> 'z') [c](x(1)) `[d](x)`\n\n[e]: x\n[^f]: x\n"
     expected = "[a](X) ![b]( <Y> 'z') [c](X(1)) `[d](x)`\n\n[e]: X\n[^f]: x\n"
-    assert prose.rewrite_links(text, str.upper) == expected
+    assert markdown_scanner.rewrite_links(text, str.upper) == expected
+
+
+def test_a_definition_inside_an_admonition_is_a_link():
+    text = "!!! note\n\n    See [a].\n\n    [a]: topic.a\n"
+    assert prose.addresses(text) == [link["href"] for link in rendered(text, "a")] == ["topic.a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("A <!-- ` --> `<!-- b -->` <!-- c --><!-- d -->e", "A `<!-- b -->` e"),
+        ("A\n<!--\n```\n-->\nB <!-- c -->", "A\nB"),
+        ("    code\n\n[//]: # (Ask Ann)\n", "    code\n\n"),
+        ("[//]: # (Ask Ann)\n```\n[//]: # (shown)\n```", "```\n[//]: # (shown)\n```"),
+        ("[Output]:\n```\nshown\n```", ...),
+        ("See [two\nwords]: this.\n\n[Two words]: x", ...),
+    ],
+)
+def test_comments_are_removed_and_code_stays(text, shown):
+    assert prose.without_comments(text) == (text if shown is ... else shown)
+
+
+@given(st.lists(st.sampled_from([*BLOCKS, *LINKS, "    code", "!!! note", "<!-- ` -->"]), max_size=10))
+def test_the_stretches_make_up_the_text(lines):
+    text = "\n".join(lines)
+    joined = "".join(stretch.text for stretch in markdown_scanner.stretches(text))
+    assert joined.startswith(text)
+    assert not joined.removeprefix(text).strip("\n`~")
 
 
 def test_a_fence_that_is_left_open_is_closed():
-    assert prose.outside_code("a\n~~~~\nb", str.upper) == "A\n~~~~\nb\n~~~~"
+    assert markdown_scanner.outside_code("a\n~~~~\nb", str.upper) == "A\n~~~~\nb\n~~~~"
 
 
 def rendered(text, selector):

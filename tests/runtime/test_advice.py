@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 import refusals
 from kit import refusals as command
 from refusals import Refused
-from refusals.catalog.plain_links import with_plain_links
+from refusals.catalog.prose import as_plain_words
 from refusals.refused import without_advice
 
 
@@ -97,11 +97,11 @@ def test_the_text_has_the_code_once(load, entry, settings, has_line):
         ("See [it][x].\n\n[x]: https://a.example/(1)", "See it (https://a.example/(1)).\n\n"),
         ("Call `parts[0](text)`, with [a] list.", ...),
         ("```\n[a](b)\n```", ...),
-        (r"Write \[a](b).", ...),
+        (r"Write \[a](b).", "Write [a](b)."),
     ],
 )
 def test_links_become_words_and_an_address(markdown, plain):
-    assert with_plain_links(markdown) == (markdown if plain is ... else plain)
+    assert as_plain_words(markdown) == (markdown if plain is ... else plain)
 
 
 @given(st.lists(st.sampled_from(["[a](b)", "[c d](https://e.example/f)", "`[g](h)`", "word", "[i]"])).map(" ".join))
@@ -110,7 +110,7 @@ def test_no_link_is_left_and_no_code_changes(markdown):
         (inline,) = MarkdownIt().parseInline(text)
         return [token.content for token in inline.children or () if token.type == kind]
 
-    plain = with_plain_links(markdown)
+    plain = as_plain_words(markdown)
     assert tokens(plain, "link_open") == []
     assert tokens(plain, "code_inline") == tokens(markdown, "code_inline")
 

@@ -8,7 +8,6 @@ from msgspec import inspect as mi
 from msgspec import structs
 
 from refusals.catalog import prose, values, yaml_repair
-from refusals.catalog.markdown_comments import may_have_comments, without_comments
 from refusals.catalog.model import (
     REFUSAL_STEPS,
     TOPIC_STEPS,
@@ -71,7 +70,7 @@ def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tu
             findings.append(error("duplicate_key", entry.where.at("body"), message, "keep one of the two."))
         entry = _with_body(entry, parts)
     entry = structs.replace(entry, name=name, path=path)
-    if may_have_comments(text):
+    if prose.may_have_comments(text):
         entry = _without_comments(entry)
     return _complete_entry(entry, settings), findings
 
@@ -139,7 +138,7 @@ def _without_comments(entry: Entry) -> Entry:
     page = "\n\n".join(text for _, text in pieces)
     kept: dict[str, list[str]] = {key: [] for key, _ in pieces}
     for key, text in pieces:
-        shown = without_comments(text, page)
+        shown = prose.without_comments(text, page)
         if shown != text:
             shown = shown.strip("\n").rstrip()
         if shown:

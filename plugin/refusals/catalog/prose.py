@@ -1,46 +1,14 @@
-"""Scans Markdown for the little that we need to know: what is code, where links lead, and where sections start.
-
-Unlike a CommonMark parser, it finds fences and links at any indentation, as Python-Markdown does inside admonitions,
-tabs and list items. tests/catalog/test_prose.py compares it with both.
-"""
+"""Reads an author's Markdown for what it means to a catalog: its comments, its links to entries, and its sections."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
-from refusals.catalog.indented_code import IndentedCodeFinder
+from refusals.catalog import markdown_scanner as scanner
+from refusals.catalog.markdown_scanner import Link, Stretch
 from refusals.catalog.model import Section
 
-# Regexes, because `refusals guide` runs all of them, and importing markdown-it-py would make it a quarter slower.
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_OPENING_FENCE = re.compile(
-    r"""
-    (?: [ \t>] | [-*+][ ] | \d+[.)][ ] )*  # indentation, and the marks of quotes and list items
-    (?P<fence> `{3,}(?!.*`) | ~{3,} )
-    """,
-    re.VERBOSE,
-)
-_CODE_SPAN = re.compile(
-    r"""
-    (?<![`\\]) (?P<ticks>`+) (?!`)
-    (?: (?!\n\s*\n) . )+?  # anything but a blank line
-    (?<!`) (?P=ticks) (?!`)
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-_LINK = re.compile(
-    r"""
-    (?P<prefix>
-        (?<!\\) \]\( \s* <?  # [text](
-        | ^[ ]{0,3} \[ [^\]^\n] [^\]\n]* \]: [ \t]* <?  # [label]: but not the footnote [^label]:
-    )
-    (?P<destination> (?: [^\s()<>] | \([^\s()]*\) )+ )
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
 # The files refusal.md and topic.html are not entries.
 _ADDRESS = re.compile(r"(?:refusal|topic)\.(?!(?:md|html)(?:#|$))[^/#]+(?:#.*)?")
 _SECTION_HEADING = re.compile(r" {0,3}##[ \t]+(?P<heading>.*)")
@@ -51,21 +19,13 @@ _UNDERLINE = re.compile(r"-[-=]*[ \t]*\n?")
 _END_OF_BLOCK = re.compile(r"[ \t]*$|#|[-=]+[ \t]*$| {0,3}([-*_])(?: {0,2}\1){2,} *$")
 _CLOSING_HASHES = re.compile(r"[ \t]#+$")
 _EXPLICIT_ID = re.compile(r"\{:? *#(?P<id>[^\s}]+)[^}]*\}$")
+# Published addresses are made with this, so it must not follow changes of the scanner.
 _LINK_END = re.compile(r"\]\([^)]*\)")
 _LATIN_LETTER = re.compile("[A-Za-z]")
 _PUNCTUATION = re.compile(r"[^\w\s-]")
 _SEPARATORS = re.compile(r"[-\s]+")
-# Stands for each character of code in a masked text.
-_MASK = "\0"
 # What can be the address of a section, and the name of its file.
 SECTION_ID = re.compile(r"\w[\w.-]{0,79}")
-
-
-class Line(NamedTuple):
-    """A line with its ending, and whether it belongs to a fenced block. The fences themselves do."""
-
-    text: str
-    fenced: bool
 
 
 class _Heading(NamedTuple):
@@ -79,81 +39,90 @@ class _Heading(NamedTuple):
     is_standard: bool
 
 
-def lines(text: str) -> Iterator[Line]:
-    """Yield each line of the text. A fence that is left open is closed by one more line."""
-    open_fence = None
-    for line in _LINE.findall(text):
-        if open_fence:
-            if _closes_fence(line, open_fence):
-                open_fence = None
-            yield Line(line, True)
-            continue
-        opening = _OPENING_FENCE.match(line)
-        if opening:
-            open_fence = opening["fence"]
-        yield Line(line, opening is not None)
-    if open_fence:
-        line_break = "" if text.endswith("\n") else "\n"
-        yield Line(line_break + open_fence, True)
+def may_have_comments(text: str) -> bool:
+    """A quick test, which spares most files the search."""
+    return "<!--" in text or "]:" in text
 
 
-def _closes_fence(line: str, fence: str) -> bool:
-    marks = line.strip(" \t\n>")
-    return marks.startswith(fence) and not marks.strip(fence[0])
+def without_comments(text: str, same_page: str = "") -> str:
+    """Remove what is written for no reader: HTML comments, and unused link definitions such as `[//]: # (Ask Ann)`.
+
+    `same_page` is other Markdown, whose links may use the text's definitions.
+    """
+    text = without_html_comments(text)
+    if "]:" not in text:
+        return text
+    page = f"{text}\n\n{without_html_comments(same_page)}"
+    lines = scanner.without_definitions(page, lambda _: True).split("\n")
+    # A definition that is shown in a block of code is no use of its label either.
+    uses = scanner.normalized_label("\n".join(line for line in lines if not scanner.definitions(line.lstrip())))
+
+    def is_unused(definition: scanner.Definition) -> bool:
+        # `[label](address)` needs no definition.
+        return not re.search(rf"\[ ?{re.escape(definition.label)} ?\](?!\()", uses)
+
+    return scanner.without_definitions(text, is_unused)
 
 
-def outside_code(text: str, change: Callable[[str], str]) -> str:
-    """Apply `change` to each part of the text that is not code, whether fenced, indented or inline."""
-    if "    " not in text and "\t" not in text:
-        return _outside_fences_and_spans(text, change)
-    finder = IndentedCodeFinder()
-    parts = []
-    for is_code, group in groupby(lines(text), key=lambda line: finder.read_line(line.text, line.fenced)):
-        block = "".join(line.text for line in group)
-        if is_code:
-            parts.append(block)
-        else:
-            parts.append(_outside_fences_and_spans(block, change))
-    return "".join(parts)
+def without_html_comments(text: str) -> str:
+    """Remove each `<!-- comment -->` that is not in code."""
+    for comment in reversed(list(scanner.comments(text))):
+        start, end = _with_its_space(text, *comment)
+        text = text[:start] + text[end:]
+    return text
 
 
-def _outside_fences_and_spans(text: str, change: Callable[[str], str]) -> str:
-    if "`" not in text and "~~~" not in text:
-        return change(text)
-    parts = []
-    for fenced, group in groupby(lines(text), key=attrgetter("fenced")):
-        block = "".join(line.text for line in group)
-        if fenced:
-            parts.append(block)
-        else:
-            parts.append(_outside_code_spans(block, change))
-    return "".join(parts)
+def _with_its_space(text: str, start: int, end: int) -> tuple[int, int]:
+    """Widen a comment's span, so that it leaves no double space, and no empty line inside a paragraph."""
+    line_start = text.rfind("\n", 0, start) + 1
+    before = text[line_start:start]
+    after = text[end:].partition("\n")[0]
+    if not before.strip() and not after.strip():
+        return line_start, end + len(after) + 1
+    if not before.strip():
+        return start, end + len(after) - len(after.lstrip(" "))
+    if not after[:1].isalnum():
+        return line_start + len(before.rstrip(" ")), end
+    return start, end
 
 
-def _outside_code_spans(text: str, change: Callable[[str], str]) -> str:
-    parts = []
-    position = 0
-    for span in _CODE_SPAN.finditer(text):
-        parts.append(change(text[position : span.start()]))
-        parts.append(span[0])
-        position = span.end()
-    parts.append(change(text[position:]))
-    return "".join(parts)
+def as_plain_words(text: str, address_of: Callable[[str], str] = str) -> str:
+    """Write `[words](address)` as `words (address)`, and drop escapes, for a caller that does not render Markdown.
+
+    Code stays as it is. `address_of` may replace an address.
+    """
+    # The first definition of a label counts.
+    destinations = {definition.label: definition.destination for definition in reversed(scanner.definitions(text))}
+    used_labels = set()
+
+    def plain_link(link: Link) -> str:
+        destination = link.destination or destinations.get(link.label)
+        if not destination:
+            return link.text
+        used_labels.add(link.label)
+        address = address_of(destination)
+        if link.words.strip("` ") in ("", address):
+            return address + link.attributes
+        return f"{link.words} ({address}){link.attributes}"
+
+    text = scanner.replace_links(text, plain_link)
+    text = scanner.without_definitions(text, lambda definition: definition.label in used_labels)
+    return scanner.replace_escapes(text, lambda escape: escape["character"])
 
 
-def masked(text: str) -> str:
-    """Return a text of the same length with its code masked, for a search whose match may have code inside it."""
-    is_prose = outside_code(text.replace(_MASK, " "), lambda part: _MASK * len(part))
-    return "".join(character if mark == _MASK else _MASK for character, mark in zip(text, is_prose, strict=False))
+def without_links(text: str, is_gone: Callable[[str], bool], same_page: str = "") -> str:
+    """Turn each link whose destination `is_gone` into its words. `same_page` may hold the definitions of labels."""
+    definitions = [*scanner.definitions(text), *scanner.definitions(same_page)]
+    gone_labels = {definition.label for definition in definitions if is_gone(definition.destination)}
 
+    def unlinked(link: Link) -> str:
+        leads_nowhere = is_gone(link.destination) if link.destination else link.label in gone_labels
+        return link.words if leads_nowhere else link.text
 
-def rewrite_links(text: str, change: Callable[[str], str]) -> str:
-    """Apply `change` to the destination of each link and image."""
-
-    def rewrite_link(link: re.Match[str]) -> str:
-        return link["prefix"] + change(link["destination"])
-
-    return outside_code(text, lambda part: _LINK.sub(rewrite_link, part))
+    text = scanner.without_definitions(text, lambda definition: is_gone(definition.destination))
+    text = scanner.replace_links(text, unlinked)
+    # A link in an unusual form stays, and leads nowhere.
+    return scanner.rewrite_links(text, lambda destination: "#" if is_gone(destination) else destination)
 
 
 def is_address(destination: str) -> bool:
@@ -172,7 +141,7 @@ def addresses(text: str) -> list[str]:
             found.append(destination)
         return destination
 
-    rewrite_links(text, collect)
+    scanner.rewrite_links(text, collect)
     return found
 
 
@@ -188,7 +157,7 @@ def slug(heading: str) -> str:
 
 def split_sections(body: str) -> tuple[str, tuple[Section, ...]]:
     """Return the text before the first second-level heading, and the sections."""
-    all_lines = list(lines(body))
+    all_lines = list(scanner.lines(body))
     headings = _section_headings(all_lines)
     starts = [0, *(heading.end for heading in headings)]
     ends = [*(heading.start for heading in headings), len(all_lines)]
@@ -204,16 +173,16 @@ def with_spaced_headings(text: str) -> str:
     if not _UNSPACED_HEADING.search(text):
         return text
     written = []
-    for line in lines(text):
+    for line in scanner.lines(text):
         unspaced = _UNSPACED_HEADING.match(line.text)
-        if unspaced and not line.fenced:
+        if unspaced and not line.is_fenced:
             written.append("## " + _without_hashes(unspaced["heading"]) + line.text[unspaced.end() :])
         else:
             written.append(line.text)
     return "".join(written)
 
 
-def _section_headings(all_lines: list[Line]) -> list[_Heading]:
+def _section_headings(all_lines: list[Stretch]) -> list[_Heading]:
     """Return the headings that start sections.
 
     A standard one always does, and is an error if its id is unusable or taken. The other forms may be accidents, so
@@ -243,9 +212,9 @@ def _free_id(wanted: str, taken: set[str]) -> str:
     return id
 
 
-def _find_headings(all_lines: list[Line]) -> Iterator[_Heading]:
+def _find_headings(all_lines: list[Stretch]) -> Iterator[_Heading]:
     for number, line in enumerate(all_lines):
-        if line.fenced:
+        if line.is_fenced:
             continue
         if standard := _SECTION_HEADING.match(line.text):
             words = _CLOSING_HASHES.sub("", standard["heading"].strip())
@@ -260,7 +229,7 @@ def _without_hashes(heading: str) -> str:
     return heading.rstrip("#").strip()
 
 
-def _is_underlined(all_lines: list[Line], number: int) -> bool:
+def _is_underlined(all_lines: list[Stretch], number: int) -> bool:
     """Tell whether this line has dashes under it. For Python-Markdown, it must also be the first of its block."""
     if number + 1 == len(all_lines) or not _UNDERLINE.fullmatch(all_lines[number + 1].text):
         return False
@@ -270,7 +239,7 @@ def _is_underlined(all_lines: list[Line], number: int) -> bool:
     if number == 0:
         return True
     previous = all_lines[number - 1]
-    return previous.fenced or bool(_END_OF_BLOCK.match(previous.text) or _SECTION_HEADING.match(previous.text))
+    return previous.is_fenced or bool(_END_OF_BLOCK.match(previous.text) or _SECTION_HEADING.match(previous.text))
 
 
 def _heading(words: str, start: int, end: int, *, is_standard: bool) -> _Heading:

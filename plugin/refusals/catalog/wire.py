@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from refusals.catalog import messages, prose
-from refusals.catalog.escapes import without_escapes
 from refusals.catalog.model import CatalogModel, CatalogSettings, Refusal
 from refusals.catalog.paths import page_path
-from refusals.catalog.plain_links import with_plain_links
 from refusals.refused import DOUBLE_QUOTES, GUIDE_POINTER, WireForm, fill_given
 
 # Each text is one kind of mark. Languages differ in which of its characters opens, as in „this“ and »this«.
@@ -79,7 +77,7 @@ def _escapes(form: WireForm) -> dict[str, dict[str, str]]:
 
 
 def _as_sent(markdown: str, address_of: Callable[[str], str]) -> str:
-    return without_escapes(with_plain_links(markdown, address_of)).strip()
+    return prose.as_plain_words(markdown, address_of).strip()
 
 
 def pointer_line(settings: CatalogSettings, entry: Refusal) -> str:

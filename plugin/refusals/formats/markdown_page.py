@@ -2,6 +2,8 @@
 
 import re
 
+from refusals.catalog.markdown_scanner import Kind, stretches
+from refusals.catalog.prose import without_html_comments
 from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
 from refusals.formats.code_shapes import (
@@ -32,8 +34,7 @@ _CHAPTER_OR_STATUS_RANGE = re.compile(r"\d{1,2}(?:\.\d+)*\.?|\d[xX]{2}")
 _CODE_LAST = re.compile(r"(?P<title>.+) [(\[](?P<code>[^\s(\[]+)[)\]]")
 # Such as "**Status:** 404" or "- Message: No disk".
 _LABELLED_LINE = re.compile(r"(?:[-*] )?[*_]{0,2}(?P<label>[A-Za-z ]{3,30})[*_]{0,2}:[*_]{0,2} +(?P<text>\S.*)")
-_CODE_BLOCK_OR_SPAN = re.compile(r"```[^\n`]*\n(?P<block>[^`]*)```|`(?P<span>[^`]*)`")
-_NOT_PROSE = re.compile(r'<a (?:id|name)="[^"<>]*"></a>|<!--[^<>]*-->')
+_ANCHOR = re.compile(r'<a (?:id|name)="[^"<>]*"></a>')
 
 
 def recognises(file: InputFile) -> bool:
@@ -244,7 +245,7 @@ def _body_cells(section: Section, by_section: dict[Section, dict[str, str]]) -> 
     """Sort the text under a code's heading by labels such as "Solution". All other text is `why`."""
     parts: dict[str, list[str]] = {"why": []}
     lines = []
-    for line in _NOT_PROSE.sub("", section.body).split("\n"):
+    for line in _ANCHOR.sub("", without_html_comments(section.body)).split("\n"):
         found = _LABELLED_LINE.fullmatch(line.strip())
         key = _key_for_label(found["label"]) if found else None
         if found and key not in (None, "why", *parts):
@@ -281,10 +282,10 @@ def _whole_text(section: Section) -> str:
 
 
 def _without_backticks(markdown: str) -> str:
-    found = _CODE_BLOCK_OR_SPAN.fullmatch(markdown)
-    if found is None:
+    parts = [stretch for stretch in stretches(markdown) if stretch.content]
+    if len(parts) != 1 or parts[0].kind not in (Kind.CODE_SPAN, Kind.FENCED_CODE):
         return markdown
-    return (found["block"] or found["span"] or "").strip()
+    return parts[0].content.strip()
 
 
 def _merged(found: list[tuple[CodeRow, str]]) -> list[CodeRow]:

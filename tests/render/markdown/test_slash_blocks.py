@@ -2,7 +2,7 @@
 
 import pytest
 
-from refusals.render.markdown.commonmark import to_commonmark
+from refusals.render.markdown.conversion import to_commonmark
 
 
 @pytest.mark.parametrize(

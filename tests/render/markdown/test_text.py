@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from kit import need, refusals, run
 from refusals.render.code_blocks import CodeBlock
 from refusals.render.html import highlight
-from refusals.render.markdown import commonmark
+from refusals.render.markdown import commonmark, conversion
 
 pytestmark = pytest.mark.slow
 
@@ -132,7 +132,7 @@ def test_colour_and_marks_leave_json_as_it_was(old, new):
 
 
 def test_a_fences_title_becomes_a_caption():
-    assert commonmark.to_commonmark('```yaml title="a.yml"\nb: 1\n```') == "a.yml:\n\n```yaml\nb: 1\n```"
+    assert conversion.to_commonmark('```yaml title="a.yml"\nb: 1\n```') == "a.yml:\n\n```yaml\nb: 1\n```"
 
 
 def test_admonitions_and_tabs_stay_readable():
@@ -140,7 +140,7 @@ def test_admonitions_and_tabs_stay_readable():
         '!!! warning "Mind"\n    One.\n\n    ```sh\n    !!! kept\n    ```\n\n'
         '=== "Python"\n    ??? tip\n        Two.\n\n=== "Go"\n\n    Three [x](y){ .button }\n\n## End {#end}'
     )
-    assert commonmark.to_commonmark(body) == (
+    assert conversion.to_commonmark(body) == (
         "> **Warning: Mind**\n>\n> One.\n>\n> ```sh\n> !!! kept\n> ```\n\n"
         "**Python**\n\n> **Tip**\n>\n> Two.\n\n**Go**\n\nThree [x](y)\n\n## End"
     )

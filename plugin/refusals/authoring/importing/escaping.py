@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from refusals.catalog.markdown_comments import without_comments
+from refusals.catalog.prose import without_comments
 from refusals.render.markdown.commonmark import fenced
 
 if TYPE_CHECKING:

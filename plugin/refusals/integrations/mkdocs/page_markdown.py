@@ -10,9 +10,10 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
-from refusals.catalog import prose
-from refusals.catalog.markdown_comments import without_comments
-from refusals.render.markdown.commonmark import escape_text, to_commonmark
+from refusals.catalog.markdown_scanner import rewrite_links
+from refusals.catalog.prose import without_comments
+from refusals.render.markdown.commonmark import escape_text
+from refusals.render.markdown.conversion import to_commonmark
 from refusals.render.markdown.entries import llms_txt_link_line
 from refusals.render.site_urls import Urls, is_external
 
@@ -80,7 +81,7 @@ def title_of(page: Page) -> str:
 def page_markdown(page: Page, paths: AgentPaths, config: MkDocsConfig, urls: Urls) -> str:
     """Write a page's Markdown version, from its source as other plugins left it. `urls` is rooted at the site."""
     text = to_commonmark(without_comments(_with_snippets(page.markdown or "", config)))
-    text = prose.rewrite_links(text, lambda link: _link_destination(link, page.file, paths, urls)).strip("\n")
+    text = rewrite_links(text, lambda link: _link_destination(link, page.file, paths, urls)).strip("\n")
     heading, _, body = text.partition("\n")
     if not heading.startswith("# "):
         heading = f"# {escape_text(title_of(page))}"

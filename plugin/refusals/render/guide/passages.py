@@ -2,7 +2,7 @@
 
 import re
 
-from refusals.catalog import prose
+from refusals.catalog import markdown_scanner, prose
 from refusals.render.guide import site_format
 from refusals.render.guide.lookup import WHOLE, Hit
 from refusals.render.guide.search import SearchIndex
@@ -98,7 +98,8 @@ def _paragraphs(text: str) -> list[str]:
     """Split a text at the blank lines before each paragraph. A heading stays with what follows it."""
     paragraphs = [""]
     after_blank_line = False
-    for line, is_fenced in prose.lines(text):
+    for stretch in markdown_scanner.lines(text):
+        line, is_fenced = stretch.text, stretch.is_fenced
         starts_paragraph = after_blank_line and not is_fenced and not _CONTINUES_A_PARAGRAPH.match(line)
         if starts_paragraph and not _is_only_a_heading(paragraphs[-1]):
             paragraphs.append("")

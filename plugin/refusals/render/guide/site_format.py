@@ -7,7 +7,7 @@ learn new forms, and must keep the old ones.
 import html
 import re
 
-from refusals.catalog import prose
+from refusals.catalog import markdown_scanner, prose
 from refusals.catalog.model import Section
 
 # git or a host may have changed the line endings.
@@ -47,7 +47,8 @@ def split_full_text(text: str) -> dict[str, str]:
     """Split llms-full.txt into each entry's id and the Markdown that follows the id."""
     lines_by_id: dict[str, list[str]] = {}
     current: list[str] = []
-    for line, is_fenced in prose.lines(text):
+    for stretch in markdown_scanner.lines(text):
+        line, is_fenced = stretch.text, stretch.is_fenced
         id_line = _ID_LINE.match(line)
         if id_line and not is_fenced:
             current = []
@@ -86,7 +87,8 @@ def refusal_wordings(markdown: str) -> list[str]:
     """Return the lines of a refusal's messages, `contains` and headers, and its statuses."""
     texts = []
     label = ""
-    for line, is_fenced in prose.lines(markdown):
+    for stretch in markdown_scanner.lines(markdown):
+        line, is_fenced = stretch.text, stretch.is_fenced
         text = line.strip()
         if is_fenced and label in _WORDING_LABELS and not text.startswith("```"):
             texts.append(text)

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from refusals.catalog import escapes, prose
+from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 from refusals.catalog.paths import page_path
 from refusals.render import outline, wordings
@@ -20,7 +20,7 @@ from refusals.render.claim_marks import claim_marks, wording_mark
 from refusals.render.html.panels import example_panels
 from refusals.render.html.templating import Templates
 from refusals.render.markdown.commonmark import markdown_list
-from refusals.render.markdown.scan import without_html
+from refusals.render.markdown.conversion import for_python_markdown
 from refusals.render.outline import EntryPage, IndexPage, Page
 from refusals.render.site_content import (
     KIND_MEANINGS,
@@ -144,10 +144,7 @@ class _TemplateFunctions:
         return f"{markdown_url.removesuffix('.md')}/{quote(section.id)}.md"
 
     def _prepare_markdown(self, text: str) -> str:
-        text = without_html(escapes.for_python_markdown(text.strip("\n").rstrip()))
-        if "]" not in text:
-            return text
-        return prose.rewrite_links(text, self._destination)
+        return for_python_markdown(text.strip("\n").rstrip(), self._destination)
 
     def _destination(self, link: str) -> str:
         """A link to an id becomes a link to a source file, which the host checks and resolves."""

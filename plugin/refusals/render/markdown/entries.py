@@ -1,9 +1,8 @@
 """Writes an entry as plain CommonMark, for agents. `refusals guide` waits for these imports, so keep them light."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from refusals.catalog import escapes, prose
+from refusals.catalog import markdown_scanner, prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
 from refusals.model.diagnostics import visible
 from refusals.render import wordings
@@ -14,10 +13,9 @@ from refusals.render.markdown.commonmark import (
     escape_text,
     heading_words,
     markdown_list,
-    to_commonmark,
 )
+from refusals.render.markdown.conversion import for_agents
 from refusals.render.markdown.examples import Block, ScriptBlocks, examples_blocks, labelled_code, wording_blocks
-from refusals.render.markdown.scan import without_html
 from refusals.render.site_content import (
     KIND_MEANINGS,
     RETRY_MEANINGS,
@@ -27,9 +25,6 @@ from refusals.render.site_content import (
     unescape_braces,
 )
 from refusals.render.site_urls import Urls, markdown_path
-
-# Such as `[label]: https://example.org`.
-_LINK_DEFINITION = re.compile(r"^ {0,3}(?P<label>\[[^\]\n]+\]):[ \t]*\S.*$", re.MULTILINE)
 
 
 def entry_markdown(content: SiteContent, entry: Entry, urls: Urls | None = None) -> str:
@@ -135,9 +130,11 @@ class _MarkdownWriter:
         yield from self._opening_blocks(self._prose(section.title), facts)
         # The definition of a reference link may stand in another section.
         texts = [section.text]
-        for definition in _LINK_DEFINITION.finditer(topic.body or ""):
-            if definition["label"] in section.text and definition[0] not in section.text:
-                texts.append(definition[0])
+        words = markdown_scanner.normalized_label(section.text)
+        for definition in markdown_scanner.definitions(topic.body or ""):
+            written = definition.text.strip()
+            if f"[{definition.label}]" in words and written not in section.text:
+                texts.append(written)
         yield self._prose("\n\n".join(texts))
 
     def topic_opening_blocks(self, topic: Topic) -> Iterator[str]:
@@ -235,10 +232,7 @@ class _MarkdownWriter:
     def _prose(self, markdown: str | None) -> str:
         """Turn the author's Markdown into CommonMark with no HTML, and with links that work from this file."""
         text = (markdown or "").strip("\n").rstrip()
-        text = to_commonmark(without_html(text, bracket="\\<"))
-        if "]" in text:
-            text = prose.rewrite_links(text, self._destination)
-        return escapes.for_commonmark(text)
+        return for_agents(text, self._destination)
 
     def _destination(self, link: str) -> str:
         """Rewrite where a link leads: to a #fragment, to an entry's id, or to a path or URL."""

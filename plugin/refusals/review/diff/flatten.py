@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET, Struct, structs
 
-from refusals.catalog import prose, variables
+from refusals.catalog import markdown_scanner, prose, variables
 from refusals.catalog.model import CatalogSettings, Entry, EntryLint, Example, Fixture, Lint, Refusal, Retired, Topic
 from refusals.model.calls import Reply, Step
 from refusals.model.keys import as_data, declared_keys
@@ -102,9 +102,10 @@ def _normalized(text: str) -> str:
     """Return Markdown with each paragraph on one line, `-` for bullets and `*` for emphasis. Code stays as it is."""
     lines: list[str] = []
     in_paragraph = False
-    for line, is_fenced in prose.lines(text):
+    for stretch in markdown_scanner.lines(text):
+        line = stretch.text
         words = line.strip()
-        if is_fenced:
+        if stretch.is_fenced:
             lines.append(line.rstrip("\n"))
         elif words and in_paragraph and not _STARTS_BLOCK.match(words):
             is_quoted = lines[-1].lstrip().startswith(">")
@@ -115,8 +116,8 @@ def _normalized(text: str) -> str:
             # The indentation says which list or admonition a block is in.
             indentation = line[: len(line) - len(line.lstrip())]
             lines.append(indentation + _OTHER_BULLET.sub("- ", words))
-        in_paragraph = bool(words) and not is_fenced and not words.startswith("#")
-    return prose.outside_code("\n".join(lines), _with_plain_spaces_and_emphasis)
+        in_paragraph = bool(words) and not stretch.is_fenced and not words.startswith("#")
+    return markdown_scanner.outside_code("\n".join(lines), _with_plain_spaces_and_emphasis)
 
 
 def _with_plain_spaces_and_emphasis(text: str) -> str:

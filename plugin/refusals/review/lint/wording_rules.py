@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from refusals.catalog import messages, prose
+from refusals.catalog import markdown_scanner, messages
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.judge.replies import message_of
 from refusals.model.calls import Step
@@ -234,12 +234,6 @@ def _notes_of(steps: Iterable[Step]) -> Iterator[tuple[Location, str]]:
 
 
 def _without_code_and_urls(markdown: str) -> str:
-    parts: list[str] = []
-
-    def collect(part: str) -> str:
-        parts.append(_URL.sub("…", part))
-        return part
-
-    without_link_targets = prose.rewrite_links(markdown, lambda _: "…")
-    prose.outside_code(without_link_targets, collect)
+    stretches = markdown_scanner.stretches(markdown_scanner.rewrite_links(markdown, lambda _: "…"))
+    parts = [_URL.sub("…", text) for kind, text in stretches if kind is markdown_scanner.Kind.PROSE]
     return " … ".join(parts)
