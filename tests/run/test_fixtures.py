@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import refusals, write
-from refusals.catalog.consistency import check_cycles, in_running_order
-from refusals.catalog.model import Fixture
+from refusals.catalog.consistency import check_settings
+from refusals.catalog.model import CatalogSettings, Fixture, in_running_order
 from refusals.judge.replies import evaluate
 from refusals.model.calls import Reply
 
@@ -84,7 +84,7 @@ def test_each_fixture_comes_once_and_after_those_that_it_needs(graph, wanted):
     order = [fixture.name for fixture in in_running_order(wanted, fixtures)]
     assert len(order) == len(set(order))
     assert set(wanted) & set(graph) <= set(order)
-    if not list(check_cycles(fixtures)):
+    if not list(check_settings(CatalogSettings(fixtures=fixtures))):
         for name in order:
             assert set(graph[name]) & set(graph) <= set(order[: order.index(name)])
 

@@ -6,7 +6,7 @@ The rules for the keys of a step come from their declarations in `model/calls.py
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from refusals.catalog import variables
-from refusals.catalog.executor_config import ExecutorConfig, Poll, Service
+from refusals.catalog.executor_config import ExecutorConfig, Poll
 from refusals.catalog.model import CatalogSettings, Entry, Example, Fixture, Refusal, in_running_order
 from refusals.model.calls import CALL_KINDS, Expect, Step
 from refusals.model.diagnostics import Finding, Location, error, nearest, suggest_choice, warning
@@ -80,7 +80,8 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
             used = variables.references(declared.value_in(config))
             yield from _check_variables(used, known, config.where.at(declared.name))
     for service in config.services:
-        yield from _check_service_variables(service, known)
+        for key in ("start", "env", "cwd"):
+            yield from _check_variables(variables.references(getattr(service, key)), known, service.where.at(key))
     for step in config.service_steps:
         yield from _check_steps([step], set(known))
     yield from _check_steps(config.setup, known)
@@ -92,17 +93,14 @@ def _check_executor_steps_and_variables(config: ExecutorConfig) -> Iterator[Find
         yield from _check_poll(config.poll, known)
     if config.version:
         yield from _check_steps([config.version], set(known))
-        yield from _check_saves_version(config.version)
+        if "version" not in config.version.save:
+            fix = "write a step that asks the tool, such as `version: {run: git --version, save: {version: stdout}}`."
+            yield error("missing_key", config.version.where, "the `version` step does not save `version`", fix)
     if config.readback:
         yield from _check_steps([config.readback], known)
     yield from _check_steps(config.reset, known)
     yield from _check_expect_is_not_empty(config.every_refusal)
     yield from _check_variables(variables.in_expect(config.every_refusal), known, config.where.at("every_refusal"))
-
-
-def _check_service_variables(service: Service, known: set[str]) -> Iterator[Finding]:
-    for key in ("start", "env", "cwd"):
-        yield from _check_variables(variables.references(getattr(service, key)), known, service.where.at(key))
 
 
 def _check_poll(poll: Poll, known: set[str]) -> Iterator[Finding]:
@@ -114,12 +112,6 @@ def _check_poll(poll: Poll, known: set[str]) -> Iterator[Finding]:
             message = f"the step of `poll` would ignore `{key}`"
             fix = "put it on the step that starts the job, whose reply is then the job's last one."
             yield error("conflicting_keys", poll.step.where.at(key), message, fix)
-
-
-def _check_saves_version(step: Step) -> Iterator[Finding]:
-    if "version" not in step.save:
-        fix = "write a step that asks the tool, such as `version: {run: git --version, save: {version: stdout}}`."
-        yield error("missing_key", step.where, "the `version` step does not save `version`", fix)
 
 
 def _check_unused_executor_keys(config: ExecutorConfig) -> Iterator[Finding]:

@@ -68,7 +68,10 @@ def read_entry(text: str, file: str, path: str, settings: CatalogSettings) -> tu
         if entry.body:
             message = "the text after the front matter is already the body"
             findings.append(error("duplicate_key", entry.where.at("body"), message, "keep one of the two."))
-        entry = _with_body(entry, parts)
+        # The body starts after the YAML and its closing line of ---.
+        first_line = parts.yaml.count("\n") + 2
+        where = structs.replace(entry.where, keys=entry.where.keys | {"body": (first_line, 1)})
+        entry = structs.replace(entry, body=parts.body, where=where)
     entry = structs.replace(entry, name=name, path=path)
     if prose.may_have_comments(text):
         entry = _without_comments(entry)
@@ -123,13 +126,6 @@ def _with_inline_example(reader: Reader, entry: Entry, pairs: Pairs) -> Entry:
         return entry
     example = reader.record(Node(pairs, key_node.line, key_node.column), _struct_info(Example))
     return structs.replace(entry, examples=(example,))
-
-
-def _with_body(entry: Entry, parts: _FileParts) -> Entry:
-    # The body starts after the YAML and its closing line of ---.
-    first_line = parts.yaml.count("\n") + 2
-    where = structs.replace(entry.where, keys=entry.where.keys | {"body": (first_line, 1)})
-    return structs.replace(entry, body=parts.body, where=where)
 
 
 def _without_comments(entry: Entry) -> Entry:

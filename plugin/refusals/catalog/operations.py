@@ -41,15 +41,12 @@ def _same(first: Call, second: Call, same_arguments: Callable[[Command, Command]
     if first.kind != second.kind:
         return False
     if first.request and second.request:
-        return _same_route(RequestLine.parse(first.request), RequestLine.parse(second.request))
+        first_line, second_line = RequestLine.parse(first.request), RequestLine.parse(second.request)
+        return first_line.method == second_line.method and first_line.route == second_line.route
     if first.run and second.run:
         pairs = product(_main_commands(first), _main_commands(second))
         return any(one.program == other.program and same_arguments(one, other) for one, other in pairs)
     return bool(call_target(first) == call_target(second))
-
-
-def _same_route(first: RequestLine, second: RequestLine) -> bool:
-    return first.method == second.method and first.route == second.route
 
 
 def _commands_of(call: Call) -> list[Command]:

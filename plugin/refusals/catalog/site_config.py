@@ -172,7 +172,10 @@ def _config_and_its_parents(path: Path, needed: Sequence[str] = ()) -> Iterator[
         except (Problem, yaml.YAMLError, RecursionError, ValueError) as failure:
             for name in needed:
                 if name in text:
-                    raise _unparsed(path, text, name, failure) from None
+                    where = Location(shown_path(path), text, 1).find(name)
+                    message = f"this file does not parse, so the entries that its `{name}` hides are not known"
+                    cause = (("cause", str(failure)),)
+                    raise Problem(error("unreadable_file", where, message, "correct the file.", cause)) from None
             return
         yield settings
         parent = text_of(settings.get("INHERIT"), os.environ)
@@ -186,12 +189,6 @@ def _parse(text: str, suffix: str) -> dict[str, yaml.Node]:
         return _members(yaml.compose(text, yaml.SafeLoader))
     document = tomllib.loads(text)
     return _members(yaml.representer.SafeRepresenter().represent_data(document.get("project", document)))
-
-
-def _unparsed(path: Path, text: str, setting: str, failure: Exception) -> Problem:
-    where = Location(shown_path(path), text, 1).find(setting)
-    message = f"this file does not parse, so the entries that its `{setting}` hides are not known"
-    return Problem(error("unreadable_file", where, message, "correct the file.", (("cause", str(failure)),)))
 
 
 def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:

@@ -36,7 +36,9 @@ def read_text(path: str | Path, shown: str, limit: int = limits.FILE_BYTES) -> s
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             if size > limit:
-                raise _too_large(shown, size, limit)
+                message = f"this file has {size:,} bytes, and the limit is {limit // limits.MIB} MiB"
+                fix = "split it, or move large data into a file of its own."
+                raise Problem(error("limit_exceeded", Location(shown), message, fix))
             data = file.read()
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise _unreadable(shown, "it does not exist") from None
@@ -48,12 +50,6 @@ def read_text(path: str | Path, shown: str, limit: int = limits.FILE_BYTES) -> s
 def _unreadable(shown: str, why: str | None) -> Problem:
     message = f"cannot read this file: {why}"
     return Problem(error("unreadable_file", Location(shown), message, "check its path and permissions."))
-
-
-def _too_large(shown: str, size: int, limit: int) -> Problem:
-    message = f"this file has {size:,} bytes, and the limit is {limit // limits.MIB} MiB"
-    fix = "split it, or move large data into a file of its own."
-    return Problem(error("limit_exceeded", Location(shown), message, fix))
 
 
 def decode(data: bytes, shown: str) -> str:

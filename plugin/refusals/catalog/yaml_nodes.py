@@ -217,17 +217,15 @@ class _Composer:
             if key.value == "<<" and key.plain:
                 merged = _merge_sources(key, value) | merged
             elif key.value in pairs:
-                self._report_duplicate(key.value, key, first=pairs[key.value][0])
+                first, _ = pairs[key.value]
+                where = Location(self._file, self._text, key.line, key.column, len(key.value))
+                message = f'"{key.value}" is already set on line {first.line}'
+                self.findings.append(error("duplicate_key", where, message, "keep one of the two."))
             else:
                 pairs[key.value] = (key, value)
         if merged:
             return merged | pairs
         return pairs
-
-    def _report_duplicate(self, name: str, key: Node, first: Node) -> None:
-        where = Location(self._file, self._text, key.line, key.column, len(name))
-        message = f'"{name}" is already set on line {first.line}'
-        self.findings.append(error("duplicate_key", where, message, "keep one of the two."))
 
     def _rest_of_line(self, event: Any) -> str:
         if not self._lines:

@@ -18,7 +18,7 @@ from refusals.judge.claims import State, Verdicts, claims_of
 from refusals.judge.evidence import Evidence, Readback, Sent
 from refusals.judge.expectations import first_mismatch
 from refusals.judge.outcomes import apply_refused_if, refused_if_for
-from refusals.model.calls import Reply, Step
+from refusals.model.calls import Reply
 from refusals.model.diagnostics import Problem
 from refusals.model.results import Result
 
@@ -137,17 +137,14 @@ def _is_success(sent: Sent, phase: str, example: Example, config: ExecutorConfig
     step, reply = sent
     if apply_refused_if(reply, *refused_if_for(step, phase, example, config)).outcome != "ok":
         return False
-    return not _has_failure_status(reply) or _expects_status(step, reply)
+    expects_status = step.expect is not None and step.expect.status == reply.status
+    return expects_status or not _has_failure_status(reply)
 
 
 def _has_failure_status(reply: Reply) -> bool:
     if reply.channel == "http":
         return (reply.status or 0) >= 300
     return reply.stdout is not None and bool(reply.status)
-
-
-def _expects_status(step: Step, reply: Reply) -> bool:
-    return step.expect is not None and step.expect.status == reply.status
 
 
 def _expectations(sent: dict[str, list[Sent]]) -> Iterator[bool]:

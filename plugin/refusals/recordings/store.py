@@ -118,7 +118,9 @@ class Recordings:
         if from_newer_version:
             raise Problem(*from_newer_version)
         ids_that_ran = {result.entry for result in results}
-        passed = _passed_on_every_executor(results)
+        # An example is stored only if it has passed on every executor.
+        not_passed = {(result.entry, result.index) for result in results if result.outcome != "passed"}
+        passed = {result.key: result for result in results if (result.entry, result.index) not in not_passed}
         failed = {result.key for result in results if result.outcome in ("failed", "broken")}
         # None for a file to delete.
         texts: dict[Path, str | None] = {}
@@ -325,11 +327,6 @@ def _replace_file(path: Path, text: str | None) -> None:
             write_atomically(path, text.encode())
     except OSError as failure:
         raise unwritable(path, failure) from None
-
-
-def _passed_on_every_executor(results: Sequence[RedactedResult]) -> dict[ResultKey, RedactedResult]:
-    not_passed = {(result.entry, result.index) for result in results if result.outcome != "passed"}
-    return {result.key: result for result in results if (result.entry, result.index) not in not_passed}
 
 
 def _has_varying_places(result: Result) -> bool:
