@@ -7,7 +7,7 @@ from uuid import UUID
 import pytest
 from fastapi import APIRouter, Body, Depends, FastAPI, Form, Header, Query, Request, UploadFile
 from fastapi.security import APIKeyQuery, HTTPBearer
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, Json, field_validator, model_validator
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, Json, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 from starlette.middleware.cors import CORSMiddleware
 from starlette.testclient import TestClient
@@ -126,6 +126,15 @@ def make_app(invalid="bad_arguments"):
     @app.post("/embedded")
     def embedded(cat: Cat | None = None, note: Annotated[str, Body(alias="Note")] = ""): ...
 
+    @app.post("/named-body")
+    def named_body(body: Cat): ...
+
+    @app.post("/embedded-body")
+    def embedded_body(body: Annotated[Cat, Body(embed=True)]): ...
+
+    @app.post("/raw-input")
+    def raw_input(cat: Annotated[Cat, BeforeValidator(lambda data: {"kind": data["old"]})]): ...
+
     @app.post("/form")
     def form(name: Annotated[str, Form()] = "", file: UploadFile | None = None): ...
 
@@ -227,6 +236,8 @@ def test_a_member_that_is_read(client, members):
         ("/list", {"json": [{"kind": "cat", "x": 1}]}, {"[0].x"}),
         ("/embedded", {"json": {"cat": {"kind": "cat", "x": 1}, "note": "a"}}, {"cat.x", "note"}),
         ("/embedded", {"data": {"Note": SECRET}}, {"(all)"}),
+        ("/named-body", {"json": {"kind": "cat", "body": {}}}, {"body"}),
+        ("/embedded-body", {"json": {"kind": "cat"}}, {"kind", "body"}),
         ("/form", {"data": {"nmae": SECRET}, "files": {"flie": b"a"}}, {"nmae", "flie"}),
         ("/form", {"json": {"name": SECRET}}, {"(all)"}),
         ("/form", {"data": {f'{{"name": "{SECRET}"}}': ""}}, {"(all)"}),
@@ -255,6 +266,9 @@ def test_a_wrong_request(client, url, options, names):
         ("/dict", {"json": {"a": {"b": 1}}}),
         ("/embedded", {"json": {"cat": {"kind": "cat"}, "Note": "a"}}),
         ("/form", {"data": {"name": "a"}, "files": {"file": b"a"}}),
+        ("/named-body", {"json": {"kind": "cat"}}),
+        ("/embedded-body", {"json": {"body": {"kind": "cat"}}}),
+        ("/raw-input", {"json": {"old": "cat"}}),
         ("/form", {}),
         ("/form", {"data": {"name": ODD_CAT}}),
         ("/json-fields", {"data": {"cat": CAT, "cats": [CAT, CAT], "anything": ODD_CAT}, "params": {"like": CAT}}),
@@ -298,6 +312,9 @@ def test_a_late_route_and_an_overridden_dependency():
     app.include_router(router)
     assert set(invalid_in(client.post("/first?x=1"))) == {"x"}
     router.post("/second")(paging)
+    assert client.post("/second?limit=1").status_code == 200
+    app.post("/third")(paging)
+    assert set(invalid_in(client.post("/third?x=1"))) == {"x"}
     assert set(invalid_in(client.post("/first?x=1"))) == {"x"}
     assert set(invalid_in(client.post("/second?x=1"))) == {"x"}
 

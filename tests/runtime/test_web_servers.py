@@ -106,6 +106,7 @@ def test_a_view_that_declares_nothing(client):
     assert (missing.json()["legal"], missing.json()["detail"]) == (None, "Wrong: name. Legal: (not listed).")
     malformed = client.post("/echo?name=a", content=f'{{"a": {SECRET}', headers=JSON)
     assert invalid_in(malformed) == {"(all)": "the body is not valid JSON"}
+    assert invalid_in(client.post("/echo?name=a", headers=JSON)) == invalid_in(malformed)
 
 
 def test_without_invalid_the_framework_answers():
@@ -142,7 +143,7 @@ def test_django_rolls_back_and_mails_nobody(django):
     before = django.get("/state").json()
     for path in ("/view", "/nested", "/hook", "/drf-view", "/drf-permission"):
         assert_is_busy(django.get(path))
-    assert_is_busy(django.post("/basket", json={"title": "refuse"}))
+    assert_is_busy(django.post("/sign-up", json={"password": "a"}))
     assert django.get("/state").json() == before
     django.get("/crash")
     assert django.get("/state").json()["mails"] == before["mails"] + 1
@@ -220,11 +221,18 @@ def test_a_generic_view_declares_its_query(django):
         ("POST", "/basket", {"data": {"title": "a", "tags[0]": "b", "csrfmiddlewaretoken": "c"}}),
         ("POST", "/basket", {"data": {"title": "a", "gift.size": "s", "lines[0]size": "s", "notes": '{"a": 1}'}}),
         ("POST", "/own/line", {"json": {"size": "s"}}),
+        ("POST", "/sign-up", {"json": {"password": "a", "again": "a"}}),
+        ("POST", "/upload?size=s&x=1", {"content": "{ no JSON", "headers": JSON}),
     ],
 )
 def test_rest_framework_accepts_what_is_read(django, method, url, options):
     response = django.request(method, url, **options)
     assert response.status_code == 200, response.text
+
+
+def test_a_serializers_data_with_an_error_status_is_left_alone(django):
+    response = django.get("/conflict")
+    assert (response.status_code, response.json()) == (409, {"size": "s"})
 
 
 def test_what_was_read_can_be_sent_back(clients):

@@ -10,10 +10,10 @@ from typing import Any
 
 from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.conf import settings
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, RequestDataTooBig, ValidationError
 from django.core.handlers import exception as exception_handling
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, RawPostDataException, UnreadablePostError
 from django.urls import Resolver404, get_script_prefix, include, re_path, resolve
 from django.utils.datastructures import MultiValueDictKeyError
 from django.utils.log import log_response
@@ -139,17 +139,25 @@ def _mistakes_in_request(request: HttpRequest, failure: Exception) -> list[Viola
     """Describe an exception that the request caused. For a crash, the list is empty."""
     if isinstance(failure, MultiValueDictKeyError):
         return [missing_argument(failure.args[0])]
-    if isinstance(failure, json.JSONDecodeError) and failure.doc == _text_already_read(request):
+    if isinstance(failure, json.JSONDecodeError) and _is_the_body(request, failure.doc):
         return [MALFORMED_JSON]
     if isinstance(failure, ValidationError):
         return _read_validation_error(failure, _values_sent(request))
     return []
 
 
-def _text_already_read(request: HttpRequest) -> str | None:
-    # `request.body` would read it now, and an empty body would then be blamed for any other empty text.
-    body: bytes | None = getattr(request, "_body", None)
-    if body is None:
+def _is_the_body(request: HttpRequest, text: str) -> bool:
+    if not text:
+        # An empty body would be blamed for any other empty text. After `read`, Django gives only a body that the view
+        # has asked for.
+        request.read(0)
+    return text == _body_text(request)
+
+
+def _body_text(request: HttpRequest) -> str | None:
+    try:
+        body: bytes = request.body
+    except (RawPostDataException, RequestDataTooBig, UnreadablePostError):
         return None
     return body.decode("utf-8-sig", "replace")
 
@@ -157,7 +165,7 @@ def _text_already_read(request: HttpRequest) -> str | None:
 def _values_sent(request: HttpRequest) -> list[Any]:
     values = [dict(request.GET.lists()), dict(request.POST.lists())]
     with suppress(ValueError, RecursionError):
-        values.append(json.loads(_text_already_read(request) or ""))
+        values.append(json.loads(_body_text(request) or ""))
     return values
 
 

@@ -9,14 +9,15 @@ import re
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from functools import cache, lru_cache, wraps
-from types import CodeType
+from functools import cache, lru_cache, partial, wraps
 from typing import Any
 
 from django.utils.datastructures import MultiValueDict
 from rest_framework.exceptions import ErrorDetail, ParseError, ValidationError
+from rest_framework.fields import empty
 from rest_framework.generics import GenericAPIView
 from rest_framework.parsers import JSONParser
+from rest_framework.request import Request
 from rest_framework.serializers import DictField, HiddenField, ListField, ListSerializer, Serializer
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
@@ -38,13 +39,10 @@ _Method = Callable[..., Any]
 # The request whose body is checked. A serializer need not have it in its context. Weak, to free it after the response.
 _checked_request: ContextVar["weakref.ref[Any] | None"] = ContextVar("checked_request", default=None)
 
-_WAYS_TO_READ_THE_QUERY = {"query_params", "GET", "QUERY_STRING"}
-
 _Location = tuple[str | int, ...]
 
 # The code of the errors that we add to those of a serializer.
 _UNKNOWN = "unknown_argument"
-_WAYS_TO_READ_ANY_MEMBER = {"to_internal_value", "run_validation", "get_value", "initial_data"}
 # A form writes nested members as `author.name` and `tags[0]`.
 _NESTING_IN_A_FORM = re.compile(r"[.\[]")
 
@@ -60,6 +58,7 @@ def install() -> None:
     _wrap(APIView, "finalize_response", _finalize_response)
     _wrap(Serializer, "run_validation", _run_validation)
     _wrap(ListSerializer, "run_validation", _run_validation)
+    Request.data = Request.data.getter(partial(_data, Request.data.fget))
 
 
 def _wrap(owner: type, name: str, wrapper: _Method) -> None:
@@ -131,8 +130,12 @@ def _holds_only_errors(response: Any) -> bool:
     serializer = getattr(getattr(response, "data", None), "serializer", None)
     if serializer is None or response.status_code < 400:
         return False
-    was_rejected = bool(getattr(serializer, "_errors", None))
-    return was_rejected and bool(response.data == serializer.errors)
+    try:
+        errors = serializer.errors
+    except AssertionError:
+        # It has validated nothing.
+        return False
+    return bool(errors and response.data == errors)
 
 
 def _run_validation(original: _Method, serializer: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -162,9 +165,14 @@ def _unknown_in_body(serializer: Any) -> list[Violation]:
     return list(_unknown_members(serializer, serializer.initial_data))
 
 
+def _data(original: _Method, request: Any, /) -> Any:
+    """Note the body when a view asks for it. If we asked, we would parse a body that it may not want parsed."""
+    request.refusals_body = original(request)
+    return request.refusals_body
+
+
 def _parsed_body(request: Any) -> Any:
-    # `request.data` would parse a body that the view has not asked for, and may fail.
-    return request._full_data
+    return getattr(request, "refusals_body", empty)
 
 
 def _refusal_for_errors(invalid: InvalidArguments, view: Any, errors: Any) -> Refused:
@@ -207,7 +215,7 @@ def _unknown_parameters(view: Any) -> list[Violation]:
 
 
 def _may_read_any_parameter(view: Any) -> bool:
-    if not isinstance(view, GenericAPIView) or own_code_uses(type(view), {"request"}):
+    if not isinstance(view, GenericAPIView) or _has_own_code(type(view)):
         return True
     helpers = [
         *view.get_authenticators(),
@@ -218,9 +226,9 @@ def _may_read_any_parameter(view: Any) -> bool:
         view.request.versioning_scheme,
         view.paginator,
     ]
-    classes = [type(view), *map(type, helpers), *view.filter_backends]
+    classes = [*map(type, helpers), *view.filter_backends]
     classes += [getattr(view, "filterset_class", None) or object, _serializer_class(view)]
-    return any(own_code_uses(kind, _WAYS_TO_READ_THE_QUERY) for kind in classes)
+    return any(map(_has_own_code, classes))
 
 
 def _with_operands(permissions: list[Any]) -> Iterator[Any]:
@@ -305,7 +313,7 @@ def _unknown_in_form(serializer: Any, form: Any, location: _Location) -> Iterato
 
 
 def _takes_any_member(field: Any) -> bool:
-    return field.read_only or own_code_uses(type(field), _WAYS_TO_READ_ANY_MEMBER)
+    return field.read_only or _has_own_code(type(field))
 
 
 def _read_errors(errors: Any, data: Any, location: _Location = ()) -> Iterator[Violation]:
@@ -345,43 +353,17 @@ def _with_every_value(data: Any) -> Any:
     return data
 
 
-def own_code_uses(kind: type, names: set[str]) -> bool:
-    """Tell whether a class defines or uses one of these names, outside the frameworks' own code."""
-    return not names.isdisjoint(_names_in_own_code(kind))
-
-
 @lru_cache(maxsize=1024)
-def _names_in_own_code(kind: type) -> frozenset[str]:
-    """Return the names of a class's own methods, and of the variables and attributes that they use."""
-    names: set[str] = set()
+def _has_own_code(kind: type) -> bool:
+    """Tell whether a class has a method or a property that the frameworks did not define.
+
+    REST framework has no way to declare that code reads an argument, so such code may read any.
+    """
     for base in kind.__mro__:
         if base.__module__.partition(".")[0] in _KNOWN_PACKAGES:
             continue
-        for name, member in vars(base).items():
-            function = _function_in(member)
-            if inspect.isfunction(function):
-                names.add(name)
-                names.update(_names_in(function.__code__))
-    return frozenset(names)
-
-
-def _function_in(member: object) -> object:
-    """Look inside a property, a cached property or a decorator."""
-    if isinstance(member, property):
-        return member.fget
-    if type(member).__name__ == "cached_property":
-        return vars(member).get("real_func") or vars(member).get("func")
-    if inspect.isfunction(member) or isinstance(member, staticmethod | classmethod):
-        return inspect.unwrap(member)  # type: ignore[arg-type]
-    return None
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    yield from code.co_varnames
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
-        elif isinstance(constant, str):
-            # As in `getattr(self, "request")`.
-            yield constant
+        # From Python 3.14 on, a class with annotations has a function that evaluates them.
+        members = [member for name, member in vars(base).items() if not name.startswith("__annotate")]
+        if any(inspect.isroutine(member) or isinstance(member, property) for member in members):
+            return True
+    return False

@@ -1,7 +1,7 @@
 """Makes a FastAPI app send the `invalid` refusal for arguments that it rejects, or would drop."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
@@ -10,7 +10,7 @@ from fastapi.dependencies.models import Dependant
 from fastapi.dependencies.utils import get_dependant, request_body_to_args, request_params_to_args
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import APIKeyQuery
-from pydantic import AliasChoices, BaseModel, Json
+from pydantic import AliasChoices, BaseModel, Json, PydanticUserError, TypeAdapter
 from starlette.datastructures import FormData, ImmutableMultiDict
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -24,7 +24,7 @@ from refusals.runtime.invalid_arguments import (
     looks_like_json,
     unknown_argument,
 )
-from refusals.runtime.pydantic_types import ANY_MEMBERS, MemberSchemas, reason_of
+from refusals.runtime.pydantic_types import CoreSchema, MemberSchemas, reason_of
 from refusals.util import json_schemas
 from refusals.util.json_schemas import Schema, Violation
 
@@ -53,22 +53,19 @@ def install(app: FastAPI, invalid: InvalidArguments) -> None:
 
 
 class _AddChecksMiddleware:
-    """Adds the checks before the first request, and again whenever the app has new routes."""
+    """Adds the checks before the first request, and again whenever the app itself has new routes or routers."""
 
     def __init__(self, app: ASGIApp, fastapi: FastAPI, invalid: InvalidArguments) -> None:
         self._inner = app
         self._fastapi = fastapi
         self._invalid = invalid
-        self._checked_version: tuple[int, int] | None = None
+        self._route_count: int | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        router = self._fastapi.router
-        # Newer versions of FastAPI count changes, also to included routers, whose routes they then build again.
-        count_changes = getattr(router, "_get_routes_version", int)
-        version = (len(router.routes), count_changes())
-        if scope["type"] == "http" and version != self._checked_version:
+        route_count = len(self._fastapi.routes)
+        if scope["type"] == "http" and route_count != self._route_count:
             _add_checks(self._fastapi, self._invalid)
-            self._checked_version = version
+            self._route_count = route_count
         await self._inner(scope, receive, send)
 
 
@@ -87,10 +84,10 @@ def _add_checks(app: FastAPI, invalid: InvalidArguments) -> None:
 class _Declarations:
     """The arguments of one endpoint. `embeds_body` says that each body parameter is one member of the body."""
 
-    def __init__(self, endpoint: Dependant, embeds_body: bool, overrides: Mapping[Any, Any]) -> None:
+    def __init__(self, route: Any, overrides: Mapping[Any, Any]) -> None:
         self._schemas = MemberSchemas()
-        self.dependants = list(_with_dependencies(endpoint, overrides))
-        self.embeds_body = embeds_body
+        self.dependants = list(_with_dependencies(route.dependant, overrides))
+        self.embeds_body = _embeds_body(route)
         self.takes_request = any(map(_takes_request, self.dependants))
         query_fields = []
         body_fields = []
@@ -139,11 +136,27 @@ class _Declarations:
         }
 
     def _members_of(self, field: _Field) -> Schema:
-        # A model of pydantic 1 has no adapter.
-        adapter = getattr(field, "_type_adapter", None)
-        if adapter is None:
-            return ANY_MEMBERS
-        return self._schemas.convert(adapter.core_schema)
+        return self._schemas.convert(_core_schema(field))
+
+
+@lru_cache(maxsize=4096)
+def _core_schema(field: _Field) -> CoreSchema:
+    info = field.field_info
+    try:
+        annotation: Any = Annotated[info.annotation, *info.metadata] if info.metadata else info.annotation
+        return dict(TypeAdapter(annotation).core_schema)
+    except (AttributeError, NameError, PydanticUserError):
+        # Such as a model of pydantic 1.
+        return {"type": "any"}
+
+
+def _embeds_body(route: Any) -> bool:
+    """Tell whether FastAPI has wrapped the body parameters in a model of its own, which it names "body"."""
+    whole = route.body_field
+    if whole is None or whole.name != "body":
+        return False
+    dependants = _with_dependencies(route.dependant, {})
+    return not any(field is whole for dependant in dependants for field in dependant.body_params)
 
 
 def _with_dependencies(dependant: Dependant, overrides: Mapping[Any, Any]) -> Iterator[Dependant]:
@@ -192,7 +205,7 @@ class _ArgumentCheck:
     async def __call__(self, request: Request) -> None:
         declared = self._declarations
         if request.app.dependency_overrides:
-            declared = _declarations_of(self._route, request.app.dependency_overrides)
+            declared = _Declarations(self._route, request.app.dependency_overrides)
         request.scope[_DECLARATIONS] = declared
         body = await _read_body(request, declared)
         violations = [*_unknown_in_fields(request.query_params, declared.query), *_dropped_from_body(body, declared)]
@@ -203,11 +216,7 @@ class _ArgumentCheck:
 
     @cached_property
     def _declarations(self) -> _Declarations:
-        return _declarations_of(self._route, {})
-
-
-def _declarations_of(route: Any, overrides: Mapping[Any, Any]) -> _Declarations:
-    return _Declarations(route.dependant, route._embed_body_fields, overrides)
+        return _Declarations(self._route, {})
 
 
 def _legal_names(request: Request) -> list[str] | None:
@@ -215,7 +224,7 @@ def _legal_names(request: Request) -> list[str] | None:
     route = request.scope.get("route")
     # FastAPI rejects malformed JSON before it runs any dependency.
     if declared is None and isinstance(route, routing.APIRoute):
-        declared = _declarations_of(route, request.app.dependency_overrides)
+        declared = _Declarations(route, request.app.dependency_overrides)
     return declared.legal if declared else None
 
 

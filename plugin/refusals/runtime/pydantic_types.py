@@ -18,7 +18,7 @@ _BUILT_IN_ERRORS = set(get_args(ErrorType)) - {"value_error", "assertion_error"}
 
 CoreSchema = Mapping[str, Any]
 
-ANY_MEMBERS: Schema = {"additionalProperties": True}
+_ANY_MEMBERS: Schema = {"additionalProperties": True}
 
 _SCALARS = ("none", "bool", "int", "float", "decimal", "bytes", "enum", "uuid", "url")
 _TIMES = ("date", "time", "datetime", "timedelta")
@@ -97,7 +97,7 @@ class MemberSchemas:
             case "tagged-union":
                 return self._union(list(core["choices"].values()), config)
         # Among these are the validators that get the raw input, and so may read any member.
-        return ANY_MEMBERS
+        return _ANY_MEMBERS
 
     def names_in(self, schema: Schema, followed: tuple[str, ...] = ()) -> Iterator[str]:
         """Yield the names at the top level of a converted schema. For a list, those are the names in its items."""
@@ -113,8 +113,8 @@ class MemberSchemas:
 
     def _container(self, keyword: str, content: CoreSchema | None, config: Mapping[str, Any]) -> Schema:
         schema = self.convert(content or {"type": "any"}, config)
-        if schema is ANY_MEMBERS:
-            return ANY_MEMBERS
+        if schema is _ANY_MEMBERS:
+            return _ANY_MEMBERS
         return {keyword: schema}
 
     def _union(self, choices: list[Any], config: Mapping[str, Any]) -> Schema:
@@ -122,8 +122,8 @@ class MemberSchemas:
         for choice in choices:
             has_label = isinstance(choice, tuple)
             options.append(self.convert(choice[0] if has_label else choice, config))
-        if ANY_MEMBERS in options:
-            return ANY_MEMBERS
+        if _ANY_MEMBERS in options:
+            return _ANY_MEMBERS
         return {"anyOf": options}
 
     def _object(self, core: CoreSchema, fields: Mapping[str, CoreSchema], config: Mapping[str, Any]) -> Schema:
@@ -132,7 +132,7 @@ class MemberSchemas:
             schema = self.convert(field["schema"], config)
             for first, *rest in _paths_of(name, field, config):
                 # With an `AliasPath`, or two fields that read one member, no one field describes that member.
-                properties[first] = ANY_MEMBERS if rest or properties.get(first, schema) != schema else schema
+                properties[first] = _ANY_MEMBERS if rest or properties.get(first, schema) != schema else schema
         extra = core.get("extra_behavior") or config.get("extra_fields_behavior")
         return {"properties": properties, "additionalProperties": extra == "allow"}
 

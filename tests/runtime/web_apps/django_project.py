@@ -105,8 +105,29 @@ class Basket(serializers.Serializer):
     legacy = Renaming(required=False)
     tags = serializers.ListField(required=False)
 
-    def validate_title(self, title):
-        return refuse() if title == "refuse" else title
+
+class SignUp(serializers.Serializer):
+    password = serializers.CharField()
+
+    def validate_password(self, password):
+        return password if password == self.initial_data.get("again") else refuse()
+
+
+@api_view(["POST"])
+def sign_up(request):
+    SignUp(data=request.data).is_valid(raise_exception=True)
+    return Response()
+
+
+@api_view(["POST"])
+def upload(request):
+    Line(data=request.query_params).is_valid(raise_exception=True)
+    return Response(len(request.body))
+
+
+@api_view()
+def conflict(request):
+    return Response(Line({"size": "s"}).data, 409)
 
 
 @api_view(["POST"])
@@ -150,9 +171,13 @@ class GroupsWithOwnCode(Groups):
         return Response()
 
 
+def key_in(request):
+    return "key" in request.query_params
+
+
 class HasKey(permissions.BasePermission):
     def has_permission(self, request, view):
-        return "key" in request.query_params
+        return key_in(request)
 
 
 class Refuses(permissions.BasePermission):
@@ -207,6 +232,9 @@ urlpatterns = [
     path("state", state, name="log-in"),
     path("loaded-again", loaded_again),
     path("basket", basket),
+    path("sign-up", sign_up),
+    path("upload", upload),
+    path("conflict", conflict),
     path("drf-view", api_view()(write_and_refuse)),
     path("drf-permission", groups_for(Refuses)),
     path("keyed", groups_for(permissions.IsAdminUser | HasKey)),
