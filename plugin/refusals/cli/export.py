@@ -6,9 +6,8 @@ from pathlib import Path
 import click
 
 from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of
-from refusals.integrations.export import folder_writer, own_files
+from refusals.integrations.export import folder_writer, target_site
 from refusals.integrations.export.content import export_files
-from refusals.integrations.export.edit_urls import edit_urls
 from refusals.model.diagnostics import has_errors, in_order
 from refusals.model.results import Report
 from refusals.redaction import for_display
@@ -68,9 +67,9 @@ def command(
 
     catalog = published_part(catalog)
     content = SiteContent(for_display(catalog, redactor), report)
-    urls = own_files.urls_beside_them(catalog, site_url)
-    files = dict(export_files(content, urls, templates, edit_urls(catalog, edit_url)))
-    own_files.check_none_is_overwritten(catalog, files)
+    urls = target_site.urls_beside_own_files(catalog, site_url)
+    files = dict(export_files(content, urls, templates, target_site.edit_urls(catalog, edit_url)))
+    target_site.check_none_is_overwritten(catalog, files)
     removed_count = folder_writer.write(directory, files)
     closing = f"Exported {counted(len(catalog.entries), 'entry', 'entries')} to {directory}."
     if removed_count:

@@ -1,4 +1,4 @@
-"""Tells `mkdocs serve` when a tool's own files have changed."""
+"""Tells a development server, such as `mkdocs serve`, when a tool's own files have changed."""
 
 import contextlib
 import glob
@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -22,6 +23,9 @@ from refusals.run.bindings import module_paths
 
 _IMPORT_STATEMENT = re.compile(r"(?:^|[:;])[ \t]*(?:from[ \t]+(?P<package>\w+)|import[ \t]+(?P<list>.+))", re.MULTILINE)
 _FIRST_WORD_OF_ITEM = re.compile(r"(?:^|,)\s*(\w+)")
+_POLL_SECONDS = 0.5
+# A glob over a very large tree is polled less often.
+_MAX_SHARE_OF_A_CORE = 0.1
 
 
 class _Stamp(NamedTuple):
@@ -111,6 +115,41 @@ class WatchedSources:
         # A file that was edited during the run is left out, so that it counts as changed.
         unedited = {path: stamp for path, stamp in new.files.items() if stamp.modified_ns < started_ns}
         self._snapshots[config.name] = new._replace(files=unedited | old.files)
+
+
+class RebuildTrigger:
+    """Writes to `folder` when a tool's file has changed, until it is closed.
+
+    A development server can watch that folder. It cannot watch globs, nor files that do not exist yet.
+    """
+
+    def __init__(self, sources: WatchedSources) -> None:
+        self._sources = sources
+        self._temporary = tempfile.TemporaryDirectory(prefix="refusals-sources-")
+        self.folder = self._temporary.name
+        self._closed = threading.Event()
+        self._was_asked = False
+        self._thread = threading.Thread(target=self._poll, daemon=True)
+        self._thread.start()
+
+    def note_build(self) -> None:
+        """Note that a build has seen the changes so far, so that the next change asks for another."""
+        self._was_asked = False
+
+    def close(self) -> None:
+        """Stop polling, and remove the watched folder."""
+        self._closed.set()
+        self._thread.join()
+        self._temporary.cleanup()
+
+    def _poll(self) -> None:
+        pause = _POLL_SECONDS
+        while not self._closed.wait(pause):
+            started = time.thread_time()
+            if not self._was_asked and self._sources.have_changed():
+                self._was_asked = True
+                Path(self.folder, "changed").write_text(str(time.time_ns()))
+            pause = max(_POLL_SECONDS, (time.thread_time() - started) / _MAX_SHARE_OF_A_CORE)
 
 
 def _watches_imports(config: ExecutorConfig) -> bool:

@@ -67,6 +67,18 @@ prefetcher.close()
 print(json.dumps(computed_there))
 """
 
+# Hides a page and moves a file, after the other process has started on the entries that link to them.
+LATE_CHANGES = """
+def on_env(env, files, **_):
+    global logo
+    logo = files.src_uris["logo.svg"]
+
+def on_page_context(context, page, **_):
+    if page.file.src_uri == "start.md":
+        page.meta["noindex"] = True
+        logo.dest_uri = "moved.svg"
+"""
+
 
 @pytest.mark.parametrize(
     ("case", "computed_there"), [("plain", range(20, 600)), ("killed", range(20, 150)), ("thread", ())]
@@ -95,9 +107,11 @@ def test_the_site_is_the_same_on_one_core_and_on_two(project, tmp_path, monkeypa
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
     entries = {}
     for number in range(110):
-        text = f"title: Entry {number}\nwhy: See [the start](../start.md).\nsee: [topic.editing]\nskip: Not here.\n"
+        why = "See [the start](../start.md) and [the logo](../logo.svg)."
+        text = f"title: Entry {number}\nwhy: {why}\nsee: [topic.editing]\nskip: Not here.\n"
         entries[f"catalog/refusals/e{number}.yml"] = text
-    project(tmp_path, entries, theme="mkdocs", repo_url="https://github.com/example/site")
+    files = entries | {"late.py": LATE_CHANGES, "docs/logo.svg": ""}
+    project(tmp_path, files, theme="mkdocs", repo_url="https://github.com/example/site", hooks=["late.py"])
     write(tmp_path, {"counting.py": "import os; os.register_at_fork(before=lambda: print('forked', flush=True))"})
     build = "import counting; from mkdocs.__main__ import cli; cli()"
     one_core = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
@@ -106,8 +120,10 @@ def test_the_site_is_the_same_on_one_core_and_on_two(project, tmp_path, monkeypa
     assert (one.status, two.status) == (0, 0)
     assert (one.out.count("forked"), two.out.count("forked")) == (0, 2)
 
-    def files(site):
+    def paths(site):
         return sorted(path.relative_to(tmp_path / site) for path in (tmp_path / site).rglob("*") if path.is_file())
 
-    assert files("one") == files("two")
-    assert filecmp.cmpfiles(tmp_path / "one", tmp_path / "two", files("one"), shallow=False)[1] == []
+    assert paths("one") == paths("two")
+    assert filecmp.cmpfiles(tmp_path / "one", tmp_path / "two", paths("one"), shallow=False)[1] == []
+    links = "(https://example.org/docs/start/index.html) and [the logo](https://example.org/docs/moved.svg)"
+    assert links in (tmp_path / "two/refusal/e99.md").read_text()

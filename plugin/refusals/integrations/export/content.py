@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator, Mapping
 from html import unescape
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from refusals.catalog import prose
+from refusals.integrations import theme_html
 from refusals.render import outline, static_files
-from refusals.render.html.pages import Renderer, index_data_path
+from refusals.render.html.pages import Renderer
 from refusals.render.html.templating import Templates
-from refusals.render.outline import FAMILIES, EntryPage, Page
+from refusals.render.outline import EntryPage, Page
 from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, relative
 from refusals.util.yaml_io import FlowMapping, to_yaml
@@ -63,15 +63,10 @@ def export_files(
 
 def _suggestions(content: SiteContent, templates: Templates, urls: Urls) -> str:
     """Write the "Did you mean" block as plain HTML, which the 404 page of any generator can hold."""
-    # The 404 page is served at any depth, so its links start at the server's root.
-    root = urlsplit(urls.root or "/").path
+    root = theme_html.root_path(urls.root)
     assets = [root + path for path in static_files.asset_files()]
     head = templates.render("head.html", id=None, markdown_url=None, data=None, llms=root + urls.llms, assets=assets)
-    block = templates.render(
-        "not_found.html",
-        sources=[root + index_data_path(family) for family in FAMILIES],
-        indexes=[(content.catalog.settings.title, f"{root}refusal/")],
-    )
+    block = theme_html.suggestions(root, {"": content.catalog.settings.title}, templates)
     return "".join(_one_line_block(head + block)) + "\n"
 
 

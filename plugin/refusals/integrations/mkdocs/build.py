@@ -1,30 +1,31 @@
 """Holds the state of one build of a site with its catalogs, from the list of files to the last file written."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure import StructureItem
 from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.nav import Navigation, Section
 from mkdocs.structure.pages import Page
 from msgspec import structs
 
+from refusals.catalog.model import Entry
 from refusals.catalog.paths import page_path
-from refusals.integrations.mkdocs import nav_setting, theme_html
+from refusals.integrations import theme_html
 from refusals.integrations.mkdocs.i18n import Languages
-from refusals.integrations.mkdocs.mount import DeferredFile, Mount, PreparedCatalog
+from refusals.integrations.mkdocs.mount import DeferredFile, Mount
 from refusals.integrations.mkdocs.page import CatalogPage
-from refusals.integrations.mkdocs.page_markdown import AgentPaths, is_hidden, markdown_paths
 from refusals.integrations.mkdocs.prefetch import Prefetcher
-from refusals.integrations.mkdocs.serve_errors import ErrorNotices
-from refusals.integrations.mkdocs.site_paths import SitePaths
+from refusals.integrations.mkdocs.site_paths import SitePaths, is_hidden
 from refusals.integrations.mkdocs.site_writer import SiteWriter
-from refusals.integrations.mkdocs.theme_html import AgentLinks
+from refusals.integrations.site_catalog import SiteCatalog
+from refusals.integrations.theme_html import AgentLinks, ErrorNotices
 from refusals.model.diagnostics import Finding
-from refusals.render import static_files
+from refusals.render import outline, static_files
 from refusals.render.html.templating import Templates
-from refusals.render.outline import EntryPage
+from refusals.render.outline import FAMILIES, EntryPage
 from refusals.render.site_urls import FULL_TEXT, MOVED_LLMS
 
 
@@ -42,20 +43,17 @@ class SiteBuild:
     """
 
     def __init__(
-        self, catalogs: Sequence[PreparedCatalog], config: MkDocsConfig, languages: Languages | None, *, dirty: bool
+        self, catalogs: Sequence[SiteCatalog], config: MkDocsConfig, languages: Languages | None, *, dirty: bool
     ) -> None:
-        self.languages = languages
+        self._languages = languages
         self._config = config
         self._paths = SitePaths(config, languages.folder if languages else "", dirty=dirty)
-        self._templates = _site_templates(config)
+        custom_dir = config.theme.custom_dir
+        self._templates = Templates([Path(custom_dir, "refusals")] if custom_dir else [])
         self._mounts = [Mount(catalog, config, self._templates, self._paths.language_folder) for catalog in catalogs]
-        # A user's template may be what is wrong, so the notices use ours.
-        self.notices = ErrorNotices(urlsplit(config.site_url or "").path.rstrip("/") + "/", Templates())
-        # `add_files` replaces these two.
+        self.notices = ErrorNotices(theme_html.root_path(config.site_url))
+        # `add_files` replaces it.
         self._files = Files([])
-        self._agent_paths = AgentPaths(self._files)
-        # The owners of the built paths, the catalogs included.
-        self._owners: dict[str, str] = {}
         # The keys of these two are source paths.
         self.catalog_pages: dict[str, CatalogPage] = {}
         self._mount_of_page: dict[str, Mount] = {}
@@ -70,24 +68,22 @@ class SiteBuild:
             mount.leave_out_excluded_entries(shows_drafts=shows_drafts)
             mount.add_early_pages(files)
             if isinstance(self._config.nav, list):
-                self._config.nav = nav_setting.expand_folders(self._config.nav, mount)
+                self._config.nav = mount.nav.expand_folders(self._config.nav)
 
     def hide_pages_from_i18n(self, files: Files) -> None:
         """Take the early pages out, if mkdocs-static-i18n is about to run."""
-        if self.languages:
+        if self._languages:
             for mount in self._mounts:
-                self.languages.add_stand_ins(files, mount.withdraw_early_pages(files))
+                self._languages.add_stand_ins(files, mount.withdraw_early_pages(files))
 
     def add_files(self, files: Files) -> list[Finding]:
         """Add all our files to the site's. A catalog that collides with other files is left out, and reported."""
         self._files = files
-        self._agent_paths = AgentPaths(files)
-        if self.languages:
-            self.languages.remove_stand_ins(files)
+        if self._languages:
+            self._languages.remove_stand_ins(files)
         for mount in self._mounts:
             mount.withdraw_early_pages(files)
         self._paths.reserve(files)
-        self._owners = dict(self._paths.owners)
         all_mounts = list(self._mounts)
         findings = self._drop_colliding_mounts()
         for mount in self._mounts:
@@ -105,7 +101,7 @@ class SiteBuild:
     def _drop_colliding_mounts(self) -> list[Finding]:
         findings = []
         for mount in list(self._mounts):
-            collisions = mount.claim_paths(self._owners)
+            collisions = mount.claim_paths(self._paths.owners_with_catalogs)
             if collisions:
                 findings += collisions
                 self._mounts.remove(mount)
@@ -130,12 +126,12 @@ class SiteBuild:
         self.catalog_pages |= pages
         self._mount_of_page |= dict.fromkeys(pages, mount)
         for source, page in pages.items():
-            self._agent_paths.of_catalog_pages[source] = mount.built_folder + page.planned.markdown_path
-            if self.languages:
-                self.languages.link_translations(self._files.src_uris[source])
+            self._paths.markdown_of_catalog_pages[source] = mount.built_folder + page.planned.markdown_path
+            if self._languages:
+                self._languages.link_translations(self._files.src_uris[source])
         if isinstance(self._config.nav, list):
             title = mount.catalog.settings.title if len(self._mounts) > 1 else None
-            self._config.nav = nav_setting.complete(self._config.nav, mount, title)
+            self._config.nav = mount.nav.complete(self._config.nav, title, mount.removed_sources)
 
     def _place_errors(self, mount: Mount) -> None:
         """Give each error to the page of its entry, or else to every page."""
@@ -161,6 +157,16 @@ class SiteBuild:
             if path not in map(str, setting):
                 # First, so that the site's own style sheets override ours.
                 setting.insert(0, path)
+
+    def arrange_nav(self, nav: Navigation, *, user_wrote_nav: bool) -> None:
+        """Give our sections their proper titles and order, if mkdocs.yml does not name them."""
+        if not user_wrote_nav:
+            _rename_sections(nav.items, self.catalog_pages)
+        # A plugin that has made the navigation has chosen its order too.
+        if self._config.nav is None:
+            _sort_pages(nav, self.catalog_pages)
+        if self._languages:
+            self._languages.keep_in_nav(nav, self.catalog_pages)
 
     def prefetch_pages(self) -> None:
         """Start to render our HTML on another core, once MkDocs has made a `Page` for each file."""
@@ -192,22 +198,11 @@ class SiteBuild:
             return html
         return self.catalog_pages[page.file.src_uri].swap_for_search_text(html)
 
-    def plan_markdown_versions(self) -> None:
-        """Choose the paths of the ordinary pages' Markdown versions, once no plugin will add or move a page."""
-        if self._paths.has_encrypting_plugin or self._paths.has_llms_plugin:
-            return
-        for file in self._files.documentation_pages():
-            if file.src_uri in self.catalog_pages or (file.page and is_hidden(file.page)):
-                continue
-            # The page's own source is not copied, so its path is free.
-            own_path = self._paths.language_folder + file.src_uri
-            paths = [path for path in markdown_paths(file) if path == own_path or path.lower() not in self._owners]
-            self._agent_paths.of_ordinary_pages[file.src_uri] = paths
-
-    def prefetch_remaining_files(self) -> None:
-        """Start to render the files that do not go through MkDocs, while the theme renders the pages."""
+    def plan_remaining_files(self) -> None:
+        """Plan the files that do not go through MkDocs, and start to render them while the theme renders the pages."""
         self._page_parts.close()
-        self._writer = SiteWriter(self._config, self._mounts, self._paths, self._agent_paths, self._templates)
+        self._paths.plan_markdown_versions()
+        self._writer = SiteWriter(self._config, self._mounts, self._paths, self._templates)
         self._writer.prefetch_entries()
 
     def remove_built_pages(self) -> None:
@@ -235,25 +230,20 @@ class SiteBuild:
             page.content = ""
             page.markdown = ""
             assert self._writer
-            self._writer.entry_outputs.keep_working()
+            self._writer.prefetcher.keep_working()
         else:
-            self._drop_markdown_version_if_hidden(page, html)
-            links = self._ordinary_page_links(source)
+            # A theme may mark a page `noindex`, which shows only now.
+            if is_hidden(page, html):
+                self._paths.markdown_of_ordinary_pages.pop(source, None)
+            versions = self._paths.markdown_of_ordinary_pages.get(source)
+            links = AgentLinks(self._paths.llms_txt, markdown=versions[0] if versions else None)
         html = self.notices.insert(html, page.url)
         html = self.with_search_data(html, page.file.dest_uri)
         return theme_html.with_agent_links(html, page.file.dest_uri, links, self._templates)
 
-    def _drop_markdown_version_if_hidden(self, page: Page, html: str) -> None:
-        """A theme may mark a page `noindex`, which shows only now."""
-        if page.file.src_uri in self._agent_paths.of_ordinary_pages and is_hidden(page, html):
-            del self._agent_paths.of_ordinary_pages[page.file.src_uri]
-            assert self._writer
-            # What was rendered ahead may link to it.
-            self._writer.entry_outputs.close()
-
     def with_search_data(self, html: str, built_path: str) -> str:
         """Return a rendered page whose search box recognizes the errors of every catalog."""
-        return theme_html.with_search_data(html, built_path, self._mounts)
+        return theme_html.with_search_data(html, built_path, [mount.built_folder for mount in self._mounts])
 
     def _catalog_page_links(self, source: str) -> AgentLinks:
         planned = self.catalog_pages[source].planned
@@ -265,22 +255,17 @@ class SiteBuild:
             return AgentLinks(llms_txt, markdown, json, planned.entry.id)
         return AgentLinks(llms_txt, markdown)
 
-    def _ordinary_page_links(self, source: str) -> AgentLinks:
-        paths = self._agent_paths.of_ordinary_pages.get(source)
-        if paths:
-            return AgentLinks(self._paths.llms_txt, markdown=paths[0])
-        return AgentLinks(self._paths.llms_txt)
-
     def finish_404_page(self, html: str) -> str:
         """Return the theme's 404 page with suggestions from every catalog."""
-        html = theme_html.with_suggestions(html, self._config.site_url, self._mounts, self._templates)
+        titles = {mount.built_folder: mount.catalog.settings.title for mount in self._mounts}
+        html = theme_html.with_suggestions(html, theme_html.root_path(self._config.site_url), titles, self._templates)
         return self.notices.insert(html, None)
 
     def add_to_i18n_sitemap(self, listed: dict[str, list[File]]) -> None:
         """Add our pages to the sitemap of mkdocs-static-i18n, which lists only the pages that it saw."""
-        if self.languages:
+        if self._languages:
             sources = [source for source, page in self.catalog_pages.items() if not page.is_copy]
-            self.languages.add_to_sitemap(listed, [self._files.src_uris[source] for source in sources])
+            self._languages.add_to_sitemap(listed, [self._files.src_uris[source] for source in sources])
 
     def write_remaining_files(self) -> None:
         """Write the files that do not go through MkDocs. Raises `Problem` if a template has an error."""
@@ -291,10 +276,53 @@ class SiteBuild:
         """Stop what still works on another core."""
         self._page_parts.close()
         if self._writer:
-            self._writer.entry_outputs.close()
+            self._writer.prefetcher.close()
 
 
-def _site_templates(config: MkDocsConfig) -> Templates:
-    if config.theme.custom_dir:
-        return Templates([Path(config.theme.custom_dir, "refusals")])
-    return Templates([])
+def _rename_sections(items: Iterable[StructureItem], catalog_sources: Container[str]) -> None:
+    """Change the title that MkDocs gives a section from the name of our folder: "Refusal" to "Refusals"."""
+    for item in items:
+        if not isinstance(item, Section):
+            continue
+        _rename_sections(item.children, catalog_sources)
+        if any(isinstance(child, Page) and child.file.src_uri in catalog_sources for child in item.children):
+            item.title = FAMILIES.get(item.title.lower(), item.title)
+
+
+def _sort_pages(nav: Navigation, catalog_pages: Mapping[str, CatalogPage]) -> None:
+    """Sort the entries so that E9 comes before E10."""
+    entries = {}
+    for source, page in catalog_pages.items():
+        if isinstance(page.planned, EntryPage):
+            entries[source] = page.planned.entry
+    _sort_entries(nav.items, entries)
+    nav.pages = list(_pages_in(nav.items))
+    for before, current, after in zip([None, *nav.pages], nav.pages, [*nav.pages[1:], None], strict=False):
+        current.previous_page = before
+        current.next_page = after
+
+
+def _sort_entries(items: list[Any], entries: Mapping[str, Entry]) -> None:
+    """Sort the entries of each section among themselves. Other pages keep their places."""
+    places = []
+    for place, item in enumerate(items):
+        if isinstance(item, Section):
+            _sort_entries(item.children, entries)
+        elif isinstance(item, Page) and item.file.src_uri in entries:
+            places.append(place)
+    pages = [items[place] for place in places]
+    sources = [page.file.src_uri for page in pages]
+    # MkDocs sorts by file name. Any other order was chosen by another plugin.
+    if sources != sorted(sources):
+        return
+    pages.sort(key=lambda page: outline.sort_key(entries[page.file.src_uri]))
+    for place, page in zip(places, pages, strict=True):
+        items[place] = page
+
+
+def _pages_in(items: Iterable[StructureItem]) -> Iterator[Page]:
+    for item in items:
+        if isinstance(item, Section):
+            yield from _pages_in(item.children)
+        elif isinstance(item, Page):
+            yield item

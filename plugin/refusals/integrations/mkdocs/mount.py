@@ -3,19 +3,18 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
-from msgspec import Struct
 
 from refusals.catalog.loader import FOLDERS, RECORDINGS_FOLDER
 from refusals.catalog.model import Entry
 from refusals.catalog.paths import page_path
 from refusals.catalog.user_files import shown_path
-from refusals.integrations.mkdocs import navigation
 from refusals.integrations.mkdocs.page import CatalogPage
-from refusals.integrations.mkdocs.serve_errors import ErrorsByPage
+from refusals.integrations.nav_setting import CatalogNav, lists_entries
+from refusals.integrations.site_catalog import SiteCatalog
 from refusals.model.diagnostics import Finding, Location, error
 from refusals.render import outline, static_files
 from refusals.render.excluded_entries import without_entries
@@ -26,15 +25,6 @@ from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, path_from_docs_dir
 
 
-class PreparedCatalog(Struct, frozen=True):
-    """The catalog of one item in mkdocs.yml's `plugins`, loaded and verified."""
-
-    content: SiteContent
-    prefix: str
-    # Only `mkdocs serve` goes on after errors.
-    errors: ErrorsByPage
-
-
 class DeferredFile(File):
     """A file that pages may link to, and that we write ourselves once the pages are built."""
 
@@ -42,30 +32,20 @@ class DeferredFile(File):
         """Do nothing where MkDocs would copy the file into the site."""
 
 
-class EntryKey(NamedTuple):
-    """Names an entry among those of all the catalogs of a site."""
-
-    # The `source_folder` of its catalog.
-    folder: str
-    id: str
-
-
 class Mount:
     """One catalog at its place in one build."""
 
-    def __init__(
-        self, prepared: PreparedCatalog, config: MkDocsConfig, templates: Templates, language_folder: str
-    ) -> None:
-        self.content = prepared.content
-        self.catalog = prepared.content.catalog
+    def __init__(self, loaded: SiteCatalog, config: MkDocsConfig, templates: Templates, language_folder: str) -> None:
+        self.content = loaded.content
+        self.catalog = loaded.content.catalog
         # What the catalog's source paths and built paths start with. Each is empty or ends in a slash.
-        self.source_folder = f"{prepared.prefix}/" if prepared.prefix else ""
+        self.source_folder = f"{loaded.prefix}/" if loaded.prefix else ""
         self.built_folder = language_folder + self.source_folder
         root = self.catalog.settings.base_url
         if config.site_url:
             root = f"{config.site_url.rstrip('/')}/{self.built_folder}"
         self.urls = Urls(root, index_file="" if config.use_directory_urls else "index.html")
-        self.errors = prepared.errors
+        self.errors = loaded.errors
         # The pages that another plugin took out of the site.
         self.removed_sources: set[str] = set()
         self._config = config
@@ -78,9 +58,10 @@ class Mount:
         """Return the path by which mkdocs.yml and other pages name an entry's page."""
         return f"{self.source_folder}{page_path(entry)}.md"
 
-    def key_of(self, entry_id: str) -> EntryKey:
-        """Return what tells an entry from those of the site's other catalogs."""
-        return EntryKey(self.source_folder, entry_id)
+    @property
+    def nav(self) -> CatalogNav:
+        """What adds the catalog to the `nav` setting."""
+        return CatalogNav(self.catalog, self.source_folder, self._is_hidden_from_nav)
 
     def leave_out_excluded_entries(self, *, shows_drafts: bool) -> None:
         """Apply `exclude_docs` and `draft_docs`."""
@@ -102,7 +83,7 @@ class Mount:
         self.catalog = without_entries(self.catalog, ids)
         self.content = SiteContent(self.catalog, self.content.report)
 
-    def is_hidden_from_nav(self, source: str) -> bool:
+    def _is_hidden_from_nav(self, source: str) -> bool:
         """Tell whether `not_in_nav` or `draft_docs` names a page."""
         return _matches(self._config.not_in_nav, source) or _matches(self._config.draft_docs, source)
 
@@ -204,7 +185,7 @@ class Mount:
         source = self.source_folder + page.source
         if isinstance(page, EntryPage) and _matches(self._config.draft_docs, self.source_of(page.entry)):
             return InclusionLevel.DRAFT
-        if self._is_in_automatic_nav(page) and not self.is_hidden_from_nav(source):
+        if self._is_in_automatic_nav(page) and not self._is_hidden_from_nav(source):
             return InclusionLevel.INCLUDED
         return InclusionLevel.NOT_IN_NAV
 
@@ -212,7 +193,7 @@ class Mount:
         """Tell whether a page joins the navigation that MkDocs makes where mkdocs.yml has no `nav`."""
         if self._config.nav is not None or not _is_main_page(page):
             return False
-        return not isinstance(page, EntryPage) or navigation.lists_entries(self.catalog)
+        return not isinstance(page, EntryPage) or lists_entries(self.catalog)
 
     def add_error_page(self, files: Files, path: str) -> File:
         """Add a page at the address of an entry that cannot be loaded. MkDocs does not reload its 404 page."""

@@ -1,7 +1,6 @@
 """The MkDocs plugin's options and hooks. The hooks load the catalogs, and pass the rest of the work to `SiteBuild`."""
 
 import logging
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +14,19 @@ from mkdocs.plugins import BasePlugin, CombinedEvent, event_priority, get_plugin
 from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
-from mkdocs.utils import CountHandler
-from msgspec import structs
 
-from refusals.catalog.model import CatalogModel, CatalogSettings
-from refusals.catalog.user_files import reporting_file_errors
 from refusals.catalog.values import NAME
-from refusals.integrations.mkdocs import navigation
 from refusals.integrations.mkdocs.build import SiteBuild
 from refusals.integrations.mkdocs.i18n import Languages
-from refusals.integrations.mkdocs.mount import PreparedCatalog
-from refusals.integrations.mkdocs.page import CatalogPage
-from refusals.integrations.mkdocs.rebuild_trigger import RebuildTrigger
-from refusals.integrations.mkdocs.serve_errors import errors_by_page
-from refusals.model.diagnostics import Finding, Problem, as_text, has_errors, in_order
-from refusals.model.results import Report
-from refusals.redaction import Redactor, for_catalog, for_display
-from refusals.render.site_content import SiteContent
-from refusals.run.for_site import IncrementalVerifier, site_report
-from refusals.run.preflight import load_checked
+from refusals.integrations.site_catalog import SiteCatalog, load_for_site
+from refusals.model.diagnostics import Finding, Problem, as_text
+from refusals.run.for_site import IncrementalVerifier
+from refusals.run.watched_sources import RebuildTrigger
 
 log = get_plugin_logger("refusals")
+# Under `strict`, MkDocs aborts after a warning in its own log. It does not count those of this one.
+_uncounted_log = logging.getLogger("refusals")
+_LOG_LEVELS = {"error": logging.ERROR, "warning": logging.WARNING, "note": logging.INFO}
 
 
 class _PrefixOption(config_options.Type[str]):
@@ -67,7 +58,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     supports_multiple_instances = True
 
     def __init__(self) -> None:
-        # Only `mkdocs serve` has one.
+        # Only `mkdocs serve` has these two.
         self._live_verifier: IncrementalVerifier | None = None
         self._rebuild_trigger: RebuildTrigger | None = None
         self._dirty = False
@@ -75,11 +66,9 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         # A dirty build would leave the last build's notices of errors on the pages.
         self._last_build_had_errors = False
         self._this_build_has_errors = False
-        self._catalogs: list[PreparedCatalog] = []
+        self._catalogs: list[SiteCatalog] = []
         # Only the first instance has one, from `on_files` to `on_post_build`.
         self._build: SiteBuild | None = None
-        # What to undo when the build ends or fails.
-        self._end_of_build = ExitStack()
 
     def on_startup(self, *, command: str, dirty: bool) -> None:
         """Note how MkDocs was started. A plugin with this hook is kept between the builds of `mkdocs serve`."""
@@ -92,7 +81,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         if folder.is_dir():
             server.watch(str(folder))
         if self._live_verifier is not None:
-            self._rebuild_trigger = RebuildTrigger(server, self._live_verifier.sources.have_changed)
+            self._rebuild_trigger = RebuildTrigger(self._live_verifier.sources)
+            server.watch(self._rebuild_trigger.folder)
         return server
 
     def on_shutdown(self) -> None:
@@ -105,22 +95,22 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     @event_priority(50)
     def _start_build(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
         """Load and verify the catalog of every instance, and add their pages to the site."""
-        instances = _instances(config)
+        instances = [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
         self._build = None
         if instances[0] is not self:
             return
         languages = Languages.of(config)
+        is_further_language = languages is not None and languages.is_further_build
         # The examples run once, however many languages there are.
-        if languages is None or not languages.is_further_build:
+        if not is_further_language:
             self._user_wrote_nav = config.nav is not None
             self._last_build_had_errors = self._this_build_has_errors
             # Frees the last build's catalog first.
             self._catalogs = []
-            self._catalogs = [instance._prepare_catalog(config) for instance in instances]
+            self._catalogs = [instance._load_catalog(config) for instance in instances]
         self._build = SiteBuild(self._catalogs, config, languages, dirty=self._dirty)
-        self._end_of_build.callback(self._build.close)
         # mkdocs-static-i18n builds no drafts in a further language.
-        shows_drafts = self._live_verifier is not None and not (languages and languages.is_further_build)
+        shows_drafts = self._live_verifier is not None and not is_further_language
         self._build.add_early_pages(files, shows_drafts=shows_drafts)
 
     # mkdocs-static-i18n and literate-nav run at -100, between these two.
@@ -133,7 +123,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
     def _add_files(self, files: Files, /, *, config: MkDocsConfig, **_: Any) -> None:
         if self._build is None:
             return
-        self._report(self._build.add_files(files))
+        self._report(self._build.add_files(files), config)
         if self._dirty and (self._build.notices or self._last_build_had_errors):
             self._build.remove_built_pages()
 
@@ -143,136 +133,83 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         project_folder = Path(config.config_file_path or "mkdocs.yml").absolute().parent
         return (project_folder / self.config.catalog).resolve()
 
-    def _prepare_catalog(self, config: MkDocsConfig) -> PreparedCatalog:
-        catalog, findings = _load_or_empty(self._catalog_folder(config))
-        redactor = for_catalog(catalog)
-        report = self._verify(catalog, findings, redactor)
+    def _load_catalog(self, config: MkDocsConfig) -> SiteCatalog:
+        folder = self._catalog_folder(config)
+        loaded = load_for_site(folder, self.config.prefix, verify=self.config.verify, live_verifier=self._live_verifier)
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.note_build()
-        # By now the redactor knows the secrets of the run, and those of a catalog.yml that has since been broken.
-        findings = in_order([*map(redactor.finding, findings), *report.findings])
-        try:
-            shown = for_display(catalog, redactor)
-        except Problem as problem:
-            # The development server goes on, and shows these errors on every page.
-            findings += problem.findings
-            catalog = CatalogModel(folder=catalog.folder, settings=CatalogSettings())
-            shown, report = for_display(catalog, redactor), Report()
-        self._report(findings)
-        _log_summary(catalog, report)
-        content = SiteContent(shown, report)
-        return PreparedCatalog(content, self.config.prefix, errors_by_page(catalog, findings, report))
+        self._report(loaded.findings, config)
+        log.info(loaded.summary)
+        return loaded
 
-    def _verify(self, catalog: CatalogModel, findings: list[Finding], redactor: Redactor) -> Report:
-        if self._live_verifier is None and has_errors(findings):
-            # The build is about to stop.
-            return Report()
-        if self._live_verifier is not None and self.config.verify:
-            return self._live_verifier.report(catalog, redactor)
-        return site_report(catalog, self.config.verify, redactor)
-
-    def _report(self, findings: list[Finding]) -> None:
+    def _report(self, findings: list[Finding], config: MkDocsConfig) -> None:
         """Errors stop a build. The development server stays up, under `strict` too, so that they can be fixed."""
         is_serving = self._live_verifier is not None
-        if is_serving and findings:
-            _stop_counting_warnings()
-        error_count = 0
+        is_strict_server = is_serving and config.strict
+        logger = _uncounted_log if is_strict_server else log
         for finding in findings:
-            if finding.severity == "error":
-                error_count += 1
-                log.error(as_text(finding))
-                if self._build:
-                    self._build.notices.add_to_every_page([finding])
-            elif finding.severity == "warning":
-                log.warning(as_text(finding))
-            else:
-                log.info(as_text(finding))
-        if error_count and not is_serving:
-            noun = "error" if error_count == 1 else "errors"
-            raise PluginError(f"refusals: {error_count:,} {noun} stopped the build.")
+            logger.log(_LOG_LEVELS[finding.severity], as_text(finding))
+        errors = [finding for finding in findings if finding.severity == "error"]
+        if not errors:
+            return
+        if not is_serving:
+            noun = "error" if len(errors) == 1 else "errors"
+            raise PluginError(f"refusals: {len(errors):,} {noun} stopped the build.")
+        if self._build:
+            self._build.notices.add_to_every_page(errors)
+        if is_strict_server:
+            _allow_broken_links(config)
 
     # After awesome-nav has made its navigation, and before other plugins change it.
     @event_priority(50)
-    def _arrange_nav(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
-        """Give our sections their proper titles and order, if mkdocs.yml does not name them."""
-        if self._build is None:
-            return
-        if not self._user_wrote_nav:
-            navigation.rename_sections(nav.items, self._build.catalog_pages)
-        # A plugin that has made the navigation has chosen its order too.
-        if config.nav is None:
-            navigation.sort_pages(nav, self._build.catalog_pages)
-        if self._build.languages:
-            self._build.languages.keep_in_nav(nav, self._build.catalog_pages)
-
-    @event_priority(-101)
-    def _start_pages(self, nav: Navigation, /, *, config: MkDocsConfig, **_: Any) -> None:
-        if self._build is None:
-            return
-        self._build.prefetch_pages()
-
-    on_nav = CombinedEvent(_arrange_nav, _start_pages)
-
-    def _plan_markdown_versions(self, env: Environment, /, **_: Any) -> None:
-        """Material's blog adds its posts only after `on_files`."""
+    def on_nav(self, nav: Navigation, /, **_: Any) -> None:
+        """Arrange our part of the navigation, and start to render our pages."""
         if self._build:
-            self._build.plan_markdown_versions()
-
-    # After every plugin that adds a file, because an entry may link to it.
-    @event_priority(-101)
-    def _prefetch_remaining_files(self, env: Environment, /, **_: Any) -> None:
-        if self._build:
-            self._build.prefetch_remaining_files()
-
-    on_env = CombinedEvent(_plan_markdown_versions, _prefetch_remaining_files)
-
-    def _catalog_page(self, page: Page) -> CatalogPage | None:
-        if self._build is None:
-            return None
-        return self._build.catalog_pages.get(page.file.src_uri)
+            self._build.arrange_nav(nav, user_wrote_nav=self._user_wrote_nav)
+            self._build.prefetch_pages()
 
     # Before the macros plugin, which must find `render_macros` already off.
     @event_priority(100)
-    def on_page_markdown(self, markdown: str, /, *, page: Page, **_: Any) -> str:
+    def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, **_: Any) -> str:
         """Supply the Markdown of a catalog page."""
-        if self._build is None or self._catalog_page(page) is None:
+        if self._build is None or page.file.src_uri not in self._build.catalog_pages:
             return markdown
         try:
             return self._build.markdown_of(page)
         except Problem as problem:
-            self._report(list(problem.findings))
+            self._report(list(problem.findings), config)
             return markdown
 
     # Other plugins see the whole page between these two, and the search plugin then sees a reduced one.
     @event_priority(100)
     def _fill_placeholders(self, html: str, /, *, page: Page, config: MkDocsConfig, **_: Any) -> str:
-        catalog_page = self._catalog_page(page)
-        if catalog_page is None:
+        if self._build is None or page.file.src_uri not in self._build.catalog_pages:
             return html
-        return catalog_page.fill_placeholders(html, page, config.theme.name)
+        return self._build.catalog_pages[page.file.src_uri].fill_placeholders(html, page, config.theme.name)
 
     @event_priority(-100)
     def _swap_for_search_text(self, html: str, /, *, page: Page, **_: Any) -> str:
-        if self._build is None or self._catalog_page(page) is None:
+        if self._build is None or page.file.src_uri not in self._build.catalog_pages:
             return html
         return self._build.content_until_rendered(page, html)
 
     on_page_content = CombinedEvent(_fill_placeholders, _swap_for_search_text)
 
-    # Just before the search plugin reads the reduced page.
+    def on_env(self, env: Environment, /, **_: Any) -> None:
+        """Plan our other files. Material's blog adds its posts only after `on_files`."""
+        if self._build:
+            self._build.plan_remaining_files()
+
+    # The search plugin reads the reduced page between these two.
     @event_priority(1)
     def _use_plain_titles(self, context: Any, /, *, page: Page, **_: Any) -> None:
-        catalog_page = self._catalog_page(page)
-        if catalog_page:
-            catalog_page.use_plain_titles(page)
+        if self._build and page.file.src_uri in self._build.catalog_pages:
+            self._build.catalog_pages[page.file.src_uri].use_plain_titles(page)
 
-    # After the search plugin has read the reduced page.
     @event_priority(-50)
     def _restore_page(self, context: Any, /, *, page: Page, **_: Any) -> None:
-        """Give a catalog page its full HTML again, for the theme to render."""
-        catalog_page = self._catalog_page(page)
-        if self._build and catalog_page:
-            catalog_page.restore(page)
+        if self._build and page.file.src_uri in self._build.catalog_pages:
+            self._build.catalog_pages[page.file.src_uri].restore(page)
             self._build.highlight_index(page, active=True)
 
     on_page_context = CombinedEvent(_use_plain_titles, _restore_page)
@@ -286,11 +223,10 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         return self._build.finish_page(output, page)
 
     def on_template_context(self, context: Any, /, *, template_name: str, **_: Any) -> None:
-        """Add the pages that a template, such as that of the sitemap, would miss."""
+        """Add our pages to the sitemap of mkdocs-static-i18n."""
         if self._build and template_name == "sitemap.xml" and "i18n_alternates" in context:
             self._build.add_to_i18n_sitemap(context["i18n_alternates"])
 
-    @event_priority(60)
     def on_post_template(self, output: str, /, *, template_name: str, **_: Any) -> str:
         """Add suggestions to the 404 page, and our data to a theme's own search page."""
         if self._build and template_name == "search.html":
@@ -301,49 +237,31 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     # After plugins that write Markdown versions too, and before mkdocs-static-i18n starts on the next language.
     @event_priority(-90)
-    def on_post_build(self, **_: Any) -> None:
+    def on_post_build(self, *, config: MkDocsConfig) -> None:
         """Write the files that do not go through MkDocs, and end the build."""
-        build = self._build
-        self._build = None
-        if build is None:
+        if self._build is None:
             return
-        self._this_build_has_errors = bool(build.notices)
+        self._this_build_has_errors = bool(self._build.notices)
         try:
-            build.write_remaining_files()
+            self._build.write_remaining_files()
         except Problem as problem:
-            self._report(list(problem.findings))
+            self._report(list(problem.findings), config)
         finally:
-            self._end_of_build.close()
+            self._end_build()
 
     def on_build_error(self, **_: Any) -> None:
         """End a build that has failed."""
-        self._end_of_build.close()
+        self._end_build()
+
+    def _end_build(self) -> None:
+        if self._build:
+            self._build.close()
+        self._build = None
 
 
-def _instances(config: MkDocsConfig) -> list[RefusalsPlugin]:
-    return [plugin for plugin in config.plugins.values() if isinstance(plugin, RefusalsPlugin)]
-
-
-def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
-    """Where there is no catalog, return an empty one, so that `mkdocs serve` can go on."""
-    try:
-        with reporting_file_errors():
-            catalog, findings = load_checked(folder)
-    except Problem as problem:
-        fix = "set the plugin's `catalog` to its folder, relative to mkdocs.yml, or start one with `refusals init`."
-        catalog = CatalogModel(folder=folder, settings=CatalogSettings())
-        findings = [structs.replace(finding, fix=fix) for finding in problem.findings]
-    return catalog, findings
-
-
-def _log_summary(catalog: CatalogModel, report: Report) -> None:
-    passed = [result for result in report.results if result.outcome == "passed"]
-    recorded = sum(result.recorded for result in passed)
-    log.info(f"{len(catalog.entries):,} entries; {len(passed):,} passes shown, {recorded:,} of them from recordings")
-
-
-def _stop_counting_warnings() -> None:
-    """Under `strict`, MkDocs and its fork ProperDocs abort a build if this handler has counted anything."""
-    for name in ("mkdocs", "properdocs"):
-        logger = logging.getLogger(name)
-        logger.handlers = [handler for handler in logger.handlers if not isinstance(handler, CountHandler)]
+def _allow_broken_links(config: MkDocsConfig) -> None:
+    """An entry with an error has no page, or only a part. MkDocs reads these settings anew for the next build."""
+    config.validation.nav.not_found = logging.INFO
+    config.validation.nav.omitted_files = logging.INFO
+    config.validation.links.not_found = logging.INFO
+    config.validation.links.anchors = logging.INFO

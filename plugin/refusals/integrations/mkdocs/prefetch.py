@@ -1,7 +1,4 @@
-"""Computes values in a forked process before they are asked for, because MkDocs builds on one core.
-
-With 1,000 entries and two cores, this saves about a third of a build from recordings.
-"""
+"""Computes values in a forked process before they are asked for, because MkDocs builds on one core."""
 
 import contextlib
 import gc
@@ -24,12 +21,10 @@ Value = TypeVar("Value")
 # With fewer, forking saves too little.
 _FEWEST_KEYS = 100
 # The memory that two processes share is copied as they use it. A new process starts with no copies.
-# With 10,000 entries, this lowers the peak from 760 MB to about 520 MB.
 _KEYS_PER_PROCESS = 250
 # Stands before each value in the file: the position of its key, and its size in bytes.
 _HEADER = struct.Struct("QQ")
 # When the caller has caught up, the other process leaves this many keys to it.
-# Against starting from the last key, this saves 6% of a build from recordings.
 _HEAD_START = 20
 
 
