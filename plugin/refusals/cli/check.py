@@ -37,7 +37,7 @@ def command(folder: Path, site: str | None, strict: bool, format: str) -> None:
         findings += lint(catalog, redactor)
         if site:
             from refusals.render.excluded_entries import published_part
-            from refusals.review.site_check.check import check_site  # A plain check needs no HTTP client.
+            from refusals.review.site_check import check_site  # A plain check needs no HTTP client.
 
             site_findings, address_count = check_site(published_part(catalog), site, prefix_of(folder))
             findings += site_findings

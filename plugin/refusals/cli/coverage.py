@@ -14,8 +14,7 @@ from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report,
 from refusals.model.diagnostics import Problem, has_errors
 from refusals.model.results import Report
 from refusals.review.coverage import known_calls, sources
-from refusals.review.coverage.compare import measure_coverage
-from refusals.review.coverage.proof import ProofCounts, count_by_proof
+from refusals.review.coverage.compare import ProofCounts, count_by_proof, measure_coverage
 from refusals.run.process_state import sigterm_as_exit
 
 _NOT_COMPARED = "Nothing was compared."

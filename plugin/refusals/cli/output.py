@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -14,7 +14,7 @@ from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, CatalogSettings
 from refusals.catalog.site_config import default_folder
 from refusals.model.diagnostics import Finding, Problem, as_text
-from refusals.model.results import Report
+from refusals.model.results import Outcome, Report
 from refusals.redaction import Redactor, for_catalog
 
 if TYPE_CHECKING:
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 FORMATS = ("text", "json", "github", "markdown")
-# An import may have a warning for each row of a file.
-WARNINGS_SHOWN = 20
 
 _EXIT_ERRORS_FOUND = 1
 _EXIT_NO_CATALOG = 2
@@ -195,3 +193,30 @@ def _coloured_text(finding: Finding) -> str:
         return text
     label = f"{finding.severity}[{finding.code}]"
     return click.style(label, fg=_COLOURS[finding.severity], bold=True) + text.removeprefix(label)
+
+
+@contextlib.contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[Sequence[Outcome]], None] | None]:
+    """Show a bar of `total` steps on standard error, and yield the function that advances it by one.
+
+    That function takes the outcomes of the step that has finished. If standard error is not a terminal, yield None.
+    """
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    failures_column = TextColumn("{task.description}", style="red", markup=False)
+    columns = (TextColumn("Verifying"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), failures_column)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=total)
+        failure_count = 0
+
+        def advance(outcomes: Sequence[Outcome]) -> None:
+            nonlocal failure_count
+            failure_count += sum(outcome in ("failed", "broken") for outcome in outcomes)
+            description = f"{failure_count} failing" if failure_count else ""
+            bar.update(task, advance=1, description=description)
+
+        yield advance

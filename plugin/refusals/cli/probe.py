@@ -7,8 +7,16 @@ import click
 from refusals.authoring.probe.plan import ProbePlan, plan_probe
 from refusals.authoring.probe.run import ProbeResult, run_probe
 from refusals.catalog.executor_config import disposable_fix
-from refusals.cli.output import TEXT, catalog_option, counted, echo, exit_with_report, hide_secrets_of, report_options
-from refusals.cli.progress import progress_bar
+from refusals.cli.output import (
+    TEXT,
+    catalog_option,
+    counted,
+    echo,
+    exit_with_report,
+    hide_secrets_of,
+    progress_bar,
+    report_options,
+)
 from refusals.model.diagnostics import has_errors, in_order, visible
 from refusals.model.results import Report
 from refusals.run import cases

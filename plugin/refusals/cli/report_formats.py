@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from refusals.cli.junit import as_junit
 from refusals.model.diagnostics import Finding, as_text, shortened, visible
 from refusals.model.results import Report, Result
 from refusals.render.markdown.commonmark import fenced
@@ -12,6 +13,10 @@ from refusals.render.markdown.commonmark import fenced
 # GitHub allows 65,536 characters in a comment.
 _MAX_MARKDOWN_CHARACTERS = 60_000
 _BLANK_LINE = "\n\n"
+# Each attribute of <testsuite>, and the path of the elements that it counts.
+_TOTALS = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+# XML forbids these two, and `visible` leaves them in.
+_NONCHARACTERS = re.compile("[\ufffe\uffff]")
 
 
 def report_data(report: Report) -> dict[str, object]:
@@ -113,6 +118,62 @@ def as_markdown(report: Report, closing: str) -> str:
             break
         blocks.append(block)
     return _BLANK_LINE.join(blocks)
+
+
+def as_junit(report: Report, closing: str) -> str:
+    """Render a report as one test suite. The closing line is for people, so it is left out."""
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name="refusals")
+    for result in report.results:
+        _add_result(suite, result)
+    # An invalid catalog must show as a failure too, and not as an empty run.
+    for finding in _remaining_findings(report):
+        _add_finding(suite, finding)
+    for attribute, path in _TOTALS.items():
+        suite.set(attribute, str(len(suite.findall(path))))
+    indent(root)
+    xml: bytes = tostring(root, "us-ascii")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml.decode()}'
+
+
+def _add_result(suite: Element, result: Result) -> None:
+    name = result.entry if result.index is None else f"{result.entry}[{result.index}-{result.executor}]"
+    case = SubElement(suite, "testcase", classname=result.entry, name=_xml_safe(name))
+    case.set("time", f"{result.seconds:.3f}")
+    if result.outcome == "skipped":
+        SubElement(case, "skipped", message=_xml_safe(result.skip or ""))
+    elif result.outcome == "broken":
+        _add_failure(case, "error", result.findings[0])
+    elif result.outcome == "failed":
+        _add_failure(case, "failure", result.findings[0])
+
+
+def _remaining_findings(report: Report) -> list[Finding]:
+    """List the findings that the test case of no example shows."""
+    shown = set()
+    for result in report.results:
+        if result.outcome != "passed" and result.findings:
+            shown.add(result.findings[0])
+    return [finding for finding in report.findings if finding not in shown]
+
+
+def _add_finding(suite: Element, finding: Finding) -> None:
+    """Add a finding as a test case of its own. A warning is only output, so its test case passes."""
+    case = SubElement(suite, "testcase", classname=_xml_safe(finding.file or "catalog"), name=finding.code)
+    if finding.severity == "error":
+        _add_failure(case, "error", finding)
+    else:
+        output = SubElement(case, "system-out")
+        output.text = _xml_safe(as_text(finding))
+
+
+def _add_failure(case: Element, tag: str, finding: Finding) -> None:
+    failure = SubElement(case, tag, type=finding.code, message=_xml_safe(shortened(finding.message)))
+    failure.text = _xml_safe(as_text(finding))
+
+
+def _xml_safe(text: str) -> str:
+    return _NONCHARACTERS.sub("\ufffd", visible(text))
 
 
 # The value of `--format`, and the function that takes the report and the command's closing line.

@@ -9,8 +9,15 @@ import click
 
 from refusals.catalog.model import Entry
 from refusals.catalog.user_files import locked
-from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
-from refusals.cli.progress import progress_bar
+from refusals.cli.output import (
+    TEXT,
+    catalog_option,
+    counted,
+    exit_with_report,
+    hide_secrets_of,
+    progress_bar,
+    report_options,
+)
 from refusals.model.diagnostics import has_errors, visible
 from refusals.model.results import Report, Result
 from refusals.recordings.store import Recordings

@@ -1,48 +1,55 @@
 """A key that is added to a model shows up in a diff with no edit in `refusals.review.diff`."""
 
-from pathlib import Path
+import re
+import shutil
+import sys
 
-import msgspec
 import pytest
+import yaml
 
-from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, CatalogSettings, Example, Refusal, Topic
-from refusals.model.calls import Step
-from refusals.model.diagnostics import Location
-from refusals.redaction import Redactor
-from refusals.review.diff.compare import compare
-from refusals.review.diff.report import as_text
-from refusals.review.diff.sides import Side
+from kit import ROOT, run, write
+
+MODELS = re.compile(r"^class (?:Entry|Example|Fixture|Step|ExecutorConfig|CatalogSettings)\(.*\n", re.MULTILINE)
+DECLARATION = '    extra: Annotated[__import__("typing").Any, key("More.")] = None\n'
 
 
-def with_new_key(model, **values):
-    """Makes an instance of a subclass of `model` that has the key `extra` too."""
-    field = ("extra", object, None)
-    return msgspec.defstruct("Extended", [field], bases=(model,), frozen=True, kw_only=True)(**values)
+@pytest.fixture(scope="module")
+def extended(tmp_path_factory):
+    """A folder with a copy of the package, in which each model has the key `extra` too."""
+    folder = tmp_path_factory.mktemp("lib")
+    shutil.copytree(ROOT / "plugin/refusals", folder / "refusals", ignore=shutil.ignore_patterns("own_catalog"))
+    for path in [*folder.glob("refusals/catalog/*.py"), *folder.glob("refusals/model/*.py")]:
+        path.write_text(MODELS.sub(lambda found: found[0] + DECLARATION, path.read_text("utf-8")), "utf-8")
+    return folder
 
 
-def side_with(model, value):
-    """Makes a catalog in which one instance of `model` has `extra: value`."""
-
-    def make(wanted, **values):
-        if wanted is model:
-            return with_new_key(model, extra=value, **values)
-        return wanted(**values)
-
-    example = make(Example, before=make(Step, tool="read"))
-    entries = [make(Refusal, title="A", name="a", examples=(example,)), make(Topic, title="B", name="b")]
-    executors = {"tool": make(ExecutorConfig, uses="python")}
-    settings = make(CatalogSettings, executors=executors, where=Location("catalog.yml"))
-    catalog = CatalogModel(folder=Path(), settings=settings, entries={entry.id: entry for entry in entries})
-    return Side(catalog=catalog, redactor=Redactor(), name="base")
+def catalog_with(value):
+    extra = {} if value is None else {"extra": value}
+    fixture = {"setup": "ls"} | extra
+    settings = {"executors": {"local": {"uses": "cli"} | extra}, "fixtures": {"seed": fixture}} | extra
+    example = {"before": {"run": "ls a"} | extra, "after": "ls"} | extra
+    return {
+        "catalog.yml": yaml.safe_dump(settings),
+        "refusals/a.yml": yaml.safe_dump({"title": "A", "examples": [example]} | extra),
+        "topics/b.yml": yaml.safe_dump({"title": "B"} | extra),
+    }
 
 
-@pytest.mark.parametrize("model", [Refusal, Topic, Example, Step, ExecutorConfig, CatalogSettings])
 @pytest.mark.parametrize(
-    ("old", "new"), [(None, "text"), ("text", None), (None, False), (0, 1), (("a", "b"), ("b", "a")), ({}, {"a": 1})]
+    ("old", "new"), [(None, "text"), ("text", None), (None, False), (0, 1), (["a", "b"], ["b", "a"]), ({}, {"a": 1})]
 )
-def test_a_new_key_is_compared_as_a_plain_value(model, old, new):
-    assert compare(side_with(model, old), side_with(model, old)).changes == ()
-    diff = compare(side_with(model, old), side_with(model, new))
-    assert [change.kind.value for change in diff.changes] == ["other"]
-    assert "extra" in as_text(diff)
+def test_a_new_key_is_compared_as_a_plain_value(extended, tmp_path, old, new):
+    write(tmp_path / "old", catalog_with(old))
+    write(tmp_path / "catalog", catalog_with(new))
+    command = (sys.executable, "-m", "refusals", "diff", "old", "--format", "json")
+    changes = run(*command, cwd=tmp_path, env={"PYTHONPATH": str(extended)}).json["changes"]
+    assert {change["kind"] for change in changes} == {"other"}
+    assert {(change["entry"], change["what"], change["name"]) for change in changes} == {
+        ("catalog.yml", "extra", None),
+        ("catalog.yml", "executor's keys changed", "local: extra"),
+        ("catalog.yml", "fixture's extra", "seed"),
+        ("refusal.a", "extra", None),
+        ("refusal.a", "example's extra", None),
+        ("refusal.a", "example's before", None),
+        ("topic.b", "extra", None),
+    }

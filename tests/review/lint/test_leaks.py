@@ -2,7 +2,7 @@
 
 import pytest
 
-from refusals.review.lint.leaks import find_leak
+from refusals.review.lint.reply_rules import find_leak
 
 
 @pytest.mark.parametrize(

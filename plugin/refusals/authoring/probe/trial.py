@@ -16,7 +16,7 @@ from refusals.judge.crashes import find_crash
 from refusals.judge.outcomes import apply_refused_if
 from refusals.judge.replies import describe_reply, is_empty_reply
 from refusals.model.calls import Cause, Reply, Step, all_replies, describe_call
-from refusals.review.lint.leaks import find_leak
+from refusals.review.lint.reply_rules import find_leak
 from refusals.run.example import ExampleRun
 from refusals.run.pool import SessionPool
 from refusals.run.session import Session

@@ -1,5 +1,5 @@
 """`refusals coverage`: compares the codes that a tool can send with those in the catalog.
 
-`sources` finds the tool's codes, with `source_files` to list and read its files. `compare` checks them both ways.
-With no regex, `known_calls` judges the calls that `python_calls` and `script_calls` find in the source.
+`sources` finds the tool's codes, and `compare` checks them both ways. With no regex, `source_calls` finds the calls of
+`refuse` and of generated functions, and `known_calls` checks their names and values.
 """

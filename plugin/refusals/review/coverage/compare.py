@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Refusal
 from refusals.model.diagnostics import NOWHERE, Details, Finding, error, nearest, warning
+from refusals.recordings.store import Recordings
 from refusals.review.coverage.sources import FoundCode
 
 _MAX_OTHER_PLACES = 10
@@ -144,3 +146,27 @@ def _describe_place(place: FoundCode) -> str:
     if place.where.file:
         return f"{place.where.file}:{place.where.line}"
     return place.origin
+
+
+class ProofCounts(NamedTuple):
+    """The documented codes, by the best that is known of each. Nothing is run, so only a recording shows a pass."""
+
+    verified: int
+    not_recorded: int
+    only_listed: int
+
+
+def count_by_proof(catalog: CatalogModel, codes: dict[str, list[str]]) -> ProofCounts:
+    """Count the codes that have an entry. `codes` maps each code to the ids of its entries."""
+    recorded_ids = {result.entry for result in Recordings(catalog).current.values()}
+    verified = 0
+    not_recorded = 0
+    only_listed = 0
+    for ids in codes.values():
+        if not recorded_ids.isdisjoint(ids):
+            verified += 1
+        elif any(not example.skip for id in ids for example in catalog.entries[id].examples):
+            not_recorded += 1
+        elif ids:
+            only_listed += 1
+    return ProofCounts(verified, not_recorded, only_listed)

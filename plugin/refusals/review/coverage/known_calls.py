@@ -8,7 +8,7 @@ from refusals.catalog.model import CatalogModel, Refusal
 from refusals.catalog.user_files import shown_path
 from refusals.catalog.wire import wire_form
 from refusals.model.diagnostics import NOWHERE, Finding, Location, Problem, error, nearest, suggest_choice
-from refusals.review.coverage import python_calls, script_calls, sources
+from refusals.review.coverage import source_calls, sources
 from refusals.review.coverage.source_calls import GeneratedModules, SourceCall
 from refusals.review.coverage.sources import CodeSearch, FoundCode
 from refusals.runtime.generate import names
@@ -22,7 +22,7 @@ _OTHER_EXPORTS = ("Refused", "guide")
 def in_sources(paths: Sequence[str], catalog: CatalogModel) -> CodeSearch:
     """Search the Python, TypeScript and JavaScript files under these paths. Raises `Problem` if there is no call."""
     files = sources.distinct_files(paths, catalog.folder)
-    files = [file for file in files if file.suffix in (".py", *script_calls.SUFFIXES)]
+    files = [file for file in files if file.suffix in (".py", *source_calls.SCRIPT_SUFFIXES)]
     warnings: list[Finding] = []
     texts = dict(sources.read_each(files, warnings))
     generated = GeneratedModules([file for file, text in texts.items() if is_generated(text)])
@@ -32,10 +32,10 @@ def in_sources(paths: Sequence[str], catalog: CatalogModel) -> CodeSearch:
         if is_generated(text):
             continue
         if file.suffix != ".py":
-            calls += script_calls.find(file, text, generated)
+            calls += source_calls.in_script(file, text, generated)
             continue
         try:
-            calls += python_calls.find(file, text, generated, python_functions)
+            calls += source_calls.in_python(file, text, generated, python_functions)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as failure:
             warnings.append(_not_parsed(file, text, failure))
     codes = _found_codes(catalog, calls)

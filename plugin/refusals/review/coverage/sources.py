@@ -1,25 +1,29 @@
 """Finds the codes that a tool can send: in its source, in a command's output, or in its OpenAPI document."""
 
+import glob
+import os
 import re
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from refusals.catalog.user_files import shown_path
-from refusals.executors.runner import decode_output, run_process
+from refusals.catalog.loader import CATALOG_PARTS
+from refusals.catalog.user_files import decode, shown_path
+from refusals.executors.runner import run_process
 from refusals.formats import openapi
 from refusals.model import limits
 from refusals.model.diagnostics import NOWHERE, Details, Finding, Location, Problem, error, warning
-from refusals.review.coverage import source_files
 from refusals.runtime.generate.module_file import is_generated
 from refusals.util.json_values import parse_json, to_text
+from refusals.util.terminal_text import plain_text
 
 COMMAND_SECONDS = 120
-_COLOUR_ESCAPE = re.compile(r"\x1b\[[\d;]*m")
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__")
+# A file counts as binary if these first bytes hold a null character.
+_SAMPLE_BYTES = 8192
 
 
 class FoundCode(Struct, frozen=True):
@@ -72,7 +76,7 @@ def read_each(files: Sequence[Path], warnings: list[Finding]) -> Iterator[tuple[
     """Yield each file with its text. For a file that cannot be read, add to `warnings`."""
     for file in files:
         try:
-            yield file, source_files.read_source(file)
+            yield file, _read_source(file)
         except OSError as failure:
             warnings.append(left_out(Location(shown_path(file)), failure.strerror))
 
@@ -85,17 +89,62 @@ def left_out(where: Location, why: str | None) -> Finding:
 
 def distinct_files(paths: Sequence[str], catalog_folder: Path) -> list[Path]:
     """Return each source file that these paths and globs name, once. Raises `Problem` if one names nothing."""
-    catalog_folder = catalog_folder.resolve()
+    # The catalog's own files name every code.
+    catalog_parts = [catalog_folder.resolve() / name for name in CATALOG_PARTS]
     by_real_path = {}
     for path in paths:
-        matches = source_files.expand(path)
+        matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
         if not matches:
             fix = "give a path or a glob from the working folder."
             raise Problem(_no_codes(f'no file or folder matches "{path}"', fix))
         for match in matches:
-            for file in source_files.files_in(match, catalog_folder):
-                by_real_path[file.resolve()] = file
+            for file in filter(Path.is_file, _walk(Path(match))):
+                real_path = file.resolve()
+                if not any(real_path.is_relative_to(part) for part in catalog_parts):
+                    by_real_path[real_path] = file
     return list(by_real_path.values())
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    if not top.is_dir():
+        yield top
+        return
+    for folder, subfolders, names in os.walk(top):
+        if Path(folder) != top and _holds_no_source(names):
+            subfolders.clear()
+            continue
+        subfolders[:] = sorted(name for name in subfolders if name not in _SKIPPED_FOLDERS and not name.startswith("."))
+        for name in sorted(names):
+            if not name.startswith(".") and not name.endswith("~"):
+                yield Path(folder, name)
+
+
+def _holds_no_source(file_names: list[str]) -> bool:
+    """A virtual environment holds other people's code, and a built site repeats the catalog."""
+    is_virtual_environment = "pyvenv.cfg" in file_names
+    is_built_site = "catalog.json" in file_names and "llms-full.txt" in file_names
+    return is_virtual_environment or is_built_site
+
+
+def _read_source(file: Path) -> str:
+    """Return a file's text, or an empty string for a binary file. Raises `OSError`."""
+    with file.open("rb") as stream:
+        data = stream.read(_SAMPLE_BYTES)
+        # The sample may end in the middle of a UTF-16 pair.
+        if "\0" in _text_of(data) and "\0" in _text_of(data[:-2]):
+            return ""
+        data += stream.read(limits.REPLY_BYTES)
+        if stream.read(1):
+            raise OSError(0, f"it is larger than {limits.REPLY_BYTES // limits.MIB} MiB")
+    return _text_of(data)
+
+
+def _text_of(data: bytes) -> str:
+    """Decode as we do a catalog's file. Codes are mostly ASCII, so a file in a legacy encoding is searched too."""
+    try:
+        return decode(data, "")
+    except Problem:
+        return data.decode("utf-8", "replace").replace("\r\n", "\n")
 
 
 def _matches(pattern: re.Pattern[str], text: str) -> Iterator[_RegexMatch]:
@@ -128,7 +177,7 @@ def from_command(argv: Sequence[str], pattern: re.Pattern[str] | None) -> CodeSe
 
     With no `pattern`, the output is a JSON list of codes or of objects with a `code`, or else one code on each line.
     """
-    output = _COLOUR_ESCAPE.sub("", _run_command(argv))
+    output = plain_text(_run_command(argv))
     name = f"the output of {Path(argv[0]).name}"
     codes = []
     for code, place in _codes_in_output(output, pattern):
@@ -174,18 +223,12 @@ def _run_command(argv: Sequence[str]) -> str:
         raise _command_failed(argv, f"printed more than {limits.REPLY_BYTES // limits.MIB} MiB", done.stderr)
     if done.status != 0:
         raise _command_failed(argv, f"ended with status {done.status}", done.stderr)
-    return _decode(done.stdout)
-
-
-def _decode(output: bytes) -> str:
-    if sys.platform == "win32":
-        return decode_output(output)
-    return source_files.decode_leniently(output)
+    return _text_of(done.stdout)
 
 
 def _command_failed(argv: Sequence[str], how: str, stderr: bytes) -> Problem:
     details: Details = ()
-    stderr_text = _decode(stderr).strip()
+    stderr_text = _text_of(stderr).strip()
     if stderr_text:
         details = (("stderr", stderr_text),)
     fix = "make it list the codes and exit 0. No shell runs it: for a pipe, use `sh -c '…'`."

@@ -1,14 +1,13 @@
 """Warns about entries that are valid but would not help their reader.
 
-A rule is a function that yields warnings, and one line in `rules.RULES`. Choose its file by what it reads:
+A rule is one function that yields warnings, under a decorator from `base.py`. Choose its file by what it reads:
 
-- `wording_rules.py`: what one entry says, such as its message, `why` and `fix`.
-- `example_rules.py`: the steps of one entry's examples.
-- `reply_rules.py`: one recorded reply.
-- `catalog_rules.py`: several entries at once, or catalog.yml.
+- `wording_rules.py`: what the entries say, such as `why` and `fix`.
+- `call_rules.py`: what is run, which is the examples' steps and the executors' commands.
+- `reply_rules.py`: what the tool answers.
 
 A new rule also needs a row in the manual's `writing.md`, and an entry in `own_catalog/refusals/lint/`.
 
-`base.py` says what each kind of rule is given. `applicability.py` says which entries a rule applies to.
-`run.py` runs the rules and applies the `ignore` lists. `drafts.py` sums up the warnings about imported drafts.
+`run.py` finds the rules in those files, runs them, and applies the `ignore` lists. `compilers.py` finds the entries
+that some rules do not apply to.
 """

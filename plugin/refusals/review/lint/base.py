@@ -1,8 +1,9 @@
 """What a lint rule is, and what each kind of rule is given."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Example, Refusal
 from refusals.model.calls import Reply, Step
@@ -48,20 +49,28 @@ class RecordedReply(Struct, frozen=True, kw_only=True):
         return self.step.where
 
 
-class Rule(Struct, frozen=True):
-    """A check of a catalog. Make one with `for_catalog`, `for_each_entry`, `for_each_refusal` or `for_each_reply`."""
+# Tells whether a rule means something for an entry. Where it does not, an ignore of it is never called unused.
+Applies = Callable[[Entry, LintContext], bool]
 
-    # The code of its warnings, by which a user ignores it.
+
+def _always(entry: Entry, context: LintContext) -> bool:
+    return True
+
+
+def not_a_compiler(entry: Entry, context: LintContext) -> bool:
+    """False for a compiler's or a linter's refusal: it applies nothing, names its line, and is silent on success."""
+    return entry.id not in context.from_compilers
+
+
+class Rule(Struct, frozen=True):
+    """A check of a catalog. The decorators below make one from a function."""
+
+    # The code of its warnings, by which a user ignores it. Several rules may share one.
     code: str
     run: Callable[[LintContext], Iterable[Finding]]
     # If so, its silence about an entry with missing recordings does not show that an ignore is unused.
     reads_recordings: bool = False
-    # Tells whether the rule means something for an entry. Where it does not, an ignore of it is never called unused.
-    applies_to: Callable[[Entry, LintContext], bool] = lambda entry, context: True
-
-    def only_where(self, applies_to: Callable[[Entry, LintContext], bool]) -> "Rule":
-        """Return this rule, limited to the entries that `applies_to` is true of."""
-        return structs.replace(self, applies_to=applies_to)
+    applies_to: Applies = _always
 
     def findings(self, context: LintContext) -> Iterator[Finding]:
         """Run the rule, and yield each warning once, because several examples may lead to the same one."""
@@ -74,38 +83,40 @@ class Rule(Struct, frozen=True):
                 yield finding
 
 
-def for_catalog(code: str, check: Callable[[CatalogModel], Iterable[Finding]]) -> Rule:
-    """Make a rule that calls `check` once, with the whole catalog."""
-    return Rule(code, lambda context: check(context.catalog))
+def for_catalog(code: str) -> Callable[[Callable[[CatalogModel], Iterable[Finding]]], Rule]:
+    """Make a rule of a function that is called once, with the whole catalog."""
+    return lambda check: Rule(code, lambda context: check(context.catalog))
 
 
-def for_each_entry(code: str, check: Callable[[Entry, LintContext], Iterable[Finding]]) -> Rule:
-    """Make a rule that calls `check` with each refusal and each topic."""
+def for_each_entry(code: str) -> Callable[[Callable[[Entry, LintContext], Iterable[Finding]]], Rule]:
+    """Make a rule of a function that is called with each refusal and each topic."""
 
-    def run(context: LintContext) -> Iterator[Finding]:
+    def run(check: Callable[[Entry, LintContext], Iterable[Finding]], context: LintContext) -> Iterator[Finding]:
         for entry in context.active_entries:
             yield from check(entry, context)
 
-    return Rule(code, run)
+    return lambda check: Rule(code, partial(run, check))
 
 
 def for_each_refusal(
-    code: str, check: Callable[[Refusal, LintContext], Iterable[Finding]], *, reads_recordings: bool = False
-) -> Rule:
-    """Make a rule that calls `check` with each refusal."""
+    code: str, *, reads_recordings: bool = False, only_where: Applies = _always
+) -> Callable[[Callable[[Refusal, LintContext], Iterable[Finding]]], Rule]:
+    """Make a rule of a function that is called with each refusal."""
 
-    def run(context: LintContext) -> Iterator[Finding]:
+    def run(check: Callable[[Refusal, LintContext], Iterable[Finding]], context: LintContext) -> Iterator[Finding]:
         for entry in context.active_entries:
             if isinstance(entry, Refusal):
                 yield from check(entry, context)
 
-    return Rule(code, run, reads_recordings)
+    return lambda check: Rule(code, partial(run, check), reads_recordings, only_where)
 
 
-def for_each_reply(code: str, check: Callable[[RecordedReply], Iterable[Finding]]) -> Rule:
-    """Make a rule that calls `check` with each recorded reply."""
+def for_each_reply(
+    code: str, *, only_where: Applies = _always
+) -> Callable[[Callable[[RecordedReply], Iterable[Finding]]], Rule]:
+    """Make a rule of a function that is called with each recorded reply."""
 
-    def run(context: LintContext) -> Iterator[Finding]:
+    def run(check: Callable[[RecordedReply], Iterable[Finding]], context: LintContext) -> Iterator[Finding]:
         for entry in context.active_entries:
             # The executors of one example tend to answer alike, and one warning for a step is enough.
             by_place = {}
@@ -114,7 +125,7 @@ def for_each_reply(code: str, check: Callable[[RecordedReply], Iterable[Finding]
                     by_place[finding.line, finding.column] = finding
             yield from by_place.values()
 
-    return Rule(code, run, reads_recordings=True)
+    return lambda check: Rule(code, partial(run, check), reads_recordings=True, applies_to=only_where)
 
 
 def _recorded_replies(entry: Entry, context: LintContext) -> Iterator[RecordedReply]:
@@ -130,7 +141,4 @@ def _step_of(exchange: Exchange, example: Example) -> Step | None:
     steps: tuple[Step, ...] | Step | None = getattr(example, exchange.phase)
     if not isinstance(steps, tuple):
         return steps
-    remaining = steps[exchange.step :]
-    if not remaining:
-        return None
-    return remaining[0]
+    return steps[exchange.step] if exchange.step < len(steps) else None

@@ -9,15 +9,22 @@ from refusals.model.diagnostics import Finding, Location, in_order, suggest_choi
 from refusals.model.results import Report, Result
 from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor, exposed_secrets
-from refusals.review.lint import drafts
-from refusals.review.lint.base import LintContext
+from refusals.review.lint import call_rules, reply_rules, wording_rules
+from refusals.review.lint.base import LintContext, Rule
 from refusals.review.lint.compilers import compiler_refusals
-from refusals.review.lint.rules import RULES, VERIFY_CODES
 
+_RULE_MODULES = (wording_rules, call_rules, reply_rules)
+RULES = [value for module in _RULE_MODULES for value in vars(module).values() if isinstance(value, Rule)]
+# These checks need a live server, so `verify` makes them. A user ignores them like any other rule.
+VERIFY_CODES = frozenset({"breaks_output_schema", "error_in_success", "unlisted_tool"})
 _RULE_CODES = {rule.code for rule in RULES}
 _NEED_RECORDINGS = {rule.code for rule in RULES if rule.reads_recordings}
 # The codes that an `ignore` list may hold.
-CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES | {drafts.CODE}))
+CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES | {"unfinished_drafts"}))
+
+# A draft's page is published, so these are shown for each draft.
+_SHOWN_FOR_DRAFTS = ("banned_word", "leaked_internals", "unused_ignore")
+_DRAFTS_NAMED = 3
 
 # The id of each entry, to the codes that were checked on all of it. Only an ignore of these can be called unused.
 _CheckedCodes = Mapping[str, Collection[str]]
@@ -38,7 +45,7 @@ def lint(catalog: CatalogModel, redactor: Redactor) -> list[Finding]:
     for rule in RULES:
         findings += rule.findings(context)
     findings = _apply_ignores(catalog, findings, _codes_checked_by_lint(context, recordings))
-    findings = drafts.with_drafts_summed_up(catalog, findings)
+    findings = _with_drafts_summed_up(catalog, findings)
     # Again, because the warning that sums up the drafts can be ignored too.
     findings = _apply_ignores(catalog, findings, dict.fromkeys(catalog.entries, ()))
     findings += _unknown_ignores(catalog)
@@ -54,6 +61,21 @@ def _codes_checked_by_lint(context: LintContext, recordings: Recordings) -> _Che
         codes = _RULE_CODES if is_fully_recorded else without_recordings
         checked[entry.id] = codes - {rule.code for rule in RULES if not rule.applies_to(entry, context)}
     return checked
+
+
+def _with_drafts_summed_up(catalog: CatalogModel, findings: Sequence[Finding]) -> list[Finding]:
+    """Replace the warnings about imported drafts with one, so that those about finished entries can be found."""
+    drafts = [entry for entry in catalog.refusals if entry.is_imported_draft]
+    files = {entry.where.file for entry in drafts}
+    kept = [finding for finding in findings if finding.file not in files or finding.code in _SHOWN_FOR_DRAFTS]
+    if len(kept) == len(findings):
+        return kept
+    names = ", ".join(entry.name for entry in drafts[:_DRAFTS_NAMED])
+    if len(drafts) > _DRAFTS_NAMED:
+        names += f" and {len(drafts) - _DRAFTS_NAMED:,} more"
+    subject = "1 draft has" if len(drafts) == 1 else f"{len(drafts):,} drafts have"
+    fix = "finish them with `refusals new NAME`, `refusals probe --write` or an import of recorded traffic."
+    return [*kept, warning("unfinished_drafts", drafts[0].where.at("skip"), f"{subject} no example yet: {names}", fix)]
 
 
 def apply_ignore_lists(catalog: CatalogModel, report: Report) -> Report:

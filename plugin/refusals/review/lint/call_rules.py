@@ -1,28 +1,76 @@
-"""The lint rules about the steps of an entry's examples."""
+"""The lint rules about what is run: the examples' steps, and the executors' commands."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from refusals.catalog import variables
-from refusals.catalog.model import CatalogSettings, Entry, Example, Refusal
+from refusals.catalog.model import CatalogModel, CatalogSettings, Entry, Example, Refusal
 from refusals.catalog.operations import as_tool_call, names_call, seems_same_operation
+from refusals.catalog.user_files import matching_files
 from refusals.judge.reasons import only_echoes, texts_of_call
 from refusals.model.calls import Call, Step, call_target
-from refusals.model.diagnostics import Finding, nearest, warning
-from refusals.review.lint import shell
-from refusals.review.lint.base import LintContext
+from refusals.model.diagnostics import Finding, Location, nearest, warning
+from refusals.review.lint.base import LintContext, for_catalog, for_each_entry, for_each_refusal
 from refusals.util.json_values import strings_in
 from refusals.util.urls import RequestLine
 
 _METHOD_NOT_ALLOWED = 405
+# Quoted text, an escaped character, or a variable.
+_LITERAL = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|\$\{[^}]*\}""", re.DOTALL)
+# Inside a word, as in `a|b` or `ruff>=1`, the character is more likely meant for the program.
+_OPERATOR = re.compile(r"(?<!\S)(?:\|\|?|&&|[12&]?>>?(?!=)(?:&\d)?|<(?=\s))|;(?!\S)")
 
 
+@for_catalog("unmatched_source")
+def unmatched_source(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of a glob in an executor's `sources` that matches no file."""
+    for config in catalog.settings.executors.values():
+        for pattern in config.sources:
+            if not any(matching_files(pattern, catalog.folder)):
+                fix = "write it from the catalog's folder and with no variables, such as ../src/**/*.py."
+                where = config.where.at("sources").find(pattern)
+                yield warning("unmatched_source", where, f'"{pattern}" matches no file', fix)
+
+
+@for_catalog("shell_operator")
+def shell_operator_in_settings(catalog: CatalogModel) -> Iterator[Finding]:
+    """Warn of `|`, `&&` and the like in the commands of an executor or a fixture."""
+    for fixture in catalog.settings.fixtures.values():
+        yield from _operators_in_steps(fixture.setup)
+    for config in catalog.settings.executors.values():
+        yield from _operators_in_steps(config.steps)
+        yield from _operator_in(config.start, config.where.at("start"))
+        yield from _operators_in_steps(config.service_steps)
+        for service in config.services:
+            yield from _operator_in(service.start, service.where.at("start"))
+        yield from _operator_in(config.server_command, config.where.at("command"))
+
+
+@for_each_entry("shell_operator")
 def shell_operator_in_example(entry: Entry, context: LintContext) -> Iterator[Finding]:
     """Warn of `|`, `&&` and the like in the commands of an example."""
     for example in entry.examples:
-        yield from shell.check_steps(example.own_steps)
+        yield from _operators_in_steps(example.own_steps)
 
 
+def _operators_in_steps(steps: Iterable[Step]) -> Iterator[Finding]:
+    for step in steps:
+        yield from _operator_in(step.run, step.where.at("run"))
+
+
+def _operator_in(command: object, where: Location) -> Iterator[Finding]:
+    """Warn if a command holds a shell operator. A command that is written as a list is taken as meant."""
+    if not isinstance(command, str):
+        return
+    on_one_line = command.replace("\\\n", "")
+    operator = _OPERATOR.search(_LITERAL.sub("x", on_one_line))
+    if operator:
+        message = f"no shell runs this command, so the program gets {operator[0]} as an argument"
+        fix = "use several steps, `files` or `stdin`, or `sh -c '…'`. If it is meant as an argument, quote it."
+        yield warning("shell_operator", where, message, fix)
+
+
+@for_each_refusal("contains_echo")
 def contains_echo(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     """Warn if `contains` quotes only text that the wrong call itself sends."""
     for example in entry.examples:
@@ -35,6 +83,7 @@ def contains_echo(entry: Refusal, context: LintContext) -> Iterator[Finding]:
             yield warning("contains_echo", variant.where.at("contains"), message, fix)
 
 
+@for_each_refusal("never_repeated")
 def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     """Warn if `after` seems unrelated to `before`. For a slip, it must repeat the operation that was refused."""
     if entry.retry == "never":

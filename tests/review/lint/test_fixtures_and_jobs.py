@@ -2,13 +2,8 @@
 
 import pytest
 import yaml
-from msgspec import structs
 
 from kit import refusals, write
-from refusals.catalog.model import Example, Refusal
-from refusals.model.calls import Reply
-from refusals.review.lint import reply_rules
-from refusals.review.lint.base import RecordedReply
 
 API = {"uses": "http", "url": "http://127.0.0.1:${port}", "start": "serve"}
 CALLS = {"before": {"request": "GET /docs/nine"}, "after": {"request": "GET /docs/1"}}
@@ -69,18 +64,42 @@ def test_a_repeat_in_another_role_is_a_repeat(tmp_path):
     assert check(tmp_path, settings, entry=calls).codes == []
 
 
-def recorded(reply, **keys):
-    return RecordedReply(entry=Refusal(title="A", **keys), example=Example(), phase="before", step=None, reply=reply)
+def files_with_warnings(folder, code, settings, **entries):
+    """Records the entries, and returns the names of those that then get this warning."""
+    check(folder, settings, **entries)
+    assert refusals("verify", "--record", "--catalog", folder).status == 0
+    found = check(folder, settings, **entries).json["diagnostics"]
+    return [item["file"].rpartition("/")[2] for item in found if item["code"] == code]
 
 
-def test_headers_stand_in_for_an_empty_body():
-    reply = Reply("refused", status=405, channel="http")
-    assert list(reply_rules.empty_refusal(recorded(reply)))
-    assert not list(reply_rules.empty_refusal(recorded(reply, headers={"Allow": "POST"})))
+def test_headers_stand_in_for_an_empty_body(tmp_path):
+    app = """
+        async def app(scope, receive, send):
+            if scope["type"] == "http":
+                status = 204 if scope["method"] == "POST" else 405
+                await send({"type": "http.response.start", "status": status, "headers": [(b"allow", b"POST")]})
+                await send({"type": "http.response.body"})
+    """
+    write(tmp_path, {"tool.py": app})
+    bare = {"code": None, "contains": [], "status": 405, "before": {"request": "PUT /"}, "after": {"request": "POST /"}}
+    settings = {"executors": {"api": {"uses": "http", "app": "tool:app"}}}
+    entries = {"bare": bare, "with_headers": bare | {"headers": {"Allow": "POST"}}}
+    assert files_with_warnings(tmp_path, "empty_refusal", settings, **entries) == ["bare.yml"]
 
 
-def test_the_first_reply_of_a_job_is_searched_for_leaks():
-    last = Reply("refused", text="The job failed.")
-    job = structs.replace(last, first_reply=Reply("ok", text="Queued in /home/ada/jobs/1"))
-    assert not list(reply_rules.leak_in_reply(recorded(last)))
-    assert [finding.code for finding in reply_rules.leak_in_reply(recorded(job))] == ["leaked_internals"]
+def test_the_first_reply_of_a_job_is_searched_for_leaks(tmp_path):
+    tool = """
+        def start(folder=None):
+            return {"job": 1, "note": f"Queued in {folder}/jobs/1"} if folder else {"done": True}
+
+        def status():
+            return {"error": "The job is gone."}
+    """
+    write(tmp_path, {"tool.py": tool})
+    poll = {"when": "json.job", "step": {"tool": "status", "until": "json.error"}}
+    settings = {"executors": {"py": {"uses": "python", "target": "tool", "refused_if": "json.error", "poll": poll}}}
+    entries = {
+        name: {"before": {"tool": "start", "args": [folder]}, "after": {"tool": "start"}}
+        for name, folder in (("plain", "the queue"), ("leaky", "/home/ada"))
+    }
+    assert files_with_warnings(tmp_path, "leaked_internals", settings, **entries) == ["leaky.yml"]
