@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import refusals, write
-from refusals.authoring.drafts.file_editing import with_keys, without_key
+from refusals.authoring.drafts.entry_text import with_keys, without_key
 from refusals.authoring.drafts.matching import find_matching_entry
 from refusals.catalog.loader import load_catalog
 from refusals.model.calls import Reply

@@ -7,10 +7,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refusals.authoring.drafts.entry_yaml import entry_yaml
-from refusals.authoring.drafts.message_templates import NamedValue, fits, make_template
+from refusals.authoring.drafts.entry_text import entry_yaml
+from refusals.authoring.drafts.message_templates import NamedValue, fits, make_template, merge_templates
 from refusals.authoring.drafts.naming import name_for_code
-from refusals.authoring.drafts.template_merging import merge_templates
 from refusals.authoring.new.shorthand import read_step
 from refusals.catalog import values, yaml_repair
 from refusals.catalog.yaml_nodes import to_data

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from refusals.authoring.probe.mutations import mutations_of
+from refusals.authoring.probe.mutations import mutations_of, operation_name
 from refusals.authoring.probe.plan import cases_to_probe
-from refusals.authoring.probe.routes import operation_name
 from refusals.catalog.loader import load_catalog
 from refusals.model.calls import Step, Upload
 from refusals.run.cases import select

@@ -1,6 +1,8 @@
 """Writes the file of a new entry, for the commands `new`, `import` and `probe`.
 
-`draft` turns keys into the text of a file, and `naming` finds it a name. For an entry with an example, `observation`
-records a real refusal, `reason_keys` describes it, and `verification` runs the draft before it is written. `finishing`
-adds the example to an entry that has none, through `file_editing`.
+Start at `pairs.draft_from_pair`, which turns a wrong call, its reply and a right call into a verified entry.
+
+- `observation` describes the reply, with `message_templates`. `matching` finds an entry that describes it already.
+- `reason_keys` words the entry, `naming` finds it a free name, and `credentials` keeps secrets out of its steps.
+- `draft` turns keys into a file, and `finishing` adds them to an entry with no example. Both use `entry_text`.
 """

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from refusals.authoring.drafts.entry_yaml import entry_yaml
+from refusals.authoring.drafts.entry_text import entry_yaml
 from refusals.authoring.drafts.naming import SCHEMA_FOLDER
-from refusals.catalog import consistency, paths
+from refusals.catalog import consistency
 from refusals.catalog.entry_file import read_entry
 from refusals.catalog.model import CatalogModel, Refusal
 from refusals.catalog.user_files import create_file, rewrite_file
-from refusals.model.diagnostics import Finding, Problem, has_errors
+from refusals.model.diagnostics import Problem, has_errors
 from refusals.redaction import Redactor, for_display
 
 # These keys come first in the file, in this order. The others, such as the steps, follow in the order given.
@@ -41,6 +41,10 @@ class Draft(Struct, frozen=True):
     text: str
     # True if it is the finished form of an entry that had no example.
     replaces_a_file: bool = False
+
+    def added_to(self, catalog: CatalogModel) -> CatalogModel:
+        """Return the catalog as it will be when this draft is written."""
+        return structs.replace(catalog, entries=catalog.entries | {self.entry.id: self.entry})
 
     def gated_text(self, catalog: CatalogModel, redactor: Redactor) -> str:
         """Return the text, to be printed or written. Raises `Problem` if the entry would publish a secret."""
@@ -75,18 +79,10 @@ def read_draft(catalog: CatalogModel, text: str, path: str, shown: str) -> Draft
     return Draft(entry, text)
 
 
-def type_collision(catalog: CatalogModel, draft: Draft) -> Finding | None:
-    """Return the error that the catalog would have, if the page that the draft's `type` needs is taken."""
-    if not draft.entry.type:
-        return None
-    others = [entry for entry in catalog.entries.values() if entry.id != draft.entry.id]
-    return next(paths.check_paths([*others, draft.entry], catalog.settings.base_url), None)
-
-
 def executor_key(catalog: CatalogModel, executor: str) -> dict[str, str]:
     """Return the `executor` key for a draft, or no key if the entry would run on that executor anyway."""
     default = catalog.settings.executor or tuple(catalog.settings.executors)
-    if default == (executor,):
+    if default in ((), (executor,)):
         return {}
     return {"executor": executor}
 

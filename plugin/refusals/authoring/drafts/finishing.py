@@ -1,19 +1,17 @@
 """Gives an entry that has no example its first one. What the entry already says stays as it is written."""
 
+from collections.abc import Collection
 from typing import Any
 
 from msgspec import structs
 
 from refusals.authoring.drafts.draft import Draft, read_draft
-from refusals.authoring.drafts.file_editing import with_keys, without_key
-from refusals.authoring.drafts.observation import ObservedRefusal
-from refusals.authoring.drafts.verification import first_that_passes
+from refusals.authoring.drafts.entry_text import with_keys, without_key
 from refusals.catalog.entry_file import example_keys
 from refusals.catalog.model import CatalogModel, Refusal
 from refusals.catalog.user_files import read_text
-from refusals.model.diagnostics import Problem, error
+from refusals.model.diagnostics import Finding, Problem, error
 from refusals.model.keys import as_data
-from refusals.run.pool import SessionPool
 
 # An example may have these of its own. They are written there if the entry has another value.
 _OVERRIDABLE = ("executor", "given", "refused_if")
@@ -28,47 +26,30 @@ _KEYS_THAT_MAY_FAIL = {
 }
 
 
-def find_unfinished(catalog: CatalogModel, observed: ObservedRefusal) -> Refusal | None:
-    """Return the entry with no example that has the refusal's code or type URI. One with neither is never returned."""
-    codes = observed.codes or (observed.guess.code,)
-    entries = [entry for entry in catalog.refusals if entry.is_unfinished]
-    # Several codes may share a type, so the code is asked first.
-    for code in filter(None, codes):
-        for entry in entries:
-            if code in (entry.code, entry.type_uri):
-                return entry
-    if not any(codes) and observed.guess.type:
-        return next((entry for entry in entries if entry.type_uri == observed.guess.type), None)
-    return None
+def finished_draft(
+    catalog: CatalogModel, stub: Refusal, keys: dict[str, Any], executor: str, replaced: Collection[str]
+) -> Draft:
+    """Add an example to the stub's text. Raises `Problem` if the result is not valid.
 
-
-def finish_draft(pool: SessionPool, stub: Refusal, keys: dict[str, Any], executor: str) -> Draft:
-    """Add an example to the stub's text, and verify the result. Raises `Problem` if it does not pass.
-
-    `keys` are those that a new entry would get. The stub's own win. If the reply has other words or another status
-    than the stub, the example states its own.
+    `keys` are those that a new entry would get. The stub's own win, except that the example states its own value for
+    each key in `replaced`.
     """
-    assert stub.is_unfinished
     _require_same_code(stub, keys)
-    text = read_text(pool.catalog.folder / stub.path, stub.where.file or stub.path)
+    added = _keys_to_add(stub, keys, executor, replaced)
+    text = read_text(catalog.folder / stub.path, stub.where.file or stub.path)
+    for key in ("skip", "examples", *added):
+        text = without_key(text, stub.path, key)
+    comment = ""
+    if stub.skip and not stub.is_imported_draft:
+        comment = f"It was skipped: {stub.skip}"
+    text = with_keys(text, stub.path, added, comment)
+    draft = read_draft(catalog, text, stub.path, f"<{stub.where.file}, finished>")
+    return structs.replace(draft, replaces_a_file=True)
 
-    # The keys of the stub that do not hold for this reply.
-    replaced: list[str] = []
 
-    def make(keys: dict[str, Any]) -> Draft:
-        new_text = _finished_text(text, stub, _keys_to_add(stub, keys, executor, replaced))
-        draft = read_draft(pool.catalog, new_text, stub.path, f"<{stub.where.file}, finished>")
-        return structs.replace(draft, replaces_a_file=True)
-
-    while True:
-        try:
-            return first_that_passes(pool, make, keys, executor)
-        except Problem as problem:
-            suspects = _KEYS_THAT_MAY_FAIL.get(problem.findings[0].code, ())
-            untried = [key for key in suspects if getattr(stub, key) and key not in replaced]
-            if not untried:
-                raise
-            replaced += untried
+def keys_that_may_not_hold(stub: Refusal, failure: Finding) -> set[str]:
+    """Return the stub's keys that may have caused the failure, and that an example can replace."""
+    return {key for key in _KEYS_THAT_MAY_FAIL.get(failure.code, ()) if getattr(stub, key)}
 
 
 def _require_same_code(stub: Refusal, keys: dict[str, Any]) -> None:
@@ -81,7 +62,7 @@ def _require_same_code(stub: Refusal, keys: dict[str, Any]) -> None:
         raise Problem(error("wrong_code", stub.where.at("code"), message, fix))
 
 
-def _keys_to_add(stub: Refusal, keys: dict[str, Any], executor: str, replaced: list[str]) -> dict[str, Any]:
+def _keys_to_add(stub: Refusal, keys: dict[str, Any], executor: str, replaced: Collection[str]) -> dict[str, Any]:
     """Return the keys that the stub lacks. Those of the example go under `examples` if one clashes with the stub's."""
     keys = _with_the_stubs_code(stub, keys)
     if stub.executor:
@@ -115,12 +96,3 @@ def _with_the_stubs_code(stub: Refusal, keys: dict[str, Any]) -> dict[str, Any]:
 
 def _differs(stub: Refusal, key: str, value: Any) -> bool:
     return key in stub.where.keys and as_data(getattr(stub, key)) not in (as_data(value), [value])
-
-
-def _finished_text(text: str, stub: Refusal, keys: dict[str, Any]) -> str:
-    for key in ("skip", "examples", *keys):
-        text = without_key(text, stub.path, key)
-    comment = ""
-    if stub.skip and not stub.is_imported_draft:
-        comment = f"It was skipped: {stub.skip}"
-    return with_keys(text, stub.path, keys, comment)

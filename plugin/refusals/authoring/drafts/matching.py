@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.catalog import messages
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
@@ -76,3 +77,17 @@ def _reason_holds(
         return False
     # With no words to check and an executor that reads no codes, the code in the JSON is all there is to go by.
     return reasons.states_a_reason(evidence) or guessed_code in (entry.code, entry.type_uri)
+
+
+def find_unfinished(catalog: CatalogModel, observed: ObservedRefusal) -> Refusal | None:
+    """Return the entry with no example that has the refusal's code or type URI. One with neither is never returned."""
+    codes = observed.codes or (observed.guess.code,)
+    entries = [entry for entry in catalog.refusals if entry.is_unfinished]
+    # Several codes may share a type, so the code is asked first.
+    for code in filter(None, codes):
+        for entry in entries:
+            if code in (entry.code, entry.type_uri):
+                return entry
+    if not any(codes) and observed.guess.type:
+        return next((entry for entry in entries if entry.type_uri == observed.guess.type), None)
+    return None

@@ -1,18 +1,23 @@
-"""Writes the keys of an entry that say which refusal it is: its code, type, status, channel and words."""
+"""Writes what an entry says about an observed refusal: its name, title, code, type, status, channel and words."""
 
 import re
 from typing import Any
 
-from refusals.authoring.drafts.message_templates import has_literal_words, literal_lines
+from refusals.authoring.drafts.message_templates import has_literal_words, key_phrase, literal_lines
+from refusals.authoring.drafts.naming import name_for_code, name_for_words, title_for_name
 from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
 from refusals.judge.replies import top_level_member
+from refusals.util.urls import RequestLine
 
 _MAX_QUOTES = 3
 _MAX_QUOTE_LENGTH = 200
 _MAY_BE_ESCAPED_IN_JSON = re.compile(r'["\\/<>&]|[^ -~]')
+
+# Matches `not_found` and `NOT_FOUND`, but not `E1001`.
+_HAS_WORDS = re.compile("[A-Za-z]{2}.*[a-z_]|[a-z]{2}")
 
 
 def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, config: ExecutorConfig) -> dict[str, Any]:
@@ -97,3 +102,27 @@ def _quotable_parts(line: str, reply_text: str) -> list[str]:
         if part in reply_text and any(map(str.isalpha, part)):
             quotable.append(part.strip()[:_MAX_QUOTE_LENGTH])
     return quotable
+
+
+def suggested_name(refusal: ObservedRefusal) -> str:
+    """Return the refusal's code, or else its first words, or else its status, as a name."""
+    code = min(refusal.codes, default=refusal.guess.code)
+    words = key_phrase(refusal.template)
+    if "Location" in refusal.headers:
+        words = "redirect to " + RequestLine("GET", refusal.headers["Location"]).route
+    name = name_for_code(code) or name_for_words(words)
+    if name:
+        return name
+    if refusal.reply.channel == "http":
+        return f"status_{refusal.reply.status}"
+    return "refusal"
+
+
+def suggested_title(refusal: ObservedRefusal) -> str:
+    """Return the reply's own title, or else one from the name. A code such as E12 says nothing, so its words do."""
+    if refusal.guess.title:
+        return refusal.guess.title
+    name = suggested_name(refusal)
+    if _HAS_WORDS.search(name):
+        return title_for_name(name)
+    return title_for_name(key_phrase(refusal.template) or name)

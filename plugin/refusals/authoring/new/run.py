@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 from msgspec import Struct, structs
 
 from refusals.authoring.drafts.credentials import without_secrets
-from refusals.authoring.drafts.draft import Draft, executor_key, make_draft, type_collision
-from refusals.authoring.drafts.finishing import find_unfinished, finish_draft
-from refusals.authoring.drafts.matching import find_matching_entry
+from refusals.authoring.drafts.draft import Draft, executor_key, make_draft
+from refusals.authoring.drafts.matching import find_matching_entry, find_unfinished
 from refusals.authoring.drafts.naming import TakenNames, title_for_name
 from refusals.authoring.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
-from refusals.authoring.drafts.reason_keys import reads_codes, reason_keys
-from refusals.authoring.drafts.verification import make_verified_draft
+from refusals.authoring.drafts.pairs import EntryName, ObservedPair, draft_from_pair, unfinished_named
+from refusals.authoring.drafts.reason_keys import reads_codes
 from refusals.authoring.new.shorthand import read_step
 from refusals.catalog import consistency, values
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Example, Refusal
+from refusals.catalog.model import CatalogModel, Example
 from refusals.judge.outcomes import apply_refused_if
 from refusals.judge.replies import exchange_details
 from refusals.model.calls import CALL_KINDS, Cause, Reply, Step
@@ -52,16 +51,9 @@ class NewEntry(NamedTuple):
 def check_name_is_free(catalog: CatalogModel, name: str) -> None:
     """Raise `Problem` if an entry, an alias or a file of the site has the name. An unfinished entry may have it."""
     owner = TakenNames(catalog).owner_of(name)
-    if owner and _unfinished_named(catalog, name) is None:
+    if owner and unfinished_named(catalog, name) is None:
         fix = "choose another name, or add --dry-run to print the entry and copy from it."
         raise Problem(error("name_collision", NOWHERE, f'the name "{name}" is taken by {owner}', fix))
-
-
-def _unfinished_named(catalog: CatalogModel, name: str) -> Refusal | None:
-    entry = catalog.entries.get(f"refusal.{name}")
-    if isinstance(entry, Refusal) and entry.is_unfinished:
-        return entry
-    return None
 
 
 def draft_entry(catalog: CatalogModel, request: DraftRequest, redactor: Redactor) -> NewEntry:
@@ -70,7 +62,7 @@ def draft_entry(catalog: CatalogModel, request: DraftRequest, redactor: Redactor
     name_findings += consistency.check_fixture_names(request.given, NOWHERE, catalog.settings.fixtures)
     if name_findings:
         raise Problem(*name_findings)
-    stub = _unfinished_named(catalog, request.name)
+    stub = unfinished_named(catalog, request.name)
     if stub is not None:
         executor = request.executor or next(iter(stub.executor), None)
         request = structs.replace(request, executor=executor, given=(*stub.given, *request.given))
@@ -102,33 +94,21 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
     catalog = pool.catalog
     name = request.name
     steps = _read_steps(request, config, pool.bindings[config.name].executor_class.steps)
-    heading: dict[str, Any] = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
+    context: dict[str, Any] = {}
     if request.given:
-        heading["given"] = tuple(dict.fromkeys(request.given))
-    stub = _unfinished_named(catalog, name)
+        context["given"] = tuple(dict.fromkeys(request.given))
+    stub = unfinished_named(catalog, name)
     if stub is not None and stub.refused_if:
-        heading["refused_if"] = stub.refused_if
+        context["refused_if"] = stub.refused_if
     # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
-    (example,) = make_draft(catalog, name, heading | steps).entry.examples
+    heading = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
+    (example,) = make_draft(catalog, name, heading | context | steps).entry.examples
     observed = _run_before(pool, example, config)
     wait_for_second_run(time.monotonic())
     observed = observed.with_what_varies(_run_before(pool, example, config))
     steps = without_secrets(catalog, steps, observed.reply)
-
-    def draft_for(refusal: ObservedRefusal) -> Draft:
-        keys = heading | reason_keys(refusal, name, catalog, config) | steps
-        if refusal.guess.title and not request.title:
-            keys["title"] = refusal.guess.title
-        if stub is None:
-            draft = make_verified_draft(pool, name, keys, config.name)
-        else:
-            draft = finish_draft(pool, stub, keys, config.name)
-        # `after` has now run too, and may have shown that some of the refusal's words are a secret.
-        safer = refusal.without_secrets(pool.redactor)
-        return draft if safer == refusal else draft_for(safer)
-
-    draft = draft_for(observed)
-    _check_type_is_free(catalog, draft)
+    pair = ObservedPair(config=config, refusal=observed, example=context | steps)
+    draft = draft_from_pair(catalog, pair, EntryName(name, is_chosen=True, title=request.title), pool)
     return NewEntry(draft, _advice(catalog, config, observed, draft))
 
 
@@ -177,13 +157,6 @@ def _not_refused(step: Step, reply: Reply) -> Problem:
         return Problem(error("before_succeeded", NOWHERE, "--before is not refused", fix, details))
     fix = hint_for_broken(step, reply, "before")
     return Problem(error("call_broken", NOWHERE, f"--before is broken: {reply.reason}", fix, details))
-
-
-def _check_type_is_free(catalog: CatalogModel, draft: Draft) -> None:
-    """Raise if the page that the draft's `type` needs belongs to another entry."""
-    collision = type_collision(catalog, draft)
-    if collision:
-        raise Problem(structs.replace(collision, fix="add this example to the entry that has the type."))
 
 
 def _advice(catalog: CatalogModel, config: ExecutorConfig, observed: ObservedRefusal, draft: Draft) -> list[str]:

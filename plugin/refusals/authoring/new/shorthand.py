@@ -5,11 +5,14 @@ import shutil
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from refusals.authoring.new.shorthand_values import read_step_keys, read_value
+from refusals.catalog import yaml_repair
+from refusals.catalog.yaml_nodes import Node, to_data
 from refusals.model.calls import Step
-from refusals.model.diagnostics import Location, Problem, error
+from refusals.model.diagnostics import Location, Problem, error, has_errors
 from refusals.model.keys import declared_keys
+from refusals.util.json_values import parse_json
 from refusals.util.urls import RequestLine
+from refusals.util.yaml_io import read_scalar
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "QUERY")
 # With these, name=value is a query parameter. With the others it is a member of the JSON body.
@@ -41,7 +44,7 @@ def read_step(text: str, option: str, kinds: Collection[str]) -> dict[str, Any]:
     text = text.strip()
     where = Location(f"<{option}>", text, 1)
     if _YAML_START.match(text):
-        return read_step_keys(text, where)
+        return _read_step_keys(text, where)
     call = _read_call(text, kinds, where)
     if call is not None:
         return call
@@ -79,15 +82,15 @@ def _read_request(method: str, target: str, typed_items: str, where: Location) -
         header = _HEADER.fullmatch(item)
         assignment = _ASSIGNMENT.fullmatch(item)
         if item.startswith(("{", "[")) and "json" not in step:
-            step["json"] = read_value(item, where)
+            step["json"] = _read_value(item, where)
         elif header:
             # With a space after the colon, the value is the next item.
             value = header["value"] or next(items, "")
             step.setdefault("headers", {})[header["name"]] = _header_value(value)
         elif assignment and method in _METHODS_WITHOUT_BODY:
-            step.setdefault("query", {})[assignment["name"]] = read_value(assignment["value"], where)
+            step.setdefault("query", {})[assignment["name"]] = _read_value(assignment["value"], where)
         elif assignment and isinstance(step.get("json", {}), dict):
-            step.setdefault("json", {})[assignment["name"]] = read_value(assignment["value"], where)
+            step.setdefault("json", {})[assignment["name"]] = _read_value(assignment["value"], where)
         else:
             return None
     return step
@@ -126,13 +129,13 @@ def _read_arguments(items: list[str], where: Location, *, in_parentheses: bool) 
     # An item such as --depth=1 belongs to a command.
     has_option = any(assignment["name"].startswith("-") for assignment in assignments)
     if len(assignments) == len(items) and not has_option:
-        return {assignment["name"]: read_value(assignment["value"], where) for assignment in assignments}
+        return {assignment["name"]: _read_value(assignment["value"], where) for assignment in assignments}
     # In parentheses, a list is one positional argument and not all of them.
     openings = "{" if in_parentheses else "{["
     if len(items) == 1 and items[0][0] in openings:
-        return read_value(items[0], where)
+        return _read_value(items[0], where)
     if in_parentheses and not assignments:
-        return [read_value(item, where) for item in items]
+        return [_read_value(item, where) for item in items]
     return None
 
 
@@ -152,3 +155,52 @@ def _split_items(text: str, separator: re.Pattern[str]) -> Iterator[str]:
             item = ""
     if item:
         yield item
+
+
+def _read_value(text: str, where: Location) -> Any:
+    """Return the value of an argument or a body, typed as a plain scalar, as JSON or as YAML. Raises `Problem`."""
+    if not text:
+        return ""
+    if not text.startswith(("{", "[", '"', "'")):
+        return read_scalar(text)
+    value = parse_json(text)
+    if value is not None:
+        return value
+    return to_data(_parse_yaml(text, where))
+
+
+def _read_step_keys(text: str, where: Location) -> dict[str, Any]:
+    """Return the keys of a step that is typed as JSON or YAML. Raises `Problem`."""
+    as_json = parse_json(text)
+    if isinstance(as_json, dict):
+        return as_json
+    keys = to_data(_parse_yaml(text, where))
+    if not isinstance(keys, dict):
+        raise Problem(error("invalid_value", where, "this is not a step", "write a step's keys in braces."))
+    return keys
+
+
+def _parse_yaml(text: str, where: Location) -> Node:
+    node, findings = yaml_repair.parse(text, where.file or "")
+    if node and not has_errors(findings):
+        return node
+    repaired = _parse_with_missing_quotes(text)
+    if repaired is None:
+        raise Problem(*findings)
+    return repaired
+
+
+def _parse_with_missing_quotes(text: str) -> Node | None:
+    """Parse one line in braces or brackets that lacks only quotes, such as {path: ${tmp}/a}."""
+    if text[0] + text[-1] not in ("{}", "[]") or "\n" in text:
+        return None
+    # The catalog's reader adds the quotes only to a value that stands under a key.
+    root, findings = yaml_repair.parse(f"step: {text}", "")
+    codes = [finding.code for finding in findings]
+    if not root or not isinstance(root.value, dict) or codes != ["yaml_syntax"]:
+        return None
+    node: Node = root.value["step"][1]
+    # It may have put the whole text in quotes.
+    if isinstance(node.value, str):
+        return None
+    return node

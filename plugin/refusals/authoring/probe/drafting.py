@@ -6,20 +6,14 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from refusals.authoring.drafts.credentials import without_secrets
-from refusals.authoring.drafts.draft import Draft, executor_key, type_collision
-from refusals.authoring.drafts.finishing import finish_draft
 from refusals.authoring.drafts.naming import TakenNames
-from refusals.authoring.drafts.observation import ObservedRefusal
-from refusals.authoring.drafts.reason_keys import reason_keys
-from refusals.authoring.drafts.suggested_names import suggested_name, suggested_title
-from refusals.authoring.drafts.verification import make_verified_draft
-from refusals.authoring.probe.defects import TrialDefect
-from refusals.authoring.probe.groups import DefectGroup
+from refusals.authoring.drafts.pairs import EntryName, ObservedPair, draft_from_pair
+from refusals.authoring.drafts.reason_keys import suggested_name
+from refusals.authoring.probe.findings import DefectGroup
 from refusals.authoring.probe.mutations import similar_calls
+from refusals.authoring.probe.trial import TrialDefect
 from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.catalog import variables
-from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import CatalogModel, Refusal
 from refusals.catalog.user_files import shown_path
 from refusals.model.calls import Step
 from refusals.model.diagnostics import Problem
@@ -37,57 +31,74 @@ class DraftOutcome(NamedTuple):
     fix: str
 
 
-def write_draft(pool: SessionPool, group: DefectGroup, names: TakenNames) -> DraftOutcome:
-    """Write a verified entry for a group's refusal. The members that need the fewest steps are tried as its example."""
-    assert group.refusal
-    refusal = group.refusal.without_secrets(pool.redactor)
-    title = suggested_title(refusal)
-    name = names.free_name(suggested_name(refusal))
-    first_failure = ""
-    for member, after in _attempts(group.members):
+class DraftWriter:
+    """Writes the entries of one probe. Each gets a name and a `type` that those before it have not taken."""
+
+    def __init__(self, pool: SessionPool) -> None:
+        self._pool = pool
+        self._catalog = pool.catalog
+        self._names = TakenNames(pool.catalog)
+
+    def write_new(self, group: DefectGroup) -> DraftOutcome:
+        """Write a verified entry for a group's refusal."""
+        assert group.refusal
+        name = self._names.free_name(suggested_name(group.refusal.without_secrets(self._pool.redactor)))
         try:
-            keys = {"title": title} | _entry_keys(pool.catalog, member, after, refusal, name)
-            path = _draft_with_free_type(pool, name, keys, member.trial.executor).write(pool.catalog, pool.redactor)
+            path = self._write(name, [group])
         except Problem as problem:
-            first_failure = first_failure or problem.findings[0].message
-            continue
-        names.take(name)
-        fix = f"its entry is drafted and verified: give {shown_path(path)} a good name, a `why` and a `fix`."
+            fix = f"write its entry with `refusals new`. A draft was tried, and {problem.findings[0].message}."
+            return DraftOutcome(is_written=False, fix=fix)
+        fix = f"its entry is drafted and verified: give {path} a good name, a `why` and a `fix`."
         return DraftOutcome(is_written=True, fix=fix)
-    fix = f"write its entry with `refusals new`. A draft was tried, and {first_failure}."
-    return DraftOutcome(is_written=False, fix=fix)
 
-
-def finish_entry(pool: SessionPool, stub: Refusal, groups: Sequence[DefectGroup]) -> DraftOutcome:
-    """Give an entry with no example a verified one. `groups` are the wordings and statuses that its code came with."""
-    members = [member for group in groups for member in group.members]
-    first_failure = ""
-    for member, after in _attempts(members):
-        own_group = next(group for group in groups if any(other is member for other in group.members))
-        assert own_group.refusal
-        refusal = own_group.refusal.without_secrets(pool.redactor)
+    def finish(self, name: str, groups: Sequence[DefectGroup]) -> DraftOutcome:
+        """Give an entry with no example a verified one. `groups` are the wordings and statuses of its code."""
         try:
-            keys = _entry_keys(pool.catalog, member, after, refusal, stub.name)
-            if refusal.codes and len(groups) > 1:
-                keys = _true_of_all_wordings(keys, groups)
-            path = _finished_with_free_type(pool, stub, keys, member.trial.executor).write(pool.catalog, pool.redactor)
+            path = self._write(name, groups)
         except Problem as problem:
-            first_failure = first_failure or problem.findings[0].message
-            continue
-        return DraftOutcome(is_written=True, fix=f"{shown_path(path)} has this code, and now has a verified example.")
-    fix = f"finish it with `refusals new {stub.name}`. An example was tried, and {first_failure}."
-    return DraftOutcome(is_written=False, fix=fix)
+            fix = f"finish it with `refusals new {name}`. An example was tried, and {problem.findings[0].message}."
+            return DraftOutcome(is_written=False, fix=fix)
+        return DraftOutcome(is_written=True, fix=f"{path} has this code, and now has a verified example.")
+
+    def _write(self, name: str, groups: Sequence[DefectGroup]) -> str:
+        """Write the entry with the first example that passes, and return its path. Raises the first `Problem`."""
+        problems = []
+        for member, after in _attempts([member for group in groups for member in group.members]):
+            try:
+                pair = self._pair(groups, member, after)
+                draft = draft_from_pair(self._catalog, pair, EntryName(name), self._pool)
+                path = draft.write(self._catalog, self._pool.redactor)
+            except Problem as problem:
+                problems.append(problem)
+                continue
+            self._names.take(name)
+            self._catalog = draft.added_to(self._catalog)
+            return shown_path(path)
+        raise problems[0]
+
+    def _pair(self, groups: Sequence[DefectGroup], member: TrialDefect, after: Step) -> ObservedPair:
+        refusal = next(group.refusal for group in groups if any(other is member for other in group.members))
+        assert refusal
+        example = member.trial.case.example
+        context = {key: getattr(example, key) for key in ("refused_if", "given") if getattr(example, key)}
+        steps = without_secrets(self._catalog, _example_keys(member, after), refusal.reply)
+        return ObservedPair(
+            config=self._catalog.settings.executors[member.trial.executor],
+            refusal=refusal,
+            example=context | steps,
+            varying_keys=_varying_keys(groups) if refusal.codes and len(groups) > 1 else (),
+        )
 
 
-def _true_of_all_wordings(keys: dict[str, Any], groups: Sequence[DefectGroup]) -> dict[str, Any]:
-    """Leave out the words, and a status that varies, so that the one entry describes each reply with its code."""
-    left_out = ["message", "contains"]
+def _varying_keys(groups: Sequence[DefectGroup]) -> list[str]:
+    """Return the words, and a status that varies. Without them, the one entry describes each reply with its code."""
+    keys = ["message", "contains"]
     replies = [group.refusal.reply for group in groups if group.refusal]
     statuses = {(reply.first_reply or reply).status for reply in replies}
     # A 5xx is a refusal only for an entry that has its status.
     if len(statuses) > 1 and all(reply.outcome == "refused" for reply in replies):
-        left_out.append("status")
-    return {key: value for key, value in keys.items() if key not in left_out}
+        keys.append("status")
+    return keys
 
 
 def _attempts(members: Sequence[TrialDefect]) -> Iterator[tuple[TrialDefect, Step]]:
@@ -104,43 +115,6 @@ def _attempts(members: Sequence[TrialDefect]) -> Iterator[tuple[TrialDefect, Ste
 
 def _reading_effort(member: TrialDefect) -> tuple[bool, int]:
     return member.trial.mutation.kind is MutationKind.TOO_LONG, len(member.trial.preparation.steps)
-
-
-def _finished_with_free_type(pool: SessionPool, stub: Refusal, keys: dict[str, Any], executor: str) -> Draft:
-    draft = finish_draft(pool, stub, keys, executor)
-    if _type_is_taken(pool, draft):
-        return finish_draft(pool, stub, keys | {"type": None}, executor)
-    return draft
-
-
-def _draft_with_free_type(pool: SessionPool, name: str, keys: dict[str, Any], executor: str) -> Draft:
-    """Make a verified draft. Its `type` is null if another entry has that page, or the catalog would not load."""
-    draft = make_verified_draft(pool, name, keys, executor)
-    if _type_is_taken(pool, draft):
-        return make_verified_draft(pool, name, keys | {"type": None}, executor)
-    return draft
-
-
-def _type_is_taken(pool: SessionPool, draft: Draft) -> bool:
-    if not draft.entry.type:
-        return False
-    # The pool's catalog lacks the drafts that this run has written.
-    catalog, _ = load_catalog(pool.catalog.folder)
-    return type_collision(catalog, draft) is not None
-
-
-def _entry_keys(
-    catalog: CatalogModel, member: TrialDefect, after: Step, refusal: ObservedRefusal, name: str
-) -> dict[str, Any]:
-    trial = member.trial
-    steps = without_secrets(catalog, _example_keys(member, after), refusal.reply)
-    keys = reason_keys(refusal, name, catalog, catalog.settings.executors[trial.executor])
-    keys |= executor_key(catalog, trial.executor)
-    if trial.case.example.refused_if:
-        keys["refused_if"] = trial.case.example.refused_if
-    if trial.case.example.given:
-        keys["given"] = trial.case.example.given
-    return keys | steps
 
 
 def _example_keys(member: TrialDefect, working_step: Step) -> dict[str, Any]:

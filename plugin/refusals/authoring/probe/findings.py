@@ -1,14 +1,79 @@
-"""Words the diagnostic for each group of defects."""
+"""Groups the defects that are one problem, words a diagnostic for each group, and leaves out those of `--ignore`."""
 
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from refusals.authoring.drafts.message_templates import fits, similarity
 from refusals.authoring.drafts.observation import ObservedRefusal
-from refusals.authoring.probe.defects import DefectKind
-from refusals.authoring.probe.groups import DefectGroup
-from refusals.authoring.probe.ignoring import names_of
+from refusals.authoring.probe.mutations import operation_name
 from refusals.authoring.probe.plan import Trial
-from refusals.authoring.probe.routes import operation_name
-from refusals.model.diagnostics import Details, Finding, error, shortened, warning
+from refusals.authoring.probe.trial import DefectKind, TrialDefect
+from refusals.model.diagnostics import NOWHERE, Details, Finding, error, shortened, warning
+
+# How alike the words of one refusal must be. A shared code is evidence too, and so is a template that fits both.
+_MIN_SIMILARITY = 0.7
+_MIN_SIMILARITY_WITH_EVIDENCE = 0.4
 
 _MAX_OTHER_CALLS_SHOWN = 5
+
+
+class DefectGroup(Struct):
+    """Defects that are one problem. For an undocumented refusal, `refusal` has a template that fits every member."""
+
+    members: list[TrialDefect]
+    refusal: ObservedRefusal | None = None
+
+    def try_add(self, candidate: TrialDefect) -> bool:
+        """Add a defect of the same category unless it is a refusal in other words. Tell whether it was added."""
+        if self.refusal and candidate.defect.refusal:
+            merged = self._merge_if_same_refusal(self.refusal, candidate.defect.refusal)
+            if merged is None:
+                return False
+            self.refusal = merged
+        self.members.append(candidate)
+        return True
+
+    def _merge_if_same_refusal(self, current: ObservedRefusal, new: ObservedRefusal) -> ObservedRefusal | None:
+        merged = current.merged_with(new)
+        fits_already = merged is current
+        has_evidence = fits_already or current.codes or current.guess.code
+        threshold = _MIN_SIMILARITY_WITH_EVIDENCE if has_evidence else _MIN_SIMILARITY
+        if similarity(current.template, new.template) < threshold:
+            return None
+        if fits_already:
+            return current
+        messages = [member.defect.refusal.message for member in self.members if member.defect.refusal]
+        if all(fits(merged.template, message) for message in (*messages, new.message)):
+            return merged
+        return None
+
+
+def group_defects(defects: Iterable[TrialDefect]) -> list[DefectGroup]:
+    """Put each defect into the first group that takes it, or else into a new one."""
+    by_category: dict[object, list[DefectGroup]] = {}
+    for found in defects:
+        groups = by_category.setdefault(_category(found), [])
+        for group in groups:
+            if group.try_add(found):
+                break
+        else:
+            groups.append(DefectGroup([found], found.defect.refusal))
+    return list(itertools.chain.from_iterable(by_category.values()))
+
+
+def _category(found: TrialDefect) -> object:
+    """Return a value that is equal for two defects if they can be in one group."""
+    defect = found.defect
+    refusal = defect.refusal
+    if refusal:
+        return defect.kind, refusal.codes or refusal.guess.code, refusal.reply.status, refusal.reply.channel
+    if defect.kind is DefectKind.CRASH:
+        # One exception may have many wordings, and a bare 500 many causes.
+        return defect.kind, defect.exception or defect.label, operation_name(found.trial.original_step)
+    return defect.kind, defect.label, found.trial.executor
 
 
 def finding_for(group: DefectGroup) -> Finding | None:
@@ -17,7 +82,7 @@ def finding_for(group: DefectGroup) -> Finding | None:
     label = first.defect.label
     call = _describe_trial(first.trial)
     where = first.trial.original_step.where
-    details = (("executor", first.trial.executor), *first.details, *_other_calls(group), ("name", names_of(first)[0]))
+    details = (("executor", first.trial.executor), *first.details, *_other_calls(group), ("name", _names_of(first)[0]))
     match first.defect.kind:
         case DefectKind.UNFINISHED_ENTRY:
             return None
@@ -68,3 +133,31 @@ def _other_calls(group: DefectGroup) -> Details:
     if len(others) > len(lines):
         lines.append(f"… and {len(others) - len(lines)} more")
     return (("also", "\n".join(lines)),)
+
+
+def _names_of(found: TrialDefect) -> list[str]:
+    """Return the names that cover a defect. The first is the one that its diagnostic shows."""
+    kind = found.defect.kind
+    code = "call_broken" if kind in (DefectKind.CRASH, DefectKind.WRONG_ARGUMENTS) else kind.name.lower()
+    subjects = [operation_name(found.trial.original_step)]
+    refusal = found.defect.refusal
+    if refusal:
+        subjects = [*(refusal.codes or [refusal.guess.code]), *subjects]
+    return [*(f"{code}:{subject}" for subject in subjects if subject), code]
+
+
+def without_ignored(defects: Sequence[TrialDefect], patterns: Sequence[str]) -> list[TrialDefect]:
+    """Return the defects that no pattern covers."""
+    return [found for found in defects if not any(_covers(pattern, found) for pattern in patterns)]
+
+
+def unused_ignores(defects: Sequence[TrialDefect], patterns: Sequence[str]) -> Iterator[Finding]:
+    """Yield a warning for each pattern that covers none of the defects."""
+    for pattern in patterns:
+        if not any(_covers(pattern, found) for found in defects):
+            fix = "remove it, or copy the `name` that a diagnostic shows."
+            yield warning("unused_ignore", NOWHERE, f'--ignore "{pattern}" matches no diagnostic', fix)
+
+
+def _covers(pattern: str, found: TrialDefect) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for name in _names_of(found))

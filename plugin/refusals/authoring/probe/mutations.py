@@ -1,16 +1,19 @@
-"""Lists the mutations of the values in a call. This is pure: it works on a step as written, with its variables."""
+"""Lists the mutations of a working call: of each value in it, and of the call as a whole. This sends nothing."""
 
 import enum
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from msgspec import UNSET, Struct, structs
 
-from refusals.authoring.probe.routes import id_positions
 from refusals.authoring.probe.wrong_values import MutationKind, WrongValue, WrongValueMaker, similar_value
 from refusals.catalog import variables
 from refusals.model.calls import Step, Upload
+from refusals.model.roles import Credentials, with_credentials
+from refusals.redaction import names
+from refusals.run.bindings import Binding
 from refusals.util.json_values import to_text
 from refusals.util.urls import RequestLine
 
@@ -37,6 +40,12 @@ _DESCRIPTIONS = {
     MutationKind.OTHER_ROLE: "in the role {}",
     MutationKind.SENT_TWICE: "sent a second time",
 }
+
+_MALFORMED_JSON = '{"unfinished": '
+
+_VARIABLE_OR_DIGIT = re.compile(r"\$\{|\d")
+_VERSION = re.compile(r"v\d+(\.\d+)*")
+_API_PREFIX = re.compile(r"api|v[\d.]+")
 
 
 class CallPart(enum.Enum):
@@ -102,7 +111,7 @@ def mutations_of(written: Step, saved: Mapping[str, Any], seed: int) -> Iterator
 
     `saved` has the values that the variables had when the step passed, which show their types.
     """
-    step = sent_once(written)
+    step = _sent_once(written)
     mutator = _Mutator(step, saved, WrongValueMaker(seed))
     if step.tool is not None:
         yield from mutator.mutate_part(CallPart.ARGS)
@@ -115,12 +124,12 @@ def mutations_of(written: Step, saved: Mapping[str, Any], seed: int) -> Iterator
         yield from mutator.mutate_part(part)
 
 
-def sent_once(written: Step) -> Step:
+def _sent_once(written: Step) -> Step:
     """Return the step with nothing to check, save or wait for. A changed call may never make `until` true."""
     return structs.replace(written, expect=None, until=None, save={}, repeat=1, note=None)
 
 
-def has_body(step: Step) -> bool:
+def _has_body(step: Step) -> bool:
     """Tell whether a request has a body of any kind."""
     bodies = (step.form, step.body, step.body_file, step.multipart)
     return step.json is not UNSET or any(body is not None for body in bodies)
@@ -152,7 +161,7 @@ def _parts_of_request(step: Step) -> Iterator[CallPart]:
         yield CallPart.MULTIPART
     yield CallPart.HEADERS
     # A request with no body takes its arguments in the query, so an unknown key is tried there.
-    if step.query or not has_body(step):
+    if step.query or not _has_body(step):
         yield CallPart.QUERY
 
 
@@ -167,7 +176,7 @@ class _Mutator:
     def mutate_url_path(self, line: RequestLine) -> Iterator[Mutation]:
         segments = line.address.split("/")
         query = line.target.removeprefix(line.address)
-        for index in id_positions(segments):
+        for index in _id_positions(segments):
             original = to_text(self._real_value(segments[index], if_not_saved=""))
             for kind, text in self._wrong_values.for_path_segment(original):
                 path = "/".join([*segments[:index], text, *segments[index + 1 :]])
@@ -244,3 +253,102 @@ def _edited(data: Any, path: KeyPath, value: Any) -> Any:
     else:
         copy[key] = value
     return copy
+
+
+def call_mutations_of(written: Step, binding: Binding, saved_names: Collection[str]) -> Iterator[Mutation]:
+    """Yield the mutations of a tool call, or of a request to a path on the executor's own server.
+
+    `saved_names` are the variables that earlier steps have saved.
+    """
+    step = _sent_once(written)
+    line = RequestLine.parse(step.request or "")
+    if step.tool is None and not line.target.startswith("/"):
+        return
+    if step.request:
+        credentials = binding.config.credentials
+        yield from _body_mutations(step, credentials)
+        # Never DELETE, which most routes with an id would accept.
+        method = "PUT" if line.method == "PATCH" else "PATCH"
+        yield _changed(MutationKind.WRONG_METHOD, step, method, request=f"{method} {line.target}")
+        yield from _without_credential(step, credentials, has_jar=binding.config.keeps_cookies)
+    for role, keys in binding.roles.items():
+        if role != step.role and _has_all_variables(keys, saved_names):
+            yield _changed(MutationKind.OTHER_ROLE, step, role, role=role)
+    if step.tool or line.method in ("POST", "PUT"):
+        yield _changed(MutationKind.SENT_TWICE, step)
+
+
+def _changed(kind: MutationKind, step: Step, label: str = "", **changes: Any) -> Mutation:
+    return Mutation(kind, CallPart.WHOLE_CALL, (label,), structs.replace(step, **changes))
+
+
+def _body_mutations(step: Step, credentials: Credentials) -> Iterator[Mutation]:
+    if not _has_body(step):
+        return
+    yield _changed(MutationKind.NO_CONTENT_TYPE, step, headers=_with_header(step.headers, "Content-Type", None))
+    sent = {name.lower(): value for name, value in with_credentials(step, credentials).headers.items()}
+    content_type = sent.get("content-type") or ""
+    wrong_type = "application/xml" if content_type.startswith("text/plain") else "text/plain"
+    headers = _with_header(step.headers, "Content-Type", wrong_type)
+    yield _changed(MutationKind.WRONG_CONTENT_TYPE, step, wrong_type, headers=headers)
+    if step.json is not UNSET:
+        headers = _with_header(step.headers, "Content-Type", content_type or "application/json")
+        yield _changed(MutationKind.MALFORMED_BODY, step, json=UNSET, body=_MALFORMED_JSON, headers=headers)
+        yield _changed(MutationKind.EMPTY_BODY, step, json=UNSET, body="", headers=headers)
+
+
+def _without_credential(step: Step, credentials: Credentials, *, has_jar: bool) -> Iterator[Mutation]:
+    """Yield the call with no credential from the executor, the role or the step, if it has any."""
+    sent = with_credentials(step, credentials)
+    to_remove = [name for name, value in sent.headers.items() if value is not None and names.is_credential(name)]
+    if sent.basic_auth:
+        to_remove.append("Authorization")
+    if has_jar:
+        to_remove.append("Cookie")
+    headers = step.headers
+    for name in to_remove:
+        headers = _with_header(headers, name, None)
+    if to_remove:
+        yield _changed(MutationKind.NO_CREDENTIAL, step, headers=headers, basic_auth=UNSET)
+
+
+def _with_header(headers: dict[str, str | None], name: str, value: str | None) -> dict[str, str | None]:
+    others = {other: text for other, text in headers.items() if other.lower() != name.lower()}
+    return others | {name: value}
+
+
+def _has_all_variables(role_keys: Any, saved_names: Collection[str]) -> bool:
+    """A role cannot be used before its login has been saved, or without its environment variable."""
+    for reference in variables.references(role_keys):
+        if variables.ENV.fullmatch(reference):
+            try:
+                variables.from_env(reference, os.environ)
+            except variables.Unset:
+                return False
+        elif not variables.is_predefined(reference) and reference not in saved_names:
+            return False
+    return True
+
+
+def operation_name(step: Step) -> str:
+    """Return the step's tool, or its method and path with the ids left out, such as `GET /docs/{id}`."""
+    if not step.request:
+        return step.tool or ""
+    line = RequestLine.parse(step.request)
+    segments = line.address.split("/")
+    for index, segment in enumerate(segments):
+        if _looks_like_id(segment):
+            segments[index] = "{id}"
+    return f"{line.method} {'/'.join(segments)}"
+
+
+def _id_positions(segments: list[str]) -> list[int]:
+    """Return the indexes of the segments of a path that are probably ids."""
+    candidates = [index for index, segment in enumerate(segments) if segment and not _API_PREFIX.fullmatch(segment)]
+    ids = [index for index in candidates if _looks_like_id(segments[index])]
+    # Where nothing looks like an id, REST's convention puts one after each collection's name.
+    return ids or candidates[1::2]
+
+
+def _looks_like_id(segment: str) -> bool:
+    return bool(_VARIABLE_OR_DIGIT.search(segment)) and not _VERSION.fullmatch(segment)

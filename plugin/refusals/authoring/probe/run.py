@@ -6,14 +6,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals.authoring.drafts.naming import TakenNames
-from refusals.authoring.probe.defects import TrialDefect
-from refusals.authoring.probe.drafting import DraftOutcome, finish_entry, write_draft
-from refusals.authoring.probe.findings import finding_for
-from refusals.authoring.probe.groups import DefectGroup, group_defects
-from refusals.authoring.probe.ignoring import unused_ignores, without_ignored
+from refusals.authoring.probe.drafting import DraftOutcome, DraftWriter
+from refusals.authoring.probe.findings import DefectGroup, finding_for, group_defects, unused_ignores, without_ignored
 from refusals.authoring.probe.plan import Trial
-from refusals.authoring.probe.trial import run_trial
+from refusals.authoring.probe.trial import TrialDefect, run_trial
 from refusals.catalog.model import CatalogModel
 from refusals.model.diagnostics import Finding, Problem
 from refusals.redaction import Redactor
@@ -48,12 +44,12 @@ def run_probe(
 
     `after_trial` is called once for each trial, from any thread.
     """
-    names = TakenNames(catalog)
     entries_written = 0
     with open_pool(_with_new_sandboxes(catalog), require_own_server, redactor) as pool:
         defects, findings = _run_trials(pool, trials, jobs, after_trial)
         groups = group_defects(_with_what_varies(pool, list(without_ignored(defects, ignore)), jobs))
-        unfinished = _finish_entries(pool, groups, write=write)
+        writer = DraftWriter(pool) if write else None
+        unfinished = _finish_entries(groups, writer)
         for group in groups:
             finding = finding_for(group)
             if finding is None:
@@ -62,8 +58,8 @@ def run_probe(
             outcome = None
             if stub:
                 outcome = unfinished[stub.name]
-            elif write and group.refusal:
-                outcome = write_draft(pool, group, names)
+            elif writer and group.refusal:
+                outcome = writer.write_new(group)
                 entries_written += outcome.is_written
             if outcome:
                 finding = structs.replace(finding, fix=outcome.fix)
@@ -71,19 +67,17 @@ def run_probe(
     return ProbeResult(findings, entries_written, unfinished, list(unused_ignores(defects, ignore)))
 
 
-def _finish_entries(pool: SessionPool, groups: Sequence[DefectGroup], *, write: bool) -> dict[str, DraftOutcome | None]:
-    """Return the name of each entry with no example whose code was met. With `write`, try to finish each, once."""
+def _finish_entries(groups: Sequence[DefectGroup], writer: DraftWriter | None) -> dict[str, DraftOutcome | None]:
+    """Return the name of each entry with no example whose code was met. With a writer, try to finish each, once."""
     groups_by_name: dict[str, list[DefectGroup]] = {}
-    stubs = {}
     for group in groups:
         stub = group.members[0].defect.unfinished
         if stub:
-            stubs[stub.name] = stub
             groups_by_name.setdefault(stub.name, []).append(group)
-    outcomes: dict[str, DraftOutcome | None] = dict.fromkeys(sorted(stubs))
-    if write:
-        for name, stub in stubs.items():
-            outcomes[name] = finish_entry(pool, stub, groups_by_name[name])
+    outcomes: dict[str, DraftOutcome | None] = dict.fromkeys(sorted(groups_by_name))
+    if writer:
+        for name, own_groups in groups_by_name.items():
+            outcomes[name] = writer.finish(name, own_groups)
     return outcomes
 
 

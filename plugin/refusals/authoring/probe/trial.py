@@ -1,21 +1,23 @@
 """Sends one changed call in a sandbox of its own, and notes what is wrong with the reply."""
 
+import enum
 from collections.abc import Iterator
 from typing import Any
 
-from refusals.authoring.drafts.finishing import find_unfinished
-from refusals.authoring.drafts.matching import find_matching_entry
+from msgspec import Struct
+
+from refusals.authoring.drafts.matching import find_matching_entry, find_unfinished
 from refusals.authoring.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
 from refusals.authoring.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
-from refusals.authoring.probe.defects import Defect, DefectKind, TrialDefect
 from refusals.authoring.probe.mutations import CallPart
 from refusals.authoring.probe.plan import Trial
 from refusals.authoring.probe.wrong_values import MutationKind
-from refusals.catalog.model import Example
+from refusals.catalog.model import Example, Refusal
 from refusals.judge.crashes import find_crash
 from refusals.judge.outcomes import apply_refused_if
 from refusals.judge.replies import describe_reply, is_empty_reply
 from refusals.model.calls import Cause, Reply, Step, all_replies, describe_call
+from refusals.model.diagnostics import Details
 from refusals.review.lint.reply_rules import find_leak
 from refusals.run.example import ExampleRun
 from refusals.run.pool import SessionPool
@@ -33,6 +35,46 @@ _SELF_EXPLAINING_STATUSES = {
     MutationKind.NO_CREDENTIAL: (401, 403),
     MutationKind.OTHER_ROLE: (401, 403, 404),
 }
+
+
+class DefectKind(enum.Enum):
+    """The kinds of defect. `findings.py` has the diagnostic for each."""
+
+    UNDOCUMENTED_REFUSAL = enum.auto()
+    # An entry with no example describes the refusal. This gets no diagnostic, because it may be skipped on purpose.
+    UNFINISHED_ENTRY = enum.auto()
+    CRASH = enum.auto()
+    # Python itself rejected the list of arguments, with a TypeError.
+    WRONG_ARGUMENTS = enum.auto()
+    LEAKED_INTERNALS = enum.auto()
+    EMPTY_REFUSAL = enum.auto()
+    EMPTY_ANSWER = enum.auto()
+    IGNORED_ARGUMENT = enum.auto()
+
+
+class Defect(Struct, frozen=True, kw_only=True):
+    """One thing that is wrong with a reply. All but `refusal` is redacted."""
+
+    kind: DefectKind
+    # What sets it apart from others of its kind: the reason for a crash, what was leaked, the status of an empty
+    # refusal, or the noun for an ignored argument.
+    label: str = ""
+    # For a crash, the class of the exception, where that is known.
+    exception: str | None = None
+    # Set for an undocumented refusal and for an unfinished entry.
+    refusal: ObservedRefusal | None = None
+    # The entry with no example that has the refusal's code.
+    unfinished: Refusal | None = None
+
+
+class TrialDefect(Struct, frozen=True, kw_only=True):
+    """A defect, with the trial that showed it. `details` has the redacted call and reply."""
+
+    defect: Defect
+    trial: Trial
+    details: Details
+    # What the example's own `before` and `readback` saved, redacted. A draft has no step that saves these.
+    inherited_values: dict[str, Any]
 
 
 def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:

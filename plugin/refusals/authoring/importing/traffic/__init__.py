@@ -2,10 +2,8 @@
 
 Start at `run`. In the order of the work:
 
-- `api` chooses the executor, and keeps the requests to the API.
-- `recorded_calls` tells accepted from refused ones, and follows jobs. `steps` turns one request into a step.
+- `recorded_calls` keeps the requests to the API, and tells accepted from refused ones. `steps` turns one into a step.
 - `pairing` groups the refused calls, and finds the accepted call that follows each.
-- `saved_values` and `state` find the earlier calls that a pair needs.
-- `examples` writes those calls as an example, with `logins` and `secrets` in place of the credentials.
-- `replay` verifies the example, and makes it as short as it can. `entries` adds the code and the words.
+- `examples` writes a pair as an example, with variables for `saved_values` and for `credentials`.
+- `replay` finds the earlier calls with which the example passes, and makes it as short as it can.
 """

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from refusals.authoring.drafts.message_templates import NamedValue
-from refusals.authoring.importing.traffic.logins import Logins
+from refusals.authoring.importing.traffic.credentials import Logins, Secrets
 from refusals.authoring.importing.traffic.pairing import Pair
 from refusals.authoring.importing.traffic.recorded_calls import RecordedCall
 from refusals.authoring.importing.traffic.saved_values import (
@@ -17,7 +17,6 @@ from refusals.authoring.importing.traffic.saved_values import (
     sent_cookies,
     sent_values,
 )
-from refusals.authoring.importing.traffic.secrets import Secrets
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.model.keys import as_data

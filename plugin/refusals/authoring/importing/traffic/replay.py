@@ -1,4 +1,7 @@
-"""Sends a pair's calls to a server that we start, until an example passes, and makes that example short."""
+"""Sends a pair's calls to a server that we start, until an example passes, and makes that example short.
+
+Which earlier calls made the state that a pair needs is a guess. Only a replay can show that it is right.
+"""
 
 import contextlib
 import os
@@ -7,13 +10,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from refusals.authoring.drafts.draft import Draft, make_draft
-from refusals.authoring.drafts.message_templates import fits
+from refusals.authoring.drafts.message_templates import fits, similarity
 from refusals.authoring.drafts.observation import ObservedRefusal, observe_refusal
-from refusals.authoring.drafts.template_merging import similarity
 from refusals.authoring.importing.traffic.examples import ExampleWriter, Traffic
-from refusals.authoring.importing.traffic.pairing import Pair
+from refusals.authoring.importing.traffic.pairing import REACH, Pair
 from refusals.authoring.importing.traffic.recorded_calls import RecordedCall
-from refusals.authoring.importing.traffic.state import recent_writes, related_writes
+from refusals.authoring.importing.traffic.saved_values import IN_PATH, sent_values
+from refusals.authoring.importing.traffic.steps import has_usable_body
 from refusals.catalog import variables
 from refusals.model.diagnostics import NOWHERE, Problem, warning
 from refusals.run.pool import SessionPool
@@ -33,6 +36,11 @@ NOT_DISPOSABLE = warning(
 
 # Makes a draft from a refusal and the steps of its example, and runs it. Raises `Problem` if it does not pass.
 Verify = Callable[[ObservedRefusal, dict[str, Any]], Draft]
+
+# Of many writes to one thing, the first ones made it and the last ones left it as it was.
+_FIRST_RELATED = 4
+_LAST_RELATED = 12
+_LAST_WRITES = 30
 
 
 class Replay:
@@ -56,7 +64,7 @@ class Replay:
     def verified_draft(self) -> Draft:
         """Try no earlier write, then the related ones, and then the recent ones. Raises `Problem` if none passes."""
         related = self._sendable(related_writes(self._pair, self._traffic.calls))
-        recent = self._sendable(recent_writes(self._pair, self._traffic.calls))
+        recent = self._sendable(_recent_writes(self._pair, self._traffic.calls))
         for writes in ([], related, recent):
             with contextlib.suppress(Problem):
                 return self._shortened(self._attempt(writes), writes)
@@ -138,3 +146,36 @@ class Replay:
             run_example_setup(session, example)
             step = prepare_step(session, example.before)
             return observe_refusal(session, step, session.send(step), example.after)
+
+
+def related_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
+    """Return the accepted writes, up to the pair's last call, that are about the same thing as one of its calls."""
+    ends = [call for call in pair if call]
+    related = [write for write in _writes(pair, calls) if any(_is_related(write, call) for call in ends)]
+    del related[_FIRST_RELATED:-_LAST_RELATED]
+    return [write for write in related if has_usable_body(write.entry)]
+
+
+def _recent_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
+    """Return the related writes, and the last writes to anything else."""
+    last = [write for write in _writes(pair, calls)[-_LAST_WRITES:] if has_usable_body(write.entry)]
+    return sorted({*related_writes(pair, calls), *last}, key=lambda call: call.index)
+
+
+def _writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
+    last = pair.after or pair.before
+    return [call for call in calls[max(0, pair.before.index - REACH) : last.index] if call.is_write]
+
+
+def _is_related(write: RecordedCall, call: RecordedCall) -> bool:
+    path = call.segments
+    if len(path) > 1 and write.segments[:2] == path[:2]:
+        return True
+    if write.segments != path[: len(write.segments)]:
+        return False
+    # The write went to a collection. It counts if it names the same thing, as `{"uid": "movies"}` does.
+    written = {value.text for value in sent_values(write) if value.name not in write.step.headers}
+    for value in sent_values(call):
+        if value.text in written and (value.name == IN_PATH or write.segments == path):
+            return True
+    return False

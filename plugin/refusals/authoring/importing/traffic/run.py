@@ -1,29 +1,36 @@
 """Imports a HAR file: reads it, and makes an entry for each refusal in it that the catalog lacks."""
 
 import contextlib
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
 from refusals.authoring.drafts.draft import Draft
-from refusals.authoring.drafts.finishing import find_unfinished
+from refusals.authoring.drafts.entry_text import entry_yaml
+from refusals.authoring.drafts.matching import find_matching_entry, find_unfinished
 from refusals.authoring.drafts.naming import TakenNames
-from refusals.authoring.drafts.observation import ObservedRefusal
-from refusals.authoring.drafts.suggested_names import suggested_name
-from refusals.authoring.importing.traffic.api import ApiTraffic, api_traffic, choose_executor
-from refusals.authoring.importing.traffic.entries import EntryMaker, is_documented, recorded_refusal
-from refusals.authoring.importing.traffic.examples import Traffic
-from refusals.authoring.importing.traffic.logins import Logins
-from refusals.authoring.importing.traffic.pairing import Pair, best_pairs, group_refused
-from refusals.authoring.importing.traffic.recorded_calls import RecordedCall, recorded_calls
-from refusals.authoring.importing.traffic.replay import NOT_DISPOSABLE, Replay
+from refusals.authoring.drafts.observation import ObservedRefusal, observe_refusal
+from refusals.authoring.drafts.pairs import EntryName, ObservedPair, draft_from_pair
+from refusals.authoring.drafts.reason_keys import reason_keys, suggested_name
+from refusals.authoring.importing.traffic.credentials import Logins, Secrets
+from refusals.authoring.importing.traffic.examples import ExampleWriter, Traffic
+from refusals.authoring.importing.traffic.pairing import Pair, best_pairs, codes_in, group_refused
+from refusals.authoring.importing.traffic.recorded_calls import (
+    ApiTraffic,
+    RecordedCall,
+    api_traffic,
+    choose_executor,
+    recorded_calls,
+)
+from refusals.authoring.importing.traffic.replay import NOT_DISPOSABLE, Replay, related_writes
 from refusals.authoring.importing.traffic.saved_values import Sources
-from refusals.authoring.importing.traffic.secrets import Secrets
 from refusals.authoring.importing.traffic.steps import has_usable_body
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Topic
+from refusals.catalog.model import CatalogModel, Refusal, Topic
 from refusals.catalog.user_files import shown_path
 from refusals.formats import har
 from refusals.formats.documents import scalar_text
@@ -125,14 +132,13 @@ class _Importer:
     def entry_for(self, group: Sequence[RecordedCall]) -> Draft | None:
         """Return the entry for a group of refused calls, or None if there is nothing to write."""
         pairs = sorted(best_pairs(group, self._traffic.calls), key=lambda pair: _obstacle(pair) is not None)
-        refusal = recorded_refusal(self._traffic, pairs[0], self._redactor)
+        refusal = _recorded_refusal(self._traffic, pairs[0], self._redactor)
         stub = find_unfinished(self._catalog, refusal)
-        if (stub and not self._pool) or (not stub and is_documented(self._catalog, self._traffic.config, refusal)):
+        if (stub and not self._pool) or (not stub and _is_documented(self._catalog, self._traffic.config, refusal)):
             self._result.already_present += 1
             return None
         name = stub.name if stub else self._names.free_name(suggested_name(refusal))
-        maker = EntryMaker(self._catalog, self._traffic, name, stub)
-        outcome = self._verified(maker, pairs) if self._pool else None
+        outcome = self._verified(name, pairs) if self._pool else None
         if isinstance(outcome, Draft):
             self._result.verified += 1
             return self._added(outcome)
@@ -142,11 +148,12 @@ class _Importer:
         if stub:
             self._result.already_present += 1
             return None
-        return self._unverified(maker, refusal, pairs[0], outcome or _obstacle(pairs[0]))
+        return self._unverified(name, refusal, pairs[0], outcome or _obstacle(pairs[0]))
 
-    def _verified(self, maker: EntryMaker, pairs: Sequence[Pair]) -> Draft | Finding:
+    def _verified(self, name: str, pairs: Sequence[Pair]) -> Draft | Finding:
         """Return the draft of the first pair that passes, or else why the first pair does not."""
         assert self._pool
+        verify = partial(_recorded_draft, self._catalog, self._traffic, name, self._pool)
         failures = []
         left_out: set[RecordedCall] = set()
         for pair in pairs[:_MAX_PAIRS_TRIED]:
@@ -154,8 +161,8 @@ class _Importer:
             if obstacle:
                 failures.append(obstacle)
                 break
-            refusal = recorded_refusal(self._traffic, pair, self._redactor)
-            replay = Replay(self._pool, self._traffic, pair, refusal, partial(maker.verified, self._pool))
+            refusal = _recorded_refusal(self._traffic, pair, self._redactor)
+            replay = Replay(self._pool, self._traffic, pair, refusal, verify)
             try:
                 draft = replay.verified_draft()
             except Problem as problem:
@@ -175,20 +182,21 @@ class _Importer:
             with pool.session(self._traffic.config.name, {}):
                 self._server_has_started = True
 
-    def _unverified(self, maker: EntryMaker, refusal: ObservedRefusal, pair: Pair, why: Finding | None) -> Draft | None:
+    def _unverified(self, name: str, refusal: ObservedRefusal, pair: Pair, why: Finding | None) -> Draft | None:
         reason = self._redactor.text(why.message) if why else "no executor starts a server to replay it on"
         skip = f"Recorded in {self._file_name}, but {reason}."
         try:
-            draft = maker.unverified(refusal, pair, skip)
+            steps = ExampleWriter(self._traffic, pair, related_writes(pair, self._traffic.calls)).keys()
+            draft = _recorded_draft(self._catalog, self._traffic, name, None, refusal, {"skip": skip} | steps)
         except Problem as problem:
-            self._warn(pair, f'"{maker.name}" is not written', problem.findings[0])
+            self._warn(pair, f'"{name}" is not written', problem.findings[0])
             return None
         self._result.drafted += 1
         return self._added(draft)
 
     def _added(self, draft: Draft) -> Draft:
         self._names.take(draft.entry.name)
-        self._catalog = structs.replace(self._catalog, entries=self._catalog.entries | {draft.entry.id: draft.entry})
+        self._catalog = draft.added_to(self._catalog)
         return draft
 
     def _warn(self, pair: Pair, what_happened: str, cause: Finding) -> None:
@@ -238,3 +246,72 @@ def _nothing_refused(path: Path, api: ApiTraffic) -> Finding:
     if api.other_origins:
         fix += f" If the API is at another origin, such as {next(iter(api.other_origins))}, set its `public_url`."
     return error("missing_key", Location(shown_path(path)), message, fix)
+
+
+class _RecordedSession(NamedTuple):
+    """All that `observe_refusal` reads of a session. A recorded reply has no running tool behind it."""
+
+    config: ExecutorConfig
+    redactor: Redactor
+    saved: dict[str, Any]
+
+
+def _recorded_refusal(traffic: Traffic, pair: Pair, redactor: Redactor) -> ObservedRefusal:
+    """Describe the refusal as the file has it. A replay must get this one, and not just any."""
+    saved_values = ExampleWriter(traffic, pair, []).saved_values
+    session = _RecordedSession(traffic.config, redactor.child(traffic.config.redact), {})
+    working_calls = [pair.after.step] if pair.after else []
+    refusal = observe_refusal(session, pair.before.step, pair.before.reply, working_calls, saved_values)
+    if "html" in refusal.reply.headers.get("content-type", "") and not traffic.config.message_at:
+        # With no `message_at`, the words would be the page's markup.
+        return structs.replace(refusal, template=_heading_of(refusal.template), is_whole_message=False)
+    return refusal
+
+
+def _is_documented(catalog: CatalogModel, config: ExecutorConfig, refusal: ObservedRefusal) -> bool:
+    """Tell whether an entry with an example, or a retired one, has the refusal's code or fits its reply."""
+    finished = {entry.id: entry for entry in catalog.refusals if not entry.is_unfinished}
+    codes = codes_in(refusal.reply, config)
+    if codes and all(any(code in _codes_of(entry) for entry in finished.values()) for code in codes):
+        return True
+    # Two codes may share their words, and an executor with no `code_at` would take one for the other.
+    candidates = {id: entry for id, entry in finished.items() if not codes or not entry.code or entry.code in codes}
+    if find_matching_entry(structs.replace(catalog, entries=dict(candidates)), config, refusal.reply):
+        return True
+    # A reply with no code and no words fits no entry, and a second import must still know it.
+    keys = reason_keys(refusal, "", catalog, config)
+    if codes or keys.keys() & {"message", "contains", "headers"}:
+        return False
+    bare = [
+        entry for entry in finished.values() if not (entry.code or entry.message or entry.contains or entry.headers)
+    ]
+    return any(entry.status == keys["status"] for entry in bare)
+
+
+def _recorded_draft(
+    catalog: CatalogModel,
+    traffic: Traffic,
+    name: str,
+    pool: SessionPool | None,
+    refusal: ObservedRefusal,
+    example: dict[str, Any],
+) -> Draft:
+    """Return the entry for a recorded pair, which is verified if there is a pool. Raises `Problem`."""
+    # Checked before the replay too, so that such a credential is not sent.
+    traffic.secrets.require_none_in(entry_yaml(example))
+    pair = ObservedPair(config=traffic.config, refusal=refusal, example=example)
+    draft = draft_from_pair(catalog, pair, EntryName(name), pool)
+    traffic.secrets.require_none_in(draft.text)
+    return draft
+
+
+def _codes_of(entry: Refusal) -> set[str | None]:
+    codes = {entry.code, entry.type_uri}
+    for example in entry.examples:
+        codes.update(example.other_codes)
+    return codes
+
+
+def _heading_of(page: str) -> str:
+    heading = re.search(r"<(?:h1|title)[^>]*>\s*([^<]+)", page)
+    return heading[1].strip() if heading else ""

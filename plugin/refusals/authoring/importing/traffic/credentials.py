@@ -1,18 +1,108 @@
-"""Finds the credentials of a recorded request, and decides what a step sends in place of each."""
+"""Works out who sent a recorded request, and decides what a step sends in place of each credential."""
 
+import contextlib
+import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
 
 from refusals.authoring.importing.traffic.recorded_calls import RecordedCall
-from refusals.authoring.importing.traffic.saved_values import sent_values
+from refusals.authoring.importing.traffic.saved_values import Source, sent_values
 from refusals.catalog import variables
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
-from refusals.redaction import Redactor, names, places
-from refusals.redaction.search import Credential, Search, Source
+from refusals.model.calls import Call
+from refusals.model.diagnostics import NOWHERE, Problem, error
+from refusals.model.roles import Credentials, Headers, headers_for
+from refusals.redaction import Redactor, names, places, search
+from refusals.redaction.search import Credential, Search
 from refusals.util.json_values import to_json
 
+_UNAUTHORIZED = 401
+
 _NOT_IN_VARIABLE = re.compile(r"[^A-Z0-9]+")
+
+
+class Login(NamedTuple):
+    """A step's role, and the headers that it must still send itself. One that is None removes the executor's."""
+
+    role: str | None
+    headers: Headers
+
+
+class Logins:
+    """Compares the headers of recorded requests with those that the executor and its roles send."""
+
+    def __init__(self, catalog: CatalogModel, config: ExecutorConfig, calls: Sequence[RecordedCall]) -> None:
+        settings = Credentials.from_keys(variables.fill(asdict(config.credentials), _from_environment, typed=False))
+        self._catalog = catalog
+        self._own = headers_for(Call(), settings)
+        self._roles = {role: headers_for(Call(role=role), settings) for role in settings.roles}
+        # By header: the recorded value that stands for the executor's.
+        self._recorded_own = {name: self._find_own(name, calls) for name in self._own}
+
+    def of(self, call: RecordedCall, saved_headers: dict[str, str]) -> Login:
+        """Return the call's login. `saved_headers` are those of its headers that have variables, in lower case."""
+        sent = {name.lower(): value for name, value in call.entry.headers.items()}
+        role = self._role_of(sent) or self._role_of(sent | saved_headers)
+        given = self._roles[role] if role else self._own
+        headers: Headers = {}
+        for name, value in call.step.headers.items():
+            lower = name.lower()
+            is_given = lower in given and given[lower] in (value, saved_headers.get(lower, value))
+            if not is_given and not self.is_own(lower, value):
+                headers[name] = value
+        for name, value in given.items():
+            if value is not None and name not in sent and self._was_left_out(name, call):
+                headers[name.title()] = None
+        return Login(role, headers)
+
+    def is_own(self, header: str, value: str | None) -> bool:
+        """Tell whether the executor's own header takes the place of this recorded one."""
+        return value is not None and self._recorded_own.get(header.lower()) == value
+
+    def fixture_variable(self, source: Source) -> str | None:
+        """Return the variable in which a fixture saves the same value from the same request. A role may use it."""
+        recorded = source.call.step
+        for fixture in self._catalog.settings.fixtures.values():
+            for step in fixture.setup:
+                if (step.request, step.json, step.form) == (recorded.request, recorded.json, recorded.form):
+                    for name, expression in step.save.items():
+                        if expression == source.expression:
+                            return name
+        return None
+
+    def _role_of(self, sent: dict[str, str]) -> str | None:
+        for role, headers in self._roles.items():
+            differences = {name: value for name, value in headers.items() if self._own.get(name) != value}
+            if differences and all(sent.get(name) == value for name, value in differences.items()):
+                return role
+        return None
+
+    def _find_own(self, name: str, calls: Sequence[RecordedCall]) -> str | None:
+        """The recorded server may have had other credentials. Then the first that it accepted stands for ours."""
+        own = self._own[name]
+        if own is None or not names.is_credential(name):
+            return own
+        accepted = dict.fromkeys(call.entry.header(name) for call in calls if not call.is_refused)
+        if own in accepted:
+            return own
+        of_roles = [headers.get(name) for headers in self._roles.values()]
+        return next((value for value in accepted if value and value not in of_roles), None)
+
+    def _was_left_out(self, name: str, call: RecordedCall) -> bool:
+        """Some recorders remove every credential. A missing one then shows only in the reply."""
+        if not names.is_credential(name):
+            return False
+        return self._recorded_own.get(name) is not None or call.entry.status == _UNAUTHORIZED
+
+
+def _from_environment(reference: str) -> Any:
+    with contextlib.suppress(variables.Unset):
+        return variables.from_env(reference, os.environ)
+    return variables.as_written(reference)
 
 
 class Secrets:
@@ -56,12 +146,12 @@ class Secrets:
             pieces[index] = self._replacement(found[piece]) if index % 2 else _escaped(piece)
         return "".join(pieces)
 
-    def find_in(self, text: str) -> str | None:
-        """Return the name of a credential that the text still holds, or None."""
+    def require_none_in(self, text: str) -> None:
+        """Raise `Problem` if a draft's text holds a credential where it cannot be replaced, as in a member's name."""
         for secret, credential in self._known.items():
             if secret in text and len(secret) >= names.SHORTEST_SECRET and not self._is_in_catalog(secret):
-                return credential.name
-        return None
+                message = f"its requests hold the value of {credential.name} where no variable can stand"
+                raise Problem(error("literal_secret", NOWHERE, message, "write this entry with `refusals new`."))
 
     def _learn(self, found: Sequence[Credential]) -> None:
         real = [credential for credential in found if not names.is_stand_in(credential.secret)]
@@ -111,7 +201,7 @@ class Secrets:
 def _credentials_of(call: RecordedCall) -> Iterator[Credential]:
     yield from places.sent_by(call.step)
     for text in call.step.files.values():
-        yield from places.find(Search.text, text, Source.OUTPUT)
+        yield from places.find(Search.text, text, search.Source.OUTPUT)
     # In recorded traffic, nobody has checked the values.
     for name, text in sent_values(call):
         if names.is_suspect(name, text, in_request=True):

@@ -1,4 +1,4 @@
-"""Adds and removes keys in the text of an entry's file, and leaves every other character as its author wrote it.
+"""Writes an entry's keys as YAML, and adds or removes keys in a file whose other characters stay as they are.
 
 A round-trip YAML library would drop the comments around a removed key, and rewrite the author's quotes and folding.
 """
@@ -9,12 +9,51 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from refusals.authoring.drafts.entry_yaml import entry_yaml
 from refusals.catalog.entry_file import yaml_part
 from refusals.util.yaml_io import FlowMapping, to_yaml
 
+_STEP_KEYS = ("setup", "before", "readback", "after")
+_MAX_ONE_LINE_WIDTH = 100
+
 _END_OF_DOCUMENT = re.compile(r"^(?:\.\.\.|---)(?=\s|\Z)", re.MULTILINE)
 _COMMA = re.compile(r"\s*,[ \t]*")
+
+
+def entry_yaml(keys: dict[str, Any]) -> str:
+    """Write an entry's keys as YAML, in the order given."""
+    return to_yaml(_with_short_steps(keys))
+
+
+def _with_short_steps(keys: dict[str, Any]) -> dict[str, Any]:
+    shortened = dict(keys)
+    for key in _STEP_KEYS:
+        if key in keys:
+            shortened[key] = _shortest_form(keys[key])
+    if "examples" in keys:
+        shortened["examples"] = [_with_short_steps(example) for example in keys["examples"]]
+    return shortened
+
+
+def _shortest_form(steps: dict[str, Any] | list[dict[str, Any]]) -> Any:
+    """A list of one step is written as that step, and a step that is only a command as that command."""
+    if isinstance(steps, list):
+        if len(steps) == 1:
+            return _shortest_form(steps[0])
+        return [_shortest_form(step) for step in steps]
+    if steps.keys() == {"run"} and isinstance(steps["run"], str):
+        return steps["run"]
+    return _on_one_line_where_it_fits(steps)
+
+
+def _on_one_line_where_it_fits(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_on_one_line_where_it_fits(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    line = to_yaml(FlowMapping(value))
+    if len(line) <= _MAX_ONE_LINE_WIDTH and "\\n" not in line:
+        return FlowMapping(value)
+    return {key: _on_one_line_where_it_fits(item) for key, item in value.items()}
 
 
 class _Span(NamedTuple):
