@@ -1,5 +1,6 @@
 """Writes the manual's reference pages from the code: `make reference`. A test checks that they are current."""
 
+import copy
 import json
 
 import click
@@ -16,8 +17,16 @@ from refusals.model.calls import Expect, Step
 from refusals.model.diagnostics import NOWHERE
 
 GENERATED_NOTICE = "<!-- Written by `make reference`. Edit the source, not this page. -->\n\n"
+COMMANDS_INTRODUCTION = """# Commands
+
+The exit status is 0 on success, 1 if errors were found, and 2 for wrong usage or no catalog.
+
+Every command has `--help`. All but `init` and `explain` also have `--catalog DIR`, for the catalog's folder. The default
+is `catalog`, or else the first folder that `mkdocs.yml` names.
+"""
 SECTIONS = {
     model.CatalogSettings: "catalog.yml",
+    model.Entry: "Entries",
     model.Refusal: "Refusals",
     model.Topic: "Topics",
     model.Example: "Examples",
@@ -79,22 +88,28 @@ def nested_models(info):
     return [part.cls for part in parts if isinstance(part, mi.StructType) and part.cls not in SECTIONS]
 
 
-def rows(cls, prefix=""):
+def rows(cls, prefix="", leave_out=()):
     """Yield a row for each key of a model. The keys of a nested model follow their parent, as `parent.key`."""
     for key, field in keys_of(type_info(cls)).items():
+        if key in leave_out:
+            continue
         yield row(f"`{prefix}{key}`", type_name(field.type), meaning(field))
         for nested in nested_models(field.type.type):
             yield from rows(nested, f"{key}.")
 
 
 def table(cls):
-    """Write the table of a model's keys."""
-    return row("Key", "Takes", "Meaning") + row("---", "---", "---") + "".join(rows(cls))
+    """Write the table of a model's keys. Those that every entry has are only in the table of entries."""
+    is_kind_of_entry = cls in (model.Refusal, model.Topic)
+    leave_out = keys_of(type_info(model.Entry)) if is_kind_of_entry else ()
+    introduction = "The keys of [entries](#entries), and these:\n\n" if is_kind_of_entry else ""
+    header = row("Key", "Takes", "Meaning") + row("---", "---", "---")
+    return introduction + header + "".join(rows(cls, leave_out=leave_out))
 
 
 def keys_page():
     """Write keys.md."""
-    parts = ["# Keys\n\nEvery key of a catalog. [Write a catalog](catalog.md) shows them in use.\n"]
+    parts = ["# Keys\n\nEvery key of a catalog. [Write entries](catalog.md) shows them in use.\n"]
     for cls, title in SECTIONS.items():
         parts.append(f"## {title}\n\n{table(cls)}")
     for uses in BUILT_IN:
@@ -104,11 +119,13 @@ def keys_page():
 
 
 def commands_page():
-    """Write commands.md from each command's `--help`."""
-    parts = ["# Commands\n\nExit status: 0 on success, 1 if errors were found, 2 for wrong usage or no catalog.\n"]
+    """Write commands.md from each command's `--help`, without the options that the introduction explains."""
+    parts = [COMMANDS_INTRODUCTION]
     root_context = click.Context(main, info_name="refusals", terminal_width=100, **main.context_settings)
     for name in main.list_commands(root_context):
-        command = main.get_command(root_context, name)
+        command = copy.copy(main.get_command(root_context, name))
+        command.add_help_option = False
+        command.params = [param for param in command.params if "--catalog" not in param.opts]
         help_text = command.get_help(click.Context(command, root_context, name))
         parts.append(f"## {name}\n\n```text\n{help_text}\n```\n")
     return GENERATED_NOTICE + "\n".join(parts)
