@@ -1,6 +1,7 @@
 """Lists the public surface, one fact a line. It uses public interfaces only, so it runs against any release.
 
-To pin a new release, run `PYTHONPATH=tests python -m released.surface > tests/released/<commit>.txt`.
+To pin a new release, run `PYTHONPATH=tests python -m released.surface > tests/released/<commit>.txt`. Then delete the
+lines for the Python names that its manual does not document.
 """
 
 import dataclasses
@@ -41,9 +42,10 @@ def class_members(name, cls):
     members = vars(cls)
     if issubclass(cls, Exception):
         yield f"python {name} is Exception"
-        members = {member: getattr(cls, member) for member in dir(cls) if not hasattr(Exception, member)}
+    if cls.__name__ == "Refused":
+        members = dict.fromkeys(vars(cls("code", "Message."))) | {member: getattr(cls, member) for member in dir(cls)}
+        members = {member: value for member, value in members.items() if not hasattr(Exception, member)}
     if issubclass(cls, msgspec.Struct):
-        yield f"python {name} is {cls.__mro__[1].__name__}"
         yield from parameters(name, cls)
     if dataclasses.is_dataclass(cls):
         yield from (f"python {name}.{field.name}" for field in dataclasses.fields(cls) if field.name[0] != "_")

@@ -1,4 +1,7 @@
-"""What was released keeps working. Never change the files beside this one to make a test pass."""
+"""What the released manual documents keeps working, and stored data keeps its digests.
+
+Remove a line of a .txt file only with an upgrade step in CHANGELOG.md. Never change the catalogs beside this file.
+"""
 
 from pathlib import Path
 

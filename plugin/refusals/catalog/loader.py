@@ -1,7 +1,5 @@
 """Loads a catalog's folder, and reports all that is wrong with it in one run."""
 
-import contextlib
-import gc
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -81,7 +79,7 @@ def load_catalog(path: str | Path) -> tuple[CatalogModel, list[Finding]]:
     findings += _check_for_misplaced_files(folder, settings_name)
 
     entries = []
-    loaded = _load_entries(folder, usable_settings)
+    loaded = {path: _load_entry(folder, path, usable_settings) for path in entry_paths(folder.root)}
     for file in loaded.values():
         findings += file.findings
         if file.entry:
@@ -109,11 +107,6 @@ def _load_settings(folder: _Folder, name: str) -> tuple[CatalogSettings | None, 
         return read_settings(read_text(folder.root / name, file), file, os.environ)
     except Problem as problem:
         return None, list(problem.findings)
-
-
-def _load_entries(folder: _Folder, settings: CatalogSettings | None) -> dict[str, LoadedFile]:
-    with _garbage_collector_paused():
-        return {path: _load_entry(folder, path, settings) for path in entry_paths(folder.root)}
 
 
 def _load_entry(folder: _Folder, path: str, settings: CatalogSettings | None) -> LoadedFile:
@@ -156,18 +149,6 @@ def _make_catalog(root: Path, settings: CatalogSettings, entries: list[Entry], f
         for alias in entry.aliases:
             aliases[f"{entry.family}.{alias}"] = entry.id
     return CatalogModel(folder=root, settings=settings, entries=valid, aliases=aliases, invalid_entries=invalid)
-
-
-@contextlib.contextmanager
-def _garbage_collector_paused() -> Iterator[None]:
-    """Loading makes many objects and no cycles, so looking for garbage only costs time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def entry_paths(root: Path) -> Iterator[str]:
