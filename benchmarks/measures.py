@@ -1,13 +1,13 @@
 """The things that are measured. Each is a method of `Benchmark` that yields rows of the table."""
 
+import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import content, serving
 from benchmarks.timing import Job, peak_megabytes, run_in_turns, run_once
-from refusals.render.markdown.examples import without_scripts
 
 _SITE = """site_name: Benchmark
 site_url: https://example.org/
@@ -25,6 +25,7 @@ _SYBIL = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -p no:cacheprovid
 _XARGS_SOME_FAILED = 123
 _MCP_EXAMPLES = 100
 _EDITS = 5
+_SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
 
 
 class BenchmarkRow(NamedTuple):
@@ -61,7 +62,7 @@ class Benchmark:
             Job(self._recorded_project, _BUILD_FROM_RECORDINGS),
             Job(self._peer_project, _BUILD),
             Job(self._peer_project, _ZENSICAL),
-            Job(self._write_peer_project("peers-without-scripts", without_scripts), _ZENSICAL),
+            Job(self._write_peer_project("peers-without-scripts", partial(_SCRIPT.sub, "")), _ZENSICAL),
         )
         yield _comparison("Build from recordings, against Material alone", ours, material, "none")
         yield _comparison("The same, against cold Zensical", ours, zensical, "0.50")

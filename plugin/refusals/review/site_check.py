@@ -16,8 +16,15 @@ from msgspec import Struct
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.paths import MARKDOWN_ENDINGS, page_path, shared_type_pages, type_fragment, type_path
 from refusals.model.diagnostics import Finding, Location, error, warning
-from refusals.render.guide import site_format
-from refusals.render.guide.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable, without_credentials
+from refusals.render.guide.site_fetch import (
+    FetchFailed,
+    SiteFetcher,
+    id_in_html,
+    id_in_markdown,
+    site_root,
+    site_unreachable,
+    without_credentials,
+)
 from refusals.util.json_values import parse_json, to_text
 from refusals.util.urls import is_local
 
@@ -254,9 +261,9 @@ class _AddressChecker:
 def _find_mismatch(text: str, address: _SiteAddress, site: _DeployedSite) -> str | None:
     """Say how the text differs from what belongs at the address, in words that follow its URL. None if it does not."""
     if address.kind is _FileKind.PAGE:
-        return _id_mismatch(site_format.id_in_html(text), address)
+        return _id_mismatch(id_in_html(text), address)
     if address.kind is _FileKind.TEXT:
-        return _id_mismatch(site_format.id_in_markdown(text), address)
+        return _id_mismatch(id_in_markdown(text), address)
     if address.kind is _FileKind.LIST_PAGE:
         return _id_mismatch(_ids_by_anchor(text).get(type_fragment(address.url)), address)
     if address.kind is _FileKind.LIST_TEXT:

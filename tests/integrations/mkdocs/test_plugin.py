@@ -7,7 +7,6 @@ from itertools import product
 import pytest
 
 from kit import refusals
-from refusals.render.markdown.examples import without_scripts
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +32,7 @@ def test_copies_of_a_markdown_version_are_the_same_bytes(small):
     copies = ["stale.txt", "stale/index.md", "old_name.md", "old_name.txt", "../problems/v1/out-of-date.md"]
     assert {small.text(f"refusal/{copy}") for copy in copies} == {small.text("refusal/stale.md")}
     assert small.text("refusal/old_name.json") == small.text("refusal/stale.json")
-    assert without_scripts(small.text("refusal/stale.md")) in small.text("llms-full.txt")
+    assert small.text("refusal/stale.md").partition("Run it yourself")[0] in small.text("llms-full.txt")
 
 
 def test_a_page_shows_the_words_the_real_reply_and_what_was_checked(small):

@@ -122,6 +122,27 @@ def test_a_site_answers_as_its_folder_does(host, acme_folder, arguments):
     assert re.findall(r"^- `.*|.*renamed.*", there.out, re.M) == re.findall(r"^- `.*|.*renamed.*", here.out, re.M)
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [["manual"], *(["--ask", ask] for ask in ("deleted document 412", "held for review", "lock", "tapes", "archives"))],
+)
+def test_a_site_gives_the_same_passages_and_outlines_as_its_folder(host, acme_folder, arguments):
+    here = refusals("guide", "--catalog", acme_folder, *arguments)
+    assert here.status == 0
+    assert refusals("guide", "--from", host[1] + "/preview", *arguments).out == here.out
+
+
+@pytest.mark.parametrize(("text", "words"), [(None, "answered 404"), ("<html>", "is not"), ('{"fix": 1}', "is not")])
+def test_a_question_needs_the_json_of_each_entry(host, tmp_path, text, words):
+    copy = shutil.copytree(host[0] / "preview", host[0] / tmp_path.name)
+    (copy / "refusal/gone.json").unlink()
+    if text:
+        (copy / "refusal/gone.json").write_text(text)
+    ran = refusals("guide", "--from", f"{host[1]}/{copy.name}", "--ask", "vault")
+    assert (ran.status, ran.out) == (1, "")
+    assert f"refusal/gone.json {words}" in ran.err
+
+
 def test_a_site_with_windows_line_endings_reads_the_same(host, tmp_path):
     folder, url = host
     markdown = (folder / "preview/refusal/gone.md").read_bytes()

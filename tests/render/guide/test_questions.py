@@ -78,6 +78,20 @@ def test_a_long_section_is_cut_between_paragraphs_and_says_so(make_catalog):
     )
 
 
+def test_an_admonition_is_never_cut_in_two(make_catalog):
+    warning = "/// warning\nStop the motor.\n\nThen rewind.\n///"
+    body = f"---\ntitle: T\n---\n## Care\n\n{FILLER}\n\nTapes:\n\n{warning}\n\n{FILLER}\n"
+    answer = refusals.load(make_catalog({"topics/t.md": body})).guide(ask="rewinding")
+    assert "[…]\n\nTapes:\n\n> **Warning**\n>\n> Stop the motor.\n>\n> Then rewind.\n\n[…]" in answer
+
+
+def test_a_passage_has_the_wording_of_the_example_that_the_question_quotes(make_catalog):
+    examples = "[{before: 'false', message: No paint.}, {before: 'false', message: No ladder.}]"
+    entry = f"title: A\nfix: Wait.\nretry: later\nexamples: {examples}"
+    answer = refusals.load(make_catalog({"refusals/a.yml": entry})).guide(ask="ladder")
+    assert ("Message: `No ladder.`" in answer, "paint" in answer) == (True, False)
+
+
 def test_an_authors_own_heading_called_example_is_a_passage(make_catalog):
     entry = "---\ntitle: A\nfix: Wait.\nskip: No tool.\n---\n## Example\n\nA zebra blocks the road.\n"
     assert "A zebra blocks" in refusals.load(make_catalog({"refusals/a.md": entry})).guide(ask="zebra")

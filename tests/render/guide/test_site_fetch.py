@@ -131,3 +131,35 @@ def test_a_malformed_proxy_setting_does_not_affect_a_local_site(site, monkeypatc
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:port")
     with SiteFetcher(site) as fetcher:
         assert fetcher.text(f"{site}/text")
+
+
+@pytest.mark.parametrize(
+    ("path", "id"),
+    [
+        ("refusal/stale.md", "refusal.stale"),
+        ("refusal/old_name.txt", "refusal.stale"),
+        ("topic/editing/index.md", "topic.editing"),
+        ("topic/editing/keep.md", "topic.editing#keep"),
+        ("refusal/index.md", None),
+        ("start.md", None),
+    ],
+)
+def test_the_id_in_published_markdown(small, path, id):
+    text = small.text(path)
+    assert site_fetch.id_in_markdown(text) == id
+    assert site_fetch.id_in_markdown(text.replace("\n", "\r\n")) == id
+
+
+@pytest.mark.parametrize(
+    ("path", "id"),
+    [
+        ("refusal/stale", "refusal.stale"),
+        ("refusal/old_name", "refusal.stale"),
+        ("topic/editing", "topic.editing"),
+        ("refusal", None),
+    ],
+)
+def test_the_id_in_a_published_page_with_or_without_quotes(small, path, id):
+    page = small.text(f"{path}/index.html")
+    assert site_fetch.id_in_html(page) == id
+    assert site_fetch.id_in_html(page.replace('"', "")) == id

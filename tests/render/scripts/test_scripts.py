@@ -10,7 +10,6 @@ import yaml
 from fixtures.scripts import assert_refused_and_then_fixed, run_script, scripts_of
 from kit import free_port, refusals, run, serving, write
 from refusals.catalog.loader import load_catalog
-from refusals.render.markdown.examples import without_scripts
 
 pytestmark = pytest.mark.slow
 
@@ -300,13 +299,14 @@ def test_without_a_script_the_markdown_has_the_executors_files(site):
     assert "File `work/.env`" in site.text("refusal/untranslatable.md")
 
 
-def test_the_markdown_has_the_same_script_and_the_guide_leaves_it_out(site, host):
+def test_the_markdown_has_the_same_script_and_the_guide_leaves_it_out(site):
     [script] = scripts_of(site, "refusal/commands")
     markdown = site.text("refusal/commands.md")
     assert f"```sh\n{script.code}```" in markdown
     assert "mktemp -d" not in site.text("llms-full.txt")
-    assert "mktemp -d" not in refusals("guide", "--from", host(site.folder), "refusal.commands").out
-    assert without_scripts(markdown).endswith(markdown.rpartition("```")[2])
+    assert markdown.rpartition("```")[2] in site.text("llms-full.txt")
+    guide = refusals("guide", "refusal.commands", cwd=site.folder.parent).out
+    assert ("refusal.commands" in guide, "mktemp -d" in guide) == (True, False)
 
 
 def test_no_secret_is_published(site):

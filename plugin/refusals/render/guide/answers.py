@@ -1,7 +1,7 @@
 """Answers a request to the guide: entries by name, the passages that answer a question, or a list of what there is."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,21 +9,26 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from refusals.catalog import messages
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import Entry, Topic
-from refusals.model.diagnostics import Problem, has_errors
+from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
+from refusals.model.diagnostics import Problem, has_errors, visible
 from refusals.refused import WireForm, inline, quoted, refusal_from
-from refusals.render.guide import contents, lookup
-from refusals.render.guide.lookup import Hit
+from refusals.render.guide import lookup
+from refusals.render.guide.lookup import WHOLE, Hit
 from refusals.render.guide.source import FolderSource, GuideSource
+from refusals.render.markdown.commonmark import escape_outside_code
+from refusals.render.markdown.entries import topic_opening_markdown
+from refusals.render.site_content import SiteContent
 
 if TYPE_CHECKING:
-    from refusals.render.guide.questions import Finder
+    from refusals.render.guide.search import Finder
 
 # A topic of more characters than this answers with its outline.
 _LONG_TOPIC = 4000
 # A name that is at least this similar to a wrong one is taken for what was meant.
 _CLOSE_SPELLING = 0.7
 _NOT_IN_GUIDE = WireForm(code="unknown_entry", title="Not in the guide", status=404, fields=("nearest",))
+# The most entries of one family that the contents name.
+_MOST_LISTED = 100
 _SEPARATOR = "\n\n---\n\n"
 _PATH_OR_FAMILY_PREFIX = re.compile(r"^(.*/|refusal\.|topic\.)")
 
@@ -123,15 +128,14 @@ class Guide:
             return self._answer_question(question, named)
         if named.hits or named.listed or named.misses:
             return self._render(list(named.hits.values()), named.listed.values(), named.misses)
-        return Answer(contents.catalog_contents(self.catalog))
+        return Answer(_contents(self.catalog))
 
     def text(self, hit: Hit) -> str:
         """Return the Markdown for one hit. A long topic gives its outline, unless all of it is wanted."""
         text = self._source.markdown(hit.entry, hit.section)
         is_long_topic = len(text) > _LONG_TOPIC and len(hit.entry.sections) > 1
         if isinstance(hit.entry, Topic) and is_long_topic and not hit.section and not hit.whole:
-            # The page's own list of sections has links, which from a site are not addresses.
-            text = contents.topic_outline(hit.entry, self._source.topic_opening(hit.entry, text))
+            text = _topic_outline(self._source.with_words([hit.entry]), hit.entry.id)
         if hit.former_name:
             return f"`{hit.former_name}` has been renamed, and is now `{hit.entry.id}`.\n\n{text}"
         return text
@@ -162,6 +166,9 @@ class Guide:
         return {id: entry for id, entry in entries if id.startswith(start) or entry.name.startswith(start)}
 
     def _answer_question(self, question: str, named: _NamedEntries) -> Answer:
+        # A request by name does not wait for SQLite.
+        from refusals.render.guide.passages import passage
+
         scope = {*named.hits, *named.listed}
         misses = list(named.misses)
         if misses and not scope:
@@ -173,7 +180,7 @@ class Guide:
                 Miss(question, self._nearest_by_words(question), is_question=True, unknown_words=unknown_words)
             )
             return Answer("", misses=misses)
-        texts = [self._finder.passage(hit, question) for hit in hits]
+        texts = [passage(self._with_all_words, hit, question) for hit in hits]
         # A passage may be about the subject and still lack what was asked.
         if unknown_words:
             texts.append(_unknown_words_note(unknown_words))
@@ -182,17 +189,20 @@ class Guide:
     def _render(self, hits: list[Hit], listed: Collection[Entry], misses: list[Miss]) -> Answer:
         texts = [self.text(hit).rstrip("\n") for hit in hits]
         if listed:
-            texts.append(contents.entry_list(listed))
+            texts.append(entry_list(listed))
         if not texts:
             return Answer("", hits, misses)
         return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
 
     @cached_property
-    def _finder(self) -> "Finder":
-        # A request by name does not wait for SQLite.
-        from refusals.render.guide.questions import Finder
+    def _with_all_words(self) -> SiteContent:
+        return self._source.with_words(self.catalog.entries.values())
 
-        return Finder(self._source)
+    @cached_property
+    def _finder(self) -> "Finder":
+        from refusals.render.guide.search import Finder
+
+        return Finder(self._with_all_words.catalog)
 
     def _nearest(self, word: str) -> list[str]:
         """Suggest by spelling if that is close, else by meaning, else by spelling however far."""
@@ -215,3 +225,57 @@ def load_guide(folder: str | Path) -> Guide:
     if has_errors(findings):
         raise Problem(*findings)
     return Guide(FolderSource(catalog))
+
+
+def _contents(catalog: CatalogModel) -> str:
+    """Write the answer to a request that names nothing: the catalog's title, its topics and its refusals."""
+    blocks = [f"# {catalog.settings.title}"]
+    summary = (catalog.settings.summary or "").strip()
+    if summary:
+        blocks.append(summary)
+    if catalog.entries:
+        blocks.append("Ask for any of these by its id, or ask a question.")
+    else:
+        blocks.append("There are no entries.")
+    if catalog.topics:
+        blocks += ["## Topics", _shortened_list(catalog.topics)]
+    if catalog.refusals:
+        blocks += ["## Refusals", _shortened_list(catalog.refusals)]
+    return visible("\n\n".join(blocks)) + "\n"
+
+
+def _shortened_list(entries: Sequence[Entry]) -> str:
+    text = entry_list(entries[:_MOST_LISTED])
+    left_out = len(entries) - _MOST_LISTED
+    if left_out > 0:
+        family = entries[0].family
+        text += f"\n- … and {left_out:,} more. `{family}.*` lists them all; so does any start of an id with a `*`."
+    return text
+
+
+def entry_list(entries: Iterable[Entry]) -> str:
+    """Write a line for each entry, with its id and title."""
+    return "\n".join(_entry_line(entry) for entry in entries)
+
+
+def _entry_line(entry: Entry) -> str:
+    notes = []
+    if isinstance(entry, Refusal) and entry.code and entry.code != entry.name:
+        notes.append(f"code {entry.code}")
+    if entry.retired:
+        notes.append("retired")
+    title = escape_outside_code(" ".join(entry.title.split()))
+    line = f"- `{entry.id}`: {title}"
+    if notes:
+        line += f" ({', '.join(notes)})"
+    return visible(line)
+
+
+def _topic_outline(content: SiteContent, id: str) -> str:
+    """Write a long topic as its opening, followed by the address by which to ask for each section."""
+    topic = content.catalog.entries[id]
+    assert isinstance(topic, Topic)
+    opening = topic_opening_markdown(content, topic)
+    advice = f"This topic is long. Ask for the sections that you need, or for all of it as `{topic.id}#{WHOLE}`."
+    sections = "\n".join(f"- `{topic.id}#{section.id}`: {section.title}" for section in topic.sections)
+    return visible(f"{opening}\n\n## Sections\n\n{advice}\n\n{sections}\n")

@@ -1,13 +1,26 @@
-"""Ranks texts for a question, with SQLite's FTS5."""
+"""Chooses the entries and sections that answer a question, with SQLite's FTS5, or finds that none does."""
 
 import math
 import re
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
+
+from refusals.catalog import markdown_scanner, prose
+from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.render import wordings
+from refusals.render.guide.lookup import Hit
+
+# These were chosen on tests/render/guide/questions/showcase.yml.
+_MOST_ANSWERS = 3
+# An answer leaves out what scores under this share of the best.
+_LEAST_SHARE_OF_BEST = 0.6
+# A text that has words for less of the question than this does not answer it.
+_LEAST_COVERAGE = 0.4
+_RETIRED_WEIGHT = 0.5
 
 _MOST_TERMS = 64
 _HEADING_WEIGHT = 3.0
@@ -23,13 +36,97 @@ _STOP_WORDS = frozenset(f"{_QUESTION_WORDS} {_GENERAL_VERBS}".split())
 _WORD = re.compile(r"[^\s\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-\x7f\ud800-\udfff]+")
 # Scripts that put no spaces between words are indexed a character at a time, and searched in pairs.
 _UNSPACED_TEXT = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]+")
-# A site has URLs where a folder has ids, and neither says what a text is about.
-_LINK_DESTINATION = re.compile(r"\]\([^)\s]*\)")
 
 _CREATE = "CREATE VIRTUAL TABLE documents USING fts5(heading, text, tokenize=porter)"
 _INSERT = "INSERT INTO documents (rowid, heading, text) VALUES (?, ?, ?)"
 _SEARCH = "SELECT rowid, -bm25(documents, ?, 1) AS score FROM documents(?) ORDER BY score DESC, rowid"
 _FIND = "SELECT rowid FROM documents(?)"
+
+
+class _Candidate(NamedTuple):
+    hit: Hit
+    score: float
+    coverage: float
+
+
+class _Document(NamedTuple):
+    """The words by which a question finds an entry or a section. Those in `heading` count for more."""
+
+    hit: Hit
+    heading: str
+    text: str
+
+
+class Finder:
+    """Searches the entries and sections of one catalog. Threads may share it."""
+
+    def __init__(self, catalog: CatalogModel) -> None:
+        documents = [document for entry in catalog.entries.values() for document in _documents(entry)]
+        self._hits = [document.hit for document in documents]
+        self._index = SearchIndex((document.heading, document.text) for document in documents)
+
+    def answering(self, question: str, scope: Collection[str]) -> list[Hit]:
+        """Return what answers the question, best first. `scope` holds the addresses to search, or is empty for all."""
+        candidates = self._rank(question, scope)
+        return _best([candidate for candidate in candidates if candidate.coverage >= _LEAST_COVERAGE])
+
+    def nearest(self, words: str) -> list[Hit]:
+        """Return what matches the words best, however badly."""
+        best = _best(self._rank(words, ()))
+        # A topic's own document is its opening, and a section that matches is the better address.
+        topics_with_a_section = {hit.entry.id for hit in best if hit.section}
+        return [hit for hit in best if hit.section or hit.entry.id not in topics_with_a_section]
+
+    def unknown_words(self, question: str) -> list[str]:
+        """Return the words of the question that no entry has, outside its calls and replies."""
+        return self._index.unknown_words(question)
+
+    def _rank(self, question: str, scope: Collection[str]) -> list[_Candidate]:
+        candidates = []
+        for match in self._index.search(question):
+            hit = self._hits[match.position]
+            if scope and hit.address not in scope and hit.entry.id not in scope:
+                continue
+            score = match.score
+            if hit.entry.retired:
+                score *= _RETIRED_WEIGHT
+            candidates.append(_Candidate(hit, score, match.coverage))
+        return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _best(ranked: list[_Candidate]) -> list[Hit]:
+    if not ranked:
+        return []
+    least_score = ranked[0].score * _LEAST_SHARE_OF_BEST
+    return [candidate.hit for candidate in ranked[:_MOST_ANSWERS] if candidate.score >= least_score]
+
+
+def _documents(entry: Entry) -> Iterator[_Document]:
+    names = [entry.title, entry.name]
+    if isinstance(entry, Refusal) and entry.code:
+        names.append(entry.code)
+    names += entry.aliases
+    yield _Document(Hit(entry), " ".join(dict.fromkeys(names)), _searchable_text(entry))
+    for section in entry.sections:
+        yield _Document(Hit(entry, section), f"{section.title} {section.id}", f"{entry.title}\n{section.text}")
+
+
+def _searchable_text(entry: Entry) -> str:
+    texts: list[str | None] = []
+    if isinstance(entry, Refusal):
+        texts += [entry.message, *entry.contains, entry.landed, *entry.does_not_mean, *entry.fields.values()]
+        texts += [*wordings.texts_of_examples(entry), *wordings.header_lines(entry), *entry.unlocks, *entry.locks]
+        if entry.status:
+            texts.append(str(entry.status))
+        texts += [markdown for _, markdown in entry.markdown]
+    else:
+        # A topic's sections are documents of their own.
+        for _, markdown in entry.markdown:
+            opening, _ = prose.split_sections(markdown)
+            texts.append(opening)
+    texts += entry.tags
+    texts += [example.title for example in entry.examples]
+    return "\n".join(text for text in texts if text)
 
 
 class Match(NamedTuple):
@@ -104,7 +201,8 @@ def _quoted(term: str) -> str:
 def _indexable(text: str) -> str:
     # SQLite cannot store half of a surrogate pair.
     text = text.encode("utf-8", "replace").decode()
-    text = _LINK_DESTINATION.sub("]", text)
+    # An address does not say what a text is about.
+    text = markdown_scanner.rewrite_links(text, lambda _: "")
     return _UNSPACED_TEXT.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 

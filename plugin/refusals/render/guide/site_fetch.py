@@ -1,6 +1,7 @@
-"""Fetches the files of a deployed site, for `check --site` and `guide --from`."""
+"""Fetches the files of a deployed site, and tells which entry each is, for `check --site` and `guide --from`."""
 
 import functools
+import html
 import re
 import threading
 
@@ -15,6 +16,10 @@ _TIMEOUT_SECONDS = 30
 _QUERY_OR_FRAGMENT = re.compile("[?#]")
 _FILE_AT_ROOT = re.compile(r"/(catalog\.json|llms\.txt|index\.html)$")
 _CREDENTIALS = re.compile(r"//[^/]*@")
+# git or a host may have changed the line endings.
+_ID_LINE = re.compile(r"^- Id: `(?P<id>[^`]+)`\r?$", re.MULTILINE)
+# A minifier may drop the quotes.
+_ID_ATTRIBUTE = re.compile(r"""<[^<>]*\sdata-refusals-id=["']?(?P<id>[^"'\s>]+)""")
 _WRONG_ADDRESS_FIX = "give the address of the folder that holds catalog.json, with https:// and any prefix."
 
 
@@ -40,6 +45,22 @@ def without_credentials(url: str) -> str:
 def site_unreachable(url: str, what_happened: str, fix: str = _WRONG_ADDRESS_FIX) -> Finding:
     """Make the diagnostic for a file without which the site cannot be read."""
     return error("site_unreachable", NOWHERE, f"{without_credentials(url)} {what_happened}", fix)
+
+
+def id_in_markdown(text: str) -> str | None:
+    """Return the id that the Markdown version of an entry or a section states. Any other text has none."""
+    found = _ID_LINE.search(text)
+    if found is None:
+        return None
+    return found["id"]
+
+
+def id_in_html(page: str) -> str | None:
+    """Return the id that an entry's page, or a redirect to it, states. Any other page has none."""
+    found = _ID_ATTRIBUTE.search(page)
+    if found is None:
+        return None
+    return html.unescape(found["id"])
 
 
 class SiteFetcher:

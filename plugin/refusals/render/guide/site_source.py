@@ -1,66 +1,71 @@
-"""Reads a deployed site for the guide: catalog.json for the names, and the Markdown versions for the text."""
+"""Reads a deployed site for the guide.
 
-from collections.abc import Iterator
-from contextlib import suppress
+catalog.json has the names, and a Markdown version is an entry's text as it is. Questions and outlines are answered from
+each entry's JSON. An older release may have built the site, so only members that the first one had are required.
+"""
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
+from msgspec import Struct, structs
 
 from refusals.catalog import prose
 from refusals.catalog.model import (
     FORMAT_VERSION,
+    REPLACED_BY_AN_EXAMPLE,
     CatalogModel,
     CatalogSettings,
     Entry,
+    Example,
     Refusal,
-    Retired,
     Section,
     Topic,
 )
 from refusals.catalog.paths import page_path
-from refusals.model.diagnostics import NOWHERE, Problem, error, visible
-from refusals.render.guide import site_format
-from refusals.render.guide.site_fetch import FetchFailed, SiteFetcher, site_root, site_unreachable
-from refusals.render.guide.source import SearchDocument, entry_search_document, section_search_document
-from refusals.render.json.documents import EntryUrls, Retirement, SectionRow
-from refusals.render.markdown.examples import without_scripts
-from refusals.render.site_urls import FULL_TEXT, MOVED_FULL_TEXT, markdown_path
+from refusals.model.diagnostics import NOWHERE, Location, Problem, error, visible
+from refusals.model.keys import declared_keys
+from refusals.redaction import Redactor, for_display
+from refusals.render.guide.site_fetch import FetchFailed, SiteFetcher, id_in_markdown, site_root, site_unreachable
+from refusals.render.json.documents import EntryUrls, SectionRow
+from refusals.render.site_content import SiteContent
+from refusals.render.site_urls import markdown_path
+from refusals.util.json_values import parse_json
+
+_FETCHES_AT_ONCE = 8
 
 
-class _FormatVersion(msgspec.Struct):
+class _FormatVersion(Struct):
     """The one member of catalog.json that every format has."""
 
     format_version: int
 
 
-class _Row(msgspec.Struct):
-    """What the guide reads of an entry's row. The site may have been built by any release, so these are the oldest."""
-
-    name: str
-    title: str
-    urls: EntryUrls
-    aliases: tuple[str, ...]
-    tags: tuple[str, ...]
-    retired: Retirement | None
-
-
-class _RefusalRow(_Row):
-    code: str | None
-    type: str | None
-    message: str | None
-
-
-class _TopicRow(_Row):
-    sections: list[SectionRow]
-
-
-class _CatalogJson(msgspec.Struct):
+class _CatalogJson(Struct):
     title: str
     summary: str | None
     base_url: str | None
-    refusals: list[_RefusalRow]
-    topics: list[_TopicRow]
+    refusals: list[dict[str, Any]]
+    topics: list[dict[str, Any]]
+
+
+class _ExampleWords(Struct):
+    title: str | None = None
+    status: int | None = None
+    message: str | None = None
+    contains: tuple[str, ...] = ()
+
+
+class _OtherMembers(Struct):
+    """The members of an entry's row or JSON that are no keys of the entry, or that have another form there."""
+
+    name: str
+    urls: EntryUrls
+    sections: list[SectionRow] = []
+    examples: list[_ExampleWords] = []
 
 
 class SiteSource:
@@ -71,55 +76,52 @@ class SiteSource:
 
     def __init__(self, url: str) -> None:
         self._root = site_root(url)
-        document = self._fetch_catalog_json()
-        self.catalog = _catalog_from(document)
-        roots = (self._root, document.base_url, _root_of_links(document))
+        with SiteFetcher(url) as fetcher:
+            published = parse_json(self._fetch(fetcher, "catalog.json"))
+        try:
+            _check_format_version(msgspec.convert(published, _FormatVersion).format_version)
+            document = msgspec.convert(published, _CatalogJson)
+            self.catalog = _catalog_from(document)
+        except msgspec.ValidationError as failure:
+            raise self._not_ours("catalog.json", f"a published catalog ({failure})") from None
+        roots = (self._root, document.base_url, _root_of_links(document, self.catalog))
         self.roots: tuple[str, ...] = tuple(root for root in roots if root)
 
     def markdown(self, entry: Entry, section: Section | None) -> str:
         """Fetch the Markdown version of an entry, or of one of its sections."""
         path = markdown_path(entry, section)
-        text = self._fetch(path)
-        if site_format.id_in_markdown(text) is None:
+        # Nobody closes a source, so it keeps no connection open.
+        with SiteFetcher(self._root) as fetcher:
+            text = self._fetch(fetcher, path)
+        if id_in_markdown(text) is None:
             fix = "check that the host serves .md files as they are."
             raise Problem(site_unreachable(self._root + path, "is not an entry's text", fix))
-        return visible(without_scripts(text))
+        return visible(text.replace("\r\n", "\n"))
 
-    def topic_opening(self, topic: Topic, markdown: str) -> str:
-        """Cut the opening out of the fetched file, which is all that a site has of it."""
-        return site_format.topic_opening(markdown)
+    def with_words(self, entries: Collection[Entry]) -> SiteContent:
+        """Fetch the JSON of these entries."""
+        with SiteFetcher(self._root) as fetcher, ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+            fetched = {entry.id: entry for entry in pool.map(lambda entry: self._fetch_entry(fetcher, entry), entries)}
+        catalog = structs.replace(self.catalog, entries=self.catalog.entries | fetched)
+        # What a site has published is redacted already, so the redactor need know nothing.
+        return SiteContent(for_display(catalog, Redactor()))
 
-    def search_documents(self) -> Iterator[SearchDocument]:
-        """Yield a document for each entry and each section, from llms-full.txt."""
-        markdown_by_id = site_format.split_full_text(self._fetch(FULL_TEXT))
-        if not markdown_by_id.keys() >= self.catalog.entries.keys():
-            # That file is the site's own. An older site has no other.
-            with suppress(Problem):
-                markdown_by_id = site_format.split_full_text(self._fetch(MOVED_FULL_TEXT))
-        for entry in self.catalog.entries.values():
-            markdown = markdown_by_id.get(entry.id, "")
-            if isinstance(entry, Refusal):
-                yield _refusal_document(entry, markdown)
-            else:
-                yield from _topic_documents(entry, markdown)
-
-    def _fetch_catalog_json(self) -> _CatalogJson:
-        text = self._fetch("catalog.json")
+    def _fetch_entry(self, fetcher: SiteFetcher, entry: Entry) -> Entry:
+        path = f"{page_path(entry)}.json"
         try:
-            _check_format_version(msgspec.json.decode(text, type=_FormatVersion).format_version)
-            return msgspec.json.decode(text, type=_CatalogJson)
-        except (msgspec.DecodeError, RecursionError) as failure:
-            what_happened = f"is not a published catalog ({failure})"
-            raise Problem(site_unreachable(self._root + "catalog.json", what_happened)) from None
+            document = msgspec.convert(parse_json(self._fetch(fetcher, path)), dict[str, Any])
+            return _entry_from(document | {"name": entry.name}, type(entry))
+        except msgspec.ValidationError as failure:
+            raise self._not_ours(path, f"an entry's JSON ({failure})") from None
 
-    def _fetch(self, path: str) -> str:
-        # Nobody closes a source, so it keeps no connection open.
+    def _fetch(self, fetcher: SiteFetcher, path: str) -> str:
         try:
-            with SiteFetcher(self._root) as fetcher:
-                text = fetcher.text(self._root + quote(path))
+            return fetcher.text(self._root + quote(path))
         except FetchFailed as failure:
             raise Problem(site_unreachable(self._root + path, str(failure))) from None
-        return text.replace("\r\n", "\n")
+
+    def _not_ours(self, path: str, expected: str) -> Problem:
+        return Problem(site_unreachable(self._root + path, f"is not {expected}"))
 
 
 def _check_format_version(version: int) -> None:
@@ -128,52 +130,48 @@ def _check_format_version(version: int) -> None:
         raise Problem(error("newer_format", NOWHERE, message, "upgrade mkdocs-refusals."))
 
 
-def _rows(document: _CatalogJson) -> list[_RefusalRow | _TopicRow]:
-    return [*document.refusals, *document.topics]
-
-
 def _catalog_from(document: _CatalogJson) -> CatalogModel:
-    entries = {entry.id: entry for entry in map(_entry_from, _rows(document))}
+    entries = [_entry_from(row, Refusal) for row in document.refusals]
+    entries += [_entry_from(row, Topic) for row in document.topics]
     aliases = {}
-    for entry in entries.values():
+    for entry in entries:
         for alias in entry.aliases:
             aliases[f"{entry.family}.{alias}"] = entry.id
     settings = CatalogSettings(title=document.title, summary=document.summary, base_url=document.base_url)
-    return CatalogModel(folder=Path(), settings=settings, entries=entries, aliases=aliases)
+    by_id = {entry.id: entry for entry in entries}
+    return CatalogModel(folder=Path(), settings=settings, entries=by_id, aliases=aliases)
 
 
-def _entry_from(row: _RefusalRow | _TopicRow) -> Entry:
-    entry: Entry
-    if isinstance(row, _RefusalRow):
-        entry = Refusal(title=row.title, code=row.code, type_uri=row.type, message=row.message)
-    else:
-        sections = tuple(Section(section.id, section.title, "") for section in row.sections)
-        entry = Topic(title=row.title, sections=sections)
-    retired = None
-    if row.retired:
-        retired = Retired(since=row.retired.since, use=row.retired.use)
-    return msgspec.structs.replace(entry, name=row.name, aliases=row.aliases, tags=row.tags, retired=retired)
+def _entry_from(document: dict[str, Any], model: type[Entry]) -> Entry:
+    """Make an entry that has no calls, from its row in catalog.json or from its own JSON."""
+    other = msgspec.convert(document, _OtherMembers)
+    keys = {declared.name for declared in declared_keys(model)} - {"examples"}
+    entry = msgspec.convert({key: document[key] for key in keys & document.keys()}, model)
+    texts = {section.id: section.text for section in prose.split_sections(entry.body or "")[1]}
+    sections = tuple(Section(row.id, row.title, texts.get(row.id, "")) for row in other.sections)
+    entry = structs.replace(entry, name=other.name, sections=sections, examples=tuple(map(_example, other.examples)))
+    if not isinstance(entry, Refusal):
+        return entry
+    # The JSON has defaults filled in, which the guide must not show as if the author had stated them.
+    stated = ["kind"] if entry.kind != "slip" else []
+    stated_type = None if (entry.type or "").endswith(page_path(entry)) else entry.type
+    return structs.replace(entry, type=stated_type, type_uri=entry.type, where=_having_keys(stated))
 
 
-def _root_of_links(document: _CatalogJson) -> str | None:
+def _example(words: _ExampleWords) -> Example:
+    stated = [key for key in REPLACED_BY_AN_EXAMPLE if getattr(words, key)]
+    return Example(**structs.asdict(words), where=_having_keys(stated))
+
+
+def _having_keys(keys: list[str]) -> Location:
+    """The model knows by its location which keys were written."""
+    return Location(keys=dict.fromkeys(keys, (1, 1)))
+
+
+def _root_of_links(document: _CatalogJson, catalog: CatalogModel) -> str | None:
     """The site's own links start at its `site_url`, which need not be its `base_url`."""
-    rows = _rows(document)
+    rows = [*document.refusals, *document.topics]
     if not rows:
         return None
-    return rows[0].urls.html.removesuffix(page_path(_entry_from(rows[0])))
-
-
-def _refusal_document(refusal: Refusal, markdown: str) -> SearchDocument:
-    # The message is in the Markdown too, and must not count twice.
-    wordings = dict.fromkeys([(refusal.message or "").strip(), *site_format.refusal_wordings(markdown)])
-    texts = [*wordings, *refusal.tags, *site_format.refusal_prose(markdown), *site_format.example_titles(markdown)]
-    return entry_search_document(refusal, "\n".join(texts))
-
-
-def _topic_documents(topic: Entry, markdown: str) -> Iterator[SearchDocument]:
-    _, published_sections = prose.split_sections(markdown)
-    texts = [site_format.topic_opening(f"\n{markdown}"), *topic.tags, *site_format.example_titles(markdown)]
-    yield entry_search_document(topic, "\n".join(texts))
-    # The Markdown version keeps the topic's sections in order, and puts its own, such as "See also", after them.
-    for section, published in zip(topic.sections, published_sections, strict=False):
-        yield section_search_document(topic, section, published.text)
+    first_entry = next(iter(catalog.entries.values()))
+    return msgspec.convert(rows[0], _OtherMembers).urls.html.removesuffix(page_path(first_entry))

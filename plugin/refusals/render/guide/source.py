@@ -1,25 +1,14 @@
 """Where the guide gets its text: the interface, and the source that reads a loaded catalog."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Collection
+from typing import Protocol
 
-from refusals.catalog import prose
-from refusals.catalog.model import CatalogModel, Entry, Refusal, Section, Topic
+from refusals.catalog.model import CatalogModel, Entry, Section
 from refusals.recordings.store import recorded_report
 from refusals.redaction import for_catalog, for_display
-from refusals.render import wordings
 from refusals.render.excluded_entries import published_part
-from refusals.render.guide.lookup import Hit
 from refusals.render.markdown import entries
 from refusals.render.site_content import SiteContent
-
-
-class SearchDocument(NamedTuple):
-    """The words by which a question finds an entry or a section. Those in `heading` count for more."""
-
-    hit: Hit
-    heading: str
-    text: str
 
 
 class GuideSource(Protocol):
@@ -33,11 +22,8 @@ class GuideSource(Protocol):
     def markdown(self, entry: Entry, section: Section | None) -> str:
         """Return the Markdown version of an entry, or of one of its sections."""
 
-    def topic_opening(self, topic: Topic, markdown: str) -> str:
-        """Return the part of a topic's `markdown` that comes before its first section."""
-
-    def search_documents(self) -> Iterator[SearchDocument]:
-        """Yield a document for each entry and each section."""
+    def with_words(self, entries: Collection[Entry]) -> SiteContent:
+        """Return the catalog, in which at least these entries have all their words. It need not have their calls."""
 
 
 class FolderSource:
@@ -76,45 +62,6 @@ class FolderSource:
             return entries.section_markdown(SiteContent(self._shown), entry, section)
         return entries.entry_markdown(self.content_for(entry), entry)
 
-    def topic_opening(self, topic: Topic, markdown: str) -> str:
-        """Render a topic up to its first section."""
-        return entries.topic_opening_markdown(SiteContent(self._shown), topic)
-
-    def search_documents(self) -> Iterator[SearchDocument]:
-        """Yield a document for each entry and each section, from the words in the catalog."""
-        for entry in self.catalog.entries.values():
-            yield entry_search_document(entry, _searchable_text(entry))
-            for section in entry.sections:
-                yield section_search_document(entry, section, section.text)
-
-
-def _searchable_text(entry: Entry) -> str:
-    texts: list[str | None] = []
-    if isinstance(entry, Refusal):
-        texts += [entry.message, *entry.contains, entry.landed, *entry.does_not_mean, *entry.fields.values()]
-        texts += [*wordings.texts_of_examples(entry), *wordings.header_lines(entry), *entry.unlocks, *entry.locks]
-        if entry.status:
-            texts.append(str(entry.status))
-        texts += [markdown for _, markdown in entry.markdown]
-    else:
-        # A topic's sections are documents of their own.
-        for _, markdown in entry.markdown:
-            opening, _ = prose.split_sections(markdown)
-            texts.append(opening)
-    texts += entry.tags
-    texts += [example.title for example in entry.examples]
-    return "\n".join(text for text in texts if text)
-
-
-def entry_search_document(entry: Entry, text: str) -> SearchDocument:
-    """Make an entry's document. Its heading is every word that names the entry."""
-    names = [entry.title, entry.name]
-    if isinstance(entry, Refusal) and entry.code:
-        names.append(entry.code)
-    names += entry.aliases
-    return SearchDocument(Hit(entry), " ".join(dict.fromkeys(names)), text)
-
-
-def section_search_document(topic: Entry, section: Section, text: str) -> SearchDocument:
-    """Make a section's document. The topic's title finds it too."""
-    return SearchDocument(Hit(topic, section), f"{section.title} {section.id}", f"{topic.title}\n{text}")
+    def with_words(self, entries: Collection[Entry]) -> SiteContent:
+        """Return the catalog, without its recorded replies."""
+        return SiteContent(self._shown)

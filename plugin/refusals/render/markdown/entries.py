@@ -46,7 +46,13 @@ def with_and_without_scripts(content: SiteContent, entry: Entry, urls: Urls) -> 
 def section_markdown(content: SiteContent, topic: Entry, section: Section, urls: Urls | None = None) -> str:
     """Write one `##` section of a topic as a file of its own. `urls` works as in `entry_markdown`."""
     writer = _MarkdownWriter(content, topic, urls, markdown_path(topic, section))
-    return _join_blocks(writer.section_blocks(section))
+    return _join_blocks(writer.section_blocks(section, names_topic=True))
+
+
+def passage_markdown(content: SiteContent, topic: Entry, section: Section) -> str:
+    """Write a section as the answer to a question, in which its id is enough to name the topic."""
+    writer = _MarkdownWriter(content, topic, None, markdown_path(topic, section))
+    return _join_blocks(writer.section_blocks(section, names_topic=False)).rstrip("\n")
 
 
 def topic_opening_markdown(content: SiteContent, topic: Topic) -> str:
@@ -124,9 +130,11 @@ class _MarkdownWriter:
         yield from examples_blocks(self._content, entry, for_guide=self._urls is None)
         yield self._see_also()
 
-    def section_blocks(self, section: Section) -> Iterator[str]:
+    def section_blocks(self, section: Section, *, names_topic: bool) -> Iterator[str]:
         topic = self._entry
-        facts = {"Id": code(f"{topic.id}#{section.id}"), "Part of": self._link(LinkTarget(topic.id, topic))}
+        facts = {"Id": code(f"{topic.id}#{section.id}")}
+        if names_topic:
+            facts["Part of"] = self._link(LinkTarget(topic.id, topic))
         yield from self._opening_blocks(self._prose(section.title), facts)
         # The definition of a reference link may stand in another section.
         texts = [section.text]

@@ -1,6 +1,5 @@
 """Writes an entry's examples for its Markdown version, as blocks that the caller joins with blank lines."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -22,7 +21,6 @@ from refusals.render.wordings import Wording, headline
 # An agent may otherwise copy an id or a reference from an example into its own call.
 _EXAMPLE_VALUES = "(use your own values)"
 _SHARED = (Purpose.SHARED_SETUP, Purpose.FIXTURE)
-_SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
 
 
 class ScriptBlocks(NamedTuple):
@@ -58,11 +56,6 @@ def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> I
             yield from wording_blocks(view.wording)
         yield from writer.own_blocks(view) if for_guide else writer.published_blocks(view)
     yield escape_outside_code(entry_line(entry, [view.verification for view in views]))
-
-
-def without_scripts(markdown: str) -> str:
-    """Leave out each script under "Run it yourself", where the text is read for its errors and must be short."""
-    return _SCRIPT.sub("", markdown)
 
 
 def wording_blocks(wording: Wording) -> Iterator[str]:

@@ -10,8 +10,7 @@ from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.wire import wire_form
 from refusals.model.diagnostics import Finding, Problem, error, visible
 from refusals.refused import WireForm
-from refusals.render.guide.answers import Guide
-from refusals.render.guide.contents import entry_list
+from refusals.render.guide.answers import Guide, entry_list
 from refusals.render.guide.lookup import WHOLE, Hit
 from refusals.render.guide.source import FolderSource
 from refusals.util.json_values import to_json
