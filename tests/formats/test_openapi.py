@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit import ROOT
+from refusals.formats.documents import parse_document
 from refusals.formats.openapi import declared_errors, error_codes, read_document
-from refusals.formats.parsing import parse_document
 
 SAMPLE = ROOT / "tests/samples/openapi.yml"
 

@@ -1,33 +1,39 @@
-"""Each reader by itself: which files it recognises, and the rows that it returns."""
+"""Which reader a file gets, and what is read the same in every format."""
 
 import pytest
 
-from kit import ROOT, write
-from refusals.authoring.importing.readers import read_codes
-from refusals.formats import csv_table, openapi, records, workbook
-from refusals.formats.input_file import InputFile
+from kit import ROOT, refusals, write
+from refusals.formats import csv_table, records
+from refusals.formats.code_lists import InputFile
 
 SAMPLES = ROOT / "tests/samples"
+PATHS = '"paths": {"/": {"get": {"responses": {"404": {"schema": {"example": {"code": "E1"}}}}}}}'
+
+
+@pytest.fixture
+def dry_run(make_catalog):
+    folder = make_catalog({})
+    return lambda path: refusals("import", path, "--dry-run", "--catalog", folder)
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "readers"),
+    ("name", "text", "source"),
     [
-        ("a.csv", "[code],title\n", [csv_table]),
-        ("a.txt", "code\ttitle\n", [csv_table]),
-        ("a.txt", ' ["E1"]', [records]),
-        ("a.YML", "E1: No.\n", [records]),
-        ("a.json", '{"swagger": "2.0"}', [openapi, records]),
-        ("a", "# Ours\nopenapi: 3.1.0\n", [openapi, records]),
+        ("a.csv", "[code],title\nE1,No\n", 'the column "[code]"'),
+        ("a.txt", "code\ttitle\nE1\tNo\n", 'the column "code"'),
+        ("a.txt", ' ["E1"]', "the values"),
+        ("a.YML", "E1: No.\n", "the keys"),
+        ("a.json", '{"swagger": "2.0", ' + PATHS + "}", 'the member "code"'),
+        ("a", "# Ours\nopenapi: 3.1.0\n" + PATHS, 'the member "code"'),
     ],
 )
-def test_a_file_is_recognised_by_its_suffix_or_else_its_text(tmp_path, name, text, readers):
-    file = InputFile(write(tmp_path, {name: text}) / name)
-    assert [reader for reader in (workbook, openapi, records, csv_table) if reader.recognises(file)] == readers
+def test_a_file_is_recognised_by_its_suffix_or_else_its_text(tmp_path, dry_run, name, text, source):
+    ran = dry_run(write(tmp_path, {name: text}) / name)
+    assert ran.err == f"Would draft 1 entry. The codes are from {source}.\n"
 
 
-def test_a_workbook_is_recognised_without_being_opened(tmp_path):
-    assert workbook.recognises(InputFile(tmp_path / "missing.xlsx"))
+def test_a_workbook_is_recognised_without_being_opened(tmp_path, dry_run):
+    assert "a workbook is not read" in dry_run(tmp_path / "missing.xlsx").err
 
 
 def test_a_table_and_records_give_the_same_rows_each_with_its_line():
@@ -47,9 +53,19 @@ def test_a_table_and_records_give_the_same_rows_each_with_its_line():
         ("a.txt", "E_FULL\nE_GONE\n"),
     ],
 )
-def test_a_list_that_was_saved_with_a_terminals_colours_reads_like_a_plain_one(tmp_path, name, text):
+def test_a_list_that_was_saved_with_a_terminals_colours_reads_like_a_plain_one(tmp_path, dry_run, name, text):
     coloured = text.replace("E_FULL", "\x1b[1;31mE_FULL\x1b[0m")
     write(tmp_path, {f"plain/{name}": text, f"coloured/{name}": coloured})
-    rows = read_codes(tmp_path / "coloured" / name).rows
-    assert [row.cells["code"] for row in rows] == ["E_FULL", "E_GONE"]
-    assert [row.cells for row in rows] == [row.cells for row in read_codes(tmp_path / "plain" / name).rows]
+    ran = dry_run(tmp_path / "coloured" / name)
+    assert "E_FULL.yml" in ran.out
+    assert "E_GONE.yml" in ran.out
+    assert ran == dry_run(tmp_path / "plain" / name)
+
+
+def test_a_label_in_a_code_block_is_not_read_as_a_key(tmp_path, make_catalog, entries):
+    page = "## E_FULL\n\n```yaml\nstatus: 500\n```\n\nMessage: `No room.`\n"
+    folder = make_catalog({})
+    refusals("import", write(tmp_path, {"errors.md": page}) / "errors.md", "--catalog", folder)
+    entry = entries(folder)["E_FULL"]
+    assert (entry.status, entry.message) == (None, "No room.")
+    assert entry.why == "```yaml\nstatus: 500\n```"

@@ -1,16 +1,14 @@
-"""Reads files that were written for other programs: OpenAPI documents and lists of error codes.
+"""Reads files that were written for other programs: OpenAPI documents, lists of error codes and HAR files.
 
-Each format that `refusals import` accepts has one reader module here, with two functions:
+Each list that `refusals import` accepts has one reader module here, with two functions:
 
     def recognises(file: InputFile) -> bool
     def read(file: InputFile) -> CodeList
 
-The readers are `openapi`, `markdown_page`, `protobuf`, `code_lines`, `records`, `csv_table` and `workbook`. To add a
-format, write one more such module and add it to `READERS` in `importers/readers.py`. A reader knows nothing about
-catalogs or drafts.
+The readers are `openapi`, `markdown_page`, `protobuf`, `code_lines`, `records` and `csv_table`. To add a format, write
+one more such module and add it to `READERS` in `authoring/importing/plan.py`. A reader knows nothing about drafts.
 
-The other modules are what the readers share: `input_file` and `code_lists` hold those two types, `parsing` turns JSON
-and YAML into `documents` that know their lines, and `error_bodies` finds the code and message in an error's JSON.
-`code_shapes` tells what a code looks like, `code_column` uses that to choose a column, and `plausibility` uses it to
-refuse a file that lists no errors. `placeholders` rewrites those of other programs as ours.
+They share `code_lists`, which has those two types; `documents`, for JSON and YAML that know their lines; `guesses`
+about what is a code; and `error_bodies`, which finds the code and message in an error's JSON. `placeholders` rewrites
+those of other programs as ours. `har` reads recorded requests.
 """

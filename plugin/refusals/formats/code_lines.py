@@ -2,11 +2,16 @@
 
 import re
 
-from refusals.formats.code_column import no_such_field
-from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised
-from refusals.formats.code_shapes import is_one_word, is_plain_code, looks_like_code, most
-from refusals.formats.input_file import InputFile
-from refusals.formats.plausibility import is_about_errors, not_a_list
+from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, InputFile, match_columns, normalised
+from refusals.formats.guesses import (
+    is_about_errors,
+    is_one_word,
+    is_plain_code,
+    looks_like_code,
+    most,
+    no_such_field,
+    not_a_list,
+)
 from refusals.model.diagnostics import Location, warning
 
 # With this, `--code-at` says that the lines are codes, whatever they look like.

@@ -6,10 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
-from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised
-from refusals.formats.input_file import InputFile
-from refusals.formats.plausibility import has_word_codes, is_about_errors, not_a_list, reads_like_errors
+from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, InputFile, match_columns, normalised
+from refusals.formats.guesses import (
+    columns_of,
+    has_word_codes,
+    heading_by_values,
+    heading_named,
+    is_about_errors,
+    no_such_field,
+    not_a_list,
+    reads_like_errors,
+)
 from refusals.model.diagnostics import Finding, Location, Problem, error, warning
 
 _DELIMITERS = ",;\t|"

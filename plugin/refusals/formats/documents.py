@@ -1,12 +1,18 @@
-"""A parsed JSON or YAML file, whose objects remember where each key is written."""
+"""Parses a JSON or YAML file into objects that remember where each key is written. Bad syntax is a diagnostic."""
 
+import json
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from refusals.catalog.user_files import shown_path
-from refusals.model.diagnostics import Finding, Location, warning
+import yaml
+
+from refusals.catalog.user_files import read_text, shown_path
+from refusals.model import limits
+from refusals.model.diagnostics import Finding, Location, Problem, error, warning
+from refusals.util.yaml_io import read_scalar
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # How far to look for a list's item. A minified file is one very long line.
@@ -16,9 +22,20 @@ _COLUMNS_SEARCHED = 100_000
 # Each key of an object, with its line and column.
 KeyPositions = dict[str, tuple[int, int]]
 
+# The largest public API descriptions have some 40 MiB.
+MAX_FILE_BYTES = 128 * limits.MIB
+_JAVASCRIPT_COMMENT = re.compile(r"(?m)(^|[\s,{\[])(//|/\*)")
+
+# A string is a key if a colon follows it. Other strings are matched too, so that the braces in them are skipped.
+_STRING_OR_BRACE = re.compile(r'"(?P<string>[^"\\]*(?:\\.[^"\\]*)*)"(?P<colon>\s*:)?|[{}]')
+
+_MAX_YAML_DEPTH = 200
+_MERGE_KEY = "<<"
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
 
 class Document:
-    """A JSON or YAML file and its parsed content. `parsing.parse_document` makes one.
+    """A JSON or YAML file and its parsed content. `parse_document` makes one.
 
     `data` holds JSON values, and each object in it is a `LocatedObject`. `file` is the path as diagnostics show it.
     """
@@ -104,3 +121,211 @@ def scalar_text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
         return ""
     return _SURROGATE.sub("\ufffd", str(value)).strip()
+
+
+def load_document(path: Path) -> Document:
+    """Read and parse a JSON or YAML file. Raises `Problem`."""
+    return parse_document(path, read_text(path, shown_path(path), MAX_FILE_BYTES))
+
+
+def parse_document(path: Path, text: str) -> Document:
+    """Parse the text of a JSON or YAML file. Raises `Problem`."""
+    document = Document(path, text)
+    try:
+        document.data = _parse(document)
+    except RecursionError:
+        message = "this file is nested too deeply to read"
+        raise Problem(error("limit_exceeded", Location(document.file), message, "flatten it.")) from None
+    return document
+
+
+def _parse(document: Document) -> Any:
+    json_problem = None
+    if document.text.lstrip().startswith(("{", "[")) or document.path.suffix.lower() == ".json":
+        try:
+            return _parse_json(document)
+        except ValueError as failure:
+            json_problem = _invalid_json(document, failure)
+        # YAML would take such a comment for a part of the data.
+        if _JAVASCRIPT_COMMENT.search(document.text):
+            raise json_problem
+    try:
+        # YAML also takes the JSON that people write by hand, with a comma after the last item.
+        return _YamlReader(document).read_stream()
+    except yaml.YAMLError as failure:
+        raise json_problem or _invalid_yaml(document, failure) from None
+
+
+def _invalid_json(document: Document, failure: ValueError) -> Problem:
+    if not isinstance(failure, json.JSONDecodeError):
+        return _syntax_problem(document, "JSON", "a number has too many digits")
+    reason = failure.msg.replace("Extra data", "a second value starts here, outside any list")
+    return _syntax_problem(document, "JSON", reason, failure.lineno, failure.colno)
+
+
+def _invalid_yaml(document: Document, failure: yaml.YAMLError) -> Problem:
+    if not isinstance(failure, yaml.MarkedYAMLError):
+        return _syntax_problem(document, "YAML", "it holds a control character", _line_of_control(document.text))
+    reason = failure.problem or "bad syntax"
+    mark = failure.problem_mark
+    if mark is None:
+        return _syntax_problem(document, "YAML", reason)
+    return _syntax_problem(document, "YAML", reason, mark.line + 1, mark.column + 1)
+
+
+def _line_of_control(text: str) -> int:
+    """Return the line of the first character that YAML does not allow."""
+    found = yaml.reader.Reader.NON_PRINTABLE.search(text)
+    if found is None:
+        return 1
+    return text.count("\n", 0, found.start()) + 1
+
+
+def _syntax_problem(document: Document, language: str, reason: str, line: int = 1, column: int = 1) -> Problem:
+    where = Location(document.file, document.text, line, column, width=1)
+    fix = "fix the file here, or export it again."
+    return Problem(error("yaml_syntax", where, f"this is not valid {language}: {reason}", fix))
+
+
+def _parse_json(document: Document) -> Any:
+    """Return the value that the document's text holds. Raises `ValueError` or `RecursionError`."""
+    # `json.loads` gives no positions, so a second scan finds them. Both meet objects in the order in which they close.
+    positions = _key_positions(document.text)
+
+    def make_object(pairs: list[tuple[str, Any]]) -> LocatedObject:
+        made = LocatedObject(dict(pairs), document, next(positions, {}))
+        if len(pairs) > len(made):
+            for key, value in pairs:
+                if value != made[key]:
+                    made.warn_of_duplicate(key)
+        return made
+
+    # A fraction keeps its spelling, because 1.10 is a code or a version.
+    return json.loads(document.text, object_pairs_hook=make_object, parse_constant=str, parse_float=str, strict=False)
+
+
+def _key_positions(text: str) -> Iterator[KeyPositions]:
+    """Yield the positions of each object's keys, as that object closes."""
+    open_objects: list[KeyPositions] = []
+    line = 1
+    line_start = 0
+    counted_up_to = 0
+    for token in _STRING_OR_BRACE.finditer(text):
+        if token["colon"] and open_objects:
+            start = token.start()
+            line_breaks = text.count("\n", counted_up_to, start)
+            if line_breaks:
+                line += line_breaks
+                line_start = text.rfind("\n", counted_up_to, start) + 1
+            counted_up_to = start
+            # Columns count from 1, and the key starts after its quote.
+            open_objects[-1][token["string"]] = (line, start - line_start + 2)
+        elif token[0] == "{":
+            open_objects.append({})
+        elif token[0] == "}" and open_objects:
+            yield open_objects.pop()
+
+
+class _YamlReader:
+    """Builds values from the events of PyYAML's parser. Raises `yaml.YAMLError` or `RecursionError`.
+
+    It accepts more than the catalog's reader does: tags are ignored, and the last of two equal keys wins.
+    """
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._next_event = _Loader(document.text).get_event
+        self._anchors: dict[str, Any] = {}
+
+    def read_stream(self) -> Any:
+        """Return the one YAML document that is not empty. Empty ones come from a `---` line at either end."""
+        self._next_event()  # The start of the stream.
+        data = None
+        while True:
+            start: Any = self._next_event()
+            if type(start) is not yaml.DocumentStartEvent:
+                return data
+            value = self._read_value(self._next_event(), depth=0)
+            if value not in (None, ""):
+                if data is not None:
+                    raise _error_at(start, "a second document starts here")
+                data = value
+            self._next_event()  # The end of the document.
+
+    def _read_value(self, event: Any, depth: int) -> Any:
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            if event.anchor not in self._anchors:
+                raise _error_at(event, f"no anchor is named {event.anchor}")
+            return self._anchors[event.anchor]
+        if depth > _MAX_YAML_DEPTH:
+            raise RecursionError
+        if kind is yaml.ScalarEvent:
+            value = _scalar_value(event)
+        elif kind is yaml.SequenceStartEvent:
+            value = self._read_list(depth)
+        else:
+            value = self._read_object(depth)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
+
+    def _read_list(self, depth: int) -> list[Any]:
+        items: list[Any] = []
+        while True:
+            event = self._next_event()
+            if type(event) is yaml.SequenceEndEvent:
+                return items
+            items.append(self._read_value(event, depth + 1))
+
+    def _read_object(self, depth: int) -> LocatedObject:
+        result = LocatedObject({}, self._document, {})
+        # A key may replace one that was merged in. That is not a duplicate.
+        own_keys = set()
+        while True:
+            event = self._next_event()
+            if type(event) is yaml.MappingEndEvent:
+                return result
+            key = self._read_key(event, depth + 1)
+            value = self._read_value(self._next_event(), depth + 1)
+            if key == _MERGE_KEY:
+                _merge_into(result, value)
+                continue
+            result.positions[key] = (event.start_mark.line + 1, event.start_mark.column + 1)
+            if key in own_keys and result[key] != value:
+                result.warn_of_duplicate(key)
+            result[key] = value
+            own_keys.add(key)
+
+    def _read_key(self, event: Any, depth: int) -> str:
+        value = self._read_value(event, depth)
+        if type(event) is yaml.ScalarEvent:
+            return event.value
+        return scalar_text(value)
+
+
+def _scalar_value(event: Any) -> Any:
+    is_quoted_or_block = bool(event.style)
+    if is_quoted_or_block:
+        return event.value
+    if event.value == "~":
+        return None
+    value = read_scalar(event.value)
+    # A fraction keeps its spelling, because 1.10 is a code or a version.
+    if isinstance(value, float):
+        return event.value
+    return value
+
+
+def _merge_into(target: LocatedObject, sources: Any) -> None:
+    """Add the keys that `target` lacks, from the object or the list of objects under a merge key."""
+    if not isinstance(sources, list):
+        sources = [sources]
+    for source in sources:
+        if isinstance(source, LocatedObject):
+            target.update(source | target)
+            target.positions = source.positions | target.positions
+
+
+def _error_at(event: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)

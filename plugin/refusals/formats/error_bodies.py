@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct, structs
 
 from refusals.formats.code_lists import normalised
-from refusals.formats.code_shapes import is_error_status
 from refusals.formats.documents import scalar_text
-from refusals.util.json_values import parse_json
+from refusals.formats.guesses import is_error_status
+from refusals.util.json_values import parse_json, to_json
 
 # All of these are normalised, and the most reliable comes first.
 CODE_KEYS = ("code", "errorcode", "errcode", "errno", "type", "errortype", "error", "reason", "status")
@@ -84,8 +84,9 @@ def _read_object(value: dict[str, Any], path: str, depth: int) -> ErrorBody:
     for name in WRAPPER_KEYS:
         key = written_keys.get(name)
         if key is not None and isinstance(value[key], dict | list):
-            inner = read_error_body(value[key], _member_path(path, key), depth + 1)
-            body = _fill_gaps(body, inner)
+            inner = read_error_body(value[key], member_path(path, key), depth + 1)
+            missing = {field: part for field, part in structs.asdict(inner).items() if not getattr(body, field)}
+            body = structs.replace(body, **missing)
     return body
 
 
@@ -97,11 +98,11 @@ def _read_own_members(value: dict[str, Any], written_keys: dict[str, str], path:
         parts["code"] = texts[code_name]
         parts["code_parent"] = value
         parts["code_key"] = written_keys[code_name]
-        parts["code_at"] = _member_path(path, written_keys[code_name])
+        parts["code_at"] = member_path(path, written_keys[code_name])
     message_name = _name_of_message(texts, code_name)
     if message_name:
         parts["message"] = texts[message_name]
-        parts["message_at"] = _member_path(path, written_keys[message_name])
+        parts["message_at"] = member_path(path, written_keys[message_name])
     if _is_real_text(texts.get("title")):
         parts["title"] = texts["title"]
     if is_uri(texts.get("type", "")):
@@ -135,12 +136,8 @@ def _is_real_text(text: str | None) -> bool:
     return bool(text) and text != _DUMMY_TEXT
 
 
-def _fill_gaps(outer: ErrorBody, inner: ErrorBody) -> ErrorBody:
-    missing = {name: part for name, part in structs.asdict(inner).items() if not getattr(outer, name)}
-    return structs.replace(outer, **missing)
-
-
-def _member_path(path: str, key: str) -> str:
+def member_path(path: str, key: str) -> str:
+    """Return the expression for a member of the object at `path`."""
     if _IDENTIFIER.fullmatch(key):
         return f"{path}.{key}"
-    return f'{path}."{key}"'
+    return f"{path}.{to_json(key)}"

@@ -1,23 +1,44 @@
 """Reads error codes from a Markdown page that has tables of codes, a heading for each code, or both."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec import Struct
 
 from refusals.catalog.markdown_scanner import Kind, stretches
 from refusals.catalog.prose import without_html_comments
-from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
-from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
-from refusals.formats.code_shapes import (
+from refusals.formats.code_lists import (
+    CLEAR_CODE_HEADINGS,
+    CodeList,
+    CodeRow,
+    InputFile,
+    match_columns,
+    normalised,
+    without_empty,
+)
+from refusals.formats.guesses import (
+    columns_of,
+    heading_by_values,
+    heading_named,
+    is_about_errors,
     is_error_status,
     is_one_word,
     looks_like_code,
     most,
     names_errors,
+    no_such_field,
+    not_a_list,
     speaks_of_failure,
 )
-from refusals.formats.input_file import InputFile
-from refusals.formats.markdown_outline import Section, TableRow, sections_of
-from refusals.formats.plausibility import is_about_errors, not_a_list
 from refusals.model.diagnostics import Location
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w#].*\n|[ -](?!--\n).*\n|\n)*+---\n")
+_HEADING_ID = re.compile(r"\{ ?#[^{}]*\}$")
 
 # With this, `--code-at` chooses the headings, and no table.
 _HEADINGS_FIELD = "headings"
@@ -37,6 +58,33 @@ _LABELLED_LINE = re.compile(r"(?:[-*] )?[*_]{0,2}(?P<label>[A-Za-z ]{3,30})[*_]{
 _ANCHOR = re.compile(r'<a (?:id|name)="[^"<>]*"></a>')
 
 
+class _Cell(NamedTuple):
+    """A table's cell, as it is written and without its markup."""
+
+    markdown: str
+    text: str
+
+
+class _TableRow(NamedTuple):
+    """A row of a table, with its line."""
+
+    cells: list[_Cell]
+    line: int
+
+
+class _Section(Struct, eq=False):
+    """A heading and what follows it up to the next heading. The text above the first heading has level 0."""
+
+    heading: str
+    level: int
+    line: int
+    parent: "_Section | None" = None
+    children: list["_Section"] = []
+    body: str = ""
+    # The first row of each table is its header.
+    tables: list[list[_TableRow]] = []
+
+
 def recognises(file: InputFile) -> bool:
     """Tell whether the suffix, or else a table's line of hyphens, says that this is Markdown."""
     if file.suffix in _SUFFIXES:
@@ -49,7 +97,7 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile) -> CodeList:
     """Return a code for each row of a table of codes, and for each heading that is a code. Raises `Problem`."""
-    sections = sections_of(file.text)
+    sections = _sections_of(file.text)
     codes = CodeList(is_markdown=True)
     sources = []
     # Each row, with the heading that it is listed under.
@@ -78,7 +126,77 @@ def read(file: InputFile) -> CodeList:
     return codes
 
 
-def _fields(sections: list[Section]) -> list[str]:
+def _sections_of(text: str) -> list[_Section]:
+    """Return every section of the page, in the written order."""
+    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
+    lines = text.split("\n")
+    tokens = _parser().parse(text)
+    sections = [_Section("", level=0, line=1)]
+    body_start = 0
+    for index, token in enumerate(tokens):
+        current = sections[-1]
+        start, end = token.map or (0, 0)
+        if token.type == "heading_open" and token.level == 0:
+            current.body = "\n".join(lines[body_start:start]).strip()
+            body_start = end
+            heading = _HEADING_ID.sub("", _plain_text(tokens[index + 1])).strip()
+            sections.append(_attach(_Section(heading, int(token.tag[1]), start + 1), current))
+        elif token.type == "table_open":
+            current.tables.append([])
+        elif token.type == "tr_open":
+            current.tables[-1].append(_TableRow([], start + 1))
+        elif token.type in ("th_open", "td_open"):
+            inline = tokens[index + 1]
+            current.tables[-1][-1].cells.append(_Cell(inline.content, _plain_text(inline)))
+    sections[-1].body = "\n".join(lines[body_start:]).strip()
+    return sections
+
+
+def _lines_of_fenced_code(markdown: str) -> set[int]:
+    """Return their numbers, counted from 0."""
+    numbers: set[int] = set()
+    for token in _parser().parse(markdown):
+        if token.type == "fence" and token.map:
+            numbers.update(range(*token.map))
+    return numbers
+
+
+def _attach(section: _Section, previous: _Section) -> _Section:
+    """Make the section a child of the nearest section above it that has a lower level."""
+    parent = previous
+    while parent.parent is not None and parent.level >= section.level:
+        parent = parent.parent
+    section.parent = parent
+    parent.children.append(section)
+    return section
+
+
+def _plain_text(inline: "Token") -> str:
+    pieces = []
+    for child in inline.children or []:
+        if child.type in ("text", "code_inline"):
+            pieces.append(child.content)
+        elif child.type in ("softbreak", "hardbreak") or child.content.startswith("<br"):
+            pieces.append(" ")
+        elif child.type == "html_inline" and _is_placeholder(child.content, inline.content):
+            pieces.append(child.content)
+    return "".join(pieces).strip()
+
+
+def _is_placeholder(tag: str, markdown: str) -> bool:
+    """Markdown takes `<name>` for HTML. With no attribute and no closing tag, it is part of the words."""
+    name = tag[1:-1]
+    return name.isidentifier() and f"</{name}>" not in markdown
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # Only a Markdown file should pay for this import.
+
+    return MarkdownIt("commonmark").enable("table")
+
+
+def _fields(sections: list[_Section]) -> list[str]:
     fields = [_HEADINGS_FIELD]
     for section in sections:
         for table in section.tables:
@@ -86,11 +204,11 @@ def _fields(sections: list[Section]) -> list[str]:
     return list(dict.fromkeys(fields))
 
 
-def _texts(row: TableRow) -> list[str]:
+def _texts(row: _TableRow) -> list[str]:
     return [cell.text for cell in row.cells]
 
 
-def _code_heading(file: InputFile, table: list[TableRow], section: Section) -> str | None:
+def _code_heading(file: InputFile, table: list[_TableRow], section: _Section) -> str | None:
     """Return the heading of the table's codes, or None for a table of something else, such as a reply's fields."""
     headings = _texts(table[0])
     if file.code_at:
@@ -113,7 +231,7 @@ def _code_heading(file: InputFile, table: list[TableRow], section: Section) -> s
     return heading if has_error_cells and is_about_errors(file, rows, [section.heading]) else None
 
 
-def _table_rows(file: InputFile, table: list[TableRow], code_heading: str, unused: list[str]) -> list[CodeRow]:
+def _table_rows(file: InputFile, table: list[_TableRow], code_heading: str, unused: list[str]) -> list[CodeRow]:
     headings = _texts(table[0])
     columns = match_columns(headings, code_heading=code_heading)
     unused.extend(heading for index, heading in enumerate(headings) if heading and index not in columns.values())
@@ -131,7 +249,7 @@ def _table_rows(file: InputFile, table: list[TableRow], code_heading: str, unuse
     return rows
 
 
-def _heading_rows(file: InputFile, sections: list[Section], from_tables: list[CodeRow]) -> list[tuple[CodeRow, str]]:
+def _heading_rows(file: InputFile, sections: list[_Section], from_tables: list[CodeRow]) -> list[tuple[CodeRow, str]]:
     listed = {row.cells.get("code", "") for row in from_tables}
     by_section = {}
     for parent in sections:
@@ -162,21 +280,21 @@ def _without_property_names(found: list[tuple[CodeRow, str]], unused: list[str])
     return kept
 
 
-def _are_errors(file: InputFile, parent: Section, codes: list[str], listed: set[str]) -> bool:
+def _are_errors(file: InputFile, parent: _Section, codes: list[str], listed: set[str]) -> bool:
     """Tell whether these headings under `parent` are errors. Those of options and functions look like codes too."""
     if file.code_at or listed.intersection(codes) or most(_NUMBERED_CODE.fullmatch, codes):
         return True
     if len(codes) > 1 and most(str.isupper, codes) and most(speaks_of_failure, codes):
         return True
     names = [file.path.stem]
-    above: Section | None = parent
+    above: _Section | None = parent
     while above is not None:
         names.append(above.heading)
         above = above.parent
     return any(names_errors(name) or "codes" in name.lower() for name in names)
 
 
-def _codes_among(siblings: list[Section], listed: set[str]) -> dict[Section, dict[str, str]]:
+def _codes_among(siblings: list[_Section], listed: set[str]) -> dict[_Section, dict[str, str]]:
     """Return the code and the title of each heading that has a code."""
     found = {}
     for section in siblings:
@@ -231,7 +349,7 @@ def _starts_with_code(found: re.Match[str]) -> bool:
     return "_" in code or sum(map(str.isdigit, code)) > 2
 
 
-def _is_category(section: Section, by_section: dict[Section, dict[str, str]], listed: set[str]) -> bool:
+def _is_category(section: _Section, by_section: dict[_Section, dict[str, str]], listed: set[str]) -> bool:
     """Tell whether the heading, such as "404 Not Found", only groups the codes below it."""
     code = by_section[section]["code"]
     if code in listed:
@@ -241,12 +359,14 @@ def _is_category(section: Section, by_section: dict[Section, dict[str, str]], li
     return is_error_status(code) and bool(section.tables) and bool(listed)
 
 
-def _body_cells(section: Section, by_section: dict[Section, dict[str, str]]) -> dict[str, str]:
+def _body_cells(section: _Section, by_section: dict[_Section, dict[str, str]]) -> dict[str, str]:
     """Sort the text under a code's heading by labels such as "Solution". All other text is `why`."""
     parts: dict[str, list[str]] = {"why": []}
     lines = []
-    for line in _ANCHOR.sub("", without_html_comments(section.body)).split("\n"):
-        found = _LABELLED_LINE.fullmatch(line.strip())
+    body = _ANCHOR.sub("", without_html_comments(section.body))
+    in_code = _lines_of_fenced_code(body)
+    for number, line in enumerate(body.split("\n")):
+        found = None if number in in_code else _LABELLED_LINE.fullmatch(line.strip())
         key = _key_for_label(found["label"]) if found else None
         if found and key not in (None, "why", *parts):
             parts[str(key)] = [found["text"]]
@@ -274,7 +394,7 @@ def _key_for_label(label: str) -> str | None:
     return None
 
 
-def _whole_text(section: Section) -> str:
+def _whole_text(section: _Section) -> str:
     texts = [section.body]
     for child in section.children:
         texts += [f"**{child.heading}**", _whole_text(child)]

@@ -4,11 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from refusals.formats.code_column import heading_named, no_such_field
-from refusals.formats.code_lists import CodeList, CodeRow, without_empty
-from refusals.formats.code_shapes import names_errors
-from refusals.formats.input_file import InputFile
-from refusals.formats.plausibility import is_about_errors, not_a_list
+from refusals.formats.code_lists import CodeList, CodeRow, InputFile, without_empty
+from refusals.formats.guesses import heading_named, is_about_errors, names_errors, no_such_field, not_a_list
 from refusals.model.diagnostics import Finding, Location, warning
 
 _NUMBER_FIELD = "number"

@@ -1,15 +1,28 @@
 """Reads a list of error codes from JSON or YAML.
 
 The data is a list of codes or of records (objects), or an object from each code to a message, a number or a record. The
-key may also be the message. `record_items` finds these items, and this module turns each into a row.
+key may also be the message. Such items may be inside envelopes, under categories and under parent codes.
 """
 
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
-from refusals.formats.code_column import columns_of, heading_by_values, heading_named, no_such_field
-from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, match_columns, normalised, without_empty
-from refusals.formats.code_shapes import (
+from refusals.formats.code_lists import (
+    CLEAR_CODE_HEADINGS,
+    CodeList,
+    CodeRow,
+    InputFile,
+    match_columns,
+    normalised,
+    without_empty,
+)
+from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
+from refusals.formats.guesses import (
+    columns_of,
+    has_word_codes,
+    heading_by_values,
+    heading_named,
+    is_about_errors,
     is_error_status,
     is_one_word,
     is_plain_code,
@@ -17,13 +30,12 @@ from refusals.formats.code_shapes import (
     looks_like_sentence,
     most,
     names_errors,
+    no_such_field,
+    not_a_list,
+    reads_like_errors,
     speaks_of_failure,
 )
-from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
-from refusals.formats.input_file import InputFile
-from refusals.formats.plausibility import has_word_codes, is_about_errors, not_a_list, reads_like_errors
-from refusals.formats.record_items import Content, Item, content_of, has_own_code, items_in, sub_code_keys
-from refusals.model.diagnostics import Problem, error, warning
+from refusals.model.diagnostics import Location, Problem, error, warning
 
 # With this, `--code-at` chooses the keys of an object, and no member of its values.
 _KEYS_FIELD = "keys"
@@ -34,6 +46,26 @@ _THE_VALUES = "the values"
 _SEPARATORS = {"why": "\n\n", "fix": "\n\n", "message": "\n"}
 _MAX_SUB_CODE_DEPTH = 3
 _MAX_REPEATED_VALUES = 100_000
+
+_ENVELOPE_KEYS = ("errors", "codes", "errorcodes", "refusals", "data")
+_MAX_CATEGORY_DEPTH = 3
+
+
+class _Item(NamedTuple):
+    """One error as the file has it. `key` is empty for an item of a list."""
+
+    key: str
+    value: Any
+    where: Location
+    categories: tuple[str, ...] = ()
+
+
+class _Content(NamedTuple):
+    """What the envelopes of a file hold, the keys that lead there, and the keys beside those that may hold more."""
+
+    items: list[_Item]
+    envelope_keys: list[str]
+    unused_keys: list[str]
 
 
 def recognises(file: InputFile) -> bool:
@@ -53,7 +85,7 @@ def read(file: InputFile) -> CodeList:
         raise Problem(error("limit_exceeded", file.start, message, "write each error out once."))
     if _is_json_schema(document.data) and not file.code_at:
         raise not_a_list(file.start, "it is a JSON Schema")
-    content = content_of(document.data, document.start)
+    content = _content_of(document.data, document.start)
     codes = CodeList(unused_headings=content.unused_keys, warnings=document.warnings)
     reader = _ItemReader(codes, _code_field(file, content.items), content.items)
     for item in content.items:
@@ -69,7 +101,7 @@ def _is_json_schema(data: Any) -> bool:
     return isinstance(data, dict) and data.get("type") == "object" and isinstance(data.get("properties"), dict)
 
 
-def _code_field(file: InputFile, items: list[Item]) -> str | None:
+def _code_field(file: InputFile, items: list[_Item]) -> str | None:
     """Return the member that holds the codes, if the user or the values say so. Otherwise its name will tell."""
     records = []
     for item in items:
@@ -98,17 +130,17 @@ def _code_field(file: InputFile, items: list[Item]) -> str | None:
 class _ItemReader:
     """Adds the rows of each item to a `CodeList`. `sources` counts where the codes were found."""
 
-    def __init__(self, codes: CodeList, code_field: str | None, items: list[Item]) -> None:
+    def __init__(self, codes: CodeList, code_field: str | None, items: list[_Item]) -> None:
         self.sources: Counter[str] = Counter()
         self._codes = codes
         self._code_field = code_field
         self._keys_are_messages = code_field != _KEYS_FIELD and most(lambda item: " " in item.key, items)
 
-    def add(self, item: Item, parent: CodeRow | None = None, parent_key: str = "", depth: int = 0) -> None:
+    def add(self, item: _Item, parent: CodeRow | None = None, parent_key: str = "", depth: int = 0) -> None:
         """Add the item's row, and those of the errors in it. `parent` has the item under `parent_key`."""
         inner_keys = []
         if isinstance(item.value, LocatedObject) and depth < _MAX_SUB_CODE_DEPTH:
-            inner_keys = sub_code_keys(item.value)
+            inner_keys = _sub_code_keys(item.value)
         cells, source = self._cells(item, inner_keys)
         row = CodeRow(cells, item.where)
         if parent is not None and normalised(parent_key).startswith("sub"):
@@ -122,7 +154,7 @@ class _ItemReader:
         else:
             self._add_row(row, categories, source)
         for key in inner_keys:
-            for inner in items_in(item.value[key], item.value.where(key), categories):
+            for inner in _items_in(item.value[key], item.value.where(key), categories):
                 self.add(inner, row, key, depth + 1)
 
     def _add_row(self, row: CodeRow, categories: tuple[str, ...], source: str) -> None:
@@ -133,7 +165,7 @@ class _ItemReader:
         if "code" in row.cells and source:
             self.sources[source] += 1
 
-    def _cells(self, item: Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
+    def _cells(self, item: _Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
         """Return the item's cells, and where its code is from."""
         key = scalar_text(item.key)
         source = _THE_VALUES
@@ -150,7 +182,7 @@ class _ItemReader:
             cells["name"] = key
         return without_empty(cells), source
 
-    def _cells_of_value(self, item: Item) -> dict[str, str]:
+    def _cells_of_value(self, item: _Item) -> dict[str, str]:
         value = item.value
         text = scalar_text(value)
         if not item.key or (self._keys_are_messages and is_one_word(text)):
@@ -169,11 +201,14 @@ class _ItemReader:
             return {}
         return {"message": _cell_text(value, "message")}
 
-    def _cells_of_record(self, item: Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
+    def _cells_of_record(self, item: _Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
         record = item.value
         # An empty `causes` must not hide a `description`. An empty code stays, or another member would become the code.
-        headings = [key for key in record if _has_value(record[key]) or normalised(key) in CLEAR_CODE_HEADINGS]
-        headings = [key for key in headings if key not in inner_keys]
+        headings = []
+        for key, value in record.items():
+            is_empty = value in (None, "", [], {})
+            if key not in inner_keys and (not is_empty or normalised(key) in CLEAR_CODE_HEADINGS):
+                headings.append(key)
         columns = match_columns(headings, code_is_known=bool(item.key), code_heading=self._code_field)
         cells = {}
         used = set()
@@ -188,18 +223,14 @@ class _ItemReader:
         return cells, source
 
 
-def _has_value(value: Any) -> bool:
-    return value not in (None, "", [], {})
-
-
-def _only_groups(item: Item, cells: dict[str, str], inner_keys: list[str]) -> bool:
+def _only_groups(item: _Item, cells: dict[str, str], inner_keys: list[str]) -> bool:
     """Tell whether a record such as `{"name": "Login", "errors": […]}` is a category, and no error itself."""
-    if not inner_keys or has_own_code(item.value) or "message" in cells:
+    if not inner_keys or _has_own_code(item.value) or "message" in cells:
         return False
     return not any(normalised(key).startswith("sub") for key in inner_keys)
 
 
-def _is_lost_text(category: Item, key: str, kept: tuple[str, ...]) -> bool:
+def _is_lost_text(category: _Item, key: str, kept: tuple[str, ...]) -> bool:
     text = scalar_text(category.value[key])
     return bool(text) and text not in kept
 
@@ -224,16 +255,10 @@ def _cell_text(value: Any, key: str) -> str:
         return scalar_text(value)
     if key == "message":
         # A line keeps its indentation, and may be empty.
-        lines = [_line_text(line) for line in value]
+        lines = [line if isinstance(line, str) else scalar_text(line) for line in value]
         return scalar_text("\n".join(lines))
     texts = map(scalar_text, value)
     return _SEPARATORS.get(key, ", ").join(text for text in texts if text)
-
-
-def _line_text(line: Any) -> str:
-    if isinstance(line, str):
-        return line
-    return scalar_text(line)
 
 
 def _in_words(source: str) -> str:
@@ -242,7 +267,7 @@ def _in_words(source: str) -> str:
     return f'the member "{scalar_text(source)}"'
 
 
-def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], content: Content) -> None:
+def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], content: _Content) -> None:
     """Raise a `Problem` unless the rows are errors."""
     if not sources:
         message = "no object in this list has a member that holds a code"
@@ -264,7 +289,7 @@ def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], 
         raise not_a_list(rows[0].where, reason, scalar_text(source))
 
 
-def _is_list_with_status(item: Item) -> bool:
+def _is_list_with_status(item: _Item) -> bool:
     """Tell whether the item is like `[404, "No such user."]`."""
     if not isinstance(item.value, list) or not any(isinstance(part, str) for part in item.value):
         return False
@@ -280,3 +305,125 @@ def _is_keyed_error(row: CodeRow) -> bool:
         return True
     is_constant = looks_like_code(code) and code == code.upper()
     return is_constant or (looks_like_code(code) and any(" " in text for text in texts))
+
+
+def _content_of(data: list[Any] | LocatedObject, start: Location) -> _Content:
+    """Return the items of a whole file."""
+    envelope_keys: list[str] = []
+    unused: list[str] = []
+    while isinstance(data, LocatedObject) and not _is_one_record(data):
+        nested = {key: value for key, value in data.items() if value and isinstance(value, dict | list)}
+        chosen = _keys_that_hold_errors(data, nested)
+        if not chosen:
+            break
+        unused.extend(key for key in nested if key not in chosen)
+        envelope_keys.extend(chosen)
+        if len(chosen) > 1:
+            items = []
+            for key in chosen:
+                items += _items_in(data[key], data.where(key), (key,))
+            return _Content(items, envelope_keys, unused)
+        data = data[chosen[0]]
+    return _Content(_items_in(data, start), envelope_keys, unused)
+
+
+def _items_in(data: Any, where: Location, categories: tuple[str, ...] = ()) -> list[_Item]:
+    """Return the items of a list or an object. A category gives the items that are in it."""
+    if isinstance(data, list):
+        items = [_Item("", value, _location(value, where), categories) for value in data]
+    elif _has_own_code(data):
+        items = [_Item("", data, data.where(), categories)]
+    else:
+        # A key such as $schema is not a code.
+        items = [_Item(key, data[key], data.where(key), categories) for key in data if not key.startswith("$")]
+    # Among plain values, an object is more likely a setting than a category.
+    if len(categories) >= _MAX_CATEGORY_DEPTH or not most(lambda item: isinstance(item.value, dict | list), items):
+        return items
+    opened = []
+    for item in items:
+        opened += _open_category(item)
+    return opened
+
+
+def _sub_code_keys(record: LocatedObject) -> list[str]:
+    """Return the keys of a record under which it has errors of its own."""
+    keys = []
+    for key, value in record.items():
+        if not value or not isinstance(value, dict | list):
+            continue
+        name = normalised(key)
+        is_named_so = name.startswith("sub") or name in ("children", *_ENVELOPE_KEYS[:3])
+        if isinstance(value, list):
+            holds_errors = is_named_so and all(map(_is_record, value))
+        elif is_named_so:
+            holds_errors = all(_is_record(inner) or looks_like_code(code) for code, inner in value.items())
+        else:
+            holds_errors = all(_is_record(inner) and code.isupper() for code, inner in value.items())
+        if holds_errors:
+            keys.append(key)
+    return keys
+
+
+def _has_own_code(data: dict[str, Any]) -> bool:
+    """Tell whether the object has a member such as `code`. It is then a record, and its keys are not codes."""
+    return any(normalised(key) in CLEAR_CODE_HEADINGS and scalar_text(value) for key, value in data.items())
+
+
+def _is_one_record(data: LocatedObject) -> bool:
+    """A list of sub-codes beside a code is no envelope's content."""
+    return _has_own_code(data) and any(normalised(key).startswith("sub") for key in data)
+
+
+def _location(value: Any, default: Location) -> Location:
+    if isinstance(value, LocatedObject):
+        return value.where()
+    return default
+
+
+def _open_category(item: _Item) -> list[_Item]:
+    """Return the items of a category, or else the item itself."""
+    value = item.value
+    if not value or not isinstance(value, LocatedObject | list):
+        return [item]
+    if isinstance(value, list):
+        is_category = bool(item.key) and all(isinstance(code, str) and looks_like_code(code) for code in value)
+    elif _has_own_code(value):
+        is_category = False
+    else:
+        is_category = bool(item.key) and _holds_only_errors(item.key, value)
+    if is_category:
+        return _items_in(value, item.where, (*item.categories, item.key))
+    return [item]
+
+
+def _holds_only_errors(key: str, value: LocatedObject) -> bool:
+    if all(map(_is_record, value.values())) and not _sub_code_keys(value):
+        return True
+    if _is_record(value) or (looks_like_code(key) and not key.islower()):
+        return False
+    return most(looks_like_code, value)
+
+
+def _keys_that_hold_errors(data: dict[str, Any], nested: dict[str, Any]) -> list[str]:
+    """Return the one key that is named like an envelope's, or else every key that holds a list of records."""
+    named = []
+    for key, value in data.items():
+        if normalised(key) not in _ENVELOPE_KEYS or not isinstance(value, dict | list):
+            continue
+        # Among other errors, "data" is one more code.
+        if len(nested) == 1 or not _is_record(value):
+            named.append(key)
+    if len(named) == 1:
+        return named
+    return [key for key, value in nested.items() if isinstance(value, list) and isinstance(value[0], dict)]
+
+
+def _is_record(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    keys_with_text = [key for key in value if scalar_text(value[key]) or _is_lines(value[key])]
+    return bool(match_columns(keys_with_text, code_is_known=True))
+
+
+def _is_lines(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], str) and not looks_like_code(value[0])

@@ -11,7 +11,7 @@ from refusals.authoring.importing.plan import plan_import
 from refusals.catalog import messages
 from refusals.catalog.loader import load_catalog
 from refusals.formats import markdown_page, placeholders, protobuf, records
-from refusals.formats.input_file import InputFile
+from refusals.formats.code_lists import InputFile
 from refusals.model.diagnostics import Problem
 from refusals.redaction import Redactor
 from refusals.review.coverage.sources import in_openapi

@@ -1,7 +1,5 @@
 """`refusals import`: turns the errors that are listed in a file into drafts.
 
-`readers` chooses the reader for the file, `rows` turns each of its rows into the keys of an entry, and `plan` drafts
-the entries that the catalog lacks.
-
-To add a format, write one reader module in `formats/` and add one line to `READERS` in `readers.py`.
+Start at `plan`, which chooses the file's reader and drafts the entries that the catalog lacks. `rows` turns each row
+into the keys of an entry, and `escaping` keeps its text from acting as Markdown. A HAR file goes to `traffic`.
 """

@@ -2,23 +2,45 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from refusals.authoring.drafts.draft import Draft, make_draft
 from refusals.authoring.drafts.naming import TakenNames, name_for_code, name_for_words
-from refusals.authoring.importing.readers import read_codes
 from refusals.authoring.importing.rows import clean_row, entry_keys
 from refusals.catalog import paths
 from refusals.catalog.links import names_of
 from refusals.catalog.model import NO_EXAMPLE_YET, CatalogModel
 from refusals.catalog.user_files import shown_path
-from refusals.formats import placeholders
-from refusals.formats.code_lists import CodeList, CodeRow
+from refusals.formats import code_lines, csv_table, markdown_page, openapi, placeholders, protobuf, records
+from refusals.formats.code_lists import CodeList, InputFile
 from refusals.formats.documents import scalar_text
 from refusals.model.diagnostics import Finding, Location, Problem, error, in_order, warning
 from refusals.redaction import Redactor
+
+_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+class FormatReader(Protocol):
+    """The two functions of a reader module in `formats/`. Both may raise `Problem`."""
+
+    def recognises(self, file: InputFile) -> bool:
+        """Tell whether the file is in this format."""
+
+    def read(self, file: InputFile) -> CodeList:
+        """Return the errors that the file lists."""
+
+
+# The first reader that recognises a file reads it. The last three take any file between them, so add new ones above.
+READERS: tuple[FormatReader, ...] = (
+    openapi,
+    markdown_page,
+    protobuf,
+    code_lines,
+    records,
+    csv_table,
+)
 
 
 class ImportPlan(Struct, frozen=True, kw_only=True):
@@ -44,7 +66,7 @@ class _ImportedError(Struct, kw_only=True):
 
 def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor: Redactor) -> ImportPlan:
     """Read the file and make its drafts, but write nothing. Raises `Problem`."""
-    codes = read_codes(path, code_at)
+    codes = _read_codes(path, code_at)
     if not codes.rows:
         fix = "name a file with a row for each code, or an OpenAPI document with 4xx or 5xx responses."
         nothing = error("missing_key", Location(shown_path(path)), "this file lists no errors", fix)
@@ -55,7 +77,8 @@ def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor
     missing = _missing_from_catalog(imported, catalog, names)
     for item in missing:
         item.name = names.take_free_name(item.name)
-        item.keys["skip"] = _skip_reason(path, item.operation)
+        source = ", ".join(part for part in (scalar_text(path.name), item.operation) if part)
+        item.keys["skip"] = f"Imported from {source}. {NO_EXAMPLE_YET}"
     drafts = _make_drafts(catalog, missing, warnings)
     return ImportPlan(
         drafts=drafts,
@@ -66,9 +89,20 @@ def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor
     )
 
 
+def _read_codes(path: Path, code_at: str | None) -> CodeList:
+    """Return the errors that a file lists, whatever its format is. Raises `Problem`."""
+    file = InputFile(path, code_at)
+    if file.suffix in _WORKBOOK_SUFFIXES:
+        fix = "save the sheet as CSV UTF-8."
+        raise Problem(error("unreadable_file", Location(file.shown), "a workbook is not read", fix))
+    reader = next(reader for reader in READERS if reader.recognises(file))
+    return reader.read(file)
+
+
 def _distinct_errors(codes: CodeList, redactor: Redactor, warnings: list[Finding]) -> list[_ImportedError]:
     """Return an error for each usable row that does not repeat an earlier one."""
-    codes_per_type = _count_codes_per_type(codes.rows)
+    types_and_codes = {(row.cells.get("type"), row.cells.get("code")) for row in codes.rows}
+    codes_per_type = Counter(uri for uri, _ in types_and_codes)
     styles = placeholders.styles_in(row.cells.get("message", "") for row in codes.rows)
     names_without_code = TakenNames()
     errors: dict[str, _ImportedError] = {}
@@ -92,11 +126,6 @@ def _distinct_errors(codes: CodeList, redactor: Redactor, warnings: list[Finding
     return list(errors.values())
 
 
-def _count_codes_per_type(rows: list[CodeRow]) -> Counter[str | None]:
-    pairs = {(row.cells.get("type"), row.cells.get("code")) for row in rows}
-    return Counter(uri for uri, _ in pairs)
-
-
 def _missing_from_catalog(
     imported: list[_ImportedError], catalog: CatalogModel, names: TakenNames
 ) -> list[_ImportedError]:
@@ -117,11 +146,6 @@ def _missing_from_catalog(
             continue
         missing.append(item)
     return missing
-
-
-def _skip_reason(path: Path, operation: str) -> str:
-    source = ", ".join(part for part in (scalar_text(path.name), operation) if part)
-    return f"Imported from {source}. {NO_EXAMPLE_YET}"
 
 
 def _make_drafts(catalog: CatalogModel, missing: list[_ImportedError], warnings: list[Finding]) -> list[Draft]:

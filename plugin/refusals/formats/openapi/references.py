@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from refusals.formats.documents import Document, LocatedObject
-from refusals.formats.parsing import load_document
+from refusals.formats.documents import Document, LocatedObject, load_document
 from refusals.model.diagnostics import Problem, warning
 
 _URL_OR_ABSOLUTE_PATH = re.compile(r"[A-Za-z][\w+.-]*:|/")

@@ -7,11 +7,17 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from refusals.formats.code_lists import normalised
-from refusals.formats.code_shapes import is_error_status
 from refusals.formats.documents import LocatedObject, scalar_text
 from refusals.formats.error_bodies import CODE_KEYS, is_code, is_uri, read_error_body
-from refusals.formats.openapi.code_fields import MAX_DEPTH, FieldPath, code_fields, may_hold_codes
-from refusals.formats.openapi.error_code import ErrorCode, errors_in_example
+from refusals.formats.guesses import is_error_status
+from refusals.formats.openapi.error_code import (
+    MAX_DEPTH,
+    ErrorCode,
+    FieldPath,
+    code_fields,
+    errors_in_example,
+    may_hold_codes,
+)
 from refusals.formats.openapi.references import ReferenceResolver
 
 _PROSE_KEYS = ("title", "message", "description", "detail")

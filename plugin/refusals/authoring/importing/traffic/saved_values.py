@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from refusals.authoring.importing.traffic.pairing import REACH
 from refusals.authoring.importing.traffic.recorded_calls import RecordedCall
+from refusals.formats.error_bodies import member_path
 from refusals.judge.replies import evaluate
 from refusals.model.calls import Reply
 from refusals.model.uploads import text_fields
@@ -18,7 +19,6 @@ _ID_NAME = re.compile(
 )
 _VERSION_NAMES = ("version", "revision", "rev", "etag")
 _CONDITIONS = ("if-match", "if-none-match")
-_IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HTML_TAG = re.compile(r"<(?:input|meta)\b[^<>]*>")
 _NAME_ATTRIBUTE = re.compile(r'\bname="(?P<name>[\w.-]+)"')
 # The name of a value that is a part of the path.
@@ -186,7 +186,7 @@ def _possible_places(text: str, reply: Reply) -> Iterator[tuple[str, str]]:
     yield from _places_in_json(text, reply.json, "json", "value")
     for name, value in reply.headers.items():
         if text in value:
-            yield name, _member("headers", name)
+            yield name, member_path("headers", name)
     yield "id", "regex(headers.location, '([^/]+)/?$')"
     for cookie in re.findall(r"(?m)^([\w.-]+)=", reply.headers.get("set-cookie", "")):
         yield cookie, _cookie_expression(cookie)
@@ -206,15 +206,9 @@ def _places_in_json(text: str, value: Any, path: str, name: str) -> Iterator[tup
     if isinstance(value, dict):
         # An object's own id comes ahead of the id of something inside it.
         for key in sorted(value, key=lambda key: isinstance(value[key], dict | list)):
-            yield from _places_in_json(text, value[key], _member(path, key), key)
+            yield from _places_in_json(text, value[key], member_path(path, key), key)
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _places_in_json(text, item, f"{path}[{index}]", name)
     elif str(value) == text:
         yield name, path
-
-
-def _member(path: str, key: str) -> str:
-    if _IDENTIFIER.fullmatch(key):
-        return f"{path}.{key}"
-    return f"{path}.{to_json(key)}"
