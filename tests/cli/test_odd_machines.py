@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shlex
 import socket
 import sys
 import threading
@@ -110,8 +111,45 @@ def test_an_ascii_locale_is_enough_for_ascii_commands(make_catalog):
     assert run(sys.executable, "-m", "refusals", "verify", "--record", "--catalog", folder, env=ASCII).status == 0
 
 
-def test_an_argument_that_is_not_utf8_is_wrong_usage():
-    ran = refusals("explain", "\udcff")
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check",
+        "verify --format junit",
+        "guide a",
+        "explain unknown_key",
+        "diff --all",
+        "diff thé",
+        "coverage --command 'echo é'",
+        "generate python --output é.py",
+        "export thé",
+        "import thé.csv",
+        "new b --before 'cat b' --after ls",
+        "probe",
+        "init thé",
+    ],
+)
+def test_no_command_crashes_in_an_ascii_locale(tmp_path, command):
+    files = {"catalog/refusals/größe/a.yml": ENTRY + "why: Le thé 茶.", "thé.csv": "code,title\nno_tea,Thé"}
+    write(tmp_path, files | {"catalog/catalog.yml": CLI_CATALOG + "title: Café"})
+    ran = run(sys.executable, "-m", "refusals", *shlex.split(command), cwd=tmp_path, env=ASCII)
+    assert "Traceback" not in ran.err
+
+
+@pytest.mark.slow
+def test_output_is_utf8_in_any_locale(make_catalog):
+    folder = make_catalog({"refusals/a.yml": ENTRY + "why: Le thé 茶."})
+    ran = run(sys.executable, "-m", "refusals", "guide", "a", "--catalog", folder, env={"PYTHONIOENCODING": "cp1252"})
+    assert "Le thé 茶." in ran.out
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["explain", "export out --site-url", "export out --edit-url", "check --site", "import codes.csv --code-at"],
+)
+def test_an_argument_that_is_not_utf8_is_wrong_usage(tmp_path, command):
+    ran = refusals(*command.split(), "http://127.0.0.1:1/\udcff", cwd=tmp_path)
     assert (ran.status, "not valid UTF-8" in ran.err) == (2, True)
 
 

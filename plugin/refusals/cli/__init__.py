@@ -109,6 +109,6 @@ def main() -> None:
     Exit status: 0 on success, 1 if errors were found, 2 for wrong usage or no catalog.
     """
     for stream in (sys.stdout, sys.stderr):
-        # A tool's reply may contain characters that the terminal cannot encode. That must not crash us.
+        # Reports and drafts are often saved to files, which must be UTF-8. A file's name may not be valid text.
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusals.catalog.site_config import prefix_of
-from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of, report_options
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
 from refusals.model.diagnostics import has_errors
 from refusals.model.results import Report
 from refusals.review.lint.run import lint
@@ -22,6 +22,7 @@ def _validate_site_url(_context: click.Context, _parameter: click.Parameter, val
 @catalog_option
 @click.option(
     "--site",
+    type=TEXT,
     callback=_validate_site_url,
     metavar="URL",
     help="Also fetch every type URI, and every version of each page, from a deployed site.",

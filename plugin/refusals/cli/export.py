@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from refusals.cli.output import catalog_option, counted, exit_with_report, hide_secrets_of
+from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of
 from refusals.integrations.export import folder_writer, target_site
 from refusals.integrations.export.content import export_files
 from refusals.model.diagnostics import has_errors, in_order
@@ -30,12 +30,14 @@ def _validate_url(_context: click.Context, _parameter: click.Parameter, value: s
 @catalog_option
 @click.option(
     "--site-url",
+    type=TEXT,
     metavar="URL",
     callback=_validate_url,
     help="The address that links in the Markdown and text versions start with. Default: base_url.",
 )
 @click.option(
     "--edit-url",
+    type=TEXT,
     metavar="URL",
     callback=_validate_url,
     help="The address at which the catalog's folder is edited. Default: from the site's repo_url and edit_uri.",

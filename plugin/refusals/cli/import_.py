@@ -11,7 +11,7 @@ from refusals.authoring.importing.traffic.run import TrafficImport, import_traff
 from refusals.catalog.executor_config import disposable_fix
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.user_files import shown_path
-from refusals.cli.output import catalog_option, counted, echo, hide_secrets_of, print_findings
+from refusals.cli.output import TEXT, catalog_option, counted, echo, hide_secrets_of, print_findings
 from refusals.formats import har
 from refusals.model.diagnostics import Problem, has_errors, visible
 from refusals.run.preflight import load_checked
@@ -26,6 +26,7 @@ _ORIGINS_SHOWN = 3
 @click.option("--dry-run", is_flag=True, help="Print the drafts, but write no file.")
 @click.option(
     "--code-at",
+    type=TEXT,
     metavar="FIELD",
     help="The column, member or enum that holds the codes, if `import` chooses the wrong one.",
 )
