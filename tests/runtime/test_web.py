@@ -12,7 +12,6 @@ from starlette.routing import Mount, Route
 from starlette.testclient import TestClient
 
 from refusals import Refused
-from refusals.runtime.web import negotiate
 
 
 @pytest.fixture(scope="module")
@@ -122,8 +121,8 @@ def test_a_miss_and_a_wrong_parameter_are_problems(client):
 
 
 @given(st.text("textplain/*;q=0.19, -e", max_size=40))
-def test_any_accept_header_gets_an_offered_type_or_none(accept):
-    assert negotiate(accept, ["text/plain"]) in ("text/plain", None)
+def test_any_accept_header_gets_the_guide_or_a_refusal(client, accept):
+    assert client.get("/guide/gone", headers={"Accept": accept}).status_code in (200, 303, 406)
 
 
 @pytest.mark.parametrize("guide_path", ["/help/", None])

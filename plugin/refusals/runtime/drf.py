@@ -35,11 +35,10 @@ from refusals.runtime.invalid_arguments import (
 from refusals.util.json_schemas import Violation, path_of
 
 _Method = Callable[..., Any]
+_Location = tuple[str | int, ...]
 
 # The request whose body is checked. A serializer need not have it in its context. Weak, to free it after the response.
 _checked_request: ContextVar["weakref.ref[Any] | None"] = ContextVar("checked_request", default=None)
-
-_Location = tuple[str | int, ...]
 
 # The code of the errors that we add to those of a serializer.
 _UNKNOWN = "unknown_argument"

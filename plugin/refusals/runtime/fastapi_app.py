@@ -49,7 +49,7 @@ def install(app: FastAPI, invalid: InvalidArguments) -> None:
         return response
 
     app.add_exception_handler(RequestValidationError, handle_validation_error)
-    app.add_middleware(_AddChecksMiddleware, app, invalid)
+    app.add_middleware(_AddChecksMiddleware, fastapi=app, invalid=invalid)
 
 
 class _AddChecksMiddleware:

@@ -34,11 +34,13 @@ def install(
         return _response(responder.guide(GuideRequest(id, query, accept, _root(request.scope))))
 
     # The handler answers inside the app's middleware, so CORS headers are kept. What it cannot see is caught outside.
-    app.add_middleware(_RefusalMiddleware, responder, sole_refusal)
+    # Starlette up to 0.41.2 takes a middleware's arguments only by keyword.
+    app.add_middleware(_RefusalMiddleware, responder=responder, as_refusal=sole_refusal)
     app.add_exception_handler(Refused, handle_refusal)
     if invalid is not None:
         # The last middleware is the innermost. A handler for `KeyError` would hide the app's own.
-        app.user_middleware.append(Middleware(_RefusalMiddleware, responder, partial(_refusal_for_mistake, invalid)))
+        as_refusal = partial(_refusal_for_mistake, invalid)
+        app.user_middleware.append(Middleware(_RefusalMiddleware, responder=responder, as_refusal=as_refusal))
     if responder.guide_path is not None:
         # First, so that a catch-all route or a mount at / does not hide them.
         app.router.routes[:0] = [

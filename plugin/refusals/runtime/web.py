@@ -139,7 +139,7 @@ def _check_parameters(request: GuideRequest) -> None:
 
 
 def _choose_media_type(request: GuideRequest) -> str:
-    media_type = negotiate(request.accept, _OFFERED)
+    media_type = _negotiate(request.accept, _OFFERED)
     if media_type is None:
         raise Refused("not_acceptable", "The guide has none of the types in Accept.", status=406, offered=_OFFERED)
     return media_type
@@ -160,7 +160,7 @@ class _Preference(NamedTuple):
     specificity: int = 0
 
 
-def negotiate(accept: str, offered: Sequence[str]) -> str | None:
+def _negotiate(accept: str, offered: Sequence[str]) -> str | None:
     """Return the offered type that an Accept header prefers, by RFC 9110, or None. In a tie the first one wins."""
     qualities = _parse_qualities(accept)
     if not qualities:
