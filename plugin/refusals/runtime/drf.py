@@ -214,7 +214,7 @@ def _unknown_parameters(view: Any) -> list[Violation]:
 
 
 def _may_read_any_parameter(view: Any) -> bool:
-    if not isinstance(view, GenericAPIView) or _has_own_code(type(view)):
+    if not isinstance(view, GenericAPIView) or _has_own_code(view.__class__):
         return True
     helpers = [
         *view.get_authenticators(),
@@ -312,7 +312,7 @@ def _unknown_in_form(serializer: Any, form: Any, location: _Location) -> Iterato
 
 
 def _takes_any_member(field: Any) -> bool:
-    return field.read_only or _has_own_code(type(field))
+    return field.read_only or _has_own_code(field.__class__)
 
 
 def _read_errors(errors: Any, data: Any, location: _Location = ()) -> Iterator[Violation]:
