@@ -77,7 +77,7 @@ def _finish(process: Process, stdin: bytes | None, timeout: float, limit: float)
     if hasattr(select, "poll"):
         reader.read_by_polling()
     else:
-        # Windows cannot poll a pipe. Threads cost as much as a small command does, so they are used only there.
+        # Windows cannot poll a pipe.
         reader.read_on_threads()
     stdout, stderr = reader.output.values()
     return Finished(process.wait(), bytes(stdout), bytes(stderr), reader.timed_out, reader.too_large)
@@ -154,7 +154,6 @@ class _OutputReader:
         if self.deadline == math.inf:
             self.process.wait()
             return
-        _pause_until_exit(self.process, _POLL_MILLISECONDS)
         try:
             self.process.wait(max(0, self.deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
@@ -163,24 +162,6 @@ class _OutputReader:
     def _time_out(self) -> None:
         self.timed_out = True
         kill_group(self.process.pid)
-
-
-def _pause_until_exit(process: Process, milliseconds: int) -> None:
-    """On Linux, return the moment that the process ends, or when the time is over.
-
-    With a timeout, `Popen.wait` sleeps between its checks. Not doing so saves 12% of verifying `ls` commands.
-    """
-    if sys.platform != "linux" or process.poll() is not None:
-        return
-    # An old kernel, or a Python that was built for one, does not have the call.
-    with contextlib.suppress(OSError, AttributeError):
-        descriptor = os.pidfd_open(process.pid)
-        try:
-            poller = select.poll()
-            poller.register(descriptor, select.POLLIN)
-            poller.poll(milliseconds)
-        finally:
-            os.close(descriptor)
 
 
 def _discard(pipe: IO[bytes]) -> None:

@@ -14,8 +14,6 @@ from refusals.model.diagnostics import Details
 from refusals.util.json_values import parse_json, strings_in, to_json, to_text
 from refusals.util.terminal_text import plain_text
 
-# Most expressions are such a path. Reading it ourselves is quicker, and spares `guide` the import of jmespath.
-_DOTTED_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 _DUMP_LINES_AT_EACH_END = 8
 
 # Rich and Typer draw a box around an error.
@@ -26,17 +24,14 @@ _NARROWEST_WRAP = 40
 
 def evaluate(expression: str, reply: Reply) -> Any:
     """Return the expression's value. It is None where it does not apply to this reply, as with length(null)."""
-    value: Any = {member: getattr(reply, member) for member in REPLY_MEMBERS}
-    if _DOTTED_PATH.fullmatch(expression):
-        for name in expression.split("."):
-            value = value.get(name) if isinstance(value, dict) else None
-        return value
+    # Imported here because many commands evaluate nothing.
     import jmespath
 
     from refusals.catalog.expression_functions import OPTIONS
 
+    members = {member: getattr(reply, member) for member in REPLY_MEMBERS}
     try:
-        return _compile(expression).search(value, OPTIONS)
+        return jmespath.search(expression, members, OPTIONS)
     except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
         return None
 
@@ -48,13 +43,6 @@ def saved_value(expression: str, reply: Reply) -> Any:
         # A command ends its output with a line feed, which a shell's $(…) would drop too.
         return value.rstrip("\r\n")
     return value
-
-
-@lru_cache(maxsize=4096)
-def _compile(expression: str) -> Any:
-    import jmespath
-
-    return jmespath.compile(expression)
 
 
 def top_level_member(reply: Reply, name: str) -> Any:

@@ -112,17 +112,6 @@ def create_home(home: Path) -> None:
         shutil.copy(npm_settings or os.path.expanduser("~/.npmrc"), home / ".npmrc")
 
 
-def remove_home(home: Path) -> None:
-    """Remove the folder and all that is in it. Never raises."""
-    try:
-        # Most tools add nothing, and this is far quicker.
-        os.unlink(home / ".gitconfig")
-        (home / ".npmrc").unlink(missing_ok=True)
-        os.rmdir(home)
-    except OSError:
-        remove_tree(str(home))
-
-
 def _home_variables(inherited: Mapping[str, str], sandbox_home: Path, chosen_home: str | None) -> dict[str, str | None]:
     """Return what to change in the inherited environment, so that a tool finds its home in the sandbox.
 

@@ -253,12 +253,8 @@ class Session:
             self.safe_executor.sandbox._stop_processes()
         self.services.stop()
         self.scope.release_ports()
-        remove_home(self.home)
-        try:
-            # Most sandboxes stay empty, and this is far quicker.
-            os.rmdir(self.folder)
-        except OSError:
-            remove_tree(str(self.folder))
+        remove_tree(str(self.home))
+        remove_tree(str(self.folder))
 
     def _hide_received(self, step: Step, reply: Reply) -> None:
         # This cannot wait for `save`: a check may fail first, and show this reply.

@@ -2,7 +2,7 @@
 
 import contextlib
 import gc
-import importlib.util
+import importlib
 import io
 import os
 import sys
@@ -13,9 +13,6 @@ from refusals.executors.worker import protocol
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.executors.worker.working_copy import loaded_modules_of, use_run_bytecode_cache, use_working_copy
 from refusals.refused import Refused
-
-# Python optimizes a function only after it has run several times.
-_WARM_UP_ROUNDS = 20
 
 
 class _Streams(NamedTuple):
@@ -31,8 +28,8 @@ def main(mode: str, cache_folder: str, user_module: str, module_paths: list[str]
     while request := protocol.read_request(streams.requests):
         if request["type"] == "preload":
             protocol.write_response(streams.responses, _preload(request))
-            if mode == protocol.FORK_MODE:
-                _warm_up(user_module.partition(".")[0])
+            # The collector writes to every object that it visits, which would copy our pages into each child.
+            gc.freeze()
         elif request["type"] == "open" and mode == protocol.FORK_MODE:
             _serve_in_child(request, streams)
         elif request["type"] == "open":
@@ -60,28 +57,6 @@ def _preload(request: protocol.Preload) -> protocol.Answer:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
     return protocol.Answer(type="result", outcome="ok")
-
-
-def _warm_up(user_package: str) -> None:
-    """Fill Python's caches once, with a dummy target, so that each child need not do it."""
-    with contextlib.suppress(Exception):
-        importlib.util.find_spec(user_package)
-
-    def refuse(**fields: Any) -> None:
-        raise Refused("code", "message", **fields)
-
-    target = LoadedTarget()
-    target.tools = types.SimpleNamespace(accept=dict, refuse=refuse)
-    target.refusal_classes = (Refused,)
-    for tool in ("accept", "refuse") * _WARM_UP_ROUNDS:
-        stream = io.BytesIO()
-        request = protocol.CallTool(type="call", tool=tool, args={"a": [1, 0.5, "b", {"c": None}]})
-        protocol.write_request(stream, request)
-        stream.seek(0)
-        protocol.read_request(stream)
-        protocol.write_response(stream, target.call(request))
-    # The collector writes to every object that it visits, which would copy the parent's pages into each child.
-    gc.freeze()
 
 
 def _serve_in_child(request: protocol.Open, streams: _Streams) -> None:
