@@ -95,6 +95,11 @@ COOKIES = [
     has_cookies("setup"),
 ]
 UPLOADS = [
+    # A browser sends an empty name when no file was chosen.
+    echo(
+        {"files": [["a", "", "text/plain", "6869"]]},
+        multipart={"a": {"file": AWKWARD, "name": "", "type": "text/plain"}},
+    ),
     echo({"type": "image/png", "body": "00ff0d0a"}, body_file="${catalog}/dot.png"),
     echo({"type": "text/csv", "body": "6869"}, body_file=AWKWARD, headers={"content-type": "text/csv"}),
     echo(

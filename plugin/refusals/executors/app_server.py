@@ -44,7 +44,9 @@ def serve(name: str) -> int:
         raise TypeError(f"{name} returned {type(app).__name__}, which is not an ASGI or WSGI app")
     if _is_asgi(app):
         return _serve_asgi(app)
-    return _serve_wsgi(app)
+    server = make_server("127.0.0.1", 0, app, _WsgiServer)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return server.server_port
 
 
 def _app_from(named: Any) -> Any:
@@ -83,12 +85,6 @@ def _is_asgi(app: Any) -> bool:
     if inspect.iscoroutinefunction(app) or inspect.iscoroutinefunction(type(app).__call__):
         return True
     return _accepts(app, _ASGI_PARAMETERS) and not _accepts(app, _WSGI_PARAMETERS)
-
-
-def _serve_wsgi(app: Any) -> int:
-    server = make_server("127.0.0.1", 0, app, _WsgiServer)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return server.server_port
 
 
 def _serve_asgi(app: Any) -> int:

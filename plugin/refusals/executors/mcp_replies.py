@@ -47,7 +47,8 @@ def reply_from_result(call: Call, result: JsonObject) -> Reply:
     elif call.method in TASK_METHODS:
         reply = _task_reply(result)
     elif call.resource is not None:
-        reply = _resource_reply(result)
+        text = _join_as_text(result.get("contents", ()))
+        reply = Reply("ok", text=text, json=parse_json(text))
     else:
         reply = _method_reply(result)
     return failures.within_size_limit(reply)
@@ -136,11 +137,6 @@ def output_schema_violation(result: JsonObject, schema: Schema, revision: str | 
             return f"{path}: {reason}"
         return reason
     return None
-
-
-def _resource_reply(result: JsonObject) -> Reply:
-    text = _join_as_text(result.get("contents", ()))
-    return Reply("ok", text=text, json=parse_json(text))
 
 
 def _method_reply(result: JsonObject) -> Reply:

@@ -51,8 +51,9 @@ class Server:
         self._ready_path = ready_path
         # When the port first took a connection.
         self._port_open_since: float | None = None
-        if url:
-            _require_free_port(_address_of(url))
+        if url and _accepts_connections(_address_of(url)):
+            fix = "stop it, or use ${port} in both `start` and `url` to get a free port."
+            raise PortTaken(f"something already listens on port {_address_of(url).port}", fix)
         self.log = LogTail()
         try:
             with self.log as output:
@@ -189,12 +190,6 @@ def _address_of(url: str) -> _Address:
         return _Address(parts.hostname or "127.0.0.1", parts.port or default_port)
     except ValueError as failure:
         raise CannotStart(f"`url` cannot be used: {failure}", "write it as http://127.0.0.1:${port}.") from None
-
-
-def _require_free_port(address: _Address) -> None:
-    if _accepts_connections(address):
-        fix = "stop it, or use ${port} in both `start` and `url` to get a free port."
-        raise PortTaken(f"something already listens on port {address.port}", fix)
 
 
 def _accepts_connections(address: _Address) -> bool:

@@ -61,7 +61,8 @@ def _json_mismatch(expected: Any, actual: Any, path: str) -> Mismatch | None:
         parts = [(item, actual.get(name, UNSET), f"{path}.{name}") for name, item in expected.items()]
     elif isinstance(expected, list) and isinstance(actual, list) and len(expected) == len(actual):
         parts = [(item, actual[index], f"{path}[{index}]") for index, item in enumerate(expected)]
-    elif _same_value(expected, actual):
+    # In Python, True equals 1.
+    elif expected == actual and isinstance(expected, bool) == isinstance(actual, bool):
         return None
     else:
         shown = "(absent)" if actual is UNSET else to_json(actual)
@@ -71,11 +72,6 @@ def _json_mismatch(expected: Any, actual: Any, path: str) -> Mismatch | None:
         if mismatch is not None:
             return mismatch
     return None
-
-
-def _same_value(expected: Any, actual: Any) -> bool:
-    # In Python, True equals 1.
-    return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 
 def expected_and_actual(expected: Any, actual: Any) -> Details:

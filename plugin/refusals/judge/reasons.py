@@ -73,7 +73,7 @@ def _reason_unchecked(evidence: Evidence, fix: str) -> Problem:
 
 def require_consistent_transport(entry: Refusal, reply: Reply) -> None:
     """Raise `Problem` if the refusal came on the other MCP channel, or if problem details contradict their response."""
-    if _is_on_another_channel(entry, reply):
+    if entry.channel != "tool" and reply.channel in ("tool", "protocol") and reply.channel != entry.channel:
         message = "`before` is refused on the other channel"
         fix = f"remove `channel: {entry.channel}`."
         if reply.channel == "protocol":
@@ -85,12 +85,6 @@ def require_consistent_transport(entry: Refusal, reply: Reply) -> None:
         fix = "make the server send the same number in both, as RFC 9457 requires."
         details = expected_and_actual(reply.status, repr(reply.json["status"]))
         raise Problem(error("wrong_status", entry.where.at("status"), message, fix, details))
-
-
-def _is_on_another_channel(entry: Refusal, reply: Reply) -> bool:
-    if entry.channel == "tool" or reply.channel not in ("tool", "protocol"):
-        return False
-    return reply.channel != entry.channel
 
 
 def _is_problem_details(reply: Reply) -> bool:

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Entry, Example, Fixture
+from refusals.catalog.model import CatalogModel, Entry, Fixture
 from refusals.model.calls import Expect, Step, all_replies
 from refusals.model.diagnostics import Finding, Location, Problem
 from refusals.model.results import Result
@@ -236,10 +236,9 @@ def _redact_catalog(catalog: CatalogModel, redactor: _ModelRedactor, executor_fi
 
 
 def _redact_entry(redactor: _ModelRedactor, entry: Entry, redacted_fixtures: Mapping[str, Fixture]) -> Entry:
-    examples = tuple(_redact_example(redactor, example, redacted_fixtures) for example in entry.examples)
-    return structs.replace(entry, examples=examples)
-
-
-def _redact_example(redactor: _ModelRedactor, example: Example, redacted_fixtures: Mapping[str, Fixture]) -> Example:
-    given_fixtures = tuple(redacted_fixtures[fixture.name] for fixture in example.given_fixtures)
-    return structs.replace(redactor.fields(example, _SHOWN_OF_AN_EXAMPLE), given_fixtures=given_fixtures)
+    examples = []
+    for example in entry.examples:
+        given_fixtures = tuple(redacted_fixtures[fixture.name] for fixture in example.given_fixtures)
+        shown = redactor.fields(example, _SHOWN_OF_AN_EXAMPLE)
+        examples.append(structs.replace(shown, given_fixtures=given_fixtures))
+    return structs.replace(entry, examples=tuple(examples))

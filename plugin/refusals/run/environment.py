@@ -13,7 +13,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from refusals.catalog.user_files import locale_problem, temporary_folder_problem
-from refusals.executors.cleanup import remove_tree
 from refusals.redaction import Redactor
 
 _ON_WINDOWS = sys.platform == "win32"

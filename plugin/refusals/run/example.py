@@ -36,6 +36,7 @@ from refusals.run.steps import (
 _SuccessPhase = Literal["after", "calls"]
 # Long enough for a clock that shows whole seconds to move on.
 _TICK_SECONDS = 1.0
+_NOT_REFUSED_FIX = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
 
 
 class ExampleRun:
@@ -91,7 +92,8 @@ class ExampleRun:
             before=Sent(step, reply),
         )
         with showing_exchange(step, reply):
-            _require_refused(step, reply)
+            if reply.outcome != "refused":
+                raise Problem(error("before_succeeded", step.where, "`before` is not refused", _NOT_REFUSED_FIX))
             self.verdicts.passed("refused")
             reasons.require_consistent_transport(entry, reply)
             self.verdicts.judge(Moment.BEFORE, evidence)
@@ -230,7 +232,9 @@ class ExampleRun:
                 break
         self.exchanges.append(Exchange(phase, index, reply))
         with showing_exchange(step, reply):
-            _require_success(step, reply, phase)
+            if reply.outcome != "ok":
+                fix = "correct the call, or add the steps that it needs first."
+                raise Problem(error("after_refused", step.where, f"a step of `{phase}` is refused", fix))
             if self._evidence:
                 right_calls.require_other_than_refusal(self._evidence, step, reply)
             self._check_expect(step, reply)
@@ -324,15 +328,3 @@ class ExampleRun:
         if tools is not None:
             self._ever_listed = tools.keys() | (self._ever_listed or set())
         return tools
-
-
-def _require_refused(step: Step, reply: Reply) -> None:
-    if reply.outcome != "refused":
-        fix = "change it so that the tool refuses it. If the tool reports errors in a success, set `refused_if`."
-        raise Problem(error("before_succeeded", step.where, "`before` is not refused", fix))
-
-
-def _require_success(step: Step, reply: Reply, phase: str) -> None:
-    if reply.outcome != "ok":
-        fix = "correct the call, or add the steps that it needs first."
-        raise Problem(error("after_refused", step.where, f"a step of `{phase}` is refused", fix))

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator, Mapping
 from types import TracebackType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from refusals import redaction
 from refusals.catalog import variables
@@ -264,7 +264,7 @@ class SessionPool:
     def _take_back(self, session: Session, *, reusable: bool) -> None:
         """Keep a shared session for the next example, and close any other."""
         config = session.config
-        others_need_the_port = self._shared_between_processes and _has_fixed_port(config)
+        others_need_the_port = self._shared_between_processes and config.start is not None and config.fixed_address
         if config.shared and reusable and not others_need_the_port:
             self._idle[config.name] = session
             return
@@ -302,10 +302,6 @@ def _reset_new_session(session: Session, *, must_succeed: bool) -> bool:
                 raise
             return False
     return True
-
-
-def _has_fixed_port(config: ExecutorConfig) -> bool:
-    return config.start is not None and config.fixed_address
 
 
 class _Attempt(NamedTuple):
@@ -392,7 +388,8 @@ def _read_version(session: Session, step: Step) -> str:
     """Send the step, and return the first line of what it saves, redacted. Raises `Problem`."""
     run_setup(session, [step], "version")
     value = session.saved["version"]
-    if not _is_a_version(value):
+    is_text = isinstance(value, str) and bool(value.strip())
+    if not is_text and not is_number(value):
         message = f"`{step.save['version']}` gives no version"
         fix = "use an expression that finds text or a number. Some programs print their version to stderr."
         details = (("found", to_text(value) or "empty text"),)
@@ -403,9 +400,3 @@ def _read_version(session: Session, step: Step) -> str:
     if len(first_line) > _LONGEST_VERSION:
         return f"{first_line[:_LONGEST_VERSION]}…"
     return first_line
-
-
-def _is_a_version(value: Any) -> bool:
-    if isinstance(value, str):
-        return bool(value.strip())
-    return is_number(value)

@@ -1,10 +1,11 @@
 """The variables of one session, and filling them into steps and settings."""
 
+import contextlib
 import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +52,8 @@ class Scope:
 
     def fill(self, value: Any, where: Location, *, typed: bool = False) -> Any:
         """Replace the variables in a value, as `variables.fill` does. Raises `Problem` for one that has no value."""
-        try:
+        with _reporting_unset(where):
             return variables.fill(value, self.lookup, typed=typed)
-        except variables.Unset as unset:
-            raise _unset_variable(str(unset), where) from None
 
     def fill_step(self, step: Step, local_values: Mapping[str, Any] | None = None) -> Step:
         """Return the step as it is sent, with no variables in its call or its `expect`. Raises `Problem`.
@@ -67,20 +66,16 @@ class Scope:
                 return local_values[reference]
             return self.lookup(reference)
 
-        try:
+        with _reporting_unset(step.where):
             filled = variables.fill_call(step, lookup)
-        except variables.Unset as unset:
-            raise _unset_variable(str(unset), step.where) from None
         return structs.replace(filled, expect=self.fill_expect(step.expect, step.where))
 
     def fill_expect(self, expect: Expect | None, where: Location) -> Expect | None:
         """Return the expectation with no variables in it. Raises `Problem`."""
         if expect is None:
             return None
-        try:
+        with _reporting_unset(where):
             return variables.fill_expect(expect, self.lookup)
-        except variables.Unset as unset:
-            raise _unset_variable(str(unset), where) from None
 
     def show_as_home(self, folder: Path) -> None:
         """Write the folder as `~` in replies, because its path is another in each run."""
@@ -115,10 +110,15 @@ def path_spellings(path: str) -> list[str]:
     return spellings
 
 
-def _unset_variable(reference: str, where: Location) -> Problem:
-    variable = f"${{{reference}}}"
-    if reference.startswith("env."):
-        fix = f"set {reference.removeprefix('env.')} in the environment, or give a default: ${{{reference}:-value}}."
-    else:
+@contextlib.contextmanager
+def _reporting_unset(where: Location) -> Iterator[None]:
+    try:
+        yield
+    except variables.Unset as unset:
+        reference = str(unset)
+        variable = variables.as_written(reference)
         fix = "only the executor's own keys and later steps can use what `setup` saves."
-    return Problem(error("unset_variable", where.find(variable), f"{variable} has no value", fix))
+        if reference.startswith("env."):
+            name = reference.removeprefix("env.")
+            fix = f"set {name} in the environment, or give a default: ${{{reference}:-value}}."
+        raise Problem(error("unset_variable", where.find(variable), f"{variable} has no value", fix)) from None

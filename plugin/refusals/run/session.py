@@ -22,7 +22,7 @@ from refusals.model.calls import Call, Cause, Reply, Step
 from refusals.model.diagnostics import Details, Location, Problem, error
 from refusals.redaction import HIDDEN, Redactor, names, places
 from refusals.run.bindings import Binding
-from refusals.run.environment import create_home, hide_secrets, remove_home, sandbox_environment, working_folder
+from refusals.run.environment import create_home, hide_secrets, sandbox_environment, working_folder
 from refusals.run.preflight import require_role, require_sendable
 from refusals.run.scope import Scope
 from refusals.run.services import Services

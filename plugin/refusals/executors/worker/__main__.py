@@ -3,16 +3,13 @@
 import contextlib
 import gc
 import importlib
-import io
 import os
 import sys
-import types
-from typing import IO, Any, NamedTuple, NoReturn
+from typing import IO, NamedTuple, NoReturn
 
 from refusals.executors.worker import protocol
 from refusals.executors.worker.target import LoadedTarget, result_from_exception
 from refusals.executors.worker.working_copy import loaded_modules_of, use_run_bytecode_cache, use_working_copy
-from refusals.refused import Refused
 
 
 class _Streams(NamedTuple):
