@@ -178,6 +178,10 @@ SKIPPED = EXAMPLE | {"title": "On Windows", "skip": "Flaky."}
     [
         (stale(examples=[EXAMPLE, SKIPPED]), stale(examples=[SKIPPED, EXAMPLE])),
         (stale(examples=[SKIPPED]), stale(examples=[EXAMPLE | {"title": "On Windows"}], skip="Flaky.")),
+        (
+            stale(body="!!! note\n\n    One  two\n    `three` four"),
+            stale(body="!!! note\n\n    One\n    two `three`\n    four"),
+        ),
         (stale(body="|a|\n|-|\n\n*One* and __two__"), stale(body="|a|\n| ----- |\n\n_One_ and **two**")),
     ],
 )
@@ -198,6 +202,8 @@ def test_a_removed_field_does_not_hide_a_change_to_the_key_of_the_same_name(diff
         ("Send `a b`.", "Send `a  b`."),
         ("- One\n- Two", "- One\n    - Two"),
         ("Run:\n\n    ls", "Run:\n\nls"),
+        ("Run:\n\n    if a:\n        b", "Run:\n\n    if a:\n    b"),
+        ("Run:\n\n    echo 'a b'", "Run:\n\n    echo 'a  b'"),
     ],
 )
 def test_code_and_nesting_are_not_layout(diff, old, new):

@@ -16,7 +16,7 @@ from refusals.util.json_values import parse_json
 
 _NEEDS_NO_QUOTES = re.compile(r"[^\s'\"\\]+")
 # Spaces that are not a line's indentation.
-_SPACES = re.compile(r"(?<!\s)[^\S\n]+")
+_SPACES = re.compile(r"(?<=\S)[^\S\n]+")
 # A list item, a heading, a table row, an admonition or a tab.
 _STARTS_BLOCK = re.compile(r"[-*+] |\d+[.)] |#{1,6} |\||!!! |\?\?\? |=== ")
 _TABLE_RULE = re.compile(r"\|[-:| ]+\|")
@@ -102,10 +102,12 @@ def _normalized(text: str) -> str:
     """Return Markdown with each paragraph on one line, `-` for bullets and `*` for emphasis. Code stays as it is."""
     lines: list[str] = []
     in_paragraph = False
+    text = markdown_scanner.outside_code(text, _with_plain_spaces_and_emphasis)
     for stretch in markdown_scanner.lines(text):
         line = stretch.text
         words = line.strip()
-        if stretch.is_fenced:
+        is_code = stretch.kind is not markdown_scanner.Kind.PROSE
+        if stretch.is_fenced or (is_code and words):
             lines.append(line.rstrip("\n"))
         elif words and in_paragraph and not _STARTS_BLOCK.match(words):
             is_quoted = lines[-1].lstrip().startswith(">")
@@ -116,8 +118,8 @@ def _normalized(text: str) -> str:
             # The indentation says which list or admonition a block is in.
             indentation = line[: len(line) - len(line.lstrip())]
             lines.append(indentation + _OTHER_BULLET.sub("- ", words))
-        in_paragraph = bool(words) and not stretch.is_fenced and not words.startswith("#")
-    return markdown_scanner.outside_code("\n".join(lines), _with_plain_spaces_and_emphasis)
+        in_paragraph = bool(words) and not is_code and not words.startswith("#")
+    return "\n".join(lines)
 
 
 def _with_plain_spaces_and_emphasis(text: str) -> str:
