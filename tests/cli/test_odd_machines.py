@@ -137,6 +137,12 @@ def test_no_command_crashes_in_an_ascii_locale(tmp_path, command):
     assert "Traceback" not in ran.err
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such name.")
+def test_a_folder_whose_name_is_not_utf8(make_catalog):
+    ran = refusals("check", "--catalog", make_catalog({"refusals/\udcff/a.yml": ENTRY}), "--format", "json")
+    assert (ran.status, ran.codes) == (1, ["bad_encoding"])
+
+
 @pytest.mark.slow
 def test_output_is_utf8_in_any_locale(make_catalog):
     folder = make_catalog({"refusals/a.yml": ENTRY + "why: Le thé 茶."})

@@ -70,15 +70,18 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         from refusals.catalog.user_files import reporting_file_errors
-        from refusals.model.diagnostics import Problem
+        from refusals.cli.output import exit_with_problem
+        from refusals.model.diagnostics import NOWHERE, Problem, error
 
         try:
             with reporting_file_errors():
                 return super().invoke(ctx)
         except Problem as problem:
-            from refusals.cli.output import exit_with_problem
-
-            exit_with_problem(problem, ctx.meta.get("format", "text"))
+            exit_with_problem(problem)
+        except UnicodeError:
+            # The text is not quoted, because it may be a secret.
+            message = "a file's name, an argument or an environment variable is not valid UTF-8"
+            exit_with_problem(Problem(error("bad_encoding", NOWHERE, message, "write it again in UTF-8.")))
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)  # noqa: TID251
             sys.exit(_EXIT_INTERRUPTED)

@@ -81,7 +81,7 @@ def report_options(*more_formats: str) -> Callable[[F], F]:
 
 
 def _remember_format(context: click.Context, _parameter: click.Parameter, value: str) -> str:
-    # The command group reads this, so that it reports a `Problem` in the chosen format too.
+    # `exit_with_problem` reads this, so that it reports a `Problem` in the chosen format too.
     context.meta["format"] = value
     return value
 
@@ -169,16 +169,17 @@ def _print_report(report: Report, format: str, closing: str) -> None:
     echo(render(report, closing))
 
 
-def exit_with_problem(problem: Problem, format: str) -> NoReturn:
+def exit_with_problem(problem: Problem) -> NoReturn:
     """Report why a command could not do its work, and exit. Text goes to standard error."""
     meta = click.get_current_context().meta
     if "redactor" not in meta and "folder" in meta:
         # The command has ended before it could name its catalog, and a diagnostic may quote any line of that.
-        with contextlib.suppress(Problem, OSError):
+        with contextlib.suppress(Problem, OSError, UnicodeError):
             hide_secrets_of(load_catalog(meta["folder"])[0])
     status = _EXIT_ERRORS_FOUND
     if problem.findings[0].code == "no_catalog":
         status = _EXIT_NO_CATALOG
+    format = meta.get("format", "text")
     if format != "text":
         exit_with_report(Report(findings=problem.findings), format, strict=True, failure=status)
     blocks = [_coloured_text(command_redactor().finding(finding)) for finding in problem.findings]
