@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import tracemalloc
 
 import pytest
@@ -9,15 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from har_files import har_item, har_text
-from refusals.formats import har, har_stream
+from kit import refusals
+from refusals.formats import har
 from refusals.model.diagnostics import Problem
+from refusals.model.limits import MIB
 
 ITEMS = [har_item("POST /notes?x=1", 422, {"code": "é"}, body={"a": 1}), har_item("GET /notes")]
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=40),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3),
-    max_leaves=8,
-)
+# Half a surrogate pair is what mitmproxy writes for a byte that is not text.
+PIECES = st.sampled_from(["\\", "\\ud83d", "\udc89", "\ud83d!", "\U0001f600", "é", '"', "\n", "a"])
 
 
 def read(path):
@@ -31,8 +31,8 @@ def failure_of(path):
     return raised.value.findings[0]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
-def test_a_file_is_recognised_by_its_content_in_any_encoding(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_file_is_recognised_by_its_content_with_or_without_a_byte_order_mark(tmp_path, encoding):
     path = tmp_path / "saved.txt"
     path.write_text(har_text(ITEMS, ensure_ascii=False, indent=1), encoding, newline="\r\n")
     assert har.recognises(path)
@@ -74,7 +74,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 
 
 def test_one_item_past_the_limit_is_refused(tmp_path):
-    (tmp_path / "a.har").write_text(har_text([har_item("GET /a", 200, "x" * har_stream.MAX_VALUE_LENGTH)]))
+    (tmp_path / "a.har").write_text(har_text([har_item("GET /a", 200, "x" * (har.MAX_ITEM_LENGTH + MIB))]))
     assert failure_of(tmp_path / "a.har").code == "limit_exceeded"
 
 
@@ -89,21 +89,30 @@ def test_the_file_is_never_in_memory_as_a_whole(tmp_path):
     assert peak < path.stat().st_size / 10
 
 
-class Trickle:
-    """A file that gives a few characters at a time, so that every token meets the end of a chunk."""
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_in_another_encoding_is_told_to_be_saved_again(tmp_path, make_catalog, encoding):
+    (tmp_path / "a.har").write_text(har_text(ITEMS, ensure_ascii=False) + " é", encoding)
+    assert (
+        "error[bad_encoding]"
+        in refusals("import", tmp_path / "a.har", "--catalog", make_catalog({"catalog.yml": "title: T"})).err
+    )
 
-    def __init__(self, text, size):
-        self.pieces = (text[start : start + size] for start in range(0, len(text), size))
 
-    def read(self, _):
-        return next(self.pieces, "")
+@pytest.mark.parametrize("item", ["[" * 100_000, "1" * 5_000, '{"a": "s3cret" "b"}'], ids=["deep", "number", "comma"])
+def test_an_item_that_cannot_be_parsed_is_reported_with_its_line_and_none_of_its_text(tmp_path, make_catalog, item):
+    (tmp_path / "a.har").write_text('{"log": {"entries": [\n' + item + "\n]}}")
+    ran = refusals("import", tmp_path / "a.har", "--catalog", make_catalog({"catalog.yml": "title: T"}))
+    assert "not valid JSON" in ran.err
+    assert "a.har:2" in ran.err
+    assert "s3cret" not in ran.err
 
 
-@settings(max_examples=40)
-@given(st.lists(JSON, max_size=4), JSON, st.integers(1, 50), st.sampled_from([None, 2]))
-def test_the_stream_reads_what_json_does(items, other, size, indent):
-    text = json.dumps({"first": other, "log": {"pages": other, "entries": items, "last": other}}, indent=indent)
-    found = list(har_stream.read_items(har_stream.JsonStream(Trickle(text, size), "a.har")))
-    assert [item for _, item in found] == items
-    for where, item in found:
-        assert text.split("\n")[where.line - 1][where.column - 1] == json.dumps(item)[0]
+@settings(max_examples=60, deadline=None)
+@given(st.lists(PIECES, min_size=1, max_size=6).map("".join), st.integers(0, 30))
+def test_a_body_is_read_whole_wherever_a_long_line_is_cut(tmp_path_factory, body, overhang):
+    path = tmp_path_factory.getbasetemp() / "cut.har"
+    start = har_text([har_item("GET /a", 404, "BODY")]).index("BODY")
+    body = "x" * (har._PIECE_LENGTH - start - overhang) + body
+    path.write_text(har_text([har_item("GET /a", 404, body)]))
+    (entry,) = read(path)[0]
+    assert entry.reply_body.decode().lstrip("x") == re.sub("[\ud800-\udfff]", "\ufffd", body).lstrip("x")

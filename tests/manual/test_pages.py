@@ -9,7 +9,7 @@ from manual.pages import blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, testing
 from refusals.authoring.importing.traffic.pairing import REACH
-from refusals.formats import har, har_stream
+from refusals.formats import har
 from refusals.judge.claims import DESCRIPTIONS
 from refusals.model import limits
 
@@ -48,7 +48,7 @@ def test_the_limits_are_the_real_ones():
     ]
     file, recording, expanded, upload, reply = [size // limits.MIB for size in in_bytes]
     real = [file, recording, limits.DEPTH, expanded, limits.REPEAT, limits.MATCH_STEPS, upload, reply, 30]
-    real += [har.MAX_FILE_BYTES // limits.MIB, har_stream.MAX_VALUE_LENGTH // limits.MIB]
+    real += [har.MAX_FILE_BYTES // limits.MIB, har.MAX_ITEM_LENGTH // limits.MIB]
     real += [har.MAX_REQUEST_BYTES // 1024, har.MAX_REPLY_BYTES // limits.MIB, REACH]
     assert stated == [f"{number:,}" for number in real]
 

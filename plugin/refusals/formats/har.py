@@ -1,33 +1,42 @@
 """Reads the requests and replies that a browser, a proxy or a test tool has recorded in a HAR file."""
 
 import base64
-import json
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 from urllib.parse import quote, urlencode, urlsplit
 
+import ijson  # type: ignore[import-untyped]
 from msgspec import Struct
 
 from refusals.catalog.user_files import shown_path
-from refusals.formats.har_stream import RECORD_AGAIN, JsonStream, read_items
 from refusals.model.diagnostics import Finding, Location, Problem, error, warning
 from refusals.model.limits import MIB
 
 MAX_FILE_BYTES = 256 * MIB
+# The most characters in one request with its reply.
+MAX_ITEM_LENGTH = 32 * MIB
 # A longer request is no example for a page, and a longer reply is a download.
 MAX_REQUEST_BYTES = 64 * 1024
 MAX_REPLY_BYTES = MIB
 
+_RECORD_AGAIN = "record the traffic again, and let the recorder end normally so that it writes the whole file."
 _HEAD_BYTES = 64 * 1024
+_PIECE_LENGTH = MIB // 4
+_ENDS_INSIDE_SURROGATE_PAIR = re.compile(r"(?i)\\(?:u(?:d.{0,3}|d[89ab]..)?)?\Z")
+# An escaped backslash and a whole pair are matched too, so that they are skipped.
+_ESCAPE = re.compile(r"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half_of_pair>\\ud[89a-f]\w\w)")
 _LOG_OBJECT = re.compile(r'\s*\{(?:.*?,)??\s*"log"\s*:\s*\{', re.DOTALL)
 _KEY_OF_A_LOG = re.compile(r'"(?:entries|pages)"\s*:\s*\[|"creator"\s*:\s*\{')
 _METHOD = re.compile("[A-Z][A-Z-]*")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 # Every printable character of ASCII. The others are percent-encoded on the wire.
 _SAFE_IN_URL = "".join(map(chr, range(0x21, 0x7F)))
+
+# The name and the value of each event of ijson, such as ("map_key", "log").
+_Events = Iterator[tuple[str, Any]]
 
 
 class HarEntry(Struct, frozen=True, kw_only=True):
@@ -59,10 +68,12 @@ def recognises(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        head = _head(path)
+        with open(path, "rb") as file:
+            head = file.read(_HEAD_BYTES)
     except (OSError, ValueError):
         return False
-    text = head.decode(json.detect_encoding(head), "replace")
+    # Only ASCII matters here. A file in another encoding is recognised too, so that `read` can say what is wrong.
+    text = head.decode("ascii", "ignore").replace("\0", "")
     log = _LOG_OBJECT.match(text)
     return log is not None and _KEY_OF_A_LOG.search(text, log.end()) is not None
 
@@ -75,17 +86,18 @@ def read(path: Path, warnings: list[Finding]) -> Iterator[HarEntry]:
         message = f"this HAR file has {size:,} bytes, and the limit is {MAX_FILE_BYTES // MIB} MiB"
         raise Problem(error("limit_exceeded", Location(shown), message, "record fewer tests in each file."))
     try:
-        with open(path, encoding=json.detect_encoding(_head(path))) as file:
-            for where, item in read_items(JsonStream(file, shown)):
+        with open(path, encoding="utf-8-sig") as file:
+            for number, (where, item) in enumerate(_items(_LineFeeder(file, shown)), 1):
                 try:
                     entry = _read_entry(where, item)
                 except ValueError as failure:
-                    warnings.append(warning("invalid_value", where, f"this item is left out: {failure}", RECORD_AGAIN))
+                    message = f"item {number:,} of `log.entries` is left out: {failure}"
+                    warnings.append(warning("invalid_value", where, message, _RECORD_AGAIN))
                     continue
                 if entry:
                     yield entry
     except UnicodeError:
-        message = "this HAR file is not in UTF-8 or UTF-16"
+        message = "this HAR file is not in UTF-8"
         raise Problem(error("bad_encoding", Location(shown), message, "save the file as UTF-8.")) from None
 
 
@@ -104,9 +116,96 @@ def normal_origin(url: str) -> str:
     return f"{parts.scheme}://{host}:{port}"
 
 
-def _head(path: Path) -> bytes:
-    with open(path, "rb") as file:
-        return file.read(_HEAD_BYTES)
+class _LineFeeder:
+    """Gives ijson a file one line at a time, because its events do not say where they are."""
+
+    def __init__(self, file: TextIO, shown: str) -> None:
+        self.is_at_end = False
+        # How much has been read since the caller last set this to zero.
+        self.item_length = 0
+        self._file = file
+        self._shown = shown
+        self._line = 0
+        self._is_at_line_start = True
+
+    @property
+    def where(self) -> Location:
+        """The current line. It has no text, because that may hold a credential."""
+        return Location(self._shown, line=self._line)
+
+    def read(self, size: int) -> bytes:
+        """Return the next line, or a piece of a long one. Raises `Problem`."""
+        # With this, ijson only asks whether it will get bytes or text.
+        if size == 0:
+            return b""
+        piece = self._file.readline(_PIECE_LENGTH)
+        if not piece:
+            self.is_at_end = True
+            return b""
+        if "\\" in piece:
+            piece = self._with_whole_characters(piece)
+        self._line += self._is_at_line_start
+        self._is_at_line_start = piece[-1] == "\n"
+        self.item_length += len(piece)
+        if self.item_length > MAX_ITEM_LENGTH:
+            message = f"this request and its reply are larger than the limit of {MAX_ITEM_LENGTH // MIB} MiB"
+            raise Problem(error("limit_exceeded", self.where, message, "record the traffic without large downloads."))
+        return piece.encode()
+
+    def _with_whole_characters(self, piece: str) -> str:
+        """Recorders write half a surrogate pair for a byte that is not text, and ijson would fail on that."""
+        while _ENDS_INSIDE_SURROGATE_PAIR.search(piece[-12:]) and (more := self._file.read(1)):
+            piece += more
+        if "\\u" not in piece:
+            return piece
+        return _ESCAPE.sub(lambda found: "\ufffd" if found["half_of_pair"] else found[0], piece)
+
+
+def _items(lines: _LineFeeder) -> Iterator[tuple[Location, Any]]:
+    """Yield the place and the value of each item of `log.entries`, one at a time. Raises `Problem`."""
+    # Without `use_float`, a number with thousands of digits crashes ijson's C code.
+    events = ijson.basic_parse(lines, use_float=True)
+    has_entries = False
+    # For each object or list that is open, its current key. A list has none.
+    keys: list[str | None] = []
+    try:
+        for event, value in events:
+            lines.item_length = 0
+            if keys == ["log", "entries", None] and event != "end_array":
+                yield lines.where, _value(event, value, events)
+            elif event == "map_key":
+                keys[-1] = value
+            elif event in ("start_map", "start_array"):
+                has_entries |= keys == ["log", "entries"] and event == "start_array"
+                keys.append(None)
+            elif event in ("end_map", "end_array"):
+                keys.pop()
+    except (ijson.JSONError, RecursionError):
+        # The parser's own message quotes the file, which may hold a credential.
+        message = "this HAR file is not valid JSON" + (": it ends too early" if lines.is_at_end else "")
+        raise Problem(error("yaml_syntax", lines.where, message, _RECORD_AGAIN)) from None
+    if not has_entries:
+        raise Problem(error("missing_key", lines.where, "this HAR file has no list at `log.entries`", _RECORD_AGAIN))
+
+
+def _value(event: str, value: Any, events: _Events) -> Any:
+    """Return the value that starts with this event. `ijson.items` would give no line, and has no limit on depth."""
+    if event == "start_map":
+        members = {}
+        for event, key in events:
+            if event == "end_map":
+                break
+            event, value = next(events)
+            members[key] = value if event == "string" else _value(event, value, events)
+        return members
+    if event == "start_array":
+        items = []
+        for event, value in events:
+            if event == "end_array":
+                break
+            items.append(_value(event, value, events))
+        return items
+    return value
 
 
 def _read_entry(where: Location, item: Any) -> HarEntry | None:
@@ -208,17 +307,13 @@ def _object(holder: Any, key: str) -> dict[str, Any]:
 
 def _text(holder: Any, key: str) -> str:
     value = holder.get(key) if isinstance(holder, dict) else None
-    if not isinstance(value, str | int):
-        return ""
-    text = str(value)
-    if text.isascii():
-        return text
-    # JSON can hold half of a surrogate pair, which UTF-8 cannot.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, str):
+        return value
+    return str(value) if isinstance(value, int) else ""
 
 
 def _pairs(holder: dict[str, Any], key: str) -> list[tuple[str, str]]:
     items = holder.get(key)
     if not isinstance(items, list):
         return []
-    return [(_text(item, "name"), _text(item, "value")) for item in items if _text(item, "name")]
+    return [(name, _text(item, "value")) for item in items if (name := _text(item, "name"))]
