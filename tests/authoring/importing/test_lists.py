@@ -216,6 +216,12 @@ def test_a_protobuf_value_that_cannot_be_read_is_reported(plan):
     assert (list(drafted(result)), [finding.line for finding in result.warnings]) == (["TOO_WET"], [4])
 
 
+def test_a_protobuf_name_is_never_cut_and_a_newer_edition_is_read(plan):
+    text = 'edition = "2024";\nexport enum Error {\n  reserved OLD;\n  CAFÉ = 1;\n  TOO_WET = 2 /* Dry it. */;\n}'
+    result = plan("a.proto", text)
+    assert (drafted(result, "why"), [finding.line for finding in result.warnings]) == ({"TOO_WET": ("Dry it.",)}, [4])
+
+
 ISSUES = {"anyOf": [members(issue=enum("OVEN_BUSY"), where=enum("body", "query_string")), members(issue=enum("WET_1"))]}
 SHARED = {"$ref": "#/components/base"}
 
