@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kit import ROOT
+from kit import ROOT, refusals, write
 from refusals.formats.documents import parse_document
 from refusals.formats.openapi import declared_errors, error_codes, read_document
 
@@ -44,3 +44,43 @@ def test_each_code_knows_the_line_that_it_is_on(form):
     assert len(codes) == 5
     for found in codes:
         assert found.code in document.lines[found.where.line - 1]
+
+
+CODES = {"properties": {"code": {"enum": ["too_wet"]}}}
+OTHER = {"properties": {"code": {"enum": ["other"]}}}
+
+
+@pytest.mark.parametrize(
+    ("reference", "schemas"),
+    [
+        ("#wet", {"A": OTHER, "B": CODES | {"$anchor": "wet"}}),
+        ("https://example.invalid/wet", {"A": CODES | {"$id": "https://example.invalid/wet"}}),
+        ("urn:x:a#wet", {"A": {"$id": "urn:x:a", "$defs": {"b": CODES | {"$anchor": "wet"}}}}),
+        ("#/components/schemas/A", {"A": {"$id": "a", "$ref": "#/$defs/b", "$defs": {"b": CODES}}}),
+        ("#/components/schemas/A", {"A": {"$id": "urn:x:a", "$ref": "#/components/schemas/B"}, "B": CODES}),
+        ("#/components/schemas/a~1b%20c/0", {"a/b c": [CODES]}),
+        ("more codes.json#wet", {}),
+        ("./more%20codes.json#/x", {}),
+    ],
+)
+def test_a_reference_is_followed_by_pointer_anchor_or_id(tmp_path, make_catalog, entries, reference, schemas):
+    folder = make_catalog({})
+    ran = refusals("import", with_reference(tmp_path, reference, schemas), "--catalog", folder)
+    assert (list(entries(folder)), ran.err) == (["too_wet"], "")
+
+
+@pytest.mark.parametrize(
+    "reference", ["#none", "#/openapi/x", "#/paths/0", "http://[", "a.json", "FOLDER", "file://FOLDER"]
+)
+def test_a_reference_that_leads_to_no_file_beside_the_document_is_a_warning(tmp_path, make_catalog, reference):
+    reference = reference.replace("FOLDER", f"{tmp_path.as_posix()}/more codes.json#/x")
+    ran = refusals("import", with_reference(tmp_path, reference, {}), "--catalog", make_catalog({}))
+    assert "leads to nothing that can be read" in ran.err
+    assert "api.json:1" in ran.err
+
+
+def with_reference(folder, reference, schemas):
+    responses = {"400": {"content": {"application/json": {"schema": {"$ref": reference}}}}}
+    api = {"openapi": "3.1.0", "paths": {"/": {"get": {"responses": responses}}}, "components": {"schemas": schemas}}
+    files = {"api.json": json.dumps(api), "more codes.json": json.dumps({"x": CODES | {"$anchor": "wet"}})}
+    return write(folder, files) / "api.json"

@@ -1,13 +1,19 @@
-"""Follows the `$ref`s of an OpenAPI document, within it and into other local files."""
+"""Follows the `$ref`s of an OpenAPI document, within it and into other local files. No URL is fetched."""
 
+import contextlib
 import os
 import re
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urldefrag, urljoin
 
 from refusals.formats.documents import Document, LocatedObject, load_document
 from refusals.model.diagnostics import Problem, warning
+
+if TYPE_CHECKING:
+    from referencing import Resource
 
 _URL_OR_ABSOLUTE_PATH = re.compile(r"[A-Za-z][\w+.-]*:|/")
 
@@ -18,7 +24,6 @@ class ReferenceResolver:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._empty = LocatedObject({}, document, {})
-        self._data_by_path = {Path(os.path.abspath(document.path)): document.data}
         # Each reference gives the same object every time, because callers tell objects apart by identity.
         self._combined: dict[int, LocatedObject] = {}
         self._reported: set[tuple[str, str]] = set()
@@ -33,7 +38,10 @@ class ReferenceResolver:
             if id(value) in followed:
                 return self._empty
             followed[id(value)] = value
-            value = self._target_of(value)
+            reference = value
+            value = self._files.target_of(reference)
+            if value is None:
+                self._report_dangling(reference)
         target = value if isinstance(value, LocatedObject) else self._empty
         for identity, reference in reversed(followed.items()):
             if identity not in self._combined:
@@ -41,27 +49,9 @@ class ReferenceResolver:
             target = self._combined[identity]
         return target
 
-    def _target_of(self, reference: LocatedObject) -> Any:
-        file, _, pointer = reference["$ref"].partition("#")
-        root = reference.document.data
-        if file:
-            root = self._data_of_file(unquote(file), reference.document)
-        target = _follow_pointer(root, pointer)
-        if target is None:
-            self._report_dangling(reference)
-        return target
-
-    def _data_of_file(self, file: str, referrer: Document) -> Any:
-        """Return the content of a file that is named by a relative path, or None if it cannot be read."""
-        if _URL_OR_ABSOLUTE_PATH.match(file) or not file.isprintable():
-            return None
-        path = Path(os.path.abspath(referrer.path.parent / file))
-        if path not in self._data_by_path:
-            try:
-                self._data_by_path[path] = load_document(path).data
-            except Problem:
-                self._data_by_path[path] = None
-        return self._data_by_path[path]
+    @cached_property
+    def _files(self) -> "_Files":
+        return _Files(self._document)
 
     def _report_dangling(self, reference: LocatedObject) -> None:
         written = reference["$ref"]
@@ -94,15 +84,107 @@ def _overlaid(lower: LocatedObject, upper: LocatedObject) -> LocatedObject:
     return LocatedObject(lower | upper, lower.document, positions)
 
 
-def _follow_pointer(root: Any, pointer: str) -> Any:
-    """Return the value that a JSON Pointer such as `/paths/~1docs` names, or None."""
-    if pointer and not pointer.startswith("/"):
-        return None
-    value = root
-    for part in unquote(pointer).split("/")[1:]:
-        if isinstance(value, list):
-            value = {str(index): item for index, item in enumerate(value)}
-        if not isinstance(value, dict):
+class _Files:
+    """The document and the files that it refers to, as resources that `referencing` looks references up in."""
+
+    def __init__(self, document: Document) -> None:
+        # By URI: each file, and each schema that has an `$id`.
+        self._resources: dict[str, Resource[Any]] = {}
+        self._uris: dict[Document, str] = {}
+        self._by_path: dict[Path, Document | None] = {Path(os.path.abspath(document.path)): document}
+        # By the identity of an object with a `$ref`: the URI of the nearest `$id` around it.
+        self._bases: dict[int, str] = {}
+        self._targets: dict[tuple[str, str], Any] = {}
+        self._add(document)
+
+    def target_of(self, reference: LocatedObject) -> Any:
+        """Return what the object's `$ref` leads to, or None."""
+        written = reference["$ref"]
+        file_uri = self._uris[reference.document]
+        base = self._bases.get(id(reference), file_uri)
+        if (base, written) not in self._targets:
+            target = self._look_up(base, written)
+            # Below an `$id`, many documents still mean their own components, or a file next to them.
+            if target is None and self._load(written.partition("#")[0], reference.document):
+                target = self._look_up(file_uri, written)
+            self._targets[base, written] = target
+        return self._targets[base, written]
+
+    def _look_up(self, base: str, written: str) -> Any:
+        # Only a document with a reference should pay for this import.
+        from referencing import Registry
+        from referencing.exceptions import Unresolvable
+
+        registry: Registry[Any] = Registry(retrieve=self._resources.__getitem__)  # type: ignore[call-arg]
+        try:
+            return registry.resolver(base).lookup(written).contents
+        except (Unresolvable, TypeError, ValueError):
+            # The last two come from a malformed URI, or from a pointer that does not fit the data.
             return None
-        value = value.get(part.replace("~1", "/").replace("~0", "~"))
-    return value
+
+    def _load(self, file: str, referrer: Document) -> bool:
+        """Make a file that is named by a relative path known. Tell whether it can be read."""
+        if not file:
+            return True
+        name = unquote(file)
+        if _URL_OR_ABSOLUTE_PATH.match(name) or not name.isprintable():
+            return False
+        path = Path(os.path.abspath(referrer.path.parent / name))
+        if path not in self._by_path:
+            try:
+                self._by_path[path] = self._add(load_document(path))
+            except Problem:
+                self._by_path[path] = None
+        document = self._by_path[path]
+        if document:
+            # One file may be named in several spellings.
+            self._resources[urljoin(self._uris[referrer], file)] = self._resources[self._uris[document]]
+        return document is not None
+
+    def _add(self, document: Document) -> Document:
+        uri = self._uris[document] = Path(os.path.abspath(document.path)).as_uri()
+        roots = {uri: document.data}
+        anchored: dict[str, list[LocatedObject]] = {}
+        if "$id" in document.text or "$anchor" in document.text:
+            for base, value in _objects_with_base(document.data, uri):
+                roots.setdefault(base, value)
+                if "$ref" in value:
+                    self._bases[id(value)] = base
+                if isinstance(value.get("$anchor"), str):
+                    anchored.setdefault(base, []).append(value)
+        for base, root in roots.items():
+            self._resources.setdefault(base, _resource(root, anchored.get(base, [])))
+        return document
+
+
+def _resource(root: Any, anchored: list[LocatedObject]) -> "Resource[Any]":
+    """The library's own specifications do not know where an OpenAPI document has its schemas, so this lists them."""
+    from referencing import Anchor, Specification
+
+    anchors = [Anchor(value["$anchor"], Specification.OPAQUE.create_resource(value)) for value in anchored]
+    specification: Specification[Any] = Specification(  # type: ignore[call-arg]
+        name="OpenAPI",
+        id_of=lambda _: None,
+        subresources_of=lambda _: [],
+        anchors_in=lambda *_: anchors,
+        maybe_in_subresource=lambda segments, resolver, subresource: resolver,
+    )
+    return specification.create_resource(root)
+
+
+def _objects_with_base(data: Any, uri: str) -> Iterator[tuple[str, LocatedObject]]:
+    """Yield each object with the URI of the nearest `$id`. One that YAML aliases repeat is yielded once."""
+    stack = [(uri, data)]
+    visited = set()
+    while stack:
+        base, value = stack.pop()
+        if not isinstance(value, LocatedObject | list) or id(value) in visited:
+            continue
+        visited.add(id(value))
+        if isinstance(value, LocatedObject):
+            if isinstance(value.get("$id"), str):
+                with contextlib.suppress(ValueError):
+                    base = urldefrag(urljoin(base, value["$id"])).url
+            yield base, value
+            value = list(value.values())
+        stack.extend((base, inner) for inner in reversed(value))
