@@ -17,7 +17,7 @@ from refusals.formats.guesses import (
     not_a_list,
     reads_like_errors,
 )
-from refusals.model.diagnostics import Finding, Location, Problem, error, warning
+from refusals.model.diagnostics import Location, Problem, error, warning
 
 _DELIMITERS = ",;\t|"
 _LINES_SEARCHED_FOR_HEADER = 50
@@ -69,12 +69,14 @@ def read(file: InputFile) -> CodeList:
             raise _second_table(row.where)
         if 0 in (columns["code"], columns.get("other_code")) and _COMMENT.match(row.cells[0]):
             if _may_be_a_code(row):
-                codes.warnings.append(_left_out_as_comment(row))
+                message = "this row starts with #, so it is left out as a comment"
+                codes.warnings.append(warning("invalid_value", row.where, message, "if it is a code, remove the #."))
             continue
         _check_width(row, headings, header.delimiter)
         cells = _cells_by_key(row, columns)
         if _is_heading_or_total(cells, columns):
-            codes.warnings.append(_left_out_as_heading(row))
+            message = "this row reads like a heading, a note or a total, so it is left out"
+            codes.warnings.append(warning("invalid_value", row.where, message, "if it is a code, give it a title."))
         else:
             codes.rows.append(CodeRow(cells, row.where))
     is_plain = normalised(code_heading) in CLEAR_CODE_HEADINGS or reads_like_errors(codes.rows)
@@ -227,16 +229,6 @@ def _is_heading_or_total(cells: dict[str, str], columns: dict[str, int]) -> bool
         return True
     other_columns_are_empty = cells.keys() == {"code"} and len(columns) > 1
     return other_columns_are_empty and " " in code
-
-
-def _left_out_as_comment(row: _TableRow) -> Finding:
-    message = "this row starts with #, so it is left out as a comment"
-    return warning("invalid_value", row.where, message, "if it is a code, remove the #.")
-
-
-def _left_out_as_heading(row: _TableRow) -> Finding:
-    message = "this row reads like a heading, a note or a total, so it is left out"
-    return warning("invalid_value", row.where, message, "if it is a code, give it a title.")
 
 
 def _second_table(where: Location) -> Problem:

@@ -330,7 +330,10 @@ def _content_of(data: list[Any] | LocatedObject, start: Location) -> _Content:
 def _items_in(data: Any, where: Location, categories: tuple[str, ...] = ()) -> list[_Item]:
     """Return the items of a list or an object. A category gives the items that are in it."""
     if isinstance(data, list):
-        items = [_Item("", value, _location(value, where), categories) for value in data]
+        items = []
+        for value in data:
+            place = value.where() if isinstance(value, LocatedObject) else where
+            items.append(_Item("", value, place, categories))
     elif _has_own_code(data):
         items = [_Item("", data, data.where(), categories)]
     else:
@@ -372,12 +375,6 @@ def _has_own_code(data: dict[str, Any]) -> bool:
 def _is_one_record(data: LocatedObject) -> bool:
     """A list of sub-codes beside a code is no envelope's content."""
     return _has_own_code(data) and any(normalised(key).startswith("sub") for key in data)
-
-
-def _location(value: Any, default: Location) -> Location:
-    if isinstance(value, LocatedObject):
-        return value.where()
-    return default
 
 
 def _open_category(item: _Item) -> list[_Item]:

@@ -1,19 +1,19 @@
 """Lists in the forms that real projects keep them, from the file to the drafted entries."""
 
 import json
+import re
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kit import refusals, write
-from refusals.authoring.importing.plan import plan_import
+from kit import CLI_CATALOG, refusals, write
 from refusals.catalog import messages
-from refusals.catalog.loader import load_catalog
 from refusals.formats import markdown_page, placeholders, protobuf, records
 from refusals.formats.code_lists import InputFile
 from refusals.model.diagnostics import Problem
-from refusals.redaction import Redactor
 from refusals.review.coverage.sources import in_openapi
 
 PAGE = """\
@@ -76,21 +76,34 @@ message Failure {
 """
 
 
+class Imported(NamedTuple):
+    entries: list
+    summary: str
+    warning_lines: list[int]
+    error: str
+
+
 @pytest.fixture
-def plan(tmp_path, make_catalog):
-    """Plans the import of a file. Content that is not text is written as JSON."""
+def imported(tmp_path_factory, tmp_path, entries):
+    """Imports a file into an empty catalog. Content that is not text is written as JSON."""
 
     def run(name, content, code_at=None):
         write(tmp_path, {name: content if isinstance(content, str) else json.dumps(content)})
-        catalog, _ = load_catalog(make_catalog({}))
-        return plan_import(catalog, tmp_path / name, code_at, Redactor())
+        folder = write(tmp_path_factory.mktemp("catalog"), {"catalog.yml": CLI_CATALOG})
+        ran = refusals("import", tmp_path / name, "--catalog", folder, *(["--code-at", code_at] if code_at else []))
+        if ran.status:
+            return Imported([], "", [], ran.err)
+        *written, summary = ran.out.splitlines()
+        by_name = entries(folder)
+        in_order = [by_name[Path(line).stem] for line in written]
+        return Imported(in_order, summary, [int(line) for line in re.findall(r"--> \S+?:(\d+)", ran.err)], "")
 
     return run
 
 
-def drafted(plan, *keys):
+def drafted(result, *keys):
     """The values of these keys in each draft, by its code."""
-    return {draft.entry.code: tuple(getattr(draft.entry, key) for key in keys) for draft in plan.drafts}
+    return {entry.code: tuple(getattr(entry, key) for key in keys) for entry in result.entries}
 
 
 def api(media, **more):
@@ -122,9 +135,10 @@ def enum(*values):
         ("a.json", [{"code": 9, "subcodes": [{"subcode": 1, "message": "A."}]}], "9 9.1", 'the member "code"'),
     ],
 )
-def test_the_codes_are_found_and_their_source_is_named(plan, name, content, codes, source):
-    result = plan(name, content)
-    assert (list(drafted(result)), result.code_source, result.warnings) == (codes.split(), source, [])
+def test_the_codes_are_found_and_their_source_is_named(imported, name, content, codes, source):
+    result = imported(name, content)
+    assert (list(drafted(result)), result.warning_lines) == (codes.split(), [])
+    assert f"The codes are from {source}." in result.summary
 
 
 @pytest.mark.parametrize(
@@ -137,17 +151,25 @@ def test_the_codes_are_found_and_their_source_is_named(plan, name, content, code
         [{"code": "OVEN_BUSY", "type": "oven"}, {"code": "TOO_WET", "categories": ["dough"]}],
     ],
 )
-def test_a_category_is_a_tag_and_no_code(plan, content):
-    assert drafted(plan("a.json", content), "tags") == {"OVEN_BUSY": (("oven",),), "TOO_WET": (("dough",),)}
+def test_a_category_is_a_tag_and_no_code(imported, content):
+    assert drafted(imported("a.json", content), "tags") == {"OVEN_BUSY": (("oven",),), "TOO_WET": (("dough",),)}
 
 
-def test_a_code_column_of_statuses_gives_the_status(plan):
-    result = plan("a.csv", "code,reason\n400.0,TOO_WET\n# Ours, too\n400,TOO_DRY\n---\n")
+def test_a_code_column_of_statuses_gives_the_status(imported):
+    result = imported("a.csv", "code,reason\n400.0,TOO_WET\n# Ours, too\n400,TOO_DRY\n---\n")
     assert drafted(result, "status", "tags") == {"TOO_WET": (400, ()), "TOO_DRY": (400, ())}
 
 
-def test_a_message_may_be_the_key(plan):
-    result = plan("a.json", {"Oven '{0}' is hot.": {"code": 7}, "Wait a bit.": {"code": 8}, "Stop": {"code": 9}})
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("list.csv", "name,description\nfull,The disk is full\nempty,Out of paper\n"), ("list.json", '["full", "empty"]')],
+)
+def test_codes_that_are_ordinary_words_are_imported(imported, name, text):
+    assert list(drafted(imported(name, text))) == ["full", "empty"]
+
+
+def test_a_message_may_be_the_key(imported):
+    result = imported("a.json", {"Oven '{0}' is hot.": {"code": 7}, "Wait a bit.": {"code": 8}, "Stop": {"code": 9}})
     assert drafted(result, "title", "message") == {
         "7": ("Oven '…' is hot", "Oven '{arg0}' is hot."),
         "8": ("Wait a bit", "Wait a bit."),
@@ -155,17 +177,17 @@ def test_a_message_may_be_the_key(plan):
     }
 
 
-def test_sub_classes_continue_the_lines_of_their_class(plan):
+def test_sub_classes_continue_the_lines_of_their_class(imported):
     classes = {"NO_BAKE": {"message": ["Cannot bake.", "  Reason:"], "subClass": {"WET": {"message": ["<n> ml."]}}}}
-    assert drafted(plan("a.json", classes), "message") == {
+    assert drafted(imported("a.json", classes), "message") == {
         "NO_BAKE": ("Cannot bake.\n  Reason:",),
         "NO_BAKE.WET": ("Cannot bake.\n  Reason: {n} ml.",),
     }
 
 
-def test_plural_headings_are_read_and_an_empty_one_hides_nothing(plan):
+def test_plural_headings_are_read_and_an_empty_one_hides_nothing(imported):
     listed = [{"code": "a", "Possible causes": "Wet.", "fixes": "Dry."}, {"code": "b", "causes": None, "meaning": "X."}]
-    assert drafted(plan("a.json", listed), "why", "fix") == {"a": ("Wet.", ("Dry.",)), "b": ("X.", ())}
+    assert drafted(imported("a.json", listed), "why", "fix") == {"a": ("Wet.", ("Dry.",)), "b": ("X.", ())}
 
 
 @pytest.mark.parametrize(
@@ -196,30 +218,30 @@ def test_a_printf_message_matches_what_it_prints(pieces):
     assert messages.matches(template, written % values)
 
 
-def test_markdown_tables_and_headings_are_read_together(plan):
-    result = plan("a.md", PAGE)
+def test_markdown_tables_and_headings_are_read_together(imported):
+    result = imported("a.md", PAGE)
     assert drafted(result, "title", "status", "message", "why", "fix", "tags") == {
         "OVEN_BUSY": ("Oven busy", 409, "The oven bakes {name} | wait.", "One tray fits.", ("Wait.",), ("Oven",)),
         "E204": ("Too wet", 422, None, "It has *too much* water.", (), ("Dough",)),
     }
-    assert result.unused_headings == ["the table on line 6", "error.code"]
+    assert result.summary.endswith("Not read: the table on line 6, error.code.")
 
 
-def test_protobuf_gives_the_enum_of_errors_with_its_comments(plan):
-    result = plan("a.proto", PROTO)
+def test_protobuf_gives_the_enum_of_errors_with_its_comments(imported):
+    result = imported("a.proto", PROTO)
     assert drafted(result, "status", "why") == {"OVEN_BUSY": (409, "One tray\nfits."), "TOO_WET": (None, "Add flour.")}
-    assert result.unused_headings == ["Size", "REASON_UNSPECIFIED"]
+    assert result.summary.endswith("Not read: Size, REASON_UNSPECIFIED.")
 
 
-def test_a_protobuf_value_that_cannot_be_read_is_reported(plan):
-    result = plan("a.proto", "enum Error {\n  TOO_WET = 1;\n  reserved 2;\n  TOO_DRY = 3\n}")
-    assert (list(drafted(result)), [finding.line for finding in result.warnings]) == (["TOO_WET"], [4])
+def test_a_protobuf_value_that_cannot_be_read_is_reported(imported):
+    result = imported("a.proto", "enum Error {\n  TOO_WET = 1;\n  reserved 2;\n  TOO_DRY = 3\n}")
+    assert (list(drafted(result)), result.warning_lines) == (["TOO_WET"], [4])
 
 
-def test_a_protobuf_name_is_never_cut_and_a_newer_edition_is_read(plan):
+def test_a_protobuf_name_is_never_cut_and_a_newer_edition_is_read(imported):
     text = 'edition = "2024";\nexport enum Error {\n  reserved OLD;\n  CAFÉ = 1;\n  TOO_WET = 2 /* Dry it. */;\n}'
-    result = plan("a.proto", text)
-    assert (drafted(result, "why"), [finding.line for finding in result.warnings]) == ({"TOO_WET": ("Dry it.",)}, [4])
+    result = imported("a.proto", text)
+    assert (drafted(result, "why"), result.warning_lines) == ({"TOO_WET": ("Dry it.",)}, [4])
 
 
 ISSUES = {"anyOf": [members(issue=enum("OVEN_BUSY"), where=enum("body", "query_string")), members(issue=enum("WET_1"))]}
@@ -240,18 +262,18 @@ SHARED = {"$ref": "#/components/base"}
         ({"examples": {"a": {"dataValue": {"code": "a"}}, "b": {"serializedValue": '{"code": "b"}'}}}, "a b"),
     ],
 )
-def test_import_and_coverage_find_the_same_codes_in_openapi(tmp_path, plan, media, codes):
-    result = plan("a.json", api(media, components={"base": members(code={"type": "string"})}))
+def test_import_and_coverage_find_the_same_codes_in_openapi(tmp_path, imported, media, codes):
+    result = imported("a.json", api(media, components={"base": members(code={"type": "string"})}))
     assert drafted(result, "status") == dict.fromkeys(codes.split(), (422,))
     assert [found.code for found in in_openapi(tmp_path / "a.json").codes] == codes.split()
 
 
-def test_additional_operations_and_a_description_beside_a_reference(plan):
+def test_additional_operations_and_a_description_beside_a_reference(imported):
     copy = {"responses": {"404": {"$ref": "#/shared", "description": "No such tray"}}}
     document = {"openapi": "3.2.0", "shared": {"description": "Any"}, "paths": {"/a": {}}}
     document["paths"]["/a"]["additionalOperations"] = {"COPY": copy}
     skip = "Imported from a.json, COPY /a. It has no example yet."
-    assert drafted(plan("a.json", document), "title", "skip") == {None: ("No such tray", skip)}
+    assert drafted(imported("a.json", document), "title", "skip") == {None: ("No such tray", skip)}
 
 
 @pytest.mark.parametrize(
@@ -269,11 +291,9 @@ def test_additional_operations_and_a_description_beside_a_reference(plan):
     ],
     ids=lambda value: value if len(str(value)) < 20 else "",
 )
-def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(plan, name, content, code_at, codes):
-    assert list(drafted(plan(name, content, code_at))) == codes.split()
-    with pytest.raises(Problem) as raised:
-        plan(name, content, "nowhere")
-    assert raised.value.findings[0].code in ("invalid_value", "missing_key")
+def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(imported, name, content, code_at, codes):
+    assert list(drafted(imported(name, content, code_at))) == codes.split()
+    assert imported(name, content, "nowhere").error.startswith(("error[invalid_value]", "error[missing_key]"))
 
 
 @pytest.mark.parametrize(
@@ -290,22 +310,18 @@ def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(plan, name, conte
         ("a.proto", "enum Size { SMALL = 0; }", "no enum is named"),
     ],
 )
-def test_a_file_that_lists_no_errors_is_refused_with_the_reason(plan, name, content, reason):
-    with pytest.raises(Problem) as raised:
-        plan(name, content)
-    assert reason in raised.value.findings[0].message
+def test_a_file_that_lists_no_errors_is_refused_with_the_reason(imported, name, content, reason):
+    assert reason in imported(name, content).error
 
 
-def test_aliases_that_repeat_without_end_are_not_followed(plan):
+def test_aliases_that_repeat_without_end_are_not_followed(imported):
     aliases = "a0: &a0 {message: No.}\n"
     for level in range(1, 6):
         repeats = ", ".join(f"error{number}: *a{level - 1}" for number in range(99))
         aliases += f"a{level}: &a{level} {{{repeats}}}\n"
-    with pytest.raises(Problem) as raised:
-        plan("a.yml", aliases)
-    assert raised.value.findings[0].code == "limit_exceeded"
+    assert imported("a.yml", aliases).error.startswith("error[limit_exceeded]")
     paths = "openapi: 3.1.0\npaths: {/: {get: {responses: {400: {content: {x: {example: *a5}}}}}}}"
-    assert drafted(plan("a.yml", aliases + paths), "status") == {None: (400,)}
+    assert drafted(imported("a.yml", aliases + paths), "status") == {None: (400,)}
 
 
 def test_a_draft_with_no_code_keeps_no_real_code_out(tmp_path, make_catalog, entries):

@@ -11,7 +11,7 @@ from mkdocs.config import load_config
 
 from fixtures.sites import Site
 from kit import refusals, write
-from refusals.authoring.init.install_source import requirement
+from refusals.authoring.init.project import requirement_for
 
 
 def snapshot(folder):
@@ -167,4 +167,4 @@ def test_a_file_in_the_way_is_reported_and_kept(tmp_path):
     ],
 )
 def test_the_requirement_names_the_source_of_this_install(record, line, portable):
-    assert requirement(record, mcp=False) == (f"mkdocs-refusals @ {line}", portable)
+    assert requirement_for(record, mcp=False) == (f"mkdocs-refusals @ {line}", portable)

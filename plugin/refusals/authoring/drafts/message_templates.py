@@ -95,7 +95,7 @@ def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re
     matches = list(re.finditer(whole_word, message))
     if not value.isalpha():
         return matches
-    quoted = [match for match in matches if _is_quoted(match)]
+    quoted = [match for match in matches if message.endswith(tuple(_OPENING_QUOTES), 0, match.start())]
     if quoted:
         return quoted
     after_last_colon = [match for match in matches if _ends_message_after_colon(match)]
@@ -105,10 +105,6 @@ def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re
     if is_argument_name or _STOP_WORD.fullmatch(value):
         return []
     return matches
-
-
-def _is_quoted(match: re.Match[str]) -> bool:
-    return match.start() > 0 and match.string[match.start() - 1] in _OPENING_QUOTES
 
 
 def _ends_message_after_colon(match: re.Match[str]) -> bool:

@@ -63,7 +63,8 @@ def entry_keys(
     if "type" not in keys and cells.get("type") != code:
         # A type that is no URI, such as WARNING, is a category.
         categories.append(cells.get("type", ""))
-    tags = _tags(",".join(categories))
+    written = map(str.strip, re.split("[,;]", ",".join(categories)))
+    tags = tuple(dict.fromkeys(tag for tag in written if tag))
     if tags:
         keys["tags"] = tags
     return keys
@@ -121,8 +122,3 @@ def _message_key(template: str, where: Location, warnings: list[Finding]) -> dic
     message = "this message has no literal words, so it is left out"
     warnings.append(warning("invalid_value", where, message, "set `message` in the draft."))
     return {}
-
-
-def _tags(text: str) -> tuple[str, ...]:
-    tags = map(str.strip, re.split("[,;]", text))
-    return tuple(dict.fromkeys(tag for tag in tags if tag))

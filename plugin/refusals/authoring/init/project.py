@@ -5,24 +5,28 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
-from importlib import resources
+from collections.abc import Iterator, Mapping
+from importlib import metadata, resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 from msgspec import Struct
 
 from refusals.authoring.drafts.naming import SCHEMA_FOLDER
-from refusals.authoring.init import install_source, mkdocs_file
-from refusals.authoring.init.install_source import Requirement
+from refusals.authoring.init import mkdocs_file
 from refusals.catalog.loader import entry_paths
 from refusals.catalog.site_config import SITE_CONFIGS, default_folder, prefix_of
 from refusals.catalog.user_files import create_file, read_text
 from refusals.model.diagnostics import Problem
 from refusals.render.json.schemas import input_schemas
+from refusals.util.json_values import parse_json
 from refusals.util.urls import is_local
 from refusals.util.yaml_io import inline_yaml
+
+_DISTRIBUTION = "mkdocs-refusals"
+# A user name and password in a URL. Those that are written as `${VARIABLES}` are no secret.
+_CREDENTIALS = re.compile(r"^(?P<scheme>https?://)(?!\$\{)[^/@]*@")
 
 # The executors that have a starter tool, in `templates/<name>.py.jinja`.
 USES = ("python", "http", "mcp", "cli")
@@ -40,6 +44,13 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
     trim_blocks=True,
 )
+
+
+class Requirement(NamedTuple):
+    """A line of requirements.txt, and whether it works on another machine."""
+
+    line: str
+    is_portable: bool
 
 
 class FileAction(enum.Enum):
@@ -76,13 +87,14 @@ class InitResult(Struct):
 def initialise(root: Path, uses: str) -> InitResult:
     """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`."""
     site_config = _find_file(root, *SITE_CONFIGS)
-    requirement = install_source.requirement(install_source.install_record(), mcp=uses == "mcp")
+    requirement = requirement_for(_install_record(), mcp=uses == "mcp")
     folder = default_folder(root)
     # An existing catalog has its own executors, on which the starter's entries would fail.
     result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=_builder(site_config))
 
+    site_name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
     context = {
-        "title": inline_yaml(_title(root, site_config)),
+        "title": inline_yaml(" ".join(site_name.split()) or "Errors"),
         "site_url": _public_site_url(site_config),
         "prefix": _plain_prefix(folder, root),
         "builder": result.builder,
@@ -92,17 +104,45 @@ def initialise(root: Path, uses: str) -> InitResult:
     texts = {}
     for path, template in _choose_templates(root, uses, site_config, result).items():
         texts[path] = _TEMPLATES.get_template(template).render(context)
-    texts.update(_schema_files(folder))
+    for name, schema in input_schemas().items():
+        texts[folder / SCHEMA_FOLDER / f"{name}.json"] = json.dumps(schema, indent=2) + "\n"
     texts.update(_workflow_files(root, result))
     for path, text in texts.items():
         result.files.append(_create_unless_present(path, text))
     if site_config:
         _add_plugin(site_config, result)
-    result.notes += _address_notes(site_config)
-    result.notes += _requirement_notes(root, result, requirement)
-    result.notes += _builder_notes(root, result)
-    result.notes += _workflow_notes(root, result)
+    result.notes += _notes(root, site_config, result, requirement)
     return result
+
+
+def _install_record() -> Mapping[str, Any]:
+    """Return the record of the source that an installer keeps under PEP 610. It is empty if there is none."""
+    try:
+        text = metadata.distribution(_DISTRIBUTION).read_text("direct_url.json")
+    except metadata.PackageNotFoundError:
+        return {}
+    record = parse_json(text or "")
+    if not isinstance(record, dict):
+        return {}
+    return record
+
+
+def requirement_for(record: Mapping[str, Any], *, mcp: bool) -> Requirement:
+    """Return the requirement that installs the source in `record`, with the `mcp` extra if it is asked for."""
+    name = _DISTRIBUTION
+    if mcp:
+        name += "[mcp]"
+    if not record.get("url"):
+        # The name alone would install whatever a stranger has published under it.
+        return Requirement(f"{name} @ git+https://HOST/OWNER/REPOSITORY", is_portable=False)
+    url = _CREDENTIALS.sub(r"\g<scheme>", record["url"])
+    is_portable = not url.startswith("file:")
+    vcs = record.get("vcs_info")
+    if vcs:
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    if "subdirectory" in record:
+        url += f"#subdirectory={record['subdirectory']}"
+    return Requirement(f"{name} @ {url}", is_portable)
 
 
 def _find_file(folder: Path, *names: str) -> Path | None:
@@ -121,11 +161,6 @@ def _has_catalog(folder: Path) -> bool:
     if _find_file(folder, "catalog.yml", "catalog.yaml", "starter.py"):
         return True
     return any(entry_paths(folder))
-
-
-def _title(root: Path, site_config: Path | None) -> str:
-    name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
-    return " ".join(name.split()) or "Errors"
 
 
 def _builder(site_config: Path | None) -> str:
@@ -151,12 +186,6 @@ def _public_site_url(site_config: Path | None) -> str:
     return ""
 
 
-def _address_notes(site_config: Path | None) -> Iterator[str]:
-    site_url = _site_setting(site_config, "site_url")
-    if site_config and is_local(site_url):
-        yield f"`site_url` in {site_config.name} is {site_url}, so a build links there. Write the public address."
-
-
 def _site_setting(site_config: Path | None, key: str) -> str:
     if site_config is None:
         return ""
@@ -179,11 +208,6 @@ def _choose_templates(root: Path, uses: str, site_config: Path | None, result: I
         if not _find_file(root / "docs", "README.md"):
             templates[root / "docs/index.md"] = "index.md.jinja"
     return templates
-
-
-def _schema_files(folder: Path) -> Iterator[tuple[Path, str]]:
-    for name, schema in input_schemas().items():
-        yield folder / SCHEMA_FOLDER / f"{name}.json", json.dumps(schema, indent=2) + "\n"
 
 
 def _workflow_files(root: Path, result: InitResult) -> Iterator[tuple[Path, str]]:
@@ -216,7 +240,12 @@ def _add_plugin(site_config: Path, result: InitResult) -> None:
     result.files.append(ProjectFile(action, site_config))
 
 
-def _requirement_notes(root: Path, result: InitResult, requirement: Requirement) -> Iterator[str]:
+def _notes(root: Path, site_config: Path | None, result: InitResult, requirement: Requirement) -> Iterator[str]:
+    """Yield what is left for the user to do."""
+    site_url = _site_setting(site_config, "site_url")
+    if site_config and is_local(site_url):
+        yield f"`site_url` in {site_config.name} is {site_url}, so a build links there. Write the public address."
+
     path = root / "requirements.txt"
     advice = "GitHub's runners cannot reach that source: put a git URL in its place, as in git+https://HOST/OWNER/REPO."
     if result.has_created(path):
@@ -228,11 +257,15 @@ def _requirement_notes(root: Path, result: InitResult, requirement: Requirement)
             note += f" {advice}"
         yield note
 
-
-def _builder_notes(root: Path, result: InitResult) -> Iterator[str]:
     # MkDocs is installed with us.
-    if result.builder != "mkdocs" and not _requires(root / "requirements.txt", result.builder):
+    if result.builder != "mkdocs" and not _requires(path, result.builder):
         yield f"The workflows build the site with {result.builder}, so add `{result.builder}` to requirements.txt."
+
+    if result.has_created(root / _WORKFLOW_FOLDER / _REVIEW_WORKFLOW) and _is_below_repository_root(root):
+        yield (
+            "GitHub reads workflows only at the repository's root: move .github/workflows there, "
+            "and correct the folder that they work in."
+        )
 
 
 def _requires(requirements_file: Path, name_pattern: str) -> bool:
@@ -241,14 +274,6 @@ def _requires(requirements_file: Path, name_pattern: str) -> bool:
     except Problem:
         return False
     return re.search(rf"^[^#\n]*{name_pattern}", text, re.IGNORECASE | re.MULTILINE) is not None
-
-
-def _workflow_notes(root: Path, result: InitResult) -> Iterator[str]:
-    if result.has_created(root / _WORKFLOW_FOLDER / _REVIEW_WORKFLOW) and _is_below_repository_root(root):
-        yield (
-            "GitHub reads workflows only at the repository's root: move .github/workflows there, "
-            "and correct the folder that they work in."
-        )
 
 
 def _is_below_repository_root(folder: Path) -> bool:

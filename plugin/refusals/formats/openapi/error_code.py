@@ -118,7 +118,8 @@ def code_fields(values: dict[FieldPath, list[str]], free_text: set[FieldPath], c
         exact = [path for path in values if _normalised(path) == wanted]
         return exact or [path for path in values if _normalised(path[-len(wanted) :]) == wanted]
     by_name = _by_name(values, free_text, ())
-    if by_name or any(_is_free_code(path) and _is_outer(path) for path in free_text):
+    outer = [path for path in free_text if _normalised(path[:-1]) in ((), ("error",))]
+    if by_name or any(map(_is_free_code, outer)):
         return by_name
     return [path for path, texts in values.items() if _look_like_codes(path, texts)]
 
@@ -156,10 +157,6 @@ def _look_like_codes(path: FieldPath, texts: list[str]) -> bool:
 
 def _is_free_code(path: FieldPath) -> bool:
     return normalised(path[-1]) in _CLEAR_NAMES
-
-
-def _is_outer(path: FieldPath) -> bool:
-    return _normalised(path[:-1]) in ((), ("error",))
 
 
 def _normalised(path: FieldPath) -> FieldPath:

@@ -161,7 +161,10 @@ def _resource(root: Any, anchored: list[LocatedObject]) -> "Resource[Any]":
     """The library's own specifications do not know where an OpenAPI document has its schemas, so this lists them."""
     from referencing import Anchor, Specification
 
-    anchors = [Anchor(value["$anchor"], Specification.OPAQUE.create_resource(value)) for value in anchored]
+    anchors = []
+    for value in anchored:
+        resource = Specification.OPAQUE.create_resource(value)
+        anchors.append(Anchor(name=value["$anchor"], resource=resource))  # type: ignore[call-arg]
     specification: Specification[Any] = Specification(  # type: ignore[call-arg]
         name="OpenAPI",
         id_of=lambda _: None,

@@ -264,7 +264,8 @@ def _recorded_refusal(traffic: Traffic, pair: Pair, redactor: Redactor) -> Obser
     refusal = observe_refusal(session, pair.before.step, pair.before.reply, working_calls, saved_values)
     if "html" in refusal.reply.headers.get("content-type", "") and not traffic.config.message_at:
         # With no `message_at`, the words would be the page's markup.
-        return structs.replace(refusal, template=_heading_of(refusal.template), is_whole_message=False)
+        heading = re.search(r"<(?:h1|title)[^>]*>\s*([^<]+)", refusal.template)
+        return structs.replace(refusal, template=heading[1].strip() if heading else "", is_whole_message=False)
     return refusal
 
 
@@ -310,8 +311,3 @@ def _codes_of(entry: Refusal) -> set[str | None]:
     for example in entry.examples:
         codes.update(example.other_codes)
     return codes
-
-
-def _heading_of(page: str) -> str:
-    heading = re.search(r"<(?:h1|title)[^>]*>\s*([^<]+)", page)
-    return heading[1].strip() if heading else ""
