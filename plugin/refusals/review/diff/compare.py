@@ -252,6 +252,8 @@ def _rename_without_alias(old: Entry, new: Entry, base: Side, head: Side) -> Cha
 
 
 def _changes_within_entry(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
+    if old.id != new.id:
+        yield Change(ChangeKind.OTHER, new.id, "renamed, and the old name is an alias", old.id, new.id, where=new.where)
     pairs = _pair_up(_flat_examples(old), _flat_examples(new), _EXAMPLE_MATCHES)
     kept = [(was.example, now.example) for was, now in pairs if was and now]
     without = list(_APART_IN_AN_ENTRY)
@@ -269,9 +271,7 @@ def _changes_within_entry(old: Entry, new: Entry, base: Side, head: Side) -> Ite
 
 
 def _address_changes(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
-    """Yield the changes to an entry's name, to where its aliases lead, and to its type."""
-    if old.id != new.id:
-        yield Change(ChangeKind.OTHER, new.id, "renamed, and the old name is an alias", old.id, new.id, where=new.where)
+    """Yield the changes to where an entry's aliases lead, and to its type."""
     for alias in old.aliases:
         owner = head.catalog.get(f"{old.family}.{alias}")
         if owner is None:
