@@ -20,7 +20,7 @@ ARGUMENT_NAME = "argument"
 _STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
 _OPENING_QUOTES = "\"'`\u2018\u201c"
 # What an SDK or a convention puts before every refusal.
-_GENERIC_PREFIX = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal): +)+")
+_GENERIC_PREFIX = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal):(?: +|$))+")
 _VARIABLE = re.compile(r"\$\{(?:env\.)?(?P<name>.*)\}")
 _LINE_BREAK_OR_LINK = re.compile(r"\n|https?://\S*")
 _END_OF_CLAUSE = re.compile(r"[:;.,] ")
