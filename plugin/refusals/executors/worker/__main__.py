@@ -1,7 +1,6 @@
 """The worker's main loop. It forks a child for each sandbox, and answers the requests that `protocol` describes."""
 
 import contextlib
-import gc
 import importlib
 import os
 import sys
@@ -25,8 +24,6 @@ def main(mode: str, cache_folder: str, user_module: str, module_paths: list[str]
     while request := protocol.read_request(streams.requests):
         if request["type"] == "preload":
             protocol.write_response(streams.responses, _preload(request))
-            # The collector writes to every object that it visits, which would copy our pages into each child.
-            gc.freeze()
         elif request["type"] == "open" and mode == protocol.FORK_MODE:
             _serve_in_child(request, streams)
         elif request["type"] == "open":
