@@ -89,7 +89,7 @@ def test_the_sdk_is_loaded_before_the_fork_and_mistakes_are_reported(tmp_path):
 
 
 COUNTING_SERVER = """
-    import gc
+    import sys
 
     import mcp
     from mcp.server import MCPServer
@@ -99,13 +99,21 @@ COUNTING_SERVER = """
     @server.tool()
     def count():
         mcp.calls = getattr(mcp, "calls", 0) + 1
-        # A worker freezes its objects once it has loaded libraries.
-        return f"call {mcp.calls}, preloaded {gc.get_freeze_count() > 0}"
+        return f"call {mcp.calls}, preloaded {sys.had_sdk_at_fork}"
+"""
+NOTE_SDK_AT_FORK = """
+    import os, sys
+
+    os.register_at_fork(before=lambda: setattr(sys, "had_sdk_at_fork", "mcp" in sys.modules))
 """
 
 
 def test_the_first_example_has_the_sdk_preloaded_too_and_its_changes_to_it_reach_no_other(tmp_path):
-    files = {"s.py": COUNTING_SERVER, "catalog/catalog.yml": "executors: {s: {uses: mcp, app: 's:server'}}"}
+    files = {
+        "s.py": COUNTING_SERVER,
+        "catalog/startup/sitecustomize.py": NOTE_SDK_AT_FORK,
+        "catalog/catalog.yml": "executors: {s: {uses: mcp, app: 's:server', env: {PYTHONPATH: '${catalog}/startup'}}}",
+    }
     step = "{tool: count, expect: {contains: 'call 1, preloaded True'}}"
     for number in range(4):
         files[f"catalog/topics/t{number}.yml"] = f"title: T\ncalls: {step}"

@@ -47,7 +47,7 @@ def test_only_the_catalog_looks_at_what_an_executor_uses():
     looks = re.compile(r"\.(uses|own)\b(?!\})")
     found = {path.relative_to(source).as_posix() for path in source.rglob("*.py") if looks.search(path.read_text())}
     outside_catalog = {path for path in found if not path.startswith("catalog/")}
-    assert outside_catalog == {"run/bindings.py", "recordings/digest.py", "redaction/catalog_secrets.py"}
+    assert outside_catalog == {"run/bindings.py", "recordings/digest.py", "redaction/catalogs.py"}
 
 
 @pytest.mark.parametrize("key", ["version", "sources", "poll", "disposable", "timeout", "size"])
