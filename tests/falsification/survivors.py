@@ -18,10 +18,6 @@ def _has_a_readback_to_run(subject: Subject, change: Change) -> bool:
     return "landed" in subject.verdict.checked
 
 
-def _readback_looks_elsewhere(subject: Subject, change: Change) -> bool:
-    return not change.fault.readback_changed
-
-
 def _asks_only_for_success(subject: Subject, change: Change) -> bool:
     for step in subject.example.after:
         expect = step.expect
@@ -42,11 +38,6 @@ REASONS = {
         "No check reads prose. A proven sentence means that the refused call made the readback's `expect` true. "
         "Whether the sentence says the same is for a reviewer to say.",
         _has_a_readback_to_run,
-    ),
-    "it writes before it refuses": Reason(
-        "The write went to a place that the example's `readback` does not read. "
-        "`landed: nothing` is proven only for what it reads, so read as much as you can.",
-        _readback_looks_elsewhere,
     ),
     "it refuses the right call inside a success": Reason(
         "The reply lacks the entry's `status`, or it answers another operation, which may quote a code or a few words. "

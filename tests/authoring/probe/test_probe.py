@@ -132,7 +132,6 @@ def test_an_entry_removed_from_the_showcase_is_found_and_drafted(tmp_path, entri
     assert list(found) == ["undocumented_refusal"]
     draft = entries(folder)["bad_argument"]
     assert messages.split(draft.message)[0] == messages.split(entries(ROOT / "catalog")["bad_argument"].message)[0]
-    assert draft.landed == "nothing"
     assert refusals("verify", "bad_argument", "--catalog", folder).status == 0
     assert probe(folder, *arguments)[1] == {}
 

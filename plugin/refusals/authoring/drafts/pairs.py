@@ -20,8 +20,9 @@ from refusals.run.cases import Case
 from refusals.run.pool import SessionPool
 from refusals.run.verification import run_case
 
-# How the claim `landed: nothing` fails: something did land, or the executor's `readback` does not work here.
-_LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed", "call_broken")
+# How the claim `landed: nothing` fails: something did land, the executor's `readback` does not work here, or the tool
+# sends more advice than this claim.
+_LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed", "call_broken", "wrong_words")
 
 # Makes a draft from an entry's keys.
 _MakeDraft = Callable[[dict[str, Any]], Draft]
