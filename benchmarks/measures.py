@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import content, serving
-from benchmarks.timing import Job, peak_megabytes, run_in_turns, run_once
+from benchmarks import content
+from benchmarks.timing import Job, edit_while_serving, peak_megabytes, run_in_turns, run_once
 
 _SITE = """site_name: Benchmark
 site_url: https://example.org/
@@ -130,10 +130,8 @@ class Benchmark:
         """Time `mkdocs serve` from saving an entry to its new page, and count the entries that it runs again."""
         folder = self._write_project("served", self._entries)
         names = [entry.name for entry in content.sample_entries(self._entries)]
-        edit = serving.edit_while_serving(folder, names[:: self._entries // _EDITS])
-        full_build = self._time(Job(self._recorded_project, _BUILD_FROM_RECORDINGS))[0]
-        measure = "`mkdocs serve`, from saving an entry to its new page, against a build from recordings"
-        yield _comparison(measure, edit.seconds, full_build, "0.25")
+        edit = edit_while_serving(folder, names[:: self._entries // _EDITS])
+        yield BenchmarkRow("`mkdocs serve`, from saving an entry to its new page", f"{edit.seconds:.3g} s")
         yield BenchmarkRow("Entries run again by `mkdocs serve` after one edit", str(edit.entries_run), target="1")
 
     def _time(self, *jobs: Job) -> list[float]:

@@ -45,7 +45,8 @@ def load_for_site(folder: Path, prefix: str, *, verify: bool, live_verifier: Inc
     # By now the redactor knows the secrets of the run, and those of a catalog.yml that has since been broken.
     findings = in_order([*map(redactor.finding, findings), *report.findings])
     try:
-        shown = for_display(catalog, redactor)
+        with reporting_file_errors():
+            shown = for_display(catalog, redactor)
     except Problem as problem:
         findings += problem.findings
         catalog = CatalogModel(folder=catalog.folder, settings=CatalogSettings())

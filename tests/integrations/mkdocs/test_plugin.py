@@ -2,11 +2,12 @@
 
 import json
 import re
+import sys
 from itertools import product
 
 import pytest
 
-from kit import refusals
+from kit import refusals, run
 
 pytestmark = pytest.mark.slow
 
@@ -286,3 +287,22 @@ def test_an_error_in_a_template_is_a_diagnostic(build, tmp_path):
 def test_a_name_that_ends_in_html_collides_with_a_name_that_needs_the_same_files(make_catalog, other):
     folder = make_catalog({f"refusals/{name}.yml": "title: A\nskip: No tool." for name in ("a.html", other)})
     assert "name_collision" in refusals("check", "--format", "json", "--catalog", folder).codes
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems use UTF-8 for file names in every locale")
+@pytest.mark.parametrize("command", ["mkdocs build", "refusals export out --no-verify"])
+@pytest.mark.parametrize(
+    ("file", "body", "works"),
+    [("t.yml", "Größe", True), ("t.yml", "## 日本語", False), ("größe/t.yml", "Text", False)],
+    ids=["text", "section", "folder"],
+)
+def test_an_ascii_locale_publishes_any_text_and_reports_a_path_that_it_cannot_hold(
+    project, tmp_path, command, file, body, works
+):
+    project(tmp_path, {f"catalog/topics/{file}": f"title: Größe\nbody: '{body}'"}, **UNVERIFIED)
+    ran = run(*command.split(), cwd=tmp_path, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert "Traceback" not in ran.err
+    assert (ran.status, ran.err.count("PYTHONUTF8=1")) == ((0, 0) if works else (1, 1))
+    if works:
+        [version] = tmp_path.glob("**/topic/t.txt")
+        assert version.read_text(encoding="utf-8").count("Größe") == 2

@@ -47,8 +47,10 @@ def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp
             f"http://127.0.0.1:{port}/docs/refusal/{name}", follow_redirects=True, trust_env=False, timeout=60
         ).text
 
-    with serving(*arguments, port=port, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}):
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with open(tmp_path / "log", "w") as stderr, serving(*arguments, port=port, cwd=tmp_path, env=env, stderr=stderr):
         assert "Verified on" in page("a")
+        assert (tmp_path / "log").read_text().count("error[yaml_syntax]") == 1
         assert "error[yaml_syntax]" in page("c")
         assert sorted(log.read_text()) == ["a", "b"]
 

@@ -15,6 +15,7 @@ from mkdocs.structure.files import Files
 from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
+from refusals.catalog.user_files import reporting_file_errors
 from refusals.catalog.values import NAME
 from refusals.integrations.mkdocs.build import SiteBuild
 from refusals.integrations.mkdocs.i18n import Languages
@@ -243,7 +244,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             return
         self._this_build_has_errors = bool(self._build.notices)
         try:
-            self._build.write_remaining_files()
+            with reporting_file_errors():
+                self._build.write_remaining_files()
         except Problem as problem:
             self._report(list(problem.findings), config)
         finally:
