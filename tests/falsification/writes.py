@@ -29,7 +29,6 @@ class ExtraWrite:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self.has_written = False
-        self.readback_changed = False
 
     def __call__(self, call: Intercepted) -> Reply:
         reply = call.send()
@@ -52,7 +51,6 @@ class ExtraWrite:
             now = self._look(session)
             if now != earlier:
                 self.has_written = True
-                self.readback_changed = now.answers[:1] != earlier.answers[:1]
                 break
         session.scope.saved = saved
 
