@@ -14,6 +14,9 @@ VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverifi
 # Chooses the colour: the end of a CSS class such as `rf-passed`.
 BadgeStyle = Literal["passed", "failed", "unverified"]
 
+# The page that says how examples are run, and what that shows. No entry's name starts with a dash, so it is free.
+ABOUT_PATH = "refusal/-/examples"
+
 _WORST_FIRST: tuple[VerificationOutcome, ...] = ("failed", "broken", "skipped")
 # What the Markdown version calls a claim, where that is not its key.
 _SHORT_NAMES = {
