@@ -13,6 +13,8 @@ from refusals.model.diagnostics import Finding, Location, error
 FORMAT_SUFFIXES = (".md", ".txt", ".json")
 # A Markdown version is published three times, because agents and hosts look in different places.
 MARKDOWN_ENDINGS = (".md", ".txt", "/index.md")
+# By the language of an example's script.
+SCRIPT_SUFFIXES = {"sh": "sh", "python": "py"}
 
 # What every site has, whatever its entries are.
 _SITE_FILES = ("catalog.json", "llms.txt", "llms-full.txt", "index.html", "index.md", "404.html", "sitemap.xml")

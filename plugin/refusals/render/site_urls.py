@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urljoin
 from msgspec import Struct
 
 from refusals.catalog.model import Entry, Section
-from refusals.catalog.paths import page_path
+from refusals.catalog.paths import SCRIPT_SUFFIXES, page_path
 
 # Where llms.txt is if the site has one of its own.
 MOVED_LLMS = "refusal/llms.txt"
@@ -68,6 +68,14 @@ def markdown_path(entry: Entry, section: Section | None = None) -> str:
     if section is None:
         return f"{page_path(entry)}.md"
     return f"{page_path(entry)}/{section.id}.md"
+
+
+def script_path(entry: Entry, number: int, language: str) -> str:
+    """Return the path of the script of an entry's example. The arguments are `view.number` and `view.script.language`.
+
+    The file is published only if `view.script` has `code`.
+    """
+    return f"{page_path(entry)}/example-{number}.{SCRIPT_SUFFIXES[language]}"
 
 
 def is_external(link: str) -> bool:

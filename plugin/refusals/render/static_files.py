@@ -1,4 +1,4 @@
-"""Yields every file that a host publishes unchanged: Markdown versions, JSON, redirects, schemas and assets."""
+"""Yields every file that a host publishes unchanged: Markdown, JSON, scripts, redirects, schemas and assets."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
-from refusals.catalog.paths import MARKDOWN_ENDINGS, files_at, page_path, shared_type_pages, type_fragment, type_path
+from refusals.catalog.paths import (
+    MARKDOWN_ENDINGS,
+    SCRIPT_SUFFIXES,
+    files_at,
+    page_path,
+    shared_type_pages,
+    type_fragment,
+    type_path,
+)
 from refusals.render import outline
 from refusals.render.html.pages import index_data_path
 from refusals.render.html.search_data import index_script_path, row_files
@@ -17,7 +25,7 @@ from refusals.render.markdown.commonmark import code, escape_text
 from refusals.render.markdown.entries import entry_markdown, section_markdown, with_and_without_scripts
 from refusals.render.outline import FAMILIES
 from refusals.render.site_content import SiteContent
-from refusals.render.site_urls import Urls, markdown_path, relative
+from refusals.render.site_urls import Urls, markdown_path, relative, script_path
 
 # A path under the catalog's root, and the file's content.
 PublishedFile = tuple[str, bytes]
@@ -92,6 +100,10 @@ def _claimed_by_entry(entry: Entry, paths: _EntryPaths) -> Iterator[str]:
     for name in (entry.name, *entry.aliases):
         for section in entry.sections:
             yield _section_path(entry, name, section)
+    for number in range(1, len(entry.examples) + 1):
+        # Which of them is written is not known until the example has run.
+        for language in SCRIPT_SUFFIXES:
+            yield script_path(entry, number, language)
 
 
 @cache
@@ -123,7 +135,7 @@ class EntryOutput(NamedTuple):
 
 
 class EntryRenderer:
-    """Renders the files of the entries of one catalog: Markdown, text and JSON versions, and redirects."""
+    """Renders the files of the entries of one catalog: Markdown, text and JSON versions, scripts, and redirects."""
 
     def __init__(self, content: SiteContent, templates: Templates, urls: Urls) -> None:
         self._content = content
@@ -153,6 +165,9 @@ class EntryRenderer:
             text = section_markdown(self._content, entry, section, self._urls).encode()
             for name in (entry.name, *entry.aliases):
                 yield _section_path(entry, name, section), text
+        for view in self._content.example_views(entry):
+            if view.script and view.script.code:
+                yield script_path(entry, view.number, view.script.language), f"{view.script.code}\n".encode()
 
 
 def catalog_files(
