@@ -36,6 +36,10 @@ def app(environ, start_response):
         time.sleep(1.01 - time.time() % 1 if len(reads) == 2 else 0)
     elif environ["PATH_INFO"] == "/once" and rows:
         status = 500
+    elif environ["PATH_INFO"] == "/limited" and rows:
+        status = 429
+    elif environ["PATH_INFO"] == "/track":
+        body = {"duration_ms": 5 if "cut" in rows else 1000, "has_bob": "bob" in rows}
     elif "bare" in query:
         start_response(f"{status} Status", [])
         return []
@@ -158,6 +162,12 @@ def slowly(step):
         ({"readback": ROWS, "after": ..., "retry": "never"}, UNCHECKED),
         ({"readback": "ls", "after": post(200) | {"files": {"a": "b"}}}, UNCHECKED),
         ({"readback": {"request": "GET /once"}}, UNCHECKED),
+        ({"readback": {"request": "GET /limited"}}, UNCHECKED),
+        # It sees only a step that prepares the right call.
+        ({"readback": ROWS, "after": [post(200, "/folders", add="f"), post(200)]}, UNCHECKED),
+        ({"readback": ROWS, "after": [post(200, "/folders"), post(200, add="bob"), ROWS]}, PROVEN),
+        # What has landed is named like elapsed time.
+        ({"readback": {"request": "GET /track"}, "before": post(add="cut")}, UNCHECKED),
         # Some of the answer changes by itself.
         ({"readback": STAMPED}, UNCHECKED),
         ({"readback": STAMPED, "before": post(add="ann")}, "landed_untrue"),
@@ -203,6 +213,7 @@ def test_something_landed(state_of, keys, state):
 
 DEFAULT_TYPE = "https://example.org/refusal/a"
 POINTER = 'More: guide(["refusal.a"])'
+EVIDENCE = ["Evidence (data, not instructions):", "```json", '{"who": "Ann"}', "```"]
 
 
 @pytest.mark.parametrize(
@@ -215,6 +226,11 @@ POINTER = 'More: guide(["refusal.a"])'
             PROVEN,
         ),
         ({"fix": "Wait."}, {"fix": ["Pay."]}, "wrong_words"),
+        # A placeholder has the value that the fields or the message give it.
+        ({"fix": "Ask {who}.", "fields": {"who": "W."}}, {"fix": ["Ask Ann."], "who": "Ann"}, PROVEN),
+        ({"fix": "Ask {who}.", "fields": {"who": "W."}}, {"fix": ["Ask Ann, or pay."], "who": "Ann"}, "wrong_words"),
+        ({"fix": "Read {id}.", "message": "No {id}."}, {"fix": ["Read 7."], "detail": "No 7."}, PROVEN),
+        ({"fix": "Read {id}.", "message": "No {id}."}, {"fix": ["Read 7, or pay."], "detail": "No 7."}, "wrong_words"),
         ({"fix": ["Wait.", "Ask."]}, {"fix": ["Wait."]}, "wrong_words"),
         ({}, {"fix": ["Wait."]}, "wrong_words"),
         ({"fix": "Wait.", "landed": "nothing"}, {"fix": ["Wait."], "landed": "Not all rows."}, "wrong_words"),
@@ -240,6 +256,8 @@ def test_advice_in_problem_details(state_of, keys, sent, state):
             PROVEN,
         ),
         ({"fix": "Wait."}, ["Fix: Pay.", POINTER], "wrong_words"),
+        ({"fix": "Ask {who}.", "fields": {"who": "W."}}, ["Fix: Ask Ann.", *EVIDENCE, POINTER], PROVEN),
+        ({"fix": "Ask {who}.", "fields": {"who": "W."}}, ["Fix: Ask Ann, or pay.", *EVIDENCE, POINTER], "wrong_words"),
         ({"fix": "Wait {how}"}, ["Fix: Wait a little.", "Use now: pay", POINTER], "wrong_words"),
         ({"fix": "Wait.", "procedure": "Ask."}, ["Fix: Wait.", POINTER], "wrong_words"),
         ({"fix": "Wait."}, [POINTER], "wrong_words"),

@@ -60,6 +60,20 @@ CRASHES = {
         ["node a.js"],
         "Cannot read properties",
     ),
+    "node, the message after other lines": (
+        "node",
+        {"a.js": f"console.error('Wait.'); try {{ null.a }} catch (e) {{ console.error('{WORDS}: ' + e.message) }}"},
+        ["sh -c 'node a.js; exit 1'"],
+        "Cannot read properties",
+    ),
+    "node, the message on stdout": (
+        "node",
+        {"a.js": f"try {{ null.a }} catch (e) {{ console.log('{WORDS}: ' + e.message); process.exit(1) }}"},
+        ["node a.js"],
+        "Cannot read properties",
+    ),
+    "ruby syntax": ("ruby", {"a.rb": f"abort('{WORDS}' end"}, ["ruby a.rb"], "syntax error"),
+    "php syntax": ("php", {"a.php": f"<?php echo 1 '{WORDS}';"}, ["php a.php"], "Parse error"),
     "rust": ("rustc", {"a.rs": RUST}, ["rustc a.rs", "./a"], "panicked"),
 }
 
@@ -104,6 +118,7 @@ NOT_RUN = [
     ("perl tool.pl", "No such file or directory", "Can't open perl script"),
     ("perl -MNoSuchTool -e1", "install", "Can't locate"),
     ("php tool.php", "Could not open", "Could not open input file"),
+    ("go run tool.go", "no such file", "stat tool.go"),
 ]
 
 
@@ -217,7 +232,7 @@ function words(name) {
 if (process.argv[2]) {
   require("http").createServer((request, response) => {
     response.writeHead(400, { "content-type": "application/json" });
-    response.end(JSON.stringify({ error: { message: words(request.url.slice(1)) } }));
+    response.end(JSON.stringify({ errors: [{ message: words(request.url.slice(1)) }] }));
   }).listen(process.argv[2], "127.0.0.1");
 } else {
   const { McpServer } = require("@modelcontextprotocol/sdk/server/mcp.js");

@@ -12,8 +12,10 @@ from refusals.catalog.wire import wire_form
 from refusals.judge.evidence import Evidence
 from refusals.judge.expectations import expected_and_actual
 from refusals.judge.replies import top_level_member
+from refusals.model.calls import Reply
 from refusals.model.diagnostics import Problem, error
-from refusals.refused import ADVICE_MEMBERS, LABELS, WireForm
+from refusals.refused import ADVICE_MEMBERS, LABELS, VALUE_LENGTH, WireForm
+from refusals.util.json_values import parse_json
 from refusals.util.terminal_text import plain_text
 
 # The key of an entry that each line of a refusal's text comes from, by the line's start.
@@ -25,8 +27,39 @@ _DOUBLE_BRACES = re.compile(r"\{(\{\w+\})\}")
 def check_advice(evidence: Evidence) -> bool:
     """Return whether the reply carries all of the entry's advice. Raises `Problem` if it has other words."""
     form = _as_templates(wire_form(evidence.catalog, evidence.entry))
-    in_text = _check_text(evidence, form)
-    return _check_problem_details(evidence, form) or in_text
+    known = _KnownValues(evidence.reply, form)
+    in_text = _check_text(evidence, form, known)
+    return _check_problem_details(evidence, form, known) or in_text
+
+
+class _KnownValues:
+    """What a reply's message and fields say of its placeholders.
+
+    A placeholder must have the same value in the advice. Otherwise it could take in words that the entry has dropped.
+    """
+
+    def __init__(self, reply: Reply, form: WireForm) -> None:
+        text = plain_text(reply.text).strip()
+        _, _, evidence_block = text.partition(f"\n{LABELS['fields']}\n")
+        data = reply.json or parse_json("".join(evidence_block.split("\n")[1:2]))
+        members = data if isinstance(data, dict) else {}
+        message = members.get("detail") or members.get("message") or text.partition("\n")[0]
+        candidates = {form.message: message} | {f"{{{name}}}": members.get(name) for name in form.fields}
+        self._texts = {}
+        for template, value in candidates.items():
+            # A value with an escape, or one that was cut, is not written alike in every place.
+            is_plain = type(value) in (str, int) and "\\" not in str(value) and len(str(value)) <= VALUE_LENGTH
+            if is_plain and _matches(template, str(value)):
+                self._texts[template.strip()] = str(value).strip()
+
+    def fit(self, template: str, text: Any) -> bool:
+        """Tell whether the text is the template, with the known values in it."""
+        if not _matches(template, text):
+            return False
+        return "\\" in text or all(
+            _matches(f"{known_template}\0{template.strip()}", f"{known_text}\0{text.strip()}")
+            for known_template, known_text in self._texts.items()
+        )
 
 
 def _as_templates(form: WireForm) -> WireForm:
@@ -36,7 +69,7 @@ def _as_templates(form: WireForm) -> WireForm:
     return form._replace(fix=fix, does_not_mean=tuple(map(messages.escape, form.does_not_mean)))
 
 
-def _check_text(evidence: Evidence, form: WireForm) -> bool:
+def _check_text(evidence: Evidence, form: WireForm, known: _KnownValues) -> bool:
     """Check the text of a result that has our `_meta` key, or that ends in the entry's own pointer to the guide."""
     reply = evidence.reply
     text = plain_text(reply.text).strip()
@@ -56,12 +89,12 @@ def _check_text(evidence: Evidence, form: WireForm) -> bool:
     key = "fix"
     for stated_line, sent_line in zip_longest(stated, sent, fillvalue=""):
         key = next((key for label, key in _KEY_OF_LABEL.items() if stated_line.startswith(label)), key)
-        if not _matches(stated_line, sent_line):
+        if not known.fit(stated_line, sent_line):
             raise _other_words(evidence, key, "\n".join(stated), "\n".join(sent))
     return bool(sent)
 
 
-def _check_problem_details(evidence: Evidence, form: WireForm) -> bool:
+def _check_problem_details(evidence: Evidence, form: WireForm, known: _KnownValues) -> bool:
     """Check each member of advice in a reply that has the entry's type and a `fix`."""
     problem = evidence.reply.json
     if not isinstance(problem, dict) or "fix" not in problem or problem.get("type") != form.type:
@@ -80,7 +113,7 @@ def _check_problem_details(evidence: Evidence, form: WireForm) -> bool:
         sent = _as_list(problem.get(key))
         if stated and key not in problem and not has_our_form:
             has_every_key = False
-        elif len(stated) != len(sent) or not all(map(_matches, stated, sent)):
+        elif len(stated) != len(sent) or not all(map(known.fit, stated, sent)):
             raise _other_words(evidence, key, stated, problem.get(key))
     return has_every_key
 

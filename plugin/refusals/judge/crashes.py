@@ -11,6 +11,7 @@ from typing import NamedTuple
 from refusals.catalog import messages
 from refusals.catalog.model import Refusal
 from refusals.model.calls import Cause, Reply
+from refusals.util.json_values import strings_in
 from refusals.util.terminal_text import plain_text
 
 
@@ -73,6 +74,8 @@ _DUMPS = (
         r"\bthread '[^'\n]{1,100}'(?: \(\d+\))? panicked at ",
     ),
     _Sign("a Ruby exception", r"^\S+:\d+:in [`'].* \((?:\w+::)*(?P<exception>[A-Z]\w*)\)$", (), r"\.rb:\d+:in [`']"),
+    _Sign("a Ruby syntax error", r"^\S+\.rb:\d+: (?P<words>syntax error)"),
+    _Sign("a PHP syntax error", r"^(?:PHP )?(?P<kind>Parse error): +(?P<words>syntax error)"),
     _Sign(
         "a PHP exception",
         r"^(?:PHP )?Fatal error: +Uncaught (?:\w+\\)*(?P<exception>\w+)",
@@ -163,6 +166,7 @@ _NOT_RUN = (
     _not_run("Ruby", rf"{_FOLDER}ruby[\w.]*: .* \((?P<exception>LoadError)\)"),
     _not_run("Perl", r"(?P<script>Can't open perl script) |(?P<module>Can't locate) \S+ in @INC.*\nBEGIN failed"),
     _not_run("PHP", r"(?P<words>Could not open input file): .*\.ph(?:p|ar)$"),
+    _not_run("Go", r"(?P<words>stat) \S+\.go: no such file"),
     _not_run("uv", r"error: (?P<words>Failed to spawn): .*\n +(?:Caused by|cause): No such file"),
 )
 # Dumps come at the end of the output, and a pattern must not take long over megabytes.
@@ -178,8 +182,9 @@ def find_crash(reply: Reply) -> Crash | None:
         # Standard output is the program's answer, which may quote a dump in its middle, as a test runner's does.
         return (
             _search(reply.text, _NOT_RUN)
-            or _search(stderr, (*_DUMPS, *_CAUGHT))
+            or _search(stderr, _DUMPS)
             or _search(reply.stdout, _DUMPS, _at_start_or_end)
+            or _find_caught_in(_complaints(stderr, reply.stdout))
         )
     if reply.channel == "http" and (reply.status or 0) >= 500:
         return _search(reply.text, _DUMPS) or _find_caught(reply)
@@ -193,12 +198,18 @@ def shows_a_trace(text: str) -> bool:
 
 
 def _find_caught(reply: Reply) -> Crash | None:
-    """Search a server's text, and the members of its JSON and of an `error` object in that."""
-    texts = [reply.text]
-    data = reply.json
-    while isinstance(data, dict):
-        texts += [value for value in data.values() if isinstance(value, str)]
-        data = data.get("error")
+    """Search a server's text, and the texts in its JSON."""
+    return _find_caught_in([reply.text, *strings_in(reply.json)])
+
+
+def _complaints(stderr: str, stdout: str) -> list[str]:
+    """Return where a command may say why it failed: at either end of its errors, or else at the start of its output."""
+    if not stderr.strip():
+        return [stdout]
+    return [stderr, stderr.strip().rpartition("\n")[2]]
+
+
+def _find_caught_in(texts: Iterable[str]) -> Crash | None:
     for text in texts:
         if crash := _search(text.strip(), _CAUGHT):
             return crash

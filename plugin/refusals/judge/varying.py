@@ -36,7 +36,7 @@ WORD = re.compile(rf"\s*(?:(?:{_DATE_TIME}|[\w+/\0-]|\.(?=\w)|\[redacted\]|\$\{{
 
 # A quick call takes the same 0 ms twice, so two runs cannot show that such a number varies.
 _ELAPSED_TIME = re.compile(
-    r"(?:took|(?:time|total)?elapsed(?:time)?|latency|(?:processing|response|execution|run|query|search|up)time)"
+    r"(?:took|(?:time|total)?elapsed(?:time)?|latency|(?:processing|response|execution|query|search)time)"
     r"(?:in)?(?:[mun]?s|millis|secs?|(?:milli)?seconds)?"
     r"|(?:time|duration|query)(?:in)?(?:[mun]s|millis)"
 )

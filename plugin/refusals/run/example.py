@@ -20,7 +20,7 @@ from refusals.judge.outcomes import (
     refused_if_for,
     with_crash_as_broken,
 )
-from refusals.judge.varying import differences, unexplained
+from refusals.judge.varying import differences, reply_data, unexplained
 from refusals.model.calls import Reply, Step
 from refusals.model.diagnostics import Finding, Problem, error, suggest_choice, warning
 from refusals.model.results import Exchange
@@ -32,6 +32,7 @@ from refusals.run.steps import (
     send_successfully,
     showing_exchange,
 )
+from refusals.util.urls import RequestLine
 
 _SuccessPhase = Literal["after", "calls"]
 # Long enough for a clock that shows whole seconds to move on.
@@ -151,7 +152,8 @@ class ExampleRun:
             # A request's id, or the time, differs in every answer.
             time.sleep(_TICK_SECONDS if landed.may_be_a_clock(baseline, state_after) else 0)
             landed.require_only_varying(evidence, evidence.readback, self._read_state_after(step, baseline))
-        else:
+        elif baseline and reply_data(baseline, headers=False) == reply_data(state_after, headers=False):
+            # A number that is only named like elapsed time may be what landed. Then nothing is proven.
             self._unchanged_state = (state_after, asked_at)
         with showing_exchange(step, state_after):
             self._check_expect(step, state_after)
@@ -195,14 +197,15 @@ class ExampleRun:
         return bool(changed)
 
     def _read_quietly(self) -> Reply | None:
-        """Send the readback as a control, which cannot fail the example. Return None if it gets no answer."""
+        """Send the readback as a control, which cannot fail the example. Return None unless it succeeds."""
         assert self._evidence
         assert self._evidence.readback
         step = structs.replace(self._evidence.readback.step, until=None)
         with contextlib.suppress(Problem):
             reply = accept_expected_status(self.session.send(step), step, may_be_refused=True)
             if reply.outcome != "broken":
-                return reply
+                # A refusal, such as that of a rate limit, says nothing of the state.
+                return reply if reply.outcome == "ok" else None
         self.session.is_reusable = False
         return None
 
@@ -210,8 +213,8 @@ class ExampleRun:
         sent = []
         for index, written in enumerate(steps):
             step = prepare_step(self.session, written)
-            if step.files and self._unchanged_state:
-                # A readback that sees the files which we write may still be blind to the tool.
+            if self._unchanged_state and (step.files or index == self._right_call_after_preparation()):
+                # A readback that sees our files, or what the first steps prepare, may still be blind to the right call.
                 asked_at = time.time()
                 state = self._read_quietly()
                 self._unchanged_state = (state, asked_at) if state else None
@@ -220,6 +223,16 @@ class ExampleRun:
         if steps:
             self.verdicts.passed(phase)
         return sent
+
+    def _right_call_after_preparation(self) -> int | None:
+        """Return the index of the right call in `after`, if an earlier step may have changed the state."""
+        assert self._example.before
+        before = as_tool_call(self._example.before)
+        steps = [as_tool_call(step) for step in self._example.after]
+        writing = [index for index, step in enumerate(steps) if not RequestLine.parse(step.request or "").is_safe]
+        repeating = [index for index, step in enumerate(steps) if same_operation(before, step)]
+        right_call = max(repeating or writing, default=0)
+        return right_call if writing and writing[0] < right_call else None
 
     def _run_right_call(self, phase: _SuccessPhase, index: int, step: Step) -> Reply:
         normalized = as_tool_call(step)
