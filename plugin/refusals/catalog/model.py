@@ -29,6 +29,7 @@ REFUSAL_STEPS = ("before", "readback", "after", "other_codes", *REPLACED_BY_AN_E
 TOPIC_STEPS = ("calls",)
 
 Name = Annotated[str, Meta(extra={"check": "name"})]
+Operation = Annotated[str, Meta(extra={"check": "operation"})]
 HttpStatus = Annotated[int, Meta(ge=100, le=599)]
 Executors = Annotated[Many[Words], key("The executor to run on. With a list, an example must pass on each of them.")]
 Given = Annotated[Many[Words], key("Fixtures of catalog.yml, which run before the example's `setup`.")]
@@ -236,6 +237,10 @@ class Refusal(Entry, frozen=True, kw_only=True):
             "`http`: as an HTTP 401 or 403."
         ),
     ] = "tool"
+    operations: Annotated[
+        Many[Operation],
+        key("Operations that refuse with it, besides those of its examples: `POST /docs/{id}/send`, or a tool's name."),
+    ] = ()
     why: Annotated[str | None, key("Why the tool refuses, in Markdown.", markdown=True)] = None
     fix: Annotated[Many[Words], key("What to do about it, in Markdown. A list gives alternatives.", markdown=True)] = ()
     landed: Annotated[Words | None, key("`nothing`, or a sentence that says what was applied.", prose=True)] = None

@@ -1,4 +1,4 @@
-"""Decides whether two calls are the same operation whatever their arguments are, and whether a name means a call."""
+"""Names a call's operation, and decides whether two calls have the same one and whether a name means a call."""
 
 import re
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from msgspec import structs
 
 from refusals.catalog import variables
 from refusals.catalog.commands import Command, commands_in, program_name, same_words, seems_same_subcommand
+from refusals.catalog.model import Entry, Refusal
 from refusals.model.calls import Call, call_target
 from refusals.util.json_values import strings_in
 from refusals.util.urls import RequestLine
@@ -18,6 +19,7 @@ CallOrStep = TypeVar("CallOrStep", bound=Call)
 # As OpenAPI, Flask, Express and our own steps write one.
 # Only at the start of a segment is a colon one: `{id}:publish` is a verb.
 _PATH_PLACEHOLDER = re.compile(r"\$?\{[^{}/]*\}|<[^<>/]*>|(?<=/):\w+")
+_LONGEST_OPERATION = 500
 
 
 def as_tool_call(step: CallOrStep) -> CallOrStep:
@@ -25,6 +27,67 @@ def as_tool_call(step: CallOrStep) -> CallOrStep:
     if step.method != "tools/call" or not isinstance(step.args, dict):
         return step
     return structs.replace(step, method=None, tool=str(step.args.get("name")), args=step.args.get("arguments") or {})
+
+
+def operation_of(call: Call) -> str | None:
+    """Name a call's operation: a method and a path, a tool's name, or a program and the plain word that follows it.
+
+    A variable in a path becomes a placeholder. A call whose whole target is a variable has no operation.
+    """
+    if call.request:
+        request = RequestLine.parse(call.request)
+        if request.target.startswith("${"):
+            return None
+        path = request.route + ("/" if request.address.endswith("/") else "")
+        name = f"{request.method} {(path or '/').replace('${', '{')}"
+    elif call.run:
+        command = _main_commands(call)[-1]
+        subcommand = [word for word in command.arguments[:1] if word in command.plain_words]
+        name = " ".join([command.program, *subcommand])
+    else:
+        name = str(call_target(as_tool_call(call)) or "")
+    return name if name and "${" not in name else None
+
+
+def entry_operations(entry: Entry) -> tuple[str, ...]:
+    """Return the operations that refuse with an entry: those of its key, and those of its examples' wrong calls.
+
+    An example's operation is left out if it fits another one, as `GET /docs/7` fits `GET /docs/{id}`.
+    """
+    if not isinstance(entry, Refusal):
+        return ()
+    stated = list(dict.fromkeys(entry.operations))
+    found: list[str] = []
+    for example in entry.examples:
+        name = operation_of(example.before) if example.before else None
+        if name and not any(_covers(other, name) for other in (*stated, *found)):
+            found = [other for other in found if not _covers(name, other)]
+            found.append(name)
+    return (*stated, *found)
+
+
+def asks_for(word: str, operation: str) -> bool:
+    """Tell whether someone's word means an operation. Either of them may have placeholders where the other has none."""
+    if len(word) > _LONGEST_OPERATION:
+        return False
+    asked, listed = RequestLine.parse(word), RequestLine.parse(operation)
+    if not listed.target.startswith("/"):
+        return _covers(operation, word) or _covers(word, operation)
+    asked_segments, segments = asked.route.split("/"), listed.route.split("/")
+    if asked.method.upper() != listed.method or len(asked_segments) != len(segments):
+        return False
+    # The word is never used as a pattern, because anyone may send it.
+    pairs = zip(asked_segments, segments, strict=True)
+    return all(_PATH_PLACEHOLDER.fullmatch(f"/{text}", 1) or _fits(f"/{own}", f"/{text}") for text, own in pairs)
+
+
+def _covers(general: str, specific: str) -> bool:
+    """A template covers the paths that fit it, and a command covers its subcommands."""
+    template, request = RequestLine.parse(general), RequestLine.parse(specific)
+    if template.target.startswith("/") and request.target.startswith("/"):
+        return template.method == request.method and _fits(template.route, request.route)
+    words = general.split()
+    return bool(words) and not request.target.startswith("/") and specific.split()[: len(words)] == words
 
 
 def same_operation(first: Call, second: Call) -> bool:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from http import HTTPMethod
 from typing import Any
 
 from refusals.catalog import expressions, messages, variables
 from refusals.model.diagnostics import Finding, Location, error
+from refusals.util.urls import RequestLine
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 # What an expression can read of a reply.
@@ -18,6 +20,7 @@ _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
 # A variable may stand for the method, or for the start of the path.
 _REQUEST_LINE = re.compile(r"(?P<method>[A-Z][A-Z-]*|\$\{[^}]*\}) +(?P<path_start>/|https?://|\$\{)[^\n]*")
+_ROUTE = re.compile(r"[A-Z]+ /[^\s?#]*")
 _UNSAFE_PATH = re.compile(
     r"""
     ^$ | /$ | (^|/)\.$  # names no file
@@ -83,6 +86,17 @@ def _check_request(text: str, where: Location) -> Iterator[Finding]:
     if not _REQUEST_LINE.fullmatch(text.strip()):
         fix = 'write a method in capitals, a space and a path, such as "POST /docs".'
         yield error("invalid_value", where, f'"{text}" is not a request line', fix)
+
+
+def _check_operation(text: str, where: Location) -> Iterator[Finding]:
+    method, target = RequestLine.parse(text)
+    if method.upper() in HTTPMethod.__members__ and target:
+        is_valid = _ROUTE.fullmatch(text) is not None
+    else:
+        is_valid = bool(method) and not method.startswith("/") and "://" not in text
+    if not is_valid or "${" in text or _CONTROL_CHARACTER.search(text):
+        fix = 'write a tool\'s name, or a method in capitals and a path with no query, such as "POST /docs/{id}/send".'
+        yield error("invalid_value", where, f'"{text}" is not an operation', fix)
 
 
 def _check_login(text: str, where: Location) -> Iterator[Finding]:
@@ -162,6 +176,7 @@ CHECKS: dict[str, Check] = {
     "login": _check_login,
     "message": _check_message,
     "name": check_name,
+    "operation": _check_operation,
     "pointer": _check_pointer,
     "reason": _check_skip_reason,
     "redact": _check_redact,

@@ -22,7 +22,7 @@ from refusals.model.keys import written_values
 # The keys that do not change what is sent or checked, or whose claim is judged anew from the stored replies. An example
 # inherits the entry's `executor`, `refused_if` and `skip`, and `Digests.of` hashes each example by itself.
 _PROSE = {"title", "body", "why", "fix", "does_not_mean", "procedure", "kind", "retry", "unlocks"}
-_BOOKKEEPING = {"see", "tags", "since", "aliases", "retired", "lint", "skip"}
+_BOOKKEEPING = {"see", "tags", "since", "aliases", "retired", "lint", "skip", "operations"}
 _NOT_HASHED: dict[type, set[str]] = {
     Refusal: {*_PROSE, *_BOOKKEEPING, "executor", "given", "refused_if", "examples"},
     Example: {"title", "executor", "skip", *REPLACED_BY_AN_EXAMPLE},

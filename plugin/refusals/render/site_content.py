@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from refusals.catalog import links, messages
 from refusals.catalog.model import Entry, Refusal, Section
+from refusals.catalog.operations import entry_operations
 from refusals.model.results import Report, Result
 from refusals.redaction import RedactedCatalog
 from refusals.refused import fill
@@ -94,6 +95,10 @@ class SiteContent:
             return []
         by_executor = {result.executor: result for result in self.results_of(entry) if result.index == index}
         return [by_executor[name] for name in example.executor if name in by_executor]
+
+    def operations(self, entry: Entry) -> tuple[str, ...]:
+        """Return the operations that refuse with the entry. A topic has none."""
+        return entry_operations(entry)
 
     def shown_type_uri(self, entry: Entry) -> str | None:
         """Return the type URI to show for an entry. Our default is not shown once real replies have come without it."""

@@ -91,6 +91,7 @@ class RefusalRow(EntryRow):
     fields: dict[str, str]
     kind: Literal["slip", "finding", "detour", "reclassify"]
     channel: Literal["tool", "protocol", "http"]
+    operations: Annotated[tuple[str, ...], Meta(description="Those of the key, and those of the wrong calls.")]
     fix: tuple[str, ...]
     landed: Annotated[str | None, Meta(description="`nothing`, or a sentence that says what was applied.")]
     retry: Literal["never", "after_fix", "later"] | None
@@ -299,6 +300,7 @@ def _computed_members(content: SiteContent, entry: Entry, urls: Urls, from_file:
         members["retired"] = Retirement(entry.retired.since, entry.retired.use)
     if isinstance(entry, Refusal):
         members["type"] = entry.type_uri
+        members["operations"] = content.operations(entry)
         if entry.nothing_landed:
             members["landed"] = "nothing"
     return members

@@ -204,6 +204,7 @@ _OTHER_KEYS: dict[str, Callable[[Any], str]] = {
     "files": _files_text,
     "given": ", ".join,
     "lint": _lint_text,
+    "operations": _unordered,
     "retired": _retirement_text,
     "skip": _normalized,
 }
