@@ -1,27 +1,43 @@
-"""Turns calls, replies and changed files into blocks of code, which pages and Markdown versions both show."""
+"""Turns calls, replies and changed files into blocks of code, which pages and Markdown versions both show.
 
-from collections.abc import Mapping
+`call_views(view, step_view)` gives every form of one step that a reader can copy, for the switch of a page: HTTP and
+curl, Python, MCP, or a shell command. Give it the result of `view.with_run_values()`, and one of its steps or jobs.
+`call_block` gives the one short form that a Markdown version shows under a label.
+`view.secrets.in_call(step)` makes a variable of each hidden credential. `with_run_values` has done that already.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
 import msgspec
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Struct, structs
 
 from refusals.catalog import variables
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.model import uploads
-from refusals.model.calls import Call, Reply, call_target
+from refusals.model.calls import Call, Reply, Step, call_target
 from refusals.model.diagnostics import shortened, visible
 from refusals.model.keys import as_data, declared_keys
 from refusals.model.sending import parameter_pairs, query_separator
 from refusals.render import shell
+from refusals.render.curl import curl_command
+from refusals.render.python_code import one_line, python_call
+from refusals.render.secret_variables import is_private_setting
+from refusals.render.steps import StepView
 from refusals.util.json_values import parse_json, to_json, to_text
 from refusals.util.terminal_text import plain_text
 from refusals.util.urls import RequestLine
 
+if TYPE_CHECKING:
+    from refusals.render.example_view import ExampleView
+
 _MAX_LINES = 120
 _MAX_CHARACTERS = 6000
 _MAX_LINES_TO_COMPARE = 2400
+_PLAIN_SENTENCE = re.compile(r"[\w .,:=/-]*")
 
 # The heading over a reply, for each outcome.
 REPLY_LABELS = {"ok": "Reply", "refused": "Refusal", "broken": "Broken reply"}
@@ -38,7 +54,7 @@ _STATUS_PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
 class CodeBlock(Struct, frozen=True):
     """A block of code: `text`, followed by `data` as JSON if there is any."""
 
-    language: Literal["text", "json", "http", "sh"]
+    language: Literal["text", "json", "http", "sh", "python"]
     text: str = ""
     data: Any = UNSET
 
@@ -69,6 +85,96 @@ def readable(text: str) -> str:
     """Prepare a reply or a file for display: drop colours, spell out control characters, and cut a long text."""
     text = plain_text(text).rstrip("\n")
     return visible(shortened(text, _MAX_LINES, _MAX_CHARACTERS))
+
+
+class CallView(Struct, frozen=True):
+    """One form of a call. Its block says how often and as whom to send it, so that a copy gets the documented reply.
+
+    "Shell" and "Call" are the only form of their step, so they stay in view whichever form a reader has chosen.
+    """
+
+    name: Literal["HTTP", "curl", "Python", "MCP", "Shell", "Call"]
+    block: CodeBlock
+    # A sentence in Markdown, which says what the code needs. It may be empty.
+    note: str = ""
+
+
+def call_views(view: "ExampleView", step_view: StepView) -> list[CallView]:
+    """Return each form of a step's call, the main one first. A step that only writes files has none."""
+    step = step_view.sent
+    config = view.config
+    if step.kind is None:
+        return []
+    if step.run is not None:
+        return [CallView("Shell", _in_shell(shell.command(step), step, _conditions(view, config, step)))]
+    if step.request is not None:
+        conditions = list(_conditions(view, config, step))
+        curl = curl_command(step, config.public_url, view.saved, cookies=config.keeps_cookies)
+        note = "Set `API_URL` to the server's address." if curl.needs_api_url else ""
+        return [
+            CallView("HTTP", _commented(call_block(step), "#", [*conditions, *_repetitions(step)])),
+            CallView("curl", _in_shell(curl.text, step, conditions), note),
+        ]
+    configs = [config, *(view.executors[name] for name in view.example.executor if name in view.executors)]
+    functions = next((each for each in configs if each.calls_functions), None)
+    server = next((each for each in configs if each.speaks_mcp), None)
+    views = []
+    if server:
+        comments = [*_conditions(view, server, step), *_repetitions(step)]
+        views.append(CallView("MCP", _commented(_mcp_block(step), "//", comments)))
+    if in_python := functions or server:
+        python = python_call(step, in_python)
+        block = _commented(CodeBlock("python", python.code), "#", _conditions(view, in_python, step))
+        views.insert(0 if config.calls_functions else 1, CallView("Python", block, python.note))
+    comments = [*_conditions(view, config, step), *_repetitions(step)]
+    return views or [CallView("Call", _commented(call_block(step), "#", comments))]
+
+
+def _conditions(view: "ExampleView", config: ExecutorConfig, step: Step) -> Iterator[str]:
+    """Yield a sentence for each thing that the reply depends on, and that the call itself does not show."""
+    if step.role:
+        yield f"As {step.role}."
+    if step.request is None and step.run is None:
+        for line in _sent_header_lines(step):
+            yield f"Connect with the header {line}"
+    # An executor that differs from the first of its kind is another role or mode of the same tool.
+    usual = next((other for other in view.executors.values() if other.uses == config.uses), config)
+    for name, value in config.env.items():
+        if value == usual.env.get(name):
+            continue
+        if value is None:
+            yield f"The tool runs without {name}."
+        elif config.speaks_http or "${" in view.secrets.in_text(value) or is_private_setting(name, value):
+            yield f"The tool runs with {name} set."
+        else:
+            yield f"The tool runs with {name}={value}."
+
+
+def _repetitions(step: Step) -> Iterator[str]:
+    if step.repeat > 1:
+        yield f"Send this {step.repeat:,} times. The reply shown is the last."
+    if step.until:
+        yield f"Send this again until {step.until} is true."
+
+
+def _commented(block: CodeBlock, mark: str, sentences: Iterable[str]) -> CodeBlock:
+    comments = "".join(f"{mark} {one_line(sentence)}\n" for sentence in sentences)
+    return structs.replace(block, text=comments + block.text)
+
+
+def _in_shell(command: str, step: Step, conditions: Iterable[str]) -> CodeBlock:
+    # At its prompt, zsh runs a comment as a command.
+    comments = [sentence if _PLAIN_SENTENCE.fullmatch(sentence) else shell.word(sentence) for sentence in conditions]
+    return _commented(CodeBlock("sh", shell.repeated(command, step.repeat)), "#", comments)
+
+
+def _mcp_block(call: Call) -> CodeBlock:
+    method, params = call.method, call.args
+    if call.tool is not None:
+        method, params = "tools/call", {"name": call.tool, "arguments": call.args}
+    elif call.resource is not None:
+        method, params = "resources/read", {"uri": call.resource}
+    return CodeBlock("json", "", _as_written({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
 
 
 def call_block(call: Call) -> CodeBlock:
@@ -107,18 +213,21 @@ def _request_block(call: Call, request: RequestLine) -> CodeBlock:
     query = _encode_parameters(call.query)
     if query:
         target += query_separator(target) + query
-    head = f"{_as_written(request.method)} {target}"
-    for name, value in call.headers.items():
-        if value is not None:
-            head += f"\n{name}: {_as_written(value)}"
-    if call.basic_auth:
-        head += f"\nAuthorization: Basic base64({_as_written(call.basic_auth)})"
+    head = "\n".join([f"{_as_written(request.method)} {target}", *_sent_header_lines(call)])
     if call.json is not UNSET:
         return CodeBlock("http", f"{head}\n\n", _as_written(call.json))
     body = _encode_parameters(call.form) or _as_written(call.body) or _describe_upload(call)
     if body:
         return CodeBlock("http", f"{head}\n\n{body}")
     return CodeBlock("http", head)
+
+
+def _sent_header_lines(call: Call) -> Iterator[str]:
+    for name, value in call.headers.items():
+        if value is not None:
+            yield f"{name}: {_as_written(value)}"
+    if call.basic_auth:
+        yield f"Authorization: Basic base64({_as_written(call.basic_auth)})"
 
 
 def _describe_upload(call: Call) -> str:

@@ -51,9 +51,7 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *
     `saved` tells which variables hold text and which hold other JSON. `cookies` is the executor's key of that name.
     """
     arguments = curl_arguments(call, public_url, saved, cookies=cookies)
-    # Otherwise curl reads brackets as a range of URLs.
-    program = "curl -i -g" if "[" in (call.request or "") + (public_url or "") else "curl -i"
-    return CurlCommand(f"{program} {arguments.text}", arguments.needs_api_url)
+    return CurlCommand(f"curl -i {arguments.text}", arguments.needs_api_url)
 
 
 def curl_arguments(
@@ -87,6 +85,9 @@ def curl_arguments(
     options += body_options
 
     words = []
+    # Otherwise curl reads brackets and braces as a set of URLs. A variable that starts the target may hold some too.
+    if re.search(r"[\[\]]", url) or "${" in start:
+        words.append("-g")
     if has_dot_segment(url):
         words.append("--path-as-is")
     words += _method_options(request.method, has_body=bool(body_options))

@@ -12,7 +12,8 @@ from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.model.calls import Step
 from refusals.model.results import Result
-from refusals.render import rewriting, shell
+from refusals.render import shell
+from refusals.render.secret_variables import SecretVariables
 from refusals.render.steps import Purpose, StepView, list_steps, replies_by_step
 from refusals.render.verification import VerificationSummary, summarize
 from refusals.render.wordings import Wording
@@ -43,6 +44,9 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     saved: dict[str, Any]
     # The executor whose files, setup, headers and address are shown.
     config: ExecutorConfig
+    # All of the catalog's executors.
+    executors: Mapping[str, ExecutorConfig]
+    secrets: SecretVariables
     # Whether the example has passed on that executor.
     has_passed: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
@@ -84,7 +88,7 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
         notes: list[str] = []
 
         def filled(sent: Step, of_example: Mapping[str, Any], of_poll: Mapping[str, Any]) -> Step:
-            sent = rewriting.with_secret_variables(sent)
+            sent = self.secrets.in_call(sent)
             known = {**of_example, **of_poll}
             used = [name for name in variables.in_call(sent) if name in known] if known else []
             if not used:
@@ -117,8 +121,8 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
                 sources.setdefault(name, []).append(f"`{expression}` in the reply to {view.mention}")
         notes = {}
         for reference in used:
-            if rewriting.is_secret_variable(reference):
-                meaning = f"{self.secret_meaning(reference)}, which is not published"
+            if reference in self.secrets.meanings:
+                meaning = f"{self.secrets.meanings[reference]}, which is not published"
                 notes[reference] = f"`{variables.as_written(reference)}` is {meaning}."
             else:
                 notes[reference] = _variable_note(reference, sources.get(reference))
@@ -136,17 +140,6 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
                     sentences.append(_variable_note(name, [source]))
         return " ".join(filter(None, sentences))
 
-    def secret_meaning(self, reference: str) -> str:
-        """Say which hidden credential a variable stands for, by the last call that sends it."""
-        for view in reversed(self.steps):
-            step = rewriting.with_secret_variables(view.sent)
-            for name, value in step.headers.items():
-                if reference in variables.references(value):
-                    return f"the credential in the `{name}` header of {view.mention}"
-            if reference in variables.in_call(step):
-                return f"the credential in {view.mention}"
-        return "the credential in the example's files or settings"
-
 
 def example_view(
     entry: Entry, index: int, results: Sequence[Result], executors: Mapping[str, ExecutorConfig]
@@ -161,13 +154,16 @@ def example_view(
     has_passed = bool(answered) and answered[0].outcome == "passed"
     saved = answered[0].saved if answered else {}
     replies = replies_by_step(example, answered, executors)
+    steps = list_steps(example, config, replies, saved if has_passed else {})
     return ExampleView(
         number=index + 1,
         example=example,
         verification=summarize(entry, example, results),
-        steps=list_steps(example, config, replies, saved if has_passed else {}),
+        steps=steps,
         saved=saved,
         config=config,
+        executors=executors,
+        secrets=SecretVariables(config, steps),
         has_passed=has_passed,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
     )

@@ -3,7 +3,6 @@
 `variables.fill` cannot do that, because it also turns the escape `$${` into text that looks like a variable.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +11,7 @@ from msgspec import structs
 from refusals.catalog import variables
 from refusals.model.calls import Call, Step, Upload
 from refusals.model.keys import declared_keys
-from refusals.redaction import NUMBERED_HIDDEN
 
-_SECRET_REFERENCE = re.compile(r"env\.SECRET_\d+")
 _KEYS_WITH_VARIABLES = [declared for declared in declared_keys(Call) if declared.variables != "none"]
 
 # Gets a text, and whether a variable that is alone in it keeps its JSON type. Returns what takes its place.
@@ -57,21 +54,3 @@ def lone_reference(text: str) -> str | None:
 def escaped(text: str) -> str:
     """Write a text that has no variables, such as a file's, so that none is found in it."""
     return text.replace("${", "$${")
-
-
-def with_secret_variables(step: Step) -> Step:
-    """Make a variable of each credential that has been hidden in the step's call."""
-    # Most steps have none, and repr finds that out far quicker than a walk.
-    if "[redacted" not in repr([declared.value_in(step) for declared in _KEYS_WITH_VARIABLES]):
-        return step
-    return rewrite_call(step, lambda text, _: text_with_secret_variables(text))
-
-
-def text_with_secret_variables(text: str) -> str:
-    """Turn `[redacted]` into `${env.SECRET_1}`, `[redacted 2]` into `${env.SECRET_2}`, and so on."""
-    return NUMBERED_HIDDEN.sub(lambda found: variables.as_written(f"env.SECRET_{found['number'] or 1}"), text)
-
-
-def is_secret_variable(reference: str) -> bool:
-    """Tell whether `with_secret_variables` has made this reference."""
-    return _SECRET_REFERENCE.fullmatch(reference) is not None

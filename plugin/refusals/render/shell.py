@@ -5,6 +5,7 @@ A catalog's `${variable}` becomes a shell variable, quoted so that it never spli
 
 import re
 from collections.abc import Callable, Sequence
+from textwrap import indent
 
 from msgspec import Struct
 
@@ -20,6 +21,8 @@ _NEEDS_BACKSLASH_IN_DEFAULT = re.compile(r'[\\$`"]')
 _CONTROL_CHARACTERS = re.compile("([\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]+)")
 # The line that ends one. dash also loses a byte of a letter that follows the start of that word.
 _BREAKS_HERE_DOCUMENT = re.compile(r"^(?:EOF$|E(?:OF?)?[^\x00-\x7f])", re.MULTILINE)
+# The group has a text in quotes. An escape outside quotes is skipped.
+_QUOTED = re.compile(r"""\\.|('[^']*'|"(?:[^"\\]|\\.)*")""", re.DOTALL)
 _KEYWORD_OR_ASSIGNMENT = re.compile(
     r"if|then|else|elif|fi|do|done|case|esac|while|until|for|in|time|select|function|\w+=.*"
 )
@@ -45,6 +48,20 @@ def command(call: Call) -> str:
     if call.stdin is None:
         return line
     return with_input(line, [call.stdin])
+
+
+def repeated(lines: str, times: int) -> str:
+    """Put commands into a loop, unless they are to run once."""
+    if times == 1:
+        return lines
+    return f"for turn in $(seq {times}); do\n{indented(lines)}\ndone"
+
+
+def indented(lines: str) -> str:
+    """Indent code, unless a line break in it may be part of a text."""
+    if "<<'EOF'" in lines or any("\n" in quoted for quoted in _QUOTED.findall(lines)):
+        return lines
+    return indent(lines, "  ")
 
 
 def with_input(line: str, parts: Sequence[WordPart]) -> str:

@@ -16,9 +16,9 @@ from refusals.model.diagnostics import visible
 from refusals.model.results import Exchange, Report, Result
 from refusals.redaction import for_catalog, for_comparison, for_display
 from refusals.render import rewriting, shell
+from refusals.render.python_code import PythonWriter
 from refusals.render.scripts import script_for
 from refusals.render.scripts.jq import TRUTHY, jq_condition, jq_filter
-from refusals.render.scripts.python_code import PythonWriter
 from refusals.render.site_content import SiteContent
 from refusals.render.steps import AFTER
 

@@ -15,8 +15,8 @@ from refusals.render.code_blocks import CodeBlock, FileDiffLine
 from refusals.render.curl import curl_command
 from refusals.render.example_view import ExampleView
 from refusals.render.html import highlight
+from refusals.render.python_code import PythonCall, python_call
 from refusals.render.scripts import Script
-from refusals.render.scripts.python_code import PythonCall, python_call
 from refusals.render.steps import AFTER, Purpose, StepView
 from refusals.util.terminal_text import plain_text
 
@@ -145,7 +145,9 @@ def _step_panel(view: ExampleView, step_view: StepView, known_variables: Collect
         files=_file_panels(step.files, step_view.earlier_files),
         call=call,
         curl=curl,
-        python=python_call(step, view.config),
+        python=python_call(step, view.config)
+        if step.kind not in ("run", "request", None) and view.config.is_built_in
+        else None,
         replies=[_reply_panel(executor, reply) for executor, reply in replies],
         job=job,
     )

@@ -11,11 +11,11 @@ from refusals.catalog.executor_config import ExecutorConfig
 from refusals.model import uploads
 from refusals.model.calls import Step
 from refusals.model.diagnostics import visible
-from refusals.redaction import names
 from refusals.render import rewriting, shell
 from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
 from refusals.render.scripts.checks import Check, check_between_repeats, check_of
+from refusals.render.secret_variables import SERVER, is_private_setting
 from refusals.render.steps import StepView
 from refusals.util.json_values import to_json
 from refusals.util.urls import RequestLine
@@ -23,10 +23,6 @@ from refusals.util.urls import RequestLine
 PAUSE_SECONDS = 0.1
 _DEFAULT_TIMEOUT = 30
 _LONGEST_COMMENTED_VALUE = 40
-# The start of a URL that has a host.
-_SERVER = re.compile("://[^/]")
-# With more, it may be a key, a PIN, an IP address or a port.
-_MOST_DIGITS_IN_A_SETTING = 3
 # These would lead a tool back to the reader's real home.
 PATHS_INTO_HOME = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL")
 GIT_IDENTITY = r"[user]\nname = Example\nemail = git@example.org\n"
@@ -174,7 +170,7 @@ def make_plan(view: ExampleView, is_reserved: Callable[[str], bool]) -> Plan:
         view=view,
         actions=actions,
         before_start=len(early),
-        env=_environment(config) if runs_the_tool else {},
+        env=_environment(view) if runs_the_tool else {},
         cwd=_working_folder(config) if runs_the_tool else None,
         runs_the_tool=runs_the_tool,
         has_whole_setup=not starts_the_server or not (preparation or config.files or config.templates),
@@ -188,38 +184,26 @@ def _without_empty(actions: list[Action]) -> list[Action]:
     return [action for action in actions if action.step.kind or action.step.files]
 
 
-def _environment(config: ExecutorConfig) -> dict[str, str | None]:
+def _environment(view: ExampleView) -> dict[str, str | None]:
     """Return the executor's `env`, for a script that starts the tool. Some values are left to the reader."""
     environment: dict[str, str | None] = {}
-    for name, value in config.env.items():
-        value = value and for_the_reader(value)
-        if value and _is_readers_own(name, value):
+    for name, value in view.config.env.items():
+        value = value and for_the_reader(value, view)
+        if value and is_private_setting(name, value):
             value = variables.as_written(f"env.{name}")
         environment[name] = value
     return environment
 
 
-def _is_readers_own(name: str, value: str) -> bool:
-    """Tell whether a setting may be a credential, or lead to a server of the author's."""
-    references = list(variables.references(value))
-    if any(reference == "tmp" or variables.is_port(reference) for reference in references):
-        # It keeps the tool inside the example's own folder or ports.
-        return False
-    if names.is_credential(name) and not references:
-        return True
-    written = variables.VARIABLE.sub("_", value)
-    return bool(_SERVER.search(written)) or sum(map(str.isdigit, written)) > _MOST_DIGITS_IN_A_SETTING
-
-
-def for_the_reader(text: str) -> str:
+def for_the_reader(text: str, view: ExampleView) -> str:
     """Make a variable of each hidden secret, and take from each variable a default that names a server."""
 
     def without_default(found: re.Match[str]) -> str:
-        if _SERVER.search(found[0]):
+        if SERVER.search(found[0]):
             return variables.as_written(f"env.{shell.variable_name(found['reference'])}")
         return found[0]
 
-    return rewriting.text_with_secret_variables(variables.VARIABLE.sub(without_default, text))
+    return view.secrets.in_text(variables.VARIABLE.sub(without_default, text))
 
 
 def _working_folder(config: ExecutorConfig) -> str | None:
@@ -256,7 +240,7 @@ class _ActionWriter:
     def first_files(self, *, with_shared_files: bool) -> Action:
         """Return the executor's files. Those of the reader's server are left out, unless the example uploads them."""
         files = {name: self._literal(text) for name, text in self._config.files.items()}
-        files |= {name: for_the_reader(text) for name, text in self._config.templates.items()}
+        files |= {name: for_the_reader(text, self._view) for name, text in self._config.templates.items()}
         if not with_shared_files:
             uploaded = {path for view in self._view.steps for path in uploads.files_of(view.step)}
             files = {name: text for name, text in files.items() if {name, "${tmp}/" + name} & uploaded}
@@ -271,7 +255,7 @@ class _ActionWriter:
         for secret in self._config.secrets:
             variable = variables.as_written("env." + secret.removeprefix("env."))
             text = text.replace(rewriting.escaped(variable), variable)
-        return rewriting.text_with_secret_variables(text)
+        return self._view.secrets.in_text(text)
 
     def action(self, step_view: StepView) -> Action:
         step = self._step(step_view.sent, self._renamed)
@@ -292,7 +276,7 @@ class _ActionWriter:
     def _step(self, step: Step, renamed: dict[str, str]) -> Step:
         if step.request:
             step = structs.replace(step, request=self._at_readers_server(step.request))
-        step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text))
+        step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text, self._view))
         if renamed:
             written = {name: variables.as_written(new_name) for name, new_name in renamed.items()}
             step = rewriting.rewrite_call(step, lambda text, _: variables.text_with_values(text, written))
@@ -375,9 +359,7 @@ def _meaning(plan: Plan, reference: str) -> str:
         return "the catalog's folder in the tool's source"
     if variables.is_port(reference):
         return "a free port"
-    if rewriting.is_secret_variable(reference):
-        return plan.view.secret_meaning(reference)
-    return "your own value"
+    return plan.view.secrets.meanings.get(reference, "your own value")
 
 
 def _state_sentences(plan: Plan) -> Iterator[str]:

@@ -9,6 +9,7 @@ from refusals.catalog import variables
 from refusals.model.calls import Step
 from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
+from refusals.render.python_code import PythonWriter, attribute, bracketed, is_reserved, string
 from refusals.render.scripts import python_helpers
 from refusals.render.scripts.checks import Check
 from refusals.render.scripts.plan import (
@@ -28,7 +29,6 @@ from refusals.render.scripts.plan import (
     program_name,
     required_variables,
 )
-from refusals.render.scripts.python_code import PythonWriter, attribute, bracketed, is_reserved, string
 
 _PATH = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[-?\d+\])*", re.ASCII)
 _PATH_PART = re.compile(r"(?P<name>[A-Za-z_]\w*)|\[-?\d+\]", re.ASCII)
@@ -203,7 +203,7 @@ class _ScriptWriter:
 
     def setting(self, text: str) -> str:
         """Return one of the executor's own keys, and note the variables that it uses."""
-        text = for_the_reader(text)
+        text = for_the_reader(text, self.plan.view)
         self.references += variables.references(text)
         return text
 

@@ -4,19 +4,31 @@ import builtins
 import keyword
 import re
 from collections.abc import Mapping, Sequence
+from textwrap import indent
 from typing import Any
 
 from msgspec import UNSET, Struct
 
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.model.calls import Call
+from refusals.model.calls import Call, Step
 from refusals.model.diagnostics import visible
 from refusals.render import rewriting
-from refusals.render.scripts.python_helpers import IMPORTS
 from refusals.util.json_values import to_json
 
 _WIDTH = 72
+# Each name that written code may use, with the statement that imports it.
+_MODULES = ("asyncio", "base64", "importlib", "json", "os", "re", "site", "subprocess", "sys", "tempfile", "time")
+IMPORTS = {name: f"import {name}" for name in (*_MODULES, "httpx2", "jmespath")} | {
+    "AsyncExitStack": "from contextlib import AsyncExitStack",
+    "Path": "from pathlib import Path",
+    "Client": "from mcp import Client",
+    "MCPError": "from mcp import MCPError",
+    "StdioServerParameters": "from mcp import StdioServerParameters",
+    "streamable_http_client": "from mcp.client.streamable_http import streamable_http_client",
+    "Request": "from mcp_types import Request",
+    "TypeAdapter": "from pydantic import TypeAdapter",
+}
 # The code for each built-in variable. A script has set these names, and a call that stands alone cannot use them.
 _IN_A_SCRIPT = {"tmp": "tmp", "python": "sys.executable", "catalog": "catalog"}
 _STANDING_ALONE = _IN_A_SCRIPT | {"tmp": "os.getcwd()", "catalog": 'os.environ["catalog"]'}
@@ -46,6 +58,11 @@ def string(text: str) -> str:
     if text.isprintable() and '"' not in text and "\\" not in text:
         return f'"{text}"'
     return visible(to_json(text))
+
+
+def one_line(text: str) -> str:
+    """Write a text so that it cannot end the comment that it stands in."""
+    return visible(text).replace("\n", " ")
 
 
 def bracketed(opening: str, items: Sequence[str], closing: str) -> str:
@@ -174,21 +191,23 @@ class PythonCall(Struct, frozen=True):
     note: str = ""
 
 
-def python_call(call: Call, config: ExecutorConfig) -> PythonCall | None:
-    """Write a call as Python. Commands, and the calls of other executors, give None."""
-    if call.kind in ("run", None) or not (config.calls_functions or config.speaks_mcp):
-        return None
+def python_call(step: Step, config: ExecutorConfig) -> PythonCall:
+    """Write a call of the `python` or `mcp` executor as Python."""
     writer = PythonWriter({}, stands_alone=True)
-    note = ""
+    note = opening = ""
+    target = str(config.python_source)
     if config.speaks_mcp:
-        code = f"await {writer.mcp_request(call)}"
+        code = f"await {writer.mcp_request(step)}"
         note = "`client` is a connected `Client` of the package `mcp`."
     else:
-        code = bracketed(f"{writer.tool_function(call)}(", writer.arguments(call.args), ")")
-        target = str(config.python_source)
+        code = bracketed(f"{writer.tool_function(step)}(", writer.arguments(step.args), ")")
         if ":" in target:
             note = f"`tools` comes from `{target}`."
         else:
-            code = f"{writer.import_line(target, 'tools')}\n\n{code}"
+            opening = f"{writer.import_line(target, 'tools')}\n\n"
+    if step.until:
+        code = f"# Call this again until {one_line(step.until)} is true.\n{code}"
+    if step.repeat > 1:
+        code = f"for _ in range({step.repeat}):\n{indent(code, '    ')}"
     imports = [line for name, line in IMPORTS.items() if name in writer.imported]
-    return PythonCall("\n".join([*imports, code]), note)
+    return PythonCall("\n".join([*imports, opening + code]), note)
