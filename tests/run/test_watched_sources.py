@@ -1,10 +1,12 @@
 """Which edits of a tool make the next build of `mkdocs serve` run its examples again."""
 
+import os
+
 import pytest
 
 from kit import free_port, refusals, write
+from refusals.integrations.site_catalog import load_for_site
 from refusals.run.for_site import IncrementalVerifier
-from refusals.run.preflight import load_checked
 
 pytestmark = pytest.mark.slow
 
@@ -39,9 +41,8 @@ class Server:
         assert not self.is_due()
 
     def build(self):
-        catalog, _ = load_checked(self.folder)
-        (result,) = self.verifier.report(catalog).results
-        return result.outcome
+        loaded = load_for_site(self.folder, "", verify=True, live_verifier=self.verifier)
+        return " ".join(result.outcome for result in loaded.content.report.results)
 
     def is_due(self):
         return self.verifier.sources.have_changed()
@@ -103,3 +104,30 @@ def test_an_external_server_is_not_called(tmp_path):
     log.unlink()
     write(tmp_path, {"a.txt": "edited"})
     assert (server.is_due(), server.build(), log.exists()) == (False, "passed", False)
+
+
+@pytest.mark.parametrize("file", ["data/word", ".hidden/.word", "topics/word.txt"])
+def test_any_file_in_the_catalog_is_part_of_the_tool(tmp_path, file):
+    topic = f"title: T\ncalls: {{run: 'cat ${{catalog}}/{file}', expect: {{contains: hello}}}}"
+    server = Server(tmp_path, "{uses: cli, sources: []}", {"catalog/topics/t.yml": topic, f"catalog/{file}": "hello"})
+    write(server.folder, {"topics/.t.yml.swp": "", "__pycache__/a.pyc": ""})
+    (server.folder / "loop").symlink_to(server.folder)
+    assert not server.is_due()
+
+    old = (server.folder / file).stat()
+    settings = (server.folder / "catalog.yml").read_text()
+    # The build that sees this edit has no executor to run.
+    write(server.folder, {file: "HELLO", "catalog.yml": "[unclosed"})
+    os.utime(server.folder / file, ns=(old.st_atime_ns, old.st_mtime_ns))
+    assert "passed" not in server.build()
+    write(server.folder, {"catalog.yml": settings})
+    assert (server.is_due(), server.build(), server.is_due()) == (True, "failed", False)
+
+
+def test_examples_that_write_into_the_catalog_come_to_rest(tmp_path):
+    topic = "title: T\ncalls: {run: 'sh ${catalog}/tool.sh ${catalog}'}"
+    server = Server(tmp_path, "{uses: cli}", {"catalog/topics/t.yml": topic, "catalog/tool.sh": 'echo x >> "$1/log"'})
+    write(server.folder, {"notes.txt": ""})
+    assert [(server.build(), server.is_due()) for _ in range(3)] == [("passed", due) for due in (True, True, False)]
+    write(server.folder, {"tool.sh": "exit 1"})
+    assert (server.is_due(), server.build()) == (True, "failed")

@@ -33,7 +33,9 @@ class SiteCatalog(Struct, frozen=True):
 
 def load_for_site(folder: Path, prefix: str, *, verify: bool, live_verifier: IncrementalVerifier | None) -> SiteCatalog:
     """Return all of the catalog that can be shown, which may be nothing. Only a development server has a verifier."""
-    catalog, findings = _load_or_empty(folder)
+    if live_verifier is not None:
+        live_verifier.sources.look_at_catalog(folder)
+    catalog, findings = _load_or_empty(folder.resolve())
     redactor = for_catalog(catalog)
     if live_verifier is None and has_errors(findings):
         # The build is about to stop.

@@ -74,7 +74,7 @@ class IncrementalVerifier:
             case = _without_external_executors(catalog, case)
             if case.executors and (case.entry.id in changed_ids or self._lacks_a_pass(case, recordings)):
                 due.append(case)
-        with self.sources.learning_imports(catalog) as catalog_to_run:
+        with self.sources.running(catalog) as catalog_to_run:
             fresh = _run(catalog_to_run, due, recordings)
         for result in fresh.results or self._broken_results(due):
             self._live[result.key] = result

@@ -1,6 +1,7 @@
 """Runs a real `mkdocs serve`, and edits the catalog under it."""
 
 import os
+import shutil
 
 import httpx
 import pytest
@@ -92,6 +93,46 @@ def test_serve_verifies_recorded_examples_again_when_the_tool_changes(tmp_path):
         wait_for(lambda: failing() == ["py"], "the edited module")
         write(tmp_path, {"src/greeter.py": files["src/greeter.py"], "data/b.txt": ""})
         wait_for(lambda: failing() == ["sh"], "the repaired module and the new file")
+
+
+def test_serve_follows_a_catalog_that_goes_and_comes_back_with_its_old_times(tmp_path):
+    port = free_port()
+    files = {
+        "mkdocs.yml": "site_name: S\nplugins: [refusals]",
+        "docs/index.md": "# Home",
+        "catalog/catalog.yml": "executors: {sh: {uses: cli}}",
+        "catalog/tool.sh": "echo hello",
+        "catalog/topics/t.yml": "title: T\ncalls: {run: 'sh ${catalog}/tool.sh', expect: {contains: hello}}",
+    }
+    write(tmp_path, files)
+    assert refusals("verify", "--record", cwd=tmp_path).status == 0
+    catalog = tmp_path / "catalog"
+    branch = shutil.copytree(catalog, tmp_path / "branch")
+    write(branch, {"tool.sh": "echo HELLO"})
+    shutil.copystat(catalog / "tool.sh", branch / "tool.sh")
+    arguments = ["-m", "mkdocs", "serve", "--livereload", "-a", f"127.0.0.1:{port}"]
+
+    def outcome():
+        reply = httpx.get(f"http://127.0.0.1:{port}/topic/t.json", trust_env=False, timeout=60)
+        return reply.json()["verification"]["outcome"] if reply.is_success else None
+
+    log = tmp_path / "log"
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    with open(log, "w") as stderr, serving(*arguments, port=port, cwd=tmp_path, env=env, stderr=stderr):
+        assert outcome() == "passed"
+        catalog.rename(tmp_path / "main")
+        wait_for(lambda: outcome() is None, "the catalog to go")
+        branch.rename(catalog)
+        wait_for(lambda: outcome() == "failed", "the other branch")
+        write(catalog, {"tool.sh": "echo hello"})
+        wait_for(lambda: outcome() == "passed", "the repaired script")
+
+        # With no docs, the build fails before it comes to the catalog.
+        (tmp_path / "docs").rename(tmp_path / "old_docs")
+        shutil.rmtree(catalog)
+        wait_for(lambda: "error happened during the rebuild" in log.read_text(), "the build to fail")
+        write(tmp_path, files | {"catalog/tool.sh": "echo HELLO"})
+        wait_for(lambda: outcome() == "failed", "the whole project to come back")
 
 
 def test_serve_shows_errors_in_the_browser_until_they_are_fixed(project, tmp_path, visit):

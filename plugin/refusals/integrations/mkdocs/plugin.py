@@ -78,9 +78,6 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     def on_serve(self, server: LiveReloadServer, /, *, config: MkDocsConfig, builder: Any) -> LiveReloadServer:
         """Rebuild the site when a file of the catalog or of a tool changes."""
-        folder = self._catalog_folder(config)
-        if folder.is_dir():
-            server.watch(str(folder))
         if self._live_verifier is not None:
             self._rebuild_trigger = RebuildTrigger(self._live_verifier.sources)
             server.watch(self._rebuild_trigger.folder)
@@ -130,12 +127,8 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
 
     on_files = CombinedEvent(_start_build, _hide_pages_from_i18n, _add_files)
 
-    def _catalog_folder(self, config: MkDocsConfig) -> Path:
-        project_folder = Path(config.config_file_path or "mkdocs.yml").absolute().parent
-        return (project_folder / self.config.catalog).resolve()
-
     def _load_catalog(self, config: MkDocsConfig) -> SiteCatalog:
-        folder = self._catalog_folder(config)
+        folder = Path(config.config_file_path or "mkdocs.yml").absolute().parent / self.config.catalog
         loaded = load_for_site(folder, self.config.prefix, verify=self.config.verify, live_verifier=self._live_verifier)
         if self._rebuild_trigger is not None:
             self._rebuild_trigger.note_build()
