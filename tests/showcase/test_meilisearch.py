@@ -25,7 +25,6 @@ EXAMPLE = ROOT / "examples/meilisearch"
 CATALOG = load_catalog(EXAMPLE / "catalog")[0]
 VERSION = "1.5.1"
 PROSE_KEYS = {"title", "why", "fix", "does_not_mean", "procedure"}
-FIXED_BY_ANOTHER_PATH = {"refusal.index_not_found", "refusal.api_key_not_found", "refusal.task_not_found"}
 
 
 @pytest.fixture(scope="module")
@@ -92,11 +91,8 @@ def test_it_is_clean_under_strict():
 def test_every_example_has_a_current_recording_that_proves_its_claims():
     results = recorded_report(CATALOG).results
     assert len(results) == sum(len(entry.examples) for entry in CATALOG.entries.values())
-    for result in results:
-        may_be_unchecked = {"does_not_mean", "procedure"}
-        if result.entry in FIXED_BY_ANOTHER_PATH:
-            may_be_unchecked.add("fix")
-        assert set(result.unchecked) <= may_be_unchecked, result.entry
+    unchecked = {(result.entry, result.index): result.unchecked for result in results if result.unchecked}
+    assert unchecked == {("refusal.index_not_found", 0): ("landed",)}
 
 
 def test_it_has_over_fifty_codes():

@@ -79,7 +79,7 @@ class Executor:
     class Settings:
         """The executor's own keys in catalog.yml."""
 
-    # The kinds of step that `call` takes. `run` steps work on every executor and never reach it.
+    # The kinds of step that `call` takes. `run` steps work on every executor, and never reach a custom one.
     steps: ClassVar[tuple[str, ...]] = ("tool",)
 
     def __init__(self, settings: Any, sandbox: Sandbox) -> None:

@@ -1,6 +1,6 @@
 """How a model declares the keys that a user may write, and how other code lists them.
 
-A key is declared once, as a field of a model in `calls.py` or `catalog/model.py`. The reader, the JSON Schemas, the
+A key is declared once, as a field of a model or of an executor's `Settings`. The reader, the JSON Schemas, the
 manual's tables, the digest and `refusals diff` all learn of it from there.
 """
 

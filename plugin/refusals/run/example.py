@@ -231,7 +231,7 @@ class ExampleRun:
         steps = [as_tool_call(step) for step in self._example.after]
         writing = [index for index, step in enumerate(steps) if not RequestLine.parse(step.request or "").is_safe]
         repeating = [index for index, step in enumerate(steps) if same_operation(before, step)]
-        right_call = max(repeating or writing, default=0)
+        right_call = min(repeating, default=max(writing, default=0))
         return right_call if writing and writing[0] < right_call else None
 
     def _run_right_call(self, phase: _SuccessPhase, index: int, step: Step) -> Reply:
