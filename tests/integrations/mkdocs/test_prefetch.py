@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux" or core_count() < 2, rea
 PROGRAM = """
 import json, os, sys, threading, time
 import psutil
-from refusals.integrations.mkdocs.prefetch import Prefetcher
+from refusals.integrations.prefetch import Prefetcher
 
 parent = os.getpid()
 case = sys.argv[1]
@@ -44,7 +44,7 @@ finally:
 OVERTAKING = """
 import json, os
 import psutil
-from refusals.integrations.mkdocs.prefetch import Prefetcher
+from refusals.integrations.prefetch import Prefetcher
 
 parent = os.getpid()
 has_started, may_go_on = os.pipe(), os.pipe()

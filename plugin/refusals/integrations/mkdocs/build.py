@@ -4,29 +4,34 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from markdown import Markdown
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure import StructureItem
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.nav import Navigation, Section
 from mkdocs.structure.pages import Page
-from msgspec import structs
 
 from refusals.catalog.model import Entry
 from refusals.catalog.paths import page_path
+from refusals.catalog.user_files import shown_path
 from refusals.integrations import theme_html
 from refusals.integrations.mkdocs.i18n import Languages
 from refusals.integrations.mkdocs.mount import DeferredFile, Mount
 from refusals.integrations.mkdocs.page import CatalogPage
-from refusals.integrations.mkdocs.prefetch import Prefetcher
-from refusals.integrations.mkdocs.site_paths import SitePaths, is_hidden
-from refusals.integrations.mkdocs.site_writer import SiteWriter
+from refusals.integrations.prefetch import Prefetcher
 from refusals.integrations.site_catalog import SiteCatalog
+from refusals.integrations.site_paths import SitePaths, is_hidden
+from refusals.integrations.site_writer import OrdinaryPage, Site, SiteWriter
 from refusals.integrations.theme_html import AgentLinks, ErrorNotices
 from refusals.model.diagnostics import Finding
 from refusals.render import outline, static_files
 from refusals.render.html.templating import Templates
 from refusals.render.outline import FAMILIES, EntryPage
-from refusals.render.site_urls import FULL_TEXT, MOVED_LLMS
+from refusals.render.site_urls import FULL_TEXT
+
+_SNIPPETS_EXTENSION = "pymdownx.snippets"
+# Every snippet marker, such as --8<--, holds this.
+_SNIPPET_MARK = "8<"
 
 
 class _PageKey(NamedTuple):
@@ -47,7 +52,10 @@ class SiteBuild:
     ) -> None:
         self._languages = languages
         self._config = config
-        self._paths = SitePaths(config, languages.folder if languages else "", dirty=dirty)
+        # A hook is a module, and has no options.
+        plugins = {name: getattr(plugin, "config", {}) for name, plugin in config.plugins.items()}
+        language_folder = languages.folder if languages else ""
+        self._paths = SitePaths(config.site_dir, plugins, self._built_path, language_folder, dirty=dirty)
         custom_dir = config.theme.custom_dir
         self._templates = Templates([Path(custom_dir, "refusals")] if custom_dir else [])
         self._mounts = [Mount(catalog, config, self._templates, self._paths.language_folder) for catalog in catalogs]
@@ -59,6 +67,10 @@ class SiteBuild:
         self._mount_of_page: dict[str, Mount] = {}
         self._page_parts = Prefetcher(self._render_parts)
         self._writer: SiteWriter | None = None
+
+    def _built_path(self, source: str) -> str | None:
+        file = self._files.get_file_from_path(source)
+        return file.dest_uri if file else None
 
     def add_early_pages(self, files: Files, *, shows_drafts: bool) -> None:
         """Add the catalogs' pages, so that the patterns and paths in other plugins' options can name them."""
@@ -83,7 +95,9 @@ class SiteBuild:
             self._languages.remove_stand_ins(files)
         for mount in self._mounts:
             mount.withdraw_early_pages(files)
-        self._paths.reserve(files)
+        for file in files:
+            if file.inclusion is not InclusionLevel.EXCLUDED:
+                self._paths.reserve([file.dest_uri, self._paths.language_folder + file.src_uri], _describe_owner(file))
         all_mounts = list(self._mounts)
         findings = self._drop_colliding_mounts()
         for mount in self._mounts:
@@ -117,8 +131,7 @@ class SiteBuild:
                 mount.add_error_page(self._files, path)
 
     def _add_mount(self, mount: Mount) -> None:
-        if not self._paths.is_free(f"{mount.built_folder}llms.txt"):
-            mount.urls = structs.replace(mount.urls, llms=MOVED_LLMS)
+        mount.give_way_to_llms_txt(self._paths)
         for path in (mount.urls.llms, FULL_TEXT):
             if mount.source_folder + path not in self._files.src_uris:
                 mount.add_deferred_file(self._files, path)
@@ -201,8 +214,11 @@ class SiteBuild:
     def plan_remaining_files(self) -> None:
         """Plan the files that do not go through MkDocs, and start to render them while the theme renders the pages."""
         self._page_parts.close()
-        self._paths.plan_markdown_versions()
-        self._writer = SiteWriter(self._config, self._mounts, self._paths, self._templates)
+        for file in self._files.documentation_pages():
+            if file.src_uri not in self.catalog_pages and not (file.page and is_hidden(file.page.meta)):
+                self._paths.plan_markdown_version(file.src_uri, file.dest_uri)
+        site = Site(self._config.site_name, self._config.site_description, self._config.site_url)
+        self._writer = SiteWriter(site, self._mounts, self._paths, self._templates)
         self._writer.prefetch_entries()
 
     def remove_built_pages(self) -> None:
@@ -224,7 +240,7 @@ class SiteBuild:
         """Return a rendered page with the links by which agents find its Markdown version and llms.txt."""
         source = page.file.src_uri
         if source in self.catalog_pages:
-            links = self._catalog_page_links(source)
+            links = self._mount_of_page[source].agent_links(self.catalog_pages[source].planned)
             self.highlight_index(page, active=False)
             # MkDocs keeps every page until the build ends, and this text is no longer needed.
             page.content = ""
@@ -233,7 +249,7 @@ class SiteBuild:
             self._writer.prefetcher.keep_working()
         else:
             # A theme may mark a page `noindex`, which shows only now.
-            if is_hidden(page, html):
+            if is_hidden(page.meta, html):
                 self._paths.markdown_of_ordinary_pages.pop(source, None)
             versions = self._paths.markdown_of_ordinary_pages.get(source)
             links = AgentLinks(self._paths.llms_txt, markdown=versions[0] if versions else None)
@@ -244,16 +260,6 @@ class SiteBuild:
     def with_search_data(self, html: str, built_path: str) -> str:
         """Return a rendered page whose search box recognizes the errors of every catalog."""
         return theme_html.with_search_data(html, built_path, [mount.built_folder for mount in self._mounts])
-
-    def _catalog_page_links(self, source: str) -> AgentLinks:
-        planned = self.catalog_pages[source].planned
-        mount = self._mount_of_page[source]
-        llms_txt = mount.built_folder + mount.urls.llms
-        markdown = mount.built_folder + planned.markdown_path
-        if isinstance(planned, EntryPage):
-            json = f"{mount.built_folder}{planned.path}.json"
-            return AgentLinks(llms_txt, markdown, json, planned.entry.id)
-        return AgentLinks(llms_txt, markdown)
 
     def finish_404_page(self, html: str) -> str:
         """Return the theme's 404 page with suggestions from every catalog."""
@@ -270,13 +276,43 @@ class SiteBuild:
     def write_remaining_files(self) -> None:
         """Write the files that do not go through MkDocs. Raises `Problem` if a template has an error."""
         assert self._writer
-        self._writer.write_all(self._files)
+        pages = {}
+        for source in self._paths.markdown_of_ordinary_pages:
+            file = self._files.src_uris.get(source)
+            if file and file.page:
+                pages[source] = _ordinary_page(file.page, self._config)
+        self._writer.write_all(pages)
 
     def close(self) -> None:
         """Stop what still works on another core."""
         self._page_parts.close()
         if self._writer:
             self._writer.prefetcher.close()
+
+
+def _describe_owner(file: File) -> str:
+    if file.abs_src_path:
+        return shown_path(Path(file.abs_src_path))
+    return f"{file.src_uri} of another plugin"
+
+
+def _ordinary_page(page: Page, config: MkDocsConfig) -> OrdinaryPage:
+    return OrdinaryPage(
+        source=page.file.src_uri,
+        built_path=page.file.dest_uri,
+        title=str(page.title or page.file.name),
+        description=str(page.meta.get("description") or ""),
+        markdown=page.markdown and _with_snippets(page.markdown, config),
+        posts=[post.file.src_uri for post in getattr(page, "posts", ())],
+    )
+
+
+def _with_snippets(text: str, config: MkDocsConfig) -> str:
+    if _SNIPPET_MARK not in text or _SNIPPETS_EXTENSION not in config.markdown_extensions:
+        return text
+    options = config.mdx_configs.get(_SNIPPETS_EXTENSION, {})
+    markdown = Markdown(extensions=[_SNIPPETS_EXTENSION], extension_configs={_SNIPPETS_EXTENSION: options})
+    return "\n".join(markdown.preprocessors["snippet"].run(text.split("\n")))
 
 
 def _rename_sections(items: Iterable[StructureItem], catalog_sources: Container[str]) -> None:

@@ -1,6 +1,5 @@
 """Places one catalog at its prefix: the files that it adds to a site, and the site's files that are in its way."""
 
-import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -8,21 +7,16 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 
-from refusals.catalog.loader import FOLDERS, RECORDINGS_FOLDER
-from refusals.catalog.model import Entry
 from refusals.catalog.paths import page_path
-from refusals.catalog.user_files import shown_path
 from refusals.integrations.mkdocs.page import CatalogPage
 from refusals.integrations.nav_setting import CatalogNav, lists_entries
+from refusals.integrations.placed_catalog import PlacedCatalog
 from refusals.integrations.site_catalog import SiteCatalog
-from refusals.model.diagnostics import Finding, Location, error
 from refusals.render import outline, static_files
-from refusals.render.excluded_entries import without_entries
 from refusals.render.html.pages import Renderer
 from refusals.render.html.templating import Templates
 from refusals.render.outline import EntryPage
-from refusals.render.site_content import SiteContent
-from refusals.render.site_urls import Urls, path_from_docs_dir
+from refusals.render.site_urls import path_from_docs_dir
 
 
 class DeferredFile(File):
@@ -32,20 +26,13 @@ class DeferredFile(File):
         """Do nothing where MkDocs would copy the file into the site."""
 
 
-class Mount:
-    """One catalog at its place in one build."""
+class Mount(PlacedCatalog):
+    """One catalog among the files of one build of MkDocs."""
 
     def __init__(self, loaded: SiteCatalog, config: MkDocsConfig, templates: Templates, language_folder: str) -> None:
-        self.content = loaded.content
-        self.catalog = loaded.content.catalog
-        # What the catalog's source paths and built paths start with. Each is empty or ends in a slash.
-        self.source_folder = f"{loaded.prefix}/" if loaded.prefix else ""
-        self.built_folder = language_folder + self.source_folder
-        root = self.catalog.settings.base_url
-        if config.site_url:
-            root = f"{config.site_url.rstrip('/')}/{self.built_folder}"
-        self.urls = Urls(root, index_file="" if config.use_directory_urls else "index.html")
-        self.errors = loaded.errors
+        super().__init__(
+            loaded, config.site_url, directory_urls=config.use_directory_urls, language_folder=language_folder
+        )
         # The pages that another plugin took out of the site.
         self.removed_sources: set[str] = set()
         self._config = config
@@ -53,10 +40,6 @@ class Mount:
         # The keys of these two are source paths.
         self._early_pages: dict[str, File] = {}
         self._excluded_pages: dict[str, File] = {}
-
-    def source_of(self, entry: Entry) -> str:
-        """Return the path by which mkdocs.yml and other pages name an entry's page."""
-        return f"{self.source_folder}{page_path(entry)}.md"
 
     @property
     def nav(self) -> CatalogNav:
@@ -80,8 +63,7 @@ class Mount:
             if source in sources:
                 ids.add(entry.id)
                 self._excluded_pages[source] = self._new_page(source, page_path(entry), InclusionLevel.EXCLUDED)
-        self.catalog = without_entries(self.catalog, ids)
-        self.content = SiteContent(self.catalog, self.content.report)
+        self.leave_out(ids)
 
     def _is_hidden_from_nav(self, source: str) -> bool:
         """Tell whether `not_in_nav` or `draft_docs` names a page."""
@@ -113,43 +95,10 @@ class Mount:
         return withdrawn
 
     def remove_catalog_sources(self, files: Files) -> None:
-        """Take the catalog's own files out of the site. Inside docs_dir they would be published, secrets and all."""
-        folders = [folder + os.sep for folder in (*FOLDERS, RECORDINGS_FOLDER)]
-        names = ("catalog.yml", "catalog.yaml", *folders)
-        catalog_paths = tuple(os.path.join(self.catalog.folder, name) for name in names)
+        """Take the catalog's own files out of the site."""
         for file in list(files):
-            if file.src_dir != self._config.docs_dir:
-                continue
-            if os.path.realpath(file.abs_src_path or "").startswith(catalog_paths):
+            if file.src_dir == self._config.docs_dir and self.has_file(file.abs_src_path or ""):
                 files.remove(file)
-
-    def claim_paths(self, owners: dict[str, str]) -> list[Finding]:
-        """Add the catalog's built paths to `owners`, and report those that already had an owner.
-
-        `owners` maps a path, in lower case, to the words by which a diagnostic names its owner.
-        """
-        our_paths = []
-        # An entry has several paths, and gets one diagnostic for each other owner.
-        collisions: dict[tuple[str | None, str], Finding] = {}
-        for path, entry in static_files.claimed(self.catalog):
-            lowered = (self.built_folder + path).lower()
-            our_paths.append(lowered)
-            parent_folder = lowered.rpartition("/")[0]
-            other_owner = owners.get(lowered) or owners.get(parent_folder)
-            if other_owner:
-                entry_id = entry.id if entry else None
-                collisions.setdefault((entry_id, other_owner), self._collision(path, entry, other_owner))
-        owners.update(dict.fromkeys(our_paths, f"the catalog in {shown_path(self.catalog.folder)}"))
-        return list(collisions.values())
-
-    def _collision(self, path: str, entry: Entry | None, other_owner: str) -> Finding:
-        needed_by = "the catalog"
-        where = Location(self.catalog.settings.where.file)
-        if entry:
-            needed_by = entry.id
-            where = Location(entry.where.file)
-        message = f"{needed_by} needs {self.built_folder}{path}, which collides with {other_owner}"
-        return error("name_collision", where, message, "move that, or give the plugin a `prefix` of its own.")
 
     def add_files(self, files: Files) -> dict[str, CatalogPage]:
         """Add the catalog's pages and data files to the site. Return the pages by their source paths."""

@@ -3,7 +3,6 @@
 Only the author's prose goes through the site's Markdown renderer. Placeholders stand in for our own HTML meanwhile.
 """
 
-import re
 import zlib
 from collections.abc import Iterable
 from html import unescape
@@ -13,17 +12,11 @@ from mkdocs.structure.toc import AnchorLink, TableOfContents
 
 from refusals.catalog.model import CatalogModel
 from refusals.catalog.paths import page_path
+from refusals.integrations import placeholders
 from refusals.render import outline
 from refusals.render.html.pages import Renderer, with_directions
 from refusals.render.html.search_data import search_page
 from refusals.render.outline import EntryPage
-
-_PLACEHOLDER_PREFIX = "refusalsx7f3agap"
-_PLACEHOLDER = re.compile(rf"<p>{_PLACEHOLDER_PREFIX}(?P<alone>\d+)</p>|{_PLACEHOLDER_PREFIX}(?P<inline>\d+)")
-# Headings come from the site's Markdown extensions and from templates that a user may override, so only the finished
-# HTML has them all.
-_HEADING = re.compile(r'<h(?P<level>[123])[^>]*? id="(?P<id>[^"]+)"[^>]*>(?P<title>.*?)</h(?P=level)>')
-_PERMALINK_OR_TAG = re.compile(r'<a class="headerlink".*?</a>|<[^>]+>')
 
 
 class CatalogPage:
@@ -63,23 +56,19 @@ class CatalogPage:
     def to_markdown(self, parts: list[str]) -> str:
         """Return the prose of `parts`, with a placeholder for each part of our HTML."""
         self._html_parts = parts[::2]
-        parts[::2] = [f"{_PLACEHOLDER_PREFIX}{number}" for number in range(len(self._html_parts))]
-        return "\n\n".join(parts)
+        return placeholders.markdown_of(parts)
 
     def fill_placeholders(self, html: str, page: Page, theme: str | None) -> str:
         """Put our HTML back into the rendered prose, and give the page its table of contents and anchors."""
-        html = _PLACEHOLDER.sub(self._html_for, with_directions(html))
+        html = placeholders.filled(with_directions(html), self._html_parts)
         self._html_parts = []
-        headings = _headings_in(html)
+        headings = [AnchorLink(*heading) for heading in placeholders.headings_in(html)]
         page.present_anchor_ids = {heading.id for heading in headings}.union(page.present_anchor_ids or ())
         # Material renders a table of contents even where it then hides it.
         if theme == "material" and "toc" in page.meta.get("hide", ()):
             headings = headings[:1]
         page.toc = _table_of_contents(headings)
         return html
-
-    def _html_for(self, placeholder: re.Match[str]) -> str:
-        return self._html_parts[int(placeholder["alone"] or placeholder["inline"])]
 
     def swap_for_search_text(self, html: str) -> str:
         """Keep the page's HTML compressed, and return the short text that the search plugin should index.
@@ -112,14 +101,6 @@ class CatalogPage:
             self._compressed_html = b""
         if isinstance(self.planned, EntryPage) and self.is_copy and self._root:
             page.canonical_url = f"{self._root}{page_path(self.planned.entry)}/"
-
-
-def _headings_in(html: str) -> list[AnchorLink]:
-    headings = []
-    for heading in _HEADING.finditer(html):
-        title = _PERMALINK_OR_TAG.sub("", heading["title"])
-        headings.append(AnchorLink(title, heading["id"], int(heading["level"])))
-    return headings
 
 
 def _as_plain_text(headings: Iterable[AnchorLink]) -> list[AnchorLink]:

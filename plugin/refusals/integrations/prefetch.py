@@ -1,4 +1,4 @@
-"""Computes values in a forked process before they are asked for, because MkDocs builds on one core."""
+"""Computes values in a forked process before they are asked for, because Python builds a site on one core."""
 
 import contextlib
 import gc
