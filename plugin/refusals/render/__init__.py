@@ -11,7 +11,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
    - `example_view` holds that list, puts in the values of the verified run, and says where they come from.
    - `wordings` collects what a refusal says.
    - `verification` works out what may be claimed about an example, such as "Verified on `api`".
-   - `claim_marks` says the same of each claim of an entry: "proven" or "not checked".
+   - `proof` puts that in a reader's words: one line for a page, and a mark on each exception.
 2. Decide where things go.
    - `outline` lists the pages and their paths.
    - `site_urls` makes the links between published files, and those to an entry's source.

@@ -95,6 +95,8 @@ class CallView(Struct, frozen=True):
 
     name: Literal["HTTP", "curl", "Python", "MCP", "Shell", "Call"]
     block: CodeBlock
+    # The name of the executor whose replies go with it.
+    executor: str
     # A sentence in Markdown, which says what the code needs. It may be empty.
     note: str = ""
 
@@ -106,14 +108,14 @@ def call_views(view: "ExampleView", step_view: StepView) -> list[CallView]:
     if step.kind is None:
         return []
     if step.run is not None:
-        return [CallView("Shell", _in_shell(shell.command(step), step, _conditions(view, config, step)))]
+        return [CallView("Shell", _in_shell(shell.command(step), step, _conditions(view, config, step)), config.name)]
     if step.request is not None:
         conditions = list(_conditions(view, config, step))
         curl = curl_command(step, config.public_url, view.saved, cookies=config.keeps_cookies)
         note = "Set `API_URL` to the server's address." if curl.needs_api_url else ""
         return [
-            CallView("HTTP", _commented(call_block(step), "#", [*conditions, *_repetitions(step)])),
-            CallView("curl", _in_shell(curl.text, step, conditions), note),
+            CallView("HTTP", _commented(call_block(step), "#", [*conditions, *_repetitions(step)]), config.name),
+            CallView("curl", _in_shell(curl.text, step, conditions), config.name, note),
         ]
     configs = [config, *(view.executors[name] for name in view.example.executor if name in view.executors)]
     functions = next((each for each in configs if each.calls_functions), None)
@@ -121,13 +123,13 @@ def call_views(view: "ExampleView", step_view: StepView) -> list[CallView]:
     views = []
     if server:
         comments = [*_conditions(view, server, step), *_repetitions(step)]
-        views.append(CallView("MCP", _commented(_mcp_block(step), "//", comments)))
+        views.append(CallView("MCP", _commented(_mcp_block(step), "//", comments), server.name))
     if in_python := functions or server:
         python = python_call(step, in_python)
         block = _commented(CodeBlock("python", python.code), "#", _conditions(view, in_python, step))
-        views.insert(0 if config.calls_functions else 1, CallView("Python", block, python.note))
+        views.insert(0 if config.calls_functions else 1, CallView("Python", block, in_python.name, python.note))
     comments = [*_conditions(view, config, step), *_repetitions(step)]
-    return views or [CallView("Call", _commented(call_block(step), "#", comments))]
+    return views or [CallView("Call", _commented(call_block(step), "#", comments), config.name)]
 
 
 def _conditions(view: "ExampleView", config: ExecutorConfig, step: Step) -> Iterator[str]:

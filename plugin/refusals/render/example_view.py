@@ -1,6 +1,5 @@
 """One example, joined to its results: its steps, how it was verified, and where its values come from."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,6 @@ from refusals.render.secret_variables import SecretVariables
 from refusals.render.steps import Purpose, StepView, list_steps, replies_by_step
 from refusals.render.verification import VerificationSummary, summarize
 from refusals.render.wordings import Wording
-from refusals.util.json_values import to_json, to_text
 
 if TYPE_CHECKING:
     from refusals.render.scripts import Script
@@ -29,8 +27,6 @@ _BUILT_IN_VARIABLES = {
     "catalog": "is the catalog's folder.",
     "python": "is the Python interpreter.",
 }
-# As much of a value as a sentence can quote.
-_START_OF_A_VALUE = re.compile(r"[^`\n]{0,40}")
 
 
 class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
@@ -51,9 +47,8 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     has_passed: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
     shows_landed: bool
-    # These two are set by `with_run_values`.
-    has_run_values: bool = False
-    value_notes: tuple[str, ...] = ()
+    # Whether the refused call was wrong. That of a detour is the way to learn of the procedure.
+    is_mistake: bool
 
     def steps_for(self, *purposes: Purpose) -> list[StepView]:
         """Return the items of `steps` that have one of these purposes."""
@@ -84,16 +79,11 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     def with_run_values(self) -> "ExampleView":
         """Return the view with the verified run's values in each call. A secret or unknown value stays a variable."""
         values: dict[str, Any] = {}
-        origins: dict[str, str] = {}
-        notes: list[str] = []
 
-        def filled(sent: Step, of_example: Mapping[str, Any], of_poll: Mapping[str, Any]) -> Step:
+        def filled(sent: Step, known: Mapping[str, Any]) -> Step:
             sent = self.secrets.in_call(sent)
-            known = {**of_example, **of_poll}
-            used = [name for name in variables.in_call(sent) if name in known] if known else []
-            if not used:
+            if not known or known.keys().isdisjoint(variables.in_call(sent)):
                 return sent
-            notes.extend(f"{_quoted(known[name])} is {origins[name]}." for name in used if name in of_example)
             return variables.fill_call(sent, known.get, only=known)
 
         steps = []
@@ -101,13 +91,12 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
             poll = view.job
             if poll:
                 not_replaced = {name: value for name, value in values.items() if name not in poll.step.save}
-                poll = structs.replace(poll, sent=filled(poll.sent, not_replaced, poll.saved))
-            steps.append(structs.replace(view, sent=filled(view.sent, values, {}), poll=poll))
-            for name, expression in view.step.save.items():
+                poll = structs.replace(poll, sent=filled(poll.sent, not_replaced | poll.saved))
+            steps.append(structs.replace(view, sent=filled(view.sent, values), poll=poll))
+            for name in view.step.save:
                 values.pop(name, None)
-                origins[name] = f"`{expression}` in the reply to {view.mention}"
             values |= view.saved
-        return structs.replace(self, steps=steps, has_run_values=True, value_notes=tuple(dict.fromkeys(notes)))
+        return structs.replace(self, steps=steps)
 
     def variable_notes(self) -> dict[str, str]:
         """Return each variable that the calls use, with a sentence that says where its value comes from."""
@@ -132,12 +121,10 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
         """Return the sentences under a call. A poll's also say where its own variables come from."""
         sentences = [view.step.note]
         if view.purpose == Purpose.POLL:
+            used = list(variables.in_call(view.sent))
             for name, expression in view.step.save.items():
-                source = f"`{expression}` in the reply above"
-                if self.has_run_values and name in view.saved:
-                    sentences.append(f"{_quoted(view.saved[name])} is {source}.")
-                else:
-                    sentences.append(_variable_note(name, [source]))
+                if name in used:
+                    sentences.append(_variable_note(name, [f"`{expression}` in the reply above"]))
         return " ".join(filter(None, sentences))
 
 
@@ -154,7 +141,8 @@ def example_view(
     has_passed = bool(answered) and answered[0].outcome == "passed"
     saved = answered[0].saved if answered else {}
     replies = replies_by_step(example, answered, executors)
-    steps = list_steps(example, config, replies, saved if has_passed else {})
+    is_mistake = not isinstance(entry, Refusal) or entry.kind not in ("detour", "reclassify")
+    steps = list_steps(example, config, replies, saved if has_passed else {}, is_mistake=is_mistake)
     return ExampleView(
         number=index + 1,
         example=example,
@@ -166,6 +154,7 @@ def example_view(
         secrets=SecretVariables(config, steps),
         has_passed=has_passed,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,
+        is_mistake=is_mistake,
     )
 
 
@@ -181,16 +170,5 @@ def _variable_note(reference: str, sources: list[str] | None) -> str:
         return f"{subject} is the environment variable `{shell_name}`."
     if variables.is_port(reference) and reference not in _BUILT_IN_VARIABLES:
         return f"{subject} is another free port."
-    meaning = _BUILT_IN_VARIABLES.get(reference, "is set by the executor.")
+    meaning = _BUILT_IN_VARIABLES.get(reference, "is set when the tool starts.")
     return f"{subject} {meaning}"
-
-
-def _quoted(value: Any) -> str:
-    """Write a value, or its start, as a code span."""
-    text = to_text(value)
-    if not text or text != text.strip():
-        text = to_json(value)
-    start = _START_OF_A_VALUE.findall(text)[0]
-    if start == text:
-        return f"`{text}`"
-    return f"`{start}…`"

@@ -11,7 +11,9 @@ from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
 from refusals.catalog.paths import page_path, shared_type_pages, type_path
 from refusals.render import wordings
 from refusals.render.markdown.commonmark import one_line, plain_text
+from refusals.render.proof import ABOUT_TITLE
 from refusals.render.site_content import unescape_braces
+from refusals.render.verification import ABOUT_PATH
 
 # Each family of entries, with the title of its index.
 FAMILIES = {"refusal": "Refusals", "topic": "Topics"}
@@ -20,6 +22,7 @@ ROWS_PER_PAGE = 100
 
 _WORD_SEPARATOR = re.compile("[-_]")
 _NUMBER = re.compile("([0-9]+)")
+_SHORT_CODE = re.compile(r"(?=.*[0-9]).{1,12}")
 _NaturalOrder = tuple[list[str | int], str]
 
 
@@ -41,13 +44,20 @@ class EntryPage(Struct, frozen=True):
 
     @property
     def title_with_code(self) -> str:
-        """The title for `<title>` and the navigation. It starts with the code, unless it has the code already."""
+        """The title for `<title>`. It starts with the code, unless it has the code already."""
         if not isinstance(self.entry, Refusal) or not self.entry.code:
             return self.title
         code = one_line(self.entry.code)
         if _has_word(self.title, code):
             return self.title
         return f"{code}: {self.title}"
+
+    @property
+    def nav_title(self) -> str:
+        """The title for a sidebar. It has the code only if that is as short as `E0382`, and so never breaks."""
+        if isinstance(self.entry, Refusal) and _SHORT_CODE.fullmatch(self.entry.code or ""):
+            return self.title_with_code
+        return self.title
 
     @property
     def description(self) -> str:
@@ -100,7 +110,18 @@ class IndexPage(Struct, frozen=True):
         return f"{self.path}/index.md"
 
 
-Page = EntryPage | IndexPage
+class AboutPage(Struct, frozen=True):
+    """The page that says how examples are checked."""
+
+    family: str = "refusal"
+    path: str = ABOUT_PATH
+    title: str = ABOUT_TITLE
+    description: str = "What was run against the real tool, and what that shows."
+    source: str = f"{ABOUT_PATH}.md"
+    markdown_path: str = f"{ABOUT_PATH}.md"
+
+
+Page = EntryPage | IndexPage | AboutPage
 
 
 class Group(Struct, frozen=True):
@@ -122,7 +143,7 @@ def _has_word(text: str, word: str) -> bool:
 
 
 def pages(catalog: CatalogModel) -> Iterator[Page]:
-    """Yield every page: for each family, its index and then its entries."""
+    """Yield every page: for each family, its index and then its entries. The page about examples is last."""
     shared_paths = shared_type_pages(catalog.refusals, catalog.settings.base_url)
     for family in FAMILIES:
         yield from _index_pages_of(catalog, family)
@@ -132,6 +153,7 @@ def pages(catalog: CatalogModel) -> Iterator[Page]:
             # A `type` that ends in .html gets a redirect instead, and a path that types share gets a list.
             if copy_path and not copy_path.endswith(".html") and copy_path not in shared_paths:
                 yield EntryPage(copy_path, entry)
+    yield AboutPage()
 
 
 def index_pages(catalog: CatalogModel) -> Iterator[IndexPage]:
@@ -231,9 +253,9 @@ def front_matter(page: Page) -> dict[str, object]:
         "description": escape(page.description),
         "render_macros": False,
     }
-    if isinstance(page, IndexPage) or not page.entry.sections:
+    if not isinstance(page, EntryPage) or not page.entry.sections:
         meta["hide"] = ["toc"]
-    if isinstance(page, IndexPage) or page.is_copy:
+    if not isinstance(page, EntryPage) or page.is_copy:
         meta["search"] = {"exclude": True}
     return meta
 

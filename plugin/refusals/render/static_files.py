@@ -24,6 +24,7 @@ from refusals.render.markdown import llms
 from refusals.render.markdown.commonmark import code, escape_text
 from refusals.render.markdown.entries import entry_markdown, section_markdown, with_and_without_scripts
 from refusals.render.outline import FAMILIES
+from refusals.render.proof import ABOUT_TEXT, ABOUT_TITLE
 from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, markdown_path, relative, script_path
 
@@ -81,7 +82,7 @@ def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
     for family in FAMILIES:
         yield ClaimedPath(index_data_path(family))
         yield ClaimedPath(index_script_path(family))
-    for page in outline.index_pages(catalog):
+    for page in (*outline.index_pages(catalog), outline.AboutPage()):
         yield ClaimedPath(f"{page.path}/index.html")
         yield ClaimedPath(page.markdown_path)
     shared = shared_type_pages(catalog.refusals, catalog.settings.base_url)
@@ -188,6 +189,7 @@ def catalog_files(
     yield from _all_entry_files(map(render_entry, catalog.entries), urls)
     for page in outline.index_pages(catalog):
         yield page.markdown_path, llms.index_markdown(page, urls).encode()
+    yield outline.AboutPage().markdown_path, f"# {ABOUT_TITLE}\n\n{ABOUT_TEXT}".encode()
     for family in FAMILIES:
         yield from row_files(content, family)
     yield "catalog.json", documents.to_json_bytes(documents.catalog_document(content, urls))

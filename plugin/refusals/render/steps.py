@@ -111,9 +111,14 @@ def _with_flag(reply: Reply, example: Example, config: ExecutorConfig) -> Reply:
     return structs.replace(reply, flagged=True)
 
 
-def list_steps(example: Example, config: ExecutorConfig, replies: Replies, saved: Mapping[str, Any]) -> list[StepView]:
-    """Return an example's steps on one executor. `saved` has the last value of each variable in a run that passed."""
-    written = [*_setup_steps(example, config), *_own_calls(example, config, replies)]
+def list_steps(
+    example: Example, config: ExecutorConfig, replies: Replies, saved: Mapping[str, Any], *, is_mistake: bool = True
+) -> list[StepView]:
+    """Return an example's steps on one executor. `saved` has the last value of each variable in a run that passed.
+
+    Without `is_mistake`, the refused call was a fair one to make, and is not called wrong.
+    """
+    written = [*_setup_steps(example, config), *_own_calls(example, config, replies, is_mistake)]
     steps = list(_Replay(example, config, saved).follow(written))
     return _without_secret_values(steps, config)
 
@@ -161,8 +166,9 @@ def _setup_steps(example: Example, config: ExecutorConfig) -> Iterator[StepView]
         )
 
 
-def _own_calls(example: Example, config: ExecutorConfig, replies: Replies) -> list[StepView]:
-    def phase(name: str, steps: Sequence[Step], purpose: Purpose, title: str, noun: str) -> list[StepView]:
+def _own_calls(example: Example, config: ExecutorConfig, replies: Replies, is_mistake: bool) -> list[StepView]:
+    def phase(name: str, steps: Sequence[Step], purpose: Purpose, title: str, noun: str = "") -> list[StepView]:
+        noun = noun or title.lower()
         views = []
         for number, step in enumerate(steps, 1):
             label = _numbered(title, number, steps)
@@ -176,7 +182,8 @@ def _own_calls(example: Example, config: ExecutorConfig, replies: Replies) -> li
     readback = example.readback
     if readback is None and ("readback", 0) in replies:
         readback = config.readback
-    after = phase("after", example.after, Purpose.FIX_STEP, "Right call", "right call")
+    refused_title, next_title = ("Wrong call", "Right call") if is_mistake else ("First call", "Next call")
+    after = phase("after", example.after, Purpose.FIX_STEP, next_title)
     if example.before and after:
         corrected = _position_of_correction(example.before, example.after)
         right = -1 if corrected is None else corrected
@@ -184,10 +191,10 @@ def _own_calls(example: Example, config: ExecutorConfig, replies: Replies) -> li
             after[right], purpose=Purpose.RIGHT_CALL, corrects_wrong_call=corrected is not None
         )
     return [
-        *phase("before", zero_or_one(example.before), Purpose.WRONG_CALL, "Wrong call", "wrong call"),
+        *phase("before", zero_or_one(example.before), Purpose.WRONG_CALL, refused_title),
         *phase("readback", zero_or_one(readback), Purpose.READBACK, "Read back", "read-back"),
         *after,
-        *phase("calls", example.calls, Purpose.CALL, "Call", "call"),
+        *phase("calls", example.calls, Purpose.CALL, "Call"),
     ]
 
 

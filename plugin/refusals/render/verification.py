@@ -12,7 +12,7 @@ from refusals.util.urls import RequestLine
 
 VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverified"]
 # Chooses the colour: the end of a CSS class such as `rf-passed`.
-BadgeStyle = Literal["passed", "failed", "unverified"]
+ProofStyle = Literal["passed", "failed", "unverified"]
 
 # The page that says how examples are run, and what that shows. No entry's name starts with a dash, so it is free.
 ABOUT_PATH = "refusal/-/examples"
@@ -48,7 +48,7 @@ class VerificationSummary(Struct, frozen=True):
         return [name for name in self.unchecked if name != "landed" or not self.only_reads]
 
     @property
-    def style(self) -> BadgeStyle:
+    def style(self) -> ProofStyle:
         """The colour in which a page shows the outcome."""
         if self.outcome in ("failed", "broken"):
             return "failed"
@@ -62,26 +62,15 @@ class VerificationSummary(Struct, frozen=True):
         return next(iter(self.versions.values()), None)
 
     @property
-    def sentences(self) -> list[str]:
-        """The summary in words: plain text, with `code` in backticks."""
-        sentences = self._outcome_sentences("when its replies were recorded")
-        if self.checked:
-            sentences.append(self._checked_sentence())
-        if self.shown_as_unchecked:
-            claims = [DESCRIPTIONS[name] for name in self.shown_as_unchecked]
-            sentences.append(f"Not checked: {'; '.join(claims)}.")
-        return sentences
-
-    @property
     def line(self) -> str:
         """The summary in few words, for an agent. It leaves out the list of what was checked."""
-        sentences = self._outcome_sentences("when recorded")
+        sentences = self._outcome_sentences()
         if self.shown_as_unchecked:
             claims = [_SHORT_NAMES.get(name, name) for name in self.shown_as_unchecked]
             sentences.append(f"Not checked: {', '.join(claims)}.")
         return " ".join(sentences)
 
-    def _outcome_sentences(self, when_recorded: str) -> list[str]:
+    def _outcome_sentences(self) -> list[str]:
         if not self.passed_on and self.outcome in ("skipped", "unverified"):
             reason = self.skip or "this example has not been run."
             return [f"Not verified: {reason}"]
@@ -89,33 +78,24 @@ class VerificationSummary(Struct, frozen=True):
         if self.outcome in ("failed", "broken"):
             sentences.append("Failed verification: the tool does not do what this example says.")
         if self.passed_on:
-            sentences.append(self._passed_sentence(when_recorded))
+            sentences.append(self._passed_sentence())
         if self.not_passed_on:
             sentences.append(self._not_passed_sentence())
         return sentences
 
-    def _passed_sentence(self, when_recorded: str) -> str:
+    def _passed_sentence(self) -> str:
         executors_by_version: dict[str | None, list[str]] = {}
         for executor in self.passed_on:
             executors_by_version.setdefault(self.versions.get(executor), []).append(executor)
         places = ", and ".join(_place(version, executors) for version, executors in executors_by_version.items())
         if self.recorded:
-            return f"Verified {places} {when_recorded}."
+            return f"Verified {places} when recorded."
         return f"Verified {places}."
 
     def _not_passed_sentence(self) -> str:
         if self.skip:
             return f"Not verified on {_names(self.not_passed_on)}: {self.skip}"
         return f"Not verified on {_names(self.not_passed_on)}."
-
-    def _checked_sentence(self) -> str:
-        claims = []
-        for name, executors in self.checked.items():
-            claim = DESCRIPTIONS[name]
-            if executors != self.passed_on:
-                claim += f" (on {_names(executors)})"
-            claims.append(claim)
-        return f"Checked: {'; '.join(claims)}."
 
 
 def _place(version: str | None, executors: Sequence[str]) -> str:
@@ -288,42 +268,3 @@ def proofs_of(
     for example, summary in zip(entry.examples, summaries, strict=True):
         if key in summary.checked:
             yield getattr(entry.for_example(example), key), summary
-
-
-class Badge(Struct, frozen=True):
-    """The label under a page's title that says whether the entry's examples are verified."""
-
-    style: BadgeStyle
-    text: str
-
-
-def badge(entry: Entry, summaries: Sequence[VerificationSummary]) -> Badge | None:
-    """Return the badge for the summaries of all an entry's examples, or None if it has no examples."""
-    if not summaries:
-        return None
-    styles = [summary.style for summary in summaries]
-    if "failed" in styles:
-        return Badge("failed", "Failed verification")
-    passed = styles.count("passed")
-    text = _badge_text(entry, summaries, passed)
-    versions = dict.fromkeys(version for summary in summaries for version in summary.versions.values())
-    if versions:
-        text += f" against {' and '.join(versions)}"
-    if any(summary.recorded for summary in summaries):
-        text += " when recorded"
-    if passed == len(summaries):
-        return Badge("passed", text)
-    return Badge("unverified", text)
-
-
-def _badge_text(entry: Entry, summaries: Sequence[VerificationSummary], passed: int) -> str:
-    total = len(summaries)
-    if passed == total:
-        if isinstance(entry, Refusal):
-            return "Verified"
-        return "Example verified" if total == 1 else "Examples verified"
-    if total > 1:
-        return f"{passed} of {total} examples verified"
-    if summaries[0].passed_on:
-        return "Partly verified"
-    return "Not verified"

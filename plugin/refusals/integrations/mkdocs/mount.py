@@ -155,7 +155,7 @@ class Mount(PlacedCatalog):
 def _is_main_page(page: outline.Page) -> bool:
     if isinstance(page, EntryPage):
         return not page.is_copy
-    return page.number == 1 and page.total > 0
+    return isinstance(page, outline.IndexPage) and page.number == 1 and page.total > 0
 
 
 def _matches(patterns: Any, source: str) -> bool:

@@ -5,7 +5,7 @@ Only the author's prose goes through the site's Markdown renderer. Placeholders 
 
 import zlib
 from collections.abc import Iterable
-from html import unescape
+from html import escape, unescape
 
 from mkdocs.structure.pages import Page
 from mkdocs.structure.toc import AnchorLink, TableOfContents
@@ -48,7 +48,7 @@ class CatalogPage:
     def set_metadata(self, page: Page) -> None:
         """Give the page what the theme and other plugins read from its top."""
         page.meta.update(outline.front_matter(self.planned))
-        if self.is_copy:
+        if self.is_copy or isinstance(self.planned, outline.AboutPage):
             # Keeps it out of the sitemap.
             page.canonical_url = None
             page.abs_url = None
@@ -68,6 +68,9 @@ class CatalogPage:
         if theme == "material" and "toc" in page.meta.get("hide", ()):
             headings = headings[:1]
         page.toc = _table_of_contents(headings)
+        # Material takes `<title>` from the metadata. A title that the user's `nav` gives stays.
+        if theme == "material" and isinstance(self.planned, EntryPage) and page.title == page.meta.get("title"):
+            page.title = escape(self.planned.nav_title)
         return html
 
     def swap_for_search_text(self, html: str) -> str:

@@ -5,7 +5,7 @@ The host is MkDocs, or the generator that builds an export.
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -16,22 +16,24 @@ from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
 from refusals.catalog.paths import page_path
 from refusals.render import outline, wordings
-from refusals.render.claim_marks import claim_marks, wording_mark
-from refusals.render.html.panels import example_panels
+from refusals.render.example_view import ExampleView
+from refusals.render.html.panels import page_panels
+from refusals.render.html.references import step_markdown, template_sentence
 from refusals.render.html.templating import Templates
 from refusals.render.markdown.commonmark import markdown_list
 from refusals.render.markdown.conversion import for_python_markdown
+from refusals.render.markdown.replies import ReplyShortener
 from refusals.render.outline import EntryPage, IndexPage, Page
+from refusals.render.proof import ABOUT_TEXT, proof_line, unchecked_facts
 from refusals.render.site_content import (
     KIND_MEANINGS,
     RETRY_MEANINGS,
     LinkTarget,
     SiteContent,
     landed_sentence,
-    unescape_braces,
 )
-from refusals.render.site_urls import markdown_path, rebase_link, relative
-from refusals.render.verification import badge
+from refusals.render.site_urls import markdown_path, rebase_link, relative, script_path
+from refusals.render.verification import ABOUT_PATH
 
 # A template gives one string, so a numbered placeholder stands for each call of markdown(). Its mark is random, so that
 # no title or reply can hold it, and it is never published.
@@ -76,13 +78,17 @@ class Renderer:
 
         `markdown_url` replaces the link to the page's Markdown version.
         """
+        functions = _TemplateFunctions(self, page)
         if isinstance(page, EntryPage):
             template = f"{page.entry.family}.html"
-            values = _entry_values(self.content, page.entry)
-        else:
+            values = _entry_values(self.content, page.entry, functions.link_to_id)
+            values["script_link"] = partial(functions.script_link, page.entry)
+        elif isinstance(page, IndexPage):
             template = "index.html"
             values = _index_values(self._indexes[page.family], page)
-        functions = _TemplateFunctions(self, page)
+        else:
+            template = "about.html"
+            values = {"text": ABOUT_TEXT}
         html = self.templates.render(
             template,
             **values,
@@ -134,6 +140,20 @@ class _TemplateFunctions:
             return f"{self.href(target.entry)}#{target.section.id}"
         return self.href(target.entry)
 
+    def link_to_id(self, address: str) -> str | None:
+        """Return the link to another entry or to a section, or None if the address names neither."""
+        target = self._renderer.content.target(address)
+        if target.entry is None or ("#" in address and target.section is None):
+            return None
+        if target.section is None and page_path(target.entry) == self._page.path:
+            return None
+        return self.href(target)
+
+    def script_link(self, entry: Entry, view: ExampleView) -> str:
+        """Return the link to the file of an example's script."""
+        assert view.script
+        return self.href(script_path(entry, view.number, view.script.language))
+
     def section_markdown(self, markdown_url: str | None, section: Section) -> str | None:
         """Return the link to a section's Markdown version. `markdown_url` is the page's own, if the host has set it."""
         if markdown_url is None:
@@ -165,7 +185,7 @@ class _TemplateFunctions:
         return self._page.source
 
 
-def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
+def _entry_values(content: SiteContent, entry: Entry, link_to: Callable[[str], str | None]) -> dict[str, Any]:
     """Return the values for entry.html, and for refusal.html and topic.html, which extend it."""
     views = content.example_views(entry)
     introduction, sections = prose.split_sections(entry.body or "")
@@ -178,12 +198,17 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
             return f"rf-{heading_id}"
         return heading_id
 
+    shortener = ReplyShortener(content.catalog, entry) if isinstance(entry, Refusal) else None
+    examples, choices = page_panels(views, shortener, link_to)
     values: dict[str, Any] = {
         "type_uri": content.shown_type_uri(entry),
         "entry": entry,
-        "examples": [example_panels(view) for view in views],
-        "badge": badge(entry, summaries),
-        "marks": {},
+        "examples": examples,
+        "choices": choices,
+        "operations": content.operations(entry),
+        "proof": proof_line(content.catalog.settings, summaries),
+        "about_path": f"{ABOUT_PATH}/",
+        "unchecked": set(),
         "introduction": introduction,
         "landed": None,
         "procedure": [],
@@ -194,12 +219,11 @@ def _entry_values(content: SiteContent, entry: Entry) -> dict[str, Any]:
     }
     if isinstance(entry, Refusal):
         values["headline"] = wordings.headline(entry)
-        values["marks"] = claim_marks(entry, summaries)
-        values["wording_mark"] = wording_mark(values["marks"], values["headline"])
+        values["unchecked"] = unchecked_facts(entry, summaries)
         values["code"] = content.shown_code(entry)
         values["header_lines"] = wordings.header_lines(entry)
-        values["landed"] = landed_sentence(entry)
-        values["procedure"] = [unescape_braces(step) for step in entry.procedure]
+        values["landed"] = template_sentence(landed_sentence(entry) if entry.nothing_landed else entry.landed or "")
+        values["procedure"] = [step_markdown(step, link_to) for step in entry.procedure]
     return values
 
 

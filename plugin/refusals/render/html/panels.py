@@ -1,25 +1,31 @@
 """Lays out an example for templates/example.html: a panel for each step, with its files, call and replies."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 from markupsafe import Markup
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from refusals.catalog import variables
 from refusals.model import uploads
 from refusals.model.calls import Reply
 from refusals.model.diagnostics import visible
 from refusals.render import code_blocks
-from refusals.render.code_blocks import CodeBlock, FileDiffLine
-from refusals.render.curl import curl_command
+from refusals.render.code_blocks import CallView, FileDiffLine
 from refusals.render.example_view import ExampleView
 from refusals.render.html import highlight
-from refusals.render.python_code import PythonCall, python_call
+from refusals.render.html.references import with_linked_ids
+from refusals.render.markdown.replies import ReplyShortener
+from refusals.render.proof import example_exception
 from refusals.render.scripts import Script
 from refusals.render.steps import AFTER, Purpose, StepView
 from refusals.util.terminal_text import plain_text
 
+# The choices of the page's switch under which something is shown. If there are none, it is always shown.
+Choices = tuple[str, ...]
+
+_SWITCHED = ("HTTP", "curl", "Python", "MCP")
+_JOB_LABELS = {"ok": "The job succeeded", "refused": "The job failed"}
 _SETUP = (Purpose.SHARED_SETUP, Purpose.FIXTURE, Purpose.SETUP)
 _UNDERLINE = re.compile(r"^[ \t|-]+[~^]", re.MULTILINE)
 
@@ -43,39 +49,42 @@ class FilePanel(Struct):
 
 
 class ReplyPanel(Struct):
-    """One executor's reply to a step. `main` and `structured` are the HTML of its `ReplyBlocks`."""
+    """One reply to a step. `shown` and `folded` have the HTML of its blocks."""
 
-    executor: str
     outcome: str
     label: str
     status: str
-    main: Markup | None
-    structured: Markup | None
+    shown: list[Markup]
+    folded: list[Markup]
+    fold_title: str
     # The reply that accepted the job, if this is a job's last reply.
     first_reply: "ReplyPanel | None" = None
     # Its lines must not wrap, or a compiler's `^~~` would point at the wrong place.
     has_underlines: bool = False
 
 
-class CurlPanel(Struct):
-    """An HTTP call as a curl command."""
+class CallPanel(Struct):
+    """A call in one of its forms."""
 
+    form: CallView
     html: Markup
-    needs_api_url: bool
+    # The name of the form, or for a call as it is written its kind, such as `request`.
+    language: str
+    choices: Choices = ()
 
 
 class StepPanel(Struct, kw_only=True):
-    """The box for one item of an example's steps. One that only writes files has no `call`."""
+    """The box for one item of an example's steps. One that only writes files has no `calls`."""
 
     view: StepView
     note: str
     files: list[FilePanel]
-    call: Markup | None
-    curl: CurlPanel | None
-    python: PythonCall | None
-    replies: list[ReplyPanel]
-    # The call that asks for the job. It stands between the two replies, and has none of its own.
+    calls: list[CallPanel]
+    # The call that asks for the job.
     job: "StepPanel | None"
+    replies: list[tuple[ReplyPanel, Choices]] = []
+    # By executor: the refusals that no choice of the switch shows.
+    other_replies: dict[str, ReplyPanel] = {}
     # Whether it is folded away under "Setup".
     is_folded: bool = False
 
@@ -85,8 +94,10 @@ class ExamplePanels(Struct):
 
     view: ExampleView
     steps: list[StepPanel]
-    variable_notes: list[str]
+    # The sentences under the calls.
+    notes: dict[str, Choices]
     script: Script | None
+    exception: str
 
     def steps_for(self, *purposes: str) -> list[StepPanel]:
         """Return the panels that have one of these purposes, and anything to show."""
@@ -110,8 +121,25 @@ class ExamplePanels(Struct):
         return ", ".join(f"{count} {noun}{'s' if count > 1 else ''}" for noun, count in counts.items() if count)
 
 
-def example_panels(view: ExampleView) -> ExamplePanels:
-    """Make the panels of an example."""
+def page_panels(
+    views: Sequence[ExampleView], shortener: ReplyShortener | None, link_to: Callable[[str], str | None]
+) -> tuple[list[ExamplePanels], list[str]]:
+    """Make the panels of an entry's examples, and list the choices of the switch. A topic has no `shortener`."""
+    examples = [_example_panels(view) for view in views]
+    calls = [call for example in examples for panel in example.steps if not panel.is_folded for call in panel.calls]
+    choices = list(dict.fromkeys(call.form.name for call in calls if call.form.name in _SWITCHED))
+    if len(choices) == 1:
+        choices = []
+    for example in examples:
+        for panel in example.steps:
+            for with_job in filter(None, (panel, panel.job)):
+                _choose_calls(with_job, choices)
+            _add_replies(panel, shortener, link_to)
+            example.notes |= {call.form.note: call.choices for call in panel.calls if call.form.note}
+    return examples, choices
+
+
+def _example_panels(view: ExampleView) -> ExamplePanels:
     script = view.script
     view = view.with_run_values()
     variable_notes = view.variable_notes()
@@ -122,35 +150,51 @@ def example_panels(view: ExampleView) -> ExamplePanels:
             _move_input_files(view, steps[:position], panel)
             _mark_pointed_lines(steps[: position + 1], _reply_text(panel.view))
             _mark_correction(panel, steps[position:], variable_notes)
-    return ExamplePanels(view, steps, [*view.value_notes, *variable_notes.values()], script)
+    notes: dict[str, Choices] = dict.fromkeys(variable_notes.values(), ())
+    return ExamplePanels(view, steps, notes, script, example_exception(view.verification))
 
 
 def _step_panel(view: ExampleView, step_view: StepView, known_variables: Collection[str]) -> StepPanel:
     step = step_view.sent
-    call = curl = job = None
-    if step.kind:
-        call = highlight.call_html(code_blocks.call_block(step), known_variables)
-    if step.request:
-        command = curl_command(step, view.config.public_url, view.saved, cookies=view.config.keeps_cookies)
-        curl = CurlPanel(highlight.call_html(CodeBlock("sh", command.text), known_variables), command.needs_api_url)
+    calls = []
+    for form in code_blocks.call_views(view, step_view):
+        language = step.kind if form.name in ("HTTP", "Shell", "Call") else form.name.lower()
+        calls.append(CallPanel(form, highlight.call_html(form.block, known_variables), language or ""))
+    job = None
     if step_view.job:
         job = _step_panel(view, step_view.job, {*known_variables, *step_view.job.step.save})
-    replies = list(step_view.replies.items())
-    # Only the refusal is worth showing in the words of each executor.
-    if step_view.purpose != Purpose.WRONG_CALL:
-        replies = replies[:1]
-    return StepPanel(
-        view=step_view,
-        note=view.note_of(step_view),
-        files=_file_panels(step.files, step_view.earlier_files),
-        call=call,
-        curl=curl,
-        python=python_call(step, view.config)
-        if step.kind not in ("run", "request", None) and view.config.is_built_in
-        else None,
-        replies=[_reply_panel(executor, reply) for executor, reply in replies],
-        job=job,
-    )
+    files = _file_panels(step.files, step_view.earlier_files)
+    return StepPanel(view=step_view, note=view.note_of(step_view), files=files, calls=calls, job=job)
+
+
+def _choose_calls(panel: StepPanel, choices: Sequence[str]) -> None:
+    """Give each form its choice. The first also takes those that the call has no form for."""
+    others = [call for call in panel.calls[1:] if call.form.name in choices]
+    panel.calls[1:] = others
+    if others:
+        for call in others:
+            call.choices = (call.form.name,)
+        panel.calls[0].choices = tuple(name for name in choices if not any(name in call.choices for call in others))
+
+
+def _add_replies(panel: StepPanel, shortener: ReplyShortener | None, link_to: Callable[[str], str | None]) -> None:
+    """Put under each form the reply that its executor gave. Forms with the same reply share it."""
+    is_refused = panel.view.purpose == Purpose.WRONG_CALL
+    by_executor = {}
+    for executor, reply in panel.view.replies.items():
+        short = shortener.shorten(reply) if shortener and is_refused else reply
+        by_executor[executor] = _reply_panel(reply, short, link_to)
+    shown: list[ReplyPanel] = []
+    for call in panel.calls:
+        answer = by_executor.get(call.form.executor)
+        if answer and answer not in shown:
+            shown.append(answer)
+    for answer in shown:
+        calls = [call for call in panel.calls if by_executor.get(call.form.executor) == answer]
+        choices = tuple(name for call in calls for name in call.choices)
+        panel.replies.append((answer, () if len(calls) == len(panel.calls) else choices))
+    if is_refused:
+        panel.other_replies = {executor: answer for executor, answer in by_executor.items() if answer not in shown}
 
 
 def _fold_setup(setup: list[StepPanel]) -> None:
@@ -202,27 +246,46 @@ def _mark_correction(wrong_call: StepPanel, later: list[StepPanel], known_variab
     """Mark what differs between the wrong call and the right call that corrects it."""
     for panel in later:
         if panel.view.corrects_wrong_call:
-            wrong = code_blocks.call_block(wrong_call.view.sent)
-            right = code_blocks.call_block(panel.view.sent)
-            wrong_call.call, panel.call = highlight.compared_calls_html(wrong, right, known_variables)
+            for wrong, right in zip(wrong_call.calls, panel.calls, strict=False):
+                blocks = wrong.form.block, right.form.block
+                wrong.html, right.html = highlight.compared_calls_html(*blocks, known_variables)
 
 
 def _reply_text(view: StepView) -> str:
     return plain_text(view.reply.text) if view.reply else ""
 
 
-def _reply_panel(executor: str, reply: Reply) -> ReplyPanel:
-    blocks = code_blocks.reply_blocks(reply)
-    return ReplyPanel(
-        executor=executor,
+def _reply_panel(reply: Reply, short: Reply, link_to: Callable[[str], str | None]) -> ReplyPanel:
+    """`short` is the reply without the advice that the page has already given."""
+
+    def blocks_html(of: Reply) -> list[Markup]:
+        blocks = structs.astuple(code_blocks.reply_blocks(of))
+        return [with_linked_ids(highlight.reply_html(block), link_to) for block in blocks if block]
+
+    whole = blocks_html(reply)
+    panel = ReplyPanel(
         outcome=reply.outcome,
         label=code_blocks.REPLY_LABELS[reply.outcome],
         status=code_blocks.reply_status(reply),
-        main=highlight.reply_html(blocks.main) if blocks.main else None,
-        structured=highlight.reply_html(blocks.structured) if blocks.structured else None,
-        first_reply=_reply_panel(executor, reply.first_reply) if reply.first_reply else None,
+        shown=whole[:1],
+        folded=whole[1:],
+        fold_title="Structured data",
         has_underlines=_UNDERLINE.search(plain_text(reply.text)) is not None,
     )
+    if short != reply:
+        panel.shown = blocks_html(short)
+        panel.folded = whole
+        panel.fold_title = "Whole reply"
+    if reply.first_reply:
+        panel.label = _JOB_LABELS.get(reply.outcome, panel.label)
+        panel.first_reply = _reply_panel(reply.first_reply, reply.first_reply, link_to)
+        if reply.outcome == "ok":
+            # The label says what matters.
+            panel.shown, panel.folded = [], whole
+        # The last status is not this call's, but that of the call which asked for the job.
+        if panel.first_reply.status:
+            panel.status = f"after {panel.first_reply.status}"
+    return panel
 
 
 def _file_panels(files: dict[str, str], earlier_files: dict[str, str]) -> list[FilePanel]:

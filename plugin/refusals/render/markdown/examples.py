@@ -123,7 +123,7 @@ class _ExampleWriter:
         for step_view in view.steps:
             if step_view.purpose not in _SHARED and view.is_worth_showing(step_view):
                 yield from self._step_blocks(view, step_view)
-        yield " ".join(map(escape_outside_code, [*view.value_notes, *view.variable_notes().values()]))
+        yield " ".join(map(escape_outside_code, view.variable_notes().values()))
 
     def _step_blocks(self, view: ExampleView, step_view: StepView) -> Iterator[str]:
         step = step_view.step
