@@ -124,7 +124,7 @@ def test_a_live_build_shows_the_version_that_it_ran_against_as_text(catalog, tmp
     topics = tmp_path / "site/topic"
     (example,) = json.loads((topics / "a.json").read_text())["examples"]
     assert (example["verification"]["version"], example["verification"]["recorded"]) == ("<b>2</b> *x* `y`", False)
-    assert "Verified against &lt;b&gt;2&lt;/b&gt; *x* &#39;y&#39; on" in (topics / "a/index.html").read_text()
+    assert "&lt;b&gt;2&lt;/b&gt; *x* `y`</a>" in (topics / "a/index.html").read_text()
     assert r"Verified against \<b>2\</b> \*x\* 'y' on `py`." in (topics / "a.md").read_text()
 
 

@@ -39,16 +39,15 @@ def test_copies_of_a_markdown_version_are_the_same_bytes(small):
 def test_a_page_shows_the_words_the_real_reply_and_what_was_checked(small):
     page = small.page("refusal/stale")
     assert page.select_one(".rf-message").text == "Document {id} has moved on."
-    assert [item.text for item in page.select(".rf-claim:has(#fix) + ul li")] == [
+    assert [item.text for item in page.select("#fix + ul li")] == [
         "Read it again.",
         "Resend with <etag>.",
     ]
     assert page.select_one(".rf-before .rf-reply").text == "Document 7 has moved on."
     assert "Saved" in page.select_one(".rf-after ins").text
-    verdict = page.select_one(".rf-verdict").text
-    assert verdict.startswith("Verified on python. Checked: the wrong call is refused; the code; the message")
-    assert verdict.endswith("Not checked: the HTTP status; the type URI; what landed.")
-    assert small.page("refusal/over_quota").select_one(".rf-verdict").text == "Not verified: It takes a month to reach."
+    assert page.select_one(".rf-proof").text.startswith("Example run against ")
+    assert len(page.select(".rf-unchecked")) == 3
+    assert small.page("refusal/over_quota").select_one(".rf-verdict").text == "No example: It takes a month to reach."
 
 
 @pytest.mark.parametrize("path", ["refusal/stale", "refusal/old_name", "problems/v1/out-of-date"])
@@ -155,7 +154,7 @@ def test_an_example_that_never_ran_claims_nothing(build, tmp_path):
     site = build(tmp_path, **UNVERIFIED)
     page = site.page("refusal/stale")
     assert page.select(".rf-reply, .rf-passed") == []
-    assert page.select_one(".rf-mark").text == "Not verified"
+    assert page.select_one(".rf-proof").text == "Example not run"
     assert json.loads(site.text("refusal/stale.json"))["examples"][0]["verification"]["outcome"] == "unverified"
 
 

@@ -50,7 +50,7 @@ def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp
 
     env = os.environ | {"TMPDIR": str(tmp_path)}
     with open(tmp_path / "log", "w") as stderr, serving(*arguments, port=port, cwd=tmp_path, env=env, stderr=stderr):
-        assert "Verified on" in page("a")
+        assert "run against" in page("a")
         assert (tmp_path / "log").read_text().count("error[yaml_syntax]") == 1
         assert "error[yaml_syntax]" in page("c")
         assert sorted(log.read_text()) == ["a", "b"]
@@ -61,7 +61,7 @@ def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp
 
         write(tmp_path, entry("b", "Second", refuse="false") | entry("c", "Repaired"))
         wait_for(lambda: "Failed verification" in page("b") and "Repaired" in page("c"), "the failing example")
-        assert "Verified" not in page("b")
+        assert "run against" not in page("b")
 
 
 def test_serve_verifies_recorded_examples_again_when_the_tool_changes(tmp_path):

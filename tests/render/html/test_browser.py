@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from urllib.parse import urljoin
 
 import httpx
@@ -35,7 +36,7 @@ def found(page):
 def test_a_live_type_uri_leads_to_the_fix_on_the_first_screen(live_refusal, visit, device):
     page = visit(live_refusal.json()["type"], **device)
     expect(page.locator("h1")).to_have_text(live_refusal.json()["title"])
-    expect(page.locator(".rf-claim:has(#fix) + *")).to_be_in_viewport()
+    expect(page.locator("#fix + *")).to_be_in_viewport()
     before, reply, after = (page.locator(part).first.bounding_box() for part in (".rf-wrong", ".rf-reply", ".rf-right"))
     if device is PHONE:
         assert before["y"] < reply["y"] < after["y"]
@@ -134,12 +135,47 @@ def test_the_404_page_suggests_the_nearest_code(showcase, visit, wrong):
 
 def test_a_copy_button_copies_what_is_shown(showcase, visit):
     page = visit(f"{showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
-    page.locator(".rf-right summary", has_text="As curl").click()
+    page.get_by_role("radio", name="curl").check()
     page.locator(".rf-right [data-rf=curl] button").click()
     expect(page.locator(".rf-copied")).to_be_visible()
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.startswith("curl ")
     assert copied == page.locator(".rf-right [data-rf=curl] pre").text_content()
+
+
+def test_the_page_is_copied_as_markdown(showcase, visit):
+    page = visit(f"{showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy as Markdown").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == showcase.text("refusal/guard_mismatch.md")
+
+
+@pytest.mark.parametrize("has_script", [True, False])
+def test_one_switch_changes_every_call_by_keyboard(showcase, visit, has_script):
+    page = visit(f"{showcase.url}refusal/guard_mismatch/", java_script_enabled=has_script)
+    calls = page.locator(".rf-wrong [data-rf]:visible")
+    page.get_by_role("radio", name="Python").focus()
+    for starts in (["tools.", "PUT "], ["tools/call", "PUT "], ["tools.", "PUT "], ["tools.", "curl "]):
+        expect(calls).to_have_text([re.compile(start) for start in starts])
+        assert page.get_by_text("isError").locator("visible=true").count() == (starts[0] == "tools/call")
+        page.keyboard.press("ArrowRight")
+    page.get_by_role("radio", name="MCP").check()
+    page.goto(f"{showcase.url}refusal/fraud_review/")
+    expect(page.get_by_role("radio", name="MCP")).to_be_checked(checked=has_script)
+
+
+def test_the_fix_is_shown_once_and_an_id_in_a_reply_is_a_link(showcase, visit):
+    page = visit(f"{showcase.url}refusal/guard_mismatch/")
+    assert page.locator("article").inner_text().count("Work your change into") == 1
+    page.goto(f"{showcase.url}refusal/health_data/")
+    page.get_by_role("link", name="topic.archival#consent").first.click()
+    expect(page).to_have_url(f"{showcase.url}topic/archival/#consent")
+
+
+def test_a_sidebar_has_the_title_and_the_tab_also_the_code(showcase):
+    page = showcase.page("refusal/guard_mismatch")
+    assert page.title.text.startswith("guard_mismatch: ")
+    assert page.select_one("a.md-nav__link--active").text.strip() == page.h1.text
 
 
 def test_a_console_block_of_the_manual_is_copied_without_prompts_or_output(showcase, visit):
@@ -181,7 +217,7 @@ def test_filter_and_text_version_links_work_under_instant_navigation(build, host
 def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
     page = visit(showcase.url, color_scheme=scheme)
     # Only colours differ in the dark, and two pages have them all.
-    every = ["", *PAGES, "refusal/?filter=task", "refusal/Last_tab"]
+    every = ["", *PAGES, "refusal/health_data/", "refusal/-/examples/", "refusal/?filter=task", "refusal/Last_tab"]
     for path in every if scheme == "light" else ["refusal/guard_mismatch/", "refusal/"]:
         page.goto(showcase.url + path)
         if path.endswith(("task", "tab")):

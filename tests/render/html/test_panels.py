@@ -6,6 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from kit import refusals
+from refusals.render.html.references import step_markdown
 
 
 @pytest.fixture
@@ -69,3 +70,30 @@ def test_a_header_is_shown_from_the_step_after_the_one_that_first_saves_its_valu
     executor = {"uses": "http", "app": "shop:app", "headers": {"X-Id": "${id}"}, "setup": [login, login]}
     calls = page({"before": {"request": "GET /"}}, executor).select("[data-rf=request]")
     assert ["X-Id" in call.text for call in calls] == [False, True, True]
+
+
+def test_the_first_call_of_a_detour_is_not_called_wrong(page):
+    shown = page({"kind": "detour", "before": {"request": "POST /a"}, "after": {"request": "POST /b"}})
+    assert [label.text for label in shown.select(".rf-head strong")] == ["First call", "Next call"]
+    assert not shown.select(".rf-wrong")
+
+
+def test_a_command_needs_no_switch(page):
+    assert not page({"before": {"run": "git push"}}, {"uses": "cli"}).select(".rf-switch")
+
+
+@pytest.mark.parametrize(
+    ("step", "markdown"),
+    [
+        ("Read {a_b}, not {{c}}.", "Read <var>{a_b}</var>, not {c}."),
+        ("Call `f({a})` or [g](https://example.org/{a}).", None),
+        (
+            "See topic.t#s, `topic.t` or topic.gone.",
+            "See [`topic.t#s`](topic.t#s), [`topic.t`](topic.t) or topic.gone.",
+        ),
+        ("See [topic.t](topic.t).", None),
+        ("Run:\n\n```\nf {a} topic.t\n```\n", None),
+    ],
+)
+def test_a_procedure_marks_its_placeholders_and_links_its_ids(step, markdown):
+    assert step_markdown(step, lambda address: None if "gone" in address else address) == (markdown or step)

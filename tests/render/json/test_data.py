@@ -138,7 +138,7 @@ def test_a_page_claims_only_what_passed(make_catalog, results, outcome, executor
     verification = document["examples"][0]["verification"]
     assert (verification["outcome"], verification["executors"]) == (outcome, executors)
     assert words in text
-    assert ("rf-mark rf-passed" in html) == (outcome == "passed")
+    assert ("rf-proof rf-passed" in html) == (outcome == "passed")
 
 
 @pytest.mark.parametrize(
@@ -196,13 +196,6 @@ def test_advice_is_never_listed_as_not_checked(make_catalog):
     files = TWO | {"refusals/x.yml": TWO["refusals/x.yml"] + "\nlocks: [pay]\nunlocks: [undo]"}
     document = views(make_catalog, [result("a", checked=["refused"])], files)[1]
     assert document["examples"][0]["verification"]["unchecked"] == ["status", "contains", "agreement"]
-
-
-def test_the_badge_counts_examples_and_says_that_they_are_recordings(make_catalog):
-    entry = "title: X\nexecutor: a\nexamples: [{before: a, after: b}, {before: c, after: d}]"
-    html = views(make_catalog, [structs.replace(result("a"), recorded=True)], TWO | {"refusals/x.yml": entry})[2]
-    badge = BeautifulSoup(html, "html.parser").select_one(".rf-mark.rf-unverified")
-    assert badge.text == "1 of 2 examples verified when recorded"
 
 
 @pytest.mark.parametrize("output", ["line\n" * 5000, json.dumps(list(range(9000)))], ids=["text", "json"])

@@ -1,5 +1,6 @@
 """Text stays text, in pages and Markdown versions, with snippets and macros switched on."""
 
+import ast
 import json
 import re
 
@@ -67,7 +68,8 @@ def test_a_page_shows_titles_calls_and_replies_as_written(site):
     assert page.title.text.startswith(f"a|b<c>`d`: {TITLE}")
     assert page.select_one("#example-1").text == f"Example: {TITLE}"
     assert [page.select_one(part).text for part in (".rf-message", ".rf-reply", "[data-rf=file]")] == [REPLY] * 3
-    calls = [json.loads(call.text.removeprefix("say ")) for call in page.select("[data-rf=tool]")]
+    calls = [ast.parse(call.text).body[-1].value for call in page.select("[data-rf=python]")]
+    calls = [{word.arg: ast.literal_eval(word.value) for word in call.keywords} for call in calls]
     assert calls == [ENTRY["examples"][0]["before"]["args"], {"message": "${literal} {{ 6*7 }}"}]
     assert TITLE in [link.text for link in site.page("refusal").select(".rf-rows a")]
 

@@ -105,8 +105,10 @@ def assert_in_order(text, *parts):
 
 
 def test_a_job_shows_both_replies_and_the_call_between_them(site):
-    parts = ["POST /jobs", "202 Accepted", "GET /jobs/red", "in the reply above", "json.done", "vermilion"]
-    assert_in_order(site.page("refusal/no_paint").select_one(".rf-wrong").text, *parts)
+    parts = ["POST /jobs", "202 Accepted", "GET /jobs/red", "json.done", "vermilion"]
+    wrong = site.page("refusal/no_paint").select_one(".rf-wrong")
+    assert_in_order(wrong.select_one("details.rf-polling").extract().text, *parts[1:4])
+    assert_in_order(wrong.text, "POST /jobs", "The job failed", "vermilion")
     assert_in_order(site.text("refusal/no_paint.md"), *parts)
 
 
@@ -138,8 +140,8 @@ def test_until_says_what_it_waits_for(site):
 
 def test_a_page_and_its_markdown_show_the_fixtures(site):
     setup = site.page("refusal/no_paint").select_one(".rf-setup")
-    assert setup.summary.text == "Setup: 1 step, 3 files, given stocked, ready"
-    assert_in_order(setup.text, "stock.txt, of the fixture stocked", "Fixture stocked", "GET /shelf", "mine")
+    assert setup.summary.text == "Setup: 1 step, 3 files"
+    assert_in_order(setup.text, "stock.txt", "Fixture stocked", "GET /shelf", "mine")
     assert "wait until the job has ended" in setup.text
     assert "replaced" not in setup.text
     markdown = site.text("refusal/no_paint.md")

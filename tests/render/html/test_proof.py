@@ -1,4 +1,6 @@
-"""What a refusal's page says beside each claim, and what it leaves out because the author never said it."""
+"""What a refusal's page says about its examples: one line, and a mark on each exception."""
+
+from urllib.parse import urljoin
 
 import pytest
 from bs4 import BeautifulSoup
@@ -32,11 +34,11 @@ EVERY_CLAIM = """
 LABELS = {
     "code": "Code",
     "status": "Status",
-    "message": "What the tool says",
+    "message": "The message",
     "type": "urn:x",
     "fields": "Evidence",
     "headers": "The reply's headers",
-    "landed": "What landed",
+    "landed": "Nothing was applied",
 }
 
 
@@ -57,12 +59,9 @@ def page(make_catalog):
 
 
 def marks(page):
-    """The words of the mark beside each claim."""
-    found = {}
-    for mark in page.select(".rf-proof"):
-        (key,) = [key for key, label in LABELS.items() if mark.parent.text.startswith(label)]
-        found[key] = mark.text
-    return found
+    """The facts that are marked as not checked."""
+    marked = [mark.parent.text for mark in page.select(".rf-unchecked")]
+    return {key for key, label in LABELS.items() if any(text.startswith(label) for text in marked)}
 
 
 def test_every_claim_has_a_place_on_the_page():
@@ -70,20 +69,36 @@ def test_every_claim_has_a_place_on_the_page():
 
 
 @pytest.mark.parametrize("key", LABELS)
-def test_only_what_was_proven_says_so(page, key):
-    assert marks(page(EVERY_CLAIM, passed(key))) == dict.fromkeys(LABELS, "not checked") | {key: "proven"}
+def test_only_what_was_not_checked_has_a_mark(page, key):
+    shown = page(EVERY_CLAIM, passed(key))
+    assert marks(shown) == LABELS.keys() - {key}
+    assert "proven" not in shown.text
 
 
-def test_the_version_is_named(page):
-    shown = page(EVERY_CLAIM, passed("landed", version="1.5<b>"))
-    assert marks(shown)["landed"] == "proven against 1.5<b>"
-    assert shown.select_one(".rf-mark").text == "Verified against 1.5<b>"
+@pytest.mark.parametrize(
+    ("results", "line", "exceptions"),
+    [
+        ([], "Examples not run", ["Not run."] * 2),
+        ([passed(version="1.5<b>")], "1 of 2 examples run against 1.5<b>", ["Not run."]),
+        ([passed(version="1"), passed(index=1, version="2")], "Examples run against 1 and 2", []),
+        ([passed(), passed(index=1)], "Examples run against the real tool", []),
+        ([passed(), passed(index=1, outcome="failed")], "An example failed", ["Failed:"]),
+    ],
+)
+def test_one_line_speaks_for_all_examples(make_catalog, results, line, exceptions):
+    entry = "title: X\nexamples: [{before: a, after: b}, {before: c, after: d}]"
+    settings = "executors: {local: {uses: python, target: a}}"
+    catalog, _ = load_catalog(make_catalog({"catalog.yml": settings, "refusals/x.yml": entry}))
+    renderer = Renderer(SiteContent(catalog, Report(tuple(results))), Templates())
+    shown = BeautifulSoup("".join(renderer.parts(EntryPage("refusal/x", catalog.get("refusal.x")))), "html.parser")
+    assert [proof.text for proof in shown.select(".rf-proof")] == [line]
+    assert [note.text.partition(" the tool")[0] for note in shown.select(".rf-verdict")] == exceptions
 
 
-def test_nothing_is_proven_without_a_run_or_beside_a_failure(page):
-    assert set(marks(page(EVERY_CLAIM)).values()) == {"not checked"}
-    two = "title: X\ncode: E1\nexamples: [{before: a, after: b}, {before: c, after: d}]"
-    assert marks(page(two, passed("code"), passed("code", index=1, outcome="failed"))) == {}
+def test_the_line_leads_to_a_page_that_explains_it(small):
+    path = urljoin("refusal/stale/", small.page("refusal/stale").select_one(".rf-proof")["href"]).rstrip("/")
+    assert "What a run shows" in small.page(path).select_one("article").text
+    assert "## What a run shows" in small.text(f"{path}.md")
 
 
 def test_an_examples_own_wording_does_not_prove_the_entrys(page):
@@ -94,19 +109,16 @@ def test_an_examples_own_wording_does_not_prove_the_entrys(page):
         examples: [{before: a, after: b, message: Never., status: 404}, {before: c, after: d}]
     """
     own = passed("message", "status")
-    assert marks(page(entry, own)) == {"message": "not checked", "status": "not checked"}
-    assert marks(page(entry, own, passed("message", index=1))) == {"message": "proven", "status": "not checked"}
+    assert marks(page(entry, own)) == {"message", "status"}
+    assert marks(page(entry, own, passed("message", index=1))) == {"status"}
 
 
-@pytest.mark.parametrize(
-    ("checked", "words"), [(["message"], "only partly checked"), (["message", "contains"], "proven")]
-)
-def test_a_message_and_quoted_words_share_a_mark(page, checked, words):
-    entry = "{title: X, message: No way., contains: way, before: a, after: b}"
-    assert marks(page(entry, passed(*checked))) == {"message": words}
+def test_quoted_words_have_a_mark_of_their_own(page):
+    shown = page("{title: X, message: No way., contains: way, before: a, after: b}", passed("message"))
+    assert [mark.parent.text for mark in shown.select(".rf-unchecked")] == ["The reply contains not checked"]
 
 
-@pytest.mark.parametrize(("method", "expected"), [("GET", {}), ("POST", {"landed": "not checked"})])
+@pytest.mark.parametrize(("method", "expected"), [("GET", set()), ("POST", {"landed"})])
 def test_a_safe_call_is_not_suspected_of_landing_something(make_catalog, method, expected):
     entry = f"{{title: X, code: null, landed: nothing, retry: never, before: {{request: {method} /a}}}}"
     settings = "executors: {local: {uses: http, app: 'a:b'}}"
@@ -114,14 +126,13 @@ def test_a_safe_call_is_not_suspected_of_landing_something(make_catalog, method,
     renderer = Renderer(SiteContent(catalog, Report((passed("refused"),))), Templates())
     shown = BeautifulSoup("".join(renderer.parts(EntryPage("refusal/x", catalog.get("refusal.x")))), "html.parser")
     assert marks(shown) == expected
-    assert ("what landed" in shown.text) == bool(expected)
 
 
 def test_defaults_are_not_shown_as_statements(page):
     def facts(entry, *checked):
         return page(f"title: X\nbefore: a\nafter: b\n{entry}", passed(*checked)).select_one(".rf-facts").text
 
-    assert facts("").split() == ["Verified"]
-    assert "Code x proven" in facts("", "code")
+    assert facts("").split() == ["From", "a"]
+    assert facts("", "code").split() == ["Code", "x", "From", "a"]
     assert "Code x not checked" in facts("code: x")
-    assert "Kind slip (the call was wrong)" in facts("kind: slip")
+    assert "This case needs a special procedure" in facts("kind: detour")
