@@ -88,8 +88,8 @@ def test_a_command_needs_no_switch(page):
         ("Read {a_b}, not {{c}}.", "Read <var>{a_b}</var>, not {c}."),
         ("Call `f({a})` or [g](https://example.org/{a}).", None),
         (
-            "See topic.t#s, `topic.t` or topic.gone.",
-            "See [`topic.t#s`](topic.t#s), [`topic.t`](topic.t) or topic.gone.",
+            "See topic.t#s, `topic.t` topic.gone.",
+            "See [`topic.t#s`](topic.t#s), [`topic.t`](topic.t) topic.gone.",
         ),
         ("See [topic.t](topic.t).", None),
         ("Run:\n\n```\nf {a} topic.t\n```\n", None),

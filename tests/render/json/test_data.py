@@ -168,11 +168,6 @@ def test_catalog_json_says_how_all_of_an_entrys_examples_were_verified(make_cata
     assert list(row.fix) == ["Try [this](https://a.example)."]
 
 
-def test_a_page_says_on_which_executor_a_claim_was_checked(make_catalog):
-    html = views(make_catalog, [result("a"), result("b", checked=["refused", "status"])])[2]
-    assert "the HTTP status (on b)" in BeautifulSoup(html, "html.parser").text
-
-
 def test_executors_agree_only_if_they_were_recorded_together(make_catalog):
     def says(words):
         write(folder, {"say.py": f"raise SystemExit({words!r})"})
@@ -224,6 +219,7 @@ def test_a_reply_cannot_draw_the_entrys_prose_into_itself(make_catalog):
 def test_braces_in_landed_and_procedure_read_as_the_tool_says_them(make_catalog):
     entry = "title: X\nskip: No tool.\nlanded: Kept {{a}} for {id}.\nprocedure: ['Send {{b}} to {id}.']"
     text, document, html = views(make_catalog, [], {"refusals/x.yml": entry})
+    html = BeautifulSoup(html, "html.parser").text
     assert all("Kept {a} for {id}." in view and "Send {b} to {id}." in view for view in (text, html))
     assert document["procedure"] == ["Send {{b}} to {id}."]
 

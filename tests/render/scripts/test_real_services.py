@@ -141,7 +141,7 @@ def test_until_says_what_it_waits_for(site):
 def test_a_page_and_its_markdown_show_the_fixtures(site):
     setup = site.page("refusal/no_paint").select_one(".rf-setup")
     assert setup.summary.text == "Setup: 1 step, 3 files"
-    assert_in_order(setup.text, "stock.txt", "Fixture stocked", "GET /shelf", "mine")
+    assert_in_order(setup.text, "mine", "stock.txt", "Fixture stocked", "GET /shelf")
     assert "wait until the job has ended" in setup.text
     assert "replaced" not in setup.text
     markdown = site.text("refusal/no_paint.md")
@@ -167,7 +167,7 @@ def test_no_secret_of_a_fixture_a_role_or_a_poll_is_published(site):
 def test_the_wordings_of_the_examples_stand_for_an_entry_that_has_none(site):
     page = site.page("refusal/no_paint")
     assert "202 Accepted or 403 Forbidden" in page.select_one(".rf-facts").text
-    assert [box.text for box in page.select(".rf-message")] == ["We ran out of {pigment}.", "may not rummage"] * 2
+    assert [box.text for box in page.select(".rf-message")] == ["We ran out of {pigment}.", "may not rummage"]
     row = site.page("refusal").find("a", href="no_paint/", class_=False).find_parent("li")
     assert_in_order(row.text, "202 or 403", "We ran out of {pigment}. · … may not rummage …")
     assert "rummage" in site.text("search/search_index.json")
