@@ -77,7 +77,7 @@ def test_the_filter(showcase, live_refusal, visit):
         box.fill(typed)
         expect(found(page).first).to_have_text(title)
     box.fill("zzzz qqqq")
-    expect(page.locator(".rf-count")).to_contain_text("Nothing matches")
+    expect(page.locator(".rf-count")).to_contain_text("No exact match")
     box.fill("")
     expect(page.locator(".rf-listing")).to_be_visible()
     rows = json.loads(showcase.text("catalog.json"))["refusals"]

@@ -61,8 +61,9 @@ def test_numbers_sort_as_numbers(numbered, build, tmp_path):
 
 def test_the_index_shows_only_a_kind_that_the_author_stated(numbered):
     assert "slip" not in numbered.text("refusal/index.html") + numbered.text("refusal/-/index.json")
-    assert "finding" in numbered.page("refusal").select_one(".rf-listing").text
-    assert [option.text for option in numbered.page("refusal").select("[name=kind] option")] == ["Any kind", "finding"]
+    assert "report it, and do not retry" in numbered.page("refusal").select_one(".rf-listing").text
+    options = numbered.page("refusal").select("[name=kind] option")
+    assert [option.text for option in options] == ["Any kind", "Report it, and do not retry"]
 
 
 @pytest.fixture(scope="module")

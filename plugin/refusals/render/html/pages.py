@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from refusals.catalog import prose
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Section
+from refusals.catalog.operations import entry_operations
 from refusals.catalog.paths import page_path
 from refusals.render import outline, wordings
 from refusals.render.example_view import ExampleView
@@ -242,10 +243,6 @@ def _index_of(catalog: CatalogModel, family: str) -> _Index:
 def _index_values(index: _Index, page: IndexPage) -> dict[str, Any]:
     """Return the values for index.html."""
     page_paths = {number: outline.index_path(page.family, number) + "/" for number in range(1, page.count + 1)}
-    filter_choices = {}
-    # Only the first page has the filter.
-    if page.number == 1:
-        filter_choices = index.filter_choices
     return {
         "summary_line": outline.summary_line,
         "status_line": wordings.status_line,
@@ -253,7 +250,7 @@ def _index_values(index: _Index, page: IndexPage) -> dict[str, Any]:
         "stated_kind": outline.stated_kind,
         "groups": index.groups,
         "filter_data_path": index_data_path(page.family),
-        "filter_choices": filter_choices,
+        "filter_choices": index.filter_choices,
         "page_paths": page_paths,
     }
 
@@ -263,12 +260,17 @@ def _filter_choices(entries: list[Entry]) -> dict[str, list[Any]]:
     kinds: set[str] = set()
     statuses: set[int] = set()
     tags: set[str] = set()
+    operations: set[str] = set()
     for entry in entries:
+        operations.update(entry_operations(entry))
         tags.update(entry.tags)
         if isinstance(entry, Refusal):
             kinds.add(outline.stated_kind(entry))
             statuses.update(wordings.all_statuses(entry))
     choices: dict[str, list[Any]] = {}
+    if len(operations) > 1:
+        # By path, and then by method.
+        choices["operation"] = sorted(operations, key=lambda operation: operation.split(" ")[::-1])
     # A refusal that states no kind counts as the kind "". A single kind would select them all.
     if len(kinds) > 1:
         choices["kind"] = [kind for kind in KIND_MEANINGS if kind in kinds]

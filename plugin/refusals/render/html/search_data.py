@@ -14,7 +14,7 @@ from refusals.render.html.pages import index_data_path
 from refusals.render.html.templating import Templates
 from refusals.render.markdown.commonmark import one_line, plain_text
 from refusals.render.outline import EntryPage
-from refusals.render.site_content import SiteContent
+from refusals.render.site_content import KIND_MEANINGS, SiteContent
 
 # A browser indexes about a megabyte in a second or two. All entries share this many characters of search text.
 _SEARCH_CHARACTERS = 800_000
@@ -45,19 +45,27 @@ def _row(content: SiteContent, entry: Entry, limit: int) -> dict[str, Any]:
         "tags": entry.tags,
         "aliases": entry.aliases,
         "retired": bool(entry.retired),
+        "sections": [(section.id, plain_text(section.title)) for section in entry.sections],
         "words": " ".join(dict.fromkeys(words)),
     }
     if isinstance(entry, Refusal):
         row |= {
             "code": entry.code,
+            "sendsCode": bool(content.shown_code(entry)),
             "type": entry.type,
+            "operations": content.operations(entry),
             "status": wordings.status_line(entry),
-            "statuses": [http_status(status) for status in wordings.all_statuses(entry)],
+            "statuses": _status_lines(entry),
             "kind": outline.stated_kind(entry),
+            "kindText": KIND_MEANINGS.get(outline.stated_kind(entry)),
             "wordings": _recognizable_texts(entry),
             "replies": _reply_lines(content, entry, limit),
         }
     return {name: value for name, value in row.items() if value}
+
+
+def _status_lines(refusal: Refusal) -> list[str]:
+    return [http_status(status) for status in wordings.all_statuses(refusal)]
 
 
 def _recognizable_texts(refusal: Refusal) -> list[tuple[list[str], tuple[str, ...]]]:
@@ -118,6 +126,8 @@ def search_page(catalog: CatalogModel, templates: Templates, page: EntryPage) ->
     names = [entry.name, *entry.aliases]
     if isinstance(entry, Refusal) and entry.code:
         names.insert(0, entry.code)
+    if isinstance(entry, Refusal):
+        names += _status_lines(entry)
     text = " ".join([*dict.fromkeys(names), _cut(_search_text(entry), limit)])
     sections = []
     for section in entry.sections:

@@ -1,4 +1,4 @@
-// <refusals-filter>, on the first page of an index. Its markup is in index.html.
+// <refusals-filter>, on every page of an index. Its markup is in index.html.
 
 const ROWS_AT_FIRST = 50;
 const MORE_ROWS = 200;
@@ -68,7 +68,8 @@ class Filter extends HTMLElement {
 
   async openFirstRow() {
     await this.update();
-    this.list.querySelector("a")?.click();
+    // The reader must first see that these are other errors.
+    if (!this.lacksCode) this.list.querySelector("a")?.click();
   }
 
   async update() {
@@ -80,7 +81,8 @@ class Filter extends HTMLElement {
     // With instant navigation, the reader may have left while the rows were loading.
     if (!this.isConnected) return;
     const isActive = this.isActive();
-    const { found, summary } = isActive ? this.find(rows) : { found: [], summary: this.total };
+    const { found, summary, lacksCode } = isActive ? this.find(rows) : { found: [], summary: this.total };
+    this.lacksCode = lacksCode;
     this.count.textContent = summary;
     renderRows(this.list, this.querySelector("template"), found.slice(0, this.limit));
     this.list.hidden = !isActive;
@@ -90,20 +92,21 @@ class Filter extends HTMLElement {
 
   // The rows that fit the form, and the line to show above them.
   find(rows) {
-    const { filter, kind, status, tag } = Object.fromEntries(new FormData(this.form));
+    const { filter, operation, kind, status, tag } = Object.fromEntries(new FormData(this.form));
     let chosen = rows;
+    if (operation) chosen = chosen.filter((row) => row.operations?.includes(operation));
     if (kind) chosen = chosen.filter((row) => row.kind === kind);
-    if (status) chosen = chosen.filter((row) => row.statusLines.some((line) => line.split(" ")[0] === status));
+    if (status) chosen = chosen.filter((row) => statusNumbers(row).includes(status));
     if (tag) chosen = chosen.filter((row) => row.tags?.includes(tag));
 
     const query = readQuery(filter);
     const found = query.text ? filteredRows(chosen, query) : chosen;
     if (found.length) return { found, summary: `${found.length.toLocaleString("en")} of ${this.total}` };
+    if (!query.text) return { found, summary: "Nothing matches these choices." };
 
-    const isOneWord = !query.text.includes(" ");
-    const closest = isOneWord ? rowsWithSimilarName(chosen, query.text) : rowsWithCommonWords(chosen, query);
-    if (closest.length) return { found: closest, summary: "No exact match. The closest:" };
-    return { found: [], summary: "Nothing matches. Try fewer words, or the code alone." };
+    const closest = closestRows(chosen, query);
+    const advice = closest.length ? "The closest:" : "Try fewer words, or the code alone.";
+    return { found: closest, summary: `No exact match. ${advice}`, lacksCode: query.codes.size > 0 };
   }
 }
 
@@ -114,21 +117,25 @@ class Suggestions extends HTMLElement {
     await documentParsed();
     const addresses = [...this.querySelectorAll(".rf-data")].map((link) => link.href);
     const rows = await loadAllRows(addresses);
-    const found = rowsWithSimilarName(rows, normalize(requestedName()));
+    const found = rowsNearAddress(rows, requestedNames());
     renderRows(this.querySelector("ul"), this.querySelector("template"), found);
     this.querySelector("div").hidden = !found.length;
   }
 }
 
-// The last part of the address, without a file's ending.
-function requestedName() {
+// The last parts of the address, without a file's ending.
+function requestedNames() {
   const path = location.pathname.replace(/(\/index)?\.(html|md|txt|json)$|\/+$/, "");
-  const name = path.slice(path.lastIndexOf("/") + 1);
+  const [file, folder = ""] = path.split("/").reverse().map(decoded);
+  return { folder, file, fragment: decoded(location.hash.slice(1)) };
+}
+
+function decoded(part) {
   try {
-    return decodeURIComponent(name);
+    return normalize(decodeURIComponent(part));
   } catch {
     // A stray % is matched as it stands.
-    return name;
+    return normalize(part);
   }
 }
 
@@ -147,7 +154,7 @@ function queryForTheme(text) {
   const terms = text.split(/\s+/).filter(Boolean);
   const isLegal = (term) => term.length <= LONGEST_TERM && LUNR_TERM.test(term);
   if (terms.length <= MOST_TERMS && terms.every(isLegal)) return text;
-  const words = [...new Set(text.slice(0, LONGEST_QUERY).match(PLAIN_TERM))];
+  const words = [...new Set(text.match(PLAIN_TERM))];
   const kept = words.slice(0, MOST_TERMS).map((word) => word.slice(0, LONGEST_TERM));
   // After a space, Material suggests no ending for the last word. It would draw one over the text in the box.
   return kept.map((word) => `${word} `).join("");
@@ -206,9 +213,9 @@ class SiteSearch {
     this.addresses = addresses;
     this.box = document.querySelector(theme.box);
     this.block = elementFrom(theme.block);
-    this.block.firstElementChild.textContent = "Best matches for this error";
     this.isWaitingAfterPaste = false;
     this.holdsPaste = false;
+    this.lacksCode = false;
   }
 
   start() {
@@ -237,11 +244,13 @@ class SiteSearch {
   // Enter opens our first result. If there is none, it is left to the theme.
   async onKey(event) {
     if (event.key !== "Enter" || event.isComposing) return;
-    if (!this.firstLink() && !this.isWaitingAfterPaste) return;
+    if (!this.block.isConnected && !this.isWaitingAfterPaste) return;
     event.preventDefault();
     event.stopPropagation();
     await this.update();
-    const link = this.firstLink();
+    // The reader must first see that these are other errors.
+    if (this.lacksCode) return;
+    const link = this.block.querySelector("a");
     if (!link) {
       this.box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
       return;
@@ -251,10 +260,6 @@ class SiteSearch {
     link.click();
   }
 
-  firstLink() {
-    return this.block.querySelector("a");
-  }
-
   async update() {
     if (!typedText(this.box)) this.holdsPaste = false;
     // Material's link to share a search has the text in its address.
@@ -262,23 +267,57 @@ class SiteSearch {
     if (shareLink) shareLink.style.display = this.holdsPaste ? "none" : "";
     const rows = typedText(this.box) ? await loadAllRows(this.addresses) : [];
     // The text may have changed while the rows were loading.
-    const found = recognizedRows(rows, readQuery(typedText(this.box)));
-    this.show(found.slice(0, MOST_RECOGNIZED));
+    const { label, items, lacksCode } = this.find(rows, readQuery(typedText(this.box)));
+    this.lacksCode = lacksCode;
+    this.block.firstElementChild.textContent = label;
+    this.block.lastElementChild.replaceChildren(...items);
+    if (label) document.querySelector(this.theme.results).before(this.block);
+    else this.block.remove();
     this.isWaitingAfterPaste = false;
   }
 
-  show(rows) {
-    this.block.lastElementChild.replaceChildren(...rows.map((row) => this.item(row)));
-    if (rows.length) document.querySelector(this.theme.results).before(this.block);
-    else this.block.remove();
+  // Our results, and the line to show above them. With no line, the search is left to the theme.
+  find(rows, query) {
+    const itemsOf = (found) => found.slice(0, MOST_RECOGNIZED).map((row) => this.entryItem(row));
+    const found = recognizedRows(rows, query);
+    const exact = found.filter((row) => isExact(row, query));
+    if (exact.length) {
+      return { label: "Best matches for this error", items: itemsOf([...new Set([...exact, ...found])]) };
+    }
+    const withStatus = found.filter((row) => isStatusAlone(row, query));
+    if (withStatus.length) {
+      const [status] = statedStatus(withStatus[0], query).split(" ");
+      const items = [...itemsOf(withStatus), ...this.indexItems(withStatus, status)];
+      return { label: `Errors with status ${status}`, items };
+    }
+    // A paste is an error if it states a code or a status. Typed words may be meant for any page of the site.
+    const isPastedError = this.holdsPaste && (query.codes.size > 0 || rows.some((row) => statedStatus(row, query)));
+    if (!rows.length || !(found.length || isPastedError)) return { label: "", items: [] };
+    const closest = closestRows(rows, query);
+    const label = closest.length ? "No exact match. The closest:" : "No exact match for this error";
+    return { label, items: itemsOf(closest), lacksCode: query.codes.size > 0 };
   }
 
-  item(row) {
-    const item = elementFrom(this.theme.item);
-    item.querySelector("a").href = pageAddress(row);
-    item.querySelector(this.theme.title).textContent = row.title;
+  entryItem(row) {
     const facts = [row.code, row.retired && "retired", row.gist];
-    item.querySelector("p").textContent = facts.filter(Boolean).join(" · ");
+    return this.item(pageAddress(row), row.title, facts.filter(Boolean).join(" · "));
+  }
+
+  // A link to the filtered index of each catalog that has rows which do not fit here.
+  indexItems(rows, status) {
+    const addresses = new Set(rows.slice(MOST_RECOGNIZED).map((row) => row.address));
+    return [...addresses].map((address) => {
+      const count = rows.filter((row) => row.address === address).length;
+      const index = pageAddress({ address, name: "." });
+      return this.item(`${index}?status=${status}`, `All with status ${status} (${count.toLocaleString("en")})`, "");
+    });
+  }
+
+  item(address, title, text) {
+    const item = elementFrom(this.theme.item);
+    item.querySelector("a").href = address;
+    item.querySelector(this.theme.title).textContent = title;
+    item.querySelector("p").textContent = text;
     return item;
   }
 }
