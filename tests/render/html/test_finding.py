@@ -75,13 +75,15 @@ def test_an_error_that_the_catalog_lacks_is_no_exact_match(finder, url):
     box, titles, line = finder
     for text, closest in [
         ("Request failed with status code 423", ["Locked"]),
+        (f"{TRACEBACK}Nobody knows why.", None),
         ("error[E0999]: nobody knows why", []),
         ('{"type": "https://example.org/problems/new", "status": 423}', ["Locked"]),
         (f"{TRACEBACK}socket_gone: This field cannot be left out.", ["Required"]),
         (UNKNOWN, ["Pipe"]),
     ]:
         box.fill(text)
-        expect(titles.first if closest else titles).to_have_text(closest)
+        if closest is not None:
+            expect(titles.first if closest else titles).to_have_text(closest)
         expect(line).to_contain_text("No exact match")
     box.press("Enter")
     box.page.add_script_tag(path=need_npm_packages() / "axe-core/axe.min.js")
@@ -93,7 +95,8 @@ def test_an_error_that_the_catalog_lacks_is_no_exact_match(finder, url):
 
 def test_the_search_box_leads_to_all_errors_of_a_status(url, visit):
     page = visit(url)
-    page.locator("[data-md-component=search-query]").fill("429")
+    page.locator("[data-md-component=search-query]").click()
+    page.keyboard.type("429")
     page.get_by_role("link", name="All with status 429 (100)").click()
     expect(page.locator(".rf-count")).to_contain_text("100 of ")
 

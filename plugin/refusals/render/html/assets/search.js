@@ -290,8 +290,9 @@ class SiteSearch {
       const items = [...itemsOf(withStatus), ...this.indexItems(withStatus, status)];
       return { label: `Errors with status ${status}`, items };
     }
-    // A paste is an error if it states a code or a status. Typed words may be meant for any page of the site.
-    const isPastedError = this.holdsPaste && (query.codes.size > 0 || rows.some((row) => statedStatus(row, query)));
+    // A few plain words may be meant for any page of the site.
+    const isPlain = this.box.value === typedText(this.box) && !query.codes.size;
+    const isPastedError = this.holdsPaste && (!isPlain || rows.some((row) => statedStatus(row, query)));
     if (!rows.length || !(found.length || isPastedError)) return { label: "", items: [] };
     const closest = closestRows(rows, query);
     const label = closest.length ? "No exact match. The closest:" : "No exact match for this error";
