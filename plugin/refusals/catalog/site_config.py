@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -17,10 +17,12 @@ from refusals.model.diagnostics import Location, Problem, error
 
 PLUGIN = "refusals"
 SITE_CONFIGS = ("mkdocs.yml", "mkdocs.yaml", "properdocs.yml", "properdocs.yaml")
+ZENSICAL_CONFIG = "zensical.toml"
+# In the order in which Zensical looks for them.
+ZENSICAL_CONFIGS = (ZENSICAL_CONFIG, "mkdocs.yml", "mkdocs.yaml")
 MAX_INHERIT_DEPTH = 10
 
 _USUAL_FOLDER = "catalog"
-_ZENSICAL_CONFIG = "zensical.toml"
 _EXCLUDING_SETTINGS = ("exclude_docs", "draft_docs")
 
 
@@ -62,7 +64,7 @@ def plugin_uses(project: Path) -> Iterator[PluginUse]:
 def plugin_options(project: Path, plugin: str) -> Iterator[dict[str, str]]:
     """Yield the options of each use of a plugin. One that is not text is empty."""
     for config in _configs(project):
-        yield from map(_as_texts, _options_of_each_use(config, plugin))
+        yield from map(_as_texts, options_of_each_use(config, plugin))
 
 
 def text_settings(project: Path) -> dict[str, str]:
@@ -115,8 +117,8 @@ def _is_same_folder(one: Path, other: Path) -> bool:
 def _configs(project: Path) -> list[Path]:
     """Return the file that MkDocs would read and then Zensical's own, where they exist."""
     for_mkdocs = [project / name for name in SITE_CONFIGS if os.path.isfile(project / name)]
-    if os.path.isfile(project / _ZENSICAL_CONFIG):
-        return [*for_mkdocs[:1], project / _ZENSICAL_CONFIG]
+    if os.path.isfile(project / ZENSICAL_CONFIG):
+        return [*for_mkdocs[:1], project / ZENSICAL_CONFIG]
     return for_mkdocs[:1]
 
 
@@ -131,7 +133,13 @@ def _as_texts(nodes: Mapping[str, yaml.Node]) -> dict[str, str]:
     return {name: text_of(node, os.environ) for name, node in nodes.items()}
 
 
-def _options_of_each_use(config: Path, plugin: str) -> list[dict[str, yaml.Node]]:
+def setting_node(config: Path, name: str) -> yaml.Node | None:
+    """Return a top-level setting as it is written in a config, or in the nearest one that it inherits."""
+    return _settings(config).get(name)
+
+
+def options_of_each_use(config: Path, plugin: str) -> list[dict[str, yaml.Node]]:
+    """Return the options of each use of a plugin, as they are written."""
     uses: list[dict[str, yaml.Node]] = []
     was_mapping = False
     for settings in reversed(list(_config_and_its_parents(config))):
@@ -188,7 +196,7 @@ def _parse(text: str, suffix: str) -> dict[str, yaml.Node]:
     if suffix != ".toml":
         return _members(yaml.compose(text, yaml.SafeLoader))
     document = tomllib.loads(text)
-    return _members(yaml.representer.SafeRepresenter().represent_data(document.get("project", document)))
+    return _members(yaml.representer.SafeRepresenter(sort_keys=False).represent_data(document.get("project", document)))
 
 
 def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:
@@ -197,26 +205,42 @@ def _members(node: yaml.Node | None) -> dict[str, yaml.Node]:
     return {key.value: value for key, value in node.value if isinstance(key, yaml.ScalarNode)}
 
 
+def value_of(node: yaml.Node | None) -> Any:
+    """Return a setting as data, with `!ENV` looked up. A value with any other tag of its own is None."""
+    return None if node is None else _ValueConstructor().construct_document(node)
+
+
+class _ValueConstructor(yaml.constructor.SafeConstructor):
+    def construct_other(self, node: yaml.Node) -> Any:
+        return value_of(_looked_up(node, os.environ)) if node.tag == "!ENV" else None
+
+
+_ValueConstructor.add_constructor(None, _ValueConstructor.construct_other)  # type: ignore[arg-type]
+
+
 def text_of(node: yaml.Node | None, environ: Mapping[str, str]) -> str:
     """Return a setting that is text, with MkDocs' `!ENV` looked up in `environ`. Any other value gives no text."""
-    if node is None:
-        return ""
-    if node.tag != "!ENV":
-        return _plain_text(node)
-    if isinstance(node, yaml.ScalarNode):
-        return environ.get(node.value, "")
-    if not isinstance(node, yaml.SequenceNode):
-        return ""
-    names = [_plain_text(item) for item in node.value]
+    if node is not None and node.tag == "!ENV":
+        node = _looked_up(node, environ)
+    return _plain_text(node)
+
+
+def _looked_up(node: yaml.Node, environ: Mapping[str, str]) -> yaml.Node | None:
+    """Return what an `!ENV` stands for. As for MkDocs, a variable that says `false` or `7` is no text."""
+    if isinstance(node, yaml.MappingNode):
+        return None
+    items = list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
     # Of several items, the last is the default.
-    default = names.pop() if len(names) > 1 else ""
-    for name in names:
-        if name in environ:
-            return environ[name]
+    default = items.pop() if len(items) > 1 else None
+    for item in items:
+        if isinstance(item, yaml.ScalarNode) and item.value in environ:
+            text = environ[item.value]
+            tag = yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+            return yaml.ScalarNode(tag, text)
     return default
 
 
-def _plain_text(node: yaml.Node) -> str:
+def _plain_text(node: yaml.Node | None) -> str:
     if isinstance(node, yaml.ScalarNode) and node.tag.endswith(":str"):
         return str(node.value)
     return ""

@@ -22,6 +22,7 @@ _COMMANDS = {
     "diff": "Show changes to wording and contracts.",
     "coverage": "Compare the codes that a tool can emit with the catalog.",
     "probe": "Change working calls to find errors that are not in the catalog.",
+    "zensical": "Build or serve the site with Zensical.",
     "export": "Write the pages for another site generator.",
 }
 

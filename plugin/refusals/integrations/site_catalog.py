@@ -31,6 +31,14 @@ class SiteCatalog(Struct, frozen=True):
     summary: str
 
 
+def checked_prefix(text: str) -> str:
+    """Return the option `prefix` without slashes at its ends. Raises `ValueError` if it is no folder of the site."""
+    prefix = text.strip("/")
+    if prefix and not all(NAME.fullmatch(part) for part in prefix.split("/")):
+        raise ValueError(f'"{text}" is not a folder inside the site, such as errors or api/v2.')
+    return prefix
+
+
 def load_for_site(folder: Path, prefix: str, *, verify: bool, live_verifier: IncrementalVerifier | None) -> SiteCatalog:
     """Return all of the catalog that can be shown, which may be nothing. Only a development server has a verifier."""
     if live_verifier is not None:

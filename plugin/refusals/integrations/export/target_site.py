@@ -71,17 +71,21 @@ def edit_urls(catalog: CatalogModel, folder_url: str | None) -> dict[str, str]:
     if folder_url:
         return {id: f"{folder_url.rstrip('/')}/{quote(entry.path)}" for id, entry in catalog.entries.items()}
     settings = site_config.text_settings(Path())
+    return edit_urls_in(catalog, settings, Path(settings.get("docs_dir", "docs")).absolute())
+
+
+def edit_urls_in(catalog: CatalogModel, settings: Mapping[str, str], docs_dir: Path) -> dict[str, str]:
+    """Return the address of each entry's file in the repository of a site with these settings, by the entry's id."""
     template = _url_template(settings)
     if not template:
         return {}
-    docs_dir = Path(settings.get("docs_dir", "docs")).absolute()
     urls = {}
     for id, entry in catalog.entries.items():
         path = path_from_docs_dir(catalog.folder / entry.path, docs_dir)
         if path is None:
             continue
         edit_uri = template.replace("{path}", path).replace("{path_noext}", posixpath.splitext(path)[0])
-        url = _joined(settings.get("repo_url", ""), edit_uri)
+        url = _joined(settings.get("repo_url") or "", edit_uri)
         if url.startswith(("https://", "http://")):
             urls[id] = url
     return urls
@@ -99,7 +103,7 @@ def _url_template(settings: Mapping[str, str]) -> str:
 
 def _default_edit_uri(settings: Mapping[str, str]) -> str:
     try:
-        host = urlsplit(settings.get("repo_url", "")).netloc.lower()
+        host = urlsplit(settings.get("repo_url") or "").netloc.lower()
     except ValueError:
         return ""
     if host not in _DEFAULT_EDIT_PATHS:

@@ -16,10 +16,9 @@ from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 
 from refusals.catalog.user_files import reporting_file_errors
-from refusals.catalog.values import NAME
 from refusals.integrations.mkdocs.build import SiteBuild
 from refusals.integrations.mkdocs.i18n import Languages
-from refusals.integrations.site_catalog import SiteCatalog, load_for_site
+from refusals.integrations.site_catalog import SiteCatalog, checked_prefix, load_for_site
 from refusals.model.diagnostics import Finding, Problem, as_text
 from refusals.run.for_site import IncrementalVerifier
 from refusals.run.watched_sources import RebuildTrigger
@@ -36,10 +35,10 @@ class _PrefixOption(config_options.Type[str]):
     def run_validation(self, value: object) -> str:
         if value is None:
             return ""
-        prefix = super().run_validation(value).strip("/")
-        if prefix and not all(NAME.fullmatch(part) for part in prefix.split("/")):
-            raise ValidationError(f'"{value}" is not a folder inside the site, such as errors or api/v2.')
-        return prefix
+        try:
+            return checked_prefix(super().run_validation(value))
+        except ValueError as failure:
+            raise ValidationError(str(failure)) from None
 
 
 class PluginOptions(Config):  # type: ignore[no-untyped-call]

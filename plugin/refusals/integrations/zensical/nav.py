@@ -1,0 +1,51 @@
+"""Makes the `nav` setting of a staged site."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from refusals.catalog import site_config
+from refusals.integrations.nav_setting import CatalogNav
+from refusals.integrations.placed_catalog import PlacedCatalog
+from refusals.integrations.site_paths import is_index
+from refusals.integrations.zensical.project import Project
+
+# With no `nav` in the config, these plugins of Zensical's decide what is in the navigation.
+_NAV_PLUGINS = {"api-autonav", "awesome-nav", "blog", "exclude", "literate-nav", "mkdocs-autoapi", "mkdocs-nav-weight"}
+
+
+def nav_with_catalogs(project: Project, catalogs: Sequence[PlacedCatalog], sources: Iterable[str]) -> list[Any] | None:
+    """Return the user's navigation with the catalogs in it, or None if a plugin makes it. `sources` are their files."""
+    nav = site_config.value_of(site_config.setting_node(project.config_file, "nav"))
+    if not nav:
+        if _NAV_PLUGINS & project.plugins.keys():
+            return None
+        # Left to itself, Zensical would call our section "Refusal", and put E10 before E9.
+        pages = [source for source in sources if source.endswith(".md") and not project.hides_from_nav(source)]
+        nav = _by_folder([page for page in pages if not page.startswith(("templates/", ".")) and "/." not in page])
+    for placed in catalogs:
+        title = placed.catalog.settings.title if len(catalogs) > 1 else None
+        nav = CatalogNav(placed.catalog, placed.source_folder, project.hides_from_nav).complete(nav, title, ())
+    return list(nav)
+
+
+def _by_folder(pages: list[str], depth: int = 0) -> list[Any]:
+    """Arrange pages as the generators do: a folder's index, its other pages, and then a section for each folder."""
+    here = [page for page in pages if page.count("/") == depth]
+    nav: list[Any] = sorted(here, key=lambda page: (not is_index(page), page))
+    below = sorted(set(pages) - set(here), key=lambda page: page.split("/"))
+    for folder, members in groupby(below, lambda page: page.split("/")[depth]):
+        title = folder.replace("-", " ").replace("_", " ")
+        nav.append({title.capitalize() if title.islower() else title: _by_folder(list(members), depth + 1)})
+    return nav
+
+
+def as_staged(item: Any, titles: Mapping[str, str], sources: Mapping[str, str], *, has_title: bool = False) -> Any:
+    """Give our pages their `titles`, unless the user has given one, and the `sources` under which they are staged."""
+    if isinstance(item, dict):
+        return {title: as_staged(value, titles, sources, has_title=True) for title, value in item.items()}
+    if isinstance(item, list):
+        return [as_staged(value, titles, sources) for value in item]
+    if item in titles and not has_title:
+        return {titles[item]: sources[item]}
+    return sources.get(item, item)
