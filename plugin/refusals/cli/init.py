@@ -38,7 +38,7 @@ def command(root: Path, uses: str) -> None:
         echo("\nNothing was missing.")
         return
     echo("\nNext:")
-    for next_command in _next_commands(root, result.builder):
+    for next_command in _next_commands(root, result.site_command):
         echo(visible(f"  {next_command}"))
     if uses == "mcp":
         echo("\nFor a server in TypeScript, generate a function for each refusal:")
@@ -55,8 +55,8 @@ def _notes(result: InitResult, uses: str) -> list[str]:
     return notes
 
 
-def _next_commands(root: Path, builder: str) -> list[str]:
-    commands = ["refusals verify", f"{builder} serve"]
+def _next_commands(root: Path, site_command: str) -> list[str]:
+    commands = ["refusals verify", f"{site_command} serve"]
     folder = shown_path(root)
     if folder != ".":
         commands.insert(0, f"cd {shlex.quote(folder)}")

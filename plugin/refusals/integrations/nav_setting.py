@@ -21,6 +21,18 @@ def lists_entries(catalog: CatalogModel) -> bool:
     return len(catalog.entries) <= _MOST_ENTRIES
 
 
+def is_main_page(page: outline.Page) -> bool:
+    """Tell whether a page is an entry's own, or the first of an index that is not empty."""
+    if isinstance(page, outline.EntryPage):
+        return not page.is_copy
+    return isinstance(page, outline.IndexPage) and page.number == 1 and page.total > 0
+
+
+def is_in_automatic_nav(catalog: CatalogModel, page: outline.Page) -> bool:
+    """Tell whether a page joins the navigation that a generator makes where the config has no `nav`."""
+    return is_main_page(page) and (not isinstance(page, outline.EntryPage) or lists_entries(catalog))
+
+
 class CatalogNav(Struct, frozen=True):
     """Edits the setting for one catalog. Other plugins may read or rewrite it between the two public methods."""
 

@@ -59,7 +59,7 @@ def add_plugin(path: Path) -> bool:
         insertion = _addition_to_plugins(text, root, plugins)
     edited = _insert(text, insertion)
     _check_edit(root, _parse(edited))
-    _write(path, byte_order_mark + edited)
+    replace_text(path, byte_order_mark + edited)
     return True
 
 
@@ -219,7 +219,8 @@ def _other_settings(root: yaml.MappingNode) -> list[str]:
     return texts
 
 
-def _write(path: Path, text: str) -> None:
+def replace_text(path: Path, text: str) -> None:
+    """Write a config again. Raises `CannotEdit` or `Problem`."""
     # If mkdocs.yml is a symbolic link, it stays one, and the file that it leads to is changed.
     real_path = os.path.realpath(path)
     if not os.access(real_path, os.W_OK):

@@ -8,15 +8,16 @@ import shlex
 from collections.abc import Iterator, Mapping
 from importlib import metadata, resources
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import jinja2
 from msgspec import Struct
 
 from refusals.authoring.drafts.naming import SCHEMA_FOLDER
-from refusals.authoring.init import mkdocs_file
+from refusals.authoring.init import mkdocs_file, zensical_file
 from refusals.catalog.loader import entry_paths
-from refusals.catalog.site_config import SITE_CONFIGS, default_folder, prefix_of
+from refusals.catalog.site_config import SITE_CONFIGS, ZENSICAL_CONFIG, default_folder, prefix_of
 from refusals.catalog.user_files import create_file, read_text
 from refusals.model.diagnostics import Problem
 from refusals.render.json.schemas import input_schemas
@@ -74,10 +75,15 @@ class InitResult(Struct):
     # Whether the catalog is new, and so got the starter tool and its entries.
     has_starter: bool
     catalog_folder: Path
-    # The program that builds the site: mkdocs or properdocs.
+    # The program that builds the site: mkdocs, properdocs or zensical.
     builder: str
     files: list[ProjectFile] = []
     notes: list[str] = []
+
+    @property
+    def site_command(self) -> str:
+        """What comes before `build` and `serve`. Zensical by itself would leave the catalog out."""
+        return "refusals zensical" if self.builder == "zensical" else self.builder
 
     def has_created(self, path: Path) -> bool:
         """Tell whether this run created the file."""
@@ -86,11 +92,12 @@ class InitResult(Struct):
 
 def initialise(root: Path, uses: str) -> InitResult:
     """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`."""
-    site_config = _find_file(root, *SITE_CONFIGS)
-    requirement = requirement_for(_install_record(), mcp=uses == "mcp")
+    site_config = _find_file(root, ZENSICAL_CONFIG, *SITE_CONFIGS)
+    builder = _builder(root, site_config)
+    requirement = requirement_for(_install_record(), mcp=uses == "mcp", zensical=builder == "zensical")
     folder = default_folder(root)
     # An existing catalog has its own executors, on which the starter's entries would fail.
-    result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=_builder(site_config))
+    result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=builder)
 
     site_name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
     context = {
@@ -106,7 +113,7 @@ def initialise(root: Path, uses: str) -> InitResult:
         texts[path] = _TEMPLATES.get_template(template).render(context)
     for name, schema in input_schemas().items():
         texts[folder / SCHEMA_FOLDER / f"{name}.json"] = json.dumps(schema, indent=2) + "\n"
-    texts.update(_workflow_files(root, result))
+    texts.update(_workflow_files(root, site_config, result))
     for path, text in texts.items():
         result.files.append(_create_unless_present(path, text))
     if site_config:
@@ -127,11 +134,12 @@ def _install_record() -> Mapping[str, Any]:
     return record
 
 
-def requirement_for(record: Mapping[str, Any], *, mcp: bool) -> Requirement:
-    """Return the requirement that installs the source in `record`, with the `mcp` extra if it is asked for."""
+def requirement_for(record: Mapping[str, Any], *, mcp: bool, zensical: bool = False) -> Requirement:
+    """Return the requirement that installs the source in `record`, with the extras that are asked for."""
     name = _DISTRIBUTION
-    if mcp:
-        name += "[mcp]"
+    extras = [extra for extra, is_wanted in {"mcp": mcp, "zensical": zensical}.items() if is_wanted]
+    if extras:
+        name += f"[{','.join(extras)}]"
     if not record.get("url"):
         # The name alone would install whatever a stranger has published under it.
         return Requirement(f"{name} @ git+https://HOST/OWNER/REPOSITORY", is_portable=False)
@@ -163,8 +171,13 @@ def _has_catalog(folder: Path) -> bool:
     return any(entry_paths(folder))
 
 
-def _builder(site_config: Path | None) -> str:
-    """Each of the two programs reads the config that is named after it."""
+def _builder(root: Path, site_config: Path | None) -> str:
+    """Each program reads the config that is named after it. Zensical reads mkdocs.yml too, so look for its name."""
+    files = [root / "requirements.txt", root / "pyproject.toml", *(root / _WORKFLOW_FOLDER).glob("*.y*ml")]
+    if (site_config is None or site_config.stem == "mkdocs") and any(
+        _requires(file, r"\bzensical\b") for file in files
+    ):
+        return "zensical"
     if site_config is None:
         return "mkdocs"
     return site_config.stem.lower()
@@ -186,10 +199,14 @@ def _public_site_url(site_config: Path | None) -> str:
     return ""
 
 
+def _editor_of(site_config: Path) -> ModuleType:
+    return zensical_file if site_config.suffix.lower() == ".toml" else mkdocs_file
+
+
 def _site_setting(site_config: Path | None, key: str) -> str:
     if site_config is None:
         return ""
-    return mkdocs_file.read_setting(site_config, key)
+    return str(_editor_of(site_config).read_setting(site_config, key))
 
 
 def _choose_templates(root: Path, uses: str, site_config: Path | None, result: InitResult) -> dict[Path, str]:
@@ -210,14 +227,18 @@ def _choose_templates(root: Path, uses: str, site_config: Path | None, result: I
     return templates
 
 
-def _workflow_files(root: Path, result: InitResult) -> Iterator[tuple[Path, str]]:
+def _workflow_files(root: Path, site_config: Path | None, result: InitResult) -> Iterator[tuple[Path, str]]:
     """The workflows are kept as valid files that can be linted, so they are adapted by replacing text."""
     folder = result.catalog_folder
     if folder.is_relative_to(root):
         folder = folder.relative_to(root)
     for name in _WORKFLOWS:
         text = (resources.files("refusals.authoring.init") / "workflows" / name).read_text("utf-8")
-        text = text.replace("mkdocs build", f"{result.builder} build")
+        if result.builder == "zensical":
+            # It has no flag for the site's folder.
+            site_dir = _site_setting(site_config, "site_dir") or "site"
+            text = text.replace(" --site-dir site", "").replace("path: site\n", f"path: {inline_yaml(site_dir)}\n")
+        text = text.replace("mkdocs build", f"{result.site_command} build")
         text = text.replace(" catalog/catalog.y", f" {shlex.quote(folder.as_posix())}/catalog.y")
         yield root / _WORKFLOW_FOLDER / name, text
 
@@ -233,7 +254,7 @@ def _create_unless_present(path: Path, text: str) -> ProjectFile:
 def _add_plugin(site_config: Path, result: InitResult) -> None:
     action = FileAction.KEPT
     try:
-        if mkdocs_file.add_plugin(site_config):
+        if _editor_of(site_config).add_plugin(site_config):
             action = FileAction.CHANGED
     except mkdocs_file.CannotEdit as reason:
         result.notes.append(f"Add `refusals` to `plugins` in {site_config.name} yourself: {reason}.")
@@ -256,6 +277,12 @@ def _notes(root: Path, site_config: Path | None, result: InitResult, requirement
         if not requirement.is_portable:
             note += f" {advice}"
         yield note
+
+    if result.builder == "zensical":
+        yield (
+            "Build with `refusals zensical build`, in your own workflows too: "
+            "`zensical build` leaves the catalog out, without a warning."
+        )
 
     # MkDocs is installed with us.
     if result.builder != "mkdocs" and not _requires(path, result.builder):

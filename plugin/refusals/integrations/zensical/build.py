@@ -137,7 +137,7 @@ class SiteBuild:
             if not is_in_automatic_nav(page.placed.catalog, page.planned):
                 unlisted.append(page.staged_source)
             if isinstance(page.planned, EntryPage):
-                titles[page.source] = escape(page.planned.nav_title)
+                titles[page.source] = escape(page.planned.title_with_code)
         own_sources = [source for source in self._sources if not self._project.excludes(source)]
         items = nav.nav_with_catalogs(self._project, self._catalogs, own_sources)
         if items is None:
@@ -174,6 +174,10 @@ class SiteBuild:
             paths = [path for path, _ in static_files.claimed(placed.catalog) if not path.endswith((".md", ".html"))]
             for path in (*paths, placed.urls.llms, placed.urls.full_text):
                 self._built_paths[placed.source_folder + path] = placed.built_folder + path
+        versions = self._paths.markdown_of_ordinary_pages
+        self._paths.markdown_of_ordinary_pages = {
+            source: versions[source] for source in sorted(versions, key=nav.page_order)
+        }
         settings = self._project.settings
         site = Site(settings["site_name"], settings["site_description"], self._project.site_url)
         SiteWriter(site, self._catalogs, self._paths, self._templates).write_all(ordinary_pages)
@@ -204,7 +208,7 @@ class SiteBuild:
     def _sitemap_item(self, item: re.Match[str]) -> str:
         path = unquote(item["url"].removeprefix(self._project.site_url or "")).removesuffix("index.html")
         page = self._pages.get(f"{path}index.html")
-        if page and not outline.is_in_sitemap(page.planned):
+        if page and isinstance(page.planned, EntryPage) and page.planned.is_copy:
             return ""
         return item[0]
 

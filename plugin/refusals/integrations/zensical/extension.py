@@ -25,15 +25,26 @@ META_KEY = "refusals_page"
 
 # What this module leaves in the built pages. A minifier may have removed the quotes.
 SAVED_PAGE = re.compile(r'<div data-rf-saved="?(?P<name>\w+)"?></div>')
-OUR_PAGE = re.compile(
-    r'<div data-rf-search(?:="")?>.*?</div>\s*<div data-search-exclude(?:="")?>(?P<prose>.*)', re.DOTALL
+_OUR_PAGE = re.compile(
+    r"<a data-rf-start[^>]*></a>.*?<div data-rf-prose[^>]*>(?P<prose>.*)</div>\s*<a data-rf-end[^>]*></a>", re.DOTALL
 )
-END_OF_OUR_PAGE = re.compile(r'</div>\s*<div data-rf-end(?:="")?></div>')
 OUTLINE = re.compile(r'<div data-rf-part="?(?P<number>\d+)"?>.*?</div>', re.DOTALL)
+# Zensical's search lists each heading, even in a part that it is told to leave out. So they get another tag meanwhile.
+_HEADING_TAG = re.compile(r"<(/?)(h[1-6])\b")
+_RENAMED_HEADING_TAG = re.compile(r"<(/?)rf-(h[1-6])\b")
 
 # After macros and snippets, and before fenced code is taken out of the text.
 _PRIORITY_OF_READER = 31.5
 _LAST = -1000
+
+
+def split_page(html: str) -> tuple[str, str, str]:
+    """Return what comes before the content of a built page of ours, the content, and what follows."""
+    found = _OUR_PAGE.search(html)
+    # A user's template need not show the content.
+    if found is None:
+        return html, "", ""
+    return html[: found.start()], _RENAMED_HEADING_TAG.sub(r"<\1\2", found["prose"]), html[found.end() :]
 
 
 class _Reader(Preprocessor):
@@ -64,7 +75,10 @@ class _Finisher(Postprocessor):
             for title, id, level in placeholders.headings_in(text)
         ]
         self.md.toc_tokens = nest_toc_tokens(tokens)  # type: ignore[attr-defined]
-        return f"<div data-rf-search>{ours['search']}</div><div data-search-exclude>{text}</div><div data-rf-end></div>"
+        text = _HEADING_TAG.sub(r"<\1rf-\2", text)
+        # The theme adds a title to a page that has none.
+        search = ours["search"] or "<h1></h1>"
+        return f"<a data-rf-start></a>{search}<div data-rf-prose data-search-exclude>{text}</div><a data-rf-end></a>"
 
     def _save(self, page: Any) -> str:
         """Name the file by its content, so that a page from Zensical's cache still leads to its own text."""

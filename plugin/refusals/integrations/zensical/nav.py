@@ -22,18 +22,23 @@ def nav_with_catalogs(project: Project, catalogs: Sequence[PlacedCatalog], sourc
             return None
         # Left to itself, Zensical would call our section "Refusal", and put E10 before E9.
         pages = [source for source in sources if source.endswith(".md") and not project.hides_from_nav(source)]
-        nav = _by_folder([page for page in pages if not page.startswith(("templates/", ".")) and "/." not in page])
+        nav = _by_folder(sorted(pages, key=page_order))
     for placed in catalogs:
         title = placed.catalog.settings.title if len(catalogs) > 1 else None
         nav = CatalogNav(placed.catalog, placed.source_folder, project.hides_from_nav).complete(nav, title, ())
     return list(nav)
 
 
+def page_order(source: str) -> tuple[list[str], bool, str]:
+    """Return the key by which the generators sort: a folder's index, its other pages, and then its folders."""
+    *folders, name = source.split("/")
+    return folders, not is_index(source), name
+
+
 def _by_folder(pages: list[str], depth: int = 0) -> list[Any]:
-    """Arrange pages as the generators do: a folder's index, its other pages, and then a section for each folder."""
-    here = [page for page in pages if page.count("/") == depth]
-    nav: list[Any] = sorted(here, key=lambda page: (not is_index(page), page))
-    below = sorted(set(pages) - set(here), key=lambda page: page.split("/"))
+    """Make a section of each folder. `pages` are sorted."""
+    nav: list[Any] = [page for page in pages if page.count("/") == depth]
+    below = [page for page in pages if page.count("/") > depth]
     for folder, members in groupby(below, lambda page: page.split("/")[depth]):
         title = folder.replace("-", " ").replace("_", " ")
         nav.append({title.capitalize() if title.islower() else title: _by_folder(list(members), depth + 1)})

@@ -54,18 +54,14 @@ class StagedPage:
 
     def finish(self, html: str) -> str:
         """Return the built page with our HTML in it."""
-        end = extension.END_OF_OUR_PAGE.search(html)
-        start = end and extension.OUR_PAGE.search(html, 0, end.start())
-        # A user's template need not show the content.
-        if end is None or start is None:
-            return html
-        content = extension.OUTLINE.sub(self._html_part, with_directions(start["prose"]))
-        top = _SOURCE_BUTTON.sub(self._source_button, html[: start.start()])
+        top, prose, bottom = extension.split_page(html)
+        content = extension.OUTLINE.sub(self._html_part, with_directions(prose))
+        top = _SOURCE_BUTTON.sub(self._source_button, top)
         root = self.placed.urls.root
         if isinstance(self.planned, EntryPage) and self.planned.is_copy and root:
             original = escape(f"{root}{page_path(self.planned.entry)}/")
             top = _CANONICAL.sub(lambda _: f'<link rel="canonical" href="{original}">', top)
-        return top + content + html[end.end() :]
+        return top + content + bottom
 
     def _html_part(self, found: re.Match[str]) -> str:
         return self._parts[2 * int(found["number"])]

@@ -14,6 +14,8 @@ from refusals.catalog.user_files import read_text, shown_path
 from refusals.integrations.site_catalog import checked_prefix
 from refusals.model.diagnostics import Location, Problem, error
 
+_DEFAULT_PATTERNS = {"exclude_docs": [".*", "/templates/"], "draft_docs": [], "not_in_nav": []}
+
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The options of one item of `plugins` that is ours. They are those of the MkDocs plugin."""
@@ -36,8 +38,8 @@ class Project:
             with warnings.catch_warnings(action="ignore"):
                 self.settings: dict[str, Any] = parse_config(str(self.config_file))
             self._patterns = {
-                name: GitIgnoreSpec.from_lines((self.settings[name] or "").splitlines())
-                for name in ("exclude_docs", "draft_docs", "not_in_nav")
+                name: GitIgnoreSpec.from_lines([*defaults, *(self.settings[name] or "").splitlines()])
+                for name, defaults in _DEFAULT_PATTERNS.items()
             }
         except Exception as failure:
             # A config can import and call anything.

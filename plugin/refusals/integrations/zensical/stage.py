@@ -1,4 +1,4 @@
-"""The folder in which Zensical builds: a copy of the user's pages with ours added, and a config that inherits theirs."""
+"""The folder in which Zensical builds: a copy of the user's pages, our pages, and a config that inherits theirs."""
 
 import contextlib
 import os
