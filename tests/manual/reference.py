@@ -21,7 +21,7 @@ COMMANDS_INTRODUCTION = """# Commands
 
 The exit status is 0 on success, 1 if errors were found, and 2 for wrong usage or no catalog.
 
-Every command has `--help`. All but `init` and `explain` also have `--catalog DIR`, for the catalog's folder.
+Every command has `--help`. All but `init`, `explain` and `zensical` also have `--catalog DIR`, for the catalog's folder.
 The default is `catalog`, or else the first folder that `mkdocs.yml` names.
 """
 SECTIONS = {
@@ -118,16 +118,25 @@ def keys_page():
     return GENERATED_NOTICE + "\n".join(parts)
 
 
+def help_of(command, parent, name):
+    """Return a command's help, without `--help` and `--catalog`."""
+    command = copy.copy(command)
+    command.add_help_option = False
+    command.params = [param for param in command.params if "--catalog" not in param.opts]
+    return command.get_help(click.Context(command, parent, name))
+
+
 def commands_page():
     """Write commands.md from each command's `--help`, without the options that the introduction explains."""
     parts = [COMMANDS_INTRODUCTION]
     root_context = click.Context(main, info_name="refusals", terminal_width=100, **main.context_settings)
     for name in main.list_commands(root_context):
-        command = copy.copy(main.get_command(root_context, name))
-        command.add_help_option = False
-        command.params = [param for param in command.params if "--catalog" not in param.opts]
-        help_text = command.get_help(click.Context(command, root_context, name))
-        parts.append(f"## {name}\n\n```text\n{help_text}\n```\n")
+        command = main.get_command(root_context, name)
+        helps = [help_of(command, root_context, name)]
+        if isinstance(command, click.Group):
+            context = click.Context(command, root_context, name)
+            helps = [help_of(member, context, member_name) for member_name, member in command.commands.items()]
+        parts += [f"## {name}\n", *(f"```text\n{text}\n```\n" for text in helps)]
     return GENERATED_NOTICE + "\n".join(parts)
 
 

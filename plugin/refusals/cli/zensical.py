@@ -53,7 +53,7 @@ def command() -> None:
 @command.command("build")
 @_config_option
 @click.option("-c", "--clean", is_flag=True, help="Empty the cache first.")
-@click.option("-s", "--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("-s", "--strict", is_flag=True, help="Fail on Zensical's warnings too, such as a broken link.")
 def build(config_file: Path, clean: bool, strict: bool) -> None:
     """Verify the catalogs, and build the site into site_dir."""
     from refusals.integrations.zensical.build import SiteBuild
@@ -61,15 +61,15 @@ def build(config_file: Path, clean: bool, strict: bool) -> None:
     from refusals.integrations.zensical.stage import ZensicalFailed
 
     project = Project(config_file)
-    strict = strict or project.settings["strict"]
     catalogs = []
     for options in project.uses:
         loaded = load_for_site(
             project.folder / options.catalog, options.prefix or "", verify=options.verify, live_verifier=None
         )
-        has_warnings = any(finding.severity == "warning" for finding in loaded.findings)
-        if has_errors(loaded.findings) or (strict and has_warnings):
-            exit_with_report(Report(findings=tuple(loaded.findings)), "text", strict, closing="Nothing was built.")
+        if has_errors(loaded.findings):
+            exit_with_report(
+                Report(findings=tuple(loaded.findings)), "text", strict=False, closing="Nothing was built."
+            )
         print_findings(loaded.findings)
         echo(loaded.summary)
         catalogs.append(loaded)

@@ -244,6 +244,11 @@ def group_title(group: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def is_in_sitemap(page: Page) -> bool:
+    """Tell whether search engines should list a page."""
+    return isinstance(page, IndexPage) or (isinstance(page, EntryPage) and not page.is_copy)
+
+
 def front_matter(page: Page) -> dict[str, object]:
     """Return the settings that the host's theme and plugins read from the top of a page."""
     title = page.title_with_code if isinstance(page, EntryPage) else page.title

@@ -15,10 +15,17 @@ from kit import refusals, run, write
 pytestmark = pytest.mark.slow
 
 
-def test_zensical_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual, host, visit):
+def build_export(manual, folder):
+    """Run the manual's commands, with Zensical as the generator, and our 404 page unless the site has one."""
+    generator = "mkdir -p overrides; cp -R -n exported/not-found/. overrides/ || true; zensical build --strict"
+    commands = manual("hosts.md", "sh", "your-generator").replace("your-generator build", generator)
+    return run("sh", "-ec", commands, cwd=folder)
+
+
+def test_a_generator_builds_an_export_by_the_manuals_commands(project, built, small, tmp_path, manual, host, visit):
     theme = {"font": False, "custom_dir": "overrides", "features": ["content.action.edit"]}
     project(tmp_path, plugins=None, theme=theme, repo_url="https://git.example/o/r", edit_uri="edit/main/docs/")
-    ran = run("sh", "-ec", manual("hosts.md", "sh", "zensical build"), cwd=tmp_path)
+    ran = build_export(manual, tmp_path)
     assert ran.status == 0, ran.out + ran.err
     site = built(tmp_path / "site")
     assert_complete(site, small)
@@ -146,7 +153,7 @@ def test_the_manuals_commands_keep_the_sites_llms_txt_and_404_page(project, buil
     theme = {"font": False, "custom_dir": "overrides"}
     project(tmp_path, {"overrides/404.html": "Our own words."}, plugins=[llmstxt], theme=theme)
     for _ in range(2):
-        ran = run("sh", "-ec", manual("hosts.md", "sh", "zensical build"), cwd=tmp_path)
+        ran = build_export(manual, tmp_path)
         assert ran.status == 0, ran.out + ran.err
     site = built(tmp_path / "site")
     assert "Our own words." in site.text("404.html")

@@ -47,12 +47,13 @@ def rendered(markdown):
     return BeautifulSoup(MarkdownIt("commonmark").enable("strikethrough").render(markdown), "html.parser")
 
 
-@pytest.fixture(scope="module", params=["material", "mkdocs", "zensical"])
-def site(request, build, project, built, tmp_path_factory):
+@pytest.fixture(scope="module", params=["material", "mkdocs", "zensical", "export"])
+def site(request, build, zensical, project, built, tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
-    if request.param != "zensical":
+    if request.param != "export":
         plugins = ["macros", "search", "refusals"]
-        site = build(folder, FILES, theme=request.param, plugins=plugins, markdown_extensions=EXTENSIONS)
+        generator = zensical if request.param == "zensical" else build
+        site = generator(folder, FILES, theme=request.param, plugins=plugins, markdown_extensions=EXTENSIONS)
         assert not site.failed, site.log
         return site
     project(folder, FILES, theme={"font": False}, plugins=["search", "macros"], markdown_extensions=EXTENSIONS)

@@ -9,7 +9,7 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 
 from refusals.catalog.paths import page_path
 from refusals.integrations.mkdocs.page import CatalogPage
-from refusals.integrations.nav_setting import CatalogNav, lists_entries
+from refusals.integrations.nav_setting import CatalogNav, is_in_automatic_nav, is_main_page
 from refusals.integrations.placed_catalog import PlacedCatalog
 from refusals.integrations.site_catalog import SiteCatalog
 from refusals.render import outline, static_files
@@ -73,7 +73,7 @@ class Mount(PlacedCatalog):
         """Add the pages that other plugins may want to find: the entries, and the first page of each index."""
         for page in outline.pages(self.catalog):
             source = self.source_folder + page.source
-            if _is_main_page(page) and source not in files.src_uris:
+            if is_main_page(page) and source not in files.src_uris:
                 # Like the site's other files, these are not yet in a language's folder.
                 file = self._new_page(source, page.path, self._inclusion(page))
                 file.dest_uri = f"{self.source_folder}{page.path}/index.html"
@@ -134,15 +134,10 @@ class Mount(PlacedCatalog):
         source = self.source_folder + page.source
         if isinstance(page, EntryPage) and _matches(self._config.draft_docs, self.source_of(page.entry)):
             return InclusionLevel.DRAFT
-        if self._is_in_automatic_nav(page) and not self._is_hidden_from_nav(source):
+        is_listed = self._config.nav is None and is_in_automatic_nav(self.catalog, page)
+        if is_listed and not self._is_hidden_from_nav(source):
             return InclusionLevel.INCLUDED
         return InclusionLevel.NOT_IN_NAV
-
-    def _is_in_automatic_nav(self, page: outline.Page) -> bool:
-        """Tell whether a page joins the navigation that MkDocs makes where mkdocs.yml has no `nav`."""
-        if self._config.nav is not None or not _is_main_page(page):
-            return False
-        return not isinstance(page, EntryPage) or lists_entries(self.catalog)
 
     def add_error_page(self, files: Files, path: str) -> File:
         """Add a page at the address of an entry that cannot be loaded. MkDocs does not reload its 404 page."""
@@ -150,12 +145,6 @@ class Mount(PlacedCatalog):
         file = self._new_page(f"{self.source_folder}{path}.md", path, InclusionLevel.NOT_IN_NAV, text)
         files.append(file)
         return file
-
-
-def _is_main_page(page: outline.Page) -> bool:
-    if isinstance(page, EntryPage):
-        return not page.is_copy
-    return isinstance(page, outline.IndexPage) and page.number == 1 and page.total > 0
 
 
 def _matches(patterns: Any, source: str) -> bool:

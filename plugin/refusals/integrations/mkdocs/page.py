@@ -48,8 +48,7 @@ class CatalogPage:
     def set_metadata(self, page: Page) -> None:
         """Give the page what the theme and other plugins read from its top."""
         page.meta.update(outline.front_matter(self.planned))
-        if self.is_copy or isinstance(self.planned, outline.AboutPage):
-            # Keeps it out of the sitemap.
+        if not outline.is_in_sitemap(self.planned):
             page.canonical_url = None
             page.abs_url = None
 

@@ -137,7 +137,7 @@ class SiteBuild:
             if not is_in_automatic_nav(page.placed.catalog, page.planned):
                 unlisted.append(page.staged_source)
             if isinstance(page.planned, EntryPage):
-                titles[page.source] = escape(page.planned.title_with_code)
+                titles[page.source] = escape(page.planned.nav_title)
         own_sources = [source for source in self._sources if not self._project.excludes(source)]
         items = nav.nav_with_catalogs(self._project, self._catalogs, own_sources)
         if items is None:
@@ -208,7 +208,7 @@ class SiteBuild:
     def _sitemap_item(self, item: re.Match[str]) -> str:
         path = unquote(item["url"].removeprefix(self._project.site_url or "")).removesuffix("index.html")
         page = self._pages.get(f"{path}index.html")
-        if page and isinstance(page.planned, EntryPage) and page.planned.is_copy:
+        if page and not outline.is_in_sitemap(page.planned):
             return ""
         return item[0]
 

@@ -41,7 +41,8 @@ class StagedPage:
         self._parts = renderer.parts(page, edit_url)
         self._search = ""
         if isinstance(page, EntryPage) and not page.is_copy:
-            self._search = search_page(placed.catalog, renderer.templates, page)
+            # With an id, the title would be a second result.
+            self._search = search_page(placed.catalog, renderer.templates, page).replace('<h1 id="top">', "<h1>", 1)
 
     def markdown(self) -> bytes:
         """Return the file for Zensical to build."""

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,10 @@ from zensical.config import DEFAULT_MARKDOWN_EXTENSIONS
 
 from refusals.catalog import site_config
 from refusals.catalog.user_files import read_text
-from refusals.integrations.zensical.extension import PageExtension
+from refusals.integrations.zensical import extension
 from refusals.integrations.zensical.project import Project
 
-_EXTENSION = f"{PageExtension.__module__}:{PageExtension.__name__}"
+_EXTENSION = f"{extension.__name__}:{extension.PageExtension.__name__}"
 
 
 class ZensicalFailed(Exception):
@@ -57,7 +58,8 @@ class Stage:
         self._root = folder / "project"
         self._config_file = self._root / "refusals-staged.yml"
         self._docs_dir: Path = self._root / project.settings["docs_dir"]
-        self.saved_pages = folder / "saved"
+        # The name is in the config, so Zensical drops the pages in its cache that another extension has rendered.
+        self.saved_pages = folder / f"saved-{zlib.crc32(Path(extension.__file__).read_bytes())}"
         self.site_dir = self._root / "refusals-staged-site"
 
     def write_docs(self, files: Mapping[str, bytes | Path]) -> None:
