@@ -21,7 +21,7 @@ COMMANDS_INTRODUCTION = """# Commands
 
 The exit status is 0 on success, 1 if errors were found, and 2 for wrong usage or no catalog.
 
-Every command has `--help`. All but `init`, `explain` and `zensical` also have `--catalog DIR`, for the catalog's folder.
+Every command has `--help`. All but `init`, `explain` and `zensical` also have `--catalog DIR`, the catalog's folder.
 The default is `catalog`, or else the first folder that `mkdocs.yml` names.
 """
 SECTIONS = {

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 FILES = {
     "billing/catalog.yml": "title: Billing",
-    "billing/refusals/declined.yml": "title: The <b>card</b> & more\nmessage: 'No \"card\" \U0001f4b3.'\nskip: No bank.",
+    "billing/refusals/declined.yml": "title: <b>Card</b> & more\nmessage: 'No \"card\" \U0001f4b3.'\nskip: No bank.",
     "billing/refusals/internal.yml": "title: Classified\nmessage: Classified.\nskip: No bank.",
     "docs/guide/README.md": """
         # Guide
