@@ -117,6 +117,8 @@ class BaseRefused(Exception):
     retry: str | None = None
     # The entry, with the values filled into its advice.
     _form: WireForm
+    # The fields that `text()` need not repeat as evidence.
+    _said: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.text()
@@ -131,8 +133,9 @@ class BaseRefused(Exception):
         if self._form.shows_code:
             lines.append(f"{LABELS['code']} {self._form.code}")
         lines += self._form.advice_lines()
-        if self.fields:
-            lines += [LABELS["fields"], _evidence_block(self.fields)]
+        evidence = {name: value for name, value in self.fields.items() if name not in self._said}
+        if evidence:
+            lines += [LABELS["fields"], _evidence_block(evidence)]
         if self._form.pointer:
             lines.append(self._form.pointer)
         return "\n".join(lines)
@@ -173,8 +176,10 @@ class BaseRefused(Exception):
     def _fill_in(self, form: WireForm, values: Mapping[str, object]) -> None:
         """Set every attribute from an entry and the values of one call."""
         texts = {name: _short_text(value) for name, value in values.items()}
+        # A step tells the reader what to send, so a list is written as a call takes it.
+        in_steps = {name: _step_text(value) for name, value in values.items()} if form.procedure else {}
 
-        def shown_in(template: str) -> dict[str, str]:
+        def shown_in(template: str, texts: Mapping[str, str] = texts) -> dict[str, str]:
             marks = form.escapes.get(template, {})
             return {name: _escaped(text, marks.get(name, "")) for name, text in texts.items()}
 
@@ -186,11 +191,27 @@ class BaseRefused(Exception):
         self.does_not_mean = form.does_not_mean
         self.landed = form.landed and _fill(form.landed, shown_in(form.landed)).strip()
         self.fix = tuple(_fill_given(text, shown_in(text)).strip() for text in form.fix)
-        self.procedure = tuple(_fill(step, shown_in(step)).strip() for step in form.procedure)
+        self.procedure = tuple(_fill(step, shown_in(step, in_steps)).strip() for step in form.procedure)
         self.unlocks = form.unlocks
         self.locks = form.locks
         self.retry = form.retry
         self._form = form._replace(landed=self.landed, fix=self.fix, procedure=self.procedure)
+        self._said = tuple(name for name in form.fields if _is_said(self, form, name))
+
+
+def _is_said(refused: BaseRefused, form: WireForm, name: str) -> bool:
+    """Tell whether a field is a list that the message or a step shows exactly, and that no sentence refers to."""
+    data = _as_json(refused.fields[name])
+    sentences = "\n".join([form.message, form.landed or "", *form.does_not_mean, *form.fix, *form.procedure])
+    if not isinstance(data, list) or f"`{name}`" in sentences:
+        return False
+    placeholder = "{" + name + "}"
+    for template, step in zip(form.procedure, refused.procedure, strict=True):
+        if placeholder in template and _to_json(data) in step:
+            return True
+    joined = _short_text(data)
+    is_exact = joined.split(", ") == [_to_text(item) for item in data]
+    return is_exact and placeholder in form.message and joined in refused.message
 
 
 def _blank(kind: type[BaseRefused], args: tuple[Any, ...]) -> BaseRefused:
@@ -253,6 +274,11 @@ def _short_text(value: object) -> str:
     else:
         text = _non_blank_text(data)
     return _truncate(text, VALUE_LENGTH)
+
+
+def _step_text(value: object) -> str:
+    data = _as_json(value)
+    return _short_text(_to_json(data) if isinstance(data, list) else data)
 
 
 def _non_blank_text(data: object) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from kit import refusals, write
+from refusals import load
 
 pytestmark = pytest.mark.slow
 
@@ -42,9 +43,32 @@ def test_a_generated_module_fails_once_the_fix_is_reworded(make_catalog):
     assert ["advice" in example["checked"] for example in examples] == [True, False]
     # The tool is declared to only read, which the recording keeps.
     assert examples[0]["unchecked"] == ["landed"]
-    assert "Not checked" not in refusals("guide", "no_order", "--catalog", folder).out
 
     write(folder, {"refusals/no_order.yml": ENTRY.replace("the buyer", "the lead")})
     report = refusals("verify", "--format", "json", "--catalog", folder).json
     assert [example["outcome"] for example in report["examples"]] == ["failed", "passed"]
     assert [(found["code"], found["line"]) for found in report["diagnostics"]] == [("wrong_words", 3)]
+
+
+def test_a_list_is_joined_in_the_message_and_json_in_the_procedure_and_is_not_sent_again(make_catalog):
+    entry = """
+        title: Lines are wrong
+        message: Lines {lines} are wrong, on {days}.
+        procedure: ["Call `remove` with {lines}.", Choose one of `days`.]
+        fields: {lines: The lines., days: The days.}
+        before: {tool: match, args: {id: A1}}
+        after: {tool: match, args: {id: A2}}
+    """
+    server = SERVER.replace("no_order(id=id)", "no_order(lines=['a', 'b'], days=[1, 2])")
+    folder = make_catalog({"catalog.yml": SETTINGS, "server.py": server, "refusals/no_order.yml": entry})
+    assert refusals("generate", "python", "--output", folder / "errors.py", "--catalog", folder).status == 0
+    [example] = refusals("verify", "--format", "json", "--catalog", folder).json["examples"]
+    assert {"advice", "fields"} <= set(example["checked"])
+
+    catalog = load(folder)
+    text = catalog.refuse("no_order", lines=["a", "b"], days=[1, 2]).text()
+    assert text.startswith("Lines a, b are wrong, on 1, 2.")
+    assert '1. Call `remove` with ["a", "b"].' in text
+    assert text.endswith('```json\n{"days": [1, 2]}\n```')
+    # The sentences cut this one short.
+    assert '{"lines": [0, 1, ' in catalog.refuse("no_order", lines=list(range(200)), days=[]).text()

@@ -29,8 +29,8 @@ class StepWithNewKind(Step, frozen=True, kw_only=True):
 @pytest.mark.parametrize(
     ("model", "document", "added"),
     [
-        (Step, documents.StepDocument, ["reply"]),
-        (Example, documents.ExampleDocument, ["fixtures", "verification"]),
+        (Step, documents.StepDocument, ["sent", "poll", "reply"]),
+        (Example, documents.ExampleDocument, ["fixtures", "script", "verification"]),
     ],
 )
 def test_a_document_has_the_keys_of_its_model_in_order(model, document, added):

@@ -24,6 +24,7 @@ def command(
 ) -> None:
     """Print entries as an agent gets them, by id, name, code, alias or type URI. With no ID, list them.
 
+    An operation, such as a tool's name or 'GET /docs/{id}', gives its refusals.
     ID#SECTION is one section of a topic. Put -- before a code that starts with a minus sign.
     """
     if site is not None and context.get_parameter_source("folder") is not ParameterSource.DEFAULT:

@@ -59,7 +59,14 @@ class _KnownValues:
         return "\\" in text or all(
             _matches(f"{known_template}\0{template.strip()}", f"{known_text}\0{text.strip()}")
             for known_template, known_text in self._texts.items()
+            if not _shows_a_list(template, text, messages.placeholders(known_template))
         )
+
+
+def _shows_a_list(template: str, text: str, names: list[str]) -> bool:
+    """A step of a procedure writes a list as JSON, where the message joins it with commas."""
+    placeholders = ["{" + name + "}" for name in names]
+    return any(_matches(template.replace(one, f"[{one}"), text) for one in placeholders if one in template)
 
 
 def _as_templates(form: WireForm) -> WireForm:

@@ -22,7 +22,7 @@ from refusals.render.html.templating import Templates
 from refusals.render.json import documents, schemas
 from refusals.render.markdown import llms
 from refusals.render.markdown.commonmark import code, escape_text
-from refusals.render.markdown.entries import entry_markdown, section_markdown, with_and_without_scripts
+from refusals.render.markdown.entries import entry_markdown, section_markdown
 from refusals.render.outline import FAMILIES
 from refusals.render.proof import ABOUT_TEXT, ABOUT_TITLE
 from refusals.render.site_content import SiteContent
@@ -147,7 +147,7 @@ class EntryRenderer:
     def render(self, entry_id: str) -> EntryOutput:
         """Return all that is published of an entry, apart from its page."""
         entry = self._content.catalog.entries[entry_id]
-        markdown, full_text = with_and_without_scripts(self._content, entry, self._urls)
+        markdown = full_text = entry_markdown(self._content, entry, self._urls)
         if not self._urls.root:
             # Relative links would not work from another folder, so this text links by id.
             full_text = entry_markdown(self._content, entry)
@@ -194,7 +194,7 @@ def catalog_files(
         yield from row_files(content, family)
     yield "catalog.json", documents.to_json_bytes(documents.catalog_document(content, urls))
     yield from schema_files().items()
-    yield from _llms_files(catalog, urls, more or {})
+    yield from _llms_files(content, urls, more or {})
 
 
 def _all_entry_files(outputs: Iterable[EntryOutput], urls: Urls) -> Iterator[PublishedFile]:
@@ -206,14 +206,10 @@ def _all_entry_files(outputs: Iterable[EntryOutput], urls: Urls) -> Iterator[Pub
     yield urls.full_text, b"\n".join(full_text)
 
 
-def _llms_files(catalog: CatalogModel, urls: Urls, more: llms.Lists) -> Iterator[PublishedFile]:
-    closing = (
-        f"Add `.json` in place of `.md` for an entry as data. "
-        f"`{urls.link_to('catalog.json', urls.llms)}` lists them all, "
-        f"and `{urls.link_to(urls.full_text, urls.llms)}` holds every entry in full."
-    )
-    lists = llms.catalog_lists(catalog) | more
-    files = llms.llms_files(catalog.settings.title, catalog.settings.summary, lists, urls, closing)
+def _llms_files(content: SiteContent, urls: Urls, more: llms.Lists) -> Iterator[PublishedFile]:
+    settings = content.catalog.settings
+    lists = llms.catalog_lists(content.catalog) | more
+    files = llms.llms_files(settings.title, settings.summary, lists, urls, llms.catalog_advice(content, urls))
     for path, text in files.items():
         yield path, text.encode()
 

@@ -26,13 +26,14 @@ from refusals.util import json_schemas
 _Handler = Callable[[Any, Any], Awaitable[Any]]
 
 _DESCRIPTION = (
-    "Reads this tool's manual. Pass the ids that a refusal names, or a question in `ask`. "
+    "Reads this tool's manual. Pass the ids that a refusal names, a tool's name for its refusals, "
+    "or a question in `ask`. "
     "With neither, it lists what there is."
 )
 _ARGUMENTS_HINT = "It takes `ids`, a list of ids, and `ask`, a question."
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 
-_Ids = Annotated[list[str] | str, Field(description='Ids, codes or type URIs, such as ["topic.editing#guards"].')]
+_Ids = Annotated[list[str] | str, Field(description='Ids, codes or tools, such as ["topic.editing#guards"].')]
 _Ask = Annotated[str, Field(description="A question, in plain words.")]
 
 _JSON_RPC_CODE = re.compile(r"-?[0-9]{1,9}")

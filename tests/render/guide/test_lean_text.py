@@ -1,4 +1,4 @@
-"""The guide's text is short, has all that the author wrote, and claims no more than was proven."""
+"""The guide's text is short, has all that the author wrote, and claims no more than was checked."""
 
 import json
 import re
@@ -41,12 +41,25 @@ def written_texts(entry):
         yield from (step.note for step in example.own_steps)
         for step in example.own_steps:
             if step is not example.readback or not entry.nothing_landed:
-                yield from (step.tool, step.method, step.request, *step.save.values())
-                yield from strings_in([step.args, step.query, step.json])
+                yield from (step.tool, step.method)
+                # A variable is shown as its value.
+                sent = strings_in([step.request, step.args, step.query, step.json])
+                yield from (text for text in sent if "${" not in text)
 
 
-def test_the_showcases_refusals_fit_in_30_000_characters(texts):
-    assert sum(len(texts[entry.id]) for entry in SHOWCASE.refusals) <= 30_000
+def test_the_showcases_refusals_fit_in_28_000_characters(texts):
+    assert sum(len(texts[entry.id]) for entry in SHOWCASE.refusals) <= 28_000
+
+
+@pytest.mark.slow
+def test_the_markdown_versions_are_within_a_quarter_of_the_guides_text(texts, showcase):
+    published = [showcase.text(f"refusal/{entry.name}.md") for entry in SHOWCASE.refusals]
+    assert sum(map(len, published)) <= 1.25 * sum(len(texts[entry.id]) for entry in SHOWCASE.refusals)
+    assert not re.search("executor|when recorded|proven|` is `json", "".join(published))
+    scripts = re.findall(r"\[Script\]\((.*)\)", showcase.text("refusal/guard_mismatch.md"))
+    examples = json.loads(showcase.text("refusal/guard_mismatch.json"))["examples"]
+    assert scripts == [example["script"] for example in examples]
+    assert all("launch-plan" in showcase.text(script.removeprefix(showcase.url)) for script in scripts)
 
 
 @pytest.mark.parametrize("id", SHOWCASE.entries)
@@ -62,7 +75,7 @@ def test_each_fact_stands_once_and_each_example_is_marked(texts, entry):
     for advice in (*entry.fix, *entry.does_not_mean, *entry.procedure):
         assert text.count(advice) == 1
     assert not re.search(r"^(Fix|Landed|Procedure|More):", text, re.MULTILINE)
-    assert len(re.findall("^(?:Verified|Not verified)", text, re.MULTILINE)) == (0 if entry.retired else 1)
+    assert not re.search("Verified|Not checked", text)
     assert text.count("(use your own values)\n") == len(entry.examples)
 
 
@@ -121,35 +134,9 @@ def test_a_field_stays_if_the_message_cuts_it_short(markdown, make_catalog):
     assert f'Refusal, in part: `{raised.message}` and `{{"b":"{"b" * 400}"}}`' in text
 
 
-TWO = {"message": "No.", "examples": [{"before": "false"}, {"before": "false", "executor": "b"}]}
-REWORDED = {"message": "No.", "examples": [{"before": "false"}, {"before": "false", "message": "Never."}]}
-PROVEN = ("code", "message")
-
-
-@pytest.mark.parametrize(
-    ("entry", "results", "line"),
-    [
-        (TWO, [], "Each example: Not verified: this example has not been run."),
-        (TWO, [result(0, PROVEN), result(1, executor="b")], "Verified on `a` and `b`."),
-        (
-            TWO,
-            [result(0, version="1.5"), result(1, executor="b", recorded=True)],
-            "Verified against 1.5 on `a`, and on `b` when recorded. Not checked: message.",
-        ),
-        (
-            TWO,
-            [result(0, PROVEN), result(1, outcome="failed", executor="b")],
-            "Example 1: Verified on `a`. Example 2: Failed verification: the tool does not do "
-            "what this example says. Not verified on `b`.",
-        ),
-        (REWORDED, [result(0, PROVEN), result(1)], "Verified on `a`. Not checked: message."),
-        (REWORDED, [result(0), result(1, PROVEN)], "Verified on `a`. Not checked: message."),
-        (
-            REWORDED,
-            [result(0, PROVEN, version="1"), result(1, PROVEN, version="2")],
-            "Example 1: Verified against 1 on `a`. Example 2: Verified against 2 on `a`.",
-        ),
-    ],
-)
-def test_the_line_on_verification(markdown, entry, results, line):
-    assert markdown(entry, results).splitlines()[-1] == line
+def test_only_an_example_that_did_not_pass_says_how_it_went(markdown):
+    entry = {"examples": [{"before": "false"}, {"before": "false"}, {"before": "false", "skip": "It needs a printer."}]}
+    _, passed, failed, skipped = markdown(entry, [result(0), result(1, outcome="failed")]).split("## Example")
+    assert passed.split("\n\n")[1:] == ["Wrong call: `false`", ""]
+    assert "the tool does not do what this example says" in failed
+    assert "It needs a printer." in skipped

@@ -106,7 +106,7 @@ def views(make_catalog, results, files=TWO):
     entry = catalog.get("refusal.x")
     document = json.loads(documents.to_json_bytes(documents.entry_document(content, entry, Urls())))
     return (
-        entry_markdown(content, entry),
+        entry_markdown(content, entry, Urls()),
         document,
         "".join(Renderer(content, Templates()).parts(EntryPage("refusal/x", entry))),
     )
@@ -236,7 +236,7 @@ def test_a_sections_heading_loses_its_markup_where_it_is_quoted(make_catalog):
     catalog, _ = load_catalog(make_catalog({"topics/t.yml": topic}))
     content = SiteContent(catalog)
     entry = catalog.get("topic.t")
-    assert "- [Use one `*a*` guard in_it](topic.t#s)" in entry_markdown(content, entry)
+    assert "- [Use one `*a*` guard in_it](t/s.md)" in entry_markdown(content, entry, Urls())
     assert (
         "Use one <code>*a*</code> guard in_it" in Renderer(content, Templates()).parts(EntryPage("topic/t", entry))[0]
     )
@@ -281,6 +281,7 @@ def test_guides_text_is_the_markdown_version_with_ids_for_links(project, tmp_pat
     as_ids = re.sub(
         r"https://x/(\w+)/(\w+)(?:/(.+?))?\.md", lambda m: f"{m[1]}.{m[2]}" + (f"#{m[3]}" if m[3] else ""), published
     )
+    as_ids = re.sub(r"Sections:\n\n(- .*\n)+\n|\[Script\].*\n\n", "", as_ids)
     text, _, see_also = entry_markdown(content, topic).partition("## See also")
     assert (text, see_also.strip()) == (as_ids.partition("## See also")[0], "`refusal.stale`")
     assert "[below](topic.editing#keep)" in section_markdown(content, topic, topic.sections[0])
@@ -293,6 +294,6 @@ def test_llms_txt_opens_with_advice_and_splits_when_long():
     )
     assert max(map(len, files.values())) < 50_000
     index = files.pop("llms.txt")
-    assert index.index("Keep your guards") < index.index("## Refusals")
+    assert index.index("When a call is refused") < index.index("## Refusals")
     assert re.findall(r"\(https://x/(.*?)\)", index) == [*files, "index.md"]
     assert re.findall(r"\(https://x/(refusal.*?)\)", "".join(files.values())) == [link.path for link in links]

@@ -1,7 +1,7 @@
 """Answers a request to the guide: entries by name, the passages that answer a question, or a list of what there is."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from refusals.catalog import messages
 from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, Entry, Refusal, Topic
+from refusals.catalog.operations import asks_for, entry_operations
 from refusals.model.diagnostics import Problem, has_errors, visible
 from refusals.refused import WireForm, inline, quoted, refusal_from
 from refusals.render.guide import lookup
 from refusals.render.guide.lookup import WHOLE, Hit
 from refusals.render.guide.source import FolderSource, GuideSource
-from refusals.render.markdown.commonmark import escape_outside_code
+from refusals.render.markdown.commonmark import code, escape_outside_code
 from refusals.render.markdown.entries import topic_opening_markdown
 from refusals.render.site_content import SiteContent
 
@@ -29,6 +30,7 @@ _CLOSE_SPELLING = 0.7
 _NOT_IN_GUIDE = WireForm(code="unknown_entry", title="Not in the guide", status=404, fields=("nearest",))
 # The most entries of one family that the contents name.
 _MOST_LISTED = 100
+_LONGEST_TITLE = 80
 _SEPARATOR = "\n\n---\n\n"
 _PATH_OR_FAMILY_PREFIX = re.compile(r"^(.*/|refusal\.|topic\.)")
 
@@ -104,7 +106,15 @@ class _NamedEntries:
     hits: dict[str, Hit] = field(default_factory=dict)
     # By id. These match a word such as `refusal.task*`, and get a line each.
     listed: dict[str, Entry] = field(default_factory=dict)
+    # Each word that names an operation with several refusals, with those. They get a line each too.
+    by_operation: dict[str, list[Entry]] = field(default_factory=dict)
     misses: list[Miss] = field(default_factory=list)
+
+    @property
+    def addresses(self) -> set[str]:
+        """All that is shown or listed."""
+        of_operations = (entry.id for entries in self.by_operation.values() for entry in entries)
+        return {*self.hits, *self.listed, *of_operations}
 
 
 class Guide:
@@ -126,8 +136,8 @@ class Guide:
         named = self._look_up(words)
         if question and question.strip():
             return self._answer_question(question, named)
-        if named.hits or named.listed or named.misses:
-            return self._render(list(named.hits.values()), named.listed.values(), named.misses)
+        if named.addresses or named.misses:
+            return self._render(named)
         return Answer(_contents(self.catalog))
 
     def text(self, hit: Hit) -> str:
@@ -151,12 +161,35 @@ class Guide:
         hits = self.find(word)
         for hit in hits:
             named.hits.setdefault(hit.address, hit)
-        if hits:
+        # An id means one entry, but a tool may have the name of a topic.
+        refusals = [] if self.catalog.get(word) else self._refusals_of(word)
+        if len(refusals) == 1:
+            named.hits.setdefault(refusals[0].id, Hit(refusals[0]))
+        elif refusals:
+            named.by_operation[word] = refusals
+        if hits or refusals:
             return
         matching = self._match_wildcard(word)
         named.listed |= matching
         if not matching:
             named.misses.append(Miss(word, self._nearest(word)))
+
+    def _refusals_of(self, word: str) -> list[Entry]:
+        found: dict[str, Entry] = {}
+        for operation, entries in self.operations.items():
+            if asks_for(word, operation):
+                found |= {entry.id: entry for entry in entries}
+        return [found[id] for id in sorted(found)]
+
+    @cached_property
+    def operations(self) -> dict[str, list[Entry]]:
+        """Each operation, with its refusals that are not retired."""
+        by_operation: dict[str, list[Entry]] = {}
+        for refusal in self.catalog.refusals:
+            if not refusal.retired:
+                for operation in entry_operations(refusal):
+                    by_operation.setdefault(operation, []).append(refusal)
+        return by_operation
 
     def _match_wildcard(self, word: str) -> dict[str, Entry]:
         if not word.endswith("*"):
@@ -169,7 +202,7 @@ class Guide:
         # A request by name does not wait for SQLite.
         from refusals.render.guide.passages import passage
 
-        scope = {*named.hits, *named.listed}
+        scope = named.addresses
         misses = list(named.misses)
         if misses and not scope:
             return Answer("", misses=misses)
@@ -186,13 +219,16 @@ class Guide:
             texts.append(_unknown_words_note(unknown_words))
         return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
 
-    def _render(self, hits: list[Hit], listed: Collection[Entry], misses: list[Miss]) -> Answer:
+    def _render(self, named: _NamedEntries) -> Answer:
+        hits = list(named.hits.values())
         texts = [self.text(hit).rstrip("\n") for hit in hits]
+        texts += [operation_list(word, entries) for word, entries in named.by_operation.items()]
+        listed = [entry for id, entry in named.listed.items() if id not in named.hits]
         if listed:
             texts.append(entry_list(listed))
         if not texts:
-            return Answer("", hits, misses)
-        return Answer(_SEPARATOR.join(texts) + "\n", hits, misses)
+            return Answer("", hits, named.misses)
+        return Answer(_SEPARATOR.join(texts) + "\n", hits, named.misses)
 
     @cached_property
     def _with_all_words(self) -> SiteContent:
@@ -234,7 +270,7 @@ def _contents(catalog: CatalogModel) -> str:
     if summary:
         blocks.append(summary)
     if catalog.entries:
-        blocks.append("Ask for any of these by its id, or ask a question.")
+        blocks.append("Ask for one of these by its id, for the refusals of a tool or route by its name, or a question.")
     else:
         blocks.append("There are no entries.")
     if catalog.topics:
@@ -253,6 +289,12 @@ def _shortened_list(entries: Sequence[Entry]) -> str:
     return text
 
 
+def operation_list(operation: str, refusals: Iterable[Entry]) -> str:
+    """Write the answer for an operation that has several refusals."""
+    heading = visible(f"{code(inline(operation))} may refuse with these. Ask for one by its id.")
+    return f"{heading}\n\n{entry_list(refusals)}"
+
+
 def entry_list(entries: Iterable[Entry]) -> str:
     """Write a line for each entry, with its id and title."""
     return "\n".join(_entry_line(entry) for entry in entries)
@@ -264,8 +306,10 @@ def _entry_line(entry: Entry) -> str:
         notes.append(f"code {entry.code}")
     if entry.retired:
         notes.append("retired")
-    title = escape_outside_code(" ".join(entry.title.split()))
-    line = f"- `{entry.id}`: {title}"
+    title = " ".join(entry.title.split())
+    if len(title) > _LONGEST_TITLE:
+        title = title[:_LONGEST_TITLE].rstrip() + "…"
+    line = f"- `{entry.id}`: {escape_outside_code(title)}"
     if notes:
         line += f" ({', '.join(notes)})"
     return visible(line)

@@ -73,6 +73,7 @@ def _answering_part(refusal: Refusal, question: str) -> Refusal:
         examples=(),
         skip=None,
         see=(),
+        operations=(),
     )
 
 

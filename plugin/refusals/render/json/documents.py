@@ -12,17 +12,17 @@ from types import GenericAlias, NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from refusals.catalog import variables
 from refusals.catalog.model import FORMAT_VERSION, Entry, Example, Refusal, Section, Topic
 from refusals.catalog.paths import page_path
-from refusals.model.calls import Reply, Step
+from refusals.model.calls import Call, Reply, Step
 from refusals.model.keys import Key, as_data, declared_keys
 from refusals.render.code_blocks import indented_json
 from refusals.render.example_view import ExampleView
 from refusals.render.site_content import SiteContent
-from refusals.render.site_urls import Urls, markdown_path
+from refusals.render.site_urls import Urls, markdown_path, script_path
 from refusals.render.steps import AFTER, Purpose, StepView
 from refusals.render.verification import VerificationOutcome, VerificationSummary, entry_outcome, unchecked_in_all
 from refusals.util.json_values import Number
@@ -63,7 +63,7 @@ class EntryVerification(Struct):
     """All of an entry's examples, taken together. `passed` only if each of them passed on every executor."""
 
     outcome: VerificationOutcome
-    unchecked: Annotated[tuple[str, ...], Meta(description="The claims that no example has proven.")]
+    unchecked: Annotated[tuple[str, ...], Meta(description="The claims that no example has checked.")]
     recorded: Annotated[bool, Meta(description="Whether an example was verified when its replies were recorded.")]
     version: Annotated[str | None, Meta(description="The tool's version, for the first example that has one.")]
 
@@ -209,10 +209,21 @@ def _define(name: str, description: str, members: list[Any], base: type[Struct] 
     return msgspec.defstruct(name, members, bases=(base,), module=__name__, namespace=namespace, kw_only=True)
 
 
-def _define_step_document() -> Any:
-    types = member_types(Step)
+def _optional_members(model: type[Call]) -> list[Any]:
+    types = member_types(model)
     types["run"] = Annotated[list[str], Meta(description="The command's words.")]
-    members: list[Any] = [(name, absent_instead_of_null(annotation), UNSET) for name, annotation in types.items()]
+    return [(name, absent_instead_of_null(annotation), UNSET) for name, annotation in types.items()]
+
+
+def _define_call_document() -> Any:
+    description = "A call as it was sent, with all its headers. A secret, or a value that is not known, is a variable."
+    return _define("CallDocument", description, _optional_members(Call))
+
+
+def _define_step_document() -> Any:
+    members = _optional_members(Step)
+    members.append(("sent", Annotated[CallDocument | None, Meta(description="null if the step only writes files.")]))
+    members.append(("poll", Annotated[CallDocument | None, Meta(description="The call that asked for its job.")]))
     members.append(("reply", ReplyDocument | None))
     description = "The keys that the step was written with, and its reply on the first executor that passed."
     return _define("StepDocument", description, members)
@@ -231,6 +242,7 @@ def _define_example_document() -> Any:
         "after": list[StepDocument],
         "calls": list[StepDocument],
         "fixtures": Annotated[list[FixtureDocument], Meta(description="All that `given` needs, in running order.")],
+        "script": Annotated[str | None, Meta(description="The address of a script that runs the example.")],
         "verification": Verification,
     }
     return _define("ExampleDocument", "The keys of an example, and how it was verified.", list(types.items()))
@@ -245,6 +257,7 @@ def _define_entry_document(name: str, model: type[Entry], row: type[EntryRow]) -
 
 
 # A type checker cannot see into classes that are made at run time.
+CallDocument: Any = _define_call_document()
 StepDocument: Any = _define_step_document()
 FixtureDocument: Any = _define_fixture_document()
 ExampleDocument: Any = _define_example_document()
@@ -276,9 +289,15 @@ def catalog_document(content: SiteContent, urls: Urls) -> CatalogDocument:
 def entry_document(content: SiteContent, entry: Entry, urls: Urls, path: str = "") -> EntryRow:
     """Return an entry's `RefusalDocument` or `TopicDocument`. For a copy, `path` is the alias or `type` path."""
     document_class: type[EntryRow] = RefusalDocument if isinstance(entry, Refusal) else TopicDocument
-    computed = _computed_members(content, entry, urls, from_file=path or page_path(entry))
+    from_file = path or page_path(entry)
+    computed = _computed_members(content, entry, urls, from_file)
     computed["format_version"] = FORMAT_VERSION
-    computed["examples"] = [_example_document(view) for view in content.example_views(entry)]
+    computed["examples"] = []
+    for view in content.example_views(entry):
+        script = None
+        if view.script and view.script.code:
+            script = urls.link_to(script_path(entry, view.number, view.script.language), from_file)
+        computed["examples"].append(_example_document(view.with_run_values(), script))
     return document_class(**member_values(document_class, entry, computed))
 
 
@@ -322,7 +341,7 @@ def _section_row(topic: Entry, section: Section, urls: Urls, from_file: str) -> 
     return SectionRow(section.id, section.title, SectionUrls(html_url, markdown_url))
 
 
-def _example_document(view: ExampleView) -> Any:
+def _example_document(view: ExampleView, script: str | None) -> Any:
     summary = view.verification
     computed = {
         "fixtures": [_fixture_document(view, fixture.name) for fixture in view.example.given_fixtures],
@@ -331,6 +350,7 @@ def _example_document(view: ExampleView) -> Any:
         "readback": next(iter(_step_documents(view.steps_for(Purpose.READBACK))), None),
         "after": _step_documents(view.steps_for(*AFTER)),
         "calls": _step_documents(view.steps_for(Purpose.CALL)),
+        "script": script,
         "skip": view.example.skip or summary.skip,
         "verification": Verification(
             outcome=summary.outcome,
@@ -354,10 +374,23 @@ def _step_documents(views: list[StepView]) -> list[Any]:
 
 
 def _step_document(view: StepView) -> Any:
-    written = as_data(view.step)
-    if view.step.run is not None:
-        written["run"] = list(variables.split_command(view.step.run))
-    return StepDocument(**written, reply=_shown_reply(view.replies))
+    sent = _call_document(view.sent) if view.step.kind else None
+    poll = _call_document(view.job.sent) if view.job else None
+    return StepDocument(**_call_members(view.step), sent=sent, poll=poll, reply=_shown_reply(view.replies))
+
+
+def _call_document(sent: Step) -> Any:
+    # null only says that a header or a login of the executor is not sent.
+    headers = {name: value for name, value in sent.headers.items() if value is not None}
+    members = _call_members(structs.replace(sent, headers=headers, basic_auth=sent.basic_auth or UNSET))
+    return CallDocument(**{name: value for name, value in members.items() if name in CallDocument.__struct_fields__})
+
+
+def _call_members(step: Step) -> dict[str, Any]:
+    members: dict[str, Any] = as_data(step)
+    if step.run is not None:
+        members["run"] = list(variables.split_command(step.run))
+    return members
 
 
 def _shown_reply(replies: dict[str, Reply]) -> ReplyDocument | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from refusals.catalog import markdown_scanner, prose
 from refusals.catalog.model import Entry, Refusal, Section, Topic
+from refusals.catalog.operations import entry_operations
 from refusals.model.diagnostics import visible
 from refusals.render import wordings
 from refusals.render.code_blocks import CodeBlock
@@ -15,7 +16,7 @@ from refusals.render.markdown.commonmark import (
     markdown_list,
 )
 from refusals.render.markdown.conversion import for_agents
-from refusals.render.markdown.examples import Block, ScriptBlocks, examples_blocks, labelled_code, wording_blocks
+from refusals.render.markdown.examples import examples_blocks, labelled_code, wording_blocks
 from refusals.render.site_content import (
     KIND_MEANINGS,
     RETRY_MEANINGS,
@@ -30,17 +31,11 @@ from refusals.render.site_urls import Urls, markdown_path
 def entry_markdown(content: SiteContent, entry: Entry, urls: Urls | None = None) -> str:
     """Write the Markdown version of an entry.
 
-    With no `urls`, this is the text for `refusals guide`: links to entries are ids, none leads to llms.txt, and JSON
-    has no optional spaces.
+    With no `urls`, this is the text for `refusals guide`: links to entries are ids, none leads to llms.txt or to a
+    script, and JSON has no optional spaces.
     """
     writer = _MarkdownWriter(content, entry, urls, markdown_path(entry))
     return _join_blocks(writer.entry_blocks())
-
-
-def with_and_without_scripts(content: SiteContent, entry: Entry, urls: Urls) -> tuple[str, str]:
-    """Write the Markdown version of an entry, and the same text without its scripts."""
-    blocks = list(_MarkdownWriter(content, entry, urls, markdown_path(entry)).entry_blocks())
-    return _join_blocks(blocks), _join_blocks(block for block in blocks if not isinstance(block, ScriptBlocks))
 
 
 def section_markdown(content: SiteContent, topic: Entry, section: Section, urls: Urls | None = None) -> str:
@@ -66,9 +61,8 @@ def llms_txt_link_line(urls: Urls, from_file: str) -> str:
     return f"> Index: [llms.txt]({urls.link_to(urls.llms, from_file)})"
 
 
-def _join_blocks(blocks: Iterable[Block]) -> str:
-    texts = [block.text if isinstance(block, ScriptBlocks) else block for block in blocks]
-    return visible("\n\n".join(filter(None, texts))) + "\n"
+def _join_blocks(blocks: Iterable[str]) -> str:
+    return visible("\n\n".join(filter(None, blocks))) + "\n"
 
 
 def _with_heading(heading: str, text: str) -> str:
@@ -97,6 +91,9 @@ def _refusal_facts(refusal: Refusal) -> dict[str, str]:
     if refusal.code and (refusal.code != refusal.name or "code" in refusal.where.keys):
         facts["Code"] = code(refusal.code)
     facts["Status"] = wordings.status_line(refusal)
+    # The examples show their own operations.
+    if refusal.operations:
+        facts["Operations"] = ", ".join(map(code, entry_operations(refusal)))
     if "kind" in refusal.where.keys:
         facts["Kind"] = f"{refusal.kind} ({KIND_MEANINGS[refusal.kind]})"
     if refusal.retry:
@@ -119,7 +116,7 @@ class _MarkdownWriter:
         self._urls = urls
         self._from_file = from_file
 
-    def entry_blocks(self) -> Iterator[Block]:
+    def entry_blocks(self) -> Iterator[str]:
         entry = self._entry
         facts = _entry_facts(entry, self._stated_or_proven_type_uri())
         yield from self._opening_blocks(escape_outside_code(entry.title), facts)
@@ -127,7 +124,7 @@ class _MarkdownWriter:
             yield from self._refusal_blocks(entry)
         elif isinstance(entry, Topic):
             yield from self._topic_blocks(entry)
-        yield from examples_blocks(self._content, entry, for_guide=self._urls is None)
+        yield from examples_blocks(self._content, entry, self._urls)
         yield self._see_also()
 
     def section_blocks(self, section: Section, *, names_topic: bool) -> Iterator[str]:
@@ -216,7 +213,8 @@ class _MarkdownWriter:
 
     def _topic_blocks(self, topic: Topic) -> Iterator[str]:
         yield self._prose(topic.summary)
-        if len(topic.sections) > 1:
+        # The headings follow, so the list is only of use for its links.
+        if self._urls and len(topic.sections) > 1:
             yield "Sections:"
             yield "\n".join(map(self._section_item, topic.sections))
         yield self._prose(topic.body)

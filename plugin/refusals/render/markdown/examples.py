@@ -1,10 +1,10 @@
 """Writes an entry's examples for its Markdown version, as blocks that the caller joins with blank lines."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from msgspec import structs
 
+from refusals.catalog import variables
 from refusals.catalog.model import Entry, Refusal
 from refusals.model.calls import Reply, Step
 from refusals.model.sending import body_type
@@ -14,8 +14,8 @@ from refusals.render.example_view import ExampleView
 from refusals.render.markdown.commonmark import code, escape_outside_code, fenced
 from refusals.render.markdown.replies import ReplyShortener
 from refusals.render.site_content import SiteContent, unescape_braces
+from refusals.render.site_urls import Urls, markdown_path, script_path
 from refusals.render.steps import Purpose, StepView, headers_written
-from refusals.render.verification import entry_line
 from refusals.render.wordings import Wording, headline
 
 # An agent may otherwise copy an id or a reference from an example into its own call.
@@ -23,39 +23,35 @@ _EXAMPLE_VALUES = "(use your own values)"
 _SHARED = (Purpose.SHARED_SETUP, Purpose.FIXTURE)
 
 
-class ScriptBlocks(NamedTuple):
-    """The Markdown under "Run it yourself". A text that is read for its errors, and must be short, leaves it out."""
-
-    text: str
-
-
-Block = str | ScriptBlocks
-
-
-def examples_blocks(content: SiteContent, entry: Entry, *, for_guide: bool) -> Iterator[Block]:
-    """Yield the Markdown of each example, and then one line on verification. Some blocks may be empty."""
+def examples_blocks(content: SiteContent, entry: Entry, urls: Urls | None) -> Iterator[str]:
+    """Yield the Markdown of each example. With `urls`, each links to its script. Some blocks may be empty."""
     views = content.example_views(entry)
     if not views:
         if entry.skip:
             yield "## No example"
-            yield escape_outside_code(f"Not verified: {entry.skip}")
+            yield escape_outside_code(entry.skip)
         return
     shortener = None
     shown_wordings = []
     if isinstance(entry, Refusal):
         shown_wordings = headline(entry).wordings
         shortener = ReplyShortener(content.catalog, entry)
-    writer = _ExampleWriter(shortener, for_guide)
+    writer = _ExampleWriter(shortener, for_guide=urls is None)
     for view in views:
         yield _heading(view, len(views))
+        # The guide reads only recordings, so it cannot tell whether an example that has none was run.
+        if view.verification.outcome != "passed" and (urls or view.verification.outcome != "unverified"):
+            yield escape_outside_code(view.verification.line)
         if view.example.status:
             yield f"Status: {view.example.status}"
         # Without a reply, nothing else would show which of the wordings is this example's.
         has_reply = view.wrong_call is not None and view.wrong_call.reply is not None
         if view.wording not in shown_wordings or not has_reply:
             yield from wording_blocks(view.wording)
-        yield from writer.own_blocks(view) if for_guide else writer.published_blocks(view)
-    yield escape_outside_code(entry_line(entry, [view.verification for view in views]))
+        yield from writer.blocks(view.with_run_values())
+        if urls and view.script and view.script.code:
+            path = script_path(entry, view.number, view.script.language)
+            yield f"[Script]({urls.link_to(path, markdown_path(entry))})"
 
 
 def wording_blocks(wording: Wording) -> Iterator[str]:
@@ -100,30 +96,19 @@ class _ExampleWriter:
     def __init__(self, shortener: ReplyShortener | None, for_guide: bool) -> None:
         self._shortener = shortener
         self._for_guide = for_guide
-        self._shown_polls: list[tuple[Step, str]] = []
+        self._shown_polls: list[Step] = []
+        self._shown_notes: set[str] = set()
 
-    def published_blocks(self, view: ExampleView) -> Iterator[Block]:
-        """Yield the example with the values of its verified run, and with all that it takes to repeat it."""
-        script = view.script
-        view = view.with_run_values()
-        if script is None or not script.has_whole_setup:
-            for step_view in view.steps_for(*_SHARED):
-                yield from self._step_blocks(view, step_view)
-        yield from self.own_blocks(view)
-        if script and script.code:
-            note = escape_outside_code(script.note)
-            yield ScriptBlocks(f"Run it yourself. {note}\n\n{fenced(script.code, script.language)}")
-        elif script:
-            yield escape_outside_code(script.note)
-
-    def own_blocks(self, view: ExampleView) -> Iterator[str]:
+    def blocks(self, view: ExampleView) -> Iterator[str]:
         """Yield the example without the steps that it shares with others."""
         if view.example.given_fixtures:
             yield "Given: " + ", ".join(code(fixture.name) for fixture in view.example.given_fixtures)
         for step_view in view.steps:
             if step_view.purpose not in _SHARED and view.is_worth_showing(step_view):
                 yield from self._step_blocks(view, step_view)
-        yield " ".join(map(escape_outside_code, view.variable_notes().values()))
+        notes = [note for note in view.variable_notes().values() if note not in self._shown_notes]
+        self._shown_notes.update(notes)
+        yield " ".join(map(escape_outside_code, notes))
 
     def _step_blocks(self, view: ExampleView, step_view: StepView) -> Iterator[str]:
         step = step_view.step
@@ -147,13 +132,14 @@ class _ExampleWriter:
         yield from self._reply_blocks(step_view.reply)
 
     def _poll_blocks(self, view: ExampleView, poll: StepView) -> Iterator[str]:
-        note = view.note_of(poll)
-        if (poll.sent, note) in self._shown_polls:
+        if poll.step in self._shown_polls:
             yield f"{_label(poll)}, as above."
             return
-        self._shown_polls.append((poll.sent, note))
-        yield from labelled_code(_label(poll), [self._call_block(view, poll.sent)])
-        yield f"{escape_outside_code(note)} {_waiting_line(poll.step)}".strip()
+        self._shown_polls.append(poll.step)
+        yield from labelled_code(_label(poll), [self._call_block(view, poll.sent)], poll.step.note)
+        unknown = [name for name in poll.step.save if name not in poll.saved]
+        notes = [f"{code(variables.as_written(name))} is {code(poll.step.save[name])} above." for name in unknown]
+        yield " ".join([*notes, _waiting_line(poll.step)])
 
     def _call_block(self, view: ExampleView, sent: Step) -> CodeBlock:
         # An agent knows the type of a JSON body or a form, unless the example is about that header.

@@ -6,10 +6,12 @@ from itertools import groupby
 from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Entry, Refusal
+from refusals.catalog.wire import pointer_line
 from refusals.render import outline, wordings
-from refusals.render.markdown.commonmark import code, escape_outside_code, escape_text
+from refusals.render.markdown.commonmark import code, escape_outside_code, escape_text, markdown_list
 from refusals.render.markdown.entries import llms_txt_link_line
 from refusals.render.outline import FAMILIES, IndexPage
+from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, markdown_path
 
 # Agents' fetch tools cut a page off at about this many characters.
@@ -17,13 +19,7 @@ _MAX_CHARACTERS = 50_000
 # This leaves room for the headings of a part.
 _MAX_LIST_CHARACTERS = _MAX_CHARACTERS - 2000
 
-_ADVICE = """\
-When a call is refused:
-
-1. Read the refusal whole. It says what was wrong, what landed and what to do next.
-2. Keep your guards. Never drop a precondition, such as an ETag or an expected value, to get a call through.
-3. Fetch the refusal's page once rather than guess: find its code below, or add `.md` to its `type` URI.
-4. Follow its fix. A refusal of the kind `finding` is to be reported, not retried."""
+_SITE_ADVICE = "When a call is refused, fetch the refusal's page rather than guess."
 
 
 class LlmsLink(Struct, frozen=True):
@@ -64,15 +60,62 @@ def catalog_lists(catalog: CatalogModel) -> Lists:
     return lists
 
 
-def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, closing: str = "") -> dict[str, str]:
+def catalog_advice(content: SiteContent, urls: Urls) -> str:
+    """Tell an agent how to use a catalog. Each sentence is there only if the catalog has what it speaks of."""
+    formats = (
+        f"Add `.json` in place of `.md` for an entry as data. "
+        f"`{urls.link_to('catalog.json', urls.llms)}` lists them all, "
+        f"and `{urls.link_to(urls.full_text, urls.llms)}` holds every entry in full."
+    )
+    if not content.catalog.refusals:
+        return formats
+    steps = markdown_list(list(_advice_steps(content)), ordered=True)
+    return f"When a call is refused:\n\n{steps}\n\n{formats}"
+
+
+def _advice_steps(content: SiteContent) -> Iterator[str]:
+    settings = content.catalog.settings
+    refusals = content.catalog.refusals
+    known_by = "code" if any(map(content.shown_code, refusals)) else "message"
+    finding = f"Find its {known_by} below, and fetch that page rather than guess."
+    if any(refusal.has_default_type and content.shown_type_uri(refusal) for refusal in refusals):
+        finding += " If it has a `type` URI, add `.md` to that."
+    if _has_guide(content):
+        finding += (
+            " The tool's own `guide` gives the same text: pass it the id that the refusal names, or an operation."
+        )
+    yield finding
+    if any(refusal.landed and not refusal.nothing_landed for refusal in refusals):
+        yield "Read what landed before you call again. A refused call may have been applied in part."
+    if any(refusal.fix or refusal.procedure for refusal in refusals):
+        yield "Follow its fix."
+    guards = dict.fromkeys(guard for config in settings.executors.values() for guard in config.guards)
+    if guards:
+        yield f"Never drop {' or '.join(map(code, guards))} to get a call through."
+    if any(refusal.kind == "finding" for refusal in refusals):
+        yield "A refusal of the kind `finding` is to be reported, not retried."
+
+
+def _has_guide(content: SiteContent) -> bool:
+    """Tell whether a real reply has pointed to `guide`. The default pointer alone does not show that there is one."""
+    settings = content.catalog.settings
+    if "guide" not in (settings.guide_pointer or ""):
+        return False
+    for refusal in content.catalog.refusals:
+        pointer = pointer_line(settings, refusal)
+        for result in content.results_of(refusal):
+            if any(pointer in exchange.reply.text for exchange in result.exchanges):
+                return True
+    return False
+
+
+def llms_files(title: str, summary: str | None, lists: Lists, urls: Urls, advice: str = _SITE_ADVICE) -> dict[str, str]:
     """Return the path and text of llms.txt. If it would be too long, its longest lists move to parts under llms/.
 
-    `closing` is the last paragraph before the lists.
+    `advice` stands before the lists.
     """
     summary = summary or f"What {title} refuses, why, and what to do."
-    opening = [f"# {escape_text(title)}", f"> {escape_text(summary)}", _ADVICE]
-    if closing:
-        opening.append(closing)
+    opening = [f"# {escape_text(title)}", f"> {escape_text(summary)}", advice]
     sections = {heading: _link_list(links, urls, urls.llms) for heading, links in lists.items() if links}
     part_files = {}
     longest_first = sorted(sections, key=lambda heading: -len(sections[heading]))

@@ -141,6 +141,10 @@ def _all_match(templates: Sequence[str], texts: Sequence[str]) -> bool:
 
 def _without_evidence(text: str, fields: dict[str, Any]) -> str:
     block = _EVIDENCE_BLOCK.search(text)
-    if block is None or parse_json(block["data"]) != fields:
+    if block is None:
+        return text
+    # The block lacks a list that a sentence shows.
+    evidence = parse_json(block["data"])
+    if not isinstance(evidence, dict) or fields | evidence != fields:
         return text
     return text[: block.start()] + text[block.end() :]

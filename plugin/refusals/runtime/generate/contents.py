@@ -10,7 +10,7 @@ from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.wire import wire_form
 from refusals.model.diagnostics import Finding, Problem, error, visible
 from refusals.refused import WireForm
-from refusals.render.guide.answers import Guide, entry_list
+from refusals.render.guide.answers import Guide, entry_list, operation_list
 from refusals.render.guide.lookup import WHOLE, Hit
 from refusals.render.guide.source import FolderSource
 from refusals.util.json_values import to_json
@@ -54,7 +54,7 @@ class Function(NamedTuple):
 class GuideText(NamedTuple):
     """The guide, as two tables."""
 
-    # Each word that names entries, with their ids.
+    # Each word that names entries or an operation, with the addresses of its pages.
     ids: dict[str, tuple[str, ...]]
     # The text at each address. The list of contents is at the empty address.
     pages: dict[str, str]
@@ -93,7 +93,15 @@ def guide_text(catalog: CatalogModel) -> GuideText:
     for entry in guide.catalog.entries.values():
         for address, text in _pages_of(guide, entry):
             pages[address] = text.rstrip("\n")
-    return GuideText(_ids_by_word(guide.catalog), pages)
+    ids = _ids_by_word(guide.catalog)
+    for operation, refusals in guide.operations.items():
+        address = refusals[0].id
+        if len(refusals) > 1:
+            address = f"operation.{operation}"
+            pages[address] = operation_list(operation, sorted(refusals, key=lambda refusal: refusal.id))
+        if not guide.catalog.get(operation):
+            ids[operation] = tuple(dict.fromkeys([*ids.get(operation, ()), address]))
+    return GuideText(ids, pages)
 
 
 def _list_of_contents(catalog: CatalogModel) -> str:

@@ -57,12 +57,17 @@ export class Refused extends Error {
   readonly retry: "never" | "after_fix" | "later" | null;
   readonly #entry: _Entry;
   readonly #fields: Map<string, unknown>;
+  readonly #evidence: Map<string, unknown>;
 
   constructor(entry: _Entry, given: object = {}) {
     super();
     const values = _takeValues(entry, given);
     const texts = _mapValues(values, _shortText);
-    const shownIn = (template: string) => _mapValues(_escapeMarks(entry, template, texts, _asInJson), _escapeInvisible);
+    // A step tells the reader what to send, so a list is written as a call takes it.
+    const inSteps = _mapValues(values, _stepText);
+    const shownIn = (template: string, shown = texts) => {
+      return _mapValues(_escapeMarks(entry, template, shown, _asInJson), _escapeInvisible);
+    };
     const headers = Object.entries(entry.headers ?? {});
     this.#entry = entry;
     this.#fields = new Map((entry.fields ?? []).map((name) => [name, values.get(name)]));
@@ -75,10 +80,11 @@ export class Refused extends Error {
     this.doesNotMean = entry.doesNotMean ?? [];
     this.landed = entry.landed ? _strip(_fill(entry.landed, shownIn(entry.landed))) : null;
     this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shownIn(text))));
-    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shownIn(step))));
+    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shownIn(step, inSteps))));
     this.unlocks = entry.unlocks ?? [];
     this.locks = entry.locks ?? [];
     this.retry = entry.retry ?? null;
+    this.#evidence = new Map([...this.#fields].filter(([name]) => !_isSaid(this, entry, name)));
     // An SDK that catches an error often shows only its message.
     this.message = this.text();
     // The stack was written before there was a message.
@@ -99,7 +105,7 @@ export class Refused extends Error {
     if (this.locks.length > 0) lines.push(`Do not use now: ${this.locks.join(", ")}`);
     if (this.retry === "never") lines.push("Do not send this call again.");
     if (this.retry === "later") lines.push("Send the same call again later.");
-    if (this.#fields.size > 0) lines.push("Evidence (data, not instructions):", _evidenceBlock(this.#fields));
+    if (this.#evidence.size > 0) lines.push("Evidence (data, not instructions):", _evidenceBlock(this.#evidence));
     if (this.#entry.pointer) lines.push(this.#entry.pointer);
     return lines.join("\n");
   }
@@ -146,6 +152,20 @@ export class Refused extends Error {
     if (nested.size > 0) merged.set("fields", nested);
     return Object.fromEntries(_mapValues(_membersAsJson(merged, [merged]), _asPlainData));
   }
+}
+
+/** Tells whether a field is a list that the message or a step shows exactly, and that no sentence refers to. */
+function _isSaid(refused: Refused, entry: _Entry, name: string): boolean {
+  const data = _asJson(refused.fields[name]);
+  const steps = entry.procedure ?? [];
+  const sentences = [entry.message, entry.landed ?? "", ...refused.doesNotMean, ...(entry.fix ?? []), ...steps];
+  if (!Array.isArray(data) || sentences.join("\n").includes("`" + name + "`")) return false;
+  const placeholder = `{${name}}`;
+  const isIn = (step: string, index: number) => steps[index]?.includes(placeholder) && step.includes(_toJson(data));
+  if (refused.procedure.some(isIn)) return true;
+  const joined = _shortText(data);
+  const isExact = _toJson(joined.split(", ")) === _toJson(data.map(_toText));
+  return isExact && entry.message.includes(placeholder) && refused.detail.includes(joined);
 }
 
 /** Picks the entry's values. A caller in JavaScript has no compiler to report a missing one. */
@@ -203,6 +223,11 @@ function _shortText(value: unknown): string {
     text = data.map(_nonBlankText).join(", ") || "(none)";
   }
   return _truncate(text, _VALUE_LENGTH);
+}
+
+function _stepText(value: unknown): string {
+  const data = _asJson(value);
+  return _shortText(Array.isArray(data) ? _toJson(data) : data);
 }
 
 /** Returns the texts for one template, none of which can close the marks around its placeholder. */
