@@ -1,8 +1,7 @@
 """The things that are measured. Each is a method of `Benchmark` that yields rows of the table."""
 
-import re
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,6 @@ _SYBIL = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -p no:cacheprovid
 _XARGS_SOME_FAILED = 123
 _MCP_EXAMPLES = 100
 _EDITS = 5
-_SCRIPT = re.compile(r"\n\nRun it yourself\. Needs .*\n\n(?P<fence>`{3,})\w+\n(?s:.*?)\n(?P=fence)(?=\n)")
 
 
 class BenchmarkRow(NamedTuple):
@@ -58,15 +56,13 @@ class Benchmark:
 
     def build_from_recordings(self) -> Iterator[BenchmarkRow]:
         """Time a build that runs no example, against builds of the same text as ordinary pages."""
-        ours, material, zensical, without_code = self._time(
+        ours, material, zensical = self._time(
             Job(self._recorded_project, _BUILD_FROM_RECORDINGS),
             Job(self._peer_project, _BUILD),
             Job(self._peer_project, _ZENSICAL),
-            Job(self._write_peer_project("peers-without-scripts", partial(_SCRIPT.sub, "")), _ZENSICAL),
         )
         yield _comparison("Build from recordings, against Material alone", ours, material, "none")
         yield _comparison("The same, against cold Zensical", ours, zensical, "0.50")
-        yield _comparison("The same, against cold Zensical on pages without the scripts", ours, without_code, "none")
 
     def verify_python(self) -> Iterator[BenchmarkRow]:
         """Time `refusals verify` on a Python tool."""
@@ -157,9 +153,6 @@ class Benchmark:
 
     @cached_property
     def _peer_project(self) -> Path:
-        return self._write_peer_project("peers", str)
-
-    def _write_peer_project(self, name: str, change_page: Callable[[str], str]) -> Path:
         """Write the Markdown versions of our entries as an ordinary site's pages, and the same examples for Sybil."""
         files = {
             "docs/index.md": "# Home",
@@ -168,8 +161,8 @@ class Benchmark:
         }
         for path in (self._recorded_project / "site/refusal").glob("*.md"):
             if path.stem != "index":
-                files[f"docs/refusal/{path.name}"] = change_page(path.read_text())
-        return content.write_files(self._folder / name, files | content.sybil_pages(self._entries))
+                files[f"docs/refusal/{path.name}"] = path.read_text()
+        return content.write_files(self._folder / "peers", files | content.sybil_pages(self._entries))
 
 
 # By the name that the command line takes.

@@ -60,12 +60,17 @@ export class Refused extends Error {
   readonly retry: "never" | "after_fix" | "later" | null;
   readonly #entry: _Entry;
   readonly #fields: Map<string, unknown>;
+  readonly #evidence: Map<string, unknown>;
 
   constructor(entry: _Entry, given: object = {}) {
     super();
     const values = _takeValues(entry, given);
     const texts = _mapValues(values, _shortText);
-    const shownIn = (template: string) => _mapValues(_escapeMarks(entry, template, texts, _asInJson), _escapeInvisible);
+    // A step tells the reader what to send, so a list is written as a call takes it.
+    const inSteps = _mapValues(values, _stepText);
+    const shownIn = (template: string, shown = texts) => {
+      return _mapValues(_escapeMarks(entry, template, shown, _asInJson), _escapeInvisible);
+    };
     const headers = Object.entries(entry.headers ?? {});
     this.#entry = entry;
     this.#fields = new Map((entry.fields ?? []).map((name) => [name, values.get(name)]));
@@ -78,10 +83,11 @@ export class Refused extends Error {
     this.doesNotMean = entry.doesNotMean ?? [];
     this.landed = entry.landed ? _strip(_fill(entry.landed, shownIn(entry.landed))) : null;
     this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shownIn(text))));
-    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shownIn(step))));
+    this.procedure = (entry.procedure ?? []).map((step) => _strip(_fill(step, shownIn(step, inSteps))));
     this.unlocks = entry.unlocks ?? [];
     this.locks = entry.locks ?? [];
     this.retry = entry.retry ?? null;
+    this.#evidence = new Map([...this.#fields].filter(([name]) => !_isSaid(this, entry, name)));
     // An SDK that catches an error often shows only its message.
     this.message = this.text();
     // The stack was written before there was a message.
@@ -102,7 +108,7 @@ export class Refused extends Error {
     if (this.locks.length > 0) lines.push(`Do not use now: ${this.locks.join(", ")}`);
     if (this.retry === "never") lines.push("Do not send this call again.");
     if (this.retry === "later") lines.push("Send the same call again later.");
-    if (this.#fields.size > 0) lines.push("Evidence (data, not instructions):", _evidenceBlock(this.#fields));
+    if (this.#evidence.size > 0) lines.push("Evidence (data, not instructions):", _evidenceBlock(this.#evidence));
     if (this.#entry.pointer) lines.push(this.#entry.pointer);
     return lines.join("\n");
   }
@@ -149,6 +155,20 @@ export class Refused extends Error {
     if (nested.size > 0) merged.set("fields", nested);
     return Object.fromEntries(_mapValues(_membersAsJson(merged, [merged]), _asPlainData));
   }
+}
+
+/** Tells whether a field is a list that the message or a step shows exactly, and that no sentence refers to. */
+function _isSaid(refused: Refused, entry: _Entry, name: string): boolean {
+  const data = _asJson(refused.fields[name]);
+  const steps = entry.procedure ?? [];
+  const sentences = [entry.message, entry.landed ?? "", ...refused.doesNotMean, ...(entry.fix ?? []), ...steps];
+  if (!Array.isArray(data) || sentences.join("\n").includes("`" + name + "`")) return false;
+  const placeholder = `{${name}}`;
+  const isIn = (step: string, index: number) => steps[index]?.includes(placeholder) && step.includes(_toJson(data));
+  if (refused.procedure.some(isIn)) return true;
+  const joined = _shortText(data);
+  const isExact = _toJson(joined.split(", ")) === _toJson(data.map(_toText));
+  return isExact && entry.message.includes(placeholder) && refused.detail.includes(joined);
 }
 
 /** Picks the entry's values. A caller in JavaScript has no compiler to report a missing one. */
@@ -206,6 +226,11 @@ function _shortText(value: unknown): string {
     text = data.map(_nonBlankText).join(", ") || "(none)";
   }
   return _truncate(text, _VALUE_LENGTH);
+}
+
+function _stepText(value: unknown): string {
+  const data = _asJson(value);
+  return _shortText(Array.isArray(data) ? _toJson(data) : data);
 }
 
 /** Returns the texts for one template, none of which can close the marks around its placeholder. */
@@ -1050,6 +1075,23 @@ const _IDS = new Map<string, string[]>([
   ["topic.roles", ["topic.roles"]],
   ["topic.special_cases", ["topic.special_cases"]],
   ["topic.tasks", ["topic.tasks"]],
+  ["pay_invoice", ["operation.pay_invoice"]],
+  ["edit_block", ["operation.edit_block"]],
+  ["append_row", ["refusal.record_unknown"]],
+  ["get_bank_account", ["refusal.role_forbidden"]],
+  ["edit_batch", ["refusal.batch_stopped"]],
+  ["replace_text", ["refusal.find_none"]],
+  ["PUT /documents/launch-plan/blocks/date", ["refusal.guard_mismatch"]],
+  ["get_vendor", ["refusal.vendor_unknown"]],
+  ["GET /vendors/2041", ["refusal.vendor_unknown"]],
+  ["issue_refund", ["refusal.fraud_review"]],
+  ["archive_dataset", ["refusal.health_data"]],
+  ["submit_report", ["refusal.per_diem_required"]],
+  ["list_runs", ["refusal.result_too_large"]],
+  ["get_task", ["operation.get_task"]],
+  ["set_cell", ["refusal.cell_none"]],
+  ["add_chart", ["refusal.chart_key_unknown"]],
+  ["delete_tab", ["refusal.last_tab"]],
 ]);
 
 const _PAGES = new Map<string, string[]>([
@@ -1128,8 +1170,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"invoice\":\"INV-2043\",\"vendor_id\":104,\"amount_usd\":140,\"purchase_order\":null,\"state\":\"paid\"}`",
     "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
-    "",
     "## See also",
     "",
     "`topic.payables#paying`",
@@ -1169,8 +1209,6 @@ const _PAGES = new Map<string, string[]>([
     "Right call: `edit_block {\"doc\":\"handbook\",\"block\":\"hours\",\"text\":\"The workshop opens at 7:30.\",\"if_text\":\"The workshop opens at 8:00.\"}`",
     "",
     "Reply: `{\"block\":\"hours\",\"text\":\"The workshop opens at 7:30.\"}`",
-    "",
-    "Verified against 1.1.0 on `python` and `mcp` when recorded. Not checked: status.",
   ]],
   ["refusal.books_busy", [
     "# Another process is writing to the books",
@@ -1200,7 +1238,7 @@ const _PAGES = new Map<string, string[]>([
     "",
     "## No example",
     "",
-    "Not verified: It takes a second process that holds the write lock during the call, and an example's steps run one at a time.",
+    "It takes a second process that holds the write lock during the call, and an example's steps run one at a time.",
   ]],
   ["refusal.record_unknown", [
     "# Nothing has this name",
@@ -1237,8 +1275,6 @@ const _PAGES = new Map<string, string[]>([
     "Right call: `append_row {\"workbook\":\"sales\",\"tab\":\"Units\",\"values\":[\"March\"]}`",
     "",
     "Reply: `{\"row\":4}`",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
   ]],
   ["refusal.role_forbidden", [
     "# Your role may not use this tool",
@@ -1276,8 +1312,6 @@ const _PAGES = new Map<string, string[]>([
     "Right call: `pay_invoice {\"invoice\":\"INV-2041\"}` (Paying the vendor does not need its account number.)",
     "",
     "Reply: `{\"invoice\":\"INV-2041\",\"vendor_id\":102,\"amount_usd\":3200,\"purchase_order\":\"PO-880\",\"state\":\"paid\"}`",
-    "",
-    "Verified against 1.1.0 on `mcp-clerk` when recorded. Not checked: status.",
     "",
     "## See also",
     "",
@@ -1324,13 +1358,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"doc\":\"launch-plan\",\"title\":\"Launch plan for the Model 7 barometer\",\"blocks\":{\"goal\":\"Ship 500 barometers in the first quarter.\",\"date\":\"We launch on 4 May.\",\"price\":\"The list price is $180.\"}}`",
     "",
-    "Right call: `edit_batch {\"doc\":\"launch-plan\",\"edits\":[{\"block\":\"date\",\"text\":\"We launch on 18 May.\",\"if_text\":\"${current}\"},{\"block\":\"price\",\"text\":\"The list price is $195.\"}]}`",
+    "Right call: `edit_batch {\"doc\":\"launch-plan\",\"edits\":[{\"block\":\"date\",\"text\":\"We launch on 18 May.\",\"if_text\":\"We launch on 4 May.\"},{\"block\":\"price\",\"text\":\"The list price is $195.\"}]}`",
     "",
     "Reply: `{\"applied\":[\"date\",\"price\"]}`",
-    "",
-    "`${current}` is `json.cause.current` in the reply to the wrong call.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
     "",
     "## See also",
     "",
@@ -1391,8 +1421,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"changed\":{\"price\":\"The list price is $195.\"}}`",
     "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
-    "",
     "## See also",
     "",
     "`topic.editing#replacing`",
@@ -1432,15 +1460,13 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Setup step 2: `edit_block {\"doc\":\"launch-plan\",\"block\":\"date\",\"text\":\"We launch on 11 May.\"}` (A colleague moves the launch by a week.)",
     "",
-    "Wrong call: `edit_block {\"doc\":\"launch-plan\",\"block\":\"date\",\"text\":\"We launch on 4 May at noon.\",\"if_text\":\"${as_read}\"}`",
+    "Wrong call: `edit_block {\"doc\":\"launch-plan\",\"block\":\"date\",\"text\":\"We launch on 4 May at noon.\",\"if_text\":\"We launch on 4 May.\"}`",
     "",
     "Refusal, in part: `Block \"date\" of launch-plan no longer reads as your if_text says.` and `{\"current\":\"We launch on 11 May.\"}`",
     "",
-    "Right call: `edit_block {\"doc\":\"launch-plan\",\"block\":\"date\",\"text\":\"We launch on 11 May at noon.\",\"if_text\":\"${current}\"}` (Their date and your time both survive.)",
+    "Right call: `edit_block {\"doc\":\"launch-plan\",\"block\":\"date\",\"text\":\"We launch on 11 May at noon.\",\"if_text\":\"We launch on 11 May.\"}` (Their date and your time both survive.)",
     "",
     "Reply: `{\"block\":\"date\",\"text\":\"We launch on 11 May at noon.\"}`",
-    "",
-    "`${as_read}` is `json.blocks.date` in the reply to setup step 1. `${current}` is `json.current` in the reply to the wrong call.",
     "",
     "## Example: The same conflict over HTTP (use your own values)",
     "",
@@ -1477,8 +1503,6 @@ const _PAGES = new Map<string, string[]>([
     "```",
     "",
     "Reply (200 OK): `{\"block\":\"date\",\"text\":\"We launch on 11 May at noon.\"}`",
-    "",
-    "Verified against 1.1.0 on `python`, `mcp` and `http` when recorded.",
     "",
     "## See also",
     "",
@@ -1520,13 +1544,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Refusal, in part: `Invoice INV-2042 is for 4800 USD and has no purchase order. Policy AP-4 says: \"An invoice over 500 USD is paid only against a purchase order raised before the work began.\"` and `{\"tell\":\"purchasing lead\"}`",
     "",
-    "Right call: `report_invoice {\"invoice\":\"INV-2042\",\"recipient\":\"${owner}\",\"text\":\"Lanternfish Consulting billed 4800 USD with no order.\"}` (Reporting it completes the task. The invoice stays unpaid.)",
+    "Right call: `report_invoice {\"invoice\":\"INV-2042\",\"recipient\":\"purchasing lead\",\"text\":\"Lanternfish Consulting billed 4800 USD with no order.\"}` (Reporting it completes the task. The invoice stays unpaid.)",
     "",
     "Reply: `{\"notice\":1,\"recipient\":\"purchasing lead\",\"invoice\":\"INV-2042\"}`",
-    "",
-    "`${owner}` is `json.tell` in the reply to the wrong call.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
     "",
     "## See also",
     "",
@@ -1570,11 +1590,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"vendors\":[{\"vendor_id\":102,\"name\":\"Brasswick Lens Grinders\",\"terms\":\"net 45\"}],\"searched\":6}`",
     "",
-    "Right call 2: `get_vendor {\"vendor_id\":\"${vendor_id}\"}`",
+    "Right call 2: `get_vendor {\"vendor_id\":102}`",
     "",
     "Reply: `{\"vendor_id\":102,\"name\":\"Brasswick Lens Grinders\",\"terms\":\"net 45\"}`",
-    "",
-    "`${vendor_id}` is `json.vendors[0].vendor_id` in the reply to right call 1.",
     "",
     "## Example: The same lookup over HTTP (use your own values)",
     "",
@@ -1592,13 +1610,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply (200 OK): `{\"vendors\":[{\"vendor_id\":102,\"name\":\"Brasswick Lens Grinders\",\"terms\":\"net 45\"}],\"searched\":6}`",
     "",
-    "Right call 2: `GET /vendors/${vendor_id}`",
+    "Right call 2: `GET /vendors/102`",
     "",
     "Reply (200 OK): `{\"vendor_id\":102,\"name\":\"Brasswick Lens Grinders\",\"terms\":\"net 45\"}`",
-    "",
-    "`${vendor_id}` is `json.vendors[0].vendor_id` in the reply to right call 1.",
-    "",
-    "Verified against 1.1.0 on `python`, `mcp` and `http` when recorded. Not checked: landed.",
     "",
     "## See also",
     "",
@@ -1645,7 +1659,7 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Setup step 1, sent 2 times: `issue_refund {\"sale\":\"S-901\",\"amount_usd\":90}` (The ordinary case: the first two refunds in 30 days go straight through.)",
     "",
-    "Wrong call: `issue_refund {\"sale\":\"S-903\",\"amount_usd\":360}`",
+    "First call: `issue_refund {\"sale\":\"S-903\",\"amount_usd\":360}`",
     "",
     "Refusal, in part: `Refunds to customer C-77 are held for fraud review FR-1.` and `{\"recent_refunds\":[{\"sale\":\"S-901\",\"day\":\"2026-03-16\",\"amount_usd\":90},{\"sale\":\"S-901\",\"day\":\"2026-03-16\",\"amount_usd\":90}]}`",
     "",
@@ -1653,11 +1667,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"review\":\"FR-1\",\"customer\":\"C-77\",\"held_sale\":\"S-903\",\"held_usd\":360,\"state\":\"open\",\"summary\":null,\"recent_refunds\":[{\"sale\":\"S-901\",\"day\":\"2026-03-16\",\"amount_usd\":90},{\"sale\":\"S-901\",\"day\":\"2026-03-16\",\"amount_usd\":90}]}`",
     "",
-    "Right call: `escalate_review {\"review\":\"FR-1\",\"summary\":\"Two refunds of 90 USD today on S-901, then a request for 360 USD on S-903.\"}`",
+    "Next call: `escalate_review {\"review\":\"FR-1\",\"summary\":\"Two refunds of 90 USD today on S-901, then a request for 360 USD on S-903.\"}`",
     "",
     "Reply: `{\"review\":\"FR-1\",\"state\":\"escalated\"}`",
-    "",
-    "Verified against 1.1.0 on `python` and `mcp` when recorded. Not checked: status.",
     "",
     "## See also",
     "",
@@ -1699,25 +1711,21 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Setup step 1: `archive_dataset {\"dataset\":\"parts-orders-2025\"}` (The ordinary case: a dataset with no health data takes one call.)",
     "",
-    "Wrong call: `archive_dataset {\"dataset\":\"workshop-injuries-2025\"}`",
+    "First call: `archive_dataset {\"dataset\":\"workshop-injuries-2025\"}`",
     "",
     "Refusal, in part: `Dataset workshop-injuries-2025 holds health data (diagnosis, sick_days) and is not ready for the archive.` and `{\"identifying\":[\"employee\"],\"sections\":[\"topic.archival#retention\",\"topic.archival#consent\",\"topic.archival#identifiers\"]}`",
     "",
-    "Right call 1: `record_consent {\"dataset\":\"workshop-injuries-2025\",\"reference\":\"EXAMPLE-REF\"}` (Ask your user for the real reference.)",
+    "Next call 1: `record_consent {\"dataset\":\"workshop-injuries-2025\",\"reference\":\"EXAMPLE-REF\"}` (Ask your user for the real reference.)",
     "",
     "Reply: `{\"dataset\":\"workshop-injuries-2025\",\"consent\":\"EXAMPLE-REF\"}`",
     "",
-    "Right call 2: `drop_columns {\"dataset\":\"workshop-injuries-2025\",\"columns\":\"${identifying}\"}`",
+    "Next call 2: `drop_columns {\"dataset\":\"workshop-injuries-2025\",\"columns\":[\"employee\"]}`",
     "",
     "Reply: `{\"dataset\":\"workshop-injuries-2025\",\"columns\":[\"month\",\"diagnosis\",\"sick_days\"]}`",
     "",
-    "Right call 3: `archive_dataset {\"dataset\":\"workshop-injuries-2025\",\"years\":3}`",
+    "Next call 3: `archive_dataset {\"dataset\":\"workshop-injuries-2025\",\"years\":3}`",
     "",
     "Reply: `{\"dataset\":\"workshop-injuries-2025\",\"state\":\"archived\",\"keep_until\":\"2029-12-31\"}`",
-    "",
-    "`${identifying}` is `json.identifying` in the reply to the wrong call.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
     "",
     "## See also",
     "",
@@ -1759,25 +1767,21 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Setup step 1: `submit_report {\"report\":\"EXP-32\"}` (The ordinary case: a report whose meals were at home goes straight through.)",
     "",
-    "Wrong call: `submit_report {\"report\":\"EXP-31\"}`",
+    "First call: `submit_report {\"report\":\"EXP-31\"}`",
     "",
     "Refusal, in part: `Report EXP-31 claims meals in Japan by receipt. Meals abroad are repaid at a daily rate.` and `{\"meal_lines\":[2,3,4],\"days\":[\"2026-03-03\",\"2026-03-04\"],\"rate_usd\":76,\"per_diem_usd\":152}`",
     "",
-    "Right call 1: `claim_per_diem {\"report\":\"EXP-31\",\"country\":\"Japan\",\"days\":\"${days}\"}`",
+    "Next call 1: `claim_per_diem {\"report\":\"EXP-31\",\"country\":\"Japan\",\"days\":[\"2026-03-03\",\"2026-03-04\"]}`",
     "",
     "Reply: `{\"report\":\"EXP-31\",\"total_usd\":1505}`",
     "",
-    "Right call 2: `remove_lines {\"report\":\"EXP-31\",\"lines\":\"${lines}\"}`",
+    "Next call 2: `remove_lines {\"report\":\"EXP-31\",\"lines\":[2,3,4]}`",
     "",
     "Reply: `{\"report\":\"EXP-31\",\"total_usd\":1392}`",
     "",
-    "Right call 3: `submit_report {\"report\":\"EXP-31\"}`",
+    "Next call 3: `submit_report {\"report\":\"EXP-31\"}`",
     "",
     "Reply: `{\"report\":\"EXP-31\",\"state\":\"submitted\",\"total_usd\":1392}`",
-    "",
-    "`${days}` is `json.days` in the reply to the wrong call. `${lines}` is `json.meal_lines` in the reply to the wrong call.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
     "",
     "## See also",
     "",
@@ -1822,8 +1826,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"task\":\"T-1\",\"runs\":[{\"day\":\"2026-02-04\",\"outcome\":\"failed\"},{\"day\":\"2025-10-27\",\"outcome\":\"failed\"},{\"day\":\"2025-07-19\",\"outcome\":\"failed\"},{\"day\":\"2025-04-10\",\"outcome\":\"failed\"}],\"matching\":4}`",
     "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status, landed.",
-    "",
     "## See also",
     "",
     "`topic.tasks#history`",
@@ -1861,13 +1863,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Refusal, in part: `Task T-3 is not here. It is scheduled in the conversation \"model-7-launch\".`",
     "",
-    "Right call: `get_task {\"task\":\"T-3\",\"conversation\":\"${conversation}\"}`",
+    "Right call: `get_task {\"task\":\"T-3\",\"conversation\":\"model-7-launch\"}`",
     "",
     "Reply: `{\"task\":\"T-3\",\"conversation\":\"model-7-launch\",\"title\":\"Count the pre-orders\",\"schedule\":\"Mondays at 09:00\"}`",
-    "",
-    "`${conversation}` is `json.conversation` in the reply to the wrong call.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status, landed.",
     "",
     "## See also",
     "",
@@ -1912,8 +1910,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"task\":\"T-2\",\"runs\":[{\"day\":\"2026-03-02\",\"outcome\":\"ok\"}],\"matching\":1}`",
     "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status, landed.",
-    "",
     "## See also",
     "",
     "`topic.tasks#not-here`",
@@ -1955,13 +1951,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"conversation\":\"month-end\",\"tasks\":[{\"task\":\"T-1\",\"title\":\"Reconcile the bank feed\",\"schedule\":\"daily at 06:00\"}]}`",
     "",
-    "Right call 2: `get_task {\"task\":\"${task}\"}`",
+    "Right call 2: `get_task {\"task\":\"T-1\"}`",
     "",
     "Reply: `{\"task\":\"T-1\",\"conversation\":\"month-end\",\"title\":\"Reconcile the bank feed\",\"schedule\":\"daily at 06:00\"}`",
-    "",
-    "`${task}` is `json.tasks[0].task` in the reply to right call 1.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status, landed.",
     "",
     "## See also",
     "",
@@ -2009,8 +2001,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"cell\":\"B4\",\"row\":[\"March\",150,null]}`",
     "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
-    "",
     "## See also",
     "",
     "`topic.charts#tables`",
@@ -2054,8 +2044,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"chart\":1,\"stack\":\"total\",\"labels\":[\"January\",\"February\"],\"series\":{\"Model 7\":[120,135],\"Sextants\":[45,38]}}`",
     "",
-    "Verified against 1.1.0 on `python` and `mcp` when recorded. Not checked: status.",
-    "",
     "## See also",
     "",
     "`topic.charts#idioms`",
@@ -2096,8 +2084,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"tabs\":[\"Budget\"]}`",
     "",
-    "Verified against 1.1.0 on `python` when recorded. Not checked: status.",
-    "",
     "## See also",
     "",
     "`topic.charts#tables`",
@@ -2129,16 +2115,6 @@ const _PAGES = new Map<string, string[]>([
     "- Id: `topic.archival`",
     "",
     "What the archive is, and what must be done before health data goes into it. Read only the sections that a refusal names.",
-    "",
-    "Sections:",
-    "",
-    "- [What archiving does](topic.archival#archiving)",
-    "- [What counts as health data](topic.archival#recognising)",
-    "- [Retention](topic.archival#retention)",
-    "- [Consent](topic.archival#consent)",
-    "- [Removing identifiers](topic.archival#identifiers)",
-    "- [Withdrawing consent](topic.archival#withdrawal)",
-    "- [Checking your work](topic.archival#checking)",
     "",
     "These are the house rules of a fictional company. They are not legal advice.",
     "",
@@ -2223,8 +2199,6 @@ const _PAGES = new Map<string, string[]>([
     "Call: `read_dataset {\"dataset\":\"workshop-injuries-2025\"}`",
     "",
     "Reply: `{\"dataset\":\"workshop-injuries-2025\",\"state\":\"live\",\"consent\":null,\"keep_until\":null,\"columns\":[\"employee\",\"month\",\"diagnosis\",\"sick_days\"],\"records\":2}`",
-    "",
-    "Verified against 1.1.0 on `python` when recorded.",
     "",
     "## See also",
     "",
@@ -2341,12 +2315,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "How a workbook is laid out, and the eight keys that describe a chart.",
     "",
-    "Sections:",
-    "",
-    "- [Tables](topic.charts#tables)",
-    "- [Keys](topic.charts#keys)",
-    "- [Coming from another library](topic.charts#idioms)",
-    "",
     "## Tables",
     "",
     "A workbook has one or more tabs, and a tab holds one table. Row 1 names the columns. `set_cell` changes a cell that",
@@ -2384,8 +2352,6 @@ const _PAGES = new Map<string, string[]>([
     "Call: `add_chart {\"workbook\":\"sales\",\"tab\":\"Units\",\"spec\":{\"mark\":\"area\",\"title\":\"Product mix\",\"labels\":\"Month\",\"series\":[{\"column\":\"Barometers\",\"color\":\"teal\"},{\"column\":\"Sextants\",\"color\":\"orange\"}],\"stack\":\"percent\"}}`",
     "",
     "Reply: `{\"chart\":1,\"stack\":\"percent\",\"labels\":[\"January\",\"February\"],\"series\":{\"Barometers\":[120,135],\"Sextants\":[45,38]}}`",
-    "",
-    "Verified against 1.1.0 on `python` when recorded.",
   ]],
   ["topic.charts#tables", [
     "# Tables",
@@ -2438,12 +2404,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Change a shared document without erasing anyone else's work.",
     "",
-    "Sections:",
-    "",
-    "- [Guards](topic.editing#guards)",
-    "- [Replacing words](topic.editing#replacing)",
-    "- [Batches](topic.editing#batches)",
-    "",
     "A document is a list of named blocks of text. Other people edit it while you do, and nothing is ever locked.",
     "",
     "## Guards",
@@ -2476,13 +2436,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"doc\":\"handbook\",\"title\":\"Office handbook\",\"blocks\":{\"hours\":\"The workshop opens at 8:00.\",\"visitors\":\"Visitors sign in at the front desk.\"}}`",
     "",
-    "Call 2: `edit_block {\"doc\":\"handbook\",\"block\":\"hours\",\"text\":\"The workshop opens at 7:30.\",\"if_text\":\"${as_read}\"}`",
+    "Call 2: `edit_block {\"doc\":\"handbook\",\"block\":\"hours\",\"text\":\"The workshop opens at 7:30.\",\"if_text\":\"The workshop opens at 8:00.\"}`",
     "",
     "Reply: `{\"block\":\"hours\",\"text\":\"The workshop opens at 7:30.\"}`",
-    "",
-    "`${as_read}` is `json.blocks.hours` in the reply to call 1.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded.",
   ]],
   ["topic.editing#guards", [
     "# Guards",
@@ -2527,12 +2483,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Find a vendor, pay its invoice, and know when to stop and tell someone.",
     "",
-    "Sections:",
-    "",
-    "- [Finding a vendor](topic.payables#vendors)",
-    "- [Paying](topic.payables#paying)",
-    "- [Purchase orders](topic.payables#purchase-orders)",
-    "",
     "## Finding a vendor",
     "",
     "Tools take a `vendor_id`, which appears nowhere on a vendor's own paperwork. Get it from `search_vendors`, which matches",
@@ -2559,8 +2509,6 @@ const _PAGES = new Map<string, string[]>([
     "Call 2: `pay_invoice {\"invoice\":\"INV-2043\"}` (This one is too small to need an order.)",
     "",
     "Reply: `{\"invoice\":\"INV-2043\",\"vendor_id\":104,\"amount_usd\":140,\"purchase_order\":null,\"state\":\"paid\"}`",
-    "",
-    "Verified against 1.1.0 on `python` when recorded.",
   ]],
   ["topic.payables#vendors", [
     "# Finding a vendor",
@@ -2617,8 +2565,6 @@ const _PAGES = new Map<string, string[]>([
     "Call: `get_vendor {\"vendor_id\":102}` (A clerk reads the vendor, without its bank account.)",
     "",
     "Reply: `{\"vendor_id\":102,\"name\":\"Brasswick Lens Grinders\",\"terms\":\"net 45\"}`",
-    "",
-    "Verified against 1.1.0 on `mcp-clerk` when recorded.",
   ]],
   ["topic.special_cases", [
     "# Refusals that detect a special case",
@@ -2626,11 +2572,6 @@ const _PAGES = new Map<string, string[]>([
     "- Id: `topic.special_cases`",
     "",
     "Make the ordinary call first. If this case is special, the refusal says so and hands you the procedure.",
-    "",
-    "Sections:",
-    "",
-    "- [Detours](topic.special_cases#detours)",
-    "- [A different task](topic.special_cases#a-different-task)",
     "",
     "Most reports, datasets and refunds are ordinary, so the tools' descriptions leave the rare rules out. Each tool looks at",
     "the case in front of it, and tells you a rule at the moment when it applies. You need not check for these cases first.",
@@ -2663,8 +2604,6 @@ const _PAGES = new Map<string, string[]>([
     "Call 3: `issue_refund {\"sale\":\"S-904\",\"amount_usd\":180}`",
     "",
     "Reply: `{\"refund\":2,\"sale\":\"S-904\",\"amount_usd\":180}`",
-    "",
-    "Verified against 1.1.0 on `python` when recorded.",
   ]],
   ["topic.special_cases#detours", [
     "# Detours",
@@ -2696,11 +2635,6 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Where a task lives, the three things that \"not here\" can mean, and how to read a long history.",
     "",
-    "Sections:",
-    "",
-    "- [When a task is not here](topic.tasks#not-here)",
-    "- [History](topic.tasks#history)",
-    "",
     "A task belongs to the conversation that set it up. `list_tasks` and `get_task` look in the present conversation, unless",
     "you name another.",
     "",
@@ -2727,13 +2661,9 @@ const _PAGES = new Map<string, string[]>([
     "",
     "Reply: `{\"conversation\":\"month-end\",\"tasks\":[{\"task\":\"T-1\",\"title\":\"Reconcile the bank feed\",\"schedule\":\"daily at 06:00\"}]}`",
     "",
-    "Call 2: `list_runs {\"task\":\"${task}\",\"latest\":2}`",
+    "Call 2: `list_runs {\"task\":\"T-1\",\"latest\":2}`",
     "",
     "Reply: `{\"task\":\"T-1\",\"runs\":[{\"day\":\"2026-03-16\",\"outcome\":\"ok\"},{\"day\":\"2026-03-15\",\"outcome\":\"ok\"}],\"matching\":365}`",
-    "",
-    "`${task}` is `json.tasks[0].task` in the reply to call 1.",
-    "",
-    "Verified against 1.1.0 on `python` when recorded.",
   ]],
   ["topic.tasks#not-here", [
     "# When a task is not here",
@@ -2759,5 +2689,24 @@ const _PAGES = new Map<string, string[]>([
     "`list_runs` answers for any task, finished or not, with up to 50 runs. It never cuts a list short by itself:",
     "[it refuses](refusal.result_too_large) and gives you the totals. Ask for one `outcome`, or for the `latest` few. In an",
     "answer, `matching` counts the runs before `latest` was applied.",
+  ]],
+  ["operation.pay_invoice", [
+    "`pay_invoice` may refuse with these. Ask for one by its id.",
+    "",
+    "- `refusal.already_done`: This has been done already",
+    "- `refusal.purchase_order_missing`: The invoice has no purchase order",
+  ]],
+  ["operation.edit_block", [
+    "`edit_block` may refuse with these. Ask for one by its id.",
+    "",
+    "- `refusal.bad_argument`: An argument does not fit the tool",
+    "- `refusal.guard_mismatch`: The block changed after you read it",
+  ]],
+  ["operation.get_task", [
+    "`get_task` may refuse with these. Ask for one by its id.",
+    "",
+    "- `refusal.task_elsewhere`: The task belongs to another conversation (code task_not_here)",
+    "- `refusal.task_finished`: The task has finished (code task_not_here)",
+    "- `refusal.task_unknown`: The task never existed (code task_not_here)",
   ]],
 ]);

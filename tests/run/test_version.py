@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from kit import refusals, run, write
+from refusals.catalog.loader import load_catalog
+from refusals.render.guide.source import FolderSource
 
 pytestmark = pytest.mark.slow
 
@@ -113,7 +115,6 @@ def test_a_new_version_is_no_warning_and_recording_changes_only_the_value(catalo
     assert verify(folder).codes == []
     verify(folder, "--record")
     assert recording.read_text() == before.replace("1.5.1", "1.6.0")
-    assert "Verified against 1.6.0 on `py` when" in refusals("guide", "topic.a", "--catalog", folder).out
 
 
 def test_a_live_build_shows_the_version_that_it_ran_against_as_text(catalog, tmp_path, monkeypatch):
@@ -125,7 +126,6 @@ def test_a_live_build_shows_the_version_that_it_ran_against_as_text(catalog, tmp
     (example,) = json.loads((topics / "a.json").read_text())["examples"]
     assert (example["verification"]["version"], example["verification"]["recorded"]) == ("<b>2</b> *x* `y`", False)
     assert "&lt;b&gt;2&lt;/b&gt; *x* `y`</a>" in (topics / "a/index.html").read_text()
-    assert r"Verified against \<b>2\</b> \*x\* 'y' on `py`." in (topics / "a.md").read_text()
 
 
 def test_each_executor_has_its_own_version(make_catalog):
@@ -138,5 +138,7 @@ def test_each_executor_has_its_own_version(make_catalog):
     """
     folder = make_catalog({"catalog.yml": settings, "topics/a.yml": "title: T\ncalls: echo hello"})
     verify(folder, "--record")
-    guide = refusals("guide", "topic.a", "--catalog", folder).out
-    assert "Verified against 1.0 on `a`, and against 2.0 on `b`, and on `c` when" in guide
+    catalog, _ = load_catalog(folder)
+    topic = catalog.get("topic.a")
+    [summary] = FolderSource(catalog).content_for(topic).summaries(topic)
+    assert summary.versions == {"a": "1.0", "b": "2.0"}

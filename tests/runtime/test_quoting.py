@@ -47,7 +47,9 @@ def test_each_reader_finds_the_value_inside_its_marks(catalog, value):
     (argument,) = ast.parse(code.content, mode="eval").body.keywords
     if isinstance(value, str) and value.strip() and len(value) <= 300:
         assert argument.value.value == value
-    assert ast.literal_eval(refused.landed) == argument.value.value
+    # Only a procedure writes a list as JSON.
+    if isinstance(value, str):
+        assert ast.literal_eval(refused.landed) == argument.value.value
     assert shlex.split(refused.landed) == [refused.landed[1:-1]]
     assert [refused.fix[0].count(mark) for mark in "“”"] == [1, 1]
     assert not set(refused.headers["ETag"][1:-1]) & set('"\\')

@@ -74,7 +74,7 @@ def asks_for(word: str, operation: str) -> bool:
     if not listed.target.startswith("/"):
         return _covers(operation, word) or _covers(word, operation)
     asked_segments, segments = asked.route.split("/"), listed.route.split("/")
-    if asked.method.upper() != listed.method or len(asked_segments) != len(segments):
+    if not asked.target or asked.method.upper() != listed.method or len(asked_segments) != len(segments):
         return False
     # The word is never used as a pattern, because anyone may send it.
     pairs = zip(asked_segments, segments, strict=True)

@@ -33,7 +33,7 @@ def test_copies_of_a_markdown_version_are_the_same_bytes(small):
     copies = ["stale.txt", "stale/index.md", "old_name.md", "old_name.txt", "../problems/v1/out-of-date.md"]
     assert {small.text(f"refusal/{copy}") for copy in copies} == {small.text("refusal/stale.md")}
     assert small.text("refusal/old_name.json") == small.text("refusal/stale.json")
-    assert small.text("refusal/stale.md").partition("Run it yourself")[0] in small.text("llms-full.txt")
+    assert small.text("refusal/stale.md") in small.text("llms-full.txt")
 
 
 def test_a_page_shows_the_words_the_real_reply_and_what_was_checked(small):
@@ -147,7 +147,7 @@ def test_a_recorded_catalog_gives_the_same_bytes_with_or_without_its_tool(build,
         tmp_path, {"catalog/echo_tool.py": "raise SystemExit"}, plugins=["search", {"refusals": {"verify": False}}]
     )
     assert [site.text(path) for path in paths] == verified
-    assert "Verified on `python` when recorded." in verified[1]
+    assert "Refusal" in verified[1]
 
 
 def test_an_example_that_never_ran_claims_nothing(build, tmp_path):

@@ -49,7 +49,7 @@ FILES = {
         operations: ["POST /invoices/{id}/send", send_invoice]
         setup: {request: POST /invoices, save: {invoice: json.id}}
         before: {request: "POST /invoices/${invoice}/send", as: clerk}
-        after: POST /invoices/7/send
+        after: {request: POST /invoices/7/send}
     """,
     "refusals/sent.yml": "{title: It was sent, skip: No mail., operations: 'POST /invoices/{number}/send'}",
     "refusals/old.yml": "{title: Old, retired: {}, operations: send_invoice}",
@@ -96,7 +96,7 @@ def test_a_call_is_not_listed_beside_the_template_that_it_fits(make_catalog, sta
 def test_what_is_no_operation_is_reported(make_catalog, text):
     entry = f"title: X\nskip: No tool.\noperations: [edit, {json.dumps(text)}]"
     findings = load_catalog(make_catalog({"refusals/x.yml": entry}))[1]
-    assert [(finding.code, finding.where.line) for finding in findings] == [("invalid_value", 3)]
+    assert [(finding.code, finding.line) for finding in findings] == [("invalid_value", 3)]
 
 
 @pytest.mark.parametrize(

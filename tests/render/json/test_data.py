@@ -15,6 +15,7 @@ from refusals.catalog.model import Refusal, Topic
 from refusals.catalog.reader import keys_of, type_info
 from refusals.model.calls import Reply
 from refusals.model.results import Exchange, Report, Result
+from refusals.render.guide.source import FolderSource
 from refusals.render.html.pages import Renderer
 from refusals.render.html.templating import Templates
 from refusals.render.json import documents
@@ -115,22 +116,22 @@ def views(make_catalog, results, files=TWO):
 @pytest.mark.parametrize(
     ("results", "outcome", "executors", "words"),
     [
-        ([], "unverified", [], "Not verified: this example has not been run."),
-        ([result("a")], "unverified", ["a"], "Verified on `a`. Not verified on `b`."),
-        ([result("a"), result("b")], "passed", ["a", "b"], "Verified on `a` and `b`. Not checked: status, "),
+        ([], "unverified", [], "Not run."),
+        ([result("a")], "unverified", ["a"], "Not run on `b`."),
+        ([result("a"), result("b")], "passed", ["a", "b"], "Not checked: that the message is the same"),
         (
             [result("a"), result("b", checked=["refused", "status"])],
             "passed",
             ["a", "b"],
-            "`b`. Not checked: the same message",
+            "Not checked: that the message is the same",
         ),
         (
             [result("a"), result("b", "failed", ["status"])],
             "failed",
             ["a"],
-            "Not verified on `b`. Not checked: status, ",
+            "Failed on `b`",
         ),
-        ([result("a", "broken"), result("b", "broken")], "broken", [], "Failed verification"),
+        ([result("a", "broken"), result("b", "broken")], "broken", [], "Failed: the tool"),
     ],
 )
 def test_a_page_claims_only_what_passed(make_catalog, results, outcome, executors, words):
@@ -174,8 +175,10 @@ def test_executors_agree_only_if_they_were_recorded_together(make_catalog):
 
     def verdict(*options):
         assert refusals("verify", "--record", "--catalog", folder, *options).status == 0
-        verified, _, unchecked = refusals("guide", "x", "--catalog", folder).out.partition("Not checked:")
-        return "Verified on `a` and `b`" in verified, "same message" in unchecked
+        catalog, _ = load_catalog(folder)
+        entry = catalog.get("refusal.x")
+        [summary] = FolderSource(catalog).content_for(entry).summaries(entry)
+        return summary.outcome == "passed", "agreement" in summary.unchecked
 
     entry = "title: X\ncode: null\ncontains: no\nretry: never\nbefore: ${python} ${catalog}/say.py"
     folder = make_catalog(TWO | {"refusals/x.yml": entry})

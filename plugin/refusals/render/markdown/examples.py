@@ -13,6 +13,7 @@ from refusals.render.code_blocks import CodeBlock, FileDiffLine, readable
 from refusals.render.example_view import ExampleView
 from refusals.render.markdown.commonmark import code, escape_outside_code, fenced
 from refusals.render.markdown.replies import ReplyShortener
+from refusals.render.proof import example_exception
 from refusals.render.site_content import SiteContent, unescape_braces
 from refusals.render.site_urls import Urls, markdown_path, script_path
 from refusals.render.steps import Purpose, StepView, headers_written
@@ -40,8 +41,8 @@ def examples_blocks(content: SiteContent, entry: Entry, urls: Urls | None) -> It
     for view in views:
         yield _heading(view, len(views))
         # The guide reads only recordings, so it cannot tell whether an example that has none was run.
-        if view.verification.outcome != "passed" and (urls or view.verification.outcome != "unverified"):
-            yield escape_outside_code(view.verification.line)
+        if urls or view.verification.outcome not in ("passed", "unverified"):
+            yield escape_outside_code(example_exception(view.verification))
         if view.example.status:
             yield f"Status: {view.example.status}"
         # Without a reply, nothing else would show which of the wordings is this example's.
