@@ -13,13 +13,13 @@ from refusals.render.verification import ProofStyle, VerificationSummary, proofs
 ABOUT_TITLE = "How the examples are checked"
 ABOUT_TEXT = """\
 A program sends the calls of each example to the real tool. The replies on these pages are the ones that it got, with
-secrets hidden. An example that fails stops this site from being built.
+secrets hidden.
 
 ## What a run shows
 
 - The first call was refused, with the code, status and message that the page gives.
 - The calls after it succeeded.
-- If the page says that nothing was applied, a read gave the same answer before and after the refusal.
+- If the page says that nothing was applied, the call only reads, or a read gave the same answer before and after it.
 
 A fact that no example checked is marked "not checked". An example that was not run says so.
 
