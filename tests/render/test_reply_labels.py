@@ -81,8 +81,8 @@ def test_a_page_and_its_script_tell_a_flagged_error_from_one_in_a_success(build,
         assert f"{label}:" in site.text(f"refusal/{name}.md")
     assert "isError" in site.page("refusal/both").select_one(".rf-before").text
     assert "isError" not in site.page("refusal/hidden").select_one(".rf-before").text
-    assert 'expect(reply, "refused")' in scripts_of(site, "refusal/both")[0].code
-    assert not re.search(r'expect\(reply, .*"refused"\)', scripts_of(site, "refusal/hidden")[0].code)
+    assert "assert result.is_error" in scripts_of(site, "refusal/both")[0].code
+    assert "assert result.is_error" not in scripts_of(site, "refusal/hidden")[0].code
 
 
 def test_a_recording_keeps_the_label(recorded):

@@ -72,8 +72,10 @@ def test_each_examples_script_runs_on_a_new_server(site, built, entry, tmp_path)
         with subprocess.Popen(command, **options) as server:
             try:
                 wait_for(functools.partial(listens, port), "Meilisearch")
-                provided = {"API_URL": f"http://127.0.0.1:{port}", "SECRET_1": settings["MEILI_MASTER_KEY"]}
-                output = run_script(script, folder, provided | {"SECRET_2": "no-such-key", "catalog": CATALOG.folder})
+                provided = {"API_URL": f"http://127.0.0.1:{port}", "API_TOKEN": settings["MEILI_MASTER_KEY"]}
+                output = run_script(
+                    script, folder, provided | {"WRONG_CALL_API_TOKEN": "no-such-key", "catalog": CATALOG.folder}
+                )
             finally:
                 server.kill()
         assert_refused_and_then_fixed(output, entry, entry.examples[number])

@@ -1,7 +1,8 @@
-"""The script of each of the showcase's examples is taken from the built page, and run."""
+"""The script of each of the showcase's examples is taken from the built site, and run."""
 
 import contextlib
 import os
+import re
 
 import pytest
 
@@ -32,6 +33,13 @@ def test_a_script_gets_the_documented_refusal_and_then_success(showcase, entry, 
     with server:
         output = run_script(script, tmp_path, provided)
     assert_refused_and_then_fixed(output, entry, entry.examples[number])
+
+
+def test_a_script_is_short_and_has_no_helpers(showcase):
+    for entry in CATALOG.entries.values():
+        for script in scripts_of(showcase, entry):
+            assert len(script.code.splitlines()) <= 50, entry.id
+            assert set(re.findall(r"def (\w+)|(\w+)\(\) \{", script.code)) <= {("main", "")}, entry.id
 
 
 def test_no_call_of_the_showcase_shows_a_variable(showcase):

@@ -53,6 +53,11 @@ class PythonExecutor(Executor):
         assert self._process
         return self._process.call(call.tool or "", call.args, self.sandbox.timeout)
 
+    @property
+    def forms(self) -> dict[str, set[str]]:
+        """See `Result.python_forms`."""
+        return self._process.forms if self._process else {}
+
     def close(self) -> None:
         """End the target's process."""
         if self._process is not None:
@@ -77,6 +82,7 @@ class TargetProcess:
         self._worker = self._pool.take(sandbox)
         self._worker.link_home(sandbox)
         self.log = self._worker.log
+        self.forms: dict[str, set[str]] = {}
         # The process that holds the target: the worker's child, or the worker itself if it does not fork.
         self._pid: int | None = None
         # Set when the process can take no more calls. It is the reply to each later one.
@@ -160,6 +166,8 @@ class TargetProcess:
         if deadline.passed:
             return self._end_with(failures.timed_out(timeout))
         if response["type"] == "result":
+            if forms := response.get("forms"):
+                self.forms.setdefault(request["tool"] if request["type"] == "call" else "", set()).update(forms)
             return failures.within_size_limit(_as_reply(response, request))
         if response["type"] == "exited":
             reason = f"its process {failures.describe_exit(response['status'])}"

@@ -14,6 +14,7 @@ from refusals.executors import failures
 from refusals.executors.base import CLOSE_TIMEOUT, CannotStart, Executor, Sandbox
 from refusals.executors.cli import CliExecutor, run_command
 from refusals.executors.mcp import McpExecutor
+from refusals.executors.python import PythonExecutor
 from refusals.executors.registry import BUILT_IN
 from refusals.model.calls import Call, Cause, Reply
 from refusals.util.json_values import DEEPEST, Number, read_float, too_deep
@@ -90,6 +91,10 @@ class SafeExecutor:
             with contextlib.suppress(Exception):
                 return self._run(self.executor.read_only_tools, self.sandbox.timeout)
         return set()
+
+    def python_forms(self) -> dict[str, set[str]]:
+        """Return what the calls so far have shown of how a Python target is called. See `Result.python_forms`."""
+        return self.executor.forms if isinstance(self.executor, PythonExecutor) else {}
 
     def close(self) -> None:
         """Close the executor, and end its thread."""

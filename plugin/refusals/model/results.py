@@ -45,6 +45,9 @@ class Result(Struct, frozen=True, kw_only=True):
     `version` is what the executor's `version` step gave, if it has one. `reveals_secret` is true if a reply to one of
     the example's own steps gave out a secret that other examples may repeat. `is_read_only` is true if an MCP
     server declares that the tool of `before` changes nothing.
+
+    `python_forms` says what a script must write for each Python tool that is not a plain function of JSON data, such
+    as "await" or "for". Those of the target itself, such as "with", are under the empty name.
     """
 
     entry: str
@@ -61,6 +64,7 @@ class Result(Struct, frozen=True, kw_only=True):
     recorded: bool = False
     reveals_secret: bool = False
     is_read_only: bool = False
+    python_forms: dict[str, list[str]] = {}
     seconds: float = 0.0
     # A reading of `time.monotonic`.
     ended: float = 0.0

@@ -77,6 +77,7 @@ class StoredRun(Struct, omit_defaults=True, kw_only=True):
     judged_live: dict[str, str] | None = None
     reveals_secret: bool = False
     is_read_only: bool = False
+    python_forms: dict[str, list[str]] = {}
     saved: dict[str, Any] = {}
     replies: list[StoredReply]
 
@@ -96,6 +97,7 @@ def to_stored(result: RedactedResult, digest: str, base_url: str | None) -> Stor
         version=result.version,
         checked=" ".join(result.checked),
         is_read_only=result.is_read_only,
+        python_forms=result.python_forms,
         reveals_secret=result.reveals_secret,
         saved=result.saved,
         replies=[_to_stored_reply(exchange) for exchange in result.exchanges],
@@ -119,6 +121,7 @@ def to_result(run: StoredRun, entry: str, index: int, base_url: str | None) -> R
         version=run.version,
         recorded=True,
         is_read_only=run.is_read_only,
+        python_forms=run.python_forms,
         reveals_secret=run.reveals_secret,
     )
 

@@ -337,7 +337,9 @@ def _is_news(live: Result, recorded: Result | None) -> bool:
     """Tell whether the live result has other replies than the recording, hides more, or has proven other things."""
     if recorded is None or first_difference(recorded, live) or shows_a_secret(recorded, live):
         return True
-    if live.is_read_only != recorded.is_read_only or (may_reveal_a_secret(live) and not may_reveal_a_secret(recorded)):
+    if live.is_read_only != recorded.is_read_only or live.python_forms != recorded.python_forms:
+        return True
+    if may_reveal_a_secret(live) and not may_reveal_a_secret(recorded):
         return True
     # What varies is stored once.
     if _has_varying_places(live) and not _has_varying_places(recorded):

@@ -28,14 +28,20 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 _ESCAPE_QUOTES = r"""sed 's/[\\"]/\\&/g'"""
 _ESCAPE_EVERYTHING = "python3 -c 'import json, sys; print(json.dumps(sys.stdin.read())[1:-1])'"
 # A jq filter that does what `urls.percent_encoded` does.
-ENCODE_FILTER = f'gsub("(?<sign>[^A-Za-z0-9{KEPT_IN_A_VALUE}])"; .sign | @uri)'
+_ENCODE_FILTER = f'gsub("(?<sign>[^A-Za-z0-9{KEPT_IN_A_VALUE}])"; .sign | @uri)'
 
 
 class CurlCommand(Struct, frozen=True):
     """A command to copy. With `needs_api_url`, the reader must first set `API_URL` to the server's address."""
 
-    text: str
+    # Its start, and then each option with its value.
+    groups: list[str]
     needs_api_url: bool
+
+    @property
+    def text(self) -> str:
+        """The command, with an option on each line."""
+        return " \\\n  ".join(self.groups)
 
 
 class _Variables(Struct, frozen=True):
@@ -51,7 +57,8 @@ def curl_command(call: Call, public_url: str | None, saved: Mapping[str, Any], *
     `saved` tells which variables hold text and which hold other JSON. `cookies` is the executor's key of that name.
     """
     arguments = curl_arguments(call, public_url, saved, cookies=cookies)
-    return CurlCommand(f"curl -i {arguments.text}", arguments.needs_api_url)
+    start, *options = arguments.groups
+    return CurlCommand([f"curl -i {start}", *options], arguments.needs_api_url)
 
 
 def curl_arguments(
@@ -59,7 +66,7 @@ def curl_arguments(
 ) -> CurlCommand:
     """Write the arguments that describe the request.
 
-    With `in_script`, the shell has the functions `escape`, for the inside of a JSON string, and `encode`, for a URL.
+    With `in_script`, the values in `saved` may change, so each text is escaped when the command runs.
     """
     request = RequestLine.parse(call.request or "")
     known = _Variables(saved, in_script)
@@ -92,8 +99,7 @@ def curl_arguments(
         words.append("--path-as-is")
     words += _method_options(request.method, has_body=bool(body_options))
     words.append(shell.word(*url_parts))
-    text = " \\\n  ".join([" ".join(words), *options])
-    return CurlCommand(text, _needs_api_url(call, url))
+    return CurlCommand([" ".join(words), *options], _needs_api_url(call, url))
 
 
 def _root(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]) -> str:
@@ -114,11 +120,9 @@ def _path_and_query_parts(text: str, known: _Variables) -> Iterator[WordPart]:
     for part in shell.split_variables(text, _encode_url):
         if not isinstance(part, Expansion) or not _may_need_encoding(next(references), known.saved):
             yield part
-        elif known.in_script:
-            yield Expansion(f'$(encode "{part.code}")')
         else:
             # An empty value could turn `DELETE /projects/${id}` into another call.
-            yield Expansion(f"""$(jq -nr --arg text "{part.code}" '$text | {ENCODE_FILTER}' || echo needs-jq)""")
+            yield Expansion(f"""$(jq -nr --arg text "{part.code}" '$text | {_ENCODE_FILTER}' || echo needs-jq)""")
 
 
 def _may_need_encoding(reference: str, saved: Mapping[str, Any]) -> bool:
@@ -254,13 +258,14 @@ def _json_string_parts(text: str, known: _Variables) -> Iterator[WordPart]:
     references = variables.references(text)
     yield '"'
     for part in shell.split_variables(text, _escape_for_json):
-        if isinstance(part, Expansion) and known.in_script:
-            yield Expansion(f'$(escape "{part.code}")')
-        elif isinstance(part, Expansion):
-            value = known.saved.get(next(references), "")
-            yield _escape_when_run(part, to_text(value))
-        else:
+        if not isinstance(part, Expansion):
             yield part
+            continue
+        value = known.saved.get(next(references), "")
+        if known.in_script and type(value) is not int:
+            yield Expansion(f"""$(jq -nr --arg text "{part.code}" '$text | tojson | .[1:-1]')""")
+        else:
+            yield _escape_when_run(part, to_text(value))
     yield '"'
 
 

@@ -43,6 +43,8 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
     # All of the catalog's executors.
     executors: Mapping[str, ExecutorConfig]
     secrets: SecretVariables
+    # That of the `Result`.
+    python_forms: dict[str, list[str]]
     # Whether the example has passed on that executor.
     has_passed: bool
     # A readback that only shows that nothing changed is not worth a reader's attention.
@@ -151,6 +153,7 @@ def example_view(
         saved=saved,
         config=config,
         executors=executors,
+        python_forms=answered[0].python_forms if answered else {},
         secrets=SecretVariables(config, steps),
         has_passed=has_passed,
         shows_landed=isinstance(entry, Refusal) and not entry.nothing_landed,

@@ -3,7 +3,8 @@
 import builtins
 import keyword
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from textwrap import indent
 from typing import Any
 
@@ -17,26 +18,27 @@ from refusals.render import rewriting
 from refusals.util.json_values import to_json
 
 _WIDTH = 72
-# Each name that written code may use, with the statement that imports it.
-_MODULES = ("asyncio", "base64", "importlib", "json", "os", "re", "site", "subprocess", "sys", "tempfile", "time")
-IMPORTS = {name: f"import {name}" for name in (*_MODULES, "httpx2", "jmespath")} | {
-    "AsyncExitStack": "from contextlib import AsyncExitStack",
-    "Path": "from pathlib import Path",
-    "Client": "from mcp import Client",
-    "MCPError": "from mcp import MCPError",
-    "StdioServerParameters": "from mcp import StdioServerParameters",
-    "streamable_http_client": "from mcp.client.streamable_http import streamable_http_client",
-    "Request": "from mcp_types import Request",
-    "TypeAdapter": "from pydantic import TypeAdapter",
+_WIDTH_IN_A_SCRIPT = 108
+# The modules that written code may use, and then its other names by their module.
+_STANDARD = ("asyncio", "base64", "contextlib", "importlib", "json", "os", "re", "site", "subprocess", "sys")
+_MODULES = (*_STANDARD, "tempfile", "time", "httpx2", "jmespath")
+_NAMES = {
+    "contextlib": ("AsyncExitStack",),
+    "pathlib": ("Path",),
+    "mcp": ("Client", "MCPError", "StdioServerParameters"),
+    "mcp.client.streamable_http": ("streamable_http_client",),
+    "mcp.server": ("MCPServer", "Server"),
+    "mcp_types": ("Request",),
+    "pydantic": ("TypeAdapter",),
+    "pydantic_core": ("to_jsonable_python",),
 }
 # The code for each built-in variable. A script has set these names, and a call that stands alone cannot use them.
 _IN_A_SCRIPT = {"tmp": "tmp", "python": "sys.executable", "catalog": "catalog"}
 _STANDING_ALONE = _IN_A_SCRIPT | {"tmp": "os.getcwd()", "catalog": 'os.environ["catalog"]'}
 # The names that a script itself uses.
 _RESERVED = re.compile(
-    r"asyncio|atexit|importlib|inspect|jmespath|json|os|re|subprocess|sys|tempfile|time|httpx2|catalog|tmp|tools|module"
-    r"|runner|wait|call|open_tools|plain|as_reply|reply|search|attempts|run|write|main|server|stack|connect|client\d*"
-    r"|streamable_http_client|base64|parse|step|expect|found|open_server|_|[A-Z]\w*"
+    r"catalog|tmp|tools|module|app|main|server|stack|http|transport|client\d*|result|data|text|refusal|refused|error"
+    r"|holds|status|stdout|stderr|code|env|_"
 )
 
 
@@ -45,7 +47,16 @@ def is_reserved(name: str) -> bool:
     if name == "id":
         # The commonest name of all, and no script calls the built-in function.
         return False
-    return keyword.iskeyword(name) or hasattr(builtins, name) or _RESERVED.fullmatch(name) is not None
+    return keyword.iskeyword(name) or hasattr(builtins, name) or bool(import_lines([name]) or _RESERVED.fullmatch(name))
+
+
+def import_lines(names: Collection[str]) -> list[str]:
+    """Write the statements that import those of the names that need it."""
+    lines = [f"import {module}" for module in _MODULES if module in names]
+    for module, members in _NAMES.items():
+        if used := [member for member in members if member in names]:
+            lines.append(f"from {module} import {', '.join(used)}")
+    return lines
 
 
 def is_name(text: str) -> bool:
@@ -65,10 +76,10 @@ def one_line(text: str) -> str:
     return visible(text).replace("\n", " ")
 
 
-def bracketed(opening: str, items: Sequence[str], closing: str) -> str:
+def bracketed(opening: str, items: Sequence[str], closing: str, width: int = _WIDTH_IN_A_SCRIPT) -> str:
     """Write items on one line if they fit, and otherwise one a line."""
     line = opening + ", ".join(items) + closing
-    if not items or (len(line) <= _WIDTH and "\n" not in line):
+    if not items or (len(line) <= width and "\n" not in line):
         return line
     inside = "".join(f"\n{item}," for item in items).replace("\n", "\n    ")
     return f"{opening}{inside}\n{closing}"
@@ -88,8 +99,9 @@ class PythonWriter:
     """Writes values that may hold variables. `saved` has each saved one's value in the verified run, if it is known."""
 
     def __init__(self, saved: Mapping[str, Any], *, stands_alone: bool = False) -> None:
-        self._saved = saved
+        self.saved = saved
         self._built_in = _STANDING_ALONE if stands_alone else _IN_A_SCRIPT
+        self.bracketed = partial(bracketed, width=_WIDTH) if stands_alone else bracketed
         # The names that a call which stands alone must import.
         self.imported: set[str] = set()
 
@@ -108,9 +120,9 @@ class PythonWriter:
                 return self.text(value)
             return self._variable(alone)
         if isinstance(value, dict):
-            return bracketed("{", [f"{string(name)}: {self.value(item)}" for name, item in value.items()], "}")
+            return self.bracketed("{", [f"{string(name)}: {self.value(item)}" for name, item in value.items()], "}")
         if isinstance(value, list | tuple):
-            return bracketed("[", [self.value(item) for item in value], "]")
+            return self.bracketed("[", [self.value(item) for item in value], "]")
         return repr(value)
 
     def text(self, text: str) -> str:
@@ -141,7 +153,7 @@ class PythonWriter:
     def arguments(self, arguments: dict[str, Any] | list[Any] | str) -> list[str]:
         """Write the arguments of that function."""
         if isinstance(arguments, str):
-            is_list = isinstance(self._saved.get(rewriting.lone_reference(arguments) or ""), list)
+            is_list = isinstance(self.saved.get(rewriting.lone_reference(arguments) or ""), list)
             return [("*" if is_list else "**") + self.value(arguments)]
         if not isinstance(arguments, dict):
             return [self.value(item) for item in arguments]
@@ -152,15 +164,15 @@ class PythonWriter:
     def mcp_request(self, call: Call, client: str = "client") -> str:
         """Write the call of the MCP SDK's client that sends a step. It must still be awaited."""
         if call.tool is not None:
-            return bracketed(f"{client}.call_tool(", [self.text(call.tool), self.value(call.args)], ")")
+            return self.bracketed(f"{client}.call_tool(", [self.text(call.tool), self.value(call.args)], ")")
         if call.resource is not None:
             return f"{client}.read_resource({self.text(call.resource)})"
         if call.method == "tools/list" and not call.args:
             return f"{client}.list_tools()"
         self.imported.update(("Request", "TypeAdapter"))
         members = [f"method={self.text(call.method or '')}", f"params={self.value(call.args)}"]
-        request = bracketed("Request[dict, str](", members, ")")
-        return bracketed(f"{client}.session.send_request(", [request, "TypeAdapter(dict)"], ")")
+        request = self.bracketed("Request[dict, str](", members, ")")
+        return self.bracketed(f"{client}.session.send_request(", [request, "TypeAdapter(dict)"], ")")
 
     def _variable(self, reference: str) -> str:
         if variables.is_predefined(reference):
@@ -170,13 +182,13 @@ class PythonWriter:
             return f"os.environ[{string(from_environment['name'])}]"
         if from_environment:
             return f"(os.environ.get({string(from_environment['name'])}) or {string(from_environment['default'])})"
-        if variables.is_port(reference) and reference not in self._saved:
+        if variables.is_port(reference) and reference not in self.saved:
             return f"int(os.environ[{string(reference)}])"
         return self._built_in.get(reference, reference.replace("-", "_"))
 
     def _variable_as_text(self, reference: str) -> str:
         code = self._variable(reference)
-        value = self._saved.get(reference, UNSET)
+        value = self.saved.get(reference, UNSET)
         if isinstance(value, str) or reference in self._built_in or reference.startswith("env."):
             return code
         if value is UNSET or type(value) is int:
@@ -200,7 +212,7 @@ def python_call(step: Step, config: ExecutorConfig) -> PythonCall:
         code = f"await {writer.mcp_request(step)}"
         note = "`client` is a connected `Client` of the package `mcp`."
     else:
-        code = bracketed(f"{writer.tool_function(step)}(", writer.arguments(step.args), ")")
+        code = writer.bracketed(f"{writer.tool_function(step)}(", writer.arguments(step.args), ")")
         if ":" in target:
             note = f"`tools` comes from `{target}`."
         else:
@@ -209,5 +221,5 @@ def python_call(step: Step, config: ExecutorConfig) -> PythonCall:
         code = f"# Call this again until {one_line(step.until)} is true.\n{code}"
     if step.repeat > 1:
         code = f"for _ in range({step.repeat}):\n{indent(code, '    ')}"
-    imports = [line for name, line in IMPORTS.items() if name in writer.imported]
+    imports = import_lines(writer.imported)
     return PythonCall("\n".join([*imports, opening + code]), note)

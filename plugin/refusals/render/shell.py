@@ -41,7 +41,7 @@ WordPart = str | Expansion
 def command(call: Call) -> str:
     """Write a `run` step as a shell command, with its standard input."""
     program, *arguments = variables.split_command(call.run or ())
-    words = [_program_word(program)]
+    words = [program_word(program)]
     for argument in arguments:
         words.append(word(*split_variables(argument)))
     line = " ".join(words)
@@ -72,7 +72,7 @@ def with_input(line: str, parts: Sequence[WordPart]) -> str:
     return f"printf %s {word(*parts)} | {line}"
 
 
-def _program_word(program: str) -> str:
+def program_word(program: str) -> str:
     """Quote a program's name where needed. A shell would read `time` or `a=b` as its own syntax."""
     if _KEYWORD_OR_ASSIGNMENT.fullmatch(program) and _NEEDS_NO_QUOTES.fullmatch(program):
         return f"'{program}'"

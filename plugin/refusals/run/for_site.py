@@ -161,7 +161,9 @@ def _merge(recordings: Recordings, live: Sequence[RedactedResult], findings: Ite
 
 def _is_superseded(recorded: Result, live: Result) -> bool:
     # A page that names the version that ran must show that version's replies.
-    return live.version != recorded.version or shows_a_secret(recorded, live)
+    return (live.version, live.python_forms) != (recorded.version, recorded.python_forms) or shows_a_secret(
+        recorded, live
+    )
 
 
 def _no_more_than(recorded: RedactedResult, live: Result) -> RedactedResult:

@@ -186,6 +186,9 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
         reply = binary_replies.as_shown(_with_only(wanted_headers, sent.reply))
         exchanges.append(structs.replace(sent, reply=reply))
     warnings = [run.session.redactor.finding(finding) for finding in run.warnings]
+    forms = run.session.safe_executor.python_forms() if run.session.safe_executor else {}
+    # A shared sandbox has also seen the tools of other examples.
+    tools = {"", *(step.tool or "" for step in (*case.example.steps, *run.session.config.steps))} if forms else set()
     return structs.replace(
         result,
         checked=run.verdicts.names(State.PROVEN),
@@ -193,6 +196,7 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
         exchanges=tuple(exchanges),
         saved=dict(run.session.saved),
         is_read_only=run.is_read_only,
+        python_forms={name: sorted(forms[name]) for name in sorted(tools & forms.keys())},
         reveals_secret=run.session.has_revealed_a_secret,
         findings=(*result.findings, *warnings),
     )

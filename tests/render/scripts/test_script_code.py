@@ -18,7 +18,7 @@ from refusals.redaction import for_catalog, for_comparison, for_display
 from refusals.render import rewriting, shell
 from refusals.render.python_code import PythonWriter
 from refusals.render.scripts import script_for
-from refusals.render.scripts.jq import TRUTHY, jq_condition, jq_filter
+from refusals.render.scripts.jq import jq_condition, jq_filter
 from refusals.render.site_content import SiteContent
 from refusals.render.steps import AFTER
 
@@ -63,7 +63,7 @@ EXPRESSIONS = [
 def test_a_jq_filter_gives_the_value_of_its_expression(documents):
     values = ", ".join(f"[({jq_filter(expression)})?][0]" for expression in EXPRESSIONS)
     conditions = ", ".join(f"[({jq_condition(expression)})?][0]" for expression in EXPRESSIONS)
-    program = f"{TRUTHY} map({{json: .}} | [[{values}], ([{conditions}] | map(truthy and . != 0))])"
+    program = f"map({{json: .}} | [[{values}], ([{conditions}] | map(. == true))])"
     done = subprocess.run([need("jq"), program], input=json.dumps(documents), capture_output=True, text=True)
     assert done.stderr == ""
     for document, (found, holds) in zip(documents, json.loads(done.stdout), strict=True):
@@ -132,7 +132,7 @@ def test_a_saved_link_to_another_server_is_shown_without_the_executors_headers(v
 def test_a_setting_that_may_be_a_key_or_a_server_is_left_to_the_reader(view_of, value):
     executor = {"uses": "cli", "env": {"BILLING": value, "MODE": "strict", "DB": "file://${tmp}/2024.db"}}
     script = script_for(view_of(executor, {"before": "false"}, {}))
-    assert '"BILLING=${BILLING}" MODE=strict "DB=file://' in script.code
+    assert 'BILLING="${BILLING}" MODE=strict DB="file://' in script.code
     assert "Export `BILLING`" in script.note
 
 

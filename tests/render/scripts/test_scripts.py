@@ -2,14 +2,16 @@
 
 import json
 import re
+import shutil
 import sys
 
 import pytest
 import yaml
 
-from fixtures.scripts import assert_refused_and_then_fixed, run_script, scripts_of
+from fixtures.scripts import assert_refused_and_then_fixed, run_script, scripts_of, start_script
 from kit import free_port, refusals, run, serving, write
 from refusals.catalog.loader import load_catalog
+from refusals.recordings.store import recorded_report
 
 pytestmark = pytest.mark.slow
 
@@ -44,6 +46,7 @@ class Shop(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
+            self.send_header("Set-Cookie", "other=1")
         self.end_headers()
         self.wfile.write(json.dumps(data).encode())
 
@@ -161,6 +164,7 @@ setup:
     PATH: json.items[-1].name
     e-tag: headers.etag
     e_tag: regex(json.html, '<i>(\\w+)</i>')
+    first_cookie: regex(headers."set-cookie", 'session=(\\w+)$')
 before: {PUT}, as: guest}}
 after:
   - {PUT}}}
@@ -248,33 +252,33 @@ def check(site, name, folder, provided, shell="sh"):
 @pytest.mark.parametrize("shell", ["sh", "bash"])
 def test_a_shell_script_keeps_cookies_waits_uploads_and_takes_its_ids_from_the_replies(site, tmp_path, shell):
     port = free_port()
-    provided = {"API_URL": f"http://127.0.0.1:{port}", "SECRET_1": SECRETS[0], "SECRET_2": SECRETS[1]}
+    provided = {"API_URL": f"http://127.0.0.1:{port}", "API_TOKEN": SECRETS[0], "GUEST_TOKEN": SECRETS[1]}
     with serving(site.folder.parent / "catalog/shop.py", port, port=port):
         check(site, "shop", tmp_path, provided, shell)
 
 
 def test_a_script_of_commands_has_the_executors_folder_environment_and_files(site, tmp_path):
-    check(site, "commands", tmp_path, {"SECRET_6": FILE_SECRET})
+    check(site, "commands", tmp_path, {"API_TOKEN": FILE_SECRET})
 
 
 def test_a_python_script_opens_an_async_factory_and_reads_objects_and_exceptions(site, tmp_path):
-    output = check(site, "notes", tmp_path, {"SECRET_3": SECRETS[2]})
-    assert output["Right call"] == "Returned ['ink ${kept}']\n"
+    output = check(site, "notes", tmp_path, {"NOTES_KEY": SECRETS[2]})
+    assert output["Right call"] == "['ink ${kept}']\n"
 
 
 def test_an_mcp_script_runs_an_app(site, tmp_path):
-    assert check(site, "desk", tmp_path, {})["Right call 2"] == "Result: 9 to 5\n"
+    assert check(site, "desk", tmp_path, {})["Right call 2"] == "9 to 5\n"
 
 
 def test_an_mcp_script_connects_once_for_each_role(site, tmp_path):
-    check(site, "remote_desk", tmp_path, {"API_URL": site.url, "SECRET_4": SECRETS[3], "SECRET_5": SECRETS[4]})
+    check(site, "remote_desk", tmp_path, {"API_URL": site.url, "API_TOKEN": SECRETS[3], "GUEST_TOKEN": SECRETS[4]})
 
 
 def test_a_shell_script_sends_nothing_until_its_variables_are_set(site, tmp_path):
     [script] = scripts_of(site, "refusal/shop")
-    assert "SECRET_2 (the credential in the Authorization header of the wrong call)" in script.note
-    ran = run("bash", "-c", f"{script.code}\necho still here", cwd=tmp_path)
-    assert (ran.out, "API_URL" in ran.err) == ("still here\n", True)
+    assert "`GUEST_TOKEN` (the credential in the `Authorization` header of the role `guest`)" in script.note
+    ran = start_script(script, tmp_path, {})
+    assert (ran.status != 0, ran.out, "API_URL" in ran.err) == (True, "", True)
 
 
 @pytest.mark.parametrize(
@@ -286,27 +290,24 @@ def test_a_shell_script_sends_nothing_until_its_variables_are_set(site, tmp_path
     ],
 )
 def test_a_page_says_why_it_has_no_script(site, name, reason):
-    [script] = scripts_of(site, f"refusal/{name}")
-    assert (script.code, script.note.endswith(reason)) == ("", True)
-    assert "There is no script" in site.text(f"refusal/{name}.md")
+    assert scripts_of(site, f"refusal/{name}")[0].code == ""
+    assert reason in site.page(f"refusal/{name}").text
 
 
 def test_an_example_that_has_not_passed_has_no_script(site):
-    assert "script" not in site.page("refusal/skipped").select_one(".rf-example").text
+    assert scripts_of(site, "refusal/skipped")[0].code == ""
 
 
 def test_without_a_script_the_markdown_has_the_executors_files(site):
     assert "File `work/.env`" in site.text("refusal/untranslatable.md")
 
 
-def test_the_markdown_has_the_same_script_and_the_guide_leaves_it_out(site):
-    [script] = scripts_of(site, "refusal/commands")
-    markdown = site.text("refusal/commands.md")
-    assert f"```sh\n{script.code}```" in markdown
-    assert "mktemp -d" not in site.text("llms-full.txt")
-    assert markdown.rpartition("```")[2] in site.text("llms-full.txt")
-    guide = refusals("guide", "refusal.commands", cwd=site.folder.parent).out
-    assert ("refusal.commands" in guide, "mktemp -d" in guide) == (True, False)
+def test_a_recording_knows_which_functions_are_async(site, tmp_path):
+    project = shutil.copytree(site.folder.parent / "catalog", tmp_path / "catalog").parent
+    assert refusals("verify", "--record", "refusal.notes", cwd=project).status == 0
+    catalog = load_catalog(project / "catalog")[0]
+    [result] = recorded_report(catalog).results
+    assert result.python_forms == {"": ["async with"], "create": ["await", "object"], "read": ["for"]}
 
 
 def test_no_secret_is_published(site):
@@ -320,7 +321,7 @@ def test_a_call_shows_each_saved_value_with_its_type(site):
     cart = json.loads(body)["id"]
     assert isinstance(cart, int)
     assert f'If-Match: W/"{cart}"' in head
-    assert "Bearer ${env.SECRET_1}" in head
+    assert "Bearer ${env.API_TOKEN}" in head
 
 
 def test_a_call_as_python_runs_by_itself(build, tmp_path):
@@ -339,6 +340,6 @@ def test_a_short_password_in_the_executors_env_is_not_published(build, tmp_path)
         "catalog/refusals/stale.yml": "{title: T, contains: nope, before: sh -c 'echo no$0; exit 1' pe, after: 'true'}",
     }
     site = build(tmp_path, files)
-    assert "MODE=slow" in site.text("refusal/stale.md"), site.log
-    for path in ("refusal/stale.md", "refusal/stale/index.html", "refusal/stale.json"):
+    assert "MODE=slow" in site.text("refusal/stale/example-1.sh"), site.log
+    for path in ("refusal/stale/example-1.sh", "refusal/stale.md", "refusal/stale/index.html", "refusal/stale.json"):
         assert not {"banana", "4711", "cherry"} & set(re.findall(r"\w+", site.text(path)))

@@ -101,6 +101,8 @@ class Answer(TypedDict):
     cause: NotRequired[CauseValue]
     # For an unknown tool, the tools that the target does have.
     tools: NotRequired[list[str]]
+    # What it took beyond a plain call, such as "await". See `Result.python_forms`.
+    forms: NotRequired[list[str]]
 
 
 class Libraries(TypedDict):

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import json
 import os
 import re
 import traceback
@@ -27,6 +28,8 @@ class LoadedTarget:
         self.refusal_classes: tuple[type[BaseException], ...] = ()
         self._async_runner: _AsyncRunner | None = None
         self._exit_stack = contextlib.ExitStack()
+        # For the `Answer` to the current request.
+        self._forms: list[str] = []
 
     def open(self, request: Open) -> Answer:
         """Import the target, and call it if it is a factory. Raises whatever the user's code raises."""
@@ -43,10 +46,13 @@ class LoadedTarget:
             self.refusal_classes += (exception_class,)
         if names_an_attribute and callable(self.tools):
             self.tools = self._call_factory(self.tools)
-        return Answer(type="result", outcome="ok")
+        elif names_an_attribute:
+            self._forms.append("instance")
+        return Answer(type="result", outcome="ok", forms=self._forms)
 
     def call(self, request: CallTool) -> Answer:
         """Call one tool. Raises whatever it raises, unless that is a refusal or its arguments do not fit."""
+        self._forms = forms = []
         tool = self.tools
         for attribute in request["tool"].split("."):
             tool = getattr(tool, attribute, None)
@@ -56,11 +62,18 @@ class LoadedTarget:
             value = self._run_to_end(tool, request["args"])
         except BaseException as failure:
             if self._is_refusal(failure):
-                return Answer(type="result", outcome="refused", text=str(failure), json=_exception_as_json(failure))
+                if _is_generated_refusal(failure):
+                    forms.append(f"raises {type(failure).__module__}:{type(failure).__qualname__}")
+                data = _exception_as_json(failure)
+                return Answer(type="result", outcome="refused", text=str(failure), json=data, forms=forms)
             if isinstance(failure, TypeError) and _SIGNATURE_MISMATCH.match(str(failure)):
                 return result_from_exception(failure, "wrong_arguments")
             raise
-        return Answer(type="result", outcome="ok", json=_value_as_json(value))
+        try:
+            json.dumps(value)
+        except (TypeError, ValueError, RecursionError):
+            forms.append("object")
+        return Answer(type="result", outcome="ok", json=_value_as_json(value), forms=forms)
 
     def close(self) -> None:
         """Leave the context manager that the target's factory returned, if it returned one."""
@@ -78,10 +91,13 @@ class LoadedTarget:
         if isinstance(made, types.CoroutineType) or not hasattr(made, "__aenter__"):
             made = self._await_if_needed(made)
         if hasattr(made, "__aenter__"):
+            forms = [*self._forms, "async with"]
             tools = self._await_if_needed(made.__aenter__())
+            self._forms = forms
             self._exit_stack.callback(lambda: self._await_if_needed(made.__aexit__(None, None, None)))
             return tools
         if hasattr(made, "__enter__"):
+            self._forms.append("with")
             return self._exit_stack.enter_context(made)
         return made
 
@@ -90,13 +106,17 @@ class LoadedTarget:
         value = self._await_if_needed(value)
         # A generator can refuse only once its body runs.
         if isinstance(value, Iterator):
+            self._forms.append("for")
             return list(value)
         return value
 
     def _await_if_needed(self, value: Any) -> Any:
         if isinstance(value, types.AsyncGeneratorType):
+            self._forms.append("async for")
             value = _collect(value)
-        if not isinstance(value, Awaitable):
+        elif isinstance(value, Awaitable):
+            self._forms.append("await")
+        else:
             return value
         if self._async_runner is None:
             self._async_runner = _AsyncRunner()

@@ -1,10 +1,9 @@
-"""Writes the script under "Run it yourself", with which a reader repeats a whole example.
+"""Writes the script with which a reader repeats a whole example. It is published as a file of its own.
 
 - `plan` turns the example's steps into actions, and says what the reader must provide. Start reading here.
 - `checks` says how each step must end, if the script is to go on.
 - `shell_script` writes a plan for the `http` and `cli` executors. `jq` translates its expressions.
-- `python_script` writes a plan for the `python` and `mcp` executors. `python_code` writes its values and calls, and
-  `python_helpers` has the functions that such a script starts with.
+- `python_script` writes a plan for the `python` and `mcp` executors. `python_expressions` translates for it.
 
 Each of them raises `NoScript` for what it cannot write, so that no script is published that would not run.
 """
@@ -16,7 +15,7 @@ from refusals.render.scripts.shell_script import shell_script
 
 __all__ = ["Script", "script_for"]
 
-# Files are never shortened in a script, and an agent's tools cut a page at about 50,000 characters.
+# Files are never shortened in a script, and a reader must be able to read it before running it.
 _MAX_CHARACTERS = 20_000
 
 

@@ -38,11 +38,6 @@ class Check(Struct, frozen=True, kw_only=True):
     must_hold: tuple[str, ...] = ()
     must_not_hold: tuple[str, ...] = ()
 
-    @property
-    def has_expressions(self) -> bool:
-        """Whether the script must look into the reply."""
-        return bool(self.must_hold or self.must_not_hold)
-
 
 def check_of(view: ExampleView, step_view: StepView) -> Check:
     """Return the check of a step's last reply."""

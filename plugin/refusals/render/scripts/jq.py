@@ -6,11 +6,25 @@ from typing import Any
 
 import jmespath
 
+from refusals.render import shell
 from refusals.render.scripts.plan import NoScript
 from refusals.util.json_values import to_json
 
-# A filter may call this function. To jq alone, "", [] and {} are true.
-TRUTHY = 'def truthy: . != null and . != false and . != "" and . != [] and . != {};'
+# To jq alone, "", [] and {} are true.
+_TRUTHY = '(IN(null, false, "", [], {}) | not)'
+_HOLDS = 'IN(null, false, 0, "", [], {}) | not'
+# As in the executor, a header that is repeated has all its values.
+_HEADERS = (
+    r'([$headers | splits("\r\n") | capture("^(?<key>[^: ]+): *(?<value>.*)") | .key |= ascii_downcase]'
+    r' | group_by(.key) | map(.[0].key as $key | {($key): map(.value) | join(if $key == "set-cookie" then "\n"'
+    r' else ", " end)}) | add)'
+)
+# Each member of a reply, with the jq code that makes it from the script's variables.
+_OF_A_RESPONSE = {"json": "[$body | fromjson?][0]", "status": "($code | tonumber)", "text": "$body"}
+_OF_A_COMMAND = _OF_A_RESPONSE | {"text": "($body + $errors)", "stdout": "$body", "stderr": "$errors"}
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+# A filter that starts so reads nothing but the reply's JSON.
+_PATH_INTO_JSON = re.compile(r"\.json(?P<path>(?:\.\w+|\[-?\d+\])*)(?P<rest>$| .*)", re.DOTALL)
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _EQUALITY = {"eq": "==", "ne": "!="}
@@ -54,14 +68,36 @@ def jq_filter(expression: str) -> str:
 
 @lru_cache(maxsize=1024)
 def jq_condition(expression: str) -> str:
-    """Return the filter for a condition, where a filter that fails counts as false. Raises `NoScript`."""
+    """Return the filter that gives true if a condition holds. Otherwise it gives another value, or fails."""
     tree: Any = jmespath.compile(expression).parsed
     match tree:
         # The commonest condition needs no guard against failing, and reads far better without one.
         case {"type": "comparator", "value": "eq", "children": [left, {"type": "literal", "value": value}]}:
             if _path(left) and value is not None:
                 return f"{_path(left)} == {to_json(value)}"
-    return jq_filter(expression)
+        case {"type": "comparator" | "not_expression"}:
+            return jq_filter(expression)
+    return f"{jq_filter(expression)} | {_HOLDS}"
+
+
+def members_read(program: str) -> set[str]:
+    """Return the members of the reply that a filter may read. After another name, one belongs to something else."""
+    return set(re.findall(r"(?<![\w\]])\.(\w+)", _STRING.sub('""', program)))
+
+
+def command(program: str, options: str, *, is_command: bool) -> str:
+    """Write the command that applies a filter to the last reply. The script has its parts in files and in `$code`."""
+    words = ["jq", *options.split()]
+    if found := _PATH_INTO_JSON.fullmatch(program):
+        path = "." + found["path"].removeprefix(".")
+        return " ".join([*words, shell.word(path + found["rest"]), '"$body"'])
+    known = _OF_A_COMMAND if is_command else _OF_A_RESPONSE | {"headers": _HEADERS}
+    members = ", ".join(f"{name}: {code}" for name, code in known.items() if name in members_read(program))
+    words.append("-n")
+    words += [f'--rawfile {name} "${name}"' for name in ("body", "errors", "headers") if f"${name}" in members]
+    if "$code" in members:
+        words.append('--arg code "$code"')
+    return " ".join([*words, shell.word(f"{{{members}}} | {program}")])
 
 
 def _path(node: _Node) -> str | None:
@@ -117,15 +153,15 @@ def _operation(node: _Node, operands: list[str]) -> str:
         case "comparator", [left, right]:
             return f"[{left}, {right}] | " + _ORDERING.format(operator=_ORDER[node["value"]])
         case "or_expression", [left, right]:
-            return f"if {left} | truthy then {left} else {right} end"
+            return f"if {left} | {_TRUTHY} then {left} else {right} end"
         case "and_expression", [left, right]:
-            return f"if {left} | truthy then {right} else {left} end"
+            return f"if {left} | {_TRUTHY} then {right} else {left} end"
         case "not_expression", [operand]:
-            return f"{operand} | truthy | not"
+            return f"{operand} | {_TRUTHY} | not"
         case "projection", [items, each]:
             return _for_a_list(items, f"map({each} | values)")
         case "filter_projection", [items, each, condition]:
-            return _for_a_list(items, f"map(select({condition} | truthy) | {each} | values)")
+            return _for_a_list(items, f"map(select({condition} | {_TRUTHY}) | {each} | values)")
         case "flatten", [items]:
             return _for_a_list(items, "flatten(1)")
     raise _Untranslatable

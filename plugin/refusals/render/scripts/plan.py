@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from textwrap import wrap
 from typing import Any, Literal
 
 from msgspec import UNSET, Struct, structs
@@ -10,21 +11,21 @@ from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.model import uploads
 from refusals.model.calls import Step
-from refusals.model.diagnostics import visible
 from refusals.render import rewriting, shell
 from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
+from refusals.render.python_code import one_line
 from refusals.render.scripts.checks import Check, check_between_repeats, check_of
 from refusals.render.secret_variables import SERVER, is_private_setting
 from refusals.render.steps import StepView
-from refusals.util.json_values import to_json
 from refusals.util.urls import RequestLine
 
 PAUSE_SECONDS = 0.1
 _DEFAULT_TIMEOUT = 30
-_LONGEST_COMMENTED_VALUE = 40
+_COMMENT_WIDTH = 116
 # These would lead a tool back to the reader's real home.
 PATHS_INTO_HOME = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL")
+EMPTY_HOME = "An empty home keeps your own settings and logins as they are."
 GIT_IDENTITY = r"[user]\nname = Example\nemail = git@example.org\n"
 
 PYTHON_PROGRAM = "`python3`"
@@ -56,13 +57,6 @@ class Saved(Struct, frozen=True):
         """Whether empty text is a value. Otherwise it could turn `DELETE /projects/${id}` into another call."""
         return bool(self.value == "")
 
-    @property
-    def comment(self) -> str:
-        """What to write after the line that saves it."""
-        if self.value is UNSET or len(to_json(self.value)) > _LONGEST_COMMENTED_VALUE:
-            return ""
-        return f"  # {visible(to_json(self.value))} in the verified run"
-
 
 class Job(Struct, frozen=True):
     """How to follow a job: if `when` is true of a reply, save from it, and send `step` until its `until` is true."""
@@ -84,9 +78,13 @@ class Action(Struct, frozen=True):
     check_each: Check | None = None
 
     @property
-    def reads_reply(self) -> bool:
-        """Whether the script must look into the reply, and not only print it."""
-        return bool(self.saves or self.job or self.step.until or self.check.has_expressions)
+    def expressions(self) -> list[str]:
+        """All that the script reads in this action's replies. With none, it only prints them."""
+        found = [*self.check.must_hold, *self.check.must_not_hold, self.step.until]
+        found += [saved.expression for saved in self.saves]
+        if self.job:
+            found += [self.job.when, self.job.step.until, *(saved.expression for saved in self.job.saves)]
+        return [expression for expression in found if expression]
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -135,6 +133,13 @@ class Plan(Struct, frozen=True, kw_only=True):
         if not isinstance(timeout, int | float):
             timeout = _DEFAULT_TIMEOUT
         return max(1, round(timeout / PAUSE_SECONDS))
+
+    def script(self, language: Literal["sh", "python"], note: str, code: str) -> Script:
+        """Return the script with this code. Its file is read without the page, so it starts with the note."""
+        lines = ["#!/bin/sh"] if language == "sh" else []
+        lines += [f"# {line}" for line in wrap(one_line(note), _COMMENT_WIDTH, break_on_hyphens=False)]
+        code = "\n".join([*lines, code])
+        return Script(note=note, language=language, code=code, has_whole_setup=self.has_whole_setup)
 
     def references(self) -> list[str]:
         """Return the variables that the script uses."""
@@ -236,6 +241,8 @@ class _ActionWriter:
         # Each saved variable, with the name that it has in the script. The poll's are kept apart.
         self._renamed: dict[str, str] = {}
         self._renamed_in_poll: dict[str, str] = {}
+        # No reply to a setup is kept, so the other jobs tell the types of a poll's variables.
+        self._job_values = {name: value for step in view.steps if step.job for name, value in step.job.saved.items()}
 
     def first_files(self, *, with_shared_files: bool) -> Action:
         """Return the executor's files. Those of the reader's server are left out, unless the example uploads them."""
@@ -269,7 +276,7 @@ class _ActionWriter:
 
     def _job(self, poll: StepView) -> Job:
         assert self._config.poll
-        saves = self._saves(poll.step.save, {}, self._renamed_in_poll, prefix="job_")
+        saves = self._saves(poll.step.save, self._job_values, self._renamed_in_poll, prefix="job_")
         step = self._step(poll.sent, self._renamed | self._renamed_in_poll)
         return Job(self._config.poll.when, saves, step)
 
