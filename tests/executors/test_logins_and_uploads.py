@@ -204,7 +204,7 @@ def test_passwords_and_cookies_are_hidden(verified, site):
     files = [path for path in (*site.rglob("*"), *catalog.glob("replies/**/*")) if path.is_file()]
     everything = json.dumps(report) + "".join(path.read_text("utf-8", "replace") for path in files)
     assert [secret for secret in (PASSWORD, "the-password-of-bob", "value-of-the-cookie") if secret in everything] == []
-    assert "Authorization: Basic base64(bob:${env.SECRET_2})" in everything
+    assert "Authorization: Basic base64(bob:${env.BOB_PASSWORD})" in everything
 
 
 @pytest.mark.slow
@@ -219,7 +219,7 @@ def test_the_curl_lines_send_what_the_executor_sent(verified, site, tmp_path):
     assert run("sh", "-c", setup, cwd=tmp_path, env=env).status == 0
     for line, call in zip(lines, calls, strict=True):
         # A reader puts the hidden token back.
-        ran = run("sh", "-c", line, cwd=tmp_path, env=env | {"SECRET_3": "x"})
+        ran = run("sh", "-c", line, cwd=tmp_path, env=env | {"API_TOKEN": "x"})
         assert json.loads(ran.out.rpartition("\n\n")[2]) == call["reply"]["json"], line
 
 

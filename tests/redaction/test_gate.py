@@ -111,7 +111,9 @@ def test_a_credential_is_hidden_however_the_file_spells_its_name(make_catalog, s
 def test_a_second_secret_of_a_command_stays_one_word(make_catalog, tmp_path):
     folder = make_catalog({"topics/a.yml": "title: T\ncalls: echo --token Zq7aaaa1111 --password Zq7bbbb2222"})
     assert refusals("export", tmp_path / "out", "--catalog", folder).status == 0
-    assert 'echo --token "${SECRET_1}" --password "${SECRET_2}"' in (tmp_path / "out/static/topic/a.md").read_text()
+    assert (
+        'echo --token "${TOKEN}" --password "${PASSWORD}"' in (tmp_path / "out/static/topic/a/example-1.sh").read_text()
+    )
 
 
 def test_a_failed_expectation_does_not_show_a_short_one(make_catalog):

@@ -211,7 +211,7 @@ def _generic_block(call: Call) -> CodeBlock:
 
 
 def _request_block(call: Call, request: RequestLine) -> CodeBlock:
-    target = _as_written(request.target)
+    target = _as_written(request.target).replace(" ", "%20")
     query = _encode_parameters(call.query)
     if query:
         target += query_separator(target) + query

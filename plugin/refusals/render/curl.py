@@ -28,7 +28,7 @@ _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f]")
 _ESCAPE_QUOTES = r"""sed 's/[\\"]/\\&/g'"""
 _ESCAPE_EVERYTHING = "python3 -c 'import json, sys; print(json.dumps(sys.stdin.read())[1:-1])'"
 # A jq filter that does what `urls.percent_encoded` does.
-_ENCODE_FILTER = f'gsub("(?<sign>[^A-Za-z0-9{KEPT_IN_A_VALUE}])"; .sign | @uri)'
+ENCODE_FILTER = f'gsub("(?<sign>[^A-Za-z0-9{KEPT_IN_A_VALUE}])"; .sign | @uri)'
 
 
 class CurlCommand(Struct, frozen=True):
@@ -122,7 +122,7 @@ def _path_and_query_parts(text: str, known: _Variables) -> Iterator[WordPart]:
             yield part
         else:
             # An empty value could turn `DELETE /projects/${id}` into another call.
-            yield Expansion(f"""$(jq -nr --arg text "{part.code}" '$text | {_ENCODE_FILTER}' || echo needs-jq)""")
+            yield Expansion(f"""$(jq -nr --arg text "{part.code}" '$text | {ENCODE_FILTER}' || echo needs-jq)""")
 
 
 def _may_need_encoding(reference: str, saved: Mapping[str, Any]) -> bool:

@@ -124,7 +124,7 @@ def test_a_call_has_the_name_and_the_headers_of_its_role(site):
 def test_a_job_is_asked_for_in_the_role_of_its_call(site):
     right = site.page("refusal/no_paint").select_one(".rf-right")
     assert [role.text for role in right.select(".rf-role")] == ["as decorator"] * 2
-    assert right.text.count("Basic base64(ada:${env.SECRET_3})") == 2
+    assert right.text.count("Basic base64(ada:${env.DECORATOR_PASSWORD})") == 2
 
 
 def test_an_uploaded_file_stands_beside_the_wrong_call(site):

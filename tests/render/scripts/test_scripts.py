@@ -31,7 +31,7 @@ class Shop(BaseHTTPRequestHandler):
             cart.update(id=uuid.uuid4().int % 10**9, name=f'it\'s é "$HOME" `id` \\ {uuid.uuid4()}', looks=0)
             headers = {"Set-Cookie": f"session=s{cart['id']}x", "ETag": f'W/"{cart["id"]}"'}
             status, data = 200, {"items": [{"kind": "bag"}, {"kind": "cart", **cart}], "html": f"<i>c{cart['id']}</i>"}
-        elif self.headers["cookie"] != f"session=s{cart['id']}x":
+        elif f"session=s{cart['id']}x" not in self.headers.get("cookie", ""):
             status, data = 401, {"code": "no_session", "message": "Log in first."}
         elif path == "/ready":
             cart["looks"] += 1

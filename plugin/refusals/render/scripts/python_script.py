@@ -352,7 +352,7 @@ class _McpScriptWriter(_ScriptWriter):
             words = variables.split_command(self.config.server_command)
             program, *arguments = [self.code.text(self.setting(word)) for word in words]
             members = [f"command={program}", bracketed("args=[", arguments, "]"), "env=dict(os.environ)"]
-            return [bracketed("server = StdioServerParameters(", members, ")")]
+            return [f"server = StdioServerParameters({', '.join(members)})"]
         module, _, name = self.python_name().partition(":")
         imports, app = self.tool_import(module, name, "app")
         start = f"import importlib; {imports[-1]}; app = {app}; (app if hasattr(app, 'run') else app())"
