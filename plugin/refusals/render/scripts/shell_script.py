@@ -239,7 +239,7 @@ class _ShellWriter:
     def _call(self, step: Step, expressions: list[str]) -> str:
         """Send a step. Its status is then in `$code`."""
         if step.run is not None and not expressions:
-            return f"code=0; {self._command(step)} || code=$?"
+            return f"code=0; {self._command(step)} 2>&1 || code=$?"
         self._files.add("body")
         if step.run is not None:
             self._files.add("errors")
