@@ -78,6 +78,12 @@ def test_the_first_call_of_a_detour_is_not_called_wrong(page):
     assert not shown.select(".rf-wrong")
 
 
+def test_an_operation_leads_to_the_index_filtered_by_it(page):
+    shown = page({"operations": ["GET /b/{id}"], "before": {"request": "POST /a"}})
+    links = {link.text: link["href"] for link in shown.select(".rf-footer a[href*=operation]")}
+    assert links == {"POST /a": "../?operation=POST%20/a", "GET /b/{id}": "../?operation=GET%20/b/%7Bid%7D"}
+
+
 def test_a_command_needs_no_switch(page):
     assert not page({"before": {"run": "git push"}}, {"uses": "cli"}).select(".rf-switch")
 

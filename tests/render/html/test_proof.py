@@ -132,7 +132,7 @@ def test_defaults_are_not_shown_as_statements(page):
     def facts(entry, *checked):
         return page(f"title: X\nbefore: a\nafter: b\n{entry}", passed(*checked)).select_one(".rf-facts").text
 
-    assert facts("").split() == ["Operation", "a"]
-    assert facts("", "code").split() == ["Code", "x", "Operation", "a"]
+    assert facts("").split() == []
+    assert facts("", "code").split() == ["Code", "x"]
     assert "Code x not checked" in facts("code: x")
     assert "This case needs a special procedure" in facts("kind: detour")

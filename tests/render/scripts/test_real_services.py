@@ -114,7 +114,7 @@ def test_a_job_shows_both_replies_and_the_call_between_them(site):
 
 def test_a_call_has_the_name_and_the_headers_of_its_role(site):
     wrong = site.page("refusal/no_paint").select(".rf-wrong")[1]
-    assert wrong.select_one(".rf-role").text == "as guest"
+    assert wrong.select_one("[data-rf=request] .rf-m").text == "# As guest.\n"
     for block in wrong.select("[data-rf=request], [data-rf=curl]"):
         assert "X-Shop: south" in block.text
         assert "north" not in block.text
@@ -123,7 +123,7 @@ def test_a_call_has_the_name_and_the_headers_of_its_role(site):
 
 def test_a_job_is_asked_for_in_the_role_of_its_call(site):
     right = site.page("refusal/no_paint").select_one(".rf-right")
-    assert [role.text for role in right.select(".rf-role")] == ["as decorator"] * 2
+    assert ["As decorator." in call.text for call in right.select("[data-rf=request]")] == [True, True]
     assert right.text.count("Basic base64(ada:${env.DECORATOR_PASSWORD})") == 2
 
 

@@ -20,9 +20,11 @@ from refusals.util.word_diff import align
 
 # The classes that assets/example.css colours.
 _COMMAND_CLASS = "rf-c"
+_COMMENT_CLASS = "rf-m"
 _VARIABLE_CLASS = "rf-v"
 _JSON_CLASSES = {"key": "rf-k", "literal": "rf-n"}
 
+_FIRST_COMMENTS = re.compile(r"(?:(?:#|//) .*\n)+")
 _FIRST_WORD = re.compile(r"[\w./-]+")
 _JSON_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 _JSON_TOKEN = re.compile(
@@ -96,6 +98,9 @@ def compared_calls_html(old: CodeBlock, new: CodeBlock, known_variables: Collect
 def _call_spans(block: CodeBlock, known_variables: Collection[str]) -> list[CodeSpan]:
     text = visible(block.text)
     spans = []
+    if comments := _FIRST_COMMENTS.match(text):
+        spans.append(CodeSpan(comments[0], _COMMENT_CLASS))
+        text = text[comments.end() :]
     first_word = _FIRST_WORD.match(text)
     if first_word:
         spans.append(CodeSpan(first_word[0], _COMMAND_CLASS))
