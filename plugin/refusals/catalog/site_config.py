@@ -215,7 +215,7 @@ class _ValueConstructor(yaml.constructor.SafeConstructor):
         return value_of(_looked_up(node, os.environ)) if node.tag == "!ENV" else None
 
 
-_ValueConstructor.add_constructor(None, _ValueConstructor.construct_other)  # type: ignore[arg-type]
+_ValueConstructor.add_constructor(None, _ValueConstructor.construct_other)  # type: ignore[type-var]
 
 
 def text_of(node: yaml.Node | None, environ: Mapping[str, str]) -> str:
@@ -235,7 +235,7 @@ def _looked_up(node: yaml.Node, environ: Mapping[str, str]) -> yaml.Node | None:
     for item in items:
         if isinstance(item, yaml.ScalarNode) and item.value in environ:
             text = environ[item.value]
-            tag = yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+            tag = yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False))
             return yaml.ScalarNode(tag, text)
     return default
 

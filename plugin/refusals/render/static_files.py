@@ -34,7 +34,7 @@ PublishedFile = tuple[str, bytes]
 # Each published asset, with the files in assets/ that are joined to make it.
 _ASSET_PARTS = {
     "refusals.css": ("page.css", "example.css", "index.css"),
-    "refusals.js": ("page.js", "matching.js", "search.js"),
+    "refusals.js": ("page.js", "matching.js", "search.js", "zensical.js"),
 }
 
 _SHARED_TYPES_TITLE = "Problem types"

@@ -45,10 +45,10 @@ def test_a_live_type_uri_leads_to_the_fix_on_the_first_screen(live_refusal, visi
         assert before["x"] + before["width"] < after["x"]
 
 
-def test_nothing_is_wider_than_a_phone(showcase, visit):
-    page = visit(showcase.url, **PHONE)
+def test_nothing_is_wider_than_a_phone(each_showcase, visit):
+    page = visit(each_showcase.url, **PHONE)
     for path in ["", *PAGES]:
-        page.goto(showcase.url + path)
+        page.goto(each_showcase.url + path)
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
         # Material hides a page's overflow, so the boxes themselves are measured.
         boxes = "document.querySelectorAll('article :is(h1, h2, p, pre, li, dd, input, select)')"
@@ -89,10 +89,10 @@ def test_the_filter(showcase, live_refusal, visit):
     expect(page).to_have_url(f"{showcase.url}refusal/purchase_order_missing/")
 
 
-def test_a_tag_leads_to_the_filtered_index(showcase, visit):
-    page = visit(f"{showcase.url}refusal/guard_mismatch/")
+def test_a_tag_leads_to_the_filtered_index(each_showcase, visit):
+    page = visit(f"{each_showcase.url}refusal/guard_mismatch/")
     page.locator(".rf-footer").get_by_role("link", name="documents").click()
-    rows = json.loads(showcase.text("catalog.json"))["refusals"]
+    rows = json.loads(each_showcase.text("catalog.json"))["refusals"]
     expect(found(page)).to_have_count(sum("documents" in row["tags"] for row in rows))
 
 
@@ -122,19 +122,21 @@ def test_the_sites_search_finds_a_code(showcase, visit):
     expect(page.locator(".md-search-result a[href*='refusal/per_diem_required/']").first).to_be_visible()
 
 
-def test_an_alias_redirects_and_keeps_the_fragment(showcase, visit):
-    expect(visit(f"{showcase.url}refusal/stale_block#why")).to_have_url(f"{showcase.url}refusal/guard_mismatch/#why")
+def test_an_alias_redirects_and_keeps_the_fragment(each_showcase, visit):
+    expect(visit(f"{each_showcase.url}refusal/stale_block#why")).to_have_url(
+        f"{each_showcase.url}refusal/guard_mismatch/#why"
+    )
 
 
 @pytest.mark.parametrize("wrong", ["refusal/GUARD_MISMATCH", "errors/a/guard-mismach.md"])
-def test_the_404_page_suggests_the_nearest_code(showcase, visit, wrong):
-    page = visit(showcase.url + wrong)
+def test_the_404_page_suggests_the_nearest_code(each_showcase, visit, wrong):
+    page = visit(each_showcase.url + wrong)
     page.locator("refusals-suggest li a").first.click()
-    expect(page).to_have_url(f"{showcase.url}refusal/guard_mismatch/")
+    expect(page).to_have_url(f"{each_showcase.url}refusal/guard_mismatch/")
 
 
-def test_a_copy_button_copies_what_is_shown(showcase, visit):
-    page = visit(f"{showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
+def test_a_copy_button_copies_what_is_shown(each_showcase, visit):
+    page = visit(f"{each_showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("radio", name="curl").check()
     page.locator(".rf-right [data-rf=curl] button").click()
     expect(page.locator(".rf-copied")).to_be_visible()
@@ -143,16 +145,16 @@ def test_a_copy_button_copies_what_is_shown(showcase, visit):
     assert copied == page.locator(".rf-right [data-rf=curl] pre").text_content()
 
 
-def test_the_page_is_copied_as_markdown(showcase, visit):
-    page = visit(f"{showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
+def test_the_page_is_copied_as_markdown(each_showcase, visit):
+    page = visit(f"{each_showcase.url}refusal/guard_mismatch/", permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Copy as Markdown").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == showcase.text("refusal/guard_mismatch.md")
+    assert page.evaluate("navigator.clipboard.readText()") == each_showcase.text("refusal/guard_mismatch.md")
 
 
 @pytest.mark.parametrize("has_script", [True, False])
-def test_one_switch_changes_every_call_by_keyboard(showcase, visit, has_script):
-    page = visit(f"{showcase.url}refusal/guard_mismatch/", java_script_enabled=has_script)
+def test_one_switch_changes_every_call_by_keyboard(each_showcase, visit, has_script):
+    page = visit(f"{each_showcase.url}refusal/guard_mismatch/", java_script_enabled=has_script)
     calls = page.locator(".rf-wrong [data-rf]:visible")
     page.get_by_role("radio", name="Python").focus()
     for starts in (["tools.", "PUT "], ["tools/call", "PUT "], ["tools.", "PUT "], ["tools.", "curl "]):
@@ -160,20 +162,20 @@ def test_one_switch_changes_every_call_by_keyboard(showcase, visit, has_script):
         assert page.get_by_text("isError").locator("visible=true").count() == (starts[0] == "tools/call")
         page.keyboard.press("ArrowRight")
     page.get_by_role("radio", name="MCP").check()
-    page.goto(f"{showcase.url}refusal/fraud_review/")
+    page.goto(f"{each_showcase.url}refusal/fraud_review/")
     expect(page.get_by_role("radio", name="MCP")).to_be_checked(checked=has_script)
 
 
-def test_the_fix_is_shown_once_and_an_id_in_a_reply_is_a_link(showcase, visit):
-    page = visit(f"{showcase.url}refusal/guard_mismatch/")
+def test_the_fix_is_shown_once_and_an_id_in_a_reply_is_a_link(each_showcase, visit):
+    page = visit(f"{each_showcase.url}refusal/guard_mismatch/")
     assert page.locator("article").inner_text().count("Work your change into") == 1
-    page.goto(f"{showcase.url}refusal/health_data/")
+    page.goto(f"{each_showcase.url}refusal/health_data/")
     page.get_by_role("link", name="topic.archival#consent").first.click()
-    expect(page).to_have_url(f"{showcase.url}topic/archival/#consent")
+    expect(page).to_have_url(f"{each_showcase.url}topic/archival/#consent")
 
 
-def test_a_sidebar_has_the_title_and_the_tab_also_the_code(showcase):
-    page = showcase.page("refusal/guard_mismatch")
+def test_a_sidebar_has_the_title_and_the_tab_also_the_code(each_showcase):
+    page = each_showcase.page("refusal/guard_mismatch")
     assert page.title.text.startswith("guard_mismatch: ")
     assert page.select_one("a.md-nav__link--active").text.strip() == page.h1.text
 
@@ -189,8 +191,8 @@ def test_a_console_block_of_the_manual_is_copied_without_prompts_or_output(showc
     assert page.evaluate("navigator.clipboard.readText()") == "\n".join(commands)
 
 
-def test_without_javascript_nothing_is_lost_and_no_control_is_dead(showcase, visit):
-    page = visit(f"{showcase.url}refusal/", java_script_enabled=False)
+def test_without_javascript_nothing_is_lost_and_no_control_is_dead(each_showcase, visit):
+    page = visit(f"{each_showcase.url}refusal/", java_script_enabled=False)
     expect(page.locator("refusals-filter")).to_be_hidden()
     page.locator(".rf-listing").get_by_role("link", name="The block changed").click()
     page.locator(".rf-setup summary").first.click()
@@ -198,9 +200,11 @@ def test_without_javascript_nothing_is_lost_and_no_control_is_dead(showcase, vis
     expect(page.locator(".rf-copy:visible")).to_have_count(0)
 
 
-def test_filter_and_text_version_links_work_under_instant_navigation(build, host, visit, tmp_path):
+def test_filter_and_text_version_links_work_under_instant_navigation(build_with_each, host, visit, tmp_path):
     url = host(tmp_path / "site")
-    build(tmp_path, site_url=url, theme={"name": "material", "font": False, "features": ["navigation.instant"]})
+    build_with_each(
+        tmp_path, site_url=url, theme={"name": "material", "font": False, "features": ["navigation.instant"]}
+    )
     page = visit(f"{url}refusal/stale/")
     page.wait_for_load_state("networkidle")
     page.evaluate("window.stayed = true")
@@ -214,12 +218,12 @@ def test_filter_and_text_version_links_work_under_instant_navigation(build, host
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
-    page = visit(showcase.url, color_scheme=scheme)
+def test_axe_finds_nothing_serious_in_what_we_render(each_showcase, visit, scheme):
+    page = visit(each_showcase.url, color_scheme=scheme)
     # Only colours differ in the dark, and two pages have them all.
     every = ["", *PAGES, "refusal/health_data/", "refusal/-/examples/", "refusal/?filter=task", "refusal/Last_tab"]
     for path in every if scheme == "light" else ["refusal/guard_mismatch/", "refusal/"]:
-        page.goto(showcase.url + path)
+        page.goto(each_showcase.url + path)
         if path.endswith(("task", "tab")):
             expect(page.locator(".rf-rows a:visible").first).to_contain_text("ta")
         page.add_script_tag(path=need_npm_packages() / "axe-core/axe.min.js")
@@ -229,12 +233,12 @@ def test_axe_finds_nothing_serious_in_what_we_render(showcase, visit, scheme):
         assert [(v["id"], node["html"], node["failureSummary"]) for v in serious for node in v["nodes"]] == [], path
 
 
-def test_on_a_short_phone_screen_the_message_and_what_landed_are_both_visible(showcase, visit):
-    page = visit(showcase.url, viewport={"width": 360, "height": 560})
-    rows = [row for row in json.loads(showcase.text("catalog.json"))["refusals"] if row["landed"]]
+def test_on_a_short_phone_screen_the_message_and_what_landed_are_both_visible(each_showcase, visit):
+    page = visit(each_showcase.url, viewport={"width": 360, "height": 560})
+    rows = [row for row in json.loads(each_showcase.text("catalog.json"))["refusals"] if row["landed"]]
     assert len(rows) > 10
     for row in rows:
-        page.goto(f"{showcase.url}refusal/{row['name']}/")
+        page.goto(f"{each_showcase.url}refusal/{row['name']}/")
         expect(page.locator(".rf-message").first).to_be_in_viewport(ratio=1)
         expect(page.locator(".rf-landed bdi"), row["name"]).to_be_in_viewport(ratio=1)
 
@@ -247,7 +251,7 @@ def test_each_section_of_a_topic_links_to_its_own_markdown(small):
     assert "xylophone" in small.text(links[1])
 
 
-def test_right_to_left_text_starts_on_the_right(build, host, visit, tmp_path):
+def test_right_to_left_text_starts_on_the_right(build_with_each, host, visit, tmp_path):
     entry = """
         title: مقفل
         message: مقفل {id}.
@@ -259,7 +263,7 @@ def test_right_to_left_text_starts_on_the_right(build, host, visit, tmp_path):
         before: {tool: say, args: {code: locked, message: مقفل 7.}}
         after: {tool: say}
     """
-    site = build(tmp_path, {"catalog/refusals/locked.yml": entry})
+    site = build_with_each(tmp_path, {"catalog/refusals/locked.yml": entry})
     page = visit(f"{host(site.folder)}refusal/locked/")
     is_on_the_right = """element => {
         const text = document.createRange();
@@ -273,16 +277,16 @@ def test_right_to_left_text_starts_on_the_right(build, host, visit, tmp_path):
     expect(page.locator("article ol")).to_have_css("direction", "rtl")
 
 
-def test_a_page_asks_for_no_file_that_is_missing(showcase, visit):
-    page = visit(showcase.url)
+def test_a_page_asks_for_no_file_that_is_missing(each_showcase, visit):
+    page = visit(each_showcase.url)
     missing = []
     page.on("response", lambda response: missing.append(response.url) if response.status == 404 else None)
-    page.goto(f"{showcase.url}refusal/guard_mismatch/", wait_until="networkidle")
+    page.goto(f"{each_showcase.url}refusal/guard_mismatch/", wait_until="networkidle")
     assert missing == []
 
 
-def test_the_filters_lists_can_be_read_at_every_phone_width(showcase, visit):
-    page = visit(f"{showcase.url}refusal/")
+def test_the_filters_lists_can_be_read_at_every_phone_width(each_showcase, visit):
+    page = visit(f"{each_showcase.url}refusal/")
     for width in range(320, 601, 40):
         page.set_viewport_size({"width": width, "height": 700})
         widths = [box.bounding_box()["width"] for box in page.locator("refusals-filter select").all()]

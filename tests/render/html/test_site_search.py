@@ -272,3 +272,37 @@ def test_the_search_box_and_the_filter_work_from_disk(build, visit, tmp_path):
     page.get_by_role("searchbox", name="Filter the refusals").fill("bank")
     page.locator(".rf-found a").click()
     expect(page).to_have_url((site.folder / "billing/refusal/card_declined/index.html").as_uri())
+
+
+def test_zensicals_search_puts_a_pasted_error_first(zensical, host, visit, tmp_path):
+    url = host(tmp_path / "site")
+    theme = {"font": False, "features": ["navigation.instant"]}
+    assert not zensical(tmp_path, SECOND_CATALOG, site_url=url, plugins=PLUGINS, theme=theme).failed
+    page = visit(url)
+    sent = watch_requests(page)
+    box = page.get_by_role("combobox", name="Search")
+
+    def search(text):
+        page.locator(".md-search__button").click()
+        box.press("Control+A")
+        paste(page, text)
+
+    search(DECLINED)
+    expect(page.locator(".rf-recognized a b")).to_have_text(["The <b>card</b> was declined"])
+    box.press("Enter")
+    expect(page).to_have_url(f"{url}billing/refusal/card_declined/")
+    expect(box).to_be_hidden()
+    assert not [request for request in sent if "zq7secret" in request]
+
+    search("Document 81 has moved on.")
+    expect(page.locator(".rf-chosen")).to_contain_text("Someone edited it first")
+    box.press("ArrowDown")
+    expect(page.locator(".rf-chosen")).to_have_count(0)
+    box.press("ArrowUp")
+    box.press("Enter")
+    expect(page).to_have_url(f"{url}refusal/stale/")
+
+    search("xylophone")
+    expect(page.get_by_role("option").first).to_contain_text("Guards")
+    box.press("Enter")
+    expect(page).to_have_url(f"{url}topic/editing/#keep")

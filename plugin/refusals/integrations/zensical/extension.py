@@ -74,7 +74,7 @@ class _Finisher(Postprocessor):
             {"level": level, "id": id, "name": title, "html": title, "data-toc-label": ""}
             for title, id, level in placeholders.headings_in(text)
         ]
-        self.md.toc_tokens = nest_toc_tokens(tokens)  # type: ignore[attr-defined]
+        self.md.toc_tokens = nest_toc_tokens(tokens)
         text = _HEADING_TAG.sub(r"<\1rf-\2", text)
         # The theme adds a title to a page that has none.
         search = ours["search"] or "<h1></h1>"

@@ -50,7 +50,7 @@ class DevelopmentServer(contextlib.ExitStack):
         """Build the site, and serve it until the process is interrupted. Raises `OSError` if the address is taken."""
         self.build()
         self._log(f"Serving on {self._server.url}")
-        self._server.serve(open_in_browser=open_in_browser)
+        self._server.serve(open_in_browser=open_in_browser)  # type: ignore[no-untyped-call]
 
     def build(self) -> None:
         """Build the site. An error in a catalog is shown on its pages, and any other error in place of the site."""

@@ -208,14 +208,17 @@ const THEMES = [
 
 class SiteSearch {
   // `addresses` are those of each catalog's rows. Nothing is loaded until the reader goes to the box.
-  constructor(theme, addresses) {
+  constructor(theme, addresses, root = document) {
+    this.root = root;
     this.theme = theme;
     this.addresses = addresses;
-    this.box = document.querySelector(theme.box);
+    this.box = root.querySelector(theme.box);
     this.block = elementFrom(theme.block);
     this.isWaitingAfterPaste = false;
     this.holdsPaste = false;
     this.lacksCode = false;
+    // Whether the reader has picked one of our links with the arrow keys, where those are ours to handle.
+    this.hasChosen = false;
   }
 
   start() {
@@ -249,8 +252,8 @@ class SiteSearch {
     event.stopPropagation();
     await this.update();
     // The reader must first see that these are other errors.
-    if (this.lacksCode) return;
-    const link = this.block.querySelector("a");
+    if (this.lacksCode && !this.hasChosen) return;
+    const link = this.linkToOpen();
     if (!link) {
       this.box.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
       return;
@@ -258,6 +261,10 @@ class SiteSearch {
     // With instant navigation the box stays, and Material opens its results again only when the box gets the focus.
     this.box.blur();
     link.click();
+  }
+
+  linkToOpen() {
+    return this.block.querySelector("a");
   }
 
   async update() {
@@ -271,7 +278,7 @@ class SiteSearch {
     this.lacksCode = lacksCode;
     this.block.firstElementChild.textContent = label;
     this.block.lastElementChild.replaceChildren(...items);
-    if (label) document.querySelector(this.theme.results).before(this.block);
+    if (label) this.root.querySelector(this.theme.results).before(this.block);
     else this.block.remove();
     this.isWaitingAfterPaste = false;
   }
@@ -356,6 +363,7 @@ async function startSiteSearch() {
   document.querySelector("#rtd-search-form")?.addEventListener("submit", openSearchPage);
   const theme = THEMES.find(({ box, results }) => document.querySelector(box) && document.querySelector(results));
   if (theme) new SiteSearch(theme, addresses).start();
+  else startZensicalSearch(addresses);
   const boxOfSearchPage = document.querySelector("#content_search input");
   if (boxOfSearchPage) fillSearchPage(boxOfSearchPage);
 }
