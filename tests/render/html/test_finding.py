@@ -97,7 +97,7 @@ def test_the_search_box_leads_to_all_errors_of_a_status(url, visit):
     page = visit(url)
     page.locator("[data-md-component=search-query]").click()
     page.keyboard.type("429")
-    page.get_by_role("link", name="All with status 429 (100)").click()
+    page.get_by_text("All with status 429 (100)").click()
     expect(page.locator(".rf-count")).to_contain_text("100 of ")
 
 

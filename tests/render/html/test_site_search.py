@@ -246,7 +246,7 @@ def test_the_themes_of_mkdocs(build, host, visit, tmp_path, theme):
         page.locator("#mkdocs-search-query").fill("Zq7secret steps")
         expect(page.locator(".rf-recognized")).to_have_count(0)
         page.keyboard.press("Enter")
-        expect(page.locator("#mkdocs-search-results a").first).to_have_text("Start")
+        expect(page.locator("#mkdocs-search-results a").first).to_have_attribute("href", re.compile("start/"))
         page.goto(f"{url}search.html?q=bank")
         expect(page.locator("#mkdocs-search-query")).to_have_value("bank")
     assert [request for request in sent if "zq7secret" in request] == []

@@ -55,17 +55,13 @@ def _row(content: SiteContent, entry: Entry, limit: int) -> dict[str, Any]:
             "type": entry.type,
             "operations": content.operations(entry),
             "status": wordings.status_line(entry),
-            "statuses": _status_lines(entry),
+            "statuses": [http_status(status) for status in wordings.all_statuses(entry)],
             "kind": outline.stated_kind(entry),
             "kindText": KIND_MEANINGS.get(outline.stated_kind(entry)),
             "wordings": _recognizable_texts(entry),
             "replies": _reply_lines(content, entry, limit),
         }
     return {name: value for name, value in row.items() if value}
-
-
-def _status_lines(refusal: Refusal) -> list[str]:
-    return [http_status(status) for status in wordings.all_statuses(refusal)]
 
 
 def _recognizable_texts(refusal: Refusal) -> list[tuple[list[str], tuple[str, ...]]]:
@@ -126,8 +122,6 @@ def search_page(catalog: CatalogModel, templates: Templates, page: EntryPage) ->
     names = [entry.name, *entry.aliases]
     if isinstance(entry, Refusal) and entry.code:
         names.insert(0, entry.code)
-    if isinstance(entry, Refusal):
-        names += _status_lines(entry)
     text = " ".join([*dict.fromkeys(names), _cut(_search_text(entry), limit)])
     sections = []
     for section in entry.sections:

@@ -297,9 +297,9 @@ class SiteSearch {
       const items = [...itemsOf(withStatus), ...this.indexItems(withStatus, status)];
       return { label: `Errors with status ${status}`, items };
     }
-    // A few plain words may be meant for any page of the site.
-    const isPlain = this.box.value === typedText(this.box) && !query.codes.size;
-    const isPastedError = this.holdsPaste && (!isPlain || rows.some((row) => statedStatus(row, query)));
+    // A few words with no code and no status may be meant for any page of the site.
+    const statesAnError = query.codes.size > 0 || rows.some((row) => statedStatus(row, query));
+    const isPastedError = this.holdsPaste && (statesAnError || query.words.length > MOST_TERMS);
     if (!rows.length || !(found.length || isPastedError)) return { label: "", items: [] };
     const closest = closestRows(rows, query);
     const label = closest.length ? "No exact match. The closest:" : "No exact match for this error";
