@@ -219,7 +219,7 @@ def test_the_curl_lines_send_what_the_executor_sent(verified, site, tmp_path):
     assert run("sh", "-c", setup, cwd=tmp_path, env=env).status == 0
     for line, call in zip(lines, calls, strict=True):
         # A reader puts the hidden token back.
-        ran = run("sh", "-c", line, cwd=tmp_path, env=env | {"API_TOKEN": "x"})
+        ran = run("sh", "-c", line, cwd=tmp_path, env=env | {"BEARER_TOKEN": "x"})
         assert json.loads(ran.out.rpartition("\n\n")[2]) == call["reply"]["json"], line
 
 

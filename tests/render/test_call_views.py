@@ -79,7 +79,10 @@ def test_a_python_call_that_is_sent_twice_is_a_loop(showcase_content):
         forms["Python"] for step, forms in copyable(showcase_content, "refusal.fraud_review") if step.step.repeat > 1
     ]
     start = "from examples.backoffice.office import Backoffice\ntools = Backoffice(':memory:')\n"
-    assert "Refused" in run(sys.executable, "-c", start + code, cwd=ROOT).err
+    assert run(sys.executable, "-c", start + code, cwd=ROOT).status == 0
+    # Only the third refund is refused.
+    third = "\ntools.issue_refund(sale='S-903', amount_usd=360)"
+    assert "Refused" in run(sys.executable, "-c", start + code + third, cwd=ROOT).err
 
 
 def test_a_call_says_which_setting_gives_it_its_role(showcase_content):

@@ -17,7 +17,8 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
    - `site_urls` makes the links between published files, and those to an entry's source.
 3. Show calls and replies, in the same way for every format.
    - `code_blocks` turns a call or a reply into a block of code. A new kind of step gets its own display here.
-   - `shell` and `curl` write a call as a command that a reader can copy.
+   - `shell` and `curl` write a call as a command that a reader can copy, and `python_code` as Python.
+   - `secret_variables` names a variable for each hidden credential.
    - `rewriting` makes a variable of each hidden secret.
 4. Write each format, in the packages `html`, `markdown`, `json`, `scripts` and `guide`.
 5. Collect the files.

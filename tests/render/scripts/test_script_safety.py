@@ -91,7 +91,7 @@ executors:
     <<: *all
     uses: python
     target: projects
-    refuses_with: projects.No
+    refuses_with: [projects.No, SystemExit]
     poll: {<<: *poll, step: {tool: act, args: {name: job}, until: json.state}}
   mcp:
     <<: *all

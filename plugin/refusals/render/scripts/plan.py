@@ -41,8 +41,6 @@ class Script(Struct, frozen=True, kw_only=True):
     note: str
     language: Literal["sh", "python"] = "sh"
     code: str = ""
-    # False if some of the executor's files or setup belong to the reader's server, and are not in the script.
-    has_whole_setup: bool = False
 
 
 class Saved(Struct, frozen=True):
@@ -99,6 +97,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     cwd: str | None
     # Whether the tool or any command runs on the reader's machine, and not only on their server.
     runs_the_tool: bool
+    # False if some of the executor's files or setup belong to the reader's server, and are not in the script.
     has_whole_setup: bool
 
     @property
@@ -139,7 +138,7 @@ class Plan(Struct, frozen=True, kw_only=True):
         lines = ["#!/bin/sh"] if language == "sh" else []
         lines += [f"# {line}" for line in wrap(one_line(note), _COMMENT_WIDTH, break_on_hyphens=False)]
         code = "\n".join([*lines, code])
-        return Script(note=note, language=language, code=code, has_whole_setup=self.has_whole_setup)
+        return Script(note=note, language=language, code=code)
 
     def references(self) -> list[str]:
         """Return the variables that the script uses."""

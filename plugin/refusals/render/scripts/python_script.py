@@ -303,13 +303,13 @@ class _ToolScriptWriter(_ScriptWriter):
             return lines
         members = {"json": self._refusal_data(expressions), "text": "str(refusal)"}
         refused = ["print(refusal)", *python_expressions.reply_lines(expressions, members)]
-        if must_raise:
-            lines.append(_NOT_REFUSED)
-        elif not must_end_so and (step.until or self.config.poll):
+        if not must_end_so and (step.until or self.config.poll):
             lines.append("refused = False")
             refused.append("refused = True")
         classes = self._refusals[0] if len(self._refusals) == 1 else bracketed("(", self._refusals, ")")
-        return _block("try:", lines) + _block(f"except {classes} as refusal:", refused)
+        lines = _block("try:", lines) + _block(f"except {classes} as refusal:", refused)
+        # Inside `try`, a tool that refuses with SystemExit would catch this too.
+        return lines + _block("else:", [_NOT_REFUSED]) if must_raise else lines
 
     def _refusal_data(self, expressions: list[str]) -> str:
         ours = 'refusal.tool_result(structured=True)["structuredContent"]'

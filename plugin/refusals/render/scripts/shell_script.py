@@ -221,7 +221,10 @@ class _ShellWriter:
             found += ' | select(IN(null, "", []) | not)'
         forms = {saved.name: found, saved.name + _AS_JSON: f"{found} | tojson"}
         for name in [name for name in forms if name in self._used] or [saved.name]:
-            line = f"{name}=$({self._jq(forms[name], step, '-cr')})"
+            if name == saved.name and saved.expression == "stdout":
+                line = f'{name}=$(cat "$body")'
+            else:
+                line = f"{name}=$({self._jq(forms[name], step, '-cr')})"
             yield line if saved.may_be_empty else f'{line}; [ -n "${name}" ]'
 
     def _command(self, step: Step) -> str:
