@@ -82,7 +82,8 @@ def claimed(catalog: CatalogModel) -> Iterator[ClaimedPath]:
     for family in FAMILIES:
         yield ClaimedPath(index_data_path(family))
         yield ClaimedPath(index_script_path(family))
-    for page in (*outline.index_pages(catalog), outline.AboutPage()):
+    pages: list[outline.IndexPage | outline.AboutPage] = [*outline.index_pages(catalog), outline.AboutPage()]
+    for page in pages:
         yield ClaimedPath(f"{page.path}/index.html")
         yield ClaimedPath(page.markdown_path)
     shared = shared_type_pages(catalog.refusals, catalog.settings.base_url)
