@@ -186,7 +186,7 @@ class WatchedSources:
             elif not _watches_imports(config):
                 self._learnt_with.pop(name, None)
                 old_snapshot = self._snapshots.get(name)
-                if old_snapshot is None or old_snapshot.patterns != set(config.sources):
+                if old_snapshot is None or old_snapshot.patterns != frozenset(config.sources):
                     self._snapshots[name] = _Snapshot.take(catalog.folder, config.sources)
         return changed
 
@@ -221,8 +221,8 @@ class WatchedSources:
 
     def _watch_imports(self, catalog: CatalogModel, config: ExecutorConfig, files: set[str], started_ns: int) -> None:
         old = self._snapshots.get(config.name) or _Snapshot(catalog.folder, frozenset(), {})
-        patterns = _patterns_for(config.python_source or "", files, module_paths(catalog))
-        patterns.update(old.patterns or ())
+        found = _patterns_for(config.python_source or "", files, module_paths(catalog))
+        patterns = frozenset(found).union(old.patterns or ())
         if patterns == old.patterns:
             return
         new = _Snapshot.take(catalog.folder, patterns)
