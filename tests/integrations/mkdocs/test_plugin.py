@@ -161,7 +161,9 @@ def test_an_example_that_never_ran_claims_nothing(build, tmp_path):
 def test_urls_do_not_depend_on_use_directory_urls(build, small, tmp_path):
     site = build(tmp_path, use_directory_urls=False, **UNVERIFIED)
     ours = ("refusal", "topic", "problems", "schema")
-    assert {p for p in site.files() if p.startswith(ours)} == {p for p in small.files() if p.startswith(ours)}
+    # An example that has not run has no script.
+    expected = {path for path in small.files() if path.startswith(ours) and not path.endswith(".py")}
+    assert {path for path in site.files() if path.startswith(ours)} == expected
     assert site.page("topic/editing").select_one("#see-also + ul a")["href"] == "../../refusal/stale/index.html"
     assert site.broken_links() == []
 

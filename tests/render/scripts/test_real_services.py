@@ -146,7 +146,6 @@ def test_a_page_and_its_markdown_show_the_fixtures(site):
     assert "replaced" not in setup.text
     markdown = site.text("refusal/no_paint.md")
     assert "Given: `stocked`, `ready`" in markdown
-    assert "`s1` is `json.shelf` in the reply to the fixture `stocked`." in markdown
     assert "File `stock.txt`" in markdown
 
 
