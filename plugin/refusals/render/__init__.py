@@ -10,7 +10,7 @@ ask for text or bytes, and store or serve them. The modules, in the order in whi
      Every format reads that list, and none works out a label or an order by itself.
    - `example_view` holds that list, puts in the values of the verified run, and says where they come from.
    - `wordings` collects what a refusal says.
-   - `verification` works out what may be claimed about an example, such as "Verified on `api`".
+   - `verification` works out what may be claimed about an example: where it passed, and what was checked.
    - `proof` puts that in a reader's words: one line for a page, and a mark on each exception.
 2. Decide where things go.
    - `outline` lists the pages and their paths.

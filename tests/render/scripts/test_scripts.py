@@ -284,7 +284,7 @@ def test_a_shell_script_sends_nothing_until_its_variables_are_set(site, tmp_path
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
-        ("custom", "because it runs through a custom executor."),
+        ("custom", "because the tool is called in a way of its own."),
         ("untranslatable", "because jq has no filter for sort(json)[0]."),
         ("beside_the_server", "because it runs commands in the server's own folder."),
     ],

@@ -127,7 +127,7 @@ def page_panels(
     """Make the panels of an entry's examples, and list the choices of the switch. A topic has no `shortener`."""
     examples = [_example_panels(view) for view in views]
     calls = [call for example in examples for panel in example.steps if not panel.is_folded for call in panel.calls]
-    choices = list(dict.fromkeys(call.form.name for call in calls if call.form.name in _SWITCHED))
+    choices: list[str] = list(dict.fromkeys(call.form.name for call in calls if call.form.name in _SWITCHED))
     if len(choices) == 1:
         choices = []
     for example in examples:

@@ -24,7 +24,7 @@ def script_for(view: ExampleView) -> Script | None:
     if not view.has_passed:
         return None
     if not view.config.is_built_in:
-        return _no_script("it runs through a custom executor")
+        return _no_script("the tool is called in a way of its own")
     try:
         script = _write(view)
     except NoScript as reason:

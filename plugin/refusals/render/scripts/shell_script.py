@@ -125,7 +125,7 @@ class _ShellWriter:
     def _environment_lines(self) -> Iterator[str]:
         env = self._plan.env
         if not all(re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) for name in env):
-            raise NoScript("a shell cannot set one of the variables in the executor's `env`")
+            raise NoScript("a shell cannot set one of the tool's environment variables")
         if not self._plan.uses_real_home:
             yield f"# {EMPTY_HOME}"
             yield f"home=$(mktemp -d); printf '{GIT_IDENTITY}' >\"$home/.gitconfig\""
