@@ -26,15 +26,24 @@ UNKNOWN = json.dumps({"code": "socket_gone", "message": "The pipe to x is closed
 
 
 @pytest.fixture(scope="module")
-def url(build, host, tmp_path_factory):
+def url(build_with_each, host, tmp_path_factory):
     """The address of a site whose index has two pages."""
     folder = tmp_path_factory.mktemp("finding")
     entries = ENTRIES | {f"E{number}": f"title: Limit {number}\nstatus: 429" for number in range(4230, 4330)}
     files = {f"catalog/refusals/{name}.yml": f"{text}\nskip: No tool." for name, text in entries.items()}
     address = host(folder / "site")
-    site = build(folder, files, site_url=address, plugins=["search", {"refusals": {"verify": False}}])
+    site = build_with_each(folder, files, site_url=address, plugins=["search", {"refusals": {"verify": False}}])
     assert not site.failed, site.log
     return address
+
+
+def open_search_box(page):
+    """Return the theme's box. Zensical's is in a dialog."""
+    button = page.locator(".md-search__button")
+    if not button.count():
+        return page.locator("[data-md-component=search-query]")
+    button.click()
+    return page.get_by_role("combobox", name="Search")
 
 
 @pytest.fixture(params=["filter", "search box"])
@@ -42,10 +51,12 @@ def finder(request, url, visit):
     """The box, the titles of its results, and the line above them. It is on the index's second page."""
     page = visit(f"{url}refusal/-/2/")
     if request.param == "filter":
-        selectors = ("refusals-filter input", ".rf-found a", ".rf-count")
-    else:
-        selectors = ("[data-md-component=search-query]", ".rf-recognized h1", ".rf-recognized > div")
-    return [page.locator(selector) for selector in selectors]
+        return [page.locator(selector) for selector in ("refusals-filter input", ".rf-found a", ".rf-count")]
+    return (
+        open_search_box(page),
+        page.locator(".rf-recognized :is(h1, b)"),
+        page.locator(".rf-recognized > :first-child"),
+    )
 
 
 def test_a_code_a_status_and_the_end_of_a_long_paste_put_their_entry_first(finder):
@@ -95,8 +106,7 @@ def test_an_error_that_the_catalog_lacks_is_no_exact_match(finder, url):
 
 def test_the_search_box_leads_to_all_errors_of_a_status(url, visit):
     page = visit(url)
-    page.locator("[data-md-component=search-query]").click()
-    page.keyboard.type("429")
+    open_search_box(page).press_sequentially("429")
     page.get_by_text("All with status 429 (100)").click()
     expect(page.locator(".rf-count")).to_contain_text("100 of ")
 
