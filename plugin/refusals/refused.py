@@ -206,8 +206,8 @@ def _is_said(refused: BaseRefused, form: WireForm, name: str) -> bool:
     if not isinstance(data, list) or f"`{name}`" in sentences:
         return False
     placeholder = "{" + name + "}"
-    for template, step in zip(form.procedure, refused.procedure, strict=True):
-        if placeholder in template and _to_json(data) in step:
+    for index, template in enumerate(form.procedure):
+        if placeholder in template and _to_json(data) in refused.procedure[index]:
             return True
     joined = _short_text(data)
     is_exact = joined.split(", ") == [_to_text(item) for item in data]

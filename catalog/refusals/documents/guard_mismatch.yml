@@ -1,5 +1,6 @@
 title: The block changed after you read it
 status: 409
+operations: PUT /documents/{doc}/blocks/{block}
 message: Block "{block}" of {doc} no longer reads as your if_text says.
 why: The block was edited after you read it, or `if_text` misquotes it. Your text could erase a change.
 fix: >-

@@ -1,5 +1,6 @@
 title: No vendor has this id
 status: 404
+operations: GET /vendors/{vendor_id}
 message: No vendor has the id {vendor_id}. Ids run from {first_id} to {last_id}.
 why: A vendor's id is our own number for it. The account and invoice numbers on its paperwork are not ids.
 fix: Call `search_vendors` with part of the name, and use the `vendor_id` that it returns. Do not try nearby ids.

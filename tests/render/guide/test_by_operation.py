@@ -124,6 +124,8 @@ def test_the_guide_takes_an_operation_wherever_it_is_served(make_catalog, tmp_pa
     assert only_one == catalog.guide("refusal.not_boss")
     assert "- Operations: `POST /invoices/{id}/send`, `send_invoice`" in only_one
 
+    assert "nearest, send_invoice." in refusals("guide", "send_invoices", "--catalog", folder).err
+
     app = FastAPI()
     catalog.install(app)
     assert TestClient(app).get("/guide/POST /invoices/9/send").text.endswith(BOTH)
@@ -172,6 +174,6 @@ def test_llms_txt_names_the_guide_of_a_tool_that_has_one(showcase):
 def test_a_change_of_operations_is_in_the_diff_and_keeps_the_recording(tmp_path):
     folder = shutil.copytree(ROOT / "catalog", tmp_path / "catalog")
     path = next(folder.rglob("vendor_unknown.yml"))
-    path.write_text("operations: pay_vendor\n" + path.read_text())
+    path.write_text(path.read_text().replace("GET /vendors/{vendor_id}", "pay_vendor"))
     assert "pay_vendor" in refusals("diff", ROOT / "catalog", "--catalog", folder).out
     assert "Brasswick Lens Grinders" in library.load(folder).guide("pay_vendor")

@@ -243,6 +243,7 @@ class Guide:
     def _nearest(self, word: str) -> list[str]:
         """Suggest by spelling if that is close, else by meaning, else by spelling however far."""
         by_spelling = lookup.nearest(self.catalog, self._source.roots, word, _CLOSE_SPELLING)
+        by_spelling = by_spelling or lookup.nearest_operations(self.operations, word, _CLOSE_SPELLING)
         if by_spelling:
             return by_spelling
         by_meaning = self._nearest_by_words(_PATH_OR_FAMILY_PREFIX.sub("", word))

@@ -1,7 +1,7 @@
 """Finds the entries and sections that someone's word means, or else those that are spelled most like it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -164,6 +164,12 @@ def nearest(catalog: CatalogModel, roots: Sequence[str], word: str, cutoff: floa
     if sections:
         return _closest(wanted.section_id, sections, cutoff=0)
     return [entry.id for entry in entries[:MOST_SUGGESTIONS]]
+
+
+def nearest_operations(operations: Iterable[str], word: str, cutoff: float) -> list[str]:
+    """Do as `nearest` for operations. An example's path may have another id in it than the one that is asked for."""
+    spellings = {_normalized(operation): operation for operation in operations}
+    return _closest(word[:_MOST_CHARACTERS_COMPARED], spellings, cutoff)
 
 
 def _bare_name(name: str) -> str:
