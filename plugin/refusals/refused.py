@@ -117,8 +117,8 @@ class BaseRefused(Exception):
     retry: str | None = None
     # The entry, with the values filled into its advice.
     _form: WireForm
-    # The fields that `text()` need not repeat as evidence.
-    _said: tuple[str, ...] = ()
+    # The entry as it is written.
+    _templates = WireForm()
 
     def __str__(self) -> str:
         return self.text()
@@ -133,7 +133,7 @@ class BaseRefused(Exception):
         if self._form.shows_code:
             lines.append(f"{LABELS['code']} {self._form.code}")
         lines += self._form.advice_lines()
-        evidence = {name: value for name, value in self.fields.items() if name not in self._said}
+        evidence = {name: value for name, value in self.fields.items() if not _is_said(self, name)}
         if evidence:
             lines += [LABELS["fields"], _evidence_block(evidence)]
         if self._form.pointer:
@@ -196,22 +196,26 @@ class BaseRefused(Exception):
         self.locks = form.locks
         self.retry = form.retry
         self._form = form._replace(landed=self.landed, fix=self.fix, procedure=self.procedure)
-        self._said = tuple(name for name in form.fields if _is_said(self, form, name))
+        self._templates = form
 
 
-def _is_said(refused: BaseRefused, form: WireForm, name: str) -> bool:
-    """Tell whether a field is a list that the message or a step shows exactly, and that no sentence refers to."""
-    data = _as_json(refused.fields[name])
-    sentences = "\n".join([form.message, form.landed or "", *form.does_not_mean, *form.fix, *form.procedure])
-    if not isinstance(data, list) or f"`{name}`" in sentences:
+def _is_said(refused: BaseRefused, name: str) -> bool:
+    """Tell whether a field is a list that the message or the advice shows exactly, and that no sentence refers to."""
+    form = refused._templates
+    if name not in form.fields:
         return False
-    placeholder = "{" + name + "}"
-    for index, template in enumerate(form.procedure):
-        if placeholder in template and _to_json(data) in refused.procedure[index]:
-            return True
+    data = _as_json(refused.fields[name])
+    templates = [form.message, *form.fix, *form.procedure]
+    if not isinstance(data, list) or f"`{name}`" in "\n".join([*templates, form.landed or "", *form.does_not_mean]):
+        return False
+    spellings = [_to_json(data)]
     joined = _short_text(data)
-    is_exact = joined.split(", ") == [_to_text(item) for item in data]
-    return is_exact and placeholder in form.message and joined in refused.message
+    if joined.split(", ") == [_to_text(item) for item in data]:
+        spellings.append(joined)
+    for index, sentence in enumerate([refused.message, *refused._form.fix, *refused._form.procedure]):
+        if "{" + name + "}" in templates[index] and any(spelling in sentence for spelling in spellings):
+            return True
+    return False
 
 
 def _blank(kind: type[BaseRefused], args: tuple[Any, ...]) -> BaseRefused:

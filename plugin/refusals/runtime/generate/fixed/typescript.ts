@@ -154,18 +154,18 @@ export class Refused extends Error {
   }
 }
 
-/** Tells whether a field is a list that the message or a step shows exactly, and that no sentence refers to. */
+/** Tells whether a field is a list that the message or the advice shows exactly, and that no sentence refers to. */
 function _isSaid(refused: Refused, entry: _Entry, name: string): boolean {
   const data = _asJson(refused.fields[name]);
-  const steps = entry.procedure ?? [];
-  const sentences = [entry.message, entry.landed ?? "", ...refused.doesNotMean, ...(entry.fix ?? []), ...steps];
-  if (!Array.isArray(data) || sentences.join("\n").includes("`" + name + "`")) return false;
-  const placeholder = `{${name}}`;
-  const isIn = (step: string, index: number) => steps[index]?.includes(placeholder) && step.includes(_toJson(data));
-  if (refused.procedure.some(isIn)) return true;
+  const templates = [entry.message, ...(entry.fix ?? []), ...(entry.procedure ?? [])];
+  const words = [...templates, entry.landed ?? "", ...refused.doesNotMean].join("\n");
+  if (!Array.isArray(data) || words.includes("`" + name + "`")) return false;
+  const spellings = [_toJson(data)];
   const joined = _shortText(data);
-  const isExact = _toJson(joined.split(", ")) === _toJson(data.map(_toText));
-  return isExact && entry.message.includes(placeholder) && refused.detail.includes(joined);
+  if (_toJson(joined.split(", ")) === _toJson(data.map(_toText))) spellings.push(joined);
+  return [refused.detail, ...refused.fix, ...refused.procedure].some((sentence, index) => {
+    return templates[index]?.includes(`{${name}}`) && spellings.some((spelling) => sentence.includes(spelling));
+  });
 }
 
 /** Picks the entry's values. A caller in JavaScript has no compiler to report a missing one. */
