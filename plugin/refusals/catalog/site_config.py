@@ -157,6 +157,13 @@ def options_of_each_use(config: Path, plugin: str) -> list[dict[str, yaml.Node]]
     return uses
 
 
+def plugin_names(plugins: yaml.Node | None) -> set[str]:
+    """Return the names in the setting `plugins`, or in one item of it."""
+    if isinstance(plugins, yaml.SequenceNode):
+        return {name for item in plugins.value for name in plugin_names(item)}
+    return {*_members(plugins), _plain_text(plugins)} - {""}
+
+
 def _uses_in(plugins: yaml.Node, plugin: str) -> Iterator[dict[str, yaml.Node]]:
     items = plugins.value if isinstance(plugins, yaml.SequenceNode) else [plugins]
     for item in items:

@@ -93,6 +93,7 @@ def test_a_build_writes_only_the_site_and_follows_each_change(zensical, small, t
     site = zensical(tmp_path, {"docs/index.md": "[Gone](refusal/gone.md)"})
     assert site.failed
     assert "refusal/gone.md" in site.log
+    assert "Traceback" not in site.log
 
 
 def test_zensical_toml_with_its_own_plugins_and_a_catalog_among_the_pages(built, tmp_path):
@@ -130,6 +131,27 @@ def test_zensical_toml_with_its_own_plugins_and_a_catalog_among_the_pages(built,
     assert site.page("index.html").select_one("meta[name='refusals:search']")
     assert site.files_with("Classified") == site.files_with("data-rf-saved") == []
     assert "Locked" in sidebar(site)
+
+
+def test_a_blog_a_redirect_and_dates_from_git(zensical, project, tmp_path):
+    files = {
+        "docs/blog/index.md": "# Blog",
+        "docs/blog/posts/one.md": "---\ndate: 2020-01-02\n---\n# One\n\nSee [stale](../../refusal/stale.md).",
+        "docs/private/.meta.yml": "search: {exclude: true}",
+        "docs/private/page.md": "# Unlisted",
+    }
+    redirects = {"redirects": {"redirect_maps": {"old.md": "refusal/stale.md"}}}
+    plugins = ["blog", "meta", redirects, "git-revision-date-localized", "refusals"]
+    commit = "git init; git add .; git -c user.name=A -c user.email=a@example.org commit -m A --date 2019-05-05T12:00"
+    assert run("sh", "-ec", commit, cwd=project(tmp_path, files)).status == 0
+    site = zensical(tmp_path, files, plugins=plugins)
+    assert not site.failed, site.log
+    assert "May 5, 2019" in site.text("start/index.html")
+    assert "refusal/stale/" in site.text("old/index.html")
+    assert "https://example.org/docs/refusal/stale.md" in site.text("blog/2020/01/02/one.md")
+    assert "Unlisted" not in site.text("llms.txt")
+    assert "private/page.md" not in site.files()
+    assert "One" not in sidebar(site)
 
 
 def test_a_large_catalog_has_only_its_index_in_the_navigation(zensical, tmp_path):

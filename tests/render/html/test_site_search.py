@@ -289,6 +289,7 @@ def test_zensicals_search_puts_a_pasted_error_first(zensical, host, visit, tmp_p
 
     search(DECLINED)
     expect(page.locator(".rf-recognized a b")).to_have_text(["The <b>card</b> was declined"])
+    expect(page.get_by_text("No results")).to_be_hidden()
     box.press("Enter")
     expect(page).to_have_url(f"{url}billing/refusal/card_declined/")
     expect(box).to_be_hidden()

@@ -1,8 +1,9 @@
 """One build of a site with Zensical: stages it, runs Zensical, and writes the result with our parts added."""
 
+import contextlib
 import re
 import shutil
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from refusals.integrations import theme_html
 from refusals.integrations.export.target_site import edit_urls_in
 from refusals.integrations.nav_setting import is_in_automatic_nav
 from refusals.integrations.placed_catalog import PlacedCatalog
+from refusals.integrations.prefetch import Prefetcher
 from refusals.integrations.site_catalog import SiteCatalog
 from refusals.integrations.site_paths import SitePaths, is_hidden
 from refusals.integrations.site_writer import OrdinaryPage, Site, SiteWriter
@@ -56,13 +58,16 @@ class SiteBuild:
         """Build the site, and return what Zensical printed. If that fails, `site_dir` stays as it was."""
         self._leave_out(self._project.excludes)
         self._claim_paths()
-        output = self._build_stage(strict=strict)
-        # A plugin of Zensical's may have excluded more, and then no other page or file may tell of those entries.
-        missing = {page.source for path, page in self._pages.items() if not (self._stage.site_dir / path).exists()}
-        if missing and self._leave_out(missing.__contains__):
-            output = self._build_stage(strict=strict)
-        self._write_site()
-        return output
+        while True:
+            self._stage_site()
+            with self._writer() as writer:
+                output = self._stage.build(strict=strict)
+                # A plugin of Zensical's may have excluded more, and then no page or file may tell of those entries.
+                built = set(files_under(self._stage.site_dir))
+                missing = {page.source for path, page in self._pages.items() if path not in built}
+                if not self._leave_out(missing.__contains__):
+                    writer.write_all(self._write_pages(built))
+                    return output
 
     def _leave_out(self, is_excluded: Callable[[str], bool]) -> bool:
         """Take out the entries whose sources these are, and tell whether there were any."""
@@ -85,7 +90,7 @@ class SiteBuild:
         if collisions:
             raise Problem(*collisions)
 
-    def _build_stage(self, *, strict: bool) -> str:
+    def _stage_site(self) -> None:
         self._pages = {page.built_path: page for placed in self._catalogs for page in self._pages_of(placed)}
         staged_sources = {page.source: page.staged_source for page in self._pages.values()}
         files: dict[str, bytes | Path] = dict(static_files.asset_files())
@@ -93,14 +98,19 @@ class SiteBuild:
             files[source] = file = self._project.docs_dir / source
             if source.endswith(".md") and not self._directory_urls:
                 files[source] = with_staged_links(read_text(file, source), source, staged_sources).encode()
-        files |= {page.staged_source: page.markdown() for page in self._pages.values()}
+        with contextlib.closing(Prefetcher(lambda path: self._pages[path].render())) as rendered:
+            rendered.start(list(self._pages))
+            for path, page in self._pages.items():
+                files[page.staged_source], page.html_parts = rendered.get(path)
         error_pages = self._place_errors(files.keys())
         files |= dict.fromkeys(error_pages, self._templates.render("load_errors.html").encode())
         self._stage.write_docs(files)
-        self._stage.write_config(self._changed_settings(staged_sources, error_pages))
-        return self._stage.build(strict=strict)
+        globs = [f"{placed.source_folder}{family}/*" for placed in self._catalogs for family in outline.FAMILIES]
+        copies = [page.staged_source for page in self._pages.values() if not outline.is_in_sitemap(page.planned)]
+        self._stage.write_config(self._changed_settings(staged_sources, error_pages), globs + copies)
 
     def _pages_of(self, placed: PlacedCatalog) -> Iterator[StagedPage]:
+        placed.content.prepare_for_fork()
         nested = not self._directory_urls
         renderer = Renderer(placed.content, self._templates, nested=nested, index_file=placed.urls.index_file)
         edit_urls = edit_urls_in(placed.catalog, self._project.settings, self._project.docs_dir)
@@ -152,10 +162,29 @@ class SiteBuild:
             changes |= {"draft_docs": "", "site_url": self._project.site_url, "strict": False}
         return changes
 
-    def _write_site(self) -> None:
+    @contextlib.contextmanager
+    def _writer(self) -> Iterator[SiteWriter]:
+        """Yield what writes our other files. It starts to render them on another core."""
+        for page in self._pages.values():
+            for source in (page.source, page.staged_source):
+                self._built_paths[source] = page.built_path
+                self._paths.markdown_of_catalog_pages[source] = page.placed.built_folder + page.planned.markdown_path
+        for placed in self._catalogs:
+            paths = [path for path, _ in static_files.claimed(placed.catalog) if not path.endswith((".md", ".html"))]
+            for path in (*paths, placed.urls.llms, placed.urls.full_text):
+                self._built_paths[placed.source_folder + path] = placed.built_folder + path
+        settings = self._project.settings
+        site = Site(settings["site_name"], settings["site_description"], self._project.site_url)
+        writer = SiteWriter(site, self._catalogs, self._paths, self._templates)
+        with contextlib.closing(writer.prefetcher):
+            writer.prefetch_entries()
+            yield writer
+
+    def _write_pages(self, built_paths: Iterable[str]) -> dict[str, OrdinaryPage]:
+        """Copy what Zensical has built into `site_dir`. Return the user's pages that are not hidden, by source."""
         _empty(self._site_dir)
         ordinary_pages: dict[str, OrdinaryPage] = {}
-        for path in sorted(files_under(self._stage.site_dir)):
+        for path in built_paths:
             built = self._stage.site_dir / path
             target = self._site_dir / path
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -166,21 +195,11 @@ class SiteBuild:
                 target.write_text(_SITEMAP_ITEM.sub(self._sitemap_item, built.read_text("utf-8")), "utf-8")
             else:
                 shutil.copyfile(built, target)
-        for page in self._pages.values():
-            for source in (page.source, page.staged_source):
-                self._built_paths[source] = page.built_path
-                self._paths.markdown_of_catalog_pages[source] = page.placed.built_folder + page.planned.markdown_path
-        for placed in self._catalogs:
-            paths = [path for path, _ in static_files.claimed(placed.catalog) if not path.endswith((".md", ".html"))]
-            for path in (*paths, placed.urls.llms, placed.urls.full_text):
-                self._built_paths[placed.source_folder + path] = placed.built_folder + path
         versions = self._paths.markdown_of_ordinary_pages
-        self._paths.markdown_of_ordinary_pages = {
-            source: versions[source] for source in sorted(versions, key=nav.page_order)
-        }
-        settings = self._project.settings
-        site = Site(settings["site_name"], settings["site_description"], self._project.site_url)
-        SiteWriter(site, self._catalogs, self._paths, self._templates).write_all(ordinary_pages)
+        # In the order in which llms.txt lists them.
+        for source in sorted(versions, key=nav.page_order):
+            versions[source] = versions.pop(source)
+        return ordinary_pages
 
     def _finished(self, html: str, path: str, ordinary_pages: dict[str, OrdinaryPage]) -> str:
         """Return a built page with our parts. If it is the user's, and not hidden, add it to `ordinary_pages`."""

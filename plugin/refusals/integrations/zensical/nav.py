@@ -18,7 +18,7 @@ def nav_with_catalogs(project: Project, catalogs: Sequence[PlacedCatalog], sourc
     """Return the user's navigation with the catalogs in it, or None if a plugin makes it. `sources` are their files."""
     nav = site_config.value_of(site_config.setting_node(project.config_file, "nav"))
     if not nav:
-        if _NAV_PLUGINS & project.plugins.keys():
+        if _NAV_PLUGINS & project.plugin_names:
             return None
         # Left to itself, Zensical would call our section "Refusal", and put E10 before E9.
         pages = [source for source in sources if source.endswith(".md") and not project.hides_from_nav(source)]

@@ -22,6 +22,7 @@ from refusals.render.html.search_data import search_page
 from refusals.render.outline import EntryPage
 from refusals.render.site_urls import is_external, relative
 
+_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _ID = re.compile(r'<\w+ [^>]*?\bid="([^"]+)"')
 _SOURCE_BUTTON = re.compile(r"<a [^>]*\bmd-content__button\b[^>]*>.*?</a>", re.DOTALL)
 _CANONICAL = re.compile(r'<link [^>]*\brel="?canonical[^>]*>')
@@ -38,20 +39,26 @@ class StagedPage:
         self.staged_source = placed.source_folder + renderer.source(page)
         self.built_path = f"{placed.built_folder}{page.path}/index.html"
         self._edit_url = edit_url
-        self._parts = renderer.parts(page, edit_url)
-        self._search = ""
-        if isinstance(page, EntryPage) and not page.is_copy:
-            # With an id, the title would be a second result.
-            self._search = search_page(placed.catalog, renderer.templates, page).replace('<h1 id="top">', "<h1>", 1)
+        self._renderer = renderer
+        # The parts of our HTML, from `render`.
+        self.html_parts: list[str] = []
 
-    def markdown(self) -> bytes:
-        """Return the file for Zensical to build."""
-        meta = outline.front_matter(self.planned)
+    def render(self) -> tuple[bytes, list[str]]:
+        """Return the file for Zensical to build, and the parts of our HTML. It may run in another process."""
+        page = self.planned
+        parts = self._renderer.parts(page, self._edit_url)
+        search = ""
+        if isinstance(page, EntryPage) and not page.is_copy:
+            search = search_page(self.placed.catalog, self._renderer.templates, page)
+            # With an id, the title would be a second result.
+            search = search.replace('<h1 id="top">', "<h1>", 1)
+        meta = outline.front_matter(page)
         # Unlike Material, this theme escapes it.
-        meta["description"] = self.planned.description
-        meta[extension.META_KEY] = {"search": self._search, "outlines": list(map(_outline, self._parts[::2]))}
-        front_matter = json.dumps(meta, ensure_ascii=False)
-        return f"---\n{front_matter}\n---\n\n{placeholders.markdown_of(self._parts)}\n".encode()
+        meta["description"] = page.description
+        meta[extension.META_KEY] = {"search": search, "outlines": list(map(_outline, parts[::2]))}
+        # JSON is YAML, except that YAML allows no control character or line separator as it is.
+        front_matter = _NOT_FOR_YAML.sub(" ", json.dumps(meta, ensure_ascii=False))
+        return f"---\n{front_matter}\n---\n\n{placeholders.markdown_of(parts)}\n".encode(), parts[::2]
 
     def finish(self, html: str) -> str:
         """Return the built page with our HTML in it."""
@@ -65,7 +72,7 @@ class StagedPage:
         return top + content + bottom
 
     def _html_part(self, found: re.Match[str]) -> str:
-        return self._parts[2 * int(found["number"])]
+        return self.html_parts[int(found["number"])]
 
     def _source_button(self, button: re.Match[str]) -> str:
         """The theme's buttons lead to the staged file, which is not in the repository."""

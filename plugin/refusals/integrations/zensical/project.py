@@ -50,6 +50,9 @@ class Project:
         self.site_url: str | None = local_url or self.settings["site_url"]
         self.docs_dir: Path = self.folder / self.settings["docs_dir"]
         self.site_dir: Path = self.folder / self.settings["site_dir"]
+        names = site_config.plugin_names(site_config.setting_node(self.config_file, "plugins"))
+        # As the user writes them. In `settings`, some have other names.
+        self.plugin_names = {name.removeprefix("material/") for name in names}
         self.uses = list(self._read_uses())
 
     def _read_uses(self) -> Iterator[Options]:

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ from refusals.integrations.zensical import extension
 from refusals.integrations.zensical.project import Project
 
 _EXTENSION = f"{extension.__name__}:{extension.PageExtension.__name__}"
+_GIT_PLUGINS = {"git-authors", "git-revision-date-localized"}
+# Zensical ends with this where it only has a message to give, as under --strict.
+_TRACEBACK_OF_A_MESSAGE = re.compile(r"^Traceback .*\n(?: .*\n)+RuntimeError: ", re.MULTILINE)
 
 
 class ZensicalFailed(Exception):
@@ -92,12 +96,14 @@ class Stage:
                 with contextlib.suppress(OSError):
                     (self._root / path.name).symlink_to(path)
 
-    def write_config(self, changes: dict[str, Any]) -> None:
-        """Write a config that is the user's own, but for `changes`."""
+    def write_config(self, changes: dict[str, Any], our_pages: Sequence[str]) -> None:
+        """Write a config that is the user's own, but for `changes`. `our_pages` are globs for the pages that we add."""
         project = self._project
         settings = changes | {"site_dir": self.site_dir.name, "markdown_extensions": self._markdown_extensions()}
         if project.settings["theme"]["custom_dir"]:
             settings["theme"] = {"custom_dir": str(project.folder / project.settings["theme"]["custom_dir"])}
+        if _GIT_PLUGINS & project.plugin_names:
+            settings["plugins"] = self._plugins_that_skip(our_pages)
         parent = project.config_file
         if parent.suffix.lower() == ".toml":
             # Only YAML can be inherited.
@@ -118,6 +124,20 @@ class Stage:
             return [*theirs.value, ours]
         return ours
 
+    def _plugins_that_skip(self, pages: Sequence[str]) -> Any:
+        """Keep the plugins that read git's history away from pages that have none."""
+        config_file = self._project.config_file
+        changed = {}
+        for name in sorted(_GIT_PLUGINS & self._project.plugin_names):
+            nodes = site_config.options_of_each_use(config_file, name)
+            options = {key: site_config.value_of(node) for use in nodes for key, node in use.items()}
+            changed[name] = options | {"exclude": [*(options.get("exclude") or ()), *pages]}
+        theirs = site_config.setting_node(config_file, "plugins")
+        if not isinstance(theirs, yaml.SequenceNode):
+            return changed
+        others = [item for item in theirs.value if not site_config.plugin_names(item) & changed.keys()]
+        return [*others, *({name: options} for name, options in changed.items())]
+
     def build(self, *, strict: bool) -> str:
         """Run Zensical, and return what it printed. Raises `ZensicalFailed`."""
         self.saved_pages.mkdir(exist_ok=True)
@@ -128,5 +148,5 @@ class Stage:
         ran = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
         output = ran.stdout.decode(errors="replace").replace(str(self._root), str(self._project.folder))
         if ran.returncode:
-            raise ZensicalFailed(output)
+            raise ZensicalFailed(_TRACEBACK_OF_A_MESSAGE.sub("Error: ", output))
         return output

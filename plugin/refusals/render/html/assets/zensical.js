@@ -16,6 +16,8 @@ const ZENSICAL_STYLE = `<style>
   .rf-recognized b { font-size: 14px }
   .rf-recognized a p { margin: 2px 0 0; font-size: 13px }
   .rf-recognized:has(.rf-chosen) ~ * [aria-selected=true]::before { opacity: 0 }
+  /* The theme's "No results" would contradict ours. */
+  .rf-recognized:has(a) + [role=status]:has(+ :empty) { display: none }
 </style>`;
 
 class ZensicalSearch extends SiteSearch {
