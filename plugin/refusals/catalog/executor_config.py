@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import takewhile
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, structs
@@ -179,6 +180,18 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         """The address of its server. A custom executor's `url` counts too."""
         url = self.own.get("url")
         return None if url is None else str(url)
+
+    @property
+    def openapi(self) -> str | None:
+        """Where its OpenAPI document is: a path on the server if it starts with a slash, and otherwise a file."""
+        written = self.own.get("openapi") if self.is_http_api else None
+        return str(written) if written else None
+
+    def openapi_file(self, catalog_folder: Path) -> Path | None:
+        """Return the file of its OpenAPI document, or None if it has none or its server has it."""
+        if self.openapi is None or self.openapi.startswith("/"):
+            return None
+        return catalog_folder / self.openapi.removeprefix("${catalog}/")
 
     @property
     def python_source(self) -> str | None:

@@ -47,6 +47,10 @@ class HttpExecutor(Executor):
         basic_auth: BasicAuth = UNSET
         roles: Roles = field(default_factory=dict)
         cookies: Annotated[bool, key("Keeps cookies as a browser does, for each example and each role in it.")] = False
+        openapi: Annotated[
+            str | None,
+            key("The OpenAPI document: a file, from the catalog's folder, or a path on the server that starts with /."),
+        ] = None
 
     steps = ("request",)
     # Where the app is served, which the session needs in order to redact it.

@@ -45,6 +45,8 @@ class Document:
         self.file = shown_path(path)
         self.text = text
         self.data: Any = None
+        # True if a server sent it. Then its references lead to no local file.
+        self.is_served = False
         # Problems that did not stop the reading, such as a reference that leads nowhere.
         self.warnings: list[Finding] = []
 

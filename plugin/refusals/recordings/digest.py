@@ -91,8 +91,11 @@ def _executor_form(config: ExecutorConfig) -> dict[str, Any]:
     form: dict[str, Any] = _hashed_form(config)
     # Format 1 hashes this one even at its default.
     form["isolate"] = config.isolate
-    if config.own:
-        form["own"] = config.own
+    own = dict(config.own)
+    if config.is_http_api:
+        own.pop("openapi", None)
+    if own:
+        form["own"] = own
     return form
 
 

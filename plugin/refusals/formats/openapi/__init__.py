@@ -20,7 +20,7 @@ from refusals.formats.openapi.references import ReferenceResolver
 from refusals.formats.openapi.schemas import SchemaReader
 from refusals.model.diagnostics import Problem, error
 
-__all__ = ["ErrorCode", "declared_errors", "error_codes", "read", "read_document", "recognises"]
+__all__ = ["ErrorCode", "declared_errors", "error_codes", "read", "read_document", "recognises", "require_openapi"]
 
 _CELLS = ("code", "status", "title", "message", "type", "operation")
 _STATUS_PHRASES: dict[int | None, str] = {status.value: status.phrase for status in HTTPStatus}
@@ -63,7 +63,11 @@ def read(file: InputFile) -> CodeList:
 
 def read_document(path: str | Path) -> Document:
     """Read an OpenAPI document in JSON or YAML. Raises `Problem` if the file is anything else."""
-    document = load_document(Path(path))
+    return require_openapi(load_document(Path(path)))
+
+
+def require_openapi(document: Document) -> Document:
+    """Return the document. Raises `Problem` unless it is an OpenAPI or Swagger document."""
     if not _is_openapi(document):
         fix = "name the file whose top level has `openapi` and `paths`."
         raise Problem(error("invalid_value", document.start, "this is not an OpenAPI document", fix))

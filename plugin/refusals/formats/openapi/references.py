@@ -127,7 +127,7 @@ class _Files:
         if not file:
             return True
         name = unquote(file)
-        if _URL_OR_ABSOLUTE_PATH.match(name) or not name.isprintable():
+        if referrer.is_served or _URL_OR_ABSOLUTE_PATH.match(name) or not name.isprintable():
             return False
         path = Path(os.path.abspath(referrer.path.parent / name))
         if path not in self._by_path:
