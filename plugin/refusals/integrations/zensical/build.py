@@ -98,7 +98,8 @@ class SiteBuild:
             files[source] = file = self._project.docs_dir / source
             if source.endswith(".md") and not self._directory_urls:
                 files[source] = with_staged_links(read_text(file, source), source, staged_sources).encode()
-        with contextlib.closing(Prefetcher(lambda path: self._pages[path].render())) as rendered:
+        rendered: Prefetcher[str, tuple[bytes, list[str]]] = Prefetcher(lambda path: self._pages[path].render())
+        with contextlib.closing(rendered):
             rendered.start(list(self._pages))
             for path, page in self._pages.items():
                 files[page.staged_source], page.html_parts = rendered.get(path)
