@@ -16,7 +16,7 @@ serve: $(VENV)/.has-mcp
 check: lint $(NPM_PACKAGES)
 	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
 
-test: $(VENV)/.has-test $(NPM_PACKAGES)
+test: $(VENV)/.has-test $(NPM_PACKAGES) .venv-mcp1/.installed
 	$(BIN)/pytest -n auto --dist loadfile
 
 # Needs Wine and micromamba, and installs the rest into .wine/.
@@ -56,6 +56,12 @@ $(BIN)/python:
 # One stamp for each extra, so that a target installs only what it needs, and only once.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+# Version 1 of the MCP SDK cannot share an environment with version 2.
+.venv-mcp1/.installed: | $(BIN)/python
+	$(PYTHON) -m venv --without-pip $(@D)
+	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-compile 'mcp<2'
 	touch $@
 
 %/node_modules/.installed: %/package.json

@@ -50,6 +50,13 @@ def need_npm_packages(folder="tests"):
     return modules
 
 
+def need_mcp_1():
+    """The Python that has version 1 of the MCP SDK. Skips the test where it is missing, but never in CI."""
+    if not (ROOT / ".venv-mcp1/.installed").exists():
+        _skip_outside_ci("version 1 of the MCP SDK is not installed; `make test` installs it")
+    return ROOT / ".venv-mcp1/bin/python"
+
+
 def _skip_outside_ci(message):
     if os.environ.get("CI"):
         pytest.fail(message)
