@@ -43,6 +43,13 @@ PLACEHOLDER = re.compile(r"\{(?P<escaped>\{[^\W\d]\w*\})\}|\{(?P<name>[^\W\d]\w*
 
 _NOT_PRINTABLE_ASCII = re.compile(r"[^ -~]")
 _BACKTICKS = re.compile("`+")
+_SECONDS = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?(e-[0-9]+)?")
+_HTTP_DATE = re.compile("[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9]{2}:[0-9]{2}:[0-9]{2} GMT")
+# By RFC 3986: a scheme, or no colon before the first slash. Then an IPv6 host, the path and query, and a fragment.
+_URI_TEXT = r"([\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*"
+_URI_REFERENCE = re.compile(
+    rf"([A-Za-z][A-Za-z0-9+.-]*:|(?![^/?#]*:))(//\[[0-9A-Fa-f:.]+\])?{_URI_TEXT}(#{_URI_TEXT})?", re.ASCII
+)
 # Unicode's control characters, format characters, line separators and paragraph separators.
 _INVISIBLE_CATEGORIES = ("Cc", "Cf", "Zl", "Zp")
 # The two joiners are part of ordinary spelling in Persian, Indic scripts and emoji.
@@ -159,7 +166,10 @@ class BaseRefused(Exception):
             value = getattr(form, name)
             if value and name not in fields:
                 members[name] = value
-        return _with_fields(members, fields, reserved=standard)
+        reserved = list(standard)
+        if not _is_uri_reference(fields.get("instance")):
+            reserved.append("instance")
+        return _with_fields(members, fields, reserved)
 
     def tool_result(self, *, structured: bool = False) -> dict[str, Any]:
         """Return an MCP tool's result, as JSON data. Pass `structured=True` only for a tool with no output schema."""
@@ -187,7 +197,7 @@ class BaseRefused(Exception):
         self.message = _fill(form.message, shown_in(form.message))
         self.args = (self.code, self.message)
         self.fields = {name: values[name] for name in form.fields}
-        self.headers = {name: _header(form, template, values) for name, template in form.headers.items()}
+        self.headers = _headers(form, values)
         self.does_not_mean = form.does_not_mean
         self.landed = form.landed and _fill(form.landed, shown_in(form.landed)).strip()
         self.fix = tuple(_fill_given(text, shown_in(text)).strip() for text in form.fix)
@@ -216,6 +226,12 @@ def _is_said(refused: BaseRefused, name: str) -> bool:
         if "{" + name + "}" in templates[index] and any(spelling in sentence for spelling in spellings):
             return True
     return False
+
+
+def _is_uri_reference(value: object) -> bool:
+    """Tell whether a value may be the `instance` of problem details."""
+    data = _as_json(value)
+    return isinstance(data, str) and _URI_REFERENCE.fullmatch(data) is not None
 
 
 def _blank(kind: type[BaseRefused], args: tuple[Any, ...]) -> BaseRefused:
@@ -311,6 +327,38 @@ def _escaped(text: str, marks: str = "") -> str:
     # A backslash before any other mark would not stop it in Markdown or in a shell.
     escapes = {mark: "\\" + mark if mark in '"\\' else "\\u" + mark.encode("utf-16-be").hex() for mark in marks}
     return _NOT_PRINTABLE_ASCII.sub(escape_invisible, text.translate(str.maketrans(escapes)))
+
+
+def _headers(form: WireForm, values: Mapping[str, object]) -> dict[str, str]:
+    """Fill in an entry's headers. A Retry-After that clients could not read is left out."""
+    headers = {}
+    for name, template in form.headers.items():
+        text = _header(form, template, values)
+        if name.lower() == "retry-after":
+            placeholder = PLACEHOLDER.fullmatch(template.strip())
+            text = _retry_after(values.get(placeholder["name"]) if placeholder else text)
+            if not text:
+                continue
+        headers[name] = text
+    return headers
+
+
+def _retry_after(value: object) -> str:
+    """Write a wait as whole seconds, or a moment as an HTTP date. Both are rounded up. Anything else gives no text."""
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
+    if isinstance(value, datetime.datetime):
+        # Imported here because it is large, and most values do not need it.
+        import email.utils
+
+        try:
+            value = email.utils.formatdate(math.ceil(value.timestamp()), usegmt=True)
+        except (OverflowError, OSError, ValueError):
+            return ""
+    text = _to_text(_as_json(value)).strip()
+    if _SECONDS.fullmatch(text):
+        return "0" if text.startswith("-") else str(math.ceil(float(text)))
+    return text if _HTTP_DATE.fullmatch(text) else ""
 
 
 def _header(form: WireForm, template: str, values: Mapping[str, object]) -> str:
@@ -456,6 +504,7 @@ def _iso_duration(duration: datetime.timedelta) -> str:
 # What the rest of the package uses of the part above.
 fill = _fill
 fill_given = _fill_given
+retry_after = _retry_after
 safe_header = _safe_header
 structured = _structured
 to_json_data = _to_json_data

@@ -1,5 +1,7 @@
 """A refusal's `headers`: checked when the catalog loads, filled in by `refuse`, and sent by a web app."""
 
+import datetime
+import decimal
 import pickle
 
 import h11
@@ -21,7 +23,9 @@ def load(folder, headers):
 
 @pytest.fixture(scope="module")
 def catalog(tmp_path_factory):
-    return load(tmp_path_factory.mktemp("headers"), '{Retry-After: "{seconds}", Content-Length: "0"}')
+    return load(
+        tmp_path_factory.mktemp("headers"), '{Retry-After: "{seconds}", X-Wait: "{seconds}", Content-Length: "0"}'
+    )
 
 
 def response_to(catalog, refused):
@@ -40,23 +44,45 @@ def test_they_are_sent_and_the_body_stays_whole(catalog):
     assert 'rel="help"' in response.headers["link"]
 
 
+NOON = "Wed, 01 Jan 2031 12:00:00 GMT"
+
+
+@pytest.mark.parametrize(
+    ("value", "sent"),
+    [
+        (datetime.timedelta(days=1, seconds=0.2), "86401"),
+        (datetime.timedelta(seconds=-5), "0"),
+        (datetime.datetime.fromisoformat("2031-01-01T13:59:59.5+02:00"), NOON),
+        (NOON, NOON),
+        (30.0, "30"),
+        (decimal.Decimal("1.50"), "2"),
+        *((value, None) for value in (None, True, "soon", float("inf"), datetime.datetime.max)),
+    ],
+)
+def test_retry_after_is_whole_seconds_or_a_date_or_left_out(catalog, value, sent):
+    assert catalog.refuse("busy", seconds=value).headers.get("Retry-After") == sent
+    by_hand = refusals.Refused("full", "Full.")
+    by_hand.headers["retry-after"] = value
+    assert response_to(catalog, by_hand).headers.get("retry-after") == sent
+
+
 def test_a_placeholder_needs_a_value(catalog):
     with pytest.raises(TypeError, match='needs a value for "seconds"'):
         catalog.refuse("busy")
 
 
 def test_a_list_is_joined(catalog):
-    assert catalog.refuse("busy", seconds=["GET", 2]).headers["Retry-After"] == "GET, 2"
+    assert catalog.refuse("busy", seconds=["GET", 2]).headers["X-Wait"] == "GET, 2"
 
 
 @given(st.text(st.characters()))
 @example("1\r\nSet-Cookie: a=b")
 @example(" \ud800é" * 3000)
 def test_no_value_breaks_the_line(catalog, value):
-    text = catalog.refuse("busy", seconds=value).headers["Retry-After"]
+    text = catalog.refuse("busy", seconds=value).headers["X-Wait"]
     assert text.isascii()
     assert text.isprintable()
-    h11.Response(status_code=429, headers=[("Retry-After", text)])
+    h11.Response(status_code=429, headers=[("X-Wait", text)])
 
 
 def test_a_header_that_the_tool_adds_is_made_safe_too(catalog):

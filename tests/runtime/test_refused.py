@@ -213,3 +213,14 @@ def test_it_survives_a_process_boundary(acme, clone):
         again = clone(refused)
         assert (type(again), again.args) == (type(refused), refused.args)
         assert (again.text(), again.problem(), again.fields) == (refused.text(), refused.problem(), refused.fields)
+
+
+@pytest.mark.parametrize("value", ["/orders/7?a=%20#b", "urn:uuid:1", "https://[::1]/a", "i-0abc"])
+def test_a_uri_reference_is_the_problems_instance(value):
+    assert Refused("stopped", "Stopped.", instance=value).problem()["instance"] == value
+
+
+@pytest.mark.parametrize("value", [42, None, {"id": 1}, "web 1", "10.0.0.1:80", "100%", "a#b#c", "é", "a\n"])
+def test_any_other_instance_goes_under_fields(value):
+    problem = Refused("stopped", "Stopped.", instance=value).problem()
+    assert ("instance" in problem, problem["fields"]) == (False, {"instance": value})

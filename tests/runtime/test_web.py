@@ -47,16 +47,18 @@ def client(acme):
 
 @pytest.mark.parametrize("path", ["/endpoint", "/dependency", "/middleware", "/tasks"])
 def test_a_refusal_arrives_as_problem_details(client, acme, path):
-    response = client.get(path)
+    response = client.get(path, headers={"Origin": "https://a.example"})
+    assert response.headers["access-control-allow-origin"] == "*"
     assert (response.status_code, response.headers["content-type"]) == (412, "application/problem+json")
     assert response.json() == acme.refuse("stale_etag", id=7, current="v2").problem()
     assert response.headers["link"] == '</guide/refusal.stale_etag>; rel="help"'
 
 
-def test_a_browser_may_read_it(client):
-    assert (
-        client.get("/endpoint", headers={"Origin": "https://a.example"}).headers["access-control-allow-origin"] == "*"
-    )
+def test_it_is_too_late_once_the_app_has_started(acme):
+    app = Starlette()
+    TestClient(app).get("/")
+    with pytest.raises(RuntimeError, match="already started"):
+        acme.install(app)
 
 
 def test_the_body_and_the_response_have_one_status(client):

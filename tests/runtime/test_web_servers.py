@@ -79,7 +79,9 @@ def assert_is_busy(response):
 
 @pytest.mark.parametrize("path", ["/view", "/nested", "/hook"])
 def test_the_whole_refusal_arrives(client, path):
-    assert_is_busy(client.get(path))
+    response = client.get(path, headers={"Origin": "https://a.example"})
+    assert_is_busy(response)
+    assert response.headers["access-control-allow-origin"] in ("*", "https://a.example")
 
 
 def test_a_crash_and_an_unknown_path_stay_as_they_were(client):

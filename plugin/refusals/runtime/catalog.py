@@ -78,7 +78,7 @@ class Catalog:
             if invalid_arguments is not None:
                 from refusals.runtime import fastapi_app
 
-                fastapi_app.install(app, invalid_arguments)
+                fastapi_app.install(app, self._responder(guide_path), invalid_arguments)
         elif "starlette" in packages and hasattr(app, "add_exception_handler"):
             from refusals.runtime import starlette_app
 

@@ -16,6 +16,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from refusals.refused import Refused
+from refusals.runtime.fastapi_document import describe_invalid
 from refusals.runtime.invalid_arguments import (
     JSON_SENT_AS_FORM,
     MALFORMED_JSON,
@@ -25,6 +26,7 @@ from refusals.runtime.invalid_arguments import (
     unknown_argument,
 )
 from refusals.runtime.pydantic_types import CoreSchema, MemberSchemas, reason_of
+from refusals.runtime.web import Responder
 from refusals.util import json_schemas
 from refusals.util.json_schemas import Schema, Violation
 
@@ -38,7 +40,7 @@ _Field = Any
 _PLACES = ("body", "query", "path", "header", "cookie")
 
 
-def install(app: FastAPI, invalid: InvalidArguments) -> None:
+def install(app: FastAPI, responder: Responder, invalid: InvalidArguments) -> None:
     """Replace FastAPI's 422, and check each request for unknown arguments. Call it after `starlette_app.install`."""
     send_refusal: Any = app.exception_handlers[Refused]
 
@@ -49,15 +51,17 @@ def install(app: FastAPI, invalid: InvalidArguments) -> None:
         return response
 
     app.add_exception_handler(RequestValidationError, handle_validation_error)
-    app.add_middleware(_AddChecksMiddleware, fastapi=app, invalid=invalid)
+    app.add_middleware(_AddChecksMiddleware, fastapi=app, responder=responder, invalid=invalid)
+    describe_invalid(app, responder, invalid)
 
 
 class _AddChecksMiddleware:
     """Adds the checks before the first request, and again whenever the app itself has new routes or routers."""
 
-    def __init__(self, app: ASGIApp, fastapi: FastAPI, invalid: InvalidArguments) -> None:
+    def __init__(self, app: ASGIApp, fastapi: FastAPI, responder: Responder, invalid: InvalidArguments) -> None:
         self._inner = app
         self._fastapi = fastapi
+        self._responder = responder
         self._invalid = invalid
         self._route_count: int | None = None
 
@@ -65,6 +69,8 @@ class _AddChecksMiddleware:
         route_count = len(self._fastapi.routes)
         if scope["type"] == "http" and route_count != self._route_count:
             _add_checks(self._fastapi, self._invalid)
+            # The app may have set its own `openapi` since `install`.
+            describe_invalid(self._fastapi, self._responder, self._invalid)
             self._route_count = route_count
         await self._inner(scope, receive, send)
 

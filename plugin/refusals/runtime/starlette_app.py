@@ -21,6 +21,8 @@ def install(
     app: Starlette, responder: Responder, invalid: InvalidArguments | None, make_route: Callable[..., Route] = Route
 ) -> None:
     """Add the handlers for `Refused`, and the guide's routes. Raises `ValueError`."""
+    if app.middleware_stack is not None:
+        raise RuntimeError("the app has already started: call install before its first request.")
     responder.require_free_guide_path([getattr(route, "path", None) for route in app.routes])
 
     async def handle_refusal(connection: HTTPConnection, refused: Exception) -> Response:
@@ -33,14 +35,14 @@ def install(
         id = request.path_params.get("id", "")
         return _response(responder.guide(GuideRequest(id, query, accept, _root(request.scope))))
 
-    # The handler answers inside the app's middleware, so CORS headers are kept. What it cannot see is caught outside.
-    # Starlette up to 0.41.2 takes a middleware's arguments only by keyword.
-    app.add_middleware(_RefusalMiddleware, responder=responder, as_refusal=sole_refusal)
     app.add_exception_handler(Refused, handle_refusal)
-    if invalid is not None:
-        # The last middleware is the innermost. A handler for `KeyError` would hide the app's own.
-        as_refusal = partial(_refusal_for_mistake, invalid)
-        app.user_middleware.append(Middleware(_RefusalMiddleware, responder=responder, as_refusal=as_refusal))
+    # A refusal is answered just outside the middleware that raised it, so that all the others, such as CORS, see a
+    # response. Starlette up to 0.41.2 takes a middleware's arguments only by keyword.
+    outside = Middleware(_RefusalMiddleware, responder=responder, invalid=None)
+    layers = [layer for own in app.user_middleware for layer in (outside, own)]
+    # The last is the innermost. It answers for an exception group, and for `invalid`: a handler for `KeyError` would
+    # hide the app's own.
+    app.user_middleware[:] = [*layers, Middleware(_RefusalMiddleware, responder=responder, invalid=invalid)]
     if responder.guide_path is not None:
         # First, so that a catch-all route or a mount at / does not hide them.
         app.router.routes[:0] = [
@@ -77,12 +79,12 @@ def _refusal_for_mistake(invalid: InvalidArguments, failure: Exception) -> Refus
 
 
 class _RefusalMiddleware:
-    """Answers for each exception that `as_refusal` turns into a refusal."""
+    """Answers for a refusal. With `invalid`, it also answers for a request that the endpoint could not read."""
 
-    def __init__(self, app: ASGIApp, responder: Responder, as_refusal: Callable[[Exception], Refused | None]) -> None:
+    def __init__(self, app: ASGIApp, responder: Responder, invalid: InvalidArguments | None) -> None:
         self.app = app
         self.responder = responder
-        self.as_refusal = as_refusal
+        self.invalid = invalid
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         response_started = False
@@ -95,7 +97,9 @@ class _RefusalMiddleware:
         try:
             await self.app(scope, receive, send_and_note)
         except Exception as failure:
-            refused = self.as_refusal(failure)
+            refused = sole_refusal(failure)
+            if refused is None and self.invalid is not None:
+                refused = _refusal_for_mistake(self.invalid, failure)
             if refused is None or response_started or scope["type"] != "http":
                 raise
             response = _response(self.responder.problem(refused, _root(scope)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from refusals.catalog.paths import page_path
-from refusals.refused import Refused, form_of, safe_header
+from refusals.refused import Refused, form_of, retry_after, safe_header
 from refusals.render.guide.answers import Answer, Guide
 from refusals.render.guide.lookup import Hit
 from refusals.render.guide.source import FolderSource
@@ -127,7 +127,10 @@ def _headers_of(refused: Refused) -> dict[str, str]:
         return {}
     headers = {}
     for name, value in written.items():
-        if name.lower() not in _BODY_HEADERS:
+        if name.lower() == "retry-after":
+            if wait := retry_after(value):
+                headers["retry-after"] = wait
+        elif name.lower() not in _BODY_HEADERS:
             headers[name.lower()] = safe_header(str(value))
     return headers
 

@@ -20,7 +20,7 @@ def test_the_python_names(generated):
     source = (generated.folder / "errors.py").read_text("utf-8")
     assert set(re.findall(r"^def ([a-z]\w*)", source, re.MULTILINE)) == {
         *("stale_etag", "batch_stopped_2", "refusal_404", "import_", "guide_", "str_", "then", "refused", "enoent"),
-        *("no_such_key", "quoted", "guide"),
+        *("no_such_key", "quoted", "stopped", "guide"),
     }
     assert "from_: object,\n    retry_after: object,\n    _2: object," in source
 
@@ -29,7 +29,7 @@ def test_the_python_names(generated):
 def test_the_typescript_names(javascript):
     assert set(json.loads(javascript("Object.keys(errors)"))) == {
         *("staleEtag", "batchStopped2", "refusal404", "import_", "guide_", "str", "then_", "refused", "enoent"),
-        *("noSuchKey", "quoted", "guide", "Refused"),
+        *("noSuchKey", "quoted", "stopped", "guide", "Refused"),
     }
 
 

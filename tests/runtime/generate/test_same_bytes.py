@@ -100,7 +100,7 @@ def runtime(generated):
 @pytest.fixture(scope="module")
 def forms(generated):
     catalog = load_catalog(generated.folder / "catalog")[0]
-    names_with_values = ("stale_etag", "batch.stopped-2", "404", "import", "quoted")
+    names_with_values = ("stale_etag", "batch.stopped-2", "404", "import", "quoted", "stopped")
     return {name: wire_form(catalog, catalog.get(f"refusal.{name}")) for name in names_with_values}
 
 
@@ -113,6 +113,10 @@ def forms(generated):
 @example(first=nested(66), second=nested(64), with_optional=False)
 @example(first="\u2003a\ufeff\xa0", second=["", " ", "\x85", None, "`````"], with_optional=True)
 @example(first="\"'`”»<>\n\\", second=["\"'`”»<>\\", "x" * 289 + '"""'], with_optional=True)
+@example(first=1e-7, second=0, with_optional=False)
+@example(first="-0.5", second=0, with_optional=False)
+@example(first="http://[::1]/a%20b?c#d", second=0, with_optional=False)
+@example(first="10.0.0.1:80", second=0, with_optional=False)
 @example(first=[], second="nothing", with_optional=True)
 @example(first="nothing", second="é" * 1999, with_optional=True)
 def test_all_three_send_the_same(runtime, forms, generated, javascript, first, second, with_optional):
@@ -163,6 +167,13 @@ def test_pythons_own_types_are_sent_as_the_runtime_sends_them(runtime, generated
     for value in objects:
         expected = everything_sent(runtime.refuse("stale_etag", id=value, current=value))
         assert everything_sent(generated.python.stale_etag(id=value, current=value)) == expected
+        assert generated.python.stopped(instance=value).headers == runtime.refuse("stopped", instance=value).headers
+
+
+@pytest.mark.slow
+def test_a_javascript_date_is_an_http_date_in_retry_after(javascript):
+    headers = "[1, NaN].map((time) => errors.stopped({instance: new Date(time)}).headers)"
+    assert json.loads(javascript(headers)) == [{"retry-After": "Thu, 01 Jan 1970 00:00:01 GMT"}, {}]
 
 
 @pytest.mark.slow

@@ -3,8 +3,10 @@
 import json
 
 import flask
+import flask_cors
 from fastapi import FastAPI
 from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 
 from runtime.web_apps.shared import catalog, crash, refuse
@@ -31,6 +33,7 @@ def starlette_app(kind=FastAPI, invalid="bad_arguments"):
     app.add_route("/other-json", parse_other_text, ["POST"])
     app.add_route("/echo", echo, ["POST"])
     app.add_middleware(BaseHTTPMiddleware, gate)
+    app.add_middleware(CORSMiddleware, allow_origins=["*"])
     catalog.install(app, invalid=invalid)
     return app
 
@@ -38,6 +41,7 @@ def starlette_app(kind=FastAPI, invalid="bad_arguments"):
 def flask_app(invalid="bad_arguments"):
     app = flask.Flask("documents")
     app.logger.disabled = True
+    flask_cors.CORS(app)
     catalog.install(app, invalid=invalid)
     app.get("/view")(refuse)
     app.get("/crash")(crash)
