@@ -16,6 +16,13 @@ const _PLACEHOLDER = /\{\{((?!\p{Nd})[\p{L}\p{N}_]+)\}\}|\{((?!\p{Nd})[\p{L}\p{N
 const _INVISIBLE = /(?![\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 // White space as Python defines it, which `trim()` does not follow.
 const _SPACE = /[\p{White_Space}\x1c-\x1f]/u;
+const _SECONDS = /^-?\d{1,15}(\.\d+)?(e-\d+)?$/;
+const _HTTP_DATE = /^[A-Z][a-z]{2}, \d{2} [A-Z][a-z]{2} \d{4} \d{2}:\d{2}:\d{2} GMT$/;
+// By RFC 3986: a scheme, or no colon before the first slash. Then an IPv6 host, the path and query, and a fragment.
+const _URI_TEXT = "([\\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*";
+const _URI_REFERENCE = new RegExp(
+  `^([A-Za-z][A-Za-z0-9+.-]*:|(?![^/?#]*:))(//\\[[0-9A-Fa-f:.]+\\])?${_URI_TEXT}(#${_URI_TEXT})?$`,
+);
 
 /** What the catalog says about one refusal. */
 interface _Entry {
@@ -71,7 +78,6 @@ export class Refused extends Error {
     const shownIn = (template: string, shown = texts) => {
       return _mapValues(_escapeMarks(entry, template, shown, _asInJson), _escapeInvisible);
     };
-    const headers = Object.entries(entry.headers ?? {});
     this.#entry = entry;
     this.#fields = new Map((entry.fields ?? []).map((name) => [name, values.get(name)]));
     this.name = "Refused";
@@ -79,7 +85,7 @@ export class Refused extends Error {
     this.detail = _fill(entry.message, shownIn(entry.message));
     this.status = entry.status ?? 400;
     this.fields = Object.fromEntries(this.#fields);
-    this.headers = Object.fromEntries(headers.map(([name, template]) => [name, _header(entry, template, values)]));
+    this.headers = Object.fromEntries(_headers(entry, values));
     this.doesNotMean = entry.doesNotMean ?? [];
     this.landed = entry.landed ? _strip(_fill(entry.landed, shownIn(entry.landed))) : null;
     this.fix = (entry.fix ?? []).map((text) => _strip(_fillGiven(text, shownIn(text))));
@@ -126,7 +132,10 @@ export class Refused extends Error {
     for (const [name, value] of Object.entries(advice)) {
       if (value?.length && !this.#fields.has(name)) members.set(name, value);
     }
-    return this.#withFields(members, Object.keys(standard));
+    const reserved = Object.keys(standard);
+    const instance = _asJson(this.#fields.get("instance"));
+    if (typeof instance !== "string" || !_URI_REFERENCE.test(instance)) reserved.push("instance");
+    return this.#withFields(members, reserved);
   }
 
   /** Returns an MCP tool's result. Pass `structured: true` only for a tool with no output schema. */
@@ -257,6 +266,29 @@ function _nonBlankText(data: _Json): string {
   if (data === "") return "(empty)";
   if (typeof data === "string" && _strip(data)) return data;
   return _toJson(data);
+}
+
+/** Fills in an entry's headers. A Retry-After that clients could not read is left out. */
+function _headers(entry: _Entry, values: Map<string, unknown>): Map<string, string> {
+  const headers = new Map<string, string>();
+  for (const [name, template] of Object.entries(entry.headers ?? {})) {
+    let text = _header(entry, template, values);
+    if (name.toLowerCase() === "retry-after") {
+      const placeholder = [...values.keys()].find((key) => _strip(template) === `{${key}}`);
+      text = _retryAfter(placeholder ? values.get(placeholder) : text);
+      if (!text) continue;
+    }
+    headers.set(name, text);
+  }
+  return headers;
+}
+
+/** Writes a wait as whole seconds, or a moment as an HTTP date. Both are rounded up. Anything else gives no text. */
+function _retryAfter(value: unknown): string {
+  if (value instanceof Date) value = new Date(Math.ceil(value.getTime() / 1000) * 1000).toUTCString();
+  const text = _strip(_toText(_asJson(value)));
+  if (_SECONDS.test(text)) return text.startsWith("-") ? "0" : String(Math.ceil(Number(text)));
+  return _HTTP_DATE.test(text) ? text : "";
 }
 
 /** Fills in a header. All but printable ASCII is percent-encoded, so that no value can add a line. */
