@@ -151,3 +151,9 @@ def test_progress_shows_on_a_terminal_only(verify, tmp_path):
 def test_an_unset_variable_in_every_refusal_is_reported(verify):
     settings = "executors: {a: {uses: cli, every_refusal: {lacks: '${env.NO_SUCH_WORD}'}}}"
     assert verify({"catalog.yml": settings, "refusals/a.yml": GOOD}, "--format", "json").codes == ["unset_variable"]
+
+
+def test_each_junit_case_has_its_own_name(verify):
+    ran = verify({"topics/a.yml": "title: A\nwhyy: a\nfixx: b"}, "--format", "junit")
+    names = [case.get("name") for case in ElementTree.fromstring(ran.out).iter("testcase")]
+    assert names == ["unknown_key", "unknown_key (2)"]

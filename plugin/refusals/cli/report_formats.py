@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -129,6 +130,7 @@ def as_junit(report: Report, closing: str) -> str:
     # An invalid catalog must show as a failure too, and not as an empty run.
     for finding in _remaining_findings(report):
         _add_finding(suite, finding)
+    _number_repeated_names(suite)
     for attribute, path in _TOTALS.items():
         suite.set(attribute, str(len(suite.findall(path))))
     indent(root)
@@ -165,6 +167,17 @@ def _add_finding(suite: Element, finding: Finding) -> None:
     else:
         output = SubElement(case, "system-out")
         output.text = _xml_safe(as_text(finding))
+
+
+def _number_repeated_names(suite: Element) -> None:
+    """GitLab shows only the first test case of each name. A line number would rename a case with each edit above it."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for case in suite:
+        name = case.attrib["name"]
+        identity = (case.attrib["classname"], name)
+        seen[identity] += 1
+        if seen[identity] > 1:
+            case.set("name", f"{name} ({seen[identity]})")
 
 
 def _add_failure(case: Element, tag: str, finding: Finding) -> None:
