@@ -137,3 +137,34 @@ def test_an_excluded_entry_is_not_demanded(built, site, tmp_path):
     assert refusals("check", "--site", built[2], cwd=project).status == 1
     write(project, {"mkdocs.yml": "plugins: [refusals]\nexclude_docs: refusal/internal.md"})
     assert refusals("check", "--site", built[2], cwd=project).status == 0
+
+
+def check_behind_a_rate_limit(built, limited, retry_after, times):
+    """Check the site on a host that answers 429, so many times, to the paths that start with `limited`."""
+    answers = iter(range(times))
+
+    class Busy(QuietFileHandler):
+        def do_GET(self):
+            if not self.path.startswith(limited) or next(answers, None) is None:
+                return super().do_GET()
+            self.send_response(429)
+            self.send_header("Retry-After", retry_after)
+            return self.end_headers()
+
+    with http_server(Busy, directory=built[1]) as origin:
+        ran = check(built, f"{origin}/docs/")
+    return [item for item in ran.json["diagnostics"] if item["severity"] == "error"]
+
+
+@pytest.mark.parametrize("retry_after", ["1", "soon"])
+def test_a_short_rate_limit_is_waited_for(built, site, retry_after):
+    assert check_behind_a_rate_limit(built, "/docs/refusal/", retry_after, times=3) == []
+
+
+@pytest.mark.parametrize(
+    ("limited", "retry_after"), [("/docs/refusal/", "3600"), ("/docs/", "Fri, 31 Dec 2100 23:59:59 GMT")]
+)
+def test_a_long_rate_limit_is_one_error_that_blames_no_entry(built, site, limited, retry_after):
+    [error] = check_behind_a_rate_limit(built, limited, retry_after, times=1000)
+    assert "limits the rate" in error["message"]
+    assert (error["file"], error["fix"]) == (None, "check again later. The site itself may be right.")

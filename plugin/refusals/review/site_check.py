@@ -18,6 +18,7 @@ from refusals.catalog.paths import MARKDOWN_ENDINGS, page_path, shared_type_page
 from refusals.model.diagnostics import Finding, Location, error, warning
 from refusals.render.guide.site_fetch import (
     FetchFailed,
+    RateLimited,
     SiteFetcher,
     id_in_html,
     id_in_markdown,
@@ -31,6 +32,8 @@ from refusals.util.urls import is_local
 _PARALLEL_FETCHES = 8
 # A site that has stopped answering would otherwise cost a timeout for each of its addresses.
 _MOST_TIMEOUTS = 16
+_RATE_LIMIT_SECONDS = 120
+_RATE_LIMIT_FIX = "check again later. The site itself may be right."
 _DEPLOY_FIX = "deploy the site that this catalog builds. A new deploy can take some minutes to show."
 
 
@@ -118,6 +121,9 @@ def check_site(catalog: CatalogModel, url: str, prefix: str = "") -> SiteCheckRe
     for root in dict.fromkeys([site_root(url) + prefix, site_root(url)]):
         try:
             return _check_at_root(catalog, root)
+        except RateLimited as limit:
+            finding = site_unreachable(root + "catalog.json", str(limit), _RATE_LIMIT_FIX)
+            return SiteCheckResult([finding], addresses_tried=len(failures) + 1)
         except FetchFailed as failure:
             failures.append(site_unreachable(root + "catalog.json", str(failure)))
     # The message names the address that the user most likely meant.
@@ -128,12 +134,16 @@ def check_site(catalog: CatalogModel, url: str, prefix: str = "") -> SiteCheckRe
 
 def _check_at_root(catalog: CatalogModel, root: str) -> SiteCheckResult:
     """Raises `FetchFailed` if no catalog is published there."""
-    with SiteFetcher(root) as fetcher:
+    with SiteFetcher(root, patience=_RATE_LIMIT_SECONDS) as fetcher:
         site = _DeployedSite(fetcher.root, _fetch_base_url(fetcher, fetcher.root + "catalog.json"))
         addresses = _addresses_to_check(catalog, site)
-        bad_addresses = _AddressChecker(fetcher, site).check_all(addresses)
+        checker = _AddressChecker(fetcher, site)
+        bad_addresses = checker.check_all(addresses)
     findings = [*_check_base_url(catalog, site), *_one_finding_for_each_entry(bad_addresses)]
-    return SiteCheckResult(findings, addresses_tried=1 + len(addresses))
+    if checker.unchecked:
+        what_happened = f"{checker.rate_limit}. Addresses not checked: {len(checker.unchecked):,}"
+        findings.append(site_unreachable(root, what_happened, _RATE_LIMIT_FIX))
+    return SiteCheckResult(findings, addresses_tried=1 + len(addresses) - len(checker.unchecked))
 
 
 def _fetch_base_url(fetcher: SiteFetcher, catalog_url: str) -> str | None:
@@ -217,12 +227,15 @@ def _type_uri_outside_root(
 
 
 class _AddressChecker:
-    """Fetches addresses in parallel, and stops trying once too many have timed out."""
+    """Fetches addresses in parallel, and stops trying once too many have timed out, or a rate limit does not end."""
 
     def __init__(self, fetcher: SiteFetcher, site: _DeployedSite) -> None:
         self._fetcher = fetcher
         self._site = site
         self._timeouts = 0
+        self.rate_limit: RateLimited | None = None
+        # The addresses that the rate limit kept us from.
+        self.unchecked: list[_SiteAddress] = []
         # The text of each list of types, by its URL.
         self._lists: dict[str, str] = {}
 
@@ -232,13 +245,21 @@ class _AddressChecker:
             return [bad for bad in pool.map(self._check, addresses) if bad is not None]
         finally:
             # After Ctrl-C, the addresses that are still waiting are not fetched.
+            self._fetcher.stop_waiting()
             pool.shutdown(cancel_futures=True)
 
     def _check(self, address: _SiteAddress) -> _BadAddress | None:
+        if self.rate_limit:
+            self.unchecked.append(address)
+            return None
         if self._timeouts >= _MOST_TIMEOUTS:
             return _BadAddress(address, "was not tried, because the site has stopped answering", was_fetched=False)
         try:
             text = self._fetch(address)
+        except RateLimited as limit:
+            self.rate_limit = limit
+            self.unchecked.append(address)
+            return None
         except FetchFailed as failure:
             if failure.timed_out:
                 self._timeouts += 1

@@ -4,6 +4,8 @@ import functools
 import html
 import re
 import threading
+import time
+from email.utils import mktime_tz, parsedate_tz
 
 import httpx
 
@@ -29,6 +31,14 @@ class FetchFailed(Exception):
     def __init__(self, what_happened: str, *, timed_out: bool = False) -> None:
         super().__init__(what_happened)
         self.timed_out = timed_out
+
+
+class RateLimited(FetchFailed):
+    """The host answered 429, which says nothing about the file. `seconds` is how long it asks us to wait."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__("answered 429, because the host limits the rate of requests")
+        self.seconds = seconds
 
 
 def site_root(url: str) -> str:
@@ -64,10 +74,15 @@ def id_in_html(page: str) -> str | None:
 
 
 class SiteFetcher:
-    """An HTTP client for one site. Threads may share it. Use it as a context manager, or call `close`."""
+    """An HTTP client for one site. Threads may share it. Use it as a context manager, or call `close`.
 
-    def __init__(self, url: str) -> None:
+    `patience` is the most seconds that one fetch waits for a rate limit to end.
+    """
+
+    def __init__(self, url: str, patience: float = 0) -> None:
         self.root = site_root(url)
+        self._patience = patience
+        self._stopped = threading.Event()
         self._lock = threading.Lock()
         # The first fetch makes it, and so reports a malformed address or proxy setting like any other failure.
         self._client: httpx.Client | None = None
@@ -83,10 +98,28 @@ class SiteFetcher:
         if self._client is not None:
             self._client.close()
 
+    def stop_waiting(self) -> None:
+        """Make each fetch that waits for a rate limit fail at once."""
+        self._stopped.set()
+
     def text(self, url: str) -> str:
         """Return the text at a whole URL. Raises `FetchFailed`, or `Problem` for a bad proxy or certificate setting."""
+        waited = 0.0
+        while True:
+            try:
+                return self._fetch_once(url)
+            except RateLimited as limit:
+                # The pauses grow, in case the host names no time or too short a one.
+                pause = max(limit.seconds, waited, 1)
+                waited += pause
+                if waited > self._patience or self._stopped.wait(pause):
+                    raise
+
+    def _fetch_once(self, url: str) -> str:
         try:
             with self._shared_client().stream("GET", url) as response:
+                if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                    raise RateLimited(_seconds_to_wait(response.headers.get("retry-after", "")))
                 if not response.is_success:
                     raise FetchFailed(f"answered {response.status_code}")
                 body = _read_within_limit(response)
@@ -103,6 +136,17 @@ class SiteFetcher:
             if self._client is None:
                 self._client = _new_client(self.root)
             return self._client
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    """Read a Retry-After header, which is a number of seconds or a date. Any other text gives 0."""
+    if retry_after.isdecimal():
+        return float(retry_after)
+    try:
+        date = parsedate_tz(retry_after)
+        return mktime_tz(date) - time.time() if date else 0
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _new_client(root: str) -> httpx.Client:
