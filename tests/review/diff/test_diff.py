@@ -76,6 +76,7 @@ REFORMATTED = """
     code: stale
     type: https://example.org/docs/refusal/stale
     kind: slip
+    channel: tool
     status: 412
     message: >
       Document {id} is
@@ -123,6 +124,7 @@ def test_layout_is_no_change(diff, new):
         (stale(code="conflict"), ["refusal.stale/code"]),
         ({"refusals/stale.yml": entry() + "code: null"}, ["refusal.stale/code"]),
         (stale(type="urn:acme:stale"), ["refusal.stale/type"]),
+        (stale(channel="protocol"), ["refusal.stale/channel"]),
         (stale(status=409), ["refusal.stale/status"]),
         (stale(status=None), ["refusal.stale/status"]),
         (stale(examples=[OTHER | {"skip": "Flaky."}, EXAMPLE]), ["refusal.stale/skip"]),
@@ -459,3 +461,17 @@ def test_a_null_type_does_not_depend_on_base_url(diff):
     moved = {"catalog.yml": SETTINGS.replace("docs", "moved")}
     assert summary(diff(NULL_TYPE | moved, NULL_TYPE)) == ["other base_url"]
     assert breaking(diff(NULL_TYPE | {"catalog.yml": CLI_CATALOG}, {"catalog.yml": CLI_CATALOG})) == []
+
+
+def test_a_new_version_of_the_tool_is_named_once(tmp_path):
+    for name, version in (("base", "1.4.0"), ("catalog", "2.0.0")):
+        files = {
+            "catalog.yml": "executors: {sh: {uses: cli, version: {run: 'cat ${catalog}/v', save: {version: text}}}}",
+            "v": version.encode(),
+            "topics/a.yml": "title: A\ncalls: echo a",
+            "topics/b.yml": "title: B\ncalls: echo b",
+        }
+        assert refusals("verify", "--record", "--catalog", write(tmp_path / name, files)).status == 0
+    ran = refusals("diff", "base", "--format", "json", cwd=tmp_path)
+    changes = [(change["what"], change["name"], change["old"], change["new"]) for change in ran.json["changes"]]
+    assert (changes, ran.status) == ([("the tool's recorded version", "sh", "1.4.0", "2.0.0")], 0)

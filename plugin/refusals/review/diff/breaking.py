@@ -140,6 +140,15 @@ RULES = (
         snippet=_old_status,
     ),
     Rule(
+        subject="channel",
+        # No key means `tool`, so setting it for the first time is a change too.
+        breaks=lambda change, entry: True,
+        what="the channel changed",
+        accept_key="{id}/channel",
+        fix=f"Keep the old channel: clients handle each in another place. {_OR_ADD_AN_ENTRY}",
+        snippet=_old_text,
+    ),
+    Rule(
         subject="aliases",
         breaks=lambda change, entry: change.name is not None and change.new is None,
         what="an alias is gone",

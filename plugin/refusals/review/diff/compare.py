@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 # These are compared on their own. Examples inherit `executor` and `refused_if`, so those two are compared there.
 _APART_IN_SETTINGS = ("base_url", "executors", "executor", "fixtures", "accept_breaking", "format_version")
-_APART_IN_AN_ENTRY = ("type", "examples", "executor", "refused_if")
+_APART_IN_AN_ENTRY = ("type", "channel", "examples", "executor", "refused_if")
 # These mean the same on an entry as on each of its examples.
 _MOVABLE_KEYS = ("skip", "given")
 _FACTS_OF_AN_ADDED_ENTRY = ("code", "status", "kind", "retry")
@@ -138,6 +138,7 @@ def _settings_changes(base: Side, head: Side) -> Iterator[Change]:
         yield Change(ChangeKind.OTHER, SETTINGS, what, where=new.where.at("base_url"))
     yield from _executor_changes(old, new)
     yield from _fixture_changes(old, new)
+    yield from _version_changes(base, head)
 
 
 def _executor_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Change]:
@@ -155,6 +156,23 @@ def _executor_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Ch
             listed = f"{name}: {', '.join(keys)}"
             first_key = config.where.at(keys[0])
             yield Change(ChangeKind.OTHER, SETTINGS, "executor's keys changed", name=listed, where=first_key)
+
+
+def _version_changes(base: Side, head: Side) -> Iterator[Change]:
+    """Report the version of the tool in the recordings once for each executor, and not for each entry."""
+    for name, config in head.catalog.settings.executors.items():
+        was = _recorded_versions(base, name)
+        now = _recorded_versions(head, name)
+        if was and now and was != now:
+            where = config.where.at("version")
+            yield Change(ChangeKind.OTHER, SETTINGS, "the tool's recorded version", was, now, name, where)
+
+
+def _recorded_versions(side: Side, executor: str) -> str:
+    """There are several if only some entries have been recorded again."""
+    results = [run.result for runs in side.runs.values() for run in runs]
+    versions = {result.version for result in results if result.executor == executor and result.version}
+    return ", ".join(sorted(versions))
 
 
 def _fixture_changes(old: CatalogSettings, new: CatalogSettings) -> Iterator[Change]:
@@ -271,7 +289,7 @@ def _changes_within_entry(old: Entry, new: Entry, base: Side, head: Side) -> Ite
 
 
 def _address_changes(old: Entry, new: Entry, base: Side, head: Side) -> Iterator[Change]:
-    """Yield the changes to where an entry's aliases lead, and to its type."""
+    """Yield the changes to where an entry's aliases lead, and to its type and channel."""
     for alias in old.aliases:
         owner = head.catalog.get(f"{old.family}.{alias}")
         if owner is None:
@@ -283,6 +301,9 @@ def _address_changes(old: Entry, new: Entry, base: Side, head: Side) -> Iterator
         was, now = breaking.types_to_compare(old, new, base, head)
         if was != now:
             yield Change(ChangeKind.OTHER, new.id, "type", was, now, where=new.where.at("type"), subject="type")
+        if old.channel != new.channel:
+            where = new.where.at("channel")
+            yield Change(ChangeKind.OTHER, new.id, "channel", old.channel, new.channel, where=where, subject="channel")
 
 
 class _FlatExample(NamedTuple):
