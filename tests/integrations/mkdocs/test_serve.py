@@ -60,7 +60,7 @@ def test_serve_watches_the_catalog_reruns_what_changed_and_stays_up(project, tmp
         assert log.read_text()[2:] == "a"
 
         write(tmp_path, entry("b", "Second", refuse="false") | entry("c", "Repaired"))
-        wait_for(lambda: "Failed verification" in page("b") and "Repaired" in page("c"), "the failing example")
+        wait_for(lambda: "An example failed" in page("b") and "Repaired" in page("c"), "the failing example")
         assert "run against" not in page("b")
 
 
@@ -85,7 +85,7 @@ def test_serve_verifies_recorded_examples_again_when_the_tool_changes(tmp_path):
 
     def failing():
         with httpx.Client(base_url=f"http://127.0.0.1:{port}/topic/", trust_env=False, timeout=60) as client:
-            return [name for name in ("py", "sh") if "Failed verification" in client.get(f"{name}/").text]
+            return [name for name in ("py", "sh") if "An example failed" in client.get(f"{name}/").text]
 
     with serving(*arguments, port=port, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}):
         assert failing() == []
