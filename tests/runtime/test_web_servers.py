@@ -81,7 +81,7 @@ def assert_is_busy(response):
 def test_the_whole_refusal_arrives(client, path):
     response = client.get(path, headers={"Origin": "https://a.example"})
     assert_is_busy(response)
-    assert response.headers["access-control-allow-origin"] in ("*", "https://a.example")
+    assert response.headers["access-control-allow-origin"] == "*"
 
 
 def test_a_crash_and_an_unknown_path_stay_as_they_were(client):

@@ -17,8 +17,7 @@ settings.configure(
     SECRET_KEY="test",
     ALLOWED_HOSTS=["127.0.0.1", "testserver"],
     ROOT_URLCONF=__name__,
-    MIDDLEWARE=["corsheaders.middleware.CorsMiddleware", f"{__name__}.Gate", f"{__name__}.middleware"],
-    CORS_ALLOW_ALL_ORIGINS=True,
+    MIDDLEWARE=[f"{__name__}.AllowAnyOrigin", f"{__name__}.Gate", f"{__name__}.middleware"],
     INSTALLED_APPS=["django.contrib.contenttypes", "django.contrib.auth"],
     DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": f"{folder}/db", "ATOMIC_REQUESTS": True}},
     ADMINS=[("Admin", "admin@example.org")],
@@ -48,6 +47,12 @@ from django_filters import rest_framework as django_filters
 from rest_framework import filters, generics, pagination, permissions, routers, serializers, views, viewsets
 from rest_framework.decorators import action, api_view
 from rest_framework.response import Response
+
+
+class AllowAnyOrigin(MiddlewareMixin):
+    def process_response(self, request, response):
+        response["Access-Control-Allow-Origin"] = "*"
+        return response
 
 
 class Gate(MiddlewareMixin):

@@ -3,7 +3,6 @@
 import json
 
 import flask
-import flask_cors
 from fastapi import FastAPI
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.middleware.cors import CORSMiddleware
@@ -41,7 +40,6 @@ def starlette_app(kind=FastAPI, invalid="bad_arguments"):
 def flask_app(invalid="bad_arguments"):
     app = flask.Flask("documents")
     app.logger.disabled = True
-    flask_cors.CORS(app)
     catalog.install(app, invalid=invalid)
     app.get("/view")(refuse)
     app.get("/crash")(crash)
@@ -54,6 +52,11 @@ def flask_app(invalid="bad_arguments"):
     @app.get("/abort")
     def abort():
         flask.abort(400)
+
+    @app.after_request
+    def allow_any_origin(response):
+        response.access_control_allow_origin = "*"
+        return response
 
     @app.before_request
     def gate():
