@@ -15,6 +15,8 @@ from refusals.model.roles import Credentials
 BUILT_IN_EXECUTORS = ("python", "cli", "http", "mcp")
 # Holds own keys, for one that has the name of a common key. No Python class can have a field of this name.
 OWN_KEYS = "with"
+# Up to this revision of MCP, a client opens a session with `initialize`.
+LAST_REVISION_WITH_SESSIONS = "2025-11-25"
 
 Seconds = Annotated[float, Meta(gt=0, le=86400)]
 RefusedIf = Annotated[
@@ -205,6 +207,11 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
     def server_command(self) -> Any:
         """The `command` of an MCP server that speaks over stdio, or None."""
         return self.own.get("command") if self.speaks_mcp else None
+
+    @property
+    def mcp_revision(self) -> str | None:
+        """The revision of MCP that its `protocol` names, or None."""
+        return self.own.get("protocol") if self.speaks_mcp else None
 
     @property
     def refusal_classes(self) -> list[str]:

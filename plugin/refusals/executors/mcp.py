@@ -2,9 +2,10 @@
 
 import contextlib
 import re
+import sys
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from msgspec import UNSET
 
@@ -20,7 +21,12 @@ if TYPE_CHECKING:
 
 INSTALL_FIX = (
     "install the [mcp] extra from where you installed refusals: pip install 'PATH[mcp]', "
-    "or pip install 'mkdocs-refusals[mcp] @ git+URL'."
+    "or pip install 'mkdocs-refusals[mcp] @ git+URL'. "
+    "It replaces the SDK 1.x, so a server on that needs a virtual environment of its own."
+)
+_SECOND_ENVIRONMENT_FIX = (
+    "leave this virtual environment to the server, because the [mcp] extra would replace its SDK. Install refusals "
+    f"with that extra in a second one, and start the server with `command: {sys.executable} …`."
 )
 _APP_TARGET = "refusals.executors.mcp_app_server:AppServer"
 _METHOD_NOT_FOUND = -32601
@@ -48,6 +54,10 @@ class McpExecutor(Executor):
             str | None, key("module:attribute of a Python MCP server, or of its factory.", one_of="server")
         ] = None
         url: Annotated[str | None, key("A streamable HTTP endpoint.", one_of="server")] = None
+        protocol: Annotated[
+            Literal["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] | None,
+            key("The revision of MCP to speak. Default: the newest that the server has."),
+        ] = None
         headers: Annotated[Headers, key("Sent to `url`. They may use what the executor's `setup` saved.")] = field(
             default_factory=dict
         )
@@ -63,8 +73,7 @@ class McpExecutor(Executor):
 
     def start(self) -> None:
         """Connect to the server. With `command` or `app`, this also starts it."""
-        if not find_spec("mcp") or not find_spec("mcp_types"):
-            raise CannotStart("version 2 of the MCP SDK is not installed", INSTALL_FIX)
+        _require_the_sdk()
         if self.settings.app:
             # The worker imports the SDK while we do.
             pool = WorkerPool.for_sandbox(self.sandbox, _APP_TARGET, self.settings.app)
@@ -134,7 +143,7 @@ class McpExecutor(Executor):
     def _open(self, role: str | None, headers: Headers) -> "McpConnection":
         from refusals.executors.mcp_connection import McpConnection
 
-        connection = McpConnection(self.sandbox)
+        connection = McpConnection(self.sandbox, self.settings.protocol)
         try:
             if self.settings.command:
                 connection.open_command(self.settings.command)
@@ -152,6 +161,18 @@ class McpExecutor(Executor):
 
     def _headers(self, role: str | None) -> Headers:
         return headers_for(Call(role=role), self.settings)
+
+
+def _require_the_sdk() -> None:
+    """Raise `CannotStart` unless version 2 is installed. This does not import it."""
+    from importlib.metadata import distributions
+
+    installed = next(iter(distributions(name="mcp")), None)
+    if installed and installed.version.startswith("1."):
+        message = f"refusals needs version 2 of the MCP SDK, and this Python has {installed.version}"
+        raise CannotStart(message, _SECOND_ENVIRONMENT_FIX)
+    if not find_spec("mcp"):
+        raise CannotStart("version 2 of the MCP SDK is not installed", INSTALL_FIX)
 
 
 def _has_credential(headers: Headers) -> bool:

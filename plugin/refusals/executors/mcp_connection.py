@@ -1,6 +1,7 @@
 """One connection to an MCP server through the official SDK, with a synchronous interface."""
 
 import contextlib
+import dataclasses
 import logging
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -11,6 +12,8 @@ import mcp_types
 from anyio.abc import TaskStatus
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from msgspec import structs
 from pydantic import BaseModel, TypeAdapter
 
@@ -66,6 +69,10 @@ class Denied(CannotStart):
         self.reply = reply
 
 
+class _Closed(CannotStart):
+    """The server ended the connection while we greeted it."""
+
+
 class _TaskCreated(Exception):
     """Carries a task's handle past the SDK, which would reject it or drop its members."""
 
@@ -83,8 +90,11 @@ class _Connected(NamedTuple):
 class McpConnection:
     """Runs the SDK's asynchronous client on a thread of its own, and sends it one call at a time."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, revision: str | None) -> None:
         self._sandbox = sandbox
+        self._revision = revision
+        # Whether to greet with `initialize`, and not first with `server/discover`.
+        self._uses_handshake = revision in HANDSHAKE_PROTOCOL_VERSIONS
         # Only a server that we start has one.
         self._process: ServerProcess | None = None
         self._meter = SizeMeter()
@@ -96,18 +106,28 @@ class McpConnection:
 
     def open_command(self, command: Sequence[str]) -> None:
         """Start a server that speaks over stdio, and connect to it. Raises `CannotStart`."""
-        self._process = CommandProcess(self._sandbox, command)
-        self._open(stdio_transport(self._process, self._meter, self._digits), self._process.start_fix)
+        try:
+            self._open_process(CommandProcess(self._sandbox, command))
+        except _Closed:
+            if self._revision is not None:
+                raise
+            # Some servers, such as those on the Python SDK up to 1.9.3, exit at a method that they do not know.
+            self.close()
+            self._uses_handshake = True
+            self._open_process(CommandProcess(self._sandbox, command))
 
     def open_app(self, target: str, app: str) -> None:
         """Have our `target` start a Python server in a worker, and connect to it. Raises `CannotStart`."""
-        self._process = AppProcess(self._sandbox, target, app)
-        self._open(stdio_transport(self._process, self._meter, self._digits), self._process.start_fix)
+        self._open_process(AppProcess(self._sandbox, target, app))
 
     def open_url(self, url: str, get_headers: Callable[[], Mapping[str, str | None]]) -> None:
         """Connect over streamable HTTP. Raises `CannotStart`, which is `Denied` for a 401 or 403."""
         check_url(url)
         self._open(http_transport(url, get_headers, self._meter, self._denials, self._digits), _URL_FIX)
+
+    def _open_process(self, process: ServerProcess) -> None:
+        self._process = process
+        self._open(stdio_transport(process, self._meter, self._digits), process.start_fix)
 
     def _open(self, transport: _Transport, fix: str) -> None:
         self._sandbox._supervisor.raise_if_stopped()
@@ -120,6 +140,10 @@ class McpConnection:
         # These run in reverse order: tell the task to disconnect, then wait for it to end.
         self._exit_stack.callback(task.exception)
         self._exit_stack.callback(self._portal.call, connected.disconnect.set)
+        spoken = self._client.protocol_version
+        if self._revision not in (None, spoken):
+            message = f"the MCP server answered with revision {spoken}, and `protocol` is {self._revision}"
+            raise CannotStart(message, f"set `protocol: {spoken}`, or leave the key out.")
 
     def call(self, call: Call) -> Reply:
         """Send a `tool`, `resource` or `method` step."""
@@ -167,7 +191,11 @@ class McpConnection:
             return Denied(self._denials.latest)
         else:
             why = str(failure)
-        return CannotStart(f"the MCP server did not connect: {why}", fix, self._read_log())
+        if self._revision is not None:
+            fix += f" Check too that the server has revision {self._revision}, which `protocol` names."
+        has_closed = isinstance(failure, ConnectionClosedError) and not self._meter.is_over_limit
+        kind = _Closed if has_closed else CannotStart
+        return kind(f"the MCP server did not connect: {why}", fix, self._read_log())
 
     def _read_log(self) -> str:
         if self._process is None:
@@ -176,13 +204,21 @@ class McpConnection:
 
     async def _stay_connected(self, transport: _Transport, *, task_status: TaskStatus[_Connected]) -> None:
         """Connect, and wait to be told to disconnect. The client's cancel scopes need one task to do both."""
+        mode = "legacy" if self._uses_handshake else "auto"
+        middleware: list[Any] = [self._ask_for_revision, _stop_at_a_task]
         with anyio.fail_after(self._sandbox.start_timeout) as scope:
-            async with Client(transport, cache=None, middleware=[_stop_at_a_task]) as client:
+            async with Client(transport, mode=mode, cache=None, middleware=middleware) as client:
                 # The time limit is for connecting only.
                 scope.deadline = math.inf
                 disconnect = anyio.Event()
                 task_status.started(_Connected(client, disconnect))
                 await disconnect.wait()
+
+    async def _ask_for_revision(self, message: Any, send: Callable[[Any], Awaitable[JsonObject]]) -> JsonObject:
+        """Put our revision into `initialize`, where the SDK always asks for the newest that has this greeting."""
+        if message.method == "initialize" and self._revision in HANDSHAKE_PROTOCOL_VERSIONS:
+            message = dataclasses.replace(message, params={**message.params, "protocolVersion": self._revision})
+        return await send(message)
 
     async def _request(self, call: Call, args: JsonObject) -> JsonObject:
         session = self._client.session

@@ -7,6 +7,7 @@ import contextlib
 import re
 import socket
 import subprocess
+import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -36,6 +37,11 @@ _CHUNK_BYTES = 65536
 # How long a server has to end by itself, after its input is closed.
 _EXIT_SECONDS = 2
 
+_OLDER_SDK_FIX = (
+    "The Python of refusals has version 2 of the MCP SDK. For a server on the SDK 1.x, or on fastmcp 2 or 3, "
+    "give `command` the Python of the server's own virtual environment."
+)
+
 _IS_CALL = "refusals.is_call"
 _DENIED = (401, 403)
 _JSON_OBJECT_START = re.compile(rb"\s*\{")
@@ -62,9 +68,8 @@ class ServerProcess(Protocol):
 class CommandProcess:
     """A server that speaks over its standard streams. Creating it starts it, or raises `CannotStart`."""
 
-    start_fix = START_FIX
-
     def __init__(self, sandbox: Sandbox, command: Sequence[str]) -> None:
+        self.start_fix = f"{START_FIX} {_OLDER_SDK_FIX}" if sys.executable in command else START_FIX
         self._supervisor = sandbox._supervisor
         self.log = LogTail()
         # An MCP client always passes on a few variables, such as HOME.
@@ -112,8 +117,10 @@ class AppProcess:
         try:
             port = self._process.open_app("listen")
             self._socket = socket.create_connection(("127.0.0.1", port))
-        except BaseException:
+        except BaseException as failure:
             self._process.close()
+            if isinstance(failure, CannotStart):
+                raise CannotStart(str(failure), f"{failure.fix} {_OLDER_SDK_FIX}", failure.log) from None
             raise
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._process.begin_call("serve")

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import structs
 
 from refusals.catalog import variables
+from refusals.catalog.executor_config import LAST_REVISION_WITH_SESSIONS
 from refusals.catalog.model import Entry, Example, Refusal
 from refusals.catalog.operations import as_tool_call, same_operation, seems_same_operation
 from refusals.judge import advice, guards, landed, reasons, right_calls
@@ -247,6 +248,9 @@ class ExampleRun:
         with showing_exchange(step, reply):
             if reply.outcome != "ok":
                 fix = "correct the call, or add the steps that it needs first."
+                follows_a_call = index > 0 or self._example.setup or self._example.given or self._config.setup
+                if follows_a_call and self._config.speaks_mcp and self._config.mcp_revision is None:
+                    fix += f" If the server keeps state in a session, set `protocol: {LAST_REVISION_WITH_SESSIONS}`."
                 raise Problem(error("after_refused", step.where, f"a step of `{phase}` is refused", fix))
             if self._evidence:
                 right_calls.require_other_than_refusal(self._evidence, step, reply)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from textwrap import indent
 
 from refusals.catalog import variables
+from refusals.catalog.executor_config import LAST_REVISION_WITH_SESSIONS
 from refusals.model.calls import Step
 from refusals.render.curl import ADDRESS
 from refusals.render.example_view import ExampleView
@@ -328,6 +329,9 @@ class _McpScriptWriter(_ScriptWriter):
         super().__init__(plan)
         # For a server with a `url`: the name of the client for each role and its headers.
         self._clients: dict[tuple[str | None, str], str] = {}
+        self._options = "cache=None"
+        if self.config.mcp_revision and self.config.mcp_revision <= LAST_REVISION_WITH_SESSIONS:
+            self._options += ', mode="legacy"'
 
     def programs(self) -> list[str]:
         programs = ["Python with version 2 of the package `mcp`"]
@@ -343,7 +347,7 @@ class _McpScriptWriter(_ScriptWriter):
             self.references.insert(0, ADDRESS)
             opening, context = [], "AsyncExitStack() as stack"
         else:
-            opening, context = self._server_lines(), "Client(server, cache=None) as client"
+            opening, context = self._server_lines(), f"Client(server, {self._options}) as client"
         calls = "\n\n".join(map(self.action_block, self.late))
         return "\n".join([*opening, _in_main(f"async with {context}:\n{_indented(calls)}")]).lstrip()
 
@@ -376,7 +380,7 @@ class _McpScriptWriter(_ScriptWriter):
                 lines += [
                     f"http = await stack.enter_async_context(httpx2.AsyncClient(headers={key[1]}, timeout=60))",
                     'transport = streamable_http_client(os.environ["API_URL"], http_client=http)',
-                    f"{self._clients[key]} = await stack.enter_async_context(Client(transport, cache=None))",
+                    f"{self._clients[key]} = await stack.enter_async_context(Client(transport, {self._options}))",
                 ]
         return lines
 
