@@ -389,8 +389,8 @@ function _asPlainData(data: _Json): unknown {
 }
 
 /** Returns the text of these entries or sections, or with no ids a list. Throws `Refused` if none of them is found. */
-export function guide(ids: readonly string[] | string = []): string {
-  const words = new Set([ids].flat().map(_strip));
+export function guide(ids: readonly (string | number)[] | string | number | null = []): string {
+  const words = new Set(_guideIds(ids).map(_strip));
   words.delete("");
   if (words.size === 0) return _page("") + "\n";
   const addresses = new Set([...words].flatMap(_addressesOf));
@@ -402,6 +402,19 @@ export function guide(ids: readonly string[] | string = []): string {
     texts.push(refused.detail);
   }
   return texts.join("\n\n---\n\n") + "\n";
+}
+
+/** A client may send null, one id, a code as a number, or a list as JSON text. */
+function _guideIds(ids: unknown): string[] {
+  if (typeof ids === "string" && _strip(ids).startsWith("[")) {
+    try {
+      return _guideIds(JSON.parse(ids));
+    } catch {
+      return [ids];
+    }
+  }
+  const items = [ids].flat().filter((item) => item !== null);
+  return items.map((item) => (typeof item === "string" ? item : _toText(_asJson(item))));
 }
 
 function _addressesOf(word: string): string[] {

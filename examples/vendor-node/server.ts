@@ -49,7 +49,7 @@ server.registerTool(
   "guide",
   {
     description: "Explains refusals and topics by id. With no ids, it lists them.",
-    inputSchema: z.strictObject({ ids: z.array(z.string()).default([]) }),
+    inputSchema: z.object({ ids: z.union([z.array(z.string()), z.string()]).nullish() }),
   },
   // For an unknown id, guide throws, and the SDK sends the error's message.
   ({ ids }) => ({ content: [{ type: "text", text: guide(ids) }] }),

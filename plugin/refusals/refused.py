@@ -499,12 +499,24 @@ def _iso_duration(duration: datetime.timedelta) -> str:
     return text
 
 
+def _guide_ids(ids: Iterable[str | int] | str | int | None) -> list[str]:
+    """Read the ids of a call of `guide`. A client may send null, one id, a code as a number, or a list as JSON text."""
+    if isinstance(ids, str) and ids.lstrip().startswith("["):
+        try:
+            ids = json.loads(ids)
+        except (ValueError, RecursionError):
+            return [str(ids)]
+    items = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    return [item if isinstance(item, str) else _to_text(_as_json(item)) for item in items if item is not None]
+
+
 # End of what is copied.
 
 # What the rest of the package uses of the part above.
 fill = _fill
 fill_given = _fill_given
 retry_after = _retry_after
+guide_ids = _guide_ids
 safe_header = _safe_header
 structured = _structured
 to_json_data = _to_json_data
@@ -517,6 +529,8 @@ DOUBLE_QUOTES = '"\u201c\u201d\u201e\u201f\uff02'
 # MCP clients on an earlier revision may check even an error against the tool's output schema. The TypeScript SDK 1.x
 # then throws, and the agent reads nothing.
 _FIRST_SAFE_REVISION = "2026-07-28"
+# In a result's `_meta`, this says that a client on an earlier revision would not get structured content that does harm.
+BY_REVISION_KEY = "refusals/byRevision"
 _POINTER_VALUE = re.compile(r"\{(?:id|url)\}")
 
 

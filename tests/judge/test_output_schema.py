@@ -1,5 +1,7 @@
 """A refusal from an MCP tool that has an output schema: where its data is read, and when `verify` warns."""
 
+from pathlib import Path
+
 import pytest
 
 from kit import refusals
@@ -27,6 +29,8 @@ SERVER = """
     def count(how: str) -> int:
         if how == "ours":
             raise catalog.refuse("ours")
+        if how == "returned":
+            return types.CallToolResult.model_validate(catalog.refuse("ours").tool_result(structured=True))
         if how in RESULTS:
             text = types.TextContent(type="text", text="No.")
             return types.CallToolResult(content=[text], is_error=True, **RESULTS[how])
@@ -40,7 +44,8 @@ def test_only_structured_content_that_breaks_the_schema_is_a_warning(make_catalo
         "server.py": SERVER,
         "catalog.yml": "executors: {counter: {uses: mcp, app: 'server:server', code_at: json.code}}",
     }
-    for name, how in {"ours": "ours", "breaks": "breaks", "fits": "fits", "meta": "meta", "known": "breaks"}.items():
+    for name in ("ours", "returned", "breaks", "fits", "meta", "known"):
+        how = "breaks" if name == "known" else name
         files[f"refusals/{name}.yml"] = f"""
             title: Refused
             code: E1
@@ -51,6 +56,5 @@ def test_only_structured_content_that_breaks_the_schema_is_a_warning(make_catalo
     report = refusals("verify", "--catalog", make_catalog(files), "--format", "json").json
     assert {example["outcome"] for example in report["examples"]} == {"passed"}
     assert all("code" in example["checked"] for example in report["examples"])
-    (warning,) = report["diagnostics"]
-    assert (warning["code"], warning["line"]) == ("breaks_output_schema", 3)
-    assert warning["file"].endswith("breaks.yml")
+    warnings = sorted((Path(found["file"]).stem, found["code"], found["line"]) for found in report["diagnostics"])
+    assert warnings == [("breaks", "breaks_output_schema", 3), ("returned", "breaks_output_schema", 3)]

@@ -184,6 +184,20 @@ def test_the_guide_tool_answers_as_the_library_does(server, acme, arguments):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "ids"),
+    [
+        ({"ids": ["gone"], "toolCallId": "c1", "id": 7}, ["gone"]),
+        ({"toolCallId": "c1", "sessionId": "s", "action": "sendMessage", "chatInput": "Hello"}, []),
+        ({"ids": ' ["gone", "editing"]', "ask": None}, ["gone", "editing"]),
+        ({"ids": [-32001]}, ["-32001"]),
+        ({"ids": "", "ask": ""}, []),
+    ],
+)
+def test_the_guide_tool_takes_what_clients_send(server, acme, arguments, ids):
+    assert send(server, "call_tool", "guide", arguments).content[0].text == acme.guide(ids)
+
+
+@pytest.mark.parametrize(
     ("arguments", "code", "words"),
     [
         ({"ids": ["revew"]}, "unknown_entry", "refusal.review"),

@@ -13,7 +13,7 @@ from msgspec import structs
 from refusals.executors import failures
 from refusals.executors.http import as_reply
 from refusals.model.calls import TASK_METHODS, Call, Cause, Reply
-from refusals.refused import META_KEY, may_check_errors
+from refusals.refused import BY_REVISION_KEY, META_KEY, may_check_errors
 from refusals.util import json_schemas
 from refusals.util.json_schemas import Schema
 from refusals.util.json_values import as_written_in, parse_json, to_json
@@ -129,8 +129,8 @@ def output_schema_violation(result: JsonObject, schema: Schema, revision: str | 
     data = result.get("structuredContent")
     if data is None or not result.get("isError"):
         return None
-    # Our runtime sends it on this revision only because no such client checks it.
-    if _refusal_in_meta(result) is not None and not may_check_errors(revision):
+    meta = result.get("_meta")
+    if isinstance(meta, dict) and meta.get(BY_REVISION_KEY) and not may_check_errors(revision):
         return None
     for path, reason in json_schemas.violations(data, schema):
         if path:

@@ -14,7 +14,7 @@ from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.user_files import shown_path
 from refusals.catalog.wire import wire_form
 from refusals.model.diagnostics import Finding, Problem, as_text, has_errors, nearest, suggest_choice
-from refusals.refused import Refused, WireForm, refusal_from
+from refusals.refused import Refused, WireForm, guide_ids, refusal_from
 from refusals.runtime.invalid_arguments import InvalidArguments
 
 if TYPE_CHECKING:
@@ -45,14 +45,12 @@ class Catalog:
         _check_values(form, values)
         return refusal_from(form, values)
 
-    def guide(self, ids: Iterable[str] | str = (), *, ask: str | None = None) -> str:
+    def guide(self, ids: Iterable[str | int] | str | int | None = (), *, ask: str | None = None) -> str:
         """Return the text of these entries, the best sections for `ask`, or with neither a list of what there is.
 
         Raises `Refused`, naming the nearest ids, if nothing at all is found.
         """
-        if isinstance(ids, str):
-            ids = [ids]
-        return self._guide.answer(list(ids), ask).text_or_refuse()
+        return self._guide.answer(guide_ids(ids), ask).text_or_refuse()
 
     def install(self, app: Any, *, guide_path: str | None = "/guide", invalid: str | None = None) -> Any:
         """Make an MCP server or a web app send a raised `Refused` in full, and add `guide` to it.
@@ -87,6 +85,12 @@ class Catalog:
             from refusals.runtime import flask_app
 
             flask_app.install(app, self._responder(guide_path), invalid_arguments)
+        elif packages & {"mcp", "fastmcp"} and _has_mcp_sdk_1():
+            raise TypeError(
+                "install needs version 2 of the MCP SDK, and this server is on 1.x, as fastmcp 2 and 3 are. "
+                "The [mcp] extra would replace that SDK and break the server. Raise from the module that "
+                '`refusals generate python` writes: see "Older MCP servers" in the manual.'
+            )
         elif "fastmcp" in packages and hasattr(app, "add_provider"):
             from refusals.runtime import fastmcp_server
 
@@ -141,6 +145,12 @@ def load(source: "str | os.PathLike[str] | Traversable" = "catalog") -> Catalog:
     if has_errors(findings):
         raise _invalid_catalog_error(os.fspath(source), model, findings)
     return Catalog(model)
+
+
+def _has_mcp_sdk_1() -> bool:
+    import mcp.server
+
+    return not hasattr(mcp.server, "MCPServer")
 
 
 def _load_package_data(source: "Traversable") -> Catalog:

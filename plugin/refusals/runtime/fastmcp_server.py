@@ -76,7 +76,8 @@ class _CheckArguments(Middleware):
         arguments = context.message.arguments or {}
         tool = await self._server.get_tool(name) if self._invalid or name == self._guide_tool.name else None
         if tool and tool.description == self._guide_tool.description:
-            checked_guide_arguments(self._guide_tool, arguments)
+            message = context.message.model_copy(update={"arguments": checked_guide_arguments(arguments)})
+            return await call_next(context.copy(message=message))
         if self._invalid is None or tool is None:
             return await call_next(context)
         legal = tool.parameters.get("properties", ())

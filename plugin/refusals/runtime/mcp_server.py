@@ -14,8 +14,17 @@ from mcp.server.mcpserver.resources import FunctionResource
 from mcp.server.mcpserver.tools import Tool
 from pydantic import Field, ValidationError
 
-from refusals.model.diagnostics import Problem
-from refusals.refused import Refused, form_of, may_check_errors, quoted, sole_refusal, structured
+from refusals.model.diagnostics import Problem, nearest
+from refusals.refused import (
+    BY_REVISION_KEY,
+    Refused,
+    form_of,
+    guide_ids,
+    may_check_errors,
+    quoted,
+    sole_refusal,
+    structured,
+)
 from refusals.render.guide.answers import Guide
 from refusals.render.guide.lookup import Hit
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
@@ -119,7 +128,7 @@ def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool, invalid: InvalidAr
         tool = await listed_tool(name) if invalid or name == guide_tool.name else None
         # A server that has a guide of its own keeps it.
         if tool and tool.description == guide_tool.description:
-            checked_guide_arguments(guide_tool, arguments)
+            return await original(name, checked_guide_arguments(arguments), *args, **kwargs)
         if invalid is None or tool is None:
             return await original(name, arguments, *args, **kwargs)
         _check_for_unknown_arguments(invalid, tool, arguments)
@@ -139,7 +148,10 @@ def _wrap_call_tool(server: MCPServer[Any], guide_tool: Tool, invalid: InvalidAr
             refused = _refusal_in(failure)
             if refused is None:
                 raise
-        tool = await listed_tool(name) if may_check_errors(_revision_of(context)) else None
+        revision = _revision_of(context)
+        if revision is not None and not may_check_errors(revision):
+            return _result_for_a_new_client(refused)
+        tool = await listed_tool(name) if revision else None
         return tool_result(refused, with_structured_content=not (tool and tool.output_schema))
 
     server.call_tool = call_tool  # type: ignore[method-assign]
@@ -221,7 +233,9 @@ def _call_handler(
             refused = _refusal_in(failure)
             if refused is None:
                 raise
-        does_harm = may_check_errors(context.protocol_version) and await may_have_output_schema(context, params.name)
+        if not may_check_errors(context.protocol_version):
+            return _result_for_a_new_client(refused)
+        does_harm = await may_have_output_schema(context, params.name)
         return tool_result(refused, with_structured_content=not does_harm)
 
     async def may_have_output_schema(context: Any, name: str) -> bool:
@@ -249,7 +263,7 @@ async def _find_on_pages(list_tools: _Handler, context: Any, name: str) -> types
 
 
 async def _call_guide(guide_tool: Tool, arguments: Mapping[str, Any]) -> types.CallToolResult:
-    checked = checked_guide_arguments(guide_tool, arguments)
+    checked = checked_guide_arguments(arguments)
     text = await to_thread.run_sync(partial(guide_tool.fn, **checked))
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)])
 
@@ -259,10 +273,8 @@ def make_guide_tool(answers: Guide) -> Tool:
 
     # The SDK takes the tool's name and its input schema from this function.
     def guide(ids: _Ids | None = None, ask: _Ask | None = None) -> str:
-        if isinstance(ids, str):
-            ids = [ids]
         try:
-            return answers.answer(ids or [], ask).text_or_refuse()
+            return answers.answer(guide_ids(ids), ask).text_or_refuse()
         except Problem as problem:
             finding = problem.findings[0]
             raise Refused(finding.code, finding.message) from None
@@ -270,15 +282,28 @@ def make_guide_tool(answers: Guide) -> Tool:
     return Tool.from_function(guide, description=_DESCRIPTION, annotations=_READ_ONLY, structured_output=False)
 
 
-def checked_guide_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Raises `Refused`. The SDK would silently drop a misspelled `id`, and answer with the list of contents."""
-    for name in arguments:
-        if name not in tool.parameters["properties"]:
-            raise Refused("bad_argument", f"guide has no argument {quoted(name)}. {_ARGUMENTS_HINT}")
-    try:
-        return tool.fn_metadata.validate_arguments(dict(arguments))
-    except ValidationError:
-        raise Refused("bad_argument", f"An argument of guide has the wrong type. {_ARGUMENTS_HINT}") from None
+def checked_guide_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of `guide` as its schema has them. Raises `Refused`.
+
+    Other arguments are dropped, because some clients add their own to every call, which the model cannot prevent.
+    """
+    ids = arguments.get("ids")
+    ask = arguments.get("ask")
+    if isinstance(ids, Mapping) or isinstance(ask, Mapping | list):
+        raise Refused("bad_argument", f"An argument of guide has the wrong type. {_ARGUMENTS_HINT}")
+    checked = {"ids": guide_ids(ids), "ask": None if ask is None else str(ask)}
+    if not any(checked.values()):
+        # The list of contents is no answer to a misspelled `id`.
+        for name in arguments:
+            if name not in checked and nearest(name, list(checked)):
+                raise Refused("bad_argument", f"guide has no argument {quoted(name)}. {_ARGUMENTS_HINT}")
+    return checked
+
+
+def _result_for_a_new_client(refused: Refused) -> types.CallToolResult:
+    """Such a client checks no error against an output schema. The mark tells `verify` that we have asked."""
+    result = tool_result(refused, with_structured_content=True)
+    return result.model_copy(update={"meta": {**(result.meta or {}), BY_REVISION_KEY: True}})
 
 
 def tool_result(refused: Refused, *, with_structured_content: bool) -> types.CallToolResult:

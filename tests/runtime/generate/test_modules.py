@@ -133,6 +133,16 @@ def test_the_guide_answers_as_the_runtime_does(guide, generated):
     assert guide(["old_etag"]) == guide(["refusal.old_etag"]) == runtime.guide("stale_etag")
 
 
+def test_the_guide_takes_what_clients_send(guide, generated):
+    runtime = refusals.load(generated.folder / "catalog")
+    for sent in (' ["gone", "404"]', ["gone", 404], '["gone", null, 404]'):
+        assert guide(sent) == runtime.guide(sent) == runtime.guide(["gone", "404"])
+    assert guide(404) == guide("404")
+    assert guide(None) == guide("[]") == guide([])
+    for broken in ('["gone"', "[" * 100_000, '[{"a": [1]}]'):
+        assert guide(broken).endswith("Code: unknown_entry")
+
+
 def test_the_guide_lists_what_there_is(guide):
     assert guide([]) == guide([" "])
     assert guide([]).startswith("# Acme\n")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from refusals.refused import BaseRefused, WireForm
+from refusals.refused import BaseRefused, WireForm, _guide_ids
 
 # Start of what is copied.
 # The default of an optional value. None is a value too.
@@ -22,14 +22,12 @@ class Refused(BaseRefused):
         self.status = form.status or 400
 
 
-def guide(ids: Iterable[str] | str = ()) -> str:
+def guide(ids: Iterable[str | int] | str | int | None = ()) -> str:
     """Return the text of these entries or sections, or with no ids a list of what there is.
 
     Raises `Refused` if none of them is found.
     """
-    if isinstance(ids, str):
-        ids = [ids]
-    words = [word for word in dict.fromkeys(word.strip() for word in ids) if word]
+    words = [word for word in dict.fromkeys(word.strip() for word in _guide_ids(ids)) if word]
     if not words:
         return _PAGES[""] + "\n"
     addresses = []
