@@ -189,9 +189,14 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         written = self.own.get("openapi") if self.is_http_api else None
         return str(written) if written else None
 
+    @property
+    def serves_openapi(self) -> bool:
+        """Whether its OpenAPI document comes from its server."""
+        return self.openapi is not None and self.openapi.startswith("/")
+
     def openapi_file(self, catalog_folder: Path) -> Path | None:
         """Return the file of its OpenAPI document, or None if it has none or its server has it."""
-        if self.openapi is None or self.openapi.startswith("/"):
+        if self.openapi is None or self.serves_openapi:
             return None
         return catalog_folder / self.openapi.removeprefix("${catalog}/")
 

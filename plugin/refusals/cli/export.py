@@ -10,11 +10,13 @@ from refusals.integrations.export import folder_writer, target_site
 from refusals.integrations.export.content import export_files
 from refusals.model.diagnostics import has_errors, in_order
 from refusals.model.results import Report
+from refusals.recordings.operation_names import with_operation_names
 from refusals.redaction import for_display
 from refusals.render.excluded_entries import published_part
 from refusals.render.site_content import SiteContent
 from refusals.run.for_site import site_report
 from refusals.run.preflight import load_checked
+from refusals.run.served_names import served_names
 
 _SITE_URL = re.compile(r"https?://[^\s?#<>()]+")
 
@@ -62,12 +64,13 @@ def command(
     report = Report()
     if not has_errors(findings):
         report = site_report(catalog, run_examples=not no_verify, redactor=redactor)
+    names = served_names(catalog, () if no_verify else report.results, findings, only_missing=True)
     findings = in_order([*findings, *report.findings])
     findings_report = Report(findings=tuple(findings))
     if has_errors(findings):
         exit_with_report(findings_report, "text", strict=False, closing="Nothing was exported.")
 
-    catalog = published_part(catalog)
+    catalog = published_part(with_operation_names(catalog, names))
     content = SiteContent(for_display(catalog, redactor), report)
     urls = target_site.urls_beside_own_files(catalog, site_url)
     files = dict(export_files(content, urls, templates, target_site.edit_urls(catalog, edit_url)))

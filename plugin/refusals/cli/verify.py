@@ -20,6 +20,7 @@ from refusals.cli.output import (
 )
 from refusals.model.diagnostics import has_errors, visible
 from refusals.model.results import Report, Result
+from refusals.recordings.operation_names import store_names
 from refusals.recordings.store import Recordings
 from refusals.redaction import exposed_secrets
 from refusals.review.lint.run import apply_ignore_lists
@@ -27,6 +28,7 @@ from refusals.run import cases
 from refusals.run.preflight import load_checked
 from refusals.run.process_state import sigterm_as_exit
 from refusals.run.second_run import with_what_varies
+from refusals.run.served_names import changed_names, served_names
 from refusals.run.verification import learn_secrets, revealing_cases, usable_executors, verify
 
 _MAX_SKIPS_SHOWN = 20
@@ -101,13 +103,16 @@ def command(
         is_wanted = recordings.would_store if record else recordings.differs
         results = with_what_varies(catalog, report.results, is_wanted, run_again)
     findings += report.findings
+    names = served_names(catalog, results, findings)
     changed_files = None
     if record:
         # The files are read again, because another run may have recorded since.
         with sigterm_as_exit(), locked(catalog.folder):
             changed_files = Recordings(catalog, entries, redactor).record(results)
+            changed_files += store_names(catalog, names, redactor)
     else:
         findings += recordings.findings(results)
+        findings += changed_names(catalog, names)
         # Only a diagnostic's details show a reply.
         if any(finding.details for finding in findings):
             learn_from_the_rest()

@@ -30,6 +30,11 @@ _JAVASCRIPT_COMMENT = re.compile(r"(?m)(^|[\s,{\[])(//|/\*)")
 _STRING_OR_BRACE = re.compile(r'"(?P<string>[^"\\]*(?:\\.[^"\\]*)*)"(?P<colon>\s*:)?|[{}]')
 
 _MAX_YAML_DEPTH = 200
+# The constants and numbers of YAML 1.2, which spells them in more ways than JSON does.
+_NOT_TEXT_IN_YAML = re.compile(
+    r"True|TRUE|False|FALSE|Null|NULL|0x[0-9a-fA-F]{1,400}|0o[0-7]{1,400}"
+    r"|[-+]?(?:\.[0-9]+|[0-9]{1,400}(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
+)
 _MERGE_KEY = "<<"
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -102,6 +107,22 @@ class LocatedObject(dict[str, Any]):
         if key in self.positions:
             return self.positions[key]
         return next(iter(self.positions.values()), (1, 1))
+
+
+class _Unquoted(str):
+    """The spelling of a number or a constant, which is kept because 1.10 may be a code or a version."""
+
+
+def typed_scalar(value: Any) -> Any:
+    """Return a document's scalar as other programs read it, for a copy that must mean the same."""
+    if not isinstance(value, _Unquoted):
+        return value
+    typed = read_scalar(value.lower())
+    if not isinstance(typed, str):
+        return typed
+    if value.startswith(("0x", "0o")):
+        return int(value, 0)
+    return int(value) if value.lstrip("+-").isdigit() else float(value)
 
 
 def has_more_values_than(data: Any, limit: int) -> bool:
@@ -202,8 +223,9 @@ def _parse_json(document: Document) -> Any:
                     made.warn_of_duplicate(key)
         return made
 
-    # A fraction keeps its spelling, because 1.10 is a code or a version.
-    return json.loads(document.text, object_pairs_hook=make_object, parse_constant=str, parse_float=str, strict=False)
+    return json.loads(
+        document.text, object_pairs_hook=make_object, parse_constant=str, parse_float=_Unquoted, strict=False
+    )
 
 
 def _key_positions(text: str) -> Iterator[KeyPositions]:
@@ -313,9 +335,8 @@ def _scalar_value(event: Any) -> Any:
     if event.value == "~":
         return None
     value = read_scalar(event.value)
-    # A fraction keeps its spelling, because 1.10 is a code or a version.
-    if isinstance(value, float):
-        return event.value
+    if isinstance(value, float) or (isinstance(value, str) and _NOT_TEXT_IN_YAML.fullmatch(value)):
+        return _Unquoted(event.value)
     return value
 
 

@@ -11,10 +11,12 @@ from refusals.catalog.user_files import reporting_file_errors
 from refusals.catalog.values import NAME
 from refusals.model.diagnostics import Finding, Problem, has_errors, in_order
 from refusals.model.results import Report
+from refusals.recordings.operation_names import with_operation_names
 from refusals.redaction import for_catalog, for_display
 from refusals.render.site_content import SiteContent
 from refusals.run.for_site import IncrementalVerifier, site_report
 from refusals.run.preflight import load_checked
+from refusals.run.served_names import served_names
 
 # The errors by the path of their entry's page, such as `refusal/stale`. Those of the whole catalog are under None.
 ErrorsByPage = dict[str | None, list[Finding]]
@@ -52,11 +54,13 @@ def load_for_site(folder: Path, prefix: str, *, verify: bool, live_verifier: Inc
         report = live_verifier.report(catalog, redactor)
     else:
         report = site_report(catalog, verify, redactor)
+    may_ask = verify and live_verifier is None
+    names = served_names(catalog, report.results if may_ask else (), findings, only_missing=True)
     # By now the redactor knows the secrets of the run, and those of a catalog.yml that has since been broken.
     findings = in_order([*map(redactor.finding, findings), *report.findings])
     try:
         with reporting_file_errors():
-            shown = for_display(catalog, redactor)
+            shown = for_display(with_operation_names(catalog, names), redactor)
     except Problem as problem:
         findings += problem.findings
         catalog = CatalogModel(folder=catalog.folder, settings=CatalogSettings())

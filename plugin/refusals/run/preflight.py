@@ -38,6 +38,7 @@ def load_checked(folder: str | Path) -> tuple[CatalogModel, list[Finding]]:
             findings += _check_step_kinds(binding, example.steps)
         findings += _check_roles(binding, examples)
         findings += _check_cookies(binding)
+        findings += _check_openapi_file(binding.config, catalog.folder)
         findings += _check_secret_names(catalog, binding.config, examples)
     findings += _check_upload_paths(_all_steps(catalog), catalog.folder)
     return catalog, in_order(findings)
@@ -68,6 +69,22 @@ def _check_cookies(binding: Binding) -> Iterator[Finding]:
         message = "a call with a Cookie header does not use the jar, and the executor's `headers` give every call one"
         fix = "remove the header, or move it to a role."
         yield error("conflicting_keys", binding.config.where.at("cookies"), message, fix)
+
+
+def _check_openapi_file(config: ExecutorConfig, folder: Path) -> Iterator[Finding]:
+    file = config.openapi_file(folder)
+    if file is None:
+        return
+    if not os.path.isfile(file):
+        fix = "name a file from the catalog's folder, such as ../openapi.yml, or a path on the server: /openapi.json."
+        yield error("unreadable_file", config.where.at("openapi"), f'there is no file "{config.openapi}"', fix)
+        return
+    from refusals.formats.openapi import read_document  # Most catalogs have no document.
+
+    try:
+        read_document(file)
+    except Problem as problem:
+        yield from problem.findings
 
 
 def _check_step_kinds(binding: Binding, steps: Iterable[Step]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from typing import Any
 from refusals.authoring.drafts.message_templates import has_literal_words
 from refusals.authoring.drafts.naming import name_for_code, title_for_name
 from refusals.authoring.importing.escaping import escape_markdown, escape_plain_text
-from refusals.catalog import messages
+from refusals.catalog import messages, values
 from refusals.formats import placeholders
 from refusals.formats.code_lists import CodeRow, without_empty
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
@@ -67,7 +67,15 @@ def entry_keys(
     tags = tuple(dict.fromkeys(tag for tag in written if tag))
     if tags:
         keys["tags"] = tags
+    operations = [name for name in cells.get("operations", "").split("\n") if _is_operation(name, row.where)]
+    if operations:
+        keys["operations"] = operations
     return keys
+
+
+def _is_operation(name: str, where: Location) -> bool:
+    """A document may have a path with a query or a space in it, which `operations` does not take."""
+    return not any(values.CHECKS["operation"](name, where))
 
 
 def _prose_keys(cells: dict[str, str], code: str, is_markdown: bool) -> dict[str, str]:

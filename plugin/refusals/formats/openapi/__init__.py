@@ -1,14 +1,14 @@
 """Finds the errors that an OpenAPI document declares: in the examples and code enums of its error responses.
 
 This module goes through the operations, and merges what they mention into one `ErrorCode` for each error.
-`error_code` reads an example, `schemas` reads a JSON Schema, and `references` follows `$ref`.
+`operations` lists them, `error_code` reads an example, `schemas` a JSON Schema, and `references` follows `$ref`.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -16,6 +16,7 @@ from refusals.formats.code_lists import CodeList, CodeRow, InputFile, without_em
 from refusals.formats.documents import Document, LocatedObject, load_document, scalar_text
 from refusals.formats.guesses import no_such_field
 from refusals.formats.openapi.error_code import ErrorCode, errors_in_example
+from refusals.formats.openapi.operations import list_operations
 from refusals.formats.openapi.references import ReferenceResolver
 from refusals.formats.openapi.schemas import SchemaReader
 from refusals.model.diagnostics import Problem, error
@@ -25,7 +26,6 @@ __all__ = ["ErrorCode", "declared_errors", "error_codes", "read", "read_document
 _CELLS = ("code", "status", "title", "message", "type", "operation")
 _STATUS_PHRASES: dict[int | None, str] = {status.value: status.phrase for status in HTTPStatus}
 
-_METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _EXAMPLE_VALUE_KEYS = ("value", "dataValue", "serializedValue")
 _ERROR_RESPONSE_KEY = re.compile(r"[45][0-9X]{2}|DEFAULT")
 
@@ -37,6 +37,8 @@ class _Mention(NamedTuple):
     # The response is known to give this very error: it comes from an example, or from a schema with a single code.
     # An enum of many codes is often shared by all responses.
     is_specific: bool
+    # All operations that have the response. The list grows until the whole document is read.
+    operations: Sequence[str] = ()
 
 
 def recognises(file: InputFile) -> bool:
@@ -90,10 +92,12 @@ class _ResponseReader:
     def __init__(self, document: Document, code_at: str | None = None) -> None:
         resolver = ReferenceResolver(document)
         self._document = document
+        self._resolver = resolver
         self._resolve = resolver.resolve
         self._code_at = code_at
         self._schemas = SchemaReader(resolver, code_at)
-        self._visited: set[tuple[int, int | None]] = set()
+        # By the identity of a response, and its status.
+        self._operations: dict[tuple[int, int | None], list[str]] = {}
 
     @property
     def enum_fields(self) -> list[str]:
@@ -102,24 +106,19 @@ class _ResponseReader:
 
     def mentions(self) -> Iterator[_Mention]:
         """Yield the mentions in the document's order. A shared response is read once for each of its statuses."""
-        root = self._resolve(self._document.data)
-        for path, written_item in self._resolve(root.get("paths")).items():
-            for method, operation in self._operations(self._resolve(written_item)).items():
-                responses = self._resolve(self._resolve(operation).get("responses"))
-                for key in responses:
-                    if _ERROR_RESPONSE_KEY.fullmatch(key.upper()):
-                        yield from self._read_response(responses, key, f"{method} {path}")
-
-    def _operations(self, path_item: LocatedObject) -> dict[str, Any]:
-        operations = {method.upper(): path_item[method] for method in path_item if method in _METHODS}
-        return operations | self._resolve(path_item.get("additionalOperations"))
+        for operation in list_operations(self._document, self._resolver):
+            responses = self._resolve(operation.definition.get("responses"))
+            for key in responses:
+                if _ERROR_RESPONSE_KEY.fullmatch(key.upper()):
+                    yield from self._read_response(responses, key, operation.name)
 
     def _read_response(self, responses: LocatedObject, key: str, operation: str) -> list[_Mention]:
         response = self._resolve(responses[key])
         status = int(key) if key.isdigit() else None
-        if not response or (id(response), status) in self._visited:
+        operations = self._operations.setdefault((id(response), status), [])
+        operations.append(operation)
+        if not response or len(operations) > 1:
             return []
-        self._visited.add((id(response), status))
         mentions = self._read_content(response)
         with_code = [mention for mention in mentions if mention.declared.code]
         if with_code:
@@ -129,7 +128,7 @@ class _ResponseReader:
             return []
         elif not mentions:
             mentions = [_Mention(ErrorCode(code="", where=responses.where(key)), is_specific=True)]
-        return _with_response_details(mentions, response, status, operation)
+        return _with_response_details(mentions, response, status, operations)
 
     def _read_content(self, response: LocatedObject) -> list[_Mention]:
         from_examples: list[ErrorCode] = []
@@ -198,7 +197,16 @@ def _merge(mentions: list[_Mention]) -> ErrorCode:
         message=_first_text(best_first, "message"),
         type=_first_text(best_first, "type"),
         category=_first_text(best_first, "category"),
+        operations=_known_operations(mentions),
     )
+
+
+def _known_operations(mentions: list[_Mention]) -> tuple[str, ...]:
+    """An enum that several operations share does not say which of them gives which error."""
+    specific = [mention for mention in mentions if mention.is_specific]
+    if not specific and len({name for mention in mentions for name in mention.operations[:2]}) > 1:
+        return ()
+    return tuple(dict.fromkeys(name for mention in specific or mentions for name in mention.operations))
 
 
 def _first_text(candidates: list[ErrorCode], field: str) -> str | None:
@@ -215,20 +223,24 @@ def _as_row(declared: ErrorCode) -> CodeRow:
         cells["title"] = _STATUS_PHRASES.get(declared.status, "Error")
     if declared.category:
         cells["tags"] = declared.category
+    if declared.operations:
+        cells["operations"] = "\n".join(map(scalar_text, declared.operations))
     cells["code"] = declared.code
     return CodeRow(cells, declared.where)
 
 
 def _with_response_details(
-    mentions: list[_Mention], response: LocatedObject, status: int | None, operation: str
+    mentions: list[_Mention], response: LocatedObject, status: int | None, operations: list[str]
 ) -> list[_Mention]:
-    """Give each error the response's status and operation. Its description is a title if it is about one error."""
+    """Give each error the response's status and operations. Its description is a title if it is about one error."""
     specific_codes = {mention.declared.code for mention in mentions if mention.is_specific}
     completed = []
-    for declared, is_specific in mentions:
+    for declared, is_specific, _ in mentions:
         title = declared.title
         if not title and is_specific and len(specific_codes) == 1:
             title = scalar_text(response.get("summary") or response.get("description"))
-        declared = structs.replace(declared, status=status or declared.status, title=title or None, operation=operation)
-        completed.append(_Mention(declared, is_specific))
+        declared = structs.replace(
+            declared, status=status or declared.status, title=title or None, operation=operations[0]
+        )
+        completed.append(_Mention(declared, is_specific, operations))
     return completed

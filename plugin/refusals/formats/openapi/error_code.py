@@ -37,6 +37,8 @@ class ErrorCode(Struct, frozen=True, kw_only=True):
     type: str | None = None
     # The first operation that can return it, such as "GET /docs".
     operation: str = ""
+    # All that are known to return it.
+    operations: tuple[str, ...] = ()
     where: Location = NOWHERE
     # The member of the body that has the code, such as "error.code".
     field: str = ""

@@ -49,6 +49,10 @@ class ReferenceResolver:
             target = self._combined[identity]
         return target
 
+    def has_reported(self, reference: LocatedObject) -> bool:
+        """Tell whether `resolve` has found that this object's `$ref` leads nowhere."""
+        return (reference.document.file, str(reference["$ref"])) in self._reported
+
     @cached_property
     def _files(self) -> "_Files":
         return _Files(self._document)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Protocol
 
 from refusals.catalog.model import CatalogModel, Entry, Section
+from refusals.recordings.operation_names import with_operation_names
 from refusals.recordings.store import recorded_report
 from refusals.redaction import for_catalog, for_display
 from refusals.render.excluded_entries import published_part
@@ -34,7 +35,7 @@ class FolderSource:
 
     def __init__(self, catalog: CatalogModel) -> None:
         self._redactor = for_catalog(catalog)
-        self._shown = published_part(for_display(catalog, self._redactor))
+        self._shown = published_part(for_display(with_operation_names(catalog), self._redactor))
         self.catalog: CatalogModel = self._shown
         self.roots: tuple[str, ...] = ()
         if catalog.settings.base_url:
