@@ -45,6 +45,8 @@ class SitePaths:
         self.markdown_of_ordinary_pages: dict[str, list[str]] = {}
         self.markdown_of_catalog_pages: dict[str, str] = {}
         self._built_path = built_path
+        # A link may name a page by another path than its source's, as it does with a folder for each language.
+        self._source_of: dict[str, str] = {}
         self._dirty = dirty
 
     def reserve(self, paths: Iterable[str], owner: str) -> None:
@@ -72,6 +74,7 @@ class SitePaths:
         taken = self.owners_with_catalogs
         paths = [path for path in markdown_paths(source, built_path) if path == own_path or path.lower() not in taken]
         self.markdown_of_ordinary_pages[source] = paths
+        self._source_of[built_path] = source
 
     def for_agents(self, source: str) -> str | None:
         """Return the path of a page's Markdown version, or else of what a source is built to. None if there is none."""
@@ -81,7 +84,7 @@ class SitePaths:
             return None
         if source in self.markdown_of_catalog_pages:
             return self.markdown_of_catalog_pages[source]
-        paths = self.markdown_of_ordinary_pages.get(source)
+        paths = self.markdown_of_ordinary_pages.get(self._source_of.get(built_path, source))
         return paths[0] if paths else built_path
 
 
@@ -94,7 +97,8 @@ def markdown_paths(source: str, built_path: str) -> list[str]:
     folder = stem.removesuffix("/index")
     if folder == stem:
         return [f"{stem}.md"]
-    if is_index(source):
+    # A translation, such as index.fr.md, is the page of its folder too.
+    if is_index(posixpath.basename(source).partition(".")[0]):
         return [f"{stem}.md", f"{folder}.md"]
     return [f"{folder}.md", f"{stem}.md"]
 
