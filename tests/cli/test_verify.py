@@ -44,6 +44,9 @@ def test_a_failure_shows_the_call_the_reply_and_expected_beside_actual(verify):
         "  |           cat: a: No such file or directory\n"
         "  = expected: cat: {file}: Gone\n"
         "  = actual:   cat: a: No such file or directory\n"
+        "  = fix: if the entry is right, correct the tool or the call. "
+        "If the tool is right, check the placeholders in this line, and use it:\n"
+        '  |      message: "cat: {file}: No such file or directory"\n'
     ) in ran.out
     assert ran.out.endswith(
         "skipped refusal.skipped: It needs a tape drive.\n"

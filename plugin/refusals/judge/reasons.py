@@ -7,19 +7,24 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote, urljoin
 
+from msgspec import structs
+
 from refusals.catalog import messages, variables
 from refusals.catalog.commands import commands_in, program_name
 from refusals.catalog.model import Refusal
 from refusals.judge.evidence import Evidence, Sent
 from refusals.judge.expectations import expected_and_actual
+from refusals.judge.new_wording import reworded
 from refusals.judge.replies import codes_of, message_of, says, top_level_member, unwrapped_forms
 from refusals.model import uploads
-from refusals.model.calls import Call, Reply, all_replies, describe_call
-from refusals.model.diagnostics import Location, Problem, error
+from refusals.model.calls import Call, Reply, Step, all_replies, describe_call
+from refusals.model.diagnostics import Finding, Location, Problem, error
+from refusals.model.keys import as_data
 from refusals.refused import without_advice
 from refusals.util.json_values import members, strings_in, to_text
 from refusals.util.terminal_text import plain_text
 from refusals.util.urls import RequestLine
+from refusals.util.yaml_io import inline_yaml
 
 # The value of `other_codes` that allows every other code.
 _ANY_CODE = "any"
@@ -27,6 +32,8 @@ _ANY_CODE = "any"
 _ABSOLUTE_URI = re.compile(r"https?://|urn:|tag:|about:", re.IGNORECASE)
 _NOT_FOUND = 404
 _FIRST_ERROR_STATUS = 400
+_OTHER_MESSAGE = "the tool's message is not the entry's"
+_EITHER_SIDE = "if the entry is right, correct the tool or the call. If the tool is right,"
 _CHANNEL_NAMES = {"tool": "isError", "protocol": "a JSON-RPC error", "http": "HTTP 401 or 403"}
 
 
@@ -208,9 +215,8 @@ def check_message(evidence: Evidence) -> bool:
     matching = [form for form in forms if _matches(entry.message, form, where)]
     is_wrapped = any(_matches(entry.message, form, where) for form in unwrapped_forms(bare))
     if not matching and not is_wrapped:
-        fix = "write the whole message as the tool gives it, with {name} for what varies. For a part, use `contains`."
-        details = expected_and_actual(entry.message, plain)
-        raise Problem(error("wrong_words", where, "the tool's message is not the entry's", fix, details))
+        fix = f"{_EITHER_SIDE} write its whole message, with {{name}} for what varies. For a part, use `contains`."
+        raise Problem(error("wrong_words", where, _OTHER_MESSAGE, fix, expected_and_actual(entry.message, bare)))
     if reply.channel in ("tool", "protocol") and not says(reply, plain):
         message = "the message is in the structured content only, and a model reads the text"
         fix = "make the server put the whole refusal in the text too."
@@ -219,6 +225,25 @@ def check_message(evidence: Evidence) -> bool:
         # It ends in the entry's own words, so no placeholder has taken in a second error.
         return True
     return bool(matching) and not _has_extra_lines(evidence, entry.message, matching[0])
+
+
+def with_new_message(finding: Finding, before: Step | None, replies: Sequence[Reply]) -> Finding:
+    """If this is the diagnostic for a changed message, give the entry's new line in its fix.
+
+    The diagnostic must be redacted already: a secret that a placeholder had cut in two would no longer be found.
+    """
+    if finding.message != _OTHER_MESSAGE:
+        return finding
+    details = dict(finding.details)
+    data = [as_data(before), *(reply.json for reply in replies)]
+    # The members that hold the message itself are no values in it.
+    values = {name: to_text(value) for name, value in members(data) if not isinstance(value, dict)}
+    values = {name: value for name, value in values.items() if details["actual"] not in value}
+    template = reworded(details["expected"], details["actual"], values)
+    if template is None:
+        return finding
+    fix = f"{_EITHER_SIDE} check the placeholders in this line, and use it:\nmessage: {inline_yaml(template)}"
+    return structs.replace(finding, fix=fix)
 
 
 def _matches(template: str, text: str, where: Location) -> bool:

@@ -17,6 +17,7 @@ from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.judge.agreement import with_agreement
 from refusals.judge.claims import State
 from refusals.judge.comparison import may_reveal_a_secret
+from refusals.judge.reasons import with_new_message
 from refusals.model import binary_replies
 from refusals.model.calls import Reply
 from refusals.model.diagnostics import Finding, Problem, in_order
@@ -185,6 +186,8 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
     for sent in run.exchanges:
         reply = binary_replies.as_shown(_with_only(wanted_headers, sent.reply))
         exchanges.append(structs.replace(sent, reply=reply))
+    refused = [sent.reply for sent in run.exchanges if sent.phase == "before"]
+    errors = [with_new_message(finding, case.example.before, refused) for finding in result.findings]
     warnings = [run.session.redactor.finding(finding) for finding in run.warnings]
     forms = run.session.safe_executor.python_forms() if run.session.safe_executor else {}
     # A shared sandbox has also seen the tools of other examples.
@@ -198,7 +201,7 @@ def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
         is_read_only=run.is_read_only,
         python_forms={name: sorted(forms[name]) for name in sorted(tools & forms.keys())},
         reveals_secret=run.session.has_revealed_a_secret,
-        findings=(*result.findings, *warnings),
+        findings=(*errors, *warnings),
     )
 
 

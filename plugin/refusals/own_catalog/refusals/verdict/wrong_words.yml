@@ -5,8 +5,8 @@ why: >-
   the text is what a model reads.
 fix:
   - >-
-    If the tool's message changed on purpose, copy it into the entry. Otherwise check that `before` fails for this
-    reason.
+    If the tool's message changed on purpose, use the line that the diagnostic gives. Otherwise correct the tool, or
+    check that `before` fails for this reason.
   - >-
     If you do not control the message, quote a stable part of it with `contains`. If the message is somewhere else in
     the reply, set the executor's `message_at`.
