@@ -2,6 +2,7 @@ format_version: 1
 title: Backoffice
 summary: The documents, payables, expenses, archive, refunds and scheduled tasks of a fictional instrument maker.
 base_url: ${env.SITE_URL:-http://127.0.0.1:8000/}
+coverage: {paths: ../examples/backoffice, regex: 'refuse\(\s*"(\w+)"'}
 
 x-tool-calls: &tool-calls
   # The books are in memory, or in the example's own folder.

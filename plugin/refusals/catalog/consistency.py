@@ -36,6 +36,10 @@ _GOES_WITH = {declared.name: declared.goes_with for declared in declared_keys(St
 def check_settings(settings: CatalogSettings) -> Iterator[Finding]:
     """Check catalog.yml and each of its executors."""
     yield from _check_executor_names(settings.executor, settings.where.at("executor"), settings)
+    search = settings.coverage
+    if search.regex and not (search.paths or search.command):
+        where = search.where.at("regex")
+        yield error("missing_key", where, "`regex` has nothing to search", "add `paths` or `command`.")
     for config in settings.executors.values():
         yield from _check_executor(config)
     yield from _check_fixture_cycles(settings.fixtures)

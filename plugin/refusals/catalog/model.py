@@ -13,7 +13,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from msgspec import Meta, Struct, structs
 
 from refusals.catalog.executor_config import ExecutorConfig, RefusedIf
-from refusals.model.calls import Files, Many, Step, Words, zero_or_one
+from refusals.model.calls import Command, Files, Many, Step, Words, zero_or_one
 from refusals.model.diagnostics import NOWHERE, Location
 from refusals.model.keys import Key, declared_keys, key
 from refusals.refused import GUIDE_POINTER
@@ -295,6 +295,21 @@ class Lint(Struct, frozen=True, kw_only=True):
     where: Location = NOWHERE
 
 
+class CoverageSearch(Struct, frozen=True, kw_only=True):
+    """What `refusals coverage` searches if it is given no source."""
+
+    noun: ClassVar[str] = "`coverage`"
+
+    paths: Annotated[Many[Words], key("The tool's source files, folders or globs, from the catalog's folder.")] = ()
+    regex: Annotated[
+        Words | None,
+        key("Its first group is the code. It searches `paths`, or else the output of `command`.", check="regex"),
+    ] = None
+    command: Annotated[Command | None, key("A command that prints the codes. It runs in the catalog's folder.")] = None
+    ignore: Annotated[Many[Words], key("Codes to leave out, or patterns such as `internal_*`.")] = ()
+    where: Location = NOWHERE
+
+
 class CatalogSettings(Struct, frozen=True, kw_only=True):
     """The keys of catalog.yml. Once loaded, `base_url` is resolved and ends in a slash."""
 
@@ -317,6 +332,7 @@ class CatalogSettings(Struct, frozen=True, kw_only=True):
         ),
     ] = GUIDE_POINTER
     lint: Annotated[Lint, key("Lint settings.")] = Lint()
+    coverage: Annotated[CoverageSearch, key("What a bare `refusals coverage` searches.")] = CoverageSearch()
     accept_breaking: Annotated[
         dict[str, Words], key("Breaking changes made on purpose: the name that `refusals diff` shows, with the reason.")
     ] = {}

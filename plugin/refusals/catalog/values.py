@@ -152,6 +152,12 @@ def _check_code_regex(pattern: str, where: Location) -> Iterator[Finding]:
         yield error("invalid_value", where, f"this regex cannot find a code: {reason}", fix)
 
 
+def _check_regex(pattern: str, where: Location) -> Iterator[Finding]:
+    reason = expressions.regex_problem(pattern)
+    if reason:
+        yield error("invalid_value", where, f"this is not a regex: {reason}", "write a Python regex in single quotes.")
+
+
 def _check_redact(rules: dict[str, str], where: Location) -> Iterator[Finding]:
     for pattern, replacement in rules.items():
         reason = expressions.regex_problem(pattern, replacement)
@@ -180,6 +186,7 @@ CHECKS: dict[str, Check] = {
     "pointer": _check_pointer,
     "reason": _check_skip_reason,
     "redact": _check_redact,
+    "regex": _check_regex,
     "request": _check_request,
     "uri": _check_uri,
     "words": _check_words,

@@ -2,22 +2,20 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from refusals.catalog.loader import load_catalog
-from refusals.catalog.model import CatalogModel
 from refusals.catalog.variables import keep_path_backslashes
 from refusals.cli.output import TEXT, catalog_option, counted, exit_with_report, hide_secrets_of, report_options
-from refusals.model.diagnostics import Problem, has_errors
+from refusals.model.diagnostics import NOWHERE, Problem, has_errors
 from refusals.model.results import Report
-from refusals.review.coverage import known_calls, sources
 from refusals.review.coverage.compare import ProofCounts, count_by_proof, measure_coverage
-from refusals.run.process_state import sigterm_as_exit
+from refusals.review.coverage.plan import Plan, plan_of_catalog, run_searches
 
 _NOT_COMPARED = "Nothing was compared."
+_NO_SOURCE = "say where the codes are: a PATH, --command CMD, --openapi FILE, or `coverage` in catalog.yml."
 
 
 def _compile_regex(context: click.Context, parameter: click.Parameter, value: str | None) -> re.Pattern[str] | None:
@@ -82,9 +80,9 @@ def command(
 
     Each PATH is a source file, a folder or a glob. It is searched with --regex, or else for calls of refuse("name")
     and of generated functions. With no PATH, --regex searches the output of --command.
+
+    With no PATH, --command or --openapi, the sources are `coverage` in catalog.yml and each executor's `openapi`.
     """
-    if not (paths or commands or openapi):
-        raise click.UsageError("say where the codes are: a PATH, --command CMD or --openapi FILE.")
     if regex and not (paths or commands):
         raise click.UsageError("--regex needs a PATH or a --command to search.")
     catalog, findings = load_catalog(folder)
@@ -92,14 +90,22 @@ def command(
     if has_errors(findings):
         exit_with_report(Report(findings=tuple(findings)), format, strict, _NOT_COMPARED)
     try:
-        searches = _run_searches(paths, regex, commands, openapi, catalog)
+        if paths or commands or openapi:
+            plan = Plan(paths=paths, regex=regex, commands=commands, openapi_files=openapi)
+        else:
+            plan = plan_of_catalog(catalog)
+        searches = list(run_searches(plan, catalog))
     except Problem as problem:
         exit_with_report(Report(findings=(*findings, *problem.findings)), format, strict, _NOT_COMPARED)
     found = []
     for search in searches:
         found += search.codes
         findings += search.warnings
-    coverage = measure_coverage(catalog, found, ignore)
+    if not found:
+        # The review workflow tells this from a failed comparison by the exit status.
+        why = "the OpenAPI document names no error code, so " if plan.executors else ""
+        raise click.UsageError(why + _NO_SOURCE)
+    coverage = measure_coverage(catalog, found, {**plan.ignore, **dict.fromkeys(ignore, NOWHERE)})
     closing = f"Documented: {coverage.documented:,} of {counted(len(coverage.codes), 'code')}."
     closing = _describe_proof(count_by_proof(catalog, coverage.codes)) + closing
     exit_with_report(Report(findings=(*findings, *coverage.findings)), format, strict, closing)
@@ -114,26 +120,3 @@ def _describe_proof(counts: ProofCounts) -> str:
     if not any(counts):
         return ""
     return f"Codes with an entry: {', '.join(parts)}.\n"
-
-
-def _run_searches(
-    paths: Sequence[str],
-    regex: re.Pattern[str] | None,
-    commands: Sequence[list[str]],
-    openapi: Sequence[Path],
-    catalog: CatalogModel,
-) -> list[sources.CodeSearch]:
-    searches = []
-    output_regex = regex
-    if paths and regex:
-        searches.append(sources.in_sources(paths, regex, catalog.folder))
-        # The regex is written for the source files, and not for a command's output.
-        output_regex = None
-    elif paths:
-        searches.append(known_calls.in_sources(paths, catalog))
-    for path in openapi:
-        searches.append(sources.in_openapi(path))
-    with sigterm_as_exit():
-        for argv in commands:
-            searches.append(sources.from_command(argv, output_regex))
-    return searches

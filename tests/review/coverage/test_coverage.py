@@ -169,7 +169,7 @@ def test_wrong_usage(cover, arguments):
 
 
 def test_the_showcase_covers_its_tool():
-    ran = refusals("coverage", "--strict", "--regex", r'refuse\(\s*"(\w+)"', "examples/backoffice", cwd=ROOT)
+    ran = refusals("coverage", "--strict", cwd=ROOT)
     assert ran.status == 0, ran.out
 
 
@@ -185,3 +185,68 @@ def test_ruffs_own_list_of_rules():
 def test_each_match_has_the_right_line_and_column(text, pattern):
     for code, line, column in sources._matches(re.compile(pattern), text):
         assert text.split("\n")[line - 1][column - 1 :].startswith(code)
+
+
+def settings(text):
+    return {"catalog/catalog.yml": f"{CLI_CATALOG}coverage: {text}"}
+
+
+@pytest.mark.parametrize("path", ["../src", "../src/*.py", "'${catalog}/../src'"])
+def test_a_bare_run_searches_what_the_catalog_names_from_any_folder(tmp_path, path):
+    files = CATALOG | settings(f"{{paths: {path}, regex: '{REGEX}', ignore: [debug_*, auth/*, gone]}}")
+    files["src/a.py"] = 'Refused("stale") Refused("debug_a")\nRefused("new")\nRefused("locked")'
+    write(tmp_path / "[work]", files)
+    ran = refusals("coverage", "--catalog", "[work]/catalog", "--format", "json", cwd=tmp_path)
+    assert [(code, file) for code, file, _ in found(ran)] == [
+        ("unused_ignore", "[work]/catalog/catalog.yml"),
+        ("undocumented_code", "[work]/src/a.py"),
+        ("retired_code", "[work]/src/a.py"),
+    ]
+
+
+def test_the_catalogs_command_runs_in_its_folder_and_arguments_replace_it(cover):
+    files = settings("{command: '${python} -S codes.py', ignore: auth/*}") | {
+        "catalog/codes.py": "print('stale\\nnew')"
+    }
+    assert cover(files).codes == ["undocumented_code"]
+    assert cover(files, "--ignore", "new").codes == []
+    assert cover(files, "--command", printing("stale")).codes == ["code_not_found"]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("{paths: ., regex: '('}", "invalid_value"),
+        ("{regex: a}", "missing_key"),
+        ("{command: 'echo ${tmp}'}", "invalid_value"),
+        ("{paths: absent}", "no_codes"),
+    ],
+)
+def test_a_wrong_key_fails(cover, text, code):
+    ran = cover(settings(text))
+    assert (ran.codes, ran.status) == ([code], 1)
+
+
+@pytest.mark.slow
+def test_the_document_that_an_executors_server_gives_is_a_source(cover):
+    app = """
+        from typing import Literal
+        from fastapi import FastAPI
+        from pydantic import BaseModel
+
+        class Error(BaseModel):
+            code: Literal["stale", "auth/no-user", "too_large"]
+
+        app = FastAPI()
+        app.put("/docs", responses={409: {"model": Error}})(lambda: 1)
+    """
+    executors = "executors: {api: {uses: http, app: 'api:app', openapi: /openapi.json}}"
+    [missing] = cover({"catalog/catalog.yml": executors, "catalog/api.py": app}).json["diagnostics"]
+    assert (missing["message"], missing["details"]) == ('no entry has the code "too_large"', {"in": "PUT /docs"})
+
+
+def test_an_executors_document_with_no_code_is_no_source(cover):
+    executors = "executors: {api: {uses: http, url: 'http://127.0.0.1:${port}', openapi: api.yml}}\n"
+    ran = cover({"catalog/catalog.yml": executors, "catalog/api.yml": "openapi: 3.1.0"})
+    assert (ran.status, "names no error code" in ran.err) == (2, True)
+    assert cover({"catalog/catalog.yml": executors + "coverage: {command: echo stale, ignore: auth/*}"}).status == 0

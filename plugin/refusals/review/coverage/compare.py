@@ -1,13 +1,13 @@
 """Compares the codes that a tool can send with those in the catalog, both ways."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from refusals.catalog.model import CatalogModel, Refusal
-from refusals.model.diagnostics import NOWHERE, Details, Finding, error, nearest, warning
+from refusals.model.diagnostics import Details, Finding, Location, error, nearest, warning
 from refusals.recordings.store import Recordings
 from refusals.review.coverage.sources import FoundCode
 
@@ -53,9 +53,9 @@ class _EntryLookup:
 
 
 class _IgnoreList:
-    """The values of `--ignore`. It remembers which of them have matched a code."""
+    """The patterns to ignore, each with its place. It remembers which of them have matched a code."""
 
-    def __init__(self, patterns: Sequence[str]) -> None:
+    def __init__(self, patterns: Mapping[str, Location]) -> None:
         self.patterns = patterns
         self.used: set[str] = set()
 
@@ -65,12 +65,13 @@ class _IgnoreList:
         return bool(matching)
 
     def unused_warnings(self) -> Iterator[Finding]:
-        for pattern in self.patterns:
+        for pattern, where in self.patterns.items():
             if pattern not in self.used:
-                yield warning("unused_ignore", NOWHERE, f'--ignore "{pattern}" matches no code', "remove it.")
+                name = "`ignore`" if where.file else "--ignore"
+                yield warning("unused_ignore", where, f'{name} "{pattern}" matches no code', "remove it.")
 
 
-def measure_coverage(catalog: CatalogModel, found: Sequence[FoundCode], ignore: Sequence[str] = ()) -> Coverage:
+def measure_coverage(catalog: CatalogModel, found: Sequence[FoundCode], ignore: Mapping[str, Location]) -> Coverage:
     """Report each code that has no entry, and each entry whose code was not found.
 
     `ignore` holds codes, or patterns with *, that are left out both ways.
@@ -104,7 +105,7 @@ def _group_by_code(found: Sequence[FoundCode]) -> dict[str, list[FoundCode]]:
 
 
 def _undocumented_code(code: str, places: Sequence[FoundCode], suggestions: list[str]) -> Finding:
-    fix = "write an entry with this `code`, or leave it out with --ignore."
+    fix = "write an entry with this `code`, or leave it out with --ignore or `coverage.ignore`."
     if suggestions:
         fix = f'did you mean "{suggestions[0]}"? If not, {fix}'
     return error("undocumented_code", places[0].where, f'no entry has the code "{code}"', fix, _details(places))

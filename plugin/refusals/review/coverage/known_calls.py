@@ -41,7 +41,7 @@ def in_sources(paths: Sequence[str], catalog: CatalogModel) -> CodeSearch:
     codes = _found_codes(catalog, calls)
     if not codes:
         message = 'no Python, TypeScript or JavaScript file here calls refuse("name") or a generated function'
-        fix = """include the generated module in the paths, or give --regex, such as --regex 'Error\\("(\\w+)"'."""
+        fix = """include the generated module in the paths, or give a regex, such as 'Error\\("(\\w+)"'."""
         raise Problem(error("no_codes", NOWHERE, message, fix), *warnings)
     return CodeSearch(codes, warnings)
 

@@ -14,6 +14,7 @@ from refusals.catalog.loader import CATALOG_PARTS
 from refusals.catalog.user_files import decode, shown_path
 from refusals.executors.runner import run_process
 from refusals.formats import openapi
+from refusals.formats.documents import Document
 from refusals.model import limits
 from refusals.model.diagnostics import NOWHERE, Details, Finding, Location, Problem, error, warning
 from refusals.runtime.generate.module_file import is_generated
@@ -95,7 +96,7 @@ def distinct_files(paths: Sequence[str], catalog_folder: Path) -> list[Path]:
     for path in paths:
         matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
         if not matches:
-            fix = "give a path or a glob from the working folder."
+            fix = "give a path or a glob from the working folder, or in catalog.yml from the catalog's folder."
             raise Problem(_no_codes(f'no file or folder matches "{path}"', fix))
         for match in matches:
             for file in filter(Path.is_file, _walk(Path(match))):
@@ -172,19 +173,19 @@ def _code_group(found: re.Match[str]) -> int | None:
     return None
 
 
-def from_command(argv: Sequence[str], pattern: re.Pattern[str] | None) -> CodeSearch:
+def from_command(argv: Sequence[str], pattern: re.Pattern[str] | None, cwd: Path) -> CodeSearch:
     """Run a command that prints the codes. Raises `Problem` if it fails or prints none.
 
     With no `pattern`, the output is a JSON list of codes or of objects with a `code`, or else one code on each line.
     """
-    output = plain_text(_run_command(argv))
+    output = plain_text(_run_command(argv, cwd))
     name = f"the output of {Path(argv[0]).name}"
     codes = []
     for code, place in _codes_in_output(output, pattern):
         if code:
             codes.append(FoundCode(code, origin=f"{place} of {name}"))
     if not codes:
-        fix = "make it print one code a line or a JSON list, or give --regex."
+        fix = "make it print one code a line or a JSON list, or give a regex."
         raise Problem(_no_codes(f"{name} holds no code", fix))
     return CodeSearch(codes, [])
 
@@ -212,9 +213,9 @@ def _code_of_item(item: Any) -> str:
     return ""
 
 
-def _run_command(argv: Sequence[str]) -> str:
+def _run_command(argv: Sequence[str], cwd: Path) -> str:
     try:
-        done = run_process(argv, timeout=COMMAND_SECONDS)
+        done = run_process(argv, timeout=COMMAND_SECONDS, cwd=cwd)
     except OSError as failure:
         raise _command_failed(argv, f"cannot be run: {failure.strerror}", b"") from None
     if done.timed_out:
@@ -238,10 +239,16 @@ def _command_failed(argv: Sequence[str], how: str, stderr: bytes) -> Problem:
 def in_openapi(path: Path) -> CodeSearch:
     """Read the codes of the error responses in an OpenAPI document. Raises `Problem` if it has none."""
     document = openapi.read_document(path)
-    codes = [FoundCode(found.code, found.where, origin=found.operation) for found in openapi.error_codes(document)]
-    if not codes:
+    search = in_document(document)
+    if not search.codes:
         fix = "list them in an enum of the error's `code` or `type`, or give examples of the error responses."
         raise Problem(_no_codes("this document names no error code", fix, Location(document.file)), *document.warnings)
+    return search
+
+
+def in_document(document: Document) -> CodeSearch:
+    """Return the codes of the error responses in an OpenAPI document, which may have none."""
+    codes = [FoundCode(found.code, found.where, origin=found.operation) for found in openapi.error_codes(document)]
     return CodeSearch(codes, document.warnings)
 
 
