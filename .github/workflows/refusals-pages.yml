@@ -29,6 +29,7 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
+          fetch-depth: 0 # mike's versions are on another branch.
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
@@ -48,6 +49,14 @@ jobs:
             *) export SITE_URL="$default" ;;
           esac
           make site
+      - name: Add mike's versions, if there are any
+        run: |
+          # They go beside the current site, which stays at the root, where the type URIs lead.
+          versions=$(git show origin/gh-pages:versions.json 2> /dev/null) || exit 0
+          {
+            jq -r '.[] | .version, .aliases[]' <<< "$versions"
+            git ls-tree --name-only origin/gh-pages versions.json index.html
+          } | tr '\n' '\0' | xargs -0 git archive origin/gh-pages -- | tar -x -f - -C site
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site
@@ -62,12 +71,24 @@ jobs:
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
+    outputs:
+      public: ${{ steps.visibility.outputs.public }}
     steps:
       - id: deploy
         uses: actions/deploy-pages@v5
+      - name: Ask whether the site is public
+        id: visibility
+        continue-on-error: true
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          public=$(gh api "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/pages" --jq .public)
+          echo "public=$public" >> "$GITHUB_OUTPUT"
+          if [ "$public" = false ]; then echo "::notice::The site needs a login, so it is not checked."; fi
 
   check:
     needs: [build, deploy]
+    if: needs.deploy.outputs.public != 'false'
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:

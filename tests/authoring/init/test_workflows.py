@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -109,7 +110,7 @@ def test_no_job_that_runs_the_projects_code_can_write(path):
         assert not any("${{" in step.get("run", "") for step in job["steps"])
 
 
-def pull_request(repo, tmp_path, changes):
+def pull_request(repo, tmp_path, changes, *, in_queue=False):
     """Runs the review job on a merge commit, which is what actions/checkout gives it."""
     repo.git("branch", "-m", "live")
     repo.commit(PROJECT)
@@ -124,12 +125,14 @@ def pull_request(repo, tmp_path, changes):
     repo.git("-C", folder, "merge", "-q", "--no-edit", "origin/work")
     summary = tmp_path / "summary.md"
     env = {
-        "GITHUB_BASE_REF": "live",
+        "GITHUB_BASE_REF": "" if in_queue else "live",
         "GITHUB_WORKSPACE": folder,
         "GITHUB_STEP_SUMMARY": summary,
         "RUNNER_TEMP": tmp_path,
     }
-    outcomes, ran = run_job(REVIEW["jobs"]["review"], folder, {name: str(value) for name, value in env.items()})
+    base_sha = run("git", "rev-parse", "origin/live", cwd=folder).out.strip()
+    values = {"github.event.merge_group.base_sha": base_sha if in_queue else ""}
+    outcomes, ran = run_job(REVIEW["jobs"]["review"], folder, {name: str(value) for name, value in env.items()}, values)
     assert summary.read_text() == (tmp_path / "diff.md").read_text()
     return outcomes, ran, summary.read_text()
 
@@ -140,13 +143,22 @@ def test_a_rewording_passes_with_a_summary_and_a_preview(repo, tmp_path):
     assert set(outcomes.values()) == {"success"}, ran
     assert "<del>clone</del> <ins><b>repository</b></ins>" in summary
     assert "later" not in summary
+    assert ran["Coverage"].out.startswith("::notice::")
     assert "[-clone-]{+repository+}" in (tmp_path / "diff.txt").read_text()
     assert "this repository" in (tmp_path / "checkout/site/refusal/no_revision.md").read_text()
 
 
-def test_one_run_reports_a_breaking_change_a_false_example_and_lint(repo, tmp_path):
+def test_one_run_in_a_merge_queue_reports_a_breaking_change_a_new_error_a_false_example_and_lint(repo, tmp_path):
     entry = ENTRY.replace("why:", "code: other\nx-why:").replace("unknown revision", "never said")
-    outcomes, ran, summary = pull_request(repo, tmp_path, {"catalog/refusals/no_revision.yml": entry})
+    changes = {
+        "catalog/refusals/no_revision.yml": entry,
+        "catalog/catalog.yml": PROJECT["catalog/catalog.yml"] + "\ncoverage: {paths: ../app.py, regex: 'fail.(\\w+)'}",
+        "app.py": "fail(other)\nfail(too_large)",
+    }
+    outcomes, ran, summary = pull_request(repo, tmp_path, changes, in_queue=True)
+    assert "merge_group" in REVIEW[True]
+    assert outcomes["coverage"] == "failure"
+    assert ran["Coverage"].out.startswith("::error file=app.py,line=2,col=6,title=undocumented_code::")
     assert [outcomes[id] for id in ("diff", "report", "verify", "build")] == [
         "failure",
         "success",
@@ -280,3 +292,47 @@ def test_the_site_is_checked_under_the_plugins_prefix(tmp_path, host):
     outcomes, ran = run_job(workflow["jobs"]["check"], tmp_path, {"PAUSES": ""}, {"needs.build.outputs.url": url})
     assert "failure" not in outcomes.values(), ran
     assert refusals("check", "--strict", "--site", f"{url}docs/", cwd=tmp_path, env={"SITE_URL": url}).status == 0
+
+
+def test_type_uris_work_beside_the_versions_that_mike_publishes(repo, tmp_path, host):
+    folder = tmp_path / "checkout"
+    url = host(folder / "site")
+    repo.commit(PROJECT | {"mkdocs.yml": PROJECT["mkdocs.yml"] + "\ntheme: material"})
+    identity = {
+        f"GIT_{who}_{what}": "a@example.invalid" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    }
+    deployed = run(need("mike"), "deploy", "1.2", "latest", cwd=repo.folder, env=identity | {"SITE_URL": url})
+    assert f"Type URIs lead to {url}," in deployed.out + deployed.err
+    assert run("mike", "set-default", "latest", cwd=repo.folder, env=identity).status == 0
+    repo.git("clone", "-q", ".", folder)
+    outcomes, ran = run_job(PAGES["jobs"]["build"], folder, {}, {"steps.pages.outputs.base_url": url.rstrip("/")})
+    assert "failure" not in outcomes.values(), ran
+    assert "url=latest/" in (folder / "site/index.html").read_text()
+    assert json.loads((folder / "site/versions.json").read_text())[0]["version"] == "1.2"
+    assert json.loads((folder / "site/1.2/refusal/no_revision.json").read_text())["type"] == f"{url}refusal/no_revision"
+
+    def check(path):
+        return refusals("check", "--strict", "--site", url + path, "--format", "json", cwd=folder).codes
+
+    assert check("") == check("1.2/") == check("latest/") == []
+    # This leaves what mike publishes by itself.
+    shutil.rmtree(folder / "site/refusal")
+    assert check("latest/") == ["site_unreachable"]
+
+
+@pytest.mark.parametrize("public", ["true", "false"])
+def test_a_private_site_is_not_checked(tmp_path, host, public):
+    need("gh")
+    url = host(write(tmp_path / "api", {"repos/acme/api/pages": f'{{"public": {public}}}'})).rstrip("/")
+    output = tmp_path / "output"
+    env = {"GITHUB_API_URL": url, "GITHUB_REPOSITORY": "acme/api", "GITHUB_OUTPUT": str(output)}
+    env |= {
+        "GH_CONFIG_DIR": str(tmp_path / "gh"),
+        "GH_NO_UPDATE_NOTIFIER": "1",
+        "HTTPS_PROXY": url,
+        "NO_PROXY": "127.0.0.1",
+    }
+    outcomes, ran = run_job(PAGES["jobs"]["deploy"], tmp_path, env, {"github.token": "none"})
+    assert "failure" not in outcomes.values(), ran
+    assert output.read_text() == f"public={public}\n"
+    assert PAGES["jobs"]["check"]["if"] == "needs.deploy.outputs.public != 'false'"

@@ -238,6 +238,7 @@ def _workflow_files(root: Path, site_config: Path | None, result: InitResult) ->
             # It has no flag for the site's folder.
             site_dir = _site_setting(site_config, "site_dir") or "site"
             text = text.replace(" --site-dir site", "").replace("path: site\n", f"path: {inline_yaml(site_dir)}\n")
+            text = text.replace(" -C site\n", f" -C {shlex.quote(site_dir)}\n")
         text = text.replace("mkdocs build", f"{result.site_command} build")
         text = text.replace(" catalog/catalog.y", f" {shlex.quote(folder.as_posix())}/catalog.y")
         yield root / _WORKFLOW_FOLDER / name, text

@@ -1,8 +1,10 @@
 """The MkDocs plugin's options and hooks. The hooks load the catalogs, and pass the rest of the work to `SiteBuild`."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 from jinja2 import Environment
 from mkdocs.config import Config, config_options
@@ -133,6 +135,7 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
             self._rebuild_trigger.note_build()
         self._report(loaded.findings, config)
         log.info(loaded.summary)
+        _note_types_outside_mikes_versions(loaded, config)
         return loaded
 
     def _report(self, findings: list[Finding], config: MkDocsConfig) -> None:
@@ -251,6 +254,20 @@ class RefusalsPlugin(BasePlugin[PluginOptions]):  # type: ignore[no-untyped-call
         if self._build:
             self._build.close()
         self._build = None
+
+
+def _note_types_outside_mikes_versions(loaded: SiteCatalog, config: MkDocsConfig) -> None:
+    """This is no warning, because the build cannot know what else is published at the root."""
+    if not os.environ.get("MIKE_DOCS_VERSION") or not config.site_url:
+        return
+    base_url = loaded.content.catalog.settings.base_url or ""
+    # mike has added the version to site_url, with no slash after it.
+    unversioned = urljoin(config.site_url, loaded.prefix or ".")
+    if base_url.rstrip("/") == unversioned.rstrip("/"):
+        log.info(
+            f"Type URIs lead to {base_url}, where mike publishes no page. "
+            "Publish a plain build there too, as the Pages workflow of `refusals init` does."
+        )
 
 
 def _allow_broken_links(config: MkDocsConfig) -> None:

@@ -1,7 +1,9 @@
 # Checks and verifies the catalog in a pull request, and shows what changed in its wording.
 name: Review refusals
 
-on: pull_request
+on:
+  pull_request:
+  merge_group: # A merge queue waits for each required check.
 
 permissions: {}
 
@@ -38,8 +40,10 @@ jobs:
       - name: Diff
         id: diff
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        env:
+          QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         run: |
-          base="origin/$GITHUB_BASE_REF..."
+          base="${QUEUE_BASE:-origin/$GITHUB_BASE_REF}..."
           # A breaking change fails the step on the last line, once the report is written.
           refusals diff "$base" --format markdown > "$RUNNER_TEMP/diff.md" || true
           refusals diff "$base" > "$RUNNER_TEMP/diff.txt" || true # Whole, however long.
@@ -55,6 +59,15 @@ jobs:
             ${{ runner.temp }}/diff.md
             ${{ runner.temp }}/diff.txt
           overwrite: true
+      - name: Coverage
+        id: coverage
+        if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+        run: |
+          status=0
+          refusals coverage --format github || status=$?
+          # The status is 2 if catalog.yml names no source of codes.
+          if [ "$status" != 2 ]; then exit "$status"; fi
+          echo "::notice::A new error with no entry passes this review. To catch it, set coverage in catalog.yml."
       - name: Verify
         id: verify
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
@@ -73,7 +86,7 @@ jobs:
           retention-days: 14
 
   # This job can write, so it checks nothing out and runs none of the pull request's code.
-  # For a fork or Dependabot the token cannot comment, and the report is in the summary only.
+  # For a fork, Dependabot or a merge queue, the report is in the summary only.
   comment:
     needs: review
     if: >-
