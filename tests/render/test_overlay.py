@@ -199,6 +199,14 @@ def test_a_response_that_cannot_be_read_is_left_alone(shop, response):
     assert "this response cannot be read" in generate(shop, "--from", "openapi.yml").err
 
 
+def test_a_status_without_quotes_gets_a_warning(shop):
+    quoted = yaml.safe_dump(document())
+    write(shop, {"quoted.yml": quoted, "plain.yml": quoted.replace("'409'", "409")})
+    assert "not in quotes" in generate(shop, "--from", "plain.yml").err
+    assert "not in quotes" not in generate(shop, "--from", "quoted.yml").err
+    assert "not in quotes" not in generate(shop, "--from", "served.json").err
+
+
 def test_a_secret_in_a_copied_response_stops_it(shop):
     write(shop, {"openapi.json": json.dumps(document()).replace("Ours.", SECRET)})
     ran = generate(shop, "--from", "openapi.json")

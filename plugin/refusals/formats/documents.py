@@ -97,6 +97,12 @@ class LocatedObject(dict[str, Any]):
                 return Location(document.file, document.text, number, found.start() + 1, len(item))
         return self.where(key)
 
+    def has_unquoted_key(self, key: str) -> bool:
+        """Tell whether `key` is written without quotes, so that other programs may read it as a number."""
+        line, column = self._position_of(key)
+        text = "".join(self.document.lines[line - 1 : line])
+        return text.startswith(key, column - 1) and not text.startswith('"', column - 1 + len(key))
+
     def warn_of_duplicate(self, key: str) -> None:
         """Add a warning to the document that `key` is written twice with different values."""
         message = f'"{scalar_text(key)}" is written twice, and only this one is read'

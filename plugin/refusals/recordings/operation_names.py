@@ -16,6 +16,7 @@ from msgspec import Struct, structs
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.loader import RECORDINGS_FOLDER
 from refusals.catalog.model import CatalogModel, Refusal
+from refusals.catalog.operations import operation_of
 from refusals.catalog.user_files import read_text, shown_path, unwritable
 from refusals.model import limits
 from refusals.model.diagnostics import Problem
@@ -99,9 +100,11 @@ def requests_to_name(catalog: CatalogModel, executor: str) -> list[str]:
 
 def _wrong_requests(refusal: Refusal, executor: str) -> Iterator[str]:
     for example in refusal.examples:
-        # A GraphQL call has a `request` too, but its operation is a field.
-        if executor in example.executor and example.before and example.before.kind == "request":
-            line = RequestLine.parse(example.before.request or "")
+        if executor not in example.executor or not example.before or not example.before.request:
+            continue
+        line = RequestLine.parse(example.before.request)
+        # A GraphQL call may have a `request` too, but its operation is a field.
+        if (operation_of(example.before) or "").startswith(f"{line.method} /"):
             yield f"{line.method} {line.address}"
 
 

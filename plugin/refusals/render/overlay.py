@@ -158,6 +158,9 @@ class _ActionWriter:
             fix = "correct its `$ref`, and write its `content` and `examples` as mappings. No URL is fetched."
             self.warnings.append(warning("invalid_value", responses.where(key), message, fix))
             return None
+        if key == own_key and responses.has_unquoted_key(key):
+            message = "this status is not in quotes, so some overlay tools add a second response and hide this one"
+            self.warnings.append(warning("invalid_value", responses.where(key), message, f'write it as "{key}".'))
         keys = (*operation.keys, "responses", own_key)
         update: dict[str, Any] = {}
         if key != own_key:
