@@ -190,7 +190,7 @@ def test_the_guide_tool_answers_as_the_library_does(server, acme, arguments):
         ({"toolCallId": "c1", "sessionId": "s", "action": "sendMessage", "chatInput": "Hello"}, []),
         ({"ids": ' ["gone", "editing"]', "ask": None}, ["gone", "editing"]),
         ({"ids": [-32001]}, ["-32001"]),
-        ({"ids": "", "ask": ""}, []),
+        ({"ids": "null", "ask": ""}, []),
     ],
 )
 def test_the_guide_tool_takes_what_clients_send(server, acme, arguments, ids):

@@ -287,7 +287,7 @@ def checked_guide_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
     Other arguments are dropped, because some clients add their own to every call, which the model cannot prevent.
     """
-    ids = arguments.get("ids")
+    ids = json_schemas.parsed_if_json(arguments.get("ids"))
     ask = arguments.get("ask")
     if isinstance(ids, Mapping) or isinstance(ask, Mapping | list):
         raise Refused("bad_argument", f"An argument of guide has the wrong type. {_ARGUMENTS_HINT}")
