@@ -116,7 +116,7 @@ def check_site(catalog: CatalogModel, url: str, prefix: str = "") -> SiteCheckRe
 
     `prefix` is the folder of the site that the catalog is published in. `url` may be with it or without it.
     """
-    failures = []
+    failures: list[Finding] = []
     # The prefix is tried first, because the site's root may have another catalog.
     for root in dict.fromkeys([site_root(url) + prefix, site_root(url)]):
         try:

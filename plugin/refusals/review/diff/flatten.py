@@ -8,7 +8,18 @@ from typing import Any, NamedTuple
 from msgspec import UNSET, Struct, structs
 
 from refusals.catalog import markdown_scanner, prose, variables
-from refusals.catalog.model import CatalogSettings, Entry, EntryLint, Example, Fixture, Lint, Refusal, Retired, Topic
+from refusals.catalog.model import (
+    CatalogSettings,
+    CoverageSearch,
+    Entry,
+    EntryLint,
+    Example,
+    Fixture,
+    Lint,
+    Refusal,
+    Retired,
+    Topic,
+)
 from refusals.model.calls import Reply, Step
 from refusals.model.keys import as_data, declared_keys
 from refusals.review.diff.change import ChangeKind
@@ -144,8 +155,8 @@ def _unordered(names: Iterable[str]) -> str:
     return ", ".join(sorted(set(names)))
 
 
-def _lint_text(lint: Lint | EntryLint) -> str:
-    written = as_data(structs.replace(lint, ignore=tuple(sorted(set(lint.ignore)))))
+def _keys_text(model: Lint | EntryLint | CoverageSearch) -> str:
+    written = as_data(structs.replace(model, ignore=tuple(sorted(set(model.ignore)))))
     return sorted_json(written) if written else ""
 
 
@@ -201,9 +212,10 @@ _OTHER_KEYS: dict[str, Callable[[Any], str]] = {
     **dict.fromkeys(("aliases", "executor", "locks", "other_codes", "see", "tags", "unlocks"), _unordered),
     **dict.fromkeys(("setup", "after", "calls"), _steps_text),
     **dict.fromkeys(("before", "readback"), _step_text),
+    "coverage": _keys_text,
     "files": _files_text,
     "given": ", ".join,
-    "lint": _lint_text,
+    "lint": _keys_text,
     "operations": _unordered,
     "retired": _retirement_text,
     "skip": _normalized,
