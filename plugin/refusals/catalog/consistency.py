@@ -5,6 +5,8 @@ The rules for the keys of a step come from their declarations in `model/calls.py
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from msgspec import UNSET
+
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig, Poll
 from refusals.catalog.model import CatalogSettings, Entry, Example, Fixture, Refusal, in_running_order
@@ -205,6 +207,9 @@ def _check_step_keys(step: Step) -> Iterator[Finding]:
     written = step.where.keys
     for group in _EXCLUSIVE_GROUPS:
         present = [key for key in written if key in group]
+        if "graphql" in present and "request" in present:
+            # It says where the document goes.
+            present.remove("request")
         if len(present) > 1:
             yield _exclusive_keys_error(step, present)
             return
@@ -218,6 +223,11 @@ def _check_step_keys(step: Step) -> Iterator[Finding]:
         if kinds and kind not in kinds:
             fix = f"`{key}` goes with `{kinds[0]}`. Remove it, or change the kind of step."
             yield error("conflicting_keys", step.where.at(key), f"a `{kind}` step would ignore `{key}`", fix)
+    if kind == "graphql" and step.json is not UNSET:
+        if not isinstance(step.json, dict) or step.json.keys() & {"query", "variables"}:
+            message = "beside `graphql`, `json` holds only the other members of the body"
+            fix = "write a mapping such as {operationName: Rename}, with no `query` or `variables` in it."
+            yield error("conflicting_keys", step.where.at("json"), message, fix)
 
 
 def _exclusive_keys_error(step: Step, keys: list[str]) -> Finding:

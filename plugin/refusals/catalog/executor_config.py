@@ -230,6 +230,11 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         return self.own.get("cookies") is True
 
     @property
+    def signs_requests(self) -> bool:
+        """Whether it has an `auth`, which names Python code and is no credential itself."""
+        return self.is_http_api and bool(self.own.get("auth"))
+
+    @property
     def credentials(self) -> Credentials:
         """Its `headers`, `basic_auth` and `roles`, with their variables still in them."""
         return Credentials.from_keys(self.own)

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from refusals.model.diagnostics import suggest_choice
 
+# What an expression can read of a reply.
+REPLY_MEMBERS = ("status", "text", "json", "xml", "headers", "stdout", "stderr")
 # A chain of plain names under `json` is always valid, and spares most catalogs the import of jmespath.
 _PLAIN_JSON_PATH = re.compile(r"json(\.[A-Za-z_]\w*|\[\d{1,9}\])+", re.ASCII)
 # These nodes, and the projections, give the result of their first child to their other children.
@@ -42,6 +44,14 @@ def find_mistake(text: str, members: tuple[str, ...]) -> Mistake | None:
         fix = "write 'text' in single quotes, `3` and `true` in backticks, and a dash as headers.\"x-id\"."
         return Mistake(f"is not JMESPath: {reason}", fix)
     return _check_tree(tree, members, reads_reply=True)
+
+
+@lru_cache(maxsize=1024)
+def reads_xml(text: str) -> bool:
+    """Tell whether a valid expression reads the reply's `xml`."""
+    if "xml" not in text:
+        return False
+    return find_mistake(text, tuple(name for name in REPLY_MEMBERS if name != "xml")) is not None
 
 
 def _check_tree(node: _SyntaxNode, members: Collection[str], *, reads_reply: bool) -> Mistake | None:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec import structs
 
-from refusals.catalog import variables
+from refusals.catalog import graphql_documents, variables
 from refusals.catalog.commands import Command, commands_in, program_name, same_words, seems_same_subcommand
 from refusals.catalog.model import Entry, Refusal
 from refusals.model.calls import Call, call_target
@@ -30,11 +30,15 @@ def as_tool_call(step: CallOrStep) -> CallOrStep:
 
 
 def operation_of(call: Call) -> str | None:
-    """Name a call's operation: a method and a path, a tool's name, or a program and the plain word that follows it.
+    """Name a call's operation: a method and a path, a root field, a tool's name, or a program and its next word.
 
-    A variable in a path becomes a placeholder. A call whose whole target is a variable has no operation.
+    A variable in a path becomes a placeholder. A call whose whole target is a variable has no operation, and nor has
+    one with several root fields, of which any may be the one that refuses.
     """
-    if call.request:
+    if call.graphql:
+        fields = graphql_documents.root_fields(call)
+        name = fields[0].name if len(fields) == 1 else ""
+    elif call.request:
         request = RequestLine.parse(call.request)
         if request.target.startswith("${"):
             return None
@@ -47,6 +51,13 @@ def operation_of(call: Call) -> str | None:
     else:
         name = str(call_target(as_tool_call(call)) or "")
     return name if name and "${" not in name else None
+
+
+def only_reads(call: Call) -> bool:
+    """Tell whether a call declares that it changes nothing: by its HTTP method, or as a GraphQL query."""
+    if call.graphql:
+        return graphql_documents.is_query(call)
+    return RequestLine.parse(call.request or "").is_safe
 
 
 def entry_operations(entry: Entry) -> tuple[str, ...]:
@@ -91,7 +102,7 @@ def _covers(general: str, specific: str) -> bool:
 
 
 def same_operation(first: Call, second: Call) -> bool:
-    """Tell whether both calls have the same tool, the same method and path, or the same program and words."""
+    """Tell whether both calls have the same tool, root field, method and path, or program and words."""
     return _same(first, second, same_words)
 
 
@@ -103,6 +114,11 @@ def seems_same_operation(first: Call, second: Call) -> bool:
 def _same(first: Call, second: Call, same_arguments: Callable[[Command, Command], bool]) -> bool:
     if first.kind != second.kind:
         return False
+    if first.graphql and second.graphql:
+        fields = set(graphql_documents.root_fields(first))
+        if not fields:
+            return first.graphql == second.graphql
+        return not fields.isdisjoint(graphql_documents.root_fields(second))
     if first.request and second.request:
         first_line, second_line = RequestLine.parse(first.request), RequestLine.parse(second.request)
         return first_line.method == second_line.method and first_line.route == second_line.route
@@ -127,8 +143,10 @@ def _main_commands(call: Call) -> list[Command]:
 def names_call(name: str, call: Call) -> bool:
     """Tell whether an item of `locks` or `unlocks` means this call.
 
-    It is a tool's name, a method and a path such as `DELETE /docs/{id}`, or a command's words such as `git push`.
+    It is a tool's name, a root field, a request such as `DELETE /docs/{id}`, or a command's words such as `git push`.
     """
+    if call.graphql:
+        return any(name == field.name for field in graphql_documents.root_fields(call))
     if call.request:
         return _names_request(name, call)
     if call.run:

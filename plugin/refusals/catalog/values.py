@@ -10,8 +10,6 @@ from refusals.model.diagnostics import Finding, Location, error
 from refusals.util.urls import RequestLine
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
-# What an expression can read of a reply.
-REPLY_MEMBERS = ("status", "text", "json", "headers", "stdout", "stderr")
 
 _LONGEST_NAME = 200
 _ILLEGAL_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
@@ -167,7 +165,7 @@ def _check_redact(rules: dict[str, str], where: Location) -> Iterator[Finding]:
 
 
 def _check_expression(text: str, where: Location) -> Iterator[Finding]:
-    mistake = expressions.find_mistake(text, REPLY_MEMBERS)
+    mistake = expressions.find_mistake(text, expressions.REPLY_MEMBERS)
     if mistake:
         yield error("invalid_expression", where, f"{text.strip()!r} {mistake.description}", mistake.fix)
 

@@ -42,6 +42,10 @@ class Sandbox:
     # The sandbox's own home folder, and how to tell the verifier of another path that leads to it.
     _home: Path
     _show_as_home: Callable[[Path], None]
+    # Takes the name and value of each thing that an `auth` adds to a request.
+    _hide_signature: Callable[[str, str], None] = lambda name, value: None
+    # Tells whether the events so far answer the current call, if its reply is a stream.
+    _has_heard_enough: Callable[[Reply], bool] = lambda reply: True
     # The folders of the user's working copy.
     _module_paths: tuple[str, ...] = ()
     # The executor's `preload`, or None for the default.

@@ -20,7 +20,9 @@ from refusals.executors import failures
 from refusals.executors.base import CannotStart, Executor, Sandbox
 from refusals.executors.cookies import CookieJar
 from refusals.executors.python import TargetProcess
-from refusals.model import binary_replies, limits, roles, sending, uploads
+from refusals.executors.signing import CannotSign, Signer
+from refusals.executors.supervisor import Deadline
+from refusals.model import binary_replies, event_streams, limits, roles, sending, uploads
 from refusals.model.calls import BasicAuth, Call, Cause, Parameters, Reply
 from refusals.model.keys import key
 from refusals.model.roles import Headers, Roles
@@ -33,7 +35,7 @@ _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 
 
 class HttpExecutor(Executor):
-    """Sends `request` steps to the server at `url`, or to an `app` that it serves in a process of its own."""
+    """Sends HTTP steps to the server at `url`, or to an `app` that it serves in a process of its own."""
 
     @dataclass(frozen=True)
     class Settings:
@@ -45,6 +47,9 @@ class HttpExecutor(Executor):
             field(default_factory=dict)
         )
         basic_auth: BasicAuth = UNSET
+        auth: Annotated[str | None, key("module:attribute of an httpx.Auth, or of its factory, to sign requests.")] = (
+            None
+        )
         roles: Roles = field(default_factory=dict)
         cookies: Annotated[bool, key("Keeps cookies as a browser does, for each example and each role in it.")] = False
         openapi: Annotated[
@@ -52,10 +57,11 @@ class HttpExecutor(Executor):
             key("The OpenAPI document: a file, from the catalog's folder, or a path on the server that starts with /."),
         ] = None
 
-    steps = ("request",)
+    steps = ("request", "graphql")
     # Where the app is served, which the session needs in order to redact it.
     app_url: str | None = None
     _app_process: TargetProcess | None = None
+    _signer: Signer | None = None
 
     def __init__(self, settings: Any, sandbox: Sandbox) -> None:
         super().__init__(settings, sandbox)
@@ -69,10 +75,15 @@ class HttpExecutor(Executor):
         else:
             check_url(self.settings.url)
             new_client(self.settings.url, self.sandbox.timeout).close()
+        if self.settings.auth:
+            self._signer = Signer(self.settings.auth, self.sandbox)
+            self._signer.load()
 
     def call(self, call: Call) -> Reply:
         """Send one request, on a connection of its own."""
         root = self.app_url or self.settings.url
+        is_graphql = call.graphql is not None
+        call = sending.as_request(call)
         request_line = RequestLine.parse(call.request or "")
         url = _full_url(root, request_line, call.query)
         body = _encode_body(call, self.sandbox.folder)
@@ -90,8 +101,12 @@ class HttpExecutor(Executor):
                 if chooses_its_login and "authorization" in headers:
                     # Otherwise httpx would send a login that is written in the URL instead.
                     client.auth = httpx.Auth()
+                if self._signer and sending.takes_signature(call, self.settings, root):
+                    client.auth = self._signer
                 request = _build_request(client, request_line.method, url, headers, body.content)
-                reply = self._send(client, request)
+                reply = self._send(client, request, is_graphql)
+        except CannotSign as failure:
+            return failure.reply
         except CannotStart as failure:
             # The step names a whole URL, which needs settings that the executor's own does not.
             return failures.broken(Cause.NO_ANSWER, str(failure), failure.fix)
@@ -104,7 +119,9 @@ class HttpExecutor(Executor):
         return reply
 
     def close(self) -> None:
-        """Stop the app, if we serve one."""
+        """Stop the app, if we serve one, and the process of the `auth`."""
+        if self._signer is not None:
+            self._signer.close()
         if self._app_process is not None:
             self._app_process.close()
 
@@ -117,7 +134,7 @@ class HttpExecutor(Executor):
         port = process.open_app("serve")
         self.app_url = f"http://127.0.0.1:{port}"
 
-    def _send(self, client: httpx.Client, request: httpx.Request) -> Reply:
+    def _send(self, client: httpx.Client, request: httpx.Request, is_graphql: bool) -> Reply:
         timeout = self.sandbox.timeout
         # httpx times each read, so a server that sends its answer byte by byte would never time out.
         sockets = _RequestSockets()
@@ -125,6 +142,9 @@ class HttpExecutor(Executor):
         with self.sandbox._supervisor.deadline(timeout, sockets.shut_down) as deadline:
             try:
                 with contextlib.closing(client.send(request, stream=True)) as response:
+                    head = structs.replace(as_reply(response, b""), is_graphql=is_graphql)
+                    if event_streams.is_event_stream(head):
+                        return self._listen(response, head, deadline, sockets)
                     body = _read_body(response)
             except httpx.HTTPError as failure:
                 if deadline.passed or isinstance(failure, httpx.TimeoutException):
@@ -135,7 +155,44 @@ class HttpExecutor(Executor):
         # A body with no stated length ends without an error when its socket is shut down.
         if deadline.passed:
             return failures.timed_out(timeout)
-        return as_reply(response, body)
+        return structs.replace(as_reply(response, body), is_graphql=is_graphql)
+
+    def _listen(self, response: httpx.Response, head: Reply, deadline: Deadline, sockets: "_RequestSockets") -> Reply:
+        """Read an event stream until it ends, the call's time is over, or it stays open after answering the call."""
+        body = bytearray()
+        time_to_end = None
+
+        def is_cut() -> bool:
+            return deadline.passed or (time_to_end is not None and time_to_end.passed)
+
+        with contextlib.ExitStack() as stack:
+            try:
+                for count, chunk in enumerate(response.iter_bytes()):
+                    body += chunk
+                    if len(body) > limits.REPLY_BYTES:
+                        return failures.too_large()
+                    if time_to_end is None and count < event_streams.MOST_EVENTS_JUDGED:
+                        so_far = _whole_events(head, body)
+                        if so_far and self.sandbox._has_heard_enough(so_far):
+                            timer = self.sandbox._supervisor.deadline(event_streams.SECONDS_TO_END, sockets.shut_down)
+                            time_to_end = stack.enter_context(timer)
+                has_ended = not is_cut()
+            except httpx.HTTPError as failure:
+                if not (is_cut() or isinstance(failure, httpx.TimeoutException)):
+                    raise
+                has_ended = False
+        if has_ended:
+            whole = structs.replace(as_reply(response, bytes(body)), is_graphql=head.is_graphql)
+            return event_streams.with_graphql_result(whole)
+        silent = f"it opened an event stream, and sent no event within {self.sandbox.timeout:g} seconds"
+        return _whole_events(head, body) or failures.broken(Cause.TIMEOUT, silent)
+
+
+def _whole_events(head: Reply, body: bytearray) -> Reply | None:
+    """Return the reply with the events that an open stream has sent whole, or None if there is none yet."""
+    text = body.decode("utf-8", "backslashreplace")
+    end = max(event_streams.event_ends(text), default=0)
+    return event_streams.up_to(structs.replace(head, text=text), end) if end else None
 
 
 class _RequestSockets:
@@ -193,7 +250,9 @@ def _ssl_context(*, with_certificates: bool) -> ssl.SSLContext:
 
 def _full_url(root: str, request_line: RequestLine, parameters: Parameters) -> str:
     url = request_line.target
-    if not request_line.is_absolute:
+    if not url:
+        url = root
+    elif not request_line.is_absolute:
         url = root.rstrip("/") + "/" + url.removeprefix("/")
     query = urlencode(sending.parameter_pairs(parameters))
     if not query:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
-from refusals.catalog import variables
+from refusals.catalog import graphql_documents, variables
 from refusals.model import roles, uploads
 from refusals.model.calls import Call, Step, describe_call
 from refusals.model.diagnostics import Problem, error
@@ -80,6 +80,8 @@ def _count_blank(values: list[Any]) -> int:
 
 def _payload(call: Call) -> Any:
     """Return the call's arguments or its JSON body."""
+    if call.graphql:
+        return graphql_documents.arguments_of(call)
     if call.args:
         return call.args
     if call.json is not UNSET:
@@ -97,7 +99,7 @@ def _values_of(guard: str, call: Call, own_keys: Mapping[str, Any]) -> list[Any]
         pairs += RequestLine.parse(call.request).parameters
     values = [value for name, value in pairs if name == guard]
     # An MCP call has no headers of its own, but its role may have.
-    if call.request or "roles" in own_keys:
+    if call.is_http or "roles" in own_keys:
         headers = roles.headers_for(call, roles.Credentials.from_keys(own_keys))
         if guard.lower() in headers:
             values.append(headers[guard.lower()])

@@ -3,11 +3,13 @@
 from msgspec import UNSET, structs
 
 from refusals.catalog.executor_config import ExecutorConfig
+from refusals.catalog.expressions import reads_xml
 from refusals.catalog.model import Example, Refusal
 from refusals.executors.failures import reply_from_error_object
 from refusals.judge import crashes
-from refusals.judge.replies import evaluate, top_level_member
+from refusals.judge.replies import body_of, evaluate, top_level_member
 from refusals.model.calls import Cause, Reply, Step
+from refusals.util.xml_values import UnreadableXml, read_xml
 
 # A call that is broken for one of these causes was still answered by a tool that is alive.
 _ANSWERED = (
@@ -35,6 +37,24 @@ def with_crash_as_broken(reply: Reply) -> Reply:
     if crash is None:
         return reply
     return structs.replace(reply, outcome="broken", reason=crash.reason, cause=crash.cause)
+
+
+def with_unreadable_xml_as_broken(reply: Reply, step: Step, example: Example, config: ExecutorConfig) -> Reply:
+    """Make a call broken if an expression reads its `xml`, and that cannot be read. As null, it might pass a check."""
+    if not was_answered(reply):
+        return reply
+    expressions = [*step.save.values(), step.until, step.expect and step.expect.that]
+    if reply.outcome == "ok":
+        expressions += [config.refused_if, example.refused_if, config.poll and config.poll.when]
+    else:
+        expressions += [config.code_at, config.message_at, config.every_refusal and config.every_refusal.that]
+    if not any(expression and reads_xml(expression) for expression in expressions):
+        return reply
+    try:
+        read_xml(body_of(reply))
+    except UnreadableXml as reason:
+        return structs.replace(reply, outcome="broken", reason=f"its XML {reason}", cause=Cause.UNREADABLE_XML)
+    return reply
 
 
 def accept_documented_error(reply: Reply, entry: Refusal) -> Reply:
@@ -100,7 +120,7 @@ def asks_for_its_reply(step: Step) -> bool:
 
 def refused_if_for(step: Step, phase: str, example: Example, config: ExecutorConfig) -> tuple[str, ...]:
     """Return the conditions under which a success of this step is a refusal."""
-    conditions = [config.refused_if]
+    conditions = [config.refused_if, "json.errors" if step.graphql else None]
     if phase in ("before", "after", "calls"):
         conditions.append(example.refused_if)
     elif step.run and not config.runs_commands:

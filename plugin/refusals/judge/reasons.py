@@ -15,7 +15,7 @@ from refusals.catalog.model import Refusal
 from refusals.judge.evidence import Evidence, Sent
 from refusals.judge.expectations import expected_and_actual
 from refusals.judge.new_wording import reworded
-from refusals.judge.replies import codes_of, message_of, says, top_level_member, unwrapped_forms
+from refusals.judge.replies import codes_of, config_for, message_of, says, top_level_member, unwrapped_forms
 from refusals.model import uploads
 from refusals.model.calls import Call, Reply, Step, all_replies, describe_call
 from refusals.model.diagnostics import Finding, Location, Problem, error
@@ -206,7 +206,7 @@ def check_message(evidence: Evidence) -> bool:
     where = entry.where.at("message")
     actual = message_of(reply, evidence.config)
     if actual is None:
-        message = f"`message_at: {evidence.config.message_at}` finds no text in the reply"
+        message = f"`message_at: {config_for(reply, evidence.config).message_at}` finds no text in the reply"
         raise Problem(error("wrong_words", where, message, "correct it, or the call.", (("expected", entry.message),)))
     plain = plain_text(actual).strip()
     # A command may print all of `Refused.text()`. An entry may also quote that, or colour codes, on purpose.

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
+from msgspec import structs
+
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.values import REPLY_MEMBERS
+from refusals.catalog.expressions import REPLY_MEMBERS, reads_xml
 from refusals.model.calls import Cause, Reply, Step, describe_call
 from refusals.model.diagnostics import Details
 from refusals.util.json_values import parse_json, strings_in, to_json, to_text
 from refusals.util.terminal_text import plain_text
+from refusals.util.xml_values import parse_xml
 
 _DUMP_LINES_AT_EACH_END = 8
 
@@ -28,11 +31,26 @@ def evaluate(expression: str, reply: Reply) -> Any:
 
     from refusals.catalog.expression_functions import OPTIONS
 
-    members = {member: getattr(reply, member) for member in REPLY_MEMBERS}
+    members = {member: getattr(reply, member) for member in REPLY_MEMBERS if member != "xml"}
+    if reads_xml(expression):
+        members["xml"] = parse_xml(body_of(reply))
     try:
         return jmespath.search(expression, members, OPTIONS)
     except (jmespath.exceptions.JMESPathError, TypeError, ValueError):
         return None
+
+
+def body_of(reply: Reply) -> str:
+    """Return the text that may be a document: a command's standard output, or the text of any other reply."""
+    return reply.text if reply.stdout is None else reply.stdout
+
+
+def config_for(reply: Reply, config: ExecutorConfig) -> ExecutorConfig:
+    """Return the executor with GraphQL's own places as its defaults, if the reply has GraphQL errors."""
+    if not (reply.is_graphql and top_level_member(reply, "errors")):
+        return config
+    code_at = config.code_at or (None if config.code_regex else "json.errors[].extensions.code")
+    return structs.replace(config, code_at=code_at, message_at=config.message_at or "json.errors[0].message")
 
 
 def saved_value(expression: str, reply: Reply) -> Any:
@@ -51,6 +69,7 @@ def top_level_member(reply: Reply, name: str) -> Any:
 
 def codes_of(reply: Reply, config: ExecutorConfig) -> set[str] | None:
     """Return the codes in a reply, or None if the executor has neither `code_at` nor `code_regex`."""
+    config = config_for(reply, config)
     if not config.code_at and not config.code_regex:
         return None
     found = evaluate(config.code_at, reply) if config.code_at else reply.text
@@ -75,6 +94,7 @@ def message_of(reply: Reply, config: ExecutorConfig) -> str | None:
 
     It is None if `message_at` finds no text.
     """
+    config = config_for(reply, config)
     if config.message_at:
         found = evaluate(config.message_at, reply)
         if isinstance(found, list) and len(found) == 1:
@@ -156,6 +176,8 @@ def _readable_forms(reply: Reply) -> Iterator[str]:
     if plain != reply.text:
         yield plain
     yield from unwrapped_forms(plain)
+    if "&" in plain:
+        yield from strings_in(parse_xml(body_of(reply)))
     if "\\" not in plain:
         return
     for part in (plain, plain_text(reply.stdout or ""), plain_text(reply.stderr or "")):

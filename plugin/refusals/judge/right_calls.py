@@ -42,7 +42,7 @@ def require_other_than_refusal(evidence: Evidence, step: Step, reply: Reply) -> 
 
 
 def _is_like_the_wrong_call(before: Step, step: Step) -> bool:
-    if before.request and step.request:
+    if before.request and step.request and before.kind == step.kind == "request":
         # The right call often has another id in its path.
         return before.request.split()[0] == step.request.split()[0]
     return same_operation(before, step)

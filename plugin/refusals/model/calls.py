@@ -26,7 +26,8 @@ BasicAuth = Annotated[str | UnsetType | None, key(_BASIC_AUTH, check="login", ke
 
 # The MCP methods that can give the result of a task.
 TASK_METHODS = ("tasks/result", "tasks/get")
-_HTTP = ("request",)
+_HTTP = ("request", "graphql")
+_REQUEST = ("request",)
 _MCP = ("tool", "method", "resource")
 
 
@@ -43,34 +44,53 @@ class Upload(Struct, frozen=True, kw_only=True):
 
 
 class Call(Struct, frozen=True, kw_only=True):
-    """One thing that an executor sends to a tool. Exactly one of the keys that are marked `is_kind` is set."""
+    """One thing that an executor sends to a tool. One of the keys that are marked `is_kind` is set.
+
+    Only `graphql` may have another beside it: a `request`, which says where it goes.
+    """
 
     tool: Annotated[Words | None, key("The tool to call.", is_kind=True)] = None
     method: Annotated[Words | None, key("An MCP method, such as tools/list.", is_kind=True)] = None
     resource: Annotated[Words | None, key("The URI of an MCP resource to read.", is_kind=True)] = None
+    graphql: Annotated[
+        Words | None, key("A GraphQL document, sent to the step's `request` or the executor's `url`.", is_kind=True)
+    ] = None
     request: Annotated[str | None, key("An HTTP method and a path: POST /docs.", is_kind=True, check="request")] = None
     run: Annotated[Command | None, key("A local command, run with no shell. A list is argv.", is_kind=True)] = None
     args: Annotated[
         dict[str, Any] | list[Any] | str,
         key("The arguments. A list is positional.", check="args", goes_with=("tool", "method"), variables="typed"),
     ] = {}
+    variables: Annotated[
+        dict[str, Any], key("The variables of a GraphQL document.", goes_with=("graphql",), variables="typed")
+    ] = {}
     headers: Annotated[dict[str, str | None], key("HTTP headers. One set to null is left out.", goes_with=_HTTP)] = {}
     basic_auth: Annotated[str | UnsetType | None, key(_BASIC_AUTH, check="login", keeps_null=True, goes_with=_HTTP)] = (
         UNSET
     )
     query: Annotated[Parameters, key("The query string's parameters.", goes_with=_HTTP)] = {}
-    json: Annotated[Any, key("A JSON request body.", goes_with=_HTTP, one_of="body", variables="typed")] = UNSET
-    form: Annotated[Parameters | None, key("A URL-encoded request body.", goes_with=_HTTP, one_of="body")] = None
-    body: Annotated[str | None, key("A request body, sent as written.", goes_with=_HTTP, one_of="body")] = None
+    json: Annotated[
+        Any,
+        key(
+            "A JSON request body. With `graphql`, more members, such as operationName.",
+            goes_with=_HTTP,
+            one_of="body",
+            variables="typed",
+        ),
+    ] = UNSET
+    form: Annotated[Parameters | None, key("A URL-encoded request body.", goes_with=_REQUEST, one_of="body")] = None
+    body: Annotated[str | None, key("A request body, sent as written.", goes_with=_REQUEST, one_of="body")] = None
     body_file: Annotated[
         Words | None,
         key(
-            "A file to send as the body: in the example's folder, or under ${catalog}.", goes_with=_HTTP, one_of="body"
+            "A file to send as the body: in the example's folder, or under ${catalog}.",
+            goes_with=_REQUEST,
+            one_of="body",
         ),
     ] = None
     multipart: Annotated[
         dict[str, str | Upload | tuple[str | Upload, ...] | None] | None,
-        key("A multipart form: field to text, to {file, type, name}, or to a list.", goes_with=_HTTP, one_of="body"),
+        key("A multipart form: field to text, to {file, type, name}, or to a list.", goes_with=_REQUEST, one_of="body"),
     ] = None
     stdin: Annotated[str | None, key("The command's standard input.", goes_with=("run",), variables="none")] = None
     role: Annotated[
@@ -85,6 +105,11 @@ class Call(Struct, frozen=True, kw_only=True):
             if declared.value_in(self) is not None:
                 return declared.name
         return None
+
+    @property
+    def is_http(self) -> bool:
+        """Whether it is sent as an HTTP request of its own."""
+        return self.request is not None or self.graphql is not None
 
 
 # A call or a step, for a function that returns the same class that it is given.
@@ -137,6 +162,8 @@ class Cause(enum.Enum):
     ENDLESS_WAIT = "endless_wait"
     # The executor's `poll` could not ask how the job has ended.
     POLL_FAILED = "poll_failed"
+    # An expression reads `xml`, and the reply's XML declares entities or passes a limit.
+    UNREADABLE_XML = "unreadable_xml"
     # The executor cannot send `args` of this type, such as a list to an MCP tool. The tool was not called.
     UNSUPPORTED_ARGS = "unsupported_args"
 
@@ -160,6 +187,8 @@ class Cause(enum.Enum):
     NO_ANSWER = "no_answer"
     SERVER_ERROR = "server_error"
     REDIRECT = "redirect"
+    # The executor's `auth` raised an exception, or did not return.
+    AUTH_FAILED = "auth_failed"
     # A JSON-RPC error.
     PROTOCOL_ERROR = "protocol_error"
     # The MCP server asked the client for more input.
@@ -186,6 +215,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
 
     For a reply with no status, `flagged` says whether the tool itself marked it as an error, by raising or with
     `isError`. `refused_if` changes only the outcome. It is None where a recording does not say.
+
+    `is_graphql` marks the reply to a `graphql` step. One that `stays_open` is the first events of a stream.
     """
 
     outcome: Literal["ok", "refused", "broken"]
@@ -203,6 +234,8 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     breaks_output_schema: str | None = None
     has_our_meta: bool = False
     flagged: bool | None = None
+    is_graphql: bool = False
+    stays_open: bool = False
 
 
 def zero_or_one(step: Step | None) -> tuple[Step, ...]:
@@ -240,16 +273,18 @@ def describe_call(call: Call) -> str:
     """Write a call in a few lines, for a diagnostic."""
     if isinstance(call.run, tuple):
         return shlex.join(call.run)
-    if call.request is not None:
-        return _describe_request(call.request, call)
+    if call.is_http:
+        return _describe_request(call)
     name = to_text(call_target(call) or "")
     if call.args:
         return f"{name} {to_text(call.args)}"
     return name
 
 
-def _describe_request(request_line: str, call: Call) -> str:
-    lines = [request_line]
+def _describe_request(call: Call) -> str:
+    lines = [text.strip() for text in (call.request, call.graphql) if text]
+    if call.variables:
+        lines.append(f"variables {to_text(call.variables)}")
     for name, value in call.headers.items():
         if value is not None:
             lines.append(f"{name}: {value}")

@@ -55,6 +55,8 @@ class StoredReply(Struct, omit_defaults=True):
     newline: bool = False
     # Left out for a plain success.
     flagged: bool | None = None
+    is_graphql: bool = False
+    stays_open: bool = False
     # The reply that accepted a job, where this is the job's last one.
     first_reply: "StoredReply | None" = None
     # The places at which a second run got another reply.
@@ -139,6 +141,8 @@ def _to_stored_reply(exchange: Exchange) -> StoredReply:
     stored = StoredReply(exchange.phase, reply.outcome, exchange.step, reply.channel, reply.status, reply.headers)
     stored.json = reply.json
     stored.varies = list(exchange.varies or ())
+    stored.is_graphql = reply.is_graphql
+    stored.stays_open = reply.stays_open
     if reply.flagged or reply.outcome == "refused":
         stored.flagged = reply.flagged
     if reply.first_reply:
@@ -185,6 +189,8 @@ def _to_reply(stored: StoredReply) -> Reply:
         headers=stored.headers,
         channel=stored.channel,
         flagged=stored.flagged,
+        is_graphql=stored.is_graphql,
+        stays_open=stored.stays_open,
     )
     if stored.first_reply:
         reply = msgspec.structs.replace(reply, first_reply=_to_reply(stored.first_reply))

@@ -190,4 +190,5 @@ def _is_refusal(evidence: Evidence) -> bool:
     if not has_status or _has_failure_status(reply):
         return True
     as_success = structs.replace(reply, outcome="ok")
-    return apply_refused_if(as_success, evidence.config.refused_if, evidence.example.refused_if).outcome == "refused"
+    conditions = refused_if_for(evidence.before.step, "before", evidence.example, evidence.config)
+    return apply_refused_if(as_success, *conditions).outcome == "refused"

@@ -63,7 +63,7 @@ def for_catalog(catalog: CatalogModel, environ: Mapping[str, str] = os.environ) 
 
 
 def _in_executor(config: ExecutorConfig) -> Iterator[Credential]:
-    yield from places.find(places.in_settings, config.own)
+    yield from places.find(places.in_own_keys(config), config.own)
     yield from places.find(Search.data, config.env)
     yield from places.find(places.in_command, config.start or ())
     yield from _in_files(config.files)
@@ -98,7 +98,7 @@ def _saved_credentials(entry: Entry, config: ExecutorConfig, saved: Mapping[str,
 
     yield from places.find(Search.data, dict(saved))
     yield from places.find(Search.data, {"secret": [saved[name] for name in saved.keys() & config.secrets]})
-    yield from places.find(places.in_settings, variables.fill(config.own, lookup, typed=False))
+    yield from places.find(places.in_own_keys(config), variables.fill(config.own, lookup, typed=False))
     steps = list(config.steps)
     for example in entry.examples:
         steps += example.steps
@@ -195,7 +195,9 @@ class _ModelRedactor:
     def _in_place(self, model: Struct, field: str, value: Any) -> Any:
         if field in ("files", "templates"):
             return {name: self._in_files.text(text) for name, text in value.items()}
-        if isinstance(model, ExecutorConfig) and field in ("own", "env"):
+        if isinstance(model, ExecutorConfig) and field == "own":
+            return places.in_own_keys(model)(self._in_calls, value)
+        if isinstance(model, ExecutorConfig) and field == "env":
             return places.in_settings(self._in_calls, value)
         if isinstance(model, Expect) and field in ("json", "contains", "lacks"):
             return self._in_replies.data(value)

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 from msgspec import structs
 
 from refusals.catalog import variables
+from refusals.catalog.executor_config import ExecutorConfig
 from refusals.model.calls import AnyCall, Call, Reply, command_text
 from refusals.redaction import names
+from refusals.redaction.graphql_calls import in_graphql
 from refusals.redaction.search import Credential, Search, Source, may_be_in, split_login
 from refusals.util.json_values import to_text
 
@@ -45,6 +47,8 @@ def source_of(reply: Reply) -> Source:
 
 def in_call(search: Search, call: AnyCall) -> AnyCall:
     """Search all that a call sends."""
+    if call.graphql:
+        call = in_graphql(search, call)
     changes: dict[str, Any] = {}
     for key in ("request", "resource", "headers", "query", "args", "json", "form", "multipart", "body", "stdin"):
         value = getattr(call, key)
@@ -57,6 +61,16 @@ def in_call(search: Search, call: AnyCall) -> AnyCall:
     if call.run:
         changes["run"] = in_command(search, call.run)
     return structs.replace(call, **changes)
+
+
+def in_own_keys(config: ExecutorConfig) -> Callable[[Search, Mapping[str, Any]], dict[str, Any]]:
+    """Return `in_settings` for one executor. The `auth` of `http` names code, and any other may be a credential."""
+
+    def around_auth(search: Search, own_keys: Mapping[str, Any]) -> dict[str, Any]:
+        others = {key: value for key, value in own_keys.items() if key != "auth"}
+        return {**own_keys, **in_settings(search, others)}
+
+    return around_auth if config.signs_requests else in_settings
 
 
 def in_settings(search: Search, own_keys: Mapping[str, Any]) -> dict[str, Any]:

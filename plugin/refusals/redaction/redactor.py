@@ -131,6 +131,12 @@ class Redactor:
         """Learn the credentials that a call sends."""
         self.learn(places.sent_by(call))
 
+    def learn_signature(self, name: str, value: str) -> None:
+        """Learn what an executor's `auth` has added to a request under a name, which a reply may repeat."""
+        self.learn_named({name: value})
+        if names.looks_generated(value):
+            self.learn([Credential("a signature", value)])
+
     def learn_reply(self, reply: Reply) -> bool:
         """Learn the credentials that a reply gives out. Return whether any of them is sought elsewhere."""
         return self.learn(places.find(places.in_reply, reply, places.source_of(reply)))

@@ -9,7 +9,7 @@ from msgspec import structs
 from refusals.catalog import variables
 from refusals.catalog.executor_config import LAST_REVISION_WITH_SESSIONS
 from refusals.catalog.model import Entry, Example, Refusal
-from refusals.catalog.operations import as_tool_call, same_operation, seems_same_operation
+from refusals.catalog.operations import as_tool_call, only_reads, same_operation, seems_same_operation
 from refusals.judge import advice, guards, landed, reasons, right_calls
 from refusals.judge.claims import Moment, Verdicts
 from refusals.judge.evidence import Evidence, Readback, Sent
@@ -33,7 +33,6 @@ from refusals.run.steps import (
     send_successfully,
     showing_exchange,
 )
-from refusals.util.urls import RequestLine
 
 _SuccessPhase = Literal["after", "calls"]
 # Long enough for a clock that shows whole seconds to move on.
@@ -230,7 +229,7 @@ class ExampleRun:
         assert self._example.before
         before = as_tool_call(self._example.before)
         steps = [as_tool_call(step) for step in self._example.after]
-        writing = [index for index, step in enumerate(steps) if not RequestLine.parse(step.request or "").is_safe]
+        writing = [index for index, step in enumerate(steps) if not only_reads(step)]
         repeating = [index for index, step in enumerate(steps) if same_operation(before, step)]
         right_call = min(repeating, default=max(writing, default=0))
         return right_call if writing and writing[0] < right_call else None

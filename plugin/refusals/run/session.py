@@ -16,7 +16,13 @@ from refusals.executors.cleanup import remove_tree
 from refusals.executors.safe_executor import SafeExecutor
 from refusals.executors.server import Server, wait_for_external
 from refusals.executors.supervisor import Supervisor
-from refusals.judge.outcomes import apply_refused_if, with_crash_as_broken
+from refusals.judge.open_streams import StreamRule
+from refusals.judge.outcomes import (
+    apply_refused_if,
+    refused_if_for,
+    with_crash_as_broken,
+    with_unreadable_xml_as_broken,
+)
 from refusals.judge.replies import evaluate, saved_value
 from refusals.model.calls import Call, Cause, Reply, Step
 from refusals.model.diagnostics import Details, Location, Problem, error
@@ -90,6 +96,7 @@ class Session:
             _supervisor=self._supervisor,
             _home=self.home,
             _show_as_home=self.scope.show_as_home,
+            _hide_signature=self.redactor.learn_signature,
             _module_paths=self._binding.module_paths,
             _preload=self.config.preload,
             # A shared sandbox is started once, so a fork would save nothing.
@@ -182,9 +189,14 @@ class Session:
         if self.check_step:
             self.check_step(self, step)
         call = Call(**{name: getattr(step, name) for name in Call.__struct_fields__})
+        stream_rule = StreamRule(step, refused_if_for(step, "before", self._example, self.config))
+        self.safe_executor.sandbox._has_heard_enough = stream_rule.has_heard_enough
         with self._watching_files(call):
             reply = self.safe_executor.call(call)
         self._supervisor.raise_if_stopped()
+        if reply.stays_open:
+            reply = stream_rule.first_events(reply)
+        reply = with_unreadable_xml_as_broken(reply, step, self._example, self.config)
         self._hide_received(step, reply)
         self.services.require_running(step, reply)
         if self._server and self._server.exit_description:
@@ -268,7 +280,8 @@ class Session:
             elif names.is_credential(name):
                 self.redactor.learn_named({name: saved_value(expression, reply)})
         # An error inside a success has a refusal's words, which are no secrets.
-        if self.redactor.learn_reply(apply_refused_if(reply, self.config.refused_if, self._example.refused_if)):
+        conditions = refused_if_for(step, "before", self._example, self.config)
+        if self.redactor.learn_reply(apply_refused_if(reply, *conditions)):
             self.has_revealed_a_secret = True
 
     def _watching_files(self, call: Call) -> contextlib.AbstractContextManager[None]:
@@ -313,7 +326,7 @@ class Session:
     def _refresh_settings(self) -> Any:
         """Fill in `own_keys` from the variables known now, hide the secrets in them, and return them as `Settings`."""
         self.own_keys = self._binding.filled_keys(self.scope)
-        self.redactor.learn(places.find(places.in_settings, self.own_keys))
+        self.redactor.learn(places.find(places.in_own_keys(self.config), self.own_keys))
         return self._binding.to_settings(self.own_keys)
 
 
@@ -328,7 +341,7 @@ def _values_in(data: Any) -> Iterator[str]:
 def _nothing_saved(step: Step, name: str, reply: Reply) -> Problem:
     expression = step.save[name]
     message = f"`{expression}` finds nothing to save as ${{{name}}}"
-    fix = "check it against the reply, whose members are status, text, json, headers, stdout, stderr."
+    fix = "check it against the reply, whose members are status, text, json, xml, headers, stdout, stderr."
     details: Details = ()
     # The diagnostic shows the reply's text anyway. An MCP reply may have other data beside that.
     if reply.stdout is None and parse_json(reply.text) != reply.json:

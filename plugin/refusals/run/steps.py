@@ -13,7 +13,7 @@ from refusals.catalog.model import Example
 from refusals.judge.evidence import Sent
 from refusals.judge.expectations import check_expectation
 from refusals.judge.outcomes import accept_expected_status, apply_refused_if, refused_if_for
-from refusals.judge.replies import exchange_details
+from refusals.judge.replies import exchange_details, top_level_member
 from refusals.model.calls import Cause, Expect, Reply, Step
 from refusals.model.diagnostics import Problem, error
 from refusals.run.session import Session
@@ -42,6 +42,8 @@ _HINTS = {
         "check `save` and `step` of `poll` against the replies. The step is sent in the call's role: if that role may "
         "not read the job, give the step an `as`."
     ),
+    Cause.UNREADABLE_XML: "ask for a smaller or plainer reply, or read it as text, with regex(text, '…').",
+    Cause.AUTH_FAILED: "fix the code that the executor's `auth` names, or give it what it needs in `env`.",
     Cause.UNKNOWN_TOOL: "name an attribute of the executor's `target`.",
     Cause.TIMEOUT: "fix the tool, or raise the executor's `timeout`.",
     Cause.WRONG_ARGUMENTS: "fix the call or the tool.",
@@ -111,7 +113,9 @@ def send_successfully(session: Session, step: Step, phase: str) -> Reply:
         if reply.outcome != "ok":
             fix = f"every `{phase}` step must succeed: correct it, or add what it needs before it."
             if received.outcome == "ok":
-                fix += " `refused_if` is true of this reply. If it is meant, describe it in the step's `expect`."
+                has_errors = step.graphql and top_level_member(reply, "errors")
+                fix += " This reply has `errors`." if has_errors else " `refused_if` is true of this reply."
+                fix += " If it is meant, describe it in the step's `expect`."
             elif reply.status is not None:
                 fix += f" If it is meant to be refused, give it `expect: {{status: {reply.status}}}`."
             details = exchange_details(step, reply)

@@ -20,15 +20,17 @@ from refusals.authoring.drafts.message_templates import (
     merge_templates,
     template_without_secrets,
 )
+from refusals.catalog import graphql_documents
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.formats.error_bodies import ErrorBody, read_error_body
+from refusals.formats.error_bodies import ErrorBody, member_path, read_error_body
 from refusals.judge.crashes import find_crash
-from refusals.judge.replies import codes_of, is_empty_reply, message_of
+from refusals.judge.replies import body_of, codes_of, is_empty_reply, message_of
 from refusals.model import uploads
 from refusals.model.calls import Call, Cause, Reply
 from refusals.redaction import Redactor
 from refusals.util.json_values import parse_json, to_text
 from refusals.util.urls import RequestLine
+from refusals.util.xml_values import parse_xml
 
 _JSON_RPC_INTERNAL_ERROR = -32603
 # A longer text is quoted in parts with `contains`, and not as a whole with `message`.
@@ -130,7 +132,7 @@ def observe_refusal(
 
     `working_calls` are similar calls that succeed. `more_values` are further texts that may vary in the message.
     """
-    guess = read_error_body(reply.json)
+    guess = _guess_parts(reply)
     message = _find_message(reply, session.config, guess)
     values = [
         *values_in_call(call, working_calls),
@@ -150,6 +152,31 @@ def observe_refusal(
         guess=_guess_without_secrets(guess, session.redactor),
         headers=_header_templates(reply, values, session.redactor),
     )
+
+
+def _guess_parts(reply: Reply) -> ErrorBody:
+    """Guess from the reply's JSON or XML. In XML with no usual name for a message, it is the text with most words."""
+    document = parse_xml(body_of(reply))
+    if document is None:
+        return read_error_body(reply.json)
+    elements = list(_elements(document, "xml"))
+    guesses = (read_error_body(value, path) for path, value in elements if isinstance(value, dict))
+    guess = next((found for found in guesses if found.code or found.message), ErrorBody())
+    texts = {path: value for path, value in elements if isinstance(value, str) and " " in value}
+    if guess.message or not texts:
+        return guess
+    path = max(texts, key=lambda path: len(texts[path].split()))
+    return structs.replace(guess, message=texts[path], message_at=path)
+
+
+def _elements(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Yield an element and all that it holds, each after its expression. Of a list, only the first item counts."""
+    if isinstance(value, list):
+        value, path = value[0], f"{path}[0]"
+    yield path, value
+    if isinstance(value, dict):
+        for name, child in value.items():
+            yield from _elements(child, member_path(path, name))
 
 
 def _header_templates(reply: Reply, values: Sequence[NamedValue], redactor: Redactor) -> dict[str, str]:
@@ -178,8 +205,8 @@ def _find_message(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> _Fo
 
 def _message_or_part(reply: Reply, config: ExecutorConfig, guess: ErrorBody) -> _FoundMessage:
     text = (message_of(reply, config) or "").replace("\r\n", "\n")
-    if not text or isinstance(parse_json(text), dict | list):
-        # The words are inside the JSON, where only `message_at` could reach them.
+    if not text or isinstance(parse_json(text), dict | list) or parse_xml(text):
+        # The words are inside the JSON or XML, where only `message_at` could reach them.
         return _FoundMessage(guess.message or guess.title or text or reply.text.strip(), is_whole=False)
     if len(text) <= _MAX_MESSAGE_LENGTH and text.count("\n") < _MAX_MESSAGE_LINES:
         return _FoundMessage(text, is_whole=True)
@@ -222,10 +249,11 @@ def values_in_data(data: Any, name: str = UNNAMED) -> Iterator[NamedValue]:
 
 def values_in_reply(reply: Reply, message: str) -> Iterator[NamedValue]:
     """Yield the members of the reply that are evidence, such as the current version or the legal names."""
-    if not isinstance(reply.json, dict):
+    data = reply.json or parse_xml(body_of(reply))
+    if not isinstance(data, dict):
         return
-    for value in values_in_data(reply.json):
-        if value.name in _NOT_EVIDENCE:
+    for value in values_in_data(data):
+        if value.name.lower() in _NOT_EVIDENCE:
             continue
         # A member that is a sentence is part of the tool's words, and one that is a word or a list is evidence.
         is_sentence = " " in value.text.replace(", ", ",")
@@ -245,6 +273,8 @@ def values_in_call(call: Call, working_calls: Sequence[Call]) -> Iterator[NamedV
             for key in data:
                 if key not in legal_names:
                     yield NamedValue(ARGUMENT_NAME, key)
+    if call.graphql:
+        yield from values_in_data(graphql_documents.arguments_of(call))
     for field, value in uploads.parts_of(call):
         if isinstance(value, str):
             yield NamedValue(field, value)

@@ -9,7 +9,7 @@ from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
-from refusals.judge.replies import top_level_member
+from refusals.judge.replies import config_for, top_level_member
 from refusals.util.urls import RequestLine
 
 _MAX_QUOTES = 3
@@ -23,7 +23,7 @@ _HAS_WORDS = re.compile("[A-Za-z]{2}.*[a-z_]|[a-z]{2}")
 def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, config: ExecutorConfig) -> dict[str, Any]:
     """Return the keys by which an entry called `name` recognises the observed refusal."""
     default_type = f"{catalog.settings.base_url}refusal/{name}"
-    keys = _code_keys(observed, name, default_type, config)
+    keys = _code_keys(observed, name, default_type, config_for(observed.reply, config))
     if observed.reply.channel == "http":
         # For a job, the call's own status is that of the reply which accepted it.
         keys["status"] = (observed.reply.first_reply or observed.reply).status

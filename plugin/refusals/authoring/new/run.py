@@ -17,8 +17,8 @@ from refusals.authoring.new.shorthand import read_step
 from refusals.catalog import consistency, values
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example
-from refusals.judge.outcomes import apply_refused_if
-from refusals.judge.replies import exchange_details
+from refusals.judge.outcomes import apply_refused_if, refused_if_for
+from refusals.judge.replies import config_for, exchange_details
 from refusals.model.calls import CALL_KINDS, Cause, Reply, Step
 from refusals.model.diagnostics import NOWHERE, Problem, error, suggest_choice
 from refusals.redaction import Redactor
@@ -144,7 +144,7 @@ def _run_before(pool: SessionPool, example: Example, config: ExecutorConfig) -> 
         step = session.resolve(example.before)
         for _ in range(step.repeat):
             reply = session.send(step)
-        reply = apply_refused_if(reply, config.refused_if, example.refused_if)
+        reply = apply_refused_if(reply, *refused_if_for(step, "before", example, config))
         if reply.outcome != "refused" and not may_be_deliberate(reply):
             raise _not_refused(step, reply)
         return observe_refusal(session, step, reply, example.after)
@@ -162,6 +162,7 @@ def _not_refused(step: Step, reply: Reply) -> Problem:
 def _advice(catalog: CatalogModel, config: ExecutorConfig, observed: ObservedRefusal, draft: Draft) -> list[str]:
     advice = []
     guess = observed.guess
+    config = config_for(observed.reply, config)
     executor = f'the executor "{config.name}"'
     if guess.code and guess.code_at and not reads_codes(config):
         advice.append(f"The code is not checked yet: add `code_at: {guess.code_at}` to {executor}.")

@@ -262,7 +262,7 @@ def call_mutations_of(written: Step, binding: Binding, saved_names: Collection[s
     """
     step = _sent_once(written)
     line = RequestLine.parse(step.request or "")
-    if step.tool is None and not line.target.startswith("/"):
+    if step.graphql or (step.tool is None and not line.target.startswith("/")):
         return
     if step.request:
         credentials = binding.config.credentials

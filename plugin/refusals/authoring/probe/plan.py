@@ -18,6 +18,7 @@ from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.catalog import variables
 from refusals.catalog.executor_config import disposable_fix
 from refusals.catalog.model import CatalogModel, Example, Topic
+from refusals.catalog.operations import only_reads
 from refusals.model.calls import Reply, Step
 from refusals.model.diagnostics import Finding, Problem, error, has_errors
 from refusals.model.results import Result
@@ -27,7 +28,6 @@ from refusals.run.cases import Case
 from refusals.run.own_servers import on_own_servers, require_own_server
 from refusals.run.process_state import open_pool
 from refusals.run.verification import learn_secrets, revealing_cases, verify
-from refusals.util.urls import RequestLine
 
 
 class SafeCalls(NamedTuple):
@@ -39,8 +39,8 @@ class SafeCalls(NamedTuple):
         """Tell whether the step may be sent to the executor."""
         if executor not in self.read_only_tools or step.kind is None:
             return True
-        if step.request:
-            return RequestLine.parse(step.request).is_safe
+        if step.is_http:
+            return only_reads(step)
         return step.tool in self.read_only_tools[executor]
 
     def part_of(self, case: Case) -> Case:
@@ -230,11 +230,11 @@ def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[C
 
 
 def _count_calls_to_change(case: Case) -> int:
-    return sum(1 for step in _working_steps(case.example) if step.tool or step.request)
+    return sum(1 for step in _working_steps(case.example) if step.kind in ("tool", "request"))
 
 
 def _is_waiting_read(step: Step) -> bool:
-    return step.until is not None and RequestLine.parse(step.request or "").is_safe
+    return step.until is not None and only_reads(step)
 
 
 def _working_steps(example: Example) -> tuple[Step, ...]:

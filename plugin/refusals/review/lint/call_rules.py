@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from refusals.catalog import variables
+from refusals.catalog import graphql_documents, variables
 from refusals.catalog.model import CatalogModel, CatalogSettings, Entry, Example, Refusal
 from refusals.catalog.operations import as_tool_call, names_call, seems_same_operation
 from refusals.catalog.user_files import matching_files
@@ -118,6 +118,8 @@ def _is_related(before: Step, after: Step, entry: Refusal) -> bool:
 
 def _names_in(call: Call) -> list[str]:
     """Return the words by which a sentence would name a call."""
+    if call.graphql:
+        return [field.name for field in graphql_documents.root_fields(call)]
     if call.request:
         return [RequestLine.parse(call.request).route.rstrip("/").rpartition("/")[2]]
     if call.run:
@@ -128,7 +130,9 @@ def _names_in(call: Call) -> list[str]:
 
 def _values_in(call: Call) -> set[str]:
     values = set(strings_in([call.args, call.json, call.query, call.form]))
-    if call.request:
+    if call.graphql:
+        values.update(strings_in(graphql_documents.arguments_of(call)))
+    elif call.request:
         values.update(RequestLine.parse(call.request).route.split("/"))
     if call.run:
         values.update(_without_options(call.run)[1:])
@@ -147,6 +151,10 @@ def _repeats(before: Call, after: Call, entry: Refusal, files: Collection[str]) 
     """Tell whether `after` is the same operation. It may have another name, if the name was the mistake."""
     if seems_same_operation(before, after):
         return True
+    if before.graphql and after.graphql:
+        # A document with a syntax error has no fields.
+        wrong_names = _names_in(before)
+        return not wrong_names or any(_is_typo(wrong, right) for wrong in wrong_names for right in _names_in(after))
     if before.request and after.request:
         return _corrects_request(RequestLine.parse(before.request), RequestLine.parse(after.request), entry)
     if before.run and after.run:
