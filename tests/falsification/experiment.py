@@ -30,8 +30,8 @@ from refusals.run.preflight import load_checked
 from refusals.run.process_state import open_pool
 from run.test_cases import PROGRAMS
 
-# It needs another system.
-_LEFT_OUT = ("windows",)
+# The first needs another system. The others start a server that is too slow for so many runs.
+_LEFT_OUT = ("windows", "graphql", "s3")
 # Django takes seconds to start, so only one example gets the changes that need the real tool.
 _ONLY_REAL_RUNS = {"django": "refusal.upload_refused[0] on site"}
 # No run can prove these, so they may never be in `checked`.

@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from kit import CASES, need, refusals
+from kit import CASES, need, need_npm_packages, refusals
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +27,8 @@ if sys.platform != "win32":
 def report_of(name):
     if name in PROGRAMS:
         need(PROGRAMS[name])
+    if name == "graphql":
+        need_npm_packages()
     return refusals("verify", "--catalog", name, "--format", "json", cwd=CASES).json
 
 

@@ -223,11 +223,11 @@ def _check_step_keys(step: Step) -> Iterator[Finding]:
         if kinds and kind not in kinds:
             fix = f"`{key}` goes with `{kinds[0]}`. Remove it, or change the kind of step."
             yield error("conflicting_keys", step.where.at(key), f"a `{kind}` step would ignore `{key}`", fix)
-    if kind == "graphql" and step.json is not UNSET:
-        if not isinstance(step.json, dict) or step.json.keys() & {"query", "variables"}:
-            message = "beside `graphql`, `json` holds only the other members of the body"
-            fix = "write a mapping such as {operationName: Rename}, with no `query` or `variables` in it."
-            yield error("conflicting_keys", step.where.at("json"), message, fix)
+    fits_graphql = step.json is UNSET or (isinstance(step.json, dict) and not step.json.keys() & {"query", "variables"})
+    if kind == "graphql" and not fits_graphql:
+        message = "beside `graphql`, `json` holds only the other members of the body"
+        fix = "write a mapping such as {operationName: Rename}, with no `query` or `variables` in it."
+        yield error("conflicting_keys", step.where.at("json"), message, fix)
 
 
 def _exclusive_keys_error(step: Step, keys: list[str]) -> Finding:

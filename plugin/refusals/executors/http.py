@@ -47,9 +47,7 @@ class HttpExecutor(Executor):
             field(default_factory=dict)
         )
         basic_auth: BasicAuth = UNSET
-        auth: Annotated[str | None, key("module:attribute of an httpx.Auth, or of its factory, to sign requests.")] = (
-            None
-        )
+        auth: Annotated[str | None, key("module:attribute of an httpx.Auth or its factory, to sign requests.")] = None
         roles: Roles = field(default_factory=dict)
         cookies: Annotated[bool, key("Keeps cookies as a browser does, for each example and each role in it.")] = False
         openapi: Annotated[

@@ -43,11 +43,11 @@ def with_unreadable_xml_as_broken(reply: Reply, step: Step, example: Example, co
     """Make a call broken if an expression reads its `xml`, and that cannot be read. As null, it might pass a check."""
     if not was_answered(reply):
         return reply
-    expressions = [*step.save.values(), step.until, step.expect and step.expect.that]
+    expressions = [*step.save.values(), step.until, step.expect.that if step.expect else None]
     if reply.outcome == "ok":
-        expressions += [config.refused_if, example.refused_if, config.poll and config.poll.when]
+        expressions += [config.refused_if, example.refused_if, config.poll.when if config.poll else None]
     else:
-        expressions += [config.code_at, config.message_at, config.every_refusal and config.every_refusal.that]
+        expressions += [config.code_at, config.message_at, config.every_refusal.that if config.every_refusal else None]
     if not any(expression and reads_xml(expression) for expression in expressions):
         return reply
     try:

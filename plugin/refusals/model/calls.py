@@ -72,7 +72,7 @@ class Call(Struct, frozen=True, kw_only=True):
     json: Annotated[
         Any,
         key(
-            "A JSON request body. With `graphql`, more members, such as operationName.",
+            "A JSON request body. With `graphql`, its other members.",
             goes_with=_HTTP,
             one_of="body",
             variables="typed",

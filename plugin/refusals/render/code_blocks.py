@@ -21,7 +21,7 @@ from refusals.model import uploads
 from refusals.model.calls import Call, Reply, Step, call_target
 from refusals.model.diagnostics import shortened, visible
 from refusals.model.keys import as_data, declared_keys
-from refusals.model.sending import parameter_pairs, query_separator
+from refusals.model.sending import body_type, parameter_pairs, query_separator
 from refusals.render import shell
 from refusals.render.curl import curl_command
 from refusals.render.python_code import one_line, python_call
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 _MAX_LINES = 120
 _MAX_CHARACTERS = 6000
 _MAX_LINES_TO_COMPARE = 2400
+_LONGEST_JSON_COMMENT = 60
 _PLAIN_SENTENCE = re.compile(r"[\w .,:=/-]*")
 
 # The heading over a reply, for each outcome.
@@ -54,7 +55,7 @@ _STATUS_PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
 class CodeBlock(Struct, frozen=True):
     """A block of code: `text`, followed by `data` as JSON if there is any."""
 
-    language: Literal["text", "json", "http", "sh", "python"]
+    language: Literal["text", "json", "http", "graphql", "sh", "python"]
     text: str = ""
     data: Any = UNSET
 
@@ -93,7 +94,7 @@ class CallView(Struct, frozen=True):
     "Shell" and "Call" are the only form of their step, so they stay in view whichever form a reader has chosen.
     """
 
-    name: Literal["HTTP", "curl", "Python", "MCP", "Shell", "Call"]
+    name: Literal["HTTP", "GraphQL", "curl", "Python", "MCP", "Shell", "Call"]
     block: CodeBlock
     # The name of the executor whose replies go with it.
     executor: str
@@ -109,12 +110,15 @@ def call_views(view: "ExampleView", step_view: StepView) -> list[CallView]:
         return []
     if step.run is not None:
         return [CallView("Shell", _in_shell(shell.command(step), step, _conditions(view, config, step)), config.name)]
-    if step.request is not None:
+    if step.is_http:
         conditions = list(_conditions(view, config, step))
+        if step_view.is_signed:
+            conditions.append("This call must be signed.")
         curl = curl_command(step, config.public_url, view.saved, cookies=config.keeps_cookies)
         note = "Set `API_URL` to the server's address." if curl.needs_api_url else ""
+        block = _commented(call_block(step), "#", [*conditions, *_repetitions(step)])
         return [
-            CallView("HTTP", _commented(call_block(step), "#", [*conditions, *_repetitions(step)]), config.name),
+            CallView("GraphQL" if step.graphql else "HTTP", block, config.name),
             CallView("curl", _in_shell(curl.text, step, conditions), config.name, note),
         ]
     configs = [config, *(view.executors[name] for name in view.example.executor if name in view.executors)]
@@ -136,7 +140,7 @@ def _conditions(view: "ExampleView", config: ExecutorConfig, step: Step) -> Iter
     """Yield a sentence for each thing that the reply depends on, and that the call itself does not show."""
     if step.role:
         yield f"As {step.role}."
-    if step.request is None and step.run is None:
+    if not step.is_http and step.run is None:
         for line in _sent_header_lines(step):
             yield f"Connect with the header {line}"
     # An executor that differs from the first of its kind is another role or mode of the same tool.
@@ -183,6 +187,8 @@ def call_block(call: Call) -> CodeBlock:
     """Show a call of any kind, with its variables left in."""
     if call.run is not None:
         return CodeBlock("sh", shell.command(call))
+    if call.graphql is not None:
+        return _graphql_block(call)
     if call.request is not None:
         return _request_block(call, RequestLine.parse(call.request))
     if call.resource is not None:
@@ -210,12 +216,35 @@ def _generic_block(call: Call) -> CodeBlock:
     return _named_block(f"{call.kind} {target}", options)
 
 
-def _request_block(call: Call, request: RequestLine) -> CodeBlock:
+def _graphql_block(call: Call) -> CodeBlock:
+    """Show the document, with all else that is sent in comments, so that a copy is still GraphQL."""
+    implied = ("Content-Type", body_type(call))
+    own_headers = structs.replace(call, headers=dict(item for item in call.headers.items() if item != implied))
+    head = list(_sent_header_lines(own_headers))
+    if call.request or call.query:
+        head.insert(0, _request_line(call, RequestLine.parse(call.request or "POST")))
+    members = {"variables": call.variables} if call.variables else {}
+    if isinstance(call.json, dict):
+        members |= call.json
+    lines = [_as_written(call.graphql).rstrip()]
+    for name, value in _as_written(members).items():
+        text = to_json(value)
+        if len(text) > _LONGEST_JSON_COMMENT:
+            text = indented_json(value, 2)
+        lines += [f"# {line}" for line in f"{one_line(name)}: {text}".split("\n")]
+    return _commented(CodeBlock("graphql", "\n".join(lines)), "#", head)
+
+
+def _request_line(call: Call, request: RequestLine) -> str:
     target = _as_written(request.target).replace(" ", "%20")
     query = _encode_parameters(call.query)
     if query:
         target += query_separator(target) + query
-    head = "\n".join([f"{_as_written(request.method)} {target}", *_sent_header_lines(call)])
+    return f"{_as_written(request.method)} {target}"
+
+
+def _request_block(call: Call, request: RequestLine) -> CodeBlock:
+    head = "\n".join([_request_line(call, request), *_sent_header_lines(call)])
     if call.json is not UNSET:
         return CodeBlock("http", f"{head}\n\n", _as_written(call.json))
     body = _encode_parameters(call.form) or _as_written(call.body) or _describe_upload(call)
@@ -314,7 +343,7 @@ def reply_status(reply: Reply) -> str:
     if reply.channel == "protocol":
         return f"JSON-RPC error {reply.status}"
     if reply.channel == "http":
-        return http_status(reply.status)
+        return http_status(reply.status) + (", the first events of an open stream" if reply.stays_open else "")
     if reply.stdout is not None or reply.stderr is not None:
         return f"exit {reply.status}"
     return f"status {reply.status}"

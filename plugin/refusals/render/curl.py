@@ -10,7 +10,7 @@ from msgspec import UNSET, Struct
 from refusals.catalog import variables
 from refusals.model import uploads
 from refusals.model.calls import Call, Upload
-from refusals.model.sending import has_header, parameter_pairs, query_separator
+from refusals.model.sending import as_request, has_header, parameter_pairs, query_separator
 from refusals.render import shell
 from refusals.render.rewriting import lone_reference
 from refusals.render.shell import Expansion, WordPart
@@ -68,6 +68,7 @@ def curl_arguments(
 
     With `in_script`, the values in `saved` may change, so each text is escaped when the command runs.
     """
+    call = as_request(call)
     request = RequestLine.parse(call.request or "")
     known = _Variables(saved, in_script)
     root = _root(request, public_url, saved)
@@ -108,6 +109,8 @@ def _root(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]
     if RequestLine(request.method, filled).is_absolute:
         return ""
     address = public_url or "${" + ADDRESS + "}"
+    if not request.target:
+        return address
     if filled.startswith("/"):
         return address.rstrip("/")
     return address.rstrip("/") + "/"

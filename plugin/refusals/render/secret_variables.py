@@ -20,7 +20,10 @@ _LONGEST_NAME = 60
 SERVER = re.compile("://[^/]")
 # With more, it may be a key, a PIN, an IP address or a port.
 _MOST_DIGITS_IN_A_SETTING = 3
-_KEYS_WITH_TEXT = ("request", "resource", "query", "args", "json", "form", "multipart", "body", "run", "stdin", "files")
+_KEYS_WITH_TEXT = (
+    *("request", "resource", "graphql", "variables", "query", "args", "json", "form", "multipart", "body"),
+    *("run", "stdin", "files"),
+)
 
 
 class _Place(NamedTuple):

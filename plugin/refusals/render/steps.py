@@ -66,6 +66,8 @@ class StepView(Struct, frozen=True, kw_only=True):
     # As it is written, and with all the headers that are sent.
     step: Step
     sent: Step = Step()
+    # Whether the executor's `auth` signs it. What that adds is never shown.
+    is_signed: bool = False
     # Each executor's name, with what it answered. Those that passed come first. No reply to a setup is kept.
     replies: dict[str, Reply] = {}
     # What it saved in the verified run, as far as that is known and may be published.
@@ -251,7 +253,8 @@ class _Replay:
                 else:
                     saved[name] = view.reply and saved_value(expression, view.reply)
             sent = self._as_sent(step, self._values)
-            yield structs.replace(view, sent=sent, saved=saved, earlier_files=earlier_files, poll=poll)
+            view = structs.replace(view, sent=sent, is_signed=self._is_signed(step, self._values))
+            yield structs.replace(view, saved=saved, earlier_files=earlier_files, poll=poll)
             self._files |= step.files
             self._values |= saved
             self._not_saved_yet -= saved.keys()
@@ -261,11 +264,19 @@ class _Replay:
         accepted = started_by.reply and started_by.reply.first_reply
         saved = {name: accepted and saved_value(expression, accepted) for name, expression in poll.save.items()}
         sent = self._as_sent(step, self._values | saved)
-        return StepView(purpose=Purpose.POLL, label="Then ask for the job", step=step, sent=sent, saved=saved)
+        is_signed = self._is_signed(step, self._values | saved)
+        label = "Then ask for the job"
+        return StepView(purpose=Purpose.POLL, label=label, step=step, sent=sent, is_signed=is_signed, saved=saved)
+
+    def _is_signed(self, step: Step, values: Mapping[str, Any]) -> bool:
+        if not self._config.signs_requests:
+            return False
+        addressed = structs.replace(step, request=step.request and self._with_address(step.request, values))
+        return sending.takes_signature(addressed, self._credentials, self._root)
 
     def _as_sent(self, step: Step, values: Mapping[str, Any]) -> Step:
         is_mcp_over_http = self._config.speaks_mcp and self._config.speaks_http and step.kind not in ("run", None)
-        if step.request is None and not is_mcp_over_http:
+        if not step.is_http and not is_mcp_over_http:
             return step
         addressed = structs.replace(step, request=step.request and self._with_address(step.request, values))
         sent = sending.as_sent(addressed, self._credentials_for(step), self._root)

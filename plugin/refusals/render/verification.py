@@ -6,9 +6,9 @@ from typing import Literal
 from msgspec import Struct
 
 from refusals.catalog.model import Entry, Example, Refusal
+from refusals.catalog.operations import only_reads
 from refusals.judge.claims import DESCRIPTIONS, claims_of
 from refusals.model.results import Result
-from refusals.util.urls import RequestLine
 
 VerificationOutcome = Literal["passed", "failed", "broken", "skipped", "unverified"]
 # Chooses the colour: the end of a CSS class such as `rf-passed`.
@@ -75,8 +75,8 @@ def summarize(entry: Entry, example: Example, results: Sequence[Result]) -> Veri
 def _only_reads(entry: Entry, example: Example, passed: Sequence[Result]) -> bool:
     if not (isinstance(entry, Refusal) and entry.nothing_landed and example.before and passed):
         return False
-    if example.before.request:
-        return RequestLine.parse(example.before.request).is_safe
+    if example.before.is_http:
+        return only_reads(example.before)
     return any(result.is_read_only for result in passed)
 
 

@@ -16,7 +16,7 @@ from refusals.catalog.loader import load_catalog
 from refusals.catalog.model import CatalogModel, Example
 from refusals.catalog.values import is_safe_path
 from refusals.model import limits, uploads
-from refusals.model.calls import CALL_KINDS, Step
+from refusals.model.calls import Step
 from refusals.model.diagnostics import Finding, Location, Problem, error, in_order, suggest_choice
 from refusals.run.bindings import Binding, bind
 from refusals.run.scope import Scope
@@ -92,11 +92,10 @@ def _check_step_kinds(binding: Binding, steps: Iterable[Step]) -> Iterator[Findi
     config = binding.config
     legal_kinds = list(dict.fromkeys((*binding.executor_class.steps, "run")))
     for step in steps:
-        # The `request` beside a `graphql` is not the whole call.
-        kinds_written = (
-            ["graphql"] if step.graphql else [kind for kind in CALL_KINDS if getattr(step, kind) is not None]
-        )
-        if step.kind is None or any(kind in legal_kinds for kind in kinds_written):
+        if step.kind is None or step.kind in legal_kinds:
+            continue
+        # A step with two kinds has an error of its own, but the `request` beside a `graphql` is not the whole call.
+        if not step.graphql and any(getattr(step, kind) is not None for kind in legal_kinds):
             continue
         message = f'the executor "{config.name}" uses {config.uses}, which takes no `{step.kind}` step'
         kinds = " or ".join(f"`{kind}`" for kind in legal_kinds)

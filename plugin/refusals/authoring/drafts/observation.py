@@ -24,7 +24,7 @@ from refusals.catalog import graphql_documents
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.formats.error_bodies import ErrorBody, member_path, read_error_body
 from refusals.judge.crashes import find_crash
-from refusals.judge.replies import body_of, codes_of, is_empty_reply, message_of
+from refusals.judge.replies import body_of, codes_of, evaluate, is_empty_reply, message_of
 from refusals.model import uploads
 from refusals.model.calls import Call, Cause, Reply
 from refusals.redaction import Redactor
@@ -250,6 +250,9 @@ def values_in_data(data: Any, name: str = UNNAMED) -> Iterator[NamedValue]:
 def values_in_reply(reply: Reply, message: str) -> Iterator[NamedValue]:
     """Yield the members of the reply that are evidence, such as the current version or the legal names."""
     data = reply.json or parse_xml(body_of(reply))
+    if reply.is_graphql:
+        # An error's `path` has the names of fields, which are ordinary words of its message too.
+        data = evaluate("json.errors[0].extensions", reply)
     if not isinstance(data, dict):
         return
     for value in values_in_data(data):

@@ -9,8 +9,10 @@ from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel
 from refusals.formats.error_bodies import BLANK_TYPE, is_uri
-from refusals.judge.replies import config_for, top_level_member
+from refusals.judge.replies import body_of, config_for, top_level_member
+from refusals.util.json_values import strings_in
 from refusals.util.urls import RequestLine
+from refusals.util.xml_values import parse_xml
 
 _MAX_QUOTES = 3
 _MAX_QUOTE_LENGTH = 200
@@ -79,8 +81,10 @@ def _wording_key(observed: ObservedRefusal) -> dict[str, Any]:
     if observed.is_whole_message and has_literal_words(observed.template):
         return {"message": observed.template}
     quotes = []
+    # `contains` also reads the texts of an XML reply, without their escapes.
+    text = "\n".join([observed.reply.text, *strings_in(parse_xml(body_of(observed.reply)))])
     for line in literal_lines(observed.template):
-        quotes.extend(_quotable_parts(line, observed.reply.text))
+        quotes.extend(_quotable_parts(line, text))
     if not quotes:
         return {}
     # Take several, because the first may be a prefix that every refusal has. Late ones tend to be a usage text.

@@ -24,7 +24,7 @@ from refusals.util.terminal_text import plain_text
 # The choices of the page's switch under which something is shown. If there are none, it is always shown.
 Choices = tuple[str, ...]
 
-_SWITCHED = ("HTTP", "curl", "Python", "MCP")
+_SWITCHED = ("HTTP", "GraphQL", "curl", "Python", "MCP")
 _JOB_LABELS = {"ok": "The job succeeded", "refused": "The job failed"}
 _SETUP = (Purpose.SHARED_SETUP, Purpose.FIXTURE, Purpose.SETUP)
 _UNDERLINE = re.compile(r"^[ \t|-]+[~^]", re.MULTILINE)

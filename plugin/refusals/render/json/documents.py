@@ -217,7 +217,8 @@ def _optional_members(model: type[Call]) -> list[Any]:
 
 def _define_call_document() -> Any:
     description = "A call as it was sent, with all its headers. A secret, or a value that is not known, is a variable."
-    return _define("CallDocument", description, _optional_members(Call))
+    signed = Annotated[bool | UnsetType, Meta(description="Present if the call must be signed. No signature is shown.")]
+    return _define("CallDocument", description, [*_optional_members(Call), ("signed", signed, UNSET)])
 
 
 def _define_step_document() -> Any:
@@ -374,15 +375,18 @@ def _step_documents(views: list[StepView]) -> list[Any]:
 
 
 def _step_document(view: StepView) -> Any:
-    sent = _call_document(view.sent) if view.step.kind else None
-    poll = _call_document(view.job.sent) if view.job else None
+    sent = _call_document(view) if view.step.kind else None
+    poll = _call_document(view.job) if view.job else None
     return StepDocument(**_call_members(view.step), sent=sent, poll=poll, reply=_shown_reply(view.replies))
 
 
-def _call_document(sent: Step) -> Any:
+def _call_document(view: StepView) -> Any:
+    sent = view.sent
     # null only says that a header or a login of the executor is not sent.
     headers = {name: value for name, value in sent.headers.items() if value is not None}
     members = _call_members(structs.replace(sent, headers=headers, basic_auth=sent.basic_auth or UNSET))
+    if view.is_signed:
+        members["signed"] = True
     return CallDocument(**{name: value for name, value in members.items() if name in CallDocument.__struct_fields__})
 
 

@@ -178,6 +178,8 @@ def _label(view: StepView) -> str:
     label = escape_outside_code(view.label)
     if step.role:
         label += f", as {code(step.role)}"
+    if view.is_signed:
+        label += ", which must be signed"
     if step.repeat > 1:
         label += f", sent {step.repeat:,} times"
     return label

@@ -20,8 +20,25 @@ _HEADERS = (
     r' else ", " end)}) | add)'
 )
 # Each member of a reply, with the jq code that makes it from the script's variables.
-_OF_A_RESPONSE = {"json": "[$body | fromjson?][0]", "status": "($code | tonumber)", "text": "$body"}
+_OF_A_RESPONSE = {"json": "[$body | fromjson?][0]", "status": "($code | tonumber)", "text": "$body", "xml": "$xml"}
 _OF_A_COMMAND = _OF_A_RESPONSE | {"text": "($body + $errors)", "stdout": "$body", "stderr": "$errors"}
+# A shell function that does what `xml_values.parse_xml` does, because jq reads no XML.
+XML_FUNCTION = """\
+xml_as_json() {
+  python3 -c '
+import json, sys, xml.etree.ElementTree as ET
+def name(tag): return tag.rpartition("}")[2]
+def value(node):
+    found = {}
+    for key, item in [*(("@" + name(k), v) for k, v in node.items()), *((name(c.tag), value(c)) for c in node)]:
+        found.setdefault(key, []).append(item)
+    text = "".join([node.text or "", *(child.tail or "" for child in node)]).strip()
+    members = {key: items[0] if len(items) == 1 else items for key, items in found.items()}
+    return {**members, "#text": text} if members and text else members or text
+body = sys.stdin.buffer.read().decode("utf-8-sig", "replace").strip()
+root = None if "<!ENTITY" in body else ET.fromstring(body)
+print(json.dumps({name(root.tag): value(root)}))' 2>/dev/null || echo null
+}"""
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 # A filter that starts so reads nothing but the reply's JSON.
 _PATH_INTO_JSON = re.compile(r"\.json(?P<path>(?:\.\w+|\[-?\d+\])*)(?P<rest>$| .*)", re.DOTALL)
@@ -95,6 +112,8 @@ def command(program: str, options: str, *, is_command: bool) -> str:
     members = ", ".join(f"{name}: {code}" for name, code in known.items() if name in members_read(program))
     words.append("-n")
     words += [f'--rawfile {name} "${name}"' for name in ("body", "errors", "headers") if f"${name}" in members]
+    if "$xml" in members:
+        words.append('--argjson xml "$(xml_as_json <"$body")"')
     if "$code" in members:
         words.append('--arg code "$code"')
     return " ".join([*words, shell.word(f"{{{members}}} | {program}")])

@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct, structs
 
 from refusals.catalog import variables
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.model import uploads
+from refusals.model import sending, uploads
 from refusals.model.calls import Step
 from refusals.render import rewriting, shell
 from refusals.render.curl import ADDRESS
@@ -18,6 +18,7 @@ from refusals.render.python_code import one_line
 from refusals.render.scripts.checks import Check, check_between_repeats, check_of
 from refusals.render.secret_variables import SERVER, is_private_setting
 from refusals.render.steps import StepView
+from refusals.util.json_values import parse_json
 from refusals.util.urls import RequestLine
 
 PAUSE_SECONDS = 0.1
@@ -74,6 +75,8 @@ class Action(Struct, frozen=True):
     # For the last reply, and for each reply of a step with `repeat`.
     check: Check = Check()
     check_each: Check | None = None
+    # Whether its reply is an event stream that never ends.
+    stays_open: bool = False
 
     @property
     def expressions(self) -> list[str]:
@@ -264,6 +267,11 @@ class _ActionWriter:
         return self._view.secrets.in_text(text)
 
     def action(self, step_view: StepView) -> Action:
+        reply = step_view.reply
+        if step_view.is_signed:
+            raise NoScript("its requests must be signed")
+        if reply and reply.is_graphql and reply.text.strip() and parse_json(reply.text) is None:
+            raise NoScript("a GraphQL reply is not one JSON document")
         step = self._step(step_view.sent, self._renamed)
         job = self._job(step_view.poll) if step_view.poll else None
         saves = self._saves(step.save, step_view.saved, self._renamed, prefix="")
@@ -271,7 +279,8 @@ class _ActionWriter:
         if step.role:
             label += f", as {step.role}"
         check = check_of(self._view, step_view)
-        return Action(label, step, saves, job, check, check_between_repeats(check, step_view))
+        check_each = check_between_repeats(check, step_view)
+        return Action(label, step, saves, job, check, check_each, stays_open=bool(reply and reply.stays_open))
 
     def _job(self, poll: StepView) -> Job:
         assert self._config.poll
@@ -280,6 +289,10 @@ class _ActionWriter:
         return Job(self._config.poll.when, saves, step)
 
     def _step(self, step: Step, renamed: dict[str, str]) -> Step:
+        is_in_query = step.graphql and RequestLine.parse(step.request or "").is_safe
+        if is_in_query and any(variables.references(self._view.secrets.in_call(step).variables)):
+            raise NoScript("a shell cannot put values into the GraphQL variables of a GET request")
+        step = sending.as_request(step)
         if step.request:
             step = structs.replace(step, request=self._at_readers_server(step.request))
         step = rewriting.rewrite_call(step, lambda text, _: for_the_reader(text, self._view))

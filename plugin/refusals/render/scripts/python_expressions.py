@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from refusals.catalog.expressions import reads_xml
 from refusals.render.python_code import string
 from refusals.render.scripts.plan import NoScript
 from refusals.util.json_values import parse_json
@@ -20,7 +21,12 @@ _MAY_RAISE = re.compile("[(<>]")
 
 
 def reply_lines(expressions: list[str], members: Mapping[str, str], json_in: str = "") -> list[str]:
-    """Set the variables that the expressions read. `json_in` is the code for a text that may be JSON."""
+    """Set the variables that the expressions read. `json_in` is the code for a text that may be JSON.
+
+    Raises `NoScript`.
+    """
+    for expression in filter(reads_xml, expressions):
+        raise NoScript(f"Python's JMESPath cannot evaluate `{expression}`")
     read = _members_read(" ".join(expressions))
     codes = {_VARIABLES[name]: members.get(name, "None") for name in read}
     lines = [f"{variable} = {code}" for variable, code in codes.items() if variable != code]

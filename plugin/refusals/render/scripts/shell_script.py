@@ -22,6 +22,7 @@ from refusals.render.scripts.plan import (
     GIT_IDENTITY,
     PATHS_INTO_HOME,
     PAUSE_SECONDS,
+    PYTHON_PROGRAM,
     Action,
     Job,
     NoScript,
@@ -51,6 +52,8 @@ _BUILT_IN_COMMAND = re.compile(
 _STOP = """\
 set -e
 trap '[ $? = 0 ] || { echo "Stopped: this step did not end as in the verified run." >&2; exit 1; }' EXIT"""
+# curl exits with 28 when its time is over.
+_HANG_UP = "--max-time 5 2>/dev/null || [ $? = 28 ]"
 _PLAIN_FOLDER = """expr "x$TMPDIR" : 'x/[A-Za-z0-9_./-]*$' >/dev/null || TMPDIR=/tmp  # A path that needs no quotes."""
 
 
@@ -70,6 +73,7 @@ class _ShellWriter:
         self._plan = plan
         self._references = plan.references()
         self._needs_jq = False
+        self._reads_xml = False
         # The variables that name a file with a part of the last reply.
         self._files: set[str] = set()
         self._job_functions: dict[str, str] = {}
@@ -86,6 +90,8 @@ class _ShellWriter:
     def script(self) -> Script:
         blocks = ["\n".join(self._action_lines(action)) for action in self._plan.actions]
         functions = [f"{name}() {{\n{body}\n}}" for body, name in self._job_functions.items()]
+        if self._reads_xml:
+            functions.insert(0, jq.XML_FUNCTION)
         required = required_variables(self._references)
         opening = "\n".join(self._opening_lines(required))
         code = "\n\n".join([opening, *functions, *blocks])
@@ -102,7 +108,9 @@ class _ShellWriter:
             programs.append("jq 1.7 or later")
         elif self._needs_jq:
             programs.append("jq")
-        return programs + command_names(self._plan)
+        if self._reads_xml:
+            programs.append(PYTHON_PROGRAM)
+        return list(dict.fromkeys(programs + command_names(self._plan)))
 
     def _opening_lines(self, required: dict[str, str]) -> Iterator[str]:
         if required:
@@ -151,7 +159,7 @@ class _ShellWriter:
             yield shell.repeated(self._command(step), step.repeat)
             return
         expressions = action.expressions
-        lines = [self._call(step, expressions)]
+        lines = [self._call(step, expressions, stays_open=action.stays_open)]
         if not step.until:
             lines.append(self._show(step, expressions))
         if action.job:
@@ -203,6 +211,7 @@ class _ShellWriter:
 
     def _jq(self, program: str, step: Step, options: str = "") -> str:
         self._needs_jq = True
+        self._reads_xml |= "xml" in jq.members_read(program)
         return jq.command(program, options, is_command=step.run is not None)
 
     def _truth(self, condition: str, step: Step) -> str:
@@ -239,7 +248,7 @@ class _ShellWriter:
             return line
         return f"printf %s {_word(_without_nul(step.stdin))} | {line}"
 
-    def _call(self, step: Step, expressions: list[str]) -> str:
+    def _call(self, step: Step, expressions: list[str], *, stays_open: bool = False) -> str:
         """Send a step. Its status is then in `$code`."""
         if step.run is not None and not expressions:
             return f"code=0; {self._command(step)} 2>&1 || code=$?"
@@ -256,7 +265,8 @@ class _ShellWriter:
         if _reads_headers(expressions):
             self._files.add("headers")
             program += ' -D "$headers"'
-        return _wrapped([f"code=$({program}", *arguments.groups]) + ")"
+        ending = [_HANG_UP] if stays_open else []
+        return _wrapped([f"code=$({program}", *arguments.groups, *ending]) + ")"
 
     def _show(self, step: Step, expressions: list[str]) -> str:
         if step.run is not None:
