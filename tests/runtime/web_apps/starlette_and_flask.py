@@ -31,7 +31,7 @@ def starlette_app(kind=FastAPI, invalid="bad_arguments"):
     app.add_route("/crash", crash)
     app.add_route("/other-json", parse_other_text, ["POST"])
     app.add_route("/echo", echo, ["POST"])
-    app.add_middleware(BaseHTTPMiddleware, gate)
+    app.add_middleware(BaseHTTPMiddleware, dispatch=gate)
     app.add_middleware(CORSMiddleware, allow_origins=["*"])
     catalog.install(app, invalid=invalid)
     return app
