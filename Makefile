@@ -1,11 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := .venv-lowest
 # Without npm, the tests that need these packages are skipped.
 NPM_MANIFESTS := $(if $(shell command -v npm),$(wildcard tests/package.json examples/*/package.json))
 NPM_PACKAGES := $(NPM_MANIFESTS:package.json=node_modules/.installed)
 
-.PHONY: site serve check test test-wine lint reference falsification record bench bench-finishing
+.PHONY: site serve check test test-lowest test-wine lint reference falsification record bench bench-finishing
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -18,6 +19,11 @@ check: lint $(NPM_PACKAGES)
 
 test: $(VENV)/.has-test $(NPM_PACKAGES) .venv-mcp1/.installed
 	$(BIN)/pytest -n auto --dist loadfile
+
+# Tests that use each dependency and web framework, at the lowest version that pyproject.toml declares. Needs Python 3.11.
+# tests.txt leaves out the slowest, and those for what the old frameworks lack.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/python -m pytest -q -p no:cacheprovider @tests/lowest/tests.txt
 
 # Needs Wine and micromamba, and installs the rest into .wine/.
 # portable.txt leaves out tests that need a Unix program or module, a symbolic link, or a library that Wine 8 cannot load.
@@ -62,6 +68,14 @@ $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 .venv-mcp1/.installed: | $(BIN)/python
 	$(PYTHON) -m venv --without-pip $(@D)
 	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet --no-compile 'mcp<2'
+	touch $@
+
+# Not the whole test extra: some of its packages need later versions.
+$(LOWEST)/.installed: pyproject.toml tests/lowest/constraints.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) tests/lowest/constraints.py >$(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt --editable '.[mcp]' \
+		beautifulsoup4 django django-filter djangorestframework fastapi flask hypothesis playwright pytest
 	touch $@
 
 %/node_modules/.installed: %/package.json
