@@ -161,6 +161,8 @@ class _Applied(NamedTuple):
 
     schema: Any
     resolver: Any
+    # Under `then` or `else`. Such a schema declares names, but may not apply, so it rules out no value.
+    is_conditional: bool = False
 
 
 def undeclared(arguments: Any, schema: Schema) -> Iterator[UndeclaredArgument]:
@@ -208,7 +210,7 @@ def _undeclared_in(value: Any, schemas: list[_Applied], path: str) -> Iterator[U
         for index, item in enumerate(value):
             if not isinstance(item, str | dict | list):
                 continue
-            item_schemas = [_Applied(_item_schema(schema, index), resolver) for schema, resolver in applicable]
+            item_schemas = [_Applied(_item_schema(part.schema, index), part.resolver) for part in applicable]
             yield from _undeclared_in(item, item_schemas, f"{path}[{index}]")
 
 
@@ -219,8 +221,8 @@ def _undeclared_in_object(value: dict[str, Any], applicable: list[_Applied], pat
     for name, item in value.items():
         member_path = f"{path}.{name}" if path else name
         member_schemas = []
-        for schema, resolver in applicable:
-            member_schemas += [_Applied(inner, resolver) for inner in _member_schemas(schema, name)]
+        for part in applicable:
+            member_schemas += [_Applied(inner, part.resolver) for inner in _member_schemas(part.schema, name)]
         member_schemas = member_schemas or _schemas_for_the_rest(applicable)
         if member_schemas:
             yield from _undeclared_in(item, member_schemas, member_path)
@@ -239,7 +241,7 @@ def _content_of(text: str, schemas: list[_Applied]) -> tuple[Any, list[_Applied]
     applicable = _expand_all(schemas, text)
     if any(_takes_plain_text(part.schema) for part in applicable):
         return text, schemas
-    contents = [_Applied(schema.get("contentSchema"), resolver) for schema, resolver in applicable]
+    contents = [_Applied(part.schema.get("contentSchema"), part.resolver) for part in applicable]
     return parsed, [*schemas, *contents]
 
 
@@ -284,6 +286,12 @@ def _expand(applied: _Applied, value: Any, followed: tuple[int, ...] = ()) -> li
             expanded += _expand(inner, value, (*followed, id(target.contents)))
     for part in _combined_with(schema, value):
         expanded += _expand(_Applied(part, resolver), value, followed)
+    if "if" in schema:
+        condition = _expand(_Applied(schema["if"], resolver), value, followed)
+        expanded += [_Applied(_only_names(part.schema), part.resolver) for part in condition]
+        for keyword in ("then", "else"):
+            branch = _expand(_Applied(schema.get(keyword), resolver), value, followed)
+            expanded += [part._replace(is_conditional=True) for part in branch]
     options = [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
     alternatives = [_expand(_Applied(option, resolver), value, followed) for option in options]
     possible = [alternative for alternative in alternatives if not _rules_out(value, alternative)]
@@ -341,12 +349,8 @@ def _targets(schema: Schema, resolver: Any) -> list[Any]:
 
 
 def _combined_with(schema: Schema, value: Any) -> list[Any]:
-    """Return the other schemas that may describe the same value, apart from alternatives."""
-    parts = [*schema.get("allOf", ()), schema.get("then"), schema.get("else")]
-    condition = schema.get("if")
-    if isinstance(condition, dict) and isinstance(condition.get("properties"), dict):
-        # A condition declares the names that it tests. It rules out no value, so only the names are kept.
-        parts.append({"properties": dict.fromkeys(condition["properties"], True)})
+    """Return the other schemas that the value must also fit."""
+    parts = list(schema.get("allOf", ()))
     if isinstance(value, dict):
         # The second is the name in older drafts.
         dependents = schema.get("dependentSchemas", {}) | schema.get("dependencies", {})
@@ -354,11 +358,19 @@ def _combined_with(schema: Schema, value: Any) -> list[Any]:
     return parts
 
 
+def _only_names(condition: Schema) -> Schema:
+    """A condition declares the names that it tests, and says nothing about what their values may hold."""
+    keywords = condition.keys() & {"properties", "patternProperties"}
+    return {keyword: dict.fromkeys(condition[keyword], True) for keyword in keywords}
+
+
 def _rules_out(value: Any, alternative: list[_Applied]) -> bool:
     """Tell whether the value lacks a required member, or has a tag such as `kind: cat` that names another one."""
     if not isinstance(value, dict):
         return False
-    for schema, _ in alternative:
+    for schema, _, is_conditional in alternative:
+        if is_conditional:
+            continue
         if any(isinstance(name, str) and name not in value for name in schema.get("required", ())):
             return True
         for name, member_schema in schema.get("properties", {}).items():
@@ -389,7 +401,7 @@ def _member_schemas(schema: Schema, name: str) -> list[Any]:
 
 def _schemas_for_the_rest(applicable: list[_Applied]) -> list[_Applied]:
     """Return the schemas for a member that none of the applicable ones declares."""
-    rest = [_Applied(schema.get("unevaluatedProperties", False), resolver) for schema, resolver in applicable]
+    rest = [_Applied(part.schema.get("unevaluatedProperties", False), part.resolver) for part in applicable]
     return [part for part in rest if part.schema is not False]
 
 
