@@ -75,7 +75,7 @@ $(LOWEST)/.installed: pyproject.toml tests/lowest/constraints.py
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) tests/lowest/constraints.py >$(LOWEST)/constraints.txt
 	$(LOWEST)/bin/python -m pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt --editable '.[mcp]' \
-		beautifulsoup4 django django-filter djangorestframework fastapi flask hypothesis playwright pytest
+		beautifulsoup4 django django-filter djangorestframework fastapi flask hypothesis playwright pytest pytest-xdist
 	touch $@
 
 %/node_modules/.installed: %/package.json
