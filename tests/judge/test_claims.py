@@ -98,7 +98,7 @@ ADVICE |= {"unlocks": "POST /a", "locks": "GET /rows"}
 
 
 def test_every_key_of_a_refusal_is_a_fact_or_advice_or_neither():
-    neither = {declared.name for declared in declared_keys(Entry)} | {"kind", "why", "channel"}
+    neither = {declared.name for declared in declared_keys(Entry)} | {"kind", "why", "channel", "operations"}
     assert {declared.name for declared in declared_keys(Refusal)} - neither == {
         *ADVICE,
         *(claim.key for claim in CLAIMS),
