@@ -159,6 +159,10 @@ def _conditions(view: "ExampleView", config: ExecutorConfig, step: Step) -> Iter
 def _repetitions(step: Step) -> Iterator[str]:
     if step.repeat > 1:
         yield f"Send this {step.repeat:,} times. The reply shown is the last."
+    yield from _waiting(step)
+
+
+def _waiting(step: Step) -> Iterator[str]:
     if step.until:
         yield f"Send this again until {step.until} is true."
 
@@ -169,8 +173,9 @@ def _commented(block: CodeBlock, mark: str, sentences: Iterable[str]) -> CodeBlo
 
 
 def _in_shell(command: str, step: Step, conditions: Iterable[str]) -> CodeBlock:
+    sentences = [*conditions, *_waiting(step)]
     # At its prompt, zsh runs a comment as a command.
-    comments = [sentence if _PLAIN_SENTENCE.fullmatch(sentence) else shell.word(sentence) for sentence in conditions]
+    comments = [sentence if _PLAIN_SENTENCE.fullmatch(sentence) else shell.word(sentence) for sentence in sentences]
     return _commented(CodeBlock("sh", shell.repeated(command, step.repeat)), "#", comments)
 
 
