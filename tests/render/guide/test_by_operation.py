@@ -171,6 +171,43 @@ def test_llms_txt_names_the_guide_of_a_tool_that_has_one(showcase):
     assert all(word in advice for word in ("`guide`", "landed", "`finding`", "Never drop `if_text`", "`type`"))
 
 
+@pytest.mark.slow
+def test_an_agent_that_only_fetches_is_led_to_the_guide_and_to_a_section(tmp_path):
+    files = {
+        "desk.py": """
+            from pathlib import Path
+            from fastapi import FastAPI
+            import refusals
+
+            app = FastAPI()
+            catalog = refusals.load(Path(__file__).parent / "catalog")
+            catalog.install(app)
+
+            @app.post("/loans")
+            def lend():
+                raise catalog.refuse("rare", book="Folio")
+        """,
+        "catalog/catalog.yml": "{base_url: 'https://example.org/', executors: {api: {uses: http, app: 'desk:app'}}}",
+        "catalog/refusals/rare.yml": """
+            title: Rare
+            message: "{book} is rare."
+            retry: never
+            procedure: ["Read topic.loans#waivers for {book}."]
+            before: {request: POST /loans}
+        """,
+        "catalog/topics/loans.md": "---\ntitle: Loans\n---\n## Waivers\n\nSign one.",
+        "mkdocs.yml": "{site_name: Desk, plugins: [refusals]}",
+        "docs/index.md": "# Desk",
+    }
+    write(tmp_path, files)
+    built = run(sys.executable, "-m", "mkdocs", "build", cwd=tmp_path)
+    assert built.status == 0, built.err
+    assert '`rel="help"`' in (tmp_path / "site/llms.txt").read_text()
+    link = "[`topic.loans#waivers`](https://example.org/topic/loans/waivers.md)"
+    assert f"Read {link} for {{book}}." in (tmp_path / "site/refusal/rare.md").read_text()
+    assert "Read topic.loans#waivers for {book}." in library.load(tmp_path / "catalog").guide("rare")
+
+
 def test_a_change_of_operations_is_in_the_diff_and_keeps_the_recording(tmp_path):
     folder = shutil.copytree(ROOT / "catalog", tmp_path / "catalog")
     path = next(folder.rglob("vendor_unknown.yml"))

@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from kit import refusals
-from refusals.render.html.references import step_markdown
+from refusals.render.procedure import step_markdown
 
 
 @pytest.fixture

@@ -19,12 +19,13 @@ from refusals.catalog.paths import page_path
 from refusals.render import outline, wordings
 from refusals.render.example_view import ExampleView
 from refusals.render.html.panels import page_panels
-from refusals.render.html.references import step_markdown, template_sentence
+from refusals.render.html.references import template_sentence
 from refusals.render.html.templating import Templates
 from refusals.render.markdown.commonmark import markdown_list
 from refusals.render.markdown.conversion import for_python_markdown
 from refusals.render.markdown.replies import ReplyShortener
 from refusals.render.outline import EntryPage, IndexPage, Page
+from refusals.render.procedure import step_markdown
 from refusals.render.proof import ABOUT_TEXT, proof_line, unchecked_facts
 from refusals.render.site_content import (
     KIND_MEANINGS,

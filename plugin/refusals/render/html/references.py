@@ -5,35 +5,9 @@ from collections.abc import Callable
 
 from markupsafe import Markup, escape
 
-from refusals.catalog import markdown_scanner as scanner
-from refusals.catalog.markdown_scanner import Kind
 from refusals.refused import PLACEHOLDER
 from refusals.render.html.templating import sentence_html
-from refusals.render.site_content import unescape_braces
-
-_ID = re.compile(r"(?<![\w./-])(?:refusal|topic)\.[\w.-]*\w(?:#[\w.-]*\w)?")
-# Links, addresses and code spans are matched whole, so that nothing is put inside them.
-_IN_A_STEP = re.compile(
-    rf"\[[^\]]*\](?:\([^)]*\)|:.*|\[[^\]]*\])|https?://\S+"
-    rf"|(?P<ticks>`+)(?P<code>.+?)(?P=ticks)|(?P<id>{_ID.pattern})|{PLACEHOLDER.pattern}",
-)
-
-
-def step_markdown(template: str, link_to: Callable[[str], str | None]) -> str:
-    """Return a step of a procedure as Markdown. `link_to` gives None for an id that leads nowhere."""
-
-    def replace(found: re.Match[str]) -> str:
-        if found["name"]:
-            return f"<var>{found[0]}</var>"
-        address = found["id"] or found["code"] or ""
-        if _ID.fullmatch(address) and link_to(address):
-            return f"[`{address}`]({address})"
-        return unescape_braces(found[0])
-
-    lines = []
-    for kind, line in scanner.lines(template):
-        lines.append(_IN_A_STEP.sub(replace, line) if kind is Kind.PROSE else unescape_braces(line))
-    return "".join(lines)
+from refusals.render.procedure import ID
 
 
 def template_sentence(template: str) -> Markup:
@@ -48,4 +22,4 @@ def with_linked_ids(html: Markup, link_to: Callable[[str], str | None]) -> Marku
         link = link_to(found[0])
         return f'<a href="{escape(link)}">{found[0]}</a>' if link else found[0]
 
-    return Markup(_ID.sub(replace, html))
+    return Markup(ID.sub(replace, html))

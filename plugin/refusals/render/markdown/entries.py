@@ -17,6 +17,7 @@ from refusals.render.markdown.commonmark import (
 )
 from refusals.render.markdown.conversion import for_agents
 from refusals.render.markdown.examples import examples_blocks, labelled_code, wording_blocks
+from refusals.render.procedure import step_markdown
 from refusals.render.site_content import (
     KIND_MEANINGS,
     RETRY_MEANINGS,
@@ -204,12 +205,19 @@ class _MarkdownWriter:
     def _fix_blocks(self, refusal: Refusal) -> Iterator[str]:
         fixes = [self._prose(fix) for fix in refusal.fix]
         yield _with_heading("Fix", markdown_list(fixes))
-        steps = [self._prose(unescape_braces(step)) for step in refusal.procedure]
+        steps = [self._prose(step_markdown(step, self._link_to_id, for_page=False)) for step in refusal.procedure]
         yield _with_heading("Procedure", markdown_list(steps, ordered=True))
         if refusal.unlocks:
             yield "Use now: " + ", ".join(map(code, refusal.unlocks))
         if refusal.locks:
             yield "Do not use now: " + ", ".join(map(code, refusal.locks))
+
+    def _link_to_id(self, address: str) -> str | None:
+        """An agent that fetches pages needs an address. One that calls `guide` has all it needs in the id."""
+        target = self._content.target(address)
+        if self._urls is None or target.entry is None or ("#" in address and target.section is None):
+            return None
+        return self._entry_destination(address)
 
     def _topic_blocks(self, topic: Topic) -> Iterator[str]:
         yield self._prose(topic.summary)

@@ -84,6 +84,8 @@ def _advice_steps(content: SiteContent) -> Iterator[str]:
         finding += (
             " The tool's own `guide` gives the same text: pass it the id that the refusal names, or an operation."
         )
+    elif _may_link_to_guide(content):
+        finding += ' If its `Link` header has `rel="help"`, that address is the API\'s own guide, with the same text.'
     yield finding
     if any(refusal.landed and not refusal.nothing_landed for refusal in refusals):
         yield "Read what landed before you call again. A refused call may have been applied in part."
@@ -105,6 +107,16 @@ def _has_guide(content: SiteContent) -> bool:
         pointer = pointer_line(settings, refusal)
         for result in content.results_of(refusal):
             if any(pointer in exchange.reply.text for exchange in result.exchanges):
+                return True
+    return False
+
+
+def _may_link_to_guide(content: SiteContent) -> bool:
+    """Tell whether a real reply was an entry's problem details. A recording does not keep their `Link` header."""
+    for refusal in content.catalog.refusals:
+        for result in content.results_of(refusal):
+            bodies = [exchange.reply.json for exchange in result.exchanges if exchange.reply.channel == "http"]
+            if any(isinstance(body, dict) and body.get("title") == refusal.title for body in bodies):
                 return True
     return False
 
