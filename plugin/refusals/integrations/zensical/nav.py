@@ -1,5 +1,6 @@
 """Makes the `nav` setting of a staged site."""
 
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -11,7 +12,7 @@ from refusals.integrations.site_paths import is_index
 from refusals.integrations.zensical.project import Project
 
 # With no `nav` in the config, these plugins of Zensical's decide what is in the navigation.
-_NAV_PLUGINS = {"api-autonav", "awesome-nav", "blog", "exclude", "literate-nav", "mkdocs-autoapi", "mkdocs-nav-weight"}
+_NAV_PLUGINS = {"api-autonav", "awesome-nav", "exclude", "literate-nav", "mkdocs-autoapi", "mkdocs-nav-weight"}
 
 
 def nav_with_catalogs(project: Project, catalogs: Sequence[PlacedCatalog], sources: Iterable[str]) -> list[Any] | None:
@@ -22,11 +23,24 @@ def nav_with_catalogs(project: Project, catalogs: Sequence[PlacedCatalog], sourc
             return None
         # Left to itself, Zensical would call our section "Refusal", and put E10 before E9.
         pages = [source for source in sources if source.endswith(".md") and not project.hides_from_nav(source)]
-        nav = _by_folder(sorted(pages, key=page_order))
+        nav = _by_folder(sorted(_with_blogs(project, pages), key=page_order))
     for placed in catalogs:
         title = placed.catalog.settings.title if len(catalogs) > 1 else None
         nav = CatalogNav(placed.catalog, placed.source_folder, project.hides_from_nav).complete(nav, title, ())
     return list(nav)
+
+
+def _with_blogs(project: Project, pages: list[str]) -> list[str]:
+    """List each blog by its index, which Zensical writes if there is none, and not by its posts."""
+    for blog in project.settings["plugins"]["blogs"]["config"]:
+        options = blog["config"]
+        if not options.get("enabled", True):
+            continue
+        folder = options.get("blog_dir", "blog")
+        posts = posixpath.normpath(options.get("post_dir", "{blog}/posts").replace("{blog}", folder))
+        index = posixpath.normpath(f"{folder}/index.md")
+        pages = [index, *(page for page in pages if page != index and not page.startswith(f"{posts}/"))]
+    return pages
 
 
 def page_order(source: str) -> tuple[list[str], bool, str]:
