@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from refusals.authoring.drafts.naming import SCHEMA_FOLDER
 from refusals.authoring.init import mkdocs_file, zensical_file
+from refusals.authoring.init.own_tool import OwnTool
 from refusals.catalog.loader import entry_paths
 from refusals.catalog.site_config import SITE_CONFIGS, ZENSICAL_CONFIG, default_folder, prefix_of
 from refusals.catalog.user_files import create_file, read_text
@@ -45,6 +46,7 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
     trim_blocks=True,
 )
+_TEMPLATES.filters["yaml"] = inline_yaml
 
 
 class Requirement(NamedTuple):
@@ -72,13 +74,15 @@ class ProjectFile(NamedTuple):
 class InitResult(Struct):
     """What happened to each file, and notes on what is left for the user to do."""
 
-    # Whether the catalog is new, and so got the starter tool and its entries.
+    # Whether the catalog got the starter tool and its entries.
     has_starter: bool
     catalog_folder: Path
     # The program that builds the site: mkdocs, properdocs or zensical.
     builder: str
     files: list[ProjectFile] = []
     notes: list[str] = []
+    # The executor for the user's own tool, as YAML, if a catalog.yml that was kept does not have it.
+    executor_to_add: str = ""
 
     @property
     def site_command(self) -> str:
@@ -90,14 +94,17 @@ class InitResult(Struct):
         return ProjectFile(FileAction.CREATED, path) in self.files
 
 
-def initialise(root: Path, uses: str) -> InitResult:
-    """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`."""
+def initialise(root: Path, uses: str, tool: OwnTool | None = None) -> InitResult:
+    """Add the missing files to `root`, for a tool that is called through the executor `uses`. Raises `Problem`.
+
+    Without a `tool` of the user's, a new catalog gets a starter.
+    """
     site_config = _find_file(root, ZENSICAL_CONFIG, *SITE_CONFIGS)
     builder = _builder(root, site_config)
     requirement = requirement_for(_install_record(), mcp=uses == "mcp", zensical=builder == "zensical")
     folder = default_folder(root)
     # An existing catalog has its own executors, on which the starter's entries would fail.
-    result = InitResult(has_starter=not _has_catalog(folder), catalog_folder=folder, builder=builder)
+    result = InitResult(has_starter=tool is None and not _has_catalog(folder), catalog_folder=folder, builder=builder)
 
     site_name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
     context = {
@@ -107,6 +114,8 @@ def initialise(root: Path, uses: str) -> InitResult:
         "builder": result.builder,
         "uses": uses,
         "requirement": requirement,
+        "tool": tool,
+        "openapi": tool and tool.openapi_from(folder),
     }
     texts = {}
     for path, template in _choose_templates(root, uses, site_config, result).items():
@@ -118,6 +127,12 @@ def initialise(root: Path, uses: str) -> InitResult:
         result.files.append(_create_unless_present(path, text))
     if site_config:
         _add_plugin(site_config, result)
+    if tool:
+        result.notes += tool.notes(folder)
+        executor = _TEMPLATES.get_template("own_executor.yml.jinja").render(context)
+        settings = _settings_file(folder)
+        if executor not in read_text(settings, settings.name):
+            result.executor_to_add = executor
     result.notes += _notes(root, site_config, result, requirement)
     return result
 
@@ -163,6 +178,10 @@ def _find_file(folder: Path, *names: str) -> Path | None:
         if name.lower() in present:
             return folder / present[name.lower()]
     return None
+
+
+def _settings_file(folder: Path) -> Path:
+    return _find_file(folder, "catalog.yml", "catalog.yaml") or folder / "catalog.yml"
 
 
 def _has_catalog(folder: Path) -> bool:
@@ -217,8 +236,7 @@ def _choose_templates(root: Path, uses: str, site_config: Path | None, result: I
         templates[folder / "starter.py"] = f"{uses}.py.jinja"
         templates[folder / "refusals/note_unknown.yml"] = "note_unknown.yml.jinja"
         templates[folder / "topics/notes.md"] = "notes.md.jinja"
-    settings = _find_file(folder, "catalog.yml", "catalog.yaml") or folder / "catalog.yml"
-    templates[settings] = "catalog.yml.jinja"
+    templates[_settings_file(folder)] = "catalog.yml.jinja"
     if site_config is None:
         templates[root / "mkdocs.yml"] = "mkdocs.yml.jinja"
         # MkDocs uses a README.md as the index page.
