@@ -44,6 +44,10 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(b": ping\n\n" if "silent" in self.path else b"data: %d\r\n\r\n" % number)
             time.sleep(0.02)
 
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.answer(200, 'data: {"data": {}}\n\ndata: {"errors": [{"message": "Gone."}]}\n\n', "text/event-stream")
+
     def do_PUT(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         sent = self.headers.get("Authorization", "")
@@ -188,9 +192,11 @@ def test_an_open_stream_keeps_its_first_events_and_one_that_ends_keeps_all(catal
 def test_an_open_stream_still_fails_a_check(catalog):
     files = {
         "topics/late.yml": "title: T\ncalls: {request: GET /events, expect: {lacks: 'data: 3'}}",
+        "topics/subscription.yml": "title: T\ncalls: {graphql: 'subscription { a }'}",
         "topics/silent.yml": "title: T\ncalls: {request: GET /events/silent}",
     }
     assert errors_of(catalog("timeout: 1.5", files)) == {
         "late": "`expect` does not hold: the reply contains text that it should not",
+        "subscription": "a step of `calls` is refused",
         "silent": "`calls` is broken: it opened an event stream, and sent no event within 1.5 seconds",
     }

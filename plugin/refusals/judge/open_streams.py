@@ -18,10 +18,11 @@ class StreamRule(NamedTuple):
     refused_if: Sequence[str]
 
     def has_heard_enough(self, reply: Reply) -> bool:
-        """Tell whether the events so far answer the step. With `refused_if` or `lacks`, any later one may fail it."""
+        """Tell whether the events so far answer the step. With `lacks` or an expression, a later one may fail it."""
         if self._is_refused(reply):
             return True
-        may_fail_later = self.refused_if or (self.step.expect and self.step.expect.lacks)
+        expect = self.step.expect
+        may_fail_later = self.refused_if or (expect and (expect.lacks or expect.that))
         return not may_fail_later and self._is_satisfied(reply)
 
     def first_events(self, reply: Reply) -> Reply:
