@@ -50,7 +50,7 @@ def test_a_curl_command_gets_the_documented_reply(tmp_path):
     need("curl")
     port = free_port()
     calls = [{"request": f"GET {target}"} for target in TARGETS]
-    calls.insert(0, {"request": "GET /ready", "until": "json.path == '/ready' && status != `503`"})
+    calls.insert(0, {"request": "GET /ready", "until": "json.path == '/ready' && json.query != 'busy'"})
     calls.append({"request": "POST /twice", "repeat": 2, "as": "admin", "headers": {"X-Api-Key": "key-123456789"}})
     roles = {"admin": {"headers": {"Authorization": "Bearer admin-123456789"}}}
     settings = {"executors": {"api": {"uses": "http", "url": f"http://127.0.0.1:{port}", "roles": roles}}}
@@ -64,7 +64,7 @@ def test_a_curl_command_gets_the_documented_reply(tmp_path):
             ran = run("sh", "-c", forms["curl"], env={"API_URL": f"http://127.0.0.1:{port}", "no_proxy": "*"})
             assert json.loads(ran.out.rpartition("\n\n")[2]) == step.reply.json, forms["curl"]
     assert len(steps) == len(calls)
-    assert ["Send this again until json.path" in text for text in steps[0][1].values()] == [True, True]
+    assert ["again until json.path == '/ready' &&" in text for text in steps[0][1].values()] == [True, True]
     assert steps[-2][1]["HTTP"].startswith("GET /a%20b?c=d%20e")
     assert forms["HTTP"].startswith("# As admin.\n# Send this 2 times.")
     assert '"Authorization: Bearer ${ADMIN_TOKEN}"' in forms["curl"]

@@ -39,6 +39,7 @@ _MAX_CHARACTERS = 6000
 _MAX_LINES_TO_COMPARE = 2400
 _LONGEST_JSON_COMMENT = 60
 _PLAIN_SENTENCE = re.compile(r"[\w .,:=/-]*")
+_ACTIVE_IN_DOUBLE_QUOTES = re.compile(r'[$`"\\]|!(?!=)')
 
 # The heading over a reply, for each outcome.
 REPLY_LABELS = {"ok": "Reply", "refused": "Refusal", "broken": "Broken reply"}
@@ -174,9 +175,16 @@ def _commented(block: CodeBlock, mark: str, sentences: Iterable[str]) -> CodeBlo
 
 def _in_shell(command: str, step: Step, conditions: Iterable[str]) -> CodeBlock:
     sentences = [*conditions, *_waiting(step)]
-    # At its prompt, zsh runs a comment as a command.
-    comments = [sentence if _PLAIN_SENTENCE.fullmatch(sentence) else shell.word(sentence) for sentence in sentences]
-    return _commented(CodeBlock("sh", shell.repeated(command, step.repeat)), "#", comments)
+    return _commented(CodeBlock("sh", shell.repeated(command, step.repeat)), "#", map(_harmless, sentences))
+
+
+def _harmless(comment: str) -> str:
+    """Quote a comment, as readably as it allows. At its prompt, zsh runs a comment as a command."""
+    if _PLAIN_SENTENCE.fullmatch(comment):
+        return comment
+    if not _ACTIVE_IN_DOUBLE_QUOTES.search(comment):
+        return f'"{comment}"'
+    return shell.word(comment)
 
 
 def _mcp_block(call: Call) -> CodeBlock:
