@@ -233,6 +233,17 @@ def test_axe_finds_nothing_serious_in_what_we_render(each_showcase, visit, schem
         assert [(v["id"], node["html"], node["failureSummary"]) for v in serious for node in v["nodes"]] == [], path
 
 
+def test_a_link_in_code_can_be_read_in_materials_own_dark_colours(build, host, visit, tmp_path):
+    url = host(tmp_path / "site")
+    entry = "{title: Rare, message: Rare., skip: No tool., operations: lend, procedure: [Read topic.editing.]}"
+    theme = {"name": "material", "font": False, "palette": {"scheme": "slate", "primary": "indigo"}}
+    build(tmp_path, {"catalog/refusals/rare.yml": entry}, site_url=url, theme=theme)
+    page = visit(f"{url}refusal/rare/")
+    expect(page.locator("article a code")).to_have_count(2)
+    page.add_script_tag(path=need_npm_packages() / "axe-core/axe.min.js")
+    assert page.evaluate("axe.run('article', {runOnly: ['color-contrast']})")["violations"] == []
+
+
 def test_on_a_short_phone_screen_the_message_and_what_landed_are_both_visible(each_showcase, visit):
     page = visit(each_showcase.url, viewport={"width": 360, "height": 560})
     rows = [row for row in json.loads(each_showcase.text("catalog.json"))["refusals"] if row["landed"]]
