@@ -83,7 +83,7 @@ def _load_or_empty(folder: Path) -> tuple[CatalogModel, list[Finding]]:
 def _summary(catalog: CatalogModel, report: Report) -> str:
     passed = [result for result in report.results if result.outcome == "passed"]
     recorded = sum(result.recorded for result in passed)
-    return f"{len(catalog.entries):,} entries; {len(passed):,} passes shown, {recorded:,} of them from recordings"
+    return f"Entries: {len(catalog.entries):,}. Passes shown: {len(passed):,}, of which from recordings: {recorded:,}."
 
 
 def _errors_by_page(catalog: CatalogModel, findings: Iterable[Finding], report: Report) -> ErrorsByPage:
