@@ -148,6 +148,8 @@ def test_every_cause_is_tested():
     elsewhere = {Cause.INVALID_REFUSES_WITH, Cause.CRASH_DUMP, Cause.ENDLESS_WAIT, Cause.POLL_FAILED}
     # These need a special MCP server, and have their tests beside it.
     elsewhere |= {Cause.UNFINISHED_TASK, Cause.HTTP_DENIED}
+    # test_xml_auth_and_streams.py has these.
+    elsewhere |= {Cause.AUTH_FAILED, Cause.UNREADABLE_XML}
     assert set(Cause) - tested == elsewhere
 
 
