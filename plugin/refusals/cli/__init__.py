@@ -16,6 +16,7 @@ _COMMANDS = {
     "import": "Draft entries from OpenAPI, a list of codes or recorded traffic.",
     "check": "Load and lint the catalog. Runs nothing.",
     "verify": "Run the examples against the real tool.",
+    "audit": "Grade the tool's replies, and say what each one lacks.",
     "guide": "Print entries as an agent gets them.",
     "generate": "Write a Python or TypeScript module that raises the refusals.",
     "explain": "Explain a diagnostic that refusals reported.",

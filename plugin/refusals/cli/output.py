@@ -66,18 +66,22 @@ catalog_option = click.option(
 def report_options(*more_formats: str) -> Callable[[F], F]:
     """Make a decorator that adds `--strict` and `--format` to a command that reports findings."""
     strict_option = click.option("--strict", is_flag=True, help="Fail on warnings too.")
-    format_option = click.option(
+
+    def add_options(command: F) -> F:
+        return strict_option(format_option(*FORMATS, *more_formats)(command))
+
+    return add_options
+
+
+def format_option(*formats: str) -> Callable[[F], F]:
+    """Make a decorator that adds `--format`."""
+    return click.option(
         "--format",
-        type=click.Choice((*FORMATS, *more_formats)),
+        type=click.Choice(formats),
         default="text",
         callback=_remember_format,
         help="The format of the report.",
     )
-
-    def add_options(command: F) -> F:
-        return strict_option(format_option(command))
-
-    return add_options
 
 
 def _remember_format(context: click.Context, _parameter: click.Parameter, value: str) -> str:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from refusals.model.diagnostics import Finding, as_text, shortened, visible
@@ -108,17 +108,20 @@ def _escape_property(text: str) -> str:
 def as_markdown(report: Report, closing: str) -> str:
     """Render the closing line, and then as many findings as fit in a GitHub comment."""
     heading = fenced(closing) if "\n" in closing else f"**{closing}**"
-    blocks = [heading]
+    return within_a_comment([heading, *(fenced(as_text(finding)) for finding in report.findings)])
+
+
+def within_a_comment(blocks: Sequence[str]) -> str:
+    """Join as many blocks of Markdown as fit in a GitHub comment, and say how many do not."""
+    kept = list(blocks[:1])
     length = 0
-    for shown_count, finding in enumerate(report.findings):
-        block = fenced(as_text(finding))
+    for block in blocks[1:]:
         length += len(_BLANK_LINE) + len(block)
         if length > _MAX_MARKDOWN_CHARACTERS:
-            hidden_count = len(report.findings) - shown_count
-            blocks.append(f"{hidden_count:,} more are left out. Run the command to see them all.")
+            kept.append(f"{len(blocks) - len(kept):,} more are left out. Run the command to see them all.")
             break
-        blocks.append(block)
-    return _BLANK_LINE.join(blocks)
+        kept.append(block)
+    return _BLANK_LINE.join(kept)
 
 
 def as_junit(report: Report, closing: str) -> str:

@@ -83,7 +83,7 @@ def test_a_recorded_refusal_that_points_into_no_file_is_not_a_compilers(tmp_path
 
 
 def test_an_ignore_of_a_rule_that_does_not_apply_is_not_unused(tmp_path):
-    lint = {"lint": {"ignore": ["landed_unstated", "field_name", "bare_message", "empty_answer"]}}
+    lint = {"lint": {"ignore": ["landed_unstated", "field_name", "empty_answer"]}}
     catalog(tmp_path, SETTINGS + yaml.safe_dump(lint), undefined=UNDEFINED | lint)
     assert refusals("verify", "--record", "--catalog", tmp_path).status == 0
     assert codes(tmp_path) == []

@@ -20,7 +20,6 @@ def check(folder, settings=None, **entries):
 @pytest.mark.parametrize(
     ("own", "codes"),
     [
-        ({"message": "Not found"}, ["bare_message"]),
         ({"message": "Oops, the document is gone."}, ["banned_word"]),
         ({"message": "word " * 120}, ["too_long"]),
         ({"message": "Cannot read /home/ada/docs/9.txt, which is gone."}, ["leaked_internals"]),
@@ -70,21 +69,6 @@ def files_with_warnings(folder, code, settings, **entries):
     assert refusals("verify", "--record", "--catalog", folder).status == 0
     found = check(folder, settings, **entries).json["diagnostics"]
     return [item["file"].rpartition("/")[2] for item in found if item["code"] == code]
-
-
-def test_headers_stand_in_for_an_empty_body(tmp_path):
-    app = """
-        async def app(scope, receive, send):
-            if scope["type"] == "http":
-                status = 204 if scope["method"] == "POST" else 405
-                await send({"type": "http.response.start", "status": status, "headers": [(b"allow", b"POST")]})
-                await send({"type": "http.response.body"})
-    """
-    write(tmp_path, {"tool.py": app})
-    bare = {"code": None, "contains": [], "status": 405, "before": {"request": "PUT /"}, "after": {"request": "POST /"}}
-    settings = {"executors": {"api": {"uses": "http", "app": "tool:app"}}}
-    entries = {"bare": bare, "with_headers": bare | {"headers": {"Allow": "POST"}}}
-    assert files_with_warnings(tmp_path, "empty_refusal", settings, **entries) == ["bare.yml"]
 
 
 def test_the_first_reply_of_a_job_is_searched_for_leaks(tmp_path):

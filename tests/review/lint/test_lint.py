@@ -56,32 +56,7 @@ def calls(before, after):
         ({"kind": "detour"}, ["no_procedure"]),
         ({"kind": "reclassify", "fix": None}, ["no_procedure"]),
         ({"kind": "detour", "procedure": ["Fetch."]}, []),
-        *(
-            ({"message": message}, ["bare_message"])
-            for message in (
-                "Not found",
-                "Document {id} not found.",
-                "error: invalid reference: {name}",
-                "No such file",
-                "File a.txt does not exist",
-                "The request is invalid.",
-                "No user found",
-                "The document {id} could not be found.",
-                "Cannot find user {id}",
-                "Document {id} doesn\u2019t exist.",
-            )
-        ),
-        *(
-            ({"message": message}, [])
-            for message in (
-                "Task {id} not found. It may be in another conversation.",
-                "Invalid date: write it as YYYY-MM-DD.",
-                "The cache was invalidated.",
-                "Branch {name} not found in this clone, though origin has it.",
-            )
-        ),
-        ({"message": "Not found", "does_not_mean": "It was deleted."}, []),
-        ({"message": None, "contains": "not found"}, ["bare_message"]),
+        ({"message": "Not found"}, []),
         ({"message": None, "contains": "invalid reference"}, []),
         ({"message": "UNIQUE constraint failed: users.email"}, ["leaked_internals"]),
         ({"message": None, "contains": "feat"}, ["contains_echo"]),
@@ -195,6 +170,7 @@ def test_banned_words_and_the_limit_are_the_catalogs(make_catalog):
         (["no_why"], ["no_why"], None, ["catalog.yml: the rule no_why is ignored"]),
         (["no_wy"], [], "Because.", ['catalog.yml: "no_wy" is not a lint rule']),
         ([], ["wrong_code"], "Because.", ['entry.yml: "wrong_code" is not a lint rule']),
+        (["bare_message"], ["empty_refusal"], "Because.", []),
         # With no recording and no server, nothing shows that these can go.
         (["empty_answer"], ["unlisted_tool", "leaked_internals"], "Because.", []),
     ],
@@ -222,7 +198,6 @@ def test_the_rules_that_read_recordings(make_catalog):
         "none": case(answer=None),
         "trace": case(answer=trace),
         "warned_once": case(trace),
-        "bare": case("Invalid input", message=None, contains="Invalid", lint={"ignore": ["contains_echo"]}),
         "ignored": case(answer=[], lint={"ignore": ["empty_answer"]}),
         "needless": case(lint={"ignore": ["empty_answer"]}),
     }
@@ -230,7 +205,6 @@ def test_the_rules_that_read_recordings(make_catalog):
     folder = make_catalog({"catalog.yml": PYTHON, "tool.py": TOOL, **files})
     assert refusals("verify", "--record", "--catalog", folder).status == 0
     assert [(item["file"].rpartition("/")[2], item["code"]) for item in check(folder).json["diagnostics"]] == [
-        ("bare.yml", "bare_message"),
         ("needless.yml", "unused_ignore"),
         ("no_rows.yml", "empty_answer"),
         ("none.yml", "empty_answer"),
@@ -239,12 +213,12 @@ def test_the_rules_that_read_recordings(make_catalog):
     ]
 
 
-def test_an_empty_refusal_and_a_stale_recording(make_catalog):
+def test_an_empty_answer_and_a_stale_recording(make_catalog):
     settings = "executors: {local: {uses: cli, code_at: status}}"
     silent = entry(message=None, code="1", before="test -f a", after={"files": {"a": ""}})
     folder = make_catalog({"catalog.yml": settings, "refusals/entry.yml": silent})
     assert refusals("verify", "--record", "--catalog", folder).status == 0
-    assert check(folder).codes == ["empty_refusal", "empty_answer"]
+    assert check(folder).codes == ["empty_answer"]
     make_catalog({"catalog.yml": settings, "refusals/entry.yml": entry()})
     assert check(folder).codes == ["recording_stale"]
 
@@ -284,4 +258,4 @@ def test_the_showcase_is_clean():
 @pytest.mark.parametrize("case", ["fastapi", "git", "mcp-filesystem", "mcp-memory", "pydantic", "ruff"])
 def test_true_examples_of_real_tools_get_no_false_warning(case, tmp_path):
     folder = shutil.copytree(CASES / case, tmp_path / case, ignore=shutil.ignore_patterns("bad_*"))
-    assert set(check(folder).codes) <= {"no_why", "no_fix", "landed_unstated", "bare_message"}
+    assert set(check(folder).codes) <= {"no_why", "no_fix", "landed_unstated"}

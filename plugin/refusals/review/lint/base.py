@@ -99,7 +99,7 @@ def for_each_entry(code: str) -> Callable[[Callable[[Entry, LintContext], Iterab
 
 
 def for_each_refusal(
-    code: str, *, reads_recordings: bool = False, only_where: Applies = _always
+    code: str, *, only_where: Applies = _always
 ) -> Callable[[Callable[[Refusal, LintContext], Iterable[Finding]]], Rule]:
     """Make a rule of a function that is called with each refusal."""
 
@@ -108,7 +108,7 @@ def for_each_refusal(
             if isinstance(entry, Refusal):
                 yield from check(entry, context)
 
-    return lambda check: Rule(code, partial(run, check), reads_recordings, only_where)
+    return lambda check: Rule(code, partial(run, check), applies_to=only_where)
 
 
 def for_each_reply(

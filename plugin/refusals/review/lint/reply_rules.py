@@ -69,18 +69,6 @@ def leak_in_reply(recorded: RecordedReply) -> Iterator[Finding]:
             yield warning("leaked_internals", recorded.where, f"the recorded reply shows {leak}", fix, _details(reply))
 
 
-@for_each_reply("empty_refusal")
-def empty_refusal(recorded: RecordedReply) -> Iterator[Finding]:
-    """Warn if the tool refuses the wrong call with no message, unless the entry's `headers` say what is wrong."""
-    entry = recorded.entry
-    if isinstance(entry, Refusal) and entry.headers and recorded.reply.channel == "http":
-        return
-    if recorded.phase == "before" and is_empty_reply(recorded.reply):
-        fix = "make the tool say what was wrong: a status alone does not tell the caller what to change."
-        details = _details(recorded.reply)
-        yield warning("empty_refusal", recorded.where, "the tool refuses with no message", fix, details)
-
-
 @for_each_reply("empty_answer", only_where=not_a_compiler)
 def empty_answer(recorded: RecordedReply) -> Iterator[Finding]:
     """Warn if the last step of `after` gets an empty reply, and has no `expect` to show that this is right."""

@@ -19,7 +19,9 @@ RULES = [value for module in _RULE_MODULES for value in vars(module).values() if
 VERIFY_CODES = frozenset({"breaks_output_schema", "error_in_success", "unlisted_tool"})
 _RULE_CODES = {rule.code for rule in RULES}
 _NEED_RECORDINGS = {rule.code for rule in RULES if rule.reads_recordings}
-# The codes that an `ignore` list may hold.
+# `audit` judges these now. An `ignore` list may still hold them.
+_FORMER_CODES = {"bare_message", "empty_refusal"}
+# The codes of the rules.
 CODES = tuple(sorted(_RULE_CODES | VERIFY_CODES | {"unfinished_drafts"}))
 
 # A draft's page is published, so these are shown for each draft.
@@ -144,7 +146,7 @@ def _unknown_ignores(catalog: CatalogModel) -> Iterator[Finding]:
     all_settings += [entry.lint for entry in catalog.entries.values()]
     for settings in all_settings:
         for code in settings.ignore:
-            if code not in CODES:
+            if code not in CODES and code not in _FORMER_CODES:
                 message = f'"{code}" is not a lint rule, so it cannot be ignored'
                 yield warning("unused_ignore", _place_of(code, settings), message, suggest_choice(code, CODES, "rules"))
 

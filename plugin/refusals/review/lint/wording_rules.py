@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 from refusals.catalog import markdown_scanner, messages
 from refusals.catalog.model import CatalogModel, Entry, Refusal
-from refusals.judge.replies import message_of
 from refusals.model.calls import Step
 from refusals.model.diagnostics import Finding, Location, warning
-from refusals.model.results import Result
 from refusals.review.lint.base import LintContext, for_catalog, for_each_entry, for_each_refusal, not_a_compiler
 
 _MAX_FIXES = 2
@@ -18,21 +16,6 @@ _KINDS_WITH_PROCEDURE = ("detour", "reclassify")
 _RFC_9457_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{2,}")
 _TOO_LONG_FIX = "move the background into `body` or a topic, or raise `lint.max_words` in catalog.yml."
 _URL = re.compile(r"https?://\S+")
-
-# A bare message is a verdict, its subject, and nothing else. A second clause or sentence is taken to say more.
-_VERDICT = r"not[ _]found|(?:could|can) ?not be found|does(?: not|n['\u2019]t) exist|invalid|not valid|bad request"
-_SUBJECT_WORD = r"(?:[^\s.,:;]+(?:\.[^\s.,:;]+)*)"
-_BARE_FORMS = (
-    # "Document 7 was not found"
-    rf"(?:{_SUBJECT_WORD} ){{0,4}}?(?:is |was )?(?:{_VERDICT})",
-    # "No such file"
-    rf"(?:invalid|no such|(?:could|can) ?not find)(?: {_SUBJECT_WORD}){{1,3}}",
-    # "No user found"
-    rf"no(?: {_SUBJECT_WORD}){{1,2}} found",
-)
-_BARE_MESSAGE = re.compile(rf"(?:(?:error|fatal): )?(?:{'|'.join(_BARE_FORMS)})(?:: \S+)?[.!]?", re.IGNORECASE)
-_ONLY_VERDICT = re.compile(_VERDICT, re.IGNORECASE)
-_BARE_LENGTH_LIMIT = 200
 
 
 @for_catalog("shared_code")
@@ -198,54 +181,6 @@ def landed_unstated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
     if not entry.landed:
         fix = "add `landed: nothing`, or a sentence that says what was applied."
         yield warning("landed_unstated", entry.where.at("title"), "this refusal does not say what landed", fix)
-
-
-@for_each_refusal("bare_message", reads_recordings=True, only_where=not_a_compiler)
-def bare_message(entry: Refusal, context: LintContext) -> Iterator[Finding]:
-    """Warn of a message such as "Not found", unless `does_not_mean` rules out the wrong conclusion."""
-    if entry.does_not_mean:
-        return
-    for variant in entry.variants:
-        results = []
-        for result in context.results_of(entry):
-            if entry.for_example(entry.examples[result.index or 0]) == variant:
-                results.append(result)
-        yield from _bare_message_of(variant, list(_recorded_messages(results, context)))
-
-
-def _bare_message_of(entry: Refusal, recorded: Sequence[str]) -> Iterator[Finding]:
-    # A header such as `Allow` says what the message leaves out.
-    if entry.headers:
-        return
-    where = entry.where.at("title")
-    if entry.message:
-        where = entry.where.at("message")
-    elif entry.contains:
-        where = entry.where.at("contains")
-    fix = "add `does_not_mean` with the likely wrong conclusion, or make the message say where it looked and why."
-    for text in _known_messages(entry, recorded):
-        if len(text) < _BARE_LENGTH_LIMIT and _BARE_MESSAGE.fullmatch(text):
-            yield warning("bare_message", where, f'"{text}" leaves the wrong conclusion open', fix)
-            return
-
-
-def _known_messages(entry: Refusal, recorded: Sequence[str]) -> Sequence[str]:
-    if entry.message:
-        return [entry.message]
-    if recorded:
-        return recorded
-    # `contains` is only a part of the message, so it counts only where it is the verdict alone.
-    if all(_ONLY_VERDICT.fullmatch(text.strip(" .")) for text in entry.contains):
-        return entry.contains
-    return []
-
-
-def _recorded_messages(results: Iterable[Result], context: LintContext) -> Iterator[str]:
-    executors = context.catalog.settings.executors
-    for result in results:
-        for exchange in result.exchanges:
-            if exchange.phase == "before":
-                yield message_of(exchange.reply, executors[result.executor or ""]) or ""
 
 
 @for_each_refusal("too_long")
