@@ -61,6 +61,7 @@ CASES = {
     "envelope": case('{"title": "No", "code": "nope"}', grades(False, False) | {"coded": True}, {}, {"title": "Tea"}),
     "missing": case("due is required", grades(True, True), {}, {"due": "today"}),
     "type": case("expected string", grades(False, True), {"id": 7}),
+    "list": case("expected array", grades(False, True), RIGHT, {"id": ["t100"]}),
     "limit": case("At most 100.", grades(False, True), {"size": 500}, {"size": 20}),
     "no_limit": case("500 is too many, by rule 7.", grades(True, False), {"size": 500}, {"size": 20}),
     "filter": case("No yaer. There is year.", grades(True, True), {"q": "yaer > 3"}, {"q": "year > 3"}),
@@ -173,7 +174,7 @@ def test_the_recordings_of_a_real_api_are_graded():
     assert found["task_not_found"].items() >= (grades(True, False) | {"flagged": True, "coded": True}).items()
     # A job, and a body that no reply could quote.
     assert found["index_already_exists"]["flagged"] is None
-    assert found["malformed_payload"].items() >= grades(None, None).items()
+    assert found["payload_too_large"].items() >= grades(None, None).items()
     assert all(criteria["distinct"] is not False for criteria in found.values())
 
 

@@ -1,6 +1,6 @@
 """Finds what an example's right call does differently from its wrong call."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ _TYPE_NAMES = {
     int: ("integer", "number"),
     float: ("number",),
     list: ("array",),
+    tuple: ("array",),
     dict: ("object",),
 }
 # A bulk request may differ in thousands of values, and each would be compared with each.
@@ -38,6 +39,12 @@ class Input(NamedTuple):
     text: str = ""
     types: tuple[str, ...] = ("string",)
     is_document: bool = False
+    # Its index in each list that leads to it.
+    indexes: tuple[int, ...] = ()
+
+    def has_place_of(self, other: "Input") -> bool:
+        """Tell whether both stand in the same place of their calls."""
+        return (self.names, self.indexes) == (other.names, other.indexes)
 
 
 class Correction(Struct, frozen=True, kw_only=True):
@@ -70,13 +77,13 @@ class Correction(Struct, frozen=True, kw_only=True):
 
     def new_name(self, added: Input) -> str | None:
         """Return the input's own name, if the wrong call has left it out."""
-        if added.names and all(sent.names != added.names for sent in self.sent):
+        if added.names and not any(map(added.has_place_of, self.sent)):
             return added.names[-1]
         return None
 
     def replaced_by(self, added: Input) -> list[Input]:
         """Return the wrong inputs in whose place this one may stand."""
-        return [removed for removed in self.removed if removed.names == added.names]
+        return [removed for removed in self.removed if removed.has_place_of(added)]
 
     def has_new_type(self, added: Input) -> bool:
         """Tell whether the wrong call has sent a value of another type in this input's place."""
@@ -96,7 +103,7 @@ def correction_of(views: Sequence[StepView]) -> Correction:
     right_inputs = _inputs_of(right)
     shared = set(sent) & set(right_inputs)
     removed = [item for item in sent if item not in shared]
-    added = [item for item in right_inputs if item not in shared]
+    added = [item for item in right_inputs if item not in shared][:_MOST_CHANGES]
     other_steps = [step for step in after[:position] if not seems_same_operation(wrong, step)]
     # Another path or subcommand is among the inputs already.
     is_in_inputs = wrong.kind == right.kind and right.kind in ("request", "run")
@@ -104,12 +111,12 @@ def correction_of(views: Sequence[StepView]) -> Correction:
     if changes_tool:
         other_steps.append(right)
         # What only the other tool takes corrects nothing.
-        added = [item for item in added if any(item.names == old.names for old in sent)]
+        added = [item for item in added if any(map(item.has_place_of, sent))]
     return Correction(
         wrong=wrong,
         sent=sent,
         removed=tuple(removed[:_MOST_CHANGES]),
-        added=tuple(added[:_MOST_CHANGES]),
+        added=tuple(added),
         other_steps=tuple(other_steps),
         changes_tool=changes_tool,
         secrets=tuple(found.secret for found in places.sent_by(right)),
@@ -179,19 +186,17 @@ def _is_option(word: str) -> bool:
     return word.startswith("-") and word.lstrip("-")[:1].isalpha()
 
 
-def _members(value: Any, names: tuple[str, ...] = ()) -> Iterator[Input]:
-    if isinstance(value, Mapping | list | tuple):
-        is_object = isinstance(value, Mapping)
-        if names:
-            yield Input(names, types=_TYPE_NAMES[dict if is_object else list])
-        if isinstance(value, Mapping):
-            for name, member in value.items():
-                yield from _members(member, (*names, name))
-        else:
-            for item in value:
-                yield from _members(item, names)
-    elif isinstance(value, Upload):
-        yield Input(names, value.filename or value.file)
-    else:
-        types = next((found for kind, found in _TYPE_NAMES.items() if isinstance(value, kind)), ("null",))
-        yield Input(names, to_text(value), types)
+def _members(value: Any, names: tuple[str, ...] = (), indexes: tuple[int, ...] = ()) -> Iterator[Input]:
+    if isinstance(value, Upload):
+        value = value.filename or value.file
+    types = next((found for kind, found in _TYPE_NAMES.items() if isinstance(value, kind)), ("null",))
+    if not isinstance(value, dict | list | tuple):
+        yield Input(names, to_text(value), types, indexes=indexes)
+    elif names:
+        yield Input(names, "", types, indexes=indexes)
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from _members(member, (*names, name), indexes)
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from _members(item, names, (*indexes, index))

@@ -1,4 +1,4 @@
-"""Finds the refusals of compilers and linters, to which the rules about state and about bare replies do not apply.
+"""Finds the refusals of compilers and linters, to which the rules about state and about empty replies do not apply.
 
 No key says what kind of program a command is. We take it for a compiler if one of its examples is fixed by editing a
 source file, and nothing in the catalog shows that it keeps state. In doubt it is not one, so the rules apply.
