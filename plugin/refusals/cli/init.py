@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from refusals.authoring.init.own_tool import OwnTool
 from refusals.authoring.init.project import USES, FileAction, InitResult, initialise
@@ -40,7 +41,9 @@ def _validate_command(_context: click.Context, _parameter: click.Parameter, valu
 @click.option(
     "--uses",
     type=click.Choice(USES),
-    help="How your tool is called. Default: mcp with --command, http with --start, and otherwise python.",
+    default="python",
+    show_default=True,
+    help="How your tool is called. --command implies mcp, and --start implies http.",
 )
 @click.option(
     "--command",
@@ -62,7 +65,7 @@ def _validate_command(_context: click.Context, _parameter: click.Parameter, valu
 )
 @click.option("--disposable", is_flag=True, help="Your server, as started here, reaches no real data or account.")
 def command(
-    root: Path, uses: str | None, stdio_command: str | None, start: str | None, openapi: str | None, disposable: bool
+    root: Path, uses: str, stdio_command: str | None, start: str | None, openapi: str | None, disposable: bool
 ) -> None:
     """Start a site, a catalog and two GitHub workflows, in DIR or here.
 
@@ -71,12 +74,12 @@ def command(
     """
     tool = None
     if stdio_command or start:
-        uses = uses or ("mcp" if stdio_command else "http")
+        if click.get_current_context().get_parameter_source("uses") is ParameterSource.DEFAULT:
+            uses = "mcp" if stdio_command else "http"
         tool = OwnTool(command=stdio_command, start=start, openapi=openapi, disposable=disposable)
         _require_fit(tool, uses)
     elif openapi or disposable:
         raise click.UsageError("--openapi and --disposable describe your own server: add --command or --start.")
-    uses = uses or "python"
     result = initialise(root, uses, tool)
     for file in result.files:
         echo(visible(f"{file.action.value:8} {shown_path(file.path)}"))
