@@ -1,6 +1,7 @@
 """The errors that are found in an OpenAPI document."""
 
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,23 @@ def test_each_code_knows_the_line_that_it_is_on(form):
     assert len(codes) == 5
     for found in codes:
         assert found.code in document.lines[found.where.line - 1]
+
+
+@pytest.mark.parametrize("schema", [{"$ref": "#/error"}, {"allOf": [{"$ref": "#/error"}]}])
+def test_memory_does_not_grow_with_responses_times_codes(schema):
+    def peak(operations):
+        paths = {f"/{number}": {"get": {"responses": {"400": {"schema": schema}}}} for number in range(operations)}
+        error = {"properties": {"code": {"enum": [f"e{number}" for number in range(200)]}}}
+        document = parse_document(Path("api.json"), json.dumps({"swagger": "2.0", "error": error, "paths": paths}))
+        tracemalloc.start()
+        try:
+            assert len(error_codes(document)) == 200
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    # The first run also imports modules.
+    assert min(peak(2), peak(2)) * 3 > peak(60)
 
 
 CODES = {"properties": {"code": {"enum": ["too_wet"]}}}

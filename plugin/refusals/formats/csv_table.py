@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeList, CodeRow, InputFile, match_columns, normalised
 from refusals.formats.guesses import (
+    Undecided,
+    code_headings,
     columns_of,
     has_word_codes,
-    heading_by_values,
     heading_named,
-    is_about_errors,
+    lists_errors,
     no_such_field,
     not_a_list,
-    reads_like_errors,
+    only_one,
 )
 from refusals.model.diagnostics import Location, Problem, error, warning
 
@@ -79,15 +80,13 @@ def read(file: InputFile) -> CodeList:
             codes.warnings.append(warning("invalid_value", row.where, message, "if it is a code, give it a title."))
         else:
             codes.rows.append(CodeRow(cells, row.where))
-    is_plain = normalised(code_heading) in CLEAR_CODE_HEADINGS or reads_like_errors(codes.rows)
-    if not is_plain and not has_word_codes(codes.rows) and not is_about_errors(file, codes.rows, headings):
+    if not (file.code_at or has_word_codes(codes.rows) or lists_errors(codes.rows, [file.path.stem, *headings])):
         reason = 'no column is headed "code" or "message", and the rows have no words about errors'
         raise not_a_list(header_row.where, reason, code_heading)
     return codes
 
 
-def _code_heading(file: InputFile, header: _TableRow, rows: list[_TableRow]) -> str | None:
-    """Return the heading of the codes if the user or the values choose it, and None if its name does."""
+def _code_heading(file: InputFile, header: _TableRow, rows: list[_TableRow]) -> str:
     headings = header.cells
     if file.code_at:
         heading = heading_named(file.code_at, headings)
@@ -95,14 +94,14 @@ def _code_heading(file: InputFile, header: _TableRow, rows: list[_TableRow]) -> 
             raise no_such_field(file.code_at, [name for name in headings if name], header.where)
         return heading
     records = [dict(zip(headings, row.cells, strict=False)) for row in rows if _is_full_row(row, headings)]
-    heading = heading_by_values(columns_of(records))
-    if heading is None and "code" not in match_columns(headings):
-        raise _no_code_column(file)
+    heading = only_one(code_headings({name: [] for name in headings} | columns_of(records)), header.where)
+    if heading is None:
+        raise Undecided(header.where, 'no column is headed "code"', filter(None, headings))
     return heading
 
 
 def _no_code_column(file: InputFile) -> Problem:
-    fix = "add a header row, such as: code,title,status,message. Or name the column of the codes with --code-at."
+    fix = "add a header row, such as: code,title,status,message."
     return Problem(error("missing_key", file.start, 'no column is headed "code"', fix))
 
 

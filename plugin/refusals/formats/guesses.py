@@ -1,14 +1,14 @@
 """The guesses that the readers share: what looks like a code, which column holds the codes, and what lists errors.
 
-They only choose what is drafted, and `--code-at` overrules them.
+They only choose what is drafted, and `--code-at` overrules them. A reader that cannot tell raises `Undecided`.
 """
 
 import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from refusals.formats.code_lists import CodeRow, InputFile, match_columns, normalised, words_in
-from refusals.model.diagnostics import Location, Problem, error, suggest_choice
+from refusals.formats.code_lists import CLEAR_CODE_HEADINGS, CodeRow, match_columns, normalised, words_in
+from refusals.model.diagnostics import Location
 
 _Item = TypeVar("_Item")
 
@@ -18,7 +18,6 @@ _WORD = re.compile(r"[-#]?\w[\w./:#+-]*")
 _MARK_OF_A_CODE = re.compile(r"\w[_./:-]\w|[a-z][A-Z]|\d")
 _PUNCTUATION = re.compile(r"[./:-]")
 _VERSION_OR_DATE = re.compile(r"v?\d+\.\d+\.\d+\S*|v\d[\d.]*|\d{4}-\d\d-\d\d\S*")
-_END_OF_SENTENCE = re.compile(r"[^\W\d][.!?。]$")
 _ERROR_STATUS = re.compile("[45][0-9][0-9]")
 _NAME_FOR_ERRORS = re.compile(r"(?i)err(?:or|no|s?\b|_)|fault\b|failure|exception|refusal|problem")
 _FAILURE_WORD = re.compile(
@@ -32,6 +31,16 @@ _STATUS = re.compile(r"[45]\d\d(?:[.,]0+| \D+)?")
 
 # The texts of each column by its heading, without empty ones.
 Columns = dict[str, list[str]]
+
+
+class Undecided(Exception):
+    """The user must say where the codes are. `fields` are what `--code-at` might name, and each is tried first."""
+
+    def __init__(self, where: Location, message: str, fields: Iterable[str]) -> None:
+        super().__init__(message)
+        self.where = where
+        self.message = message
+        self.fields = list(dict.fromkeys(fields))
 
 
 def is_one_word(text: str) -> bool:
@@ -50,14 +59,6 @@ def is_plain_code(text: str) -> bool:
     """Tell whether the text is a code by its shape alone. Names of files and packages have dots and hyphens too."""
     first_part = _PUNCTUATION.split(text.lstrip("-"))[0]
     return is_one_word(text) and looks_like_code(first_part)
-
-
-def looks_like_sentence(text: str) -> bool:
-    """Tell whether the text is written for people, unlike a setting's value or a command."""
-    if _END_OF_SENTENCE.search(text) or (" " in text and not text[0].islower()):
-        return True
-    # Some scripts have no spaces and no capitals.
-    return not text.isascii()
 
 
 def is_error_status(text: str) -> bool:
@@ -102,83 +103,70 @@ def heading_named(code_at: str, headings: list[str]) -> str | None:
     return None
 
 
-def no_such_field(code_at: str, fields: list[str], where: Location) -> Problem:
+def no_such_field(code_at: str, fields: list[str], where: Location) -> Undecided:
     """Make the error for a `--code-at` that names nothing in the file."""
-    message = f'--code-at names "{code_at}", and no code is there'
-    fix = "leave out --code-at for this file."
-    if fields:
-        fix = suggest_choice(code_at, fields, "fields")
-    return Problem(error("invalid_value", where, message, fix))
+    return Undecided(where, f'--code-at names "{code_at}", and no code is there', fields)
 
 
-def heading_by_values(columns: Columns) -> str | None:
-    """Return the column whose values show that it holds the codes, where the headings name none or the wrong one."""
+def not_a_list(where: Location, reason: str, *fields: str) -> Undecided:
+    """Make the error for a file that is refused."""
+    return Undecided(where, f"this is not a list of errors: {reason}", fields)
+
+
+def only_one(fields: list[str], where: Location) -> str | None:
+    """Return the field, or None if there is none. Raises `Undecided` for several."""
+    if len(fields) > 1:
+        raise Undecided(where, "the codes can be read in more than one way", fields)
+    return fields[0] if fields else None
+
+
+def code_headings(columns: Columns) -> list[str]:
+    """Return the heading of each column that may hold the codes. "Code" settles it, if it tells the rows apart."""
     headings = list(columns)
-    matched = match_columns(headings)
-    candidates = [heading for heading in headings if _may_hold_codes(columns[heading])]
-    if "code" in matched:
-        named = columns[headings[matched["code"]]]
-        candidates = [heading for heading in candidates if _is_category_of(named, columns[heading])]
-    elif not matched.keys() & {"title", "message", "why", "fix", "status"}:
-        return None
-    return max(candidates, key=lambda heading: _rank(columns[heading]), default=None)
+    keys = {headings[index]: key for key, index in match_columns(headings).items() if key != "type"}
+    named = [heading for heading in headings if keys.get(heading) == "code"]
+    for heading in named:
+        texts = columns[heading]
+        if normalised(heading) in CLEAR_CODE_HEADINGS and _are_distinct(texts) and not are_statuses(texts):
+            return named
+    fitting = []
+    for heading, texts in columns.items():
+        if heading in named:
+            # A status that comes again only groups the rows.
+            fits = not are_statuses(texts) or len({text[:3] for text in texts}) == len(texts)
+        else:
+            fits = keys.get(heading) not in ("status", "subcode", "since") and _may_hold_codes(texts)
+        if fits and most(is_one_word, texts):
+            fitting.append(heading)
+    return fitting or named
+
+
+def are_statuses(texts: list[str]) -> bool:
+    """Tell whether a column has HTTP statuses. A few odd cells, such as "400 403", change nothing."""
+    return most(_STATUS.fullmatch, texts)
+
+
+def _are_distinct(texts: list[str]) -> bool:
+    return len(set(texts)) * 2 > len(texts)
 
 
 def _may_hold_codes(texts: list[str]) -> bool:
-    if not all(map(is_one_word, texts)) or _are_statuses(texts):
+    if are_statuses(texts) or not _are_distinct(texts) or most(lambda text: "://" in text, texts):
         return False
-    mostly_distinct = len(set(texts)) * 2 > len(texts)
-    return mostly_distinct and (most(looks_like_code, texts) or most(speaks_of_failure, texts))
+    return most(looks_like_code, texts) or most(speaks_of_failure, texts)
 
 
-def _is_category_of(named: list[str], other: list[str]) -> bool:
-    """Tell whether the column that is headed like a code only groups the rows, as an HTTP status does."""
-    if not named:
-        return False
-    if _are_statuses(named):
-        numbers = {status[:3] for status in named}
-        return len(numbers) < len(set(other))
-    # The rows may be parts of a few codes, and then the other column only numbers them.
-    return len(set(named)) * 3 <= len(set(other)) and not most(looks_like_code, named)
-
-
-def _are_statuses(texts: list[str]) -> bool:
-    return all(map(_STATUS.fullmatch, texts))
-
-
-def _rank(texts: list[str]) -> tuple[int, bool]:
-    """More distinct values are better. Then a name is better than a number or a link."""
-    is_name = not most(lambda text: text.isdigit() or "://" in text, texts)
-    return len(set(texts)), is_name
-
-
-def is_about_errors(file: InputFile, rows: list[CodeRow], names: list[str]) -> bool:
-    """Tell whether the user, the file's name, one of these headings or the rows' words say that these are errors."""
-    if file.code_at or "code" in file.path.stem.lower():
+def lists_errors(rows: list[CodeRow], names: list[str]) -> bool:
+    """Tell whether one of these names, such as the file's or a heading, or else the rows say that they are errors."""
+    if any(names_errors(name) or {"code", "codes"} & set(words_in(name)) for name in names):
         return True
-    if any(map(names_errors, [file.path.stem, *names])):
-        return True
-    failures = sum(map(_shows_failure, rows))
-    return failures * 3 >= len(rows)
-
-
-def reads_like_errors(rows: list[CodeRow]) -> bool:
-    """Tell whether most rows have a message or a fix, or else a code that is more than a row's number."""
-    return most(_reads_like_error, rows)
+    return sum(map(_shows_failure, rows)) * 3 >= len(rows) or most(_reads_like_error, rows)
 
 
 def has_word_codes(rows: list[CodeRow]) -> bool:
     """Tell whether most codes are one lower-case word, as `full` is. That is too weak a sign in a JSON object."""
     codes = [row.cells.get("code", "") for row in rows]
     return most(lambda code: code.isalpha() and code.islower(), codes)
-
-
-def not_a_list(where: Location, reason: str, field: str = "") -> Problem:
-    """Make the error for a file that is refused. `field` is what `--code-at` could name, to import it anyway."""
-    fix = "name a file that lists error codes."
-    if field:
-        fix = f"name a file that lists error codes. If this one does, add --code-at '{field}'."
-    return Problem(error("invalid_value", where, f"this is not a list of errors: {reason}", fix))
 
 
 def _shows_failure(row: CodeRow) -> bool:
@@ -189,11 +177,15 @@ def _shows_failure(row: CodeRow) -> bool:
 
 def _reads_like_error(row: CodeRow) -> bool:
     code = row.cells.get("code", "")
-    if not code:
-        return False
-    if "message" in row.cells or "fix" in row.cells:
+    message = row.cells.get("message", "")
+    # A setting's value or a command is no sentence. Some scripts have no spaces and no capitals.
+    if (
+        "fix" in row.cells
+        or not message.isascii()
+        or (message[:1].isupper() and (" " in message or message[-1] == "."))
+    ):
         return True
-    is_described = "title" in row.cells or "why" in row.cells
+    is_described = " " in message or "title" in row.cells or "why" in row.cells
     if code.isdigit():
-        return is_described and len(code) > 2
-    return looks_like_code(code) and (is_described or code.isupper())
+        return len(code) > 2 or " " in message
+    return looks_like_code(code) and (is_described or code.isupper() or (is_plain_code(code) and not message))

@@ -1,6 +1,7 @@
 """Reads error codes from a Markdown page that has tables of codes, a heading for each code, or both."""
 
 import re
+import shlex
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,20 +19,21 @@ from refusals.formats.code_lists import (
     without_empty,
 )
 from refusals.formats.guesses import (
+    code_headings,
     columns_of,
-    heading_by_values,
     heading_named,
-    is_about_errors,
     is_error_status,
     is_one_word,
+    lists_errors,
     looks_like_code,
     most,
     names_errors,
     no_such_field,
     not_a_list,
+    only_one,
     speaks_of_failure,
 )
-from refusals.model.diagnostics import Location
+from refusals.model.diagnostics import Location, warning
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -100,16 +102,18 @@ def read(file: InputFile) -> CodeList:
     sections = _sections_of(file.text)
     codes = CodeList(is_markdown=True)
     sources = []
+    is_alone = sum(len(section.tables) for section in sections) == 1
     # Each row, with the heading that it is listed under.
     found: list[tuple[CodeRow, str]] = []
     for section in sections:
         for table in section.tables:
-            heading = _code_heading(file, table, section)
+            heading = _code_heading(file, table, section, is_alone=is_alone)
             if heading is None:
                 codes.unused_headings.append(f"the table on line {table[0].line}")
                 continue
             sources.append(f'the column "{heading}"')
             found += [(row, section.heading) for row in _table_rows(file, table, heading, codes.unused_headings)]
+    table_rows = len(found)
     if file.code_at in (None, _HEADINGS_FIELD):
         from_headings = _heading_rows(file, sections, [row for row, _ in found])
         from_headings = _without_property_names(from_headings, codes.unused_headings)
@@ -119,8 +123,8 @@ def read(file: InputFile) -> CodeList:
     if not found and file.code_at:
         raise no_such_field(file.code_at, _fields(sections), file.start)
     if not found:
-        raise not_a_list(file.start, "no table has a column of error codes, and no heading is one")
-    codes.rows = _merged(found)
+        raise not_a_list(file.start, "no table has a column of error codes, and no heading is one", *_fields(sections))
+    codes.rows = _merged(found, table_rows, codes)
     codes.code_source = " and ".join(dict.fromkeys(sources))
     codes.unused_headings = list(dict.fromkeys(codes.unused_headings))
     return codes
@@ -208,27 +212,25 @@ def _texts(row: _TableRow) -> list[str]:
     return [cell.text for cell in row.cells]
 
 
-def _code_heading(file: InputFile, table: list[_TableRow], section: _Section) -> str | None:
+def _code_heading(file: InputFile, table: list[_TableRow], section: _Section, *, is_alone: bool) -> str | None:
     """Return the heading of the table's codes, or None for a table of something else, such as a reply's fields."""
     headings = _texts(table[0])
-    if file.code_at:
+    is_chosen = file.code_at == section.heading
+    if file.code_at and not is_chosen:
         return heading_named(file.code_at, headings)
     columns = columns_of([dict(zip(headings, _texts(row), strict=False)) for row in table[1:]])
-    matched = match_columns(headings)
-    heading = heading_by_values(columns)
-    if heading is None and "code" in matched:
-        heading = headings[matched["code"]]
-    if heading is None or not most(is_one_word, columns.get(heading, [])):
-        return None
-    if normalised(heading) in CLEAR_CODE_HEADINGS:
-        return heading
-    # A page about errors has other tables too, so here only the table's own words count.
-    codes = columns[heading]
-    if sum(map(speaks_of_failure, codes)) * 3 >= len(codes) or "error" in normalised(heading):
-        return heading
-    rows = _table_rows(file, table, heading, [])
-    has_error_cells = most(lambda row: row.cells.keys() & {"message", "fix", "status"}, rows)
-    return heading if has_error_cells and is_about_errors(file, rows, [section.heading]) else None
+    fitting = [heading for heading in code_headings(columns) if most(is_one_word, columns[heading])]
+    for heading in fitting:
+        rows = _table_rows(file, table, heading, [])
+        if normalised(heading) in CLEAR_CODE_HEADINGS:
+            are_errors = is_alone or lists_errors(rows, [section.heading, heading.lower().replace("code", "")])
+        else:
+            # A page about errors has tables of fields and options too.
+            has_error_cells = most(lambda row: row.cells.keys() & {"message", "fix", "status"}, rows)
+            are_errors = has_error_cells or names_errors(heading) or most(speaks_of_failure, columns[heading])
+        if are_errors or is_chosen:
+            return only_one(fitting, Location(file.shown, file.text, table[0].line))
+    return None
 
 
 def _table_rows(file: InputFile, table: list[_TableRow], code_heading: str, unused: list[str]) -> list[CodeRow]:
@@ -408,18 +410,36 @@ def _without_backticks(markdown: str) -> str:
     return parts[0].content.strip()
 
 
-def _merged(found: list[tuple[CodeRow, str]]) -> list[CodeRow]:
-    """Make one row of a code that is both in a table and a heading. Several headings above the codes become tags."""
+def _merged(found: list[tuple[CodeRow, str]], table_rows: int, codes: CodeList) -> list[CodeRow]:
+    """Make one row of a code that is both in a table and a heading. Several headings above the codes become tags.
+
+    The first `table_rows` of `found` are from tables. Two lists may give one number to unrelated errors.
+    """
     rows: list[CodeRow] = []
-    by_code: dict[str, CodeRow] = {}
-    groups = []
-    for row, group in found:
-        earlier = by_code.get(row.cells.get("code", ""))
-        if earlier is not None and _can_merge(earlier, row):
-            _merge_into(earlier, row)
-            continue
-        if "code" in row.cells:
-            by_code[row.cells["code"]] = row
+    by_code: dict[str, list[int]] = {}
+    groups: list[str] = []
+    from_tables = {id(row) for row, _ in found[:table_rows]}
+    for position, (row, group) in enumerate(found):
+        code = row.cells.get("code", "")
+        earlier = by_code.setdefault(code, [])
+        if code and len(earlier) == 1:
+            first = rows[earlier[0]]
+            explains_a_row = position >= table_rows and id(first) in from_tables
+            if (explains_a_row or not code[-1].isdigit()) and _can_merge(first, row):
+                _merge_into(first, row)
+                continue
+            other_group = groups[earlier[0]]
+            if (
+                position < table_rows
+                and group
+                and group != other_group
+                and first.cells != row.cells
+                and not codes.warnings
+            ):
+                message = f'{code} is also listed under "{other_group}". Errors that share a code get a draft each'
+                fix = f"to import one list alone, name its heading, as in --code-at {shlex.quote(group)}."
+                codes.warnings.append(warning("invalid_value", row.where, message, fix))
+        earlier.append(len(rows))
         rows.append(row)
         groups.append(group)
     if len(set(groups)) > 1:

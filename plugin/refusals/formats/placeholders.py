@@ -12,7 +12,7 @@ _PLACEHOLDER = re.compile(
     rf"(?P<percent>%%)"
     rf"|(?P<escaped>\{{\{{{_NAME}\}}\}})"
     rf"|(?P<printf>(?<!\d)%(?:\((?P<printf_name>{_NAME})\)|(?P<printf_number>\d{{1,2}})\$)?{_PRINTF_TYPE})"
-    rf"|(?P<numbered>\{{(?P<number>\d{{1,2}})(?:[:!,][^{{}}\s]{{1,20}})?\}})"
+    rf"|(?P<numbered>\{{(?P<number>\d{{1,2}})(?:[:!,][^{{}}\s]{{1,20}})?\}}|(?<!\w)%(?P<bare_number>[1-9])(?!\w))"
     rf"|(?P<named>[$%#]?\{{(?P<name>{_NAME})(?:![rsa]|:[.\d?][^{{}}\s]{{0,8}})?\}})"
     r"|(?P<empty>\{(?::[#?]{1,2})?\})"
     rf"|(?P<angle>(?<!\w)<(?P<angle_name>[A-Za-z_][A-Za-z0-9_-]{{0,60}})>)"
@@ -51,7 +51,7 @@ def as_template(message: str, styles: set[str]) -> str:
 
 
 def _written_name(found: re.Match[str]) -> str:
-    number = found["number"] or found["printf_number"]
+    number = found["number"] or found["bare_number"] or found["printf_number"]
     if number:
         return f"arg{number}"
     name = found["name"] or found["printf_name"] or found["angle_name"] or ""

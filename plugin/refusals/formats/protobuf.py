@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from refusals.formats.code_lists import CodeList, CodeRow, InputFile, without_empty
-from refusals.formats.guesses import heading_named, is_about_errors, names_errors, no_such_field, not_a_list
+from refusals.formats.guesses import (
+    heading_named,
+    most,
+    names_errors,
+    no_such_field,
+    not_a_list,
+    only_one,
+    speaks_of_failure,
+)
 from refusals.model.diagnostics import Location, Problem, error, warning
 
 _NUMBER_FIELD = "number"
@@ -76,13 +84,11 @@ def read(file: InputFile) -> CodeList:
             if len(chosen) > 1:
                 cells["tags"] = name
             codes.rows.append(CodeRow(without_empty(cells), Location(file.shown, file.text, value.line)))
-    if not any(map(_NAME_OF_CODES.search, chosen)) and not is_about_errors(file, codes.rows, chosen):
-        raise not_a_list(file.start, "no enum is named or worded like errors", chosen[0])
     return codes
 
 
 def _chosen_enums(file: InputFile, enums: _Enums) -> list[str]:
-    """Return the enum that the user named, or those named like errors, or those named like codes, or else all."""
+    """Return the enum that the user named, or those named like errors, or else the one that may list them."""
     wanted = (file.code_at or "").removesuffix(_NUMBER_FIELD).rstrip(".")
     if wanted:
         name = heading_named(wanted, list(enums))
@@ -91,7 +97,14 @@ def _chosen_enums(file: InputFile, enums: _Enums) -> list[str]:
         return [name]
     named_like_errors = [name for name in enums if names_errors(name)]
     named_like_codes = [name for name in enums if _NAME_OF_CODES.search(name)]
-    return named_like_errors or named_like_codes or list(enums)
+    if named_like_errors:
+        return named_like_errors
+    worded = [name for name in enums if most(speaks_of_failure, [value.name for value in enums[name].values])]
+    fitting = named_like_codes or (list(enums) if file.code_at or names_errors(file.path.stem) else worded)
+    chosen = only_one([f"{name}.{_NUMBER_FIELD}" for name in fitting] if file.code_at else fitting, file.start)
+    if chosen is None:
+        raise not_a_list(file.start, "no enum is named or worded like errors", *enums)
+    return fitting
 
 
 def _parse(text: str) -> _Enums:

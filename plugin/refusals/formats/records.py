@@ -18,22 +18,20 @@ from refusals.formats.code_lists import (
 )
 from refusals.formats.documents import LocatedObject, has_more_values_than, scalar_text
 from refusals.formats.guesses import (
+    Undecided,
+    are_statuses,
+    code_headings,
     columns_of,
     has_word_codes,
-    heading_by_values,
     heading_named,
-    is_about_errors,
     is_error_status,
     is_one_word,
-    is_plain_code,
+    lists_errors,
     looks_like_code,
-    looks_like_sentence,
     most,
-    names_errors,
     no_such_field,
     not_a_list,
-    reads_like_errors,
-    speaks_of_failure,
+    only_one,
 )
 from refusals.model.diagnostics import Location, Problem, error, warning
 
@@ -41,6 +39,8 @@ from refusals.model.diagnostics import Location, Problem, error, warning
 _KEYS_FIELD = "keys"
 # With this, it says that the values of a plain list are codes, whatever they look like.
 _VALUES_FIELD = "values"
+# With this, it chooses all the groups of errors in an object, and none of the plain values beside them.
+_GROUPS_FIELD = "groups"
 _THE_KEYS = "the keys"
 _THE_VALUES = "the values"
 _SEPARATORS = {"why": "\n\n", "fix": "\n\n", "message": "\n"}
@@ -86,13 +86,14 @@ def read(file: InputFile) -> CodeList:
     if _is_json_schema(document.data) and not file.code_at:
         raise not_a_list(file.start, "it is a JSON Schema")
     content = _content_of(document.data, document.start)
+    items, code_at = _chosen_items(file, content)
     codes = CodeList(unused_headings=content.unused_keys, warnings=document.warnings)
-    reader = _ItemReader(codes, _code_field(file, content.items), content.items)
-    for item in content.items:
+    reader = _ItemReader(codes, _code_field(file, items, code_at), items)
+    for item in items:
         reader.add(item)
     codes.unused_headings = list(dict.fromkeys(map(scalar_text, codes.unused_headings)))
     if codes.rows:
-        _check_is_list(file, codes.rows, reader.sources, content)
+        _check_is_list(file, codes.rows, reader.sources, content.envelope_keys)
         codes.code_source = " and ".join(map(_in_words, reader.sources))
     return codes
 
@@ -101,7 +102,26 @@ def _is_json_schema(data: Any) -> bool:
     return isinstance(data, dict) and data.get("type") == "object" and isinstance(data.get("properties"), dict)
 
 
-def _code_field(file: InputFile, items: list[_Item]) -> str | None:
+def _chosen_items(file: InputFile, content: _Content) -> tuple[list[_Item], str | None]:
+    """Plain values beside groups of errors may be errors too, or only describe the file. So the user must choose.
+
+    Return the items, and what is left of `--code-at`.
+    """
+    in_groups = [item for item in content.items if item.categories]
+    groups = list(dict.fromkeys(item.categories[0] for item in in_groups))
+    if file.code_at in groups:
+        return [
+            item._replace(categories=item.categories[1:]) for item in in_groups if item.categories[0] == file.code_at
+        ], None
+    if file.code_at == _GROUPS_FIELD and groups:
+        return in_groups, None
+    plain = [item.key for item in content.items if not item.categories and not isinstance(item.value, dict | list)]
+    if groups and plain and not file.code_at and not all(map(looks_like_code, plain)):
+        only_one([groups[0] if len(groups) == 1 else _GROUPS_FIELD, _KEYS_FIELD], file.start)
+    return content.items, file.code_at
+
+
+def _code_field(file: InputFile, items: list[_Item], code_at: str | None) -> str | None:
     """Return the member that holds the codes, if the user or the values say so. Otherwise its name will tell."""
     records = []
     for item in items:
@@ -109,22 +129,26 @@ def _code_field(file: InputFile, items: list[_Item]) -> str | None:
             records.append({key: scalar_text(value) for key, value in item.value.items()})
     columns = columns_of(records)
     has_keys = any(item.key for item in items)
-    if file.code_at:
-        fields = [heading for heading, texts in columns.items() if texts]
+    fields = [heading for heading, texts in columns.items() if texts]
+    if code_at:
         if has_keys:
             fields.append(_KEYS_FIELD)
         elif not records:
             fields.append(_VALUES_FIELD)
-        field = heading_named(file.code_at, fields)
+        field = heading_named(code_at, fields)
         if field is None:
-            raise no_such_field(file.code_at, fields, file.start)
+            raise no_such_field(code_at, fields, file.start)
         return field
-    if not has_keys:
-        return heading_by_values(columns)
-    statuses = columns.get("code", [])
-    if all(map(is_error_status, statuses)) and len(set(statuses)) < len(statuses):
-        return _KEYS_FIELD
-    return None
+    if has_keys:
+        statuses = columns.get("code", [])
+        return _KEYS_FIELD if are_statuses(statuses) and len(set(statuses)) < len(statuses) else None
+    # The codes of a category are further down, in records that may differ from each other.
+    if any(isinstance(item.value, LocatedObject) and _sub_code_keys(item.value) for item in items):
+        return None
+    field = only_one(code_headings(columns), file.start)
+    if field is None and records and not most(lambda item: not isinstance(item.value, dict), items):
+        raise Undecided(items[0].where, "no object in this list has a member that holds a code", fields)
+    return field
 
 
 class _ItemReader:
@@ -194,6 +218,8 @@ class _ItemReader:
         if isinstance(value, int):
             self._codes.unused_headings.append("the numbers")
             return {}
+        if isinstance(value, list) and len(value) == 2 and is_error_status(scalar_text(value[0])):
+            return {"status": scalar_text(value[0]), "message": scalar_text(value[1])}
         if isinstance(value, list) and not all(isinstance(line, str) for line in value):
             message = f'"{scalar_text(item.key)}" holds a list, which is not read'
             fix = 'write it as a message, or as an object such as {"status": 404, "message": "…"}.'
@@ -267,44 +293,17 @@ def _in_words(source: str) -> str:
     return f'the member "{scalar_text(source)}"'
 
 
-def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], content: _Content) -> None:
-    """Raise a `Problem` unless the rows are errors."""
+def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], envelope_keys: list[str]) -> None:
+    """Raise `Undecided` unless the rows are errors."""
     if not sources:
-        message = "no object in this list has a member that holds a code"
-        fix = "name a file that lists error codes. If this one does, name that member with --code-at."
-        raise Problem(error("missing_key", rows[0].where, message, fix))
+        raise Undecided(rows[0].where, "no object in this list has a member that holds a code", [])
     source = sources.most_common(1)[0][0]
-    if file.code_at or normalised(source) in CLEAR_CODE_HEADINGS or any(map(names_errors, content.envelope_keys)):
+    # Any object has keys, so there the file's name is not enough.
+    names = envelope_keys if source == _THE_KEYS else [*envelope_keys, file.path.stem, source]
+    if file.code_at or lists_errors(rows, names) or (source != _THE_KEYS and has_word_codes(rows)):
         return
-    if source == _THE_KEYS:
-        if not most(_is_keyed_error, rows) and not most(_is_list_with_status, content.items):
-            raise not_a_list(file.start, "most of its keys have no message", _KEYS_FIELD)
-    elif is_about_errors(file, rows, [source]):
-        return
-    elif source == _THE_VALUES:
-        if not most(is_plain_code, [row.cells.get("code", "") for row in rows]) and not has_word_codes(rows):
-            raise not_a_list(file.start, "its values do not look like error codes", _VALUES_FIELD)
-    elif not reads_like_errors(rows):
-        reason = "its objects have no `code` or `message`, and no words about errors"
-        raise not_a_list(rows[0].where, reason, scalar_text(source))
-
-
-def _is_list_with_status(item: _Item) -> bool:
-    """Tell whether the item is like `[404, "No such user."]`."""
-    if not isinstance(item.value, list) or not any(isinstance(part, str) for part in item.value):
-        return False
-    return any(map(is_error_status, map(scalar_text, item.value)))
-
-
-def _is_keyed_error(row: CodeRow) -> bool:
-    code = row.cells.get("code", "")
-    if row.cells.keys() & {"status", "fix"} or speaks_of_failure(code):
-        return True
-    texts = [row.cells[key] for key in ("message", "title", "why") if key in row.cells]
-    if any(looks_like_sentence(text) or (" " in text and speaks_of_failure(text)) for text in texts):
-        return True
-    is_constant = looks_like_code(code) and code == code.upper()
-    return is_constant or (looks_like_code(code) and any(" " in text for text in texts))
+    field = scalar_text(source).removeprefix("the ")
+    raise not_a_list(file.start, "it has no words about errors", field)
 
 
 def _content_of(data: list[Any] | LocatedObject, start: Location) -> _Content:
@@ -339,8 +338,7 @@ def _items_in(data: Any, where: Location, categories: tuple[str, ...] = ()) -> l
     else:
         # A key such as $schema is not a code.
         items = [_Item(key, data[key], data.where(key), categories) for key in data if not key.startswith("$")]
-    # Among plain values, an object is more likely a setting than a category.
-    if len(categories) >= _MAX_CATEGORY_DEPTH or not most(lambda item: isinstance(item.value, dict | list), items):
+    if len(categories) >= _MAX_CATEGORY_DEPTH:
         return items
     opened = []
     for item in items:

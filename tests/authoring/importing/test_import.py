@@ -90,7 +90,7 @@ def test_bare_codes_and_messages_by_code(imported):
         ("a.json", '{"a": {"message": "No a."}, "data": {"message": "No data."}}', ["a", "data"], ""),
         ("a.json", '{"errors": [{"code": "a"}], "warnings": [{"code": "w"}]}', ["a"], "Not read: warnings."),
         ("a.json", '[{"code": "a", "message": {"en": "No."}}]', ["a"], "Not read: message."),
-        ("a.json", '{"a": [400, "No."]}', ["a"], '"a" holds a list'),
+        ("errors.json", '{"errors": {"a": [7, "No."]}}', ["a"], '"a" holds a list'),
         ("a.json", '{"a": "One.", "a": "Two."}', ["a"], '"a" is written twice'),
         ("a.yml", "a: One.\na: Two.\n", ["a"], '"a" is written twice'),
         ("a.json", '[{"code": 1.10}, {"code": 1.1}]', ["1.1", "1.10"], ""),

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from kit import CLI_CATALOG, refusals, write
 from refusals.catalog import messages
-from refusals.formats import markdown_page, placeholders, protobuf, records
+from refusals.formats import code_lines, markdown_page, placeholders, protobuf, records
 from refusals.formats.code_lists import InputFile
+from refusals.formats.guesses import Undecided
 from refusals.model.diagnostics import Problem
 from refusals.review.coverage.sources import in_openapi
 
@@ -126,7 +127,13 @@ def enum(*values):
         ("a.txt", "E1: No oven, no bread.\nE2 - Too wet.\n", "E1 E2", "the start of each line"),
         ("a.csv", "Error codes\nCode\nE1\n", "E1", 'the column "Code"'),
         ("a.csv", "Code,Label,Message\n400,TOO_WET,Wet.\n400,TOO_DRY,Dry.\n", "TOO_WET TOO_DRY", 'the column "Label"'),
-        ("a.csv", "Code,Label\n404,NOT_FOUND\n409,CONFLICT\n", "404 409", 'the column "Code"'),
+        ("a.csv", "Code,Label\n404,Not found\n409,In use\n", "404 409", 'the column "Code"'),
+        (
+            "a.csv",
+            "name,codes\nA_B,400\nC_D,400\nE_F,400 403\nG_H,-503\nI_J,400",
+            "A_B C_D E_F G_H I_J",
+            'the column "name"',
+        ),
         ("a.csv", "Symbol,Meaning\nTOO_WET,Wet.\n", "TOO_WET", 'the column "Symbol"'),
         ("a.csv", "code,subcode,message\n190,1,A.\n190,2,B.\n200,,C.\n", "190.1 190.2 200", 'the column "code"'),
         ("a.json", [{"slug": "too-wet", "message": "Wet."}], "too-wet", 'the member "slug"'),
@@ -194,6 +201,7 @@ def test_plural_headings_are_read_and_an_empty_one_hides_nothing(imported):
     ("written", "template"),
     [
         ("%s has %5.2f%% of %s", "{value1} has {value2}% of {value3}"),
+        ("%1 is not %2.", "{arg1} is not {arg2}."),
         ("%(user)s and %2$d", "{user} and {arg2}"),
         ("{0} is not {1:N2} or {0}", "{arg0} is not {arg1} or {arg0}"),
         ("${a}, %{b}, {c!r} and {{d}}", "{a}, {b}, {c} and {{d}}"),
@@ -256,6 +264,10 @@ SHARED = {"$ref": "#/components/base"}
         ({"schema": members(code=enum("outer"), details={"items": ISSUES})}, "outer"),
         ({"schema": members(code={"type": "string"}, type=enum("api_error")), "example": {"code": "wet"}}, "wet"),
         ({"schema": members(code={"type": "integer"}, type=enum("too_wet"))}, "too_wet"),
+        (
+            {"schema": {"oneOf": [SHARED], "discriminator": {"propertyName": "code", "mapping": {"a": "A", "b": "B"}}}},
+            "a b",
+        ),
         ({"schema": SHARED | members(code={"const": "beside"})}, "beside"),
         ({"itemSchema": SHARED | {"examples": [{"code": "beside"}]}}, "beside"),
         ({"example": {"details": [{"issue": "TOO_WET"}, {"issue": "OVEN_BUSY"}]}}, "TOO_WET OVEN_BUSY"),
@@ -299,10 +311,10 @@ def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(imported, name, c
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("a.json", {"name": "oven", "version": "1.0.0", "scripts": {"test": "node t.js"}}, "keys have no message"),
+        ("a.json", {"name": "oven", "version": "1.0.0", "scripts": {"test": "node t.js"}}, "no words about errors"),
         ("a.json", [{"id": 1, "name": "Ann"}, {"id": 2, "name": "Bob"}], "no words about errors"),
-        ("a.json", [{"x": 1, "y": 2}], "no object in this list"),
-        ("a.json", ["Rye bread", "Spelt flour"], "do not look like error codes"),
+        ("a.json", [{"x": "left", "y": "top"}], "no object in this list"),
+        ("a.json", ["Rye bread", "Spelt flour"], "no words about errors"),
         ("a.json", {"type": "object", "description": "An error.", "properties": {}}, "JSON Schema"),
         ("a.csv", "id,name,town\n1,Ann,Oslo\n", "no words about errors"),
         ("a.txt", "click\nruff\nmkdocs-material\n", "do not look like error codes"),
@@ -312,6 +324,114 @@ def test_code_at_chooses_the_field_and_a_wrong_one_is_an_error(imported, name, c
 )
 def test_a_file_that_lists_no_errors_is_refused_with_the_reason(imported, name, content, reason):
     assert reason in imported(name, content).error
+
+
+GROUP = {"TooWet": {"message": "It is wet."}, "TooDry": {"message": "It is dry."}}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "readings"),
+    [
+        ("a.csv", "Code,Label\n404,NOT_FOUND\n409,IN_USE\n", {"Code": "404, 409", "Label": "NOT_FOUND, IN_USE"}),
+        (
+            "a.csv",
+            "id,name,message\n1,WET,Wet.\n2,TOO_DRY,Dry.\n3,TOO_HOT,Hot.",
+            {"id": "1, 2, 3", "name": "WET, TOO_DRY, TOO_HOT"},
+        ),
+        ("a.json", [{"errno": 7, "symbol": "TOO_WET"}], {"errno": "7", "symbol": "TOO_WET"}),
+        (
+            "errors.json",
+            {"Language": "en", "Messages": GROUP},
+            {"Messages": "TooWet, TooDry", "keys": "Language, TooWet, TooDry"},
+        ),
+        (
+            "a.yml",
+            "version: v2\noven: [NO_FAN]\ndough: [TOO_WET]",
+            {"groups": "NO_FAN, TOO_WET", "keys": "version, NO_FAN, TOO_WET"},
+        ),
+        ("a.md", "| Id | Error |\n|---|---|\n| 7 | TOO_WET |", {"Id": "7", "Error": "TOO_WET"}),
+        (
+            "a.txt",
+            "400  TOO_WET  It is wet.\n400  TOO_DRY  It is dry.",
+            {"column 2": "TOO_WET, TOO_DRY", "column 1": "400"},
+        ),
+        ("a.proto", "enum ZipCode { A = 1; } enum Reason { B = 1; }", {"ZipCode": "A", "Reason": "B"}),
+        ("a.txt", "rye\nspelt\n", {"lines": "rye, spelt"}),
+    ],
+    ids=lambda value: value if len(str(value)) < 12 else "",
+)
+def test_an_import_in_doubt_stops_and_each_advice_gives_the_codes_that_it_shows(imported, name, content, readings):
+    advice = re.findall(r"--code-at '([^']+)' gives ([^;.]+)", imported(name, content).error)
+    assert dict(advice) == readings
+    for field, codes in advice:
+        assert ", ".join(drafted(imported(name, content, field))) == codes
+
+
+def test_errors_that_share_a_number_stay_apart_and_one_list_can_be_chosen(imported):
+    table = "## {}\n\n| Code | Meaning |\n|---|---|\n| {} | {} |\n\n"
+    page = table.format("Oven", 4004, "No fan.") + table.format("Mixer", 4004, "No bowl.")
+    page += table.format("Opcodes", 1, "Heartbeat")
+    result = imported("a.md", page)
+    assert ([entry.why for entry in result.entries], result.warning_lines) == (["No fan.", "No bowl."], [11])
+    assert drafted(imported("a.md", page, "Mixer"), "why") == {"4004": ("No bowl.",)}
+
+
+PROPERTIES = """\
+# code, and message
+! Ours
+101=Oven ''{0}'' is hot, or a=b
+wet = Caf\\u00e9 dough \\
+    is wet
+103: No fan
+"""
+ALIGNED = """\
+Code   Name       HTTP   Message
+-----  ---------  -----  --------------
+E101   OVEN_BUSY  409    The oven bakes
+                         another tray.
+E102   TOO_WET           It is wet.
+"""
+
+
+def test_a_properties_file_gives_codes_and_messages(imported):
+    assert drafted(imported("a.properties", PROPERTIES), "message") == {
+        "101": ("Oven '{arg0}' is hot, or a=b",),
+        "wet": ("Café dough is wet",),
+        "103": ("No fan",),
+    }
+
+
+def test_aligned_columns_are_read_by_their_headings_or_else_by_their_values(imported):
+    expected = {"E101": ("Oven busy", 409, "The oven bakes another tray."), "E102": ("Too wet", None, "It is wet.")}
+    assert drafted(imported("a.txt", ALIGNED), "title", "status", "message") == expected
+    bare = imported("a.txt", "Part one\n\n101  E  oven_busy\n102  W  too_wet\nPart two\n103  E  no_fan\n")
+    assert drafted(bare, "title", "why") == {
+        "101": ("Oven busy", None),
+        "102": ("Too wet", None),
+        "103": ("No fan", None),
+    }
+    assert (bare.warning_lines, bare.summary.endswith("Not read: column 2.")) == ([1], True)
+
+
+def test_a_title_is_not_taken_from_words_that_other_errors_have_too(imported):
+    def response(description, **example):
+        return {"description": description, "content": {"application/json": {"example": example}}}
+
+    responses = {
+        "400": response("Default", code="too_wet"),
+        "401": {"description": "Default"},
+        "404": response("No such tray", code="gone"),
+        "409": response("A", code="oven_busy", title="Error"),
+        "410": response("B", code="no_fan", title="Error"),
+    }
+    result = imported("a.json", {"openapi": "3.1.0", "paths": {"/": {"get": {"responses": responses}}}})
+    assert [entry.title for entry in result.entries] == [
+        "Too wet",
+        "Unauthorized",
+        "No such tray",
+        "Oven busy",
+        "No fan",
+    ]
 
 
 def test_aliases_that_repeat_without_end_are_not_followed(imported):
@@ -340,8 +460,13 @@ CLASSES = "oven:\n  A_B:\n    message: [One., Two.]\n    subClass:\n      C: {me
 
 @pytest.mark.parametrize(
     ("reader", "name", "sample"),
-    [(markdown_page, "a.md", PAGE), (protobuf, "a.proto", PROTO), (records, "a.yml", CLASSES)],
-    ids=["markdown", "protobuf", "records"],
+    [
+        (markdown_page, "a.md", PAGE),
+        (protobuf, "a.proto", PROTO),
+        (records, "a.yml", CLASSES),
+        (code_lines, "a.properties", ALIGNED + PROPERTIES),
+    ],
+    ids=["markdown", "protobuf", "records", "lines"],
 )
 @settings(max_examples=40)
 @given(data=st.data())
@@ -351,6 +476,8 @@ def test_any_mix_of_lines_gives_rows_in_the_file_or_a_diagnostic(tmp_path_factor
     file.text = "\n".join(lines)
     try:
         places = [row.where.line for row in reader.read(file).rows]
+    except Undecided as doubt:
+        places = [doubt.where.line]
     except Problem as problem:
         places = [finding.line for finding in problem.findings]
     assert all(1 <= line <= len(lines) + 1 for line in places)

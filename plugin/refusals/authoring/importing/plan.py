@@ -1,5 +1,7 @@
 """Drafts an entry for each error that an imported file lists and the catalog lacks."""
 
+import copy
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,14 +18,18 @@ from refusals.catalog.user_files import shown_path
 from refusals.formats import code_lines, csv_table, markdown_page, openapi, placeholders, protobuf, records
 from refusals.formats.code_lists import CodeList, InputFile
 from refusals.formats.documents import scalar_text
+from refusals.formats.guesses import Undecided
 from refusals.model.diagnostics import Finding, Location, Problem, error, in_order, warning
 from refusals.redaction import Redactor
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+_MAX_READINGS = 8
+_SAMPLES_SHOWN = 3
+_MAX_SAMPLE_LENGTH = 40
 
 
 class FormatReader(Protocol):
-    """The two functions of a reader module in `formats/`. Both may raise `Problem`."""
+    """The two functions of a reader module in `formats/`. Both may raise `Problem`, and `read` `Undecided`."""
 
     def recognises(self, file: InputFile) -> bool:
         """Tell whether the file is in this format."""
@@ -66,7 +72,7 @@ class _ImportedError(Struct, kw_only=True):
 
 def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor: Redactor) -> ImportPlan:
     """Read the file and make its drafts, but write nothing. Raises `Problem`."""
-    codes = _read_codes(path, code_at)
+    codes = _read_codes(path, code_at, redactor)
     if not codes.rows:
         fix = "name a file with a row for each code, or an OpenAPI document with 4xx or 5xx responses."
         nothing = error("missing_key", Location(shown_path(path)), "this file lists no errors", fix)
@@ -89,14 +95,45 @@ def plan_import(catalog: CatalogModel, path: Path, code_at: str | None, redactor
     )
 
 
-def _read_codes(path: Path, code_at: str | None) -> CodeList:
+def _read_codes(path: Path, code_at: str | None, redactor: Redactor) -> CodeList:
     """Return the errors that a file lists, whatever its format is. Raises `Problem`."""
     file = InputFile(path, code_at)
     if file.suffix in _WORKBOOK_SUFFIXES:
         fix = "save the sheet as CSV UTF-8."
         raise Problem(error("unreadable_file", Location(file.shown), "a workbook is not read", fix))
+    try:
+        return _read(file)
+    except Undecided as doubt:
+        readings = _readings(file, doubt.fields, redactor)
+        fix = "name a file that lists error codes."
+        if readings:
+            fix = f"if one of these has the codes, add it: {'; '.join(readings)}."
+        raise Problem(error("invalid_value", doubt.where, doubt.message, fix)) from None
+
+
+def _read(file: InputFile) -> CodeList:
     reader = next(reader for reader in READERS if reader.recognises(file))
     return reader.read(file)
+
+
+def _readings(file: InputFile, fields: list[str], redactor: Redactor) -> list[str]:
+    """Read the file with each field as `--code-at`, and describe those that work. So the advice can be followed."""
+    readings = []
+    for field in fields[: _MAX_READINGS * 3]:
+        trial = copy.copy(file)
+        trial.code_at = field
+        try:
+            rows = _read(trial).rows
+        except (Undecided, Problem):
+            continue
+        codes = list(dict.fromkeys(row.cells["code"] for row in rows if row.cells.get("code")))
+        if codes:
+            # Always in quotes, which `shlex` leaves out where it can.
+            quoted = shlex.quote(field) if "'" in field else f"'{field}'"
+            samples = ", ".join(redactor.prose(code)[:_MAX_SAMPLE_LENGTH] for code in codes[:_SAMPLES_SHOWN])
+            more = f" and {len(codes) - _SAMPLES_SHOWN:,} more" if len(codes) > _SAMPLES_SHOWN else ""
+            readings.append(f"--code-at {quoted} gives {samples}{more}")
+    return readings[:_MAX_READINGS]
 
 
 def _distinct_errors(codes: CodeList, redactor: Redactor, warnings: list[Finding]) -> list[_ImportedError]:

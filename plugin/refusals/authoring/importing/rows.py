@@ -40,7 +40,7 @@ def entry_keys(
         warnings.append(warning("invalid_value", row.where, "this row has no code, so it is left out", fix))
         return None
     code = row.cells["code"]
-    cells = {key: text for key, text in row.cells.items() if text.lower() not in _MEANS_NO_VALUE}
+    cells = {key: text for key, text in row.cells.items() if text.lower().removesuffix(".") not in _MEANS_NO_VALUE}
     if "subcode" in cells:
         code = f"{code}.{cells['subcode']}"
     if "message" in cells:
@@ -88,6 +88,8 @@ def _prose_keys(cells: dict[str, str], code: str, is_markdown: bool) -> dict[str
         title = _first_sentence(title)
     if not title and code and not _HAS_WORD.search(code):
         title = _title_for_number(cells)
+    if "_" in title and " " not in title:
+        title = title_for_name(title)
     title = " ".join(title.removesuffix(".").split())
     keys["title"] = title or title_for_name(name_for_code(code) or code) or "Error"
     # The other keys are never read as Markdown.

@@ -5,6 +5,7 @@ This module goes through the operations, and merges what they mention into one `
 """
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from pathlib import Path
@@ -38,7 +39,9 @@ class _Mention(NamedTuple):
     # An enum of many codes is often shared by all responses.
     is_specific: bool
     # All operations that have the response. The list grows until the whole document is read.
-    operations: Sequence[str] = ()
+    operations: Sequence[str]
+    # The response's own words, which are a title if no other error has them.
+    description: str
 
 
 def recognises(file: InputFile) -> bool:
@@ -98,6 +101,10 @@ class _ResponseReader:
         self._schemas = SchemaReader(resolver, code_at)
         # By the identity of a response, and its status.
         self._operations: dict[tuple[int, int | None], list[str]] = {}
+        # By a code of an enum, and a status. Two operations are enough to show that the enum is shared.
+        self._enum_users: defaultdict[tuple[str, int | None], set[str]] = defaultdict(set)
+        # By a response's description: some of the codes, or else the statuses, that it describes.
+        self.described: defaultdict[str, set[object]] = defaultdict(set)
 
     @property
     def enum_fields(self) -> list[str]:
@@ -119,18 +126,33 @@ class _ResponseReader:
         operations.append(operation)
         if not response or len(operations) > 1:
             return []
-        mentions = self._read_content(response)
-        with_code = [mention for mention in mentions if mention.declared.code]
-        if with_code:
-            mentions = with_code
+        from_examples, from_schemas = self._read_content(response)
+        specific = from_examples + from_schemas if len(from_schemas) == 1 else from_examples
+        shared = from_schemas if len(from_schemas) > 1 else []
+        if shared or any(declared.code for declared in specific):
+            specific = [declared for declared in specific if declared.code]
         elif status is None:
             # With neither a code nor a status, nothing tells this error from others.
             return []
-        elif not mentions:
-            mentions = [_Mention(ErrorCode(code="", where=responses.where(key)), is_specific=True)]
-        return _with_response_details(mentions, response, status, operations)
+        elif not specific:
+            specific = [ErrorCode(code="", where=responses.where(key))]
+        description = scalar_text(response.get("summary") or response.get("description"))
+        self.described[description].update(declared.code or status for declared in specific or shared[:2])
 
-    def _read_content(self, response: LocatedObject) -> list[_Mention]:
+        def mention(declared: ErrorCode, is_specific: bool) -> _Mention:
+            declared = structs.replace(declared, status=status or declared.status, operation=operation)
+            return _Mention(declared, is_specific, operations, description if is_specific else "")
+
+        mentions = [mention(declared, is_specific=True) for declared in specific]
+        for declared in shared:
+            users = self._enum_users[declared.code, status]
+            if len(users) < 2:
+                users.add(operation)
+                mentions.append(mention(declared, is_specific=False))
+        return mentions
+
+    def _read_content(self, response: LocatedObject) -> tuple[list[ErrorCode], list[ErrorCode]]:
+        """Return the errors in the response's examples, and those that its schemas list."""
         from_examples: list[ErrorCode] = []
         from_schemas: list[ErrorCode] = []
         # Swagger 2 has the schema and the examples on the response itself.
@@ -142,10 +164,7 @@ class _ResponseReader:
             from_schemas.extend(self._schemas.listed_errors(schema))
             if not from_examples and not from_schemas:
                 from_examples.extend(self._schemas.example_errors(schema))
-        mentions = [_Mention(declared, is_specific=True) for declared in from_examples]
-        for declared in from_schemas:
-            mentions.append(_Mention(declared, is_specific=len(from_schemas) == 1))
-        return mentions
+        return from_examples, from_schemas
 
     def _read_examples(self, media: LocatedObject) -> Iterator[ErrorCode]:
         if "example" in media:
@@ -166,14 +185,20 @@ class _ResponseReader:
 
 def _merged_errors(reader: _ResponseReader) -> list[ErrorCode]:
     mentions_by_error: dict[object, list[_Mention]] = {}
-    for mention in reader.mentions():
+    for mention in list(reader.mentions()):
         declared = mention.declared
+        if not declared.title and len(reader.described[mention.description]) == 1:
+            declared = structs.replace(declared, title=mention.description or None)
+            mention = mention._replace(declared=declared)
         identity = declared.code or (declared.status, declared.title, declared.message)
         mentions_by_error.setdefault(identity, []).append(mention)
     merged = [_merge(mentions) for mentions in mentions_by_error.values()]
     # A schema may list the type URI of an error that an example also gives a code for.
     types_with_a_code = {declared.type for declared in merged if declared.type != declared.code}
-    return [declared for declared in merged if declared.code not in types_with_a_code]
+    merged = [declared for declared in merged if declared.code not in types_with_a_code]
+    # A title that several codes have, such as "Bad Request", says less than each code does.
+    uses = Counter(declared.title for declared in merged if declared.code)
+    return [structs.replace(one, title=None) if one.code and uses[one.title] > 1 else one for one in merged]
 
 
 def _is_openapi(document: Document) -> bool:
@@ -227,20 +252,3 @@ def _as_row(declared: ErrorCode) -> CodeRow:
         cells["operations"] = "\n".join(map(scalar_text, declared.operations))
     cells["code"] = declared.code
     return CodeRow(cells, declared.where)
-
-
-def _with_response_details(
-    mentions: list[_Mention], response: LocatedObject, status: int | None, operations: list[str]
-) -> list[_Mention]:
-    """Give each error the response's status and operations. Its description is a title if it is about one error."""
-    specific_codes = {mention.declared.code for mention in mentions if mention.is_specific}
-    completed = []
-    for declared, is_specific, _ in mentions:
-        title = declared.title
-        if not title and is_specific and len(specific_codes) == 1:
-            title = scalar_text(response.get("summary") or response.get("description"))
-        declared = structs.replace(
-            declared, status=status or declared.status, title=title or None, operation=operations[0]
-        )
-        completed.append(_Mention(declared, is_specific, operations))
-    return completed

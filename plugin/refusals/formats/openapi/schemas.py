@@ -25,6 +25,8 @@ _COMBINING_KEYS = ("allOf", "oneOf", "anyOf")
 _ENUM_DESCRIPTION_KEYS = ("x-enum-descriptions", "x-enumDescriptions")
 # Schemas that refer to each other have more paths than can be followed.
 _MAX_NESTED_OBJECTS = 200
+# Each response may wrap a shared schema in one of its own.
+_MAX_SCHEMAS_KEPT = 256
 
 
 class _Property(NamedTuple):
@@ -36,7 +38,7 @@ class _Property(NamedTuple):
 
 
 class SchemaReader:
-    """Finds the errors in the schemas of one document. Each schema's codes are read only once.
+    """Finds the errors in the schemas of one document.
 
     `enum_fields` has the path of each member that lists values, whether or not they were taken as codes.
     """
@@ -46,10 +48,13 @@ class SchemaReader:
         self._resolve = resolver.resolve
         self._code_at = code_at
         self._codes_by_schema: dict[int, list[ErrorCode]] = {}
+        self._codes_by_enum: dict[tuple[int, FieldPath, bool], list[ErrorCode]] = {}
 
     def listed_errors(self, schema: LocatedObject) -> list[ErrorCode]:
         """Return an error for each value that the schema allows for its code property."""
         if id(schema) not in self._codes_by_schema:
+            if len(self._codes_by_schema) >= _MAX_SCHEMAS_KEPT:
+                self._codes_by_schema.clear()
             by_code = {declared.code: declared for declared in self._read_codes(schema)}
             self._codes_by_schema[id(schema)] = list(by_code.values())
         return self._codes_by_schema[id(schema)]
@@ -97,6 +102,13 @@ class SchemaReader:
             visited.add(id(current))
             for subschema in self._subschemas(current):
                 properties = self._properties(subschema)
+                discriminator = self._resolve(subschema.get("discriminator"))
+                # A schema that only inherits a discriminator is one of its choices.
+                if discriminator and (subschema is current or subschema.keys() & {"oneOf", "anyOf"}):
+                    yield (
+                        (*parent, scalar_text(discriminator.get("propertyName"))),
+                        _Property(discriminator, subschema, {}),
+                    )
                 for name, inner in properties.items():
                     path = (*parent, name)
                     yield path, _Property(inner, subschema, properties)
@@ -112,10 +124,14 @@ class SchemaReader:
             name = "type"
         errors: list[ErrorCode] = []
         for position, subschema in enumerate(self._subschemas(declared.schema)):
-            errors.extend(_enum_errors(subschema, name, is_nested=position > 0))
+            key = (id(subschema), path, position > 0)
+            if key not in self._codes_by_enum:
+                found = _enum_errors(subschema, name, is_nested=position > 0)
+                self._codes_by_enum[key] = [structs.replace(one, field=".".join(path)) for one in found]
+            errors += self._codes_by_enum[key]
         if len(errors) == 1:
-            errors = [_with_description(errors[0], declared.owner, declared.siblings)]
-        return [structs.replace(found, field=".".join(path)) for found in errors]
+            return [_with_description(errors[0], declared.owner, declared.siblings)]
+        return errors
 
     def _properties(self, schema: LocatedObject) -> dict[str, LocatedObject]:
         properties = self._resolve(schema.get("properties"))
@@ -162,6 +178,8 @@ def _allowed_values(schema: LocatedObject) -> tuple[str, list[Any]]:
     """Return the key under which the schema lists its values, and those values."""
     if "const" in schema:
         return "const", [schema["const"]]
+    if "propertyName" in schema and isinstance(schema.get("mapping"), dict):
+        return "mapping", list(schema["mapping"])
     if "x-extensible-enum" in schema:
         return "x-extensible-enum", _as_list(schema["x-extensible-enum"])
     return "enum", _as_list(schema.get("enum"))
