@@ -5,7 +5,7 @@ import json
 import yaml
 
 
-def har_item(request, status=200, reply="", *, body=None, headers=None, reply_headers=None):
+def har_item(request, status=200, reply="", *, body=None, headers=None, reply_headers=None, page=""):
     """One item of `log.entries`. A path goes to api.example.invalid, and a body that is no text is sent as JSON."""
     method, url = request.split(" ", 1)
     headers = dict(headers or {})
@@ -14,6 +14,7 @@ def har_item(request, status=200, reply="", *, body=None, headers=None, reply_he
         headers.setdefault("Content-Type", "application/json")
         sent["postData"] = {"mimeType": headers["Content-Type"], "text": _as_text(body)}
     return {
+        "pageref": page,
         "request": sent | {"headers": _as_list(headers)},
         "response": {"status": status, "headers": _as_list(reply_headers or {}), "content": {"text": _as_text(reply)}},
     }

@@ -97,6 +97,9 @@ def _code_heading(file: InputFile, header: _TableRow, rows: list[_TableRow]) -> 
     heading = only_one(code_headings({name: [] for name in headings} | columns_of(records)), header.where)
     if heading is None:
         raise Undecided(header.where, 'no column is headed "code"', filter(None, headings))
+    if any(map(str.isdigit, heading)) and "code" not in match_columns([heading]):
+        # It is a value, so this row is no header.
+        raise _no_code_column(file)
     return heading
 
 

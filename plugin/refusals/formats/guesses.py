@@ -19,7 +19,7 @@ _MARK_OF_A_CODE = re.compile(r"\w[_./:-]\w|[a-z][A-Z]|\d")
 _PUNCTUATION = re.compile(r"[./:-]")
 _VERSION_OR_DATE = re.compile(r"v?\d+\.\d+\.\d+\S*|v\d[\d.]*|\d{4}-\d\d-\d\d\S*")
 _ERROR_STATUS = re.compile("[45][0-9][0-9]")
-_NAME_FOR_ERRORS = re.compile(r"(?i)err(?:or|no|s?\b|_)|fault\b|failure|exception|refusal|problem")
+_NAME_FOR_ERRORS = re.compile(r"(?i)(?<!std)err(?:or|no|s?\b|_)|fault\b|failure|exception|refusal|problem")
 _FAILURE_WORD = re.compile(
     r"err|errors?|fail\w*|exception|no|not|cannot|cant|must|too|bad|wrong|invalid|illegal|missing|required|denied"
     r"|forbidden|expired|exceed\w*|already|exists|duplicate|conflict|timeout|mismatch|malformed|insufficient|rejected"
@@ -188,4 +188,5 @@ def _reads_like_error(row: CodeRow) -> bool:
     is_described = " " in message or "title" in row.cells or "why" in row.cells
     if code.isdigit():
         return len(code) > 2 or " " in message
-    return looks_like_code(code) and (is_described or code.isupper() or (is_plain_code(code) and not message))
+    is_bare_code = not message and (code.isupper() or is_plain_code(code))
+    return looks_like_code(code) and (is_described or is_bare_code or code[-1].isdigit())

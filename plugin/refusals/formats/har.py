@@ -44,6 +44,8 @@ class HarEntry(Struct, frozen=True, kw_only=True):
 
     where: Location
     started: str
+    # The page that it belongs to, if any. Test tools make one for each test.
+    page: str = ""
     method: str
     origin: str
     # The path and the query.
@@ -54,6 +56,8 @@ class HarEntry(Struct, frozen=True, kw_only=True):
     status: int
     reply_headers: dict[str, str]
     reply_body: bytes
+    # Whether the reply had a body, which the recorder left out.
+    lacks_reply_body: bool = False
 
     def header(self, name: str) -> str | None:
         """Return the request's header that has this name in lower case."""
@@ -225,10 +229,12 @@ def _read_entry(where: Location, item: Any) -> HarEntry | None:
     if parts.query:
         target += "?" + parts.query
     headers = _request_headers(request)
-    reply_body = _content(_object(response, "content"))
+    content = _object(response, "content")
+    reply_body = _content(content)
     return HarEntry(
         where=where,
         started=_text(item, "startedDateTime"),
+        page=sys.intern(_text(item, "pageref")),
         method=sys.intern(method),
         origin=sys.intern(origin),
         target=quote(target, safe=_SAFE_IN_URL),
@@ -237,6 +243,7 @@ def _read_entry(where: Location, item: Any) -> HarEntry | None:
         status=status,
         reply_headers=_reply_headers(response),
         reply_body=reply_body if len(reply_body) <= MAX_REPLY_BYTES else b"",
+        lacks_reply_body=not reply_body and method != "HEAD" and _text(content, "size").lstrip("0").isdigit(),
     )
 
 

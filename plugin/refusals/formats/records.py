@@ -225,6 +225,8 @@ class _ItemReader:
             fix = 'write it as a message, or as an object such as {"status": 404, "message": "…"}.'
             self._codes.warnings.append(warning("invalid_value", item.where, message, fix))
             return {}
+        if "_" in text and is_one_word(text):
+            return {"title": text}
         return {"message": _cell_text(value, "message")}
 
     def _cells_of_record(self, item: _Item, inner_keys: list[str]) -> tuple[dict[str, str], str]:
@@ -298,9 +300,12 @@ def _check_is_list(file: InputFile, rows: list[CodeRow], sources: Counter[str], 
     if not sources:
         raise Undecided(rows[0].where, "no object in this list has a member that holds a code", [])
     source = sources.most_common(1)[0][0]
-    # Any object has keys, so there the file's name is not enough.
-    names = envelope_keys if source == _THE_KEYS else [*envelope_keys, file.path.stem, source]
-    if file.code_at or lists_errors(rows, names) or (source != _THE_KEYS and has_word_codes(rows)):
+    if source == _THE_KEYS:
+        # Any object has keys, so the file's name or a few words are not enough.
+        are_errors = most(lambda row: lists_errors([row], envelope_keys), rows)
+    else:
+        are_errors = lists_errors(rows, [*envelope_keys, file.path.stem, source]) or has_word_codes(rows)
+    if file.code_at or are_errors:
         return
     field = scalar_text(source).removeprefix("the ")
     raise not_a_list(file.start, "it has no words about errors", field)

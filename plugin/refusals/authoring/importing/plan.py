@@ -18,7 +18,7 @@ from refusals.catalog.user_files import shown_path
 from refusals.formats import code_lines, csv_table, markdown_page, openapi, placeholders, protobuf, records
 from refusals.formats.code_lists import CodeList, InputFile
 from refusals.formats.documents import scalar_text
-from refusals.formats.guesses import Undecided
+from refusals.formats.guesses import Undecided, is_one_word, most
 from refusals.model.diagnostics import Finding, Location, Problem, error, in_order, warning
 from refusals.redaction import Redactor
 
@@ -127,7 +127,7 @@ def _readings(file: InputFile, fields: list[str], redactor: Redactor) -> list[st
         except (Undecided, Problem):
             continue
         codes = list(dict.fromkeys(row.cells["code"] for row in rows if row.cells.get("code")))
-        if codes:
+        if most(is_one_word, codes) or (codes and len(fields) == 1):
             # Always in quotes, which `shlex` leaves out where it can.
             quoted = shlex.quote(field) if "'" in field else f"'{field}'"
             samples = ", ".join(redactor.prose(code)[:_MAX_SAMPLE_LENGTH] for code in codes[:_SAMPLES_SHOWN])

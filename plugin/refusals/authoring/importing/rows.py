@@ -20,6 +20,7 @@ _COLOUR_OR_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0b-\x1f\x7f]")
 # Such as 404, 404.0, HTTP 404 or 404 Not Found.
 _STATUS = re.compile(r"(?i)(?:HTTP )?(?P<number>[1-5][0-9][0-9])(?:[.,]0+)?(?:[ :(-]\D*)?")
 _END_OF_SENTENCE = re.compile(r"(?<=\w\w)\.\s|\n\n")
+_MARKUP = re.compile(r"[\[<*`]")
 _HAS_WORD = re.compile(r"[^\W\d_]{3}")
 
 
@@ -101,12 +102,14 @@ def _prose_keys(cells: dict[str, str], code: str, is_markdown: bool) -> dict[str
 
 
 def _title_for_number(cells: dict[str, str]) -> str:
-    """A code such as 2101 or E12 says nothing as a title, so its name or the start of its message is used."""
+    """A code such as 2101 or E12 says nothing as a title, so its name or the start of its words is used."""
     if "name" in cells:
         return title_for_name(cells["name"])
     message = cells.get("message", "")
     if not has_literal_words(message):
-        return ""
+        why = cells.get("why", "")
+        # A title is plain text, so a cause with links or other markup makes none.
+        return "" if _MARKUP.search(_first_sentence(why)) else _first_sentence(why)
     return _first_sentence("…".join(messages.split(message).pieces))
 
 

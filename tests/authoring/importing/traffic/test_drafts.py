@@ -62,6 +62,45 @@ def test_an_id_may_differ_within_an_operation_and_a_fixed_word_may_not(imported)
 
 
 @pytest.mark.parametrize(
+    ("wrong", "other"),
+    [
+        (har_item("GET /notes/search", 400, BAD), har_item("GET /notes/7")),
+        (har_item("PUT /notes?acl", 400, BAD), har_item("PUT /notes?tagging")),
+        (har_item("PUT /settings", 400, BAD), har_item("PUT /profile")),
+        (har_item("GET /?Action=Add", 400, BAD), har_item("GET /?Action=List")),
+        (har_item("POST /", 400, BAD, body={"query": "{ a }"}), har_item("POST /", body={"query": "{ b } "})),
+        (
+            har_item("POST /", 400, BAD, body={"query": "{ {"}),
+            har_item("POST /", body={"jsonrpc": "2.0", "method": "b"}),
+        ),
+    ],
+)
+def test_a_call_of_another_operation_is_no_right_call(imported, wrong, other):
+    entry = imported([har_item("POST /notes/search"), wrong, other])[1]["bad_note"]
+    assert "after" not in entry
+
+
+def test_a_signature_and_what_it_covers_come_from_auth(imported):
+    def signed(number):
+        return {"Authorization": f"HMAC Signature={TOKEN}{number}", "X-Amz-Date": f"2020010{number}T000000Z"}
+
+    items = [
+        har_item("GET /notes/9", 404, BAD, headers=signed(1)),
+        har_item("GET /notes/1", 403, {"code": "SignatureIsWrong"}, headers=signed(2)),
+        har_item("GET /notes/1", 403, {"code": "anonymous"}),
+        har_item("GET /notes/1", headers=signed(3)),
+    ]
+    found = imported(items, settings="executors: {api: {uses: http, url: 'https://api.example.invalid', auth: 'a:b'}}")[
+        1
+    ]
+    assert {name: entry["before"].get("headers") for name, entry in found.items()} == {
+        "bad_note": None,
+        "SignatureIsWrong": {"Authorization": "HMAC wrong-secret"},
+        "anonymous": {"Authorization": None},
+    }
+
+
+@pytest.mark.parametrize(
     "sent",
     [
         {"headers": {"Authorization": f"Bearer {TOKEN}"}},

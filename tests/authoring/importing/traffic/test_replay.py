@@ -130,3 +130,44 @@ def test_a_server_that_does_not_start_is_an_error_and_nothing_is_written(tmp_pat
     assert ran.status
     assert "nothing_here" in ran.err
     assert found == {}
+
+
+NO_NOTE = {"code": "no_note", "message": "There is no such note, as the log says under 1b9d-6bcd."}
+
+
+def test_a_right_call_from_another_page_runs_on_the_same_fixture_and_without_that_pages_writes(tmp_path):
+    other_id = ID[::-1]
+    first_test = [CREATED, put(5, 412, STALE)]
+    second_test = [
+        har_item("POST /notes", 201, {"id": other_id, "version": 1}, body={"text": "${tmp} $${x}"}, page="2"),
+        har_item("POST /notes", 201, {"id": "7e" * 16}, body={}, page="2"),
+        har_item(f"PUT /notes/{other_id}", body={}, headers={"If-Match": "1"}, page="2"),
+    ]
+    ran, found = imported(tmp_path, second_test + first_test)
+    assert "(verified)" in ran.out, ran.err
+    assert (requests(found["stale"]["setup"]), requests(found["stale"]["after"])) == (
+        ["POST /notes"],
+        ["PUT /notes/${id}"],
+    )
+
+
+@pytest.mark.parametrize("is_disposable", [True, False])
+def test_a_right_call_comes_from_the_catalog_only_if_its_steps_may_be_sent(tmp_path, is_disposable):
+    topic = "title: Notes\ncalls: [{request: POST /notes, save: {id: json.id}}, {request: 'GET /notes/${id}'}]"
+    files = {
+        "catalog/topics/notes.yml": topic,
+        "catalog/catalog.yml": CATALOG.replace("true", str(is_disposable).lower()),
+    }
+    ran, found = imported(tmp_path, [har_item("GET /notes/9", 404, NO_NOTE)], files)
+    assert ("(verified)" in ran.out) == is_disposable, ran.err
+    assert ("POST /notes" in requests(found["no_note"].get("after", []))) == is_disposable
+
+
+@pytest.mark.parametrize("is_disposable", [True, False])
+def test_a_body_that_the_file_lacks_comes_from_the_replay_if_that_is_safe(tmp_path, is_disposable):
+    refused = put(5, 412, "")
+    refused["response"]["content"] = {"size": 80}
+    files = {"catalog/catalog.yml": CATALOG.replace("true", str(is_disposable).lower())}
+    ran, _ = imported(tmp_path, [CREATED, refused, put(1, 200, {})], files)
+    assert ("lacks the body" in ran.err) != is_disposable
+    assert ("stale.yml (verified)" in ran.out) == is_disposable

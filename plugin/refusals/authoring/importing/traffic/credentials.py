@@ -21,6 +21,11 @@ from refusals.redaction.search import Credential, Search
 from refusals.util.json_values import to_json
 
 _UNAUTHORIZED = 401
+_FORBIDDEN = 403
+# Fewer requests may each have another credential by chance.
+_MIN_SIGNED_REQUESTS = 3
+# What a signature covers besides the request, so that `auth` sends it anew.
+_SIGNED_WITH = re.compile(r"(?:.*-)?(?:date|timestamp|nonce|digest|content-sha256|signature(?:-input)?)")
 
 _NOT_IN_VARIABLE = re.compile(r"[^A-Z0-9]+")
 
@@ -42,6 +47,10 @@ class Logins:
         self._roles = {role: headers_for(Call(role=role), settings) for role in settings.roles}
         # By header: the recorded value that stands for the executor's.
         self._recorded_own = {name: self._find_own(name, calls) for name in self._own}
+        self._signs = config.signs_requests
+        # The executor's headers for which the recorded client sent a signature.
+        self._signed = {name for name in self._own if names.is_credential(name) and _is_signature(name, calls)}
+        self._has_signatures = self._signs and any(call.entry.header("authorization") for call in calls)
 
     def of(self, call: RecordedCall, saved_headers: dict[str, str]) -> Login:
         """Return the call's login. `saved_headers` are those of its headers that have variables, in lower case."""
@@ -52,16 +61,29 @@ class Logins:
         for name, value in call.step.headers.items():
             lower = name.lower()
             is_given = lower in given and given[lower] in (value, saved_headers.get(lower, value))
-            if not is_given and not self.is_own(lower, value):
+            if not is_given and not self.is_own(lower, call):
                 headers[name] = value
         for name, value in given.items():
             if value is not None and name not in sent and self._was_left_out(name, call):
                 headers[name.title()] = None
+        if self._has_signatures and call.is_refused and "authorization" not in sent:
+            headers["Authorization"] = None
         return Login(role, headers)
 
-    def is_own(self, header: str, value: str | None) -> bool:
-        """Tell whether the executor's own header takes the place of this recorded one."""
-        return value is not None and self._recorded_own.get(header.lower()) == value
+    def is_own(self, header: str, call: RecordedCall) -> bool:
+        """Tell whether the executor's own header, or its `auth`, takes the place of this header of the call."""
+        name = header.lower()
+        value = call.entry.header(name)
+        if value is None:
+            return False
+        if self._signs and _SIGNED_WITH.fullmatch(name) and not names.is_credential(name):
+            return True
+        is_signature = name in self._signed or (self._signs and (name == "authorization" or "signature" in name))
+        if is_signature:
+            # A signature that was itself refused must stay a wrong one.
+            blames_it = call.entry.status == _FORBIDDEN and b"signature" in call.entry.reply_body.lower()
+            return call.entry.status != _UNAUTHORIZED and not blames_it
+        return self._recorded_own.get(name) == value
 
     def fixture_variable(self, source: Source) -> str | None:
         """Return the variable in which a fixture saves the same value from the same request. A role may use it."""
@@ -97,6 +119,15 @@ class Logins:
         if not names.is_credential(name):
             return False
         return self._recorded_own.get(name) is not None or call.entry.status == _UNAUTHORIZED
+
+
+def _is_signature(header: str, calls: Sequence[RecordedCall]) -> bool:
+    """A signature is another in each request, and no reply gave it out."""
+    values = [value for call in calls if (value := call.entry.header(header))]
+    if len(set(values)) < max(len(values), _MIN_SIGNED_REQUESTS):
+        return False
+    token = values[0].rpartition(" ")[2].encode(errors="replace")
+    return not any(token in call.answer.reply_body for call in calls)
 
 
 def _from_environment(reference: str) -> Any:

@@ -42,21 +42,28 @@ class Traffic(NamedTuple):
 
 
 class ExampleWriter:
-    """One example: a pair, the `writes` that make its state, and each call that gave out a value which these send."""
+    """One example: a pair, the `writes` that make its state, and each call that gave out a value which these send.
 
-    def __init__(self, traffic: Traffic, pair: Pair, writes: Iterable[RecordedCall]) -> None:
+    With `shares_setup`, a borrowed call is left out if the setup has the same one, as when two tests have one fixture.
+    """
+
+    def __init__(
+        self, traffic: Traffic, pair: Pair, writes: Iterable[RecordedCall], *, shares_setup: bool = True
+    ) -> None:
         self._traffic = traffic
         self._pair = pair
         self._uses_jar = traffic.config.keeps_cookies
         self._values: dict[RecordedCall, dict[SentValue, Source]] = {}
         self._cookies: dict[RecordedCall, dict[str, Source]] = {}
         self._names: dict[Source, str] = {}
-        pending = [*writes, *(call for call in pair if call)]
+        pending = [*writes, *pair.calls]
         while pending:
             call = pending.pop()
             if call not in self._values:
                 pending += self._find_sources(call)
-        self.calls = sorted(self._values, key=lambda call: call.index)
+        self.calls = sorted(self._values, key=lambda call: (call.is_borrowed, call.index))
+        if shares_setup:
+            self._share_setup()
         for call in self.calls:
             traffic.secrets.learn_from(call)
 
@@ -70,13 +77,34 @@ class ExampleWriter:
         steps = {call: self._step(call) for call in self.calls}
         for source, name in self._names.items():
             steps[source.call].setdefault("save", {})[name] = source.expression
-        before = self._pair.before
-        keys = {
-            "setup": [step for call, step in steps.items() if call.index < before.index],
-            "before": steps[before],
-            "after": [step for call, step in steps.items() if call.index > before.index],
-        }
+        position = self.calls.index(self._pair.before)
+        ordered = list(steps.values())
+        keys = {"setup": ordered[:position], "before": ordered[position], "after": ordered[position + 1 :]}
+        keys |= self._pair.catalog_keys or {}
         return {key: value for key, value in keys.items() if value}
+
+    def _share_setup(self) -> None:
+        setup = self.calls[: self.calls.index(self._pair.before)]
+        twins = {}
+        for call in self.calls:
+            same = [earlier for earlier in setup if self._template(earlier) == self._template(call)]
+            if same and call.is_borrowed and call is not self._pair.after:
+                twins[call] = same[-1]
+                setup.remove(same[-1])
+        self.calls = [call for call in self.calls if call not in twins]
+        found: list[dict[Any, Source]] = [*self._values.values(), *self._cookies.values()]
+        for sources in found:
+            for key, source in sources.items():
+                sources[key] = source._replace(call=twins.get(source.call, source.call))
+
+    def _template(self, call: RecordedCall) -> tuple[str, str, bytes]:
+        """Return the request without the values that replies gave out."""
+        target = call.entry.target
+        body = call.entry.body or b""
+        for value in self._values[call]:
+            target = target.replace(value.text, "")
+            body = body.replace(value.text.encode(errors="replace"), b"")
+        return call.entry.method, target, body
 
     def _find_sources(self, call: RecordedCall) -> list[RecordedCall]:
         """Note where the call's values and cookies came from, and return those calls."""
@@ -86,15 +114,15 @@ class ExampleWriter:
         if len(self._values) > _MAX_STEPS:
             return []
         for value in sent_values(call):
-            if self._traffic.logins.is_own(value.name, call.step.headers.get(value.name)):
+            if self._traffic.logins.is_own(value.name, call):
                 continue
-            source = sources.of_value(call, value, self._pair.before)
+            source = sources.of_value(call, value, None if call.is_borrowed else self._pair.before)
             if source:
-                values[value] = source
+                values[value] = _on_side_of(call, source)
         for name, text in sent_cookies(call).items():
             source = sources.of_cookie(call, name, text)
             if source:
-                cookies[name] = source
+                cookies[name] = _on_side_of(call, source)
         return [source.call for source in (*values.values(), *cookies.values())]
 
     def _step(self, call: RecordedCall) -> dict[str, Any]:
@@ -142,7 +170,7 @@ class ExampleWriter:
         if not self._uses_jar:
             pairs = [f"{name}={self._variable(source)}" for name, source in cookies.items()]
             return {"Cookie": "; ".join(pairs)} if pairs else {}
-        earlier = [other for other in self.calls if other.index < call.index]
+        earlier = self.calls[: self.calls.index(call)]
         jar_is_filled = any("set-cookie" in other.answer.reply_headers for other in earlier)
         if call.is_refused and jar_is_filled and not sent_cookies(call):
             return {"Cookie": None}
@@ -177,6 +205,11 @@ class ExampleWriter:
                 name = f"{preferred}_{number}"
             self._names[source] = name
         return variables.as_written(self._names[source])
+
+
+def _on_side_of(call: RecordedCall, source: Source) -> Source:
+    """What a borrowed call needs is borrowed too."""
+    return source._replace(call=source.call.borrowed) if call.is_borrowed else source
 
 
 def _expected_redirect(call: RecordedCall) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -107,6 +107,13 @@ class RecordedCall:
     entry: HarEntry
     answer: HarEntry
     is_refused: bool = False
+    # Whether this is a copy, which an example sends as a part of `after` wherever it was recorded.
+    is_borrowed: bool = False
+
+    @cached_property
+    def borrowed(self) -> "RecordedCall":
+        """Its copy. One example may send a call twice: to prepare the wrong call, and to prepare the right one."""
+        return self if self.is_borrowed else replace(self, is_borrowed=True)
 
     @cached_property
     def step(self) -> Step:
@@ -121,7 +128,7 @@ class RecordedCall:
             return reply
         return structs.replace(reply, first_reply=_reply_of(self.entry))
 
-    @property
+    @cached_property
     def segments(self) -> list[str]:
         """The decoded parts of the path."""
         return _line_of(self.entry).route.split("/")[1:]

@@ -9,7 +9,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from msgspec import structs
+
 from refusals.authoring.drafts.draft import Draft, make_draft
+from refusals.authoring.drafts.entry_text import entry_yaml
 from refusals.authoring.drafts.message_templates import fits, similarity
 from refusals.authoring.drafts.observation import ObservedRefusal, observe_refusal
 from refusals.authoring.importing.traffic.examples import ExampleWriter, Traffic
@@ -26,6 +29,7 @@ from refusals.util.urls import RequestLine
 
 # Each try starts the server again.
 _MAX_TRIES_TO_SHORTEN = 12
+_MAX_BODIES_REPLAYED = 200
 # Less alike than this, the replay's words are those of another refusal.
 _MIN_SIMILARITY = 0.7
 
@@ -52,6 +56,7 @@ class Replay:
     def __init__(
         self, pool: SessionPool, traffic: Traffic, pair: Pair, refusal: ObservedRefusal, verify: Verify
     ) -> None:
+        self._shares_setup = True
         self._pool = pool
         self._traffic = traffic
         self._pair = pair
@@ -62,23 +67,20 @@ class Replay:
         self._failures: dict[tuple[RecordedCall, ...], Problem] = {}
 
     def verified_draft(self) -> Draft:
-        """Try no earlier write, then the related ones, and then the recent ones. Raises `Problem` if none passes."""
-        related = self._sendable(related_writes(self._pair, self._traffic.calls))
-        recent = self._sendable(_recent_writes(self._pair, self._traffic.calls))
-        for writes in ([], related, recent):
-            with contextlib.suppress(Problem):
-                return self._shortened(self._attempt(writes), writes)
+        """Try no earlier write, and then more and more of them. Raises `Problem` if no example passes."""
+        calls = self._traffic.calls
+        related = _sendable(self._traffic, related_writes(self._pair, calls))
+        latest = _since_fresh_start(related)
+        for_after = [write for write in latest if write.is_borrowed]
+        recent = _sendable(self._traffic, _recent_writes(self._pair, calls))
+        # A right call may need a thing of its own, if the setup has used up the first.
+        for shares_setup in (True, False):
+            self._shares_setup = shares_setup
+            for writes in ([], latest, for_after, related, recent):
+                with contextlib.suppress(Problem):
+                    return self._shortened(self._attempt(writes), writes)
         # A draft that is not verified has the related writes, so theirs is the failure to report.
         raise self._failures[tuple(ExampleWriter(self._traffic, self._pair, related).calls)]
-
-    def _sendable(self, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
-        """Leave out a write that needs a credential which nobody has given us, such as the recorded login."""
-        sendable = []
-        for write in writes:
-            used = variables.references(ExampleWriter(self._traffic, Pair(write, None), []).keys())
-            if all(name.removeprefix("env.") in os.environ for name in used if name.startswith("env.")):
-                sendable.append(write)
-        return sendable
 
     def _shortened(self, draft: Draft, writes: Sequence[RecordedCall]) -> Draft:
         """Leave out the writes without which the example still passes. Large groups are tried before single ones."""
@@ -90,7 +92,7 @@ class Replay:
             group = groups.pop(0)
             fewer = [write for write in kept if write not in group]
             try:
-                if self._calls_with(fewer) != self._calls_with(kept):
+                if self._example(fewer).calls != self._example(kept).calls:
                     draft = self._attempt(fewer)
                 kept = fewer
             except Problem:
@@ -99,11 +101,11 @@ class Replay:
                     groups += [group[middle:], group[:middle]]
         return draft
 
-    def _calls_with(self, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
-        return ExampleWriter(self._traffic, self._pair, writes).calls
+    def _example(self, writes: Sequence[RecordedCall]) -> ExampleWriter:
+        return ExampleWriter(self._traffic, self._pair, writes, shares_setup=self._shares_setup)
 
     def _attempt(self, writes: Sequence[RecordedCall]) -> Draft:
-        example = ExampleWriter(self._traffic, self._pair, writes)
+        example = self._example(writes)
         calls = tuple(example.calls)
         if calls in self._failures:
             raise self._failures[calls]
@@ -116,8 +118,8 @@ class Replay:
 
     def _require_allowed(self, calls: Sequence[RecordedCall]) -> None:
         """Raise `Problem` before any of an example's calls is sent, if one of them may change real data."""
-        unsafe = [call for call in calls if not RequestLine.parse(call.step.request or "").is_safe]
-        if unsafe and not self._traffic.config.disposable:
+        unsafe = _not_allowed(self._traffic, calls)
+        if unsafe:
             self.left_out.update(unsafe)
             raise Problem(NOT_DISPOSABLE)
 
@@ -128,43 +130,117 @@ class Replay:
         except Problem as problem:
             if problem.findings[0].code != "wrong_words":
                 raise
-            replayed = self._observe(steps)
+            replayed = _observe(self._pool, self._traffic, steps)
             if similarity(self._refusal.template, replayed.template) < _MIN_SIMILARITY:
                 # It is another refusal, unless those very words differ between two replays too.
                 wait_for_second_run(time.monotonic())
-                if not fits(replayed.with_what_varies(self._observe(steps)).template, self._refusal.message):
+                if not fits(
+                    replayed.with_what_varies(_observe(self._pool, self._traffic, steps)).template,
+                    self._refusal.message,
+                ):
                     raise
         return self._verify(self._refusal.with_what_varies(replayed), steps)
 
-    def _observe(self, steps: dict[str, Any]) -> ObservedRefusal:
-        executor = self._traffic.config.name
-        (example,) = make_draft(
-            self._pool.catalog, "replay", {"title": "Replay", "executor": executor} | steps
-        ).entry.examples
-        assert example.before
-        with self._pool.session(executor, {}) as session:
-            run_example_setup(session, example)
-            step = prepare_step(session, example.before)
-            return observe_refusal(session, step, session.send(step), example.after)
+
+def take_replies_from_replay(pool: SessionPool, traffic: Traffic) -> None:
+    """Send each refused call again whose reply the file has without its body, and give it the replay's body."""
+    bodies: dict[tuple[object, ...], bytes | None] = {}
+    for call in traffic.calls:
+        entry = call.entry
+        if not call.is_refused or not entry.lacks_reply_body or call.answer is not entry:
+            continue
+        key = (entry.method, entry.target, entry.body, entry.status)
+        if key not in bodies and len(bodies) < _MAX_BODIES_REPLAYED:
+            bodies[key] = _replayed_body(pool, traffic, call)
+        body = bodies.get(key)
+        if body is not None:
+            call.entry = call.answer = structs.replace(entry, reply_body=body, lacks_reply_body=False)
+
+
+def _replayed_body(pool: SessionPool, traffic: Traffic, call: RecordedCall) -> bytes | None:
+    pair = Pair(call, None)
+    related = _sendable(traffic, related_writes(pair, traffic.calls))
+    for writes in dict.fromkeys(map(tuple, (_since_fresh_start(related), related, []))):
+        example = ExampleWriter(traffic, pair, writes)
+        if _not_allowed(traffic, example.calls) or not has_usable_body(call.entry):
+            continue
+        with contextlib.suppress(Problem):
+            steps = example.keys()
+            traffic.secrets.require_none_in(entry_yaml(steps))
+            reply = _observe(pool, traffic, steps).reply
+            if reply.status == call.entry.status:
+                return reply.text.encode(errors="replace")
+    return None
+
+
+def _observe(pool: SessionPool, traffic: Traffic, steps: dict[str, Any]) -> ObservedRefusal:
+    executor = traffic.config.name
+    keys = {"title": "Replay", "executor": executor, "skip": "Only its wrong call is sent."} | steps
+    (example,) = make_draft(pool.catalog, "replay", keys).entry.examples
+    assert example.before
+    with pool.session(executor, {}) as session:
+        run_example_setup(session, example)
+        step = prepare_step(session, example.before)
+        return observe_refusal(session, step, session.send(step), example.after)
+
+
+def _not_allowed(traffic: Traffic, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
+    """Return the calls that may change real data. A call and its borrowed copy are one."""
+    if traffic.config.disposable:
+        return []
+    return [traffic.calls[call.index] for call in calls if not RequestLine.parse(call.step.request or "").is_safe]
+
+
+def _sendable(traffic: Traffic, writes: Sequence[RecordedCall]) -> list[RecordedCall]:
+    """Leave out a write that needs a credential which nobody has given us, such as the recorded login."""
+    sendable = []
+    for write in writes:
+        used = variables.references(ExampleWriter(traffic, Pair(traffic.calls[write.index], None), []).keys())
+        if all(name.removeprefix("env.") in os.environ for name in used if name.startswith("env.")):
+            sendable.append(write)
+    return sendable
 
 
 def related_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
-    """Return the accepted writes, up to the pair's last call, that are about the same thing as one of its calls."""
-    ends = [call for call in pair if call]
-    related = [write for write in _writes(pair, calls) if any(_is_related(write, call) for call in ends)]
+    """Return the accepted writes of the same page, up to the pair's calls, that are about the same thing."""
+    if pair.after and pair.after.is_borrowed:
+        for_after = related_writes(Pair(pair.after, None), calls)
+        return related_writes(Pair(pair.before, None), calls) + [write.borrowed for write in for_after]
+    on_page = [write for write in _writes(pair, calls) if write.entry.page == pair.before.entry.page]
+    related = [write for write in on_page if any(_is_related(write, call) for call in pair.calls)]
     del related[_FIRST_RELATED:-_LAST_RELATED]
     return [write for write in related if has_usable_body(write.entry)]
+
+
+def _since_fresh_start(writes: Sequence[RecordedCall]) -> list[RecordedCall]:
+    """Leave out the writes of earlier tests. A test's first write is one that an earlier test has sent too."""
+    kept = []
+    for is_borrowed in (False, True):
+        side = [write for write in writes if write.is_borrowed == is_borrowed]
+        requests = [(write.entry.method, write.entry.target, write.entry.body) for write in side]
+        start = 0
+        for position in reversed(range(len(side))):
+            if requests[position] in requests[position + 1 :]:
+                break
+            if requests[position] in requests[:position]:
+                start = position
+        kept += side[start:]
+    return kept
 
 
 def _recent_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
     """Return the related writes, and the last writes to anything else."""
     last = [write for write in _writes(pair, calls)[-_LAST_WRITES:] if has_usable_body(write.entry)]
-    return sorted({*related_writes(pair, calls), *last}, key=lambda call: call.index)
+    return sorted({*related_writes(pair, calls), *last}, key=lambda call: (call.is_borrowed, call.index))
 
 
 def _writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
-    last = pair.after or pair.before
-    return [call for call in calls[max(0, pair.before.index - REACH) : last.index] if call.is_write]
+    """Return the writes up to the wrong call, and those of its page up to its correction."""
+    before = pair.before
+    found = list(calls[max(0, before.index - REACH) : before.index])
+    if pair.after and not pair.after.is_borrowed:
+        found += [call for call in calls[before.index : pair.after.index] if call.entry.page == before.entry.page]
+    return [call for call in found if call.is_write]
 
 
 def _is_related(write: RecordedCall, call: RecordedCall) -> bool:

@@ -18,7 +18,7 @@ from refusals.authoring.drafts.pairs import EntryName, ObservedPair, draft_from_
 from refusals.authoring.drafts.reason_keys import reason_keys, suggested_name
 from refusals.authoring.importing.traffic.credentials import Logins, Secrets
 from refusals.authoring.importing.traffic.examples import ExampleWriter, Traffic
-from refusals.authoring.importing.traffic.pairing import Pair, best_pairs, codes_in, group_refused
+from refusals.authoring.importing.traffic.pairing import Pair, Pairing, codes_in, group_refused
 from refusals.authoring.importing.traffic.recorded_calls import (
     ApiTraffic,
     RecordedCall,
@@ -26,7 +26,7 @@ from refusals.authoring.importing.traffic.recorded_calls import (
     choose_executor,
     recorded_calls,
 )
-from refusals.authoring.importing.traffic.replay import NOT_DISPOSABLE, Replay, related_writes
+from refusals.authoring.importing.traffic.replay import NOT_DISPOSABLE, Replay, related_writes, take_replies_from_replay
 from refusals.authoring.importing.traffic.saved_values import Sources
 from refusals.authoring.importing.traffic.steps import has_usable_body
 from refusals.catalog.executor_config import ExecutorConfig
@@ -42,7 +42,6 @@ from refusals.run.pool import SessionPool
 from refusals.run.process_state import open_pool
 from refusals.run.verification import learn_secrets, revealing_cases
 
-_MAX_PAIRS_TRIED = 3
 # With no executor, replies are read as one with no further keys would read them.
 _NO_EXECUTOR = ExecutorConfig(uses="http")
 _START_A_COPY = "add an `http` executor that starts a copy of the server, with `start` and ${port}, or with `app`."
@@ -76,8 +75,7 @@ def import_traffic(
     warnings: list[Finding] = []
     api = api_traffic(har.read(path, warnings), config)
     calls = recorded_calls(api.entries, config)
-    groups = group_refused(calls, config)
-    if not groups:
+    if not any(call.is_refused for call in calls):
         raise Problem(_nothing_refused(path, api), *warnings[:1])
     result = TrafficImport(
         executor=config.name,
@@ -96,6 +94,9 @@ def import_traffic(
             # The executor's `reset` undoes what its examples do, and need not undo what a recorded call does.
             isolated = catalog.with_executors([structs.replace(config, isolate="example")])
             pool = stack.enter_context(open_pool(isolated, require_own_server, redactor))
+            take_replies_from_replay(pool, traffic)
+        warnings += _missing_bodies(calls)
+        groups = group_refused(calls, config)
         importer = _Importer(catalog, path, traffic, redactor, pool, result)
         for group in groups:
             draft = importer.entry_for(group)
@@ -127,11 +128,12 @@ class _Importer:
         self._pool = pool
         self._result = result
         self._names = TakenNames(catalog)
+        self._pairing = Pairing(traffic.calls, catalog, traffic.config)
         self._server_has_started = False
 
     def entry_for(self, group: Sequence[RecordedCall]) -> Draft | None:
         """Return the entry for a group of refused calls, or None if there is nothing to write."""
-        pairs = sorted(best_pairs(group, self._traffic.calls), key=lambda pair: _obstacle(pair) is not None)
+        pairs = sorted(self._pairing.best_pairs(group), key=lambda pair: _obstacle(pair) is not None)
         refusal = _recorded_refusal(self._traffic, pairs[0], self._redactor)
         stub = find_unfinished(self._catalog, refusal)
         if (stub and not self._pool) or (not stub and _is_documented(self._catalog, self._traffic.config, refusal)):
@@ -156,7 +158,7 @@ class _Importer:
         verify = partial(_recorded_draft, self._catalog, self._traffic, name, self._pool)
         failures = []
         left_out: set[RecordedCall] = set()
-        for pair in pairs[:_MAX_PAIRS_TRIED]:
+        for pair in pairs:
             obstacle = _obstacle(pair)
             if obstacle:
                 failures.append(obstacle)
@@ -219,15 +221,24 @@ class _Importer:
 def _obstacle(pair: Pair) -> Finding | None:
     """Return why a pair cannot be replayed, or None."""
     where = pair.before.entry.where
-    if pair.after is None:
-        message = "no later request of the same operation was accepted"
-        fix = "record the corrected request after it, or add `after` to the draft and remove `skip`."
+    if pair.after is None and pair.catalog_keys is None:
+        message = "no request of the same operation was accepted, here or in an example"
+        fix = "record one that is accepted, or add `after` to the draft and remove `skip`."
         return warning("missing_key", where, message, fix)
-    if not (has_usable_body(pair.before.entry) and has_usable_body(pair.after.entry)):
+    if not all(has_usable_body(call.entry) for call in pair.calls):
         message = f"a request's body is not in the file, is not text, or is over {har.MAX_REQUEST_BYTES // 1024} KiB"
         fix = "give the draft's steps a `body_file` or a `multipart`, and remove `skip`."
         return warning("missing_key", where, message, fix)
     return None
+
+
+def _missing_bodies(calls: Sequence[RecordedCall]) -> list[Finding]:
+    lacking = [call.answer for call in calls if call.is_refused and call.answer.lacks_reply_body]
+    if not lacking:
+        return []
+    message = f"the file lacks the body of a refusal, and no replay gave it. This is the first of {len(lacking):,}"
+    fix = "record the traffic with the bodies. Without them, errors that have the same status count as one."
+    return [warning("missing_key", lacking[0].where, message, fix)]
 
 
 def _starts_its_server(catalog: CatalogModel, config: ExecutorConfig) -> bool:

@@ -72,7 +72,7 @@ class Sources:
         self._calls = calls
         self._found: dict[tuple[int, SentValue], Source | None] = {}
 
-    def of_value(self, call: RecordedCall, value: SentValue, before: RecordedCall) -> Source | None:
+    def of_value(self, call: RecordedCall, value: SentValue, before: RecordedCall | None) -> Source | None:
         """Return the source of a value that the call sends. Of the refused calls, only `before` can be one."""
         key = (call.index, value)
         if key not in self._found:

@@ -16,6 +16,7 @@ from refusals.util.json_values import parse_json
 _ADDED_HEADER = re.compile(
     r"""
     :.* | sec-.* | proxy-.* | x-forwarded-.* | x-b3-.* | x-datadog-.* | x-stainless-.* | x-schemathesis-.* | cf-.*
+    | amz-sdk-.*
     | host | connection | keep-alive | te | upgrade | expect | via | forwarded | x-real-ip | priority
     | content-length | transfer-encoding | accept-encoding | accept-language | accept-charset
     | .*user-agent | x-.*-client | origin | referer | dnt | upgrade-insecure-requests | cache-control | pragma
