@@ -28,7 +28,7 @@ _COMMENT = re.compile(r"#(?!\d)|//|!")
 _BULLET = re.compile(r"^[-*•]\s+")
 _CODE_AND_MESSAGE = re.compile(r"([^\s=]+?)(?:\s*(=)\s*|:?\s++(?:[-:\u2013\u2014]\s+)?)(.*)")
 _CELL_DELIMITER = re.compile(r"[,;|\t]")
-_ALIGNED_CELL = re.compile(r"\S+(?: \S+)*")
+_ALIGNED_CELL = re.compile(r"[^ ]+(?: [^ ]+)*")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|\n\s*|.)")
 
 # The texts of a line by their headings.
@@ -118,7 +118,8 @@ def _aligned_cells(line: str) -> dict[int, str]:
 
 def _aligned_header(lines: list[str]) -> str | None:
     for line in lines[:_LINES_SEARCHED_FOR_HEADER]:
-        if len(match_columns(list(_aligned_cells(line).values()))) > 1:
+        cells = list(_aligned_cells(line).values())
+        if len(match_columns(cells)) > 1 and not any(map(str.isdigit, cells[0])):
             return line
     return None
 

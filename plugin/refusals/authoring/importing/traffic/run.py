@@ -275,8 +275,10 @@ def _recorded_refusal(traffic: Traffic, pair: Pair, redactor: Redactor) -> Obser
     refusal = observe_refusal(session, pair.before.step, pair.before.reply, working_calls, saved_values)
     if "html" in refusal.reply.headers.get("content-type", "") and not traffic.config.message_at:
         # With no `message_at`, the words would be the page's markup.
-        heading = re.search(r"<(?:h1|title)[^>]*>\s*([^<]+)", refusal.template)
-        return structs.replace(refusal, template=heading[1].strip() if heading else "", is_whole_message=False)
+        heading = re.search(r"<(?:h1|title)[^>]*>\s*([^<]+)", refusal.reply.text)
+        words = structs.replace(refusal.reply, text=heading[1].strip() if heading else "")
+        template = observe_refusal(session, pair.before.step, words, working_calls, saved_values).template
+        return structs.replace(refusal, template=template, is_whole_message=False)
     return refusal
 
 
