@@ -23,7 +23,7 @@ def main(names: tuple[str, ...], entries: int, rounds: int) -> None:
     available_cores = sorted(os.sched_getaffinity(0))
     os.sched_setaffinity(0, available_cores[:_CORES])
     click.echo(_describe_machine() + "\n")
-    click.echo("| Measure | Ours | Peer | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+    click.echo("| Measure | refusals | Other | Ratio | Target, at most |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         benchmark = Benchmark(Path(folder), entries, rounds)
         for name in names or MEASURES:

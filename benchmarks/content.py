@@ -120,6 +120,10 @@ class SampleEntry:
         """The template of the tool's refusal."""
         return f"The {self.field} of {{name}} is over {{limit}}."
 
+    def message_for(self, call: dict[str, Any]) -> str:
+        """Return the message with which the tool refuses a call."""
+        return self.message.format(name=call["record"]["name"], limit=call["limit"])
+
 
 class _TextGenerator:
     """Makes words and sentences from an invented vocabulary."""
@@ -215,13 +219,36 @@ def mcp_catalog(example_count: int, server_key: str) -> dict[str, str]:
     return files
 
 
+def plain_pages(count: int) -> dict[str, str]:
+    """Return the entries of `python_catalog` as the Markdown pages that one would write without refusals.
+
+    Nothing here comes from our renderers, so that no change to them can move the peers' times.
+    """
+    files = {}
+    for entry in sample_entries(count):
+        prose = entry.prose
+        blocks = [f"# {prose['title']}", "## Fix", prose["fix"], "## Why", prose["why"]]
+        for wrong, right in entry.calls:
+            details = {"limit": wrong["limit"], "sent": wrong["record"][entry.field]}
+            values = {
+                "Wrong call": wrong,
+                "Refusal": {"code": entry.name, "message": entry.message_for(wrong), "details": details},
+                "Right call": right,
+                "Reply": {"table": entry.name, "stored": right["record"]},
+            }
+            for label, value in values.items():
+                blocks += [f"{label}:", f"```json\n{json.dumps(value, indent=2)}\n```"]
+        files[f"docs/refusal/{entry.name}.md"] = "\n\n".join(blocks) + "\n"
+    return files
+
+
 def sybil_pages(count: int) -> dict[str, str]:
     """Return the examples of `python_catalog` as Markdown pages that Sybil runs."""
     files = {"conftest.py": _SYBIL_CONFTEST, "bench_tool.py": _TOOL}
     for entry in sample_entries(count):
         blocks = [f"# {entry.prose['title']}\n\n{entry.prose['why']}\n"]
         for wrong, right in entry.calls:
-            message = f"The {entry.field} of {wrong['record']['name']} is over {wrong['limit']}."
+            message = entry.message_for(wrong)
             blocks.append(_SYBIL_EXAMPLE.format(before=wrong, after=right, code=entry.name, message=message))
         files[f"pages/{entry.name}.md"] = "\n".join(blocks)
     return files

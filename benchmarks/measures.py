@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import content
-from benchmarks.timing import Job, edit_while_serving, peak_megabytes, run_in_turns, run_once
+from benchmarks.timing import Job, edit_while_serving, peak_megabytes, processor_seconds, run_in_turns, run_once
 
 _SITE = """site_name: Benchmark
 site_url: https://example.org/
@@ -52,7 +52,7 @@ class Benchmark:
             Job(self._peer_project, _ZENSICAL),
         )
         yield _comparison("Verify and build, against Material + mkdocs-llmstxt and pytest + Sybil", ours, stack, "0.20")
-        yield _comparison("The same, against cold Zensical, which verifies nothing", ours, zensical, "1.00")
+        yield _comparison("The same, against cold Zensical, which verifies nothing", ours, zensical, "none")
 
     def build_from_recordings(self) -> Iterator[BenchmarkRow]:
         """Time a build that runs no example, against builds of the same text as ordinary pages."""
@@ -62,7 +62,24 @@ class Benchmark:
             Job(self._peer_project, _ZENSICAL),
         )
         yield _comparison("Build from recordings, against Material alone", ours, material, "none")
-        yield _comparison("The same, against cold Zensical", ours, zensical, "0.50")
+        yield _comparison("The same, against cold Zensical", ours, zensical, "0.67")
+
+    def build_with_zensical(self) -> Iterator[BenchmarkRow]:
+        """Time our build with Zensical, from recordings, against its own build of ordinary pages."""
+        ours, zensical = self._time(
+            Job(self._recorded_project, f"refusals {_ZENSICAL} -f recorded.yml"), Job(self._peer_project, _ZENSICAL)
+        )
+        yield _comparison("`refusals zensical build` from recordings, against cold Zensical", ours, zensical, "1.50")
+
+    def export(self) -> Iterator[BenchmarkRow]:
+        """Measure the processor time of an export, against that of reading and checking the same catalog."""
+        count = self._entries * 3
+        folder = self._write_recorded_project("exported", count)
+        # Each run gets an empty folder, because an export leaves unchanged files alone.
+        jobs = Job(folder, 'refusals export --no-verify "$(mktemp -d -p .)"'), Job(folder, "refusals check")
+        export, check = run_in_turns(*jobs, rounds=self._rounds, measure=processor_seconds)
+        measure = f"`refusals export` of {count:,} recorded entries, against `check`, in processor time"
+        yield _comparison(measure, export, check, "3.00")
 
     def verify_python(self) -> Iterator[BenchmarkRow]:
         """Time `refusals verify` on a Python tool."""
@@ -141,34 +158,37 @@ class Benchmark:
         }
         return content.write_files(self._folder / name, content.python_catalog(entries) | site)
 
+    def _write_recorded_project(self, name: str, entries: int) -> Path:
+        folder = self._write_project(name, entries)
+        run_once(Job(folder, "refusals verify --record"))
+        return folder
+
     @cached_property
     def _project(self) -> Path:
         return self._write_project("ours", self._entries)
 
     @cached_property
     def _recorded_project(self) -> Path:
-        folder = self._write_project("recorded", self._entries)
-        run_once(Job(folder, f"refusals verify --record && {_BUILD_FROM_RECORDINGS}"))
-        return folder
+        return self._write_recorded_project("recorded", self._entries)
 
     @cached_property
     def _peer_project(self) -> Path:
-        """Write the Markdown versions of our entries as an ordinary site's pages, and the same examples for Sybil."""
-        files = {
+        """Write the same entries as an ordinary site's pages, and the same examples for Sybil."""
+        site = {
             "docs/index.md": "# Home",
             "mkdocs.yml": _SITE + "plugins: [search]",
             "llms.yml": _SITE + f"plugins: [search, {_LLMSTXT}]",
         }
-        for path in (self._recorded_project / "site/refusal").glob("*.md"):
-            if path.stem != "index":
-                files[f"docs/refusal/{path.name}"] = path.read_text()
-        return content.write_files(self._folder / "peers", files | content.sybil_pages(self._entries))
+        pages = content.plain_pages(self._entries) | content.sybil_pages(self._entries)
+        return content.write_files(self._folder / "peers", site | pages)
 
 
 # By the name that the command line takes.
 MEASURES: dict[str, Callable[[Benchmark], Iterator[BenchmarkRow]]] = {
     "whole": Benchmark.verify_and_build,
     "build": Benchmark.build_from_recordings,
+    "zensical": Benchmark.build_with_zensical,
+    "export": Benchmark.export,
     "python": Benchmark.verify_python,
     "mcp": Benchmark.verify_mcp,
     "cli": Benchmark.verify_commands,

@@ -1,6 +1,7 @@
 """Measures the time and memory that whole commands take, and the wait after an edit under `mkdocs serve`."""
 
 import os
+import resource
 import socket
 import statistics
 import subprocess
@@ -50,12 +51,20 @@ def run_once(job: Job, while_running: Callable[[subprocess.Popen[bytes]], None] 
     return seconds
 
 
-def run_in_turns(*jobs: Job, rounds: int) -> list[float]:
+def processor_seconds(job: Job) -> float:
+    """Run a job, and return the processor time of all its processes, in the program and in the system."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run_once(job)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def run_in_turns(*jobs: Job, rounds: int, measure: Callable[[Job], float] = run_once) -> list[float]:
     """Return each job's median time. They take turns, so that a busy machine slows all alike."""
     times_by_job: list[list[float]] = [[] for _ in jobs]
     for _ in range(rounds):
         for job, times in zip(jobs, times_by_job, strict=True):
-            times.append(run_once(job))
+            times.append(measure(job))
     return [statistics.median(times) for times in times_by_job]
 
 
