@@ -213,3 +213,21 @@ def test_an_import_that_can_write_nothing_says_why(imported, status, settings, c
     assert ran.status
     assert code in ran.err
     assert found == {}
+
+
+def test_tests_with_one_fixture_are_told_apart_and_an_id_is_saved_from_xml(imported):
+    def started(upload):
+        return [har_item("PUT /box"), har_item("POST /box/a?uploads", reply=f"<Started><Id>{upload}</Id></Started>")]
+
+    items = [
+        *started("11aa22bb33"),
+        har_item("PUT /box/a?id=11aa22bb33", 400, BAD, body=[]),
+        *started("44cc55dd66"),
+        har_item("PUT /box/a?id=44cc55dd66", body=[1]),
+    ]
+    entry = imported(items)[1]["bad_note"]
+    assert entry["setup"] == [
+        {"request": "PUT /box"},
+        {"request": "POST /box/a?uploads", "save": {"Id": "xml.Started.Id"}},
+    ]
+    assert entry["after"] == {"request": "PUT /box/a", "query": {"id": "${Id}"}, "json": [1]}

@@ -93,7 +93,7 @@ class Pairing:
 
     def _correction(self, refused: RecordedCall) -> RecordedCall | None:
         for call in self._calls[refused.index + 1 : refused.index + REACH]:
-            if call.entry.page == refused.entry.page and self._works_for(refused, call):
+            if call.test == refused.test and self._works_for(refused, call):
                 return call
         return None
 

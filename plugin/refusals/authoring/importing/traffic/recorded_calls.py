@@ -107,6 +107,8 @@ class RecordedCall:
     entry: HarEntry
     answer: HarEntry
     is_refused: bool = False
+    # The test that sent it, as far as the file shows.
+    test: str = ""
     # Whether this is a copy, which an example sends as a part of `after` wherever it was recorded.
     is_borrowed: bool = False
 
@@ -132,6 +134,11 @@ class RecordedCall:
     def segments(self) -> list[str]:
         """The decoded parts of the path."""
         return _line_of(self.entry).route.split("/")[1:]
+
+    @property
+    def request(self) -> tuple[str, str, bytes | None]:
+        """Its method, target and body."""
+        return self.entry.method, self.entry.target, self.entry.body
 
     @property
     def is_write(self) -> bool:
@@ -169,7 +176,17 @@ def recorded_calls(entries: Sequence[HarEntry], config: ExecutorConfig) -> list[
         if outcome != "broken":
             call.is_refused = outcome == "refused"
             calls.append(call)
+    _mark_tests(calls)
     return calls
+
+
+def _mark_tests(calls: Sequence[RecordedCall]) -> None:
+    """Each page of the file is a test. With no pages, one starts wherever the first write is accepted again."""
+    first = next((call.request for call in calls if call.is_write), None)
+    starts = 0
+    for call in calls:
+        starts += call.is_write and call.request == first
+        call.test = call.entry.page or str(max(starts, 1))
 
 
 def _line_of(entry: HarEntry) -> RequestLine:

@@ -41,6 +41,10 @@ NOT_DISPOSABLE = warning(
 # Makes a draft from a refusal and the steps of its example, and runs it. Raises `Problem` if it does not pass.
 Verify = Callable[[ObservedRefusal, dict[str, Any]], Draft]
 
+# Why tries have failed: by their calls, or by those up to the wrong call if the right one made no difference.
+Failures = dict[tuple[RecordedCall, ...], Problem]
+_FAILS_UP_TO_BEFORE = ("setup_failed", "before_succeeded", "wrong_code", "wrong_status")
+
 # Of many writes to one thing, the first ones made it and the last ones left it as it was.
 _FIRST_RELATED = 4
 _LAST_RELATED = 12
@@ -54,7 +58,13 @@ class Replay:
     """
 
     def __init__(
-        self, pool: SessionPool, traffic: Traffic, pair: Pair, refusal: ObservedRefusal, verify: Verify
+        self,
+        pool: SessionPool,
+        traffic: Traffic,
+        pair: Pair,
+        refusal: ObservedRefusal,
+        verify: Verify,
+        failures: Failures,
     ) -> None:
         self._shares_setup = True
         self._pool = pool
@@ -63,8 +73,8 @@ class Replay:
         self._refusal = refusal
         self._verify = verify
         self.left_out: set[RecordedCall] = set()
-        # By the calls of an example.
-        self._failures: dict[tuple[RecordedCall, ...], Problem] = {}
+        # The right call of the catalog is not among the calls that tell the tries apart.
+        self._failures = {} if pair.catalog_keys else failures
 
     def verified_draft(self) -> Draft:
         """Try no earlier write, and then more and more of them. Raises `Problem` if no example passes."""
@@ -107,13 +117,18 @@ class Replay:
     def _attempt(self, writes: Sequence[RecordedCall]) -> Draft:
         example = self._example(writes)
         calls = tuple(example.calls)
-        if calls in self._failures:
-            raise self._failures[calls]
+        up_to_before = calls[: calls.index(self._pair.before) + 1]
+        known = self._failures.get(calls) or self._failures.get(up_to_before)
+        if known:
+            self._failures[calls] = known
+            raise known
         try:
             self._require_allowed(calls)
             return self._verify_with_varying_words(example.keys())
         except Problem as problem:
             self._failures[calls] = problem
+            if problem.findings[0].code in _FAILS_UP_TO_BEFORE:
+                self._failures[up_to_before] = problem
             raise
 
     def _require_allowed(self, calls: Sequence[RecordedCall]) -> None:
@@ -149,7 +164,7 @@ def take_replies_from_replay(pool: SessionPool, traffic: Traffic) -> None:
         entry = call.entry
         if not call.is_refused or not entry.lacks_reply_body or call.answer is not entry:
             continue
-        key = (entry.method, entry.target, entry.body, entry.status)
+        key = (call.request, entry.status)
         if key not in bodies and len(bodies) < _MAX_BODIES_REPLAYED:
             bodies[key] = _replayed_body(pool, traffic, call)
         body = bodies.get(key)
@@ -202,29 +217,23 @@ def _sendable(traffic: Traffic, writes: Sequence[RecordedCall]) -> list[Recorded
 
 
 def related_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
-    """Return the accepted writes of the same page, up to the pair's calls, that are about the same thing."""
+    """Return the accepted writes of the same test, up to the pair's calls, that are about the same thing."""
     if pair.after and pair.after.is_borrowed:
         for_after = related_writes(Pair(pair.after, None), calls)
         return related_writes(Pair(pair.before, None), calls) + [write.borrowed for write in for_after]
-    on_page = [write for write in _writes(pair, calls) if write.entry.page == pair.before.entry.page]
-    related = [write for write in on_page if any(_is_related(write, call) for call in pair.calls)]
+    of_test = [write for write in _writes(pair, calls) if write.test == pair.before.test]
+    related = [write for write in of_test if any(_is_related(write, call) for call in pair.calls)]
     del related[_FIRST_RELATED:-_LAST_RELATED]
     return [write for write in related if has_usable_body(write.entry)]
 
 
 def _since_fresh_start(writes: Sequence[RecordedCall]) -> list[RecordedCall]:
-    """Leave out the writes of earlier tests. A test's first write is one that an earlier test has sent too."""
+    """If the first of the writes is accepted again, the server was emptied. Leave out those before that."""
     kept = []
     for is_borrowed in (False, True):
         side = [write for write in writes if write.is_borrowed == is_borrowed]
-        requests = [(write.entry.method, write.entry.target, write.entry.body) for write in side]
-        start = 0
-        for position in reversed(range(len(side))):
-            if requests[position] in requests[position + 1 :]:
-                break
-            if requests[position] in requests[:position]:
-                start = position
-        kept += side[start:]
+        starts = [position for position, write in enumerate(side) if write.request == side[0].request]
+        kept += side[max(starts, default=0) :]
     return kept
 
 
@@ -235,11 +244,11 @@ def _recent_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCa
 
 
 def _writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
-    """Return the writes up to the wrong call, and those of its page up to its correction."""
+    """Return the writes up to the wrong call, and those of its test up to its correction."""
     before = pair.before
     found = list(calls[max(0, before.index - REACH) : before.index])
     if pair.after and not pair.after.is_borrowed:
-        found += [call for call in calls[before.index : pair.after.index] if call.entry.page == before.entry.page]
+        found += [call for call in calls[before.index : pair.after.index] if call.test == before.test]
     return [call for call in found if call.is_write]
 
 
@@ -247,8 +256,13 @@ def _is_related(write: RecordedCall, call: RecordedCall) -> bool:
     path = call.segments
     if len(path) > 1 and write.segments[:2] == path[:2]:
         return True
+    if write.segments[: len(path)] == path and call.entry.method != "POST":
+        # The write went to the thing, or to something in it.
+        return True
     if write.segments != path[: len(write.segments)]:
         return False
+    if write.entry.method == "PUT":
+        return True
     # The write went to a collection. It counts if it names the same thing, as `{"uid": "movies"}` does.
     written = {value.text for value in sent_values(write) if value.name not in write.step.headers}
     for value in sent_values(call):

@@ -26,7 +26,13 @@ from refusals.authoring.importing.traffic.recorded_calls import (
     choose_executor,
     recorded_calls,
 )
-from refusals.authoring.importing.traffic.replay import NOT_DISPOSABLE, Replay, related_writes, take_replies_from_replay
+from refusals.authoring.importing.traffic.replay import (
+    NOT_DISPOSABLE,
+    Failures,
+    Replay,
+    related_writes,
+    take_replies_from_replay,
+)
 from refusals.authoring.importing.traffic.saved_values import Sources
 from refusals.authoring.importing.traffic.steps import has_usable_body
 from refusals.catalog.executor_config import ExecutorConfig
@@ -157,6 +163,7 @@ class _Importer:
         assert self._pool
         verify = partial(_recorded_draft, self._catalog, self._traffic, name, self._pool)
         failures = []
+        failed_tries: Failures = {}
         left_out: set[RecordedCall] = set()
         for pair in pairs:
             obstacle = _obstacle(pair)
@@ -164,7 +171,7 @@ class _Importer:
                 failures.append(obstacle)
                 break
             refusal = _recorded_refusal(self._traffic, pair, self._redactor)
-            replay = Replay(self._pool, self._traffic, pair, refusal, verify)
+            replay = Replay(self._pool, self._traffic, pair, refusal, verify, failed_tries)
             try:
                 draft = replay.verified_draft()
             except Problem as problem:

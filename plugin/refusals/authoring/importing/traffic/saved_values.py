@@ -11,6 +11,7 @@ from refusals.judge.replies import evaluate
 from refusals.model.calls import Reply
 from refusals.model.uploads import text_fields
 from refusals.util.json_values import members, to_json
+from refusals.util.xml_values import parse_xml
 
 # Such a text is not in a reply by chance.
 _DISTINCTIVE = re.compile(r"(?=.*\d)\S{8,}|\S{20,}")
@@ -103,19 +104,13 @@ class Sources:
         if not value.text:
             return None
         if _DISTINCTIVE.fullmatch(value.text):
-            return self._first_to_give(call, value.text)
+            # Several tests may be given the same value, such as a hash.
+            earlier = self._earlier(call)
+            of_test = [other for other in earlier if other.test == call.test]
+            source = _first_to_give(earlier, value.text)
+            return source and (_first_to_give(of_test, value.text) or source)
         if value.name.lower() in _CONDITIONS or value.name == IN_PATH or _ID_NAME.search(value.name):
             return self._last_to_give(call, value)
-        return None
-
-    def _first_to_give(self, call: RecordedCall, text: str) -> Source | None:
-        for earlier in self._earlier(call):
-            if earlier.sends(text):
-                # The client chose this value, and replies only repeat it.
-                return None
-            if _may_give(earlier, text):
-                for name, expression in _places_of(text, earlier.reply):
-                    return Source(earlier, expression, name)
         return None
 
     def _last_to_give(self, call: RecordedCall, value: SentValue) -> Source | None:
@@ -135,6 +130,17 @@ class Sources:
                 if _ID_NAME.search(name) and names_a_version == is_version:
                     return Source(earlier, expression, name)
         return None
+
+
+def _first_to_give(calls: Sequence[RecordedCall], text: str) -> Source | None:
+    for call in calls:
+        if call.sends(text):
+            # The client chose this value, and replies only repeat it.
+            return None
+        if _may_give(call, text):
+            for name, expression in _places_of(text, call.reply):
+                return Source(call, expression, name)
+    return None
 
 
 def _sends_as_id(call: RecordedCall, text: str) -> bool:
@@ -184,6 +190,7 @@ def _places_of(text: str, reply: Reply) -> Iterator[tuple[str, str]]:
 
 def _possible_places(text: str, reply: Reply) -> Iterator[tuple[str, str]]:
     yield from _places_in_json(text, reply.json, "json", "value")
+    yield from _places_in_json(text, parse_xml(reply.text), "xml", "value")
     for name, value in reply.headers.items():
         if text in value:
             yield name, member_path("headers", name)
