@@ -216,12 +216,13 @@ def _sendable(traffic: Traffic, writes: Sequence[RecordedCall]) -> list[Recorded
     return sendable
 
 
-def related_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
+def related_writes(pair: Pair, calls: Sequence[RecordedCall], *, of_any_test: bool = False) -> list[RecordedCall]:
     """Return the accepted writes of the same test, up to the pair's calls, that are about the same thing."""
     if pair.after and pair.after.is_borrowed:
-        for_after = related_writes(Pair(pair.after, None), calls)
-        return related_writes(Pair(pair.before, None), calls) + [write.borrowed for write in for_after]
-    of_test = [write for write in _writes(pair, calls) if write.test == pair.before.test]
+        for_after = related_writes(Pair(pair.after, None), calls, of_any_test=of_any_test)
+        for_before = related_writes(Pair(pair.before, None), calls, of_any_test=of_any_test)
+        return for_before + [write.borrowed for write in for_after]
+    of_test = [write for write in _writes(pair, calls) if of_any_test or write.test == pair.before.test]
     related = [write for write in of_test if any(_is_related(write, call) for call in pair.calls)]
     del related[_FIRST_RELATED:-_LAST_RELATED]
     return [write for write in related if has_usable_body(write.entry)]
@@ -238,9 +239,11 @@ def _since_fresh_start(writes: Sequence[RecordedCall]) -> list[RecordedCall]:
 
 
 def _recent_writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
-    """Return the related writes, and the last writes to anything else."""
+    """Return the related writes of any test, and the last writes to anything else. Tests may share their state."""
     last = [write for write in _writes(pair, calls)[-_LAST_WRITES:] if has_usable_body(write.entry)]
-    return sorted({*related_writes(pair, calls), *last}, key=lambda call: (call.is_borrowed, call.index))
+    return sorted(
+        {*related_writes(pair, calls, of_any_test=True), *last}, key=lambda call: (call.is_borrowed, call.index)
+    )
 
 
 def _writes(pair: Pair, calls: Sequence[RecordedCall]) -> list[RecordedCall]:
