@@ -21,6 +21,8 @@ from refusals.refused import GUIDE_POINTER
 FORMAT_VERSION = 1
 # In the `skip` of each draft that `import` writes.
 NO_EXAMPLE_YET = "It has no example yet."
+# The `skip` of a draft in which `probe` has only a wrong call.
+NO_RIGHT_CALL_YET = "The probe found no right call yet."
 
 # The keys of a refusal that an item of its `examples` may have too.
 REPLACED_BY_AN_EXAMPLE = ("status", "message", "contains")

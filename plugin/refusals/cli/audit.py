@@ -25,7 +25,7 @@ from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor
 from refusals.render.markdown.commonmark import fenced
 from refusals.review.audit.criteria import CRITERIA
-from refusals.review.audit.run import Grade, Shown, audit
+from refusals.review.audit.run import Grade, Shown, audit, with_drafts_to_run
 from refusals.run import cases
 from refusals.run.preflight import load_checked
 
@@ -71,6 +71,7 @@ def command(folder: Path, no_verify: bool, jobs: int | None, format: str) -> Non
 def _run(catalog: CatalogModel, jobs: int | None, redactor: Redactor) -> Report:
     from refusals.run import verification  # Reading recordings needs no executor.
 
+    catalog = with_drafts_to_run(catalog)
     selected = [case for case in cases.select(catalog) if case.example.before]
     executors = {name for case in cases.runnable(selected) for name in case.executors}
     # A topic's example may give out a secret that a refusal repeats.

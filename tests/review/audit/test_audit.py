@@ -7,6 +7,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from kit import ROOT, need, refusals, write
+from refusals.catalog.model import NO_RIGHT_CALL_YET
 
 # A server on stdio. Each tool gives the reply that is stored under the name in `case`, once.
 SERVER = """
@@ -193,6 +194,18 @@ def test_an_http_success_that_holds_an_error_is_not_flagged_but_graphqls_errors_
     }
     found = criteria_of(write(tmp_path, files))
     assert (found["rest"]["flagged"], found["graph"]["flagged"]) == (False, True)
+
+
+@pytest.mark.parametrize(("disposable", "flagged"), [("true", True), ("false", None)])
+def test_a_draft_of_probe_with_only_a_wrong_call_is_run_on_a_disposable_tool(tmp_path, disposable, flagged):
+    entry = "title: T\ncontains: Closed.\nbefore: ${python} -c 'exit(\"Closed.\")'\nskip: "
+    files = {
+        "catalog.yml": f"executors: {{local: {{uses: cli, disposable: {disposable}}}}}",
+        "refusals/draft.yml": entry + NO_RIGHT_CALL_YET,
+        "refusals/skipped.yml": entry + "It takes an hour.",
+    }
+    found = criteria_of(write(tmp_path, files))
+    assert (found["draft"]["flagged"], found["skipped"]["flagged"]) == (flagged, None)
 
 
 def test_it_says_why_nothing_was_graded(tmp_path):

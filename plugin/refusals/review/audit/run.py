@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from refusals.catalog.model import CatalogModel, Refusal
+from refusals.catalog.model import NO_RIGHT_CALL_YET, CatalogModel, Example, Refusal
 from refusals.model.calls import Reply
 from refusals.model.results import RedactedResult
 from refusals.render.steps import list_steps, replies_by_step
@@ -32,6 +32,21 @@ class Grade(Struct, frozen=True, kw_only=True):
     def failed(self) -> list[str]:
         """The names of the criteria that are false."""
         return [name for name, is_met in self.criteria.items() if is_met is False]
+
+
+def with_drafts_to_run(catalog: CatalogModel) -> CatalogModel:
+    """Lift the `skip` that `probe` gives a wrong call with no right one, if any call may be sent to its tool."""
+
+    def runnable(example: Example) -> Example:
+        is_disposable = all(catalog.settings.executors[name].disposable for name in example.executor)
+        if example.skip == NO_RIGHT_CALL_YET and is_disposable:
+            return structs.replace(example, skip=None)
+        return example
+
+    entries = {}
+    for id, entry in catalog.entries.items():
+        entries[id] = structs.replace(entry, examples=tuple(map(runnable, entry.examples)))
+    return structs.replace(catalog, entries=entries)
 
 
 def audit(catalog: CatalogModel, results: Iterable[RedactedResult]) -> list[Grade]:
