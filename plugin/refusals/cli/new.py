@@ -14,8 +14,11 @@ from refusals.run.preflight import load_checked
 @click.command("new")
 @click.argument("name", type=TEXT)
 @click.option("--before", type=TEXT, required=True, metavar="STEP", help="The wrong call, which the tool refuses.")
+@click.option("--after", type=TEXT, multiple=True, metavar="STEP", help="The right call. May be repeated.")
 @click.option(
-    "--after", type=TEXT, required=True, multiple=True, metavar="STEP", help="The right call. May be repeated."
+    "--retry",
+    type=click.Choice(["later", "never"]),
+    help="For a refusal with no right call: only waiting helps, or nothing does.",
 )
 @click.option(
     "--setup", type=TEXT, multiple=True, metavar="STEP", help="A call that prepares the state. May be repeated."
@@ -35,6 +38,7 @@ def command(
     name: str,
     before: str,
     after: tuple[str, ...],
+    retry: str | None,
     setup: tuple[str, ...],
     given: tuple[str, ...],
     executor: str | None,
@@ -60,7 +64,7 @@ def command(
     if not dry_run:
         check_name_is_free(catalog, name)
     request = DraftRequest(
-        name=name, before=before, after=after, setup=setup, given=given, executor=executor, title=title
+        name=name, before=before, after=after, retry=retry, setup=setup, given=given, executor=executor, title=title
     )
     draft, advice = draft_entry(catalog, request, redactor)
     if dry_run:

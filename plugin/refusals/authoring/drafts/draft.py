@@ -27,6 +27,7 @@ _LEADING_KEYS = (
     "why",
     "fix",
     "landed",
+    "retry",
     "tags",
     "since",
 )

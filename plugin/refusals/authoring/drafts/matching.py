@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
+from refusals.authoring.drafts.message_templates import with_an_empty_value
 from refusals.authoring.drafts.observation import ObservedRefusal
-from refusals.catalog import messages
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Example, Refusal
 from refusals.formats.error_bodies import read_error_body
@@ -47,7 +47,8 @@ def _candidates(entry: Refusal) -> Iterator[Refusal]:
     if entry.message or entry.contains or not variants:
         variants = entry.variants
     for variant in variants:
-        for message in _message_variants(variant.message or ""):
+        template = variant.message or ""
+        for message in (template, *with_an_empty_value(template)):
             yield structs.replace(variant, fields={}, message=message)
 
 
@@ -55,13 +56,6 @@ def _has_another_code(entry: Refusal, codes: set[str] | None) -> bool:
     if not entry.code or codes is None:
         return False
     return entry.code not in codes and entry.type_uri not in codes
-
-
-def _message_variants(message: str) -> Iterator[str]:
-    """Yield the message, and the message without each placeholder in turn: the call may have sent an empty value."""
-    yield message
-    for name in messages.placeholders(message):
-        yield message.replace("{" + name + "}", "")
 
 
 def _reason_holds(

@@ -17,15 +17,15 @@ UNNAMED = "value"
 # The placeholder for the name of an argument, and not for its value.
 ARGUMENT_NAME = "argument"
 
-_STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
+STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]|the|this|to|with")
 _OPENING_QUOTES = "\"'`\u2018\u201c"
+QUOTES = _OPENING_QUOTES + "\u2019\u201d"
 # What an SDK or a convention puts before every refusal.
 _GENERIC_PREFIX = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal):(?: +|$))+")
+# A command's usage text: all that follows the error, or else the indented lines and the pointer to the help before it.
+_USAGE = re.compile(r"(?i)\nusage: (?s:.*)|\Ausage: .*(?:\n(?:[ \t].*|.*--help.*|(?=\n)))*")
 _VARIABLE = re.compile(r"\$\{(?:env\.)?(?P<name>.*)\}")
 _LINE_BREAK_OR_LINK = re.compile(r"\n|https?://\S*")
-_END_OF_CLAUSE = re.compile(r"[:;.,] ")
-_MIN_PHRASE_WORDS = 2
-_MAX_PHRASE_WORDS = 6
 
 _MAX_WORDS = 400
 _WORD_WITH_LEADING_SPACE = re.compile(r"\s*\S+")
@@ -42,6 +42,8 @@ class NamedValue(NamedTuple):
 
     name: str
     text: str
+    # Whether the tool may use the same word in its sentence. It then counts only in quotes or after the last colon.
+    may_be_a_word: bool = False
 
 
 class _Span(NamedTuple):
@@ -59,8 +61,8 @@ def make_template(message: str, values: Iterable[NamedValue], redactor: Redactor
     first gives the name. What else varies, only a second run can show.
     """
     spans = []
-    for name, text in values:
-        for found in _occurrences(text, message, is_argument_name=name == ARGUMENT_NAME):
+    for name, text, may_be_a_word in values:
+        for found in _occurrences(text, message, may_be_a_word=may_be_a_word or name == ARGUMENT_NAME):
             spans.append(_Span(found.start(), found.end(), name))
     words = WORD.findall(message)
     ends = list(accumulate(map(len, words)))
@@ -87,7 +89,7 @@ def template_without_secrets(template: str, redactor: Redactor) -> str:
     return join_template(new_literals, new_names)
 
 
-def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re.Match[str]]:
+def _occurrences(value: str, message: str, *, may_be_a_word: bool) -> list[re.Match[str]]:
     """Find where the message repeats a value, and does not just happen to use the same word."""
     if not any(map(str.isalnum, value)) or value not in message:
         return []
@@ -101,8 +103,7 @@ def _occurrences(value: str, message: str, *, is_argument_name: bool) -> list[re
     after_last_colon = [match for match in matches if _ends_message_after_colon(match)]
     if after_last_colon:
         return after_last_colon
-    # A stop word, or an argument's name, may be part of the sentence. It counts only where it stands apart, as above.
-    if is_argument_name or _STOP_WORD.fullmatch(value):
+    if may_be_a_word or STOP_WORD.fullmatch(value):
         return []
     return matches
 
@@ -196,6 +197,17 @@ def fits(template: str, message: str) -> bool:
         return False
 
 
+def with_an_empty_value(template: str) -> Iterator[str]:
+    """Yield the template without each placeholder in turn. A call may send an empty value, and none fits that."""
+    for name in messages.placeholders(template):
+        yield template.replace("{" + name + "}", "")
+
+
+def describes(template: str, message: str) -> bool:
+    """Tell whether the message fits the template, or would if a placeholder could be empty."""
+    return any(fits(form, message) for form in (template, *with_an_empty_value(template)))
+
+
 def has_literal_words(template: str) -> bool:
     """Tell whether the template has a letter or a digit outside its placeholders."""
     literals, _ = messages.split(template)
@@ -207,32 +219,32 @@ def without_generic_prefix(template: str) -> str:
     return _GENERIC_PREFIX.sub("", template)
 
 
+def without_usage(template: str) -> str:
+    """Remove a command's usage text, which all its refusals share, unless there are no other words."""
+    rest = _USAGE.sub("", template).strip()
+    return rest if has_literal_words(rest) else template
+
+
 def literal_lines(template: str) -> list[str]:
     """Return the runs of literal words, each within one line. A link is left out, because it may name a version."""
     literals, _ = messages.split(template)
     lines = []
-    for literal in literals:
+    for index, literal in enumerate(literals):
+        # The quotation marks round a placeholder go with it.
+        if index > 0:
+            literal = literal.lstrip(QUOTES)
+        if index < len(literals) - 1:
+            literal = literal.rstrip(QUOTES)
         for line in _LINE_BREAK_OR_LINK.split(literal):
-            trimmed = line.strip(" \t:;,\"'`(").lstrip(".)] ")
+            trimmed = line.strip(" \t:;,(").lstrip(".)] ")
             if any(map(str.isalpha, trimmed)):
                 lines.append(trimmed)
     return lines
 
 
 def key_phrase(template: str) -> str:
-    """Return the first few words that are this refusal's own, to name it by. It is empty if there are none."""
-    clauses = []
-    for line in literal_lines(without_generic_prefix(template)):
-        clauses.extend(_END_OF_CLAUSE.split(line))
-    words: list[str] = []
-    for clause in clauses:
-        if len(words) >= _MIN_PHRASE_WORDS:
-            break
-        words.extend(word for word in clause.split() if not word.isdigit())
-    words = words[:_MAX_PHRASE_WORDS]
-    while len(words) > 1 and _STOP_WORD.fullmatch(words[-1]):
-        words.pop()
-    return " ".join(words)
+    """Return the first literal words after a generic prefix. It is empty if the message only echoes values."""
+    return next(iter(literal_lines(without_generic_prefix(template))), "")
 
 
 class _AlignedText(NamedTuple):
@@ -265,11 +277,22 @@ def merge_templates(first: str, second: str) -> str:
             continue
         prefix, middle, suffix = _split_off_shared_punctuation(aligned)
         if not _is_placeholder_used_once(middle, first):
-            name = unused_placeholder(UNNAMED, taken)
+            name = _name_for_difference(aligned, first, taken)
             taken.append(name)
             middle = "{" + name + "}"
         merged += prefix + middle + suffix
     return _renumber_unnamed(merged)
+
+
+def _name_for_difference(aligned: _AlignedText, first: str, taken: Collection[str]) -> str:
+    """Where one template has an argument's placeholder and no words, the merged one keeps that name."""
+    for text in aligned:
+        names = messages.placeholders(text)
+        if len(names) == 1 and not has_literal_words(text):
+            placeholder = "{" + names[0] + "}"
+            is_only_here = first.count(placeholder) == aligned.first.count(placeholder) == 1
+            return names[0] if is_only_here else unused_placeholder(names[0], taken)
+    return unused_placeholder(UNNAMED, taken)
 
 
 def _comparable_words(template: str) -> list[str]:

@@ -96,9 +96,12 @@ def name_for_code(code: str) -> str:
 
 def name_for_words(text: str) -> str:
     """Return a name such as `the_token_is_missing`, made from the first words of a text. It may be empty."""
-    plain = _without_accents(text).lower().replace("'", "")
-    words = re.findall(r"[a-z0-9]+", plain)
-    return name_for_code("_".join(words[:_MAX_WORDS_IN_NAME]))
+    return name_for_code("_".join(plain_words(text)[:_MAX_WORDS_IN_NAME]))
+
+
+def plain_words(text: str) -> list[str]:
+    """Return the words and numbers of a text, in lower-case ASCII."""
+    return re.findall(r"[a-z0-9]+", _without_accents(text).lower().replace("'", ""))
 
 
 def title_for_name(name: str) -> str:

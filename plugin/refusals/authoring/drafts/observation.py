@@ -15,10 +15,12 @@ from refusals.authoring.drafts.message_templates import (
     ARGUMENT_NAME,
     UNNAMED,
     NamedValue,
+    describes,
     fits,
     make_template,
     merge_templates,
     template_without_secrets,
+    with_an_empty_value,
 )
 from refusals.catalog import graphql_documents
 from refusals.catalog.executor_config import ExecutorConfig
@@ -28,6 +30,7 @@ from refusals.judge.replies import body_of, codes_of, evaluate, is_empty_reply, 
 from refusals.model import uploads
 from refusals.model.calls import Call, Cause, Reply
 from refusals.redaction import Redactor
+from refusals.run.session import Session
 from refusals.util.json_values import parse_json, to_text
 from refusals.util.urls import RequestLine
 from refusals.util.xml_values import parse_xml
@@ -43,6 +46,7 @@ _TELLING_HEADERS = ("Allow", "Location", "Retry-After", "WWW-Authenticate")
 _MAX_LIST_ITEMS = 100
 # These members say which refusal it is, and not what it is about.
 _NOT_EVIDENCE = ("code", "type", "title", "status", "detail", "message", "error", "msg")
+_LEADING_DOTS = re.compile(r"^(?:\.\.?/)+")
 _REQUEST_SEPARATOR = re.compile("[/? ]")
 
 
@@ -58,7 +62,7 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
     codes: tuple[str, ...]
     # What the reply's JSON seems to say, whatever the executor's settings are.
     guess: ErrorBody
-    # The name and the template of each header that says why, for a reply that has no words.
+    # The name and the template of each header that says how long to wait, or why a reply with no words refuses.
     headers: dict[str, str] = {}
 
     def without_secrets(self, redactor: Redactor) -> "ObservedRefusal":
@@ -76,7 +80,15 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
         )
 
     def merged_with(self, other: "ObservedRefusal") -> "ObservedRefusal":
-        """Return this refusal with a template that is meant to fit both messages, or `self` if its own does."""
+        """Return a refusal whose template is meant to describe both messages. It is `self` if its own does."""
+        if describes(self.template, other.message):
+            return self
+        # Where this call sent an empty value, the other has the placeholder, inside its quotation marks.
+        if any(fits(form, self.message) for form in with_an_empty_value(other.template)):
+            return other
+        return self._widened_to(other)
+
+    def _widened_to(self, other: "ObservedRefusal") -> "ObservedRefusal":
         if fits(self.template, other.message):
             return self
         template = merge_templates(self.template, other.template)
@@ -89,7 +101,7 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
         headers = {}
         for name, template in self.headers.items():
             headers[name] = merge_templates(template, second_run.headers.get(name, template))
-        return structs.replace(self.merged_with(second_run), headers=headers)
+        return structs.replace(self._widened_to(second_run), headers=headers)
 
 
 class ReplySource(Protocol):
@@ -139,7 +151,10 @@ def observe_refusal(
         *values_in_data(session.saved),
         *values_in_reply(reply, message.text),
         *more_values,
+        *_folder_above_sandbox(session),
     ]
+    # A tool may repeat a relative path as an absolute one.
+    values += [NamedValue(name, _LEADING_DOTS.sub("", text)) for name, text, _ in values if _LEADING_DOTS.match(text)]
     values = [value for value in values if value.text != message.text]
     # Cut afterwards, so that no secret is cut in two.
     template = make_template(message.text, values, session.redactor)[:_MAX_TEMPLATE_LENGTH]
@@ -152,6 +167,12 @@ def observe_refusal(
         guess=_guess_without_secrets(guess, session.redactor),
         headers=_header_templates(reply, values, session.redactor),
     )
+
+
+def _folder_above_sandbox(session: ReplySource) -> Iterator[NamedValue]:
+    """A path that leaves the sandbox shows this folder. It is another in each process, so no second run shows that."""
+    if isinstance(session, Session):
+        yield NamedValue("folder", str(session.folder.parent))
 
 
 def _guess_parts(reply: Reply) -> ErrorBody:
@@ -180,16 +201,14 @@ def _elements(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _header_templates(reply: Reply, values: Sequence[NamedValue], redactor: Redactor) -> dict[str, str]:
-    """Return the headers that stand in for the words of a reply with an empty body."""
-    if not is_empty_reply(reply):
-        return {}
+    """Return `Retry-After`, and the headers that stand in for the words of a reply with an empty body."""
     templates = {}
     for name in _TELLING_HEADERS:
         text = reply.headers.get(name.lower())
         if text and name == "Retry-After":
             # The wait is another on each run.
             templates[name] = "{wait}"
-        elif text:
+        elif text and is_empty_reply(reply):
             templates[name] = make_template(text, values, redactor)
     return templates
 
@@ -230,7 +249,7 @@ def _guess_without_secrets(guess: ErrorBody, redactor: Redactor) -> ErrorBody:
         text = getattr(guess, part)
         if redactor.data(text) == text:
             safe[part] = text
-    return ErrorBody(code_at=guess.code_at, message_at=guess.message_at, **safe)
+    return ErrorBody(code_key=guess.code_key, code_at=guess.code_at, message_at=guess.message_at, **safe)
 
 
 def values_in_data(data: Any, name: str = UNNAMED) -> Iterator[NamedValue]:
@@ -313,9 +332,8 @@ def _values_in_request(line: RequestLine, working_calls: Sequence[Call]) -> Iter
     # The first segment names the collection. In a path such as /users/ann, the only other one is an id.
     segments = unquote(line.address).strip("/").split("/")[1:]
     for segment in segments:
-        is_fixed_word = segment.isalpha() and segment in working_words
-        if not is_fixed_word or len(segments) == 1:
-            yield NamedValue("id", segment)
+        may_be_fixed = segment in working_words or not working_calls
+        yield NamedValue("id", segment, may_be_a_word=may_be_fixed and len(segments) > 1)
     yield NamedValue("path", line.address)
 
 
@@ -328,10 +346,11 @@ def _values_in_command(arguments: Sequence[str], working_calls: Sequence[Call]) 
                 yield NamedValue(flag, value)
             elif not is_in_working_call:
                 yield NamedValue("option", word)
+                yield NamedValue("option", word.removeprefix("--"), may_be_a_word=True)
         elif index == 0:
             is_subcommand = is_in_working_call and word.isalpha()
             if not is_subcommand:
-                yield NamedValue(UNNAMED, word)
+                yield NamedValue(UNNAMED, word, may_be_a_word=not working_calls)
         elif arguments[index - 1].startswith("--"):
             yield NamedValue(arguments[index - 1], word)
         else:

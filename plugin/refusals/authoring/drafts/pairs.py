@@ -8,9 +8,10 @@ from msgspec import Struct, structs
 
 from refusals.authoring.drafts.draft import Draft, executor_key, make_draft
 from refusals.authoring.drafts.finishing import finished_draft, keys_that_may_not_hold
+from refusals.authoring.drafts.headlines import is_status_phrase
 from refusals.authoring.drafts.naming import title_for_name
 from refusals.authoring.drafts.observation import ObservedRefusal
-from refusals.authoring.drafts.reason_keys import reason_keys, suggested_title
+from refusals.authoring.drafts.reason_keys import reason_keys, suggested_titles
 from refusals.catalog import paths
 from refusals.catalog.executor_config import ExecutorConfig
 from refusals.catalog.model import CatalogModel, Refusal
@@ -34,7 +35,7 @@ class ObservedPair(Struct, frozen=True, kw_only=True):
     config: ExecutorConfig
     refusal: ObservedRefusal
     # The example's keys, such as `given`, `setup`, `before` and `after`. They are written as they are, so they must
-    # hold no credential. One with `skip` needs no `after`.
+    # hold no credential. One with `skip` needs no `after`, and nor does one with `retry: never` or `later`.
     example: dict[str, Any]
     # The entry's keys, such as `message`, in which other replies with the same code differ. They are left out.
     varying_keys: Collection[str] = ()
@@ -78,14 +79,22 @@ def unfinished_named(catalog: CatalogModel, name: str) -> Refusal | None:
 
 
 def _entry_keys(catalog: CatalogModel, pair: ObservedPair, naming: EntryName) -> dict[str, Any]:
-    title = suggested_title(pair.refusal)
-    if naming.is_chosen:
-        title = pair.refusal.guess.title or title_for_name(naming.name)
-    keys: dict[str, Any] = {"title": naming.title or title}
+    keys: dict[str, Any] = {"title": naming.title or _title(catalog, pair, naming)}
     for key, value in reason_keys(pair.refusal, naming.name, catalog, pair.config).items():
         if key not in pair.varying_keys:
             keys[key] = value
     return keys | executor_key(catalog, pair.config.name) | pair.example
+
+
+def _title(catalog: CatalogModel, pair: ObservedPair, naming: EntryName) -> str:
+    """Return the best title that no other entry has, if there is one."""
+    titles = suggested_titles(pair.refusal, wording_varies="message" in pair.varying_keys)
+    if naming.is_chosen:
+        own = pair.refusal.guess.title
+        titles = [own] if own and not is_status_phrase(own) else []
+        titles.append(title_for_name(naming.name))
+    taken = {entry.title for entry in catalog.refusals if entry.name != naming.name}
+    return min(titles, key=lambda title: title in taken)
 
 
 def _verified(

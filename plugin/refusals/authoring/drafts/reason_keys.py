@@ -3,7 +3,13 @@
 import re
 from typing import Any
 
-from refusals.authoring.drafts.message_templates import has_literal_words, key_phrase, literal_lines
+from refusals.authoring.drafts.headlines import headline, is_status_phrase, name_for_headline
+from refusals.authoring.drafts.message_templates import (
+    has_literal_words,
+    literal_lines,
+    without_generic_prefix,
+    without_usage,
+)
 from refusals.authoring.drafts.naming import name_for_code, name_for_words, title_for_name
 from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.catalog.executor_config import ExecutorConfig
@@ -18,8 +24,8 @@ _MAX_QUOTES = 3
 _MAX_QUOTE_LENGTH = 200
 _MAY_BE_ESCAPED_IN_JSON = re.compile(r'["\\/<>&]|[^ -~]')
 
-# Matches `not_found` and `NOT_FOUND`, but not `E1001`.
-_HAS_WORDS = re.compile("[A-Za-z]{2}.*[a-z_]|[a-z]{2}")
+# Matches `not_found`, `NOT_FOUND` and `notFound`, but not `E1001` or `missing`.
+_SEVERAL_WORDS = re.compile("[A-Za-z]{2}[_.-]+[A-Za-z]{2}|[a-z][A-Z][a-z]")
 
 
 def reason_keys(observed: ObservedRefusal, name: str, catalog: CatalogModel, config: ExecutorConfig) -> dict[str, Any]:
@@ -83,11 +89,13 @@ def _wording_key(observed: ObservedRefusal) -> dict[str, Any]:
     quotes = []
     # `contains` also reads the texts of an XML reply, without their escapes.
     text = "\n".join([observed.reply.text, *strings_in(parse_xml(body_of(observed.reply)))])
-    for line in literal_lines(observed.template):
+    # Every refusal of the tool has the same prefix and usage text.
+    own_lines = literal_lines(without_generic_prefix(without_usage(observed.template)))
+    for line in own_lines or literal_lines(observed.template):
         quotes.extend(_quotable_parts(line, text))
     if not quotes:
         return {}
-    # Take several, because the first may be a prefix that every refusal has. Late ones tend to be a usage text.
+    # Take several, because the first may be a prefix that every refusal has.
     phrases = list(dict.fromkeys(quote for quote in quotes if " " in quote))
     if len(phrases) > 1:
         return {"contains": phrases[:_MAX_QUOTES]}
@@ -111,10 +119,13 @@ def _quotable_parts(line: str, reply_text: str) -> list[str]:
 def suggested_name(refusal: ObservedRefusal) -> str:
     """Return the refusal's code, or else its first words, or else its status, as a name."""
     code = min(refusal.codes, default=refusal.guess.code)
-    words = key_phrase(refusal.template)
+    words = name_for_headline(headline(refusal.template))
     if "Location" in refusal.headers:
-        words = "redirect to " + RequestLine("GET", refusal.headers["Location"]).route
-    name = name_for_code(code) or name_for_words(words)
+        words = name_for_words("redirect to " + RequestLine("GET", refusal.headers["Location"]).route)
+    # Many refusals share such a word, and the executor does not say that it is a code.
+    if words and not refusal.codes and is_status_phrase(code):
+        return words
+    name = name_for_code(code) or words
     if name:
         return name
     if refusal.reply.channel == "http":
@@ -122,11 +133,18 @@ def suggested_name(refusal: ObservedRefusal) -> str:
     return "refusal"
 
 
-def suggested_title(refusal: ObservedRefusal) -> str:
-    """Return the reply's own title, or else one from the name. A code such as E12 says nothing, so its words do."""
-    if refusal.guess.title:
-        return refusal.guess.title
+def suggested_titles(refusal: ObservedRefusal, *, wording_varies: bool) -> list[str]:
+    """Return titles, the best first: the reply's own, the words of its code, the first words of its message.
+
+    A status phrase comes last. If the code has several wordings, one of them does not describe it.
+    """
     name = suggested_name(refusal)
-    if _HAS_WORDS.search(name):
-        return title_for_name(name)
-    return title_for_name(key_phrase(refusal.template) or name)
+    code = name_for_code(min(refusal.codes, default=refusal.guess.code))
+    titles = [refusal.guess.title]
+    # A `type` that is no URI tends to be a category, such as `invalid_request_error`.
+    is_category = refusal.guess.code_key == "type" and not refusal.guess.type and not refusal.codes
+    if (_SEVERAL_WORDS.search(code) and not is_category) or (wording_varies and code.isalpha()):
+        titles.append(title_for_name(code))
+    titles += [headline(refusal.template), title_for_name(name)]
+    found = [title for title in titles if title]
+    return found if wording_varies else sorted(found, key=is_status_phrase)

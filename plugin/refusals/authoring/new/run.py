@@ -34,7 +34,8 @@ class DraftRequest(Struct, frozen=True, kw_only=True):
 
     name: str
     before: str
-    after: Sequence[str]
+    after: Sequence[str] = ()
+    retry: str | None = None
     setup: Sequence[str] = ()
     given: Sequence[str] = ()
     executor: str | None = None
@@ -65,7 +66,11 @@ def draft_entry(catalog: CatalogModel, request: DraftRequest, redactor: Redactor
     stub = unfinished_named(catalog, request.name)
     if stub is not None:
         executor = request.executor or next(iter(stub.executor), None)
-        request = structs.replace(request, executor=executor, given=(*stub.given, *request.given))
+        given = (*stub.given, *request.given)
+        request = structs.replace(request, executor=executor, given=given, retry=stub.retry or request.retry)
+    if not request.after and request.retry not in ("never", "later"):
+        fix = "add --after with the right call. If there is none, add --retry never, or --retry later if waiting helps."
+        raise Problem(error("missing_key", NOWHERE, "the entry needs a right call", fix))
     config = _choose_executor(catalog, request.executor)
     executors = usable_executors(catalog, [config.name], request.executor)
     learn_secrets(catalog, revealing_cases(catalog, redactor, executors), redactor)
@@ -100,6 +105,8 @@ def _draft_on_executor(pool: SessionPool, request: DraftRequest, config: Executo
     stub = unfinished_named(catalog, name)
     if stub is not None and stub.refused_if:
         context["refused_if"] = stub.refused_if
+    if request.retry:
+        context["retry"] = request.retry
     # A first draft, with no code or words yet, checks the typed steps and turns them into an example.
     heading = {"title": request.title or title_for_name(name)} | executor_key(catalog, config.name)
     (example,) = make_draft(catalog, name, heading | context | steps).entry.examples

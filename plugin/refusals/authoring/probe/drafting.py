@@ -114,7 +114,9 @@ def _attempts(members: Sequence[TrialDefect]) -> Iterator[tuple[TrialDefect, Ste
 
 
 def _reading_effort(member: TrialDefect) -> tuple[bool, int]:
-    return member.trial.mutation.kind is MutationKind.TOO_LONG, len(member.trial.preparation.steps)
+    # No placeholder fits an empty value, so such a call cannot be the example of a message that has one.
+    trial = member.trial
+    return trial.mutation.kind in (MutationKind.TOO_LONG, MutationKind.EMPTY), len(trial.preparation.steps)
 
 
 def _example_keys(member: TrialDefect, working_step: Step) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from refusals.authoring.drafts.message_templates import fits, similarity
+from refusals.authoring.drafts.message_templates import describes, similarity
 from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.authoring.probe.mutations import operation_name
 from refusals.authoring.probe.plan import Trial
@@ -46,7 +46,7 @@ class DefectGroup(Struct):
         if fits_already:
             return current
         messages = [member.defect.refusal.message for member in self.members if member.defect.refusal]
-        if all(fits(merged.template, message) for message in (*messages, new.message)):
+        if all(describes(merged.template, message) for message in (*messages, new.message)):
             return merged
         return None
 
