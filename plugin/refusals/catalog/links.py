@@ -1,6 +1,7 @@
 """Checks the links between entries, and finds an entry by what people call it."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from refusals.catalog import prose
@@ -36,18 +37,25 @@ def check_links(entries: Collection[Entry], unreadable_ids: Collection[str]) -> 
     by_id = {}
     for entry in entries:
         by_id.update(dict.fromkeys(ids_of(entry), entry))
+
+    # Each suggestion compares with every id, and every entry may link to the same lost topic.
+    @cache
+    def suggest_id(id: str) -> str:
+        return suggest_choice(_with_family(id, by_id), by_id, "ids")
+
     for entry in entries:
         for link in outgoing(entry):
             if link.entry_id not in unreadable_ids:
-                yield from _check_link(entry, link, by_id)
+                yield from _check_link(entry, link, by_id, suggest_id)
 
 
-def _check_link(source: Entry, link: Link, by_id: Mapping[str, Entry]) -> Iterator[Finding]:
+def _check_link(
+    source: Entry, link: Link, by_id: Mapping[str, Entry], suggest_id: Callable[[str], str]
+) -> Iterator[Finding]:
     id, has_section, section_id = link.address.partition("#")
     target = by_id.get(id)
     if target is None:
-        fix = suggest_choice(_with_family(id, by_id), by_id, "ids")
-        yield _dangling(source, link, f'there is no entry "{id}"', fix)
+        yield _dangling(source, link, f'there is no entry "{id}"', suggest_id(id))
     elif has_section:
         section_ids = [section.id for section in target.sections]
         if section_id not in section_ids:
