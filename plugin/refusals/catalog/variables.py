@@ -106,7 +106,7 @@ def in_step(step: Step) -> list[str]:
 
 
 def _references_in(model: Struct, keys: Sequence[Key]) -> list[str]:
-    values = [getattr(model, declared.attribute) for declared in keys]
+    values = [value for declared in keys if (value := getattr(model, declared.attribute))]
     # Most steps have none, and repr finds that out far quicker than a walk.
     if "${" not in repr(values):
         return []

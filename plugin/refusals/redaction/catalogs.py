@@ -189,7 +189,9 @@ class _ModelRedactor:
     def fields(self, model: Model, fields: Iterable[str]) -> Model:
         changes = {}
         for field in fields:
-            changes[field] = self._in_place(model, field, self._value(getattr(model, field)))
+            # Most fields of a step are empty.
+            if value := getattr(model, field):
+                changes[field] = self._in_place(model, field, self._value(value))
         return structs.replace(model, **changes)
 
     def _in_place(self, model: Struct, field: str, value: Any) -> Any:

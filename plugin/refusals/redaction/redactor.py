@@ -218,6 +218,8 @@ class Redactor:
     def numbered_text(self, text: str, numbers: Numbers | None) -> str:
         """Replace the sought values in a text of the catalog. With `numbers`, each that has no name gets a number."""
         present = self.replacements_in(text)
+        if not present:
+            return text
         left = text
         # The longest first, so that a part of another secret does not use up a number.
         for old in sorted(present, key=lambda old: (-len(old), old)):

@@ -51,11 +51,16 @@ def export_files(
     """
     override_folders = [templates.absolute()] if templates else []
     renderer = Renderer(content, Templates(override_folders), nested=True)
+    entry_renderer = static_files.EntryRenderer(content, renderer.templates, urls)
+    outputs = {}
     for page in outline.pages(content.catalog):
         yield f"pages/{renderer.source(page)}", _page_source(renderer, page, urls, edit_urls).encode()
+        # Straight after the page, whose views of the examples and scripts are still at hand.
+        if isinstance(page, EntryPage) and not page.is_copy:
+            outputs[page.entry.id] = entry_renderer.render(page.entry.id)
     for path, asset in static_files.asset_files().items():
         yield f"pages/{path}", asset
-    for path, data in static_files.catalog_files(content, renderer.templates, urls):
+    for path, data in static_files.catalog_files(content, renderer.templates, urls, render_entry=outputs.__getitem__):
         yield f"static/{path}", data
     yield "not-found/404.html", _NOT_FOUND_PAGE.encode()
     yield f"not-found/{_SUGGESTIONS_FILE}", _suggestions(content, renderer.templates, urls).encode()

@@ -153,8 +153,10 @@ class _TemplateFunctions:
 
     def script_link(self, entry: Entry, view: ExampleView) -> str:
         """Return the link to the file of an example's script."""
-        assert view.script
-        return self.href(script_path(entry, view.number, view.script.language))
+        # The template's view is a copy with the run's values, which would write its script again.
+        script = self._renderer.content.example_views(entry)[view.number - 1].script
+        assert script
+        return self.href(script_path(entry, view.number, script.language))
 
     def section_markdown(self, markdown_url: str | None, section: Section) -> str | None:
         """Return the link to a section's Markdown version. `markdown_url` is the page's own, if the host has set it."""

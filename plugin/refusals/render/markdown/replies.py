@@ -94,10 +94,16 @@ class ReplyShortener:
         return any(advice.member == member and _all_match(advice.templates, texts) for advice in self._advice)
 
     def _without_advice_lines(self, text: str) -> str:
+        """Remove the first run of lines that matches each part. The first line is the message, and always stays."""
         lines = text.split("\n")
-        for part in self._text_parts:
-            if part:
-                lines = _without_lines(lines, part.split("\n"))
+        unmarked = list(map(_without_marker, lines))
+        for part in filter(None, self._text_parts):
+            templates = list(map(_without_marker, part.split("\n")))
+            for start in range(1, len(lines)):
+                end = start + len(templates)
+                if _all_match(templates, unmarked[start:end]):
+                    del lines[start:end], unmarked[start:end]
+                    break
         return "\n".join(lines)
 
 
@@ -114,16 +120,6 @@ def _text_forms(advice: _Advice) -> Iterator[str]:
     yield f"{label} {', '.join(texts)}"
     if texts == ["nothing"]:
         yield f"{label} nothing."
-
-
-def _without_lines(lines: list[str], templates: list[str]) -> list[str]:
-    """Remove the first run of lines that matches. The first line is the message, and always stays."""
-    templates = [_without_marker(template) for template in templates]
-    for start in range(1, len(lines)):
-        end = start + len(templates)
-        if _all_match(templates, [_without_marker(line) for line in lines[start:end]]):
-            return lines[:start] + lines[end:]
-    return lines
 
 
 def _without_marker(line: str) -> str:
