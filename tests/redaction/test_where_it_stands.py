@@ -78,6 +78,7 @@ def test_any_text_under_a_credentials_name_is_hidden(format, name, tail, path):
     ("text", "expected"),
     [
         ('{"pin":482913,"price":10.50}', '{"pin":"[redacted]","price":10.50}'),
+        ('{"pat": "Zq7madeUp1", "gitPat": "Zq7madeUp2"}', '{"pat": "[redacted]", "gitPat": "[redacted]"}'),
         ('{"token": "hunter2", "token": ""}', '{"token": ""}'),
         (
             '{"tokens": {"access": "ab", "expires_at": "noon"}}',

@@ -17,7 +17,7 @@ _LONGEST_WORD = 14
 # Every credential's name and every suspect one has one of these in it. A text that has none needs no closer look.
 NAME_PARTS = (
     *("pass", "pw", "pin", "otp", "secret", "token", "key", "auth", "cookie", "credential", "jwt", "salt", "priv"),
-    *("recovery", "backup", "sig", "session", "sid", "refresh", "srf", "hmac", "assertion", "verifier", "hook", "_pat"),
+    *("recovery", "backup", "sig", "session", "sid", "refresh", "srf", "hmac", "assertion", "verifier", "hook", "pat"),
 )
 
 # The patterns for names match a name in lower case, with one space between its words.
