@@ -24,7 +24,7 @@ from refusals.model.results import Report
 from refusals.recordings.store import Recordings
 from refusals.redaction import Redactor
 from refusals.render.markdown.commonmark import fenced
-from refusals.review.audit.criteria import CRITERIA
+from refusals.review.audit.criteria import CRITERIA, HELPFUL_HEADERS
 from refusals.review.audit.run import Grade, Shown, audit, with_drafts_to_run
 from refusals.run import cases
 from refusals.run.preflight import load_checked
@@ -78,7 +78,7 @@ def _run(catalog: CatalogModel, jobs: int | None, redactor: Redactor) -> Report:
     topics = verification.revealing_cases(catalog, redactor, executors, besides=selected)
     verification.learn_secrets(catalog, topics, redactor, jobs)
     with progress_bar(len(selected)) as progress:
-        return verification.verify(catalog, selected, jobs, progress, redactor=redactor)
+        return verification.verify(catalog, selected, jobs, progress, redactor=redactor, kept_headers=HELPFUL_HEADERS)
 
 
 def _reply_text(shown: Shown, redactor: Redactor) -> str:

@@ -55,6 +55,8 @@ class SessionPool:
         redactor: redaction.Redactor | None = None,
     ) -> None:
         self.catalog = catalog
+        # The reply headers that results keep, even if no example reads them.
+        self.kept_headers: set[str] = set()
         self._check_step = check_step
         self.bindings, findings = bind(catalog)
         if findings:

@@ -49,11 +49,13 @@ def verify(
     progress: Progress | None = None,
     check_step: StepCheck | None = None,
     redactor: Redactor | None = None,
+    kept_headers: Collection[str] = (),
 ) -> Report:
     """Run the cases, and return their results in the same order.
 
     `jobs` is how many run at once, by default one for each core. `progress` gets the outcomes of each case as soon as
     it ends, and may be called from any thread. `redactor` is the catalog's, and learns the secrets of the run.
+    Replies have the `kept_headers`, besides those that their example reads.
     """
     redactor = redactor or for_catalog(catalog)
     runs_by_position: dict[int, list[_Unredacted]] = {}
@@ -68,6 +70,7 @@ def verify(
             finish(position, [_Unredacted(result, redactor) for result in skipped_results([case])])
     if runnable(cases):
         with open_pool(catalog, check_step, redactor) as pool:
+            pool.kept_headers.update(kept_headers)
 
             def run_batch(positions: list[int]) -> None:
                 for position in positions:
@@ -156,7 +159,7 @@ def _run_on(pool: SessionPool, case: Case, executor: str) -> _Unredacted:
     result = structs.replace(case.blank_result(executor), outcome=_outcome(errors), findings=errors, version=version)
     redactor = pool.redactor
     if run is not None:
-        result = _with_observations(result, run, case)
+        result = _with_observations(result, run, case, pool.kept_headers)
         redactor = run.session.redactor_for_failure() if errors else run.session.redactor
     ended = time.monotonic()
     return _Unredacted(structs.replace(result, seconds=ended - started, ended=ended), redactor)
@@ -177,9 +180,9 @@ def _naming_executor(finding: Finding, case: Case, executor: str) -> Finding:
     return finding
 
 
-def _with_observations(result: Result, run: ExampleRun, case: Case) -> Result:
+def _with_observations(result: Result, run: ExampleRun, case: Case, kept_headers: set[str]) -> Result:
     """Add what the run checked, received and saved. Only its warnings are redacted."""
-    wanted_headers = _headers_in_expressions(case.example, run.session.config)
+    wanted_headers = kept_headers | _headers_in_expressions(case.example, run.session.config)
     if isinstance(case.entry, Refusal):
         wanted_headers.update(name.lower() for name in case.entry.headers)
     exchanges = []

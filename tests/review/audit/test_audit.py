@@ -196,6 +196,26 @@ def test_an_http_success_that_holds_an_error_is_not_flagged_but_graphqls_errors_
     assert (found["rest"]["flagged"], found["graph"]["flagged"]) == (False, True)
 
 
+def test_a_header_shows_the_way_and_a_malformed_body_has_no_argument_to_name(tmp_path):
+    app = """
+        def app(environ, start):
+            is_json = environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])).endswith(b"}")
+            status = "405 No" if environ["REQUEST_METHOD"] != "POST" else "200 OK" if is_json else "400 No"
+            start(status, [("Allow", "POST")])
+            return [b"Yes." if status == "200 OK" else b"No."]
+    """
+    entry = "title: T\ncontains: No.\nafter: {request: POST /, json: {a: 1}}\nbefore: "
+    files = {
+        "tool.py": app,
+        "catalog.yml": "executors: {api: {uses: http, app: 'tool:app'}}",
+        "refusals/method.yml": entry + "{request: PUT /, json: {a: 1}}",
+        "refusals/body.yml": entry + "{request: POST /, headers: {content-type: application/json}, body: '{a'}",
+    }
+    found = criteria_of(write(tmp_path, files))
+    assert found["method"].items() >= grades(True, True).items()
+    assert found["body"].items() >= grades(None, None).items()
+
+
 @pytest.mark.parametrize(("disposable", "flagged"), [("true", True), ("false", None)])
 def test_a_draft_of_probe_with_only_a_wrong_call_is_run_on_a_disposable_tool(tmp_path, disposable, flagged):
     entry = "title: T\ncontains: Closed.\nbefore: ${python} -c 'exit(\"Closed.\")'\nskip: "

@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, structs
 from refusals.catalog import graphql_documents, variables
 from refusals.catalog.operations import as_tool_call, seems_same_operation
 from refusals.model.calls import Step, Upload, call_target
+from refusals.model.sending import body_type, with_default_header
 from refusals.redaction import places
 from refusals.render.steps import AFTER, Purpose, StepView
 from refusals.util.json_values import parse_json, to_text
@@ -104,6 +105,9 @@ def correction_of(views: Sequence[StepView]) -> Correction:
     shared = set(sent) & set(right_inputs)
     removed = [item for item in sent if item not in shared]
     added = [item for item in right_inputs if item not in shared][:_MOST_CHANGES]
+    if any(item.is_document and not item.names for item in removed):
+        # The wrong body could not be read, so nothing shows which members it lacks.
+        added = [item._replace(is_document=True) for item in added]
     other_steps = [step for step in after[:position] if not seems_same_operation(wrong, step)]
     # Another path or subcommand is among the inputs already.
     is_in_inputs = wrong.kind == right.kind and right.kind in ("request", "run")
@@ -160,7 +164,9 @@ def _inputs_of(step: Step) -> tuple[Input, ...]:
             inputs += _members(uses)
     if step.basic_auth is not UNSET:
         inputs.append(Input(("Authorization",), step.basic_auth or ""))
-    for data in (step.args, step.json, step.query, step.form, step.multipart, step.headers):
+    headers = with_default_header(step, "Content-Type", body_type(step)).headers
+    inputs += [Input((name.title(),), value) for name, value in headers.items() if value is not None]
+    for data in (step.args, step.json, step.query, step.form, step.multipart):
         if data is not UNSET and data is not None:
             inputs += _members(data)
     for text in filter(None, (step.body, step.stdin, step.body_file)):

@@ -42,6 +42,9 @@ _PATH = re.compile(r"/[\w{}<>:./%~-]*[\w}>]")
 # An id or a time, which differs in every reply.
 _VARYING = re.compile(r"(?<![\w:.-])(?=[A-Za-z:.-]*\d)[\dA-Fa-fTZ:.-]{12,}")
 _NAMES_SHOWN = 3
+_METHOD_NOT_ALLOWED = 405
+# A run keeps these for us. A recording has only those that its entry lists.
+HELPFUL_HEADERS = ("allow", "retry-after", "www-authenticate")
 
 
 class Received(Struct, frozen=True, kw_only=True):
@@ -89,7 +92,9 @@ def names_input(received: Received) -> bool | None:
     names = {name for item in changed for name in item.names}
     if any(has_name(text, name) for name in names):
         return True
-    if "www-authenticate" in received.reply.headers and "authorization" in map(str.lower, names):
+    if received.reply.status == _METHOD_NOT_ALLOWED and changed:
+        return True
+    if "www-authenticate" in received.reply.headers and "Authorization" in names:
         return True
     for wrong in correction.removed:
         if has_value(text, wrong.text):

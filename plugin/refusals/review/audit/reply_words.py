@@ -31,7 +31,7 @@ def words_of(reply: Reply) -> str:
     data = parse_json(text)
     parts = [text, *unwrapped_forms(text)] if data is None else []
     parts += _words_in(reply.json if data is None else data)
-    parts += [value for name, value in reply.headers.items() if name != "content-type"]
+    parts += [value for name, value in reply.headers.items() if name not in ("content-type", "retry-after")]
     return "\n".join(parts)
 
 
