@@ -1,13 +1,13 @@
 """The command `python -m benchmarks.finishing`: how many of Meilisearch's codes `import` and `probe --write` finish."""
 
 import json
-import os
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from benchmarks.timing import ENV, Job, run_once
+from benchmarks.timing import ENV, Job, processor_seconds
 from refusals.catalog.loader import load_catalog
 
 _INPUTS = Path(__file__).parent / "meilisearch"
@@ -27,19 +27,14 @@ def main() -> None:
         folder = shutil.copytree(_INPUTS, Path(temporary) / "meilisearch")
         print("| Command | Wall time | CPU time |\n| --- | --- | --- |")
         for command in _COMMANDS:
-            cpu_at_start = _cpu_seconds()
-            seconds = run_once(Job(folder, command))
+            started = time.perf_counter()
+            cpu = processor_seconds(Job(folder, command))
+            seconds = time.perf_counter() - started
             name = command.split()[1]
-            print(f"| `{name}` | {seconds:.0f} s | {_cpu_seconds() - cpu_at_start:.0f} s |", flush=True)
+            print(f"| `{name}` | {seconds:.0f} s | {cpu:.0f} s |", flush=True)
         print("\n" + (folder / "probe.txt").read_text().splitlines()[-1])
         listed = set((folder / "codes.csv").read_text().split()[1:])
         print(f"Finished and verified: {len(listed & _verified_codes(folder))} of {len(listed)} drafts.")
-
-
-def _cpu_seconds() -> float:
-    """Return the processor time of the commands that have ended, with the servers that they started."""
-    times = os.times()
-    return times.children_user + times.children_system
 
 
 def _verified_codes(folder: Path) -> set[str | None]:

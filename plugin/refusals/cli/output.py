@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -131,17 +131,24 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def exit_with_report(
-    report: Report, format: str, strict: bool, closing: str = "", *, failure: int = _EXIT_ERRORS_FOUND
+    report: Report,
+    format: str,
+    strict: bool,
+    closing: str = "",
+    *,
+    failure: int = _EXIT_ERRORS_FOUND,
+    members: Mapping[str, object] | None = None,
 ) -> NoReturn:
     """Print the report and exit.
 
     `closing` is the command's own last line, which appears only in the formats that people read.
+    `members` are further members of the JSON report.
     The exit status is `failure` if there is an error, or a warning under `strict`. Otherwise it is 0.
     """
     report = command_redactor().report(report)
     error_count = sum(finding.severity == "error" for finding in report.findings)
     warning_count = sum(finding.severity == "warning" for finding in report.findings)
-    _print_report(report, format, _with_counts(closing, error_count, warning_count))
+    _print_report(report, format, _with_counts(closing, error_count, warning_count), members or {})
     if error_count or (strict and warning_count):
         sys.exit(failure)
     sys.exit(0)
@@ -162,15 +169,17 @@ def _with_counts(closing: str, error_count: int, warning_count: int) -> str:
     return f"{closing} {sentence}"
 
 
-def _print_report(report: Report, format: str, closing: str) -> None:
+def _print_report(report: Report, format: str, closing: str, members: Mapping[str, object]) -> None:
     if format == "text":
         print_findings(report.findings)
         echo(closing)
         return
     from refusals.cli import report_formats  # Plain text needs no XML or Markdown library.
 
-    render = report_formats.RENDERERS[format]
-    echo(render(report, closing))
+    if format == "json":
+        echo(report_formats.as_json(report, closing, members))
+    else:
+        echo(report_formats.RENDERERS[format](report, closing))
 
 
 def exit_with_problem(problem: Problem) -> NoReturn:
@@ -201,7 +210,7 @@ def _coloured_text(finding: Finding) -> str:
 
 
 @contextlib.contextmanager
-def progress_bar(total: int) -> Iterator[Callable[[Sequence[Outcome]], None] | None]:
+def progress_bar(total: int, label: str = "Verifying") -> Iterator[Callable[[Sequence[Outcome]], None] | None]:
     """Show a bar of `total` steps on standard error, and yield the function that advances it by one.
 
     That function takes the outcomes of the step that has finished. If standard error is not a terminal, yield None.
@@ -213,7 +222,7 @@ def progress_bar(total: int) -> Iterator[Callable[[Sequence[Outcome]], None] | N
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
     failures_column = TextColumn("{task.description}", style="red", markup=False)
-    columns = (TextColumn("Verifying"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), failures_column)
+    columns = (TextColumn(label), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), failures_column)
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=total)
         failure_count = 0

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from refusals.model.diagnostics import Finding, as_text, shortened, visible
@@ -58,9 +58,9 @@ def _result_data(result: Result) -> dict[str, object]:
     return data
 
 
-def as_json(report: Report, closing: str) -> str:
+def as_json(report: Report, closing: str, members: Mapping[str, object] | None = None) -> str:
     """Render a report as JSON. The closing line is for people, so it is left out."""
-    return json.dumps(report_data(report), indent=2)
+    return json.dumps({**report_data(report), **(members or {})}, indent=2)
 
 
 def as_github(report: Report, closing: str) -> str:

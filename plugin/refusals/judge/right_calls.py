@@ -50,20 +50,23 @@ def _is_like_the_wrong_call(before: Step, step: Step) -> bool:
 
 def warning_for(step: Step, reply: Reply) -> Finding | None:
     """Return a warning if a success looks like an error. That is a guess, so it fails nothing."""
-    if asks_for_its_reply(step) or not _looks_like_an_error(reply):
+    if asks_for_its_reply(step) or not error_condition(reply):
         return None
     message = "this call counts as a success, and its reply looks like an error"
     fix = "if it is one, set the executor's `refused_if`, and correct the call. If not, give the step an `expect`."
     return warning("error_in_success", step.where, message, fix, exchange_details(step, reply))
 
 
-def _looks_like_an_error(reply: Reply) -> bool:
+def error_condition(reply: Reply) -> str | None:
+    """If a success looks like an error, return the `refused_if` that says what gives it away."""
     data = reply.json
+    start = _STARTS_AS_AN_ERROR.match(reply.text)
     if not isinstance(data, dict):
-        return _STARTS_AS_AN_ERROR.match(reply.text) is not None
-    if data.get("errors") or data.get("error"):
-        return True
-    return data.get("ok") is False or data.get("success") is False or data.get("status") in ("error", "failed")
+        return f"starts_with(text, '{start[0]}')" if start else None
+    conditions = [f"json.{name}" for name in ("errors", "error") if data.get(name)]
+    conditions += [f"json.{name} == `false`" for name in ("ok", "success") if data.get(name) is False]
+    conditions += [f"json.status == '{word}'" for word in ("error", "failed") if data.get("status") == word]
+    return next(iter(conditions), None)
 
 
 def check_declared(step: Step, tools: dict[str, Schema]) -> None:

@@ -1,6 +1,7 @@
 """Reads the OpenAPI document that an executor names: from its file, or from the running server."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from refusals.catalog.model import CatalogModel
 from refusals.formats import openapi
@@ -8,8 +9,11 @@ from refusals.formats.documents import Document, parse_document
 from refusals.model.calls import Step
 from refusals.model.diagnostics import Problem, error
 
+if TYPE_CHECKING:
+    from refusals.run.session import StepCheck
 
-def read_api_document(catalog: CatalogModel, executor: str) -> Document:
+
+def read_api_document(catalog: CatalogModel, executor: str, check_step: "StepCheck | None" = None) -> Document:
     """Return the document of an executor that has `openapi`. Raises `Problem`.
 
     For a path on the server, this starts the tool and runs the executor's `setup`, as an example would.
@@ -22,7 +26,7 @@ def read_api_document(catalog: CatalogModel, executor: str) -> Document:
 
     where = config.where.at("openapi")
     # The pool has a redactor of its own, because a document's sample passwords are no secrets.
-    with open_pool(catalog) as pool, pool.session(executor, {}, where) as session:
+    with open_pool(catalog, check_step) as pool, pool.session(executor, {}, where) as session:
         reply = session.send(session.resolve(Step(request=f"GET {config.openapi}", where=where)))
         if reply.outcome != "ok":
             message = (

@@ -42,6 +42,8 @@ class Draft(Struct, frozen=True):
     text: str
     # True if it is the finished form of an entry that had no example.
     replaces_a_file: bool = False
+    # The keys that a new entry was made from.
+    keys: dict[str, Any] = {}
 
     def added_to(self, catalog: CatalogModel) -> CatalogModel:
         """Return the catalog as it will be when this draft is written."""
@@ -66,7 +68,7 @@ class Draft(Struct, frozen=True):
 def make_draft(catalog: CatalogModel, name: str, keys: dict[str, Any]) -> Draft:
     """Lay out the keys as a file, and read that back as the loader would. Raises `Problem` if it is not valid."""
     text = _schema_comment(catalog) + _lay_out(name, keys)
-    return read_draft(catalog, text, f"refusals/{name}.yml", f"<draft of {name}>")
+    return structs.replace(read_draft(catalog, text, f"refusals/{name}.yml", f"<draft of {name}>"), keys=keys)
 
 
 def read_draft(catalog: CatalogModel, text: str, path: str, shown: str) -> Draft:

@@ -1,6 +1,6 @@
 """Turns an observed pair into an entry. `new`, `probe` and a HAR import all draft through `draft_from_pair`."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,8 +14,9 @@ from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.authoring.drafts.reason_keys import reason_keys, suggested_titles
 from refusals.catalog import paths
 from refusals.catalog.executor_config import ExecutorConfig
-from refusals.catalog.model import CatalogModel, Refusal
+from refusals.catalog.model import REPLACED_BY_AN_EXAMPLE, CatalogModel, Example, Refusal
 from refusals.model.diagnostics import Problem
+from refusals.model.keys import declared_keys
 from refusals.model.results import Result
 from refusals.run.cases import Case
 from refusals.run.pool import SessionPool
@@ -24,6 +25,8 @@ from refusals.run.verification import run_case
 # How the claim `landed: nothing` fails: something did land, the executor's `readback` does not work here, or the tool
 # sends more advice than this claim.
 _LANDED_NOT_SHOWN = ("landed_untrue", "setup_failed", "call_broken", "wrong_words")
+
+_EXAMPLE_KEYS = {declared.name for declared in declared_keys(Example)}
 
 # Makes a draft from an entry's keys.
 _MakeDraft = Callable[[dict[str, Any]], Draft]
@@ -68,6 +71,24 @@ def draft_from_pair(catalog: CatalogModel, pair: ObservedPair, naming: EntryName
         if safer == refusal:
             return draft
         refusal = safer
+
+
+def as_one_entry(catalog: CatalogModel, drafts: Sequence[Draft]) -> Draft:
+    """Join the new drafts of one code, each as an example. One with other claims than the first is left out."""
+
+    def claims(draft: Draft) -> dict[str, Any]:
+        return {key: value for key, value in draft.keys.items() if key not in _EXAMPLE_KEYS}
+
+    first = drafts[0]
+    alike = [draft.keys for draft in drafts if claims(draft) == claims(first)]
+    if len(alike) == 1:
+        return first
+    shared = {key: value for key, value in first.keys.items() if all(keys.get(key) == value for keys in alike)}
+    shared = {key: value for key, value in shared.items() if key in REPLACED_BY_AN_EXAMPLE}
+    own = _EXAMPLE_KEYS - {"title", *shared}
+    examples = [{key: value for key, value in keys.items() if key in own} for keys in alike]
+    keys = {"title": first.keys["title"]} | claims(first) | shared | {"examples": examples}
+    return make_draft(catalog, first.entry.name, keys)
 
 
 def unfinished_named(catalog: CatalogModel, name: str) -> Refusal | None:

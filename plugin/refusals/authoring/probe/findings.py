@@ -11,6 +11,7 @@ from refusals.authoring.drafts.observation import ObservedRefusal
 from refusals.authoring.probe.mutations import operation_name
 from refusals.authoring.probe.plan import Trial
 from refusals.authoring.probe.trial import DefectKind, TrialDefect
+from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.model.diagnostics import NOWHERE, Details, Finding, error, shortened, warning
 
 # How alike the words of one refusal must be. A shared code is evidence too, and so is a template that fits both.
@@ -36,12 +37,23 @@ class DefectGroup(Struct):
         self.members.append(candidate)
         return True
 
+    def confirm_first(self, alone: Iterable[TrialDefect]) -> bool:
+        """Replace the first member with what its call got in a new sandbox. If that is no such defect, drop it."""
+        first = self.members.pop(0)
+        for found in alone:
+            if _category(found) == _category(first) and self.try_add(found):
+                self.members.insert(0, self.members.pop())
+                return True
+        return False
+
     def _merge_if_same_refusal(self, current: ObservedRefusal, new: ObservedRefusal) -> ObservedRefusal | None:
+        likeness = similarity(current.template, new.template)
+        if likeness < _MIN_SIMILARITY_WITH_EVIDENCE:
+            return None
         merged = current.merged_with(new)
         fits_already = merged is current
         has_evidence = fits_already or current.codes or current.guess.code
-        threshold = _MIN_SIMILARITY_WITH_EVIDENCE if has_evidence else _MIN_SIMILARITY
-        if similarity(current.template, new.template) < threshold:
+        if not has_evidence and likeness < _MIN_SIMILARITY:
             return None
         if fits_already:
             return current
@@ -54,14 +66,30 @@ class DefectGroup(Struct):
 def group_defects(defects: Iterable[TrialDefect]) -> list[DefectGroup]:
     """Put each defect into the first group that takes it, or else into a new one."""
     by_category: dict[object, list[DefectGroup]] = {}
+    # Comparing words is slow, and most replies repeat an earlier one.
+    by_wording: dict[object, DefectGroup] = {}
     for found in defects:
-        groups = by_category.setdefault(_category(found), [])
-        for group in groups:
-            if group.try_add(found):
-                break
-        else:
-            groups.append(DefectGroup([found], found.defect.refusal))
+        category, refusal = _category(found), found.defect.refusal
+        groups = by_category.setdefault(category, [])
+        wording = (category, refusal and refusal.template)
+        likeliest_first = [by_wording[wording], *groups] if wording in by_wording else groups
+        group = next((group for group in likeliest_first if group.try_add(found)), None)
+        if group is None:
+            group = DefectGroup([found], refusal)
+            groups.append(group)
+        by_wording[wording] = group
     return list(itertools.chain.from_iterable(by_category.values()))
+
+
+def reading_effort(found: TrialDefect) -> tuple[bool, bool, bool, int]:
+    """Return a key that sorts the defect with the clearest example first."""
+    trial = found.trial
+    kind = trial.mutation.kind
+    has_no_right_call = trial.original_reply is None
+    step_count = len(trial.preparation.steps) + len(trial.mutation.repair)
+    # No placeholder fits an empty value, so such a call cannot be the example of a message that has one.
+    is_extreme = kind in (MutationKind.TOO_LONG, MutationKind.EMPTY)
+    return has_no_right_call, is_extreme, kind is MutationKind.OTHER_VALUES, step_count
 
 
 def _category(found: TrialDefect) -> object:
@@ -107,6 +135,10 @@ def finding_for(group: DefectGroup) -> Finding | None:
         case DefectKind.EMPTY_ANSWER:
             fix = "refuse an id that names nothing: an empty answer reads as a record with nothing in it."
             return warning("empty_answer", where, f"{call} succeeds, and answers with nothing", fix, details)
+        case DefectKind.ERROR_IN_SUCCESS:
+            message = f"{call} counts as a success, and its reply looks like an error"
+            fix = f'make the tool mark it as an error. Until then, give the executor `refused_if: "{label}"`.'
+            return warning("error_in_success", where, message, fix, details)
         case DefectKind.IGNORED_ARGUMENT:
             message = f"{call} succeeds, and nothing says that the {label} was ignored"
             fix = f"refuse an unknown {label} and name the legal ones: otherwise an agent assumes that it was used."

@@ -4,10 +4,13 @@ import enum
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 from msgspec import UNSET, Struct, structs
 
+from refusals.authoring.probe.harmless import is_harmless
 from refusals.authoring.probe.wrong_values import MutationKind, WrongValue, WrongValueMaker, similar_value
 from refusals.catalog import variables
 from refusals.model.calls import Step, Upload
@@ -39,9 +42,18 @@ _DESCRIPTIONS = {
     MutationKind.NO_CREDENTIAL: "with no credential",
     MutationKind.OTHER_ROLE: "in the role {}",
     MutationKind.SENT_TWICE: "sent a second time",
+    MutationKind.ADD_OPTION: "with {}",
+    MutationKind.OTHER_VALUES: "with values from its schema",
+    MutationKind.LEFT_OUT: "without {} before it",
+    MutationKind.AFTER_DELETE: "after {}",
 }
 
 _MALFORMED_JSON = '{"unfinished": '
+
+_QUOTED = re.compile(r"""(?<!\w)(['"`])(?P<text>\S.{0,79}?)\1(?!\w)""")
+_NAME = re.compile(r"[A-Za-z_][\w-]*")
+_LIST_OF_NAMES = re.compile(r"\w+(?:, \w+){2,}")
+_MAX_OFFERED_NAMES = 40
 
 _VARIABLE_OR_DIGIT = re.compile(r"\$\{|\d")
 _VERSION = re.compile(r"v\d+(\.\d+)*")
@@ -72,6 +84,8 @@ class Mutation(Struct, frozen=True):
     part: CallPart
     path: KeyPath
     step: Step
+    # The steps that make the working call work again, if the change is one of order.
+    repair: tuple[Step, ...] = ()
 
     @property
     def key(self) -> str:
@@ -142,14 +156,36 @@ def similar_calls(step: Step, message: str) -> list[Step]:
     for part in (CallPart.ARGS, CallPart.JSON, CallPart.FORM, CallPart.MULTIPART):
         data = getattr(step, part.value)
         for key, value in _items_to_change(data, is_top_level=True):
-            if type(value) not in (str, int):
+            # After ${tmp} or a URL's port, one more digit leads somewhere else. A mailbox keeps its domain.
+            if type(value) not in (str, int) or not is_harmless(similar_value(str(value)).partition("@")[0]):
                 continue
-            changed = structs.replace(step, **{part.value: _edited(data, (key,), similar_value(value))})
+            changed = structs.replace(step, **{part.value: edited(data, (key,), similar_value(value))})
             if str(value) in message or str(key) in message:
                 named.append(changed)
             else:
                 others.append(changed)
     return named + others
+
+
+def quoted_in(text: str) -> list[str]:
+    """Return what a message or a description has in quotation marks."""
+    return [found["text"] for found in _QUOTED.finditer(text)]
+
+
+def with_offered_keys(refused: Mutation, message: str, seed: int) -> Iterator[Mutation]:
+    """Yield the call with a wrong value for each key that the refusal of an unknown key offers in its place."""
+    if refused.kind is not MutationKind.ADD_KEY or refused.key not in message:
+        return
+    part, parent = refused.part, refused.path[:-1]
+    data = edited(getattr(refused.step, part.value), refused.path, UNSET)
+    present = reduce(getitem, parent, data)
+    listed = [name for found in _LIST_OF_NAMES.findall(message) for name in found.split(", ")]
+    offered = [name for name in dict.fromkeys(quoted_in(message) + listed) if _NAME.fullmatch(name)]
+    for name in offered[:_MAX_OFFERED_NAMES]:
+        if name != refused.key and name not in present:
+            for kind, value in WrongValueMaker(seed).for_any_type(is_json=part in (CallPart.ARGS, CallPart.JSON)):
+                changed = structs.replace(refused.step, **{part.value: edited(data, (*parent, name), value)})
+                yield Mutation(kind, part, (*parent, name), changed)
 
 
 def _parts_of_request(step: Step) -> Iterator[CallPart]:
@@ -188,7 +224,7 @@ class _Mutator:
         for edit in self._edits(data, (), part):
             if part is CallPart.HEADERS and not _is_useful_for_headers(edit):
                 continue
-            changed = structs.replace(self._step, **{part.value: _edited(data, edit.path, edit.value)})
+            changed = structs.replace(self._step, **{part.value: edited(data, edit.path, edit.value)})
             yield Mutation(edit.kind, part, edit.path, changed)
 
     def _edits(self, value: Any, path: KeyPath, part: CallPart) -> Iterator[_Edit]:
@@ -242,12 +278,12 @@ def _is_useful_for_headers(edit: _Edit) -> bool:
     return not str(edit.path[0]).lower().startswith("content-")
 
 
-def _edited(data: Any, path: KeyPath, value: Any) -> Any:
+def edited(data: Any, path: KeyPath, value: Any) -> Any:
     """Return a copy of the data with `value` at `path`, or with nothing there if it is UNSET."""
     copy = data.copy()
     key = path[0]
     if len(path) > 1:
-        copy[key] = _edited(data[key], path[1:], value)
+        copy[key] = edited(data[key] if isinstance(key, int) else data.get(key, {}), path[1:], value)
     elif value is UNSET:
         del copy[key]
     else:

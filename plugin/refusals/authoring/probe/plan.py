@@ -20,7 +20,7 @@ from refusals.catalog.executor_config import disposable_fix
 from refusals.catalog.model import CatalogModel, Example, Topic
 from refusals.catalog.operations import only_reads
 from refusals.model.calls import Reply, Step
-from refusals.model.diagnostics import Finding, Problem, error, has_errors
+from refusals.model.diagnostics import Finding, Problem, error
 from refusals.model.results import Result
 from refusals.redaction import Redactor
 from refusals.run.bindings import Binding, bind
@@ -108,13 +108,16 @@ def _saved_by(steps: Iterable[Step]) -> set[str]:
 class Trial(Struct, frozen=True):
     """One mutation to send, of step number `position` in an example's `after` or `calls`.
 
-    `case` has one executor, and `original_result` is its run with no mutation.
+    `case` has one executor. `original_reply` is the working call's reply. It is None for an operation that has no
+    working call, and then the example's call is the refused one.
     """
 
     case: Case
     position: int
     mutation: Mutation
-    original_result: Result
+    original_reply: Reply | None
+    # Whether the probe made the example itself.
+    is_explored: bool = False
 
     @property
     def executor(self) -> str:
@@ -125,14 +128,6 @@ class Trial(Struct, frozen=True):
     def original_step(self) -> Step:
         """The working call, as the example has it."""
         return _working_steps(self.case.example)[self.position]
-
-    @property
-    def original_reply(self) -> Reply:
-        """The reply that the working call got."""
-        for exchange in self.original_result.exchanges:
-            if exchange.phase in ("after", "calls") and exchange.step == self.position:
-                return exchange.reply
-        raise AssertionError("an example that passed has a reply to each of its calls")
 
     @property
     def preparation(self) -> Example:
@@ -157,6 +152,8 @@ class ProbePlan(Struct, frozen=True):
     possible_trials: int
     left_out: Counter[str]
     findings: list[Finding]
+    # The examples, or the parts of them that may be sent, which have passed.
+    passed: list[tuple[Case, Result]]
 
 
 def plan_probe(
@@ -184,9 +181,7 @@ def plan_probe(
             left_out[trials[0].executor] += len(trials) - len(allowed)
         by_operation.append(allowed)
     trials = _sample(by_operation, seed, limit)
-    if not trials and not has_errors(findings):
-        findings.append(_nothing_to_probe(catalog, left_out))
-    return ProbePlan(trials, sum(map(len, by_operation)), left_out, findings)
+    return ProbePlan(trials, sum(map(len, by_operation)), left_out, findings, passed)
 
 
 def _verify_what_is_allowed(
@@ -229,6 +224,14 @@ def cases_to_probe(catalog: CatalogModel, cases: Sequence[Case]) -> tuple[list[C
     return on_own_servers(catalog, candidates)
 
 
+def executors_to_explore(catalog: CatalogModel, only: str | None) -> tuple[list[str], list[Finding]]:
+    """Return the executors that list their operations and start their own server, and findings about the others."""
+    configs = [config for name, config in catalog.settings.executors.items() if only in (None, name)]
+    cases = [Case(Topic(title=""), None, (config.name,)) for config in configs if config.speaks_mcp or config.openapi]
+    own, findings = on_own_servers(catalog, cases)
+    return [case.executors[0] for case in own], findings
+
+
 def _count_calls_to_change(case: Case) -> int:
     return sum(1 for step in _working_steps(case.example) if step.kind in ("tool", "request"))
 
@@ -253,6 +256,7 @@ def _trials_by_operation(
         saved_names = binding.config.saves
         for step in case.example.all_setup:
             saved_names.update(step.save)
+        replies = {item.step: item.reply for item in result.exchanges if item.phase in ("after", "calls")}
         for position, step in enumerate(_working_steps(case.example)):
             operation = (case.executors[0], operation_name(step))
             mutations = [*mutations_of(step, result.saved, seed), *call_mutations_of(step, binding, saved_names)]
@@ -260,7 +264,7 @@ def _trials_by_operation(
             for mutation in mutations:
                 trials = by_operation.setdefault(operation, {})
                 change = (mutation.kind, mutation.part, mutation.path)
-                trials.setdefault(change, Trial(case, position, mutation, result))
+                trials.setdefault(change, Trial(case, position, mutation, replies[position]))
     return [list(trials.values()) for trials in by_operation.values()]
 
 
@@ -276,11 +280,12 @@ def _sample(by_operation: list[list[Trial]], seed: int, limit: int) -> list[Tria
     return [trial for trial in itertools.chain.from_iterable(by_operation) if id(trial) in picked]
 
 
-def _nothing_to_probe(catalog: CatalogModel, left_out: Counter[str]) -> Finding:
+def nothing_to_probe(catalog: CatalogModel, left_out: Counter[str]) -> Finding:
+    """Explain why no call was sent."""
     if left_out:
         message = "there is no call to change that is declared safe and works by itself"
         where = catalog.settings.executors[next(iter(left_out))].where
         return error("nothing_ran", where, message, f"{disposable_fix(left_out)}.")
     message = "there is no call to change: no chosen example has a `tool` or `request` step in `after` or `calls`"
-    fix = "write one with `refusals new`. Commands are not probed, and nor are skipped examples."
+    fix = "write one with `refusals new`, or give the executor an `openapi`. Commands are not probed, and nor are skipped examples."
     return error("nothing_ran", catalog.settings.where.at("executors"), message, fix)

@@ -1,126 +1,229 @@
-"""Runs the trials of a probe, and reports what they show."""
+"""Runs a probe: explores, sends the trials, confirms what it has found, and drafts entries."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import structs
 
-from refusals.authoring.probe.drafting import DraftOutcome, DraftWriter
-from refusals.authoring.probe.findings import DefectGroup, finding_for, group_defects, unused_ignores, without_ignored
-from refusals.authoring.probe.plan import Trial
+from refusals.authoring.probe.drafting import Cause, DraftWriter, causes_of
+from refusals.authoring.probe.exploring.screening import Exploration, Explorer, Progress
+from refusals.authoring.probe.findings import (
+    DefectGroup,
+    finding_for,
+    group_defects,
+    reading_effort,
+    unused_ignores,
+    without_ignored,
+)
+from refusals.authoring.probe.mutations import operation_name, with_offered_keys
+from refusals.authoring.probe.plan import ProbePlan, Trial
 from refusals.authoring.probe.trial import TrialDefect, run_trial
 from refusals.catalog.model import CatalogModel
+from refusals.model.calls import Step
 from refusals.model.diagnostics import Finding, Problem
 from refusals.redaction import Redactor
 from refusals.run.own_servers import require_own_server
 from refusals.run.pool import SessionPool
 from refusals.run.process_state import in_parallel, open_pool
 from refusals.run.second_run import wait_for_second_run
+from refusals.run.session import Session
+
+_CALLS_TO_CONFIRM_WITH = 2
 
 
-class ProbeResult(NamedTuple):
-    """What a probe found and wrote."""
+class ProbeOptions(NamedTuple):
+    """What the user has asked for."""
 
-    findings: list[Finding]
-    entries_written: int
-    # By name, the entries with no example whose code was met. The outcome is None unless we tried to finish them.
-    unfinished: dict[str, DraftOutcome | None]
-    # A warning for each `--ignore` that had no effect on these trials.
-    unused_ignores: list[Finding]
-
-
-def run_probe(
-    catalog: CatalogModel,
-    trials: Sequence[Trial],
-    redactor: Redactor,
-    *,
-    jobs: int | None,
-    write: bool,
-    ignore: Sequence[str],
-    after_trial: Callable[[], None],
-) -> ProbeResult:
-    """Run the trials. With `write`, finish the entry that has a refusal's code, or else draft a new one.
-
-    `after_trial` is called once for each trial, from any thread.
-    """
-    entries_written = 0
-    with open_pool(_with_new_sandboxes(catalog), require_own_server, redactor) as pool:
-        defects, findings = _run_trials(pool, trials, jobs, after_trial)
-        groups = group_defects(_with_what_varies(pool, list(without_ignored(defects, ignore)), jobs))
-        writer = DraftWriter(pool) if write else None
-        unfinished = _finish_entries(groups, writer)
-        for group in groups:
-            finding = finding_for(group)
-            if finding is None:
-                continue
-            stub = group.members[0].defect.unfinished
-            outcome = None
-            if stub:
-                outcome = unfinished[stub.name]
-            elif writer and group.refusal:
-                outcome = writer.write_new(group)
-                entries_written += outcome.is_written
-            if outcome:
-                finding = structs.replace(finding, fix=outcome.fix)
-            findings.append(finding)
-    return ProbeResult(findings, entries_written, unfinished, list(unused_ignores(defects, ignore)))
+    seed: int
+    limit: int
+    jobs: int | None
+    write: bool
+    ignore: Sequence[str]
 
 
-def _finish_entries(groups: Sequence[DefectGroup], writer: DraftWriter | None) -> dict[str, DraftOutcome | None]:
-    """Return the name of each entry with no example whose code was met. With a writer, try to finish each, once."""
-    groups_by_name: dict[str, list[DefectGroup]] = {}
-    for group in groups:
-        stub = group.members[0].defect.unfinished
-        if stub:
-            groups_by_name.setdefault(stub.name, []).append(group)
-    outcomes: dict[str, DraftOutcome | None] = dict.fromkeys(sorted(groups_by_name))
-    if writer:
-        for name, own_groups in groups_by_name.items():
-            outcomes[name] = writer.finish(name, own_groups)
-    return outcomes
+class Probe:
+    """One probe. `run` fills in what it finds as it goes, so that all of it can still be reported after Ctrl-C."""
 
+    def __init__(
+        self, catalog: CatalogModel, plan: ProbePlan, redactor: Redactor, options: ProbeOptions, progress: Progress
+    ) -> None:
+        self.explorations: dict[str, Exploration] = {}
+        self.causes: list[Cause] = []
+        self.is_interrupted = False
+        # The changed calls that `--limit` has left no room for.
+        self.calls_not_sent = plan.possible_trials - len(plan.trials)
+        self._catalog = _with_new_sandboxes(catalog)
+        self._plan = plan
+        self._redactor = redactor
+        self._options = options
+        self._progress = progress
+        self._trials = list(plan.trials)
+        # By the index of the trial.
+        self._defects: dict[int, list[TrialDefect]] = {}
+        self._messages: dict[int, str] = {}
+        self._problems: list[Finding] = []
+        self._groups: list[DefectGroup] | None = None
+        self._writer: DraftWriter | None = None
 
-def _run_trials(
-    pool: SessionPool, trials: Sequence[Trial], jobs: int | None, after_trial: Callable[[], None]
-) -> tuple[list[TrialDefect], list[Finding]]:
-    """Return the defects in the order of the trials, and the findings of trials that failed before their call."""
-    defects_by_trial: dict[int, list[TrialDefect]] = {}
-    findings: list[Finding] = []
+    def run(self, executors_to_explore: Sequence[str]) -> None:
+        """Do all the work. With `write`, finish the entry that has a refusal's code, or else draft a new one."""
+        try:
+            with open_pool(self._catalog, self._check_step, self._redactor) as pool:
+                self._change_examples(pool)
+                for executor in executors_to_explore:
+                    self._explore(pool, executor)
+                self._conclude(self._confirmed_groups(pool))
+                if self._writer:
+                    with self._progress("Drafting", len(self.causes)) as advance:
+                        self._writer.write(pool, self._options.jobs, advance)
+        except KeyboardInterrupt:
+            self.is_interrupted = True
+            if self._groups is None:
+                self._conclude(group_defects(without_ignored(self._all_defects(), self._options.ignore)))
+            if self._writer:
+                self._writer.write_the_rest_unverified()
 
-    def run_batch(indexes: list[int]) -> None:
-        for index in indexes:
-            try:
-                defects_by_trial[index] = run_trial(pool, trials[index])
-            except Problem as problem:
-                findings.extend(problem.findings)
-            after_trial()
+    @property
+    def calls_sent(self) -> int:
+        """The number of changed calls."""
+        return len(self._defects) + sum(sum(found.calls_sent.values()) for found in self.explorations.values())
 
-    # No trial shares a sandbox with another, so each is a batch of its own.
-    batches = [[index] for index in range(len(trials))]
-    in_parallel(pool, run_batch, batches, jobs)
-    defects = []
-    for index in sorted(defects_by_trial):
-        defects.extend(defects_by_trial[index])
-    return defects, findings
+    @property
+    def left_out(self) -> Counter[str]:
+        """By executor, the number of calls that only `disposable` would allow."""
+        return self._plan.left_out + Counter({name: len(found.left_out) for name, found in self.explorations.items()})
 
+    def operations(self) -> dict[tuple[str, str], bool]:
+        """Tell for each executor and operation whether it has a working call."""
+        listed = {}
+        for executor, found in self.explorations.items():
+            listed |= {(executor, operation.name): operation in found.working for operation in found.operations}
+        for trial in self._plan.trials:
+            if trial.executor not in self.explorations:
+                listed[trial.executor, operation_name(trial.original_step)] = True
+        return listed
 
-def _with_what_varies(pool: SessionPool, defects: list[TrialDefect], jobs: int | None) -> list[TrialDefect]:
-    """Run one trial again for each wording, so that an id or a time does not make one refusal look like many."""
-    trials = {found.defect.refusal.template: found.trial for found in defects if found.defect.refusal}
-    if not trials:
+    def findings(self) -> list[Finding]:
+        """Return a diagnostic for each thing that was found."""
+        outcomes = {id(group): cause.outcome for cause in self.causes for group in cause.groups}
+        findings = list(self._problems)
+        for group in self._groups or ():
+            finding, outcome = finding_for(group), outcomes.get(id(group))
+            if finding:
+                findings.append(structs.replace(finding, fix=outcome.fix) if outcome else finding)
+        return findings
+
+    def unused_ignores(self) -> list[Finding]:
+        """Return a warning for each `--ignore` that had no effect."""
+        return list(unused_ignores(self._all_defects(), self._options.ignore))
+
+    def _check_step(self, session: Session, step: Step) -> None:
+        require_own_server(session, step)
+        if session.config.name in self.explorations:
+            self.explorations[session.config.name].require_harmless(session, step)
+
+    def _explore(self, pool: SessionPool, executor: str) -> None:
+        found = self.explorations[executor] = Exploration()
+        try:
+            Explorer(pool, executor, self._plan, found).explore(self._options.seed, self._options.jobs, self._progress)
+        except Problem as problem:
+            self._problems += problem.findings
+
+    def _change_examples(self, pool: SessionPool) -> None:
+        """Send the planned trials, and then those that their refusals suggest."""
+        self._run_trials(pool, "Changing examples", self._trials, self._defects, self._messages)
+        offered = [
+            structs.replace(trial, mutation=mutation)
+            for index, trial in enumerate(self._trials)
+            for mutation in with_offered_keys(trial.mutation, self._messages.get(index, ""), self._options.seed)
+        ]
+        room = self._options.limit - len(self._trials)
+        self.calls_not_sent += len(offered[room:])
+        self._trials += offered[:room]
+        self._run_trials(pool, "Trying the keys that it offers", self._trials, self._defects, self._messages)
+        self._learn_what_varies(pool)
+
+    def _run_trials(
+        self,
+        pool: SessionPool,
+        label: str,
+        trials: Sequence[Trial],
+        defects: dict[int, list[TrialDefect]],
+        messages: dict[int, str],
+    ) -> None:
+        """Run each trial that has no `defects` yet, in a sandbox of its own."""
+        batches = [[index] for index in range(len(trials)) if index not in defects]
+        with self._progress(label, len(batches)) as advance:
+
+            def run_batch(indexes: list[int]) -> None:
+                (index,) = indexes
+                try:
+                    defects[index], messages[index] = run_trial(pool, trials[index])
+                except Problem as problem:
+                    defects[index] = []
+                    # A setup that we have guessed is no fault of the user's.
+                    if not trials[index].is_explored:
+                        self._problems += problem.findings
+                advance()
+
+            in_parallel(pool, run_batch, batches, self._options.jobs)
+
+    def _learn_what_varies(self, pool: SessionPool) -> None:
+        """Run one trial again for each wording, so that an id or a time does not make one refusal look like many."""
+        defects = without_ignored(self._of_examples(), self._options.ignore)
+        trials = {found.defect.refusal.template: found.trial for found in defects if found.defect.refusal}
+        if not trials:
+            return
+        wait_for_second_run(time.monotonic())
+        second_run: dict[int, list[TrialDefect]] = {}
+        self._run_trials(pool, "Repeating", list(trials.values()), second_run, {})
+        again = {
+            template: found.defect.refusal
+            for index, template in enumerate(trials)
+            for found in second_run[index]
+            if found.defect.refusal
+        }
+        for of_one_trial in self._defects.values():
+            for index, found in enumerate(of_one_trial):
+                refusal = found.defect.refusal
+                if refusal and refusal.template in again:
+                    defect = structs.replace(found.defect, refusal=refusal.with_what_varies(again[refusal.template]))
+                    of_one_trial[index] = structs.replace(found, defect=defect)
+
+    def _confirmed_groups(self, pool: SessionPool) -> list[DefectGroup]:
+        """Group the defects. One that only a running tool has shown must show again, alone in a new sandbox."""
+        groups = group_defects(without_ignored(self._all_defects(), self._options.ignore))
+        in_doubt = [group for group in groups if group.members[0].trial.is_explored]
+        too_many = in_doubt[self._options.limit :]
+        self.calls_not_sent += len(too_many)
+        in_doubt = in_doubt[: self._options.limit]
+        for _ in range(_CALLS_TO_CONFIRM_WITH):
+            asked = [group for group in in_doubt if group.members]
+            alone: dict[int, list[TrialDefect]] = {}
+            self._run_trials(pool, "Confirming", [group.members[0].trial for group in asked], alone, {})
+            for index, group in enumerate(asked):
+                if group.confirm_first(alone[index]):
+                    in_doubt = [other for other in in_doubt if other is not group]
+        unconfirmed = set(map(id, in_doubt + too_many))
+        return [group for group in groups if id(group) not in unconfirmed]
+
+    def _conclude(self, groups: list[DefectGroup]) -> None:
+        self.causes = causes_of(groups)
+        if self._options.write:
+            self._writer = DraftWriter(self._catalog, self._redactor, self.causes)
+        self._groups = groups
+
+    def _of_examples(self) -> list[TrialDefect]:
+        return [found for _, defects in sorted(self._defects.copy().items()) for found in defects]
+
+    def _all_defects(self) -> list[TrialDefect]:
+        defects = self._of_examples()
+        for found in self.explorations.values():
+            suspects = [item for operation in found.operations for item in found.suspects.get(operation.name, ())]
+            defects += sorted(suspects, key=reading_effort)
         return defects
-    wait_for_second_run(time.monotonic())
-    second_run, _ = _run_trials(pool, list(trials.values()), jobs, after_trial=lambda: None)
-    refusals = {id(found.trial): found.defect.refusal for found in second_run if found.defect.refusal}
-    merged = []
-    for found in defects:
-        refusal = found.defect.refusal
-        if refusal and (again := refusals.get(id(trials[refusal.template]))):
-            defect = structs.replace(found.defect, refusal=refusal.with_what_varies(again))
-            found = structs.replace(found, defect=defect)
-        merged.append(found)
-    return merged
 
 
 def _with_new_sandboxes(catalog: CatalogModel) -> CatalogModel:

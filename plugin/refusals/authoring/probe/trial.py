@@ -9,13 +9,14 @@ from msgspec import Struct
 from refusals.authoring.drafts.matching import find_matching_entry, find_unfinished
 from refusals.authoring.drafts.message_templates import ARGUMENT_NAME, NamedValue, key_phrase
 from refusals.authoring.drafts.observation import ObservedRefusal, may_be_deliberate, observe_refusal
+from refusals.authoring.probe.hidden_errors import refused_if_that_catches
 from refusals.authoring.probe.mutations import CallPart
 from refusals.authoring.probe.plan import Trial
 from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.catalog.model import Example, Refusal
 from refusals.judge.crashes import find_crash
-from refusals.judge.outcomes import apply_refused_if
-from refusals.judge.replies import describe_reply, is_empty_reply
+from refusals.judge.outcomes import apply_refused_if, with_crash_as_broken
+from refusals.judge.replies import describe_reply, is_empty_reply, message_of
 from refusals.model.calls import Cause, Reply, Step, all_replies, describe_call
 from refusals.model.diagnostics import Details
 from refusals.review.lint.reply_rules import find_leak
@@ -50,6 +51,7 @@ class DefectKind(enum.Enum):
     EMPTY_REFUSAL = enum.auto()
     EMPTY_ANSWER = enum.auto()
     IGNORED_ARGUMENT = enum.auto()
+    ERROR_IN_SUCCESS = enum.auto()
 
 
 class Defect(Struct, frozen=True, kw_only=True):
@@ -57,7 +59,7 @@ class Defect(Struct, frozen=True, kw_only=True):
 
     kind: DefectKind
     # What sets it apart from others of its kind: the reason for a crash, what was leaked, the status of an empty
-    # refusal, or the noun for an ignored argument.
+    # refusal, the noun for an ignored argument, or the `refused_if` for an error in a success.
     label: str = ""
     # For a crash, the class of the exception, where that is known.
     exception: str | None = None
@@ -75,32 +77,45 @@ class TrialDefect(Struct, frozen=True, kw_only=True):
     details: Details
     # What the example's own `before` and `readback` saved, redacted. A draft has no step that saves these.
     inherited_values: dict[str, Any]
+    # For an error in a success, the `refused_if` that makes it a refusal.
+    refused_if: str | None = None
 
 
-def run_trial(pool: SessionPool, trial: Trial) -> list[TrialDefect]:
-    """Send the trial's call and return the reply's defects. Raises `Problem` if a step before that call fails."""
+def run_trial(pool: SessionPool, trial: Trial) -> tuple[list[TrialDefect], str]:
+    """Send the trial's call, and return the reply's defects and its redacted message if it is a refusal.
+
+    Raises `Problem` if a step before that call fails.
+    """
     example = trial.case.example
     with pool.session(trial.executor, example.files, example.where) as session:
-        return _run_in(session, trial)
+        ExampleRun(session, trial.case.entry, trial.preparation).run()
+        session.write(trial.original_step.files, trial.original_step.where)
+        step = session.resolve(trial.mutation.step)
+        reply = apply_refused_if(session.send(step), session.config.refused_if, example.refused_if)
+        message = message_of(reply, session.config) if reply.outcome == "refused" else None
+        return defects_of(session, trial, step, reply), session.redactor.text(message or "")
 
 
-def _run_in(session: Session, trial: Trial) -> list[TrialDefect]:
-    example = trial.case.example
-    ExampleRun(session, trial.case.entry, trial.preparation).run()
-    session.write(trial.original_step.files, trial.original_step.where)
-    step = session.resolve(trial.mutation.step)
-    reply = apply_refused_if(session.send(step), session.config.refused_if, example.refused_if)
+def defects_of(session: Session, trial: Trial, step: Step, reply: Reply) -> list[TrialDefect]:
+    """Return the defects of the reply to a trial's call. `step` is that call as it was sent."""
+    condition = refused_if_that_catches(reply, trial.original_reply)
+    reply = with_crash_as_broken(apply_refused_if(reply, condition))
     redacted = session.redactor.reply(reply)
     details = (
         ("call", session.redactor.text(describe_call(step))),
         ("reply", describe_reply(redacted) or redacted.reason or ""),
     )
-    inherited = _values_saved_by_refusal(session, example)
+    inherited = _values_saved_by_refusal(session, trial.case.example)
     if reply.outcome == "ok":
-        defects = _defects_of_success(session, trial, step, reply)
+        defects = list(_defects_of_success(session, trial, step, reply))
     else:
-        defects = _defects_of_failure(session, trial, step, reply, redacted)
-    return [TrialDefect(defect=item, trial=trial, details=details, inherited_values=inherited) for item in defects]
+        defects = list(_defects_of_failure(session, trial, step, reply, redacted))
+    if condition and defects:
+        defects.append(Defect(kind=DefectKind.ERROR_IN_SUCCESS, label=session.redactor.text(condition)))
+    return [
+        TrialDefect(defect=item, trial=trial, details=details, inherited_values=inherited, refused_if=condition)
+        for item in defects
+    ]
 
 
 def _values_saved_by_refusal(session: Session, example: Example) -> dict[str, Any]:
@@ -118,7 +133,7 @@ def _defects_of_success(session: Session, trial: Trial, step: Step, reply: Reply
         is_mentioned = any(mutation.key in received.text for received in all_replies(reply))
         if not is_mentioned and _added_key_is_illegal(session, trial, step):
             yield Defect(kind=DefectKind.IGNORED_ARGUMENT, label=_NOUNS_FOR_KEY.get(mutation.part, "key"))
-    elif mutation.kind is MutationKind.UNKNOWN_VALUE and mutation.changes_an_id:
+    elif mutation.kind is MutationKind.UNKNOWN_VALUE and mutation.changes_an_id and trial.original_reply:
         answer_became_empty = is_empty_reply(reply) and not is_empty_reply(trial.original_reply)
         if answer_became_empty:
             yield Defect(kind=DefectKind.EMPTY_ANSWER)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
 
+from refusals.authoring.probe.harmless import is_harmless
 from refusals.util.json_values import is_number
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
@@ -40,6 +41,12 @@ class MutationKind(enum.Enum):
     NO_CREDENTIAL = enum.auto()
     OTHER_ROLE = enum.auto()
     SENT_TWICE = enum.auto()
+    # An optional argument is added, with a value that suits it.
+    ADD_OPTION = enum.auto()
+    # A call that was refused in the search for a working one.
+    OTHER_VALUES = enum.auto()
+    LEFT_OUT = enum.auto()
+    AFTER_DELETE = enum.auto()
 
 
 class WrongValue(NamedTuple):
@@ -74,6 +81,12 @@ class WrongValueMaker:
         if is_number(value):
             yield WrongValue(MutationKind.TOO_SMALL, _NEGATIVE_NUMBER)
             yield WrongValue(MutationKind.TOO_LARGE, _HUGE_NUMBER)
+
+    def for_any_type(self, *, is_json: bool) -> Iterator[WrongValue]:
+        """Yield values for an argument whose type is not known. At least one is likely to be wrong."""
+        yield WrongValue(MutationKind.UNKNOWN_VALUE, f"no such {self._short_tag}")
+        if is_json:
+            yield WrongValue(MutationKind.TOO_SMALL, _NEGATIVE_NUMBER)
 
     def for_text(self, text: str) -> Iterator[WrongValue]:
         """Yield the wrong values for a header, a query parameter or a form field, which are always sent as text."""
@@ -127,9 +140,9 @@ def _with_last_part(original: str, name: str) -> str:
         original += "/"
     folder, slash, last = original.rpartition("/")
     suffix = _FILE_SUFFIX.search(last)
-    if suffix:
+    if suffix and is_harmless(name + suffix[0]):
         name += suffix[0]
-    slash_is_inside_variable = folder.count("${") != folder.count("}")
-    if slash_is_inside_variable:
+    # The author chose that machine or folder for one value, and not for those that we make up.
+    if not is_harmless(folder + slash + name):
         return name
     return folder + slash + name

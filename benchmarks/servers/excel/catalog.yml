@@ -1,0 +1,5 @@
+executors:
+  excel:
+    uses: mcp
+    command: excel-mcp-server stdio --allow-dir ${tmp}
+    disposable: true

@@ -1,0 +1,5 @@
+executors:
+  filesystem:
+    uses: mcp
+    command: mcp-server-filesystem ${tmp}
+    disposable: true

@@ -1,0 +1,5 @@
+executors:
+  sqlite:
+    uses: mcp
+    command: mcp-server-sqlite --db-path ${tmp}/shop.db
+    disposable: true
