@@ -287,5 +287,7 @@ def nothing_to_probe(catalog: CatalogModel, left_out: Counter[str]) -> Finding:
         where = catalog.settings.executors[next(iter(left_out))].where
         return error("nothing_ran", where, message, f"{disposable_fix(left_out)}.")
     message = "there is no call to change: no chosen example has a `tool` or `request` step in `after` or `calls`"
-    fix = "write one with `refusals new`, or give the executor an `openapi`. Commands are not probed, and nor are skipped examples."
+    fix = (
+        "write one with `refusals new`, or set the executor's `openapi`. Commands and skipped examples are not probed."
+    )
     return error("nothing_ran", catalog.settings.where.at("executors"), message, fix)

@@ -10,6 +10,7 @@ from refusals.authoring.probe.exploring.changes import Change, ChangeMaker
 from refusals.authoring.probe.exploring.operations import Operation
 from refusals.authoring.probe.exploring.recipes import Recipe, Steps, has_its_variables, shortest, without_unused_saves
 from refusals.authoring.probe.exploring.running_tool import RunningTool, has_worked
+from refusals.authoring.probe.exploring.search import Miss
 from refusals.authoring.probe.exploring.walk import Walk
 from refusals.authoring.probe.harmless import is_harmless
 from refusals.authoring.probe.mutations import CallPart, Mutation
@@ -137,17 +138,17 @@ class Explorer:
         wanted: Sequence[Operation],
         advance: Callable[[], None],
     ) -> Walk:
+        def note_miss(operation: Operation, miss: Miss) -> None:
+            mutation = Mutation(MutationKind.OTHER_VALUES, CallPart.WHOLE_CALL, ("",), miss.step)
+            trial = self._trial(operation, Change(miss.setup, mutation), miss.step, None)
+            self._note(tool, operation, trial, miss.sent, miss.reply)
+
         authors_names = self._config.saves | {name for _, steps, _ in examples for step in steps for name in step.save}
-        walk = Walk(tool, self._config, authors_names, self._found.saved_names)
+        walk = Walk(tool, self._config, authors_names, self._found.saved_names, note_miss)
         for operation, steps, reply in examples:
             if operation not in walk.recipes and has_its_variables(steps, self._config.saves):
                 walk.build_on(operation, steps, reply)
         walk.find(wanted, advance)
-        for operation in wanted:
-            if operation not in walk.recipes:
-                for setup, step in walk.misses_of(operation):
-                    mutation = Mutation(MutationKind.OTHER_VALUES, CallPart.WHOLE_CALL, ("",), step)
-                    self._try(tool, operation, Change(setup, mutation), step, None)
         return walk
 
     def _screen(self, tool: RunningTool, recipe: Recipe, changes: Sequence[Change]) -> None:
@@ -164,10 +165,10 @@ class Explorer:
                 replies.append(reply)
             return has_worked(reply)
 
-        if not works_alone(recipe.setup):
-            longer = next(
-                (setup for setup in recipe.fallbacks if len(setup) > len(recipe.setup) and works_alone(setup)), None
-            )
+        needs_more_setup = not works_alone(recipe.setup)
+        if needs_more_setup:
+            fallbacks = [setup for setup in recipe.fallbacks if len(setup) > len(recipe.setup)]
+            longer = next(filter(works_alone, fallbacks), None)
             if longer is None:
                 return
             setup = shortest(longer, works_alone)
@@ -177,35 +178,38 @@ class Explorer:
             )
             tool.stop()
         self._found.working.add(recipe.operation)
+        # The calls that were refused on the way are among the changes, and have a right call now.
+        self._found.suspects[recipe.operation.name] = []
         # If the call can be repeated, a changed call that succeeds is unlikely to get in the way of the next.
         is_repeatable = has_worked(tool.reply_to(step))
         tool.mark_as_changed()
         for change in changes:
-            reply = self._try(tool, recipe.operation, change, step, replies[-1])
-            if reply and reply.outcome == "ok" and (not is_repeatable or change.mutation.part is CallPart.WHOLE_CALL):
-                tool.mark_as_changed()
+            mutation = change.mutation
+            steps = (*change.setup, mutation.step, *mutation.repair, step)
+            is_allowed = self._safe_calls.allows(self._executor, mutation.step)
+            if not is_allowed or not has_its_variables(steps, self._config.saves):
+                continue
+            if needs_more_setup and mutation.kind is MutationKind.LEFT_OUT:
+                # That setup changes the whole tool, so new names do not undo it.
+                tool.stop()
+            trial = self._trial(recipe.operation, change, step, replies[-1])
+            sent = tool.send(mutation.step) if tool.prepare((*change.setup, *trial.preparation.calls)) else None
+            if sent:
+                self._note(tool, recipe.operation, trial, *sent)
+                tool.stop_if_lost(sent[1])
+                if sent[1].outcome == "ok" and (not is_repeatable or mutation.part is CallPart.WHOLE_CALL):
+                    tool.mark_as_changed()
 
-    def _try(
-        self, tool: RunningTool, operation: Operation, change: Change, step: Step, working_reply: Reply | None
-    ) -> Reply | None:
-        """Send a changed call to the running tool, and keep the defects of its reply."""
-        mutation = change.mutation
-        steps = (*change.setup, mutation.step, *mutation.repair, step)
-        if not has_its_variables(steps, self._config.saves) or not self._safe_calls.allows(
-            self._executor, mutation.step
-        ):
-            return None
+    def _trial(self, operation: Operation, change: Change, step: Step, working_reply: Reply | None) -> Trial:
+        """Return the trial that would send a change alone."""
+        steps = (*change.setup, change.mutation.step, *change.mutation.repair, step)
         pruned = without_unused_saves(steps, self._found.saved_names)
         count = len(change.setup)
         example = Example(executor=(self._executor,), setup=pruned[:count], calls=(step,), where=self._config.where)
         case = Case(Topic(title=operation.name, examples=(example,)), 0, (self._executor,))
-        mutation = structs.replace(mutation, repair=pruned[count + 1 : -1])
-        trial = Trial(case, 0, mutation, working_reply, is_explored=True)
-        prepared = (*change.setup, *trial.preparation.calls)
-        sent = tool.send(mutation.step) if tool.prepare(prepared) else None
-        if sent is None:
-            return None
+        mutation = structs.replace(change.mutation, repair=pruned[count + 1 : -1])
+        return Trial(case, 0, mutation, working_reply, is_explored=True)
+
+    def _note(self, tool: RunningTool, operation: Operation, trial: Trial, sent: Step, reply: Reply) -> None:
         self._found.calls_sent[operation.name] = self._found.calls_sent.get(operation.name, 0) + 1
-        self._found.suspects.setdefault(operation.name, []).extend(defects_of(tool.session, trial, *sent))
-        tool.stop_if_lost(sent[1])
-        return sent[1]
+        self._found.suspects.setdefault(operation.name, []).extend(defects_of(tool.session, trial, sent, reply))

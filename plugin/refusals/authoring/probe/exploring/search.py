@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from refusals.authoring.probe.exploring.operations import Arguments
@@ -26,6 +26,9 @@ class Miss(NamedTuple):
 
     setup: Steps
     step: Step
+    # The step with its variables filled in.
+    sent: Step
+    reply: Reply
 
 
 class _Attempt(NamedTuple):
@@ -37,7 +40,8 @@ class _Attempt(NamedTuple):
 class Search:
     """The search for one operation. It remembers the refusals from one setup to the next."""
 
-    def __init__(self, tool: RunningTool) -> None:
+    def __init__(self, tool: RunningTool, on_miss: Callable[[Miss], None]) -> None:
+        self._on_miss = on_miss
         self._tool = tool
         # The first call to get each wording.
         self.misses: dict[str, Miss] = {}
@@ -74,10 +78,11 @@ class Search:
                 return arguments, reply
             message = self._message(reply)
             wording, blamed = self._read(message, arguments)
-            self._tool.stop_if_lost(reply)
             if wording not in self.misses:
-                self.misses[wording] = Miss(setup, step)
+                self.misses[wording] = Miss(setup, step, *sent)
+                self._on_miss(self.misses[wording])
                 last_progress = len(tried)
+            self._tool.stop_if_lost(reply)
             if reply.cause in (Cause.TIMEOUT, Cause.ENDLESS_WAIT):
                 self.has_hung = True
                 return None

@@ -38,10 +38,16 @@ class Walk:
     """The search for the working calls of one executor. It adds the variables that it makes to `saved_names`."""
 
     def __init__(
-        self, tool: RunningTool, config: ExecutorConfig, authors_names: set[str], saved_names: set[str]
+        self,
+        tool: RunningTool,
+        config: ExecutorConfig,
+        authors_names: set[str],
+        saved_names: set[str],
+        on_miss: Callable[[Operation, Miss], None],
     ) -> None:
         self.recipes: dict[Operation, Recipe] = {}
         self._tool = tool
+        self._on_miss = on_miss
         self._config = config
         self._authors_names = authors_names
         self._saved_names = saved_names
@@ -70,7 +76,7 @@ class Walk:
                     if operation in self.recipes or turn == _ROUNDS - 1:
                         after_each()
 
-    def misses_of(self, operation: Operation) -> list[Miss]:
+    def _misses_of(self, operation: Operation) -> list[Miss]:
         """Return a call for each refusal that the search has met."""
         return list(self._searches[operation].misses.values()) if operation in self._searches else []
 
@@ -79,7 +85,7 @@ class Walk:
         return ValueMaker(operation, context.known, self._learnt, self._folder)
 
     def _search(self, operation: Operation) -> None:
-        search = self._searches.setdefault(operation, Search(self._tool))
+        search = self._searches.setdefault(operation, Search(self._tool, partial(self._on_miss, operation)))
         tried = self._tried.setdefault(operation, [])
         limit = len(tried) + _CONTEXTS_IN_A_ROUND
         for context in self._contexts(operation):
@@ -132,7 +138,7 @@ class Walk:
             operation,
             arguments,
             Context((*steps[:-1], step), tuple(dict.fromkeys(known))),
-            near_misses=tuple(miss.step for miss in self.misses_of(operation)),
+            near_misses=tuple(miss.step for miss in self._misses_of(operation)),
             fallbacks=(longer or (), tuple(history[:_MAX_STEPS_OF_HISTORY])),
         )
 
