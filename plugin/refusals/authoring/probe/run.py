@@ -93,11 +93,16 @@ class Probe:
     @property
     def left_out(self) -> Counter[str]:
         """By executor, the number of calls that only `disposable` would allow."""
-        return self._plan.left_out + Counter({name: len(found.left_out) for name, found in self.explorations.items()})
+        counts = self._plan.left_out.copy()
+        # The plan has counted the operations that have an example.
+        steps = [step for entry in self._catalog.entries.values() for item in entry.examples for step in item.steps]
+        for executor, found in self.explorations.items():
+            counts[executor] += sum(not any(map(operation.is_called_by, steps)) for operation in found.left_out)
+        return +counts
 
     def operations(self) -> dict[tuple[str, str], bool]:
         """Tell for each executor and operation whether it has a working call."""
-        listed = {}
+        listed: dict[tuple[str, str], bool] = {}
         for executor, found in self.explorations.items():
             listed |= {(executor, operation.name): operation in found.working for operation in found.operations}
         for trial in self._plan.trials:
