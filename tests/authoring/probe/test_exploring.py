@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from kit import refusals, wait_for
+from kit import refusals, wait_for, write
 from refusals.authoring.probe.harmless import OWN_URL, is_harmless
 from refusals.authoring.probe.mutations import mutations_of, similar_calls
 from refusals.model.calls import Step
@@ -25,7 +25,8 @@ MCP_SERVER = """
         if name == "wait_long":
             time.sleep(60)
         if name == "where":
-            return False, json.dumps({"path": str(here / "outside.txt"), "place": "https://elsewhere.invalid/a"})
+            # A value that is the same each time is kept as it is, and another one is saved.
+            return False, json.dumps({"path": str(here), "place": f"https://elsewhere.invalid/{time.time()}"})
         if name == "fetch":
             return True, f"Use '{here}/hinted.txt', '../up.txt' or 'https://hinted.invalid/'."
         if name == "find":
@@ -167,6 +168,14 @@ def test_one_code_is_one_entry_with_several_examples(notes, entries):
     assert probe(folder, "--write").json["operations"] == {"total": 2, "working": 2}
     assert {name: len(entry.examples) for name, entry in entries(folder).items()} == {"bad_query": 2}
     assert refusals("verify", "--catalog", folder).status == 0
+
+
+@pytest.mark.slow
+def test_an_example_is_built_on(library):
+    folder = library(tool("create_shelf", wood={}), tool("read_shelf", shelf_id={}))
+    write(folder, {"topics/t.yml": "title: T\ncalls: {tool: create_shelf, args: {wood: oak}}"})
+    assert probe(folder, "--limit", 1).json["operations"] == {"total": 2, "working": 2}
+    assert "my_shelf" not in calls(folder)
 
 
 @pytest.mark.slow

@@ -134,7 +134,11 @@ class Probe:
         try:
             Explorer(pool, executor, self._plan, found).explore(self._options.seed, self._options.jobs, self._progress)
         except Problem as problem:
-            self._problems += problem.findings
+            # A server may start only with the files of an example.
+            if any(case.executors[0] == executor for case, _ in self._plan.passed):
+                self._problems += [structs.replace(finding, severity="warning") for finding in problem.findings]
+            else:
+                self._problems += problem.findings
 
     def _change_examples(self, pool: SessionPool) -> None:
         """Send the planned trials, and then those that their refusals suggest."""

@@ -108,7 +108,7 @@ def from_tools(tools: dict[str, Any], read_only: set[str], config: ExecutorConfi
     for name, schema in tools.items():
         document = parse_document(Path("tools/list"), to_json(schema))
         document.is_served = True
-        root = {"properties": {"args": document.data}, "required": ["args"]}
+        root = {"properties": {"args": {"allOf": [document.data], "type": "object"}}, "required": ["args"]}
         if "${" not in name:
             shape = Shape(root, ReferenceResolver(document))
             operations.append(Operation(name, shape, config.where, name in read_only))

@@ -29,6 +29,8 @@ class KnownValue(NamedTuple):
     nouns: frozenset[str]
     value: Any
     is_text: bool
+    # Whether `value` is one of our variables. What it holds is judged each time that it is saved.
+    is_saved: bool = False
 
     def fit(self, key: str, nouns: Iterable[str]) -> int:
         """Return how well it suits an argument of this name, from 0 to 3."""
@@ -121,13 +123,14 @@ def values_received(
             continue
         key = key_of(path) or "id"
         written = constant(expression, value)
-        if written is None:
+        is_saved = written is None
+        if is_saved:
             words = dict.fromkeys([*nouns[-1:], *words_of(key)])
             name = unused_placeholder("_".join(words), {*taken_names, *save, *variables.BUILT_IN})
             save[name] = expression
             written = variables.as_written(name)
         owners = frozenset([*nouns, *words_of(key_of(path[:-1]))])
-        known.append(KnownValue(key, owners, written, isinstance(value, str)))
+        known.append(KnownValue(key, owners, written, isinstance(value, str), is_saved))
     return known, save
 
 

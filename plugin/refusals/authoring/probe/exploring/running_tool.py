@@ -10,6 +10,7 @@ from msgspec import structs
 from refusals.authoring.probe.exploring.operations import Operation
 from refusals.authoring.probe.exploring.recipes import Steps
 from refusals.authoring.probe.exploring.values import MADE_UP_NAME
+from refusals.authoring.probe.harmless import is_harmless
 from refusals.authoring.probe.hidden_errors import refused_if_that_catches
 from refusals.judge.outcomes import accept_expected_status, apply_refused_if, was_answered
 from refusals.judge.replies import saved_value
@@ -18,6 +19,7 @@ from refusals.model.diagnostics import Problem
 from refusals.run.pool import SessionPool
 from refusals.run.session import Session
 from refusals.run.steps import prepare_step
+from refusals.util.json_values import to_text
 
 _NAME = re.compile(rf"{MADE_UP_NAME}\b")
 _NUMBERED_NAME = re.compile(rf"({MADE_UP_NAME})\d+\b")
@@ -28,10 +30,18 @@ def has_worked(reply: Reply | None) -> bool:
     return reply is not None and reply.outcome == "ok" and not refused_if_that_catches(reply)
 
 
+def stays_inside(value: Any, session: Session) -> bool:
+    """Tell whether a value of a reply is harmless. It may be a path inside the session's own sandbox."""
+    return is_harmless(to_text(value).replace(str(session.folder), "${tmp}"))
+
+
 class RunningTool:
     """Starting a tool is slow, so this one runs each setup under new names, and is started again only if that fails."""
 
-    def __init__(self, pool: SessionPool, executor: str, operations: Iterable[Operation]) -> None:
+    def __init__(
+        self, pool: SessionPool, executor: str, operations: Iterable[Operation], saved_names: set[str]
+    ) -> None:
+        self._saved_names = saved_names
         self._pool = pool
         self._executor = executor
         self._fixed_segments = {segment for operation in operations for segment in operation.path.split("/")}
@@ -117,7 +127,8 @@ class RunningTool:
             return False
         for name, expression in step.save.items():
             value = saved_value(expression, reply)
-            if value is not None:
+            self.session.saved.pop(name, None)
+            if value is not None and (name not in self._saved_names or stays_inside(value, self.session)):
                 self.session.save(structs.replace(step, save={name: expression}), reply)
         return True
 

@@ -9,16 +9,15 @@ from refusals.authoring.probe.exploring import operations
 from refusals.authoring.probe.exploring.changes import Change, ChangeMaker
 from refusals.authoring.probe.exploring.operations import Operation
 from refusals.authoring.probe.exploring.recipes import Recipe, Steps, has_its_variables, shortest, without_unused_saves
-from refusals.authoring.probe.exploring.running_tool import RunningTool, has_worked
+from refusals.authoring.probe.exploring.running_tool import RunningTool, has_worked, stays_inside
 from refusals.authoring.probe.exploring.search import Miss
 from refusals.authoring.probe.exploring.walk import Walk
-from refusals.authoring.probe.harmless import is_harmless
 from refusals.authoring.probe.mutations import CallPart, Mutation
 from refusals.authoring.probe.plan import ProbePlan, SafeCalls, Trial
 from refusals.authoring.probe.trial import TrialDefect, defects_of
 from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.catalog.model import Example, Topic
-from refusals.model.calls import Reply, Step, describe_call
+from refusals.model.calls import Reply, Step
 from refusals.model.diagnostics import Problem, error
 from refusals.run.api_documents import read_api_document
 from refusals.run.cases import Case
@@ -27,8 +26,6 @@ from refusals.run.pool import SessionPool
 from refusals.run.process_state import in_parallel
 from refusals.run.session import Session
 from refusals.run.steps import require_not_broken
-from refusals.util.json_values import to_text
-from refusals.util.urls import percent_encoded
 
 # Takes a label and a number of steps, and gives the function to call after each step, from any thread.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
@@ -48,13 +45,9 @@ class Exploration(Struct):
     calls_sent: dict[str, int] = {}
 
     def require_harmless(self, session: Session, step: Step) -> None:
-        """Raise `Problem` if a step would send on a value of a reply that leads out of the sandbox."""
+        """Raise `Problem` if a value that was saved to be sent on leads out of the sandbox this time."""
         for name in self.saved_names & session.saved.keys():
-            text = to_text(session.saved[name])
-            if is_harmless(text.replace(str(session.folder), "${tmp}")):
-                continue
-            call = describe_call(step)
-            if any(form in call for form in (text, to_text([text])[2:-2], percent_encoded(text))):
+            if not stays_inside(session.saved[name], session):
                 message = f"this call is not sent: ${{{name}}} may name another machine, or a path outside the sandbox"
                 raise Problem(error("external_server", step.where, message, "write an example for this operation."))
 
@@ -101,7 +94,7 @@ class Explorer:
             in_parallel(self._pool, run_batch, [[index] for index in range(len(wanted))], jobs)
 
     def _tool(self) -> RunningTool:
-        return RunningTool(self._pool, self._executor, self._found.operations)
+        return RunningTool(self._pool, self._executor, self._found.operations, self._found.saved_names)
 
     def _list_operations(self) -> list[Operation]:
         if self._config.openapi:

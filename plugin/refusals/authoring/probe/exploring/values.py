@@ -119,16 +119,12 @@ class ValueMaker:
         if isinstance(value, list):
             return all(self._may_send(item, path) for item in value)
         key = key_of(path)
-        if value == address_for(key, self.shape_at(path)) or value in (known.value for known in self._variables):
+        is_saved = any(known.is_saved and known.value == value for known in self._known)
+        if value == address_for(key, self.shape_at(path)) or (is_saved and not address_for(key)):
             return True
         if self._folder and isinstance(value, str) and not (_FILE_WORDS | _FOLDER_WORDS).isdisjoint(words_of(key)):
             return value.startswith("${tmp}") and is_harmless(value)
         return address_for(key) is None and is_harmless(value)
-
-    @property
-    def _variables(self) -> list[KnownValue]:
-        """The values of replies, which are judged as they are sent."""
-        return [known for known in self._known if re.fullmatch(r"\$\{\w+\}", str(known.value))]
 
     def _suggestions(self, shape: Shape, path: KeyPath, hints: Iterable[Any]) -> Iterator[Any]:
         if shape.choices:

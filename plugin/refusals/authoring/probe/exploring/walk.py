@@ -53,18 +53,22 @@ class Walk:
         self._saved_names = saved_names
         self._searches: dict[Operation, Search] = {}
         self._tried: dict[Operation, list[Steps]] = {}
+        self._from_examples: list[tuple[Step, Step]] = []
         self._learnt: list[KnownValue] = []
         # A relative path is inside the sandbox only if the tool runs there.
         self._folder = "${tmp}/" if config.cwd else ""
 
     def build_on(self, operation: Operation, steps: Steps, reply: Reply) -> None:
         """Take the last of an example's steps as the operation's working call."""
-        step = steps[-1]
+        *setup, step = steps
+        # An earlier step that is a working call itself has got a `save` for the values of its reply.
+        setup = [next((ours for theirs, ours in self._from_examples if theirs == item), item) for item in setup]
         arguments = {key: getattr(step, key) for key in ("args", "json", "query", "form")}
         arguments = {key: value for key, value in arguments.items() if isinstance(value, dict | list)}
         pairs = zip(operation.name.split("/"), (step.request or "").partition("?")[0].split("/"), strict=False)
         arguments["path"] = {template[1:-1]: text for template, text in pairs if template.startswith("{")}
-        self._keep(operation, arguments, steps, reply)
+        self._keep(operation, arguments, (*setup, step), reply)
+        self._from_examples.append((step, self.recipes[operation].step))
 
     def find(self, operations: Sequence[Operation], after_each: Callable[[], None]) -> None:
         """Search for each operation. Those that are left get another turn when more is known."""

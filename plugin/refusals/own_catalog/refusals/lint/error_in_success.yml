@@ -2,7 +2,7 @@ title: A successful reply looks like an error
 contains: its reply looks like an error
 why: >-
   Some tools report an error inside a success, as GraphQL does with `errors`. Unless the executor's `refused_if` finds
-  it, a call that failed counts as a right one. Only `refusals verify` gives this warning.
+  it, a call that failed counts as a right one. `refusals verify` and `refusals probe` give this warning.
 fix:
   - Set the executor's `refused_if` to an expression that is true of such a reply, and correct the call.
   - If the reply is no error, describe it in the step's `expect`.
