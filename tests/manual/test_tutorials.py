@@ -17,7 +17,7 @@ ADDRESS = "https://docs.example.org/"
 
 @pytest.mark.parametrize(
     ("name", "program", "commands", "entry"),
-    [("http", "sed", 13, "stale"), ("mcp", "mcp-server-filesystem", 10, "no_file")],
+    [("http", "sed", 11, "stale"), ("mcp", "mcp-server-filesystem", 8, "no_file")],
 )
 def test_a_tutorial_ends_in_a_public_site(tmp_path, name, program, commands, entry):
     need(program)
