@@ -18,7 +18,7 @@ from refusals.authoring.probe.mutations import similar_calls
 from refusals.authoring.probe.trial import TrialDefect
 from refusals.authoring.probe.wrong_values import MutationKind
 from refusals.catalog import variables
-from refusals.catalog.model import CatalogModel, Refusal
+from refusals.catalog.model import NO_RIGHT_CALL_YET, CatalogModel, Refusal
 from refusals.catalog.user_files import shown_path
 from refusals.model.calls import Step
 from refusals.model.diagnostics import Problem, shortened, visible
@@ -115,7 +115,7 @@ class DraftWriter:
         by_group = [[item for item in group.members if item.trial.original_reply] for group in cause.groups]
         by_group = sorted(filter(None, by_group), key=lambda members: min(map(reading_effort, members)))
         if not by_group and not cause.stub:
-            return self._unverified(cause, "The probe found no right call yet.")
+            return self._unverified(cause, NO_RIGHT_CALL_YET)
         if not by_group:
             return DraftOutcome(is_written=False, fix=f"finish it with `refusals new {cause.name}`: no call worked.")
         if cause.stub:
