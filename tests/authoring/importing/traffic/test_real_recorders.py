@@ -50,7 +50,7 @@ def test_a_visit_to_the_django_site_becomes_a_verified_entry(browser, tmp_path):
     ran = refusals("import", har, "--catalog", folder)
 
     assert "Wrote 1 verified entry and 0 drafts." in ran.out, ran.err
-    wrong_password = entries(folder)["please_enter_a_correct_username"]
+    wrong_password = entries(folder)["please_enter_correct_username_and_password"]
     assert requests(wrong_password["setup"]) == ["GET /login/"]
     assert wrong_password["message"].startswith("Please enter a correct username and password.")
     assert wrong_password["before"]["multipart"] == {
