@@ -160,3 +160,18 @@ def test_at_a_normal_end_the_signal_reaches_a_server_behind_a_shell(project):
     marks = project(executor("a", "a"), a="/")
     assert refusals("verify", "--catalog", marks.parent).status == 0
     assert_stopped_after_one_signal(marks, "a")
+
+
+def test_a_second_sigterm_does_not_break_into_the_clean_up():
+    program = """
+import signal
+from refusals.run.process_state import sigterm_as_exit
+with sigterm_as_exit():
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        signal.raise_signal(signal.SIGTERM)
+        print("cleaned up")
+"""
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout) == (128 + signal.SIGTERM, "cleaned up\n")

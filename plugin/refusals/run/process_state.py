@@ -54,6 +54,8 @@ def sigterm_raises(exception: BaseException) -> Iterator[None]:
     """Raise the exception on SIGTERM. A handler that the host program has set is left alone."""
 
     def on_signal(*_: Any) -> None:
+        # `timeout` sends the signal twice, and a second exception would break into the clean-up.
+        signal.signal(signal.SIGTERM, lambda *_: None)
         raise exception
 
     is_main_thread = threading.current_thread() is threading.main_thread()
