@@ -147,6 +147,10 @@ class ExecutorConfig(Struct, frozen=True, kw_only=True):
         """Whether its class is ours. The keys of a custom executor may mean anything."""
         return self.uses in BUILT_IN_EXECUTORS
 
+    def is_like(self, other: "ExecutorConfig") -> bool:
+        """Tell whether both use the same class."""
+        return self.uses == other.uses
+
     @property
     def runs_commands(self) -> bool:
         """Whether the tool is a command-line program."""

@@ -308,7 +308,7 @@ class CoverageSearch(Struct, frozen=True, kw_only=True):
         key("Its first group is the code. It searches `paths`, or else the output of `command`.", check="regex"),
     ] = None
     command: Annotated[Command | None, key("A command that prints the codes. It runs in the catalog's folder.")] = None
-    ignore: Annotated[Many[Words], key("Codes to leave out, or patterns such as `internal_*`.")] = ()
+    ignore: Annotated[Many[Words], key("Codes to leave out, or patterns such as `legacy_*`.")] = ()
     where: Location = NOWHERE
 
 

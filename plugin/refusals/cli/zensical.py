@@ -62,7 +62,7 @@ def build(config_file: Path, clean: bool, strict: bool) -> None:
 
     project = Project(config_file)
     catalogs = []
-    for options in project.uses:
+    for options in project.plugin_uses:
         loaded = load_for_site(
             project.folder / options.catalog, options.prefix or "", verify=options.verify, live_verifier=None
         )

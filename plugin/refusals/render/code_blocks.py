@@ -145,7 +145,7 @@ def _conditions(view: "ExampleView", config: ExecutorConfig, step: Step) -> Iter
         for line in _sent_header_lines(step):
             yield f"Connect with the header {line}"
     # An executor that differs from the first of its kind is another role or mode of the same tool.
-    usual = next((other for other in view.executors.values() if other.uses == config.uses), config)
+    usual = next((other for other in view.executors.values() if other.is_like(config)), config)
     for name, value in config.env.items():
         if value == usual.env.get(name):
             continue

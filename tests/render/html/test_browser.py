@@ -91,7 +91,7 @@ def test_the_filter(showcase, live_refusal, visit):
 
 def test_a_tag_leads_to_the_filtered_index(each_showcase, visit):
     page = visit(f"{each_showcase.url}refusal/guard_mismatch/")
-    page.locator(".rf-footer").get_by_role("link", name="documents").click()
+    page.locator(".rf-footer").get_by_role("link", name="documents", exact=True).click()
     rows = json.loads(each_showcase.text("catalog.json"))["refusals"]
     expect(found(page)).to_have_count(sum("documents" in row["tags"] for row in rows))
 

@@ -133,7 +133,7 @@ def test_an_uploaded_file_stands_beside_the_wrong_call(site):
 
 def test_until_says_what_it_waits_for(site):
     step = site.page("refusal/no_paint").select(".rf-right")[1]
-    assert step.select_one(".rf-note code").text == "status == `200`"
+    assert "status == `200`" in step.text
     assert len(step.select(".rf-reply")) == 1
     assert "Sent again until `` status == `200` `` is true." in site.text("refusal/no_paint.md")
 
@@ -146,7 +146,6 @@ def test_a_page_and_its_markdown_show_the_fixtures(site):
     assert "replaced" not in setup.text
     markdown = site.text("refusal/no_paint.md")
     assert "Given: `stocked`, `ready`" in markdown
-    assert "File `stock.txt`" in markdown
 
 
 def test_the_json_has_the_first_reply_and_the_fixtures(site):

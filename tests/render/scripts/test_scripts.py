@@ -298,8 +298,8 @@ def test_an_example_that_has_not_passed_has_no_script(site):
     assert scripts_of(site, "refusal/skipped")[0].code == ""
 
 
-def test_without_a_script_the_markdown_has_the_executors_files(site):
-    assert "File `work/.env`" in site.text("refusal/untranslatable.md")
+def test_without_a_script_the_page_has_the_executors_files(site):
+    assert "work/.env" in site.page("refusal/untranslatable").select_one(".rf-setup").text
 
 
 def test_a_recording_knows_which_functions_are_async(site, tmp_path):

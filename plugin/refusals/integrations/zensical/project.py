@@ -53,7 +53,7 @@ class Project:
         names = site_config.plugin_names(site_config.setting_node(self.config_file, "plugins"))
         # As the user writes them. In `settings`, some have other names.
         self.plugin_names = {name.removeprefix("material/") for name in names}
-        self.uses = list(self._read_uses())
+        self.plugin_uses = list(self._read_uses())
 
     def _read_uses(self) -> Iterator[Options]:
         uses = site_config.options_of_each_use(self.config_file, site_config.PLUGIN)

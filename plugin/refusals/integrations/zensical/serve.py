@@ -58,7 +58,7 @@ class DevelopmentServer(contextlib.ExitStack):
             with reporting_file_errors():
                 project = Project(self._config_file, self._server.url)
                 self._watch(project)
-                catalogs = [self._load(project, options) for options in project.uses]
+                catalogs = [self._load(project, options) for options in project.plugin_uses]
                 self._log(SiteBuild(project, catalogs, self._folder, self._site_dir).run(strict=False).rstrip())
         except Problem as problem:
             self._replace_site("\n\n".join(map(as_text, problem.findings)))
