@@ -30,3 +30,9 @@ settings.load_profile("seeded")
 def make_catalog(tmp_path):
     """Writes files into tmp_path/catalog. Unless one is given, catalog.yml has a single cli executor."""
     return lambda files: write(tmp_path / "catalog", {"catalog.yml": CLI_CATALOG, **files})
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, because a test spends some of its time waiting for a server or a browser."""
+    return (os.cpu_count() or 1) + 1

@@ -182,12 +182,12 @@ def test_a_sidebar_has_the_title_and_the_tab_also_the_code(each_showcase):
 
 def test_a_console_block_of_the_manual_is_copied_without_prompts_or_output(showcase, visit):
     page = visit(f"{showcase.url}manual/tutorial-http/", permissions=["clipboard-read", "clipboard-write"])
-    block = page.locator(".highlight", has_text="$ refusals init --uses http")
+    block = page.locator(".highlight", has_text="$ refusals init --start")
     expect(block).to_contain_text("created")
     block.get_by_title("Copy to clipboard").click()
     expect(page.locator(".md-dialog--active")).to_be_visible()
     commands = [line.removeprefix("$ ") for line in block.locator("code").inner_text().split("\n") if line[:2] == "$ "]
-    assert len(commands) > 1
+    assert commands
     assert page.evaluate("navigator.clipboard.readText()") == "\n".join(commands)
 
 

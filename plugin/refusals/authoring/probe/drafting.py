@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -99,10 +100,13 @@ class DraftWriter:
                 cause.outcome = cause.outcome or self._verified(cause, pool)
                 after_each()
 
-        # The first entry to have a type keeps it, so those that share one are written in turn.
-        batches: dict[object, list[int]] = {}
-        for index, cause in enumerate(self._causes):
-            batches.setdefault(cause.refusal.guess.type or index, []).append(index)
+        # The first entry to have a type or a title keeps it, so those that share one are written in turn.
+        guesses = [cause.refusal.guess for cause in self._causes]
+        counts = Counter(text for guess in guesses for text in (guess.type, guess.title) if text)
+        batches: dict[int | None, list[int]] = {}
+        for index, guess in enumerate(guesses):
+            shares_one = any(counts[text] > 1 for text in (guess.type, guess.title) if text)
+            batches.setdefault(None if shares_one else index, []).append(index)
         in_parallel(pool, run_batch, list(batches.values()), jobs)
 
     def write_the_rest_unverified(self) -> None:
