@@ -1,5 +1,6 @@
 """Finds what an example's right call does differently from its wrong call."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -27,6 +28,8 @@ _TYPE_NAMES = {
 }
 # A bulk request may differ in thousands of values, and each would be compared with each.
 _MOST_CHANGES = 100
+# How `_as_run` writes a saved value that it does not know.
+_NOT_KEPT = re.compile(r"\$\{[\w-]+\.\d+\}")
 
 
 class Input(NamedTuple):
@@ -42,6 +45,11 @@ class Input(NamedTuple):
     is_document: bool = False
     # Its index in each list that leads to it.
     indexes: tuple[int, ...] = ()
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether it holds a saved value that the result has not kept."""
+        return _NOT_KEPT.search(self.text) is not None
 
     def has_place_of(self, other: "Input") -> bool:
         """Tell whether both stand in the same place of their calls."""

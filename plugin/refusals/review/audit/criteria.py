@@ -101,6 +101,8 @@ def names_input(received: Received) -> bool | None:
             return True
         if any(has_difference(text, wrong.text, right.text) for right in correction.added):
             return True
+    if any(wrong.is_unknown for wrong in correction.removed):
+        return None
     return None if all(item.is_document for item in changed) else False
 
 
