@@ -22,7 +22,7 @@ def read_api_document(catalog: CatalogModel, executor: str, check_step: "StepChe
     file = config.openapi_file(catalog.folder)
     if file:
         return openapi.read_document(file)
-    from refusals.run.process_state import open_pool  # A build from recordings loads no executor.
+    from refusals.run.process_state import open_pool  # A build from recordings does not need this.
 
     where = config.where.at("openapi")
     # The pool has a redactor of its own, because a document's sample passwords are no secrets.

@@ -135,7 +135,7 @@ def _without_external_executors(catalog: CatalogModel, case: Case) -> Case:
 def _run(catalog: CatalogModel, cases: Sequence[Case], recordings: Recordings) -> Report:
     if not cases:
         return Report()
-    from refusals.run.verification import verify  # A build from recordings loads no executor.
+    from refusals.run.verification import verify  # A build from recordings does not need this.
 
     run = partial(verify, catalog, redactor=recordings.redactor)
     try:

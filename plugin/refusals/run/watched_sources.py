@@ -286,7 +286,7 @@ def _logged_files(log: Path) -> set[str]:
 
 def _load_target(catalog: CatalogModel, executor: str) -> None:
     """Start the executor's tool and close it again, with no call."""
-    # A build from recordings loads no executor.
+    # A build from recordings does not need this.
     from refusals.run.process_state import open_pool
 
     config = catalog.settings.executors[executor]
