@@ -263,7 +263,7 @@ def test_a_script_of_commands_has_the_executors_folder_environment_and_files(sit
 
 def test_a_python_script_opens_an_async_factory_and_reads_objects_and_exceptions(site, tmp_path):
     output = check(site, "notes", tmp_path, {"NOTES_KEY": SECRETS[2]})
-    assert output["Right call"] == "['ink ${kept}']\n"
+    assert output["Right call"] == '["ink ${kept}"]\n'
 
 
 def test_an_mcp_script_runs_an_app(site, tmp_path):
@@ -308,6 +308,24 @@ def test_a_recording_knows_which_functions_are_async(site, tmp_path):
     catalog = load_catalog(project / "catalog")[0]
     [result] = recorded_report(catalog).results
     assert result.python_forms == {"": ["async with"], "create": ["await", "object"], "read": ["for"]}
+
+
+def test_a_script_stops_at_a_function_that_did_not_run(build, tmp_path):
+    # Neither an older recording nor one from before the function changed says how to call it.
+    tool = "def lock(): pass\ndef delete(): print('deleted')\n"
+    files = {
+        "catalog/topics/x.yml": "title: X\nexecutor: door\ncalls: [{tool: lock}, {tool: delete}]",
+        "catalog/catalog.yml": "executors: {door: {uses: python, target: script_door}}",
+        "catalog/script_door.py": tool,
+        "catalog/refusals/stale.yml": None,
+        "catalog/topics/editing.md": None,
+    }
+    [script] = scripts_of(build(tmp_path, files), "topic/x")
+    assert "deleted" in start_script(script, tmp_path, {"PYTHONPATH": tmp_path / "catalog"}).out
+    for function in ("async def lock(): pass", "def lock(): yield", "async def lock(): yield"):
+        write(tmp_path, {"changed/script_door.py": tool + function})
+        ran = start_script(script, tmp_path, {"PYTHONPATH": tmp_path / "changed"})
+        assert (ran.status, ran.out) == (1, "== Call 1\n")
 
 
 def test_no_secret_is_published(site):

@@ -3,15 +3,16 @@
 - `plan` turns the example's steps into actions, and says what the reader must provide. Start reading here.
 - `checks` says how each step must end, if the script is to go on.
 - `shell_script` writes a plan for the `http` and `cli` executors. `jq` translates its expressions.
-- `python_script` writes a plan for the `python` and `mcp` executors. `python_expressions` translates for it.
+- `target_script` and `mcp_script` write one in Python, with `python_script`. `python_expressions` translates for them.
 
 Each of them raises `NoScript` for what it cannot write, so that no script is published that would not run.
 """
 
 from refusals.render.example_view import ExampleView
+from refusals.render.scripts.mcp_script import mcp_script
 from refusals.render.scripts.plan import NoScript, Script
-from refusals.render.scripts.python_script import mcp_script, python_script
 from refusals.render.scripts.shell_script import shell_script
+from refusals.render.scripts.target_script import target_script
 
 __all__ = ["Script", "script_for"]
 
@@ -38,7 +39,7 @@ def _write(view: ExampleView) -> Script:
     if view.config.speaks_mcp:
         return mcp_script(view)
     if view.config.calls_functions:
-        return python_script(view)
+        return target_script(view)
     return shell_script(view)
 
 

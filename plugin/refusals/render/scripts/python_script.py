@@ -1,17 +1,11 @@
-"""Writes an example as a Python script, which calls the tool's functions or is a client of its MCP server.
-
-An exception stops it, so a check is an `assert`.
-"""
+"""Writes what every Python script has: its sandbox, and the steps with their checks, each of which is an `assert`."""
 
 import re
 from collections.abc import Iterator, Mapping
 from textwrap import indent
 
 from refusals.catalog import variables
-from refusals.catalog.executor_config import LAST_REVISION_WITH_SESSIONS
 from refusals.model.calls import Step
-from refusals.render.curl import ADDRESS
-from refusals.render.example_view import ExampleView
 from refusals.render.python_code import PythonWriter, attribute, bracketed, import_lines, is_name, is_reserved, string
 from refusals.render.scripts import python_expressions
 from refusals.render.scripts.checks import Check
@@ -28,9 +22,7 @@ from refusals.render.scripts.plan import (
     Script,
     command_names,
     for_the_reader,
-    make_plan,
     needs_note,
-    program_name,
     required_variables,
 )
 
@@ -41,26 +33,10 @@ _PLAIN_FOLDER = r"""if os.name == "posix" and re.search(r"[^\w./-]", tempfile.ge
 _TOOLCHAINS = """\
 os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
 os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())"""
-_NOT_REFUSED = 'raise SystemExit("Stopped: the call was not refused.")'
+NOT_REFUSED = 'raise SystemExit("Stopped: the call was not refused.")'
 
 
-def python_script(view: ExampleView) -> Script:
-    """Write the script of an example of the `python` executor. Raises `NoScript`."""
-    return _ToolScriptWriter(make_plan(view, is_reserved)).script()
-
-
-def mcp_script(view: ExampleView) -> Script:
-    """Write the script of an example of the `mcp` executor. Raises `NoScript`."""
-    for step_view in view.steps:
-        if step_view.reply and step_view.reply.channel == "http":
-            raise NoScript("its refusal is an HTTP status, which the MCP client does not pass on")
-    poll = view.config.poll
-    if poll and poll.step.method:
-        raise NoScript("the MCP client cannot follow this server's tasks")
-    return _McpScriptWriter(make_plan(view, is_reserved)).script()
-
-
-class _ScriptWriter:
+class ScriptWriter:
     """What the two kinds of Python script share. A subclass says how to reach the tool, and how to call it."""
 
     def __init__(self, plan: Plan) -> None:
@@ -164,10 +140,10 @@ class _ScriptWriter:
         if step.repeat == 1:
             return self._checked_send(action, action.check)
         if action.check == action.check_each:
-            return _block(f"for _ in range({step.repeat}):", self._checked_send(action, action.check))
+            return block(f"for _ in range({step.repeat}):", self._checked_send(action, action.check))
         earlier = self._checked_send(action, action.check_each)
         if step.repeat > 2:
-            earlier = _block(f"for _ in range({step.repeat - 1}):", earlier)
+            earlier = block(f"for _ in range({step.repeat - 1}):", earlier)
         return [*earlier, *self._checked_send(action, action.check)]
 
     def _checked_send(self, action: Action, check: Check | None) -> list[str]:
@@ -180,7 +156,7 @@ class _ScriptWriter:
         if job:
             asking = self._until(self._call(job.step, outcome, expressions, must_end_so=False), job.step.until)
             preparation, condition = python_expressions.condition(job.when)
-            turn += [*preparation, *_block(f"if {condition}:", [*self._save_lines(job.saves), *asking])]
+            turn += [*preparation, *block(f"if {condition}:", [*self._save_lines(job.saves), *asking])]
         lines = self._until(turn, step.until)
         if check and not is_last and (check.status or check.is_error):
             lines.append("assert refused")
@@ -209,9 +185,9 @@ class _ScriptWriter:
         if expression is None:
             return lines
         preparation, condition = python_expressions.condition(expression)
-        turn = [*lines, *preparation, *_block(f"if {condition}:", ["break"]), f"time.sleep({PAUSE_SECONDS})"]
-        giving_up = _block("else:", ['raise SystemExit("Stopped: gave up waiting.")'])
-        return _block(f"for _ in range({self.plan.attempts}):", turn) + giving_up
+        turn = [*lines, *preparation, *block(f"if {condition}:", ["break"]), f"time.sleep({PAUSE_SECONDS})"]
+        giving_up = block("else:", ['raise SystemExit("Stopped: gave up waiting.")'])
+        return block(f"for _ in range({self.plan.attempts}):", turn) + giving_up
 
     def _save_lines(self, saves: tuple[Saved, ...]) -> Iterator[str]:
         for saved in saves:
@@ -236,210 +212,16 @@ class _ScriptWriter:
         return name
 
 
-class _ToolScriptWriter(_ScriptWriter):
-    """Writes a script that imports the tool, and calls its functions as the verified run had to."""
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self._forms = plan.view.python_forms
-        self._every_form = {form for forms in self._forms.values() for form in forms}
-        # What stands in `except`, and the statements that import it.
-        self._refusals: list[str] = []
-        self._imports: list[str] = []
-        generated = sorted(form.removeprefix("raises ") for form in self._every_form if form.startswith("raises "))
-        for name in self.config.refusal_classes:
-            for each in (generated or ["refusals.Refused"]) if name in ("Refused", "refusals.Refused") else [name]:
-                self._import_refusal(each)
-
-    def _import_refusal(self, dotted_name: str) -> None:
-        module, _, name = dotted_name.rpartition(":" if ":" in dotted_name else ".")
-        if not all(map(is_name, filter(None, [*module.split("."), *name.split(".")]))):
-            raise NoScript("one of the names in `refuses_with` cannot be imported by a statement")
-        if name in self._refusals or "." in name:
-            self._imports.append(f"import {module}")
-            name = f"{module}.{name}"
-        elif module:
-            self._imports.append(f"from {module} import {name}")
-        self._refusals.append(name)
-
-    def programs(self) -> list[str]:
-        return [f"Python that can import `{self.python_name().partition(':')[0]}`"]
-
-    def body(self) -> str:
-        module, _, factory = self.python_name().partition(":")
-        imports, tools = self.tool_import(module, factory, "tools")
-        forms = self._forms.get("", ())
-        if factory and "instance" not in forms:
-            tools = f"await {tools}()" if "await" in forms else f"{tools}()"
-        code = "\n\n".join(map(self.action_block, self.late))
-        if "except " in code:
-            imports += self._imports
-        statement = next((form for form in forms if form.endswith("with")), None)
-        if statement:
-            code = f"{statement} {tools} as tools:\n{_indented(code)}"
-        elif tools != "tools":
-            code = f"tools = {tools}\n\n{code}"
-        if self._every_form & {"await", "async for", "async with"}:
-            code = _in_main(code)
-        return "\n".join([*imports, code])
-
-    def tool_call(self, step: Step, check: Check, expressions: list[str], *, must_end_so: bool) -> list[str]:
-        forms = self._forms.get(step.tool or "", ())
-        call = bracketed(f"{self.code.tool_function(step)}(", self.code.arguments(step.args), ")")
-        if "await" in forms:
-            call = f"await {call}"
-        if "async for" in forms:
-            call = f"[item async for item in {call}]"
-        if "for" in forms:
-            call = f"list({call})"
-        may_raise = check.is_error or check.may_be_error
-        must_raise = must_end_so and check.is_error
-        lines = [f"print({call})"]
-        if expressions and not must_raise:
-            members = {"json": "data", "text": "json.dumps(data, ensure_ascii=False)"}
-            if "object" in forms:
-                call = f"to_jsonable_python({call}, fallback=vars)"
-            lines = [f"data = {call}", "print(data)", *python_expressions.reply_lines(expressions, members)]
-        if not may_raise:
-            return lines
-        members = {"json": self._refusal_data(expressions), "text": "str(refusal)"}
-        refused = ["print(refusal)", *python_expressions.reply_lines(expressions, members)]
-        if not must_end_so and (step.until or self.config.poll):
-            lines.append("refused = False")
-            refused.append("refused = True")
-        classes = self._refusals[0] if len(self._refusals) == 1 else bracketed("(", self._refusals, ")")
-        lines = _block("try:", lines) + _block(f"except {classes} as refusal:", refused)
-        # Inside `try`, a tool that refuses with SystemExit would catch this too.
-        return lines + _block("else:", [_NOT_REFUSED]) if must_raise else lines
-
-    def _refusal_data(self, expressions: list[str]) -> str:
-        ours = 'refusal.tool_result(structured=True)["structuredContent"]'
-        names = dict.fromkeys(re.findall(r"\bjson\.(\w+)", " ".join(expressions)))
-        attributes = ", ".join(f'"{name}": getattr(refusal, "{name}", None)' for name in names)
-        theirs = f"to_jsonable_python({{{attributes}}}, fallback=vars)"
-        if set(self.config.refusal_classes) <= {"Refused", "refusals.Refused"}:
-            return ours
-        return f'{ours} if hasattr(refusal, "tool_result") else {theirs}'
+def block(head: str, lines: list[str]) -> list[str]:
+    """Write a compound statement."""
+    return [head, *map(indented, lines)]
 
 
-class _McpScriptWriter(_ScriptWriter):
-    """Writes a script that uses the client of the official MCP SDK."""
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        # For a server with a `url`: the name of the client for each role and its headers.
-        self._clients: dict[tuple[str | None, str], str] = {}
-        self._options = "cache=None"
-        if self.config.mcp_revision and self.config.mcp_revision <= LAST_REVISION_WITH_SESSIONS:
-            self._options += ', mode="legacy"'
-
-    def programs(self) -> list[str]:
-        programs = ["Python with version 2 of the package `mcp`"]
-        if self.config.python_source:
-            programs.append(f"the module `{self.python_name().partition(':')[0]}`")
-        elif self.config.server_command:
-            program = variables.split_command(self.config.server_command)[0]
-            programs.append("the server's own packages" if program == "${python}" else program_name(program))
-        return programs
-
-    def body(self) -> str:
-        if self.config.speaks_http:
-            self.references.insert(0, ADDRESS)
-            opening, context = [], "AsyncExitStack() as stack"
-        else:
-            opening, context = self._server_lines(), f"Client(server, {self._options}) as client"
-        calls = "\n\n".join(map(self.action_block, self.late))
-        return "\n".join([*opening, _in_main(f"async with {context}:\n{_indented(calls)}")]).lstrip()
-
-    def _server_lines(self) -> list[str]:
-        if not self.config.python_source:
-            words = variables.split_command(self.config.server_command)
-            program, *arguments = [self.code.text(self.setting(word)) for word in words]
-            members = [f"command={program}", bracketed("args=[", arguments, "]"), "env=dict(os.environ)"]
-            return [f"server = StdioServerParameters({', '.join(members)})"]
-        module, _, name = self.python_name().partition(":")
-        imports, app = self.tool_import(module, name, "app")
-        start = f"import importlib; {imports[-1]}; app = {app}; (app if hasattr(app, 'run') else app())"
-        return [
-            *imports,
-            f'server = {app}() if isinstance({app}, type) or not hasattr({app}, "run") else {app}',
-            "if not isinstance(server, MCPServer | Server):  # A server of another library needs its own process.",
-            f"    code = {string(start + '.run(show_banner=False)')}",
-            '    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}',
-            '    server = StdioServerParameters(command=sys.executable, args=["-c", code], env=env)',
-        ]
-
-    def connection_lines(self, action: Action) -> list[str]:
-        if not self.config.speaks_http:
-            return []
-        lines = []
-        for step in [action.step, *([action.job.step] if action.job else [])]:
-            key = (step.role, self._headers(step))
-            if step.run is None and key not in self._clients:
-                self._clients[key] = f"client{len(self._clients) + 1}" if self._clients else "client"
-                lines += [
-                    f"http = await stack.enter_async_context(httpx2.AsyncClient(headers={key[1]}, timeout=60))",
-                    'transport = streamable_http_client(os.environ["API_URL"], http_client=http)',
-                    f"{self._clients[key]} = await stack.enter_async_context(Client(transport, {self._options}))",
-                ]
-        return lines
-
-    def _headers(self, step: Step) -> str:
-        items = [f"{string(name)}: {self.code.text(value)}" for name, value in step.headers.items() if value]
-        if isinstance(step.basic_auth, str):
-            login = f"({self.code.text(step.basic_auth)}).encode()"
-            items.append(f'"Authorization": "Basic " + base64.b64encode({login}).decode()')
-        return bracketed("{", items, "}")
-
-    def tool_call(self, step: Step, check: Check, expressions: list[str], *, must_end_so: bool) -> list[str]:
-        client = self._clients.get((step.role, self._headers(step)), "client")
-        call = f"await {self.code.mcp_request(step, client)}"
-        tells = not must_end_so and bool(step.until or self.config.poll)
-        if check.status and must_end_so:
-            lines = [f"print({call})", _NOT_REFUSED]
-        else:
-            lines = [f"result = {call}", *self._result_lines(step, expressions)]
-        if step.tool is not None and not check.status and not check.may_be_error:
-            if not check.is_error:
-                lines.append("assert not result.is_error")
-            elif must_end_so:
-                lines.append("assert result.is_error")
-            elif tells:
-                lines.append("refused = result.is_error")
-        if not check.status:
-            return lines
-        members = {"status": "error.code", "text": "error.message", "json": "error.data"}
-        failed = ['print("JSON-RPC error", error.code, error.message)', f"assert error.code == {check.status}"]
-        failed += python_expressions.reply_lines(expressions, members)
-        if tells:
-            lines.append("refused = False")
-            failed.append("refused = True")
-        return _block("try:", lines) + _block("except MCPError as error:", failed)
-
-    def _result_lines(self, step: Step, expressions: list[str]) -> list[str]:
-        if step.tool is None and step.resource is None:
-            data = 'result.model_dump(mode="json", by_alias=True, exclude_unset=True)'
-            if "send_request(" in self.code.mcp_request(step):
-                data = "result"
-            members = {"json": data, "text": f"json.dumps({data})"}
-            return ["print(result)", *python_expressions.reply_lines(expressions, members)]
-        parts = "result.content" if step.resource is None else "result.contents"
-        if not expressions:
-            return [f'print(*(getattr(part, "text", part) for part in {parts}))']
-        members = {"text": "text"}
-        if step.resource is None:
-            members["json"] = 'result.structured_content or (result.meta or {}).get("refusals/refusal")'
-        lines = [f'text = "\\n".join(part.text for part in {parts} if hasattr(part, "text"))', "print(text)"]
-        return lines + python_expressions.reply_lines(expressions, members, json_in="text")
+def in_main(code: str) -> str:
+    """Put code where it can await."""
+    return f"\nasync def main():\n{indented(code)}\n\nasyncio.run(main())"
 
 
-def _block(head: str, lines: list[str]) -> list[str]:
-    return [head, *map(_indented, lines)]
-
-
-def _in_main(code: str) -> str:
-    return f"\nasync def main():\n{_indented(code)}\n\nasyncio.run(main())"
-
-
-def _indented(code: str) -> str:
+def indented(code: str) -> str:
+    """Indent code by one level."""
     return indent(code, "    ")
