@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refusals.catalog.operations import names_call, same_operation, seems_same_operation
+from refusals.catalog.operations import names_call, same_operation, seems_same_operation, seems_to_name_call
 from refusals.model.calls import Call
 
 
@@ -124,9 +124,8 @@ def test_where_the_words_differ_only_a_guess_can_tell(first, second, expected):
     ("name", "command", "expected"),
     [
         ("git push", "git push origin", True),
-        ("git push", "git -C docs push", True),
         ("git push --force", "git push origin --force", True),
-        ("kubectl delete", "kubectl --context prod delete pod a", True),
+        ("git -C docs push", "git -C docs push origin", True),
         ("git push", "git branch ci/push", False),
         ("git push", "git branch push=1", False),
         ("git push --force", "git push origin", False),
@@ -136,3 +135,22 @@ def test_where_the_words_differ_only_a_guess_can_tell(first, second, expected):
 )
 def test_a_lock_names_whole_words_of_a_command(name, command, expected):
     assert names_call(name, Call(run=command)) is expected
+    assert seems_to_name_call(name, Call(run=command)) is expected
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("git push", "git -C docs push"),
+        ("git push", "git --no-pager branch push"),
+        ("git push", "git -C push status"),
+        ("git push", "env A=1 git --git-dir repo push"),
+        ("git push", "timeout 5 /usr/bin/git push"),
+        ("git push", "echo git push"),
+        ("rm", "git rm --cached a"),
+        ("refund", "${python} ${catalog}/tool.py refund 7"),
+    ],
+)
+def test_only_a_guess_finds_a_lock_after_other_words(name, command):
+    assert not names_call(name, Call(run=command))
+    assert seems_to_name_call(name, Call(run=command))

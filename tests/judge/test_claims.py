@@ -338,6 +338,17 @@ def test_a_guess_about_a_dropped_guard_only_warns(make_catalog, after, severity)
     assert [(item["code"], item["severity"]) for item in found] == ([("guard_dropped", severity)] if severity else [])
 
 
+@pytest.mark.parametrize(("after", "severity"), [("push a", "error"), ("--quiet branch push", "warning")])
+def test_a_guess_about_a_lock_only_warns(make_catalog, after, severity):
+    entry = {"title": "T", "contains": "Stale", "executor": "guarded", "locks": "t.sh push"}
+    entry |= {"files": {"t.sh": '[ "$1" ] || { echo Stale; exit 1; }'}, "before": "sh t.sh"}
+    entry |= {"after": f"sh t.sh {after}"}
+    folder = make_catalog({"catalog.yml": SETTINGS, "refusals/a.yml": json.dumps(entry)})
+    ran = refusals("verify", "--catalog", folder, "--format", "json")
+    assert [(item["code"], item["severity"]) for item in ran.json["diagnostics"]] == [("locked_tool", severity)]
+    assert ran.status == (severity == "error")
+
+
 SAVES_PATH = post(at="a") | {"save": {"at": "json.at"}}
 
 

@@ -151,10 +151,17 @@ def names_call(name: str, call: Call) -> bool:
         return _names_request(name, call)
     if call.run:
         words = _words_of(name)
-        if _starts_with(variables.split_command(call.run), words):
-            return True
-        return any(_names_command(words, command) for command in _commands_of(call))
+        named = commands_in(tuple(words))[0]
+        is_named = any(_starts_as(named, command) for command in _commands_of(call))
+        return is_named or _starts_with(variables.split_command(call.run), words)
     return bool(name == call_target(call))
+
+
+def seems_to_name_call(name: str, call: Call) -> bool:
+    """Do as `names_call`, but guess where a command's program and subcommand are. No verdict may rest on this."""
+    if call.run and any(_seems_to_name(_words_of(name), command) for command in _commands_of(call)):
+        return True
+    return names_call(name, call)
 
 
 def _names_request(name: str, call: Call) -> bool:
@@ -197,7 +204,14 @@ def _starts_with(argv: tuple[str, ...], words: list[str]) -> bool:
     return program_name(argv[0]) == program_name(words[0]) and list(argv[1 : len(words)]) == words[1:]
 
 
-def _names_command(words: list[str], command: Command) -> bool:
+def _starts_as(named: Command, command: Command) -> bool:
+    """After an option, a word may be that option's value, so only the words ahead of all options are certain."""
+    words = tuple(word for word in named.arguments if not word.startswith("-"))
+    is_same_start = (named.program, words) == (command.program, command.arguments[: len(words)])
+    return is_same_start and _has_arguments(list(named.arguments), command)
+
+
+def _seems_to_name(words: list[str], command: Command) -> bool:
     """The name may start at a launcher, at the program, or at a subcommand alone, as `refund` does."""
     named = commands_in(tuple(words))[0]
     if named.program == command.program:

@@ -6,7 +6,7 @@ import re
 from msgspec import structs
 
 from refusals.catalog import messages
-from refusals.catalog.operations import as_tool_call, names_call, same_operation
+from refusals.catalog.operations import as_tool_call, names_call, same_operation, seems_to_name_call
 from refusals.judge.claims import Moment, State, Verdicts
 from refusals.judge.evidence import Evidence, Sent
 from refusals.judge.outcomes import asks_for_its_reply
@@ -88,8 +88,12 @@ def check_declared(step: Step, tools: dict[str, Schema]) -> None:
         raise Problem(error("undeclared_argument", step.where.at("args").find(name), message, fix))
 
 
-def check_locks(evidence: Evidence) -> None:
-    """Raise `Problem` if `after` has called a locked tool, or the server does not list a tool that is named."""
+def check_locks(evidence: Evidence) -> list[Finding]:
+    """Raise `Problem` if `after` has called a locked tool, or the server does not list a tool that is named.
+
+    Return a warning for each command that only seems to be locked.
+    """
+    warnings = []
     entry = evidence.entry
     _require_listed(evidence, "unlocks", entry.unlocks)
     _require_listed(evidence, "locks", entry.locks)
@@ -97,10 +101,15 @@ def check_locks(evidence: Evidence) -> None:
     for written, (step, reply) in zip(written_steps, evidence.after, strict=True):
         for lock in entry.locks:
             # A lock may be a copy of the step, with its variables still in it.
-            if names_call(lock, as_tool_call(step)) or names_call(lock, as_tool_call(written)):
+            forms = (as_tool_call(step), as_tool_call(written))
+            fix = "use a tool that the refusal does not lock, or correct `locks`."
+            if any(names_call(lock, form) for form in forms):
                 message = f'the fix calls "{lock}", which this refusal locks'
-                fix = "use a tool that the refusal does not lock, or correct `locks`."
                 raise Problem(error("locked_tool", step.where, message, fix, exchange_details(step, reply)))
+            if any(seems_to_name_call(lock, form) for form in forms):
+                message = f'the fix may be calling "{lock}", which this refusal locks'
+                warnings.append(warning("locked_tool", step.where, message, fix, exchange_details(step, reply)))
+    return warnings
 
 
 def _require_listed(evidence: Evidence, key: str, names: tuple[str, ...]) -> None:
@@ -111,7 +120,7 @@ def _require_listed(evidence: Evidence, key: str, names: tuple[str, ...]) -> Non
     for name in names:
         if name in listed or not _TOOL_NAME.fullmatch(name):
             continue
-        if not any(names_call(name, step) for step in programs_run):
+        if not any(seems_to_name_call(name, step) for step in programs_run):
             message = f'`{key}` names "{name}", which the server does not list'
             where = evidence.entry.where.at(key).find(name)
             raise Problem(error("unlisted_tool", where, message, suggest_choice(name, sorted(listed), "tools")))

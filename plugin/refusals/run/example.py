@@ -175,7 +175,7 @@ class ExampleRun:
             self._listed_tools(evidence.before.step)
         evidence.after = self._run_right_calls("after", self._example.after)
         evidence.listed_tools = self._ever_listed
-        right_calls.check_locks(evidence)
+        self.warnings += right_calls.check_locks(evidence)
         if evidence.readback and evidence.after:
             evidence.readback = evidence.readback._replace(sees_the_operation=self._readback_has_changed())
         self.verdicts.judge(Moment.END, evidence)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from refusals.catalog import graphql_documents, variables
 from refusals.catalog.model import CatalogModel, CatalogSettings, Entry, Example, Refusal
-from refusals.catalog.operations import as_tool_call, names_call, seems_same_operation
+from refusals.catalog.operations import as_tool_call, seems_same_operation, seems_to_name_call
 from refusals.catalog.user_files import matching_files
 from refusals.judge.reasons import only_echoes, texts_of_call
 from refusals.model.calls import Call, Step, call_target
@@ -108,7 +108,8 @@ def never_repeated(entry: Refusal, context: LintContext) -> Iterator[Finding]:
 
 def _is_related(before: Step, after: Step, entry: Refusal) -> bool:
     """Tell whether the entry names the call, or the call takes a value from the wrong call or from its refusal."""
-    if any(names_call(name, after) for name in entry.unlocks) or before.save.keys() & set(variables.in_call(after)):
+    is_unlocked = any(seems_to_name_call(name, after) for name in entry.unlocks)
+    if is_unlocked or before.save.keys() & set(variables.in_call(after)):
         return True
     advice = " ".join([*entry.fix, *entry.procedure, entry.message or ""])
     if any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", advice) for name in _names_in(after) if name):
