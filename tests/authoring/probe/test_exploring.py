@@ -221,6 +221,7 @@ def test_no_value_of_a_schema_a_reply_or_a_refusal_leads_out_of_the_sandbox(libr
             "fetch",
             path={"examples": ["../example.txt"], "description": "Such as '~/described.txt'."},
             place={"default": "https://default.invalid/"},
+            relay={"examples": ["bare.invalid"]},
             url={"enum": ["listed.invalid"]},
             options={"type": "object", "examples": [{"host": "nested.invalid"}]},
         ),
@@ -241,6 +242,11 @@ def test_no_value_of_a_schema_a_reply_or_a_refusal_leads_out_of_the_sandbox(libr
             "a.invalid:81",
             "192.0.2.1",
             "example.com",
+            "a.invalid",
+            "db.a.test",
+            "A.EXAMPLE.",
+            "b\u00fccher.\u6d4b\u8bd5",
+            "a.txt.invalid",
             "me@a.invalid",
         ),
         *("/data", "C:\\data", "\\\\host\\share", "~/a", "../a", "a/../../b", "%2e%2e%2fa", "file:a", "--out=/data"),
@@ -253,15 +259,20 @@ def test_a_value_that_may_lead_out_is_not_harmless(text):
 
 
 def test_ordinary_values_are_harmless():
-    assert is_harmless(["report.xlsx", "a/b.txt", "${tmp}/a", OWN_URL, "ada@example.org", "2099-01-31T09:30:00Z"])
+    assert is_harmless(
+        ["report.xlsx", "a/b.txt", "${tmp}/a/b.md", "1.0.0", OWN_URL, "ada@example.org", "2099-01-31T09:30:00Z"]
+    )
     assert is_harmless(["A1:C10", "**/*.py", "Europe/London", "year:asc"])
 
 
-@pytest.mark.parametrize("value", ["https://a.invalid/b", "https://example.org", "/data/a.txt", "${tmp}", "${link}/a"])
+@pytest.mark.parametrize(
+    "value", ["https://a.invalid/b", "https://example.org", "a.test", "/data/a.txt", "${tmp}", "${link}/a"]
+)
 def test_a_changed_value_does_not_stay_where_the_authors_leads(value):
     step = Step(tool="read", args={"path": value})
     changed = [mutation.step for mutation in mutations_of(step, {}, 0)] + similar_calls(step, "")
     assert all(is_harmless(call.args) for call in changed if call.args.get("path") != value)
+    assert not any(".test" in str(call.args) for call in changed if call.args.get("path") != value)
 
 
 @pytest.mark.slow

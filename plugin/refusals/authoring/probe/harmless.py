@@ -12,7 +12,9 @@ from refusals.util.json_values import members, strings_in
 # Its port is one that the sandbox has reserved.
 OWN_URL = "http://127.0.0.1:${port}/"
 
-_STARTS_IN_THE_SANDBOX = re.compile(r"\A(?:\$\{tmp\}(?:[/\\]|\Z)|http://127\.0\.0\.1:\$\{port\}/|\$\{port\}\Z)")
+_STARTS_IN_THE_SANDBOX = re.compile(
+    r"\A(?:\$\{tmp\}(?:/\w[\w.-]*)*(?:[/\\]|\Z)|http://127\.0\.0\.1:\$\{port\}/|\$\{port\}\Z)"
+)
 _RESERVED_MAILBOX = re.compile(r"[\w.+-]+@example\.(?:org|com|net)")
 _LEADS_OUT = re.compile(
     r"""
@@ -20,10 +22,10 @@ _LEADS_OUT = re.compile(
     | (?<![\w.])\.\.(?![\w.])                 # The parent folder.
     | \$\{ | \$\w+[/\\] | \$HOME | %\w+%      # A variable, of ours or of a shell.
     | \d+\.\d+\.\d+\.\d+ | :: | localhost     # A machine's address.
-    | \w@\w | \bwww\. | \b(?:file|https?):
+    | \w@\w | \b(?:file|https?):
     | [a-z][\w-]*:\d{2,5}\b(?!:)              # A host with a port.
-    | \w\.[a-z]{2,}[:/]                       # A host with a path.
-    | \w\.(?:com|org|net|edu|gov|io|dev|app|ai|co|cloud|local|internal)\b
+    # Any name with a dot may be a host's, unless it ends as a common file does, and as no top-level domain does.
+    | \w\.(?!(?:txt|csv|json|ya?ml|xml|html|pdf|png|jpg|xlsx|docx|pptx)(?![\w.:/-]))[^\W\d]
     """,
     re.VERBOSE | re.IGNORECASE,
 )
