@@ -1,6 +1,7 @@
 """`refusals probe` on operations that have no example: what it finds, and what it never sends."""
 
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import sys
 import pytest
 
 from kit import refusals, wait_for, write
+from refusals.authoring.probe.exploring.operations import stems_of
 from refusals.authoring.probe.harmless import OWN_URL, is_harmless
 from refusals.authoring.probe.mutations import mutations_of, similar_calls
 from refusals.model.calls import Step
@@ -176,6 +178,19 @@ def test_an_example_is_built_on(library):
     write(folder, {"topics/t.yml": "title: T\ncalls: {tool: create_shelf, args: {wood: oak}}"})
     assert probe(folder, "--limit", 1).json["operations"] == {"total": 2, "working": 2}
     assert "my_shelf" not in calls(folder)
+
+
+@pytest.mark.slow
+def test_a_made_up_name_has_the_tools_own_word(library):
+    folder = library(tool("add_classes", label={}), tool("list_movies", tag={}))
+    probe(folder, "--limit", 1)
+    assert set(re.findall("my_[a-z]+", calls(folder))) == {"my_classes", "my_movies"}
+
+
+@pytest.mark.parametrize("forms", ["class classes", "movie movies", "category categories", "status statuses", "id ids"])
+def test_a_plural_fits_its_singular(forms):
+    singular, plural = stems_of(forms)
+    assert singular == plural
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,14 @@ _DELETING_VERBS = {"delete", "remove", "drop"}
 
 
 def words_of(name: str) -> list[str]:
-    """Return the words of a name in any style, in lower case and without a plural's ending."""
-    return [re.sub(r"(?<=\w\w[^su])s$", "", re.sub("ies$", "y", word.lower())) for word in _WORD.findall(name)]
+    """Return the words of a name in any style, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+@cache
+def stems_of(*names: str) -> tuple[str, ...]:
+    """Return the words of the names, cut so that a plural and its singular agree. A stem is no word, so show none."""
+    return tuple(re.sub("ies?$", "y", word).rstrip("es") or word for word in words_of(" ".join(names)))
 
 
 class Operation(Struct, frozen=True, eq=False):

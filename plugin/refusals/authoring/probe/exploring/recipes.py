@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, structs
 
 from refusals.authoring.drafts.message_templates import unused_placeholder
-from refusals.authoring.probe.exploring.operations import Arguments, Operation, words_of
+from refusals.authoring.probe.exploring.operations import Arguments, Operation, stems_of, words_of
 from refusals.authoring.probe.mutations import KeyPath
 from refusals.catalog import variables
 from refusals.formats.error_bodies import member_path
@@ -23,10 +23,10 @@ _ID_IN_TEXT = re.compile(r"(?P<label>[A-Za-z]+[:=# ]+)(?P<id>[\w-]*\d[\w-]*)")
 
 
 class KnownValue(NamedTuple):
-    """A value that a working call has sent, or the variable for one that it got. `nouns` say what it belongs to."""
+    """A value that a working call has sent, or the variable for one that it got. `owners` are stems of nouns."""
 
     key: str
-    nouns: frozenset[str]
+    owners: frozenset[str]
     value: Any
     is_text: bool
     # Whether `value` is one of our variables. What it holds is judged each time that it is saved.
@@ -34,12 +34,12 @@ class KnownValue(NamedTuple):
 
     def fit(self, key: str, nouns: Iterable[str]) -> int:
         """Return how well it suits an argument of this name, from 0 to 3."""
-        wanted, own = words_of(key) or [key], words_of(self.key) or [self.key]
+        wanted, own, owners = stems_of(key) or (key,), stems_of(self.key) or (self.key,), stems_of(*nouns)
         if wanted == own:
-            return 2 if self.nouns.isdisjoint(nouns) else 3
-        is_described = self.nouns.union(own).issuperset(wanted)
+            return 2 if self.owners.isdisjoint(owners) else 3
+        is_described = self.owners.union(own).issuperset(wanted)
         if wanted[-1] == own[-1]:
-            return 3 if is_described and (len(wanted) > 1 or not set(own).isdisjoint(nouns)) else 1
+            return 3 if is_described and (len(wanted) > 1 or not set(own).isdisjoint(owners)) else 1
         return int(is_described)
 
 
@@ -102,7 +102,7 @@ def nouns_of(operation: Operation, path: KeyPath) -> list[str]:
 def values_sent(operation: Operation, arguments: Arguments) -> list[KnownValue]:
     """Return the texts and numbers of a call."""
     return [
-        KnownValue(key_of(path), frozenset(nouns_of(operation, path)), value, isinstance(value, str))
+        KnownValue(key_of(path), frozenset(stems_of(*nouns_of(operation, path))), value, isinstance(value, str))
         for path, value in leaves(arguments)
         if not isinstance(value, bool)
     ]
@@ -125,11 +125,11 @@ def values_received(
         written = constant(expression, value)
         is_saved = written is None
         if is_saved:
-            words = dict.fromkeys([*nouns[-1:], *words_of(key)])
+            words = {stems_of(word): word for word in (*nouns[-1:], *words_of(key))}.values()
             name = unused_placeholder("_".join(words), {*taken_names, *save, *variables.BUILT_IN})
             save[name] = expression
             written = variables.as_written(name)
-        owners = frozenset([*nouns, *words_of(key_of(path[:-1]))])
+        owners = frozenset(stems_of(*nouns, key_of(path[:-1])))
         known.append(KnownValue(key, owners, written, isinstance(value, str), is_saved))
     return known, save
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from refusals.authoring.probe.exploring.operations import Arguments, Operation, words_of
+from refusals.authoring.probe.exploring.operations import Arguments, Operation, stems_of
 from refusals.authoring.probe.exploring.recipes import KnownValue, key_of, nouns_of
 from refusals.authoring.probe.exploring.shapes import Shape
 from refusals.authoring.probe.harmless import OWN_URL, is_harmless
@@ -20,12 +20,12 @@ _MAX_HINTS = 6
 _TABLE = [["name", "city", "amount"], ["Ada", "London", 3], ["Grace", "New York", 5]]
 # An argument that is an address gets only these values, whatever its schema or a reply suggests.
 _ADDRESSES = {
-    **dict.fromkeys(("url", "uri", "href", "link", "endpoint", "webhook", "callback", "proxy"), OWN_URL),
-    **dict.fromkeys(("host", "hostname", "server", "domain", "ip", "ipv"), "127.0.0.1:${port}"),
+    **dict.fromkeys(stems_of("url uri href link endpoint webhook callback proxy"), OWN_URL),
+    **dict.fromkeys(stems_of("host hostname server domain ip ipv"), "127.0.0.1:${port}"),
     "port": "${port}",
 }
-_FILE_WORDS = {"path", "file", "filename", "filepath", "source", "destination"}
-_FOLDER_WORDS = {"dir", "directory", "folder", "root", "cwd"}
+_FILE_WORDS = set(stems_of("path file filename filepath source destination"))
+_FOLDER_WORDS = set(stems_of("dir directory folder root cwd"))
 # By a word of the argument's name or of its `format`.
 _USUAL_TEXTS = {
     "email": "ada@example.org",
@@ -42,6 +42,7 @@ _USUAL_TEXTS = {
     "match": '"1"',
     **dict.fromkeys(("text", "content", "message", "description", "body", "title", "comment"), "Hello"),
 }
+_USUAL_BY_STEM = {stems_of(word)[0]: text for word, text in _USUAL_TEXTS.items()}
 _OTHER_TEXTS = ("demo", "1", "ABC", "A1", "1.0.0", "my-demo", "12345", "*")
 _EXTENSION = re.compile(r"(?<![\w.])\.[a-z][a-z0-9]{1,4}\b")
 _LISTED_WORDS = re.compile(r"[\w.-]+(?:(?:, | ?\| ?|,? or )[\w.-]+)+")
@@ -50,7 +51,7 @@ _NUMBER = re.compile(r"(?<![\w.])-?\d{1,9}\b")
 
 def address_for(key: str, shape: Shape | None = None) -> str | None:
     """Return our own address, if the argument's name or format says that it is one."""
-    words = words_of(key)[-1:] + words_of(shape.text("format") if shape else "")
+    words = stems_of(key)[-1:] + stems_of(shape.text("format") if shape else "")
     return next((_ADDRESSES[word] for word in words if word in _ADDRESSES), None)
 
 
@@ -122,7 +123,7 @@ class ValueMaker:
         is_saved = any(known.is_saved and known.value == value for known in self._known)
         if value == address_for(key, self.shape_at(path)) or (is_saved and not address_for(key)):
             return True
-        if self._folder and isinstance(value, str) and not (_FILE_WORDS | _FOLDER_WORDS).isdisjoint(words_of(key)):
+        if self._folder and isinstance(value, str) and not (_FILE_WORDS | _FOLDER_WORDS).isdisjoint(stems_of(key)):
             return value.startswith("${tmp}") and is_harmless(value)
         return address_for(key) is None and is_harmless(value)
 
@@ -179,8 +180,8 @@ class ValueMaker:
             yield from by_fit[1][:3]
 
     def _made_up_texts(self, shape: Shape, key: str, nouns: list[str]) -> Iterator[str]:
-        words = [*words_of(shape.text("format"))[::-1], *words_of(key)[::-1]]
-        yield from (_USUAL_TEXTS[word] for word in words if word in _USUAL_TEXTS)
+        words = [*stems_of(shape.text("format"))[::-1], *stems_of(key)[::-1]]
+        yield from (_USUAL_BY_STEM[word] for word in words if word in _USUAL_BY_STEM)
         if not _FILE_WORDS.isdisjoint(words):
             endings = _EXTENSION.findall(shape.text("description")) or [".txt"]
             yield from (f"{self._folder}report{endings[0]}", f"${{tmp}}/demo{endings[0]}", "${tmp}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from refusals.authoring.probe.exploring.operations import Arguments, Operation
+from refusals.authoring.probe.exploring.operations import Arguments, Operation, stems_of
 from refusals.authoring.probe.exploring.recipes import (
     Context,
     KnownValue,
@@ -157,13 +157,14 @@ class Walk:
     def _contexts(self, operation: Operation) -> Iterator[Context]:
         """Yield what may have to happen before the operation, the likeliest first."""
         needs = self._needs(operation)
+        stems = set(stems_of(*operation.nouns()))
 
         def supply(context: Context) -> int:
             return sum(max((known.fit(*need) for known in context.known), default=0) for need in needs)
 
         def promise(recipe: Recipe) -> tuple[int, bool, int]:
             other = recipe.operation
-            is_related = not other.only_reads and not set(other.nouns()).isdisjoint(operation.nouns())
+            is_related = not other.only_reads and not stems.isdisjoint(stems_of(*other.nouns()))
             return supply(recipe.context) + 2 * is_related, not other.only_reads, -len(recipe.context.steps)
 
         ranked = sorted(self._builders(), key=promise, reverse=True)
