@@ -110,14 +110,8 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
                 used += [name for name in variables.in_call(view.job.sent) if name not in view.job.step.save]
             for name, expression in view.step.save.items():
                 sources.setdefault(name, []).append(f"`{expression}` in the reply to {view.mention}")
-        notes = {}
-        for reference in used:
-            if reference in self.secrets.meanings:
-                meaning = f"{self.secrets.meanings[reference]}, which is not published"
-                notes[reference] = f"`{variables.as_written(reference)}` is {meaning}."
-            else:
-                notes[reference] = _variable_note(reference, sources.get(reference))
-        return notes
+        credentials = self.secrets.meanings
+        return {name: _variable_note(name, sources.get(name), credentials.get(name)) for name in used}
 
     def note_of(self, view: StepView) -> str:
         """Return the sentences under a call. A poll's also say where its own variables come from."""
@@ -161,7 +155,7 @@ def example_view(
     )
 
 
-def _variable_note(reference: str, sources: list[str] | None) -> str:
+def _variable_note(reference: str, sources: list[str] | None, credential: str | None = None) -> str:
     subject = f"`{variables.as_written(reference)}`"
     shell_name = shell.variable_name(reference)
     if sources:
@@ -170,7 +164,9 @@ def _variable_note(reference: str, sources: list[str] | None) -> str:
             note += f" In a shell it is `${shell_name}`."
         return note
     if reference.startswith("env."):
-        return f"{subject} is the environment variable `{shell_name}`."
+        # Each form of a call has its own way to write one, so the note gives only the name.
+        meaning = f" that holds {credential}, which is not published" if credential else ""
+        return f"`{shell_name}` is an environment variable{meaning}."
     if variables.is_port(reference) and reference not in _BUILT_IN_VARIABLES:
         return f"{subject} is another free port."
     meaning = _BUILT_IN_VARIABLES.get(reference, "is set when the tool starts.")

@@ -342,6 +342,14 @@ def test_a_call_shows_each_saved_value_with_its_type(site):
     assert "Bearer ${env.API_TOKEN}" in head
 
 
+def test_the_note_on_a_credential_fits_each_form_of_the_call(site):
+    page = site.page("refusal/shop")
+    assert "Bearer ${API_TOKEN}" in page.select_one(".rf-right [data-rf=curl]").text
+    notes = page.select_one(".rf-origins").text
+    assert "API_TOKEN is an environment variable that holds the credential in the Authorization header," in notes
+    assert "env." not in notes
+
+
 def test_a_call_as_python_runs_by_itself(build, tmp_path):
     arguments = {"message": 'a "b" \\ \u2028', "if": [None, True, 1.5]}
     entry = {"title": "X", "calls": {"tool": "say", "args": arguments}}
