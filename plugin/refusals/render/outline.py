@@ -94,10 +94,10 @@ class IndexPage(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        """The family's title, with the number of any page after the first."""
+        """The title. A sidebar may show it inside the family's section, so the two differ."""
         if self.number > 1:
             return f"{FAMILIES[self.family]}, page {self.number}"
-        return FAMILIES[self.family]
+        return f"All {FAMILIES[self.family].lower()}"
 
     @property
     def source(self) -> str:

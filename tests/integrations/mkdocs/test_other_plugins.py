@@ -133,7 +133,7 @@ def test_an_offline_site_is_read_from_disk(build, tmp_path, visit):
     page.get_by_role("link", name="guards", exact=True).click()
     expect(page.locator("h1")).to_have_text("Editing")
     page.get_by_role("link", name="All topics").click()
-    expect(page.locator("h1")).to_have_text("Topics")
+    expect(page.locator("h1")).to_have_text("All topics")
 
 
 def test_blocks_are_rendered_on_the_page_and_plain_in_markdown(build, tmp_path):

@@ -227,11 +227,12 @@ def test_entries_are_in_the_navigation_only_while_they_are_few(build, tmp_path, 
 def test_a_navigation_that_mkdocs_makes_has_proper_section_names(small):
     labels = {label.text.strip() for label in small.page("index.html").select("label.md-nav__link")}
     assert labels >= {"Refusals", "Topics"}
+    assert small.page("index.html").select_one("a.md-nav__link[href='refusal/']").text.strip() == "All refusals"
 
 
 def test_a_page_outside_the_navigation_marks_its_index_as_current(build, tmp_path):
     site = build(tmp_path, nav=["index.md", "start.md", "refusal/index.md", "topic/index.md"])
-    for path, current in (("refusal/stale", "Refusals"), ("topic/editing", "Topics")):
+    for path, current in (("refusal/stale", "All refusals"), ("topic/editing", "All topics")):
         assert [link.text.strip() for link in site.page(path).select(".md-nav__item--active > a")] == [current]
 
 
