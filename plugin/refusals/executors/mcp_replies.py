@@ -14,7 +14,7 @@ from refusals.executors import failures
 from refusals.executors.http import as_reply
 from refusals.model.calls import TASK_METHODS, Call, Cause, Reply
 from refusals.refused import BY_REVISION_KEY, META_KEY, may_check_errors
-from refusals.util import json_schemas
+from refusals.util import schema_violations
 from refusals.util.json_schemas import Schema
 from refusals.util.json_values import as_written_in, parse_json, to_json
 
@@ -132,7 +132,7 @@ def output_schema_violation(result: JsonObject, schema: Schema, revision: str | 
     meta = result.get("_meta")
     if isinstance(meta, dict) and meta.get(BY_REVISION_KEY) and not may_check_errors(revision):
         return None
-    for path, reason in json_schemas.violations(data, schema):
+    for path, reason in schema_violations.violations(data, schema):
         if path:
             return f"{path}: {reason}"
         return reason

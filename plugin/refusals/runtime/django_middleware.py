@@ -22,7 +22,7 @@ from django.views.decorators.csrf import csrf_exempt
 from refusals.refused import sole_refusal
 from refusals.runtime.invalid_arguments import MALFORMED_JSON, InvalidArguments, missing_argument, without_values
 from refusals.runtime.web import GuideRequest, Responder, WebResponse
-from refusals.util.json_schemas import Violation
+from refusals.util.schema_violations import Violation
 
 _GUIDE_METHODS = ("GET", "HEAD")
 

@@ -32,7 +32,7 @@ from refusals.runtime.invalid_arguments import (
     unknown_argument,
     without_values,
 )
-from refusals.util.json_schemas import Violation, path_of
+from refusals.util.schema_violations import Violation, path_of
 
 _Method = Callable[..., Any]
 _Location = tuple[str | int, ...]

@@ -28,7 +28,8 @@ from refusals.runtime.invalid_arguments import (
 from refusals.runtime.pydantic_types import CoreSchema, MemberSchemas, reason_of
 from refusals.runtime.web import Responder
 from refusals.util import json_schemas
-from refusals.util.json_schemas import Schema, Violation
+from refusals.util.json_schemas import Schema
+from refusals.util.schema_violations import Violation, path_of
 
 # Where a request's scope holds its endpoint's `_Declarations`.
 _DECLARATIONS = "refusals.declarations"
@@ -322,10 +323,10 @@ def _read_errors(errors: Iterable[Mapping[str, Any]], body: Any) -> Iterator[Vio
 
 def _path_of(location: list[Any], error: Mapping[str, Any], body: Any) -> str:
     if not location or location[0] not in _PLACES:
-        return json_schemas.path_of(location)
+        return path_of(location)
     place, *parts = location
     if place != "body" or not isinstance(body, dict | list):
-        return json_schemas.path_of(parts)
+        return path_of(parts)
     # Pydantic's location also names the choices of a union, which are not in the body.
     kept = []
     for position, part in enumerate(parts, 1):
@@ -336,4 +337,4 @@ def _path_of(location: list[Any], error: Mapping[str, Any], body: Any) -> str:
             body = body[part]
         elif position == len(parts) and error.get("type") == "missing":
             kept.append(part)
-    return json_schemas.path_of(kept)
+    return path_of(kept)

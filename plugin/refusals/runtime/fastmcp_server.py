@@ -16,7 +16,7 @@ from refusals.render.guide.answers import Guide
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
 from refusals.runtime.mcp_server import checked_guide_arguments, make_guide_tool, protocol_error, tool_result
 from refusals.runtime.pydantic_types import pydantic_violations
-from refusals.util import json_schemas
+from refusals.util import schema_violations
 
 # How fastmcp starts the errors in which it wraps any exception. Another `ToolError` is the tool's own choice of words.
 _WRAPPERS = ("Error calling tool ", "Error reading resource ")
@@ -84,7 +84,7 @@ class _CheckArguments(Middleware):
         # fastmcp would drop an unknown member of a model, and run the tool.
         unknown = list(unknown_arguments(arguments, tool.parameters))
         if unknown:
-            others = json_schemas.violations(arguments, tool.parameters)
+            others = schema_violations.violations(arguments, tool.parameters)
             raise self._invalid.refusal([*unknown, *others], legal)
         try:
             return await call_next(context)

@@ -15,7 +15,7 @@ from refusals.runtime.invalid_arguments import (
     missing_argument,
 )
 from refusals.runtime.web import GuideRequest, Responder, WebResponse
-from refusals.util.json_schemas import Violation
+from refusals.util.schema_violations import Violation
 
 
 def install(app: Flask, responder: Responder, invalid: InvalidArguments | None) -> None:

@@ -13,7 +13,8 @@ from typing import Any
 from refusals.model.diagnostics import nearest
 from refusals.refused import Refused, WireForm, refusal_from
 from refusals.util import json_schemas
-from refusals.util.json_schemas import Schema, Violation
+from refusals.util.json_schemas import Schema
+from refusals.util.schema_violations import Violation
 
 # The values that we can give the entry. Both are always sent as fields.
 _VALUES = ("invalid", "legal")

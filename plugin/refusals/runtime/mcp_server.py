@@ -29,7 +29,7 @@ from refusals.render.guide.answers import Guide
 from refusals.render.guide.lookup import Hit
 from refusals.runtime.invalid_arguments import InvalidArguments, unknown_arguments
 from refusals.runtime.pydantic_types import pydantic_violations
-from refusals.util import json_schemas
+from refusals.util import json_schemas, schema_violations
 
 # A low-level server's handler takes the request's context and its parameters.
 _Handler = Callable[[Any, Any], Awaitable[Any]]
@@ -98,7 +98,7 @@ def _refusal_in(failure: BaseException | None) -> Refused | None:
 
 def _check_against_schema(invalid: InvalidArguments, tool: types.Tool, arguments: Mapping[str, Any]) -> None:
     schema = tool.input_schema
-    violations = [*unknown_arguments(arguments, schema), *json_schemas.violations(arguments, schema)]
+    violations = [*unknown_arguments(arguments, schema), *schema_violations.violations(arguments, schema)]
     if violations:
         raise invalid.refusal(violations, schema.get("properties", ()))
 
@@ -112,9 +112,11 @@ def _check_for_unknown_arguments(invalid: InvalidArguments, tool: types.Tool, ar
     if not unknown:
         return
     # Text that is right as it was sent, as for a plain `str`, is not wrong for being JSON.
-    wrong_as_sent = {violation.path for violation in json_schemas.violations(arguments, schema)}
+    wrong_as_sent = {violation.path for violation in schema_violations.violations(arguments, schema)}
     right_as_sent = arguments.keys() - wrong_as_sent
-    others = [violation for violation in json_schemas.violations(parsed, schema) if violation.path not in right_as_sent]
+    others = [
+        violation for violation in schema_violations.violations(parsed, schema) if violation.path not in right_as_sent
+    ]
     raise invalid.refusal([*unknown, *others], schema.get("properties", ()))
 
 

@@ -11,7 +11,8 @@ from typing import Any, get_args
 from pydantic_core.core_schema import ErrorType
 
 from refusals.runtime.invalid_arguments import without_values
-from refusals.util.json_schemas import Schema, Violation, path_of
+from refusals.util.json_schemas import Schema
+from refusals.util.schema_violations import Violation, path_of
 
 # The types of error whose words are pydantic's own. Any other comes from a validator, which may repeat the value.
 _BUILT_IN_ERRORS = set(get_args(ErrorType)) - {"value_error", "assertion_error"}
