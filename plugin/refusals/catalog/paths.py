@@ -20,7 +20,7 @@ SCRIPT_SUFFIXES = {"sh": "sh", "python": "py"}
 _SITE_FILES = ("catalog.json", "llms.txt", "llms-full.txt", "index.html", "index.md", "404.html", "sitemap.xml")
 _SITE_FOLDERS = ("schema", "assets", "search", "llms")
 _FAMILY_FOLDERS = ("refusal", "topic")
-_FAMILY_FILES = ("index.html", "index.md", "llms.txt")
+FAMILY_FILES = ("index.html", "index.md", "llms.txt")
 
 _QUERY_OR_FRAGMENT = re.compile("[#?]")
 _LONGEST_SEGMENT_BYTES = 200
@@ -102,7 +102,7 @@ class _UsedPaths:
         self._files = dict.fromkeys(_SITE_FILES, site)
         self._folders = dict.fromkeys(_FAMILY_FOLDERS, site)
         for folder in _FAMILY_FOLDERS:
-            for file in _FAMILY_FILES:
+            for file in FAMILY_FILES:
                 self._files[f"{folder}/{file}"] = site
 
     def reserve(

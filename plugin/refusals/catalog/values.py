@@ -12,7 +12,7 @@ from refusals.util.urls import RequestLine
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 
 _LONGEST_NAME = 200
-_ILLEGAL_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
+ILLEGAL_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
 _ILLEGAL_IN_URI = re.compile(r'[\s<>"\\\x00-\x1f]|\$\{')
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
@@ -41,7 +41,7 @@ def check_name(text: str, where: Location) -> Iterator[Finding]:
     """Check the name or an alias of an entry."""
     if NAME.fullmatch(text) and len(text) <= _LONGEST_NAME:
         return
-    suggestion = _ILLEGAL_IN_NAME.sub("-", text).strip("_.-")[:_LONGEST_NAME] or "some_name"
+    suggestion = ILLEGAL_IN_NAME.sub("-", text).strip("_.-")[:_LONGEST_NAME] or "some_name"
     fix = f'use up to {_LONGEST_NAME} letters, digits, _ . and -, such as "{suggestion}". A `code` can be any text.'
     yield error("invalid_name", where, f'"{text}" cannot be a name, because a name is part of a URL', fix)
 

@@ -10,16 +10,12 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any, ClassVar
 
+from refusals.catalog.executor_config import BUILT_IN_EXECUTORS
 from refusals.executors.base import Executor
 from refusals.executors.worker.working_copy import WorkingCopyFinder, file_of, forget_modules
 from refusals.model.diagnostics import Location, Problem, error, suggest_choice
 
-BUILT_IN = {
-    "python": "refusals.executors.python:PythonExecutor",
-    "cli": "refusals.executors.cli:CliExecutor",
-    "http": "refusals.executors.http:HttpExecutor",
-    "mcp": "refusals.executors.mcp:McpExecutor",
-}
+BUILT_IN = {name: f"refusals.executors.{name}:{name.title()}Executor" for name in BUILT_IN_EXECUTORS}
 _import_lock = threading.Lock()
 
 

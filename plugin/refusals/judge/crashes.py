@@ -114,6 +114,8 @@ _CAUGHT = (
     ),
 )
 
+# What an MCP SDK puts before a tool's own message, ahead of a colon. It says only which tool has just been called.
+SDK_PREFIX = r"(?:Error executing tool \S+|Error calling tool '[^']*'|MCP error -?\d+)"
 # An MCP framework catches every exception itself. So here, words that could be a tool's own count if they come first.
 _WRAPPED = (
     # Every refusal of the Python SDK starts with these words, so quoting them does not document a crash.
@@ -128,7 +130,7 @@ _WRAPPED = (
     ),
     _Sign(
         "a Python error",
-        r"\A(?:Error executing tool \S+: )?(?:name '\w+' (?P<name>is not defined)|(?P<operand>unsupported operand type)"
+        rf"\A(?:{SDK_PREFIX}: )?(?:name '\w+' (?P<name>is not defined)|(?P<operand>unsupported operand type)"
         r"|(?:list|tuple|string) (?P<index>index out of range))",
     ),
 )

@@ -7,6 +7,7 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from refusals.catalog import messages
+from refusals.judge.crashes import SDK_PREFIX
 from refusals.judge.varying import WORD, elapsed_times
 from refusals.redaction import Redactor, places
 from refusals.redaction.search import Search, Source
@@ -21,7 +22,7 @@ STOP_WORD = re.compile(r"(?i)an?|and|are|as|at|be|by|for|has|i[fnst]|not?|o[fnr]
 _OPENING_QUOTES = "\"'`\u2018\u201c"
 QUOTES = _OPENING_QUOTES + "\u2019\u201d"
 # What an SDK or a convention puts before every refusal.
-_GENERIC_PREFIX = re.compile(r"(?i)^(?:(?:error executing tool \S+|mcp error -\d+|error|fatal):(?: +|$))+")
+_GENERIC_PREFIX = re.compile(rf"(?i)^(?:(?:{SDK_PREFIX}|error|fatal):(?: +|$))+")
 # A command's usage text: all that follows the error, or else the indented lines and the pointer to the help before it.
 _USAGE = re.compile(r"(?i)\nusage: (?s:.*)|\Ausage: .*(?:\n(?:[ \t].*|.*--help.*|(?=\n)))*")
 _VARIABLE = re.compile(r"\$\{(?:env\.)?(?P<name>.*)\}")

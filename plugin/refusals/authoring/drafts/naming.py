@@ -6,20 +6,19 @@ from pathlib import PurePosixPath
 
 from refusals.catalog.loader import entry_paths
 from refusals.catalog.model import CatalogModel
-from refusals.catalog.paths import FORMAT_SUFFIXES
+from refusals.catalog.paths import FAMILY_FILES, FORMAT_SUFFIXES
 from refusals.catalog.user_files import shown_path
+from refusals.catalog.values import ILLEGAL_IN_NAME
 
 SCHEMA_FOLDER = "schema"
 
 _MAX_NAME_LENGTH = 80
 _MAX_WORDS_IN_NAME = 6
-_SITE_FILES = ("index.html", "index.md", "llms.txt")
 
 _URI_START = re.compile(r"https?://|/|urn:|tag:")
 _URI_SEPARATOR = re.compile(r"[/#:=]")
 _HTML_SUFFIX = re.compile(r"\.html?$")
 _MINUS_SIGN = re.compile(r"^-(?=\d)")
-_ILLEGAL_IN_NAME = re.compile(r"[^A-Za-z0-9_.-]+")
 # A page whose name ends in .html has no Markdown, text or JSON version, and a_LOCAL_1 looks like a merge tool's copy.
 _START_OF_RESERVED_ENDING = re.compile(r"\.(?=html$)|_(?=(?:BACKUP|BASE|LOCAL|REMOTE)_\d+$)")
 # Windows cannot hold a file of such a name.
@@ -31,7 +30,7 @@ class TakenNames:
     """The names that are in use under refusal/ on the site. Letter case is ignored, as on some disks."""
 
     def __init__(self, catalog: CatalogModel | None = None) -> None:
-        self._owners = dict.fromkeys(_SITE_FILES, "a file that every site has")
+        self._owners = dict.fromkeys(FAMILY_FILES, "a file that every site has")
         # The search for a free name goes on from here, so that many equal names are not slow.
         self._last_numbers: dict[str, int] = {}
         if catalog is not None:
@@ -88,7 +87,7 @@ def name_for_code(code: str) -> str:
         uri = _HTML_SUFFIX.sub("", code.rstrip("/#"))
         code = _URI_SEPARATOR.split(uri)[-1]
     name = _MINUS_SIGN.sub("minus-", _without_accents(code))
-    name = _ILLEGAL_IN_NAME.sub("-", name)
+    name = ILLEGAL_IN_NAME.sub("-", name)
     name = name[:_MAX_NAME_LENGTH].strip("_.-")
     name = _START_OF_RESERVED_ENDING.sub("-", name)
     return _WINDOWS_DEVICE.sub(r"\g<device>_", name)

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import UNSET, Struct
 
+from refusals.formats.error_bodies import member_path
 from refusals.judge.outcomes import refused_if_for
 from refusals.model.calls import Expect
 from refusals.redaction import NUMBERED_HIDDEN
@@ -20,7 +21,6 @@ _OWN_CALLS = {
     Purpose.RIGHT_CALL: "after",
     Purpose.CALL: "calls",
 }
-_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # A reply may write any other character as an escape, where a plain search would not find it.
 _NEVER_ESCAPED = re.compile(r"[\w .,:-]+", re.ASCII)
 
@@ -107,8 +107,7 @@ def _conditions(expect: Expect) -> Iterator[str]:
 def _json_conditions(path: str, expected: Any) -> Iterator[str]:
     if isinstance(expected, dict):
         for name, item in expected.items():
-            member = name if _PLAIN_NAME.fullmatch(name) else to_json(name)
-            yield from _json_conditions(f"{path}.{member}", item)
+            yield from _json_conditions(member_path(path, name), item)
     elif isinstance(expected, list):
         yield f"length({path}) == {_literal(len(expected))}"
         for index, item in enumerate(expected):

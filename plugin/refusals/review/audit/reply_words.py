@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from refusals.judge.crashes import SDK_PREFIX
 from refusals.judge.replies import unwrapped_forms
 from refusals.model.calls import Reply
 from refusals.util.json_values import is_number, parse_json, to_text
 from refusals.util.terminal_text import plain_text
 
-# What an MCP SDK puts before a tool's own message. It says only which tool has just been called.
-_SDK_PREFIX = re.compile(r"\A(?:(?:Error executing tool \S+|Error calling tool '[^']*'|MCP error -?\d+):\s*)+")
+_SDK_PREFIXES = re.compile(rf"\A(?:{SDK_PREFIX}:\s*)+")
 # The members that errors have whatever was wrong. An argument called `title` is not named by a problem's title.
 _ENVELOPE = frozenset(
     {"code", "data", "detail", "error", "errors", "instance", "message", "msg", "status", "title", "type"}
@@ -22,7 +22,7 @@ _PARTS_OF_A_NAME = re.compile(r"[ _-]+|(?<=[a-z])(?=[A-Z])")
 
 def without_sdk_prefix(text: str) -> str:
     """Return the tool's own words."""
-    return _SDK_PREFIX.sub("", plain_text(text).strip())
+    return _SDK_PREFIXES.sub("", plain_text(text).strip())
 
 
 def words_of(reply: Reply) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 
 from refusals.formats.har import HarEntry
 from refusals.model.calls import Step, Upload
+from refusals.model.uploads import MULTIPART_TYPE
 from refusals.util.json_values import parse_json
 
 # What a browser, a client library, a proxy or a tracing library adds. Names that start with a colon are HTTP/2's own.
@@ -28,7 +29,6 @@ _ADDED_HEADER = re.compile(
 _CACHE_HEADERS = ("if-none-match", "if-modified-since")
 _JSON = "application/json"
 _FORM = "application/x-www-form-urlencoded"
-_MULTIPART = "multipart/form-data"
 _UNSAFE_IN_FILE_NAME = re.compile(r"[^\w.-]|^\.|\.$", re.ASCII)
 _MAX_FILE_NAME_LENGTH = 80
 
@@ -57,8 +57,8 @@ def _is_added(entry: HarEntry, name: str, value: str, body: dict[str, Any]) -> b
     if name == "accept":
         return "*/*" in value
     if name == "content-type":
-        default_types = {"json": _JSON, "form": _FORM, "multipart": _MULTIPART}
-        if not body and _media_type(entry) == _MULTIPART:
+        default_types = {"json": _JSON, "form": _FORM, "multipart": MULTIPART_TYPE}
+        if not body and _media_type(entry) == MULTIPART_TYPE:
             # Its boundary is that of a body which the file lacks.
             return True
         return any(key in body and _media_type(entry) == default for key, default in default_types.items())
@@ -88,7 +88,7 @@ def _body_keys(entry: HarEntry) -> dict[str, Any] | None:
         return {"json": parse_json(text)}
     if media_type == _FORM and _parameters(text):
         return {"form": _parameters(text)}
-    if media_type == _MULTIPART:
+    if media_type == MULTIPART_TYPE:
         return _multipart_keys(entry.header("content-type") or "", entry.body) or {"body": text}
     return {"body": text}
 
