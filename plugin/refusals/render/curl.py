@@ -100,7 +100,8 @@ def curl_arguments(
         words.append("--path-as-is")
     words += _method_options(request.method, has_body=bool(body_options))
     words.append(shell.word(*url_parts))
-    return CurlCommand([" ".join(words), *options], _needs_api_url(call, url))
+    expansions = map(shell.expansion, [*variables.references(url), *variables.in_call(call)])
+    return CurlCommand([" ".join(words), *options], needs_api_url=shell.expansion(ADDRESS) in expansions)
 
 
 def _root(request: RequestLine, public_url: str | None, saved: Mapping[str, Any]) -> str:
@@ -132,11 +133,6 @@ def _may_need_encoding(reference: str, saved: Mapping[str, Any]) -> bool:
     if reference in saved:
         return not isinstance(saved[reference], int)
     return reference.startswith("env.")
-
-
-def _needs_api_url(call: Call, url: str) -> bool:
-    references = [*variables.references(url), *variables.in_call(call)]
-    return shell.expansion(ADDRESS) in map(shell.expansion, references)
 
 
 def _encode_url(text: str) -> str:

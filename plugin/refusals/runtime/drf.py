@@ -332,7 +332,8 @@ def _read_errors(errors: Any, data: Any, location: _Location = ()) -> Iterator[V
     elif getattr(errors, "code", None) in ("required", _UNKNOWN):
         yield Violation(path_of(location), str(errors))
     else:
-        yield Violation(path_of(location), without_values(str(errors), _with_every_value(data)))
+        every_value = dict(data.lists()) if isinstance(data, MultiValueDict) else data
+        yield Violation(path_of(location), without_values(str(errors), every_value))
 
 
 def _part_of(data: Any, key: str | int) -> Any:
@@ -343,12 +344,6 @@ def _part_of(data: Any, key: str | int) -> Any:
         return data.get(key, data)
     if isinstance(data, list) and isinstance(key, int) and key < len(data):
         return data[key]
-    return data
-
-
-def _with_every_value(data: Any) -> Any:
-    if isinstance(data, MultiValueDict):
-        return dict(data.lists())
     return data
 
 

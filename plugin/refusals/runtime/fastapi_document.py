@@ -53,7 +53,9 @@ class _Document:
             for operation in path.values():
                 # Even an operation with no arguments refuses an unknown one.
                 if isinstance(operation, dict) and "responses" in operation:
-                    _remove_fastapi_response(operation["responses"])
+                    fastapi_content = {"application/json": {"schema": {"$ref": _SCHEMAS + _FASTAPI_SCHEMAS[0]}}}
+                    if operation["responses"].get("422", {}).get("content") == fastapi_content:
+                        del operation["responses"]["422"]
                     _add_response(operation["responses"], self._sample, problem["title"])
         schemas = document.setdefault("components", {}).setdefault("schemas", {})
         schemas.setdefault(_OUR_SCHEMA, _schema_of(problem))
@@ -62,12 +64,6 @@ class _Document:
             if f'"{_SCHEMAS}{name}"' not in json.dumps(document, default=str):
                 schemas.pop(name, None)
         return document
-
-
-def _remove_fastapi_response(responses: dict[str, Any]) -> None:
-    fastapi_content = {"application/json": {"schema": {"$ref": _SCHEMAS + _FASTAPI_SCHEMAS[0]}}}
-    if responses.get("422", {}).get("content") == fastapi_content:
-        del responses["422"]
 
 
 def _add_response(responses: dict[str, Any], sample: WebResponse, title: str) -> None:

@@ -80,7 +80,8 @@ class Responder:
         return response
 
     def _answer(self, request: GuideRequest) -> WebResponse:
-        _check_parameters(request)
+        if unknown := [name for name in request.query if name not in ("id", "ask")]:
+            raise Refused("bad_argument", "The guide takes `id`, which may be repeated, and `ask`.", unknown=unknown)
         media_type = _choose_media_type(request)
         ids = [request.id, *request.query.get("id", ())]
         questions = request.query.get("ask")
@@ -133,12 +134,6 @@ def _headers_of(refused: Refused) -> dict[str, str]:
         elif name.lower() not in _BODY_HEADERS:
             headers[name.lower()] = safe_header(str(value))
     return headers
-
-
-def _check_parameters(request: GuideRequest) -> None:
-    unknown = [name for name in request.query if name not in ("id", "ask")]
-    if unknown:
-        raise Refused("bad_argument", "The guide takes `id`, which may be repeated, and `ask`.", unknown=unknown)
 
 
 def _choose_media_type(request: GuideRequest) -> str:

@@ -104,7 +104,8 @@ def initialise(root: Path, uses: str, tool: OwnTool | None = None) -> InitResult
     requirement = requirement_for(_install_record(), mcp=uses == "mcp", zensical=builder == "zensical")
     folder = default_folder(root)
     # An existing catalog has its own executors, on which the starter's entries would fail.
-    result = InitResult(has_starter=tool is None and not _has_catalog(folder), catalog_folder=folder, builder=builder)
+    has_catalog = _find_file(folder, "catalog.yml", "catalog.yaml", "starter.py") or any(entry_paths(folder))
+    result = InitResult(has_starter=tool is None and not has_catalog, catalog_folder=folder, builder=builder)
 
     site_name = _site_setting(site_config, "site_name") or Path(os.path.abspath(root)).name
     context = {
@@ -182,12 +183,6 @@ def _find_file(folder: Path, *names: str) -> Path | None:
 
 def _settings_file(folder: Path) -> Path:
     return _find_file(folder, "catalog.yml", "catalog.yaml") or folder / "catalog.yml"
-
-
-def _has_catalog(folder: Path) -> bool:
-    if _find_file(folder, "catalog.yml", "catalog.yaml", "starter.py"):
-        return True
-    return any(entry_paths(folder))
 
 
 def _builder(root: Path, site_config: Path | None) -> str:

@@ -134,7 +134,7 @@ class Trial(Struct, frozen=True):
         """The example without the mutated step and those after it. Running it prepares the state for that step."""
         example = self.case.example
         end = self.position
-        if _is_waiting_read(self.original_step):
+        if self.original_step.until is not None and only_reads(self.original_step):
             # The changed call does not wait, so the working one waits for it.
             end += 1
         elif self.mutation.kind is MutationKind.SENT_TWICE:
@@ -234,10 +234,6 @@ def executors_to_explore(catalog: CatalogModel, only: str | None) -> tuple[list[
 
 def _count_calls_to_change(case: Case) -> int:
     return sum(1 for step in _working_steps(case.example) if step.kind in ("tool", "request"))
-
-
-def _is_waiting_read(step: Step) -> bool:
-    return step.until is not None and only_reads(step)
 
 
 def _working_steps(example: Example) -> tuple[Step, ...]:

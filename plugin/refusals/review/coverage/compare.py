@@ -91,7 +91,9 @@ def measure_coverage(catalog: CatalogModel, found: Sequence[FoundCode], ignore: 
             suggestions = nearest(code, lookup.by_code) if len(findings) < _MAX_SUGGESTIONS else []
             findings.append(_undocumented_code(code, places, suggestions))
         elif entries and all(entry.retired for entry in entries):
-            findings.append(_retired_code(code, places, entries[0]))
+            message = f'{entries[0].id} is retired, and the tool still has its code "{code}"'
+            fix = "remove the code from the tool, or `retired` from the entry."
+            findings.append(warning("retired_code", places[0].where, message, fix, _details(places)))
     findings += _codes_not_found(catalog, codes, ignore_list)
     findings += ignore_list.unused_warnings()
     return Coverage(codes, findings)
@@ -109,12 +111,6 @@ def _undocumented_code(code: str, places: Sequence[FoundCode], suggestions: list
     if suggestions:
         fix = f'did you mean "{suggestions[0]}"? If not, {fix}'
     return error("undocumented_code", places[0].where, f'no entry has the code "{code}"', fix, _details(places))
-
-
-def _retired_code(code: str, places: Sequence[FoundCode], entry: Refusal) -> Finding:
-    message = f'{entry.id} is retired, and the tool still has its code "{code}"'
-    fix = "remove the code from the tool, or `retired` from the entry."
-    return warning("retired_code", places[0].where, message, fix, _details(places))
 
 
 def _codes_not_found(catalog: CatalogModel, codes: dict[str, list[str]], ignore_list: _IgnoreList) -> Iterator[Finding]:

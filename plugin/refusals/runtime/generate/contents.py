@@ -8,7 +8,7 @@ from typing import NamedTuple
 from refusals.catalog import links, wire
 from refusals.catalog.model import CatalogModel, Entry, Refusal
 from refusals.catalog.wire import wire_form
-from refusals.model.diagnostics import Finding, Problem, error, visible
+from refusals.model.diagnostics import Problem, error, visible
 from refusals.refused import WireForm
 from refusals.render.guide.answers import Guide, entry_list, operation_list
 from refusals.render.guide.lookup import WHOLE, Hit
@@ -69,18 +69,14 @@ def functions_of(catalog: CatalogModel, function_name: Callable[[str], str]) -> 
             continue
         name = function_name(entry.name)
         if name in functions:
-            collisions.append(_same_function(entry, functions[name]))
+            message = f'{entry.id} and {functions[name].entry.id} would both be the function "{name}"'
+            fix = "rename one of the two files. Keep its old name in `aliases`, and its code in `code`."
+            collisions.append(error("name_collision", entry.where, message, fix))
         else:
             functions[name] = Function(name, entry, wire_form(catalog, entry))
     if collisions:
         raise Problem(*collisions)
     return list(functions.values())
-
-
-def _same_function(entry: Refusal, other: Function) -> Finding:
-    message = f'{entry.id} and {other.entry.id} would both be the function "{other.name}"'
-    fix = "rename one of the two files. Keep its old name in `aliases`, and its code in `code`."
-    return error("name_collision", entry.where, message, fix)
 
 
 def guide_text(catalog: CatalogModel) -> GuideText:

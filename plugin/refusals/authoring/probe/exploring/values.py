@@ -147,7 +147,8 @@ class ValueMaker:
             return {}
         names = shape.required
         if with_optional:
-            names = [name for name, inner in shape.properties.items() if name in names or _is_scalar(inner)]
+            scalars = {name for name, inner in shape.properties.items() if inner.type not in ("object", "array")}
+            names = [name for name in shape.properties if name in names or name in scalars]
         return {name: self.candidates((*path, name))[0] for name in names}
 
     def _lists(self, shape: Shape, path: KeyPath) -> Iterator[Any]:
@@ -191,7 +192,3 @@ class ValueMaker:
         for text in ("_".join(["my", *(nouns or ["name"])[-1:]]), *_OTHER_TEXTS, *_USUAL_TEXTS.values()):
             if len(text) <= shape.number("maxLength", math.inf):
                 yield text.ljust(shortest, text[-1])
-
-
-def _is_scalar(shape: Shape) -> bool:
-    return shape.type not in ("object", "array")

@@ -80,10 +80,6 @@ class Walk:
                     if operation in self.recipes or turn == _ROUNDS - 1:
                         after_each()
 
-    def _misses_of(self, operation: Operation) -> list[Miss]:
-        """Return a call for each refusal that the search has met."""
-        return list(self._searches[operation].misses.values()) if operation in self._searches else []
-
     def values_for(self, operation: Operation, context: Context) -> ValueMaker:
         """Return what makes the operation's arguments after the context's steps."""
         return ValueMaker(operation, context.known, self._learnt, self._folder)
@@ -138,11 +134,12 @@ class Walk:
         known = [*received, *sent, *(value for recipe in reversed(inherited) for value in recipe.context.known)]
         history = [recipe.step for recipe in self._builders() if not recipe.operation.only_reads]
         self._learnt += literals
+        misses = self._searches[operation].misses.values() if operation in self._searches else ()
         self.recipes[operation] = Recipe(
             operation,
             arguments,
             Context((*steps[:-1], step), tuple(dict.fromkeys(known))),
-            near_misses=tuple(miss.step for miss in self._misses_of(operation)),
+            near_misses=tuple(miss.step for miss in misses),
             fallbacks=(longer or (), tuple(history[:_MAX_STEPS_OF_HISTORY])),
         )
 
