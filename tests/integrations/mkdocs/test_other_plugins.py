@@ -132,7 +132,7 @@ def test_an_offline_site_is_read_from_disk(build, tmp_path, visit):
     expect(page.locator("h1")).to_have_text("Someone edited it first")
     page.get_by_role("link", name="guards", exact=True).click()
     expect(page.locator("h1")).to_have_text("Editing")
-    page.get_by_role("link", name="All topics").click()
+    page.get_by_role("article").get_by_role("link", name="All topics").click()
     expect(page.locator("h1")).to_have_text("All topics")
 
 
