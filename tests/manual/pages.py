@@ -8,6 +8,9 @@ from markdown_it import MarkdownIt
 
 from kit import ROOT, run
 
+# The programs and files that stand for the reader's own, and that the pages do not show.
+TOOLS = Path(__file__).with_name("tools")
+
 _TITLE = re.compile(r'"(?P<title>[^"]*)"')
 # A file called errors.py or errors.ts is no failure.
 _ERROR = re.compile(r"error(?!s\.(?:py|ts))")
@@ -66,10 +69,10 @@ def follow(page, folder, section=None):
 
 
 def _check_command(command, shown_output, folder):
-    """Run a command, and compare its output with the page's. In the page's output, … matches any text."""
+    """Run a command, and compare its output with the page's, which has whole lines. There, … matches any text."""
     ran = run("bash", "-c", f"exec 2>&1; {command}", cwd=folder)
     literal_parts = shown_output.strip("\n").split("…")
     pattern = ".*".join(re.escape(part) for part in literal_parts)
     transcript = f"$ {command}\n{ran.out}"
-    assert re.search(f"^{pattern}", ran.out, re.DOTALL | re.MULTILINE), transcript
+    assert re.search(f"^{pattern}$", ran.out, re.DOTALL | re.MULTILINE), transcript
     assert bool(ran.status) == bool(_ERROR.search(shown_output)), transcript

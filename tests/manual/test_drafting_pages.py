@@ -1,11 +1,13 @@
 """The page on drafting, followed as a reader would."""
 
 import re
+import shutil
 
 import pytest
 import yaml
 
-from manual.pages import follow, text_of
+from kit import refusals
+from manual.pages import TOOLS, follow, save, text_of
 from refusals.authoring.new.shorthand import read_step
 from refusals.formats.code_lists import COLUMNS, normalised
 
@@ -16,13 +18,16 @@ DRAFTING = text_of(PAGE)
 
 
 def test_init_new_and_import_can_be_followed(tmp_path):
-    for section in ("init", "new", "Import a list"):
+    assert refusals("init", cwd=tmp_path).status == 0
+    for section in ("new", "Import a list"):
         assert follow(PAGE, tmp_path, section) == 1
 
 
-@pytest.mark.parametrize("section", ["Import recorded traffic", "Probe"])
-def test_a_section_can_be_followed_alone(tmp_path, section):
-    assert follow(PAGE, tmp_path, section) == 2
+def test_the_import_of_traffic_writes_what_the_page_shows(tmp_path):
+    shutil.copytree(TOOLS, tmp_path, dirs_exist_ok=True)
+    executor = "{uses: http, app: lockers:app, code_at: json.code, disposable: true}"
+    save(tmp_path, "catalog/catalog.yml", f"executors: {{api: {executor}}}")
+    assert follow(PAGE, tmp_path, "Import recorded traffic") == 2
 
 
 def test_each_short_form_means_what_the_table_says():

@@ -49,7 +49,7 @@ after:
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
-    assert follow("site_src/manual/runtime.md", folder) == 3
+    assert follow("site_src/manual/runtime.md", folder) == 2
     write(folder, {"package.json": '{"type": "module"}', "mcp_server.js": MCP_SERVER})
     (folder / "node_modules").symlink_to(ROOT / "tests/node_modules")
     flags = ("--strict", "--skipLibCheck", "--types", "node", "--target", "es2022", "--module", "nodenext")

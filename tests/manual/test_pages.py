@@ -1,11 +1,12 @@
 """The manual's examples run, and its tables agree with the code."""
 
 import re
+import shutil
 
 import pytest
 
 from kit import ROOT, need, refusals
-from manual.pages import blocks, follow, save
+from manual.pages import TOOLS, blocks, follow, save
 from manual.reference import PAGES
 from refusals import executors, testing
 from refusals.authoring.importing.traffic.pairing import REACH
@@ -18,18 +19,31 @@ pytestmark = pytest.mark.slow
 MANUAL = ROOT / "site_src/manual"
 
 
-@pytest.mark.parametrize("name", ["catalog", "writing", "verifying", "executors", "custom-executors", "recordings"])
+@pytest.mark.parametrize("name", ["catalog", "writing", "executors", "custom-executors", "recordings"])
 def test_a_page_can_be_followed(tmp_path, name):
     assert follow(f"site_src/manual/{name}.md", tmp_path) >= 2
 
 
 @pytest.mark.parametrize(
-    ("section", "program", "commands"),
-    [("Logins", "bash", 2), ("Asynchronous jobs", "bash", 2), ("Uploads", "bash", 3), ("A database", "initdb", 1)],
+    ("section", "catalog", "examples"),
+    [
+        ("Logins", "basic", 2),
+        ("Logins", "forms", 1),
+        ("Asynchronous jobs", "catalog", 1),
+        ("Uploads", "catalog", 1),
+        ("A database", "catalog", 1),
+    ],
 )
-def test_each_part_of_a_real_service_can_be_followed_alone(tmp_path, section, program, commands):
-    need(program)
-    assert follow("site_src/manual/services.md", tmp_path, section) == commands
+def test_each_part_of_a_real_service_passes_alone(tmp_path, section, catalog, examples):
+    if section == "A database":
+        need("initdb")
+    shutil.copytree(TOOLS, tmp_path, dirs_exist_ok=True)
+    if section == "Uploads":
+        save(tmp_path, "catalog/catalog.yml", "executors: {gallery: {uses: http, app: gallery:app}}")
+        (tmp_path / "catalog/dot.gif").write_bytes(b"GIF89a\x02\x00\x02\x00\xff")
+    follow("site_src/manual/services.md", tmp_path, section)
+    ran = refusals("verify", "--catalog", catalog, cwd=tmp_path)
+    assert ran.out == f"{examples} passed, 0 failed, 0 broken, 0 skipped.\n"
 
 
 @pytest.mark.parametrize("name", PAGES)

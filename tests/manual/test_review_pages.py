@@ -7,7 +7,7 @@ from refusals.review.lint.run import CODES
 
 
 def test_each_command_prints_what_the_page_shows(repo):
-    assert follow("site_src/manual/review.md", repo.folder) == 9
+    assert follow("site_src/manual/review.md", repo.folder) == 8
 
 
 def test_the_manual_lists_every_lint_rule():

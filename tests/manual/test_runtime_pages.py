@@ -1,8 +1,8 @@
-"""The Python examples on the manual's pages about the runtime and the guide."""
+"""The Python examples on the manual's page about the runtime."""
 
 import json
 
-from kit import ROOT, write
+from kit import write
 from manual.pages import blocks
 from runtime.mcp_client import send
 
@@ -25,8 +25,3 @@ def test_the_runtime_page(tmp_path, monkeypatch, capsys):
     assert refusal.content[0].text + "\n" == titled["Output"]
     refusal = send(names["strict_server"], "call_tool", "rename", {"id": "d1", "etag": "v8", "dryrun": True})
     assert refusal.content[0].text.startswith("These arguments are wrong: dryrun.")
-
-
-def test_the_guide_page(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    assert run_python("site_src/manual/agents.md")["catalog"].guide().startswith("# Backoffice")

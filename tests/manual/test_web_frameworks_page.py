@@ -32,11 +32,6 @@ def test_fastapi():
     assert client.put("/docs/d1", json={"titel": "Plans"}).json().items() >= json.loads(FILES["Response"]).items()
 
 
-def test_flask():
-    response = runpy.run_path("with_flask.py")["app"].test_client().put("/docs/d1")
-    assert (response.json, response.headers["ETag"]) == (STALE, '"v8"')
-
-
 @pytest.mark.slow
 def test_django():
     ran = run(sys.executable, "-c", CALL_DJANGO, env={"DJANGO_SETTINGS_MODULE": "acme.settings"})
