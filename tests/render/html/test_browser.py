@@ -208,7 +208,7 @@ def test_filter_and_text_version_links_work_under_instant_navigation(build_with_
     page = visit(f"{url}refusal/stale/")
     page.wait_for_load_state("networkidle")
     page.evaluate("window.stayed = true")
-    page.get_by_role("link", name="All refusals").click()
+    page.get_by_role("article").get_by_role("link", name="All refusals").click()
     page.get_by_role("searchbox", name="Filter the refusals").fill("quota")
     found(page).click()
     expect(page.locator("h1")).to_have_text("The quota is spent")

@@ -126,7 +126,7 @@ def test_the_filters_text_stays_out_of_every_request_and_of_a_new_visit(long_ind
     expect(box).to_have_value("Bearer Zq7secret E1101")
     box.press("Enter")
     expect(page.locator("h1")).to_have_text("Limit 1101")
-    page.get_by_role("link", name="All refusals").click()
+    page.get_by_role("article").get_by_role("link", name="All refusals").click()
     expect(box).to_have_value("")
     assert [request for request in sent if "Zq7secret" in request] == []
 

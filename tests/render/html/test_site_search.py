@@ -268,7 +268,7 @@ def test_the_search_box_and_the_filter_work_from_disk(build, visit, tmp_path):
     expect(page.locator(".rf-recognized a")).to_be_visible()
     page.keyboard.press("Enter")
     expect(page.locator("h1.rf-title")).to_have_text("The <b>card</b> was declined")
-    page.get_by_role("link", name="All refusals").click()
+    page.get_by_role("article").get_by_role("link", name="All refusals").click()
     page.get_by_role("searchbox", name="Filter the refusals").fill("bank")
     page.locator(".rf-found a").click()
     expect(page).to_have_url((site.folder / "billing/refusal/card_declined/index.html").as_uri())
