@@ -41,7 +41,7 @@ def content_of(folder):
 
 def copyable(content, entry_id):
     """Return each step of the entry's first example that has a call, with the text of each of its forms."""
-    view = content.example_views(content.catalog.get(entry_id))[0].with_run_values()
+    view = content.example_views(content.catalog.get(entry_id))[0].with_run_values
     steps = [step for step in view.steps if step.step.kind]
     return [(step, {form.name: form.block.compact for form in call_views(view, step)}) for step in steps]
 

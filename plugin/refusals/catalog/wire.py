@@ -115,7 +115,7 @@ def marks_to_escape(template: str, kinds: tuple[str, ...]) -> dict[str, str]:
     A repeated placeholder has one answer, because `messages.matches` expects the same text in each place.
     """
     marks: dict[str, str] = {}
-    for kind in kinds:
+    for kind in filter(set(template).intersection, kinds):
         for name in _names_inside(template, kind):
             marks[name] = marks.get(name, "") + kind
             # A backslash could cancel the closing quotation mark. Between backticks it has no meaning.

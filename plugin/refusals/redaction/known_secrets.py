@@ -52,6 +52,8 @@ class KnownSecrets:
         # Each form is filed under one piece of itself. A text that lacks the piece cannot have the form.
         self._forms_by_piece: dict[str, list[str]] = {}
         self._not_indexed: list[str] = []
+        # No shorter text can hold a form, or the start of one.
+        self._shortest = _SHORTEST_START
         self._lock = threading.Lock()
 
     def __bool__(self) -> bool:
@@ -70,12 +72,15 @@ class KnownSecrets:
             for form in (*_base64_forms(secret), secret, *lines):
                 if form not in self._known:
                     self._not_indexed.append(form)
+                    self._shortest = min(self._shortest, len(form))
                 earlier = self._known.get(form, known)
                 name = min(earlier.name, known.name, key=_variables_first)
                 self._known[form] = Known(name, earlier.origin or known.origin)
 
     def found_in(self, text: str) -> Iterator[tuple[str, Known]]:
         """Yield each part of the text that is a secret, with what is known of it."""
+        if len(text) < self._shortest:
+            return
         may_be_cut = any(mark in text for mark in _MARKS_OF_A_CUT)
         for form in self._candidates(text):
             if form in text:

@@ -52,10 +52,10 @@ def in_call(search: Search, call: AnyCall) -> AnyCall:
     changes: dict[str, Any] = {}
     for key in ("request", "resource", "headers", "query", "args", "json", "form", "multipart", "body", "stdin"):
         value = getattr(call, key)
-        if value:
+        if value and may_be_in(str(value)):
             changes[key] = search.data(value)
-    if call.query:
-        changes["query"] = {name: _in_query(search, name, value) for name, value in changes["query"].items()}
+    if query := changes.get("query", call.query):
+        changes["query"] = {name: _in_query(search, name, value) for name, value in query.items()}
     if call.basic_auth:
         changes["basic_auth"] = _in_basic_auth(search, call.basic_auth, hides_stand_ins=False)
     if call.run:

@@ -1,7 +1,7 @@
 """Turns calls, replies and changed files into blocks of code, which pages and Markdown versions both show.
 
 `call_views(view, step_view)` gives every form of one step that a reader can copy, for the switch of a page: HTTP and
-curl, Python, MCP, or a shell command. Give it the result of `view.with_run_values()`, and one of its steps or jobs.
+curl, Python, MCP, or a shell command. Give it the result of `view.with_run_values`, and one of its steps or jobs.
 `call_block` gives the one short form that a Markdown version shows under a label.
 `view.secrets.in_call(step)` makes a variable of each hidden credential. `with_run_values` has done that already.
 """

@@ -78,8 +78,9 @@ class ExampleView(Struct, frozen=True, kw_only=True, dict=True):
         """The example's own `message` and `contains`."""
         return Wording(self.example.message, self.example.contains)
 
+    @cached_property
     def with_run_values(self) -> "ExampleView":
-        """Return the view with the verified run's values in each call. A secret or unknown value stays a variable."""
+        """The view with the verified run's values in each call. A secret or unknown value stays a variable."""
         values: dict[str, Any] = {}
 
         def filled(sent: Step, known: Mapping[str, Any]) -> Step:

@@ -79,16 +79,16 @@ class SiteContent:
         executors = self.catalog.settings.executors
         views = []
         for index in range(len(entry.examples)):
-            views.append(example_view(entry, index, self._results_of_example(entry, index), executors))
+            views.append(example_view(entry, index, self.results_of_example(entry, index), executors))
         self._last_views = (entry, views)
         return views
 
     def summaries(self, entry: Entry) -> list[VerificationSummary]:
         """Return how each of the entry's examples was verified."""
         examples = enumerate(entry.examples)
-        return [summarize(entry, example, self._results_of_example(entry, index)) for index, example in examples]
+        return [summarize(entry, example, self.results_of_example(entry, index)) for index, example in examples]
 
-    def _results_of_example(self, entry: Entry, index: int) -> list[Result]:
+    def results_of_example(self, entry: Entry, index: int) -> list[Result]:
         """Return an example's results, in the order in which it names its executors."""
         example = entry.examples[index]
         if example.skip:

@@ -317,7 +317,8 @@ def _without_secret_values(steps: list[StepView], config: ExecutorConfig) -> lis
     if not any(view.saved for view in every_step):
         return steps
     # A short value is not hidden by itself, so a variable is a secret wherever it stands for a credential.
-    credentials = [found.secret for view in every_step for found in places.sent_by(view.sent)]
+    with_variables = [view.sent for view in every_step if variables.in_call(view.sent)]
+    credentials = [found.secret for sent in with_variables for found in places.sent_by(sent)]
     secrets = {*config.secrets, *variables.references(credentials)}
 
     def publishable(view: StepView) -> StepView:

@@ -95,7 +95,7 @@ SAVES = {"request": "GET /", "save": {"v": "json.v"}}
 def test_a_variable_that_is_saved_again_shows_the_value_that_it_had_at_each_call(view_of):
     uses = SAVES | {"request": "GET /${v}"}
     entry = {"setup": SAVES, "before": {"request": "GET /${v}"}, "after": [SAVES, uses, {"request": "GET /${v}"}]}
-    view = view_of(HTTP, entry, {"v": 3}, [Exchange("after", 0, Reply("ok", json={"v": 2}))]).with_run_values()
+    view = view_of(HTTP, entry, {"v": 3}, [Exchange("after", 0, Reply("ok", json={"v": 2}))]).with_run_values
     # No reply to a setup is kept, so its value is not known.
     steps = [view.wrong_call, *view.steps_for(*AFTER)[1:]]
     assert [step.sent.request for step in steps] == ["GET /${v}", "GET /2", "GET /3"]
@@ -113,7 +113,7 @@ def test_a_variable_that_is_saved_again_shows_the_value_that_it_had_at_each_call
 def test_a_secret_or_a_redacted_value_stays_a_variable(view_of, keys, header, value):
     entry = {"setup": SAVES, "before": {"request": "GET /", "headers": {header: "${v}"}}}
     view = view_of(HTTP | keys, entry, {"v": value})
-    assert view.with_run_values().wrong_call.sent.headers == {header: "${v}"}
+    assert view.with_run_values.wrong_call.sent.headers == {header: "${v}"}
     assert value not in script_for(view).code
 
 
@@ -124,7 +124,7 @@ def test_a_secret_or_a_redacted_value_stays_a_variable(view_of, keys, header, va
 def test_a_saved_link_to_another_server_is_shown_without_the_executors_headers(view_of, link, is_ours):
     executor = HTTP | {"public_url": "https://shop.example", "headers": {"X-Key": "${env.KEY}"}}
     view = view_of(executor, {"setup": SAVES, "before": {"request": "GET ${v}"}}, {"v": link})
-    assert ("X-Key" in view.with_run_values().wrong_call.sent.headers) == is_ours
+    assert ("X-Key" in view.with_run_values.wrong_call.sent.headers) == is_ours
     assert ("X-Key" in script_for(view).code.partition("Wrong call")[2]) == is_ours
 
 

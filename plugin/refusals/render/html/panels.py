@@ -141,7 +141,7 @@ def page_panels(
 
 def _example_panels(view: ExampleView) -> ExamplePanels:
     script = view.script
-    view = view.with_run_values()
+    view = view.with_run_values
     variable_notes = view.variable_notes()
     steps = [_step_panel(view, step_view, variable_notes) for step_view in view.steps]
     _fold_setup([panel for panel in steps if panel.view.purpose in _SETUP])

@@ -77,13 +77,15 @@ def _reply_lines(content: SiteContent, refusal: Refusal, limit: int) -> list[str
     if refusal.message:
         return []
     lines = []
-    for view in content.example_views(refusal):
-        if view.example.message or view.wrong_call is None or view.verification.outcome != "passed":
+    for index, summary in enumerate(content.summaries(refusal)):
+        if refusal.examples[index].message or summary.outcome != "passed":
             continue
-        for executor, reply in view.wrong_call.replies.items():
-            message = message_of(reply, content.catalog.settings.executors[executor]) or ""
-            first_line = message.partition("\n")[0]
-            lines.append(_cut(first_line, min(limit, _LONGEST_REPLY_LINE)))
+        for result in content.results_of_example(refusal, index):
+            config = content.catalog.settings.executors[result.executor or ""]
+            refusals = [exchange.reply for exchange in result.exchanges if exchange.phase == "before"]
+            for reply in refusals:
+                first_line = (message_of(reply, config) or "").partition("\n")[0]
+                lines.append(_cut(first_line, min(limit, _LONGEST_REPLY_LINE)))
     return [line for line in dict.fromkeys(lines) if line]
 
 

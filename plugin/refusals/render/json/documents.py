@@ -298,7 +298,7 @@ def entry_document(content: SiteContent, entry: Entry, urls: Urls, path: str = "
         script = None
         if view.script and view.script.code:
             script = urls.link_to(script_path(entry, view.number, view.script.language), from_file)
-        computed["examples"].append(_example_document(view.with_run_values(), script))
+        computed["examples"].append(_example_document(view.with_run_values, script))
     return document_class(**member_values(document_class, entry, computed))
 
 

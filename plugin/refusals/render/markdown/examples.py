@@ -49,7 +49,7 @@ def examples_blocks(content: SiteContent, entry: Entry, urls: Urls | None) -> It
         has_reply = view.wrong_call is not None and view.wrong_call.reply is not None
         if view.wording not in shown_wordings or not has_reply:
             yield from wording_blocks(view.wording)
-        yield from writer.blocks(view.with_run_values())
+        yield from writer.blocks(view.with_run_values)
         if urls and view.script and view.script.code:
             path = script_path(entry, view.number, view.script.language)
             yield f"[Script]({urls.link_to(path, markdown_path(entry))})"
