@@ -1,10 +1,15 @@
 """Servers that we start, that will not start, and that are already running."""
 
+import os
+import socket
 import subprocess
+import sys
 
+import psutil
 import pytest
 
 from kit import free_port, refusals, run, serving, write
+from refusals.executors.server import _listening_ports_on_linux
 from refusals.run.for_site import IncrementalVerifier
 from refusals.run.preflight import load_checked
 
@@ -134,6 +139,17 @@ def test_a_server_that_loses_the_race_for_its_port_gets_another(verify, tmp_path
     """
     report = verify(START.replace("server.py", "racer.py"), "{request: GET /ours}", files={"racer.py": racer})
     assert (report["diagnostics"], (tmp_path / "raced").exists()) == ([], True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere psutil lists the ports.")
+def test_the_ports_of_a_process_are_those_that_psutil_lists():
+    family = socket.AF_INET6 if socket.has_dualstack_ipv6() else socket.AF_INET
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("", 0), family=family) as second:
+        with socket.create_connection(first.getsockname()):
+            ports = set(_listening_ports_on_linux([os.getpid()]))
+            listed = {found.laddr.port for found in psutil.Process().net_connections("tcp") if found.status == "LISTEN"}
+        assert ports == listed >= {first.getsockname()[1], second.getsockname()[1]}
+        assert ports.isdisjoint(_listening_ports_on_linux([os.getppid()]))
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
 """Launches the `start` command of an executor or a service, and waits until that very process is ready."""
 
 import contextlib
+import glob
+import os
 import re
 import socket
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -19,6 +22,8 @@ START_FIX = (
 # A process outside our tree may listen for the server, as with a container. After this long we accept it as ours.
 _PROXY_GRACE_SECONDS = 3.0
 _READY_REQUEST_SECONDS = 2
+# The state of a socket in /proc/net/tcp, where these come first.
+_LISTENING = "0A"
 # What servers print when they cannot have their port.
 _PORT_IN_USE = re.compile("address already in use|EADDRINUSE", re.IGNORECASE)
 
@@ -126,18 +131,35 @@ class Server:
             return _why_ready_path_fails(url, self._ready_path)
         return None
 
-    def listening_ports(self) -> set[int]:
-        """Return the TCP ports on which the server's process, or one that it started, listens."""
+    def listening_ports(self) -> Iterator[int]:
+        """Yield the TCP ports on which the server's process, or one that it started, listens."""
         import psutil
 
-        ports = set()
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.Error, OSError):
             leader = psutil.Process(self._process.pid)
-            for process in (leader, *leader.children(recursive=True)):
+            processes = [leader, *leader.children(recursive=True)]
+            if sys.platform == "linux":
+                yield from _listening_ports_on_linux([process.pid for process in processes])
+                return
+            for process in processes:
                 for connection in process.net_connections("tcp"):
                     if connection.status == psutil.CONN_LISTEN and connection.laddr:
-                        ports.add(connection.laddr[1])
-        return ports
+                        yield connection.laddr[1]
+
+
+def _listening_ports_on_linux(pids: Sequence[int]) -> Iterator[int]:
+    """Read the system's sockets only as far as the caller needs.
+
+    psutil reads them all, with each connection of the last minute, so every server would start later than the last.
+    """
+    descriptors = [path for pid in pids for path in glob.glob(f"/proc/{pid}/fd/*")]
+    open_files = {os.path.basename(os.path.realpath(path)) for path in descriptors}
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with open(table) as lines:
+            for line in lines:
+                _, address, _, state, _, _, _, _, _, inode, *_ = line.split()
+                if state == _LISTENING and f"socket:[{inode}]" in open_files:
+                    yield int(address.rpartition(":")[2], 16)
 
 
 def wait_for_external(sandbox: Sandbox, url: str, path: str) -> None:

@@ -209,7 +209,7 @@ class _RunningService:
         """
         assert self._server
         deadline = time.monotonic() + _BIND_SECONDS
-        while self.ending is None and time.monotonic() < deadline and not self._server.listening_ports():
+        while self.ending is None and time.monotonic() < deadline and not any(self._server.listening_ports()):
             self.sandbox._supervisor.raise_if_stopped()
             time.sleep(_FIRST_PAUSE_SECONDS)
 
