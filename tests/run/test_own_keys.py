@@ -66,6 +66,7 @@ def test_a_common_key_that_the_class_has_too_is_reported_with_its_migration(cata
     ran = refusals(command, "--format", "json", "--catalog", catalog(own, own))
     assert ran.status != 0
     assert any(f"`with: {{{next(iter(own))}: …}}`" in found["fix"] for found in ran.json["diagnostics"])
+    assert "needs the key" not in ran.out
 
 
 def test_keys_that_move_under_with_keep_the_digest_of_format_1(catalog):

@@ -113,10 +113,10 @@ def bind(catalog: CatalogModel) -> tuple[dict[str, Binding], list[Finding]]:
         except Problem as problem:
             findings += problem.findings
             continue
-        findings += _check_shared_names(config, executor_class)
         own_keys, key_findings = _read_own_keys(config, executor_class)
         bindings[name] = Binding(config, executor_class, own_keys, folders)
-        findings += key_findings
+        # A key in the wrong place would also be reported as missing.
+        findings += list(_check_shared_names(config, executor_class)) or key_findings
     return bindings, findings
 
 
