@@ -119,7 +119,8 @@ def _time_all(folder: Path, rounds: int) -> dict[str, float]:
     jobs = [Job(folder, command) for command in _COMMANDS.values()]
     times = dict(zip(_COMMANDS, run_in_turns(*jobs, rounds=rounds), strict=True))
     run_once(Job(folder, "python runtime.py"))
-    return times | json.loads((folder / "runtime.json").read_text())
+    times |= json.loads((folder / "runtime.json").read_text())
+    return times
 
 
 def _shown(seconds: float) -> str:

@@ -1,6 +1,10 @@
-"""The command `python -m benchmarks.finishing`: how many of Meilisearch's codes `import` and `probe --write` finish."""
+"""The command `python -m benchmarks.finishing [PROGRAM]`: how many of Meilisearch's codes `probe --write` finishes.
+
+PROGRAM is the `refusals` command of an earlier release, to compare with.
+"""
 
 import json
+import shlex
 import shutil
 import sys
 import tempfile
@@ -12,29 +16,38 @@ from refusals.catalog.loader import load_catalog
 
 _INPUTS = Path(__file__).parent / "meilisearch"
 _COMMANDS = (
-    "refusals import codes.csv",
+    "import codes.csv",
     # Status 1 means that probe has found a crash, which does not stop it from writing.
-    "refusals probe --write --limit 1000 > probe.txt || test $? = 1",
-    "refusals verify --format json > verified.json",
+    "probe --write --limit 1000 > probe.txt || test $? = 1",
+    "verify --format json > verified.json",
 )
 
 
 def main() -> None:
-    """Run the commands on a copy of the inputs, and print their times and the number of finished drafts."""
+    """Measure this version, and then each other one that is named."""
     if shutil.which("meilisearch", path=ENV["PATH"]) is None:
         sys.exit("meilisearch is not on PATH. Install it: micromamba install -c conda-forge meilisearch=1.5.1")
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = shutil.copytree(_INPUTS, Path(temporary) / "meilisearch")
-        print("| Command | Wall time | CPU time |\n| --- | --- | --- |")
-        for command in _COMMANDS:
-            started = time.perf_counter()
-            cpu = processor_seconds(Job(folder, command))
-            seconds = time.perf_counter() - started
-            name = command.split()[1]
-            print(f"| `{name}` | {seconds:.0f} s | {cpu:.0f} s |", flush=True)
-        print("\n" + (folder / "probe.txt").read_text().splitlines()[-1])
-        listed = set((folder / "codes.csv").read_text().split()[1:])
-        print(f"Finished and verified: {len(listed & _verified_codes(folder))} of {len(listed)} drafts.")
+    for program in ("refusals", *sys.argv[1:]):
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = shutil.copytree(_INPUTS, Path(temporary) / "meilisearch")
+            if program != "refusals":
+                # The first release lacks this key.
+                settings = folder / "catalog/catalog.yml"
+                settings.write_text(settings.read_text().replace("disposable: true", ""))
+            _measure(program, folder)
+
+
+def _measure(program: str, folder: Path) -> None:
+    """Run the commands, and print their times and the number of finished drafts."""
+    print(f"\n| {program} | Wall time | CPU time |\n| --- | --- | --- |")
+    for command in _COMMANDS:
+        started = time.perf_counter()
+        cpu = processor_seconds(Job(folder, f"{shlex.quote(program)} {command}"))
+        seconds = time.perf_counter() - started
+        print(f"| `{command.split()[0]}` | {seconds:.1f} s | {cpu:.1f} s |", flush=True)
+    print("\n" + (folder / "probe.txt").read_text().splitlines()[-1])
+    listed = set((folder / "codes.csv").read_text().split()[1:])
+    print(f"Finished and verified: {len(listed & _verified_codes(folder))} of {len(listed)} drafts.")
 
 
 def _verified_codes(folder: Path) -> set[str | None]:

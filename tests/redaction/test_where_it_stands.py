@@ -74,6 +74,18 @@ def test_any_text_under_a_credentials_name_is_hidden(format, name, tail, path):
     assert "plain" in text
 
 
+@pytest.mark.parametrize("key", ["json", "args", "query", "form", "headers"])
+@given(
+    name=st.sampled_from(NAMES),
+    format=st.sampled_from(list(FORMATS)),
+    path=st.lists(st.sampled_from(["list", "data"]), max_size=3),
+)
+def test_a_credential_that_a_call_sends_is_hidden_in_any_reply(key, name, format, path):
+    secret = "Zq81Zq92Zq03Zq14Zq25"
+    for value in ({name: secret}, {"data": FORMATS[format](name, secret, path)}, {"kty": "oct", "k": secret}):
+        assert shown(f"Got {secret} here", sent=Call(**{key: nested(value, ["data"])})) == "Got [redacted] here"
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

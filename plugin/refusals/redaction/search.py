@@ -18,7 +18,7 @@ from refusals.util.json_values import parse_json, to_json
 
 # A text with a credential has one of these in it, in upper or lower case. JSON can spell a name with `\u`.
 # `str` of a list or a mapping changes none of them.
-_MARKS = (*names.NAME_PARTS, "?", "&", "@", "${env.", "eyj", "bearer", "kty", "\\u", "-u")
+_MARKS = (*names.NAME_PARTS, "?", "&", "@", "${env.", "eyj", "bearer", "kty", "\\u")
 
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN[A-Z0-9 ]* PRIVATE KEY[A-Z ]*-----(?:(?!-----).)*+(?:-----END[A-Z0-9 ]*-----)?", re.S

@@ -6,8 +6,9 @@ A manifest in the folder lists what earlier exports wrote. A file is ours only w
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from refusals.catalog.user_files import read_text, shown_path, unwritable
@@ -38,7 +39,7 @@ def _update_folder(folder: Path, files: Mapping[str, bytes]) -> int:
     old_and_new = _read_manifest(folder)
     for path, digests in new_manifest.items():
         old_and_new.setdefault(path, []).extend(digests)
-    on_disk = {path: _digest_on_disk(folder, path) for path in old_and_new}
+    on_disk = _digests_on_disk(folder, old_and_new)
     ours = {path for path, digest in on_disk.items() if digest and digest in old_and_new[path]}
 
     in_the_way = [path for path in files if on_disk[path] is not None and path not in ours]
@@ -69,17 +70,24 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:24]
 
 
-def _digest_on_disk(folder: Path, path: str) -> str | None:
-    """Return the digest of the file at `path`, or None if nothing is there."""
-    target = folder / path
-    # The top folders may be links themselves. Below them, a link or a `..` could lead out of the export.
-    top_folder, *rest = path.split("/")
-    direct_path = os.path.join(os.path.realpath(folder / top_folder), *rest)
-    if os.path.realpath(target) != direct_path or target.is_dir():
-        return _NOT_A_PLAIN_FILE
-    if not target.exists():
-        return None
-    return _digest(target.read_bytes())
+def _digests_on_disk(folder: Path, paths: Iterable[str]) -> dict[str, str | None]:
+    """Return the digest of the file at each path, or None where nothing is there."""
+    real_path = cache(os.path.realpath)
+    digests: dict[str, str | None] = {}
+    for path in paths:
+        target = os.path.join(folder, path)
+        # The top folders may be links themselves. Below them, a link or a `..` could lead out of the export.
+        top_folder, *subfolders, _ = path.split("/")
+        direct_parent = os.path.join(real_path(os.path.join(folder, top_folder)), *subfolders)
+        if real_path(os.path.dirname(target)) != direct_parent:
+            digests[path] = _NOT_A_PLAIN_FILE
+        elif not os.path.lexists(target):
+            digests[path] = None
+        elif os.path.islink(target) or not os.path.isfile(target):
+            digests[path] = _NOT_A_PLAIN_FILE
+        else:
+            digests[path] = _digest(Path(target).read_bytes())
+    return digests
 
 
 def _read_manifest(folder: Path) -> _Manifest:
