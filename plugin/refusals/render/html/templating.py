@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PrefixLoader, StrictUndefined, TemplateSyntaxError
-from jinja2.bccache import Bucket, BytecodeCache
 from markupsafe import Markup, escape
 
 from refusals.catalog import messages
@@ -18,25 +17,6 @@ from refusals.render.code_blocks import http_status
 from refusals.render.markdown.commonmark import CODE_SPAN, heading_words, one_line
 
 _BUILT_IN_TEMPLATES = Path(__file__).with_name("templates")
-
-
-class CompiledTemplates(BytecodeCache):
-    """Keeps compiled templates in memory. Jinja compiles one again if its text has changed."""
-
-    def __init__(self) -> None:
-        self._bytecode: dict[str, bytes] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        """Give Jinja the compiled template, if we have it."""
-        if bucket.key in self._bytecode:
-            bucket.bytecode_from_string(self._bytecode[bucket.key])
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        """Keep a template that Jinja has just compiled."""
-        self._bytecode[bucket.key] = bucket.bytecode_to_string()
-
-
-_COMPILED = CompiledTemplates()
 
 
 class _UserTemplateLoader(FileSystemLoader):
@@ -63,7 +43,6 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
-            bytecode_cache=_COMPILED,
             undefined=StrictUndefined,
         )
         self.environment.filters |= {
