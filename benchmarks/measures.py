@@ -137,7 +137,7 @@ class Benchmark:
             rounds=self._rounds * 7,
         )
         measure = "`refusals guide ID`, against `import yaml`"
-        yield _comparison(measure, ours * 1000, peer * 1000, "5.00", unit="ms")
+        yield _comparison(measure, ours, peer, "5.00")
 
     def edit_while_serving(self) -> Iterator[BenchmarkRow]:
         """Time `mkdocs serve` from saving an entry to its new page, and count the entries that it runs again."""

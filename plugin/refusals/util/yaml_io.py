@@ -16,6 +16,8 @@ from refusals.util.json_values import Number, read_float
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,400})(?P<fraction>\.[0-9]+)?(?P<exponent>[eE][-+]?[0-9]+)?")
 _CONSTANTS = {"": None, "null": None, "true": True, "false": False}
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# JSON may hold these as they are, and YAML may not.
+_ONLY_AS_AN_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _TEXT_TAG = "tag:yaml.org,2002:str"
 
 
@@ -38,6 +40,13 @@ class FlowMapping(dict[str, Any]):
 def to_yaml(data: Any) -> str:
     """Write data as a person would: keys in their order, no aliases, no folded lines, and quotes only where needed."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
+
+
+def as_front_matter(keys: dict[str, object]) -> str:
+    """Write the top of a Markdown page, with each key on one line and its value as JSON."""
+    text = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
+    escaped = _ONLY_AS_AN_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", _SURROGATE.sub("\ufffd", text))
+    return f"---\n{escaped}---\n\n"
 
 
 def inline_yaml(text: str) -> str:

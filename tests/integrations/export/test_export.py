@@ -7,10 +7,13 @@ import sys
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from fixtures.sites import assert_complete
 from kit import refusals, run, write
+from refusals.util.yaml_io import as_front_matter
 
 pytestmark = pytest.mark.slow
 
@@ -175,3 +178,9 @@ def test_a_file_of_the_site_that_the_copy_would_replace_stops_an_export(project,
     assert f"docs/{path}" in ran.err
     assert not (tmp_path / "out").exists()
     assert export(project(tmp_path, plugins=[{"refusals": {"prefix": "errors"}}])).status == 0
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"]) | st.sampled_from("\x7f\x85\u2028\ufeff\uffff\U0001f600")))
+def test_any_text_in_front_matter_reads_back(text):
+    keys = {"title": text, "search": {"text": [text]}}
+    assert yaml.safe_load(as_front_matter(keys).removesuffix("---\n\n")) == keys

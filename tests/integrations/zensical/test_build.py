@@ -152,7 +152,7 @@ def test_a_blog_a_redirect_and_dates_from_git(zensical, project, tmp_path):
     assert "Unlisted" not in site.text("llms.txt")
     assert "private/page.md" not in site.files()
     assert "One" not in sidebar(site)
-    assert {"Blog", "2020", "Refusals"} <= set(sidebar(site))
+    assert {"Blog", "2020", "All refusals"} <= set(sidebar(site))
     assert "Refusal" not in site.page("index.html").select_one(".md-nav--primary").stripped_strings
 
 

@@ -16,7 +16,7 @@ from refusals.render.html.templating import Templates
 from refusals.render.outline import EntryPage, Page
 from refusals.render.site_content import SiteContent
 from refusals.render.site_urls import Urls, relative
-from refusals.util.yaml_io import FlowMapping, to_yaml
+from refusals.util.yaml_io import as_front_matter
 
 # A user's template may move or drop a section's heading, so only the rendered HTML shows where it is.
 _SECTION_HEADING = re.compile(
@@ -92,7 +92,7 @@ def _page_source(renderer: Renderer, page: Page, urls: Urls, edit_urls: Mapping[
             blocks += _html_blocks(part)
         else:
             blocks.append(part)
-    return f"---\n{_front_matter(page)}---\n\n" + "\n\n".join(blocks) + "\n"
+    return as_front_matter(outline.front_matter(page)) + "\n\n".join(blocks) + "\n"
 
 
 def _markdown_version_link(page: Page, urls: Urls) -> str | None:
@@ -118,18 +118,6 @@ def _links_for_agents(templates: Templates, page: Page, urls: Urls, markdown_lin
         values["id"] = page.entry.id
         values["data"] = relative(f"{page.path}.json", origin)
     return templates.render("head.html", **values) + templates.render("pointer.html", **values)
-
-
-def _front_matter(page: Page) -> str:
-    """Write each key and its value on one line."""
-    keys = {}
-    for key, value in outline.front_matter(page).items():
-        if isinstance(value, list):
-            value = tuple(value)
-        elif isinstance(value, dict):
-            value = FlowMapping(value)
-        keys[key] = value
-    return to_yaml(keys)
 
 
 def _html_blocks(html: str) -> Iterator[str]:

@@ -21,8 +21,8 @@ from refusals.render.html.pages import Renderer, with_directions
 from refusals.render.html.search_data import search_page
 from refusals.render.outline import EntryPage
 from refusals.render.site_urls import is_external, relative
+from refusals.util.yaml_io import as_front_matter
 
-_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _ID = re.compile(r'<\w+ [^>]*?\bid="([^"]+)"')
 _SOURCE_BUTTON = re.compile(r"<a [^>]*\bmd-content__button\b[^>]*>.*?</a>", re.DOTALL)
 _CANONICAL = re.compile(r'<link [^>]*\brel="?canonical[^>]*>')
@@ -56,9 +56,7 @@ class StagedPage:
         # Unlike Material, this theme escapes it.
         meta["description"] = page.description
         meta[extension.META_KEY] = {"search": search, "outlines": list(map(_outline, parts[::2]))}
-        # JSON is YAML, except that YAML allows no control character or line separator as it is.
-        front_matter = _NOT_FOR_YAML.sub(" ", json.dumps(meta, ensure_ascii=False))
-        return f"---\n{front_matter}\n---\n\n{placeholders.markdown_of(parts)}\n".encode(), parts[::2]
+        return f"{as_front_matter(meta)}{placeholders.markdown_of(parts)}\n".encode(), parts[::2]
 
     def finish(self, html: str) -> str:
         """Return the built page with our HTML in it."""
