@@ -6,7 +6,7 @@ LOWEST := .venv-lowest
 NPM_MANIFESTS := $(if $(shell command -v npm),$(wildcard tests/package.json examples/*/package.json))
 NPM_PACKAGES := $(NPM_MANIFESTS:package.json=node_modules/.installed)
 
-.PHONY: site serve check test test-lowest test-wine lint reference falsification record bench bench-finishing
+.PHONY: site serve check npm-packages test test-lowest test-wine lint reference falsification record bench bench-finishing
 
 site: $(VENV)/.has-mcp
 	$(BIN)/mkdocs build --strict
@@ -16,6 +16,8 @@ serve: $(VENV)/.has-mcp
 
 check: lint $(NPM_PACKAGES)
 	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+
+npm-packages: $(NPM_PACKAGES)
 
 test: $(VENV)/.has-test $(NPM_PACKAGES) .venv-mcp1/.installed
 	$(BIN)/pytest -n auto --dist loadfile
