@@ -1,8 +1,10 @@
 """What the tests share: writing a catalog, running the command, and finding outside programs."""
 
 import contextlib
+import itertools
 import json
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -114,10 +116,24 @@ def topics(step, count):
     return {f"topics/t{number}.yml": f"title: T\ncalls: {step}" for number in range(count)}
 
 
+def _own_ports():
+    """Ports that the system gives to no socket by itself, and that no other xdist worker uses."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = list(range(20_000 + worker, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))))
+    # Another run of the tests may be under way.
+    random.SystemRandom().shuffle(ports)
+    return itertools.cycle(ports)
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that is still free when a server that starts slowly comes to use it."""
+    while True:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", next(_PORTS)))
+            return probe.getsockname()[1]
 
 
 def wait_for(condition, what, seconds=60):
