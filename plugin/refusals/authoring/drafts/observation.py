@@ -65,6 +65,11 @@ class ObservedRefusal(Struct, frozen=True, kw_only=True):
     # The name and the template of each header that says how long to wait, or why a reply with no words refuses.
     headers: dict[str, str] = {}
 
+    @property
+    def likeliest_code(self) -> str:
+        """A code that the executor finds, or else the guessed one. It is empty if there is neither."""
+        return min(self.codes, default=self.guess.code)
+
     def without_secrets(self, redactor: Redactor) -> "ObservedRefusal":
         """Return this refusal without the secrets that have become known since it was observed."""
         template = self.template

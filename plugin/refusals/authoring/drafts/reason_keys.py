@@ -118,7 +118,7 @@ def _quotable_parts(line: str, reply_text: str) -> list[str]:
 
 def suggested_name(refusal: ObservedRefusal) -> str:
     """Return the refusal's code, or else its first words, or else its status, as a name."""
-    code = min(refusal.codes, default=refusal.guess.code)
+    code = refusal.likeliest_code
     words = name_for_headline(headline(refusal.template))
     if "Location" in refusal.headers:
         words = name_for_words("redirect to " + RequestLine("GET", refusal.headers["Location"]).route)
@@ -139,7 +139,7 @@ def suggested_titles(refusal: ObservedRefusal, *, wording_varies: bool) -> list[
     A status phrase comes last. If the code has several wordings, one of them does not describe it.
     """
     name = suggested_name(refusal)
-    code = name_for_code(min(refusal.codes, default=refusal.guess.code))
+    code = name_for_code(refusal.likeliest_code)
     titles = [refusal.guess.title]
     # A `type` that is no URI tends to be a category, such as `invalid_request_error`.
     is_category = refusal.guess.code_key == "type" and not refusal.guess.type and not refusal.codes

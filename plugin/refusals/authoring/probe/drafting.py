@@ -63,13 +63,9 @@ def causes_of(groups: Sequence[DefectGroup]) -> list[Cause]:
     for group in groups:
         if group.refusal:
             stub = group.members[0].defect.unfinished
-            identity = stub.id if stub else _code_of(group.refusal) or id(group)
+            identity = stub.id if stub else group.refusal.likeliest_code or id(group)
             causes.setdefault(identity, Cause([], stub)).groups.append(group)
     return list(causes.values())
-
-
-def _code_of(refusal: ObservedRefusal) -> str:
-    return min(refusal.codes, default=refusal.guess.code)
 
 
 class DraftWriter:
@@ -83,7 +79,7 @@ class DraftWriter:
         names = TakenNames(catalog)
         owners = {entry.code: entry for entry in catalog.refusals if entry.code and not entry.retired}
         for cause in causes:
-            owner = owners.get(_code_of(cause.refusal))
+            owner = owners.get(cause.refusal.likeliest_code)
             if cause.stub:
                 cause.name = cause.stub.name
             elif owner:
